@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.29)
+project(cleave VERSION 0.1.0 LANGUAGES CXX)
+
+option(CLEAVE_PYTHON "Build the Python package" ON)
+option(CLEAVE_TESTS "Define the C++ tests (target `tests`)" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-designated-field-initializers
+                    -fno-semantic-interposition)
+
+include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
+
+# Data flows one way: a folder includes only those before it.
+add_library(cleave SHARED)
+foreach(folder core io scan column repair sniff read write api table sql report contract)
+  cleave_add_folder(${folder})
+endforeach()
+target_link_libraries(cleave PRIVATE cleave_dependencies)
+target_link_options(cleave PRIVATE LINKER:-Bsymbolic-functions)
+
+if(CLEAVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,25 @@
+# Every library that cleave links, behind one target.
+find_package(Threads REQUIRED)
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(hwy REQUIRED)
+find_package(simdutf REQUIRED)
+find_package(fmt REQUIRED)
+find_package(re2 REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
+find_library(ICONV_LIBRARY iconv REQUIRED)
+
+add_library(cleave_dependencies INTERFACE)
+target_include_directories(cleave_dependencies INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(cleave_dependencies INTERFACE CLEAVE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(
+  cleave_dependencies
+  INTERFACE Threads::Threads
+            Arrow::arrow_shared
+            Parquet::parquet_shared
+            hwy::hwy
+            simdutf::simdutf
+            fmt::fmt
+            re2::re2
+            ${ISAL_LIBRARY}
+            ${ICONV_LIBRARY})

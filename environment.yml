@@ -1,0 +1,55 @@
+# Everything that builds, tests and measures cleave. `./dev` creates it on first use.
+name: cleave
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - clangxx=21.1.8
+  - clang-tools=21.1.8
+  - compiler-rt=21.1.8
+  - libstdcxx-devel_linux-64=15.2.0
+  - libgcc-devel_linux-64=15.2.0
+  - sysroot_linux-64=2.28
+  - mold=2.40.4
+  - cmake=4.3.3
+  - ninja=1.13.2
+  - ccache=4.13.6
+  # Libraries
+  - libarrow=25.0.0
+  - libparquet=25.0.0
+  - libhwy=1.4.0
+  - simdutf=8.2.0
+  - simdjson=4.6.4
+  - fast_float=8.1.0
+  - libiconv=1.18
+  - re2=2025.11.05
+  - isa-l=2.32.1
+  - fmt=12.1.0
+  - cli11=2.6.2
+  - nlohmann_json=3.12.0
+  - yaml-cpp=0.8.0
+  - inja=3.5.0
+  - libcurl=8.23.0
+  - libadbc-driver-manager=1.10.0
+  - libduckdb=1.5.1
+  - gtest=1.17.0
+  # Python
+  - python=3.12.15
+  - pip=26.2.1
+  - nanobind=2.12.0
+  - scikit-build-core=0.12.1
+  - numpy=2.5.4
+  - pandas=3.0.6
+  - pytest=9.1.1
+  - ruff=0.15.9
+  - mypy=1.20.0
+  - openjdk=21.0.10
+  # Peers, at their newest
+  - pip:
+      - pyarrow==27.0.0
+      - polars==2.2.0
+      - duckdb==2.0.1
+      - deltalake==1.7.0
+      - pyspark==4.1.2
+      - jsonschema==4.25.1

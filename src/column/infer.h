@@ -1,0 +1,35 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/options.h"
+
+namespace cleave {
+
+/// The coarse kind of one value, however it is spelled.
+enum class ValueKind : std::uint8_t { kNull, kBoolean, kNumber, kTime, kText };
+
+/// What `text` would be in a column of its like. Blank text and `NULL`, `NA`, `\N` are `kNull`.
+ValueKind kind_of(std::string_view text);
+
+/// The type that inference gives a column with just these values, and a sentence on why it stays
+/// text, if an option would change that.
+struct InferredType {
+  std::shared_ptr<arrow::DataType> type;
+  std::string note;
+};
+
+/// Infers the types of one table's columns together, since one column can settle another's date
+/// order or decimal mark. `columns` holds each column's values, without the nulls.
+std::vector<InferredType> infer_types(std::span<const std::string> names,
+                                      std::span<const std::vector<std::string>> columns,
+                                      const Options& options);
+
+}  // namespace cleave

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/dialect.h"
+#include "core/summary.h"
+
+namespace cleave {
+
+/// Where one file's records lie and how they are spelled.
+struct Layout {
+  Dialect dialect;
+  /// Distinct and not empty, one for each column. There are none if the file is empty. Without a
+  /// header they are `column_N`.
+  std::vector<std::string> names;
+  bool has_header = false;
+  /// The text of each header row, without its record end. A later record that equals one is a
+  /// repeated header.
+  std::vector<std::string> header_records;
+  /// Records may end with one more delimiter, with nothing after it.
+  bool trailing_delimiter = false;
+  std::uint64_t data_start = 0;  ///< The offset in the text of the first line after the header.
+  Counts skipped;                ///< The lines before `data_start`, other than the header.
+  std::vector<std::string> assumptions;  ///< What was guessed, not given: see `Summary`.
+  std::vector<std::string> notes;
+};
+
+}  // namespace cleave

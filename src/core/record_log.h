@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cleave {
+
+/// A record that was rejected or repaired.
+struct LoggedRecord {
+  std::string_view file;
+  std::uint64_t line = 0;
+  std::uint64_t offset = 0;  ///< In the file, after decompression.
+  std::string column;        ///< The column at fault; empty if the record could not be split.
+  std::string reason;
+  std::string bytes;  ///< Exactly as in the file, without the record end.
+};
+
+/// Takes rejected or repaired records, in the order of the input and from one thread at a time.
+class RecordLog {
+ public:
+  virtual ~RecordLog() = default;
+
+  /// False if what was added cannot be taken back, as in a pipe.
+  [[nodiscard]] virtual bool can_restart() const = 0;
+
+  /// Forgets all records, because the input is being read again with wider types.
+  virtual void restart() = 0;
+
+  virtual void add(std::span<const LoggedRecord> records) = 0;
+};
+
+}  // namespace cleave

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cleave {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
+
+/// Drops spaces and tabs from both ends.
+constexpr std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// These two fold ASCII letters only.
+std::string lower_case(std::string_view text);
+bool equals_ignoring_case(std::string_view a, std::string_view b);
+
+std::size_t count_characters(std::string_view utf8);
+bool is_utf8(std::string_view bytes);
+std::vector<std::string_view> split(std::string_view text, std::string_view separator);
+
+/// Reads the `\t \r \n \xNN` of an option's value. Any other backslash is itself.
+std::string unescape_option(std::string_view text);
+
+/// `bytes` made safe for a terminal, with control and invalid bytes spelled as `\t \r \n \xNN`,
+/// and cut with an ellipsis after `most` characters.
+std::string visible(std::string_view bytes, std::size_t most = SIZE_MAX);
+
+/// Appends `utf8` as a JSON string, with its quotes.
+void append_json_string(std::string& out, std::string_view utf8);
+
+/// "1 row", "12,000 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// The candidate that `word` is the likeliest misspelling of, or empty if there is none at all.
+std::string nearest(std::string_view word, std::span<const std::string> candidates);
+
+}  // namespace cleave

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/control.h"
+
+namespace cleave {
+
+/// Bytes on their way to a file that appears whole or not at all. A device, a pipe and `-` are
+/// written in place. Destroying an output before `finish` abandons it.
+class Output {
+ public:
+  virtual ~Output() = default;
+
+  /// Whether this is a regular file, and so can `restart` and `write_at`.
+  [[nodiscard]] virtual bool seekable() const = 0;
+
+  /// The bytes appended or reserved so far.
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+
+  virtual void append(std::string_view bytes) = 0;
+
+  /// Skips `count` bytes, for `write_at` to fill, and returns their offset. Requires `seekable`.
+  virtual std::uint64_t reserve(std::uint64_t count) = 0;
+
+  /// Fills reserved bytes. Unlike the other methods, any thread may call this at any time.
+  virtual void write_at(std::uint64_t offset, std::string_view bytes) = 0;
+
+  /// Empties the output. Requires `seekable`, unless it is still empty.
+  virtual void restart() = 0;
+
+  virtual void finish() = 0;
+};
+
+std::unique_ptr<Output> open_output(const std::string& path, const Control* control = nullptr);
+
+}  // namespace cleave

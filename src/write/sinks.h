@@ -1,0 +1,31 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string>
+
+#include "core/control.h"
+#include "core/options.h"
+#include "core/sink.h"
+#include "core/summary.h"
+#include "write/output.h"
+
+namespace cleave {
+
+/// The sink for `path`, in the format that `options.to` or the extension names, and partitioned
+/// if `options.partition_by` says so.
+std::unique_ptr<Sink> open_sink(const std::string& path, const Options& options,
+                                const Control* control = nullptr);
+
+std::unique_ptr<Sink> parquet_sink(std::unique_ptr<Output> output, const Options& options);
+std::unique_ptr<Sink> orc_sink(std::unique_ptr<Output> output, const Options& options);
+std::unique_ptr<Sink> arrow_sink(std::unique_ptr<Output> output, const Options& options);
+std::unique_ptr<Sink> csv_sink(std::unique_ptr<Output> output, const Options& options);
+std::unique_ptr<Sink> jsonl_sink(std::unique_ptr<Output> output, const Options& options);
+
+/// Feeds `batches` to `sink` on all threads, from `Sink::start` up to but without `Sink::finish`.
+Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options& options,
+                   Control* control = nullptr);
+
+}  // namespace cleave

@@ -1,0 +1,18 @@
+# One test program per folder: `./dev build release test_scan && test_scan`.
+find_package(GTest REQUIRED)
+add_custom_target(tests)
+file(GLOB all_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc)
+list(TRANSFORM all_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+  set(sources ${all_sources})
+  list(FILTER sources INCLUDE REGEX "^${folder}/")
+  add_executable(test_${folder} EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(test_${folder} PRIVATE .)
+  target_link_libraries(test_${folder} PRIVATE cleave cleave_dependencies GTest::gtest_main)
+  # Optimising the tests themselves takes longer than running them.
+  target_compile_options(test_${folder} PRIVATE -O0)
+  cleave_unity_build(test_${folder})
+  add_dependencies(tests test_${folder})
+  add_test(NAME ${folder} COMMAND test_${folder})
+endforeach()
