@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "io/input.h"
+#include "io/text.h"
+
+namespace cleave {
+
+/// One pass over an input's bytes as they are stored. A new kind of location implements this and
+/// Input; decompression and decoding come with `open_text`.
+class StoredBytes {
+ public:
+  virtual ~StoredBytes() = default;
+
+  /// Reads some of `out` from `offset`, and returns how much: 0 only at the end.
+  virtual std::size_t read_some(std::uint64_t offset, std::span<char> out) = 0;
+
+  /// With a size, any thread may read at any offset. Without, calls come one at a time and each
+  /// starts where the last one ended.
+  [[nodiscard]] virtual std::optional<std::uint64_t> size() const = 0;
+
+  /// Fills `out`, unless the bytes end first.
+  std::size_t read(std::uint64_t offset, std::span<char> out) {
+    std::size_t filled = 0;
+    while (filled < out.size()) {
+      const std::size_t count = read_some(offset + filled, out.subspan(filled));
+      if (count == 0) break;
+      filled += count;
+    }
+    return filled;
+  }
+};
+
+/// Puts the decompressor and the decoder that `stored` needs in front of it.
+std::unique_ptr<Text> open_text(const std::string& name, std::unique_ptr<StoredBytes> stored,
+                                const OpenOptions& options);
+
+}  // namespace cleave
