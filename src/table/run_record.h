@@ -1,0 +1,138 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cleave {
+
+enum class RunStatus : std::uint8_t {
+  kPublished,
+  kRefused,
+  kNothingNew,
+  kDryRun,
+  kFailed,  ///< Stopped by an error or a limit, before any verdict.
+  kRolledBack,
+};
+enum class LoadMode : std::uint8_t { kAppend, kOverwrite, kOverwritePartitions };
+enum class Severity : std::uint8_t { kError, kWarning };
+
+/// As JSON spells them: `nothing_new`, `overwrite_partitions`, `warning`.
+std::string_view name_of(RunStatus status);
+std::string_view name_of(LoadMode mode);
+std::string_view name_of(Severity severity);
+
+struct RecordCounts {
+  std::uint64_t loaded = 0;
+  std::uint64_t rejected = 0;
+  std::uint64_t filtered = 0;    ///< Left out on request, duplicates included.
+  std::uint64_t duplicates = 0;  ///< The part of `filtered` that repeated a key.
+  std::uint64_t repaired = 0;
+  std::uint64_t skipped = 0;
+
+  [[nodiscard]] std::uint64_t read() const { return loaded + rejected + filtered; }
+};
+
+/// One input, as far as one run read it.
+struct InputRecord {
+  std::string name;        ///< What tells this input from others, from one run to the next.
+  std::string location;    ///< As `_source_file` and the rejects spell it.
+  std::uint64_t size = 0;  ///< The stored bytes that `hash` covers.
+  std::string hash;        ///< `algorithm:hex`
+  std::int64_t modified_ns = 0;
+  /// The text offsets read. A `begin` above 0 continues the last input of this name.
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  RecordCounts records;
+};
+
+struct ColumnProfile {
+  std::string name;
+  std::string type;        ///< By its Spark name.
+  std::uint64_t nulls = 0;
+  double null_rate = 0;    ///< Of the loaded rows.
+  std::optional<std::uint64_t> max_length;  ///< Of the longest text, in characters.
+  std::string longest;                      ///< That text, or its start.
+  std::vector<std::string> sources;         ///< The feed's columns that this one is made from.
+  std::string transformation;  ///< The expression or cleaning rules; empty for a plain copy.
+};
+
+/// A row that failed a check, or a rejected record. Bytes that are not UTF-8 are stored as U+FFFD.
+struct SampleRow {
+  std::string file;
+  std::uint64_t line = 0;
+  std::string column;  ///< Rejects only, like `reason`.
+  std::string reason;
+  std::string text;  ///< The values that the check read, or the record's text.
+};
+
+struct CheckResult {
+  std::string name;
+  bool passed = true;
+  Severity severity = Severity::kError;
+  std::string rule;                ///< The expression, or the rule in words.
+  std::string column;              ///< If the rule is about a single one.
+  std::string observed;            ///< For a person: "99.1% of rows pass".
+  std::string wanted;              ///< "at least 99.5%"
+  std::optional<double> value;     ///< `observed` as a number, for metrics and trends.
+  std::uint64_t failed_rows = 0;
+  std::vector<SampleRow> samples;
+};
+
+/// What one run did. It is printed, stored and sent to others, so it must hold no secret.
+struct RunRecord {
+  RunStatus status = RunStatus::kFailed;
+  std::string reason;  ///< Why it was refused or failed.
+  std::string id;      ///< A UUID.
+  std::string started_at;  ///< `2024-03-01T08:00:00.000Z`
+  double seconds = 0;
+  std::string source_id;
+  std::string table;  ///< The table's folder.
+  LoadMode mode = LoadMode::kAppend;
+  std::string contract_hash;
+  std::string cleave_version;
+  RecordCounts records;
+  std::vector<InputRecord> inputs;
+  std::vector<std::string> replaced;  ///< Names of earlier inputs whose rows this run withdraws.
+  std::vector<ColumnProfile> columns;
+  std::vector<CheckResult> checks;
+  std::vector<SampleRow> rejects;  ///< The first few.
+  std::vector<std::string> notes;
+
+  // The table fills these in.
+  std::uint64_t run = 0;      ///< The place in the table's history, from 1; 0 if it is not kept.
+  std::uint64_t version = 0;  ///< The table's version after the run; 0 before the first.
+  std::uint64_t files_written = 0;
+  std::uint64_t bytes_written = 0;
+  std::uint64_t partitions_written = 0;
+  std::string report;  ///< The path of the HTML report, if there is one.
+
+  /// A record with a new `id`, the time and cleave's version.
+  static RunRecord start();
+
+  /// Sets `seconds` to the time since `start`.
+  void stop_clock();
+
+  /// The verdict, counts and failed checks for a terminal. Each line ends in a line feed.
+  [[nodiscard]] std::string describe() const;
+
+  std::chrono::steady_clock::time_point clock_start;
+};
+
+/// Every key is always there, so that SQL sees one shape. Reading ignores unknown keys.
+void to_json(nlohmann::ordered_json& json, const RunRecord& record);
+void from_json(const nlohmann::ordered_json& json, RunRecord& record);
+
+/// Indented, and ending in a line feed.
+std::string json_text(const RunRecord& record);
+std::string json_text(std::span<const RunRecord> records);
+
+/// `2024-03-01T08:00:00.000Z`
+std::string utc_text(std::chrono::system_clock::time_point time);
+
+}  // namespace cleave

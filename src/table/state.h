@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "table/run_record.h"
+
+namespace cleave {
+
+struct TableColumn {
+  std::string name;
+  std::string type;  ///< By its Spark name; `timestamp_utc` for a timestamp with a zone.
+
+  bool operator==(const TableColumn&) const = default;
+};
+
+/// What all files of one version agree on.
+struct TableShape {
+  std::string format;                ///< parquet or orc; empty at version 0.
+  std::vector<TableColumn> columns;  ///< Partition columns included.
+  std::vector<std::string> partition_by;
+
+  bool operator==(const TableShape&) const = default;
+};
+
+struct DataFile {
+  std::string path;  ///< Below the table's folder: `dt=2024-03-01/part-000007-….parquet`.
+  std::uint64_t size = 0;
+  std::string checksum;
+  std::uint64_t run = 0;  ///< That wrote it.
+  std::string input;      ///< The name of the one input that its rows came from, if it is known.
+};
+
+/// An input whose rows the table holds.
+struct LoadedInput {
+  InputRecord last;                 ///< From the last run that read it.
+  std::vector<std::uint64_t> runs;  ///< More than one if it grew.
+  bool overwritten = false;         ///< `overwrite_partitions` has since dropped some of its rows.
+};
+
+/// One version of a table.
+struct TableState {
+  std::uint64_t version = 0;
+  TableShape shape;
+  std::map<std::string, DataFile> files;  ///< By path.
+  /// The ledger, oldest first. A name occurs again if it was reused for other content.
+  std::vector<LoadedInput> inputs;
+
+  /// The other inputs that share data files with the last inputs called `names`. To replace
+  /// `names`, a run must list these in `RunRecord::replaced` too and read them again from their
+  /// start. Throws a refusal if that would lose rows or bring overwritten ones back.
+  [[nodiscard]] std::vector<InputRecord> companions(std::span<const std::string> names) const;
+
+  /// Throws a refusal with the difference unless rows of shape `next` can be loaded in `mode`.
+  void require_fit(const TableShape& next, LoadMode mode) const;
+};
+
+}  // namespace cleave

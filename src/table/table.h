@@ -1,0 +1,137 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/control.h"
+#include "core/options.h"
+#include "core/record_log.h"
+#include "core/sink.h"
+#include "table/run_record.h"
+#include "table/state.h"
+
+namespace cleave {
+
+class FileOps;
+
+/// How a load's rows are stored.
+struct LoadPlan {
+  LoadMode mode = LoadMode::kAppend;
+  /// `to` (parquet if empty, or orc), `partition_by`, `compression`, `threads`, `memory`, and
+  /// `provenance`: without it, the sink drops those two columns if the rows end in them.
+  Options options;
+  /// Gives each input data files of its own, so that it can be replaced alone. The rows must then
+  /// end in the provenance columns.
+  bool separate_inputs = false;
+};
+
+/// The shape that rows of `schema` give a table under `plan`.
+TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan);
+
+/// Makes the HTML report of a record that is complete, so that both are stored in one step.
+using RenderReport = std::function<std::string(const RunRecord&)>;
+
+/// One run's hold on a table: no other can change it meanwhile. Destroying a load before `commit`
+/// or `refuse` leaves table and history as they were.
+class Load {
+ public:
+  virtual ~Load() = default;
+
+  /// What the table holds. Decide from this what is new, not from an earlier `Table::state`.
+  [[nodiscard]] virtual const TableState& state() const = 0;
+
+  /// Where the rows go. Call it once; `commit` finishes the sink. Its `start` throws a refusal
+  /// with the difference if the rows do not fit the table.
+  virtual Sink& open_sink(const LoadPlan& plan) = 0;
+
+  virtual RecordLog& rejects() = 0;
+  virtual RecordLog& repairs() = 0;
+
+  /// Publishes the rows, rejects, repairs, record and report in one step. `record.inputs` enter
+  /// the ledger and the rows of `record.replaced` leave the table; see `TableState::companions`.
+  /// Sets the record's status, mode, seconds, and the fields that are the table's.
+  virtual void commit(RunRecord& record, const RenderReport& render) = 0;
+
+  /// Keeps the record, whose status the caller has set, with the rejects, repairs and report, and
+  /// drops the rows. May follow a `commit` that threw.
+  virtual void refuse(RunRecord& record, const RenderReport& render) = 0;
+};
+
+struct Verification {
+  std::uint64_t version = 0;
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+  std::vector<std::string> faults;  ///< One sentence for each damaged, missing or foreign file.
+};
+
+struct VacuumPlan {
+  std::uint64_t keep = 0;  ///< How many versions before the current one stay restorable.
+  bool dry_run = false;
+};
+
+struct Vacuumed {
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+};
+
+enum class LogKind : std::uint8_t { kRejects, kRepairs };
+
+/// A published table and its history. Methods that change it wait for each other, also across
+/// processes; the others never wait and never write.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  /// The table's folder, absolute.
+  [[nodiscard]] virtual const std::string& path() const = 0;
+
+  /// Whether a run was ever recorded here.
+  [[nodiscard]] virtual bool exists() const = 0;
+
+  /// Empty, at version 0, for a table that does not exist yet.
+  [[nodiscard]] virtual TableState state() const = 0;
+
+  /// The last `most` runs, oldest first.
+  [[nodiscard]] virtual std::vector<RunRecord> history(std::size_t most = SIZE_MAX) const = 0;
+
+  /// The run that published `version`.
+  [[nodiscard]] virtual std::optional<RunRecord> record_of(std::uint64_t version) const = 0;
+
+  /// For SQL: one JSON file for each run, oldest first, as `json_text` writes it.
+  [[nodiscard]] virtual std::vector<std::string> record_files() const = 0;
+
+  /// Passes each JSON line that `run` logged, or else those of the inputs that the table holds.
+  virtual void read_log(
+      LogKind kind, std::optional<std::uint64_t> run,
+      const std::function<void(std::uint64_t run, std::string_view line)>& take) const = 0;
+
+  [[nodiscard]] virtual Verification verify() const = 0;
+
+  /// Waits for the lock and clears up after any run that was killed. Throws a usage error if the
+  /// folder holds files that cleave did not put there. The table must outlive the load.
+  [[nodiscard]] virtual std::unique_ptr<Load> begin() = 0;
+
+  /// Makes `version` current, or else the one that the current version was built on.
+  virtual RunRecord rollback(std::optional<std::uint64_t> version) = 0;
+
+  /// Deletes the data that only old versions need. Records, reports and rejects stay.
+  virtual Vacuumed vacuum(const VacuumPlan& plan) = 0;
+};
+
+/// Touches nothing, so the table need not exist. Tests pass `files` to make operations fail.
+std::unique_ptr<Table> open_table(const std::string& path, const Control* control = nullptr,
+                                  FileOps* files = nullptr);
+
+/// The same, but throws unless the table exists.
+std::unique_ptr<Table> open_existing_table(const std::string& path,
+                                           const Control* control = nullptr);
+
+}  // namespace cleave
