@@ -15,7 +15,7 @@ class Output {
  public:
   virtual ~Output() = default;
 
-  /// Whether this is a regular file, and so can `restart` and `write_at`.
+  /// Whether this is a regular file or /dev/null, and so can `restart` and `write_at`.
   [[nodiscard]] virtual bool seekable() const = 0;
 
   /// The bytes appended or reserved so far.
@@ -35,6 +35,31 @@ class Output {
   virtual void finish() = 0;
 };
 
+/// Follows symbolic links, and gives the new file the permissions of the one that it replaces.
 std::unique_ptr<Output> open_output(const std::string& path, const Control* control = nullptr);
+
+/// The place of one part's bytes in an output. A file is only claimed in the serial step, and
+/// filled afterwards; a pipe has to take the bytes at once.
+class Placement {
+ public:
+  explicit Placement(Output& output) : output_(output) {}
+
+  /// For `Part::commit`. `bytes` must last until `fill`. Returns their offset.
+  std::uint64_t claim(std::string_view bytes);
+
+  /// For `Part::store`.
+  void fill();
+
+ private:
+  Output& output_;
+  std::uint64_t offset_ = 0;
+  std::string_view pending_;
+};
+
+/// Throws the error for a system call that failed with `code` while writing `path`.
+[[noreturn]] void fail_to_write(const std::string& path, int code);
+
+/// A hidden name in the folder of `path` that nobody else will choose.
+std::string hidden_sibling(const std::string& path);
 
 }  // namespace cleave

@@ -18,6 +18,16 @@ namespace cleave {
 std::unique_ptr<Sink> open_sink(const std::string& path, const Options& options,
                                 const Control* control = nullptr);
 
+/// `options` with `to` and `compression` filled in from the extension of `path`, where they were
+/// not given. Throws a usage error if nothing names a format.
+Options with_format_of(const std::string& path, Options options);
+
+/// The usual extension, such as ".csv.gz", for `options.to` and `options.compression`.
+std::string extension_for(const Options& options);
+
+/// The sink for the format that `options.to` names.
+std::unique_ptr<Sink> file_sink(std::unique_ptr<Output> output, const Options& options);
+
 std::unique_ptr<Sink> parquet_sink(std::unique_ptr<Output> output, const Options& options);
 std::unique_ptr<Sink> orc_sink(std::unique_ptr<Output> output, const Options& options);
 std::unique_ptr<Sink> arrow_sink(std::unique_ptr<Output> output, const Options& options);

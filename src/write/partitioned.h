@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/control.h"
+#include "core/options.h"
+#include "core/sink.h"
+#include "write/output.h"
+
+namespace cleave {
+
+inline constexpr std::size_t kMostPartitions = 10'000;
+inline constexpr std::string_view kNullPartition = "__HIVE_DEFAULT_PARTITION__";
+
+struct WrittenFile {
+  std::string path;  ///< Within the folder: `dt=2024-03-01/part-0.parquet`.
+  /// One for each partition column, as text and not escaped. Null is `nullopt`.
+  std::vector<std::optional<std::string>> values;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+
+using SinkFactory = std::function<std::unique_ptr<Sink>(std::unique_ptr<Output>, const Options&)>;
+
+struct PartitionJob {
+  std::string folder;           ///< Must exist. Removing it after a failure is the caller's job.
+  std::string stem = "part-0";  ///< Every file's name, before its extension.
+  /// `partition_by` names the columns, which the files then leave out. With none, there is one
+  /// file. `to` (Parquet if empty) and `compression` give the extension.
+  Options options;
+  SinkFactory make_sink;  ///< `file_sink` if empty.
+  const Control* control = nullptr;
+};
+
+/// Splits rows into Hive-style folders, with one file in each and the rows in their order.
+/// Nothing appears in the folder before `finish`, and nothing is synced.
+class PartitionedSink : public Sink {
+ public:
+  /// Sorted by path, and complete after `finish`. Without partition columns there is always one
+  /// file; with them there are none if there were no rows.
+  [[nodiscard]] virtual const std::vector<WrittenFile>& files() const = 0;
+};
+
+std::unique_ptr<PartitionedSink> partitioned_sink(PartitionJob job);
+
+/// A partitioned folder that appears whole or not at all. It replaces only an empty folder, or one
+/// that holds nothing but what an earlier call wrote.
+std::unique_ptr<Sink> partitioned_folder_sink(const std::string& path, const Options& options,
+                                              const Control* control = nullptr);
+
+/// The folder for one value, `column=value`, escaped as Hive does it.
+std::string partition_folder_name(std::string_view column, const std::optional<std::string>& value);
+
+}  // namespace cleave

@@ -1,0 +1,79 @@
+#include "write/record_log_file.h"
+
+#include <fmt/format.h>
+#include <simdutf.h>
+
+#include <utility>
+
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kLogFlushBytes = 256 << 10;
+
+// File names and reasons may hold bytes that JSON cannot.
+void append_label(std::string& out, std::string_view label) {
+  if (is_utf8(label)) return append_json_string(out, label);
+  append_json_string(out, visible(label));
+}
+
+void append_exact_bytes(std::string& out, std::string_view bytes) {
+  if (is_utf8(bytes)) {
+    out += R"(,"text":)";
+    return append_json_string(out, bytes);
+  }
+  out += R"(,"base64":")";
+  const std::size_t start = out.size();
+  out.resize(start + simdutf::base64_length_from_binary(bytes.size()));
+  simdutf::binary_to_base64(bytes.data(), bytes.size(), out.data() + start);
+  out += '"';
+}
+
+void append_log_line(std::string& out, const LoggedRecord& record) {
+  out += R"({"file":)";
+  append_label(out, record.file);
+  out += R"(,"line":)";
+  out += fmt::format_int(record.line).c_str();
+  out += R"(,"offset":)";
+  out += fmt::format_int(record.offset).c_str();
+  out += R"(,"column":)";
+  if (record.column.empty()) {
+    out += "null";
+  } else {
+    append_label(out, record.column);
+  }
+  out += R"(,"reason":)";
+  append_label(out, record.reason);
+  append_exact_bytes(out, record.bytes);
+  out += "}\n";
+}
+
+}  // namespace
+
+RecordLogFile::RecordLogFile(std::unique_ptr<Output> output) : output_(std::move(output)) {}
+
+void RecordLogFile::restart() {
+  lines_.clear();
+  output_->restart();
+}
+
+void RecordLogFile::add(std::span<const LoggedRecord> records) {
+  for (const LoggedRecord& record : records) {
+    append_log_line(lines_, record);
+    if (lines_.size() >= kLogFlushBytes) flush();
+  }
+  if (!output_->seekable()) flush();  // Somebody may be watching.
+}
+
+void RecordLogFile::finish() {
+  flush();
+  output_->finish();
+}
+
+void RecordLogFile::flush() {
+  output_->append(lines_);
+  lines_.clear();
+}
+
+}  // namespace cleave

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/record_log.h"
+#include "write/output.h"
+
+namespace cleave {
+
+/// Writes one JSON line for each record: `file`, `line`, `offset`, `column` (or null), `reason`,
+/// and the exact bytes, as `text` if they are UTF-8 and as `base64` otherwise.
+class RecordLogFile final : public RecordLog {
+ public:
+  explicit RecordLogFile(std::unique_ptr<Output> output);
+
+  [[nodiscard]] bool can_restart() const override { return output_->seekable(); }
+  void restart() override;
+  void add(std::span<const LoggedRecord> records) override;
+
+  /// Makes the file appear, empty if there were no records.
+  void finish();
+
+ private:
+  void flush();
+
+  std::unique_ptr<Output> output_;
+  std::string lines_;
+};
+
+}  // namespace cleave
