@@ -1,5 +1,6 @@
 // Feeds a stream of record batches, of any sizes, to a sink in the sizes that it asks for.
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
