@@ -10,7 +10,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-designated-field-initializers
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -fno-semantic-interposition)
 
 include(cmake/dependencies.cmake)

@@ -23,3 +23,10 @@ target_link_libraries(
             re2::re2
             ${ISAL_LIBRARY}
             ${ICONV_LIBRARY})
+# Kernels are built for AVX-512 (Ice Lake, Zen 4 and later), AVX2, SSE4 and NEON, and for the
+# baseline. Each further target would add build time for CPUs that one of these already serves.
+target_compile_definitions(
+  cleave_dependencies
+  INTERFACE
+    "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3|HWY_SSSE3|HWY_ALL_SVE|HWY_NEON_BF16)"
+)

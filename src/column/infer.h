@@ -27,7 +27,8 @@ struct InferredType {
 };
 
 /// Infers the types of one table's columns together, since one column can settle another's date
-/// order or decimal mark. `columns` holds each column's values, without the nulls.
+/// order or decimal mark. `columns` holds each column's values, without the nulls. Set
+/// `options.in.delimiter`, which tells which decimal mark is the likelier.
 std::vector<InferredType> infer_types(std::span<const std::string> names,
                                       std::span<const std::vector<std::string>> columns,
                                       const Options& options);

@@ -1,0 +1,145 @@
+#include "column/evidence.h"
+
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+/// Where the first, second and third member of a family stand among the candidates.
+std::uint16_t members(std::uint16_t family, bool first, bool second, bool third) {
+  const unsigned chosen = (first ? 1U : 0U) | (second ? 2U : 0U) | (third ? 4U : 0U);
+  return static_cast<std::uint16_t>(chosen << std::countr_zero(family));
+}
+
+void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_t open,
+                  Evidence& value) {
+  bool converts = false;
+  for (const std::size_t side : {0, 1}) {
+    const std::uint16_t family = side == 0 ? Evidence::kPoint : Evidence::kComma;
+    const char mark = side == 0 ? '.' : ',';
+    if ((open & family) == 0) continue;
+    NumberText number;
+    const bool is_number = number.parse(text, mark, column.settings->thousands);
+    if (!is_number && !parse_non_finite(text)) continue;
+    if (column.declared) {
+      // The type must not choose the mark, or 1.234 would pass for an int.
+      value.candidates |= family;
+      converts = converts || Reading{column.declared, column.settings, true, mark}.holds(text);
+    } else if (!is_number) {
+      value.candidates |= members(family, false, true, false);
+    } else if (is_inferable(number)) {
+      const auto real = number.to_double();
+      const bool is_decimal = number.scale() + number.integer_digits() <= kMostDecimalDigits;
+      value.candidates |=
+          members(family, number.is_integer(), real && number.is_spelled_by(*real), is_decimal);
+      value.scale[side] = is_decimal ? number.scale() : 0;
+      value.integer_digits[side] = is_decimal ? number.integer_digits() : 0;
+      if (!number.may_be_code()) value.signs |= Evidence::kProof;
+    }
+  }
+  if (column.declared && !converts) value.candidates = 0;
+  if (value.candidates == 0) return;
+  if (text.find('.') != std::string_view::npos) value.signs |= Evidence::kHasPoint;
+  if (text.find(',') != std::string_view::npos) value.signs |= Evidence::kHasComma;
+}
+
+/// Which of a family's date, zoneless and UTC readings hold `time`.
+std::uint16_t time_members(const ColumnPrior& column, std::uint16_t family,
+                           const std::optional<TimeText>& time) {
+  const auto micros = time ? time->micros() : std::nullopt;
+  if (!time || !micros) return 0;
+  if (time->has_offset) return members(family, false, false, true);
+  const TimeZone* zone = column.settings->zone.get();
+  const bool is_day = column.declared ? *micros % kMicrosPerDay == 0 : !time->has_time;
+  return members(family, is_day, zone == nullptr, zone != nullptr && zone->to_utc(*micros));
+}
+
+void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t open,
+                Evidence& value) {
+  const ValueSettings& settings = *column.settings;
+  std::uint16_t found = 0;
+  if (settings.date_format) {
+    found |= time_members(column, Evidence::kFormatted, settings.date_format->parse(text)) &
+             members(Evidence::kFormatted, true, false, false);
+  }
+  if (settings.timestamp_format) {
+    found |= time_members(column, Evidence::kFormatted, settings.timestamp_format->parse(text)) &
+             members(Evidence::kFormatted, false, true, true);
+  }
+  if (std::optional<TimeText> time = parse_time(text)) {
+    found |= time_members(column, Evidence::kDayFirst, time);
+    if (time->needs_order) time->swap_day_and_month();
+    found |= time_members(column, Evidence::kMonthFirst, time);
+    if (time->needs_order) value.signs |= Evidence::kNeedsOrder;
+  }
+  if ((found & open) != 0) value.signs |= Evidence::kProof;
+  value.candidates |= found;
+}
+
+std::uint16_t declared_candidates(const ColumnPrior& column) {
+  const arrow::Type::type id = column.declared->id();
+  if (arrow::is_numeric(id) || arrow::is_decimal(id)) return Evidence::kPoint | Evidence::kComma;
+  const bool is_date = id == arrow::Type::DATE32;
+  if (!is_date && id != arrow::Type::TIMESTAMP) return 0;
+  const auto of = [&](std::uint16_t family) {
+    return members(family, is_date, !is_date, !is_date);
+  };
+  if (is_date ? column.settings->date_format : column.settings->timestamp_format) {
+    return of(Evidence::kFormatted);
+  }
+  return of(Evidence::kDayFirst) | of(Evidence::kMonthFirst);
+}
+
+}  // namespace
+
+Evidence Evidence::start(const ColumnPrior& column) {
+  const ValueSettings& settings = *column.settings;
+  unsigned open = column.declared ? declared_candidates(column) : 0xffff;
+  if (settings.mark != 0) open &= ~(settings.mark == '.' ? kComma : kPoint);
+  if (settings.order == DateSpelling::kDayFirst) open &= ~kMonthFirst;
+  if (settings.order == DateSpelling::kMonthFirst) open &= ~kDayFirst;
+  if (!settings.date_format) open &= ~members(kFormatted, true, false, false);
+  if (!settings.timestamp_format) open &= ~members(kFormatted, false, true, true);
+  if (settings.zone) {
+    for (const auto family : {kDayFirst, kMonthFirst, kFormatted}) {
+      open &= ~members(family, false, true, false);
+    }
+  }
+  return {.candidates = static_cast<std::uint16_t>(open)};
+}
+
+void Evidence::add(const ColumnPrior& column, std::string_view text) {
+  text = trim(text);
+  if (candidates == 0 || is_null_word(text)) return;
+  Evidence value{.candidates = 0};
+  if ((candidates & (kPoint | kComma)) != 0) weigh_number(column, text, candidates, value);
+  if (candidates >= kDayFirst / 7) weigh_time(column, text, candidates, value);
+  if ((candidates & kBoolean) != 0 && Reading{}.to_boolean(text)) {
+    value = {.candidates = kBoolean, .signs = kProof};
+  }
+  if (signs == 0 && value.candidates == 0 && is_date_without_century(text)) {
+    value.signs = kShortYear;
+  }
+  merge(column, value);
+}
+
+void Evidence::merge(const ColumnPrior& column, const Evidence& other) {
+  if (column.declared && (candidates & other.candidates) == 0) return;
+  candidates &= other.candidates;
+  signs |= other.signs;
+  for (const std::size_t side : {0, 1}) {
+    scale[side] = std::max(scale[side], other.scale[side]);
+    integer_digits[side] = std::max(integer_digits[side], other.integer_digits[side]);
+    if (scale[side] + integer_digits[side] > kMostDecimalDigits) {
+      candidates &= ~members(side == 0 ? kPoint : kComma, false, false, true);
+    }
+  }
+}
+
+}  // namespace cleave

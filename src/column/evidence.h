@@ -1,0 +1,77 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "column/reading.h"
+
+namespace cleave {
+
+/// What is known of a column before any of its values is seen.
+struct ColumnPrior {
+  std::string name;
+  std::shared_ptr<arrow::DataType> declared;  ///< Null to infer the type.
+  std::shared_ptr<const ValueSettings> settings;
+};
+
+/// What some of a column's values say about how to read it. Adding a value only ever narrows the
+/// choice, and the order of values does not matter, so threads can gather evidence apart.
+///
+/// A declared column has evidence too: its type is fixed, but not its decimal mark, its order of
+/// day and month, or whether its timestamps have offsets.
+struct Evidence {
+  /// A reading that no value has ruled out. Numbers come in two families of (long, double,
+  /// decimal), and times in three of (date, zoneless, UTC).
+  enum Candidate : std::uint16_t {
+    kBoolean = 1,
+    kPoint = 7 << 1,
+    kComma = 7 << 4,
+    kDayFirst = 7 << 7,
+    kMonthFirst = 7 << 10,
+    kFormatted = 7 << 13,
+  };
+  enum Sign : std::uint8_t {
+    kProof = 1,  ///< A value that is more than a null word or a possible code.
+    kHasPoint = 2,
+    kHasComma = 4,
+    kNeedsOrder = 8,
+    kShortYear = 16,  ///< Only ever set by the value that left no candidate.
+  };
+
+  std::uint16_t candidates = 0xffff;
+  std::uint8_t signs = 0;
+  /// The most digits after and before the decimal mark, if that is a point and if a comma.
+  std::array<std::uint8_t, 2> scale{};
+  std::array<std::uint8_t, 2> integer_digits{};
+
+  bool operator==(const Evidence&) const = default;
+
+  /// The evidence of no value at all.
+  static Evidence start(const ColumnPrior& column);
+
+  /// Adds one value, or what another thread gathered. For a declared column, evidence that
+  /// contradicts this is left out, because it comes from bad records.
+  void add(const ColumnPrior& column, std::string_view text);
+  void merge(const ColumnPrior& column, const Evidence& other);
+};
+
+/// The reading that a column's evidence leads to.
+struct Verdict {
+  Reading reading;
+  bool is_open = false;  ///< It is text for now, but any further value could settle it.
+  std::string doubt;     ///< Why it is open, if an option would settle it; a whole sentence.
+};
+
+/// Decides all columns of a table at once, since one can settle another's decimal mark or order of
+/// day and month. The delimiter tells which decimal mark is the likelier.
+std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
+                            std::span<const Evidence> evidence, std::string_view delimiter);
+
+}  // namespace cleave

@@ -1,0 +1,172 @@
+#include "column/reading.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return word.size() == text.size() && equals_ignoring_case(text, word);
+  });
+}
+
+bool split_number(const Reading& reading, std::string_view text, NumberText& number) {
+  return number.parse(text, reading.mark, reading.settings->thousands) &&
+         (reading.declared || is_inferable(number));
+}
+
+char decimal_mark(const Options& options) {
+  if (options.decimal && *options.decimal != "." && *options.decimal != ",") {
+    throw Error(ErrorKind::kUsage, "--decimal takes a point or a comma");
+  }
+  if (options.decimal && options.decimal == options.thousands) {
+    throw Error(ErrorKind::kUsage, "--decimal and --thousands must differ");
+  }
+  if (options.decimal) return (*options.decimal)[0];
+  if (options.thousands == ",") return '.';
+  return options.thousands == "." ? ',' : '\0';
+}
+
+}  // namespace
+
+ValueSettings ValueSettings::from(const Options& options) {
+  ValueSettings settings;
+  settings.mark = decimal_mark(options);
+  settings.thousands = options.thousands;
+  if (options.date_order == "dmy") settings.order = DateSpelling::kDayFirst;
+  if (options.date_order == "mdy") settings.order = DateSpelling::kMonthFirst;
+  if (!options.date_format.empty()) {
+    settings.date_format = std::make_shared<TimeFormat>(options.date_format);
+  }
+  if (!options.timestamp_format.empty()) {
+    settings.timestamp_format = std::make_shared<TimeFormat>(options.timestamp_format);
+  }
+  if (!options.timezone.empty()) settings.zone = std::make_shared<TimeZone>(options.timezone);
+  const DialectOptions layout = options.in.expanded();
+  settings.item_delimiter = layout.item_delimiter.value_or(settings.item_delimiter);
+  settings.key_delimiter = layout.key_delimiter.value_or(settings.key_delimiter);
+  if (settings.item_delimiter.empty() || settings.key_delimiter.empty()) {
+    throw Error(ErrorKind::kUsage, "--item-delimiter and --key-delimiter cannot be empty");
+  }
+  settings.escaped_binary = layout.preset == "postgres";
+  return settings;
+}
+
+bool Reading::same_as(const Reading& other) const {
+  return mark == other.mark && spelling == other.spelling && type->Equals(*other.type);
+}
+
+bool Reading::is_instant() const {
+  return type->id() == arrow::Type::TIMESTAMP &&
+         !static_cast<const arrow::TimestampType&>(*type).timezone().empty();
+}
+
+std::optional<bool> Reading::to_boolean(std::string_view text) const {
+  if (is_one_of(text, {"true"})) return true;
+  if (is_one_of(text, {"false"})) return false;
+  if (declared && is_one_of(text, {"t", "1", "y", "yes"})) return true;
+  if (declared && is_one_of(text, {"f", "0", "n", "no"})) return false;
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> Reading::to_long(std::string_view text) const {
+  NumberText number;
+  if (!split_number(*this, text, number)) return std::nullopt;
+  // 12.0 is a whole number, but 12.000 could as well be twelve thousand.
+  if (!number.is_integer() && (!declared || number.scale() == 3)) return std::nullopt;
+  return number.to_long();
+}
+
+std::optional<std::int32_t> Reading::to_int(std::string_view text) const {
+  const auto value = to_long(text);
+  if (!value || !std::in_range<std::int32_t>(*value)) return std::nullopt;
+  return static_cast<std::int32_t>(*value);
+}
+
+std::optional<double> Reading::to_double(std::string_view text) const {
+  NumberText number;
+  if (!split_number(*this, text, number)) return parse_non_finite(text);
+  const auto value = number.to_double();
+  return value && (declared || number.is_spelled_by(*value)) ? value : std::nullopt;
+}
+
+std::optional<float> Reading::to_float(std::string_view text) const {
+  NumberText number;
+  if (split_number(*this, text, number)) return number.to_float();
+  return parse_non_finite(text);
+}
+
+std::optional<Int128> Reading::to_decimal(std::string_view text) const {
+  const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
+  NumberText number;
+  if (!split_number(*this, text, number)) return std::nullopt;
+  // An inferred scale is the longest in the column, wherever that value stands.
+  if (!declared && number.scale() > decimal.scale()) return std::nullopt;
+  return number.to_decimal(decimal.precision(), decimal.scale());
+}
+
+std::optional<TimeText> Reading::split_time(std::string_view text) const {
+  if (spelling == DateSpelling::kFormatted) {
+    const bool is_date = type->id() == arrow::Type::DATE32;
+    return (is_date ? settings->date_format : settings->timestamp_format)->parse(text);
+  }
+  std::optional<TimeText> time = parse_time(text);
+  if (time && time->needs_order) {
+    if (spelling == DateSpelling::kPlain) return std::nullopt;
+    if (spelling == DateSpelling::kMonthFirst) time->swap_day_and_month();
+  }
+  return time;
+}
+
+std::optional<std::int64_t> Reading::to_time(std::string_view text) const {
+  const std::optional<TimeText> time = split_time(text);
+  const std::optional<std::int64_t> micros = time ? time->micros() : std::nullopt;
+  if (!time || !micros) return std::nullopt;
+  if (type->id() == arrow::Type::DATE32) {
+    const bool is_a_day = declared ? *micros % kMicrosPerDay == 0 : !time->has_time;
+    return is_a_day && !time->has_offset ? std::optional(*micros / kMicrosPerDay) : std::nullopt;
+  }
+  if (time->has_offset == is_instant()) return micros;
+  return !time->has_offset && settings->zone ? settings->zone->to_utc(*micros) : std::nullopt;
+}
+
+bool Reading::holds(std::string_view text) const {
+  switch (type->id()) {
+    case arrow::Type::BOOL:
+      return to_boolean(text).has_value();
+    case arrow::Type::INT32:
+      return to_int(text).has_value();
+    case arrow::Type::INT64:
+      return to_long(text).has_value();
+    case arrow::Type::FLOAT:
+      return to_float(text).has_value();
+    case arrow::Type::DOUBLE:
+      return to_double(text).has_value();
+    case arrow::Type::DECIMAL128:
+      return to_decimal(text).has_value();
+    case arrow::Type::DATE32:
+    case arrow::Type::TIMESTAMP:
+      return to_time(text).has_value();
+    default:
+      return true;
+  }
+}
+
+bool is_null_word(std::string_view trimmed) {
+  return trimmed.empty() ||
+         (trimmed.size() <= 4 && is_one_of(trimmed, {"null", "na", "n/a", "#n/a"}));
+}
+
+bool is_inferable(const NumberText& number) {
+  return !number.has_prefix() &&
+         (!number.is_integer() || number.integer_digits() < 19 || number.to_long());
+}
+
+}  // namespace cleave

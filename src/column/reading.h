@@ -1,0 +1,76 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "column/number_text.h"
+#include "column/time_format.h"
+#include "column/time_zone.h"
+#include "core/options.h"
+
+namespace cleave {
+
+enum class DateSpelling : std::uint8_t {
+  kPlain,  ///< Only spellings in which day and month cannot be confused.
+  kDayFirst,
+  kMonthFirst,
+  kFormatted,
+};
+
+/// What the options say about how values are written.
+struct ValueSettings {
+  char mark = 0;  ///< The decimal mark, if it was given or implied.
+  std::optional<std::string> thousands;
+  DateSpelling order = DateSpelling::kPlain;
+  std::shared_ptr<const TimeFormat> date_format;
+  std::shared_ptr<const TimeFormat> timestamp_format;
+  std::shared_ptr<const TimeZone> zone;
+  std::string item_delimiter = ",";
+  std::string key_delimiter = ":";
+  bool escaped_binary = false;  ///< Binary values are `\x` and hex digits, as PostgreSQL has them.
+
+  /// Throws a usage error for options that are wrong or at odds.
+  static ValueSettings from(const Options& options);
+};
+
+/// How one column's text becomes values. Each method takes trimmed text, and gives no value for
+/// text that this reading cannot hold.
+struct Reading {
+  std::shared_ptr<arrow::DataType> type;
+  std::shared_ptr<const ValueSettings> settings;
+  /// A declared type takes `007` and rounds to the nearest double. An inferred one loses nothing.
+  bool declared = false;
+  char mark = '.';  ///< 0 while no value has had a point or a comma.
+  DateSpelling spelling = DateSpelling::kPlain;
+
+  [[nodiscard]] bool same_as(const Reading& other) const;
+  [[nodiscard]] bool is_instant() const;  ///< A timestamp in UTC.
+
+  [[nodiscard]] std::optional<bool> to_boolean(std::string_view text) const;
+  [[nodiscard]] std::optional<std::int64_t> to_long(std::string_view text) const;
+  [[nodiscard]] std::optional<std::int32_t> to_int(std::string_view text) const;
+  [[nodiscard]] std::optional<double> to_double(std::string_view text) const;
+  [[nodiscard]] std::optional<float> to_float(std::string_view text) const;
+  [[nodiscard]] std::optional<Int128> to_decimal(std::string_view text) const;
+
+  /// Takes a date or timestamp apart, with day and month in this reading's order.
+  [[nodiscard]] std::optional<TimeText> split_time(std::string_view text) const;
+  /// Days for a date, microseconds for a timestamp.
+  [[nodiscard]] std::optional<std::int64_t> to_time(std::string_view text) const;
+
+  /// Whether `text` converts. Any text does to a string, an array or a map.
+  [[nodiscard]] bool holds(std::string_view text) const;
+};
+
+/// Blank, or a word that means null in a column that is not text: `NULL`, `NA`, `N/A`.
+bool is_null_word(std::string_view trimmed);
+
+/// An integer beyond 64 bits is an identifier, and `007` a code: neither is an inferred number.
+bool is_inferable(const NumberText& number);
+
+}  // namespace cleave

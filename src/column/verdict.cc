@@ -1,0 +1,156 @@
+// From each column's evidence to its reading: `decide` of evidence.h.
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "column/evidence.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+bool has_any(const Evidence& evidence, unsigned candidates) {
+  return (evidence.candidates & candidates) != 0;
+}
+
+bool shows(const Evidence& evidence, Evidence::Sign sign) { return (evidence.signs & sign) != 0; }
+
+/// Which member of `family` is the first still open: 0, 1 or 2.
+int first_member(const Evidence& evidence, std::uint16_t family) {
+  return std::countr_zero(static_cast<unsigned>(evidence.candidates & family)) -
+         std::countr_zero(family);
+}
+
+/// The one of two families that columns were settled on by values with one of `signs`, provided
+/// that all such columns agree. Otherwise 0.
+std::uint16_t agreed_family(std::span<const Evidence> all, std::uint16_t one, std::uint16_t other,
+                            unsigned signs) {
+  unsigned settled = 0;
+  for (const Evidence& evidence : all) {
+    if ((evidence.signs & signs) == 0 || has_any(evidence, one) == has_any(evidence, other))
+      continue;
+    const bool may_be_code = !shows(evidence, Evidence::kProof) && evidence.integer_digits[1] > 0;
+    if (!may_be_code) settled |= has_any(evidence, one) ? one : other;
+  }
+  return settled == one || settled == other ? static_cast<std::uint16_t>(settled) : 0;
+}
+
+class Judge {
+ public:
+  Judge(std::span<const Evidence> all, std::string_view delimiter)
+      : table_mark_(agreed_family(all, Evidence::kPoint, Evidence::kComma,
+                                  Evidence::kHasPoint | Evidence::kHasComma)),
+        table_order_(
+            agreed_family(all, Evidence::kDayFirst, Evidence::kMonthFirst, Evidence::kNeedsOrder)),
+        delimiter_(trim(delimiter)) {}
+
+  [[nodiscard]] Verdict verdict(const ColumnPrior& column, const Evidence& evidence) const {
+    Verdict verdict{{column.declared ? column.declared : arrow::utf8(), column.settings,
+                     column.declared != nullptr}};
+    if (evidence.candidates == 0) {
+      // Items of arrays and maps gather no evidence, so they follow the options.
+      if (column.settings->mark != 0) verdict.reading.mark = column.settings->mark;
+      verdict.reading.spelling = column.settings->order;
+      if (evidence.signs == Evidence::kShortYear) {
+        verdict.doubt = doubt(column, "dates with no century", "--date-format");
+      }
+    } else if (!column.declared && !shows(evidence, Evidence::kProof)) {
+      verdict.is_open = true;
+    } else if (has_any(evidence, Evidence::kBoolean)) {
+      verdict.reading.type = arrow::boolean();
+    } else if (has_any(evidence, Evidence::kFormatted) ||
+               !has_any(evidence, Evidence::kPoint | Evidence::kComma)) {
+      decide_time(column, evidence, verdict);
+    } else {
+      decide_number(column, evidence, verdict);
+    }
+    return verdict;
+  }
+
+ private:
+  static std::string doubt(const ColumnPrior& column, std::string_view what,
+                           std::string_view option) {
+    return fmt::format("column '{}' {} {}; say how to read them with {}", visible(column.name),
+                       column.declared ? "has" : "stays text because it has", what, option);
+  }
+
+  static Verdict open(const ColumnPrior& column, std::string_view what, std::string_view option) {
+    return {{arrow::utf8(), column.settings}, true, doubt(column, what, option)};
+  }
+
+  /// The family for a column whose own values fit both, or 0 if it is too close to call.
+  [[nodiscard]] std::uint16_t likelier_mark(const ColumnPrior& column,
+                                            const Evidence& evidence) const {
+    const bool has_point = shows(evidence, Evidence::kHasPoint);
+    const bool has_comma = shows(evidence, Evidence::kHasComma);
+    if (has_point && has_comma) return 0;
+    if (table_mark_ == Evidence::kComma) return has_point && delimiter_ == "," ? 0 : table_mark_;
+    if (column.declared && arrow::is_integer(column.declared->id())) return Evidence::kPoint;
+    if (table_mark_ == Evidence::kPoint) return has_comma && delimiter_ == ";" ? 0 : table_mark_;
+    return has_comma || (has_point && delimiter_ == ";") ? 0 : Evidence::kPoint;
+  }
+
+  void decide_number(const ColumnPrior& column, const Evidence& evidence, Verdict& verdict) const {
+    const bool fits_both =
+        has_any(evidence, Evidence::kPoint) && has_any(evidence, Evidence::kComma);
+    std::uint16_t family =
+        has_any(evidence, Evidence::kPoint) ? Evidence::kPoint : Evidence::kComma;
+    if (fits_both) family = likelier_mark(column, evidence);
+    if (family == 0) {
+      verdict = open(column, "numbers whose point or comma could mark decimals or thousands",
+                     "--decimal . or --decimal ,");
+      return;
+    }
+    verdict.reading.mark = family == Evidence::kPoint ? '.' : ',';
+    if (column.declared) return;
+    if (fits_both && evidence.signs == Evidence::kProof) verdict.reading.mark = 0;
+    const int scale = evidence.scale[family == Evidence::kPoint ? 0 : 1];
+    const int member = first_member(evidence, family);
+    verdict.reading.type = member == 0 ? arrow::int64() : arrow::float64();
+    if (member == 2) verdict.reading.type = arrow::decimal128(kMostDecimalDigits, scale);
+  }
+
+  void decide_time(const ColumnPrior& column, const Evidence& evidence, Verdict& verdict) const {
+    std::uint16_t family = Evidence::kDayFirst;
+    if (has_any(evidence, Evidence::kFormatted)) {
+      family = Evidence::kFormatted;
+    } else if (!has_any(evidence, Evidence::kDayFirst)) {
+      family = Evidence::kMonthFirst;
+    } else if (has_any(evidence, Evidence::kMonthFirst)) {
+      family = shows(evidence, Evidence::kNeedsOrder) ? table_order_ : 0;
+      if (family == 0 && shows(evidence, Evidence::kNeedsOrder)) {
+        verdict = open(column, "dates that could have the day or the month first",
+                       "--date-order dmy or --date-order mdy");
+        return;
+      }
+    }
+    if (family == Evidence::kDayFirst) verdict.reading.spelling = DateSpelling::kDayFirst;
+    if (family == Evidence::kMonthFirst) verdict.reading.spelling = DateSpelling::kMonthFirst;
+    if (family == Evidence::kFormatted) verdict.reading.spelling = DateSpelling::kFormatted;
+    const int member = first_member(evidence, family == 0 ? +Evidence::kDayFirst : family);
+    verdict.reading.type = member == 0
+                               ? arrow::date32()
+                               : arrow::timestamp(arrow::TimeUnit::MICRO, member == 2 ? "UTC" : "");
+  }
+
+  std::uint16_t table_mark_;
+  std::uint16_t table_order_;
+  std::string_view delimiter_;
+};
+
+}  // namespace
+
+std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
+                            std::span<const Evidence> evidence, std::string_view delimiter) {
+  const Judge judge(evidence, delimiter);
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(columns.size());
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    verdicts.push_back(judge.verdict(columns[at], evidence[at]));
+  }
+  return verdicts;
+}
+
+}  // namespace cleave
