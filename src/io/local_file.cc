@@ -1,13 +1,17 @@
 #include "io/local_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
 #include "core/strings.h"
 #include "io/descriptor.h"
+#include "io/spool.h"
 #include "io/stored_bytes.h"
 
 namespace cleave {
@@ -18,11 +22,34 @@ std::string name_of_path(const std::string& path) {
 }
 
 Descriptor open_path(const std::string& path) {
+  const bool is_open_already = path == kStandardInput || path == "/dev/stdin";
   // Without O_NONBLOCK, opening a named pipe waits for its writer and cannot be interrupted.
-  Descriptor file(path == kStandardInput ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  Descriptor file(is_open_already ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file.is_open()) throw_errno("open", name_of_path(path));
   return file;
+}
+
+std::size_t read_stream(const std::string& path, Descriptor& file, std::span<char> out,
+                        const Control* control) {
+  constexpr int kPollMilliseconds = 50;
+  if (!file.is_open()) {
+    file = open_path(path);
+#ifdef F_SETPIPE_SZ
+    // A larger pipe lets its writer run on while we parse. It does no harm if this fails.
+    ::fcntl(file.number(), F_SETPIPE_SZ, 1 << 20);
+#endif
+  }
+  while (true) {
+    if (control != nullptr) control->throw_if_cancelled();
+    pollfd request{.fd = file.number(), .events = POLLIN};
+    const int ready = ::poll(&request, 1, kPollMilliseconds);
+    if (ready == 0) continue;
+    const ssize_t count = ready < 0 ? -1 : ::read(file.number(), out.data(), out.size());
+    if (count == 0) file = Descriptor();
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR && errno != EAGAIN) throw_errno("read", name_of_path(path));
+  }
 }
 
 class FileBytes final : public StoredBytes {
@@ -76,10 +103,41 @@ class RegularFile final : public LocalInput {
   std::uint64_t size_;
 };
 
+/// A pipe, socket, terminal or device.
+class StreamFile final : public LocalInput {
+ public:
+  StreamFile(std::string path, const struct stat& status)
+      : LocalInput(name_of_path(path), status),
+        pipe_(name(), [path = std::move(path), file = std::make_shared<Descriptor>()](
+                          std::span<char> out, const Control* control) {
+          return read_stream(path, *file, out, control);
+        }) {}
+
+  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return std::nullopt; }
+  [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
+    return pipe_.open(options);
+  }
+
+ private:
+  SpooledInput pipe_;
+};
+
+/// Files under /proc and /sys claim to hold nothing, or one page, whatever they hold.
+bool has_made_up_size(const std::string& path, const struct stat& status) {
+  if (status.st_blocks != 0 || (status.st_size != 0 && status.st_size != ::getpagesize())) {
+    return false;
+  }
+  struct statvfs system{};
+  return ::fstatvfs(open_path(path).number(), &system) == 0 && system.f_blocks == 0;
+}
+
 }  // namespace
 
 std::shared_ptr<LocalInput> local_input(const std::string& path, const struct stat& status) {
-  return std::make_shared<RegularFile>(path, status);
+  if (S_ISREG(status.st_mode) && !has_made_up_size(path, status)) {
+    return std::make_shared<RegularFile>(path, status);
+  }
+  return std::make_shared<StreamFile>(path, status);
 }
 
 }  // namespace cleave

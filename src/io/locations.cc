@@ -164,8 +164,8 @@ void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
   for (const auto& input : inputs) {
     const auto* local = dynamic_cast<const LocalInput*>(input.get());
     if (local == nullptr) continue;
-    if (local->identity() == output ||
-        (S_ISDIR(status->st_mode) && status_of(local->name()) && lies_below(local->name(), output))) {
+    if (local->identity() == output || (S_ISDIR(status->st_mode) && status_of(local->name()) &&
+                                        lies_below(local->name(), output))) {
       throw Error(ErrorKind::kUsage,
                   "writing " + visible(path) + " would replace the input " +
                       visible(local->name()) + "; choose another output",

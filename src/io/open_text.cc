@@ -1,24 +1,29 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "core/strings.h"
+#include "io/decompress.h"
+#include "io/signatures.h"
 #include "io/stored_bytes.h"
+#include "io/text_source.h"
 
 namespace cleave {
 namespace {
 
 /// UTF-8 that is read in place.
-class PlainText final : public Text {
+class PlainText final : public SourcedText {
  public:
-  PlainText(std::unique_ptr<StoredBytes> stored, std::uint64_t size, std::size_t mark_size)
-      : stored_(std::move(stored)), size_(size - mark_size), mark_size_(mark_size) {}
+  PlainText(TextSource source, std::uint64_t stored_size)
+      : SourcedText(std::move(source)),
+        start_(source_.encoding.mark_size),
+        size_(stored_size - start_) {}
 
   std::size_t read_at(std::uint64_t offset, std::span<char> out) override {
-    return offset < size_ ? stored_->read(offset + mark_size_, out) : 0;
+    return offset < size_ ? source_.stream.bytes().read(start_ + offset, out) : 0;
   }
 
   SourceBytes source_of(std::uint64_t begin, std::uint64_t end) override {
-    SourceBytes source{begin + mark_size_, std::string(std::clamp(size_, begin, end) - begin, 0)};
+    SourceBytes source{start_ + begin, std::string(std::clamp(size_, begin, end) - begin, '\0')};
     read_at(begin, source.bytes);
     return source;
   }
@@ -27,27 +32,36 @@ class PlainText final : public Text {
   [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
   void release(std::uint64_t /*offset*/) override {}
   [[nodiscard]] std::uint64_t stored_bytes_before(std::uint64_t offset) const override {
-    return std::min(offset, size_) + mark_size_;
+    return start_ + std::min(offset, size_);
   }
-  [[nodiscard]] std::string encoding() const override { return "UTF-8"; }
-  [[nodiscard]] std::string compression() const override { return {}; }
-  [[nodiscard]] bool has_byte_order_mark() const override { return mark_size_ != 0; }
 
  private:
-  std::unique_ptr<StoredBytes> stored_;
+  std::uint64_t start_;
   std::uint64_t size_;
-  std::size_t mark_size_;
 };
 
 }  // namespace
 
-std::unique_ptr<Text> open_text(const std::string& /*name*/, std::unique_ptr<StoredBytes> stored,
+std::unique_ptr<Text> open_text(const std::string& name, std::unique_ptr<StoredBytes> stored,
                                 const OpenOptions& options) {
-  std::array<char, 3> buffer{};
-  const std::string_view head(buffer.data(), stored->read(0, buffer));
-  const std::size_t mark_size = !options.binary && head == "\xEF\xBB\xBF" ? 3 : 0;
-  const std::uint64_t size = stored->size().value_or(0);
-  return std::make_unique<PlainText>(std::move(stored), size, mark_size);
+  TextSource source{
+      .name = name, .stream = ByteStream(std::move(stored)), .control = options.control};
+  source.compression = compression_of(source.stream.head());
+  if (!source.compression.empty()) {
+    source.stream = ByteStream(decompress(name, source.compression, std::move(source.stream)));
+  }
+  if (!options.binary) {
+    const std::string_view foreign = describe_foreign_format(source.stream.head());
+    if (!foreign.empty()) {
+      throw Error(ErrorKind::kData, visible(name) + " is " + std::string(foreign), {.file = name});
+    }
+    source.encoding = choose_encoding(name, options.encoding, source.stream.head());
+    source.stream.skip(source.encoding.mark_size);
+  }
+  const std::optional<std::uint64_t> size = source.stream.bytes().size();
+  if (size && !source.encoding.decoder)
+    return std::make_unique<PlainText>(std::move(source), *size);
+  return make_window_text(std::move(source));
 }
 
 }  // namespace cleave

@@ -25,6 +25,10 @@ class StoredBytes {
   /// starts where the last one ended.
   [[nodiscard]] virtual std::optional<std::uint64_t> size() const = 0;
 
+  /// How much of the input it took to get to `offset`, where the last read ended. Only a
+  /// decompressor's answer differs from `offset`.
+  [[nodiscard]] virtual std::uint64_t input_used(std::uint64_t offset) const { return offset; }
+
   /// Fills `out`, unless the bytes end first.
   std::size_t read(std::uint64_t offset, std::span<char> out) {
     std::size_t filled = 0;

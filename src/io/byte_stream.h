@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "io/stored_bytes.h"
+
+namespace cleave {
+
+/// Reads bytes from front to back, after a look at the first few. For one thread at a time.
+class ByteStream {
+ public:
+  explicit ByteStream(std::unique_ptr<StoredBytes> bytes)
+      : bytes_(std::move(bytes)), head_(kHeadSize, '\0') {
+    head_.resize(bytes_->read(0, head_));
+  }
+
+  /// The first bytes, however far the stream has been read.
+  [[nodiscard]] std::string_view head() const { return head_; }
+
+  /// Requires: `count` stays within the head.
+  void skip(std::size_t count) { offset_ += count; }
+
+  /// Returns 0 only at the end.
+  std::size_t read_some(std::span<char> out) {
+    const std::size_t count = offset_ < head_.size() ? head_.copy(out.data(), out.size(), offset_)
+                                                     : bytes_->read_some(offset_, out);
+    offset_ += count;
+    return count;
+  }
+
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] std::uint64_t input_used() const { return bytes_->input_used(offset_); }
+  [[nodiscard]] StoredBytes& bytes() const { return *bytes_; }
+
+ private:
+  static constexpr std::size_t kHeadSize = 512;  ///< A tar archive's mark lies 257 bytes in.
+
+  std::unique_ptr<StoredBytes> bytes_;
+  std::string head_;
+  std::uint64_t offset_ = 0;
+};
+
+}  // namespace cleave

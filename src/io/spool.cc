@@ -1,0 +1,151 @@
+#include "io/spool.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <utility>
+
+#include "core/strings.h"
+#include "io/descriptor.h"
+#include "io/stored_bytes.h"
+
+namespace cleave {
+
+/// What a stream has delivered so far: the start in memory, and the rest in a file with no name.
+class Spool {
+ public:
+  Spool(std::string name, SpooledInput::Pull pull)
+      : name_(std::move(name)), pull_(std::move(pull)) {}
+
+  /// Known once the whole stream has been kept.
+  std::optional<std::uint64_t> size() {
+    const std::scoped_lock lock(mutex_);
+    return ended_ && kept_ == pulled_ ? std::optional(kept_) : std::nullopt;
+  }
+
+  std::size_t read_some(std::uint64_t offset, std::span<char> out, bool keep,
+                        const Control* control) {
+    std::unique_lock lock(mutex_);
+    if (offset >= kept_) return pull(offset, out, keep, control);
+    if (offset < start_.size()) return start_.copy(out.data(), out.size(), offset);
+    const auto wanted = out.first(std::min<std::uint64_t>(out.size(), kept_ - offset));
+    const std::uint64_t position = offset - start_.size();
+    lock.unlock();
+    return file_.read_some(position, wanted, name_);
+  }
+
+ private:
+  static constexpr std::size_t kMostInMemory = std::size_t{1} << 20;
+
+  std::size_t pull(std::uint64_t offset, std::span<char> out, bool keep, const Control* control) {
+    if (failure_) std::rethrow_exception(failure_);
+    if (offset < pulled_) {
+      throw Error(ErrorKind::kIo,
+                  visible(name_) + " cannot be read a second time; save it to a file first",
+                  {.file = name_});
+    }
+    if (ended_) return 0;
+    try {
+      const std::size_t count = pull_(out, control);
+      if (keep && kept_ == pulled_) append(out.first(count));
+      pulled_ += count;
+      ended_ = count == 0;
+      return count;
+    } catch (...) {
+      // Bytes may have been lost, so a later pass must not go on from here.
+      failure_ = std::current_exception();
+      throw;
+    }
+  }
+
+  void append(std::span<const char> bytes) {
+    if (!file_.is_open() && start_.size() + bytes.size() <= kMostInMemory) {
+      start_.append(bytes.data(), bytes.size());
+      kept_ += bytes.size();
+      return;
+    }
+    if (!file_.is_open()) create_file();
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_to_keep();
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+      kept_ += static_cast<std::uint64_t>(count);
+    }
+  }
+
+  void create_file() {
+    const char* folder = std::getenv("TMPDIR");
+    folder_ = folder != nullptr && *folder != '\0' ? folder : "/tmp";
+    std::string path = folder_ + "/cleave-XXXXXX";
+    file_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
+    if (!file_.is_open() || ::unlink(path.c_str()) != 0) fail_to_keep();
+  }
+
+  [[noreturn]] void fail_to_keep() const {
+    const int cause = errno;
+    const std::string action =
+        "use " + visible(folder_) + " (TMPDIR names another folder) for a temporary copy of";
+    errno = cause;
+    throw_errno(action, name_);
+  }
+
+  std::string name_;
+  SpooledInput::Pull pull_;
+  std::mutex mutex_;
+  std::string start_;
+  std::string folder_;
+  Descriptor file_;
+  std::uint64_t kept_ = 0;
+  std::uint64_t pulled_ = 0;
+  bool ended_ = false;
+  std::exception_ptr failure_;
+};
+
+namespace {
+
+class SpooledBytes final : public StoredBytes {
+ public:
+  SpooledBytes(std::shared_ptr<Spool> spool, const OpenOptions& options)
+      : spool_(std::move(spool)),
+        size_(spool_->size()),
+        keep_(options.may_reopen),
+        control_(options.control) {}
+
+  std::size_t read_some(std::uint64_t offset, std::span<char> out) override {
+    return spool_->read_some(offset, out, keep_, control_);
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
+
+ private:
+  std::shared_ptr<Spool> spool_;
+  std::optional<std::uint64_t> size_;
+  bool keep_;
+  const Control* control_;
+};
+
+}  // namespace
+
+SpooledInput::SpooledInput(std::string name, Pull pull)
+    : name_(std::move(name)), spool_(std::make_shared<Spool>(name_, std::move(pull))) {}
+
+std::unique_ptr<Text> SpooledInput::open(const OpenOptions& options) {
+  return open_text(name_, std::make_unique<SpooledBytes>(spool_, options), options);
+}
+
+std::shared_ptr<Input> stream_input(std::string name,
+                                    std::function<std::size_t(std::span<char>)> pull) {
+  return std::make_shared<SpooledInput>(
+      std::move(name), [pull = std::move(pull)](std::span<char> out, const Control* control) {
+        if (control != nullptr) control->throw_if_cancelled();
+        return pull(out);
+      });
+}
+
+}  // namespace cleave
