@@ -100,16 +100,16 @@ const OptionSpec& find_spec(std::string_view spelled) {
               fmt::format("{} takes {}, not '{}'", what, wanted, visible(value)));
 }
 
+}  // namespace
+
+std::span<const OptionSpec> option_specs() { return kSpecs; }
+
 std::uint64_t parse_count(std::string_view text, std::string_view what) {
   std::uint64_t count = 0;
   const auto [end, fault] = std::from_chars(text.begin(), text.end(), count);
   if (fault != std::errc() || end != text.end()) refuse_value(what, "a whole number", text);
   return count;
 }
-
-}  // namespace
-
-std::span<const OptionSpec> option_specs() { return kSpecs; }
 
 std::uint64_t parse_size(std::string_view text, std::string_view what) {
   double amount = 0;

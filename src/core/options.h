@@ -110,7 +110,8 @@ struct OptionSpec {
 
 std::span<const OptionSpec> option_specs();
 
-/// Reads "512MB" or "2GiB". Throws a usage error that starts with `what`.
+/// These read "12", and "512MB" or "2GiB". They throw a usage error that starts with `what`.
+std::uint64_t parse_count(std::string_view text, std::string_view what);
 std::uint64_t parse_size(std::string_view text, std::string_view what);
 
 }  // namespace cleave
