@@ -23,6 +23,13 @@ foreach(folder core io scan column repair sniff read write api table sql report 
 endforeach()
 target_link_libraries(cleave PRIVATE cleave_dependencies)
 target_link_options(cleave PRIVATE LINKER:-Bsymbolic-functions)
+target_include_directories(cleave_api PRIVATE include)
+add_subdirectory(src/cli)
+include(cmake/install.cmake)
+
+if(CLEAVE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(CLEAVE_TESTS)
   enable_testing()

@@ -1,0 +1,25 @@
+"""Turns delimited text, as other systems send it, into typed and checked tables."""
+
+from ._errors import DataError, Error, IoError, RefusedError, SkippedLinesWarning, UsageError
+from ._jobs import convert, read, scan, write
+from ._native import version as __version__
+from ._option_types import ConvertOptions, ReadOptions, WriteOptions
+from ._summary import Counts
+
+__all__ = [
+    "ConvertOptions",
+    "Counts",
+    "DataError",
+    "Error",
+    "IoError",
+    "ReadOptions",
+    "RefusedError",
+    "SkippedLinesWarning",
+    "UsageError",
+    "WriteOptions",
+    "__version__",
+    "convert",
+    "read",
+    "scan",
+    "write",
+]

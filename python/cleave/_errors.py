@@ -1,0 +1,37 @@
+"""What cleave raises and warns of."""
+
+
+class Error(Exception):
+    """A fault, with the file, line and column where they are known."""
+
+    def __init__(
+        self,
+        message: str,
+        file: str | None = None,
+        line: int | None = None,
+        column: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.file = file
+        self.line = line
+        self.column = column
+
+
+class DataError(Error, ValueError):
+    """The input is not what it should be."""
+
+
+class IoError(Error, OSError):
+    """Reading or writing failed, or a limit was reached."""
+
+
+class UsageError(Error, ValueError):
+    """The call or the contract is wrong."""
+
+
+class RefusedError(Error):
+    """A check refused the load."""
+
+
+class SkippedLinesWarning(UserWarning):
+    """Lines with content were taken for titles or repeated headers, and left out."""

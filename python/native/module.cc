@@ -1,0 +1,58 @@
+#include <array>
+
+#include "api/option_scope.h"
+#include "core/error.h"
+#include "native/bridge.h"
+
+namespace cleave::python {
+
+// Each is defined in the file of its name.
+void bind_jobs(nb::module_& module);
+
+namespace {
+
+// In the order of their enums.
+constexpr std::array kErrorClasses{"DataError", "IoError", "UsageError", "RefusedError", "Error"};
+constexpr std::array kOptionKinds{"flag",  "text", "choice", "bytes",   "character",
+                                  "count", "size", "names",  "repeated"};
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const Place& place = error.place();
+    const auto or_none = [](const std::string& text) {
+      return text.empty() ? nb::none() : nb::object(to_str(text));
+    };
+    const nb::object type = nb::module_::import_("cleave._errors")
+                                .attr(kErrorClasses.at(static_cast<std::size_t>(error.kind())));
+    const nb::object raised =
+        type(to_str(error.what()), or_none(place.file),
+             place.line == 0 ? nb::none() : nb::cast(place.line), or_none(place.column));
+    PyErr_SetObject(type.ptr(), raised.ptr());
+  }
+}
+
+nb::list list_options() {
+  nb::list specs;
+  for (const OptionSpec& spec : option_specs()) {
+    specs.append(nb::make_tuple(
+        to_str(spec.group), to_str(spec.name), kOptionKinds.at(static_cast<std::size_t>(spec.kind)),
+        to_str(spec.value_name), to_str(spec.help), in_scope(spec, OptionScope::kReading),
+        in_scope(spec, OptionScope::kWriting)));
+  }
+  return specs;
+}
+
+}  // namespace
+
+NB_MODULE(_native, module) {
+  nb::set_leak_warnings(false);  // An unfinished scan may well outlive the interpreter.
+  nb::register_exception_translator(translate_error);
+  module.attr("version") = CLEAVE_VERSION;
+  module.def("option_specs", list_options);
+  bind_bridge(module);
+  bind_jobs(module);
+}
+
+}  // namespace cleave::python

@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(cleave_command ${sources})
+set_target_properties(cleave_command PROPERTIES OUTPUT_NAME cleave)
+target_include_directories(cleave_command PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(cleave_command PRIVATE cleave cleave_dependencies)
+target_link_options(cleave_command PRIVATE LINKER:--unresolved-symbols=ignore-all)
+cleave_unity_build(cleave_command)

@@ -1,0 +1,125 @@
+#include "cli/command.h"
+
+#include <fmt/format.h>
+#include <getopt.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+
+namespace cleave::cli {
+namespace {
+
+constexpr int kOperandCode = 1;      // What getopt returns for a word that is no option.
+constexpr int kFirstFlagCode = 256;  // Above every letter.
+
+/// A command's flags in the form that getopt takes.
+struct FlagTable {
+  explicit FlagTable(const std::vector<FlagGroup>& groups) : own(groups.front().flags.size()) {
+    for (const FlagGroup& group : groups) {
+      for (const Flag& flag : group.flags) names.emplace_back(flag.name);
+    }
+    for (const FlagGroup& group : groups) {
+      for (const Flag& flag : group.flags) add(flag);
+    }
+    entries.emplace_back();
+  }
+
+  void add(const Flag& flag) {
+    const bool takes_value = !flag.value_name.empty();
+    const int code =
+        flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(flags.size());
+    entries.push_back({names[flags.size()].c_str(), takes_value ? required_argument : no_argument,
+                       nullptr, code});
+    flags.push_back(flag);
+    if (flag.letter != 0) letters += fmt::format("{}{}", flag.letter, takes_value ? ":" : "");
+  }
+
+  [[nodiscard]] std::size_t index_of(int code) const {
+    return std::ranges::find(entries, code, &option::val) - entries.begin();
+  }
+
+  std::size_t own;  // How many come before the shared options.
+  std::vector<Flag> flags;
+  std::vector<std::string> names;
+  std::vector<option> entries;
+  std::string letters = "-:";  // Operands in order, and no messages from getopt itself.
+};
+
+[[noreturn]] void refuse_call(const Command& command, std::string_view fault) {
+  throw Error(ErrorKind::kUsage, fmt::format("{}\nusage: cleave {} {}   (see cleave {} --help)",
+                                             fault, command.name, command.usage, command.name));
+}
+
+/// Says why getopt did not take `word`.
+std::string fault_in(std::string_view word, bool lacks_value, const FlagTable& table) {
+  if (lacks_value) return fmt::format("{} needs a value", visible(word));
+  if (!word.starts_with("--")) return fmt::format("there is no option {}", visible(word));
+  const std::string_view name = split(word.substr(2), "=").front();
+  const std::string closest = nearest(name, table.names);
+  if (closest == name) return fmt::format("--{} takes no value", name);
+  return fmt::format("there is no option --{}; the nearest is --{}", visible(name), closest);
+}
+
+void check_operands(const Command& command, const std::vector<std::string>& operands) {
+  if (operands.size() < command.least_operands) refuse_call(command, "an argument is missing");
+  if (operands.size() > command.most_operands) {
+    refuse_call(command, fmt::format("'{}' is one argument too many",
+                                     visible(operands[command.most_operands])));
+  }
+}
+
+}  // namespace
+
+std::span<const std::string> Arguments::values(std::string_view flag) const {
+  if (!has(flag)) return {};
+  return flags.at(flag);
+}
+
+std::optional<std::string> Arguments::value(std::string_view flag) const {
+  if (!has(flag)) return std::nullopt;
+  return flags.at(flag).back();
+}
+
+std::optional<std::uint64_t> Arguments::count(std::string_view flag) const {
+  if (!has(flag)) return std::nullopt;
+  return parse_count(flags.at(flag).back(), fmt::format("--{}", flag));
+}
+
+std::vector<FlagGroup> flag_groups(const Command& command) {
+  std::vector<FlagGroup> groups{{"Options", command.flags}};
+  groups.front().flags.push_back({"help", 'h', "", "Show this help."});
+  for (const OptionSpec& spec : option_specs()) {
+    if (!in_scope(spec, command.options)) continue;
+    if (std::ranges::count(command.flags, spec.name, &Flag::name) > 0) continue;
+    if (groups.back().heading != spec.group) groups.push_back({.heading = spec.group});
+    groups.back().flags.push_back({spec.name, 0, spec.value_name, spec.help});
+  }
+  return groups;
+}
+
+Arguments parse_arguments(const Command& command, std::span<char*> words) {
+  const FlagTable table(flag_groups(command));
+  const int size = static_cast<int>(words.size());
+  Arguments arguments;
+  while (true) {
+    const int word = optind;
+    const int code =
+        getopt_long(size, words.data(), table.letters.c_str(), table.entries.data(), nullptr);
+    if (code == -1) break;
+    if (code == '?' || code == ':') refuse_call(command, fault_in(words[word], code == ':', table));
+    const char* value = optarg != nullptr ? optarg : "true";
+    if (code == kOperandCode) {
+      arguments.operands.emplace_back(value);
+    } else if (const std::size_t at = table.index_of(code); at < table.own) {
+      arguments.flags[table.flags[at].name].emplace_back(value);
+    } else {
+      arguments.options.set(table.flags[at].name, value);
+    }
+  }
+  arguments.operands.insert(arguments.operands.end(), words.begin() + optind, words.end());
+  if (!arguments.has("help")) check_operands(command, arguments.operands);
+  return arguments;
+}
+
+}  // namespace cleave::cli

@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "core/strings.h"
+
+namespace cleave::cli {
+
+// Each is defined in the file of its name.
+Command convert_command();
+Command head_command();
+
+namespace {
+
+std::vector<Command> all_commands() {
+  return {
+      convert_command(),
+      head_command(),
+  };
+}
+
+const Command& find_command(const std::vector<Command>& commands, std::string_view name) {
+  const auto found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const Command& command : commands) names.emplace_back(command.name);
+  throw Error(ErrorKind::kUsage,
+              fmt::format("there is no command '{}'; the nearest is '{}' (see cleave --help)",
+                          visible(name), nearest(name, names)));
+}
+
+int dispatch(std::span<char*> words, Control& control) {
+  const std::vector<Command> commands = all_commands();
+  if (words.empty()) {
+    tell(general_help(commands));
+    return exit_status(ErrorKind::kUsage);
+  }
+  const std::string_view first = words[0];
+  if (first == "--version" || first == "-V") {
+    print("cleave " CLEAVE_VERSION "\n");
+  } else if (first == "--help" || first == "-h" || first == "help") {
+    print(words.size() > 1 ? command_help(find_command(commands, words[1]))
+                           : general_help(commands));
+  } else {
+    const Command& command = find_command(commands, first);
+    const Arguments arguments = parse_arguments(command, words);
+    if (!arguments.has("help")) return command.run(arguments, control);
+    print(command_help(command));
+  }
+  return 0;
+}
+
+int fail(ErrorKind kind, std::string_view message) {
+  die_if_signalled();
+  tell(fmt::format("cleave: {}\n", message));
+  return exit_status(kind);
+}
+
+}  // namespace
+}  // namespace cleave::cli
+
+int main(int count, char** words) {
+  using cleave::ErrorKind;
+  namespace cli = cleave::cli;
+  try {
+    return cli::dispatch(std::span(words, count).subspan(1), cli::cancel_on_signals());
+  } catch (const cleave::Error& error) {
+    return cli::fail(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    return cli::fail(ErrorKind::kIo, "out of memory; try --memory or fewer --threads");
+  } catch (const std::exception& error) {
+    return cli::fail(ErrorKind::kIo, error.what());
+  }
+}

@@ -1,0 +1,60 @@
+"""Fixtures for every test. Run the tests by `./dev test`, which puts the command on PATH."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The top folder of the project."""
+    return Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def servers(root):
+    """The folder with postgres, mysqld, consul and promtool."""
+    prefix = os.environ.get("CLEAVE_SERVERS") or subprocess.check_output(
+        [root / "dev", "servers"], text=True
+    )
+    return Path(prefix.strip()) / "bin"
+
+
+@pytest.fixture
+def put(tmp_path):
+    """`put(name, content)` writes text or bytes, exactly, under `tmp_path` and returns the path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """`cli("convert", ...)` runs the command in `tmp_path` and checks its exit status.
+
+    `stdout` and `stderr` come back as text with their line ends untouched, or as bytes with
+    `text=False`. `status=None` takes any status, and `env` adds variables.
+    """
+
+    def run(*arguments, status=0, stdin=b"", text=True, env=None):
+        done = subprocess.run(
+            ["cleave", *map(str, arguments)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            env=os.environ | (env or {}),
+            timeout=120,
+        )
+        assert status in (None, done.returncode), done.stderr.decode(errors="replace")
+        if text:
+            done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
+
+    return run
