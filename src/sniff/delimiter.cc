@@ -1,0 +1,225 @@
+#include "sniff/delimiter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/strings.h"
+#include "sniff/candidates.h"
+#include "sniff/profile.h"
+
+namespace cleave::sniffing {
+namespace {
+
+constexpr std::size_t kRowsScored = 16;
+
+constexpr double share(std::size_t part, std::size_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+Dialect dialect_with(std::string delimiter, const std::string& record_end, const Hints& hints) {
+  Dialect dialect = hints.given.over({.delimiter = std::move(delimiter), .record_end = record_end});
+  if (!hints.given.quote && dialect.delimiter == dialect.quote) dialect.quote.clear();
+  return dialect;
+}
+
+// A timestamp, a URL or a hardware address is one value, whatever stands inside it.
+bool is_one_value(std::string_view line) {
+  line = trim(line);
+  if (kind_of(line) == ValueKind::kTime) return true;
+  if (line.find(' ') != std::string::npos) return false;
+  const bool is_hex = line.find_first_not_of("0123456789abcdefABCDEF:.") == std::string::npos;
+  const std::size_t colons = count_in(line, ":");
+  return line.find("://") < 8 || (is_hex && line.size() >= 3 * colons + (colons > 1 ? 1 : 0));
+}
+
+// Whether the symbols at the edges of a long delimiter belong to the values instead: `$1,$2`.
+bool swallows_decoration(const Trial& trial) {
+  const std::string& delimiter = trial.dialect.delimiter;
+  const std::string_view core = trim(delimiter);
+  if (core.size() < 2 || trial.dialect.splits_on_space_runs()) return false;
+  const Row& first = trial.rows[trial.first_split];
+  if (first.cells.front().text.starts_with(core.back())) return true;
+  if (first.width == first.cells.size() && first.cells.back().text.ends_with(core.front())) {
+    return true;
+  }
+  if (rarity_of(delimiter) != Rarity::kUsual || holds_only_names(first)) return false;
+  // No header vouches for it, so it must be something that values and empty fields cannot spell.
+  if (core.find_first_of(",;\t") != std::string::npos) return true;
+  if (std::ranges::any_of(core, is_letter)) return true;
+  return !is_mirrored(core) && core.find_first_of("$%-+./_()[]{}") != std::string::npos;
+}
+
+// Spaces, colons and the like separate only if every row agrees and the pieces look like columns.
+bool common_symbol_convinces(const Trial& trial) {
+  const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
+  if (trial.width >= 3 && trial.quoted > 1 && 2 * trial.quoted > trial.rows.size() &&
+      trial.first_split == 0 && 4 * trial.broken < trial.quoted) {
+    return true;  // Quotes that open and close at it are proof enough.
+  }
+  if (table.size() < 2 || share(trial.agreeing, table.size()) < 0.8) return false;
+  if (std::ranges::all_of(table.subspan(1), is_one_value, &Row::text)) return false;
+  const Profile body(table.subspan(1), trial.width);
+  const bool has_header = holds_only_names(table[0]) && body.typed_columns() > 0;
+  if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
+  if (trial.first_agreeing > 0 || share(trial.agreeing, table.size()) < 0.95) return false;
+  if (trial.width == 2) {
+    return trial.quoted > 1 || (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
+           (trial.dialect.splits_on_space_runs() && body.typed_columns() > 0);
+  }
+  return body.typed_columns() > 0 || table.size() >= 5;
+}
+
+// Whether the sample is more plausibly a table with this delimiter than a single column.
+bool convinces(const Trial& trial, const Hints& hints) {
+  if (trial.split == 0 || swallows_decoration(trial)) return false;
+  if (hints.name_a_cell_of(trial.rows[trial.first_split]) && hints.names.size() > 1) return true;
+  const Rarity rarity = rarity_of(trial.dialect.delimiter);
+  if (rarity == Rarity::kCommon) return common_symbol_convinces(trial);
+
+  const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_split);
+  const double split = share(trial.split, table.size());
+  if (trial.first_split == 0) return rarity == Rarity::kUsual || split >= 0.7;
+  // The first line is whole. Either it is a title, or it names the only column.
+  const bool is_wide_header = table[0].width >= 3 && holds_only_names(table[0]);
+  if (trial.split < 2) return rarity == Rarity::kUsual && table.size() == 1 && is_wide_header;
+  const bool is_regular = share(trial.agreeing, table.size()) >= 0.8;
+  const bool has_types = Profile(table.subspan(1), trial.width).typed_columns() > 0;
+  if (rarity == Rarity::kRare) return is_regular && (has_types || trial.width >= 3);
+  const bool is_most = 2 * trial.split > trial.rows.size();
+  return (is_regular && (is_most || is_wide_header || has_types)) || (split >= 0.5 && has_types);
+}
+
+bool has_stray_quote(const Cell& cell) {
+  return cell.text.starts_with('"') != cell.text.ends_with('"') ||
+         (cell.text.starts_with('"') && cell.text.size() > 1);
+}
+
+// Whether a cell shows signs of a wrong cut: it holds another candidate, or a loose quote.
+bool is_miscut(const Cell& cell, const Trial& own, std::span<const Trial> all) {
+  if (cell.quoted) return false;
+  if (has_stray_quote(cell) && own.dialect.quote == "\"") return true;
+  const bool is_common = rarity_of(own.dialect.delimiter) == Rarity::kCommon;
+  return std::ranges::any_of(all, [&](const Trial& other) {
+    const std::string& rival = other.dialect.delimiter;
+    if (&other == &own || rarity_of(rival) == Rarity::kCommon) return false;
+    const std::size_t at = cell.text.find(rival);
+    if (at == std::string::npos || is_measure(cell.text)) return false;
+    const bool is_prose = cell.text.substr(at).starts_with(", ");
+    return is_common || !is_prose;
+  });
+}
+
+double prior_of(const std::string& delimiter) {
+  if (delimiter == kSpaceRuns) return 0.86;
+  const Rarity rarity = rarity_of(delimiter);
+  if (rarity != Rarity::kUsual) return rarity == Rarity::kRare ? 0.92 : 0.85;
+  if (delimiter == "\t" || is_control(delimiter[0])) return 1.04;
+  if (delimiter == "," || delimiter == ";") return delimiter == "," ? 1 : 0.99;
+  return 0.95;
+}
+
+double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hints) {
+  const auto is_miscut_row = [&](const Row& row) {
+    return std::ranges::any_of(row.cells,
+                               [&](const Cell& cell) { return is_miscut(cell, trial, all); });
+  };
+  std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
+  table = table.first(std::min(table.size(), kRowsScored));
+  std::size_t miscut = 0;
+  std::size_t cells = 0;
+  std::size_t clear = 0;
+  for (const Row& row : table) {
+    miscut += is_miscut_row(row) ? 1 : 0;
+    for (const Cell& cell : row.cells) {
+      cells += cell.is_empty() ? 0 : 1;
+      clear += cell.quoted || is_measure(cell.text) ? 1 : 0;
+    }
+  }
+  const Row& first = trial.rows[trial.first_split];
+  return prior_of(trial.dialect.delimiter) * trial.shape() * (1 - 0.4 * share(1, trial.width)) *
+         (0.8 + 0.2 * share(clear, cells)) * (1 - 0.2 * share(miscut, table.size())) *
+         (is_miscut_row(first) ? 0.7 : 1) * (trial.first_split > 0 ? 0.8 : 1) *
+         (hints.name_a_cell_of(first) ? 1.5 : 1);
+}
+
+// Whether `shorter` only cuts the delimiters of `longer` into pieces, as `|` does to `~|~`.
+bool is_part_of(const Trial& shorter, const Trial& longer, std::string_view text) {
+  const std::string& part = shorter.dialect.delimiter;
+  const std::string& whole = longer.dialect.delimiter;
+  if (whole.size() <= part.size() || longer.dialect.splits_on_space_runs()) return false;
+  const std::size_t times = count_in(whole, part);
+  if (times == 0 || longer.shape() < shorter.shape()) return false;
+  // Padding is part of a delimiter only if quoted fields have it too.
+  if (whole.ends_with(' ') && count_in(text, part + '"') > count_in(text, '"' + part + '"') / 2 &&
+      longer.quoted <= shorter.quoted && shorter.quoted > 0) {
+    return false;
+  }
+  const auto accounts_for = [&](std::size_t narrow, std::size_t wide) {
+    return (narrow - 1) * times == wide - 1;
+  };
+  return accounts_for(longer.width, shorter.width) ||
+         accounts_for(longer.rows[longer.first_split].width,
+                      shorter.rows[shorter.first_split].width);
+}
+
+std::vector<Trial> convincing_trials(Window window, const std::string& record_end, Effort effort,
+                                     const Hints& hints) {
+  const Dialect plain = dialect_with(",", record_end, hints);
+  std::vector<std::string> nominees =
+      nominate_separators(window.text, plain.line_break(), hints.given.quote.value_or("\""));
+  std::ranges::stable_sort(nominees, {}, rarity_of);
+  std::vector<Trial> trials;
+  for (std::string& nominee : nominees) {
+    if (nominee == record_end || nominee == plain.escape) continue;
+    // A header of plain names that a usual delimiter splits like every row ends the search.
+    const auto is_settled = [&](const Trial& trial) {
+      return trial.is_perfect() && trial.rows.size() > 1 &&
+             (trial.width >= 3 || trial.rows[0].text.find(nominee) == std::string::npos);
+    };
+    if (rarity_of(nominee) == Rarity::kCommon && std::ranges::any_of(trials, [&](const Trial& each) {
+          return rarity_of(each.dialect.delimiter) == Rarity::kUsual && is_settled(each);
+        })) {
+      continue;
+    }
+    Trial trial =
+        try_spellings(window, dialect_with(std::move(nominee), record_end, hints), effort, hints);
+    if (convinces(trial, hints)) trials.push_back(std::move(trial));
+  }
+  return trials;
+}
+
+// One name above numbers such as 1,5 is a column from a spreadsheet that separates by semicolons.
+bool is_column_of_numbers(const Trial& trial) {
+  return trial.rows.size() > 1 && trial.split > 0 && trial.rows[0].width == 1 &&
+         std::ranges::all_of(std::span(trial.rows).subspan(1), is_measure, &Row::text);
+}
+
+}  // namespace
+
+Choice choose_delimiter(Window window, const std::string& record_end, Effort effort,
+                        const Hints& hints) {
+  const auto only = [&](const char* delimiter) {
+    return Choice{try_spellings(window, dialect_with(delimiter, record_end, hints), effort, hints),
+                  {}};
+  };
+  if (hints.given.delimiter || window.text.empty()) return only(",");
+  std::vector<Trial> trials = convincing_trials(window, record_end, effort, hints);
+  if (trials.empty()) trials.push_back(only(",").best);
+
+  std::vector<std::pair<double, std::size_t>> ranking;
+  for (std::size_t index = 0; index < trials.size(); ++index) {
+    const bool is_part = std::ranges::any_of(
+        trials, [&](const Trial& other) { return is_part_of(trials[index], other, window.text); });
+    if (is_part) continue;
+    ranking.emplace_back(trials.size() > 1 ? -score_of(trials[index], trials, hints) : 0, index);
+  }
+  std::ranges::sort(ranking);
+  Choice choice{std::move(trials[ranking[0].second]), {}};
+  if (choice.best.dialect.delimiter == "," && is_column_of_numbers(choice.best)) return only(";");
+  for (const auto& [score, index] : std::span(ranking).subspan(1)) {
+    choice.rivals.push_back(std::move(trials[index]));
+  }
+  return choice;
+}
+
+}  // namespace cleave::sniffing

@@ -1,0 +1,131 @@
+#include "sniff/dialect_search.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/strings.h"
+#include "sniff/candidates.h"
+
+namespace cleave::sniffing {
+namespace {
+
+constexpr Effort kGlance{.rows = 32, .bytes = 4 << 10};
+constexpr Effort kCloseLook{.rows = 256, .bytes = 32 << 10};
+constexpr Effort kWholeWindow{.rows = SIZE_MAX, .bytes = 64 << 10};
+constexpr std::size_t kMostMarkers = 4;
+
+// Remarks above a table say nothing of its dialect, and can be longer than the sample.
+Window below_remarks(Window window, std::string_view line_break) {
+  std::size_t at = 0;
+  while (at < window.text.size() && std::string_view("#\r\n").find(window.text[at]) < 3) {
+    const std::size_t end = window.text.find(line_break, at);
+    if (end == std::string::npos) return window.at_end ? window : window.from(at);
+    at = end + line_break.size();
+  }
+  return window.at_end && at == window.text.size() ? window : window.from(at);
+}
+
+Choice choose_with_care(Window window, const std::string& record_end, const Hints& hints) {
+  const auto choose = [&](Window part) {
+    Choice choice = choose_delimiter(part, record_end, kGlance, hints);
+    const Trial& best = choice.best;
+    const bool saw_all = best.rows.empty() || best.rows.back().next >= part.text.size();
+    if (best.is_perfect() || saw_all) return choice;
+    return choose_delimiter(part, record_end, kCloseLook, hints);
+  };
+  const Window table = below_remarks(window, Dialect{.record_end = record_end}.line_break());
+  Choice choice = choose(table);
+  // The only line that shows the delimiter may be a header that starts with `#`.
+  if (choice.best.split > 0 || table.text.size() == window.text.size()) return choice;
+  Choice whole = choose(window);
+  return whole.best.is_perfect() ? std::move(whole) : std::move(choice);
+}
+
+// LF and CRLF, unless the first line ends otherwise and more lines do so than not.
+std::string usual_line_end(std::string_view text) {
+  if (text.find('\r') == std::string::npos) return "";
+  const std::size_t feeds = count_in(text, "\n");
+  for (const char* odd : {"\r\r\n", "\n\r"}) {
+    const bool ends_first_line = text.find(odd) == text.find_first_of("\r\n");
+    if (ends_first_line && feeds > 0 && count_in(text, odd) + 1 >= feeds &&
+        text.find("\r\n\r") != text.find_first_of("\r\n")) {
+      return odd;
+    }
+  }
+  return feeds == 0 ? "\r" : "";
+}
+
+// What else might end records: CR, or a marker that stands at line ends or in place of them.
+std::vector<std::string> other_record_ends(Window window, const Trial& by_lines) {
+  std::vector<std::string> ends;
+  const std::string_view text = window.text.substr(0, kWholeWindow.bytes);
+  const std::size_t first_break = std::min(text.find_first_of("\r\n"), text.size());
+  const std::string_view first_line = text.substr(0, first_break);
+  const bool is_crlf = text.substr(first_break).starts_with("\r\n");
+  if (first_break < text.size() && text[first_break] == '\r' && !is_crlf) ends.emplace_back("\r");
+
+  const bool is_one_line = by_lines.rows.size() <= 1;
+  const bool ends_in_word = !first_line.empty() && (is_letter(first_line.back()) ||
+                                                    is_digit(first_line.back()));
+  if (by_lines.is_perfect() && !is_one_line && ends_in_word) return ends;
+  std::vector<std::string> markers = nominate_separators(first_line, "\n", by_lines.dialect.quote);
+  std::ranges::stable_sort(markers, std::greater(), &std::string::size);
+  for (const std::string& marker : markers) {
+    const Rarity rarity = rarity_of(marker);
+    const bool stands_out = rarity == Rarity::kRare || is_control(marker[0]) ||
+                            (rarity == Rarity::kUsual && (is_one_line || marker.size() > 1));
+    if (!stands_out || ends.size() >= kMostMarkers) continue;
+    if (first_line.ends_with(marker) && first_break < text.size() && !is_one_line) {
+      ends.push_back(marker + (is_crlf ? "\r\n" : "\n"));
+    } else if (is_one_line || !by_lines.is_perfect()) {
+      ends.push_back(marker);
+    }
+  }
+  return ends;
+}
+
+bool ends_records_better(const Trial& other, const Trial& best) {
+  const std::string& end = other.dialect.record_end;
+  if (end == "\r") return other.shape() >= best.shape() && other.rows.size() > best.rows.size();
+  if (!other.is_perfect() || other.rows.size() < (end.size() == 1 && end[0] >= ' ' ? 3 : 2)) {
+    return false;
+  }
+  // A delimiter at the end of each line is just that. Reading it as part of the record end would
+  // join a damaged line to the next.
+  const std::string marker = end.substr(0, end.find_first_of("\r\n"));
+  const std::string& delimiter = other.dialect.delimiter;
+  return count_in(marker, delimiter) * delimiter.size() != marker.size() &&
+         delimiter.find(marker) == std::string::npos;
+}
+
+// An escape may first matter well below the rows that settled the delimiter.
+void review_spelling(Trial& best, Window window, const Hints& hints) {
+  const std::string_view text = window.text.substr(0, kWholeWindow.bytes);
+  if (!best.dialect.escape.empty() || text.find('\\') == std::string::npos) return;
+  const auto protects = [&](std::string_view what) {
+    return !what.empty() && text.find(std::string{'\\', what[0]}) != std::string::npos;
+  };
+  if (protects(best.dialect.quote) || protects(best.dialect.delimiter) || protects("\n")) {
+    best.dialect = try_spellings(window, best.dialect, kWholeWindow, hints).dialect;
+  }
+}
+
+}  // namespace
+
+Choice search_dialect(Window window, const Hints& hints) {
+  const std::string line_end = hints.given.record_end.value_or(usual_line_end(window.text));
+  Choice choice = choose_with_care(window, line_end, hints);
+  if (!hints.given.record_end && line_end.empty()) {
+    for (const std::string& end : other_record_ends(window, choice.best)) {
+      if (end == hints.given.delimiter) continue;
+      Choice other = choose_delimiter(window, end, kGlance, hints);
+      if (!ends_records_better(other.best, choice.best)) continue;
+      choice = std::move(other);
+      break;
+    }
+  }
+  review_spelling(choice.best, window, hints);
+  return choice;
+}
+
+}  // namespace cleave::sniffing
