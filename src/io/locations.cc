@@ -144,14 +144,20 @@ bool lies_below(const std::string& file, FileIdentity folder) {
 
 Inputs find_inputs(std::span<const std::string> locations) {
   Inputs inputs;
-  std::set<FileIdentity> seen;
+  std::set<std::pair<FileIdentity, std::string>> seen;
   for (const std::string& location : locations) {
     const std::vector<FoundFile> files = Expansion(location).sorted_files();
     if (files.empty()) {
       throw Error(ErrorKind::kIo, "no files found at " + visible(location), {.file = location});
     }
     for (const FoundFile& file : files) {
-      if (seen.emplace(file.status).second) inputs.push_back(local_input(file.path, file.status));
+      // Hard links stay apart: tools that save space make them of files that are merely equal.
+      std::error_code ignored;
+      const std::string link =
+          file.status.st_nlink > 1 ? std::filesystem::canonical(file.path, ignored).string() : "";
+      if (seen.emplace(FileIdentity(file.status), link).second) {
+        inputs.push_back(local_input(file.path, file.status));
+      }
     }
   }
   return inputs;

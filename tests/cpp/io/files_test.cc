@@ -49,6 +49,8 @@ TEST_F(Files, LocationsExpandInOrderAndEachFileOnce) {
     write(path);
   }
   fs::create_directory_symlink("..", "d/s/loop");
+  fs::create_symlink("x1.csv", "soft");
+  fs::create_hard_link("x1.csv", "hard");
   const Names all{"d/a.csv", "d/b.csv", "d/s/c.csv", "d/s/u/e.txt"};
   const std::vector<std::pair<Names, Names>> cases{
       {{"d"}, all},
@@ -60,6 +62,7 @@ TEST_F(Files, LocationsExpandInOrderAndEachFileOnce) {
       {{"**/**/e.txt"}, {"d/s/u/e.txt"}},
       {{"?/s/c.csv"}, {"d/s/c.csv"}},
       {{"d/b.csv", "d/*.csv", "./d/a.csv"}, {"d/b.csv", "d/a.csv"}},
+      {{"x1.csv", "soft", "hard", "./hard"}, {"x1.csv", "hard"}},
       {{"d/_SUCCESS"}, {"d/_SUCCESS"}},
       {{"x[1].csv"}, {"x[1].csv"}},
       {{"x[0-9].csv"}, {"x1.csv"}},
