@@ -36,6 +36,9 @@ struct RecordCounts {
   std::uint64_t skipped = 0;
 
   [[nodiscard]] std::uint64_t read() const { return loaded + rejected + filtered; }
+
+  /// "read 10 records: 9 loaded, 1 rejected, 0 filtered"
+  [[nodiscard]] std::string describe() const;
 };
 
 /// One input, as far as one run read it.
@@ -82,6 +85,9 @@ struct CheckResult {
   std::optional<double> value;     ///< `observed` as a number, for metrics and trends.
   std::uint64_t failed_rows = 0;
   std::vector<SampleRow> samples;
+
+  /// One line on a check that did not pass.
+  [[nodiscard]] std::string describe() const;
 };
 
 /// What one run did. It is printed, stored and sent to others, so it must hold no secret.
@@ -118,6 +124,11 @@ struct RunRecord {
   /// Sets `seconds` to the time since `start`.
   void stop_clock();
 
+  [[nodiscard]] std::chrono::system_clock::time_point end_time() const;
+
+  /// "published version 3", "refused".
+  [[nodiscard]] std::string verdict() const;
+
   /// The verdict, counts and failed checks for a terminal. Each line ends in a line feed.
   [[nodiscard]] std::string describe() const;
 
@@ -134,5 +145,14 @@ std::string json_text(std::span<const RunRecord> records);
 
 /// `2024-03-01T08:00:00.000Z`
 std::string utc_text(std::chrono::system_clock::time_point time);
+
+/// "12,000"
+std::string grouped(std::uint64_t count);
+
+/// "1.5 MB"
+std::string size_text(std::uint64_t bytes);
+
+/// Like `visible`, but keeps line feeds.
+std::string visible_lines(std::string_view text);
 
 }  // namespace cleave

@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "table/run_record.h"
@@ -30,7 +31,8 @@ struct DataFile {
   std::string path;  ///< Below the table's folder: `dt=2024-03-01/part-000007-….parquet`.
   std::uint64_t size = 0;
   std::string checksum;
-  std::uint64_t run = 0;  ///< That wrote it.
+  std::uint64_t run = 0;     ///< That wrote it.
+  std::uint64_t number = 0;  ///< Among that run's files.
   std::string input;      ///< The name of the one input that its rows came from, if it is known.
 };
 
@@ -48,6 +50,9 @@ struct TableState {
   std::map<std::string, DataFile> files;  ///< By path.
   /// The ledger, oldest first. A name occurs again if it was reused for other content.
   std::vector<LoadedInput> inputs;
+
+  /// The newest entry of this name, or null. It scans the ledger.
+  [[nodiscard]] const LoadedInput* last_input(std::string_view name) const;
 
   /// The other inputs that share data files with the last inputs called `names`. To replace
   /// `names`, a run must list these in `RunRecord::replaced` too and read them again from their

@@ -48,8 +48,8 @@ class Load {
   /// What the table holds. Decide from this what is new, not from an earlier `Table::state`.
   [[nodiscard]] virtual const TableState& state() const = 0;
 
-  /// Where the rows go. Call it once; `commit` finishes the sink. Its `start` throws a refusal
-  /// with the difference if the rows do not fit the table.
+  /// Where the rows go. Call it once; `commit` finishes the sink. Its `start` or `commit` throws a
+  /// refusal with the difference if the rows do not fit the table.
   virtual Sink& open_sink(const LoadPlan& plan) = 0;
 
   virtual RecordLog& rejects() = 0;
@@ -80,6 +80,7 @@ struct VacuumPlan {
 struct Vacuumed {
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
+  std::vector<std::string> notes;
 };
 
 enum class LogKind : std::uint8_t { kRejects, kRepairs };

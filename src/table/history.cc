@@ -1,0 +1,202 @@
+#include "table/history.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <ranges>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "table/file_ops.h"
+#include "table/json.h"
+
+namespace cleave {
+namespace {
+
+[[noreturn]] void fail_as_damaged(const std::string& path, std::string_view why) {
+  throw Error(ErrorKind::kIo,
+              fmt::format("the table's history is damaged at '{}': {}. Restore it from a backup; "
+                          "the table's own files are not affected",
+                          visible(path), visible(why, 200)),
+              {.file = path});
+}
+
+/// `convert` of the JSON in the file at `path`, or nothing if there is no such file.
+template <typename Convert>
+auto read_json(const std::string& path, Convert convert)
+    -> std::optional<decltype(convert(Json()))> {
+  const std::optional<std::string> text = read_whole_file(path);
+  if (!text) return std::nullopt;
+  try {
+    return convert(Json::parse(*text));
+  } catch (const std::exception& fault) {
+    fail_as_damaged(path, fault.what());
+  }
+}
+
+template <typename T>
+T read_required(const std::string& path) {
+  std::optional<T> value = read_json(path, [](const Json& json) { return json.get<T>(); });
+  if (!value) fail_as_damaged(path, "the file is missing");
+  return std::move(*value);
+}
+
+std::filesystem::path real_folder(const std::string& path) {
+  if (path.find("://") != std::string::npos) {
+    throw Error(ErrorKind::kUsage, "a table must be a local folder, not a URL");
+  }
+  if (path.empty()) throw Error(ErrorKind::kUsage, "the table's name is empty");
+  std::error_code fault;
+  auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), fault);
+  if (fault) fail_on_file("open", path, fault.value());
+  if (!real.has_filename()) real = real.parent_path();
+  if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
+  return real;
+}
+
+}  // namespace
+
+std::string Witness::json() const {
+  return dump({{"path", exact_name(path)}, {"present", present}}) + '\n';
+}
+
+History::History(const std::string& table) {
+  const std::filesystem::path folder = real_folder(table);
+  table_ = folder;
+  root_ = folder.parent_path() / fmt::format("_{}.cleave", folder.filename().string());
+}
+
+std::string History::at(std::string_view name) const { return fmt::format("{}/{}", root_, name); }
+
+std::string History::run_folder(std::uint64_t run) const {
+  return fmt::format("{}/runs/{:08}", root_, run);
+}
+
+std::string History::run_file(std::uint64_t run, std::string_view name) const {
+  return fmt::format("{}/{}", run_folder(run), name);
+}
+
+std::string History::stored_file(const DataFile& file) const {
+  return fmt::format("{}/{}", run_file(file.run, kDataFolder), file.number);
+}
+
+bool History::exists() const {
+  const auto format = read_json(at(kFormatFile), [](const Json& json) {
+    return json.at("format_version").get<std::uint64_t>();
+  });
+  if (format > kHistoryFormat) {
+    throw Error(ErrorKind::kIo,
+                fmt::format("the history of '{}' has format version {}, and cleave {} reads only "
+                            "up to {}; upgrade cleave",
+                            visible(table_), *format, CLEAVE_VERSION, kHistoryFormat));
+  }
+  return format.has_value();
+}
+
+std::uint64_t History::last_started_run() const {
+  if (!exists()) return 0;
+  std::uint64_t last = 0;
+  for (const std::string& name : list_tree(at("runs"), false).folders) {
+    std::uint64_t run = 0;
+    const auto [end, fault] = std::from_chars(name.data(), name.data() + name.size(), run);
+    if (*end == '\0') last = std::max(last, run);
+  }
+  return last;
+}
+
+bool History::took_effect(std::uint64_t run) const {
+  const auto witness = read_json(run_file(run, kPendingFile), [](const Json& json) {
+    return Witness{name_from(json.at("path")), json.at("present")};
+  });
+  if (witness && path_exists(table_ + '/' + witness->path) == witness->present) return true;
+  // Asked again, since a writer may have confirmed the run or taken it back meanwhile.
+  return !path_exists(run_file(run, kPendingFile)) && path_exists(run_folder(run));
+}
+
+std::uint64_t History::last_run() const {
+  const std::uint64_t run = last_started_run();
+  return run == 0 || took_effect(run) ? run : run - 1;
+}
+
+Head History::head(bool trust_checkpoint) const {
+  const std::uint64_t last = last_run();
+  Head head = trust_checkpoint ? checkpoint(last) : Head{};
+  while (head.last_run < last) advance(head, change(head.last_run + 1));
+  return head;
+}
+
+Change History::change(std::uint64_t run) const {
+  return read_required<Change>(run_file(run, kChangeFile));
+}
+
+RunRecord History::record(std::uint64_t run) const {
+  auto record = read_required<RunRecord>(run_file(run, kRecordFile));
+  record.table = table_;  // The warehouse may have moved.
+  if (!record.report.empty()) record.report = run_file(run, kReportFile);
+  return record;
+}
+
+Change History::load_of(const Head& head, std::uint64_t version) const {
+  if (version == 0 || version > head.version_runs.size()) {
+    fail_as_damaged(root_, fmt::format("no run made version {}", version));
+  }
+  return change(head.version_runs[version - 1]);
+}
+
+TableState History::state_of(const Head& head, std::uint64_t version) const {
+  if (version == head.state.version) return head.state;
+  std::vector<Change> chain;
+  while (version > 0) {
+    const Change& load = chain.emplace_back(load_of(head, version));
+    if (load.version != version || load.base >= version) fail_as_damaged(root_, "versions loop");
+    version = load.clears ? 0 : load.base;
+  }
+  TableState state;
+  for (const Change& load : std::views::reverse(chain)) {
+    apply_load(load, head.version_runs[load.version - 1], state);
+  }
+  return state;
+}
+
+void History::advance(Head& head, const Change& change) const {
+  ++head.last_run;
+  if (change.kind == Change::Kind::kRollback) head.state = state_of(head, change.version);
+  if (change.kind != Change::Kind::kLoad) return;
+  if (change.base != head.state.version) head.state = state_of(head, change.base);
+  const auto known = [&](std::size_t place) { return place < head.state.inputs.size(); };
+  if (change.version != head.version_runs.size() + 1 ||
+      !std::ranges::all_of(change.withdrawn, known) ||
+      !std::ranges::all_of(change.overwritten, known)) {
+    fail_as_damaged(run_folder(head.last_run), "it does not follow from the runs before it");
+  }
+  head.version_runs.push_back(head.last_run);
+  apply_load(change, head.last_run, head.state);
+}
+
+std::string History::checkpoint_json(const Head& head) const {
+  Json json = {{"run", head.last_run},
+               {"run_id", change(head.last_run).run_id},
+               {"version_runs", head.version_runs},
+               {"state", nullptr}};
+  to_json(json["state"], head.state);
+  return dump(json);
+}
+
+// A checkpoint is only a cache, so one that is unreadable or of another history is passed over.
+Head History::checkpoint(std::uint64_t last_run) const {
+  try {
+    return read_json(at(kCheckpointFile),
+                     [&](const Json& json) -> Head {
+                       const std::uint64_t run = json.at("run");
+                       if (run > last_run || json.at("run_id") != change(run).run_id) return {};
+                       return {run, run, json.at("version_runs"), json.at("state")};
+                     })
+        .value_or(Head{});
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace cleave

@@ -1,0 +1,141 @@
+#include "table/run_record.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <ctime>
+#include <random>
+
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kShownSamples = 5;
+constexpr std::size_t kShownCharacters = 160;
+
+std::string random_uuid() {
+  std::random_device random;
+  const auto half = [&] { return random() & 0xffffU; };
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), half(), half() >> 4U,
+                     (half() >> 2U) | 0x8000U, half(), random());
+}
+
+std::string describe_samples(std::span<const SampleRow> rows) {
+  std::string text;
+  for (const SampleRow& row : rows.first(std::min(rows.size(), kShownSamples))) {
+    text += fmt::format("  {}:{}: ", visible(row.file), row.line);
+    if (!row.reason.empty()) text += visible(row.reason, kShownCharacters) + ": ";
+    text += visible(row.text, kShownCharacters) + '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+RunRecord RunRecord::start() {
+  RunRecord record;
+  record.id = random_uuid();
+  record.started_at = utc_text(std::chrono::system_clock::now());
+  record.cleave_version = CLEAVE_VERSION;
+  record.clock_start = std::chrono::steady_clock::now();
+  return record;
+}
+
+void RunRecord::stop_clock() {
+  if (clock_start == decltype(clock_start){}) return;
+  const auto passed = std::chrono::steady_clock::now() - clock_start;
+  seconds = static_cast<double>(std::chrono::ceil<std::chrono::milliseconds>(passed).count()) / 1e3;
+}
+
+std::string RunRecord::verdict() const {
+  switch (status) {
+    case RunStatus::kPublished:
+      return fmt::format("published version {}", version);
+    case RunStatus::kRolledBack:
+      return fmt::format("rolled back to version {}", version);
+    case RunStatus::kNothingNew:
+      return "nothing new";
+    case RunStatus::kDryRun:
+      return "dry run";
+    default:
+      return std::string(name_of(status));
+  }
+}
+
+std::string RecordCounts::describe() const {
+  std::string text = fmt::format("read {}: {} loaded, {} rejected, {} filtered",
+                                 counted(read(), "record"), grouped(loaded), grouped(rejected),
+                                 grouped(filtered));
+  if (duplicates > 0) text += fmt::format(" ({})", counted(duplicates, "duplicate"));
+  if (repaired > 0) text += "; repaired " + counted(repaired, "record");
+  if (skipped > 0) text += "; skipped " + counted(skipped, "line");
+  return text;
+}
+
+std::string CheckResult::describe() const {
+  std::string text = fmt::format("{} {}", severity == Severity::kError ? "failed" : "warning",
+                                 visible(name));
+  if (!observed.empty()) text += ": " + visible(observed);
+  if (!wanted.empty()) text += ", wanted " + visible(wanted);
+  return text;
+}
+
+std::string RunRecord::describe() const {
+  std::string text = verdict();
+  if (!table.empty()) text += fmt::format(" ({})", visible(table));
+  if (!reason.empty()) text += ": " + visible_lines(reason);
+  text += '\n';
+  if (records.read() > 0 || status == RunStatus::kPublished) text += records.describe() + '\n';
+  for (const CheckResult& result : checks) {
+    if (!result.passed) text += result.describe() + '\n' + describe_samples(result.samples);
+  }
+  if (!rejects.empty()) text += "first rejects:\n" + describe_samples(rejects);
+  for (const std::string& note : notes) text += fmt::format("note: {}\n", visible(note));
+  if (!report.empty()) text += fmt::format("report: {}\n", visible(report));
+  return text;
+}
+
+std::string visible_lines(std::string_view text) {
+  std::string shown;
+  for (const std::string_view line : split(text, "\n")) shown += visible(line) + '\n';
+  if (!shown.empty()) shown.pop_back();
+  return shown;
+}
+
+std::string grouped(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1000) return counted(bytes, "byte");
+  constexpr std::string_view kUnits = "kMGTPE";
+  auto size = static_cast<double>(bytes) / 1000;
+  std::size_t unit = 0;
+  for (; size >= 999.95; ++unit) size /= 1000;
+  return fmt::format("{:.1f} {}B", size, kUnits[unit]);
+}
+
+std::string utc_text(std::chrono::system_clock::time_point time) {
+  const auto milliseconds =
+      std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
+  const std::time_t whole = milliseconds / 1000;
+  std::tm parts{};
+  gmtime_r(&whole, &parts);
+  std::array<char, 32> text{};
+  const std::size_t size = std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", std::string_view(text.data(), size), milliseconds % 1000);
+}
+
+std::chrono::system_clock::time_point RunRecord::end_time() const {
+  std::tm parts{};
+  const char* fraction = strptime(started_at.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  if (fraction == nullptr) return {};
+  const std::chrono::duration<double> rest(std::strtod(fraction, nullptr) + seconds);
+  return std::chrono::system_clock::from_time_t(timegm(&parts)) +
+         std::chrono::round<std::chrono::milliseconds>(rest);
+}
+
+}  // namespace cleave

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/control.h"
+#include "core/sink.h"
+#include "table/table.h"
+
+namespace cleave {
+
+struct StagedFile {
+  std::string path;  ///< Within the job's folder.
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  std::string location;  ///< The one input that the rows came from, if they were kept apart.
+};
+
+struct StagingJob {
+  std::string folder;
+  LoadPlan plan;
+  const TableState* state = nullptr;  ///< That the rows must fit.
+  std::function<std::string(std::size_t group)> stem;
+  const Control* control = nullptr;
+};
+
+/// Writes a load's data files, in one group for all inputs or in one for each.
+class StagedSink : public Sink {
+ public:
+  /// These are complete after `finish`.
+  [[nodiscard]] virtual const TableShape& shape() const = 0;
+  [[nodiscard]] virtual const std::vector<StagedFile>& files() const = 0;
+};
+
+std::unique_ptr<StagedSink> staged_sink(StagingJob job);
+
+}  // namespace cleave

@@ -1,0 +1,234 @@
+#include "table/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "core/pipeline.h"
+#include "core/strings.h"
+#include "table/json.h"
+#include "table/load.h"
+#include "table/transaction.h"
+
+namespace cleave {
+namespace {
+
+class FolderTable final : public Table {
+ public:
+  FolderTable(const std::string& path, const Control* control, FileOps* files)
+      : history_(path), control_(control), files_(files != nullptr ? *files : real_files_) {}
+
+  [[nodiscard]] const std::string& path() const override { return history_.table(); }
+  [[nodiscard]] bool exists() const override { return history_.last_run() > 0; }
+
+  [[nodiscard]] TableState state() const override {
+    TableState state = history_.head().state;
+    if (state.files.empty() || path_exists(in_table(state.files.begin()->second))) return state;
+    return was_dropped(compare(list_tree(path()), state), state) ? TableState{} : state;
+  }
+
+  [[nodiscard]] std::vector<RunRecord> history(std::size_t most) const override {
+    const std::uint64_t last = history_.last_run();
+    std::vector<RunRecord> records;
+    for (std::uint64_t run = last - std::min<std::uint64_t>(last, most); run < last;) {
+      records.push_back(history_.record(++run));
+    }
+    return records;
+  }
+
+  [[nodiscard]] std::optional<RunRecord> record_of(std::uint64_t version) const override {
+    // The version that is asked for is nearly always among the last runs.
+    for (std::uint64_t run = history_.last_run(); run > 0 && version > 0; --run) {
+      RunRecord record = history_.record(run);
+      if (record.status == RunStatus::kPublished && record.version == version) return record;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<std::string> record_files() const override {
+    std::vector<std::string> paths(history_.last_run());
+    for (std::size_t at = 0; at < paths.size(); ++at) {
+      paths[at] = history_.run_file(at + 1, kRecordFile);
+    }
+    return paths;
+  }
+
+  void read_log(LogKind kind, std::optional<std::uint64_t> run,
+                const std::function<void(std::uint64_t, std::string_view)>& take) const override {
+    const std::string_view name = kind == LogKind::kRejects ? kRejectsFile : kRepairsFile;
+    if (run) {
+      const std::uint64_t last = history_.last_run();
+      if (*run == 0 || *run > last) refuse_number("run", *run, last);
+      return read_lines(*run, name, {}, take);
+    }
+    std::map<std::uint64_t, std::set<std::string>> held;
+    for (const LoadedInput& input : history_.head().state.inputs) {
+      for (const std::uint64_t loaded : input.runs) held[loaded].insert(input.last.name);
+    }
+    for (const auto& [loaded, names] : held) {
+      std::set<std::string> withdrawn;
+      for (const InputRecord& input : history_.change(loaded).inputs) {
+        if (!names.contains(input.name)) withdrawn.insert(input.location);
+      }
+      read_lines(loaded, name, withdrawn, take);
+    }
+  }
+
+  [[nodiscard]] Verification verify() const override {
+    while (true) {
+      const Head head = history_.head(false);
+      Verification result = verify_state(head.state);
+      if (result.faults.empty() || history_.last_run() == head.last_run) return result;
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Load> begin() override {
+    return begin_folder_load(history_, files_, control_);
+  }
+
+  RunRecord rollback(std::optional<std::uint64_t> version) override {
+    RunRecord record = RunRecord::start();
+    Transaction transaction(history_, files_, control_);
+    const Head& head = transaction.head();
+    const std::uint64_t current = head.state.version;
+    if (!version && current == 0) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("'{}' is at version 0, so there is nothing to roll back",
+                              visible(path())));
+    }
+    const std::uint64_t target = version ? *version : history_.load_of(head, current).base;
+    if (target > head.version_runs.size()) refuse_number("version", target, head.version_runs.size());
+    const Tree shown = transaction.inspect();
+    require_restorable(history_.state_of(head, target), shown);
+
+    record.status = RunStatus::kRolledBack;
+    record.reason = fmt::format("from version {}", current);
+    if (head.last_run > 0) record.source_id = history_.record(head.last_run).source_id;
+    transaction.commit({.kind = Change::Kind::kRollback, .version = target}, record, {}, shown);
+    return record;
+  }
+
+  Vacuumed vacuum(const VacuumPlan& plan) override {
+    Transaction transaction(history_, files_, control_);
+    const Head& head = transaction.head();
+    const std::set<std::string> needed = needed_files(head, plan.keep);
+    if (!plan.dry_run) transaction.remove_spare();
+    Vacuumed freed{.notes = transaction.take_notes()};
+    for (const std::uint64_t run : head.version_runs) {
+      const std::string folder = history_.run_file(run, kDataFolder);
+      for (const auto& [name, inode] : list_tree(folder).files) {
+        const std::string file = fmt::format("{}/{}", folder, name);
+        if (needed.contains(file)) continue;
+        ++freed.files;
+        freed.bytes += std::filesystem::file_size(file);
+        if (!plan.dry_run) files_.remove(file);
+      }
+    }
+    return freed;
+  }
+
+ private:
+  [[nodiscard]] std::string in_table(const DataFile& file) const { return path() + '/' + file.path; }
+
+  [[noreturn]] void refuse_number(std::string_view noun, std::uint64_t asked,
+                                  std::uint64_t last) const {
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' has no {} {}; the last is {}. See `cleave history`",
+                                               visible(path()), noun, asked, last));
+  }
+
+  void read_lines(std::uint64_t run, std::string_view name, const std::set<std::string>& left_out,
+                  const std::function<void(std::uint64_t, std::string_view)>& take) const {
+    const std::string log = history_.run_file(run, name);
+    if (!path_exists(log)) return;
+    std::ifstream lines(log, std::ios::binary);
+    for (std::string line; std::getline(lines, line);) {
+      if (left_out.empty() || !left_out.contains(Json::parse(line).value("file", ""))) {
+        take(run, line);
+      }
+    }
+    if (!lines.eof()) fail_on_file("read", log, errno);
+  }
+
+  /// What is wrong with each of `files` where `locate` says it lies.
+  std::vector<std::string> faults_of(
+      const std::vector<const DataFile*>& files,
+      const std::function<std::string(const DataFile&)>& locate) const {
+    std::vector<std::string> faults(files.size());
+    parallel_for(Options().thread_count(), files.size(), [&](std::size_t at) {
+      if (control_ != nullptr) control_->throw_if_cancelled();
+      if (const auto damage = damage_of(locate(*files[at]), *files[at])) {
+        faults[at] = fmt::format("'{}' {}", visible(files[at]->path), *damage);
+      }
+    });
+    std::erase(faults, "");
+    return faults;
+  }
+
+  [[nodiscard]] Verification verify_state(const TableState& state) const {
+    Verification result{.version = state.version, .files = state.files.size()};
+    std::vector<const DataFile*> files;
+    for (const auto& [name, file] : state.files) {
+      files.push_back(&file);
+      result.bytes += file.size;
+    }
+    result.faults = faults_of(files, [&](const DataFile& file) { return in_table(file); });
+    for (const std::string& name : compare(list_tree(path()), state).foreign) {
+      result.faults.push_back(fmt::format("'{}' was not published by cleave", visible(name)));
+    }
+    return result;
+  }
+
+  void require_restorable(const TableState& target, const Tree& shown) const {
+    std::vector<const DataFile*> returning;
+    for (const auto& [name, file] : target.files) {
+      if (!shown.files.contains(name)) returning.push_back(&file);
+    }
+    const std::vector<std::string> faults =
+        faults_of(returning, [&](const DataFile& file) { return history_.stored_file(file); });
+    if (faults.empty()) return;
+    throw Error(ErrorKind::kIo,
+                fmt::format("version {} cannot be restored, since it was vacuumed or damaged: the "
+                            "history's copy of {}",
+                            target.version, faults.front()));
+  }
+
+  /// The stored files of the current version and of the `keep` that it was built on.
+  [[nodiscard]] std::set<std::string> needed_files(const Head& head, std::uint64_t keep) const {
+    std::set<std::string> needed;
+    std::uint64_t oldest = head.state.version;
+    for (; keep > 0 && oldest > 0; --keep) {
+      const Change load = history_.load_of(head, oldest);
+      for (const DataFile& file : load.added) needed.insert(history_.stored_file(file));
+      oldest = load.base;
+    }
+    for (const auto& [name, file] : history_.state_of(head, oldest).files) {
+      needed.insert(history_.stored_file(file));
+    }
+    return needed;
+  }
+
+  History history_;
+  const Control* control_;
+  FileOps real_files_;
+  FileOps& files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Table> open_table(const std::string& path, const Control* control, FileOps* files) {
+  return std::make_unique<FolderTable>(path, control, files);
+}
+
+std::unique_ptr<Table> open_existing_table(const std::string& path, const Control* control) {
+  auto table = open_table(path, control);
+  if (table->exists()) return table;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' is not a table that cleave published: no run is recorded in '{}'",
+                          visible(path), visible(History(path).root())),
+              {.file = path});
+}
+
+}  // namespace cleave
