@@ -79,12 +79,7 @@ void FileOps::make_folder(const std::string& path) {
 }
 
 void FileOps::write(const std::string& path, std::string_view bytes) {
-  const OpenFile file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file.descriptor(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) fail_on_file("write", path, errno);
-    if (count > 0) bytes.remove_prefix(count);
-  }
+  OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
 }
 
 void FileOps::link(const std::string& from, const std::string& to) {
@@ -193,10 +188,18 @@ void fail_on_file(std::string_view action, const std::string& path, int code) {
 }
 
 OpenFile::OpenFile(const std::string& path, int flags)
-    : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    : path_(path), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_on_file("open", path, errno);
 }
 
 OpenFile::~OpenFile() { close(descriptor_); }
+
+void OpenFile::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail_on_file("write", path_, errno);
+    if (count > 0) bytes.remove_prefix(count);
+  }
+}
 
 }  // namespace cleave

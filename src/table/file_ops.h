@@ -65,8 +65,10 @@ class OpenFile {
   ~OpenFile();
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  void write(std::string_view bytes) const;
 
  private:
+  std::string path_;
   int descriptor_;
 };
 

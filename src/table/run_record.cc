@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <random>
@@ -47,6 +48,12 @@ void RunRecord::stop_clock() {
   const auto passed = std::chrono::steady_clock::now() - clock_start;
   seconds = static_cast<double>(std::chrono::ceil<std::chrono::milliseconds>(passed).count()) / 1e3;
 }
+
+std::string RunRecord::name() const {
+  return source_id.empty() ? table.substr(table.rfind('/') + 1) : source_id;
+}
+
+bool RunRecord::has_warnings() const { return !std::ranges::all_of(checks, &CheckResult::passed); }
 
 std::string RunRecord::verdict() const {
   switch (status) {

@@ -126,6 +126,14 @@ struct RunRecord {
 
   [[nodiscard]] std::chrono::system_clock::time_point end_time() const;
 
+  /// `source_id`, or else the name of the table's folder.
+  [[nodiscard]] std::string name() const;
+
+  [[nodiscard]] bool succeeded() const {
+    return status != RunStatus::kRefused && status != RunStatus::kFailed;
+  }
+  [[nodiscard]] bool has_warnings() const;
+
   /// "published version 3", "refused".
   [[nodiscard]] std::string verdict() const;
 

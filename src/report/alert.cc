@@ -1,0 +1,90 @@
+#include "report/alert.h"
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "report/http.h"
+#include "table/json.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kSlackBytes = 4000;  // Slack splits a longer message.
+constexpr std::size_t kWeComBytes = 2048;  // WeCom refuses one.
+
+std::string alert_text(const RunRecord& record) {
+  std::string text = fmt::format("cleave {}: {}", visible(record.name(), 100), record.verdict());
+  if (!record.reason.empty()) text += '\n' + visible(record.reason, 400);
+  if (record.records.read() > 0) text += '\n' + record.records.describe();
+  if (!record.report.empty()) text += "\nreport: " + visible(record.report);
+  for (const CheckResult& result : record.checks) {
+    if (!result.passed) text += '\n' + result.describe();
+  }
+  return text;
+}
+
+// Both chats read `<...>` as a mention or a link, even in plain text.
+std::string_view spelled_for(AlertFormat format, std::string_view character) {
+  if (format == AlertFormat::kWeCom) return character == "<" ? "＜" : character;
+  if (character == "&") return "&amp;";
+  if (character == "<") return "&lt;";
+  return character == ">" ? "&gt;" : character;
+}
+
+std::string chat_text(std::string_view text, AlertFormat format, std::size_t most_bytes) {
+  constexpr std::string_view kEllipsis = "…";
+  std::string fitted;
+  while (!text.empty()) {
+    std::size_t size = 1;
+    while (size < text.size() && (static_cast<unsigned char>(text[size]) & 0xc0U) == 0x80) ++size;
+    const std::string_view next = spelled_for(format, text.substr(0, size));
+    if (fitted.size() + next.size() + kEllipsis.size() > most_bytes) return fitted += kEllipsis;
+    fitted += next;
+    text.remove_prefix(size);
+  }
+  return fitted;
+}
+
+RunRecord without_values(RunRecord record) {
+  record.rejects.clear();
+  for (CheckResult& result : record.checks) result.samples.clear();
+  for (ColumnProfile& column : record.columns) column.longest.clear();
+  return record;
+}
+
+}  // namespace
+
+std::string alert_payload(const RunRecord& record, AlertFormat format) {
+  const std::string text = alert_text(record);
+  if (format == AlertFormat::kSlack) {
+    return dump({{"text", chat_text(text, format, kSlackBytes)},
+                 {"mrkdwn", false},
+                 {"unfurl_links", false},
+                 {"unfurl_media", false}});
+  }
+  if (format == AlertFormat::kWeCom) {
+    return dump({{"msgtype", "text"}, {"text", {{"content", chat_text(text, format, kWeComBytes)}}}});
+  }
+  Json json = without_values(record);
+  json["summary"] = text;
+  return dump(json);
+}
+
+void send_alert(const std::string& url, AlertFormat format, const RunRecord& record) {
+  const std::string body = http_call({.method = "POST",
+                                      .url = url,
+                                      .headers = {"Content-Type: application/json"},
+                                      .body = alert_payload(record, format)});
+  if (format != AlertFormat::kWeCom) return;
+  // WeCom answers 200 whatever happened. Its `errmsg` is not shown, since it may quote the key.
+  const Json reply = Json::parse(body, nullptr, false);
+  const auto code = reply.find("errcode");
+  const bool has_code = code != reply.end() && code->is_number_integer();
+  if (has_code && *code == 0) return;
+  throw Error(ErrorKind::kIo,
+              fmt::format("{} did not accept the message: {}", url_origin(url),
+                          has_code ? "errcode " + dump(*code) : "the reply has no errcode"));
+}
+
+}  // namespace cleave

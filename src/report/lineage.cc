@@ -1,0 +1,116 @@
+#include "report/lineage.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <set>
+
+#include "table/json.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::string_view kSpecification = "https://openlineage.io/spec";
+constexpr std::string_view kProducer = "urn:cleave:" CLEAVE_VERSION;
+constexpr std::string_view kFileNamespace = "file";
+
+// Column lineage names each input for each column, so beyond this their folders stand for them.
+constexpr std::size_t kMostInputFiles = 20;
+
+Json facet(std::string_view name, std::string_view version, Json fields) {
+  fields["_producer"] = kProducer;
+  fields["_schemaURL"] = fmt::format("{0}/facets/{1}/{2}.json#/$defs/{2}", kSpecification, version, name);
+  return fields;
+}
+
+std::set<std::string> input_datasets(const RunRecord& record) {
+  std::set<std::string> names;
+  for (const InputRecord& input : record.inputs) {
+    const std::string& spelled = input.location.empty() ? input.name : input.location;
+    const auto path = std::filesystem::absolute(spelled).lexically_normal();
+    names.insert(record.inputs.size() > kMostInputFiles ? path.parent_path() : path);
+  }
+  return names;
+}
+
+Json column_lineage(const RunRecord& record, const std::set<std::string>& inputs) {
+  Json fields = Json::object();
+  for (const ColumnProfile& column : record.columns) {
+    const Json transformation = {
+        {"type", "DIRECT"},
+        {"subtype", column.transformation.empty() ? "IDENTITY" : "TRANSFORMATION"},
+        {"description", column.transformation},
+        {"masking", false}};
+    Json sources = Json::array();
+    for (const std::string& input : inputs) {
+      for (const std::string& source : column.sources) {
+        sources.push_back({{"namespace", kFileNamespace},
+                           {"name", input},
+                           {"field", source},
+                           {"transformations", Json::array({transformation})}});
+      }
+    }
+    fields[column.name]["inputFields"] = std::move(sources);
+  }
+  return facet("ColumnLineageDatasetFacet", "1-2-0", {{"fields", std::move(fields)}});
+}
+
+Json assertions(const RunRecord& record) {
+  Json list = Json::array();
+  for (const CheckResult& result : record.checks) {
+    list.push_back({{"assertion", result.name}, {"success", result.passed}});
+    if (!result.column.empty()) list.back()["column"] = result.column;
+  }
+  return facet("DataQualityAssertionsDatasetFacet", "1-0-1", {{"assertions", std::move(list)}});
+}
+
+void describe_output(Json& output, const RunRecord& record, const std::set<std::string>& inputs) {
+  Json fields = Json::array();
+  for (const ColumnProfile& column : record.columns) {
+    fields.push_back({{"name", column.name}, {"type", column.type}});
+  }
+  Json& facets = output["facets"];
+  facets["schema"] = facet("SchemaDatasetFacet", "1-1-1", {{"fields", std::move(fields)}});
+  facets["columnLineage"] = column_lineage(record, inputs);
+  facets["version"] = facet("DatasetVersionDatasetFacet", "1-0-1",
+                            {{"datasetVersion", std::to_string(record.version)}});
+  output["outputFacets"]["outputStatistics"] = facet("OutputStatisticsOutputDatasetFacet", "1-0-2",
+                                                     {{"rowCount", record.records.loaded},
+                                                      {"size", record.bytes_written},
+                                                      {"fileCount", record.files_written}});
+}
+
+}  // namespace
+
+std::vector<std::string> lineage_events(const RunRecord& record, const std::string& job_namespace) {
+  const std::set<std::string> inputs = input_datasets(record);
+  const auto dataset = [](const std::string& name) {
+    return Json{{"namespace", kFileNamespace}, {"name", name}};
+  };
+  Json event = {{"eventType", "START"},
+                {"eventTime", record.started_at},
+                {"producer", kProducer},
+                {"schemaURL", fmt::format("{}/2-0-2/OpenLineage.json#/$defs/RunEvent", kSpecification)},
+                {"run", {{"runId", record.id}}},
+                {"job", {{"namespace", job_namespace}, {"name", record.name()}}},
+                {"inputs", Json::array()},
+                {"outputs", Json::array({dataset(record.table)})}};
+  for (const std::string& name : inputs) event["inputs"].push_back(dataset(name));
+  const std::string start = dump(event);
+
+  event["eventType"] = record.succeeded() ? "COMPLETE" : "FAIL";
+  event["eventTime"] = utc_text(record.end_time());
+  if (!record.checks.empty()) {
+    for (Json& input : event["inputs"]) {
+      input["inputFacets"]["dataQualityAssertions"] = assertions(record);
+    }
+  }
+  if (record.status == RunStatus::kPublished) describe_output(event["outputs"][0], record, inputs);
+  if (!record.succeeded()) {
+    event["run"]["facets"]["errorMessage"] = facet(
+        "ErrorMessageRunFacet", "1-0-1", {{"message", record.reason}, {"programmingLanguage", "C++"}});
+  }
+  return {start, dump(event)};
+}
+
+}  // namespace cleave
