@@ -6,6 +6,7 @@ find_package(hwy REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(fmt REQUIRED)
 find_package(re2 REQUIRED)
+find_package(CURL REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
@@ -21,6 +22,7 @@ target_link_libraries(
             simdutf::simdutf
             fmt::fmt
             re2::re2
+            CURL::libcurl
             ${ISAL_LIBRARY}
             ${ICONV_LIBRARY})
 # Kernels are built for AVX-512 (Ice Lake, Zen 4 and later), AVX2, SSE4 and NEON, and for the

@@ -5,6 +5,7 @@ from ._jobs import convert, read, scan, write
 from ._native import version as __version__
 from ._option_types import ConvertOptions, ReadOptions, WriteOptions
 from ._summary import Counts
+from ._tables import history, rejects, rollback, vacuum, verify
 
 __all__ = [
     "ConvertOptions",
@@ -19,7 +20,12 @@ __all__ = [
     "WriteOptions",
     "__version__",
     "convert",
+    "history",
     "read",
+    "rejects",
+    "rollback",
     "scan",
+    "vacuum",
+    "verify",
     "write",
 ]

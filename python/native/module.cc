@@ -8,6 +8,7 @@ namespace cleave::python {
 
 // Each is defined in the file of its name.
 void bind_jobs(nb::module_& module);
+void bind_tables(nb::module_& module);
 
 namespace {
 
@@ -53,6 +54,7 @@ NB_MODULE(_native, module) {
   module.def("option_specs", list_options);
   bind_bridge(module);
   bind_jobs(module);
+  bind_tables(module);
 }
 
 }  // namespace cleave::python

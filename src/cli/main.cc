@@ -13,6 +13,11 @@ namespace cleave::cli {
 // Each is defined in the file of its name.
 Command convert_command();
 Command head_command();
+Command history_command();
+Command rejects_command();
+Command rollback_command();
+Command vacuum_command();
+Command verify_command();
 
 namespace {
 
@@ -20,6 +25,11 @@ std::vector<Command> all_commands() {
   return {
       convert_command(),
       head_command(),
+      history_command(),
+      rollback_command(),
+      verify_command(),
+      rejects_command(),
+      vacuum_command(),
   };
 }
 

@@ -61,7 +61,7 @@ Json assertions(const RunRecord& record) {
     list.push_back({{"assertion", result.name}, {"success", result.passed}});
     if (!result.column.empty()) list.back()["column"] = result.column;
   }
-  return facet("DataQualityAssertionsDatasetFacet", "1-0-1", {{"assertions", std::move(list)}});
+  return facet("DataQualityAssertionsDatasetFacet", "1-2-0", {{"assertions", std::move(list)}});
 }
 
 void describe_output(Json& output, const RunRecord& record, const std::set<std::string>& inputs) {
@@ -70,7 +70,7 @@ void describe_output(Json& output, const RunRecord& record, const std::set<std::
     fields.push_back({{"name", column.name}, {"type", column.type}});
   }
   Json& facets = output["facets"];
-  facets["schema"] = facet("SchemaDatasetFacet", "1-1-1", {{"fields", std::move(fields)}});
+  facets["schema"] = facet("SchemaDatasetFacet", "1-2-0", {{"fields", std::move(fields)}});
   facets["columnLineage"] = column_lineage(record, inputs);
   facets["version"] = facet("DatasetVersionDatasetFacet", "1-0-1",
                             {{"datasetVersion", std::to_string(record.version)}});

@@ -54,8 +54,7 @@ void send_lineage(const RunRecord& record, const Monitoring& monitoring) {
   if (!is_http_url(monitoring.lineage)) {
     make_parent_folder(monitoring.lineage);
     // In one write, so that the lines of runs that share the file do not mix.
-    OpenFile(monitoring.lineage, O_WRONLY | O_CREAT | O_APPEND)
-        .write(fmt::format("{}\n{}\n", events.at(0), events.at(1)));
+    write_file(monitoring.lineage, O_APPEND, fmt::format("{}\n{}\n", events.at(0), events.at(1)));
     return;
   }
   HttpRequest request{

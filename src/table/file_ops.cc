@@ -44,11 +44,11 @@ void list_folder(const std::string& root, const std::string& prefix, Tree& tree,
   const std::string path = root + '/' + prefix;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder && errno == ENOENT) return;
-  if (!folder) fail_on_file("list", path, errno);
+  if (!folder) throw_errno("list", path);
   while (true) {
     errno = 0;
     const dirent* entry = readdir(folder.get());  // NOLINT(concurrency-mt-unsafe): own stream
-    if (entry == nullptr && errno != 0) fail_on_file("list", path, errno);
+    if (entry == nullptr && errno != 0) throw_errno("list", path);
     if (entry == nullptr) return;
     const std::string_view name = entry->d_name;
     if (name == "." || name == "..") continue;
@@ -64,7 +64,7 @@ std::string attribute_of(const std::string& path, const char* name) {
   const ssize_t size = getxattr(path.c_str(), name, nullptr, 0);
   std::string value(std::max<ssize_t>(size, 0), '\0');
   if (size > 0 && getxattr(path.c_str(), name, value.data(), value.size()) != size) {
-    fail_on_file("read the access list of", path, errno);
+    throw_errno("read the access list of", path);
   }
   return value;
 }
@@ -75,11 +75,11 @@ void FileOps::make_folder(const std::string& path) {
   if (mkdir(path.c_str(), 0777) == 0) return;
   std::error_code fault;
   std::filesystem::create_directories(path, fault);
-  if (fault) fail_on_file("create", path, fault.value());
+  if (fault) throw_fault("create", path, fault);
 }
 
 void FileOps::write(const std::string& path, std::string_view bytes) {
-  OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
+  write_file(path, O_TRUNC, bytes);
 }
 
 void FileOps::link(const std::string& from, const std::string& to) {
@@ -87,11 +87,11 @@ void FileOps::link(const std::string& from, const std::string& to) {
   if (errno == EXDEV || errno == EOPNOTSUPP || errno == EPERM) {
     refuse_file_system("a hard link to this file is not allowed", from);
   }
-  fail_on_file("link", from, errno);
+  throw_errno("link", from);
 }
 
 void FileOps::rename(const std::string& from, const std::string& to) {
-  if (std::rename(from.c_str(), to.c_str()) != 0) fail_on_file("create", to, errno);
+  if (std::rename(from.c_str(), to.c_str()) != 0) throw_errno("create", to);
 }
 
 void FileOps::exchange(const std::string& one, const std::string& other) {
@@ -102,23 +102,23 @@ void FileOps::exchange(const std::string& one, const std::string& other) {
   if (errno == EXDEV || errno == EBUSY) {
     refuse_file_system("the folder is a mount point or part of a read-only image", other);
   }
-  fail_on_file("replace", other, errno);
+  throw_errno("replace", other);
 }
 
 void FileOps::remove(const std::string& path) {
   if (unlink(path.c_str()) == 0 || errno == ENOENT) return;
   std::error_code fault;
   std::filesystem::remove_all(path, fault);
-  if (fault) fail_on_file("remove", path, fault.value());
+  if (fault) throw_fault("remove", path, fault);
 }
 
 void FileOps::copy_access(const std::string& from, const std::string& to) {
   struct stat wanted{};
   struct stat present{};
-  if (stat(from.c_str(), &wanted) != 0) fail_on_file("read", from, errno);
-  if (stat(to.c_str(), &present) != 0) fail_on_file("read", to, errno);
+  if (stat(from.c_str(), &wanted) != 0) throw_errno("read", from);
+  if (stat(to.c_str(), &present) != 0) throw_errno("read", to);
   const auto require = [&](int result) {
-    if (result != 0) fail_on_file("give the table's permissions to", to, errno);
+    if (result != 0) throw_errno("give the table's permissions to", to);
   };
   // Only root may give a folder away; for anybody else the group is what matters.
   if ((wanted.st_uid != present.st_uid || wanted.st_gid != present.st_gid) &&
@@ -138,8 +138,8 @@ void FileOps::copy_access(const std::string& from, const std::string& to) {
 void FileOps::sync(std::span<const std::string> paths) {
   const auto threads = static_cast<unsigned>(std::min<std::size_t>(paths.size(), kSyncThreads));
   parallel_for(std::max(threads, 1U), paths.size(), [&](std::size_t index) {
-    const OpenFile file(paths[index], O_RDONLY);
-    if (fsync(file.descriptor()) != 0) fail_on_file("sync", paths[index], errno);
+    const Descriptor file = open_file(paths[index], O_RDONLY);
+    if (fsync(file.number()) != 0) throw_errno("sync", paths[index]);
   });
 }
 
@@ -158,19 +158,19 @@ Tree list_tree(const std::string& root, bool recursive) {
 bool path_exists(const std::string& path) {
   struct stat status{};
   if (lstat(path.c_str(), &status) == 0) return true;
-  if (errno != ENOENT && errno != ENOTDIR) fail_on_file("read", path, errno);
+  if (errno != ENOENT && errno != ENOTDIR) throw_errno("read", path);
   return false;
 }
 
 std::optional<std::string> read_whole_file(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
-  if (!file) fail_on_file("read", path, errno);
+  if (!file) throw_errno("read", path);
   std::string bytes;
   std::array<char, 1 << 14> block{};
   while (std::feof(file.get()) == 0) {
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (std::ferror(file.get()) != 0) fail_on_file("read", path, errno);
+    if (std::ferror(file.get()) != 0) throw_errno("read", path);
   }
   return bytes;
 }
@@ -180,24 +180,22 @@ std::string_view parent_of(std::string_view path) {
   return path.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
-void fail_on_file(std::string_view action, const std::string& path, int code) {
-  throw Error(ErrorKind::kIo,
-              fmt::format("cannot {} '{}': {}", action, visible(path),
-                          lower_case(std::generic_category().message(code))),
-              {.file = path});
+void throw_fault(std::string_view action, const std::string& path, std::error_code fault) {
+  errno = fault.value();
+  throw_errno(action, path);
 }
 
-OpenFile::OpenFile(const std::string& path, int flags)
-    : path_(path), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail_on_file("open", path, errno);
+Descriptor open_file(const std::string& path, int flags) {
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0666));
+  if (!file.is_open()) throw_errno("open", path);
+  return file;
 }
 
-OpenFile::~OpenFile() { close(descriptor_); }
-
-void OpenFile::write(std::string_view bytes) const {
+void write_file(const std::string& path, int flags, std::string_view bytes) {
+  const Descriptor file = open_file(path, O_WRONLY | O_CREAT | flags);
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) fail_on_file("write", path_, errno);
+    const ssize_t count = write(file.number(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) throw_errno("write", path);
     if (count > 0) bytes.remove_prefix(count);
   }
 }

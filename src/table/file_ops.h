@@ -7,6 +7,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
+
+#include "io/descriptor.h"
 
 namespace cleave {
 
@@ -52,24 +55,13 @@ std::optional<std::string> read_whole_file(const std::string& path);
 /// "a/b" of "a/b/c", and "" of "c".
 std::string_view parent_of(std::string_view path);
 
-/// Throws "cannot `action` 'path'" with the cause that the `errno` value `code` stands for.
-[[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int code);
+/// `throw_errno` for a fault that the standard library reported.
+[[noreturn]] void throw_fault(std::string_view action, const std::string& path, std::error_code fault);
 
-/// Closes a descriptor when it goes.
-class OpenFile {
- public:
-  /// Throws unless `path` opens with `flags`.
-  OpenFile(const std::string& path, int flags);
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile();
+/// Throws unless `path` opens with the `flags` of open(2).
+Descriptor open_file(const std::string& path, int flags);
 
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-  void write(std::string_view bytes) const;
-
- private:
-  std::string path_;
-  int descriptor_;
-};
+/// Opens `path` for writing with further `flags`, creating it if need be, and writes all of `bytes`.
+void write_file(const std::string& path, int flags, std::string_view bytes);
 
 }  // namespace cleave

@@ -50,7 +50,7 @@ std::filesystem::path real_folder(const std::string& path) {
   if (path.empty()) throw Error(ErrorKind::kUsage, "the table's name is empty");
   std::error_code fault;
   auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), fault);
-  if (fault) fail_on_file("open", path, fault.value());
+  if (fault) throw_fault("open", path, fault);
   if (!real.has_filename()) real = real.parent_path();
   if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
   return real;

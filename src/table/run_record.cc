@@ -110,11 +110,7 @@ std::string visible_lines(std::string_view text) {
   return shown;
 }
 
-std::string grouped(std::uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
-  return digits;
-}
+std::string grouped(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string size_text(std::uint64_t bytes) {
   if (bytes < 1000) return counted(bytes, "byte");

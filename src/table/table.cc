@@ -149,7 +149,7 @@ class FolderTable final : public Table {
         take(run, line);
       }
     }
-    if (!lines.eof()) fail_on_file("read", log, errno);
+    if (!lines.eof()) throw_errno("read", log);
   }
 
   /// What is wrong with each of `files` where `locate` says it lies.
@@ -217,6 +217,15 @@ class FolderTable final : public Table {
 };
 
 }  // namespace
+
+std::string json_text(const Verification& verification) {
+  const auto& [version, files, bytes, faults] = verification;
+  return dump({{"intact", faults.empty()}, {"version", version}, {"files", files}, {"bytes", bytes}, {"faults", faults}}, 2) + '\n';
+}
+
+std::string json_text(const Vacuumed& vacuumed) {
+  return dump({{"files", vacuumed.files}, {"bytes", vacuumed.bytes}, {"notes", vacuumed.notes}}, 2) + '\n';
+}
 
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control, FileOps* files) {
   return std::make_unique<FolderTable>(path, control, files);

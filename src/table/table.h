@@ -127,6 +127,9 @@ class Table {
   virtual Vacuumed vacuum(const VacuumPlan& plan) = 0;
 };
 
+std::string json_text(const Verification& verification);
+std::string json_text(const Vacuumed& vacuumed);
+
 /// Touches nothing, so the table need not exist. Tests pass `files` to make operations fail.
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control = nullptr,
                                   FileOps* files = nullptr);

@@ -86,9 +86,9 @@ Transaction::~Transaction() {
 
 void Transaction::lock() {
   const std::string path = history_.at(kLockFile);
-  lock_.emplace(path, O_RDONLY | O_CREAT);
-  while (flock(lock_->descriptor(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK && errno != EINTR) fail_on_file("lock", path, errno);
+  lock_ = open_file(path, O_RDONLY | O_CREAT);
+  while (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK && errno != EINTR) throw_errno("lock", path);
     if (control_ != nullptr) control_->throw_if_cancelled();
     std::this_thread::sleep_for(kLockPoll);
   }

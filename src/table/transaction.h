@@ -59,7 +59,7 @@ class Transaction {
   FileOps& files_;
   const Control* control_;
   std::string staging_;
-  std::optional<OpenFile> lock_;
+  Descriptor lock_;
   std::vector<std::string> notes_;
   SpareFolder spare_;
   Head head_;
