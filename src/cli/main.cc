@@ -18,6 +18,7 @@ Command rejects_command();
 Command rollback_command();
 Command vacuum_command();
 Command verify_command();
+Command sniff_command();
 
 namespace {
 
@@ -30,6 +31,7 @@ std::vector<Command> all_commands() {
       verify_command(),
       rejects_command(),
       vacuum_command(),
+      sniff_command(),
   };
 }
 

@@ -65,7 +65,7 @@ struct SniffReport {
 };
 
 /// Describes damaged, ambiguous and wrongly encoded input instead of refusing it.
-SniffReport sniff_report(Input& input, const Options& options);
+SniffReport sniff_report(Input& input, const Options& options, const Control* control = nullptr);
 
 /// Both end with a line feed, and are valid UTF-8 whatever the input holds.
 std::string report_json(const SniffReport& report);

@@ -10,6 +10,7 @@
 #include "sniff/candidates.h"
 #include "sniff/dialect_search.h"
 #include "sniff/finding.h"
+#include "sniff/footer.h"
 #include "sniff/names.h"
 #include "sniff/top.h"
 
@@ -350,10 +351,19 @@ LayoutFinding find_layout(Text& text, std::uint64_t end, const Options& options)
 
 Layout sniff_layout(Text& text, std::uint64_t end, const Options& options) {
   LayoutFinding finding = find_layout(text, end, options);
-  if (!finding.doubt) return std::move(finding.layout);
-  throw Error(ErrorKind::kData,
-              fmt::format("line {}: {}", finding.doubt_line, finding.doubt->message),
-              {.line = finding.doubt_line});
+  if (finding.doubt) {
+    throw Error(ErrorKind::kData,
+                fmt::format("line {}: {}", finding.doubt_line, finding.doubt->message),
+                {.line = finding.doubt_line});
+  }
+  const sniffing::Footer footer = sniffing::find_footer(text, end, finding.layout);
+  if (footer.is_total && !options.skip_footer) {
+    finding.layout.notes.push_back(
+        fmt::format("The row '{}' looks like a total and was read as a record; --skip-footer {} "
+                    "leaves it out.",
+                    visible(footer.first_line, 40), footer.lines));
+  }
+  return std::move(finding.layout);
 }
 
 }  // namespace cleave

@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/strings.h"
+#include "sniff/report.h"
+
+namespace cleave::cli {
+namespace {
+
+int run_sniff(const Arguments& arguments, Control& control) {
+  const Inputs inputs = find_inputs(arguments.operands);
+  if (inputs.size() > 1) {
+    tell(fmt::format("describing the first of {}\n", counted(inputs.size(), "file")));
+  }
+  const SniffReport report = sniff_report(*inputs.front(), arguments.options, &control);
+  print(arguments.has("json") ? report_json(report) : report_text(report));
+  return 0;
+}
+
+}  // namespace
+
+Command sniff_command() {
+  return {
+      .name = "sniff",
+      .usage = "INPUT",
+      .summary = "Say what a file really is, and how to convert it.",
+      .examples = {"cleave sniff export.txt", "cleave sniff export.txt --encoding gbk --json"},
+      .most_operands = 1,
+      .flags = {{"json", 0, "", "Print the report as JSON."}},
+      .options = OptionScope::kReading,
+      .run = run_sniff,
+  };
+}
+
+}  // namespace cleave::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/layout.h"
+#include "io/text.h"
+
+namespace cleave::sniffing {
+
+/// The lines at the bottom of a text that do not look like its records.
+struct Footer {
+  std::uint64_t lines = 0;  ///< Not counting blank ones, as `--skip-footer` does not.
+  std::string first_line;
+  bool is_total = false;  ///< The first has the table's width, so only its label gives it away.
+};
+
+/// Looks at the last few lines before `end`. Finds none where the end is costly to reach.
+Footer find_footer(Text& text, std::uint64_t end, const Layout& layout);
+
+}  // namespace cleave::sniffing
