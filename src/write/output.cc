@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -23,6 +25,7 @@ namespace {
 constexpr int kCancelCheckMilliseconds = 50;
 constexpr int kMostLinks = 40;
 constexpr int kPipeBytes = 1 << 20;
+constexpr std::size_t kFewestPreallocatedBytes = 256 << 10;
 
 std::string descriptor_path(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
@@ -30,24 +33,15 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-class OwnedDescriptor {
- public:
-  explicit OwnedDescriptor(int number = -1) : number_(number) {}
-  OwnedDescriptor(const OwnedDescriptor&) = delete;
-  OwnedDescriptor& operator=(const OwnedDescriptor&) = delete;
-  ~OwnedDescriptor() { reset(); }
+// Network file systems report a full disk only when a descriptor is closed.
+bool closes_well(const Descriptor& file) {
+  return close(fcntl(file.number(), F_DUPFD_CLOEXEC, 0)) == 0;
+}
 
-  [[nodiscard]] int get() const { return number_; }
-
-  /// False if closing failed, which is where network file systems report a full disk.
-  bool reset(int number = -1) {
-    const int old = std::exchange(number_, number);
-    return old < 0 || close(old) == 0;
-  }
-
- private:
-  int number_;
-};
+bool is_on_ext4(const Descriptor& file) {
+  struct statfs system{};
+  return fstatfs(file.number(), &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
+}
 
 /// An output that can be written at any offset. By itself it is /dev/null.
 class DiscardedOutput : public Output {
@@ -55,7 +49,9 @@ class DiscardedOutput : public Output {
   [[nodiscard]] bool seekable() const override { return true; }
   [[nodiscard]] std::uint64_t size() const override { return size_; }
   void append(std::string_view bytes) override { write_at(reserve(bytes.size()), bytes); }
-  std::uint64_t reserve(std::uint64_t count) override { return std::exchange(size_, size_ + count); }
+  std::uint64_t reserve(std::uint64_t count) override {
+    return std::exchange(size_, size_ + count);
+  }
   void write_at(std::uint64_t /*offset*/, std::string_view /*bytes*/) override {}
   void restart() override { size_ = 0; }
   void finish() override {}
@@ -70,15 +66,16 @@ class FileOutput final : public DiscardedOutput {
   FileOutput(std::string shown, std::string target, const struct stat* replaced)
       : shown_(std::move(shown)), target_(std::move(target)) {
     const mode_t mode = replaced != nullptr ? 0600 : 0666;
-    file_.reset(open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
-    if (file_.get() < 0 || access(descriptor_path(file_.get()).c_str(), F_OK) != 0) {
+    file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+    if (file_.number() < 0 || access(descriptor_path(file_.number()).c_str(), F_OK) != 0) {
       const std::string name = hidden_sibling(target_);
       const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
       require(named >= 0);
-      file_.reset(named);
+      file_ = Descriptor(named);
       temporary_ = name;
     }
-    if (replaced != nullptr) adopt_permissions(*replaced);
+    preallocates_ = is_on_ext4(file_);
+    if (replaced != nullptr) copy_permissions(*replaced, file_);
   }
 
   ~FileOutput() override {
@@ -86,30 +83,27 @@ class FileOutput final : public DiscardedOutput {
   }
 
   void write_at(std::uint64_t offset, std::string_view bytes) override {
-    while (!bytes.empty()) {
-      const ssize_t count =
-          pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-      if (count < 0 && errno == EINTR) continue;
-      require(count >= 0);
-      offset += count;
-      bytes.remove_prefix(count);
+    // ext4 writes a quarter faster into blocks that it has already set aside.
+    if (preallocates_ && bytes.size() >= kFewestPreallocatedBytes) {
+      fallocate(file_.number(), 0, static_cast<off_t>(offset), std::ssize(bytes));
     }
+    write_fully(file_, offset, bytes, shown_);
   }
 
   void restart() override {
-    if (size() > 0) require(ftruncate(file_.get(), 0) == 0);
+    if (size() > 0) require(ftruncate(file_.number(), 0) == 0);
     DiscardedOutput::restart();
   }
 
   void finish() override {
+    require(closes_well(file_));
     if (temporary_.empty()) {
-      if (link_as(target_)) return require(file_.reset());
+      if (link_as(target_)) return;
       require(errno == EEXIST);
       const std::string name = hidden_sibling(target_);
       require(link_as(name));
       temporary_ = name;
     }
-    require(file_.reset());
     require(rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();
   }
@@ -120,21 +114,15 @@ class FileOutput final : public DiscardedOutput {
   }
 
   [[nodiscard]] bool link_as(const std::string& name) const {
-    return linkat(AT_FDCWD, descriptor_path(file_.get()).c_str(), AT_FDCWD, name.c_str(),
+    return linkat(AT_FDCWD, descriptor_path(file_.number()).c_str(), AT_FDCWD, name.c_str(),
                   AT_SYMLINK_FOLLOW) == 0;
-  }
-
-  // Only root may give a file away. A group that cannot be kept must not pass on its rights.
-  void adopt_permissions(const struct stat& old) const {
-    const bool kept_group = fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
-                            fchown(file_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
-    fchmod(file_.get(), old.st_mode & (kept_group ? 0777 : 0707));
   }
 
   std::string shown_;
   std::string target_;
   std::string temporary_;  // The file's name so far, if it has one.
-  OwnedDescriptor file_;
+  Descriptor file_;
+  bool preallocates_ = false;
 };
 
 /// A pipe, a device or a descriptor that the process was given.
@@ -153,13 +141,13 @@ class StreamOutput final : public Output {
     size_ += bytes.size();
     while (!bytes.empty()) {
       if (control_ != nullptr) control_->throw_if_cancelled();
-      const ssize_t count = write(stream_.get(), bytes.data(), bytes.size());
+      const ssize_t count = write(stream_.number(), bytes.data(), bytes.size());
       if (count >= 0) {
         bytes.remove_prefix(count);
         continue;
       }
       if (errno != EAGAIN && errno != EINTR) fail_to_write(shown_, errno);
-      pollfd room{.fd = stream_.get(), .events = POLLOUT, .revents = 0};
+      pollfd room{.fd = stream_.number(), .events = POLLOUT, .revents = 0};
       poll(&room, 1, kCancelCheckMilliseconds);
     }
   }
@@ -172,12 +160,13 @@ class StreamOutput final : public Output {
     if (size_ > 0) fail_to_write(shown_, ESPIPE);
   }
   void finish() override {
-    if (!stream_.reset()) fail_to_write(shown_, errno);
+    if (!closes_well(stream_)) fail_to_write(shown_, errno);
+    stream_ = Descriptor();
   }
 
  private:
   std::string shown_;
-  OwnedDescriptor stream_;
+  Descriptor stream_;
   const Control* control_;
   std::uint64_t size_ = 0;
 };
@@ -267,11 +256,30 @@ void Placement::fill() {
   if (!pending_.empty()) output_.write_at(offset_, std::exchange(pending_, {}));
 }
 
+// Only root may give a file away. A group that cannot be kept must not pass on its rights.
+void copy_permissions(const struct stat& old, const Descriptor& file) {
+  const bool kept_group = fchown(file.number(), old.st_uid, old.st_gid) == 0 ||
+                          fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  fchmod(file.number(), old.st_mode & (kept_group ? 0777 : 0707));
+}
+
+void write_fully(const Descriptor& file, std::uint64_t offset, std::string_view bytes,
+                 const std::string& path) {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pwrite(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_to_write(path, errno);
+    offset += count;
+    bytes.remove_prefix(count);
+  }
+}
+
 void fail_to_write(const std::string& path, int code) {
   std::string cause = lower_case(std::generic_category().message(code));
   if (code == ENOENT) {
-    cause = fmt::format("there is no folder '{}'; create it first",
-                        visible(folder_of(path).string()));
+    cause =
+        fmt::format("there is no folder '{}'; create it first", visible(folder_of(path).string()));
   }
   if (code == EISDIR) cause = "it is a folder; name a file in it, or use --partition-by";
   if (code == ENOSPC) cause = "the disk is full; free some space or write elsewhere";

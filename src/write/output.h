@@ -1,11 +1,14 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "core/control.h"
+#include "io/descriptor.h"
 
 namespace cleave {
 
@@ -55,6 +58,13 @@ class Placement {
   std::uint64_t offset_ = 0;
   std::string_view pending_;
 };
+
+/// Gives `file` the owner, group and mode of the one that it replaces, as far as that is allowed.
+void copy_permissions(const struct stat& old, const Descriptor& file);
+
+/// Writes all of `bytes` to `file`, which errors call `path`.
+void write_fully(const Descriptor& file, std::uint64_t offset, std::string_view bytes,
+                 const std::string& path);
 
 /// Throws the error for a system call that failed with `code` while writing `path`.
 [[noreturn]] void fail_to_write(const std::string& path, int code);

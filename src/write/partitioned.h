@@ -30,7 +30,7 @@ struct WrittenFile {
 using SinkFactory = std::function<std::unique_ptr<Sink>(std::unique_ptr<Output>, const Options&)>;
 
 struct PartitionJob {
-  std::string folder;           ///< Must exist. Removing it after a failure is the caller's job.
+  std::string folder;  ///< Made if need be. Removing it after a failure is the caller's job.
   std::string stem = "part-0";  ///< Every file's name, before its extension.
   /// `partition_by` names the columns, which the files then leave out. With none, there is one
   /// file. `to` (Parquet if empty) and `compression` give the extension.

@@ -36,6 +36,6 @@ std::unique_ptr<Sink> jsonl_sink(std::unique_ptr<Output> output, const Options& 
 
 /// Feeds `batches` to `sink` on all threads, from `Sink::start` up to but without `Sink::finish`.
 Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options& options,
-                   Control* control = nullptr);
+                   const Control* control = nullptr);
 
 }  // namespace cleave

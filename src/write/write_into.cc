@@ -77,7 +77,7 @@ void append_joining_tiny(const arrow::RecordBatchVector& batches, Part& part) {
 }  // namespace
 
 Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options& options,
-                   Control* control) {
+                   const Control* control) {
   struct Slot {
     arrow::RecordBatchVector batches;
     std::unique_ptr<Part> part;

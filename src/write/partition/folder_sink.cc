@@ -1,0 +1,127 @@
+// Makes a partitioned folder appear whole: it is written under a hidden name and then renamed.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "core/strings.h"
+#include "write/partitioned.h"
+
+namespace cleave::partition {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Readers trip over a marker file, so it is the files' name that shows who wrote them.
+constexpr std::string_view kOwnStem = "part-0-cleave";
+
+void require_replaceable(const fs::path& folder, const std::string& shown) {
+  const auto refuse = [&](const std::string& why) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("will not replace '{}', which {}; name a new or empty folder",
+                            visible(shown), why));
+  };
+  std::error_code fault;
+  if (!fs::exists(folder, fault)) return;
+  if (!fs::is_directory(folder, fault)) refuse("is not a folder");
+  for (fs::recursive_directory_iterator entry(folder, fault), end; !fault && entry != end;
+       entry.increment(fault)) {
+    const std::string name = entry->path().filename();
+    const fs::file_status status = entry->symlink_status(fault);
+    const bool is_own = fs::is_directory(status)
+                            ? name.find('=') != std::string::npos
+                            : fs::is_regular_file(status) && entry.depth() > 0 &&
+                                  name.substr(0, name.find('.')) == kOwnStem;
+    if (!is_own) {
+      refuse(fmt::format("holds '{}'", visible(entry->path().lexically_relative(folder).string())));
+    }
+  }
+  if (fault) fail_to_write(shown, fault.value());
+}
+
+fs::path resolved_folder(const std::string& shown) {
+  if (shown == "-" || shown.empty()) {
+    throw Error(ErrorKind::kUsage, "--partition-by writes a folder; name one with -o");
+  }
+  std::error_code fault;
+  fs::path folder = fs::weakly_canonical(fs::absolute(shown, fault), fault);
+  if (fault) fail_to_write(shown, fault.value());
+  if (!folder.has_filename()) folder = folder.parent_path();
+  if (access(folder.parent_path().c_str(), W_OK) != 0) fail_to_write(folder, errno);
+  return folder;
+}
+
+class FolderSink final : public Sink {
+ public:
+  FolderSink(const std::string& path, const Options& options, const Control* control)
+      : shown_(path), folder_(resolved_folder(path)), staging_(hidden_sibling(folder_)) {
+    require_replaceable(folder_, shown_);
+    sink_ = partitioned_sink({.folder = staging_,
+                              .stem = std::string(kOwnStem),
+                              .options = options,
+                              .control = control});
+  }
+
+  ~FolderSink() override {
+    std::error_code ignored;
+    fs::remove_all(staging_, ignored);
+  }
+
+  [[nodiscard]] SinkNeeds needs() const override { return sink_->needs(); }
+  void start(const std::shared_ptr<arrow::Schema>& schema) override { sink_->start(schema); }
+  [[nodiscard]] std::unique_ptr<Part> new_part() override { return sink_->new_part(); }
+
+  void finish() override {
+    struct stat old{};
+    const bool replaces = stat(folder_.c_str(), &old) == 0;
+    require(mkdir(staging_.c_str(), replaces ? 0700 : 0777) == 0);
+    sink_->finish();
+    if (replaces) copy_permissions(old, Descriptor(open(staging_.c_str(), O_RDONLY | O_CLOEXEC)));
+    if (rename(staging_.c_str(), folder_.c_str()) == 0) return;
+    require(errno == ENOTEMPTY || errno == EEXIST);
+    require_replaceable(folder_, shown_);
+    exchange_with_old();
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (!succeeded) fail_to_write(shown_, errno);
+  }
+
+  // Leaves the old folder at `staging_`, for the destructor.
+  void exchange_with_old() {
+    if (syscall(SYS_renameat2, AT_FDCWD, staging_.c_str(), AT_FDCWD, folder_.c_str(),
+                RENAME_EXCHANGE) == 0) {
+      return;
+    }
+    require(errno == EINVAL);  // Network file systems cannot do it in one step.
+    const std::string aside = hidden_sibling(folder_);
+    require(rename(folder_.c_str(), aside.c_str()) == 0);
+    if (rename(staging_.c_str(), folder_.c_str()) != 0) {
+      const int code = errno;
+      rename(aside.c_str(), folder_.c_str());
+      fail_to_write(shown_, code);
+    }
+    staging_ = aside;
+  }
+
+  const std::string shown_;
+  const fs::path folder_;
+  std::string staging_;
+  std::unique_ptr<Sink> sink_;
+};
+
+}  // namespace
+}  // namespace cleave::partition
+
+std::unique_ptr<cleave::Sink> cleave::partitioned_folder_sink(const std::string& path,
+                                                              const Options& options,
+                                                              const Control* control) {
+  return std::make_unique<partition::FolderSink>(path, options, control);
+}

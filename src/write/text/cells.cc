@@ -1,0 +1,43 @@
+#include "write/text/cells.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+
+namespace cleave::spelling {
+
+void Bytes::grow(std::size_t needed) {
+  capacity_ = std::max(needed, 2 * capacity_);
+  auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+  std::copy_n(data_.get(), size_, larger.get());
+  data_ = std::move(larger);
+}
+
+void Arena::refuse_size() {
+  throw Error(ErrorKind::kIo, "a few rows make over 4 GiB of text; write Parquet or Arrow instead");
+}
+
+void join_rows(const Arena& arena, std::span<const Cell> cells, std::size_t rows,
+               std::span<const Cell> glue, Bytes& out) {
+  std::size_t total = 0;
+  for (const Cell cell : glue) total += cell.size * rows;
+  for (const Cell cell : cells) total += cell.size;
+  const char* const text = arena.data();
+  const std::span<const Cell> befores = glue.first(glue.size() - 1);
+  const Cell row_end = glue.back();
+  char* at = out.room(total);
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::size_t index = row;
+    for (const Cell before : befores) {
+      const Cell cell = cells[index];
+      at = copy_loosely(at, text + before.begin, before.size);
+      at = copy_loosely(at, text + cell.begin, cell.size);
+      index += rows;
+    }
+    at = copy_loosely(at, text + row_end.begin, row_end.size);
+  }
+  out.extend_to(at);
+}
+
+}  // namespace cleave::spelling

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace cleave::spelling {
+
+/// How far past the end of `Bytes` it is safe to read and write.
+inline constexpr std::size_t kSlack = 64;
+
+/// A growing buffer that is not zeroed, and is written through a pointer.
+class Bytes {
+ public:
+  /// The end of the bytes, with room for `count` more. Earlier pointers and views become invalid.
+  char* room(std::size_t count) {
+    if (size_ + count + kSlack > capacity_) grow(size_ + count + kSlack);
+    return data_.get() + size_;
+  }
+
+  /// Keeps what was written up to `end`.
+  void extend_to(const char* end) { size_ = end - data_.get(); }
+
+  void append(std::string_view bytes) {
+    char* const end = room(bytes.size());
+    size_ += bytes.copy(end, bytes.size());
+  }
+
+  void clear() { size_ = 0; }
+  [[nodiscard]] const char* data() const { return data_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
+
+ private:
+  void grow(std::size_t needed);
+
+  std::unique_ptr<char[]> data_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+/// Copies at least `count` bytes and returns their end. Both sides need `kSlack`. Most values are
+/// short, and a fixed size spares them the branches of `memcpy`.
+inline char* copy_loosely(char* out, const char* from, std::size_t count) {
+  constexpr std::size_t kStep = 32;
+  std::size_t done = 0;
+  do {
+    std::memmove(out + done, from + done, kStep);
+    done += kStep;
+  } while (done < count);
+  return out + count;
+}
+
+/// One value's text in an `Arena`. A null begins at 0, where the arena holds the word `null`.
+struct Cell {
+  std::uint32_t begin = 0;
+  std::uint32_t size = 0;
+
+  [[nodiscard]] bool is_null() const { return begin == 0; }
+};
+
+inline constexpr Cell kJsonNull{0, 4};
+
+/// Holds the text of the cells of a few rows. A cell that changes is written anew at the end.
+class Arena : public Bytes {
+ public:
+  Arena() { reset(); }
+
+  void reset() {
+    clear();
+    append("null");
+  }
+
+  char* room(std::size_t count) {
+    if (size() + count > UINT32_MAX) refuse_size();
+    return Bytes::room(count);
+  }
+
+  /// Keeps what was written since `room`, as one cell.
+  Cell close_cell(const char* end) {
+    const auto begin = static_cast<std::uint32_t>(size());
+    extend_to(end);
+    return {begin, static_cast<std::uint32_t>(size() - begin)};
+  }
+
+  /// Requires: `text` is not in the arena.
+  Cell add(std::string_view text) {
+    char* const out = room(text.size());
+    return close_cell(out + text.copy(out, text.size()));
+  }
+
+  [[nodiscard]] std::string_view text(Cell cell) const { return {data() + cell.begin, cell.size}; }
+
+  char* copy(char* out, Cell cell) const {
+    return copy_loosely(out, data() + cell.begin, cell.size);
+  }
+
+ private:
+  [[noreturn]] static void refuse_size();
+};
+
+/// Appends rows to `out`. `cells` holds one column after another. `glue` holds what stands before
+/// each column, and then what ends the row.
+void join_rows(const Arena& arena, std::span<const Cell> cells, std::size_t rows,
+               std::span<const Cell> glue, Bytes& out);
+
+}  // namespace cleave::spelling

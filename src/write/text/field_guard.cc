@@ -1,0 +1,202 @@
+#include "write/text/field_guard.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "write/text/digits.h"
+#include "write/text/packing.h"
+#include "write/text/spell.h"
+
+namespace cleave::spelling {
+namespace {
+
+constexpr std::string_view kUsualNull = "\\N";
+
+bool agree_so_far(std::string_view a, std::string_view b) {
+  return a.starts_with(b) || b.starts_with(a);
+}
+
+bool contains_part(std::string_view text, std::string_view part) {
+  return !part.empty() && text.find(part) != std::string_view::npos;
+}
+
+[[noreturn]] void refuse_field(std::string_view value, std::string_view why) {
+  throw Error(ErrorKind::kData, fmt::format("the value '{}' {}", visible(value, 60), why));
+}
+
+}  // namespace
+
+FieldGuard::FieldGuard(const DialectOptions& options)
+    : dialect_(options.over({})),
+      delimiter_(dialect_.splits_on_space_runs() ? " " : dialect_.delimiter),
+      record_end_(dialect_.record_end),
+      has_own_null_(!options.expanded().nulls.empty()),
+      empty_is_text_(!options.preset.empty() && options.preset != "excel"),
+      breaks_at_cr_(options.preset == "hive") {
+  dialect_.validate();
+  const std::vector<std::string> nulls = options.expanded().nulls;
+  if (nulls.size() > 1) throw Error(ErrorKind::kUsage, "--out-null can be given only once");
+  if (contains_part(dialect_.escape_letters, dialect_.escape)) {
+    throw Error(ErrorKind::kUsage, "that letter cannot be the escape; try --out-escape '\\'");
+  }
+  if (has_own_null_) null_text_ = nulls[0];
+  if (null_text_.empty() && dialect_.splits_on_space_runs()) null_text_ = kUsualNull;
+  if (record_end_.empty()) record_end_ = options.preset == "excel" ? "\r\n" : "\n";
+  const bool escapes_quotes = options.escape && !dialect_.escape.empty() &&
+                              !contains_part(dialect_.escape_letters, dialect_.quote);
+  before_quote_ = escapes_quotes ? dialect_.escape : dialect_.quote;
+  is_tangled_ = find_tangles();
+  choose_special_bytes();
+}
+
+bool FieldGuard::find_tangles() const {
+  const std::string separators = delimiter_ + record_end_;
+  if (agree_so_far(delimiter_, record_end_) || contains_part(separators, dialect_.quote) ||
+      contains_part(separators, dialect_.escape)) {
+    return true;
+  }
+  if (dialect_.record_end.empty() && delimiter_.find_first_of("\r\n") == 0) return true;
+  return null_text_.find_first_of(separators + dialect_.quote + "\r\n\t") != std::string::npos ||
+         (!dialect_.escape.empty() && null_text_.ends_with(dialect_.escape));
+}
+
+void FieldGuard::choose_special_bytes() {
+  const std::size_t leading = is_tangled_ ? std::string::npos : 1;
+  special_.add_each(delimiter_.substr(0, leading) + record_end_.substr(0, leading));
+  special_.add_each(dialect_.quote.substr(0, 1) + dialect_.escape + "\r\n");
+  if (dialect_.splits_on_space_runs()) special_.add('\t');
+  for (const char letter : dialect_.escape_letters) {
+    special_.add(control_byte_for(letter));
+    letters_[static_cast<std::uint8_t>(control_byte_for(letter))] = letter;
+  }
+  for (const char byte : dialect_.escape) letters_[static_cast<std::uint8_t>(byte)] = byte;
+  for (const std::string_view word : {std::string_view(null_text_), kUsualNull, kByteOrderMark}) {
+    if (!word.empty()) risky_start_[static_cast<std::uint8_t>(word[0])] = true;
+  }
+}
+
+bool FieldGuard::endangers_plain_values() const {
+  return special_.has_any(kPlainAlphabet) ||
+         (!null_text_.empty() && null_text_.find_first_not_of(kPlainAlphabet) == std::string::npos);
+}
+
+// Why an unquoted `field` would not be read as text, or empty if it would.
+std::string_view FieldGuard::misreading_of(std::string_view field) const {
+  if (field.empty() && !empty_is_text_) {
+    return "is empty and would be read as null; allow quotes, or use --out-dialect mysql";
+  }
+  if (field == null_text_ || (field == kUsualNull && !has_own_null_)) {
+    return "would be read as null; allow quotes, or choose another text with --out-null";
+  }
+  return {};
+}
+
+// Whether a separator starts at `rest`, the end of a value, alone or with what follows it.
+bool FieldGuard::starts_separator(std::string_view rest, bool ends_record) const {
+  const std::string_view follower = ends_record ? record_end_ : delimiter_;
+  const auto starts = [&](std::string_view separator) {
+    return agree_so_far(rest, separator) &&
+           agree_so_far(separator.substr(std::min(rest.size(), separator.size())), follower);
+  };
+  if (starts(delimiter_) || (dialect_.splits_on_space_runs() && rest[0] == '\t')) return true;
+  if (breaks_at_cr_ && rest[0] == '\r') return true;
+  return dialect_.record_end.empty() ? starts("\n") || starts("\r\n") : starts(record_end_);
+}
+
+// Line breaks are protected even where cleave would not mind them, since other readers do.
+bool FieldGuard::needs_protection(std::string_view rest, bool ends_record) const {
+  return is_tangled_ || rest[0] == '\n' || rest[0] == '\r' || starts_separator(rest, ends_record);
+}
+
+bool FieldGuard::needs_quotes(Cell cell, const Marks& marks, bool ends_record,
+                              const Arena& arena) const {
+  const std::size_t end = cell.begin + cell.size;
+  for (std::size_t at = marks.next(cell.begin, end); at < end; at = marks.next(at + 1, end)) {
+    const std::string_view rest(arena.data() + at, end - at);
+    if (rest[0] == delimiter_[0] && delimiter_.size() == 1) return true;
+    if (rest.starts_with(dialect_.quote)) return true;
+    const bool has_letter = letters_[static_cast<std::uint8_t>(rest[0])] != 0;
+    if (is_tangled_ || (!has_letter && needs_protection(rest, ends_record))) return true;
+  }
+  return arena.text(cell).starts_with(kByteOrderMark);
+}
+
+Cell FieldGuard::enclosed(Cell cell, const Marks& marks, Arena& arena) const {
+  const std::string_view quote = dialect_.quote;
+  const auto put_quote = [](char* out, std::string_view text) {
+    for (const char byte : text) *out++ = byte;
+    return out;
+  };
+  const auto spell_byte = [&](char* out, std::size_t at) {
+    const std::string_view rest(arena.data() + at, cell.begin + cell.size - at);
+    const char letter = letters_[static_cast<std::uint8_t>(rest[0])];
+    if (letter != 0) {
+      *out++ = dialect_.escape[0];
+    } else if (rest[0] == quote[0] && (quote.size() == 1 || rest.starts_with(quote))) {
+      out = put_quote(out, before_quote_);
+    }
+    *out = letter != 0 ? letter : rest[0];
+    return out + 1;
+  };
+  char* const out = put_quote(arena.room(2 * (cell.size + quote.size())), quote);
+  return arena.close_cell(put_quote(marks.rewrite(arena, cell, out, spell_byte), quote));
+}
+
+Cell FieldGuard::escaped(Cell cell, const Marks& marks, bool ends_record, Arena& arena) const {
+  const auto spell_byte = [&](char* out, std::size_t at) {
+    const std::string_view rest(arena.data() + at, cell.begin + cell.size - at);
+    const char letter = letters_[static_cast<std::uint8_t>(rest[0])];
+    const bool can_escape =
+        !dialect_.escape.empty() && !contains_part(dialect_.escape_letters, rest.substr(0, 1));
+    if (letter != 0 || (can_escape && needs_protection(rest, ends_record))) {
+      *out++ = dialect_.escape[0];
+    } else if (!can_escape && starts_separator(rest, ends_record)) {
+      refuse_field(arena.text(cell),
+                   "runs into a delimiter or record end; use --out-newlines escape, --out-escape "
+                   "or --out-quote");
+    }
+    *out++ = letter != 0 ? letter : rest[0];
+    // An escape before CRLF protects both, so a last CR is followed by CRLF and not by LF alone.
+    const bool is_last_cr = letter == 0 && ends_record && rest == "\r";
+    return is_last_cr && dialect_.record_end.empty() && record_end_ == "\n" ? put(out, "\r") : out;
+  };
+  char* const out = arena.room(std::size_t{2} * cell.size + 1);
+  return arena.close_cell(marks.rewrite(arena, cell, out, spell_byte));
+}
+
+Cell FieldGuard::protected_cell(Cell cell, const Marks& marks, bool ends_record,
+                                Arena& arena) const {
+  const bool can_quote = !dialect_.quote.empty();
+  if (can_quote && needs_quotes(cell, marks, ends_record, arena)) {
+    return enclosed(cell, marks, arena);
+  }
+  const Cell field = marks.any_in(cell) ? escaped(cell, marks, ends_record, arena) : cell;
+  const std::string_view misreading = misreading_of(arena.text(field));
+  if (misreading.empty()) return field;
+  if (!can_quote) refuse_field(arena.text(cell), misreading);
+  return enclosed(cell, marks, arena);
+}
+
+void FieldGuard::protect(std::span<Cell> cells, std::size_t from, bool ends_record,
+                         Arena& arena) const {
+  const Marks marks(arena, from, special_);
+  for (Cell& cell : cells) {
+    if (cell.is_null()) continue;
+    if (cell.size == 0 || risky_start_[static_cast<std::uint8_t>(arena.data()[cell.begin])] ||
+        marks.any_in(cell)) {
+      cell = protected_cell(cell, marks, ends_record, arena);
+    }
+  }
+}
+
+void FieldGuard::fill_nulls(std::span<Cell> cells, Arena& arena) const {
+  if (null_text_.empty()) return;
+  const Cell null = arena.add(null_text_);
+  for (Cell& cell : cells) cell = cell.is_null() ? null : cell;
+}
+
+}  // namespace cleave::spelling

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/dialect.h"
+#include "core/options.h"
+#include "write/text/cells.h"
+#include "write/text/marks.h"
+
+namespace cleave::spelling {
+
+/// Quotes and escapes values, only where needed, so that the reference scanner gives them back.
+/// Throws a data error for a value that the dialect cannot spell. Immutable.
+class FieldGuard {
+ public:
+  explicit FieldGuard(const DialectOptions& options);
+
+  /// Turns the values of one column into its fields. Their text lies at `from` or later.
+  void protect(std::span<Cell> cells, std::size_t from, bool ends_record, Arena& arena) const;
+
+  /// Gives nulls their text. After this they cannot be told from values.
+  void fill_nulls(std::span<Cell> cells, Arena& arena) const;
+
+  /// Whether even numbers and dates may need `protect`, as under the delimiter `.`.
+  [[nodiscard]] bool endangers_plain_values() const;
+
+  /// Whether the dialect's parts overlap, as `|` and `||` do, so that protecting each value may
+  /// not be enough and whole records have to be checked.
+  [[nodiscard]] bool is_tangled() const { return is_tangled_; }
+
+  [[nodiscard]] const Dialect& dialect() const { return dialect_; }
+  [[nodiscard]] const std::string& delimiter() const { return delimiter_; }
+  [[nodiscard]] const std::string& record_end() const { return record_end_; }
+  [[nodiscard]] const std::string& null_text() const { return null_text_; }
+
+ private:
+  void choose_special_bytes();
+  [[nodiscard]] bool find_tangles() const;
+  [[nodiscard]] std::string_view misreading_of(std::string_view field) const;
+  [[nodiscard]] bool starts_separator(std::string_view rest, bool ends_record) const;
+  [[nodiscard]] bool needs_protection(std::string_view rest, bool ends_record) const;
+  [[nodiscard]] bool needs_quotes(Cell cell, const Marks& marks, bool ends_record,
+                                  const Arena& arena) const;
+  Cell enclosed(Cell cell, const Marks& marks, Arena& arena) const;
+  Cell escaped(Cell cell, const Marks& marks, bool ends_record, Arena& arena) const;
+  Cell protected_cell(Cell cell, const Marks& marks, bool ends_record, Arena& arena) const;
+
+  Dialect dialect_;
+  std::string delimiter_;  // These two as they are written.
+  std::string record_end_;
+  std::string null_text_;
+  std::string before_quote_;  // What stands before a quote in a value: the escape, or a quote.
+  bool has_own_null_;
+  bool empty_is_text_;
+  bool breaks_at_cr_;
+  bool is_tangled_ = false;
+  ByteSet special_;
+  std::array<bool, 256> risky_start_{};
+  std::array<char, 256> letters_{};  // What stands for a byte after the escape, or 0.
+};
+
+}  // namespace cleave::spelling

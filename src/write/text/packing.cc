@@ -1,0 +1,124 @@
+#include "write/text/packing.h"
+
+#include <arrow/util/compression.h>
+#include <fmt/format.h>
+#include <iconv.h>
+#include <isa-l/igzip_lib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+#include <utility>
+
+#include "core/arrow_check.h"
+#include "core/strings.h"
+#include "io/descriptor.h"
+#include "io/encoding.h"
+
+namespace cleave::spelling {
+namespace {
+
+using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
+
+Converter open_converter(const std::string& from, const std::string& to) {
+  iconv_t converter = iconv_open(to.c_str(), from.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_errno("convert to", to);
+  return {converter, &iconv_close};
+}
+
+// Appends as much of `text` as can be converted.
+void convert(const std::string& from, const std::string& to, std::string_view text, Bytes& out) {
+  const Converter converter = open_converter(from, to);
+  char* in = const_cast<char*>(text.data());
+  std::size_t in_left = text.size();
+  // The second round brings an encoding with shift states back to its first.
+  for (char** const source : {&in, static_cast<char**>(nullptr)}) {
+    for (bool is_full = true; is_full;) {
+      std::size_t out_left = 2 * in_left + kSlack;
+      char* end = out.room(out_left);
+      is_full =
+          iconv(converter.get(), source, &in_left, &end, &out_left) == SIZE_MAX && errno == E2BIG;
+      out.extend_to(end);
+    }
+  }
+}
+
+// Decodes the result again, since iconv swaps some characters for others without a word.
+void encode(std::string_view text, const std::string& encoding, Bytes& out) {
+  convert("UTF-8", encoding, text, out);
+  Bytes again;
+  convert(encoding, "UTF-8", out.view(), again);
+  if (again.view() == text) return;
+  auto at = static_cast<std::size_t>(std::ranges::mismatch(text, again.view()).in1 - text.begin());
+  while (at > 0 && at < text.size() && (text[at] & 0xc0) == 0x80) --at;
+  throw Error(ErrorKind::kData,
+              fmt::format("{} cannot spell the first character of '{}'; choose another "
+                          "--out-encoding, such as utf-8",
+                          encoding, visible(text.substr(at, 100), 20)));
+}
+
+void gzip(std::string_view text, Bytes& out) {
+  constexpr std::size_t kLongestMember = 1 << 30;  // ISA-L counts in 32 bits.
+  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+  const auto tables = std::make_unique_for_overwrite<std::uint8_t[]>(ISAL_DEF_LVL2_DEFAULT);
+  do {
+    const std::string_view member = text.substr(0, kLongestMember);
+    isal_deflate_stateless_init(stream.get());
+    stream->level = 2;
+    stream->level_buf = tables.get();
+    stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    stream->gzip_flag = IGZIP_GZIP;
+    stream->end_of_stream = 1;
+    stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(member.data()));
+    stream->avail_in = member.size();
+    stream->avail_out = member.size() + member.size() / 8 + 1024;
+    stream->next_out = reinterpret_cast<std::uint8_t*>(out.room(stream->avail_out));
+    if (isal_deflate_stateless(stream.get()) != COMP_OK) throw Error(ErrorKind::kIo, "gzip failed");
+    out.extend_to(reinterpret_cast<const char*>(stream->next_out));
+    text.remove_prefix(member.size());
+  } while (!text.empty());
+}
+
+void compress(std::string_view text, arrow::Compression::type kind, Bytes& out) {
+  const auto codec = unwrap(arrow::util::Codec::Create(kind));
+  const auto* const in = reinterpret_cast<const std::uint8_t*>(text.data());
+  const std::int64_t most = codec->MaxCompressedLen(std::ssize(text), in);
+  char* const begin = out.room(most);
+  out.extend_to(begin + unwrap(codec->Compress(std::ssize(text), in, most,
+                                               reinterpret_cast<std::uint8_t*>(begin))));
+}
+
+}  // namespace
+
+Packing::Packing(const Options& options)
+    : encoding_(options.out.encoding.empty() ? "UTF-8"
+                                             : standard_encoding_name(options.out.encoding)),
+      codec_(options.compression == "none" ? "" : options.compression) {
+  if (codec_ == "snappy") {
+    throw Error(ErrorKind::kUsage, "text cannot be compressed with snappy; use gzip, zstd or lz4");
+  }
+  // Left to choose a byte order, iconv would start every piece with a mark.
+  const bool needs_order = encoding_ == "UTF-16" || encoding_ == "UTF-32";
+  const bool is_for_excel = options.out.preset == "excel" && encoding_.starts_with("UTF-");
+  wants_mark_ = needs_order || is_for_excel || lower_case(options.out.encoding).ends_with("sig");
+  if (needs_order) encoding_ += "LE";
+}
+
+void Packing::pack(Bytes& text, Bytes& spare) const {
+  if (encoding_ != "UTF-8") {
+    spare.clear();
+    encode(text.view(), encoding_, spare);
+    std::swap(text, spare);
+  }
+  if (codec_.empty()) return;
+  spare.clear();
+  if (codec_ == "gzip") {
+    gzip(text.view(), spare);
+  } else {
+    compress(text.view(),
+             codec_ == "zstd" ? arrow::Compression::ZSTD : arrow::Compression::LZ4_FRAME, spare);
+  }
+  std::swap(text, spare);
+}
+
+}  // namespace cleave::spelling
