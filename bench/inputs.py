@@ -1,0 +1,85 @@
+"""Spells tables as text, and keeps the files for the next run."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import tables
+from task import Feed, Job, Task
+
+SPARK_NAMES = {"int64": "long", "date32[day]": "date", "timestamp[us]": "timestamp"}
+SUFFIXES = {"": ".csv", "gzip": ".csv.gz", "zstd": ".csv.zst"}
+
+
+def cells(feed: Feed, name: str, values: pa.Array) -> pa.Array:
+    text = values.cast(pa.string())
+    if feed.escaped:
+        for byte in ("\\", feed.delimiter, "\n"):
+            text = pc.replace_substring(text, byte, "\\" + byte)
+    if feed.quoted is True or name in (feed.quoted or ()):
+        text = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return text.fill_null("")
+
+
+def spell(feed: Feed, batch: pa.RecordBatch) -> str:
+    columns = [cells(feed, name, batch[name]) for name in batch.column_names]
+    if feed.template:
+        *before, last = feed.template.split("{}")
+        pieces = [piece for pair in zip(before, columns, strict=True) for piece in pair]
+        lines = pc.binary_join_element_wise(*pieces, last, "").to_pylist()
+    else:
+        lines = pc.binary_join_element_wise(*columns, feed.delimiter).to_pylist()
+    if step := feed.damaged_every:
+        lines[step::step] = [f"{line}\n{line}{feed.delimiter}x" for line in lines[step::step]]
+    return "\n".join(lines) + "\n"
+
+
+def write_text(feed: Feed, table: pa.Table, path: Path) -> None:
+    with pa.output_stream(path, compression=feed.compression or None) as out:
+        if not feed.template:
+            out.write(f"{feed.delimiter.join(table.column_names)}\n".encode())
+        for batch in table.to_batches(100_000):
+            out.write(spell(feed, batch).encode(feed.encoding))
+
+
+def as_read(feed: Feed, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The column in the type that its text suggests."""
+    if pa.types.is_decimal(column.type) and not feed.keeps_decimals:
+        return column.cast(pa.string()).cast(pa.float64())
+    return column.cast(pa.timestamp("us")) if pa.types.is_timestamp(column.type) else column
+
+
+def generate(feed: Feed, megabytes: float, folder: Path) -> None:
+    size = feed.fixed_bytes or megabytes * 1e6 * feed.share
+    rows_each = max(1, int(size / feed.row_bytes / feed.files))
+    table = getattr(tables, feed.table)(np.random.default_rng(1), rows_each * feed.files)
+    (folder / "text").mkdir(parents=True)
+    for number in range(feed.files):
+        path = folder / "text" / f"{number:05}{SUFFIXES[feed.compression]}"
+        write_text(feed, table.slice(number * rows_each, rows_each), path)
+    truth = pa.table({name: as_read(feed, table[name]) for name in table.column_names})
+    with pa.ipc.new_file(folder / "truth.part", truth.schema) as out:
+        out.write_table(truth)
+    (folder / "truth.part").rename(folder / "truth.arrow")
+
+
+def spark_name(arrow_type: pa.DataType) -> str:
+    name = str(arrow_type)
+    return SPARK_NAMES.get(name, name.replace("decimal128", "decimal").replace(" ", ""))
+
+
+def prepare(job: Job, megabytes: float, data: Path, scratch: Path) -> Task:
+    recipe = repr(job.feed) + Path(__file__).read_text() + Path(tables.__file__).read_text()
+    key = hashlib.sha256(recipe.encode()).hexdigest()[:10]
+    folder = data / f"{job.feed.table}-{megabytes:g}mb-{key}"
+    truth = folder / "truth.arrow"
+    if not truth.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        generate(job.feed, megabytes, folder)
+    name = ("*" if job.feed.files > 1 else "00000") + SUFFIXES[job.feed.compression]
+    types = {field.name: spark_name(field.type) for field in pa.ipc.open_file(truth).schema}
+    return Task(job, str(folder / "text" / name), str(truth), types, str(scratch / f"out.{job.to}"))

@@ -1,0 +1,60 @@
+"""The benchmark's jobs."""
+
+from dataclasses import replace
+
+from task import Feed, Job
+
+ORDERS = Feed("orders", 100)
+BANK = Feed("bank", 100, delimiter="||")
+PEOPLE = Feed("people", 32, delimiter="|", absorb="name")
+REQUESTS = Feed(
+    "requests",
+    70,
+    template='{} [{}] "{} /{}" {} {}',
+    regex=r'^(?P<host>\S+) \[(?P<at>[^\]]+)\] "(?P<method>\S+) /(?P<page>[^"]*)" '
+    r"(?P<status>\d+) (?P<size>\d+)$",
+)
+LEDGER = Feed("ledger", 70, keeps_decimals=True)
+LEDGER_SCHEMA = ",".join(f"m{n}:decimal(12,2)" for n in range(10))
+
+# Each is read to Arrow and to Parquet.
+CORE = [
+    Job("orders", ORDERS),
+    Job("metrics", Feed("metrics", 470)),
+    Job("reviews", Feed("reviews", 290, quoted=("title", "body"))),
+    Job("bank", BANK),
+    Job("bank_sep", Feed("bank", 120, delimiter="[SEP]")),
+    Job("people", PEOPLE, options={"absorb": "name"}),
+    Job("orders_gz", replace(ORDERS, compression="gzip")),
+]
+
+# One for each further feature.
+WIDE = [
+    Job("to_orc", ORDERS, to="orc"),
+    Job("to_csv", ORDERS, to="csv"),
+    Job("to_jsonl", ORDERS, to="jsonl"),
+    Job("zstd", replace(ORDERS, compression="zstd")),
+    Job("gbk", Feed("bank", 80, encoding="gbk"), options={"encoding": "gbk"}),
+    Job("escapes", Feed("reviews", 290, escaped=True), options={"escape": "\\", "quote": "none"}),
+    Job("all_quoted", replace(ORDERS, row_bytes=120, quoted=True)),
+    Job("floats", Feed("floats", 190)),
+    Job("decimals", LEDGER, options={"schema": LEDGER_SCHEMA}),
+    Job("mostly_empty", Feed("mostly_empty", 125)),
+    Job("2000_columns", Feed("wide", 11_600)),
+    Job("two_columns", ORDERS, columns=("price", "city")),
+    Job("regex", REQUESTS, options={"regex": REQUESTS.regex}),
+    Job("absorb_auto", PEOPLE, options={"absorb": "auto"}),
+    Job("rejects", replace(ORDERS, damaged_every=99)),
+    Job("late_widening", Feed("widening", 100)),
+    Job("5000_files", replace(ORDERS, files=5000, share=0.2)),
+    Job("10_kb", replace(ORDERS, fixed_bytes=10_000)),
+    Job("pipe", ORDERS, piped=True),
+    Job("avx2", ORDERS, environment={"CLEAVE_SIMD": "avx2"}),
+]
+
+JOBS = [
+    *CORE,
+    *(replace(job, to="parquet") for job in CORE),
+    *WIDE,
+    *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE),
+]

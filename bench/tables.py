@@ -1,0 +1,156 @@
+"""Synthetic tables. Each function of (rng, rows) here can be named by a `Feed`."""
+
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Rng = np.random.Generator
+LATIN = "abcdefghijklmnopqrstuvwxyz"
+HANZI = "张王李赵刘陈杨黄周吴伟芳娜敏静丽强磊军洋北京上海广州深圳朝阳区海淀浦东路街号楼单元室中山人民建设"  # noqa: E501
+
+
+def words(rng: Rng, count: int, alphabet: str = LATIN, low: int = 2, high: int = 10) -> list[str]:
+    letters = list(alphabet)
+    return ["".join(rng.choice(letters, n)) for n in rng.integers(low, high, count)]
+
+
+def pick(rng: Rng, values: list[str], rows: int) -> pa.Array:
+    """Draws with a long tail, as real categories and vocabularies have."""
+    return pa.array(values).take((len(values) * rng.random(rows) ** 3).astype(np.int64))
+
+
+def phrases(rng: Rng, vocabulary: list[str], rows: int, most: int, gap: str = " ") -> pa.Array:
+    ends = np.concatenate([[0], np.cumsum(rng.integers(1, most + 1, rows))]).astype(np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(ends, pick(rng, vocabulary, ends[-1])), gap)
+
+
+def sparse(rng: Rng, column: pa.Array, share: float) -> pa.Array:
+    return pc.if_else(rng.random(len(column)) < share, pa.scalar(None, column.type), column)
+
+
+def labelled(prefix: str, numbers: NDArray[np.int64]) -> pa.Array:
+    return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
+
+
+def money(rng: Rng, rows: int) -> pa.Array:
+    cents = pa.array(rng.lognormal(8, 2, rows).astype(np.int64) % 10**10)
+    return pc.multiply(cents.cast(pa.decimal128(19)), Decimal("0.01")).cast(pa.decimal128(12, 2))
+
+
+def dates(rng: Rng, rows: int) -> pa.Array:
+    return pa.array(rng.integers(18000, 20500, rows).astype(np.int32)).cast(pa.date32())
+
+
+def times(rng: Rng, rows: int) -> pa.Array:
+    return pa.array(1_700_000_000 + np.cumsum(rng.integers(0, 4, rows)), pa.timestamp("s"))
+
+
+def orders(rng: Rng, rows: int) -> pa.Table:
+    return pa.table(
+        {
+            "order_id": np.cumsum(rng.integers(1, 9, rows)),
+            "customer_id": rng.integers(1, 5_000_000, rows),
+            "quantity": rng.integers(1, 51, rows),
+            "price": money(rng, rows),
+            "discount": sparse(rng, money(rng, rows), 0.3),
+            "status": pick(rng, ["shipped", "open", "returned", "cancelled"], rows),
+            "city": pick(rng, words(rng, 3000, low=4, high=14), rows),
+            "ship_date": dates(rng, rows),
+            "created_at": times(rng, rows),
+            "note": sparse(rng, phrases(rng, words(rng, 20000), rows, 8), 0.1),
+        }
+    )
+
+
+def bank(rng: Rng, rows: int) -> pa.Table:
+    return pa.table(
+        {
+            "day": dates(rng, rows),
+            "customer_id": labelled("CUST_", rng.integers(1, 10**8, rows)),
+            "name": pick(rng, words(rng, 50000, HANZI, 2, 4), rows),
+            "address": sparse(rng, phrases(rng, words(rng, 5000, HANZI, 2, 5), rows, 6, ""), 0.05),
+            "phone": labelled("138****", rng.integers(1000, 10000, rows)),
+            "amount": money(rng, rows),
+            "channel": pick(rng, ["APP", "WEB", "ATM", "POS", "BRANCH"], rows),
+        }
+    )
+
+
+def reviews(rng: Rng, rows: int) -> pa.Table:
+    vocabulary = words(rng, 20000)
+    for at, word in enumerate(vocabulary):
+        if at % 11 == 5:
+            vocabulary[at] = [f"{word},", f"{word},", f"{word}.\n", f'"{word}"'][at % 4]
+    return pa.table(
+        {
+            "id": np.arange(1, rows + 1),
+            "title": phrases(rng, vocabulary, rows, 6),
+            "stars": rng.integers(1, 6, rows),
+            "body": phrases(rng, vocabulary, rows, 70),
+            "posted_at": times(rng, rows),
+        }
+    )
+
+
+def people(rng: Rng, rows: int) -> pa.Table:
+    return pa.table(
+        {
+            "name": phrases(rng, words(rng, 30000, low=3), rows, 3, "|"),
+            "age": rng.integers(18, 90, rows),
+            "dep": pick(rng, ["BSC", "BE", "PhD", "MS", "MBA"], rows),
+            "joined": dates(rng, rows),
+        }
+    )
+
+
+def metrics(rng: Rng, rows: int) -> pa.Table:
+    gauges = {f"g{n}": np.round(rng.normal(0, 10 ** (n % 4), rows), 5) for n in range(40)}
+    counters = {f"c{n}": rng.integers(0, 10 ** (1 + n % 7), rows) for n in range(20)}
+    return pa.table({"at": times(rng, rows), **gauges, **counters})
+
+
+def floats(rng: Rng, rows: int) -> pa.Table:
+    return pa.table({f"x{n}": rng.normal(0, 10 ** (n % 5), rows) for n in range(10)})
+
+
+def ledger(rng: Rng, rows: int) -> pa.Table:
+    return pa.table({"id": np.arange(rows), **{f"m{n}": money(rng, rows) for n in range(10)}})
+
+
+def mostly_empty(rng: Rng, rows: int) -> pa.Table:
+    kinds = [
+        lambda: pa.array(rng.integers(0, 10**6, rows)),
+        lambda: money(rng, rows),
+        lambda: pick(rng, words(rng, 200, low=5), rows),
+    ]
+    others = {f"a{n}": sparse(rng, kinds[n % 3](), 0.95) for n in range(90)}
+    return pa.table({"id": np.arange(rows), **others})
+
+
+def wide(rng: Rng, rows: int) -> pa.Table:
+    counts = {f"n{n}": rng.integers(0, 10**4, rows) for n in range(1000)}
+    levels = {f"x{n}": np.round(rng.normal(0, 10, rows), 3) for n in range(1000)}
+    return pa.table(counts | levels)
+
+
+def requests(rng: Rng, rows: int) -> pa.Table:
+    return pa.table(
+        {
+            "host": labelled("web-", rng.integers(1, 400, rows)),
+            "at": times(rng, rows),
+            "method": pick(rng, ["GET", "POST", "PUT"], rows),
+            "page": phrases(rng, words(rng, 5000), rows, 6, "/"),
+            "status": rng.choice([200, 200, 200, 302, 404, 500], rows),
+            "size": rng.integers(0, 10**6, rows),
+        }
+    )
+
+
+def widening(rng: Rng, rows: int) -> pa.Table:
+    """Orders whose quantities are whole numbers in all rows but the last."""
+    table = orders(rng, rows)
+    quantity = np.append(table["quantity"].to_numpy()[:-1], 2.5)
+    return table.set_column(table.column_names.index("quantity"), "quantity", [quantity])
