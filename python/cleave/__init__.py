@@ -1,7 +1,15 @@
 """Turns delimited text, as other systems send it, into typed and checked tables."""
 
-from ._errors import DataError, Error, IoError, RefusedError, SkippedLinesWarning, UsageError
-from ._jobs import convert, read, scan, write
+from ._errors import (
+    DataError,
+    Error,
+    IoError,
+    NotFoundError,
+    RefusedError,
+    SkippedLinesWarning,
+    UsageError,
+)
+from ._jobs import convert, read, scan, sniff, write
 from ._native import version as __version__
 from ._option_types import ConvertOptions, ReadOptions, WriteOptions
 from ._summary import Counts
@@ -13,6 +21,7 @@ __all__ = [
     "DataError",
     "Error",
     "IoError",
+    "NotFoundError",
     "ReadOptions",
     "RefusedError",
     "SkippedLinesWarning",
@@ -25,6 +34,7 @@ __all__ = [
     "rejects",
     "rollback",
     "scan",
+    "sniff",
     "vacuum",
     "verify",
     "write",

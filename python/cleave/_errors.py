@@ -25,6 +25,10 @@ class IoError(Error, OSError):
     """Reading or writing failed, or a limit was reached."""
 
 
+class NotFoundError(IoError, FileNotFoundError):
+    """An input is missing."""
+
+
 class UsageError(Error, ValueError):
     """The call or the contract is wrong."""
 

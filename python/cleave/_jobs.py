@@ -1,5 +1,6 @@
 """Reading, converting and writing."""
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
@@ -60,3 +61,10 @@ def write(table: ArrowStream, out: Target, **options: Unpack[WriteOptions]) -> C
     if not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"expected an object with __arrow_c_stream__, not {type(table).__name__}")
     return report(_native.write(table, target(out), encode(options, reading=False, writing=True)))
+
+
+def sniff(path: Source, **options: Unpack[ReadOptions]) -> dict[str, Any]:
+    """Says what a file, or the first of several, really is, as `cleave sniff --json` does."""
+    settings = encode(options, reading=True, writing=False)
+    found: dict[str, Any] = json.loads(_native.sniff(sources(path, options), settings))
+    return found

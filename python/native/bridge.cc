@@ -5,6 +5,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "column/types.h"
 #include "core/arrow_check.h"
@@ -61,6 +62,19 @@ std::shared_ptr<Input> file_object_input(std::string name, nb::handle read, Call
   });
 }
 
+Inputs located_inputs(const std::vector<std::string>& locations) {
+  try {
+    const nb::gil_scoped_release released;
+    return find_inputs(locations);
+  } catch (const Error& error) {
+    std::error_code fault;
+    const auto found = std::filesystem::status(error.place().file, fault).type();
+    if (error.kind() != ErrorKind::kIo || found != std::filesystem::file_type::not_found) throw;
+    set_python_error("NotFoundError", error);
+    throw nb::python_error();
+  }
+}
+
 void release_stream(void* pointer) noexcept {
   const std::unique_ptr<ArrowArrayStream> stream(static_cast<ArrowArrayStream*>(pointer));
   if (stream->release != nullptr) stream->release(stream.get());
@@ -95,6 +109,18 @@ nb::str to_str(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"));
 }
 
+void set_python_error(const char* class_name, const Error& error) {
+  const Place& place = error.place();
+  const auto or_none = [](const std::string& text) {
+    return text.empty() ? nb::none() : nb::object(to_str(text));
+  };
+  const nb::object type = nb::module_::import_("cleave._errors").attr(class_name);
+  const nb::object line = place.line == 0 ? nb::none() : nb::cast(place.line);
+  const nb::object raised =
+      type(to_str(error.what()), or_none(place.file), line, or_none(place.column));
+  PyErr_SetObject(type.ptr(), raised.ptr());
+}
+
 Options options_from(nb::handle settings) {
   Options options;
   for (const nb::handle setting : settings) options.set(view_of(setting[0]), view_of(setting[1]));
@@ -106,8 +132,7 @@ Inputs inputs_from(nb::handle sources, Call& call) {
   std::vector<std::string> locations;
   const auto find_locations = [&] {
     if (locations.empty()) return;
-    const nb::gil_scoped_release released;
-    std::ranges::move(find_inputs(locations), std::back_inserter(inputs));
+    std::ranges::move(located_inputs(locations), std::back_inserter(inputs));
     locations.clear();
   };
   for (const nb::handle source : sources) {
@@ -123,6 +148,7 @@ Inputs inputs_from(nb::handle sources, Call& call) {
                          : file_object_input(std::move(name), content, call));
   }
   find_locations();
+  if (inputs.empty()) throw Error(ErrorKind::kUsage, "the list of inputs is empty");
   return inputs;
 }
 

@@ -21,6 +21,9 @@ std::string string_from(nb::handle bytes);
 /// Spells invalid bytes, as in a file's name, the way `os.fsdecode` does.
 nb::str to_str(std::string_view text);
 
+/// Leaves `error` pending, as the class of that name in `cleave._errors`.
+void set_python_error(const char* class_name, const Error& error);
+
 /// Takes what `cleave._options.encode` returns.
 Options options_from(nb::handle settings);
 

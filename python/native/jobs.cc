@@ -2,6 +2,7 @@
 
 #include "core/arrow_check.h"
 #include "native/bridge.h"
+#include "sniff/report.h"
 #include "write/sinks.h"
 
 namespace cleave::python {
@@ -51,6 +52,14 @@ nb::dict write_stream(nb::handle stream, nb::handle target, nb::handle settings)
   return to_dict(summary);
 }
 
+nb::str sniff_source(nb::handle sources, nb::handle settings) {
+  Call call;
+  const ReadJob job = job_from(sources, settings, call);
+  std::string json;
+  call.run([&] { json = report_json(sniff_report(*job.inputs[0], job.options, &call.control)); });
+  return to_str(json);
+}
+
 class ScanHandle {
  public:
   ScanHandle(nb::handle sources, nb::handle settings) : sources_(nb::borrow(sources)) {
@@ -86,6 +95,7 @@ class ScanHandle {
 void bind_jobs(nb::module_& module) {
   module.def("read", read_sources);
   module.def("convert", convert_sources);
+  module.def("sniff", sniff_source);
   module.def("write", write_stream);
   nb::class_<ScanHandle>(module, "Scan")
       .def(nb::init<nb::handle, nb::handle>())

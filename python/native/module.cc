@@ -21,16 +21,7 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const Place& place = error.place();
-    const auto or_none = [](const std::string& text) {
-      return text.empty() ? nb::none() : nb::object(to_str(text));
-    };
-    const nb::object type = nb::module_::import_("cleave._errors")
-                                .attr(kErrorClasses.at(static_cast<std::size_t>(error.kind())));
-    const nb::object raised =
-        type(to_str(error.what()), or_none(place.file),
-             place.line == 0 ? nb::none() : nb::cast(place.line), or_none(place.column));
-    PyErr_SetObject(type.ptr(), raised.ptr());
+    set_python_error(kErrorClasses.at(static_cast<std::size_t>(error.kind())), error);
   }
 }
 
