@@ -46,7 +46,8 @@ def fault(task: Task, result: Any) -> str | None:
     truth = pa.ipc.open_file(pa.memory_map(task.truth)).read_all()
     truth = truth.select(task.job.columns or truth.column_names)
     try:
-        table = load_output(task, truth.schema) if task.job.to else pa.table(result)
-        return difference(table, truth)
+        if task.job.to:
+            return difference(load_output(task, truth.schema), truth)
+        return difference(pa.RecordBatchReader.from_stream(result).read_all(), truth)
     except (pa.ArrowException, OSError) as error:
         return str(error)

@@ -22,6 +22,8 @@ from typing import Any
 import worker
 from task import Task
 
+WARM_UP_SECONDS = 1.5  # More than any tool takes to set itself up in its first call.
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -37,6 +39,8 @@ class Budget:
         return self.best_peer is not None and seconds > 0.2 + 1.5 * self.best_peer
 
     def wants_more(self, times: list[float]) -> bool:
+        if times and self.is_hopeless(min(times)):
+            return False
         return len(times) < self.runs or sum(times) < 0.03 * self.runs
 
 
@@ -152,9 +156,8 @@ def time_calls(task: Task, tool: str, budget: Budget) -> Timing:
     del result
     if timing.fault:
         return timing
-    if budget.is_hopeless(first / 1.5):  # A first call is slower than the later ones.
+    if budget.is_hopeless(first - WARM_UP_SECONDS):
         timing.runs.append(first)
-        return timing
     while budget.wants_more(timing.runs):
         timing.runs.append(call()[0])
     if tool == "cleave":
@@ -186,8 +189,6 @@ def in_fresh_processes(task: Task, tool: str, budget: Budget, checker: Executor)
             if not timing.runs and (fault := checker.submit(find_fault, task, None).result()):
                 raise Failed(fault)
             timing.runs.append(seconds)
-            if budget.is_hopeless(min(timing.runs)):
-                break
     timing.output_bytes = output_bytes(task)
     return timing
 

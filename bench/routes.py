@@ -61,7 +61,8 @@ def deliver(task: Task, table: Any) -> Any:
     if task.job.to == "orc":
         import pyarrow.orc
 
-        table = pyarrow.table(table).cast(pyarrow.schema(arrow_types(task)))
+        table = pyarrow.RecordBatchReader.from_stream(table).read_all()
+        table = table.cast(pyarrow.schema(arrow_types(task)))
         return pyarrow.orc.write_table(table, task.out, compression="snappy")
     if task.job.to == "csv":
         import pyarrow.csv
