@@ -42,11 +42,14 @@ bool swallows_decoration(const Trial& trial) {
   if (first.width == first.cells.size() && first.cells.back().text.ends_with(core.front())) {
     return true;
   }
-  if (rarity_of(delimiter) != Rarity::kUsual || holds_only_names(first)) return false;
-  // No header vouches for it, so it must be something that values and empty fields cannot spell.
-  if (core.find_first_of(",;\t") != std::string::npos) return true;
-  if (std::ranges::any_of(core, is_letter)) return true;
-  return !is_mirrored(core) && core.find_first_of("$%-+./_()[]{}") != std::string::npos;
+  if (rarity_of(delimiter) != Rarity::kUsual) return false;
+  const bool extends_csv = core.find_first_of(",;\t") != std::string::npos;
+  const bool is_lopsided =
+      !is_mirrored(core) && core.find_first_of("$%-+./_()[]{}") != std::string::npos;
+  if (extends_csv && is_lopsided) return true;
+  // Only a header can vouch for what values and empty fields could spell.
+  return (extends_csv || is_lopsided || std::ranges::any_of(core, is_letter)) &&
+         !holds_only_names(first);
 }
 
 // Spaces, colons and the like separate only if every row agrees and the pieces look like columns.
@@ -62,7 +65,7 @@ bool common_symbol_convinces(const Trial& trial) {
   const bool has_header = holds_only_names(table[0]) && body.typed_columns() > 0;
   if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
   if (trial.first_agreeing > 0 || share(trial.agreeing, table.size()) < 0.95) return false;
-  if (trial.width == 2) {
+  if (table[0].filled <= 2) {
     return trial.quoted > 1 || (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
            (trial.dialect.splits_on_space_runs() && body.typed_columns() > 0);
   }
@@ -104,18 +107,19 @@ bool is_miscut(const Cell& cell, const Trial& own, std::span<const Trial> all) {
     if (&other == &own || rarity_of(rival) == Rarity::kCommon) return false;
     const std::size_t at = cell.text.find(rival);
     if (at == std::string::npos || is_measure(cell.text)) return false;
+    if (!is_common && other.width == 2 && other.rows[other.first_agreeing].ends_empty) return false;
     const bool is_prose = cell.text.substr(at).starts_with(", ");
-    return is_common || !is_prose;
+    return !is_prose || (is_common && own.width <= 2 * other.width);
   });
 }
 
 double prior_of(const std::string& delimiter) {
   if (delimiter == kSpaceRuns) return 0.86;
   const Rarity rarity = rarity_of(delimiter);
-  if (rarity != Rarity::kUsual) return rarity == Rarity::kRare ? 0.92 : 0.85;
+  if (rarity != Rarity::kUsual) return rarity == Rarity::kRare ? 0.9 : 0.85;
   if (delimiter == "\t" || is_control(delimiter[0])) return 1.04;
   if (delimiter == "," || delimiter == ";") return delimiter == "," ? 1 : 0.99;
-  return 0.95;
+  return delimiter == "|" ? 0.91 : 0.95;
 }
 
 double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hints) {
@@ -136,7 +140,8 @@ double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hin
     }
   }
   const Row& first = trial.rows[trial.first_split];
-  return prior_of(trial.dialect.delimiter) * trial.shape() * (1 - 0.4 * share(1, trial.width)) *
+  const std::size_t width = trial.width - (table[0].ends_empty ? 1 : 0);
+  return prior_of(trial.dialect.delimiter) * trial.shape() * (1 - 0.4 * share(1, std::max<std::size_t>(width, 1))) *
          (0.8 + 0.2 * share(clear, cells)) * (1 - 0.2 * share(miscut, table.size())) *
          (is_miscut_row(first) ? 0.7 : 1) * (trial.first_split > 0 ? 0.8 : 1) *
          (hints.name_a_cell_of(first) ? 1.5 : 1);
@@ -162,30 +167,37 @@ bool is_part_of(const Trial& shorter, const Trial& longer, std::string_view text
                       shorter.rows[shorter.first_split].width);
 }
 
-std::vector<Trial> convincing_trials(Window window, const std::string& record_end, Effort effort,
-                                     const Hints& hints) {
+struct Contest {
+  std::vector<Trial> trials;  // Those that convince.
+  bool cut_short = false;
+};
+
+// A usual delimiter that splits every row alike leaves no chance to a symbol inside the values.
+bool rules_out(const Trial& trial, const std::string& nominee) {
+  return rarity_of(nominee) == Rarity::kCommon &&
+         rarity_of(trial.dialect.delimiter) == Rarity::kUsual && trial.is_perfect() &&
+         trial.rows.size() > 1 &&
+         (trial.width >= 3 || trial.rows[0].text.find(nominee) == std::string::npos);
+}
+
+Contest hold_contest(Window window, const std::string& record_end, Effort effort,
+                     const Hints& hints) {
   const Dialect plain = dialect_with(",", record_end, hints);
   std::vector<std::string> nominees =
       nominate_separators(window.text, plain.line_break(), hints.given.quote.value_or("\""));
   std::ranges::stable_sort(nominees, {}, rarity_of);
-  std::vector<Trial> trials;
+  Contest contest;
   for (std::string& nominee : nominees) {
+    const auto is_decisive = [&](const Trial& trial) { return rules_out(trial, nominee); };
     if (nominee == record_end || nominee == plain.escape) continue;
-    // A header of plain names that a usual delimiter splits like every row ends the search.
-    const auto is_settled = [&](const Trial& trial) {
-      return trial.is_perfect() && trial.rows.size() > 1 &&
-             (trial.width >= 3 || trial.rows[0].text.find(nominee) == std::string::npos);
-    };
-    if (rarity_of(nominee) == Rarity::kCommon && std::ranges::any_of(trials, [&](const Trial& each) {
-          return rarity_of(each.dialect.delimiter) == Rarity::kUsual && is_settled(each);
-        })) {
-      continue;
-    }
+    if (std::ranges::any_of(contest.trials, is_decisive)) continue;
     Trial trial =
         try_spellings(window, dialect_with(std::move(nominee), record_end, hints), effort, hints);
-    if (convinces(trial, hints)) trials.push_back(std::move(trial));
+    const bool is_usual = rarity_of(trial.dialect.delimiter) == Rarity::kUsual;
+    contest.cut_short = contest.cut_short || (is_usual && trial.rows.size() < 2 && !window.at_end);
+    if (convinces(trial, hints)) contest.trials.push_back(std::move(trial));
   }
-  return trials;
+  return contest;
 }
 
 // One name above numbers such as 1,5 is a column from a spreadsheet that separates by semicolons.
@@ -203,7 +215,8 @@ Choice choose_delimiter(Window window, const std::string& record_end, Effort eff
                   {}};
   };
   if (hints.given.delimiter || window.text.empty()) return only(",");
-  std::vector<Trial> trials = convincing_trials(window, record_end, effort, hints);
+  Contest contest = hold_contest(window, record_end, effort, hints);
+  std::vector<Trial>& trials = contest.trials;
   if (trials.empty()) trials.push_back(only(",").best);
 
   std::vector<std::pair<double, std::size_t>> ranking;
@@ -214,7 +227,7 @@ Choice choose_delimiter(Window window, const std::string& record_end, Effort eff
     ranking.emplace_back(trials.size() > 1 ? -score_of(trials[index], trials, hints) : 0, index);
   }
   std::ranges::sort(ranking);
-  Choice choice{std::move(trials[ranking[0].second]), {}};
+  Choice choice{std::move(trials[ranking[0].second]), {}, contest.cut_short};
   if (choice.best.dialect.delimiter == "," && is_column_of_numbers(choice.best)) return only(";");
   for (const auto& [score, index] : std::span(ranking).subspan(1)) {
     choice.rivals.push_back(std::move(trials[index]));

@@ -10,6 +10,7 @@ namespace cleave::sniffing {
 struct Choice {
   Trial best;
   std::vector<Trial> rivals;  ///< Other delimiters that make a table of the sample, likeliest first.
+  bool cut_short = false;  ///< The sample ends too soon to judge some delimiter.
 };
 
 /// Chooses the delimiter, quote and escape for records that end with `record_end`. If nothing

@@ -36,7 +36,7 @@ Choice choose_with_care(Window window, const std::string& record_end, const Hint
   const Window table = below_remarks(window, Dialect{.record_end = record_end}.line_break());
   Choice choice = choose(table);
   // The only line that shows the delimiter may be a header that starts with `#`.
-  if (choice.best.split > 0 || table.text.size() == window.text.size()) return choice;
+  if (choice.best.split > 0 || (choice.best.rows.empty() && !table.at_end) || table.text.size() == window.text.size()) return choice;
   Choice whole = choose(window);
   return whole.best.is_perfect() ? std::move(whole) : std::move(choice);
 }
@@ -73,7 +73,7 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
   for (const std::string& marker : markers) {
     const Rarity rarity = rarity_of(marker);
     const bool stands_out = rarity == Rarity::kRare || is_control(marker[0]) ||
-                            (rarity == Rarity::kUsual && (is_one_line || marker.size() > 1));
+                            (rarity == Rarity::kUsual && (marker.size() > 1 || (is_one_line && marker != "," && marker != "\t")));
     if (!stands_out || ends.size() >= kMostMarkers) continue;
     if (first_line.ends_with(marker) && first_break < text.size() && !is_one_line) {
       ends.push_back(marker + (is_crlf ? "\r\n" : "\n"));
@@ -86,10 +86,14 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
 
 bool ends_records_better(const Trial& other, const Trial& best) {
   const std::string& end = other.dialect.record_end;
-  if (end == "\r") return other.shape() >= best.shape() && other.rows.size() > best.rows.size();
-  if (!other.is_perfect() || other.rows.size() < (end.size() == 1 && end[0] >= ' ' ? 3 : 2)) {
-    return false;
+  if (end == "\r") {
+    return std::pair(other.shape(), other.rows.size()) > std::pair(best.shape(), best.rows.size());
   }
+  // Where there are no lines, a marker that stands out may end some titles and bad records too.
+  const bool is_plain = end.size() == 1 && end[0] >= ' ';
+  const bool is_enough = !is_plain && best.rows.size() <= 1 && other.width > 1 &&
+                         other.agreeing > 2 * other.irregular();
+  if (!(other.is_perfect() || is_enough) || other.rows.size() < (is_plain ? 3 : 2)) return false;
   // A delimiter at the end of each line is just that. Reading it as part of the record end would
   // join a damaged line to the next.
   const std::string marker = end.substr(0, end.find_first_of("\r\n"));

@@ -15,6 +15,7 @@ constexpr std::size_t kLongestTypedValue = 64;
 
 ValueKind kind_of_cell(std::string_view text) {
   if (text.size() > kLongestTypedValue) return ValueKind::kText;
+  if (text.find_first_not_of("-?.") == std::string::npos) return ValueKind::kNull;
   // Alone, `y` or `t` is far more often a name than a boolean.
   return text.size() == 1 && is_letter(text[0]) ? ValueKind::kText : kind_of(text);
 }
@@ -28,7 +29,8 @@ bool is_code(std::string_view text) {
   text = text.substr(0, kLongestTypedValue);
   const auto digits = static_cast<std::size_t>(std::ranges::count_if(text, is_digit));
   const std::size_t at_sign = text.find('@', 1);
-  return (digits >= 3 && 3 * digits >= text.size()) || text.find("://") != std::string::npos ||
+  const bool is_amount = digits > 0 && std::ranges::none_of(text, is_letter) && text.size() <= digits + 2;
+  return is_amount || (digits >= 3 && 3 * digits >= text.size()) || text.find("://") != std::string::npos ||
          (at_sign != std::string::npos && text.find('.', at_sign) != std::string::npos);
 }
 
@@ -129,16 +131,18 @@ bool Profile::is_numbered(const Row& row) const {
 Votes Profile::compare(const Row& row) const {
   if (is_numbered(row)) return {.header = size()};
   Votes votes;
+  std::size_t recurring = 0;
   for (std::size_t column = 0; column < std::min(size(), row.cells.size()); ++column) {
     const std::string_view text = row.cells[column].text;
     const ValueKind own = kind_of_cell(text);
     const Column& below = columns_[column];
     if (own == ValueKind::kNull) {
-      votes.weak_data += text == "\\N" || text == "NULL" ? 1 : 0;
+      const bool lacks_name = is_typed(column) && 2 * row.filled < row.width;
+      votes.weak_data += lacks_name || text == "\\N" || text == "NULL" ? 1 : 0;
     } else if (own == below.kind && is_typed(column)) {
       ++votes.data;
     } else if (recurs(row, column)) {
-      ++votes.weak_data;
+      ++recurring;
     } else if (is_typed(column)) {
       ++votes.header;
       votes.corner_is_name = votes.corner_is_name || column == 0;
@@ -149,6 +153,8 @@ Votes Profile::compare(const Row& row) const {
       ++(is_code(text) ? votes.weak_data : votes.weak_header);
     }
   }
+  // Among many names, one may well be a value too.
+  if (8 * recurring >= row.filled) votes.weak_data += recurring;
   return votes;
 }
 

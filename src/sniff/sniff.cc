@@ -98,7 +98,7 @@ class LayoutFinder {
       // Remarks are left out of a trial, so its rows cannot say how far down the table starts.
       const std::size_t reach =
           choice.best.rows.empty() ? 0 : choice.best.rows.back().text.end() - window.text.begin();
-      const bool is_enough = choice.best.rows.size() >= std::min<std::size_t>(wanted, 7);
+      const bool is_enough = !choice.cut_short && choice.best.rows.size() >= std::min<std::size_t>(wanted, 7);
       if (is_enough || !sample_.can_grow()) {
         adopt(choice, reach, header_rows);
         if (rows_.size() >= wanted || !sample_.can_grow()) break;
@@ -271,7 +271,7 @@ class LayoutFinder {
       });
     };
     const auto is_unnamed = [&](const std::vector<std::string>& row) {
-      return row.size() < width || trim(row.back()).empty();
+      return row.size() < width || (trim(row.back()).empty() && !trim(row[width - 2]).empty());
     };
     // With no header to say otherwise, a spreadsheet's delimiter precedes an empty last column.
     const bool may_be_column =
@@ -279,7 +279,7 @@ class LayoutFinder {
                                ? hints_.declared_columns + 1 != width
                                : layout_.dialect.delimiter.find_first_of(",;\t") != std::string::npos);
     if (width > 1 && !may_be_column && std::ranges::all_of(header, is_unnamed) &&
-        have(width, false) == 0) {
+        have(width, false) == 0 && !fills_last_of(width)) {
       layout_.trailing_delimiter = true;
       return width - 1;
     }
@@ -287,6 +287,14 @@ class LayoutFinder {
     layout_.trailing_delimiter = 2 * longer > std::ssize(records) && 10 * have(width, false) +
                                  10 * have(width, true) <= longer;
     return width;
+  }
+
+  // A last column that is nearly always empty shows only further down.
+  [[nodiscard]] bool fills_last_of(std::size_t width) const {
+    const Window body = sample_.window().from(layout_.data_start - sample_.offset());
+    return std::ranges::any_of(
+        scan_rows(body, scanner(), {.rows = SIZE_MAX, .bytes = kLongSample}),
+        [&](const Row& row) { return row.width == width && !row.ends_empty; });
   }
 
   void place_doubt(const Top& top) {

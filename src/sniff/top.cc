@@ -12,7 +12,8 @@
 namespace cleave::sniffing {
 namespace {
 
-constexpr std::size_t kMostHeaderRows = 4;
+constexpr std::size_t kMostHeaderRows = 6;
+constexpr std::size_t kMostCaptions = 16;
 constexpr std::size_t kLongestUnit = 8;
 
 bool has_distinct_names(const Row& row) {
@@ -28,12 +29,16 @@ class TopFinder {
 
   Top find() {
     if (rows_.empty()) return top_;
-    if (!hints_.options.skip) top_.first = first_table_row();
-    top_.header_dialect = other_spelling(top_.first);
+    const std::size_t names = hints_.options.skip ? 0 : first_table_row();
+    top_.first = names;
+    top_.header_dialect = other_spelling(names);
     if (hints_.given.header_rows) {
       top_.header_rows = *hints_.given.header_rows;
-    } else if (is_header(top_.first)) {
-      top_.header_rows = count_header_rows();
+      if (top_.header_rows > 1) top_.first -= groups_above(names, top_.header_rows - 1);
+    } else if (is_header(names)) {
+      const bool needs_groups = !has_distinct_names(rows_[names]);
+      top_.first -= groups_above(names, needs_groups ? kMostHeaderRows : 0);
+      top_.header_rows = header_end(names) - top_.first;
     }
     if (top_.header_rows == 0) top_.header_dialect.reset();
     return top_;
@@ -65,84 +70,106 @@ class TopFinder {
     return index > 0 && rows_[index - 1].next != rows_[index].begin;
   }
 
+  [[nodiscard]] bool is_full(const Row& row) const { return fits(row) && 2 * row.filled > width_; }
+
   [[nodiscard]] bool is_record(std::size_t index) const {
-    return fits(rows_[index]) && 2 * rows_[index].filled > width_ && votes_on(index).show_data();
+    return is_full(rows_[index]) && votes_on(index).show_data();
   }
 
   [[nodiscard]] bool is_evident_header(std::size_t index) const {
     const Row& row = rows_[index];
-    if (hints_.name_a_cell_of(row) && (row.filled > 1 || width_ == 1)) return true;
-    return fits(row) && (row.filled > 1 || width_ == 1) && index + 1 < rows_.size() &&
-           votes_on(index).show_header();
+    if (row.filled < 2 && width_ > 1) return false;
+    return hints_.name_a_cell_of(row) ||
+           (fits(row) && index + 1 < rows_.size() && votes_on(index).show_header());
   }
 
   // A line of prose, a remark, or one cell that a spreadsheet padded with delimiters.
   [[nodiscard]] bool is_lone_text(std::size_t index) const {
     const Row& row = rows_[index];
+    if (hints_.name_a_cell_of(row)) return false;
     if (row.text.starts_with('#') && !fits(row)) return true;
     if (row.is_broken()) return row.text.find(dialect_.delimiter) == std::string::npos;
-    if (width_ == 1 || row.filled > 1 || hints_.name_a_cell_of(row)) return false;
-    return row.width == 1 || (width_ >= 3 && !row.cells[0].is_empty());
+    return row.filled == 1 && (row.width == 1 || (width_ >= 3 && !row.cells[0].is_empty()));
   }
 
-  // Remarks such as `# made by x, y` can have the table's width by chance.
+  // `#101,Fix gate` is a record, but `# made by x, y` can have the table's width by chance.
   [[nodiscard]] bool is_remark(std::size_t index) const {
-    const std::string_view text = rows_[index].text;
-    if (!(text.starts_with("# ") || text.starts_with("##") || text == "#")) return false;
-    if (index + 1 == rows_.size() || hints_.name_a_cell_of(rows_[index])) return false;
-    if (rows_[index + 1].text.starts_with("# ") || is_evident_header(index + 1)) return true;
-    return (width_ <= 2 && index > 0) && !votes_on(index + 1).show_data();
+    const Row& row = rows_[index];
+    const auto reads_as_remark = [](std::string_view text) {
+      return text.starts_with("# ") || text.starts_with("## ") || text == "#";
+    };
+    if (!row.text.starts_with('#') || hints_.name_a_cell_of(row)) return false;
+    if (!fits(row)) return hints_.given.preset.empty() && !(row.width > 2 && is_near_width(row) && row.text[1] != ' ');
+    if (hints_.given.header_rows == 0U || !reads_as_remark(row.text)) return false;
+    if (reads_as_remark(rows_[index + 1].text) || is_evident_header(index + 1)) return true;
+    return width_ <= 2 && index > 0 && !votes_on(index + 1).show_data();
   }
 
-  // The first evident header that has no record above it.
-  [[nodiscard]] std::optional<std::size_t> evident_header(std::size_t from) const {
-    std::size_t fitting = 0;
-    for (std::size_t index = from; index < rows_.size() && fitting < 24; ++index) {
-      const Row& row = rows_[index];
-      fitting += fits(row) && 2 * row.filled > width_ ? 1 : 0;
-      if (is_evident_header(index) && !is_caption(index)) return index;
-      if (is_record(index)) break;
-      // Names above records with surplus fields: whatever follows is a record.
-      if (!fits(row) && row.filled > 1 && index + 1 < rows_.size() && holds_only_names(row) &&
-          !follows_gap(index + 1) && rows_[index + 1].width >= row.width &&
-          !holds_only_names(rows_[index + 1]) && 2 * row.width > width_) {
-        break;
-      }
-      if (fits(row) && 2 * row.filled > width_ && !is_caption(index)) break;
-    }
-    return std::nullopt;
-  }
+  // Wide enough to be a damaged row of the table.
+  [[nodiscard]] bool is_near_width(const Row& row) const { return 2 * row.width > width_; }
 
   // Whether a row that could be a header only introduces a fuller one: `Account,Ann Lee,,,`.
   [[nodiscard]] bool is_caption(std::size_t index) const {
     const Row& row = rows_[index];
     if (hints_.name_a_cell_of(row)) return false;
-    for (std::size_t next = index + 1; next < std::min(rows_.size(), index + 12); ++next) {
+    for (std::size_t next = index + 1; next < std::min(rows_.size(), index + kMostCaptions); ++next) {
       const Row& later = rows_[next];
-      const bool is_fuller = later.filled > row.filled && 3 * row.filled <= 2 * later.filled;
-      if ((is_fuller || follows_gap(next)) && holds_only_names(later) && is_evident_header(next) &&
-          later.filled >= row.filled && later.text != row.text) {
-        // Group names straight above the header belong to it if it needs them.
-        const bool is_needed = next == index + 1 && !follows_gap(next) &&
-                               (hints_.given.header_rows > 1U || !has_distinct_names(later));
-        return !is_needed || !holds_only_names(row);
+      const bool outdoes = 3 * row.filled <= 2 * later.filled ||
+                           (follows_gap(next) && row.filled <= later.filled && next > index + 1);
+      if (outdoes && later.text != row.text && has_real_names(next)) {
+        return true;
       }
       if (is_record(next)) break;
     }
     return false;
   }
 
+  // Whether the row names records that have too many fields or too few.
+  [[nodiscard]] bool heads_damaged_records(std::size_t index) const {
+    const Row& row = rows_[index];
+    if (row.filled < 2 || !is_near_width(row) || !holds_only_names(row)) return false;
+    for (std::size_t next = index + 1; next < rows_.size(); ++next) {
+      if (follows_gap(next) && holds_only_names(rows_[next])) return false;
+      if (fits(rows_[next])) return next > index + 1 || !has_real_names(next);
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool has_real_names(std::size_t index) const {
+    return holds_only_names(rows_[index]) && is_evident_header(index);
+  }
+
+  // The first row that types show to be a header, if nothing above it can belong to the table.
+  [[nodiscard]] std::optional<std::size_t> evident_header(std::size_t from) const {
+    for (std::size_t index = from; index < rows_.size(); ++index) {
+      const Row& row = rows_[index];
+      if (!fits(row) && !hints_.name_a_cell_of(row)) {
+        if (heads_damaged_records(index)) break;
+      } else if (is_evident_header(index)) {
+        if (!is_caption(index)) return index;
+      } else if (is_full(row) ? is_record(index) || !is_caption(index) : votes_on(index).data > 1) {
+        break;
+      }
+    }
+    return std::nullopt;
+  }
+
   std::size_t first_table_row() {
     std::size_t first = 0;
-    const bool is_headerless = hints_.given.header_rows == 0U;
-    while (first + 1 < rows_.size() && hints_.given.preset.empty() &&
-           ((rows_[first].text.starts_with('#') && !fits(rows_[first])) ||
-            (!is_headerless && is_remark(first)))) {
-      ++first;
-    }
-    if (is_headerless || width_ == 1) return first;
+    while (first + 1 < rows_.size() && is_remark(first)) ++first;
+    if (hints_.given.header_rows == 0U || width_ == 1) return first;
     if (const auto header = evident_header(first)) return *header;
     return after_titles(first);
+  }
+
+  // How many of the rows straight above the names, up to `most`, name groups of columns.
+  [[nodiscard]] std::size_t groups_above(std::size_t names, std::size_t most) const {
+    std::size_t index = names;
+    while (index > 0 && names - index < most && !follows_gap(index) && fits(rows_[index - 1]) &&
+           !is_lone_text(index - 1) && !is_remark(index - 1)) {
+      --index;
+    }
+    return names - index;
   }
 
   // With no types to go by, only lines that cannot be rows of the table are titles.
@@ -158,7 +185,7 @@ class TopFinder {
       }
       if (index == first && is_lone_text(index)) {
         ++first;
-      } else if (fits(rows_[index])) {
+      } else if (rows_[index].is_broken() || is_near_width(rows_[index])) {
         break;
       } else if (follows_gap(index + 1) && is_last_line && holds_only_names(rows_[index + 1])) {
         first = index + 1;
@@ -191,8 +218,7 @@ class TopFinder {
   // The dialect under which a row that does not fit holds one name for each column.
   [[nodiscard]] std::optional<Dialect> other_spelling(std::size_t index) const {
     const Row& row = rows_[index];
-    if (width_ == 1 || (row.width > 1 && (fits(row) || 2 * row.width > width_))) return std::nullopt;
-    if (index + 1 == rows_.size() || row.filled > 1) return std::nullopt;
+    if (width_ == 1 || row.width > 1 || index + 1 == rows_.size()) return std::nullopt;
     std::vector<Dialect> spellings;
     if (row.is_broken()) spellings.push_back({.delimiter = dialect_.delimiter, .quote = ""});
     for (const char* delimiter : {",", ";", "\t", "|", "，"}) {
@@ -242,7 +268,6 @@ class TopFinder {
   // A further row of names or of units. One word in a column of numbers is only a bad value.
   [[nodiscard]] bool continues_header(std::size_t index) const {
     const Row& row = rows_[index];
-    if (!fits(row) || follows_gap(index) || !holds_only_names(row)) return false;
     const Profile body = below(index);
     const Votes votes = body.compare(row);
     if (votes.header == 0 || votes.data + votes.weak_data > 0) return false;
@@ -257,21 +282,21 @@ class TopFinder {
       has_only_units = has_only_units && body.is_typed(column) && text.size() <= kLongestUnit;
     }
     if (has_only_units && !words.empty() && width_ >= 3) return true;
-    return words.size() >= 2 && (votes.header == body.typed_columns() || row.filled == votes.header);
+    return words.size() >= 2;
   }
 
-  [[nodiscard]] std::size_t count_header_rows() const {
-    std::size_t count = 1;
-    std::size_t distinct = 1;  // An exact copy of the header is a repeated header.
-    for (; count < kMostHeaderRows && top_.first + count + 1 < rows_.size(); ++count) {
-      const Row& row = rows_[top_.first + count];
-      if (row.text == rows_[top_.first].text) continue;
-      const bool is_respelled = std::ranges::equal(row.cells, rows_[top_.first].cells, {},
-                                                   &Cell::text, &Cell::text);
-      if (!is_respelled && !continues_header(top_.first + count)) break;
-      distinct = count + 1;
+  // The row after the last one of a header. An exact copy of `names` is only a repeated header.
+  [[nodiscard]] std::size_t header_end(std::size_t names) const {
+    std::size_t end = names + 1;
+    const std::size_t limit = std::min(names + kMostHeaderRows, rows_.size() - 1);
+    for (std::size_t index = end; index < limit; ++index) {
+      const Row& row = rows_[index];
+      if (!fits(row) || follows_gap(index) || !holds_only_names(row)) break;
+      const bool is_respelled =
+          std::ranges::equal(row.cells, rows_[names].cells, {}, &Cell::text, &Cell::text);
+      if (row.text != rows_[names].text && (is_respelled || continues_header(index))) end = index + 1;
     }
-    return distinct;
+    return end;
   }
 
   std::span<const Row> rows_;

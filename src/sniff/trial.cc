@@ -22,7 +22,10 @@ void try_escape(Trial& best, Window window, std::string_view seen, Effort effort
   Dialect escaped = best.dialect;
   escaped.escape = "\\";
   Trial trial(window, std::move(escaped), effort, hints);
-  if (trial.irregular() < best.irregular() && trial.shape() > best.shape()) best = std::move(trial);
+  const bool is_table = trial.agreeing > trial.irregular();
+  if (is_table && trial.irregular() < best.irregular() && trial.shape() > best.shape()) {
+    best = std::move(trial);
+  }
 }
 
 // Apostrophes are common, so they quote only if they protect something or do so as a habit.
