@@ -175,7 +175,9 @@ Rarity rarity_of(std::string_view separator) {
     const bool stands_out = core == separator && !is_among(core[0], "(-./_\\");
     return stands_out ? Rarity::kRare : Rarity::kCommon;
   }
-  return core.find_first_of(".-_/+()*%") == std::string::npos ? Rarity::kRare : Rarity::kCommon;
+  const bool is_ornament = core.size() >= 3 && is_mirrored(core) && core.front() != core[1];
+  const bool is_in_values = core.find_first_of(".-_/+*%=!?()[]{}") != std::string::npos;
+  return is_in_values && !is_ornament ? Rarity::kCommon : Rarity::kRare;
 }
 
 bool is_mirrored(std::string_view separator) {

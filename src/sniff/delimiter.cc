@@ -81,7 +81,7 @@ bool convinces(const Trial& trial, const Hints& hints) {
 
   const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_split);
   const double split = share(trial.split, table.size());
-  if (trial.first_split == 0) return rarity == Rarity::kUsual || split >= 0.7;
+  if (trial.first_split == 0) return rarity == Rarity::kUsual || (split >= 0.7 && table[0].filled > 1);
   // The first line is whole. Either it is a title, or it names the only column.
   const bool is_wide_header = table[0].width >= 3 && holds_only_names(table[0]);
   if (trial.split < 2) return rarity == Rarity::kUsual && table.size() == 1 && is_wide_header;

@@ -5,6 +5,7 @@
 
 #include "core/strings.h"
 #include "sniff/candidates.h"
+#include "sniff/profile.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -73,7 +74,8 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
   for (const std::string& marker : markers) {
     const Rarity rarity = rarity_of(marker);
     const bool stands_out = rarity == Rarity::kRare || is_control(marker[0]) ||
-                            (rarity == Rarity::kUsual && (marker.size() > 1 || (is_one_line && marker != "," && marker != "\t")));
+                            (rarity == Rarity::kUsual && (marker.size() > 1 || is_one_line) &&
+                             marker.find_first_of(",\t") == std::string::npos);
     if (!stands_out || ends.size() >= kMostMarkers) continue;
     if (first_line.ends_with(marker) && first_break < text.size() && !is_one_line) {
       ends.push_back(marker + (is_crlf ? "\r\n" : "\n"));
@@ -84,14 +86,23 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
   return ends;
 }
 
-bool ends_records_better(const Trial& other, const Trial& best) {
+// Whether a marker before each line break is no part of the last value, as `==` or `}}` would be.
+bool closes_lines(std::string_view marker, const Trial& marked, const Trial& by_lines) {
+  if (std::ranges::all_of(marker, is_control)) return true;
+  if (!by_lines.is_perfect() && std::ranges::any_of(marker, is_letter)) return true;
+  const Profile body(std::span(marked.rows).subspan(1), marked.width);
+  return body.compare(marked.rows[0]).show_header();
+}
+
+bool ends_records(const Trial& other, const Trial& by_lines) {
   const std::string& end = other.dialect.record_end;
   if (end == "\r") {
-    return std::pair(other.shape(), other.rows.size()) > std::pair(best.shape(), best.rows.size());
+    return std::pair(other.shape(), other.rows.size()) >
+           std::pair(by_lines.shape(), by_lines.rows.size());
   }
   // Where there are no lines, a marker that stands out may end some titles and bad records too.
   const bool is_plain = end.size() == 1 && end[0] >= ' ';
-  const bool is_enough = !is_plain && best.rows.size() <= 1 && other.width > 1 &&
+  const bool is_enough = !is_plain && by_lines.rows.size() <= 1 && other.width > 1 &&
                          other.agreeing > 2 * other.irregular();
   if (!(other.is_perfect() || is_enough) || other.rows.size() < (is_plain ? 3 : 2)) return false;
   // A delimiter at the end of each line is just that. Reading it as part of the record end would
@@ -99,7 +110,21 @@ bool ends_records_better(const Trial& other, const Trial& best) {
   const std::string marker = end.substr(0, end.find_first_of("\r\n"));
   const std::string& delimiter = other.dialect.delimiter;
   return count_in(marker, delimiter) * delimiter.size() != marker.size() &&
-         delimiter.find(marker) == std::string::npos;
+         delimiter.find(marker) == std::string::npos &&
+         (marker == end || closes_lines(marker, other, by_lines));
+}
+
+std::optional<Choice> choose_other_record_end(Window window, const Trial& by_lines,
+                                              const Hints& hints) {
+  std::optional<Choice> best;
+  for (const std::string& end : other_record_ends(window, by_lines)) {
+    if (end == hints.given.delimiter) continue;
+    Choice other = choose_with_care(window, end, hints);
+    if (ends_records(other.best, by_lines) && (!best || other.best.shape() > best->best.shape())) {
+      best = std::move(other);
+    }
+  }
+  return best;
 }
 
 // An escape may first matter well below the rows that settled the delimiter.
@@ -120,13 +145,7 @@ Choice search_dialect(Window window, const Hints& hints) {
   const std::string line_end = hints.given.record_end.value_or(usual_line_end(window.text));
   Choice choice = choose_with_care(window, line_end, hints);
   if (!hints.given.record_end && line_end.empty()) {
-    for (const std::string& end : other_record_ends(window, choice.best)) {
-      if (end == hints.given.delimiter) continue;
-      Choice other = choose_delimiter(window, end, kGlance, hints);
-      if (!ends_records_better(other.best, choice.best)) continue;
-      choice = std::move(other);
-      break;
-    }
+    if (auto other = choose_other_record_end(window, choice.best, hints)) choice = std::move(*other);
   }
   review_spelling(choice.best, window, hints);
   return choice;

@@ -137,8 +137,7 @@ Votes Profile::compare(const Row& row) const {
     const ValueKind own = kind_of_cell(text);
     const Column& below = columns_[column];
     if (own == ValueKind::kNull) {
-      const bool lacks_name = is_typed(column) && 2 * row.filled < row.width;
-      votes.weak_data += lacks_name || text == "\\N" || text == "NULL" ? 1 : 0;
+      votes.weak_data += text == "\\N" || text == "NULL" ? 1 : 0;
     } else if (own == below.kind && is_typed(column)) {
       ++votes.data;
     } else if (recurs(row, column)) {

@@ -252,7 +252,8 @@ class TopFinder {
                          OptionValue{"header-rows", votes.corner_is_name ? "1" : "0"}};
       return votes.corner_is_name;
     }
-    return !votes.show_data() && !is_declared_by_position(row);
+    const bool is_sparse = 2 * row.filled < row.width && below(index).typed_columns() > 0;
+    return !votes.show_data() && !is_sparse && !is_declared_by_position(row);
   }
 
   // A schema that covers every column and shares no name with the row supplies the names itself.

@@ -118,6 +118,7 @@ TEST(Sniff, LeavesOneColumnWhole) {
       {"https://example.com:80/a?x=1&y=2\nhttps://example.com:81/b?x=3&y=4\n", "<,> 1 @1"},
       {"00:1A:2B:3C:4D:5E\n00:1A:2B:3C:4D:5F\n", "<,> 1 @1"},
       {"138****2597\n139****0001\n", "<,> 1 @1"},
+      {"YQ==\nYg==\nYw==\n", "<,> YQ== @2"},
       {"Room 101\nRoom 102\nRoom 103\n", "<,> 1 @1"},
       {"tags\na|b\nc|d|e\nf\n", "<,> tags @2"},
       {"range\n10~20\n30~40\nmore\n", "<,> range @2"},
@@ -146,6 +147,8 @@ TEST(Sniff, FindsRecordEnds) {
       {"a\x1f" "b\x1e" "1\x1fx\x1e" "2\x1fy\x1e", "<\\x1f> a/b @2 end=\\x1e"},
       {"a,b~" + repeated("1,x~", 40'000), "<,> a/b @2 end=~"},
       {"junk<EOL>a,b<EOL>1,x<EOL>2,y<EOL>", "<,> a/b @3 end=<EOL>", {{"skip", "1"}}},
+      {"1,YQ==\n2,Yg==\n3,Yw==\n", "<,> 2 @1"},
+      {"1|[OK]\n2|[OK]\n3|[OK]\n", "<|> 2 @1"},
       {"a|b|\n1|2|\n3\n4|5|\n", "<|> a/b @2 trailing"},
   });
 }
