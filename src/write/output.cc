@@ -7,13 +7,17 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <climits>
 #include <filesystem>
 #include <optional>
 #include <random>
+#include <ranges>
 #include <system_error>
 #include <utility>
 
@@ -88,6 +92,26 @@ class FileOutput final : public DiscardedOutput {
       fallocate(file_.number(), 0, static_cast<off_t>(offset), std::ssize(bytes));
     }
     write_fully(file_, offset, bytes, shown_);
+  }
+
+  // Long writes let the kernel cache the file in large pages.
+  void write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces) override {
+    while (!pieces.empty()) {
+      std::vector<iovec> runs;
+      for (const std::string_view piece : pieces | std::views::take(IOV_MAX)) {
+        runs.push_back({const_cast<char*>(piece.data()), piece.size()});
+      }
+      const ssize_t count = pwritev(file_.get(), runs.data(), static_cast<int>(runs.size()),
+                                    static_cast<off_t>(offset));
+      std::size_t written = std::max<ssize_t>(count, 0);
+      for (const std::string_view piece : pieces.first(runs.size())) {
+        const std::size_t done = std::min(written, piece.size());
+        write_at(offset + done, piece.substr(done));  // Ends a short write, or reports its cause.
+        written -= done;
+        offset += piece.size();
+      }
+      pieces = pieces.subspan(runs.size());
+    }
   }
 
   void restart() override {
@@ -241,20 +265,28 @@ std::unique_ptr<Output> open_output(const std::string& path, const Control* cont
   return std::make_unique<FileOutput>(path, target, &status);
 }
 
-std::uint64_t Placement::claim(std::string_view bytes) {
+void Output::write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces) {
+  for (const std::string_view piece : pieces) {
+    write_at(std::exchange(offset, offset + piece.size()), piece);
+  }
+}
+
+std::uint64_t Placement::claim(std::string_view bytes) { return claim(std::span(&bytes, 1)); }
+
+std::uint64_t Placement::claim(std::span<const std::string_view> pieces) {
   offset_ = output_.size();
-  if (output_.seekable()) {
-    output_.reserve(bytes.size());
-    pending_ = bytes;
-  } else {
-    output_.append(bytes);
+  for (const std::string_view piece : pieces) {
+    if (output_.seekable()) {
+      output_.reserve(piece.size());
+      pending_.push_back(piece);
+    } else {
+      output_.append(piece);
+    }
   }
   return offset_;
 }
 
-void Placement::fill() {
-  if (!pending_.empty()) output_.write_at(offset_, std::exchange(pending_, {}));
-}
+void Placement::fill() { output_.write_pieces_at(offset_, std::exchange(pending_, {})); }
 
 // Only root may give a file away. A group that cannot be kept must not pass on its rights.
 void copy_permissions(const struct stat& old, const Descriptor& file) {

@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/control.h"
 #include "io/descriptor.h"
@@ -32,6 +34,9 @@ class Output {
   /// Fills reserved bytes. Unlike the other methods, any thread may call this at any time.
   virtual void write_at(std::uint64_t offset, std::string_view bytes) = 0;
 
+  /// As `write_at`, for bytes that are not together in memory.
+  virtual void write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces);
+
   /// Empties the output. Requires `seekable`, unless it is still empty.
   virtual void restart() = 0;
 
@@ -49,6 +54,7 @@ class Placement {
 
   /// For `Part::commit`. `bytes` must last until `fill`. Returns their offset.
   std::uint64_t claim(std::string_view bytes);
+  std::uint64_t claim(std::span<const std::string_view> pieces);
 
   /// For `Part::store`.
   void fill();
@@ -56,7 +62,7 @@ class Placement {
  private:
   Output& output_;
   std::uint64_t offset_ = 0;
-  std::string_view pending_;
+  std::vector<std::string_view> pending_;
 };
 
 /// Gives `file` the owner, group and mode of the one that it replaces, as far as that is allowed.
