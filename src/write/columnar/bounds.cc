@@ -1,0 +1,102 @@
+#include "write/columnar/bounds.h"
+
+#include <array>
+#include <string_view>
+
+namespace cleave::columnar {
+namespace {
+
+// The first bytes of a text, as a number that sorts as they do.
+std::uint64_t sort_key(const char* text, std::size_t length) {
+  static constexpr auto kMasks = [] {
+    std::array<std::uint64_t, 9> masks{};
+    for (int count = 1; count <= 8; ++count) masks[count] = ~std::uint64_t{0} << (64 - 8 * count);
+    return masks;
+  }();
+  return __builtin_bswap64(load<std::uint64_t>(text)) & kMasks[std::min<std::size_t>(length, 8)];
+}
+
+// Both texts lie in a buffer with slack.
+bool sorts_before(std::string_view a, std::string_view b) {
+  const std::size_t shared = std::min(a.size(), b.size());
+  for (std::size_t at = 0; at < shared; at += 8) {
+    const std::uint64_t from_a = sort_key(a.data() + at, shared - at);
+    const std::uint64_t from_b = sort_key(b.data() + at, shared - at);
+    if (from_a != from_b) return from_a < from_b;
+  }
+  return a.size() < b.size();
+}
+
+bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+std::string cut_bound(const std::string& text, bool utf8) {
+  std::size_t end = Bounds<Texts>::kLongest;
+  while (utf8 && end > 0 && continues_character(text[end])) --end;
+  return text.substr(0, end);
+}
+
+// Makes `text` sort after all that start with it. Only a character's last byte is raised, and
+// only within its range, so UTF-8 stays valid.
+bool raise_bound(std::string& text, bool utf8) {
+  while (!text.empty()) {
+    const auto last = static_cast<unsigned char>(text.back());
+    if (utf8 ? last != 0x7F && last < 0xBF : last != 0xFF) {
+      text.back() = static_cast<char>(last + 1);
+      return true;
+    }
+    while (utf8 && text.size() > 1 && continues_character(text.back())) text.pop_back();
+    text.pop_back();
+  }
+  return false;
+}
+
+}  // namespace
+
+void Bounds<Texts>::add(const Texts& values) {
+  if (values.empty()) return;
+  const char* text = values.content().data();
+  std::string_view least(text, values.lengths()[0]);
+  std::string_view most = least;
+  std::uint64_t least_key = sort_key(text, least.size());
+  std::uint64_t most_key = least_key;
+  for (const std::int32_t length : values.lengths()) {
+    const std::string_view value(text, length);
+    const std::uint64_t key = sort_key(text, length);
+    text += length;
+    if (key <= least_key && sorts_before(value, least)) [[unlikely]] {
+      least = value;
+      least_key = key;
+    }
+    if (key >= most_key && sorts_before(most, value)) [[unlikely]] {
+      most = value;
+      most_key = key;
+    }
+  }
+  add(least.substr(0, kLongest + 1), most.substr(0, kLongest + 1));
+}
+
+void Bounds<Texts>::add(const Bounds& other) {
+  if (other.range_) add(other.range_->least, other.range_->most);
+}
+
+void Bounds<Texts>::add(std::string_view least, std::string_view most) {
+  if (!range_) range_ = {std::string(least), std::string(most)};
+  if (least < range_->least) range_->least = least;
+  if (most > range_->most) range_->most = most;
+}
+
+std::optional<TextBound> Bounds<Texts>::lower(bool utf8) const {
+  if (!range_) return std::nullopt;
+  if (range_->least.size() <= kLongest) return TextBound{range_->least};
+  return TextBound{cut_bound(range_->least, utf8), false};
+}
+
+std::optional<TextBound> Bounds<Texts>::upper(bool utf8) const {
+  if (!range_) return std::nullopt;
+  if (range_->most.size() <= kLongest) return TextBound{range_->most};
+  TextBound bound{cut_bound(range_->most, utf8), false};
+  if (!raise_bound(bound.text, utf8)) return std::nullopt;
+  return bound;
+}
+
+}  // namespace cleave::columnar

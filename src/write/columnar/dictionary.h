@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "write/columnar/values.h"
+
+namespace cleave::columnar {
+
+/// What a dictionary has to beat. Sizes are bytes after compression, roughly.
+struct DictionaryCosts {
+  double per_entry = 0;
+  double per_value_without = 0;
+  double expected_values = 0;  ///< In the whole row group.
+};
+
+/// Numbers the distinct values of a column in the order they appear, for as long as that promises
+/// a smaller file. Numbers are told apart by their bits, so -0.0 and each NaN come back as given.
+template <typename Values>
+class Dictionary {
+ public:
+  /// Appends the index of each value and returns true. Or it gives up for good: it returns false,
+  /// and `indices` and `entries` are as they were before the call.
+  bool encode(const Values& values, const DictionaryCosts& costs, Buffer<std::uint32_t>& indices);
+
+  [[nodiscard]] const Values& entries() const { return entries_; }
+
+ private:
+  /// A text's first bytes, which settle most comparisons, and where the whole of it lies.
+  struct TextKey {
+    std::uint64_t low;
+    std::uint64_t high;
+    std::uint32_t length;
+    std::uint32_t offset;
+  };
+  struct Growth {
+    double values;
+    double distinct;
+  };
+
+  void make_room(std::size_t more);
+  void look_up(const Values& values, std::size_t first, std::size_t count, std::uint32_t* indices);
+  [[nodiscard]] double forecast_from_repeats(double values) const;
+  [[nodiscard]] double forecast_from_growth(double values) const;
+  [[nodiscard]] bool pays(const DictionaryCosts& costs, double run_share) const;
+
+  Values entries_;
+  Buffer<TextKey> keys_;
+  Buffer<std::uint32_t> slots_;  // An entry's index plus one, or zero.
+  std::vector<Growth> growth_;
+  std::size_t values_ = 0;
+  std::size_t collisions_ = 0;
+  std::size_t text_offset_ = 0;  // Of the next text to look up.
+};
+
+}  // namespace cleave::columnar

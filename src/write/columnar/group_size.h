@@ -1,0 +1,38 @@
+// How large row groups and stripes are, and how much of a column is encoded at once.
+#pragma once
+
+#include <arrow/type_fwd.h>
+#include <arrow/util/type_fwd.h>
+
+#include <cstddef>
+
+#include "core/sink.h"
+#include "write/output.h"
+
+namespace cleave::columnar {
+
+SinkNeeds needs_of(const Output& output, std::size_t columns);
+
+/// How many bytes of values a column gathers before it encodes them.
+std::size_t page_bytes_for(std::size_t columns, arrow::Compression::type codec);
+
+/// Guesses how many rows a part will get, which decides whether a dictionary can pay.
+class RowForecast {
+ public:
+  explicit RowForecast(const SinkNeeds& needs) : needs_(needs) {}
+
+  void add(const arrow::RecordBatch& batch);
+
+  /// No more rows will come.
+  void close() { expected_ = static_cast<double>(rows_); }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] double expected() const { return expected_; }
+
+ private:
+  SinkNeeds needs_;
+  std::size_t rows_ = 0;
+  double expected_ = 0;
+};
+
+}  // namespace cleave::columnar

@@ -1,0 +1,28 @@
+// The loops over numbers that gain from SIMD. Each takes int32 and int64, and `range_of` also float
+// and double.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+namespace cleave::columnar {
+
+template <typename T>
+struct Range {
+  T least;
+  T most;
+  bool has_nan = false;  ///< If so, the other two mean nothing.
+};
+
+/// Requires a value.
+template <typename T>
+Range<T> range_of(std::span<const T> values);
+
+/// Writes each of the `count` steps from one of `count + 1` values to the next, less the smallest
+/// step, which it returns. Arithmetic wraps.
+template <typename T>
+T steps_above_least(const T* values, std::size_t count, std::make_unsigned_t<T>* steps);
+
+}  // namespace cleave::columnar

@@ -1,0 +1,263 @@
+#include "write/parquet/column_writer.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <type_traits>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "write/columnar/bounds.h"
+#include "write/columnar/dictionary.h"
+#include "write/parquet/encodings.h"
+
+namespace cleave::columnar::parquet_format {
+namespace {
+
+using parquet::Encoding;
+
+constexpr std::size_t kMostPageRows = 1 << 20;
+
+// What a codec usually leaves of plain values, whether in a dictionary or not.
+constexpr double kUsualShare = 0.6;
+
+template <typename Values>
+class TypedWriter final : public ColumnWriter {
+  using Value = typename Values::Value;
+  static constexpr bool kIsText = std::is_same_v<Values, Texts>;
+  static constexpr bool kIsBoolean = std::is_same_v<Value, bool>;
+  static constexpr bool kIsDecimal = std::is_same_v<Value, Int128>;
+  static constexpr bool kIsInteger =
+      std::is_same_v<Value, std::int32_t> || std::is_same_v<Value, std::int64_t>;
+
+ public:
+  TypedWriter(const arrow::Field& field, GroupContext& context) : field_(field), context_(context) {}
+
+  void append(const arrow::ArrayData& array) override {
+    const auto length = static_cast<std::size_t>(array.length);
+    for (std::size_t first = 0; first < length;) {
+      Rows rows{array, first, std::min(length - first, kMostPageRows - presence_.rows())};
+      rows.count = values_.gather(rows, context_.page_bytes);
+      presence_.append(rows);
+      first += rows.count;
+      if (values_.bytes() >= context_.page_bytes || presence_.rows() == kMostPageRows) write_page();
+    }
+  }
+
+  Chunk finish() override {
+    if (presence_.rows() > 0) write_page();
+    if constexpr (!kIsBoolean) write_dictionary();
+    write_statistics();
+    return std::move(chunk_);
+  }
+
+ private:
+  void write_page() {
+    nulls_ += presence_.nulls();
+    if (nulls_ > 0 && !field_.nullable()) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("column '{}' has nulls, but its schema says that it cannot; make "
+                              "the field nullable",
+                              visible(field_.name())),
+                  {.column = field_.name()});
+    }
+    PageBody body;
+    body.head.room(values_.bytes() + presence_.bits().size() + kSlackBytes);
+    if (field_.nullable()) put_levels(body.head, presence_);
+    if (!write_indexed_page(body)) write_direct_page(body);
+    values_.clear();
+    presence_.clear();
+  }
+
+  // How many times the current page the whole column will be.
+  [[nodiscard]] double expected_pages() const {
+    return context_.forecast.expected() / static_cast<double>(presence_.rows());
+  }
+
+  [[nodiscard]] DictionaryCosts dictionary_costs() const {
+    const auto count = static_cast<double>(values_.size());
+    const double width = kIsDecimal ? decimal_width() : static_cast<double>(values_.bytes()) / count;
+    double without = kUsualShare * width;
+    if constexpr (kIsInteger) without = std::min(without, delta_bytes_per_value<Value>(values_));
+    return {kUsualShare * width, without, count * expected_pages()};
+  }
+
+  bool write_indexed_page(PageBody& body) {
+    if constexpr (kIsBoolean) {
+      return false;
+    } else {
+      if (!is_indexing_ || (values_.empty() && dictionary_.entries().empty())) return false;
+      Buffer<std::uint32_t> indices;
+      is_indexing_ = values_.empty() || dictionary_.encode(values_, dictionary_costs(), indices);
+      if (!is_indexing_) {
+        plan_ = {};
+        return false;
+      }
+      put_indices(body.head, indices, dictionary_.entries().size());
+      const double expected_bytes = static_cast<double>(body.size()) * expected_pages();
+      add_page(body, Encoding::RLE_DICTIONARY,
+               plan_.next(context_.compressor, body.joined(), expected_bytes));
+      return true;
+    }
+  }
+
+  void write_direct_page(PageBody& body) {
+    bounds_.add(values_);
+    if (values_.empty()) return add_page(body, Encoding::PLAIN, Effort::kFull);
+    const double expected_bytes = static_cast<double>(values_.bytes()) * expected_pages();
+    const std::size_t sample = plan_.wanted_sample(values_.bytes(), expected_bytes);
+    if (sample > 0) learn(body.head.view(), sample);
+    put_values(body, values_, values_.size(), encoding_);
+    add_page(body, encoding_, plan_.next(body.size()));
+  }
+
+  // Tries the encodings on the first `sample` bytes of the page, with as large a share of `levels`.
+  void learn(std::string_view levels, std::size_t sample) {
+    const std::size_t count = std::max<std::size_t>(values_.size() * sample / values_.bytes(), 1);
+    const auto encode = [&](Encoding::type encoding) {
+      PageBody body;
+      body.head.append(levels.substr(0, levels.size() * count / values_.size()));
+      put_values(body, values_, count, encoding);
+      body.joined();
+      return std::move(body.head);
+    };
+    const Bytes plain = encode(Encoding::PLAIN);
+    encoding_ = kIsText      ? Encoding::DELTA_LENGTH_BYTE_ARRAY
+                : kIsInteger ? Encoding::DELTA_BINARY_PACKED
+                             : Encoding::PLAIN;
+    if (encoding_ != Encoding::PLAIN) {
+      const Bytes ours = encode(encoding_);
+      if (ours.size() < plain.size() && plan_.learn(context_.compressor, ours.view(), plain.view())) {
+        return;
+      }
+    }
+    encoding_ = Encoding::PLAIN;
+    plan_.learn(context_.compressor, plain.view(), plain.view());
+  }
+
+  void put_values(PageBody& body, const Values& values, std::size_t count,
+                  Encoding::type encoding) const {
+    if constexpr (kIsText) {
+      const std::span lengths(values.lengths().data(), count);
+      if (encoding == Encoding::PLAIN) return put_plain(body.head, lengths, values.content().data());
+      put_deltas(body.head, lengths);
+      body.tail = values.content().view();
+      if (count < values.size()) {
+        body.tail = body.tail.substr(0, std::reduce(lengths.begin(), lengths.end()));
+      }
+    } else if constexpr (kIsBoolean) {
+      put_plain(body.head, {values.data(), count});
+    } else if constexpr (kIsDecimal) {
+      put_plain(body.head, {values.data(), count}, decimal_width());
+    } else if (encoding == Encoding::PLAIN) {
+      body.tail = values.view().substr(0, count * sizeof(Value));
+    } else if constexpr (kIsInteger) {
+      put_deltas<Value>(body.head, {values.data(), count});
+    }
+  }
+
+  void add_page(PageBody& body, Encoding::type encoding, Effort effort) {
+    chunk_.add_data_page(body, presence_.rows(), encoding, context_.compressor, effort);
+  }
+
+  void write_dictionary() {
+    const Values& entries = dictionary_.entries();
+    if (entries.empty()) return;
+    bounds_.add(entries);
+    PageBody body;
+    put_values(body, entries, entries.size(), Encoding::PLAIN);
+    const Effort effort =
+        CompressionPlan().next(context_.compressor, body.joined(), static_cast<double>(body.size()));
+    chunk_.set_dictionary_page(body, entries.size(), context_.compressor, effort);
+  }
+
+  void write_statistics() {
+    parquet::EncodedStatistics& statistics = chunk_.statistics;
+    statistics.set_null_count(static_cast<std::int64_t>(nulls_));
+    if constexpr (kIsText) {
+      const arrow::Type::type id = field_.type()->id();
+      const bool utf8 = arrow::is_string(id) || id == arrow::Type::STRING_VIEW;
+      const std::optional<TextBound> lower = bounds_.lower(utf8);
+      const std::optional<TextBound> upper = bounds_.upper(utf8);
+      if (!lower || !upper) return;
+      statistics.set_min(lower->text).is_min_value_exact = lower->exact;
+      statistics.set_max(upper->text).is_max_value_exact = upper->exact;
+    } else if (const auto range = bounds_.range()) {
+      statistics.set_is_signed(!kIsDecimal);  // Old readers compare a decimal's bytes wrongly.
+      statistics.set_min(plain_form(range->least)).is_min_value_exact = true;
+      statistics.set_max(plain_form(range->most)).is_max_value_exact = true;
+    }
+  }
+
+  [[nodiscard]] std::string plain_form(Value value) const {
+    if constexpr (kIsDecimal) {
+      Bytes bytes;
+      put_plain(bytes, {&value, 1}, decimal_width());
+      return std::string(bytes.view());
+    }
+    return {reinterpret_cast<const char*>(&value), sizeof value};
+  }
+
+  [[nodiscard]] int decimal_width() const {
+    const auto& type = static_cast<const arrow::DecimalType&>(*field_.type());
+    return arrow::DecimalType::DecimalSize(type.precision());
+  }
+
+  const arrow::Field& field_;
+  GroupContext& context_;
+  Presence presence_;
+  Values values_;
+  Dictionary<Values> dictionary_;
+  bool is_indexing_ = true;
+  Encoding::type encoding_ = Encoding::PLAIN;  // Of the pages that do not use the dictionary.
+  CompressionPlan plan_;
+  Bounds<Values> bounds_;
+  std::size_t nulls_ = 0;
+  Chunk chunk_;
+};
+
+using WriterFactory = std::unique_ptr<ColumnWriter> (*)(const arrow::Field&, GroupContext&);
+
+template <typename Values>
+std::unique_ptr<ColumnWriter> make_typed(const arrow::Field& field, GroupContext& context) {
+  return std::make_unique<TypedWriter<Values>>(field, context);
+}
+
+WriterFactory factory_for(const arrow::DataType& type) {
+  switch (type.id()) {
+    case arrow::Type::BOOL:
+      return make_typed<Numbers<bool>>;
+    case arrow::Type::INT32:
+    case arrow::Type::DATE32:
+      return make_typed<Numbers<std::int32_t>>;
+    case arrow::Type::TIMESTAMP:  // Parquet has no seconds, so those need converting.
+      if (static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::SECOND) break;
+      [[fallthrough]];
+    case arrow::Type::INT64:
+      return make_typed<Numbers<std::int64_t>>;
+    case arrow::Type::FLOAT:
+      return make_typed<Numbers<float>>;
+    case arrow::Type::DOUBLE:
+      return make_typed<Numbers<double>>;
+    case arrow::Type::DECIMAL128:
+      return make_typed<Numbers<Int128>>;
+    default:
+      break;
+  }
+  return is_text(type) ? make_typed<Texts> : nullptr;
+}
+
+}  // namespace
+
+bool has_column_writer(const arrow::DataType& type) { return factory_for(type) != nullptr; }
+
+std::unique_ptr<ColumnWriter> make_column_writer(const arrow::Field& field, GroupContext& context) {
+  return factory_for(*field.type())(field, context);
+}
+
+}  // namespace cleave::columnar::parquet_format

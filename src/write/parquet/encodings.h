@@ -1,0 +1,31 @@
+// The ways in which Parquet spells the levels and values of a page. Each function appends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "write/columnar/values.h"
+
+namespace cleave::columnar::parquet_format {
+
+/// The definition levels of a flat column, after their length.
+void put_levels(Bytes& out, const Presence& presence);
+
+/// RLE_DICTIONARY, for a dictionary of `entries`.
+void put_indices(Bytes& out, std::span<const std::uint32_t> indices, std::size_t entries);
+
+/// DELTA_BINARY_PACKED, for int32 and int64.
+template <typename T>
+void put_deltas(Bytes& out, std::span<const T> values);
+
+/// About how many bytes `put_deltas` spends on each of these values.
+template <typename T>
+double delta_bytes_per_value(std::span<const T> values);
+
+/// PLAIN, for the types whose bytes in memory are not that already.
+void put_plain(Bytes& out, std::span<const bool> values);
+void put_plain(Bytes& out, std::span<const Int128> decimals, int width);
+void put_plain(Bytes& out, std::span<const std::int32_t> lengths, const char* text);
+
+}  // namespace cleave::columnar::parquet_format
