@@ -58,7 +58,7 @@ Json column_lineage(const RunRecord& record, const std::set<std::string>& inputs
 Json assertions(const RunRecord& record) {
   Json list = Json::array();
   for (const CheckResult& result : record.checks) {
-    list.push_back({{"assertion", result.name}, {"success", result.passed}});
+    list.push_back({{"assertion", result.name}, {"success", result.passed}, {"severity", result.severity == Severity::kError ? "error" : "warn"}, {"expected", result.wanted}, {"actual", result.observed}});
     if (!result.column.empty()) list.back()["column"] = result.column;
   }
   return facet("DataQualityAssertionsDatasetFacet", "1-2-0", {{"assertions", std::move(list)}});

@@ -107,6 +107,7 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state) {
     const LoadedInput* grown = input.begin > 0 ? state.last_input(input.name) : nullptr;
     LoadedInput& entry =
         grown != nullptr ? state.inputs[grown - state.inputs.data()] : state.inputs.emplace_back();
+    if (grown == nullptr) entry.renamed = input.begin > 0;
     entry.last = input;
     entry.runs.push_back(run);
   }

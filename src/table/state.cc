@@ -67,6 +67,7 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
   std::vector<InputRecord> others;
   for (std::size_t next = 0; next < withdrawn.size(); ++next) {
     const LoadedInput& changed = *withdrawn[next];
+    if (changed.renamed) refuse_replacement(changed.last.name, "some were loaded under another name");
     for (const std::uint64_t run : changed.runs) {
       if (mixed_runs.erase(run) == 0) continue;
       for (const LoadedInput& other : inputs) {

@@ -41,6 +41,7 @@ struct LoadedInput {
   InputRecord last;                 ///< From the last run that read it.
   std::vector<std::uint64_t> runs;  ///< More than one if it grew.
   bool overwritten = false;         ///< `overwrite_partitions` has since dropped some of its rows.
+  bool renamed = false;             ///< Its start was loaded under another name.
 };
 
 /// One version of a table.

@@ -79,6 +79,9 @@ TEST_F(TableTest, RefusesAReplacementThatWouldLoseOrReviveRows) {
   table_->rollback({});
   load(*table_, {.feeds = {{"c", {13}}}, .mode = LoadMode::kOverwritePartitions});
   expect_error(ErrorKind::kRefused, "overwritten", companions);
+  table_->rollback(0);
+  load(*table_, {.feeds = {{"a", {2}, 40}}});
+  expect_error(ErrorKind::kRefused, "another name", companions);
 }
 
 TEST_F(TableTest, RefusesAnotherShapeUnlessItOverwrites) {
