@@ -7,7 +7,8 @@ namespace {
 
 int run_rollback(const Arguments& arguments, Control& control) {
   const auto version = arguments.count("to");
-  const RunRecord record = open_existing_table(arguments.operands.front(), &control)->rollback(version);
+  const RunRecord record =
+      open_existing_table(arguments.operands.front(), &control)->rollback(version);
   if (arguments.has("json")) print(json_text(record));
   tell(record.describe());
   return 0;

@@ -64,7 +64,8 @@ std::string alert_payload(const RunRecord& record, AlertFormat format) {
                  {"unfurl_media", false}});
   }
   if (format == AlertFormat::kWeCom) {
-    return dump({{"msgtype", "text"}, {"text", {{"content", chat_text(text, format, kWeComBytes)}}}});
+    return dump(
+        {{"msgtype", "text"}, {"text", {{"content", chat_text(text, format, kWeComBytes)}}}});
   }
   Json json = without_values(record);
   json["summary"] = text;

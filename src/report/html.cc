@@ -36,7 +36,9 @@ std::string percent_text(double share) {
   return fmt::format("{:g}%", std::round(share * 10000) / 100);
 }
 
-std::string seconds_text(double seconds) { return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 0); }
+std::string seconds_text(double seconds) {
+  return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 0);
+}
 
 std::string minute_text(const RunRecord& record) {
   std::string text = visible(record.started_at.substr(0, 16));
@@ -78,15 +80,16 @@ View bar_chart(std::string_view title, const Runs& runs, Measure measure, Spell 
 }
 
 View charts_view(const Runs& runs) {
-  return {bar_chart(
-              "Records read", runs,
-              [](const RunRecord& run) { return static_cast<double>(run.records.read()); },
-              [](double count) { return grouped(static_cast<std::uint64_t>(count)); }),
-          bar_chart(
-              "Rejected", runs,
-              [](const RunRecord& run) { return share_of(run.records.rejected, run.records.read()); },
-              percent_text),
-          bar_chart("Duration", runs, [](const RunRecord& run) { return run.seconds; }, seconds_text)};
+  return {
+      bar_chart(
+          "Records read", runs,
+          [](const RunRecord& run) { return static_cast<double>(run.records.read()); },
+          [](double count) { return grouped(static_cast<std::uint64_t>(count)); }),
+      bar_chart(
+          "Rejected", runs,
+          [](const RunRecord& run) { return share_of(run.records.rejected, run.records.read()); },
+          percent_text),
+      bar_chart("Duration", runs, [](const RunRecord& run) { return run.seconds; }, seconds_text)};
 }
 
 /// The points of a line that spans the series' own range; none for a single value.
@@ -179,21 +182,25 @@ View inputs_view(std::span<const InputRecord> inputs) {
   return list;
 }
 
-View counts_view(const RecordCounts& counts) {
+View counts_view(const RecordCounts& counts, bool published) {
   const auto tile = [&](std::string_view name, std::uint64_t count, std::string_view note = "") {
     const std::string share = percent_text(share_of(count, counts.read()));
     return View{{"name", name}, {"count", grouped(count)}, {"note", note.empty() ? share : note}};
   };
-  return {tile("read", counts.read(), "records"), tile("loaded", counts.loaded),
-          tile("rejected", counts.rejected),      tile("filtered", counts.filtered),
-          tile("repaired", counts.repaired),      tile("skipped", counts.skipped, "lines")};
+  return {tile("read", counts.read(), "records"),
+          tile(published ? "loaded" : "would load", counts.loaded),
+          tile("rejected", counts.rejected),
+          tile("filtered", counts.filtered),
+          tile("repaired", counts.repaired),
+          tile("skipped", counts.skipped, "lines")};
 }
 
 std::string outcome_text(const RunRecord& record) {
   if (record.status != RunStatus::kPublished) return "The table was not changed.";
   std::string text = fmt::format("Wrote {} ({})", counted(record.files_written, "file"),
                                  size_text(record.bytes_written));
-  if (record.partitions_written > 0) text += " in " + counted(record.partitions_written, "partition");
+  if (record.partitions_written > 0)
+    text += " in " + counted(record.partitions_written, "partition");
   return text + '.';
 }
 
@@ -219,7 +226,7 @@ View page_view(const Runs& runs) {
           {"contract_hash", visible(record.contract_hash)},
           {"cleave_version", visible(record.cleave_version)},
           {"notes", std::move(notes)},
-          {"counts", counts_view(record.records)},
+          {"counts", counts_view(record.records, record.status == RunStatus::kPublished)},
           {"runs", counted(runs.size(), "run")},
           {"charts", charts_view(runs)},
           {"checks", checks_view(runs)},

@@ -37,7 +37,7 @@ header p, header ul { margin: 6px 0 0; } header ul { padding-left: 18px; }
 .grid { display: grid; gap: 12px; grid-template-columns: repeat(auto-fit, minmax(280px, 1fr)); }
 dl.grid { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); margin-top: 12px; }
 .grid > .card { padding: 12px 16px; }
-dt { text-transform: capitalize; }
+dt::first-letter { text-transform: uppercase; } dd small { display: block; }
 .figure { font-size: 22px; font-weight: 600; line-height: 1.3; }
 figcaption, .axis { display: flex; justify-content: space-between; align-items: baseline; }
 .chart { display: block; width: 100%; margin: 2px 0 4px; border-top: 1px dashed var(--line);

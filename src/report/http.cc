@@ -57,7 +57,8 @@ Reply attempt(const HttpRequest& request) {
   if (!handle) return {.code = CURLE_FAILED_INIT};
   std::unique_ptr<curl_slist, CurlRelease<curl_slist_free_all>> headers(
       curl_slist_append(nullptr, "Expect:"));
-  for (const std::string& header : request.headers) curl_slist_append(headers.get(), header.c_str());
+  for (const std::string& header : request.headers)
+    curl_slist_append(headers.get(), header.c_str());
 
   Reply reply;
   CURL* curl = handle.get();
@@ -73,7 +74,8 @@ Reply attempt(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request.control);
   if (request.method != "GET") {
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE,
+                     static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   }

@@ -19,7 +19,8 @@ constexpr std::size_t kMostInputFiles = 20;
 
 Json facet(std::string_view name, std::string_view version, Json fields) {
   fields["_producer"] = kProducer;
-  fields["_schemaURL"] = fmt::format("{0}/facets/{1}/{2}.json#/$defs/{2}", kSpecification, version, name);
+  fields["_schemaURL"] =
+      fmt::format("{0}/facets/{1}/{2}.json#/$defs/{2}", kSpecification, version, name);
   return fields;
 }
 
@@ -58,7 +59,11 @@ Json column_lineage(const RunRecord& record, const std::set<std::string>& inputs
 Json assertions(const RunRecord& record) {
   Json list = Json::array();
   for (const CheckResult& result : record.checks) {
-    list.push_back({{"assertion", result.name}, {"success", result.passed}, {"severity", result.severity == Severity::kError ? "error" : "warn"}, {"expected", result.wanted}, {"actual", result.observed}});
+    list.push_back({{"assertion", result.name},
+                    {"success", result.passed},
+                    {"severity", result.severity == Severity::kError ? "error" : "warn"},
+                    {"expected", result.wanted},
+                    {"actual", result.observed}});
     if (!result.column.empty()) list.back()["column"] = result.column;
   }
   return facet("DataQualityAssertionsDatasetFacet", "1-2-0", {{"assertions", std::move(list)}});
@@ -87,14 +92,15 @@ std::vector<std::string> lineage_events(const RunRecord& record, const std::stri
   const auto dataset = [](const std::string& name) {
     return Json{{"namespace", kFileNamespace}, {"name", name}};
   };
-  Json event = {{"eventType", "START"},
-                {"eventTime", record.started_at},
-                {"producer", kProducer},
-                {"schemaURL", fmt::format("{}/2-0-2/OpenLineage.json#/$defs/RunEvent", kSpecification)},
-                {"run", {{"runId", record.id}}},
-                {"job", {{"namespace", job_namespace}, {"name", record.name()}}},
-                {"inputs", Json::array()},
-                {"outputs", Json::array({dataset(record.table)})}};
+  Json event = {
+      {"eventType", "START"},
+      {"eventTime", record.started_at},
+      {"producer", kProducer},
+      {"schemaURL", fmt::format("{}/2-0-2/OpenLineage.json#/$defs/RunEvent", kSpecification)},
+      {"run", {{"runId", record.id}}},
+      {"job", {{"namespace", job_namespace}, {"name", record.name()}}},
+      {"inputs", Json::array()},
+      {"outputs", Json::array({dataset(record.table)})}};
   for (const std::string& name : inputs) event["inputs"].push_back(dataset(name));
   const std::string start = dump(event);
 
@@ -107,8 +113,9 @@ std::vector<std::string> lineage_events(const RunRecord& record, const std::stri
   }
   if (record.status == RunStatus::kPublished) describe_output(event["outputs"][0], record, inputs);
   if (!record.succeeded()) {
-    event["run"]["facets"]["errorMessage"] = facet(
-        "ErrorMessageRunFacet", "1-0-1", {{"message", record.reason}, {"programmingLanguage", "C++"}});
+    event["run"]["facets"]["errorMessage"] =
+        facet("ErrorMessageRunFacet", "1-0-1",
+              {{"message", record.reason}, {"programmingLanguage", "C++"}});
   }
   return {start, dump(event)};
 }

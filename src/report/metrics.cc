@@ -74,7 +74,8 @@ void add_run(Gauges& gauges, const RunRecord& record) {
     gauges.add(count, label("outcome", outcome));
   }
   gauges.family("run_inputs", "Inputs that the last run read.").add(record.inputs.size());
-  gauges.family("run_written_files", "Data files that the last run wrote.").add(record.files_written);
+  gauges.family("run_written_files", "Data files that the last run wrote.")
+      .add(record.files_written);
   gauges.family("run_written_bytes", "Their size.").add(record.bytes_written);
 }
 

@@ -119,8 +119,10 @@ void from_json(const Json& json, Change& change) {
 void to_json(Json& json, const TableState& state) {
   json = {{"version", state.version}, {"shape", shape_json(state.shape)}};
   json["inputs"] = list_of(state.inputs, [](const LoadedInput& input) {
-    return Json{
-        {"last", input_json(input.last)}, {"runs", input.runs}, {"overwritten", input.overwritten}, {"renamed", input.renamed}};
+    return Json{{"last", input_json(input.last)},
+                {"runs", input.runs},
+                {"overwritten", input.overwritten},
+                {"renamed", input.renamed}};
   });
   json["files"] = list_of(state.files, [](const auto& entry) { return file_json(entry.second); });
 }
@@ -132,7 +134,8 @@ void from_json(const Json& json, TableState& state) {
     state.files.emplace_hint(state.files.end(), file.path, file);
   }
   state.inputs = items_from(json.at("inputs"), [](const Json& input) {
-    return LoadedInput{input_from(input.at("last")), input.at("runs"), input.at("overwritten"), input.at("renamed")};
+    return LoadedInput{input_from(input.at("last")), input.at("runs"), input.at("overwritten"),
+                       input.at("renamed")};
   });
 }
 

@@ -56,12 +56,14 @@ std::optional<std::string> read_whole_file(const std::string& path);
 std::string_view parent_of(std::string_view path);
 
 /// `throw_errno` for a fault that the standard library reported.
-[[noreturn]] void throw_fault(std::string_view action, const std::string& path, std::error_code fault);
+[[noreturn]] void throw_fault(std::string_view action, const std::string& path,
+                              std::error_code fault);
 
 /// Throws unless `path` opens with the `flags` of open(2).
 Descriptor open_file(const std::string& path, int flags);
 
-/// Opens `path` for writing with further `flags`, creating it if need be, and writes all of `bytes`.
+/// Opens `path` for writing with further `flags`, creating it if need be, and writes all of
+/// `bytes`.
 void write_file(const std::string& path, int flags, std::string_view bytes);
 
 }  // namespace cleave

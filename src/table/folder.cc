@@ -62,7 +62,8 @@ std::optional<std::string> damage_of(const std::string& path, const DataFile& fi
   const std::uint64_t size = std::filesystem::file_size(path, fault);
   if (fault == std::errc::no_such_file_or_directory) return "is missing";
   if (fault) return "cannot be read: " + lower_case(fault.message());
-  if (size != file.size) return fmt::format("has {}, not {}", counted(size, "byte"), grouped(file.size));
+  if (size != file.size)
+    return fmt::format("has {}, not {}", counted(size, "byte"), grouped(file.size));
   if (file_checksum(path, size) != file.checksum) return "does not match its checksum";
   return std::nullopt;
 }
@@ -143,8 +144,8 @@ void SpareFolder::set_aside(const std::string& folder, const std::string& file) 
   }
   files_.make_folder(std::string(parent_of(kept)));
   files_.link(folder + '/' + file, kept);
-  notes_.push_back(
-      fmt::format("cleave did not write '{}' as it was in the table; it is now at '{}'", file, kept));
+  notes_.push_back(fmt::format(
+      "cleave did not write '{}' as it was in the table; it is now at '{}'", file, kept));
 }
 
 // Somebody may have put a file into the table between the last look at it and the swap. A hidden

@@ -104,7 +104,9 @@ class FolderLoad final : public Load {
 
   // A file without rows is there only to tell readers the columns of an empty table.
   void drop_needless_empty_files(Change& change) const {
-    const auto is_empty = [&](const DataFile& file) { return sink_->files()[file.number].rows == 0; };
+    const auto is_empty = [&](const DataFile& file) {
+      return sink_->files()[file.number].rows == 0;
+    };
     const bool keeps_old = !change.clears && change.removed.size() < state().files.size();
     if (keeps_old || !std::ranges::all_of(change.added, is_empty)) {
       std::erase_if(change.added, is_empty);

@@ -71,9 +71,9 @@ std::string RunRecord::verdict() const {
 }
 
 std::string RecordCounts::describe() const {
-  std::string text = fmt::format("read {}: {} loaded, {} rejected, {} filtered",
-                                 counted(read(), "record"), grouped(loaded), grouped(rejected),
-                                 grouped(filtered));
+  std::string text =
+      fmt::format("read {}: {} loaded, {} rejected, {} filtered", counted(read(), "record"),
+                  grouped(loaded), grouped(rejected), grouped(filtered));
   if (duplicates > 0) text += fmt::format(" ({})", counted(duplicates, "duplicate"));
   if (repaired > 0) text += "; repaired " + counted(repaired, "record");
   if (skipped > 0) text += "; skipped " + counted(skipped, "line");
@@ -81,8 +81,8 @@ std::string RecordCounts::describe() const {
 }
 
 std::string CheckResult::describe() const {
-  std::string text = fmt::format("{} {}", severity == Severity::kError ? "failed" : "warning",
-                                 visible(name));
+  std::string text =
+      fmt::format("{} {}", severity == Severity::kError ? "failed" : "warning", visible(name));
   if (!observed.empty()) text += ": " + visible(observed);
   if (!wanted.empty()) text += ", wanted " + visible(wanted);
   return text;

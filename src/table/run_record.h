@@ -56,9 +56,9 @@ struct InputRecord {
 
 struct ColumnProfile {
   std::string name;
-  std::string type;        ///< By its Spark name.
+  std::string type;  ///< By its Spark name.
   std::uint64_t nulls = 0;
-  double null_rate = 0;    ///< Of the loaded rows.
+  double null_rate = 0;                     ///< Of the loaded rows.
   std::optional<std::uint64_t> max_length;  ///< Of the longest text, in characters.
   std::string longest;                      ///< That text, or its start.
   std::vector<std::string> sources;         ///< The feed's columns that this one is made from.
@@ -78,11 +78,11 @@ struct CheckResult {
   std::string name;
   bool passed = true;
   Severity severity = Severity::kError;
-  std::string rule;                ///< The expression, or the rule in words.
-  std::string column;              ///< If the rule is about a single one.
-  std::string observed;            ///< For a person: "99.1% of rows pass".
-  std::string wanted;              ///< "at least 99.5%"
-  std::optional<double> value;     ///< `observed` as a number, for metrics and trends.
+  std::string rule;             ///< The expression, or the rule in words.
+  std::string column;           ///< If the rule is about a single one.
+  std::string observed;         ///< For a person: "99.1% of rows pass".
+  std::string wanted;           ///< "at least 99.5%"
+  std::optional<double> value;  ///< `observed` as a number, for metrics and trends.
   std::uint64_t failed_rows = 0;
   std::vector<SampleRow> samples;
 
@@ -93,8 +93,8 @@ struct CheckResult {
 /// What one run did. It is printed, stored and sent to others, so it must hold no secret.
 struct RunRecord {
   RunStatus status = RunStatus::kFailed;
-  std::string reason;  ///< Why it was refused or failed.
-  std::string id;      ///< A UUID.
+  std::string reason;      ///< Why it was refused or failed.
+  std::string id;          ///< A UUID.
   std::string started_at;  ///< `2024-03-01T08:00:00.000Z`
   double seconds = 0;
   std::string source_id;

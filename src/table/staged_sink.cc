@@ -60,7 +60,8 @@ class GroupingSink final : public StagedSink {
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     shape_ = shape_of(*schema, job_.plan);
     const auto& fields = schema->fields();
-    schema_ = arrow::schema({fields.begin(), fields.begin() + stored_column_count(*schema, job_.plan)});
+    schema_ =
+        arrow::schema({fields.begin(), fields.begin() + stored_column_count(*schema, job_.plan)});
     separates_ = job_.plan.separate_inputs && ends_in_provenance(*schema);
     require_fit_so_far();
     groups_.clear();
@@ -238,7 +239,8 @@ TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan) {
                                                visible(shape.format)));
   }
   for (int at = 0; at < stored_column_count(schema, plan); ++at) {
-    shape.columns.push_back({schema.field(at)->name(), stored_type_name(*schema.field(at)->type())});
+    shape.columns.push_back(
+        {schema.field(at)->name(), stored_type_name(*schema.field(at)->type())});
   }
   return shape;
 }

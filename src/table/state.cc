@@ -67,15 +67,17 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
   std::vector<InputRecord> others;
   for (std::size_t next = 0; next < withdrawn.size(); ++next) {
     const LoadedInput& changed = *withdrawn[next];
-    if (changed.renamed) refuse_replacement(changed.last.name, "some were loaded under another name");
+    if (changed.renamed)
+      refuse_replacement(changed.last.name, "some were loaded under another name");
     for (const std::uint64_t run : changed.runs) {
       if (mixed_runs.erase(run) == 0) continue;
       for (const LoadedInput& other : inputs) {
         if (!std::ranges::binary_search(other.runs, run)) continue;
         if (std::ranges::find(withdrawn, &other) != withdrawn.end()) continue;
         const auto refuse = [&](std::string_view why) {
-          refuse_replacement(changed.last.name, fmt::format("they share files with those of '{}', {}",
-                                                            visible(other.last.name), why));
+          refuse_replacement(changed.last.name,
+                             fmt::format("they share files with those of '{}', {}",
+                                         visible(other.last.name), why));
         };
         if (other.overwritten) refuse("which were partly overwritten since");
         if (last_input(other.last.name) != &other) refuse("whose name was used again since");
@@ -94,9 +96,9 @@ void TableState::require_fit(const TableShape& next, LoadMode mode) const {
     differences.push_back(fmt::format("the format is {}, not {}", next.format, shape.format));
   }
   if (next.partition_by != shape.partition_by) {
-    differences.push_back(visible(fmt::format("partition_by is [{}], not [{}]",
-                                              fmt::join(next.partition_by, ", "),
-                                              fmt::join(shape.partition_by, ", "))));
+    differences.push_back(
+        visible(fmt::format("partition_by is [{}], not [{}]", fmt::join(next.partition_by, ", "),
+                            fmt::join(shape.partition_by, ", "))));
   }
   throw Error(ErrorKind::kRefused,
               fmt::format("the load does not fit version {} of the table: {}. Change the contract "

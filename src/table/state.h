@@ -33,7 +33,7 @@ struct DataFile {
   std::string checksum;
   std::uint64_t run = 0;     ///< That wrote it.
   std::uint64_t number = 0;  ///< Among that run's files.
-  std::string input;      ///< The name of the one input that its rows came from, if it is known.
+  std::string input;         ///< The name of the one input that its rows came from, if it is known.
 };
 
 /// An input whose rows the table holds.

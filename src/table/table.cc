@@ -95,12 +95,13 @@ class FolderTable final : public Table {
     const Head& head = transaction.head();
     const std::uint64_t current = head.state.version;
     if (!version && current == 0) {
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("'{}' is at version 0, so there is nothing to roll back",
-                              visible(path())));
+      throw Error(
+          ErrorKind::kUsage,
+          fmt::format("'{}' is at version 0, so there is nothing to roll back", visible(path())));
     }
     const std::uint64_t target = version ? *version : history_.load_of(head, current).base;
-    if (target > head.version_runs.size()) refuse_number("version", target, head.version_runs.size());
+    if (target > head.version_runs.size())
+      refuse_number("version", target, head.version_runs.size());
     const Tree shown = transaction.inspect();
     require_restorable(history_.state_of(head, target), shown);
 
@@ -131,12 +132,15 @@ class FolderTable final : public Table {
   }
 
  private:
-  [[nodiscard]] std::string in_table(const DataFile& file) const { return path() + '/' + file.path; }
+  [[nodiscard]] std::string in_table(const DataFile& file) const {
+    return path() + '/' + file.path;
+  }
 
   [[noreturn]] void refuse_number(std::string_view noun, std::uint64_t asked,
                                   std::uint64_t last) const {
-    throw Error(ErrorKind::kUsage, fmt::format("'{}' has no {} {}; the last is {}. See `cleave history`",
-                                               visible(path()), noun, asked, last));
+    throw Error(ErrorKind::kUsage,
+                fmt::format("'{}' has no {} {}; the last is {}. See `cleave history`",
+                            visible(path()), noun, asked, last));
   }
 
   void read_lines(std::uint64_t run, std::string_view name, const std::set<std::string>& left_out,
@@ -220,11 +224,19 @@ class FolderTable final : public Table {
 
 std::string json_text(const Verification& verification) {
   const auto& [version, files, bytes, faults] = verification;
-  return dump({{"intact", faults.empty()}, {"version", version}, {"files", files}, {"bytes", bytes}, {"faults", faults}}, 2) + '\n';
+  return dump({{"intact", faults.empty()},
+               {"version", version},
+               {"files", files},
+               {"bytes", bytes},
+               {"faults", faults}},
+              2) +
+         '\n';
 }
 
 std::string json_text(const Vacuumed& vacuumed) {
-  return dump({{"files", vacuumed.files}, {"bytes", vacuumed.bytes}, {"notes", vacuumed.notes}}, 2) + '\n';
+  return dump({{"files", vacuumed.files}, {"bytes", vacuumed.bytes}, {"notes", vacuumed.notes}},
+              2) +
+         '\n';
 }
 
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control, FileOps* files) {

@@ -167,8 +167,9 @@ void Transaction::commit(Change change, RunRecord& record, const RenderReport& r
   try {
     confirm(witness.has_value());
   } catch (const Error& fault) {
-    record.notes.push_back(fmt::format(
-        "the run took effect, but a power failure before the next one may undo it: {}", fault.what()));
+    record.notes.push_back(
+        fmt::format("the run took effect, but a power failure before the next one may undo it: {}",
+                    fault.what()));
   }
 }
 

@@ -124,7 +124,9 @@ def test_lineage_follows_the_specification(run, tmp_path):
     assert events[0]["run"] == events[1]["run"] != events[2]["run"]
     fields = events[1]["outputs"][0]["facets"]["columnLineage"]["fields"]
     assert {
-        name: [(used["field"], used["transformations"][0]["subtype"]) for used in made["inputFields"]]
+        name: [
+            (used["field"], used["transformations"][0]["subtype"]) for used in made["inputFields"]
+        ]
         for name, made in fields.items()
     } == {
         "id": [("id", "IDENTITY")],
@@ -145,7 +147,12 @@ def test_lineage_is_posted_with_its_key(run, receiver):
 def test_each_webhook_hears_of_what_it_asked_for(run, receiver):
     hooks = [{"url": f"{receiver.url}/{on}", "when": on} for on in ("failure", "warning", "always")]
     heard = []
-    for lines, status, flags in [(CLEAN, 0, []), (WARNED, 0, []), (REFUSED, 3, []), (["7|g"], None, ["--dry-run"])]:
+    for lines, status, flags in [
+        (CLEAN, 0, []),
+        (WARNED, 0, []),
+        (REFUSED, 3, []),
+        (["7|g"], None, ["--dry-run"]),
+    ]:
         run(lines, status, flags, webhooks=hooks)
         heard.append([call.path[1] for call in receiver.calls])
         receiver.calls.clear()

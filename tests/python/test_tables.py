@@ -104,7 +104,10 @@ def test_history_lists_loads_refusals_and_rollbacks(deliver, table, cli, tmp_pat
 
 def test_rejects_go_with_their_rows(deliver, table, cli):
     def texts(*flags):
-        return [json.loads(line)["text"] for line in cli("rejects", TABLE, *flags).stdout.split("\n")[:-1]]
+        return [
+            json.loads(line)["text"]
+            for line in cli("rejects", TABLE, *flags).stdout.split("\n")[:-1]
+        ]
 
     deliver("a", "1,north", "one,north")
     deliver("b", "2,north", "two,north")

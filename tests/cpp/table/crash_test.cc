@@ -87,7 +87,8 @@ class Interrupted : public TableTest, public ::testing::WithParamInterface<Scena
   /// Whether the interrupted run had taken effect. If not, it is run again.
   bool expect_old_or_new(const Seen& before) {
     const Seen found = seen();
-    EXPECT_TRUE(found == before || found == GetParam().after) << ::testing::PrintToString(found.ids);
+    EXPECT_TRUE(found == before || found == GetParam().after)
+        << ::testing::PrintToString(found.ids);
     EXPECT_EQ(table_->verify().faults, std::vector<std::string>{});
     if (found == before) GetParam().act(*table_);
     EXPECT_EQ(seen(), GetParam().after);
@@ -223,7 +224,9 @@ class PowerFailureFiles final : public FileOps {
     EXPECT_EQ(stat(path.c_str(), &status), 0) << path;
     return status.st_ino;
   }
-  void touch_parent(const std::string& path) { durable_.erase(inode_of(std::string(parent_of(path)))); }
+  void touch_parent(const std::string& path) {
+    durable_.erase(inode_of(std::string(parent_of(path))));
+  }
   void touch(const std::string& path) {
     durable_.erase(inode_of(path));
     touch_parent(path);
@@ -252,9 +255,8 @@ TEST_F(TableTest, KeepsTheRecordOfARunWhoseSwapFailed) {
   } files;
   load(*table_, {.feeds = {{"a", {1}}}});
   const auto table = open_table(path_, nullptr, &files);
-  expect_error(ErrorKind::kIo, "no swap", [&] {
-    load(*table, {.feeds = {{"b", {2}}}, .records_failure = true});
-  });
+  expect_error(ErrorKind::kIo, "no swap",
+               [&] { load(*table, {.feeds = {{"b", {2}}}, .records_failure = true}); });
   EXPECT_EQ(ids_in(path_), Ids{1});
   const RunRecord last = table_->history().back();
   EXPECT_EQ(std::tuple(last.status, last.run, last.version), std::tuple(RunStatus::kRefused, 2, 1));

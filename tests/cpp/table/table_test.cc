@@ -50,7 +50,8 @@ TEST_F(TableTest, OverwritesOnlyThePartitionsThatItWrites) {
 }
 
 TEST_F(TableTest, ReplacesOneOfSeveralInputsThatWereKeptApart) {
-  load(*table_, {.feeds = {{"a", {1, 11}}, {"b", {2, 3, 4, 12}}, {"c", {5, 6, 7, 8}}}, .separate = true});
+  load(*table_,
+       {.feeds = {{"a", {1, 11}}, {"b", {2, 3, 4, 12}}, {"c", {5, 6, 7, 8}}}, .separate = true});
   load(*table_, {.feeds = {{"b", {21}, 40}}, .separate = true});
   EXPECT_TRUE(table_->state().companions(std::array<std::string, 1>{"b"}).empty());
   load(*table_, {.feeds = {{"b", {9}}}, .replaced = {"b"}, .separate = true});
@@ -72,7 +73,9 @@ TEST_F(TableTest, ReplacesAnInputOnlyTogetherWithThoseThatShareItsFiles) {
 }
 
 TEST_F(TableTest, RefusesAReplacementThatWouldLoseOrReviveRows) {
-  const auto companions = [&] { return table_->state().companions(std::array<std::string, 1>{"a"}); };
+  const auto companions = [&] {
+    return table_->state().companions(std::array<std::string, 1>{"a"});
+  };
   load(*table_, {.feeds = {{"a", {1}}, {"b", {11}}}});
   load(*table_, {.feeds = {{"b", {12}}}});
   expect_error(ErrorKind::kRefused, "used again", companions);
@@ -173,7 +176,8 @@ TEST_F(TableTest, StartsAnewWhenItsFolderWasDeleted) {
 
 TEST_F(TableTest, KeepsTheFoldersPermissions) {
   load(*table_, {.feeds = {{"a", {1}}}});
-  for (const std::string& folder : {path_, path_ + "/ten=0"}) fs::permissions(folder, fs::perms::owner_all);
+  for (const std::string& folder : {path_, path_ + "/ten=0"})
+    fs::permissions(folder, fs::perms::owner_all);
   load(*table_, {.feeds = {{"b", {2}}}});
   for (const std::string& folder : {path_, path_ + "/ten=0", history_}) {
     EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all) << folder;
@@ -245,7 +249,8 @@ TEST_F(TableTest, ReadsFormatVersion1) {
   table_->rollback(1);
   EXPECT_EQ(read_whole_file(path_ + "/n=1/f.orc"), "123456789");
   const InputRecord input = table_->state().inputs.at(0).last;
-  EXPECT_EQ(std::tuple(input.name, input.size, input.hash, input.end), std::tuple("\xff", 7, "h", 5));
+  EXPECT_EQ(std::tuple(input.name, input.size, input.hash, input.end),
+            std::tuple("\xff", 7, "h", 5));
 }
 
 TEST_F(TableTest, RunsAtOnceLoadEachInputOnce) {
@@ -282,7 +287,8 @@ TEST_F(TableTest, MatchesAModelOverManyRunsWithAndWithoutItsCheckpoint) {
       const auto id = static_cast<std::int64_t>(random() % 40);
       const auto mode = static_cast<LoadMode>(random() % 8 == 0 ? 1 : random() % 2 * 2);
       Ids ids = mode == LoadMode::kOverwrite ? Ids{} : versions[current];
-      std::erase_if(ids, [&](std::int64_t old) { return mode != LoadMode::kAppend && old / 10 == id / 10; });
+      std::erase_if(
+          ids, [&](std::int64_t old) { return mode != LoadMode::kAppend && old / 10 == id / 10; });
       ids.insert(id);
       current = load(*table_, {.feeds = {{std::to_string(step), {id}}}, .mode = mode}).version;
       versions.push_back(ids);
