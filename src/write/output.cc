@@ -101,7 +101,7 @@ class FileOutput final : public DiscardedOutput {
       for (const std::string_view piece : pieces | std::views::take(IOV_MAX)) {
         runs.push_back({const_cast<char*>(piece.data()), piece.size()});
       }
-      const ssize_t count = pwritev(file_., runs.data(), static_cast<int>(runs.size()),
+      const ssize_t count = pwritev(file_.number(), runs.data(), static_cast<int>(runs.size()),
                                     static_cast<off_t>(offset));
       std::size_t written = std::max<ssize_t>(count, 0);
       for (const std::string_view piece : pieces.first(runs.size())) {
