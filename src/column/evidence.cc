@@ -82,6 +82,19 @@ void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t 
   value.candidates |= found;
 }
 
+/// The evidence of one value, as far as it concerns the `open` candidates.
+Evidence weigh(const ColumnPrior& column, std::string_view text, std::uint16_t open) {
+  if ((open & Evidence::kBoolean) != 0 && Reading{}.to_boolean(text)) {
+    return {.candidates = Evidence::kBoolean, .signs = Evidence::kProof};
+  }
+  Evidence value{.candidates = 0};
+  if ((open & (Evidence::kPoint | Evidence::kComma)) != 0) weigh_number(column, text, open, value);
+  if ((open & (Evidence::kDayFirst | Evidence::kMonthFirst | Evidence::kFormatted)) != 0) {
+    weigh_time(column, text, open, value);
+  }
+  return value;
+}
+
 std::uint16_t declared_candidates(const ColumnPrior& column) {
   const arrow::Type::type id = column.declared->id();
   if (arrow::is_numeric(id) || arrow::is_decimal(id)) return Evidence::kPoint | Evidence::kComma;
@@ -114,15 +127,16 @@ Evidence Evidence::start(const ColumnPrior& column) {
   return {.candidates = static_cast<std::uint16_t>(open)};
 }
 
+bool can_hold(const ColumnPrior& column, std::string_view text) {
+  const std::uint16_t open = Evidence::start(column).candidates;
+  if (open == 0) return Reading{column.declared, column.settings, true}.holds(text);
+  return (weigh(column, text, open).candidates & open) != 0;
+}
+
 void Evidence::add(const ColumnPrior& column, std::string_view text) {
   text = trim(text);
   if (candidates == 0 || is_null_word(text)) return;
-  Evidence value{.candidates = 0};
-  if ((candidates & (kPoint | kComma)) != 0) weigh_number(column, text, candidates, value);
-  if (candidates >= kDayFirst / 7) weigh_time(column, text, candidates, value);
-  if ((candidates & kBoolean) != 0 && Reading{}.to_boolean(text)) {
-    value = {.candidates = kBoolean, .signs = kProof};
-  }
+  Evidence value = weigh(column, text, candidates);
   if (signs == 0 && value.candidates == 0 && is_date_without_century(text)) {
     value.signs = kShortYear;
   }

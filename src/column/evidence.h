@@ -62,6 +62,9 @@ struct Evidence {
   void merge(const ColumnPrior& column, const Evidence& other);
 };
 
+/// Whether some reading of a declared column holds `text`, which is trimmed and not null.
+bool can_hold(const ColumnPrior& column, std::string_view text);
+
 /// The reading that a column's evidence leads to.
 struct Verdict {
   Reading reading;

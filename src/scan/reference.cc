@@ -97,7 +97,7 @@ std::size_t ReferenceScanner::find_closing_quote(std::string_view text, std::siz
 }
 
 // Fills `record` as if nothing followed `text`, and returns how far it had to look.
-std::size_t ReferenceScanner::split(std::string_view text, Record& record) const {
+std::size_t ReferenceScanner::split(std::string_view text, bool continues, Record& record) const {
   const auto end_with_line = [&](RecordStatus status, std::size_t from, std::size_t looked) {
     record.status = status;
     record.end = find_record_end(text, from);
@@ -105,12 +105,14 @@ std::size_t ReferenceScanner::split(std::string_view text, Record& record) const
     return std::max(looked, record.next);
   };
   std::size_t at = record.begin;
-  if (stands_at(text, at, dialect_.comment)) return end_with_line(RecordStatus::kComment, at, at);
+  if (!continues && stands_at(text, at, dialect_.comment)) {
+    return end_with_line(RecordStatus::kComment, at, at);
+  }
   if (space_runs_) at = skip_blanks(text, at);
 
   while (true) {
     const std::size_t begin = at;
-    const bool quoted = stands_at(text, at, dialect_.quote);
+    const bool quoted = !std::exchange(continues, false) && stands_at(text, at, dialect_.quote);
     if (quoted) {
       const std::size_t inside = begin + dialect_.quote.size();
       const std::size_t reach = inside + std::min(max_record_size_, text.size() - inside);
@@ -138,11 +140,21 @@ std::size_t ReferenceScanner::split(std::string_view text, Record& record) const
 
 void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_end,
                             Record& record) const {
+  scan(text, begin, at_end, false, record);
+}
+
+void ReferenceScanner::scan_continuation(std::string_view text, std::size_t begin, bool at_end,
+                                         Record& record) const {
+  scan(text, begin, at_end, true, record);
+}
+
+void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_end, bool continues,
+                            Record& record) const {
   record.status = RecordStatus::kOk;
   record.begin = begin;
   record.field_count = 0;
   record.fields.clear();
-  const std::size_t looked = split(text, record);
+  const std::size_t looked = split(text, continues, record);
   // So close to the end, the bytes to come could complete a longer separator.
   if (!at_end && looked + kMaxSeparatorBytes >= text.size()) {
     record.status = RecordStatus::kIncomplete;

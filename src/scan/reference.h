@@ -54,6 +54,10 @@ class ReferenceScanner {
   /// Requires: `begin < text.size()`, and `text` is under 4 GiB.
   void scan(std::string_view text, std::size_t begin, bool at_end, Record& record) const;
 
+  /// The same for a line that goes on with the unquoted field that ended the line before.
+  void scan_continuation(std::string_view text, std::size_t begin, bool at_end,
+                         Record& record) const;
+
   /// A field's value: without its quotes, and with doubled quotes and escapes undone.
   [[nodiscard]] std::string value_of(std::string_view text, FieldSpan field) const;
 
@@ -79,7 +83,9 @@ class ReferenceScanner {
   [[nodiscard]] std::size_t protected_size(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t find_separator(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t find_closing_quote(std::string_view text, std::size_t at) const;
-  std::size_t split(std::string_view text, Record& record) const;
+  std::size_t split(std::string_view text, bool continues, Record& record) const;
+  void scan(std::string_view text, std::size_t begin, bool at_end, bool continues,
+            Record& record) const;
 
   Dialect dialect_;
   std::size_t max_record_size_;

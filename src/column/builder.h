@@ -1,0 +1,73 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "column/buffers.h"
+#include "column/kernels.h"
+#include "column/reading.h"
+#include "scan/cells.h"
+
+namespace cleave {
+
+/// Turns one column's cells into an Arrow array, a run of rows at a time.
+class ColumnBuilder {
+ public:
+  explicit ColumnBuilder(Reading reading) : reading_(std::move(reading)) {}
+  virtual ~ColumnBuilder() = default;
+
+  /// Appends a value for each cell. A cell that the reading cannot hold becomes null, and its row
+  /// is added to `misfits`. `growth` is by what factor the array is expected to grow yet.
+  void append(const Cells& cells, double growth, std::vector<std::uint32_t>& misfits);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Forgets all but the first `size` values.
+  virtual void truncate(std::size_t size) { size_ = size; }
+
+  /// Hands over the array, and starts afresh.
+  std::shared_ptr<arrow::ArrayData> finish();
+
+ protected:
+  /// What `convert` works on.
+  struct Run {
+    const Cells& cells;
+    kernels::SizeFacts sizes;
+    double growth;
+    std::uint64_t* valid;  ///< Starts as the cells that are not null.
+    std::vector<std::uint32_t>& misfits;
+
+    void set_null(std::size_t row) const { valid[row / 64] &= ~(1ULL << (row % 64)); }
+    void set_misfit(std::size_t row) const {
+      set_null(row);
+      misfits.push_back(static_cast<std::uint32_t>(row));
+    }
+  };
+
+  /// Writes the run's values after the `size()` that are there.
+  virtual void convert(const Run& run) = 0;
+
+  /// Adds the buffers after the validity bitmap, and any children.
+  virtual void finish_into(arrow::ArrayData& array) = 0;
+
+  const Reading reading_;
+
+ private:
+  std::size_t size_ = 0;
+  GrowingBits validity_;
+  std::vector<std::uint64_t> valid_;
+};
+
+std::unique_ptr<ColumnBuilder> make_builder(const Reading& reading);
+
+// One of these serves each type.
+std::unique_ptr<ColumnBuilder> make_scalar_builder(const Reading& reading);
+std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading);
+std::unique_ptr<ColumnBuilder> make_nested_builder(const Reading& reading);
+
+}  // namespace cleave

@@ -1,0 +1,87 @@
+// Shared by the kernels of this folder, which hold one cell in each 64-bit lane. Highway includes
+// this file once for each instruction set, hence the toggling guard.
+#if defined(CLEAVE_COLUMN_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CLEAVE_COLUMN_LANES_INL_H
+#undef CLEAVE_COLUMN_LANES_INL_H
+#else
+#define CLEAVE_COLUMN_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+#include "scan/cells.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cleave::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using WordTag = hn::CappedTag<std::uint64_t, 8>;
+using Words = hn::Vec<WordTag>;
+using Flags = hn::Mask<WordTag>;
+constexpr WordTag kWords;
+constexpr hn::RebindToSigned<WordTag> kSigned;
+constexpr hn::Repartition<std::uint8_t, WordTag> kBytes;
+constexpr hn::Repartition<std::int8_t, WordTag> kSignedBytes;
+constexpr hn::Repartition<std::int16_t, WordTag> kShorts;
+constexpr hn::Repartition<std::int32_t, WordTag> kInts;
+constexpr hn::Repartition<std::uint32_t, WordTag> kHalves;
+constexpr std::size_t kCellsPerVector = hn::MaxLanes(kWords);
+constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+
+HWY_INLINE Words word(std::uint64_t value) { return hn::Set(kWords, value); }
+
+template <typename Vector>
+HWY_INLINE Words as_words(Vector vector) {
+  return hn::BitCast(kWords, vector);
+}
+HWY_INLINE auto as_bytes(Words words) { return hn::BitCast(kBytes, words); }
+HWY_INLINE auto as_signed(Words words) { return hn::BitCast(kSigned, words); }
+
+/// A signed comparison, which older instruction sets have and an unsigned one they lack.
+HWY_INLINE Flags less(Words a, Words b) {
+  return hn::RebindMask(kWords, hn::Lt(as_signed(a), as_signed(b)));
+}
+
+HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
+  return hn::PromoteTo(kWords, hn::LoadU(hn::Rebind<std::uint32_t, WordTag>(), offsets));
+}
+
+HWY_INLINE Words load_sizes(const std::uint32_t* sizes) {
+  return hn::And(load_offsets(sizes), word(Cells::kLiteral - 1));
+}
+
+/// The eight bytes at each offset.
+HWY_INLINE Words gather(const char* text, Words offsets) {
+  return hn::GatherOffset(kWords, reinterpret_cast<const std::uint64_t*>(text), as_signed(offsets));
+}
+
+/// Multiplies the low 32 bits of each lane.
+HWY_INLINE Words times(Words words, std::uint32_t factor) {
+  return hn::MulEven(hn::BitCast(kHalves, words), hn::Set(kHalves, factor));
+}
+
+/// Joins digits in twos: the bytes 1 2 3 4 5 6 7 8 become the 16-bit numbers 12 34 56 78.
+HWY_INLINE Words join_pairs(Words digits) {
+  return as_words(hn::SatWidenMulPairwiseAdd(
+      kShorts, as_bytes(digits), hn::BitCast(kSignedBytes, word(0x010a'010a'010a'010a))));
+}
+
+/// Weighs four 16-bit numbers, and adds them in twos to 32-bit ones.
+HWY_INLINE Words weigh_pairs(Words pairs, std::uint64_t a, std::uint64_t b, std::uint64_t c,
+                             std::uint64_t d) {
+  const Words weights = word(a | b << 16 | c << 32 | d << 48);
+  return as_words(
+      hn::WidenMulPairwiseAdd(kInts, hn::BitCast(kShorts, pairs), hn::BitCast(kShorts, weights)));
+}
+
+/// Nonzero in each byte that is above its limit.
+HWY_INLINE Words excess(Words bytes, Words limits) {
+  return as_words(hn::SaturatedSub(as_bytes(bytes), as_bytes(limits)));
+}
+
+}  // namespace cleave::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

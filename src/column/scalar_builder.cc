@@ -1,0 +1,249 @@
+// Builders of booleans, numbers, dates and timestamps.
+#include <arrow/array/data.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "column/builder.h"
+#include "column/time_shape.h"
+#include "core/simd.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+using kernels::NumberJob;
+
+/// Calls `visit(row)` for each bit that `bits_of(group)` has.
+template <typename BitsOf, typename Visit>
+void for_each_row(std::size_t groups, const BitsOf& bits_of, const Visit& visit) {
+  for (std::size_t group = 0; group < groups; ++group) {
+    for (std::uint64_t bits = bits_of(group); bits != 0; bits &= bits - 1) {
+      visit(group * Cells::kGroup + std::countr_zero(bits));
+    }
+  }
+}
+
+/// Lets a kernel convert what it can, and gives the cells that it left to the reading.
+template <typename Value>
+class ScalarBuilder : public ColumnBuilder {
+ public:
+  using ColumnBuilder::ColumnBuilder;
+
+ protected:
+  /// Writes a value for every cell, and marks the right ones in `done_`.
+  virtual void convert_usual(const Run& run, Value* values) = 0;
+  virtual std::optional<Value> convert_one(std::string_view text) = 0;
+
+  void convert(const Run& run) override {
+    const std::size_t slack = Cells::kGroup * sizeof(Value);
+    Value* values = values_.reserve<Value>(size() + run.cells.count, slack, run.growth) + size();
+    done_.assign(run.cells.groups(), 0);
+    if (uses_kernels_ && run.sizes.longest > 0) {
+      convert_usual(run, values);
+    } else {
+      std::fill_n(values, run.cells.count, Value{});
+    }
+    left_over_ = 0;
+    for_each_row(
+        done_.size(), [&](std::size_t group) { return run.valid[group] & ~done_[group]; },
+        [&](std::size_t row) {
+          const std::string_view text = trim(run.cells[row]);
+          if (is_null_word(text)) return run.set_null(row);
+          ++left_over_;
+          const std::optional<Value> value = convert_one(text);
+          if (!value) return run.set_misfit(row);
+          values[row] = *value;
+        });
+  }
+
+  void finish_into(arrow::ArrayData& array) override {
+    array.buffers.push_back(values_.finish(size() * sizeof(Value)));
+  }
+
+  /// Room for a kernel's eight-byte values: `values` itself, if those are as wide.
+  template <typename Wide>
+  static Wide* wide_room(const Run& run, Value* values) {
+    if constexpr (std::is_same_v<Wide, Value>) return values;
+    thread_local std::vector<Wide> room;
+    room.resize(std::max(room.size(), run.cells.groups() * Cells::kGroup));
+    return room.data();
+  }
+
+  GrowingBuffer values_;
+  std::vector<std::uint64_t> done_;
+  std::size_t left_over_ = 0;  ///< How many cells the kernel left in the run before.
+
+ private:
+  bool uses_kernels_ = simd_target() != "reference";
+};
+
+template <typename Value, auto kConvertOne>
+class NumberBuilder final : public ScalarBuilder<Value> {
+ public:
+  using ScalarBuilder<Value>::ScalarBuilder;
+
+ private:
+  using Wide = std::conditional_t<std::is_floating_point_v<Value>, double, std::int64_t>;
+
+  std::optional<Value> convert_one(std::string_view text) override {
+    return (this->reading_.*kConvertOne)(text);
+  }
+
+  /// Whether a kernel's value gives the right `Value`.
+  static bool narrows(Wide wide) {
+    if constexpr (std::is_same_v<Value, std::int32_t>) return std::in_range<Value>(wide);
+    // Halfway between two floats, rounding a second time could go the wrong way.
+    return (std::bit_cast<std::uint64_t>(wide) & 0x1fff'ffff) != 0x1000'0000 &&
+           std::abs(wide) < 1e38;
+  }
+
+  void convert_usual(const ColumnBuilder::Run& run, Value* values) override {
+    const Reading& reading = this->reading_;
+    NumberJob job{
+        .mark = reading.mark, .lossless = !reading.declared, .longest = run.sizes.longest};
+    if constexpr (std::is_floating_point_v<Value>) {
+      has_exponents_ = has_exponents_ || this->left_over_ > run.cells.count / 16;
+      job.kind = has_exponents_ ? NumberJob::kDoubleWithExponent : NumberJob::kDouble;
+    } else if constexpr (std::is_same_v<Value, Int128>) {
+      const auto& decimal = static_cast<const arrow::DecimalType&>(*reading.type);
+      job.kind = NumberJob::kScaled;
+      job.precision = decimal.precision();
+      job.scale = decimal.scale();
+    }
+    Wide* wide = this->template wide_room<Wide>(run, values);
+    kernels::convert_numbers(run.cells, job, wide, this->done_.data());
+    if constexpr (!std::is_same_v<Wide, Value>) {
+      for (std::size_t row = 0, count = run.cells.count; row < count; ++row) {
+        if (sizeof(Value) < sizeof(Wide) && !narrows(wide[row])) [[unlikely]] {
+          this->done_[row / 64] &= ~(1ULL << (row % 64));
+          wide[row] = 0;
+        }
+        values[row] = static_cast<Value>(wide[row]);
+      }
+    }
+  }
+
+  bool has_exponents_ = false;
+};
+
+/// Learns the fixed spellings that a column uses from its own cells.
+template <typename Value>
+class TimeBuilder final : public ScalarBuilder<Value> {
+ public:
+  using ScalarBuilder<Value>::ScalarBuilder;
+
+ private:
+  using Run = ColumnBuilder::Run;
+  static constexpr std::size_t kMostShapes = 8;
+
+  std::optional<Value> convert_one(std::string_view text) override {
+    return this->reading_.to_time(text);
+  }
+
+  /// Adds the shape of the first cell that is left, if it has one.
+  bool learn_shape(const Run& run) {
+    std::size_t group = 0;
+    while ((run.valid[group] & ~this->done_[group]) == 0) ++group;
+    const std::string_view text =
+        run.cells[group * Cells::kGroup + std::countr_zero(run.valid[group] & ~this->done_[group])];
+    const auto shape = this->reading_.to_time(text) ? shape_of(this->reading_, text) : std::nullopt;
+    if (shape) shapes_.push_back(*shape);
+    return shape.has_value();
+  }
+
+  void apply(const Run& run, const kernels::TimeShape& shape, std::int64_t* values) {
+    std::vector<std::uint64_t>& done = this->done_;
+    if (shape.has_offset || !this->reading_.is_instant()) {
+      return kernels::convert_times(run.cells, shape, values, done.data());
+    }
+    std::vector<std::uint64_t> local(done.size());
+    kernels::convert_times(run.cells, shape, values, local.data());
+    for_each_row(
+        local.size(), [&](std::size_t group) { return local[group]; },
+        [&](std::size_t row) {
+          const auto utc = this->reading_.settings->zone->to_utc(values[row]);
+          values[row] = utc.value_or(0);
+          if (utc) done[row / 64] |= 1ULL << (row % 64);
+        });
+  }
+
+  void convert_usual(const Run& run, Value* values) override {
+    auto* wide = this->template wide_room<std::int64_t>(run, values);
+    std::fill_n(wide, run.cells.count, 0);
+    for (std::size_t at = 0; at < kMostShapes; ++at) {
+      std::size_t left = 0;
+      for (std::size_t group = 0; group < this->done_.size(); ++group) {
+        left += std::popcount(run.valid[group] & ~this->done_[group]);
+      }
+      if (left <= run.cells.count / 32 || (at == shapes_.size() && !learn_shape(run))) break;
+      apply(run, shapes_[at], wide);
+    }
+    if constexpr (sizeof(Value) < 8) std::copy_n(wide, run.cells.count, values);
+  }
+
+  std::vector<kernels::TimeShape> shapes_;
+};
+
+/// Holds a byte for each value until the array is finished.
+class BooleanBuilder final : public ScalarBuilder<std::uint8_t> {
+ public:
+  using ScalarBuilder::ScalarBuilder;
+
+ private:
+  std::optional<std::uint8_t> convert_one(std::string_view text) override {
+    return reading_.to_boolean(text);
+  }
+
+  void convert_usual(const Run& run, std::uint8_t* values) override {
+    for (std::size_t row = 0; row < run.cells.count; ++row) {
+      const std::string_view text = run.cells[row];
+      std::uint64_t lower = 0;
+      std::memcpy(&lower, text.data(), sizeof lower);
+      lower |= 0x20'2020'2020;
+      const unsigned is_true = (text.size() == 4) & ((lower & 0xffff'ffff) == 0x6575'7274);
+      const unsigned is_false = (text.size() == 5) & ((lower & 0xff'ffff'ffff) == 0x65'736c'6166);
+      values[row] = is_true;
+      done_[row / 64] |= std::uint64_t{is_true | is_false} << (row % 64);
+    }
+  }
+
+  void finish_into(arrow::ArrayData& array) override {
+    GrowingBuffer bits;
+    auto* out = bits.reserve<std::uint8_t>((size() + 7) / 8, 0, 1);
+    auto* bytes = values_.reserve<std::uint8_t>(size(), 8, 1);
+    std::fill_n(bytes + size(), 8, 0);
+    for (std::size_t row = 0; row < size(); row += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, bytes + row, sizeof eight);
+      *out++ = (eight * 0x0102'0408'1020'4080) >> 56;  // Moves each byte's low bit to the top byte.
+    }
+    array.buffers.push_back(bits.finish((size() + 7) / 8));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnBuilder> make_scalar_builder(const Reading& reading) {
+  switch (reading.type->id()) {
+    case arrow::Type::BOOL:
+      return std::make_unique<BooleanBuilder>(reading);
+    case arrow::Type::INT32:
+      return std::make_unique<NumberBuilder<std::int32_t, &Reading::to_int>>(reading);
+    case arrow::Type::INT64:
+      return std::make_unique<NumberBuilder<std::int64_t, &Reading::to_long>>(reading);
+    case arrow::Type::FLOAT:
+      return std::make_unique<NumberBuilder<float, &Reading::to_float>>(reading);
+    case arrow::Type::DOUBLE:
+      return std::make_unique<NumberBuilder<double, &Reading::to_double>>(reading);
+    case arrow::Type::DECIMAL128:
+      return std::make_unique<NumberBuilder<Int128, &Reading::to_decimal>>(reading);
+    case arrow::Type::DATE32:
+      return std::make_unique<TimeBuilder<std::int32_t>>(reading);
+    default:
+      return std::make_unique<TimeBuilder<std::int64_t>>(reading);
+  }
+}
+
+}  // namespace cleave

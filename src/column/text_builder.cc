@@ -1,0 +1,78 @@
+// Builders of strings and binary values.
+#include <arrow/array/data.h>
+
+#include <charconv>
+
+#include "column/builder.h"
+
+namespace cleave {
+namespace {
+
+class TextBuilder : public ColumnBuilder {
+ public:
+  using ColumnBuilder::ColumnBuilder;
+
+ protected:
+  void convert(const Run& run) override {
+    auto* offsets = offsets_.reserve<std::int32_t>(size() + 1 + run.cells.count, 0, run.growth);
+    offsets[0] = 0;
+    const std::int32_t start = offsets[size()];
+    char* bytes = bytes_.reserve<char>(start + run.sizes.total, kernels::kTextOverrun, run.growth);
+    write(run, start, bytes, offsets + size() + 1);
+  }
+
+  virtual void write(const Run& run, std::int32_t offset, char* bytes, std::int32_t* ends) {
+    kernels::copy_text(run.cells, run.sizes.longest, offset, bytes, ends);
+  }
+
+  void finish_into(arrow::ArrayData& array) override {
+    auto* offsets = offsets_.reserve<std::int32_t>(size() + 1, 0, 1);
+    offsets[0] = 0;
+    const auto total = static_cast<std::size_t>(offsets[size()]);
+    array.buffers.push_back(offsets_.finish((size() + 1) * sizeof(std::int32_t)));
+    array.buffers.push_back(bytes_.finish(total));
+  }
+
+ private:
+  GrowingBuffer offsets_;
+  GrowingBuffer bytes_;
+};
+
+/// Reads PostgreSQL's `\x00ff`.
+class HexBuilder final : public TextBuilder {
+ public:
+  using TextBuilder::TextBuilder;
+
+ private:
+  static bool decode(std::string_view text, char* out) {
+    if (!text.starts_with("\\x") || text.size() % 2 != 0) return false;
+    for (const char* pair = text.begin() + 2; pair != text.end(); pair += 2) {
+      std::uint8_t byte = 0;
+      if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return false;
+      *out++ = static_cast<char>(byte);
+    }
+    return true;
+  }
+
+  void write(const Run& run, std::int32_t offset, char* bytes, std::int32_t* ends) override {
+    for (std::size_t row = 0; row < run.cells.count; ++row) {
+      if (decode(run.cells[row], bytes + offset)) {
+        offset += static_cast<std::int32_t>(run.cells[row].size() / 2 - 1);
+      } else if (!run.cells.is_null(row)) {
+        run.set_misfit(row);
+      }
+      ends[row] = offset;
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading) {
+  if (reading.type->id() == arrow::Type::BINARY && reading.settings->escaped_binary) {
+    return std::make_unique<HexBuilder>(reading);
+  }
+  return std::make_unique<TextBuilder>(reading);
+}
+
+}  // namespace cleave

@@ -1,0 +1,85 @@
+#include <cstdint>
+#include <cstring>
+
+#include "column/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "column/text_kernel.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cleave::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+SizeFacts measure(const Cells& cells, std::uint64_t* present) {
+  const hn::CappedTag<std::uint32_t, 16> tag;
+  const std::uint32_t* sizes = cells.sizes.data();
+  auto total = hn::Zero(tag);
+  auto longest = hn::Zero(tag);
+  for (std::size_t group = 0, groups = cells.groups(); group < groups; ++group) {
+    std::uint64_t found = 0;
+    for (std::size_t at = 0; at < Cells::kGroup; at += hn::Lanes(tag)) {
+      const auto marked = hn::LoadU(tag, sizes + group * Cells::kGroup + at);
+      const auto size = hn::And(marked, hn::Set(tag, Cells::kLiteral - 1));
+      found |= hn::BitsFromMask(tag, hn::Ne(marked, hn::Zero(tag))) << at;
+      total = hn::Add(total, size);
+      longest = hn::Max(longest, size);
+    }
+    present[group] = found;
+  }
+  return {hn::ReduceSum(tag, total), hn::ReduceMax(tag, longest)};
+}
+
+/// Copying a fixed amount, more than most cells have, saves a branch on each cell's size.
+template <std::size_t kStep, bool kMayBeLonger>
+void copy_in_steps(const Cells& cells, std::int32_t offset, char* bytes, std::int32_t* ends) {
+  const char* text = cells.text->data();
+  const std::uint32_t* begins = cells.begins.data();
+  const std::uint32_t* sizes = cells.sizes.data();
+  for (std::size_t row = 0, count = cells.count; row < count; ++row) {
+    const char* from = text + begins[row];
+    const std::uint32_t size = sizes[row] & ~Cells::kLiteral;
+    std::memcpy(bytes + offset, from, kStep);
+    if constexpr (kMayBeLonger) {
+      HWY_UNROLL(1)
+      for (std::size_t done = kStep; done < size; done += kStep) {
+        std::memcpy(bytes + offset + done, from + done, kStep);
+      }
+    }
+    offset += static_cast<std::int32_t>(size);
+    ends[row] = offset;
+  }
+}
+
+void copy_text(const Cells& cells, std::uint32_t longest, std::int32_t offset, char* bytes,
+               std::int32_t* ends) {
+  if (longest <= 16) return copy_in_steps<16, false>(cells, offset, bytes, ends);
+  if (longest <= 32) return copy_in_steps<32, false>(cells, offset, bytes, ends);
+  if (longest <= 128) return copy_in_steps<64, true>(cells, offset, bytes, ends);
+  copy_in_steps<kTextOverrun, true>(cells, offset, bytes, ends);
+}
+
+}  // namespace
+}  // namespace cleave::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cleave::kernels {
+
+HWY_EXPORT(measure);
+HWY_EXPORT(copy_text);
+
+SizeFacts measure(const Cells& cells, std::uint64_t* present) {
+  return HWY_DYNAMIC_DISPATCH(measure)(cells, present);
+}
+
+void copy_text(const Cells& cells, std::uint32_t longest, std::int32_t offset, char* bytes,
+               std::int32_t* ends) {
+  HWY_DYNAMIC_DISPATCH(copy_text)(cells, longest, offset, bytes, ends);
+}
+
+}  // namespace cleave::kernels
+#endif

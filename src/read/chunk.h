@@ -1,0 +1,66 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "column/evidence.h"
+#include "core/record_log.h"
+#include "core/sink.h"
+#include "core/summary.h"
+#include "io/text.h"
+
+namespace cleave {
+
+/// The records of one source that start between two seams. A seam lies at the first offset from its
+/// nominal place on that looks like the start of a record, so both its sides can find it alone.
+struct Piece {
+  std::size_t source = 0;
+  std::uint64_t nominal_begin = 0;
+  std::uint64_t nominal_end = 0;
+  std::shared_ptr<Text> text;  ///< Null for a whole file, which is opened when it is read.
+
+  /// Where its first record starts: given if it is known, otherwise guessed by the read.
+  std::optional<std::uint64_t> begin;
+  std::uint64_t end = 0;
+  std::uint64_t lines = 0;
+  std::uint64_t stored_end = 0;  ///< For showing progress.
+  Counts counts;
+  std::uint64_t first_line = 0;  ///< Set when the piece is accepted.
+};
+
+/// Rejected or repaired records, with lines counted from the start of their piece.
+struct PendingLog {
+  std::vector<LoggedRecord> records;
+  std::vector<std::size_t> pieces;
+};
+
+/// What one thread reads in one go: a piece of a large file, or several small files.
+struct Chunk {
+  std::vector<Piece> pieces;
+  std::uint64_t most_rows = UINT64_MAX;
+
+  std::unique_ptr<Part> part;  ///< Null if the values are not wanted.
+  /// With `--provenance`, batches wait here until their lines are known, each row's line counted
+  /// from the start of its piece.
+  std::vector<std::shared_ptr<arrow::RecordBatch>> held_batches;
+  std::vector<std::int64_t> row_lines;
+
+  std::vector<Evidence> evidence;
+  bool is_stale = false;
+  bool passed_a_witness = false;  ///< No record starts where a sample assumed one.
+  PendingLog rejects;
+  PendingLog repairs;
+  /// The last reject ends the job, with this advice.
+  std::optional<std::string> refusal;
+  /// Thrown only if the chunk started in the right place.
+  std::exception_ptr failure;
+};
+
+}  // namespace cleave

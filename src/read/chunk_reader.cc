@@ -1,0 +1,228 @@
+#include "read/chunk_reader.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "repair/mender.h"
+#include "scan/field_scanner.h"
+
+namespace cleave {
+namespace {
+
+// A strip's text, index and cells should stay in the second-level cache, but it needs enough rows
+// to pay for each column's set-up.
+constexpr std::size_t kSmallestStrip = 96 << 10;
+constexpr std::size_t kLargestStrip = 2 << 20;
+constexpr std::size_t kRowsPerStrip = 320;
+constexpr std::size_t kFirstSeamWindow = 8 << 10;
+constexpr std::size_t kLastSeamWindow = 2 << 20;
+constexpr std::size_t kLookPastStop = 2 << 10;
+constexpr std::size_t kShownBytes = 1000;
+
+}  // namespace
+
+void ChunkReader::load(const Cursor& cursor, std::uint64_t offset, std::size_t size) {
+  const std::uint64_t left = cursor.source.end - std::min(offset, cursor.source.end);
+  const auto room = strip_.text.overwrite(std::min<std::uint64_t>(size, left));
+  const std::size_t got = cursor.text.read_at(offset, room);
+  strip_.text.shorten(got);
+  strip_.at_end = got < size || got == left;
+}
+
+std::optional<std::uint64_t> ChunkReader::find_seam(const Cursor& cursor, std::uint64_t nominal) {
+  for (std::size_t size = kFirstSeamWindow; size <= kLastSeamWindow; size *= 4) {
+    load(cursor, nominal, size);
+    const auto start = front_end_->guess_start(strip_.text.text(), strip_.at_end);
+    if (start) return nominal + *start;
+    if (strip_.at_end) break;
+  }
+  return std::nullopt;
+}
+
+// Splits the next strip, which grows until it holds a record, and returns how much of it was taken.
+std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
+  const std::uint64_t at = cursor.piece.end;
+  const std::uint64_t limit = plan_.job.options.record_size_limit();
+  std::size_t size = plan_.job.strip_bytes > 0
+                         ? plan_.job.strip_bytes
+                         : std::clamp(strip_bytes_, kSmallestStrip, kLargestStrip);
+  if (stop - at < size) size = std::min<std::size_t>(size, stop - at + kLookPastStop);
+  strip_.stop = std::min<std::uint64_t>(stop - at, kLargestStrip);
+  strip_.most_rows = rows_left_;
+  while (true) {
+    load(cursor, at, size);
+    strip_.rows.clear();
+    strip_.repaired.clear();
+    strip_.flaws.clear();
+    strip_.skipped = {};
+    const std::size_t taken = strip_.text.text().empty() ? 0 : splitter_->split(strip_);
+    if (taken > 0 || strip_.at_end) return taken;
+    if (size >= limit + kLargestStrip) break;
+    size = std::min<std::uint64_t>(4 * size, limit + kLargestStrip);
+  }
+  strip_.flaws.push_back(oversize_flaw(limit));
+  strip_.flaws.back().end = kShownBytes;
+  strip_.flaws.back().is_fatal = true;
+  return 0;
+}
+
+std::uint64_t ChunkReader::lines_before(const Cursor& cursor, std::size_t offset) {
+  if (plan_.format.is_binary) {
+    const auto rows = std::ranges::lower_bound(strip_.rows, offset, {}, &Strip::Row::begin);
+    return cursor.piece.lines + (rows - strip_.rows.begin());
+  }
+  if (offset < counted_to_) counted_to_ = counted_lines_ = 0;
+  counted_lines_ += count_occurrences(strip_.text.text().substr(counted_to_, offset - counted_to_),
+                                      cursor.source.shape->layout.dialect.line_break());
+  counted_to_ = offset;
+  return cursor.piece.lines + counted_lines_;
+}
+
+void ChunkReader::log(const Cursor& cursor, PendingLog& pending, const Flaw& flaw) {
+  const std::uint64_t base = cursor.piece.end;
+  SourceBytes source = cursor.text.source_of(base + flaw.begin, base + flaw.end);
+  pending.records.push_back({cursor.source.input->name(), lines_before(cursor, flaw.begin),
+                             source.offset, flaw.column, flaw.reason, std::move(source.bytes)});
+  pending.pieces.push_back(&cursor.piece - cursor.chunk.pieces.data());
+}
+
+void ChunkReader::log_flaws(const Cursor& cursor) {
+  std::vector<Flaw>& flaws = strip_.flaws;
+  std::ranges::stable_sort(flaws, {}, &Flaw::begin);
+  flaws.erase(std::ranges::unique(flaws, {}, &Flaw::begin).begin(), flaws.end());
+  cursor.piece.counts.rejected += flaws.size();
+  for (Flaw& flaw : flaws) {
+    const bool refuses = flaw.is_fatal || (plan_.job.rejects == nullptr && !setup_.is_sample);
+    if (refuses || cursor.chunk.part) log(cursor, cursor.chunk.rejects, flaw);
+    if (!refuses) continue;
+    // The message shows the record as text, whatever its encoding was.
+    std::string& shown = cursor.chunk.rejects.records.back().bytes;
+    const std::string_view text = strip_.text.text().substr(flaw.begin, flaw.end - flaw.begin);
+    shown = text.substr(0, kShownBytes);
+    if (!flaw.is_fatal) {
+      flaw.advice += flaw.advice.empty() ? "" : " ";
+      flaw.advice += "To set bad records aside and load the rest, use --rejects FILE.";
+    }
+    cursor.chunk.refusal = flaw.advice;
+    return;
+  }
+}
+
+// Counts and logs what became of the strip's first `size` bytes.
+void ChunkReader::account(const Cursor& cursor, std::size_t size) {
+  Piece& piece = cursor.piece;
+  const std::vector<bool>& is_bad = converter_.bad_rows();
+  const std::size_t loaded = strip_.rows.size() - std::ranges::count(is_bad, true);
+  counted_to_ = counted_lines_ = 0;
+  log_flaws(cursor);
+  const bool lists_repairs = plan_.job.repairs != nullptr && cursor.chunk.part;
+  if (is_bad.empty() && !lists_repairs) {
+    piece.counts.repaired += strip_.repaired.size();
+  } else {
+    for (const auto [row, repairs] : strip_.repaired) {
+      if (!is_bad.empty() && is_bad[row]) continue;
+      ++piece.counts.repaired;
+      if (!lists_repairs) continue;
+      log(cursor, cursor.chunk.repairs,
+          {strip_.rows[row].begin, strip_.rows[row].end, describe_repairs(repairs)});
+    }
+  }
+  const std::uint64_t lines = lines_before(cursor, size);
+  if (plan_.job.options.provenance && cursor.chunk.part) {
+    const bool is_one_a_line = lines - piece.lines == strip_.rows.size() && !strip_.at_end;
+    for (std::size_t row = 0; row < strip_.rows.size(); ++row) {
+      if (!is_bad.empty() && is_bad[row]) continue;
+      cursor.chunk.row_lines.push_back(static_cast<std::int64_t>(
+          is_one_a_line ? piece.lines + row : lines_before(cursor, strip_.rows[row].begin)));
+    }
+  }
+  piece.lines = lines;
+  piece.counts += strip_.skipped;
+  piece.counts.loaded += loaded;
+  rows_left_ -= loaded;
+}
+
+void ChunkReader::flush(Chunk& chunk) {
+  batch_text_ = 0;
+  if (!chunk.part || converter_.rows() == 0) return;
+  const auto rows = static_cast<std::int64_t>(converter_.rows());
+  auto batch = arrow::RecordBatch::Make(setup_.schema, rows, converter_.finish_batch());
+  if (converter_.is_stale()) return;
+  if (plan_.job.options.provenance) {
+    chunk.held_batches.push_back(std::move(batch));
+  } else {
+    chunk.part->append(batch);
+  }
+}
+
+bool ChunkReader::is_done(const Cursor& cursor) const {
+  return met_end_ || rows_left_ == 0 || cursor.chunk.refusal;
+}
+
+void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
+  while (cursor.piece.end < stop && !is_done(cursor)) {
+    if (plan_.job.control != nullptr) plan_.job.control->throw_if_cancelled();
+    const auto witness = setup_.witnesses.upper_bound({cursor.piece.source, cursor.piece.end});
+    const bool has_witness =
+        witness != setup_.witnesses.end() && witness->first == cursor.piece.source;
+    const std::size_t size =
+        split_next(cursor, has_witness ? std::min(stop, witness->second) : stop);
+    if (has_witness && cursor.piece.end + size > witness->second) {
+      cursor.chunk.passed_a_witness = true;
+    }
+    met_end_ = strip_.at_end && size == strip_.text.text().size();
+    if (!strip_.rows.empty()) strip_bytes_ = size / strip_.rows.size() * kRowsPerStrip;
+
+    // A batch takes in a short remainder, so that no tiny batch follows it.
+    const std::uint64_t to_come = batch_text_ + chunk_text_;
+    const std::uint64_t expected =
+        to_come / 3 * 2 < setup_.batch_bytes ? to_come : setup_.batch_bytes + size;
+    batch_text_ += size;
+    chunk_text_ -= std::min<std::uint64_t>(chunk_text_, size);
+    const double growth =
+        static_cast<double>(std::max(expected, batch_text_)) / static_cast<double>(batch_text_ + 1);
+    converter_.convert(strip_, size, *splitter_, *cursor.source.shape, growth);
+    account(cursor, size);
+    cursor.piece.end += size;
+    if (batch_text_ >= setup_.batch_bytes && to_come / 3 * 2 >= setup_.batch_bytes) {
+      flush(cursor.chunk);
+    }
+  }
+}
+
+void ChunkReader::read_piece(const Cursor& cursor) {
+  Piece& piece = cursor.piece;
+  if (front_end_ != cursor.source.shape->front_end.get()) {
+    front_end_ = cursor.source.shape->front_end.get();
+    splitter_ = front_end_->new_splitter();
+  }
+  if (!piece.begin) piece.begin = find_seam(cursor, piece.nominal_begin);
+  if (!piece.begin) return;
+  piece.end = *piece.begin;
+  met_end_ = false;
+  read_until(cursor, piece.nominal_end);
+  if (!is_done(cursor) && !setup_.is_sample && piece.nominal_end < cursor.source.end) {
+    read_until(cursor, find_seam(cursor, piece.nominal_end).value_or(0));
+  }
+  piece.stored_end = cursor.text.stored_bytes_before(piece.end);
+}
+
+void ChunkReader::read(Chunk& chunk) {
+  converter_.reset(chunk.part != nullptr);
+  batch_text_ = chunk_text_ = 0;
+  rows_left_ = chunk.most_rows;
+  for (const Piece& piece : chunk.pieces) chunk_text_ += piece.nominal_end - piece.nominal_begin;
+  for (Piece& piece : chunk.pieces) {
+    const Source& source = plan_.sources[piece.source];
+    const std::shared_ptr<Text> text =
+        piece.text ? piece.text : plan_.open(source, setup_.may_reopen);
+    read_piece({chunk, piece, source, *text});
+    if (!piece.begin || chunk.refusal) break;
+  }
+  if (!chunk.refusal) flush(chunk);
+  chunk.evidence = converter_.evidence();
+  chunk.is_stale = converter_.is_stale();
+}
+
+}  // namespace cleave

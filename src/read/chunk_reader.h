@@ -1,0 +1,81 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "read/chunk.h"
+#include "read/converter.h"
+#include "read/plan.h"
+#include "read/typing.h"
+
+namespace cleave {
+
+/// Places, as source and offset, where a sample guessed that a record starts and learned something
+/// from there. A pass checks the guess, since the sample's evidence is void otherwise.
+using Witnesses = std::set<std::pair<std::size_t, std::uint64_t>>;
+
+/// What all chunks of one pass have in common.
+struct PassSetup {
+  const Plan& plan;
+  const Typing& typing;
+  const Witnesses& witnesses;
+  std::shared_ptr<arrow::Schema> schema;
+  std::size_t batch_bytes = SIZE_MAX;
+  bool is_sample = false;  ///< Bad records are passed over.
+  bool may_reopen = true;
+};
+
+/// Takes a chunk from bytes to its part, a strip at a time. One per thread.
+class ChunkReader {
+ public:
+  explicit ChunkReader(const PassSetup& setup)
+      : setup_(setup), plan_(setup.plan), converter_(setup.plan, setup.typing) {}
+
+  /// Fills in `chunk`. Stops at a piece whose start it cannot guess, and at a refusal.
+  void read(Chunk& chunk);
+
+ private:
+  /// The piece at hand.
+  struct Cursor {
+    Chunk& chunk;
+    Piece& piece;
+    const Source& source;
+    Text& text;
+  };
+
+  void read_piece(const Cursor& cursor);
+  std::optional<std::uint64_t> find_seam(const Cursor& cursor, std::uint64_t nominal);
+  void read_until(const Cursor& cursor, std::uint64_t stop);
+  void load(const Cursor& cursor, std::uint64_t offset, std::size_t size);
+  std::size_t split_next(const Cursor& cursor, std::uint64_t stop);
+  void account(const Cursor& cursor, std::size_t size);
+  void log_flaws(const Cursor& cursor);
+  void log(const Cursor& cursor, PendingLog& pending, const Flaw& flaw);
+  std::uint64_t lines_before(const Cursor& cursor, std::size_t offset);
+  void flush(Chunk& chunk);
+  [[nodiscard]] bool is_done(const Cursor& cursor) const;
+
+  const PassSetup& setup_;
+  const Plan& plan_;
+  Converter converter_;
+  const FrontEnd* front_end_ = nullptr;
+  std::unique_ptr<Splitter> splitter_;
+  Strip strip_;
+  std::size_t strip_bytes_ = 0;
+
+  std::uint64_t batch_text_ = 0;  // Bytes of text in the batch so far.
+  std::uint64_t chunk_text_ = 0;  // About as many are left in the chunk.
+  std::uint64_t rows_left_ = 0;
+  bool met_end_ = false;
+  // How far lines were counted in the strip, and how many.
+  std::size_t counted_to_ = 0;
+  std::uint64_t counted_lines_ = 0;
+};
+
+}  // namespace cleave

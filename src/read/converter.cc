@@ -1,0 +1,230 @@
+#include "read/converter.h"
+
+#include <arrow/array/data.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "column/types.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kNoColumn = SIZE_MAX;
+
+bool is_text(const Reading& reading) {
+  return reading.type->id() == arrow::Type::STRING || reading.type->id() == arrow::Type::BINARY;
+}
+
+std::string advice_for(const arrow::DataType& type) {
+  std::string advice = "If it stands for no value, name it with --null; ";
+  if (type.id() == arrow::Type::DATE32) {
+    advice += "if it is another spelling, use --date-format or --date-order; ";
+  } else if (type.id() == arrow::Type::TIMESTAMP) {
+    advice += "if it is another spelling, use --timestamp-format, --date-order or --timezone; ";
+  } else if (type.num_fields() > 0) {
+    advice += "check --item-delimiter and --key-delimiter; ";
+  } else if (type.id() != arrow::Type::BOOL) {
+    advice += "if it is another spelling, use --decimal or --thousands; ";
+  }
+  return advice + "or declare a wider type.";
+}
+
+}  // namespace
+
+Converter::Converter(const Plan& plan, const Typing& typing) : plan_(plan), typing_(typing) {
+  for (std::size_t column = 0; column < plan.columns.size(); ++column) {
+    const Reading& reading = typing.verdicts[column].reading;
+    builders_.push_back(make_builder(reading));
+    const bool can_fail = reading.declared && reading.type->id() != arrow::Type::STRING;
+    (can_fail || !plan.columns[column].nullable ? checked_ : unchecked_).push_back(column);
+  }
+}
+
+void Converter::reset(bool keeps_values) {
+  for (const auto& builder : builders_) builder->truncate(0);
+  keeps_values_ = keeps_values;
+  rows_ = 0;
+  evidence_ = typing_.evidence;
+  is_stale_ = false;
+}
+
+std::vector<std::shared_ptr<arrow::ArrayData>> Converter::finish_batch() {
+  std::vector<std::shared_ptr<arrow::ArrayData>> arrays;
+  arrays.reserve(builders_.size());
+  for (const auto& builder : builders_) arrays.push_back(builder->finish());
+  rows_ = 0;
+  return arrays;
+}
+
+void Converter::reject(const Work& work, std::size_t row, std::size_t column, std::string reason,
+                       std::string advice) {
+  const Strip::Row& place = work.strip.rows[row];
+  work.strip.flaws.push_back({place.begin, place.end, std::move(reason), std::move(advice),
+                              column == kNoColumn ? "" : plan_.priors[column].name});
+  newly_bad_.push_back(row);
+}
+
+void Converter::settle_rows(const Work& work) {
+  if (newly_bad_.empty()) return;
+  is_bad_.resize(work.strip.rows.size());
+  for (const std::size_t row : newly_bad_) is_bad_[row] = true;
+  newly_bad_.clear();
+  good_rows_.clear();
+  for (std::uint32_t row = 0; row < is_bad_.size(); ++row) {
+    if (!is_bad_[row]) good_rows_.push_back(row);
+  }
+}
+
+void Converter::reject_oversize(const Work& work) {
+  const std::uint64_t limit = plan_.job.options.record_size_limit();
+  for (std::size_t row = 0; work.strip.text.text().size() > limit && row < work.strip.rows.size();
+       ++row) {
+    if (work.strip.rows[row].end - work.strip.rows[row].begin <= limit) continue;
+    Flaw flaw = oversize_flaw(limit);
+    reject(work, row, kNoColumn, std::move(flaw.reason), std::move(flaw.advice));
+  }
+}
+
+void Converter::reject_invalid_text(const Work& work, std::string_view text) {
+  if (work.shape.front_end->splits_between_characters() && is_utf8(text)) return;
+  const std::string& encoding = plan_.job.options.in.encoding;
+  for (std::size_t column = 0; column < builders_.size(); ++column) {
+    const ColumnPrior& prior = plan_.priors[column];
+    if (prior.declared && prior.declared->id() == arrow::Type::BINARY) continue;
+    fetch_all(work, column);
+    for (std::size_t row = 0; row < cells_.count; ++row) {
+      if (is_utf8(cells_[row])) continue;
+      reject(work, row, column,
+             fmt::format("column '{}' has bytes that are not valid {}", visible(prior.name),
+                         encoding.empty() ? "UTF-8" : encoding),
+             "Name the file's encoding with --encoding, such as gbk, cp1252 or latin1.");
+    }
+  }
+}
+
+void Converter::fetch_all(const Work& work, std::size_t column) {
+  work.strip.text.clear_scratch();
+  cells_.text = &work.strip.text;
+  cells_.resize(work.strip.rows.size());
+  if (const auto& field = work.shape.fields[column]) {
+    work.splitter.fetch(work.strip, *field, cells_);
+  } else {
+    std::fill_n(cells_.begins.begin(), cells_.count, 0);
+    std::fill_n(cells_.sizes.begin(), cells_.count, 0);
+  }
+}
+
+void Converter::clean(const Cleaner& cleaner) {
+  for (std::size_t row = 0; row < cells_.count; ++row) {
+    std::optional<std::string_view> value =
+        cleaner.clean(cells_.is_null(row) ? std::nullopt : std::optional(cells_[row]), scratch_);
+    if (!value) {
+      cells_.sizes[row] = 0;
+      continue;
+    }
+    if (!cells_.text->contains(*value)) {
+      const std::uint32_t offset = cells_.text->stash(*value);
+      value = {cells_.text->data() + offset, value->size()};
+    }
+    cells_.set(row, *value, true);
+  }
+}
+
+// Leaves in `cells_` the column's text in the good rows: trimmed, with nulls marked, and cleaned.
+void Converter::prepare(const Work& work, std::size_t column) {
+  fetch_all(work, column);
+  if (!is_bad_.empty()) {
+    for (std::size_t cell = 0; cell < good_rows_.size(); ++cell) {
+      cells_.begins[cell] = cells_.begins[good_rows_[cell]];
+      cells_.sizes[cell] = cells_.sizes[good_rows_[cell]];
+    }
+    cells_.resize(good_rows_.size());
+  }
+  for (std::size_t row = 0; plan_.job.options.trim && row < cells_.count; ++row) {
+    if (!cells_.is_literal(row)) cells_.set(row, trim(cells_[row]));
+  }
+  const ColumnPlan& rules = plan_.columns[column];
+  // Quotes make a null marker text, but only in a column that can hold text.
+  const std::uint32_t ignored = is_text(typing_.verdicts[column].reading) ? 0 : Cells::kLiteral;
+  for (const std::string& marker : rules.nulls) {
+    if (marker.starts_with('\\') && !work.has_backslash) continue;
+    for (std::size_t row = 0; row < cells_.count; ++row) {
+      // One test of size and first byte together mispredicts less than one of each.
+      const char first = cells_.text->data()[cells_.begins[row]];
+      const std::size_t differs =
+          ((cells_.sizes[row] & ~ignored) ^ marker.size()) | (first ^ marker[0]);
+      if (differs == 0 && cells_[row] == marker) cells_.sizes[row] = 0;
+    }
+  }
+  if (rules.cleaner) clean(*rules.cleaner);
+}
+
+void Converter::handle_misfit(const Work& work, std::size_t column, std::size_t cell) {
+  const ColumnPrior& prior = plan_.priors[column];
+  const std::string_view text = cells_[cell];
+  if (prior.declared) {
+    Evidence probe = typing_.evidence[column];
+    if (!typing_.is_final) probe.add(prior, text);
+    if (probe == typing_.evidence[column]) {
+      return reject(work, row_of(cell), column,
+                    fmt::format("column '{}' is declared {}, which cannot hold '{}'",
+                                visible(prior.name), type_name(*prior.declared), visible(text, 60)),
+                    advice_for(*prior.declared));
+    }
+  }
+  evidence_[column].add(prior, text);
+  is_stale_ = true;
+}
+
+void Converter::reject_nulls(const Work& work, std::size_t column) {
+  const bool has_null_words = !is_text(typing_.verdicts[column].reading);
+  for (std::size_t cell = 0; cell < cells_.count; ++cell) {
+    if (!cells_.is_null(cell) && !(has_null_words && is_null_word(trim(cells_[cell])))) continue;
+    reject(work, row_of(cell), column,
+           fmt::format("column '{}' has no value, and is not nullable",
+                       visible(plan_.priors[column].name)),
+           "");
+  }
+}
+
+void Converter::append(const Work& work, std::size_t column) {
+  const Verdict& verdict = typing_.verdicts[column];
+  const ColumnPlan& rules = plan_.columns[column];
+  const bool builds = keeps_values_ || verdict.reading.type->id() != arrow::Type::STRING;
+  const bool watches = verdict.is_open && evidence_[column].candidates != 0;
+  if (!builds && !watches && rules.nullable) return;
+  prepare(work, column);
+  if (!rules.nullable) reject_nulls(work, column);
+  for (std::size_t cell = 0; watches && cell < cells_.count; ++cell) {
+    if (!cells_.is_null(cell) && std::ranges::count(rules.nulls, cells_[cell]) == 0) {
+      evidence_[column].add(plan_.priors[column], cells_[cell]);
+    }
+  }
+  if (!builds) return;
+  misfits_.clear();
+  builders_[column]->truncate(keeps_values_ ? rows_ : 0);
+  builders_[column]->append(cells_, keeps_values_ ? work.growth : 1, misfits_);
+  for (const std::uint32_t cell : misfits_) handle_misfit(work, column, cell);
+}
+
+void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
+                        double growth) {
+  const std::string_view text = strip.text.text().substr(0, size);
+  const Work work{strip, splitter, shape, growth, text.find('\\') != std::string_view::npos};
+  is_bad_.clear();
+  if (strip.rows.empty()) return;
+  reject_oversize(work);
+  reject_invalid_text(work, text);
+  // A bad record must leave neither values nor evidence, so the columns that can make one go
+  // first, and go again without it.
+  do {
+    settle_rows(work);
+    for (const std::size_t column : checked_) append(work, column);
+  } while (!newly_bad_.empty());
+  for (const std::size_t column : unchecked_) append(work, column);
+  rows_ += is_bad_.empty() ? strip.rows.size() : good_rows_.size();
+}
+
+}  // namespace cleave

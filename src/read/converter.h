@@ -1,0 +1,86 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "column/builder.h"
+#include "read/front_end.h"
+#include "read/plan.h"
+#include "read/typing.h"
+
+namespace cleave {
+
+/// Converts strips to columns, and gathers evidence from the values that surprise it. One per
+/// thread.
+class Converter {
+ public:
+  Converter(const Plan& plan, const Typing& typing);
+
+  /// Forgets all rows and evidence. With `keeps_values` off, it only checks and gathers.
+  void reset(bool keeps_values);
+
+  /// Appends the rows of the first `size` bytes of `strip`, and adds those that turn out bad to its
+  /// flaws. `growth` is by what factor the batch is expected to grow yet.
+  void convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
+               double growth);
+
+  /// Which of the last strip's rows turned out bad. Empty if none did.
+  [[nodiscard]] const std::vector<bool>& bad_rows() const { return is_bad_; }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  std::vector<std::shared_ptr<arrow::ArrayData>> finish_batch();
+
+  [[nodiscard]] const std::vector<Evidence>& evidence() const { return evidence_; }
+
+  /// A value needs another reading than the assumed one, so the rows so far are of no use.
+  [[nodiscard]] bool is_stale() const { return is_stale_; }
+
+ private:
+  /// The strip at hand.
+  struct Work {
+    Strip& strip;
+    Splitter& splitter;
+    const Shape& shape;
+    double growth;
+    bool has_backslash;
+  };
+
+  void reject_oversize(const Work& work);
+  void reject_invalid_text(const Work& work, std::string_view text);
+  void reject(const Work& work, std::size_t row, std::size_t column, std::string reason,
+              std::string advice);
+  void fetch_all(const Work& work, std::size_t column);
+  void prepare(const Work& work, std::size_t column);
+  void clean(const Cleaner& cleaner);
+  void append(const Work& work, std::size_t column);
+  void handle_misfit(const Work& work, std::size_t column, std::size_t cell);
+  void reject_nulls(const Work& work, std::size_t column);
+  void settle_rows(const Work& work);
+  [[nodiscard]] std::size_t row_of(std::size_t cell) const {
+    return is_bad_.empty() ? cell : good_rows_[cell];
+  }
+
+  const Plan& plan_;
+  const Typing& typing_;
+  std::vector<std::unique_ptr<ColumnBuilder>> builders_;
+  std::vector<std::size_t> checked_;  // Columns whose values can make a record bad.
+  std::vector<std::size_t> unchecked_;
+  bool keeps_values_ = true;
+  std::size_t rows_ = 0;
+  std::vector<Evidence> evidence_;
+  bool is_stale_ = false;
+
+  Cells cells_;
+  std::vector<std::uint32_t> misfits_;
+  std::vector<std::size_t> newly_bad_;
+  std::vector<bool> is_bad_;
+  std::vector<std::uint32_t> good_rows_;  // Only if some are bad.
+  std::string scratch_;
+};
+
+}  // namespace cleave

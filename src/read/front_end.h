@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/layout.h"
+#include "core/options.h"
+#include "io/text.h"
+#include "repair/field_test.h"
+#include "scan/cells.h"
+#include "scan/padded_text.h"
+
+namespace cleave {
+
+/// A bad record, at these offsets of its strip's text.
+struct Flaw {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string reason;  ///< "the record has 4 fields, but the header has 3"
+  std::string advice;  ///< Sentences on what to try, other than `--rejects`.
+  std::string column;
+  bool is_fatal = false;  ///< Nothing after it can be read, so it cannot be set aside.
+};
+
+/// The flaw of a record of more than `limit` bytes.
+Flaw oversize_flaw(std::uint64_t limit);
+
+/// A cache-sized stretch of text, split into records.
+struct Strip {
+  struct Row {
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;  ///< Before the record end.
+  };
+  struct RepairedRow {
+    std::uint32_t row = 0;
+    std::uint8_t repairs = 0;  ///< Bits of `Repair`.
+  };
+
+  PaddedText text;
+  bool at_end = false;        ///< Nothing follows `text`.
+  std::size_t stop = 0;       ///< Records that start here or later are not wanted.
+  std::size_t most_rows = 0;  ///< Nor is anything after this many rows.
+
+  std::vector<Row> rows;
+  std::vector<RepairedRow> repaired;
+  std::vector<Flaw> flaws;
+  Counts skipped;
+};
+
+/// Finds records and fields in one input format. Each thread has its own.
+class Splitter {
+ public:
+  virtual ~Splitter() = default;
+
+  /// Fills `strip`, whose results start empty and whose text starts at a record, and returns where
+  /// the first record that it did not take starts. Returning 0 asks for more text.
+  virtual std::size_t split(Strip& strip) = 0;
+
+  /// Sets `cells`, which has one cell for each of the strip's rows, to field `field` of those rows.
+  virtual void fetch(const Strip& strip, std::size_t field, Cells& cells) = 0;
+};
+
+/// An input format, set up for one layout. Immutable, so threads share one.
+class FrontEnd {
+ public:
+  virtual ~FrontEnd() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<Splitter> new_splitter() const = 0;
+
+  /// The likeliest start of a record in `text`, which starts anywhere, or none if it needs more
+  /// text. A wrong guess costs only time.
+  [[nodiscard]] virtual std::optional<std::size_t> guess_start(std::string_view text,
+                                                               bool at_end) const = 0;
+
+  /// Whether fields are valid UTF-8 wherever the text around them is.
+  [[nodiscard]] virtual bool splits_between_characters() const { return true; }
+};
+
+/// What a front end is made from. The references last only for the call.
+struct FrontEndSetup {
+  const Layout& layout;
+  const Options& options;
+  Text& text;
+  std::uint64_t end;
+  /// For each field whose type is declared, its test.
+  std::vector<std::optional<FieldTest>> declared_tests;
+};
+
+struct InputFormat {
+  /// Not decoded. With no lines, a record's `line` is its number among the records.
+  bool is_binary = false;
+  Layout (*find_layout)(Text& text, std::uint64_t end, const Options& options);
+  std::unique_ptr<FrontEnd> (*open)(const FrontEndSetup& setup);
+};
+
+/// The format that `options` asks for. Each is declared below and chosen in front_end.cc.
+InputFormat input_format(const Options& options);
+
+InputFormat delimited_format();
+
+}  // namespace cleave

@@ -1,0 +1,186 @@
+#include "read/pass.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <atomic>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "read/chunker.h"
+#include "read/provenance.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kShownCharacters = 200;
+
+class Pass {
+ public:
+  Pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink)
+      : plan_(plan),
+        sink_(sink),
+        budget_(make_budget(plan, sink == nullptr ? SinkNeeds() : sink->needs())),
+        setup_{plan,  typing,          witnesses, typing.schema(plan), budget_.batch_bytes,
+               false, !typing.is_final},
+        schema_(plan.job.options.provenance ? with_provenance(*setup_.schema) : setup_.schema),
+        chunker_(plan, budget_.chunk_bytes, setup_.may_reopen),
+        chunks_(budget_.window),
+        readers_(budget_.threads),
+        is_live_(sink != nullptr),
+        rows_left_(plan.job.options.limit.value_or(UINT64_MAX)),
+        result_{typing.evidence} {
+    for (const Source& source : plan.sources) {
+      result_.extents.push_back({source.begin, false, source.begin, source.skipped});
+    }
+  }
+
+  PassResult run() {
+    if (sink_ != nullptr) sink_->start(schema_);
+    const auto stage = [this](bool ordered, void (Pass::*step)(Chunk&, unsigned)) {
+      return Stage{ordered, [=, this](std::uint64_t item, unsigned worker) {
+                     (this->*step)(chunks_[item % chunks_.size()], worker);
+                   }};
+    };
+    const std::array stages{stage(false, &Pass::read), stage(true, &Pass::accept),
+                            stage(false, &Pass::seal), stage(true, &Pass::commit),
+                            stage(false, &Pass::store)};
+    const auto admit = [this](std::uint64_t item) {
+      Chunk& chunk = chunks_[item % chunks_.size()];
+      if (plan_.job.options.limit) chunk.most_rows = rows_left_;
+      if (chunk.most_rows > 0) chunk.pieces = chunker_.next();
+      return !chunk.pieces.empty();
+    };
+    result_.times = run_pipeline(budget_.threads, budget_.window, admit, stages);
+    return std::move(result_);
+  }
+
+ private:
+  void read(Chunk& chunk, unsigned worker) {
+    if (!readers_[worker]) readers_[worker] = std::make_unique<ChunkReader>(setup_);
+    if (is_live_) chunk.part = sink_->new_part();
+    try {
+      readers_[worker]->read(chunk);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
+      chunk.failure = std::current_exception();
+    }
+  }
+
+  /// A piece stands only if it starts, to the byte, where the one before it ended.
+  void redo_if_misplaced(Chunk& chunk, unsigned worker) {
+    const Piece first = chunk.pieces[0];
+    const std::uint64_t true_begin = result_.extents[first.source].end;
+    if (first.begin == true_begin) return;
+    const bool is_past_end =
+        first.begin && first.end == first.begin && first.text->size() == true_begin;
+    if (is_past_end) {
+      chunk.pieces[0].end = true_begin;
+      return;
+    }
+    chunk = {{{first.source, first.nominal_begin, first.nominal_end, first.text, true_begin}},
+             chunk.most_rows};
+    read(chunk, worker);
+  }
+
+  void accept(Chunk& chunk, unsigned worker) {
+    redo_if_misplaced(chunk, worker);
+    if (chunk.failure) std::rethrow_exception(chunk.failure);
+    for (Piece& piece : chunk.pieces) advance(piece);
+    for (PendingLog* log : {&chunk.rejects, &chunk.repairs}) {
+      for (std::size_t at = 0; at < log->records.size(); ++at) {
+        log->records[at].line += chunk.pieces[log->pieces[at]].first_line;
+      }
+    }
+    weigh(chunk);
+    // A false sample may have chosen the spelling that this record misses.
+    if (chunk.refusal && !result_.passed_a_witness)
+      refuse(chunk.rejects.records.back(), *chunk.refusal);
+    if (!is_live_) chunk.part.reset();
+  }
+
+  void advance(Piece& piece) {
+    const Source& source = plan_.sources[piece.source];
+    if (piece.source != source_ || next_line_ == 0) {
+      source_ = piece.source;
+      next_line_ = source.first_line;
+      stored_ = 0;
+    }
+    piece.first_line = std::exchange(next_line_, next_line_ + piece.lines);
+    Extent& extent = result_.extents[piece.source];
+    extent.end = std::max(extent.end, piece.end);
+    extent.counts += piece.counts;
+    if (plan_.job.options.limit) rows_left_ -= piece.counts.loaded;
+    if (piece.text) piece.text->release(std::min(piece.end, piece.nominal_end));
+    if (plan_.job.control != nullptr && piece.stored_end > stored_) {
+      plan_.job.control->bytes_done += piece.stored_end - std::exchange(stored_, piece.stored_end);
+    }
+  }
+
+  void weigh(const Chunk& chunk) {
+    bool holds = !chunk.is_stale && !chunk.passed_a_witness;
+    if (chunk.evidence != setup_.typing.evidence) {
+      const std::vector<Evidence> before = result_.evidence;
+      merge_evidence(plan_, result_.evidence, chunk.evidence);
+      holds = holds && (result_.evidence == before ||
+                        Typing(plan_, result_.evidence).reads_like(setup_.typing));
+    }
+    result_.passed_a_witness = result_.passed_a_witness || chunk.passed_a_witness;
+    if (!holds) is_live_ = result_.types_held = false;
+  }
+
+  [[noreturn]] void refuse(const LoggedRecord& record, const std::string& advice) const {
+    const std::string place = plan_.format.is_binary
+                                  ? fmt::format("record {} at byte {}", record.line, record.offset)
+                                  : fmt::format("line {}", record.line);
+    throw Error(ErrorKind::kData,
+                fmt::format("{}, {}: {}\n  {}\n{}", visible(record.file), place, record.reason,
+                            visible(record.bytes, kShownCharacters), advice),
+                {std::string(record.file), record.line, record.column});
+  }
+
+  void seal(Chunk& chunk, unsigned /*worker*/) {
+    if (!chunk.part) return;
+    if (!chunk.held_batches.empty()) release_held_batches(plan_, schema_, chunk);
+    chunk.part->seal();
+  }
+
+  void commit(Chunk& chunk, unsigned /*worker*/) {
+    if (!chunk.part) return;
+    if (!chunk.rejects.records.empty()) plan_.job.rejects->add(chunk.rejects.records);
+    if (!chunk.repairs.records.empty()) plan_.job.repairs->add(chunk.repairs.records);
+    chunk.part->commit();
+  }
+
+  void store(Chunk& chunk, unsigned /*worker*/) {
+    if (chunk.part) chunk.part->store();
+    chunk = {};
+  }
+
+  const Plan& plan_;
+  Sink* const sink_;
+  const Budget budget_;
+  const PassSetup setup_;
+  const std::shared_ptr<arrow::Schema> schema_;
+  Chunker chunker_;
+  std::vector<Chunk> chunks_;
+  std::vector<std::unique_ptr<ChunkReader>> readers_;
+  std::atomic<bool> is_live_;  // Whether values are still wanted.
+
+  // Only `accept` changes these.
+  std::uint64_t rows_left_;
+  std::size_t source_ = 0;
+  std::uint64_t next_line_ = 0;
+  std::uint64_t stored_ = 0;
+  PassResult result_;
+};
+
+}  // namespace
+
+PassResult run_pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses,
+                    Sink* sink) {
+  return Pass(plan, typing, witnesses, sink).run();
+}
+
+}  // namespace cleave

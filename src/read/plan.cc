@@ -1,0 +1,228 @@
+#include "read/plan.h"
+
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "column/types.h"
+#include "core/error.h"
+#include "core/strings.h"
+#include "read/names.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kMostRemarks = 12;
+
+void add_remark(std::vector<std::string>& remarks, const std::string& remark) {
+  if (remarks.size() < kMostRemarks && std::ranges::count(remarks, remark) == 0) {
+    remarks.push_back(remark);
+  }
+}
+
+std::vector<ColumnRules> declared_rules(const ReadJob& job) {
+  if (!job.columns.empty()) return job.columns;
+  std::vector<ColumnRules> rules;
+  std::unordered_set<std::string> names;
+  for (DeclaredColumn& column : parse_schema(job.options.schema)) {
+    if (!names.insert(column.name).second) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("--schema names '{}' twice", visible(column.name)));
+    }
+    rules.push_back({std::move(column.name), std::move(column.type)});
+  }
+  return rules;
+}
+
+/// Names the fields of a file without a header from the schema, unless that uses `column_N`.
+/// Returns whether it did.
+bool name_by_position(Layout& layout, const std::vector<ColumnRules>& rules,
+                      const Options& options) {
+  const NameIndex made_up(layout.names);
+  const auto is_made_up = [&](const ColumnRules& rule) {
+    return made_up.find(rule.name).has_value();
+  };
+  if (layout.has_header || layout.names.empty() || !layout.names[0].starts_with("column_") ||
+      std::ranges::all_of(rules, is_made_up)) {
+    return false;
+  }
+  // Where records have surplus fields, only the schema tells how many columns there are.
+  if (rules.size() > layout.names.size() || !options.absorb.empty()) {
+    layout.names.resize(rules.size());
+  }
+  for (std::size_t at = 0; at < rules.size(); ++at) layout.names[at] = rules[at].name;
+  return true;
+}
+
+class Planner {
+ public:
+  explicit Planner(Plan& plan)
+      : plan_(plan),
+        options_(plan.job.options),
+        rules_(declared_rules(plan.job)),
+        settings_(std::make_shared<const ValueSettings>(ValueSettings::from(options_))) {}
+
+  void run() {
+    find_sources(plan_);
+    std::unordered_set<const Shape*> seen;
+    std::vector<const Source*> first_users;
+    for (const Source& source : plan_.sources) {
+      Layout& layout = source.shape->layout;
+      if (seen.insert(source.shape.get()).second && !layout.names.empty()) {
+        const bool is_named = name_by_position(layout, rules_, options_);
+        if (first_users.empty()) {
+          plan_.has_made_up_names =
+              !layout.has_header && !is_named && layout.names[0] == "column_1";
+        }
+        first_users.push_back(&source);
+      }
+      if (plan_.job.inspect) plan_.job.inspect(*source.input, layout);
+    }
+    for (const Source* source : first_users) match_names(*source, *first_users[0]);
+    if (first_users.empty()) {
+      for (const ColumnRules& rule : rules_) all_.add(rule.name);
+    }
+    describe_columns();
+    const std::vector<std::size_t> chosen = choose_columns();
+    for (const Source* source : first_users) open_shape(*source, chosen);
+  }
+
+ private:
+  /// Adds the columns of `source` to those of the files before it. For now its `fields` holds, for
+  /// each field, the column among all.
+  void match_names(const Source& source, const Source& first) {
+    Shape& shape = *source.shape;
+    const std::size_t known = all_.names().size();
+    std::vector<bool> is_taken(known);
+    for (const std::string& name : shape.layout.names) {
+      const std::optional<std::size_t> column = all_.find(name);
+      const bool is_new = !column || *column >= known || is_taken[*column];
+      shape.fields.emplace_back(is_new ? all_.add(name) : *column);
+      if (!is_new) is_taken[*column] = true;
+    }
+    const bool is_unnamed = !shape.layout.has_header || !first.shape->layout.has_header;
+    const auto shared = static_cast<std::size_t>(std::ranges::count(is_taken, true));
+    const bool differs = shared < known || shared < shape.fields.size();
+    if (known > 0 && (shared == 0 || (is_unnamed && differs && !options_.pad))) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("the columns of {} cannot be matched by name with those of {}. If "
+                              "the files have no header, use --header-rows 0; if they hold "
+                              "different tables, read them apart.",
+                              visible(source.input->name()), visible(first.input->name())),
+                  {source.input->name()});
+    }
+    for (const std::string& said : shape.layout.assumptions) add_remark(plan_.assumptions, said);
+    for (const std::string& said : shape.layout.notes) add_remark(plan_.notes, said);
+  }
+
+  void describe_columns() {
+    // `--null price=-1` is for one column, if there is one of that name.
+    std::vector<std::string> shared_nulls;
+    columns_.resize(all_.names().size());
+    for (const std::string& marker : options_.in.expanded().nulls) {
+      const std::size_t cut = marker.find('=');
+      const auto column =
+          cut == std::string::npos ? std::nullopt : all_.find(marker.substr(0, cut));
+      column ? columns_[*column].nulls.push_back(marker.substr(cut + 1))
+             : shared_nulls.push_back(marker);
+    }
+    if (shared_nulls.empty() && !plan_.format.is_binary) shared_nulls.emplace_back("\\N");
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+      priors_.push_back({all_.names()[at], options_.all_text ? arrow::utf8() : nullptr, settings_});
+      columns_[at].nulls.insert(columns_[at].nulls.end(), shared_nulls.begin(), shared_nulls.end());
+    }
+    for (const ColumnRules& rule : rules_) apply(rule, all_.require(rule.name, "the schema"));
+  }
+
+  void apply(const ColumnRules& rule, std::size_t at) {
+    priors_[at].name = rule.name;
+    if (rule.type) priors_[at].declared = rule.type;
+    if (!rule.format.empty()) {
+      auto settings = std::make_shared<ValueSettings>(*settings_);
+      settings->date_format = settings->timestamp_format =
+          std::make_shared<TimeFormat>(rule.format);
+      priors_[at].settings = std::move(settings);
+    }
+    columns_[at].nulls.insert(columns_[at].nulls.end(), rule.nulls.begin(), rule.nulls.end());
+    columns_[at].cleaner = rule.cleaner;
+    columns_[at].nullable = rule.nullable;
+  }
+
+  std::vector<std::size_t> choose_columns() {
+    std::vector<std::size_t> chosen;
+    for (const std::string& name : options_.columns) {
+      if (all_.names().empty()) break;
+      chosen.push_back(all_.require(name, "--columns"));
+      if (std::ranges::count(chosen, chosen.back()) > 1) {
+        throw Error(ErrorKind::kUsage, fmt::format("--columns names '{}' twice", visible(name)));
+      }
+    }
+    for (std::size_t at = 0; options_.columns.empty() && at < columns_.size(); ++at) {
+      chosen.push_back(at);
+    }
+    for (const std::size_t at : chosen) {
+      plan_.priors.push_back(priors_[at]);
+      plan_.columns.push_back(columns_[at]);
+    }
+    return chosen;
+  }
+
+  [[nodiscard]] std::optional<FieldTest> declared_test(std::size_t column) const {
+    const ColumnPrior& prior = priors_[column];
+    // `--all-text` says how to load a column, not what it holds.
+    const auto is_this = [&](const ColumnRules& rule) {
+      return rule.type && rule.name == prior.name;
+    };
+    const bool needs_tests = options_.rejoin || options_.absorb == "auto";
+    if (!needs_tests || !prior.declared || std::ranges::none_of(rules_, is_this))
+      return std::nullopt;
+    if (!arrow::is_fixed_width(prior.declared->id())) return FieldTest();
+    return [prior, nulls = columns_[column].nulls](std::string_view text) {
+      return is_null_word(trim(text)) || can_hold(prior, trim(text)) ||
+             std::ranges::count(nulls, text) > 0;
+    };
+  }
+
+  void open_shape(const Source& source, const std::vector<std::size_t>& chosen) {
+    Shape& shape = *source.shape;
+    const std::unique_ptr<Text> text = plan_.open(source);
+    FrontEndSetup setup{shape.layout, options_, *text, source.end};
+    std::vector<std::optional<std::size_t>> field_of_column(columns_.size());
+    for (std::size_t field = 0; field < shape.fields.size(); ++field) {
+      const std::size_t column = shape.fields[field].value_or(0);
+      field_of_column[column] = field;
+      setup.declared_tests.push_back(declared_test(column));
+    }
+    shape.front_end = plan_.format.open(setup);
+    shape.fields.clear();
+    for (const std::size_t column : chosen) {
+      shape.fields.push_back(field_of_column[column]);
+      if (field_of_column[column]) continue;
+      add_remark(plan_.notes,
+                 fmt::format("{} has no column '{}', which is null in its rows",
+                             visible(source.input->name()), visible(priors_[column].name)));
+    }
+  }
+
+  Plan& plan_;
+  const Options& options_;
+  const std::vector<ColumnRules> rules_;
+  const std::shared_ptr<const ValueSettings> settings_;
+  // Every column of the inputs, before `--columns` chooses.
+  NameIndex all_;
+  std::vector<ColumnPrior> priors_;
+  std::vector<ColumnPlan> columns_;
+};
+
+}  // namespace
+
+Plan make_plan(const ReadJob& job) {
+  Plan plan{job, input_format(job.options)};
+  Planner(plan).run();
+  return plan;
+}
+
+}  // namespace cleave

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "column/evidence.h"
+#include "read/front_end.h"
+#include "read/reader.h"
+
+namespace cleave {
+
+inline constexpr std::uint64_t kUnknownEnd = UINT64_MAX;
+
+/// What files with the same header share.
+struct Shape {
+  Layout layout;
+  std::unique_ptr<FrontEnd> front_end;  ///< Null for an empty file.
+  /// For each column of the result, its field, if these files have it.
+  std::vector<std::optional<std::size_t>> fields;
+};
+
+/// One input, and the stretch of its text that holds the records to read.
+struct Source {
+  Input* input = nullptr;
+  std::shared_ptr<Shape> shape;
+  std::uint64_t begin = 0;
+  std::uint64_t end = kUnknownEnd;
+  std::uint64_t first_line = 1;  ///< The line at `begin`.
+  bool is_seekable = false;
+  Counts skipped;  ///< Outside that stretch.
+};
+
+/// How a column's text is prepared. Its name and declared type are in its `ColumnPrior`.
+struct ColumnPlan {
+  std::vector<std::string> nulls;
+  std::shared_ptr<const Cleaner> cleaner;
+  bool nullable = true;
+};
+
+/// All that is settled before any record is read.
+struct Plan {
+  const ReadJob& job;
+  InputFormat format;
+  std::vector<Source> sources;
+  std::vector<ColumnPrior> priors;
+  std::vector<ColumnPlan> columns;
+  bool has_made_up_names = false;
+  std::vector<std::string> assumptions;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const;
+};
+
+/// Finds each input's layout and stretch. Part of `make_plan`.
+void find_sources(Plan& plan);
+
+Plan make_plan(const ReadJob& job);
+
+}  // namespace cleave

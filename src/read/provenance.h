@@ -1,0 +1,19 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+
+#include "read/chunk.h"
+#include "read/plan.h"
+
+namespace cleave {
+
+/// `schema` with the columns of `--provenance`. Throws if it has such names already.
+std::shared_ptr<arrow::Schema> with_provenance(const arrow::Schema& schema);
+
+/// Hands the held batches of an accepted chunk to its part, with each row's file and line.
+void release_held_batches(const Plan& plan, const std::shared_ptr<arrow::Schema>& schema,
+                          Chunk& chunk);
+
+}  // namespace cleave

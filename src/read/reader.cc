@@ -1,0 +1,135 @@
+#include "read/reader.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/error.h"
+#include "core/simd.h"
+#include "read/pass.h"
+#include "read/sample.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kMostDoubts = 8;
+
+/// Whether the sample leaves nothing to learn: every type is declared, and its spelling was seen.
+bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses& witnesses) {
+  for (std::size_t at = 0; at < plan.priors.size(); ++at) {
+    const ColumnPrior& prior = plan.priors[at];
+    if (!prior.declared || typing.verdicts[at].is_open) return false;
+    const bool is_time = prior.declared->id() == arrow::Type::DATE32 ||
+                         prior.declared->id() == arrow::Type::TIMESTAMP;
+    if (is_time && (typing.evidence[at].signs & Evidence::kProof) == 0) return false;
+  }
+  return witnesses.empty();
+}
+
+bool can_restart(const ReadJob& job, const Sink& sink) {
+  return sink.needs().can_restart && (job.rejects == nullptr || job.rejects->can_restart()) &&
+         (job.repairs == nullptr || job.repairs->can_restart());
+}
+
+bool has_pipe(const ReadJob& job) {
+  return std::ranges::any_of(job.inputs, [](const auto& input) { return !input->stored_size(); });
+}
+
+void prepare_pass(const ReadJob& job, std::uint64_t input_bytes, bool sink_has_rows) {
+  if (job.control != nullptr) {
+    job.control->bytes_done = 0;
+    job.control->bytes_total = has_pipe(job) ? 0 : input_bytes;
+  }
+  for (RecordLog* log : {job.rejects, job.repairs}) {
+    if (log != nullptr && sink_has_rows) log->restart();
+  }
+}
+
+/// The typing for the pass after one whose types did not hold.
+Typing next_typing(const Plan& plan, const Typing& assumed, PassResult& result, Sample& sample) {
+  if (result.passed_a_witness) {
+    sample.witnesses.clear();
+    return {plan, sample.certain};
+  }
+  if (result.evidence == assumed.evidence) {
+    throw Error(ErrorKind::kData, "the column types did not settle; declare them with --schema");
+  }
+  return {plan, std::move(result.evidence)};
+}
+
+void summarise(const Plan& plan, const Typing& typing, const PassResult& result, Summary& summary) {
+  for (std::size_t at = 0; at < result.extents.size(); ++at) {
+    summary.counts += result.extents[at].counts;
+    if (plan.job.extents == nullptr) continue;
+    (*plan.job.extents)[at].end = result.extents[at].end;
+    (*plan.job.extents)[at].counts = result.extents[at].counts;
+  }
+  summary.files = plan.sources.size();
+  summary.columns = plan.columns.size();
+  summary.assumptions = plan.assumptions;
+  summary.notes = plan.notes;
+  const auto assume = [&](bool holds, const std::string& what) {
+    if (holds && std::ranges::count(summary.assumptions, what) == 0) {
+      summary.assumptions.push_back(what);
+    }
+  };
+  const Options& options = plan.job.options;
+  for (const Verdict& verdict : typing.verdicts) {
+    const Reading& reading = verdict.reading;
+    assume(reading.mark == ',' && !options.decimal, "decimal commas");
+    assume(reading.spelling == DateSpelling::kDayFirst && options.date_order.empty(),
+           "dates with the day first");
+    assume(reading.spelling == DateSpelling::kMonthFirst && options.date_order.empty(),
+           "dates with the month first");
+    if (!verdict.doubt.empty() && summary.notes.size() < plan.notes.size() + kMostDoubts) {
+      summary.notes.push_back(verdict.doubt);
+    }
+  }
+}
+
+}  // namespace
+
+Summary read_into(const ReadJob& job, Sink& sink) {
+  simd_target();
+  const auto start = std::chrono::steady_clock::now();
+  const Plan plan = make_plan(job);
+  Sample sample = take_sample(plan);
+  Summary summary;
+  summary.busy_seconds = summary.serial_seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  for (const auto& input : job.inputs) summary.input_bytes += input->stored_size().value_or(0);
+
+  Typing typing(plan, sample.evidence);
+  const bool restarts = can_restart(job, sink);
+  typing.is_final =
+      (!restarts || has_pipe(job)) && needs_no_inference(plan, typing, sample.witnesses);
+  bool is_proven = typing.is_final;
+  bool sink_has_rows = false;
+  while (true) {
+    const bool is_live = (restarts || is_proven) && typing.first_unsettled(plan) == nullptr;
+    prepare_pass(job, summary.input_bytes, sink_has_rows);
+    PassResult result = run_pass(plan, typing, sample.witnesses, is_live ? &sink : nullptr);
+    ++summary.passes;
+    summary.serial_seconds += result.times.serial_seconds;
+    summary.busy_seconds += result.times.busy_seconds;
+    sink_has_rows = sink_has_rows || is_live;
+
+    if (!result.types_held) {
+      if (is_proven) throw Error(ErrorKind::kIo, "the input changed while it was being read");
+      typing = next_typing(plan, typing, result, sample);
+      continue;
+    }
+    typing = Typing(plan, result.evidence);
+    if (const Verdict* unsettled = typing.first_unsettled(plan)) {
+      throw Error(ErrorKind::kData, unsettled->doubt, {job.inputs[0]->name()});
+    }
+    if (is_live) {
+      summarise(plan, typing, result, summary);
+      return summary;
+    }
+    is_proven = true;
+  }
+}
+
+}  // namespace cleave

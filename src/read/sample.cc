@@ -1,0 +1,95 @@
+#include "read/sample.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace cleave {
+namespace {
+
+// Values are weighed one by one until their column has a type, so the first window is small.
+constexpr std::uint64_t kFirstWindow = 512;
+constexpr std::uint64_t kWindow = 16 << 10;
+constexpr std::uint64_t kStreamWindow = 256 << 10;
+constexpr std::uint64_t kMostWindows = 12;
+constexpr std::uint64_t kBytesPerWindow = 1 << 20;
+
+class Sampler {
+ public:
+  explicit Sampler(const Plan& plan) : evidence(Typing(plan).evidence), plan_(plan) {}
+
+  /// Reads the records that start in a window, from `begin` if that is known to start one.
+  Piece look(std::size_t source, std::uint64_t begin, std::uint64_t size, bool is_start,
+             std::uint64_t most_rows = UINT64_MAX) {
+    if (!typing_ || typing_->evidence != evidence) {
+      reader_.reset();
+      typing_.emplace(plan_, evidence);
+      setup_.emplace(plan_, *typing_, no_witnesses_).is_sample = true;
+      reader_.emplace(*setup_);
+    }
+    Chunk chunk{{{source, begin, begin + size}}, most_rows};
+    if (is_start) chunk.pieces[0].begin = begin;
+    reader_->read(chunk);
+    merge_evidence(plan_, evidence, chunk.evidence);
+    return chunk.pieces[0];
+  }
+
+  /// Whether no value could change any column's reading.
+  [[nodiscard]] bool is_settled() const {
+    return std::ranges::all_of(evidence, [](const Evidence& one) { return one.candidates == 0; });
+  }
+
+  std::vector<Evidence> evidence;
+
+ private:
+  const Plan& plan_;
+  const Witnesses no_witnesses_;
+  std::optional<Typing> typing_;
+  std::optional<PassSetup> setup_;
+  std::optional<ChunkReader> reader_;
+};
+
+}  // namespace
+
+Sample take_sample(const Plan& plan) {
+  Sampler sampler(plan);
+  std::vector<std::size_t> sources;
+  for (std::size_t at = 0; at < plan.sources.size(); ++at) {
+    if (plan.sources[at].begin < plan.sources[at].end) sources.push_back(at);
+  }
+  const std::optional<std::uint64_t>& limit = plan.job.options.limit;
+  if (sources.empty() || sampler.is_settled()) return {sampler.evidence, sampler.evidence};
+
+  const Source& first = plan.sources[sources[0]];
+  const std::uint64_t most_rows = limit.value_or(UINT64_MAX);
+  const Piece start = sampler.look(sources[0], first.begin, kFirstWindow, true, most_rows);
+  sampler.look(sources[0], start.end, first.is_seekable ? kWindow : kStreamWindow, true,
+               most_rows - start.counts.loaded);
+  if (limit) return {sampler.evidence, sampler.evidence};
+
+  const std::uint64_t files = std::min<std::uint64_t>(sources.size(), kMostWindows);
+  const auto nth_file = [&](std::uint64_t nth) {
+    return sources[files == 1 ? 0 : nth * (sources.size() - 1) / (files - 1)];
+  };
+  for (std::uint64_t nth = 1; nth < files; ++nth) {
+    sampler.look(nth_file(nth), plan.sources[nth_file(nth)].begin, kWindow, true);
+  }
+  Sample sample{.certain = sampler.evidence};
+  for (std::uint64_t nth = 0; nth < files && !sampler.is_settled(); ++nth) {
+    const Source& source = plan.sources[nth_file(nth)];
+    if (!source.is_seekable || source.end - source.begin < 8 * kWindow) continue;
+    const std::uint64_t reach = source.end - source.begin - kWindow;
+    const std::uint64_t windows = std::min(kMostWindows / files, 1 + reach / kBytesPerWindow);
+    for (std::uint64_t window = 1; window <= windows; ++window) {
+      const std::vector<Evidence> before = sampler.evidence;
+      const Piece piece =
+          sampler.look(nth_file(nth), source.begin + reach * window / windows, kWindow, false);
+      if (piece.begin && sampler.evidence != before) {
+        sample.witnesses.emplace(piece.source, *piece.begin);
+      }
+    }
+  }
+  sample.evidence = sampler.evidence;
+  return sample;
+}
+
+}  // namespace cleave

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "read/chunk_reader.h"
+#include "read/plan.h"
+
+namespace cleave {
+
+struct Sample {
+  std::vector<Evidence> evidence;
+  std::vector<Evidence> certain;  ///< The part that comes from the starts of files.
+  Witnesses witnesses;
+};
+
+/// Gathers evidence from a few places across the inputs, so that the first pass is usually the
+/// only one. The result of a read does not depend on it.
+Sample take_sample(const Plan& plan);
+
+}  // namespace cleave

@@ -1,0 +1,181 @@
+// Looks at the head and the tail of each input: `find_sources` of plan.h.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "column/infer.h"
+#include "core/error.h"
+#include "core/pipeline.h"
+#include "core/strings.h"
+#include "read/plan.h"
+#include "scan/field_scanner.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kBlockBytes = 1 << 20;
+// Among this many files or more, small ones that start like the first are not sniffed again.
+constexpr std::size_t kManyFiles = 64;
+constexpr std::uint64_t kSmallFileBytes = 1 << 20;
+constexpr std::uint64_t kSmallStreamBytes = 256 << 10;
+
+std::string read_text(Text& text, std::uint64_t begin, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(text.read_at(begin, bytes));
+  return bytes;
+}
+
+/// The last bytes of `text`, and their offset. Reads a stream to its end.
+std::pair<std::string, std::uint64_t> read_tail(Text& text, std::size_t size,
+                                                const Control* control) {
+  for (std::uint64_t at = 0; !text.size(); at += kBlockBytes) {
+    if (control != nullptr) control->throw_if_cancelled();
+    if (at > size + kBlockBytes) text.release(at - size - kBlockBytes);
+    read_text(text, at, 1);
+  }
+  const std::uint64_t end = text.size().value_or(0);
+  const std::uint64_t begin = end - std::min<std::uint64_t>(end, size);
+  return {read_text(text, begin, end - begin), begin};
+}
+
+/// Moves the end of `source` before its footer, and before a last record that is not finished.
+void cut_tail(const Plan& plan, Source& source, std::string_view line_break, bool whole_only) {
+  const std::uint64_t footer = plan.job.options.skip_footer.value_or(0);
+  for (std::size_t size = 64 << 10;; size *= 16) {
+    const auto [bytes, offset] = read_tail(*plan.open(source), size, plan.job.control);
+    std::string_view rest = bytes;
+    const auto drop_last_line = [&] {
+      const std::size_t found = rest.rfind(line_break);
+      const std::size_t cut = found == std::string_view::npos ? 0 : found + line_break.size();
+      return std::exchange(rest, rest.substr(0, cut)).substr(cut);
+    };
+    std::uint64_t dropped = 0;
+    while (dropped < footer && !rest.empty()) {
+      if (rest.ends_with(line_break)) rest.remove_suffix(line_break.size());
+      if (drop_last_line().find_first_not_of(" \t\r\x1a") != std::string_view::npos) ++dropped;
+    }
+    if (whole_only) drop_last_line();
+    if (!rest.empty() || offset == 0) {
+      source.end = offset + rest.size();
+      source.skipped.requested_lines = dropped;
+      return;
+    }
+  }
+}
+
+std::uint64_t count_lines(Text& text, std::uint64_t end, std::string_view line_break) {
+  std::uint64_t lines = 0;
+  for (std::uint64_t at = 0; at < end; at += kBlockBytes) {
+    text.release(at);
+    const std::size_t size = std::min<std::uint64_t>(end - at, kBlockBytes + line_break.size() - 1);
+    lines += count_occurrences(read_text(text, at, size), line_break);
+  }
+  return lines;
+}
+
+/// What tells files of one layout from others: all that stands above the records, or without a
+/// header the kinds of the first record's fields.
+std::string fingerprint(Text& text, const Layout& layout) {
+  std::string print = read_text(text, 0, layout.data_start);
+  if (layout.has_header) return print;
+  const std::string head = read_text(text, layout.data_start, 4096);
+  if (head.empty()) return print;
+  const ReferenceScanner scanner(layout.dialect);
+  Record record;
+  scanner.scan(head, 0, true, record);
+  for (const FieldSpan& field : record.fields) {
+    print += static_cast<char>(kind_of(scanner.value_of(head, field)));
+  }
+  return print;
+}
+
+class SourceFinder {
+ public:
+  explicit SourceFinder(Plan& plan) : plan_(plan), options_(plan.job.options) {}
+
+  void find(std::size_t number) {
+    Source& source = plan_.sources[number];
+    source.input = plan_.job.inputs[number].get();
+    if (plan_.job.control != nullptr) plan_.job.control->throw_if_cancelled();
+    const Extent extent = plan_.job.extents == nullptr ? Extent() : (*plan_.job.extents)[number];
+    const std::unique_ptr<Text> text = plan_.open(source);
+    source.is_seekable = text->seekable();
+    find_shape(source, *text, number == 0);
+    const Layout& layout = source.shape->layout;
+    // Knowing the size of a small stream lets it share a chunk with its neighbours.
+    if (!text->size() && source.input->stored_size().value_or(UINT64_MAX) < kSmallStreamBytes) {
+      read_text(*text, kSmallFileBytes, 1);
+    }
+    source.end = text->size().value_or(kUnknownEnd);
+
+    if (options_.skip_footer > 0 || extent.whole_records_only) {
+      const Dialect& dialect = layout.dialect;
+      cut_tail(plan_, source, dialect.record_end.empty() ? "\n" : dialect.record_end,
+               extent.whole_records_only && !plan_.format.is_binary);
+      // A footer is not evidence of the layout.
+      if (options_.skip_footer > 0 && source.end < kSmallFileBytes)
+        sniff(source, *text, source.end);
+    }
+    source.begin = std::max(source.shape->layout.data_start, extent.begin);
+    source.end =
+        source.shape->layout.names.empty() ? source.begin : std::max(source.end, source.begin);
+    if (extent.begin == 0) source.skipped += source.shape->layout.skipped;
+    if (!plan_.format.is_binary) {
+      source.first_line +=
+          count_lines(*text, source.begin, source.shape->layout.dialect.line_break());
+    }
+  }
+
+ private:
+  void sniff(Source& source, Text& text, std::uint64_t end) const {
+    try {
+      source.shape = std::make_shared<Shape>(plan_.format.find_layout(text, end, options_));
+    } catch (const Error& error) {
+      const std::string& name = source.input->name();
+      if (error.kind() != ErrorKind::kData || !error.place().file.empty()) throw;
+      throw Error(error.kind(), fmt::format("{}: {}", visible(name), error.what()),
+                  {name, error.place().line, error.place().column});
+    }
+  }
+
+  void find_shape(Source& source, Text& text, bool is_first) {
+    const bool shares = plan_.sources.size() >= kManyFiles && !plan_.format.is_binary;
+    if (shares && !is_first && source.input->stored_size() < kSmallFileBytes) {
+      const std::shared_ptr<Shape>& first = plan_.sources[0].shape;
+      if (!first_print_.empty() && fingerprint(text, first->layout) == first_print_) {
+        source.shape = first;
+        return;
+      }
+    }
+    sniff(source, text, text.size().value_or(kUnknownEnd));
+    if (shares && is_first) first_print_ = fingerprint(text, source.shape->layout);
+  }
+
+  Plan& plan_;
+  const Options& options_;
+  std::string first_print_;
+};
+
+}  // namespace
+
+std::unique_ptr<Text> Plan::open(const Source& source, bool may_reopen) const {
+  return source.input->open({job.options.in.encoding, format.is_binary, may_reopen, job.control});
+}
+
+void find_sources(Plan& plan) {
+  const std::size_t count = plan.job.inputs.size();
+  if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
+  plan.sources.resize(count);
+  SourceFinder finder(plan);
+  finder.find(0);
+  constexpr std::size_t kFilesPerTask = 16;
+  const std::size_t step = count < kManyFiles ? 1 : kFilesPerTask;
+  parallel_for(
+      plan.job.options.thread_count(), (count - 1 + step - 1) / step, [&](std::size_t task) {
+        for (std::size_t at = 1 + task * step; at < std::min(count, 1 + (task + 1) * step); ++at) {
+          finder.find(at);
+        }
+      });
+}
+
+}  // namespace cleave

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "repair/absorb.h"
+#include "repair/field_test.h"
+#include "scan/reference.h"
+
+namespace cleave {
+
+/// What was done to a record, as bits.
+enum Repair : std::uint8_t { kAbsorbed = 1, kRejoined = 2, kPadded = 4 };
+
+std::string describe_repairs(std::uint8_t repairs);
+
+/// The shape that records must have, and the repairs that were asked for.
+struct RepairPlan {
+  std::size_t columns = 0;
+  bool has_header = false;
+  bool trailing_delimiter = false;
+  std::optional<std::size_t> absorbing_column;
+  bool absorbs_by_type = false;
+  bool rejoins = false;
+  bool pads = false;
+  std::vector<FieldTest> tests;  ///< One for each column, if `absorbs_by_type` or `rejoins`.
+
+  [[nodiscard]] bool absorbs() const { return absorbing_column || absorbs_by_type; }
+};
+
+/// Gives a record exactly one field for each column, or says why it cannot. One per thread.
+class Mender {
+ public:
+  struct Outcome {
+    bool is_incomplete = false;  ///< More text is needed to tell.
+    std::uint8_t repairs = 0;
+    std::string reason;  ///< Empty if the record is now regular.
+    std::string_view advice;
+  };
+
+  Mender(const ReferenceScanner& scanner, const RepairPlan& plan)
+      : scanner_(scanner), plan_(plan) {}
+
+  /// `record` is what the scanner made of `text`. Its end may move, whatever the outcome.
+  Outcome mend(std::string_view text, bool at_end, Record& record);
+
+ private:
+  enum class Joining : std::uint8_t { kUnchanged, kJoined, kAmbiguous, kIncomplete };
+
+  Joining rejoin(std::string_view text, bool at_end, Record& record);
+  Joining complete_short(std::string_view text, bool at_end, Record& record);
+  Joining extend_last_field(std::string_view text, bool at_end, Record& record);
+  Outcome fit(std::string_view text, bool at_end, Record& record);
+  bool has_runaway_quote(std::string_view text, Record& record);
+  void drop_trailing_delimiter(Record& record) const;
+  [[nodiscard]] std::string count_mismatch(const Record& record) const;
+
+  const ReferenceScanner& scanner_;
+  const RepairPlan& plan_;
+  Absorber absorber_;
+  Record line_;
+  Record whole_;
+};
+
+}  // namespace cleave
