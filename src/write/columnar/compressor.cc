@@ -35,6 +35,7 @@ Compressor::Compressor(arrow::Compression::type codec, bool bare) : codec_(codec
                                                       : arrow::util::Codec::Create(codec));
 }
 
+Compressor::Compressor(Compressor&& other) noexcept = default;
 Compressor::~Compressor() = default;
 
 std::string_view Compressor::compress(std::string_view input, Effort effort) {

@@ -22,6 +22,7 @@ class Compressor {
  public:
   /// ORC wants gzip's blocks `bare`, without header or checksum.
   Compressor(arrow::Compression::type codec, bool bare);
+  Compressor(Compressor&& other) noexcept;
   ~Compressor();
 
   [[nodiscard]] arrow::Compression::type codec() const { return codec_; }

@@ -90,106 +90,99 @@ void Dictionary<Values>::make_room(std::size_t more) {
   }
 }
 
+// Turns the slots in `indices` into indices. Most values lie in their first slot. Trying that for
+// 64 of them with no branch and no insertion lets the cache misses overlap.
+template <typename Values>
+template <typename Equals, typename Add>
+void Dictionary<Values>::resolve(std::size_t count, std::uint32_t* indices, Equals equals, Add add) {
+  std::uint32_t* const slots = slots_.data();
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t first = 0; first < count; first += 64) {
+    const std::size_t end = std::min(first + 64, count);
+    std::uint64_t missed = ~std::uint64_t{0} >> (64 - (end - first));
+    if (!entries_.empty()) {
+      missed = 0;
+      for (std::size_t at = end; at-- > first;) {
+        const std::uint32_t slot = indices[at];
+        const std::uint32_t index = std::max(slots[slot], 1U) - 1;
+        const bool is_found = equals(at, index);
+        indices[at] = __builtin_unpredictable(is_found) ? index : slot;
+        missed = 2 * missed + (is_found ? 0 : 1);
+      }
+    }
+    for (; missed != 0; missed &= missed - 1) {
+      const std::size_t at = first + std::countr_zero(missed);
+      std::size_t slot = indices[at];
+      for (; slots[slot] != 0 && !equals(at, slots[slot] - 1); slot = (slot + 1) & mask) ++collisions_;
+      if (slots[slot] == 0) {
+        add(at);
+        slots[slot] = entries_.size();
+      }
+      indices[at] = slots[slot] - 1;
+    }
+  }
+}
+
 template <typename Values>
 void Dictionary<Values>::look_up(const Values& values, std::size_t first, std::size_t count,
                                  std::uint32_t* indices) {
-  using T = typename Values::Value;
-  std::uint32_t* const slots = slots_.data();
-  const std::size_t mask = slots_.size() - 1;
-  const int shift = std::countl_zero(mask);
-  auto known = static_cast<std::uint32_t>(entries_.size());
-  T* const entries = entries_.room(count) - known;
-  const T* const next = values.data() + first;
-  for (std::size_t at = 0; at < count; ++at) {
-    const T value = next[at];
-    std::size_t slot = hash_number(value) >> shift;
-    // A new value finds itself, just past the known ones, so it takes no branch of its own.
-    entries[known] = value;
-    std::uint32_t index = std::min(slots[slot] - 1, known);
-    while (load<std::array<char, sizeof(T)>>(entries + index) !=
-           std::bit_cast<std::array<char, sizeof(T)>>(value)) [[unlikely]] {
-      ++collisions_;
-      slot = (slot + 1) & mask;
-      index = std::min(slots[slot] - 1, known);
-    }
-    slots[slot] = index + 1;
-    known += index == known ? 1 : 0;
-    indices[at] = index;
-  }
-  entries_.end_at(entries + known);
+  const int shift = std::countl_zero(slots_.size()) + 1;
+  const auto* const next = values.data() + first;
+  for (std::size_t at = 0; at < count; ++at) indices[at] = hash_number(next[at]) >> shift;
+  const auto* const entries = entries_.room(count) - entries_.size();
+  const auto equals = [=](std::size_t at, std::uint32_t index) {
+    return std::memcmp(next + at, entries + index, sizeof *next) == 0;
+  };
+  resolve(count, indices, equals, [&](std::size_t at) { entries_.push(next[at]); });
 }
 
 template <>
 void Dictionary<Texts>::look_up(const Texts& values, std::size_t first, std::size_t count,
                                 std::uint32_t* indices) {
-  std::uint32_t* const slots = slots_.data();
-  const std::size_t mask = slots_.size() - 1;
-  const int shift = std::countl_zero(mask);
-  const TextKey* const keys = keys_.room(count) - keys_.size();
+  const int shift = std::countl_zero(slots_.size()) + 1;
+  const char* const text = values.content().data();
   const std::int32_t* const lengths = values.lengths().data() + first;
-  const char* text = values.content().data() + (first == 0 ? 0 : text_offset_);
-  for (std::size_t at = 0; at < count; text += lengths[at++]) {
+  std::array<TextKey, kLargestSlice> next;
+  auto offset = static_cast<std::uint32_t>(first == 0 ? 0 : text_offset_);
+  for (std::size_t at = 0; at < count; offset += lengths[at++]) {
     const auto length = static_cast<std::uint32_t>(lengths[at]);
-    const auto [low, high] = key_words(text, length);
-    for (std::size_t slot = hash_text({low, high}, text, length) >> shift;; slot = (slot + 1) & mask) {
-      const std::uint32_t found = slots[slot];
-      if (found == 0) [[unlikely]] {
-        indices[at] = keys_.size();
-        keys_.push({low, high, length, static_cast<std::uint32_t>(entries_.content().size())});
-        entries_.push({text, length});
-        slots[slot] = keys_.size();
-        break;
-      }
-      const TextKey& key = keys[found - 1];
-      if (((key.low ^ low) | (key.high ^ high) | (key.length ^ length)) == 0 &&
-          (length <= kKeyBytes ||
-           std::memcmp(entries_.content().data() + key.offset, text, length) == 0)) [[likely]] {
-        indices[at] = found - 1;
-        break;
-      }
-      ++collisions_;
-    }
+    const auto words = key_words(text + offset, length);
+    next[at] = {words[0], words[1], length, offset};
+    indices[at] = hash_text(words, text + offset, length) >> shift;
   }
-  text_offset_ = text - values.content().data();
-}
+  text_offset_ = offset;
 
-// Drawing n times from u equally likely values gives about n * n / 2u repeats. Unequal chances give
-// more, so this errs towards few distinct values, but it rules out a unique column within a slice.
-template <typename Values>
-double Dictionary<Values>::forecast_from_repeats(double values) const {
-  const auto [seen, distinct] = growth_.back();
-  const double population = distinct * distinct / (2 * (seen - distinct + 2));
-  return std::max(distinct, population * -std::expm1(-values / population));
-}
-
-// Compares how fast new values came in the second and the last third of those seen, and lets the
-// pace go on falling at that rate. This is what rules out long tails and sorted runs.
-template <typename Values>
-double Dictionary<Values>::forecast_from_growth(double values) const {
-  const Growth now = growth_.back();
-  const auto at = [&](double share) {
-    return *std::ranges::lower_bound(growth_, share * now.values, {}, &Growth::values);
+  const TextKey* const keys = keys_.room(count) - keys_.size();
+  const auto equals = [&, keys](std::size_t at, std::uint32_t index) {
+    const TextKey& a = next[at];
+    const TextKey& b = keys[index];
+    const bool starts_alike = ((a.low ^ b.low) | (a.high ^ b.high) | (a.length ^ b.length)) == 0;
+    if (a.length <= kKeyBytes) [[likely]] {
+      return starts_alike;
+    }
+    return starts_alike &&
+           std::memcmp(text + a.offset, entries_.content().data() + b.offset, a.length) == 0;
   };
-  const Growth early = at(1.0 / 3);
-  const Growth middle = at(2.0 / 3);
-  if (now.values < 3 * kLargestSlice || middle.values == now.values) return now.distinct;
-  const double pace_before = (middle.distinct - early.distinct) / (middle.values - early.values);
-  const double pace = (now.distinct - middle.distinct) / (now.values - middle.values);
-  // One burst of new values is no trend, and chance moves a count by about its square root.
-  const double noise = 1 / std::sqrt(now.distinct - middle.distinct + 1);
-  if (pace == 0 || pace_before == 0) return now.distinct;
-  const double fall = std::max(std::log(pace_before / pace), 0.0) + noise;
-  const double scale = (now.values - early.values) / 2 / fall;
-  return now.distinct + pace * scale * -std::expm1(-(values - now.values) / scale);
+  resolve(count, indices, equals, [&](std::size_t at) {
+    TextKey key = next[at];
+    const std::string_view added(text + key.offset, key.length);
+    key.offset = entries_.content().size();
+    keys_.push(key);
+    entries_.push(added);
+  });
 }
 
+// A codec finds repeats too, and the values that repeat are the short ones, so a dictionary of most
+// of a column gains less than it seems to.
 template <typename Values>
 bool Dictionary<Values>::pays(const DictionaryCosts& costs, double run_share) const {
-  const double values = std::max(costs.expected_values, growth_.back().values);
-  const double distinct = std::max(forecast_from_repeats(values), forecast_from_growth(values));
+  constexpr double kMostDistinctShare = 0.6;
+  const double values = std::max(costs.expected_values, static_cast<double>(values_));
+  const double distinct = forecast_.among(values);
   const double packed = std::log2(distinct) / 8;
   const double per_index = std::min(packed, run_share * (packed + 2));
-  return distinct * costs.per_entry + values * per_index < values * costs.per_value_without;
+  return distinct <= kMostDistinctShare * values &&
+         distinct * costs.per_entry + values * per_index < values * costs.per_value_without;
 }
 
 template <typename Values>
@@ -200,12 +193,12 @@ bool Dictionary<Values>::encode(const Values& values, const DictionaryCosts& cos
   std::uint32_t* const out = indices.room(values.size());
   for (std::size_t done = 0; done < values.size();) {
     const std::size_t count =
-        std::min(values.size() - done, std::clamp(values_, kFirstSlice, kLargestSlice));
+        std::min(values.size() - done, std::clamp(values_ / 2, kFirstSlice, kLargestSlice));
     const std::size_t known = entries_.size();
     make_room(count);
     look_up(values, done, count, out + done);
     values_ += count;
-    growth_.push_back({static_cast<double>(values_), static_cast<double>(entries_.size())});
+    forecast_.observe(values_, entries_.size());
     const bool grew_fast = entries_.size() - known > count / 16;
     if (entries_.bytes() > kLargestBytes || collisions_ > kMostCollisionsPerValue * values_ ||
         (grew_fast && !pays(costs, share_of_run_starts(out + done, count)))) {

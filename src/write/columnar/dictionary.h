@@ -2,17 +2,28 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
+#include "write/columnar/distinct_forecast.h"
 #include "write/columnar/values.h"
 
 namespace cleave::columnar {
+
+/// What a codec usually leaves of plain values, whether in a dictionary or not.
+inline constexpr double kUsualCompressedShare = 0.6;
 
 /// What a dictionary has to beat. Sizes are bytes after compression, roughly.
 struct DictionaryCosts {
   double per_entry = 0;
   double per_value_without = 0;
   double expected_values = 0;  ///< In the whole row group.
+};
+
+/// A text's length and first bytes, which settle most comparisons, and where the whole of it lies.
+struct TextKey {
+  std::uint64_t low;
+  std::uint64_t high;
+  std::uint32_t length;
+  std::uint32_t offset;
 };
 
 /// Numbers the distinct values of a column in the order they appear, for as long as that promises
@@ -27,28 +38,16 @@ class Dictionary {
   [[nodiscard]] const Values& entries() const { return entries_; }
 
  private:
-  /// A text's first bytes, which settle most comparisons, and where the whole of it lies.
-  struct TextKey {
-    std::uint64_t low;
-    std::uint64_t high;
-    std::uint32_t length;
-    std::uint32_t offset;
-  };
-  struct Growth {
-    double values;
-    double distinct;
-  };
-
   void make_room(std::size_t more);
   void look_up(const Values& values, std::size_t first, std::size_t count, std::uint32_t* indices);
-  [[nodiscard]] double forecast_from_repeats(double values) const;
-  [[nodiscard]] double forecast_from_growth(double values) const;
+  template <typename Equals, typename Add>
+  void resolve(std::size_t count, std::uint32_t* indices, Equals equals, Add add);
   [[nodiscard]] bool pays(const DictionaryCosts& costs, double run_share) const;
 
   Values entries_;
   Buffer<TextKey> keys_;
   Buffer<std::uint32_t> slots_;  // An entry's index plus one, or zero.
-  std::vector<Growth> growth_;
+  DistinctForecast forecast_;
   std::size_t values_ = 0;
   std::size_t collisions_ = 0;
   std::size_t text_offset_ = 0;  // Of the next text to look up.

@@ -7,6 +7,7 @@
 #include <cstddef>
 
 #include "core/sink.h"
+#include "write/columnar/compressor.h"
 #include "write/output.h"
 
 namespace cleave::columnar {
@@ -33,6 +34,13 @@ class RowForecast {
   SinkNeeds needs_;
   std::size_t rows_ = 0;
   double expected_ = 0;
+};
+
+/// What the columns of one row group or stripe share.
+struct GroupContext {
+  Compressor compressor;
+  RowForecast forecast;
+  std::size_t page_bytes;
 };
 
 }  // namespace cleave::columnar

@@ -23,9 +23,6 @@ using parquet::Encoding;
 
 constexpr std::size_t kMostPageRows = 1 << 20;
 
-// What a codec usually leaves of plain values, whether in a dictionary or not.
-constexpr double kUsualShare = 0.6;
-
 template <typename Values>
 class TypedWriter final : public ColumnWriter {
   using Value = typename Values::Value;
@@ -82,9 +79,9 @@ class TypedWriter final : public ColumnWriter {
   [[nodiscard]] DictionaryCosts dictionary_costs() const {
     const auto count = static_cast<double>(values_.size());
     const double width = kIsDecimal ? decimal_width() : static_cast<double>(values_.bytes()) / count;
-    double without = kUsualShare * width;
+    double without = kUsualCompressedShare * width;
     if constexpr (kIsInteger) without = std::min(without, delta_bytes_per_value<Value>(values_));
-    return {kUsualShare * width, without, count * expected_pages()};
+    return {kUsualCompressedShare * width, without, count * expected_pages()};
   }
 
   bool write_indexed_page(PageBody& body) {

@@ -2,21 +2,12 @@
 
 #include <arrow/type_fwd.h>
 
-#include <cstddef>
 #include <memory>
 
-#include "write/columnar/compressor.h"
 #include "write/columnar/group_size.h"
 #include "write/parquet/chunk.h"
 
 namespace cleave::columnar::parquet_format {
-
-/// What the columns of one row group share.
-struct GroupContext {
-  Compressor compressor;
-  RowForecast forecast;
-  std::size_t page_bytes;
-};
 
 /// Encodes one flat column of one row group, a page at a time.
 class ColumnWriter {

@@ -1,0 +1,291 @@
+#include "write/orc/column.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+#include <arrow/util/bit_run_reader.h>
+
+#include <algorithm>
+#include <type_traits>
+
+namespace cleave::columnar::orc_format {
+
+Column::Column(const Node& node, GroupContext& context) : node_(node), context_(context) {
+  streams_.reserve(3);
+  add_stream(Stream::kPresent, Stream::Content::kBits);
+}
+
+Stream& Column::add_stream(Stream::Kind kind, Stream::Content content) {
+  return streams_.emplace_back(kind, content, context_);
+}
+
+void Column::write_page() {
+  if (presence_.rows() == 0) return;
+  streams_[0].put_bits(presence_);
+  in_group_.values += presence_.rows() - presence_.nulls();
+  in_group_.has_null = in_group_.has_null || presence_.nulls() > 0;
+  write_values();
+  presence_.clear();
+}
+
+void Column::mark_values() {
+  for (Stream& stream : std::span(streams_).subspan(1)) stream.mark();
+}
+
+void Column::end_group() {
+  write_page();
+  streams_[0].mark();
+  mark_values();
+  of_groups_.push_back(in_group_.message(node_));
+  in_stripe_.add(std::exchange(in_group_, {}));
+}
+
+std::span<Stream> Column::finish() {
+  finish_values();
+  if (!in_stripe_.has_null) streams_.erase(streams_.begin());
+  return streams_;
+}
+
+Message Column::row_index() const {
+  enum : std::uint8_t { kPositions = 1, kStatistics };
+  Message index;
+  std::vector<std::uint64_t> positions;
+  for (std::size_t group = 0; group < of_groups_.size(); ++group) {
+    positions.clear();
+    for (const Stream& stream : streams_) {
+      if (dictionary_size_ && stream.kind() > Stream::kData) break;  // Those are read whole.
+      stream.add_position(group, positions);
+    }
+    index.message(1, Message().numbers(kPositions, positions).message(kStatistics, of_groups_[group]));
+  }
+  return index;
+}
+
+Message Column::encoding() const {
+  enum : std::uint8_t { kKind = 1, kDictionarySize };
+  enum : std::uint8_t { kWithoutIntegers = 0, kDirectV2 = 2, kDictionaryV2 };
+  using enum TypeKind;
+  if (dictionary_size_) {
+    return Message().number(kKind, kDictionaryV2).number(kDictionarySize, *dictionary_size_);
+  }
+  const TypeKind kind = node_.kind;
+  const bool has_integers =
+      kind != kBoolean && kind != kByte && kind != kFloat && kind != kDouble && kind != kStruct;
+  return Message().number(kKind, has_integers ? kDirectV2 : kWithoutIntegers);
+}
+
+namespace {
+
+using Content = Stream::Content;
+
+class BooleanColumn final : public FlatColumn<Numbers<bool>> {
+ public:
+  using FlatColumn::FlatColumn;
+
+ private:
+  void write_values() override {
+    in_group_.total += std::ranges::count(values_, true);
+    data_.put_bits(values_);
+    values_.clear();
+  }
+
+  Stream& data_ = add_stream(Stream::kData, Content::kBits);
+};
+
+template <typename T>
+class NumberColumn final : public FlatColumn<Numbers<T>> {
+ public:
+  using FlatColumn<Numbers<T>>::FlatColumn;
+
+ private:
+  void write_values() override {
+    Numbers<T>& values = this->values_;
+    Statistics& statistics = this->in_group_;
+    if constexpr (std::is_floating_point_v<T>) {
+      std::get<Bounds<Numbers<T>>&>(std::tie(statistics.floats, statistics.doubles)).add(values);
+      data_.put(values.view());
+    } else {
+      Buffer<std::int64_t> wide;
+      std::ranges::copy(values, wide.extend(values.size()));
+      statistics.integers.add(wide);
+      if constexpr (sizeof(T) == 1) {
+        data_.put_byte_runs(values.view());
+      } else {
+        data_.put_integers(wide, Sign::kSigned);
+      }
+    }
+    values.clear();
+  }
+
+  Stream& data_ = this->add_stream(Stream::kData,
+                                   std::is_floating_point_v<T> ? Content::kBytes : Content::kRuns);
+};
+
+class DecimalColumn final : public FlatColumn<Numbers<Int128>> {
+ public:
+  using FlatColumn::FlatColumn;
+
+ private:
+  void write_values() override {
+    constexpr std::size_t kLongestVarint = 19;
+    in_group_.decimals.add(values_);
+    Bytes varints;
+    char* out = varints.room(values_.size() * kLongestVarint);
+    for (const Int128 value : values_) {
+      out = write_varint(out, static_cast<UInt128>(value) << 1 ^ static_cast<UInt128>(value >> 127));
+    }
+    varints.end_at(out);
+    units_.put(varints.view());
+
+    Buffer<std::int64_t> scales;
+    std::fill_n(scales.extend(values_.size()), values_.size(),
+                static_cast<const arrow::DecimalType&>(*node_.type).scale());
+    scales_.put_integers(scales, Sign::kSigned);
+    values_.clear();
+  }
+
+  Stream& units_ = add_stream(Stream::kData, Content::kBytes);
+  Stream& scales_ = add_stream(Stream::kSecondary, Content::kRuns);
+};
+
+class TimestampColumn final : public FlatColumn<Numbers<std::int64_t>> {
+ public:
+  using FlatColumn::FlatColumn;
+
+ private:
+  static constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
+  static constexpr std::uint64_t kStartOf2015 = 1'420'070'400;
+
+  // The low three bits count the trailing zeros that were dropped, less one.
+  static std::int64_t shortened(std::int64_t nanos) {
+    if (nanos == 0 || nanos % 100 != 0) return nanos * 8;
+    int zeros = 1;
+    for (nanos /= 100; nanos % 10 == 0 && zeros < 7; nanos /= 10) ++zeros;
+    return nanos * 8 + zeros;
+  }
+
+  // Readers take a second off a time before 1970 whose fraction is a millisecond or more, so it is
+  // added here. The last second of 1969 would then land in 1970; it gets a negative fraction.
+  template <std::int64_t kPerSecond>
+  void split(std::int64_t* fractions) {
+    for (std::int64_t& value : values_) {
+      std::int64_t seconds = value / kPerSecond;
+      std::int64_t nanos = value % kPerSecond * (kNanosPerSecond / kPerSecond);
+      if (nanos < 0) {
+        const bool is_within_a_millisecond = nanos + kNanosPerSecond < 1'000'000;
+        if (is_within_a_millisecond) --seconds;
+        if (seconds < 0) nanos += kNanosPerSecond;
+      }
+      value = static_cast<std::int64_t>(seconds - kStartOf2015);
+      *fractions++ = shortened(nanos);
+    }
+  }
+
+  void write_values() override {
+    in_group_.integers.add(values_);
+    Buffer<std::int64_t> fractions;
+    fractions.extend(values_.size());
+    const std::int64_t per_second = ticks_per_second(node_);
+    if (per_second == 1) split<1>(fractions.data());
+    if (per_second == 1'000) split<1'000>(fractions.data());
+    if (per_second == 1'000'000) split<1'000'000>(fractions.data());
+    if (per_second == kNanosPerSecond) split<kNanosPerSecond>(fractions.data());
+    seconds_.put_integers(values_, Sign::kSigned);
+    fractions_.put_integers(fractions, Sign::kUnsigned);
+    values_.clear();
+  }
+
+  Stream& seconds_ = add_stream(Stream::kData, Content::kRuns);
+  Stream& fractions_ = add_stream(Stream::kSecondary, Content::kRuns);
+};
+
+/// A struct, a list or a map. The columns below get no rows for one that is null.
+class NestedColumn final : public Column {
+ public:
+  NestedColumn(const Node& node, GroupContext& context, std::vector<Column*> children)
+      : Column(node, context), children_(std::move(children)) {
+    if (node.kind != TypeKind::kStruct) add_stream(Stream::kLength, Content::kRuns);
+  }
+
+  void append(Rows rows) override {
+    presence_.append(rows);
+    arrow::internal::VisitSetBitRunsVoid(
+        rows.validity(), static_cast<std::int64_t>(rows.offset()),
+        static_cast<std::int64_t>(rows.count), [&](std::size_t first, std::size_t count) {
+          append_present({rows.array, rows.first + first, count});
+        });
+  }
+
+ private:
+  void append_present(Rows rows) {
+    if (node_.kind == TypeKind::kStruct) return append_fields(rows);
+    const std::int32_t* const offsets = rows.array.GetValues<std::int32_t>(1) + rows.first;
+    for (std::size_t at = 0; at < rows.count; ++at) lengths_.push(offsets[at + 1] - offsets[at]);
+    const Rows items{*rows.array.child_data[0], static_cast<std::size_t>(offsets[0]),
+                     static_cast<std::size_t>(offsets[rows.count] - offsets[0])};
+    if (items.count == 0) return;
+    if (node_.kind == TypeKind::kMap) return append_fields(items);
+    children_[0]->append(items);
+  }
+
+  void append_fields(Rows structs) {
+    for (std::size_t at = 0; at < children_.size(); ++at) {
+      children_[at]->append({*structs.array.child_data[at], structs.offset(), structs.count});
+    }
+  }
+
+  void write_values() override {
+    if (!lengths_.empty()) streams_[1].put_integers(lengths_, Sign::kUnsigned);
+    lengths_.clear();
+  }
+
+  std::vector<Column*> children_;
+  Buffer<std::int64_t> lengths_;
+};
+
+std::unique_ptr<Column> make_column(const Node& node, GroupContext& context,
+                                    std::vector<Column*> children) {
+  switch (node.kind) {
+    using enum TypeKind;
+    case kBoolean:
+      return std::make_unique<BooleanColumn>(node, context);
+    case kByte:
+      return std::make_unique<NumberColumn<std::int8_t>>(node, context);
+    case kShort:
+      return std::make_unique<NumberColumn<std::int16_t>>(node, context);
+    case kInt:
+    case kDate:
+      return std::make_unique<NumberColumn<std::int32_t>>(node, context);
+    case kLong:
+      return std::make_unique<NumberColumn<std::int64_t>>(node, context);
+    case kFloat:
+      return std::make_unique<NumberColumn<float>>(node, context);
+    case kDouble:
+      return std::make_unique<NumberColumn<double>>(node, context);
+    case kDecimal:
+      return std::make_unique<DecimalColumn>(node, context);
+    case kTimestamp:
+    case kInstant:
+      return std::make_unique<TimestampColumn>(node, context);
+    case kString:
+    case kBinary:
+      return make_text_column(node, context);
+    default:
+      return std::make_unique<NestedColumn>(node, context, std::move(children));
+  }
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Column>> make_columns(std::span<const Node> nodes,
+                                                  GroupContext& context) {
+  std::vector<std::unique_ptr<Column>> columns(nodes.size());
+  for (std::size_t id = nodes.size(); id-- > 0;) {
+    std::vector<Column*> children;
+    children.reserve(nodes[id].children.size());
+    for (const std::uint64_t child : nodes[id].children) children.push_back(columns[child].get());
+    columns[id] = make_column(nodes[id], context, std::move(children));
+  }
+  return columns;
+}
+
+}  // namespace cleave::columnar::orc_format

@@ -1,0 +1,134 @@
+// Readers take a column with values and no bounds for one of nulls, and skip it. So where the true
+// bounds cannot be given, wider ones are.
+#include "write/orc/statistics.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <limits>
+
+namespace cleave::columnar::orc_format {
+namespace {
+
+enum : std::uint8_t { kMinimum = 1, kMaximum, kSum };
+
+template <typename T>
+Message real_bounds(const Bounds<Numbers<T>>& bounds, bool has_values) {
+  using Limits = std::numeric_limits<double>;
+  Message message;
+  if (const auto range = bounds.range()) {
+    message.real(kMinimum, range->least).real(kMaximum, range->most);
+  } else if (has_values) {  // A sum of NaN is how ORC says that there is one.
+    message.real(kMinimum, -Limits::infinity()).real(kMaximum, Limits::infinity());
+    message.real(kSum, Limits::quiet_NaN());
+  }
+  return message;
+}
+
+Message integer_bounds(const Bounds<Numbers<std::int64_t>>& bounds) {
+  Message message;
+  if (const auto range = bounds.range()) {
+    message.signed_number(kMinimum, range->least).signed_number(kMaximum, range->most);
+  }
+  return message;
+}
+
+// In milliseconds, rounded down. Readers let the greatest cover the whole of its millisecond.
+Message time_bounds(const Bounds<Numbers<std::int64_t>>& bounds, std::int64_t per_second) {
+  enum : std::uint8_t { kMinimumUtc = 3, kMaximumUtc };
+  const auto milliseconds = [&](Int128 ticks) {
+    const Int128 scaled = ticks * 1000 - (ticks < 0 ? per_second - 1 : 0);
+    return static_cast<std::int64_t>(std::clamp<Int128>(scaled / per_second, INT64_MIN, INT64_MAX));
+  };
+  Message message;
+  if (const auto range = bounds.range()) {
+    message.signed_number(kMinimumUtc, milliseconds(range->least));
+    message.signed_number(kMaximumUtc, milliseconds(range->most));
+  }
+  return message;
+}
+
+Message decimal_bounds(const Bounds<Numbers<Int128>>& bounds, int scale) {
+  const auto spelled = [&](Int128 units) {
+    std::string digits = fmt::format("{:0{}}", units < 0 ? -units : units, scale + 1);
+    if (scale > 0) digits.insert(digits.size() - scale, ".");
+    return (units < 0 ? "-" : "") + digits;
+  };
+  Message message;
+  if (const auto range = bounds.range()) {
+    message.text(kMinimum, spelled(range->least)).text(kMaximum, spelled(range->most));
+  }
+  return message;
+}
+
+// A cut bound is given in both fields, since older readers know only the first.
+Message text_bounds(const Bounds<Texts>& bounds, std::uint64_t bytes) {
+  enum : std::uint8_t { kLowerBound = 4, kUpperBound };
+  Message message;
+  if (const std::optional<TextBound> lower = bounds.lower(true)) {
+    const TextBound upper = bounds.upper(true).value_or(TextBound{"\xFF", false});
+    message.text(kMinimum, lower->text).text(kMaximum, upper.text);
+    if (!lower->exact) message.text(kLowerBound, lower->text);
+    if (!upper.exact) message.text(kUpperBound, upper.text);
+  }
+  return message.signed_number(kSum, static_cast<std::int64_t>(bytes));
+}
+
+}  // namespace
+
+void Statistics::add(const Statistics& other) {
+  values += other.values;
+  has_null = has_null || other.has_null;
+  total += other.total;
+  integers.add(other.integers);
+  floats.add(other.floats);
+  doubles.add(other.doubles);
+  decimals.add(other.decimals);
+  texts.add(other.texts);
+}
+
+Message Statistics::message(const Node& node) const {
+  enum : std::uint8_t {
+    kValues = 1, kIntegers, kDoubles, kStrings, kBuckets, kDecimals, kDates, kBinaries, kTimes,
+    kHasNull,
+  };
+  Message out;
+  out.number(kValues, values).number(kHasNull, has_null ? 1 : 0);
+  switch (node.kind) {
+    using enum TypeKind;
+    case kBoolean:
+      return out.message(kBuckets, Message().numbers(1, {&total, 1}));
+    case kByte:
+    case kShort:
+    case kInt:
+    case kLong:
+      return out.message(kIntegers, integer_bounds(integers));
+    case kDate:
+      return out.message(kDates, integer_bounds(integers));
+    case kFloat:
+      return out.message(kDoubles, real_bounds(floats, values > 0));
+    case kDouble:
+      return out.message(kDoubles, real_bounds(doubles, values > 0));
+    case kString:
+      return out.message(kStrings, text_bounds(texts, total));
+    case kBinary:
+      return out.message(kBinaries, Message().signed_number(1, static_cast<std::int64_t>(total)));
+    case kTimestamp:
+    case kInstant:
+      return out.message(kTimes, time_bounds(integers, ticks_per_second(node)));
+    case kDecimal: {
+      const int scale = static_cast<const arrow::DecimalType&>(*node.type).scale();
+      return out.message(kDecimals, decimal_bounds(decimals, scale));
+    }
+    default:
+      return out;
+  }
+}
+
+std::int64_t ticks_per_second(const Node& node) {
+  constexpr std::array kByUnit{1, 1'000, 1'000'000, 1'000'000'000};
+  return kByUnit[static_cast<const arrow::TimestampType&>(*node.type).unit()];
+}
+
+}  // namespace cleave::columnar::orc_format
