@@ -17,6 +17,7 @@ namespace cleave {
 namespace {
 
 constexpr std::string_view kWrittenFolder = "written";
+constexpr std::uint64_t kBytesWorthThreads = 1 << 20;
 
 class FolderLoad final : public Load {
  public:
@@ -119,13 +120,16 @@ class FolderLoad final : public Load {
     const std::string written = transaction_.staged(kWrittenFolder);
     files_.make_folder(folder);
     std::vector<std::string> paths;
+    std::uint64_t bytes = 0;
     for (const DataFile& file : added) {
+      bytes += file.size;
       paths.push_back(fmt::format("{}/{}", folder, file.number));
       files_.rename(written + '/' + file.path, paths.back());
     }
     files_.remove(written);
-    auto summed = std::async(std::launch::async, [&] {
-      parallel_for(plan_.options.thread_count(), added.size(), [&](std::size_t at) {
+    const bool is_large = bytes > kBytesWorthThreads;
+    auto summed = std::async(is_large ? std::launch::async : std::launch::deferred, [&] {
+      parallel_for(is_large ? plan_.options.thread_count() : 1, added.size(), [&](std::size_t at) {
         added[at].checksum = file_checksum(paths[at], added[at].size);
       });
     });
