@@ -110,6 +110,9 @@ struct OptionSpec {
 
 std::span<const OptionSpec> option_specs();
 
+/// The values that `options` holds for `spec`, as `Options::set` takes them. A flag's is empty.
+std::vector<std::string> values_of(const OptionSpec& spec, Options& options);
+
 /// These read "12", and "512MB" or "2GiB". They throw a usage error that starts with `what`.
 std::uint64_t parse_count(std::string_view text, std::string_view what);
 std::uint64_t parse_size(std::string_view text, std::string_view what);

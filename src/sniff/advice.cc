@@ -193,32 +193,6 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
-// The spelling that `unescape_option` turns back into `bytes`.
-std::string spell_bytes(std::string_view bytes) {
-  if (bytes == "\\") return "\\";
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(bytes, "\\")) parts.push_back(visible(part));
-  return fmt::to_string(fmt::join(parts, "\\x5c"));
-}
-
-// The values that `options` holds for `spec`, as a command line spells them.
-std::vector<std::string> values_of(const OptionSpec& spec, Options& options) {
-  const OptionField field = spec.field(options);
-  std::vector<std::string> values;
-  if (const auto* flag = std::get_if<bool*>(&field)) {
-    values.resize(**flag ? 1 : 0);
-  } else if (const auto* text = std::get_if<std::string*>(&field)) {
-    if (!(*text)->empty()) values.push_back(**text);
-  } else if (const auto* bytes = std::get_if<std::optional<std::string>*>(&field)) {
-    if (**bytes) values.push_back((**bytes)->empty() ? "none" : spell_bytes(***bytes));
-  } else if (const auto* count = std::get_if<std::optional<std::uint64_t>*>(&field)) {
-    if (**count) values.push_back(std::to_string(***count));
-  } else {
-    values = *std::get<std::vector<std::string>*>(field);
-  }
-  return values;
-}
-
 std::string output_name_for(std::string_view input) {
   std::string_view stem = input.substr(input.find_last_of('/') + 1);
   stem = stem.substr(0, stem.find_first_of(".?"));
