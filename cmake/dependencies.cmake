@@ -7,6 +7,8 @@ find_package(simdutf REQUIRED)
 find_package(fmt REQUIRED)
 find_package(re2 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
@@ -23,6 +25,9 @@ target_link_libraries(
             fmt::fmt
             re2::re2
             CURL::libcurl
+            yaml-cpp::yaml-cpp
+            OpenSSL::Crypto
+            ${CMAKE_DL_LIBS}
             ${ISAL_LIBRARY}
             ${ICONV_LIBRARY})
 # Kernels are built for AVX-512 (Ice Lake, Zen 4 and later), AVX2, SSE4 and NEON, and for the

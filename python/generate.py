@@ -1,4 +1,4 @@
-"""Writes the files that follow from the options' declarations in src/core/options.cc.
+"""Writes the files that follow from the declarations of options and of a contract's keys.
 
 Run it as `./dev exec python python/generate.py`.
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
+from cleave import _native
 from cleave._options import SPECS, Spec
 
 ROOT = Path(__file__).parent.parent
@@ -90,6 +91,7 @@ def generated() -> dict[Path, str]:
     return {
         ROOT / "python/cleave/_option_types.py": option_types(),
         ROOT / "docs/options.md": options_page(),
+        ROOT / "docs/contract.schema.json": _native.contract_schema(),
     }
 
 

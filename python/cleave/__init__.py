@@ -1,5 +1,6 @@
 """Turns delimited text, as other systems send it, into typed and checked tables."""
 
+from ._contracts import run, sql
 from ._errors import (
     DataError,
     Error,
@@ -33,8 +34,10 @@ __all__ = [
     "read",
     "rejects",
     "rollback",
+    "run",
     "scan",
     "sniff",
+    "sql",
     "vacuum",
     "verify",
     "write",

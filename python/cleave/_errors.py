@@ -1,5 +1,7 @@
 """What cleave raises and warns of."""
 
+from typing import Any
+
 
 class Error(Exception):
     """A fault, with the file, line and column where they are known."""
@@ -35,6 +37,8 @@ class UsageError(Error, ValueError):
 
 class RefusedError(Error):
     """A check refused the load."""
+
+    record: dict[str, Any] | None = None  # From `run`.
 
 
 class SkippedLinesWarning(UserWarning):

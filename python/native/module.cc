@@ -7,6 +7,7 @@
 namespace cleave::python {
 
 // Each is defined in the file of its name.
+void bind_contracts(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_tables(nb::module_& module);
 
@@ -44,6 +45,7 @@ NB_MODULE(_native, module) {
   module.attr("version") = CLEAVE_VERSION;
   module.def("option_specs", list_options);
   bind_bridge(module);
+  bind_contracts(module);
   bind_jobs(module);
   bind_tables(module);
 }

@@ -12,7 +12,10 @@ namespace cleave::cli {
 
 // Each is defined in the file of its name.
 Command convert_command();
+Command drill_command();
 Command head_command();
+Command run_command();
+Command sql_command();
 Command history_command();
 Command rejects_command();
 Command rollback_command();
@@ -26,6 +29,9 @@ std::vector<Command> all_commands() {
   return {
       convert_command(),
       head_command(),
+      sql_command(),
+      run_command(),
+      drill_command(),
       history_command(),
       rollback_command(),
       verify_command(),

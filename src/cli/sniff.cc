@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "contract/draft.h"
 #include "core/strings.h"
 #include "sniff/report.h"
 
@@ -9,6 +10,12 @@ namespace cleave::cli {
 namespace {
 
 int run_sniff(const Arguments& arguments, Control& control) {
+  if (arguments.has("contract")) {
+    if (arguments.has("json"))
+      throw Error(ErrorKind::kUsage, "give --json or --contract, not both");
+    print(draft_contract(arguments.operands.front(), arguments.options, &control));
+    return 0;
+  }
   const Inputs inputs = find_inputs(arguments.operands);
   if (inputs.size() > 1) {
     tell(fmt::format("describing the first of {}\n", counted(inputs.size(), "file")));
@@ -25,9 +32,11 @@ Command sniff_command() {
       .name = "sniff",
       .usage = "INPUT",
       .summary = "Say what a file really is, and how to convert it.",
-      .examples = {"cleave sniff export.txt", "cleave sniff export.txt --encoding gbk --json"},
+      .examples = {"cleave sniff export.txt", "cleave sniff export.txt --encoding gbk --json",
+                   "cleave sniff export.txt --contract > export.yaml"},
       .most_operands = 1,
-      .flags = {{"json", 0, "", "Print the report as JSON."}},
+      .flags = {{"json", 0, "", "Print the report as JSON."},
+                {"contract", 0, "", "Read it all, and print a contract for `cleave run`."}},
       .options = OptionScope::kReading,
       .run = run_sniff,
   };

@@ -1,0 +1,78 @@
+"""Contracts and SQL."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+from . import _native, _summary
+from ._errors import RefusedError
+from ._files import Path
+from ._jobs import _batches
+from ._option_types import ReadOptions
+from ._options import encode
+from ._tables import Record
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def _paths(paths: Path | Iterable[Path]) -> list[bytes]:
+    if isinstance(paths, str | os.PathLike):
+        return [os.fsencode(paths)]
+    return [os.fsencode(path) for path in paths]
+
+
+def _assignment(key: str, value: object) -> bytes:
+    is_nested = isinstance(value, list | tuple | dict)
+    text = json.dumps(value, ensure_ascii=False, default=str) if is_nested else value
+    return os.fsencode(f"{key}={'' if text is None else text}")
+
+
+def run(
+    contract: Path,
+    inputs: Path | Iterable[Path] = (),
+    *,
+    settings: Mapping[str, Any] | None = None,
+    overrides: Path | Iterable[Path] = (),
+    headers: Mapping[str, str] | None = None,
+    dry_run: bool = False,
+    report: Path = "",
+    provenance: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+) -> Record:
+    """Reads, cleans, checks and publishes a feed, and returns the run's record.
+
+    `inputs` stand in for `source_path`, and `settings` maps keys such as "target.mode" to values.
+    A refusal raises `RefusedError`, whose `record` is the run's.
+    """
+    options = {"provenance": provenance, "threads": threads, "memory": memory}
+    text, description = _native.run(
+        os.fsencode(contract),
+        _paths(inputs),
+        _paths(overrides),
+        [_assignment(key, value) for key, value in (settings or {}).items()],
+        [f"{name}: {value}".encode() for name, value in (headers or {}).items()],
+        encode(options, reading=True, writing=False),
+        dry_run,
+        os.fsencode(report),
+    )
+    record: Record = json.loads(text)
+    if record["status"] == "refused":
+        refusal = RefusedError(description.rstrip())
+        refusal.record = record
+        raise refusal
+    warned = not all(check["passed"] for check in record["checks"])
+    level = logging.WARNING if warned else logging.INFO
+    logging.getLogger("cleave").log(level, "%s", description.rstrip())
+    return record
+
+
+def sql(query: str, **options: Unpack[ReadOptions]) -> "pa.Table":
+    """Queries raw files and published tables by their paths: `FROM 'bank.txt'`."""
+    stream, summaries = _native.sql(query.encode(), encode(options, reading=True, writing=False))
+    for summary in summaries:
+        _summary.report(summary)
+    return _batches(stream).read_all()

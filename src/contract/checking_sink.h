@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "contract/key_set.h"
+#include "contract/row_plan.h"
+#include "contract/tally.h"
+#include "core/sink.h"
+
+namespace cleave {
+
+/// Derives, filters, drops duplicates, checks and profiles the reader's rows, on the reader's
+/// threads, and hands them on. The rows must end in the provenance columns.
+class CheckingSink final : public Sink {
+ public:
+  /// Sees each batch that is handed on, from any thread.
+  using Watcher = std::function<void(const sql::Evaluated&)>;
+
+  /// `plan` may be null; it is used if the reader's columns turn out to be its own. Without
+  /// `next`, the rows go nowhere.
+  CheckingSink(const Contract& contract, std::unique_ptr<RowPlan> plan, Sink* next,
+               const Control* control, Watcher watcher);
+  ~CheckingSink() override;
+
+  [[nodiscard]] SinkNeeds needs() const override;
+  void start(const std::shared_ptr<arrow::Schema>& schema) override;
+  [[nodiscard]] std::unique_ptr<Part> new_part() override;
+  void finish() override {}
+
+  /// These two require `start`.
+  [[nodiscard]] const RowPlan& plan() const { return *plan_; }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+ private:
+  class CheckedRows;
+  class DirectPart;
+  class DeduplicatingPart;
+
+  [[nodiscard]] Tally empty_tally() const;
+  void commit_in_turn(std::uint64_t turn, std::unique_ptr<CheckedRows> rows);
+
+  const Contract& contract_;
+  std::unique_ptr<RowPlan> plan_;
+  Sink* next_;
+  const Control* control_;
+  Watcher watcher_;
+
+  Tally tally_;
+  std::vector<KeySet> unique_keys_;  // For each rule.
+  KeySet kept_keys_;
+
+  std::uint64_t turns_given_ = 0;
+  std::mutex mutex_;
+  std::uint64_t turn_ = 0;
+  std::map<std::uint64_t, std::unique_ptr<CheckedRows>> waiting_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/secrets.h"
+#include "contract/setting.h"
+#include "core/control.h"
+#include "core/options.h"
+#include "read/reader.h"
+#include "report/monitoring.h"
+#include "sql/evaluator.h"
+#include "table/table.h"
+
+namespace cleave {
+
+enum class OnChanged : std::uint8_t { kRefuse, kAppend, kReplace };
+enum class ExtraColumns : std::uint8_t { kRefuse, kKeep, kDrop };
+
+/// One of `quality_rules`.
+struct Rule {
+  enum class Kind : std::uint8_t { kRows, kUnique, kRowCount, kChange };
+
+  std::string name;
+  Kind kind = Kind::kRows;
+  Severity severity = Severity::kError;
+  double threshold = 1;
+  std::string wording;    ///< For the record, and so free of secrets.
+  Setting terms;          ///< What stands under the key that names its kind.
+  std::size_t check = 0;  ///< For `kRows`: its place in `Program::checks`.
+};
+
+struct Contract {
+  Setting settings;  ///< All of it, checked and with variables filled in.
+  Secrets secrets;
+  std::string hash;
+  std::string source_id;
+
+  std::vector<std::string> sources;
+  OnChanged on_changed = OnChanged::kRefuse;
+  Options reading;  ///< With the limits on memory and threads.
+  std::vector<ColumnRules> columns;
+  ExtraColumns extra_columns = ExtraColumns::kRefuse;
+
+  sql::Program program;
+  std::vector<Rule> rules;
+  std::vector<Setting> column_uses;  ///< Each name of a column that a key other than SQL holds.
+
+  std::string table_path;
+  LoadPlan plan;
+  std::optional<std::chrono::duration<double>> time_limit;
+  Monitoring monitoring;
+};
+
+/// Where a contract and the changes to it come from.
+struct ContractSource {
+  std::string location;                ///< A file or a URL.
+  std::vector<std::string> overrides;  ///< Files or URLs of YAML, laid over it in order.
+  std::vector<std::string> settings;   ///< `key.key=value`, laid over those.
+  std::vector<std::string> headers;    ///< `Name: value`, for fetching the URLs.
+};
+
+/// Throws a usage error with the line of the first mistake. Mistakes in SQL and in the names of
+/// columns are found when a run starts, before it reads.
+Contract load_contract(const ContractSource& source, const Control* control = nullptr);
+
+/// Fills `rules`, `program.checks` and `column_uses` from `quality_rules`.
+void add_rules(Contract& contract);
+
+}  // namespace cleave

@@ -1,0 +1,146 @@
+#include "contract/draft.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "api/option_scope.h"
+#include "api/table_sink.h"
+#include "column/types.h"
+#include "contract/logs.h"
+#include "contract/sidecar.h"
+#include "core/strings.h"
+#include "read/reader.h"
+#include "sniff/report.h"
+#include "sql/quote.h"
+
+namespace cleave {
+namespace {
+
+class SchemaSink final : public BatchSink {
+ public:
+  void start(const std::shared_ptr<arrow::Schema>& given) override { schema = given; }
+  void take(std::shared_ptr<arrow::RecordBatch> /*batch*/) override {}
+
+  std::shared_ptr<arrow::Schema> schema;
+};
+
+std::string yaml_text(std::string text) {
+  static const RE2 plain(R"([\pL_][\pL\pN_]*|0|[1-9]\d{0,8})");
+  static const RE2 reserved("(?i)null|true|false|yes|no|on|off|y|n");
+  static const RE2 printable(R"([^\p{Cc}\x{2028}\x{2029}]*)");
+  if (RE2::FullMatch(text, plain) && !RE2::FullMatch(text, reserved)) return text;
+  RE2::GlobalReplace(&text, R"(\$\{)", "$${");
+  if (RE2::FullMatch(text, printable)) return sql::enclosed(text, '\'');
+  std::string quoted;
+  append_json_string(quoted, text);
+  return quoted;
+}
+
+// Fixes the dialect, so that a feed that drifts from it is noticed.
+void pin_layout(const Layout& layout, Options& options) {
+  if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) return;
+  const Dialect& dialect = layout.dialect;
+  options.in.delimiter = dialect.delimiter;
+  options.in.quote = dialect.quote;
+  if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
+  // Given as an option, an escape would lose the letters that were found to follow it.
+  if (dialect.escape_letters.empty()) options.in.escape = dialect.escape;
+  options.in.header_rows = layout.header_records.size();
+}
+
+std::string format_section(Options options, const std::vector<OptionValue>& suggestions) {
+  options.schema.clear();
+  options.columns.clear();
+  std::string text;
+  for (const OptionSpec& spec : option_specs()) {
+    std::vector<std::string> values = values_of(spec, options);
+    if (values.empty() || !in_scope(spec, OptionScope::kReading)) continue;
+    std::ranges::transform(values, values.begin(), yaml_text);
+    std::string key(spec.name);
+    std::ranges::replace(key, '-', '_');
+    std::string value = spec.kind == OptionKind::kFlag ? "true" : values[0];
+    if (spec.kind == OptionKind::kRepeated) value = fmt::format("[{}]", fmt::join(values, ", "));
+    if (key == "header_rows" && options.in.header_rows <= 1U) {
+      key = "header";
+      value = value == "1" ? "true" : "false";
+    }
+    const bool is_advice = std::ranges::count(suggestions, spec.name, &OptionValue::name) > 0;
+    text += fmt::format("  {}: {}{}\n", key == "null" ? "'null'" : key, value,
+                        is_advice ? "  # a guess: check that it is right" : "");
+  }
+  return text.empty() ? "" : "format:\n" + text;
+}
+
+std::string schema_section(const arrow::Schema& schema) {
+  std::string text = "schema:\n";
+  for (const auto& field : schema.fields()) {
+    text += fmt::format("  - {{name: {}, type: {}}}\n", yaml_text(field->name()),
+                        yaml_text(type_name(*field->type())));
+  }
+  return text;
+}
+
+std::string gates_section(const Counts& counts, const CountingLog& rejects) {
+  if (counts.rejected == 0) return "";
+  const SampleRow& first = rejects.first().front();
+  if (counts.rejected > counts.loaded) {
+    throw Error(ErrorKind::kData,
+                fmt::format("{}:{}: {}; most records fail, so see `cleave sniff` for the options "
+                            "that they need",
+                            visible(first.file), first.line, first.reason),
+                {first.file, first.line, first.column});
+  }
+  return fmt::format(
+      "gates:\n  min_loaded: {}  # {} cannot be read, the first on line {}\n",
+      std::floor(100.0 * static_cast<double>(counts.loaded) / static_cast<double>(counts.read())) /
+          100,
+      counted(counts.rejected, "record"), first.line);
+}
+
+std::string feed_name(const std::string& path) {
+  std::string name = std::filesystem::path(path).filename();
+  name = lower_case(name.substr(0, name.find('.')));
+  RE2::GlobalReplace(&name, R"([^\pL\pN]+)", "_");
+  return name.empty() || !is_utf8(name) ? "feed" : name;
+}
+
+}  // namespace
+
+std::string draft_contract(const std::string& location, Options options, Control* control) {
+  const Inputs inputs = Sidecars({}).leave_out(find_inputs({&location, 1}));
+  const SniffReport report = sniff_report(*inputs.front(), options, control);
+  for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
+  options.rejects.clear();
+  options.repairs.clear();
+  options.provenance = false;
+  if (!report.layout.has_header) options.columns.clear();  // The schema goes by position.
+
+  SchemaSink sink;
+  CountingLog rejects(nullptr, "");
+  const Summary summary = read_into(
+      {.inputs = inputs, .options = options, .rejects = &rejects, .control = control}, sink);
+  if (summary.columns == 0) {
+    throw Error(ErrorKind::kData, fmt::format("{} is empty", visible(inputs.front()->name())));
+  }
+  options.limit.reset();
+  pin_layout(report.layout, options);
+
+  const std::string name = yaml_text(feed_name(inputs.front()->name()));
+  std::string text = fmt::format("source_id: {}\n", name);
+  if (location != "-") {
+    text += fmt::format("source_path: {}\n",
+                        yaml_text(std::filesystem::absolute(location).lexically_normal()));
+  }
+  text += format_section(options, report.suggestions) + schema_section(*sink.schema);
+  if (!options.columns.empty()) text += "extra_columns: drop\n";
+  return text + gates_section(summary.counts, rejects) +
+         fmt::format("target:\n  database: default\n  table: {}\n", name);
+}
+
+}  // namespace cleave

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "contract/contract.h"
+#include "contract/sidecar.h"
+#include "table/state.h"
+
+namespace cleave {
+
+/// One input that a run reads, from `record.begin` on.
+struct Delivery {
+  std::shared_ptr<Input> input;
+  InputRecord record;                      ///< Its hash may still be missing; see `complete_hash`.
+  const LoadedInput* continues = nullptr;  ///< What it has grown from.
+  std::vector<Claim> claims;
+};
+
+/// What is new among the inputs.
+struct Intake {
+  std::vector<Delivery> deliveries;
+  std::vector<std::string> replaced;
+  std::vector<std::string> notes;
+};
+
+/// Compares the inputs with what the table holds, by name and by content. Throws a refusal for a
+/// loaded file that has changed, unless the contract says what that means.
+Intake find_new(const Contract& contract, const Inputs& inputs, const std::string& table_path,
+                const TableState& state, const Control* control);
+
+/// Hashes an input whose content `find_new` did not need to know.
+void complete_hash(Delivery& delivery, const Control* control);
+
+/// Throws an I/O error if the bytes that were hashed and read have since been changed.
+void require_unchanged(const Delivery& delivery, const Control* control);
+
+}  // namespace cleave

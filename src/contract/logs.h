@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "contract/tally.h"
+#include "core/record_log.h"
+#include "write/record_log_file.h"
+
+namespace cleave {
+
+/// Counts records by their faulty column, and passes them to the table and to a file.
+class CountingLog final : public RecordLog {
+ public:
+  /// `table` may be null and `path` empty.
+  CountingLog(RecordLog* table, const std::string& path);
+
+  [[nodiscard]] bool can_restart() const override { return !file_ || file_->can_restart(); }
+  void restart() override;
+  void add(std::span<const LoggedRecord> records) override;
+  void finish();
+
+  /// The records at fault in one of `columns`, and those that could not be split.
+  [[nodiscard]] Failures touching(std::span<const std::string> columns) const;
+  [[nodiscard]] const std::vector<SampleRow>& first() const { return first_; }
+
+  std::function<void(const LoggedRecord&)> watcher;
+
+ private:
+  std::vector<RecordLog*> logs_;
+  std::unique_ptr<RecordLogFile> file_;
+  std::map<std::string, Failures> by_column_;
+  std::vector<SampleRow> first_;
+};
+
+}  // namespace cleave

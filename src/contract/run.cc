@@ -1,0 +1,327 @@
+#include "contract/run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "contract/checking_sink.h"
+#include "contract/drift.h"
+#include "contract/ledger.h"
+#include "contract/limit_watch.h"
+#include "contract/stored_file.h"
+#include "contract/verdict.h"
+#include "core/pipeline.h"
+#include "core/strings.h"
+#include "report/html.h"
+
+namespace cleave {
+namespace {
+
+// Of a limit on memory, the reader and the writer each plan with a third; keys and SQL get the
+// rest.
+constexpr std::uint64_t kMemoryShares = 3;
+
+Options with_resources(Options options, const Options& limits) {
+  options.threads = limits.threads;
+  if (limits.memory) options.memory = *limits.memory / kMemoryShares;
+  return options;
+}
+
+class ContractRun {
+ public:
+  ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers)
+      : contract_(contract),
+        job_(job),
+        watchers_(watchers),
+        control_(job.control != nullptr ? *job.control : own_control_),
+        table_(open_table(contract.table_path, &control_)),
+        record_(RunRecord::start()) {
+    record_.source_id = contract.source_id;
+    record_.table = table_->path();
+    record_.mode = contract.plan.mode;
+    record_.contract_hash = contract.hash;
+  }
+
+  RunRecord run() {
+    std::optional<Error> fault;
+    LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_);
+    try {
+      decide();
+    } catch (const Error& error) {
+      fault = error;
+    }
+    if (const std::string limit = limits.end(); !limit.empty())
+      fault.emplace(ErrorKind::kIo, limit);
+    if (!fault && record_.status == RunStatus::kPublished) {
+      try {
+        contract_.secrets.hide_in(record_);
+        load_->commit(record_, renderer());
+      } catch (const Error& error) {
+        fault = error;
+      }
+    }
+    return conclude(fault);
+  }
+
+ private:
+  // Sets the status that the run should end in.
+  void decide() {
+    std::unique_ptr<RowPlan> plan = plan_ahead();
+    const Inputs inputs = inputs_for(contract_, job_);
+    for (const std::string& output :
+         {table_->path(), job_.report, contract_.reading.rejects, contract_.reading.repairs}) {
+      refuse_to_replace_input(output, inputs);
+    }
+    if (job_.dry_run) {
+      dry_state_ = table_->state();
+    } else {
+      load_ = table_->begin();
+    }
+    intake_ = find_new(contract_, inputs, table_->path(), state(), &control_);
+    record_.notes = intake_.notes;
+    record_.replaced = intake_.replaced;
+    record_.status = RunStatus::kNothingNew;
+    if (!intake_.deliveries.empty()) read_and_check(std::move(plan));
+  }
+
+  // Finds mistakes in SQL and names before any data is read, if the contract knows all columns.
+  [[nodiscard]] std::unique_ptr<RowPlan> plan_ahead() const {
+    try {
+      return std::make_unique<RowPlan>(contract_, declared_schema(contract_), &control_);
+    } catch (const Error& fault) {
+      const bool may_be_right =
+          contract_.extra_columns == ExtraColumns::kKeep &&
+          std::string_view(fault.what()).find("column") != std::string_view::npos;
+      if (!may_be_right) throw;
+      return nullptr;
+    }
+  }
+
+  [[nodiscard]] const TableState& state() const { return load_ ? load_->state() : dry_state_; }
+
+  void read_and_check(std::unique_ptr<RowPlan> plan) {
+    const Sidecars sidecars(contract_.settings["sidecar"]);
+    std::vector<Delivery>& deliveries = intake_.deliveries;
+    parallel_for(contract_.reading.thread_count(), deliveries.size(), [&](std::size_t at) {
+      deliveries[at].claims = sidecars.claims_about(deliveries[at].record.location);
+      verify_bytes(*deliveries[at].input, deliveries[at].claims, &control_);
+    });
+
+    LoadPlan storing = contract_.plan;
+    storing.options = with_resources(storing.options, contract_.reading);
+    CheckingSink sink(contract_, std::move(plan), load_ ? &load_->open_sink(storing) : nullptr,
+                      &control_, watchers_.rows);
+    CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects);
+    CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
+    rejects.watcher = watchers_.reject;
+    const std::vector<Extent> extents = read(sink, rejects, repairs);
+    rejects.finish();
+    repairs.finish();
+    record_.rejects = rejects.first();
+    count_records(extents, sink.tally());
+    const auto is_continued = [](const Delivery& delivery) {
+      return delivery.continues != nullptr;
+    };
+    if (record_.records.read() == 0 && std::ranges::all_of(deliveries, is_continued)) return;
+
+    const std::optional<RunRecord> previous = previous_load();
+    judge(contract_, {sink.plan(), sink.tally(), rejects, previous ? &*previous : nullptr},
+          record_);
+    for (const Delivery& delivery : deliveries) check_after_reading(delivery);
+    state().require_fit(shape_of(sink.plan().output(), storing), storing.mode);
+    record_.reason = reason_to_refuse(record_);
+    if (record_.reason.empty()) refuse_to_empty_table();
+    record_.status = !record_.reason.empty() ? RunStatus::kRefused
+                     : job_.dry_run          ? RunStatus::kDryRun
+                                             : RunStatus::kPublished;
+  }
+
+  std::vector<Extent> read(Sink& sink, RecordLog& rejects, RecordLog& repairs) {
+    std::vector<Extent> extents;
+    ReadJob job{.options = with_resources(contract_.reading, contract_.reading),
+                .columns = contract_.columns,
+                .rejects = &rejects,
+                .repairs = &repairs,
+                .control = &control_,
+                .extents = &extents};
+    job.options.provenance = true;
+    if (job.options.columns.empty() && contract_.extra_columns != ExtraColumns::kKeep) {
+      for (const ColumnRules& column : job.columns) job.options.columns.push_back(column.name);
+    }
+    for (const Delivery& delivery : intake_.deliveries) {
+      job.inputs.push_back(delivery.input);
+      extents.push_back(
+          {.begin = delivery.record.begin, .whole_records_only = delivery.continues != nullptr});
+    }
+    job.inspect = [this](const Input& input, const Layout& layout) {
+      // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      refuse_drift(contract_, const_cast<Input&>(input), layout, &control_);
+    };
+    const bool has_thread_to_spare = job.options.thread_count() > 1;
+    auto hashed = std::async(has_thread_to_spare ? std::launch::async : std::launch::deferred, [&] {
+      for (Delivery& delivery : intake_.deliveries) {
+        if (delivery.input->stored_size()) complete_hash(delivery, &control_);
+      }
+    });
+    const Summary summary = read_into(job, sink);
+    hashed.get();
+    for (Delivery& delivery : intake_.deliveries) complete_hash(delivery, &control_);
+    std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
+    if (summary.counts.guessed_lines > 0) {
+      record_.notes.push_back("skipped " + counted(summary.counts.guessed_lines, "title line"));
+    }
+    return extents;
+  }
+
+  void count_records(const std::vector<Extent>& extents, const Tally& tally) {
+    for (std::size_t at = 0; at < extents.size(); ++at) {
+      Delivery& delivery = intake_.deliveries[at];
+      InputRecord& input = delivery.record;
+      const Counts& read = extents[at].counts;
+      const auto found = tally.inputs.find(input.location);
+      const InputTally kept = found == tally.inputs.end() ? InputTally() : found->second;
+      input.end = extents[at].end;
+      input.records = {.loaded = kept.loaded,
+                       .rejected = read.rejected,
+                       .filtered = read.loaded - kept.loaded,
+                       .duplicates = kept.duplicates,
+                       .repaired = read.repaired,
+                       .skipped = read.skipped()};
+      record_.inputs.push_back(input);
+      for (const auto count :
+           {&RecordCounts::loaded, &RecordCounts::rejected, &RecordCounts::filtered,
+            &RecordCounts::duplicates, &RecordCounts::repaired, &RecordCounts::skipped}) {
+        record_.records.*count += input.records.*count;
+      }
+      const OpenOptions opening{.encoding = contract_.reading.in.encoding, .control = &control_};
+      if (delivery.continues != nullptr &&
+          !text_at(*delivery.input, opening, input.end, 1).empty()) {
+        record_.notes.push_back(
+            fmt::format("the last record of {} waits for its record end", visible(input.location)));
+      }
+    }
+  }
+
+  void check_after_reading(const Delivery& delivery) const {
+    require_unchanged(delivery, &control_);
+    if (std::ranges::count(delivery.claims, Claim::kRows, &Claim::kind) == 0) return;
+    std::uint64_t records = delivery.record.records.read();
+    if (const LoadedInput* earlier = delivery.continues) {
+      for (const RunRecord& run : table_->history()) {
+        if (std::ranges::count(earlier->runs, run.run) == 0) continue;
+        for (const InputRecord& input : run.inputs) {
+          if (input.name == earlier->last.name) records += input.records.read();
+        }
+      }
+    }
+    verify_rows(*delivery.input, delivery.claims, records);
+  }
+
+  // An empty export is far more often a fault upstream than a wish for an empty table.
+  void refuse_to_empty_table() {
+    if (contract_.plan.mode != LoadMode::kOverwrite || record_.records.read() > 0 ||
+        state().files.empty() ||
+        std::ranges::count(contract_.rules, Rule::Kind::kRowCount, &Rule::kind) > 0) {
+      return;
+    }
+    record_.reason =
+        "the input has no records and would empty the table; allow that with a rule "
+        "`row_count: {min: 0}`";
+  }
+
+  [[nodiscard]] std::optional<RunRecord> previous_load() const {
+    return state().version == 0 ? std::nullopt : table_->record_of(state().version);
+  }
+
+  [[nodiscard]] RenderReport renderer() const {
+    return [earlier = table_->history(kTrendRuns)](const RunRecord& record) {
+      return html_report(record, earlier);
+    };
+  }
+
+  // Keeps and announces whatever the outcome was, unless the contract is wrong or the user left.
+  RunRecord conclude(std::optional<Error> fault) {
+    if (fault) {
+      fault.emplace(Error(fault->kind(), contract_.secrets.hide(fault->what()), fault->place()));
+      if (fault->kind() == ErrorKind::kUsage || fault->kind() == ErrorKind::kCancelled)
+        throw *fault;
+      record_.reason = fault->what();
+      record_.status =
+          fault->kind() == ErrorKind::kRefused ? RunStatus::kRefused : RunStatus::kFailed;
+    }
+    if (record_.status != RunStatus::kPublished) keep_unpublished();
+    load_.reset();
+    if (!job_.report.empty()) write_report();
+    if (!job_.dry_run) {
+      for (const std::string& warning : announce(record_, contract_.monitoring)) {
+        record_.notes.push_back(contract_.secrets.hide(warning));
+      }
+    }
+    if (fault && record_.status == RunStatus::kFailed) throw *fault;
+    return std::move(record_);
+  }
+
+  void keep_unpublished() {
+    contract_.secrets.hide_in(record_);
+    record_.version = state().version;
+    record_.stop_clock();
+    if (!load_ || record_.status == RunStatus::kNothingNew) return;
+    try {
+      load_->refuse(record_, renderer());
+    } catch (const Error& fault) {
+      record_.notes.push_back(fmt::format("the run's record could not be kept: {}", fault.what()));
+    }
+  }
+
+  // The verdict stands even if this copy cannot be written.
+  void write_report() {
+    try {
+      std::vector<RunRecord> earlier = table_->history(kTrendRuns);
+      std::erase_if(earlier, [&](const RunRecord& run) { return run.id == record_.id; });
+      const auto output = open_output(job_.report);
+      output->append(html_report(record_, earlier));
+      output->finish();
+      record_.report = job_.report;
+    } catch (const Error& fault) {
+      record_.notes.emplace_back(fault.what());
+    }
+  }
+
+  const Contract& contract_;
+  const RunJob& job_;
+  const RunWatchers& watchers_;
+  Control own_control_;
+  Control& control_;
+  std::unique_ptr<Table> table_;
+  std::unique_ptr<Load> load_;
+  TableState dry_state_;
+  Intake intake_;
+  RunRecord record_;
+};
+
+}  // namespace
+
+Contract contract_for(const RunJob& job) {
+  Contract contract = load_contract(job.contract, job.control);
+  for (const auto limit : {&Options::threads, &Options::memory, &Options::max_record_size}) {
+    if (job.options.*limit) contract.reading.*limit = job.options.*limit;
+  }
+  contract.plan.options.provenance |= job.options.provenance;
+  return contract;
+}
+
+Inputs inputs_for(const Contract& contract, const RunJob& job) {
+  if (job.inputs.empty() && contract.sources.empty()) {
+    contract.settings.refuse(
+        "there is no `source_path`; add one, or name the input after the contract");
+  }
+  return Sidecars(contract.settings["sidecar"])
+      .leave_out(find_inputs(job.inputs.empty() ? contract.sources : job.inputs));
+}
+
+RunRecord run_contract(const Contract& contract, const RunJob& job, const RunWatchers& watchers) {
+  return ContractRun(contract, job, watchers).run();
+}
+
+}  // namespace cleave

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "contract/contract.h"
+#include "core/record_log.h"
+#include "table/run_record.h"
+
+namespace cleave {
+
+struct RunJob {
+  ContractSource contract;
+  std::vector<std::string> inputs;  ///< In place of `source_path`.
+  Options options;                  ///< Its resources and `provenance` win over the contract's.
+  bool dry_run = false;             ///< Read and check, but leave no trace and tell nobody.
+  std::string report;               ///< A further place for the HTML report.
+  Control* control = nullptr;
+};
+
+/// Lets a drill see what becomes of each record.
+struct RunWatchers {
+  std::function<void(const sql::Evaluated&)> rows;  ///< Called from any thread.
+  std::function<void(const LoggedRecord&)> reject;
+};
+
+/// Loads the job's contract, with the job's options laid over it.
+Contract contract_for(const RunJob& job);
+
+/// The job's inputs, without their sidecars.
+Inputs inputs_for(const Contract& contract, const RunJob& job);
+
+/// Reads, cleans, checks and publishes. A refusal is a record with that status; a wrong contract,
+/// failed I/O and a limit are errors.
+RunRecord run_contract(const Contract& contract, const RunJob& job,
+                       const RunWatchers& watchers = {});
+
+}  // namespace cleave

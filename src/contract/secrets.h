@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace cleave {
+
+struct RunRecord;
+
+/// Fills in environment variables, and keeps their values out of what a run says.
+class Secrets {
+ public:
+  /// Replaces `${NAME}` and `${NAME:-default}`; `$${` is `${`. Throws a usage error for a variable
+  /// that is not set. Values are hidden later unless they are `public_text`, as a path must be.
+  std::string substitute(std::string_view text, bool public_text = false);
+
+  /// `text` with each value spelled as its `${NAME}` again.
+  [[nodiscard]] std::string hide(std::string text) const;
+  void hide_in(RunRecord& record) const;
+
+ private:
+  std::vector<std::pair<std::string, std::string>> values_;  // With their stand-ins; longest first.
+};
+
+}  // namespace cleave

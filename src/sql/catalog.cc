@@ -1,0 +1,179 @@
+#include "sql/catalog.h"
+
+#include <arrow/table.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "api/jobs.h"
+#include "core/strings.h"
+#include "sql/quote.h"
+#include "sql/relations.h"
+#include "sql/stored_rows.h"
+#include "table/table.h"
+#include "write/sinks.h"
+
+namespace cleave::sql {
+namespace {
+
+constexpr std::uint64_t kMostTextInMemory = 1 << 30;  // More is converted to a temporary file.
+constexpr std::uint64_t kLikelyCompression = 8;
+
+constexpr std::string_view kRecordColumns =
+    "{run: 'BIGINT', version: 'BIGINT', status: 'VARCHAR', reason: 'VARCHAR', id: 'VARCHAR',"
+    " started_at: 'TIMESTAMPTZ', seconds: 'DOUBLE', source_id: 'VARCHAR', mode: 'VARCHAR',"
+    " contract_hash: 'VARCHAR', cleave_version: 'VARCHAR', records: 'COUNTS',"
+    " inputs: 'STRUCT(location VARCHAR, size BIGINT, hash VARCHAR, records COUNTS)[]',"
+    " columns: 'STRUCT(name VARCHAR, type VARCHAR, nulls BIGINT, null_rate DOUBLE,"
+    " max_length BIGINT, longest VARCHAR)[]',"
+    " checks: 'STRUCT(name VARCHAR, passed BOOLEAN, severity VARCHAR, rule VARCHAR,"
+    " observed VARCHAR, wanted VARCHAR, value DOUBLE, failed_rows BIGINT)[]'}";
+
+constexpr std::string_view kCountsType =
+    "CREATE TYPE COUNTS AS STRUCT(read BIGINT, loaded BIGINT, rejected BIGINT, filtered BIGINT,"
+    " duplicates BIGINT, repaired BIGINT, skipped BIGINT)";
+
+constexpr std::string_view kLogColumns =
+    "{run: 'BIGINT', file: 'VARCHAR', line: 'BIGINT', \"offset\": 'BIGINT', \"column\": 'VARCHAR',"
+    " reason: 'VARCHAR', text: 'VARCHAR', base64: 'VARCHAR'}";
+
+// What each function selects from the records of a table's runs. The logs have no entry.
+const std::map<std::string, std::string_view> kHistoryViews{
+    {"runs", "* EXCLUDE (records, inputs, columns, checks), unnest(records)"},
+    {"inputs", "run, version, status, started_at, unnest(inputs, recursive := true)"},
+    {"profiles", "run, version, status, started_at, unnest(columns, recursive := true)"},
+    {"checks", "run, version, status, started_at, unnest(checks, recursive := true)"},
+    {"rejects", ""},
+    {"repairs", ""},
+};
+
+bool all_end_in(const std::vector<std::string>& paths,
+                std::initializer_list<std::string_view> endings) {
+  return std::ranges::all_of(paths, [&](const std::string& path) {
+    return std::ranges::any_of(
+        endings, [&](std::string_view ending) { return lower_case(path).ends_with(ending); });
+  });
+}
+
+// The folder from which `column=value` folders count: the path up to its first wildcard.
+std::string root_of(const std::string& path) {
+  const std::size_t wildcard = path.find_first_of("*?[");
+  if (wildcard == std::string::npos || std::filesystem::exists(path)) return path;
+  const std::size_t slash = path.rfind('/', wildcard);
+  return slash == std::string::npos ? "." : path.substr(0, slash + 1);
+}
+
+bool fits_in_memory(const Inputs& inputs, const Options& options) {
+  std::uint64_t bytes = 0;
+  for (const auto& input : inputs) {
+    if (!input->stored_size()) return false;
+    const bool is_packed = all_end_in({input->name()}, {".gz", ".zst", ".bz2", ".lz4"});
+    bytes += *input->stored_size() * (is_packed ? kLikelyCompression : 1);
+  }
+  return bytes <= (options.memory ? *options.memory / 4 : kMostTextInMemory);
+}
+
+}  // namespace
+
+Catalog::Catalog(Database& database, Options options, std::string scratch_folder, Control* control)
+    : scans_(database),
+      connection_(database),
+      options_(std::move(options)),
+      scratch_folder_(std::move(scratch_folder)),
+      control_(control) {
+  connection_.execute(std::string(kCountsType));
+}
+
+std::string Catalog::view_of(const std::string& function, const std::string& path) {
+  if (!function.empty() && !kHistoryViews.contains(function)) return "";
+  std::string& view = views_[{function, path}];
+  if (view.empty()) {
+    view = fmt::format("cleave_view_{}", views_.size());
+    connection_.execute(
+        fmt::format("CREATE VIEW {} AS {}", view,
+                    function.empty() ? rows_at(path) : history_rows(function, path)));
+  }
+  return view;
+}
+
+std::string Catalog::scratch_file(std::string_view extension) const {
+  return fmt::format("{}/{}.{}", scratch_folder_, views_.size(), extension);
+}
+
+std::string Catalog::rows_at(const std::string& path) {
+  std::vector<std::string> files;
+  if (std::filesystem::is_directory(path)) {
+    if (const auto table = open_table(path, control_); table->exists()) {
+      const TableState state = table->state();
+      if (state.shape.columns.empty()) {
+        throw Error(ErrorKind::kData, fmt::format("nothing is published in {}", visible(path)));
+      }
+      for (const auto& [name, file] : state.files) files.push_back(table->path() + "/" + name);
+      std::ranges::copy(find_inputs(files), std::back_inserter(inputs_));
+      return stored_rows(scans_, table->path(), files, state.shape);
+    }
+  }
+  const Inputs inputs = find_inputs({&path, 1});
+  for (const auto& input : inputs) {
+    files.push_back(input->name());
+    inputs_.push_back(input);
+  }
+  for (const std::string format : {"parquet", "orc"}) {
+    if (all_end_in(files, {"." + format})) {
+      return stored_rows(scans_, root_of(path), files, {.format = format});
+    }
+  }
+  if (all_end_in(files, {".arrow", ".feather"})) return "FROM " + scans_.add(arrow_relation(files));
+  if (all_end_in(files, {".jsonl", ".ndjson", ".json"})) {
+    return fmt::format("FROM read_json({}, sample_size = -1, union_by_name = true)",
+                       file_list(files));
+  }
+  return raw_rows(path, inputs);
+}
+
+std::string Catalog::raw_rows(const std::string& path, const Inputs& inputs) {
+  if (!summaries_.empty() && !(options_.rejects + options_.repairs).empty()) {
+    throw Error(ErrorKind::kUsage,
+                "--rejects and --repairs serve one raw input; convert the others first");
+  }
+  ReadJob job{.inputs = inputs, .options = options_, .control = control_};
+  std::shared_ptr<Relation> relation;
+  if (fits_in_memory(inputs, options_)) {
+    ReadResult read = read_job(std::move(job));
+    summaries_.push_back({path, std::move(read.summary)});
+    relation = table_relation(*read.table);
+  } else {
+    const std::string file = scratch_file("arrow");
+    summaries_.push_back({path, run_job(std::move(job), *open_sink(file, {}, control_))});
+    relation = arrow_relation({file});
+  }
+  if (summaries_.back().summary.columns == 0) {
+    throw Error(ErrorKind::kData, fmt::format("{} is empty, so it has no columns", visible(path)));
+  }
+  return "FROM " + scans_.add(std::move(relation));
+}
+
+std::string Catalog::history_rows(const std::string& function, const std::string& path) {
+  const auto table = open_existing_table(path, control_);
+  if (const std::string_view select = kHistoryViews.at(function); !select.empty()) {
+    return fmt::format("SELECT {} FROM read_json({}, columns = {}, maximum_object_size = {})",
+                       select, file_list(table->record_files()), kRecordColumns, 1 << 28);
+  }
+  const std::string file = scratch_file("jsonl");
+  const auto lines = open_output(file, control_);
+  std::size_t longest = 0;
+  for (const RunRecord& record : table->history()) {
+    table->read_log(function == "rejects" ? LogKind::kRejects : LogKind::kRepairs, record.run,
+                    [&](std::uint64_t run, std::string_view line) {
+                      lines->append(fmt::format("{{\"run\":{},{}\n", run, line.substr(1)));
+                      longest = std::max(longest, line.size());
+                    });
+  }
+  lines->finish();
+  return fmt::format(
+      "FROM read_json({}, format = 'newline_delimited', columns = {}, maximum_object_size = {})",
+      file_list({file}), kLogColumns, longest + (1 << 20));
+}
+
+}  // namespace cleave::sql

@@ -1,0 +1,168 @@
+#include "sql/database.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/c/abi.h>
+#include <arrow/c/bridge.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <deque>
+#include <vector>
+
+#include "core/arrow_check.h"
+#include "core/strings.h"
+#include "sql/quote.h"
+#include "sql/spark.h"
+
+namespace cleave::sql {
+namespace {
+
+using duck::api;
+
+constexpr std::chrono::milliseconds kInterruptPeriod{20};
+constexpr std::size_t kMostMessageCharacters = 600;
+
+// DuckDB's message on one line, without its echo of a statement that the user did not write.
+std::string tidy_message(std::string_view message) {
+  std::string line;
+  for (const std::string_view piece : split(message.substr(0, message.find("\n\nLINE ")), "\n")) {
+    if (trim(piece).empty()) continue;
+    line += line.empty() ? "" : " ";
+    line += trim(piece);
+  }
+  return visible(line, kMostMessageCharacters);
+}
+
+std::string icu_zone(const std::string& zone) {
+  if (zone.empty() || zone == "Z") return "UTC";
+  return zone.starts_with('+') || zone.starts_with('-') ? "GMT" + zone : zone;
+}
+
+std::shared_ptr<arrow::Schema> labelled_utc(const arrow::Schema& schema) {
+  arrow::FieldVector fields = schema.fields();
+  for (auto& field : fields) {
+    const auto* time = dynamic_cast<const arrow::TimestampType*>(field->type().get());
+    if (time != nullptr && !time->timezone().empty()) {
+      field = field->WithType(arrow::timestamp(time->unit(), "UTC"));
+    }
+  }
+  return arrow::schema(std::move(fields));
+}
+
+}  // namespace
+
+Database::Database(Settings settings) : settings_(std::move(settings)), handle_((api(), nullptr)) {
+  duck::Owned<duck::Config, &duck::Api::destroy_config> config;
+  api().create_config(config.address());
+  const auto set = [&](const char* name, const std::string& value) {
+    if (api().set_config(config.get(), name, value.c_str()) != 0) {
+      throw Error(ErrorKind::kIo, fmt::format("DuckDB refuses {} = {}", name, value));
+    }
+  };
+  set("autoinstall_known_extensions", "false");
+  set("autoload_known_extensions", "false");
+  set("threads", std::to_string(settings_.threads));
+  set("temp_directory", settings_.spill_folder);
+  if (settings_.spill_folder.empty()) set("enable_external_access", "false");
+  if (settings_.memory) set("memory_limit", fmt::format("{}B", *settings_.memory));
+
+  char* fault = nullptr;
+  if (api().open_ext(nullptr, handle_.address(), config.get(), &fault) != 0) {
+    const std::unique_ptr<char, duck::Deleter> owned(fault, api().free);
+    throw Error(ErrorKind::kIo, "cannot start DuckDB: " + tidy_message(fault));
+  }
+  Connection connection(*this);
+  connection.execute("SET GLOBAL TimeZone = " + literal(icu_zone(settings_.timezone)));
+  connection.execute("SET GLOBAL Calendar = 'gregorian'");
+  define_spark_functions(connection);
+
+  if (settings_.control == nullptr) return;
+  interrupter_.emplace(kInterruptPeriod, [this] {
+    if (!settings_.control->cancelled) return;
+    const std::scoped_lock lock(mutex_);
+    for (const duck::Connection open : connections_) api().interrupt(open);
+  });
+}
+
+Connection::Connection(Database& database) : database_(database) {
+  if (api().connect(database.handle_.get(), handle_.address()) != 0) {
+    throw Error(ErrorKind::kIo, "cannot connect to DuckDB");
+  }
+  const std::scoped_lock lock(database_.mutex_);
+  database_.connections_.insert(handle());
+}
+
+Connection::~Connection() {
+  const std::scoped_lock lock(database_.mutex_);
+  database_.connections_.erase(handle());
+}
+
+void Connection::execute(const std::string& statement) {
+  Statement prepared(*this, statement);
+  const Rows done(prepared);
+}
+
+std::string Connection::text_of(const std::string& query) {
+  Statement prepared(*this, query);
+  return static_cast<const arrow::StringArray&>(*Rows(prepared).next()->column(0)).GetString(0);
+}
+
+Statement::Statement(Connection& connection, const std::string& text) : connection_(connection) {
+  if (api().prepare(connection.handle(), text.c_str(), handle_.address()) == 0) return;
+  if (const Control* control = connection.database().settings().control) {
+    control->throw_if_cancelled();
+  }
+  const std::string message = tidy_message(api().prepare_error(handle_.get()));
+  throw Error(message.starts_with("IO Error") ? ErrorKind::kIo : ErrorKind::kUsage, message);
+}
+
+Rows::Rows(Statement& statement, Delivery delivery)
+    : control_(statement.connection_.database().settings().control) {
+  const auto execute =
+      delivery == kStreamed ? api().execute_prepared_streaming : api().execute_prepared;
+  execute(statement.handle_.get(), result_.address());
+  throw_if_failed();
+
+  std::deque<duck::OwnedType> owned;
+  std::vector<duck::Type> types;
+  std::vector<const char*> names;
+  for (duck::Index column = 0; column < api().column_count(result_.address()); ++column) {
+    types.push_back(owned.emplace_back(api().column_logical_type(result_.address(), column)).get());
+    names.push_back(api().column_name(result_.address(), column));
+  }
+  api().connection_get_arrow_options(statement.connection_.handle(), arrow_options_.address());
+  ArrowSchema exported{};
+  duck::check(api().to_arrow_schema(arrow_options_.get(), types.data(), names.data(), types.size(),
+                                    &exported));
+  schema_ = labelled_utc(*unwrap(arrow::ImportSchema(&exported)));
+}
+
+void Rows::throw_if_failed() {
+  const char* message = api().result_error(result_.address());
+  if (message == nullptr) return;
+  if (control_ != nullptr) control_->throw_if_cancelled();
+  const std::string line = tidy_message(message);
+  if (line.starts_with("Out of Memory")) {
+    throw Error(ErrorKind::kIo, "the query needs more memory than it may use; raise --memory");
+  }
+  throw Error(ErrorKind::kData, line);
+}
+
+std::shared_ptr<arrow::RecordBatch> Rows::next(std::int64_t enough) {
+  arrow::RecordBatchVector pieces;
+  for (std::int64_t count = 0; !ended_ && count < enough;) {
+    const duck::OwnedChunk chunk(api().fetch_chunk(result_.get()));
+    ended_ = chunk.get() == nullptr;
+    if (ended_) break;
+    ArrowArray exported{};
+    duck::check(api().data_chunk_to_arrow(arrow_options_.get(), chunk.get(), &exported));
+    pieces.push_back(unwrap(arrow::ImportRecordBatch(&exported, schema_)));
+    count += pieces.back()->num_rows();
+  }
+  throw_if_failed();
+  if (pieces.empty()) return nullptr;
+  return pieces.size() == 1 ? pieces[0] : unwrap(arrow::ConcatenateRecordBatches(pieces));
+}
+
+}  // namespace cleave::sql

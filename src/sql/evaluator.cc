@@ -1,0 +1,280 @@
+#include "sql/evaluator.h"
+
+#include <arrow/array/array_primitive.h>
+#include <arrow/buffer.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/datum.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/arrow_check.h"
+#include "core/strings.h"
+#include "sql/provenance.h"
+#include "sql/quote.h"
+#include "sql/syntax.h"
+
+namespace cleave::sql {
+namespace {
+
+constexpr const char* kRowNumber = "_cleave_row";
+
+// One batch at a time, behind a first column that numbers its rows.
+class NumberedBatch final : public Relation {
+ public:
+  explicit NumberedBatch(const std::shared_ptr<arrow::Schema>& schema)
+      : batch(unwrap(arrow::RecordBatch::MakeEmpty(schema))),
+        schema_(unwrap(schema->AddField(0, arrow::field(kRowNumber, arrow::int32())))) {}
+
+  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  [[nodiscard]] std::size_t piece_count() const override { return 1; }
+  [[nodiscard]] std::uint64_t row_estimate() const override { return 100'000; }
+
+  std::shared_ptr<arrow::RecordBatch> read(std::size_t /*piece*/,
+                                           const std::vector<int>& columns) override {
+    arrow::FieldVector fields;
+    arrow::ArrayVector arrays;
+    for (const int column : columns) {
+      fields.push_back(schema_->field(column));
+      arrays.push_back(column == 0 ? numbers() : batch->column(column - 1));
+      if (column > 0) columns_read.insert(column - 1);
+    }
+    return arrow::RecordBatch::Make(arrow::schema(fields), batch->num_rows(), std::move(arrays));
+  }
+
+  std::shared_ptr<arrow::RecordBatch> batch;
+  std::set<int> columns_read;
+
+ private:
+  std::shared_ptr<arrow::Array> numbers() {
+    if (numbers_ == nullptr || numbers_->length() < batch->num_rows()) {
+      std::vector<std::int32_t> values(batch->num_rows() + 1);
+      std::iota(values.begin(), values.end(), 0);
+      const auto count = std::ssize(values);
+      numbers_ =
+          std::make_shared<arrow::Int32Array>(count, arrow::Buffer::FromVector(std::move(values)));
+    }
+    return numbers_->Slice(0, batch->num_rows());
+  }
+
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<arrow::Array> numbers_;
+};
+
+int index_ignoring_case(const arrow::Schema& schema, std::string_view name) {
+  for (int at = 0; at < schema.num_fields(); ++at) {
+    if (equals_ignoring_case(schema.field(at)->name(), name)) return at;
+  }
+  return -1;
+}
+
+}  // namespace
+
+class Evaluator::Worker {
+ public:
+  Worker(Database& database, Scans& scans, const std::shared_ptr<arrow::Schema>& schema)
+      : connection(database),
+        relation(std::make_shared<NumberedBatch>(schema)),
+        rows(scans.add(relation)) {}
+
+  // The result of the whole program, or null if no row is left.
+  std::shared_ptr<arrow::RecordBatch> run(std::shared_ptr<arrow::RecordBatch> batch) {
+    relation->batch = std::move(batch);
+    auto result = Rows(*statement).next();
+    relation->batch = nullptr;
+    return result;
+  }
+
+  Connection connection;
+  std::shared_ptr<NumberedBatch> relation;
+  std::string rows;
+  std::optional<Statement> statement;
+};
+
+struct Evaluator::Probe {
+  std::string text;
+  std::shared_ptr<arrow::DataType> type;
+  Reads reads;
+};
+
+Evaluator::Evaluator(std::shared_ptr<arrow::Schema> input, Program program, Settings settings)
+    : input_(std::move(input)), output_(input_), program_(std::move(program)) {
+  for (const auto& field : input_->fields()) sources_.push_back({field->name()});
+  if (program_.empty()) return;
+  database_.emplace(std::move(settings));
+  scans_.emplace(*database_);
+  plan();
+}
+
+Evaluator::~Evaluator() = default;
+
+Reads Evaluator::reads_of(const std::vector<std::string>& columns) const {
+  Reads reads{.direct = columns};
+  for (const std::string& column : columns) {
+    for (const std::string& source : sources_.at(output_->GetFieldIndex(column))) {
+      if (std::ranges::count(reads.sources, source) == 0) reads.sources.push_back(source);
+    }
+  }
+  return reads;
+}
+
+// Runs an expression on no rows, which tells its type and the columns that it scans.
+Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
+                                  bool is_condition) const {
+  try {
+    Probe found{.text = translate_expression(worker.connection, expression.text)};
+    try {
+      const Statement per_row(worker.connection, fmt::format("SELECT 1 FROM {} WHERE {} IS NULL",
+                                                             worker.rows, found.text));
+    } catch (const Error& fault) {
+      if (std::string_view(fault.what()).find("WHERE clause") == std::string_view::npos) throw;
+      throw Error(ErrorKind::kUsage,
+                  "an expression sees one row at a time, so it cannot hold an aggregate or a "
+                  "window; see the rules `unique`, `row_count` and `change`");
+    }
+    worker.relation->columns_read.clear();
+    Statement value(worker.connection, fmt::format("SELECT {} FROM {}", found.text, worker.rows));
+    found.type = Rows(value).schema()->field(0)->type();
+    if (is_condition && found.type->id() != arrow::Type::BOOL) {
+      throw Error(ErrorKind::kUsage, "this must be true or false, as a comparison is");
+    }
+    std::vector<std::string> names;
+    for (const int column : worker.relation->columns_read) {
+      names.push_back(output_->field(column)->name());
+    }
+    found.reads = reads_of(names);
+    return found;
+  } catch (const Error& fault) {
+    if (fault.kind() == ErrorKind::kCancelled) throw;
+    throw Error(ErrorKind::kUsage, fmt::format("{}: {}", expression.origin, fault.what()));
+  }
+}
+
+void Evaluator::plan() {
+  auto worker = std::make_unique<Worker>(*database_, *scans_, input_);
+  for (Expression& derived : program_.derive) {
+    const Probe found = probe(*worker, derived, false);
+    const auto field = arrow::field(derived.name, found.type);
+    const std::string item = fmt::format("{} AS {}", found.text, identifier(derived.name));
+    if (const int at = index_ignoring_case(*output_, derived.name); at >= 0) {
+      layers_.push_back(fmt::format("* REPLACE ({})", item));
+      output_ = unwrap(output_->SetField(at, field));
+      sources_[at] = found.reads.sources;
+    } else {
+      const int end = output_->num_fields() - kProvenanceColumns;
+      layers_.push_back("*, " + item);
+      output_ = unwrap(output_->AddField(end, field));
+      sources_.insert(sources_.begin() + end, found.reads.sources);
+    }
+    worker = std::make_unique<Worker>(*database_, *scans_, output_);
+  }
+  if (program_.filter) program_.filter->text = probe(*worker, *program_.filter, true).text;
+  for (Expression& rule : program_.checks) {
+    Probe found = probe(*worker, rule, true);
+    check_reads_.push_back(std::move(found.reads));
+    rule.text = fmt::format("TRY({})", found.text);
+    try {
+      const Statement guarded(worker->connection,
+                              fmt::format("SELECT {} FROM {}", rule.text, worker->rows));
+    } catch (const Error&) {
+      rule.text = found.text;  // TRY takes no subquery and nothing random.
+    }
+  }
+}
+
+// Gives each row's number, then the derived columns, then whether it fails each check.
+std::string Evaluator::query_over(const std::string& rows) const {
+  std::string source = rows;
+  for (const std::string& layer : layers_) {
+    source = fmt::format("(SELECT {} FROM {})", layer, source);
+  }
+  std::string query = fmt::format("SELECT {}", kRowNumber);
+  for (const Expression& derived : program_.derive) query += ", " + identifier(derived.name);
+  for (const Expression& rule : program_.checks)
+    query += fmt::format(", {} IS NOT TRUE", rule.text);
+  query += " FROM " + source;
+  return program_.filter ? query + " WHERE " + program_.filter->text : query;
+}
+
+Evaluated Evaluator::evaluate(const std::shared_ptr<arrow::RecordBatch>& batch) {
+  if (program_.empty()) return {.rows = batch};
+  std::unique_ptr<Worker> worker;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) {
+      worker = std::make_unique<Worker>(*database_, *scans_, input_);
+      worker->statement.emplace(worker->connection, query_over(worker->rows));
+    } else {
+      worker = std::move(idle_.back());
+      idle_.pop_back();
+    }
+  }
+  std::shared_ptr<arrow::RecordBatch> computed;
+  try {
+    computed = worker->run(batch);
+  } catch (const Error& fault) {
+    if (fault.kind() != ErrorKind::kData) throw;
+    blame_row(*worker, batch, fault);
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(worker));
+  }
+  return assemble(batch, computed);
+}
+
+Evaluated Evaluator::assemble(std::shared_ptr<arrow::RecordBatch> batch,
+                              const std::shared_ptr<arrow::RecordBatch>& computed) const {
+  if (computed == nullptr) return {.rows = unwrap(arrow::RecordBatch::MakeEmpty(output_))};
+  const auto& numbers = static_cast<const arrow::Int32Array&>(*computed->column(0));
+  if (!std::is_sorted(numbers.raw_values(), numbers.raw_values() + numbers.length())) {
+    throw Error(ErrorKind::kUsage, "a subquery reorders the rows; write it as a plain expression");
+  }
+  if (computed->num_rows() != batch->num_rows()) {
+    batch = unwrap(arrow::compute::Take(batch, computed->column(0))).record_batch();
+  }
+  arrow::ArrayVector columns = batch->columns();
+  int next = 1;
+  for (const Expression& derived : program_.derive) {
+    const int at = output_->GetFieldIndex(derived.name);
+    if (at < input_->num_fields() - kProvenanceColumns) {
+      columns[at] = computed->column(next++);
+    } else {
+      columns.insert(columns.begin() + at, computed->column(next++));
+    }
+  }
+  Evaluated result{.rows = arrow::RecordBatch::Make(output_, batch->num_rows(), columns)};
+  for (; next < computed->num_columns(); ++next) {
+    result.failed.push_back(std::static_pointer_cast<arrow::BooleanArray>(computed->column(next)));
+  }
+  return result;
+}
+
+// Halves the batch until the first row that cannot be computed is left.
+void Evaluator::blame_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> batch,
+                          const Error& fault) const {
+  std::string cause = fault.what();
+  while (batch->num_rows() > 1) {
+    const std::int64_t half = batch->num_rows() / 2;
+    try {
+      worker.run(batch->Slice(0, half));
+      batch = batch->Slice(half);
+    } catch (const Error& earlier) {
+      if (earlier.kind() != ErrorKind::kData) throw;
+      cause = earlier.what();
+      batch = batch->Slice(0, half);
+    }
+  }
+  const Place place = place_of(*batch, 0);
+  throw Error(ErrorKind::kData,
+              fmt::format("{}:{}: `derive` or `filter` cannot be computed for this row: {}; "
+                          "TRY(...) around an expression gives null instead",
+                          visible(place.file), place.line, cause),
+              place);
+}
+
+}  // namespace cleave::sql

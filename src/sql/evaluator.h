@@ -1,0 +1,90 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/database.h"
+#include "sql/scan.h"
+
+namespace cleave::sql {
+
+struct Expression {
+  std::string name;
+  std::string text;
+  std::string origin;  ///< What a message about it starts with: "feed.yaml:12: derive.dt".
+};
+
+/// What to compute for each row.
+struct Program {
+  std::vector<Expression>
+      derive;  ///< Each sees those before it, and replaces a column of its name.
+  std::optional<Expression> filter;
+  std::vector<Expression> checks;
+
+  [[nodiscard]] bool empty() const { return derive.empty() && !filter && checks.empty(); }
+};
+
+struct Evaluated {
+  std::shared_ptr<arrow::RecordBatch> rows;  ///< Those that pass the filter, with derived columns.
+  /// For each check, whether each of `rows` fails: it is false, null or cannot be computed.
+  std::vector<std::shared_ptr<arrow::BooleanArray>> failed;
+};
+
+/// The columns that an expression reads.
+struct Reads {
+  std::vector<std::string> direct;   ///< Those it names, derived ones included.
+  std::vector<std::string> sources;  ///< Those of the input that they are made from.
+};
+
+/// Runs a whole program in one query for each batch, on the caller's thread.
+class Evaluator {
+ public:
+  /// The rows of `input` end in the provenance columns. Throws a usage error if an expression is
+  /// wrong. An empty program never loads DuckDB.
+  Evaluator(std::shared_ptr<arrow::Schema> input, Program program, Settings settings);
+  ~Evaluator();
+
+  [[nodiscard]] const std::shared_ptr<arrow::Schema>& input_schema() const { return input_; }
+
+  /// New columns stand before the provenance columns.
+  [[nodiscard]] const std::shared_ptr<arrow::Schema>& output_schema() const { return output_; }
+
+  /// For columns of the output.
+  [[nodiscard]] Reads reads_of(const std::vector<std::string>& columns) const;
+  [[nodiscard]] const Reads& reads_of_check(std::size_t check) const { return check_reads_[check]; }
+
+  /// Called from any thread. If a derived column or the filter cannot be computed, throws a data
+  /// error with the row's file and line.
+  [[nodiscard]] Evaluated evaluate(const std::shared_ptr<arrow::RecordBatch>& batch);
+
+ private:
+  class Worker;
+  struct Probe;
+
+  Probe probe(Worker& worker, const Expression& expression, bool is_condition) const;
+  void plan();
+  [[nodiscard]] std::string query_over(const std::string& rows) const;
+  [[nodiscard]] Evaluated assemble(std::shared_ptr<arrow::RecordBatch> batch,
+                                   const std::shared_ptr<arrow::RecordBatch>& computed) const;
+  [[noreturn]] void blame_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> batch,
+                              const Error& fault) const;
+
+  std::shared_ptr<arrow::Schema> input_;
+  std::shared_ptr<arrow::Schema> output_;
+  Program program_;                  // `plan` translates its texts.
+  std::vector<std::string> layers_;  // For each derived column, the select list that adds it.
+  std::vector<std::vector<std::string>> sources_;  // For each column of the output.
+  std::vector<Reads> check_reads_;
+
+  std::optional<Database> database_;
+  std::optional<Scans> scans_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Worker>> idle_;
+};
+
+}  // namespace cleave::sql

@@ -1,0 +1,231 @@
+// DuckDB parses users' SQL into a tree, which is changed here and printed back by DuckDB.
+#include "sql/syntax.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
+
+#include "column/time_format.h"
+#include "core/strings.h"
+#include "sql/quote.h"
+#include "sql/spark.h"
+
+namespace cleave::sql {
+namespace {
+
+using Node = nlohmann::ordered_json;
+
+constexpr int kDeepestMacro = 6;
+
+[[noreturn]] void refuse_sql(const std::string& why) { throw Error(ErrorKind::kUsage, why); }
+
+// Spark encloses names in backticks.
+std::string with_standard_quotes(std::string_view text) {
+  constexpr std::array<std::array<std::string_view, 2>, 4> kOpaque{
+      {{"'", "'"}, {"\"", "\""}, {"--", "\n"}, {"/*", "*/"}}};
+  std::string out;
+  while (!text.empty()) {
+    std::size_t length = 1;
+    for (const auto& [open, close] : kOpaque) {
+      if (!text.starts_with(open)) continue;
+      length = std::min(text.find(close, open.size()), text.size() - close.size()) + close.size();
+    }
+    if (const std::size_t end = text[0] == '`' ? text.find('`', 1) : text.npos; end != text.npos) {
+      length = end + 1;
+      out += identifier(text.substr(1, end - 1));
+    } else {
+      out += text.substr(0, length);
+    }
+    text.remove_prefix(length);
+  }
+  return out;
+}
+
+std::string print_select(Connection& connection, const Node& tree) {
+  return connection.text_of(fmt::format("SELECT json_deserialize_sql({})", literal(tree.dump())));
+}
+
+// Calls `visit` on each object of the tree, children first.
+void walk(Node& node, const std::function<void(Node&)>& visit) {
+  if (!node.is_structured()) return;
+  for (Node& child : node) walk(child, visit);
+  if (node.is_object()) visit(node);
+}
+
+bool has(const Node& node, const char* key, const char* value) {
+  const auto found = node.find(key);
+  return found != node.end() && *found == value;
+}
+
+Node call(const char* name, Node arguments, bool is_operator = false) {
+  return {{"class", "FUNCTION"},
+          {"type", "FUNCTION"},
+          {"function_name", name},
+          {"children", std::move(arguments)},
+          {"is_operator", is_operator}};
+}
+
+Node text_constant(const std::string& text) {
+  return {{"class", "CONSTANT"},
+          {"type", "VALUE_CONSTANT"},
+          {"value", {{"type", {{"id", "VARCHAR"}}}, {"is_null", false}, {"value", text}}}};
+}
+
+std::optional<std::string> text_in(const Node& node) {
+  if (!has(node, "class", "CONSTANT")) return std::nullopt;
+  const Node value = node.at("value").value("value", Node());
+  return value.is_string() ? std::optional(value.get<std::string>()) : std::nullopt;
+}
+
+void replace_keeping_alias(Node& node, Node replacement) {
+  replacement["alias"] = node["alias"];
+  node = std::move(replacement);
+}
+
+void translate_call(Node& node) {
+  Node& arguments = node["children"];
+  if (!has(node, "schema", "")) return;
+  if (has(node, "function_name", "regexp_replace") && arguments.size() == 3) {
+    if (const auto replacement = text_in(arguments[2])) {
+      arguments[2] = text_constant(as_re2_rewrite(*replacement));
+    }
+    arguments.push_back(text_constant("g"));
+  } else if (has(node, "function_name", "to_date") || has(node, "function_name", "to_timestamp")) {
+    const auto format = arguments.size() == 2 ? text_in(arguments[1]) : std::nullopt;
+    if (format) const TimeFormat refused_if_wrong(*format);
+  } else if (has(node, "function_name", "concat") && arguments.size() == 1) {
+    node["function_name"] = "spark_concat";
+  } else if (has(node, "function_name", "concat") && arguments.size() > 1) {
+    Node joined = std::move(arguments[0]);
+    for (std::size_t at = 1; at < arguments.size(); ++at) {
+      joined = call("||", Node::array({std::move(joined), std::move(arguments[at])}), true);
+    }
+    replace_keeping_alias(node, std::move(joined));
+  }
+}
+
+bool is_integer_cast(const Node& node) {
+  constexpr std::array kIntegers{"TINYINT", "SMALLINT", "INTEGER", "BIGINT"};
+  return has(node, "class", "CAST") &&
+         std::ranges::count(kIntegers, node.at("cast_type").at("id").get<std::string>()) > 0;
+}
+
+// A macro repeats its argument, so the plan grows fourfold with each that is inside another.
+int macro_depth(const Node& node) {
+  int depth = 0;
+  if (node.is_structured()) {
+    for (const Node& child : node) depth = std::max(depth, macro_depth(child));
+  }
+  const bool is_macro = has(node, "function_name", "to_date") ||
+                        has(node, "function_name", "to_timestamp") || is_integer_cast(node);
+  return depth + (is_macro ? 1 : 0);
+}
+
+Node parse_select(Connection& connection, std::string_view text) {
+  if (text.find('\0') != text.npos || !is_utf8(text)) refuse_sql("SQL must be UTF-8 without NUL");
+  Node tree = Node::parse(connection.text_of(
+      fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(with_standard_quotes(text)))));
+  if (tree["error"] == true) {
+    refuse_sql(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
+                                              : "cleave runs only queries, such as SELECT");
+  }
+  if (tree["statements"].size() != 1) refuse_sql("give exactly one query or expression");
+  if (macro_depth(tree) > kDeepestMacro) {
+    refuse_sql(fmt::format("to_date, to_timestamp and casts to integers nest at most {} deep",
+                           kDeepestMacro));
+  }
+  return tree;
+}
+
+void translate_node(Connection& connection, Node& node) {
+  if (has(node, "class", "FUNCTION")) {
+    translate_call(node);
+  } else if (is_integer_cast(node)) {
+    const std::string name =
+        truncating_cast(connection, node["cast_type"]["id"].get<std::string>(), node["try_cast"]);
+    replace_keeping_alias(node, call(name.c_str(), Node::array({std::move(node["child"])})));
+  } else if (has(node, "type", "ARRAY_EXTRACT")) {
+    const Node& index = node["children"][1];
+    if (has(index, "class", "CONSTANT") && index.at("value").value("value", Node()) == 0) {
+      refuse_sql("lists start at 1 here, unlike Spark's, so [0] would always be null");
+    }
+  } else if (has(node, "class", "CONSTANT") && has(node["value"]["type"], "id", "DOUBLE")) {
+    // Printed bare, 1e3 would come back as a decimal.
+    Node constant = node;
+    constant["alias"] = "";
+    replace_keeping_alias(node, {{"class", "CAST"},
+                                 {"type", "OPERATOR_CAST"},
+                                 {"cast_type", constant["value"]["type"]},
+                                 {"child", constant}});
+  }
+}
+
+// The path in `FROM 'a/b.csv'` or `FROM b.csv`, which parses as a table `csv` in a schema `b`.
+std::string path_in(const Node& table) {
+  std::string path;
+  for (const char* part : {"catalog_name", "schema_name"}) {
+    if (!has(table, part, "")) path += table.at(part).get<std::string>() + ".";
+  }
+  return path + table.at("table_name").get<std::string>();
+}
+
+void point_at_view(Node& table, const std::string& view, const std::string& usual_alias) {
+  if (view.empty()) return;
+  table = {{"type", "BASE_TABLE"},
+           {"alias", has(table, "alias", "") ? Node(usual_alias) : table["alias"]},
+           {"sample", table["sample"]},
+           {"table_name", view},
+           {"column_name_alias", table["column_name_alias"]}};
+}
+
+void translate_table(Node& table, const std::set<std::string>& subqueries, const FindView& find) {
+  if (has(table, "type", "BASE_TABLE")) {
+    const std::string path = path_in(table);
+    if (subqueries.contains(lower_case(path))) return;
+    point_at_view(table, find("", path), std::filesystem::path(path).stem());
+  } else if (has(table, "type", "TABLE_FUNCTION")) {
+    const std::string function = table["function"]["function_name"];
+    const Node& arguments = table["function"]["children"];
+    const auto path = arguments.size() == 1 ? text_in(arguments[0]) : std::nullopt;
+    if (path) point_at_view(table, find(function, *path), function);
+  }
+}
+
+}  // namespace
+
+std::string translate_expression(Connection& connection, std::string_view text) {
+  constexpr std::string_view kSelect = "SELECT ";
+  Node tree = parse_select(connection, fmt::format("{}{}", kSelect, text));
+  Node& select = tree["statements"][0]["node"];
+  const bool is_bare = has(select, "type", "SELECT_NODE") && select["select_list"].size() == 1 &&
+                       has(select["select_list"][0], "alias", "") &&
+                       !has(select["select_list"][0], "class", "STAR") &&
+                       has(select["from_table"], "type", "EMPTY") && select["modifiers"].empty() &&
+                       select["where_clause"].is_null() && select["group_sets"].empty();
+  if (!is_bare) refuse_sql("this is not a single expression");
+  walk(tree, [&](Node& node) { translate_node(connection, node); });
+  return fmt::format("({})", print_select(connection, tree).substr(kSelect.size()));
+}
+
+std::string translate_query(Connection& connection, std::string_view text, const FindView& find) {
+  Node tree = parse_select(connection, text);
+  std::set<std::string> subqueries;
+  walk(tree, [&](Node& node) {
+    if (!node.contains("cte_map")) return;
+    for (const Node& entry : node["cte_map"]["map"]) {
+      subqueries.insert(lower_case(entry.at("key").get<std::string>()));
+    }
+  });
+  walk(tree, [&](Node& node) {
+    translate_node(connection, node);
+    translate_table(node, subqueries, find);
+  });
+  return print_select(connection, tree);
+}
+
+}  // namespace cleave::sql
