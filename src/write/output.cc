@@ -87,15 +87,17 @@ class FileOutput final : public DiscardedOutput {
   }
 
   void write_at(std::uint64_t offset, std::string_view bytes) override {
-    // ext4 writes a quarter faster into blocks that it has already set aside.
-    if (preallocates_ && bytes.size() >= kFewestPreallocatedBytes) {
-      fallocate(file_.number(), 0, static_cast<off_t>(offset), std::ssize(bytes));
-    }
-    write_fully(file_, offset, bytes, shown_);
+    write_pieces_at(offset, std::span(&bytes, 1));
   }
 
   // Long writes let the kernel cache the file in large pages.
   void write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces) override {
+    std::size_t size = 0;
+    for (const std::string_view piece : pieces) size += piece.size();
+    // ext4 writes a quarter faster into blocks that it has already set aside.
+    if (preallocates_ && size >= kFewestPreallocatedBytes) {
+      fallocate(file_.number(), 0, static_cast<off_t>(offset), static_cast<off_t>(size));
+    }
     while (!pieces.empty()) {
       std::vector<iovec> runs;
       for (const std::string_view piece : pieces | std::views::take(IOV_MAX)) {
@@ -106,7 +108,8 @@ class FileOutput final : public DiscardedOutput {
       std::size_t written = std::max<ssize_t>(count, 0);
       for (const std::string_view piece : pieces.first(runs.size())) {
         const std::size_t done = std::min(written, piece.size());
-        write_at(offset + done, piece.substr(done));  // Ends a short write, or reports its cause.
+        // Ends a short write, or reports its cause.
+        write_fully(file_, offset + done, piece.substr(done), shown_);
         written -= done;
         offset += piece.size();
       }
