@@ -85,6 +85,11 @@ void Bounds<Texts>::add(std::string_view least, std::string_view most) {
   if (most > range_->most) range_->most = most;
 }
 
+std::size_t Bounds<Texts>::shared_prefix() const {
+  if (!range_) return 0;
+  return std::ranges::mismatch(range_->least, range_->most).in1 - range_->least.begin();
+}
+
 std::optional<TextBound> Bounds<Texts>::lower(bool utf8) const {
   if (!range_) return std::nullopt;
   if (range_->least.size() <= kLongest) return TextBound{range_->least};

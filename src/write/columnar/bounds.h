@@ -71,6 +71,9 @@ class Bounds<Texts> {
   void add(const Texts& values);
   void add(const Bounds& other);
 
+  /// How many bytes all the values start with, up to about `kLongest`.
+  [[nodiscard]] std::size_t shared_prefix() const;
+
   /// Nothing if there was no value or no short bound exists. The bounds of UTF-8 are UTF-8.
   [[nodiscard]] std::optional<TextBound> lower(bool utf8) const;
   [[nodiscard]] std::optional<TextBound> upper(bool utf8) const;

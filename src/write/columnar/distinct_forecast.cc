@@ -39,8 +39,6 @@ double DistinctForecast::if_long_tailed(double values) const {
   const double pace = (now.distinct - late.distinct) / (now.values - late.values);
   if (early_rarity <= 0 || pace == 0) return 0;
   const double late_rarity = -std::log(pace);
-  // New values that speed up are a change in the data, about which its start says nothing.
-  if (late_rarity < early_rarity / 2) return 0;
 
   const double early_middle = (start.values + early.values) / 2;
   const double late_middle = (late.values + now.values) / 2;

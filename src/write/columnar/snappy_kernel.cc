@@ -1,10 +1,11 @@
-// Finds repeats in four passes over a kilobyte at a time, none of which branches on the data:
+// Compresses a kilobyte at a time, in passes that hardly branch on the data:
 //
 //   1. Pick anchors: the positions whose next four bytes have a low hash. The choice depends on
 //      content alone, so a repeat has its anchors where the original has them.
 //   2. Swap each anchor into a hash table, which yields the distance to its last occurrence.
 //   3. Keep the anchors that have one, less those that only continue the anchor before.
-//   4. Grow each of those in both directions, and emit it.
+//   4. Grow each into a repeat, by comparing the bytes around it.
+//   5. Choose repeats that do not overlap, work out their tags, and write them.
 #include "write/columnar/snappy_kernel.h"
 
 #include <algorithm>
@@ -20,24 +21,17 @@ HWY_BEFORE_NAMESPACE();
 namespace cleave::columnar::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-#ifndef SHARE
-#define SHARE 0.5
-#endif
-#ifndef BITS
-#define BITS 14
-#endif
-#ifndef MINM
-#define MINM 5
-#endif
 constexpr std::uint32_t kStretch = 1024;
 constexpr std::uint32_t kMostLanes = 16;
 constexpr std::uint32_t kLookBack = 8;
+constexpr std::uint32_t kLookAhead = 24;
+constexpr std::uint32_t kMayGoOn = 1U << 31;
 constexpr std::uint32_t kFarthest = 0xFFFF;
-constexpr std::uint32_t kShortestCopy = MINM;
+constexpr std::uint32_t kShortestCopy = 4;
 constexpr std::uint32_t kLongestCopy = 64;
 constexpr std::uint32_t kLongestShortLiteral = 60;
-constexpr std::uint32_t kAnchorHashes = SHARE * 0xFFFFFFFFU;
-constexpr int kMostTableBits = BITS;
+constexpr std::uint32_t kAnchorHashes = 0xFFFFFFFF / 5 * 2;  // Two positions in five.
+constexpr int kMostTableBits = 14;
 
 using Words = hn::CappedTag<std::uint32_t, kMostLanes>;
 using List = std::array<std::uint32_t, kStretch + 2 * kMostLanes>;
@@ -102,8 +96,17 @@ HWY_INLINE void measure_distances(Anchors& anchors, std::size_t count, std::uint
 }
 
 struct Repeats {
-  List positions;
+  List starts;  // At first the anchors.
+  List ends;
   List distances;
+  List resumes;  // Where the last repeat before this one that is used ends.
+};
+
+/// Each is a literal, which may be empty, and then a copy up to the next one's start.
+struct Steps {
+  List starts;
+  List literal_lengths;
+  List copies;  // As they are written, with their size in the high byte, or zero if they are long.
 };
 
 HWY_INLINE std::size_t keep_repeats(const Anchors& anchors, std::size_t count, Repeats& repeats) {
@@ -118,10 +121,103 @@ HWY_INLINE std::size_t keep_repeats(const Anchors& anchors, std::size_t count, R
     const auto continues = hn::And(hn::Eq(distance, hn::LoadU(d, &anchors.hashes[at - 1])),
                                    hn::Le(gap, hn::Set(d, 4)));
     const auto keep = hn::And(hn::AndNot(continues, in_reach), hn::FirstN(d, count + 1 - at));
-    hn::StoreU(hn::Compress(position, keep), d, &repeats.positions[kept]);
+    hn::StoreU(hn::Compress(position, keep), d, &repeats.starts[kept]);
     hn::StoreU(hn::Compress(distance, keep), d, &repeats.distances[kept]);
     kept += hn::CountTrue(d, keep);
   }
+  return kept;
+}
+
+// A bit for each of 32 bytes that differs.
+HWY_INLINE std::uint32_t differences(const char* a, const char* b) {
+  const hn::CappedTag<std::uint8_t, 32> d;
+  std::uint32_t bits = 0;
+  for (std::uint32_t at = 0; at < 32; at += hn::Lanes(d)) {
+    const auto differs = hn::Ne(hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(a + at)),
+                                hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(b + at)));
+    bits |= hn::BitsFromMask(d, differs) << at;
+  }
+  return bits;
+}
+
+// Grows each anchor by up to `kLookBack` and `kLookAhead` bytes. A repeat that is too short, or
+// that the next one covers, ends at zero.
+HWY_INLINE void grow_repeats(std::string_view text, Repeats& repeats, std::size_t count) {
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < count; ++at) {
+    const char* const here = text.data() + repeats.starts[at] - kLookBack;
+    repeats.ends[at] = differences(here, here - repeats.distances[at]);
+  }
+  const Words d;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
+    const auto anchor = hn::LoadU(d, &repeats.starts[at]);
+    const auto bits = hn::LoadU(d, &repeats.ends[at]);
+    const auto behind = hn::Min(hn::LeadingZeroCount(hn::ShiftLeft<kLookAhead>(bits)), hn::Set(d, kLookBack));
+    const auto ahead = hn::TrailingZeroCount(hn::ShiftRight<kLookBack>(bits));
+    const auto end = hn::Add(anchor, hn::Min(ahead, hn::Set(d, kLookAhead)));
+    const auto may_go_on = hn::IfThenElseZero(hn::Ge(ahead, hn::Set(d, kLookAhead)), hn::Set(d, kMayGoOn));
+    hn::StoreU(hn::Sub(anchor, behind), d, &repeats.starts[at]);
+    hn::StoreU(hn::Or(hn::Min(end, hn::Set(d, text.size())), may_go_on), d, &repeats.ends[at]);
+  }
+  repeats.ends[count] = 0;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
+    const auto start = hn::LoadU(d, &repeats.starts[at]);
+    const auto end = hn::LoadU(d, &repeats.ends[at]);
+    const auto is_covered = hn::And(hn::Le(hn::LoadU(d, &repeats.starts[at + 1]), hn::Add(start, hn::Set(d, 1))),
+                                    hn::Gt(hn::LoadU(d, &repeats.ends[at + 1]), end));
+    const auto is_short = hn::Lt(hn::AndNot(hn::Set(d, kMayGoOn), end), hn::Add(start, hn::Set(d, kShortestCopy)));
+    hn::StoreU(hn::IfThenZeroElse(hn::Or(is_covered, is_short), end), d, &repeats.ends[at]);
+  }
+}
+
+HWY_INLINE std::uint32_t true_end(std::string_view text, std::uint32_t end, std::uint32_t distance) {
+  for (std::uint32_t more = 32; more == 32 && end < text.size(); end += more) {
+    more = std::countr_zero(differences(text.data() + end, text.data() + end - distance));
+  }
+  return std::min<std::uint32_t>(end, text.size());
+}
+
+// Uses each repeat that reaches far enough past the last one used. Returns where that ends.
+HWY_INLINE std::uint32_t choose_repeats(std::string_view text, Repeats& repeats, std::size_t count,
+                                        std::uint32_t done) {
+  for (std::size_t at = 0; at < count; ++at) {
+    std::uint32_t end = repeats.ends[at];
+    if (HWY_UNLIKELY(end >= kMayGoOn)) {
+      end -= kMayGoOn;
+      if (end >= done) end = true_end(text, end, repeats.distances[at]);
+    }
+    repeats.resumes[at] = done;
+    done = __builtin_unpredictable(end >= done + kShortestCopy) ? end : done;
+  }
+  return repeats.resumes[count] = done;
+}
+
+// A short copy from nearby takes two bytes and any other three:
+//   distance << 8 | (distance >> 8) << 5 | (length - 4) << 2 | 1
+//   distance << 8 | (length - 1) << 2 | 2
+HWY_INLINE std::size_t plan_steps(const Repeats& repeats, std::size_t count, Steps& steps) {
+  const Words d;
+  const auto all = [&](std::uint32_t value) HWY_ATTR { return hn::Set(d, value); };
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
+    const auto resume = hn::LoadU(d, &repeats.resumes[at]);
+    const auto end = hn::LoadU(d, &repeats.resumes[at + 1]);
+    const auto start = hn::Max(hn::LoadU(d, &repeats.starts[at]), resume);
+    const auto distance = hn::LoadU(d, &repeats.distances[at]);
+    const auto length = hn::Sub(end, start);
+    const auto literal = hn::Sub(start, resume);
+    const auto near = hn::Add(hn::And(hn::ShiftRight<3>(distance), all(0xE0)), all((2 << 24) - 16 + 1));
+    const auto is_near = hn::And(hn::Lt(distance, all(2048)), hn::Lt(length, all(12)));
+    const auto tag = hn::Add(hn::ShiftLeft<2>(length), hn::IfThenElse(is_near, near, all((3 << 24) - 4 + 2)));
+    const auto is_long = hn::Or(hn::Gt(length, all(kLongestCopy)), hn::Gt(literal, all(kLongestShortLiteral)));
+    const auto copy = hn::Or(hn::ShiftLeft<8>(distance), hn::IfThenZeroElse(is_long, tag));
+    const auto keep = hn::And(hn::Ne(end, resume), hn::FirstN(d, count - at));
+    hn::StoreU(hn::Compress(resume, keep), d, &steps.starts[kept]);
+    hn::StoreU(hn::Compress(literal, keep), d, &steps.literal_lengths[kept]);
+    hn::StoreU(hn::Compress(copy, keep), d, &steps.copies[kept]);
+    kept += hn::CountTrue(d, keep);
+  }
+  steps.starts[kept] = repeats.resumes[count];
   return kept;
 }
 
@@ -133,103 +229,59 @@ HWY_INLINE char* write_literal_tag(char* out, std::uint32_t length) {
   return out + 1 + extra;
 }
 
-HWY_NOINLINE char* write_long_literal(char* out, const char* text, std::uint32_t length) {
-  return std::copy_n(text, length, write_literal_tag(out, length));
+HWY_INLINE char* write_literal(char* out, std::string_view text) {
+  if (text.empty()) return out;
+  return std::copy_n(text.data(), text.size(), write_literal_tag(out, text.size()));
 }
 
-// Nothing, for a length of zero.
-HWY_INLINE char* write_literal(char* out, const char* text, std::uint32_t length) {
-  if (HWY_UNLIKELY(length > kLongestShortLiteral)) return write_long_literal(out, text, length);
-  *out = static_cast<char>((length - 1) << 2);
-  std::memcpy(out + 1, text, kSlackBytes);
-  return out + length + (length != 0 ? 1 : 0);
-}
-
-HWY_INLINE char* write_copy(char* out, std::uint32_t distance, std::uint32_t length) {
-  const std::uint32_t near = ((length - 4) << 2) + 1 + ((distance >> 3) & 0xE0);
-  const std::uint32_t far = ((length - 1) << 2) + 2;
-  const bool is_near = ((distance >> 11) | ((length - 4) >> 3)) == 0;
-  store(out, (__builtin_unpredictable(is_near) ? near : far) | distance << 8);
-  return out + 3 - (is_near ? 1 : 0);
-}
-
-// How many of 32 bytes are equal before the first that differs.
-HWY_INLINE std::uint32_t equal_bytes(const char* a, const char* b) {
-  const hn::CappedTag<std::uint8_t, 32> d;
-  for (std::uint32_t at = 0; at < 32; at += hn::Lanes(d)) {
-    const auto differs = hn::Ne(hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(a + at)),
-                                hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(b + at)));
-    if (HWY_LIKELY(!hn::AllFalse(d, differs))) return at + hn::FindKnownFirstTrue(d, differs);
+HWY_NOINLINE char* write_long_step(char* out, const char* text, const Steps& steps, std::size_t at) {
+  out = write_literal(out, {text + steps.starts[at], steps.literal_lengths[at]});
+  const std::uint32_t end = steps.starts[at + 1];
+  for (std::uint32_t start = steps.starts[at] + steps.literal_lengths[at]; start < end;
+       start += kLongestCopy, out += 3) {
+    store(out, steps.copies[at] | (std::min(end - start, kLongestCopy) - 1) << 2 | 2);
   }
-  return 32;
+  return out;
 }
 
-struct Progress {
-  char* out;
-  std::uint32_t done;  // The input before this is in the output.
-};
-
-HWY_NOINLINE Progress write_long_repeat(Progress progress, std::string_view text,
-                                        std::uint32_t start, std::uint32_t end,
-                                        std::uint32_t distance) {
-  for (std::uint32_t more = 32; more == 32 && end < text.size(); end += more) {
-    more = equal_bytes(text.data() + end, text.data() + end - distance);
-  }
-  end = std::min<std::uint32_t>(end, text.size());
-  if (end < start + kShortestCopy) return progress;
-  char* out = write_literal(progress.out, text.data() + progress.done, start - progress.done);
-  for (; start < end; start += kLongestCopy) {
-    out = write_copy(out, distance, std::min(end - start, kLongestCopy));
-  }
-  return {out, end};
-}
-
-HWY_INLINE Progress write_repeats(Progress progress, std::string_view input, const Repeats& repeats,
-                                  std::size_t count) {
-  const char* const text = input.data();
-  const auto size = static_cast<std::uint32_t>(input.size());
+HWY_INLINE char* write_steps(char* out, const char* text, const Steps& steps, std::size_t count) {
   for (std::size_t at = 0; at < count; ++at) {
-    const std::uint32_t position = repeats.positions[at];
-    const std::uint32_t distance = repeats.distances[at];
-    if (position + 16 < progress.done) continue;
-    const char* const here = text + position;
-    const char* const there = here - distance;
-    const std::uint32_t ahead = equal_bytes(here, there);
-    const std::uint32_t behind =
-        std::countl_zero(load<std::uint64_t>(here - kLookBack) ^
-                         load<std::uint64_t>(there - kLookBack)) / 8;
-    const std::uint32_t start = std::max(position - behind, progress.done);
-    const std::uint32_t end = std::min(position + ahead, size);
-    if (HWY_UNLIKELY(ahead == 32)) {
-      progress = write_long_repeat(progress, input, start, end, distance);
+    const std::uint32_t copy = steps.copies[at];
+    const std::uint32_t length = steps.literal_lengths[at];
+    if (HWY_UNLIKELY(copy >> 24 == 0)) {
+      out = write_long_step(out, text, steps, at);
       continue;
     }
-    // Written in any case, and kept only if it is long enough.
-    const bool pays = end >= start + kShortestCopy;
-    const std::uint32_t literal = __builtin_unpredictable(pays) ? start - progress.done : 0;
-    char* const out = write_copy(write_literal(progress.out, text + progress.done, literal),
-                                 distance, end - start);
-    progress.out = __builtin_unpredictable(pays) ? out : progress.out;
-    progress.done = __builtin_unpredictable(pays) ? end : progress.done;
+    // More is written than is kept, which spares a branch on the length.
+    const auto literal = load<std::array<char, kSlackBytes>>(text + steps.starts[at]);
+    *out = static_cast<char>((length - 1) << 2);
+    store(out + 1, literal);
+    out += length + (length != 0 ? 1 : 0);
+    store(out, copy);
+    out += copy >> 24;
   }
-  return progress;
+  return out;
 }
 
-char* write_quick_snappy(char* out, std::string_view input) {
-  const auto size = static_cast<std::uint32_t>(input.size());
-  const int table_bits = std::clamp<int>(std::bit_width(size), 8, kMostTableBits);
+char* write_quick_snappy(char* out, std::string_view text) {
+  const auto size = static_cast<std::uint32_t>(text.size());
+  const int table_bits = std::clamp<int>(std::bit_width(size) - 1, 8, kMostTableBits);
   Buffer<std::uint32_t> table;
   std::fill_n(table.extend(std::size_t{1} << table_bits), std::size_t{1} << table_bits, 0);
   Anchors anchors;
   Repeats repeats;
+  Steps steps;
   anchors.positions[0] = anchors.hashes[0] = 0;
-  Progress progress{out, 0};
-  for (std::uint32_t from = kLookBack; from + 4 < size; from = std::max(from + kStretch, progress.done)) {
-    const std::size_t count = pick_anchors(input.data(), from, std::min(from + kStretch, size - 4), anchors);
+  std::uint32_t done = 0;
+  for (std::uint32_t from = kLookBack; from + 4 < size; from = std::max(from + kStretch, done)) {
+    std::size_t count = pick_anchors(text.data(), from, std::min(from + kStretch, size - 4), anchors);
     measure_distances(anchors, count, table.data(), table_bits);
-    progress = write_repeats(progress, input, repeats, keep_repeats(anchors, count, repeats));
+    count = keep_repeats(anchors, count, repeats);
+    grow_repeats(text, repeats, count);
+    done = choose_repeats(text, repeats, count, done);
+    out = write_steps(out, text.data(), steps, plan_steps(repeats, count, steps));
   }
-  return write_literal(progress.out, input.data() + progress.done, size - progress.done);
+  return write_literal(out, text.substr(done));
 }
 
 }  // namespace cleave::columnar::HWY_NAMESPACE

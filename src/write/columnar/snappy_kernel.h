@@ -6,7 +6,7 @@
 
 namespace cleave::columnar {
 
-/// Appends `input` as a Snappy block. On text this is several times as fast as the Snappy library,
+/// Appends `input` as a Snappy block. On text this is about twice as fast as the Snappy library,
 /// which spends most of its time in mispredicted branches, and the block is about as small.
 ///
 /// Requires: `input` lies in a buffer with slack, and is under 2 GiB.

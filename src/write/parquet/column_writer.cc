@@ -22,6 +22,7 @@ namespace {
 using parquet::Encoding;
 
 constexpr std::size_t kMostPageRows = 1 << 20;
+constexpr std::size_t kBytesPerPrefixByte = 5;  // A shorter shared prefix is left to the codec.
 
 template <typename Values>
 class TypedWriter final : public ColumnWriter {
@@ -104,13 +105,24 @@ class TypedWriter final : public ColumnWriter {
   }
 
   void write_direct_page(PageBody& body) {
+    const Encoding::type was_compact = compact_encoding();
     bounds_.add(values_);
+    if (compact_encoding() != was_compact) plan_ = {};
     if (values_.empty()) return add_page(body, Encoding::PLAIN, Effort::kFull);
     const double expected_bytes = static_cast<double>(values_.bytes()) * expected_pages();
     const std::size_t sample = plan_.wanted_sample(values_.bytes(), expected_bytes);
     if (sample > 0) learn(body.head.view(), sample);
     put_values(body, values_, values_.size(), encoding_);
     add_page(body, encoding_, plan_.next(body.size()));
+  }
+
+  [[nodiscard]] Encoding::type compact_encoding() const {
+    if constexpr (kIsText) {
+      const bool has_long_prefix =
+          values_.content().size() < kBytesPerPrefixByte * bounds_.shared_prefix() * values_.size();
+      return has_long_prefix ? Encoding::DELTA_BYTE_ARRAY : Encoding::DELTA_LENGTH_BYTE_ARRAY;
+    }
+    return kIsInteger ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
   }
 
   // Tries the encodings on the first `sample` bytes of the page, with as large a share of `levels`.
@@ -124,9 +136,7 @@ class TypedWriter final : public ColumnWriter {
       return std::move(body.head);
     };
     const Bytes plain = encode(Encoding::PLAIN);
-    encoding_ = kIsText      ? Encoding::DELTA_LENGTH_BYTE_ARRAY
-                : kIsInteger ? Encoding::DELTA_BINARY_PACKED
-                             : Encoding::PLAIN;
+    encoding_ = compact_encoding();
     if (encoding_ != Encoding::PLAIN) {
       const Bytes ours = encode(encoding_);
       if (ours.size() < plain.size() && plan_.learn(context_.compressor, ours.view(), plain.view())) {
@@ -142,6 +152,10 @@ class TypedWriter final : public ColumnWriter {
     if constexpr (kIsText) {
       const std::span lengths(values.lengths().data(), count);
       if (encoding == Encoding::PLAIN) return put_plain(body.head, lengths, values.content().data());
+      if (encoding == Encoding::DELTA_BYTE_ARRAY) {
+        return put_after_prefix(body.head, lengths, values.content().data(),
+                                static_cast<std::int32_t>(bounds_.shared_prefix()));
+      }
       put_deltas(body.head, lengths);
       body.tail = values.content().view();
       if (count < values.size()) {

@@ -29,6 +29,14 @@ int width_of(const Unsigned* values, std::size_t count) {
   return std::bit_width(std::reduce(values, values + count, Unsigned{0}, std::bit_or<>()));
 }
 
+// Copying a fixed size takes no call. Both texts lie in buffers with slack.
+char* copy_text(char* out, const char* text, std::int32_t length) {
+  constexpr int kShort = 32;
+  std::memcpy(out, text, kShort);
+  if (length > kShort) std::memcpy(out, text, length);
+  return out + length;
+}
+
 void put_level_runs(Bytes& out, const Presence& presence) {
   const Buffer<std::uint8_t>& bits = presence.bits();
   std::size_t written = 0;
@@ -139,6 +147,21 @@ template void put_deltas(Bytes&, std::span<const std::int64_t>);
 template double delta_bytes_per_value(std::span<const std::int32_t>);
 template double delta_bytes_per_value(std::span<const std::int64_t>);
 
+void put_after_prefix(Bytes& out, std::span<const std::int32_t> lengths, const char* text,
+                      std::int32_t prefix) {
+  Buffer<std::int32_t> numbers;
+  std::fill_n(numbers.extend(lengths.size()), lengths.size(), prefix);
+  numbers[0] = 0;  // The first has nothing to share with.
+  put_deltas<std::int32_t>(out, numbers);
+  std::ranges::transform(lengths, numbers, numbers.begin(), std::minus());
+  put_deltas<std::int32_t>(out, numbers);
+  char* next = out.extend(std::reduce(numbers.begin(), numbers.end()));
+  for (const std::int32_t length : numbers) {
+    next = copy_text(next, text, length);
+    text += length + prefix;
+  }
+}
+
 void put_plain(Bytes& out, std::span<const bool> values) {
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(values.data());
   put_packed<std::endian::little>(out, bytes, values.size(), 1);
@@ -158,12 +181,8 @@ void put_plain(Bytes& out, std::span<const std::int32_t> lengths, const char* te
   const std::size_t bytes = std::accumulate(lengths.begin(), lengths.end(), lengths.size_bytes());
   char* next = out.extend(bytes);
   for (const std::int32_t length : lengths) {
-    constexpr int kShort = 32;  // Copying a fixed size takes no call; both buffers have slack.
     store(next, length);
-    next += sizeof length;
-    std::memcpy(next, text, kShort);
-    if (length > kShort) std::memcpy(next, text, length);
-    next += length;
+    next = copy_text(next + sizeof length, text, length);
     text += length;
   }
 }

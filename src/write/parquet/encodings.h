@@ -23,6 +23,10 @@ void put_deltas(Bytes& out, std::span<const T> values);
 template <typename T>
 double delta_bytes_per_value(std::span<const T> values);
 
+/// DELTA_BYTE_ARRAY, for texts that all start with the same `prefix` bytes.
+void put_after_prefix(Bytes& out, std::span<const std::int32_t> lengths, const char* text,
+                      std::int32_t prefix);
+
 /// PLAIN, for the types whose bytes in memory are not that already.
 void put_plain(Bytes& out, std::span<const bool> values);
 void put_plain(Bytes& out, std::span<const Int128> decimals, int width);
