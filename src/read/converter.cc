@@ -96,10 +96,8 @@ void Converter::reject_invalid_text(const Work& work, std::string_view text) {
     fetch_all(work, column);
     for (std::size_t row = 0; row < cells_.count; ++row) {
       if (is_utf8(cells_[row])) continue;
-      reject(work, row, column,
-             fmt::format("column '{}' has bytes that are not valid {}", visible(prior.name),
-                         encoding.empty() ? "UTF-8" : encoding),
-             "Name the file's encoding with --encoding, such as gbk, cp1252 or latin1.");
+      Flaw flaw = invalid_text_flaw(fmt::format("column '{}'", visible(prior.name)), encoding);
+      reject(work, row, column, std::move(flaw.reason), std::move(flaw.advice));
     }
   }
 }

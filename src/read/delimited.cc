@@ -105,7 +105,8 @@ std::optional<std::size_t> Delimited::guess_start(std::string_view text, bool at
 }
 
 InputFormat delimited_format() {
-  return {.find_layout = sniff_layout,
+  return {.is_sniffed = true,
+          .find_layout = sniff_layout,
           .open = [](const FrontEndSetup& setup) -> std::unique_ptr<FrontEnd> {
             return std::make_unique<Delimited>(setup);
           }};

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +30,9 @@ struct Flaw {
 
 /// The flaw of a record of more than `limit` bytes.
 Flaw oversize_flaw(std::uint64_t limit);
+
+/// The flaw of `what`, such as "the line", if it cannot be decoded. `encoding` is the option.
+Flaw invalid_text_flaw(std::string_view what, std::string_view encoding);
 
 /// A cache-sized stretch of text, split into records.
 struct Strip {
@@ -94,13 +98,18 @@ struct FrontEndSetup {
 struct InputFormat {
   /// Not decoded. With no lines, a record's `line` is its number among the records.
   bool is_binary = false;
-  Layout (*find_layout)(Text& text, std::uint64_t end, const Options& options);
-  std::unique_ptr<FrontEnd> (*open)(const FrontEndSetup& setup);
+  /// Its layout is costly to find, and small files that start alike can share one.
+  bool is_sniffed = false;
+  std::function<Layout(Text& text, std::uint64_t end, const Options& options)> find_layout;
+  std::function<std::unique_ptr<FrontEnd>(const FrontEndSetup& setup)> open;
 };
 
 /// The format that `options` asks for. Each is declared below and chosen in front_end.cc.
 InputFormat input_format(const Options& options);
 
 InputFormat delimited_format();
+InputFormat regex_format(const Options& options);
+InputFormat fixed_width_format(const Options& options);
+InputFormat framed_format(const Options& options);
 
 }  // namespace cleave

@@ -139,7 +139,7 @@ class SourceFinder {
   }
 
   void find_shape(Source& source, Text& text, bool is_first) {
-    const bool shares = plan_.sources.size() >= kManyFiles && !plan_.format.is_binary;
+    const bool shares = plan_.sources.size() >= kManyFiles && plan_.format.is_sniffed;
     if (shares && !is_first && source.input->stored_size() < kSmallFileBytes) {
       const std::shared_ptr<Shape>& first = plan_.sources[0].shape;
       if (!first_print_.empty() && fingerprint(text, first->layout) == first_print_) {
