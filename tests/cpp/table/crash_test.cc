@@ -78,6 +78,9 @@ Scenario appending() {
 
 class Interrupted : public TableTest, public ::testing::WithParamInterface<Scenario> {
  protected:
+  // In memory, since these tests make and delete thousands of folders.
+  Interrupted() : TableTest("/dev/shm") {}
+
   Seen seen() const {
     return {ids_in(path_), rejects_of(*table_), table_->state().version, table_->history().size()};
   }

@@ -117,8 +117,8 @@ std::multiset<std::string> rejects_of(const Table& table, std::optional<std::uin
   return texts;
 }
 
-TableTest::TableTest() {
-  std::string pattern = std::filesystem::canonical(::testing::TempDir()) / "cleave-table-XXXXXX";
+TableTest::TableTest(const std::string& parent) {
+  std::string pattern = std::filesystem::canonical(parent) / "cleave-table-XXXXXX";
   root_ = mkdtemp(pattern.data());
   path_ = root_ / "warehouse/events";
   history_ = root_ / "warehouse/_events.cleave";

@@ -52,7 +52,7 @@ class UnsyncedFiles : public FileOps {
 
 class TableTest : public ::testing::Test {
  protected:
-  TableTest();
+  explicit TableTest(const std::string& parent = ::testing::TempDir());
   ~TableTest() override;
 
   /// Empties the warehouse.
