@@ -25,6 +25,7 @@ struct WrittenFile {
   std::vector<std::optional<std::string>> values;
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
+  std::string written_as;  ///< `path`, unless the job is `flat`.
 };
 
 using SinkFactory = std::function<std::unique_ptr<Sink>(std::unique_ptr<Output>, const Options&)>;
@@ -37,6 +38,7 @@ struct PartitionJob {
   Options options;
   SinkFactory make_sink;  ///< `file_sink` if empty.
   const Control* control = nullptr;
+  bool flat = false;  ///< Makes no folders, for a caller that moves each file to its `path`.
 };
 
 /// Splits rows into Hive-style folders, with one file in each and the rows in their order.

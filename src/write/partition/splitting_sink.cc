@@ -22,7 +22,7 @@ constexpr std::uint64_t kShelfBytes = 256 << 20;
 
 std::unique_ptr<Sink> open_file(const PartitionJob& job, const Options& options,
                                 const WrittenFile& file) {
-  const std::filesystem::path path = std::filesystem::path(job.folder) / file.path;
+  const std::filesystem::path path = std::filesystem::path(job.folder) / file.written_as;
   std::error_code fault;
   create_directories(path.parent_path(), fault);
   if (fault) fail_to_write(path, fault.value());
@@ -34,7 +34,7 @@ std::unique_ptr<Sink> open_file(const PartitionJob& job, const Options& options,
 void finish_file(const PartitionJob& job, Sink& sink, WrittenFile& file) {
   sink.finish();
   std::error_code fault;
-  file.bytes = std::filesystem::file_size(job.folder + "/" + file.path, fault);
+  file.bytes = std::filesystem::file_size(job.folder + "/" + file.written_as, fault);
   if (fault) fail_to_write(file.path, fault.value());
 }
 
@@ -42,7 +42,8 @@ class SingleFileSink final : public PartitionedSink {
  public:
   explicit SingleFileSink(PartitionJob job)
       : job_(std::move(job)),
-        files_{{.path = job_.stem + extension_for(job_.options)}},
+        files_{{.path = job_.stem + extension_for(job_.options),
+                .written_as = job_.stem + extension_for(job_.options)}},
         sink_(open_file(job_, job_.options, files_[0])) {}
 
   [[nodiscard]] SinkNeeds needs() const override { return sink_->needs(); }
@@ -168,6 +169,7 @@ class SplittingSink final : public PartitionedSink {
     if (options.memory) *options.memory = *options.memory / job_.options.thread_count() * threads;
     WrittenFile& file = files_[key.number];
     file = {.path = key.folder + job_.stem + extension_for(options), .values = key.values};
+    file.written_as = job_.flat ? job_.stem + "." + std::to_string(key.number) : file.path;
     const std::unique_ptr<Sink> sink = open_file(job_, options, file);
     file.rows =
         write_into(*shelf_->rows_of(key.number), *sink, options, job_.control).counts.loaded;
