@@ -124,7 +124,7 @@ class FolderLoad final : public Load {
     for (const DataFile& file : added) {
       bytes += file.size;
       paths.push_back(fmt::format("{}/{}", folder, file.number));
-      files_.rename(written + '/' + file.path, paths.back());
+      files_.rename(written + '/' + sink_->files()[file.number].written_as, paths.back());
     }
     files_.remove(written);
     const bool is_large = bytes > kBytesWorthThreads;

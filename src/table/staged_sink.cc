@@ -94,7 +94,8 @@ class GroupingSink final : public StagedSink {
     return partitioned_sink({.folder = job_.folder,
                              .stem = job_.stem(group_count_),
                              .options = job_.plan.options,
-                             .control = job_.control});
+                             .control = job_.control,
+                             .flat = true});
   }
 
   FileGroup& open_group(std::string_view location) {
@@ -142,7 +143,7 @@ class GroupingSink final : public StagedSink {
     group.sink->finish();
     const std::scoped_lock lock(mutex_);
     for (const WrittenFile& file : group.sink->files()) {
-      files_.push_back({file.path, file.rows, file.bytes, group.location});
+      files_.push_back({file.path, file.written_as, file.rows, file.bytes, group.location});
     }
   }
 

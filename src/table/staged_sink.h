@@ -13,7 +13,8 @@
 namespace cleave {
 
 struct StagedFile {
-  std::string path;  ///< Within the job's folder.
+  std::string path;        ///< Within the table.
+  std::string written_as;  ///< Within the job's folder.
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
   std::string location;  ///< The one input that the rows came from, if they were kept apart.
