@@ -69,7 +69,7 @@ def test_every_command_has_help_with_examples(cli):
         ("head in.csv -n -1", 2, "a whole number"),
         ("head in.csv --to csv", 2, "no option --to"),
         ("convert missing.csv -o x.csv", 1, "missing.csv"),
-        ("convert in.csv -o /dev/full --to csv", 1, "No space"),
+        ("convert in.csv -o /dev/full --to csv", 1, "disk is full"),
         ("convert bad.csv -o x.csv", 1, "--rejects"),
         ("convert in.csv -o ./in.csv", 2, "in.csv"),
         ("convert in.csv -o x.csv --rejects in.csv", 2, "in.csv"),
