@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -123,17 +124,18 @@ std::vector<DeclaredColumn> parse_schema(std::string_view text) {
   std::vector<DeclaredColumn> columns;
   if (trim(text).empty()) return columns;
   for (const std::string_view item : split_outside_brackets(text)) {
-    std::size_t cut = item.starts_with('`') ? item.find('`', 1) : item.rfind(':');
+    std::size_t cut = item.starts_with('`') ? item.rfind('`') : item.rfind(':');
     if (cut == std::string_view::npos) cut = item.find(' ');
-    if (cut == std::string_view::npos) {
+    if (cut == std::string_view::npos || (cut == 0 && item[0] == '`')) {
       throw Error(ErrorKind::kUsage,
                   fmt::format("--schema takes NAME:TYPE,..., not '{}'", visible(item, 80)));
     }
     std::string_view type = trim(item.substr(cut + 1));
     if (type.starts_with(':')) type.remove_prefix(1);
-    const std::string_view name =
-        item.starts_with('`') ? item.substr(1, cut - 1) : trim(item.substr(0, cut));
-    columns.push_back({std::string(name), parse_type(type)});
+    const std::string name =
+        item.starts_with('`') ? fmt::to_string(fmt::join(split(item.substr(1, cut - 1), "``"), "`"))
+                              : std::string(trim(item.substr(0, cut)));
+    columns.push_back({name, parse_type(type)});
   }
   return columns;
 }
