@@ -43,6 +43,7 @@ RepairPlan plan_repairs(const FrontEndSetup& setup, const ReferenceScanner& refe
     plan.absorbing_column = NameIndex(setup.layout.names).require(options.absorb, "--absorb");
   }
   if (plan.absorbs_by_type || plan.rejoins) plan.tests = field_tests(setup, reference);
+  if (plan.absorbing_column && plan.rejoins) plan.tests[*plan.absorbing_column] = nullptr;
   return plan;
 }
 

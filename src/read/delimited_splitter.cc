@@ -98,7 +98,7 @@ class DelimitedSplitter final : public Splitter {
 
   /// With `--rejoin`, a record is whole only if the next line starts a record too.
   [[nodiscard]] bool may_go_on(std::size_t record) const {
-    return record + 1 == index_.record_count ||
+    return format_.repairs.absorbs() || record + 1 == index_.record_count ||
            index_.last_fields[record + 1] - index_.last_fields[record] < columns_;
   }
 

@@ -47,13 +47,25 @@ void Mender::drop_trailing_delimiter(Record& record) const {
   }
 }
 
+// Stray delimiters can make up for the fields that a line break cut off. Then only the types tell.
+bool Mender::is_whole(std::string_view text, const Record& record) {
+  if (record.field_count < plan_.columns) return false;
+  if (!plan_.absorbs() || record.field_count > Record::kMostFields) return true;
+  trial_ = record.fields;
+  if (plan_.absorbing_column) {
+    join_fields(trial_, *plan_.absorbing_column, record.field_count - plan_.columns + 1);
+  }
+  return absorber_.absorb(text, scanner_.dialect().quote.size(), plan_.tests, trial_) !=
+         Absorber::Result::kNoWay;
+}
+
 Mender::Joining Mender::complete_short(std::string_view text, bool at_end, Record& record) {
   // A line without a delimiter could as well end the record before it.
   if (record.field_count == 1 && !plan_.tests.front() && !plan_.tests.back()) {
     return Joining::kAmbiguous;
   }
   whole_ = record;
-  for (std::size_t lines = 1; whole_.field_count < plan_.columns; ++lines) {
+  for (std::size_t lines = 1; !is_whole(text, whole_); ++lines) {
     const bool may_hold_break = plan_.absorbs() || !plan_.tests[whole_.field_count - 1];
     if (lines == kMostRejoinedLines || whole_.next == text.size() || whole_.fields.back().quoted ||
         !may_hold_break) {
@@ -62,9 +74,9 @@ Mender::Joining Mender::complete_short(std::string_view text, bool at_end, Recor
     scanner_.scan_continuation(text, whole_.next, at_end, line_);
     if (line_.status == RecordStatus::kIncomplete) return Joining::kIncomplete;
     drop_trailing_delimiter(line_);
-    const bool is_own_record =
-        line_.field_count >= plan_.columns && (whole_.field_count > 1 || plan_.tests.front());
-    if (line_.status != RecordStatus::kOk || is_own_record) return Joining::kUnchanged;
+    if (line_.status != RecordStatus::kOk) return Joining::kUnchanged;
+    const bool may_start_field = whole_.field_count == 1 && !plan_.tests.front();
+    if (!may_start_field && is_whole(text, line_)) return Joining::kUnchanged;
     append_line(whole_, line_);
   }
   drop_trailing_delimiter(whole_);
@@ -96,7 +108,7 @@ Mender::Joining Mender::extend_last_field(std::string_view text, bool at_end, Re
 }
 
 Mender::Joining Mender::rejoin(std::string_view text, bool at_end, Record& record) {
-  const bool is_short = record.field_count < plan_.columns;
+  const bool is_short = !is_whole(text, record);
   const Joining first = is_short ? complete_short(text, at_end, record) : Joining::kUnchanged;
   if (is_short && first != Joining::kJoined) return first;
   const Joining last = extend_last_field(text, at_end, record);

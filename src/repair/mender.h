@@ -51,6 +51,7 @@ class Mender {
  private:
   enum class Joining : std::uint8_t { kUnchanged, kJoined, kAmbiguous, kIncomplete };
 
+  bool is_whole(std::string_view text, const Record& record);
   Joining rejoin(std::string_view text, bool at_end, Record& record);
   Joining complete_short(std::string_view text, bool at_end, Record& record);
   Joining extend_last_field(std::string_view text, bool at_end, Record& record);
@@ -64,6 +65,7 @@ class Mender {
   Absorber absorber_;
   Record line_;
   Record whole_;
+  std::vector<FieldSpan> trial_;
 };
 
 }  // namespace cleave
