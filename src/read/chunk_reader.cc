@@ -56,6 +56,7 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
     strip_.repaired.clear();
     strip_.flaws.clear();
     strip_.skipped = {};
+    strip_.skipped_starts.clear();
     const std::size_t taken = strip_.text.text().empty() ? 0 : splitter_->split(strip_);
     if (taken > 0 || strip_.at_end) return taken;
     if (size >= limit + kLargestStrip) break;
@@ -67,10 +68,23 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   return 0;
 }
 
+// Without a byte that ends lines, a record's line is its number among the records.
+bool ChunkReader::numbers_records(const Cursor& cursor) const {
+  return plan_.format.is_binary || cursor.source.shape->layout.dialect.line_break().size() > 1;
+}
+
+void ChunkReader::list_starts() {
+  starts_ = strip_.skipped_starts;
+  for (const Flaw& flaw : strip_.flaws) starts_.push_back(flaw.begin);
+  std::ranges::sort(starts_);
+  const auto others = std::ssize(starts_);
+  for (const Strip::Row& row : strip_.rows) starts_.push_back(row.begin);
+  std::ranges::inplace_merge(starts_, starts_.begin() + others);
+}
+
 std::uint64_t ChunkReader::lines_before(const Cursor& cursor, std::size_t offset) {
-  if (plan_.format.is_binary) {
-    const auto rows = std::ranges::lower_bound(strip_.rows, offset, {}, &Strip::Row::begin);
-    return cursor.piece.lines + (rows - strip_.rows.begin());
+  if (numbers_records(cursor)) {
+    return cursor.piece.lines + (std::ranges::lower_bound(starts_, offset) - starts_.begin());
   }
   if (offset < counted_to_) counted_to_ = counted_lines_ = 0;
   counted_lines_ += count_occurrences(strip_.text.text().substr(counted_to_, offset - counted_to_),
@@ -172,6 +186,7 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
       cursor.chunk.passed_a_witness = true;
     }
     met_end_ = strip_.at_end && size == strip_.text.text().size();
+    if (numbers_records(cursor)) list_starts();
     if (!strip_.rows.empty()) strip_bytes_ = size / strip_.rows.size() * kRowsPerStrip;
 
     // A batch takes in a short remainder, so that no tiny batch follows it.

@@ -57,6 +57,8 @@ class ChunkReader {
   void account(const Cursor& cursor, std::size_t size);
   void log_flaws(const Cursor& cursor);
   void log(const Cursor& cursor, PendingLog& pending, const Flaw& flaw);
+  [[nodiscard]] bool numbers_records(const Cursor& cursor) const;
+  void list_starts();
   std::uint64_t lines_before(const Cursor& cursor, std::size_t offset);
   void flush(Chunk& chunk);
   [[nodiscard]] bool is_done(const Cursor& cursor) const;
@@ -76,6 +78,7 @@ class ChunkReader {
   // How far lines were counted in the strip, and how many.
   std::size_t counted_to_ = 0;
   std::uint64_t counted_lines_ = 0;
+  std::vector<std::uint32_t> starts_;  // Of the strip's records, if those are numbered.
 };
 
 }  // namespace cleave

@@ -178,17 +178,17 @@ class DelimitedSplitter final : public Splitter {
     if (record_.status == RecordStatus::kIncomplete) return false;
     Mender::Outcome outcome;
     if (record_.status == RecordStatus::kComment) {
-      ++strip.skipped.requested_lines;
+      strip.skip(begin, &Counts::requested_lines);
       return true;
     }
     if (record_.status == RecordStatus::kOk && is_empty_row(text)) {
       if (!format_.keeps_empty_rows) {
-        ++strip.skipped.empty_rows;
+        strip.skip(begin, &Counts::empty_rows);
         return true;
       }
       record_.fields.assign(columns_, {});
     } else if (is_header(text.substr(begin, record_.end - begin))) {
-      ++strip.skipped.repeated_headers;
+      strip.skip(begin, &Counts::repeated_headers);
       return true;
     } else {
       outcome = mender_.mend(text, strip.at_end, record_);

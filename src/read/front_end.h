@@ -54,6 +54,13 @@ struct Strip {
   std::vector<RepairedRow> repaired;
   std::vector<Flaw> flaws;
   Counts skipped;
+  std::vector<std::uint32_t> skipped_starts;
+
+  /// Passes over the record that starts at `begin`, and counts it as `kind`.
+  void skip(std::size_t begin, std::uint64_t Counts::* kind) {
+    ++(skipped.*kind);
+    skipped_starts.push_back(static_cast<std::uint32_t>(begin));
+  }
 };
 
 /// Finds records and fields in one input format. Each thread has its own.
