@@ -15,7 +15,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def servers(root):
-    """The folder with postgres, mysqld, consul and promtool."""
+    """The folder with postgres, mysqld and consul."""
     prefix = os.environ.get("CLEAVE_SERVERS") or subprocess.check_output(
         [root / "dev", "servers"], text=True
     )

@@ -75,11 +75,12 @@ def receiver():
         server.shutdown()
 
 
+@pytest.mark.promtool
 @pytest.mark.parametrize(("lines", "status"), [(WARNED, 0), (REFUSED, 3)])
-def test_promtool_accepts_the_metrics(run, servers, tmp_path, lines, status):
+def test_promtool_accepts_the_metrics(run, tmp_path, lines, status):
     loaded = run(lines, status, metrics="out/events.prom")["records"]["loaded"]
     text = (tmp_path / "out/events.prom").read_text()
-    subprocess.run([servers / "promtool", "check", "metrics"], input=text.encode(), check=True)
+    subprocess.run(["promtool", "check", "metrics"], input=text.encode(), check=True)
     assert re.search(rf"^cleave_run_success{{.*}} {int(status == 0)}$", text, re.M)
     assert re.search(rf'^cleave_run_records{{.*outcome="loaded"}} {loaded}$', text, re.M)
     assert f"check={json.dumps(CHECK)}" in text
