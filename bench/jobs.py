@@ -52,9 +52,19 @@ WIDE = [
     Job("avx2", ORDERS, environment={"CLEAVE_SIMD": "avx2"}),
 ]
 
+CONTRACTS = [
+    Job(name, Feed(table, 100), to="parquet", routes="contracts")
+    for name, table in [
+        ("contract", "untidy_orders"),
+        ("contract_unique", "untidy_orders"),
+        ("contract_3000_partitions", "years_of_orders"),
+    ]
+]
+
 JOBS = [
     *CORE,
     *(replace(job, to="parquet") for job in CORE),
     *WIDE,
-    *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE),
+    *CONTRACTS,
+    *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE + CONTRACTS),
 ]

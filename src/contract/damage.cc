@@ -9,6 +9,7 @@
 #include "column/infer.h"
 #include "contract/stored_file.h"
 #include "core/strings.h"
+#include "scan/field_scanner.h"
 #include "scan/reference.h"
 #include "sniff/sniff.h"
 #include "write/output.h"
@@ -25,14 +26,6 @@ struct Edit {
   std::size_t removed = 0;
   std::string inserted;
 };
-
-std::uint64_t count_breaks(std::string_view text, std::string_view line_break) {
-  std::uint64_t count = 0;
-  for (std::size_t at = 0; (at = text.find(line_break, at)) != text.npos; at += line_break.size()) {
-    ++count;
-  }
-  return count;
-}
 
 class Vandal {
  public:
@@ -66,7 +59,7 @@ class Vandal {
     return at;
   }
 
-  void pass(std::string_view text) { line_ += count_breaks(text, layout_.dialect.line_break()); }
+  void pass(std::string_view text) { line_ += count_occurrences(text, layout_.dialect.line_break()); }
 
   Injuries injuries;
 
@@ -154,7 +147,7 @@ Injuries write_damaged_copy(Input& input, const Options& options, const std::str
     return bytes;
   };
   const std::string start = read(layout.data_start, kCopyBlockBytes);
-  const std::uint64_t lines = count_breaks(start, layout.dialect.line_break());
+  const std::uint64_t lines = count_occurrences(start, layout.dialect.line_break());
   const std::uint64_t period =
       start.size() == kCopyBlockBytes
           ? kRecordsPerInjury

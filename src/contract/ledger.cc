@@ -38,6 +38,9 @@ PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
   return hashes;
 }
 
+// A path as `_source_file` spells it.
+std::string as_text(const std::string& path) { return is_utf8(path) ? path : visible(path); }
+
 struct Candidate {
   Delivery delivery;
   bool is_file = false;
@@ -77,11 +80,13 @@ class Ledger {
   // Names are relative to the table, so that moving both keeps them.
   [[nodiscard]] Candidate candidate_for(const std::shared_ptr<Input>& input) const {
     const auto changed = change_time_ns(*input);
-    InputRecord record{.name = input->name(),
-                       .location = input->name(),
-                       .size = input->stored_size().value_or(0),
-                       .modified_ns = changed.value_or(0)};
-    if (changed) record.name = std::filesystem::canonical(record.name).lexically_proximate(table_);
+    std::error_code unnamed;
+    const auto real = std::filesystem::canonical(input->name(), unnamed);
+    InputRecord record{
+        .name = as_text(changed && !unnamed ? real.lexically_proximate(table_).string() : input->name()),
+        .location = as_text(input->name()),
+        .size = input->stored_size().value_or(0),
+        .modified_ns = changed.value_or(0)};
     return {.delivery = {input, std::move(record)}, .is_file = changed.has_value()};
   }
 

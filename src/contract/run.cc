@@ -104,7 +104,7 @@ class ContractRun {
     const Sidecars sidecars(contract_.settings["sidecar"]);
     std::vector<Delivery>& deliveries = intake_.deliveries;
     parallel_for(contract_.reading.thread_count(), deliveries.size(), [&](std::size_t at) {
-      deliveries[at].claims = sidecars.claims_about(deliveries[at].record.location);
+      deliveries[at].claims = sidecars.claims_about(deliveries[at].input->name());
       verify_bytes(*deliveries[at].input, deliveries[at].claims, &control_);
     });
 

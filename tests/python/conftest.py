@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from feeds import Feed
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +59,8 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def feed(tmp_path, cli, put):
+    return Feed(tmp_path, cli, put)
