@@ -72,7 +72,9 @@ def untidy_orders(rng: Rng, rows: int, days: int = 30) -> pa.Table:
     note = pc.if_else(rng.random(rows) < 0.1, pc.binary_join_element_wise("", note, "", " "), note)
     note = pc.if_else(rng.random(rows) < 0.02, pc.binary_join_element_wise(note, "x", "\t"), note)
     created = pa.array((19_700 * 86_400) + rng.integers(0, days * 86_400, rows), pa.timestamp("s"))
-    return table.drop_columns("note").append_column("created_at", created).append_column("note", note)
+    return (
+        table.drop_columns("note").append_column("created_at", created).append_column("note", note)
+    )
 
 
 def years_of_orders(rng: Rng, rows: int) -> pa.Table:
