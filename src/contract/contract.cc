@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <set>
 
+#include "column/reading.h"
+#include "column/time_format.h"
 #include "column/types.h"
 #include "contract/cleaning.h"
 #include "contract/digest.h"
@@ -109,7 +111,10 @@ void add_format(Contract& contract, const fs::path& folder) {
       set_option(options, name, entry);
     }
   }
-  at_setting(format, [&] { options.in.over({}).validate(); });
+  at_setting(format, [&] {
+    options.in.over({}).validate();
+    const ValueSettings checked = ValueSettings::from(options);
+  });
   options.rejects = resolve(folder, options.rejects);
   options.repairs = resolve(folder, options.repairs);
 }
@@ -127,6 +132,8 @@ ColumnRules parse_column(const Setting& entry) {
   if (entry["format"] && type != arrow::Type::DATE32 && type != arrow::Type::TIMESTAMP) {
     entry["format"].refuse("only a date or a timestamp has a format");
   }
+  if (entry["format"])
+    at_setting(entry["format"], [&] { const TimeFormat checked(column.format); });
   return column;
 }
 

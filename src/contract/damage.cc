@@ -59,7 +59,9 @@ class Vandal {
     return at;
   }
 
-  void pass(std::string_view text) { line_ += count_occurrences(text, layout_.dialect.line_break()); }
+  void pass(std::string_view text) {
+    line_ += count_occurrences(text, layout_.dialect.line_break());
+  }
 
   Injuries injuries;
 

@@ -90,11 +90,12 @@ std::string gates_section(const Counts& counts, const CountingLog& rejects) {
   if (counts.rejected == 0) return "";
   const SampleRow& first = rejects.first().front();
   if (counts.rejected > counts.loaded) {
-    throw Error(ErrorKind::kData,
-                fmt::format("{}:{}: {}; most records fail, so see `cleave sniff` for the options "
-                            "that they need",
-                            visible(first.file), first.line, first.reason),
-                {first.file, first.line, first.column});
+    throw Error(
+        ErrorKind::kData,
+        fmt::format("{}, line {}: {}; most records fail, so see `cleave sniff` for the options "
+                    "that they need",
+                    visible(first.file), first.line, first.reason),
+        {first.file, first.line, first.column});
   }
   return fmt::format(
       "gates:\n  min_loaded: {}  # {} cannot be read, the first on line {}\n",

@@ -83,7 +83,8 @@ class Ledger {
     std::error_code unnamed;
     const auto real = std::filesystem::canonical(input->name(), unnamed);
     InputRecord record{
-        .name = as_text(changed && !unnamed ? real.lexically_proximate(table_).string() : input->name()),
+        .name = as_text(changed && !unnamed ? real.lexically_proximate(table_).string()
+                                            : input->name()),
         .location = as_text(input->name()),
         .size = input->stored_size().value_or(0),
         .modified_ns = changed.value_or(0)};
@@ -150,7 +151,11 @@ class Ledger {
   void decide(Candidate& candidate) {
     const InputRecord& record = candidate.delivery.record;
     if (const LoadedInput* loaded = namesake_of(candidate)) {
-      if (is_untouched(candidate) || record.hash == loaded->last.hash) return;
+      if (is_untouched(candidate) || record.hash == loaded->last.hash) {
+        note_waiting_record(*candidate.delivery.input, loaded->last, contract_.reading,
+                            intake_.notes);
+        return;
+      }
       if (has_grown(candidate, loaded->last)) return take(candidate, loaded);
       if (contract_.on_changed == OnChanged::kRefuse) refuse_changed(record, loaded->last);
       if (contract_.on_changed == OnChanged::kReplace) {
@@ -242,6 +247,14 @@ class Ledger {
 Intake find_new(const Contract& contract, const Inputs& inputs, const std::string& table_path,
                 const TableState& state, const Control* control) {
   return Ledger(contract, table_path, state, control).sort_out(inputs);
+}
+
+void note_waiting_record(Input& input, const InputRecord& read, const Options& options,
+                         std::vector<std::string>& notes) {
+  if (read.begin == 0 || text_at(input, {.encoding = options.in.encoding}, read.end, 1).empty())
+    return;
+  notes.push_back(
+      fmt::format("the last record of {} waits for its record end", visible(input.name())));
 }
 
 void complete_hash(Delivery& delivery, const Control* control) {

@@ -30,6 +30,10 @@ struct Intake {
 Intake find_new(const Contract& contract, const Inputs& inputs, const std::string& table_path,
                 const TableState& state, const Control* control);
 
+/// Adds a note if `read` continued `input` and had to leave its last record for later.
+void note_waiting_record(Input& input, const InputRecord& read, const Options& options,
+                         std::vector<std::string>& notes);
+
 /// Hashes an input whose content `find_new` did not need to know.
 void complete_hash(Delivery& delivery, const Control* control);
 

@@ -9,7 +9,6 @@
 #include "contract/drift.h"
 #include "contract/ledger.h"
 #include "contract/limit_watch.h"
-#include "contract/stored_file.h"
 #include "contract/verdict.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
@@ -194,12 +193,7 @@ class ContractRun {
             &RecordCounts::duplicates, &RecordCounts::repaired, &RecordCounts::skipped}) {
         record_.records.*count += input.records.*count;
       }
-      const OpenOptions opening{.encoding = contract_.reading.in.encoding, .control = &control_};
-      if (delivery.continues != nullptr &&
-          !text_at(*delivery.input, opening, input.end, 1).empty()) {
-        record_.notes.push_back(
-            fmt::format("the last record of {} waits for its record end", visible(input.location)));
-      }
+      note_waiting_record(*delivery.input, input, contract_.reading, record_.notes);
     }
   }
 

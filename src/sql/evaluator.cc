@@ -1,12 +1,14 @@
 #include "sql/evaluator.h"
 
 #include <arrow/array/array_primitive.h>
+#include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <numeric>
@@ -64,6 +66,26 @@ class NumberedBatch final : public Relation {
   std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<arrow::Array> numbers_;
 };
+
+// In `id > 'low'` the literal is converted only once there is a row. With a row of nulls nothing
+// else can fail to convert, unless the expression makes values out of nulls.
+void refuse_wrong_literals(Statement& expression, NumberedBatch& rows, const std::string& text) {
+  static const RE2 fills_nulls(R"((?i)coalesce|ifnull|\bcase\b|\bif"?\(|concat|greatest|least)");
+  if (RE2::PartialMatch(text, fills_nulls)) return;
+  const auto empty = rows.batch;
+  arrow::ArrayVector nulls;
+  for (const auto& column : empty->columns()) {
+    nulls.push_back(unwrap(arrow::MakeArrayOfNull(column->type(), 1)));
+  }
+  rows.batch = arrow::RecordBatch::Make(empty->schema(), 1, std::move(nulls));
+  try {
+    const Rows computed(expression);
+  } catch (const Error& fault) {
+    if (fault.kind() != ErrorKind::kData) throw;
+    if (std::string_view(fault.what()).starts_with("Conversion Error")) throw;
+  }
+  rows.batch = empty;
+}
 
 int index_ignoring_case(const arrow::Schema& schema, std::string_view name) {
   for (int at = 0; at < schema.num_fields(); ++at) {
@@ -142,6 +164,7 @@ Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
     if (is_condition && found.type->id() != arrow::Type::BOOL) {
       throw Error(ErrorKind::kUsage, "this must be true or false, as a comparison is");
     }
+    refuse_wrong_literals(value, *worker.relation, found.text);
     std::vector<std::string> names;
     for (const int column : worker.relation->columns_read) {
       names.push_back(output_->field(column)->name());
@@ -271,7 +294,7 @@ void Evaluator::blame_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> ba
   }
   const Place place = place_of(*batch, 0);
   throw Error(ErrorKind::kData,
-              fmt::format("{}:{}: `derive` or `filter` cannot be computed for this row: {}; "
+              fmt::format("{}, line {}: `derive` or `filter` cannot be computed for this row: {}; "
                           "TRY(...) around an expression gives null instead",
                           visible(place.file), place.line, cause),
               place);

@@ -11,9 +11,9 @@ import urllib.request
 import jsonschema
 import pyarrow.dataset as ds
 import pytest
-from feeds import checks, counts
 
 import cleave
+from feeds import checks, counts
 
 EVERY_BASIC_KEY = r"""
 source_id: campus_events
@@ -182,7 +182,10 @@ def test_a_bare_null_in_a_list_is_text(cli, put, tmp_path):
     put("a.csv", "id,name\n1,NULL\n2,null\n")
     put("f.yaml", "format:\n  null: [NULL]\nschema: [{name: id}, {name: name}]\n")
     cli("run", "f.yaml", "a.csv")
-    assert ds.dataset(tmp_path / "warehouse/default.db/f").to_table()[1].to_pylist() == [None, "null"]
+    assert ds.dataset(tmp_path / "warehouse/default.db/f").to_table()[1].to_pylist() == [
+        None,
+        "null",
+    ]
 
 
 def test_a_substituted_secret_is_written_nowhere(feed, tmp_path):
@@ -210,7 +213,14 @@ def consul(servers, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         with socket.create_server(("127.0.0.1", 0)) as c:
             http, server, serf = (listener.getsockname()[1] for listener in (a, b, c))
-    ports = {"http": http, "server": server, "serf_lan": serf, "serf_wan": -1, "dns": -1, "grpc": -1}
+    ports = {
+        "http": http,
+        "server": server,
+        "serf_lan": serf,
+        "serf_wan": -1,
+        "dns": -1,
+        "grpc": -1,
+    }
     settings = tmp_path / "consul.json"
     settings.write_text(json.dumps({"disable_update_check": True, "ports": ports}))
     command = ["agent", "-dev", "-bind=127.0.0.1", "-client=127.0.0.1", f"-config-file={settings}"]
@@ -267,5 +277,7 @@ def test_a_sniffed_contract_runs_as_it_is(cli, put, root, tmp_path, content, opt
     record = json.loads(cli("run", "elsewhere/feed.yaml", "--json").stdout)
     cli("convert", path, "-o", "same.parquet", "--rejects", "bad.jsonl", *options)
     assert record["table"].endswith("elsewhere/warehouse/default.db/in_put")
-    loaded, converted = (ds.dataset(at).to_table() for at in (record["table"], tmp_path / "same.parquet"))
+    loaded, converted = (
+        ds.dataset(at).to_table() for at in (record["table"], tmp_path / "same.parquet")
+    )
     assert loaded.equals(converted)

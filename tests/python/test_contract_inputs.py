@@ -5,6 +5,7 @@ import hashlib
 import os
 
 import pytest
+
 from feeds import counts
 
 BODY = b"id,name\n1,a\n2,b\n"
@@ -59,7 +60,9 @@ def test_only_the_new_whole_records_of_a_grown_file_are_loaded(feed, pack, encod
     assert table["_source_line"].to_pylist() == [2, 3, 4, 5]
 
 
-@pytest.mark.parametrize(("more", "status", "ids"), [(b"\n2,b\n", 0, [1, 2]), (b"b\n2,b\n", 3, [1])])
+@pytest.mark.parametrize(
+    ("more", "status", "ids"), [(b"\n2,b\n", 0, [1, 2]), (b"b\n2,b\n", 3, [1])]
+)
 def test_a_last_record_without_its_end_may_not_go_on(feed, more, status, ids):
     path = feed.deliver("a.csv", "1,a")
     feed.run()
@@ -96,7 +99,9 @@ def test_on_changed_says_what_a_changed_file_means(feed, first, then, status, id
     feed.deliver("b.csv", "2,b\n")
     feed.run(on_changed=first)
     os.utime(feed.deliver("a.csv", "7,a\n"), ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert ("on_changed: replace" in feed.run(status=status, on_changed=then)["reason"]) == (status > 0)
+    assert ("on_changed: replace" in feed.run(status=status, on_changed=then)["reason"]) == (
+        status > 0
+    )
     feed.run(status=status)
     assert feed.ids() == ids
 
@@ -156,7 +161,11 @@ def test_a_sidecars_row_count_covers_all_of_a_grown_file(feed):
         ("id,label\n1,a\n", {}, "column 'name' is missing; column 'label' is new"),
         ("id\n1\n", {"extra_columns": "keep"}, "column 'name' is missing"),
         ("id,name,age\n1,a,2\n", {}, "column 'age' is new"),
-        ("id;name\n1;a\n", {"format": {"delimiter": ","}}, "the delimiter seems to be ';', not ','"),
+        (
+            "id;name\n1;a\n",
+            {"format": {"delimiter": ","}},
+            "the delimiter seems to be ';', not ','",
+        ),
         ("1,a,2\n2,b,3\n", {"format": {"header": False}}, "it has 3 columns, not 2"),
         ("id,name\n1,'a b'\n2,'c, d'\n", {"format": {"quote": '"'}}, "enclosed in ', not \""),
         ("id,name\n1,林晓\n", {"format": {"encoding": "gbk"}}, "it is UTF-8, not gbk"),

@@ -7,9 +7,9 @@ import re
 
 import pyarrow.dataset as ds
 import pytest
-from feeds import checks, counts
 
 import cleave
+from feeds import checks, counts
 
 
 def quoted(text):
@@ -49,7 +49,9 @@ def test_replacing_agrees_with_another_engine(feed):
     patterns += [r"\bab", r"\Bb", "^a", "(?i)A", "[a-b]{3,}", "(?m)^b", "[^a]+", r"\W"]
     rng = random.Random(5)
     texts = ["".join(rng.choices("aab1. \t\né中", k=rng.randrange(1, 40))) for _ in range(300)]
-    schema = [{"name": f"c{at}", "cleaning_rules": [replace(p, " ")]} for at, p in enumerate(patterns)]
+    schema = [
+        {"name": f"c{at}", "cleaning_rules": [replace(p, " ")]} for at, p in enumerate(patterns)
+    ]
     rows = "".join(",".join([quoted(text)] * len(patterns)) + "\n" for text in texts)
     feed.deliver("a.csv", rows, "")
     feed.run(schema=schema, format={"delimiter": ",", "header": False, "quote": '"'})
@@ -77,7 +79,7 @@ def test_derived_columns_see_earlier_ones_and_only_rows_that_pass_the_filter(fee
 def test_a_value_that_cannot_be_derived_stops_the_run_at_its_line(feed, tmp_path):
     feed.deliver("a.csv", "1,1\n" * 5000 + "2,x\n3,y\n")
     said = feed.call(status=1, derive={"n": "name::INT"}).stderr
-    assert "inbox/a.csv:5002" in said and "'x'" in said
+    assert "inbox/a.csv, line 5002" in said and "'x'" in said
     assert not list(tmp_path.glob("table/*"))
 
 
@@ -92,7 +94,9 @@ def test_the_date_of_an_instant_is_that_in_the_feeds_time_zone(feed):
 @pytest.mark.parametrize("threads", [1, 4])
 def test_duplicates_and_repeats_are_found_exactly_across_parts(feed, threads):
     rng = random.Random(threads)
-    rows = [(at, rng.randrange(9000), rng.choice(["a", "ab", "b" * 300, ""])) for at in range(90_000)]
+    rows = [
+        (at, rng.randrange(9000), rng.choice(["a", "ab", "b" * 300, ""])) for at in range(90_000)
+    ]
     text = [f"{at},{key},{name}\n" for at, key, name in rows]
     feed.deliver("a.csv", "".join(text[:60_000]), "id,key,name\n")
     feed.deliver("b.csv", "".join(text[60_000:]), "id,key,name\n")
@@ -194,7 +198,12 @@ def test_a_load_is_compared_with_the_last_one_published(feed):
 def test_profiles_count_nulls_and_characters(feed):
     feed.deliver("a.csv", "1,中文\n2,abc\n3,\n4,xyz\n")
     name = feed.run()["columns"][1]
-    assert [name[key] for key in ("nulls", "null_rate", "max_length", "longest")] == [1, 0.25, 3, "abc"]
+    assert [name[key] for key in ("nulls", "null_rate", "max_length", "longest")] == [
+        1,
+        0.25,
+        3,
+        "abc",
+    ]
 
 
 def test_columns_that_the_contract_lacks_are_kept_and_can_be_checked(feed):
@@ -261,7 +270,10 @@ def test_a_drill_shows_what_each_rule_adds(feed, tmp_path):
         {"wrong_year": 10, "overlong_field": 10},
     )
     assert "caught 40 of 60 damaged records" in feed.call(command="drill").stdout
-    rules = [{"expression": "length(name) < 99"}, {"range": {"column": "seen", "min": "2020-01-01"}}]
+    rules = [
+        {"expression": "length(name) < 99"},
+        {"range": {"column": "seen", "min": "2020-01-01"}},
+    ]
     strict = feed.run(command="drill", quality_rules=rules)
     assert (strict["status"], published(strict)) == ("refused", {})
     assert strict["damage"]["wrong_year"]["failed_check"] == 10

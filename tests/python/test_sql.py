@@ -57,7 +57,7 @@ def test_expressions_mean_what_they_do_in_spark():
         ("SELECT nam FROM 'a.csv'", 2, '"name"'),
         ("COPY (SELECT 1) TO 'out.csv'", 2, "only queries"),
         ("FROM 'absent.csv'", 1, "absent.csv"),
-        ("FROM 'bad.csv'", 1, "bad.csv:4"),
+        ("FROM 'bad.csv'", 1, "bad.csv, line 4"),
         ("SELECT if(n < 500000, n, error('late')) FROM range(600000) t(n)", 1, "late"),
     ],
 )
@@ -87,7 +87,9 @@ def test_many_rows_keep_their_order_and_values(put, memory):
     rows = "".join(f"{at},{'text ' * (at % 19)},{at % 2 == 0},{at};1\n" for at in range(200_000))
     path = put("a.csv", "id,note,even,tags\n" + rows)
     options = {"schema": "tags:array<int>", "item_delimiter": ";", "provenance": False}
-    assert cleave.sql(f"FROM '{path}'", memory=memory, **options).equals(cleave.read(path, **options))
+    assert cleave.sql(f"FROM '{path}'", memory=memory, **options).equals(
+        cleave.read(path, **options)
+    )
 
 
 @pytest.mark.parametrize("format", ["parquet", "orc"])
@@ -132,6 +134,6 @@ def test_a_tables_history_can_be_queried(feed, cli):
 def test_pythons_duckdb_works_beside_ours(order):
     steps = [
         "import cleave; assert cleave.sql('SELECT version()')[0][0].as_py().startswith('v1.5')",
-        "import duckdb; assert duckdb.sql('SELECT version()').fetchone()[0].startswith('v2')",
+        "import duckdb; assert duckdb.sql('SELECT version()').fetchall()[0][0].startswith('v2')",
     ]
     subprocess.run([sys.executable, "-c", "\n".join(steps[at] for at in order * 2)], check=True)
