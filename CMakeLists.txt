@@ -12,6 +12,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -fno-semantic-interposition)
+# Start-up is mostly the loader searching libraries in order, so keep the unused ones at the back.
+add_link_options(LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)

@@ -1,8 +1,14 @@
 # Installs the library and the command, and what `find_package(cleave)` needs unless this is a wheel.
 include(CMakePackageConfigHelpers)
 
-set_target_properties(cleave cleave_command PROPERTIES INSTALL_RPATH "$ORIGIN/../lib"
-                                                       INSTALL_RPATH_USE_LINK_PATH ON)
+# The build folder is laid out like an installation. Otherwise CMake pads the search path with an
+# empty entry, and the command would load libraries from the folder that it is run in.
+set_target_properties(
+  cleave cleave_command
+  PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+             INSTALL_RPATH "$ORIGIN/../lib"
+             INSTALL_RPATH_USE_LINK_PATH ON
+             BUILD_WITH_INSTALL_RPATH ON)
 if(SKBUILD)
   install(TARGETS cleave DESTINATION cleave/lib)
   install(TARGETS cleave_command DESTINATION cleave/bin)

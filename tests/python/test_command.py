@@ -190,3 +190,8 @@ def test_the_readme_shows_what_head_prints(cli, root):
         cli(*shlex.split(command.replace("examples", shlex.quote(f"{root}/examples")))).stdout
         == shown
     )
+
+
+def test_no_library_is_loaded_from_the_working_folder(cli, put):
+    put("libstdc++.so.6", "not a library")
+    assert cli("--version").stdout.startswith("cleave ")
