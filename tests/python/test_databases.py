@@ -1,0 +1,161 @@
+"""Tables go out of real database servers, through cleave, and back in unchanged."""
+
+import contextlib
+import datetime as dt
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+import time
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+TEXTS = ["plain", "", None, "\\N", "NULL", "a\tb", "a\nb", "a\r\nb\r", "\\", "C:\\new\\t", "\\."]
+TEXTS += ['"quoted"', "'", " padded ", "林晓 🙂", "\b\f\v\x1a\x01", "\ufeffmark", "\\\n", "\\x41"]
+BLOBS = [bytes(range(256)), b"", None, b"\\N", b"\\x00", b"\0"]
+FLAGS = [True, False, None]
+AMOUNTS = [Decimal("12345678901234567890.1234"), Decimal("-0.0001"), None, Decimal("0.0000")]
+RATIOS = [0.1 + 0.2, 1.0, None, -1e-300, 1e22]
+DAYS = [dt.date(2024, 2, 29), None, dt.date(1000, 1, 1), dt.date(9999, 12, 31)]
+TIMES = [dt.datetime(2024, 3, 1, 8, 0, 0, 120), None, dt.datetime(1969, 12, 31, 23, 59, 59)]
+COLUMNS = {  # Each with its type in cleave, PostgreSQL and MySQL.
+    "id": (range(len(TEXTS)), "long", "bigint", "bigint"),
+    "words": (TEXTS, "string", "text", "text"),
+    "bytes": (BLOBS, "binary", "bytea", "blob"),
+    "flag": (FLAGS, "boolean", "boolean", "boolean"),
+    "amount": (AMOUNTS, "decimal(24,4)", "numeric(24,4)", "decimal(24,4)"),
+    "ratio": (RATIOS, "double", "float8", "double"),
+    "day": (DAYS, "date", "date", "date"),
+    "seen": (TIMES, "timestamp", "timestamp", "datetime(6)"),
+}
+ROWS = [
+    {name: values[row % len(values)] for name, (values, *_) in COLUMNS.items()}
+    for row in range(len(TEXTS))
+]
+SCHEMA = ",".join(f"{name}:{column[1]}" for name, column in COLUMNS.items())
+
+
+class Server:
+    """A server in a folder of its own, reached only through a socket in that folder."""
+
+    def __init__(self, programs, folder):
+        self.programs, self.folder = programs, folder
+        self.launch = {"cwd": folder, "text": True}
+
+    def run(self, program, *arguments, stdin=""):
+        command = [self.programs / program, *arguments]
+        done = subprocess.run(command, input=stdin, capture_output=True, **self.launch)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    @contextlib.contextmanager
+    def running(self):
+        log = self.folder / "log"
+        command = self.prepare()
+        with log.open("w") as out:
+            process = subprocess.Popen(command, stdout=out, stderr=out, **self.launch)
+        try:
+            deadline = time.monotonic() + 120
+            while self.ready not in log.read_text():
+                assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.05)
+            yield self
+        finally:
+            process.terminate()
+            process.wait()
+
+    def literal(self, value):
+        if isinstance(value, str | bytes):
+            data = value.encode() if isinstance(value, str) else value
+            return self.literals[type(value)].format(data.hex())
+        if value is None or isinstance(value, bool):
+            return {None: "NULL", True: "true", False: "false"}[value]
+        return f"'{value}'"
+
+
+class Postgres(Server):
+    dialect, type_at, ready = "postgres", 2, "ready to accept connections"
+    literals = {str: "convert_from('\\x{}', 'UTF8')", bytes: "'\\x{}'"}
+    dump = "COPY source TO '{}'"
+    load = "COPY target FROM '{}'"
+
+    def hand_to_nobody(self):
+        """PostgreSQL does not run as root, and no other account may see into root's home. So it
+        is installed again in the folder, as conda does it: by changing the prefix in its programs.
+        """
+        prefix = self.programs.parent
+        unused = shutil.ignore_patterns("doc", "locale", "man", "mysql", "terminfo", "zoneinfo")
+        for part in ("lib", "share"):
+            shutil.copytree(prefix / part, self.folder / part, symlinks=True, ignore=unused)
+        old, new = bytes(prefix), bytes(self.folder).rjust(len(bytes(prefix)), b"/")
+        assert len(old) == len(new), "set TMPDIR to a shorter path"
+        (self.folder / "bin").mkdir()
+        for name in ("initdb", "postgres", "psql"):
+            copy = Path(shutil.copy(self.programs / name, self.folder / "bin"))
+            copy.write_bytes(copy.read_bytes().replace(old, new))
+        nobody = pwd.getpwnam("nobody")
+        os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+        self.programs = self.folder / "bin"
+        self.launch |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+    def prepare(self):
+        if os.geteuid() == 0:
+            self.hand_to_nobody()
+        data = ["-D", self.folder / "data"]
+        self.run("initdb", *data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        return [self.programs / "postgres", *data, "-F", "-k", self.folder, "-h", ""]
+
+    def sql(self, text):
+        options = ["-h", self.folder, "-U", "test", "-XqAt", "-v", "ON_ERROR_STOP=1", "postgres"]
+        return self.run("psql", *options, stdin=text)
+
+
+class Mysql(Server):
+    dialect, type_at, ready = "mysql", 3, "ready for connections"
+    literals = {str: "_utf8mb4 x'{}'", bytes: "x'{}'"}
+    dump = "SELECT * FROM source INTO OUTFILE '{}' CHARACTER SET binary"
+    load = "LOAD DATA INFILE '{}' INTO TABLE target CHARACTER SET binary; SHOW WARNINGS"
+
+    def prepare(self):
+        options = ["--no-defaults", f"--datadir={self.folder}/data", "--skip-log-bin"]
+        options += ["--skip-networking", "--loose-mysqlx=OFF", "--performance-schema=OFF"]
+        options += ["--innodb-doublewrite=OFF", "--innodb-flush-method=nosync"]
+        options += ["--innodb-redo-log-capacity=8M", f"--secure-file-priv={self.folder}"]
+        options += ["--user=root"] if os.geteuid() == 0 else []
+        self.run("mysqld", *options, "--initialize-insecure")
+        return [self.programs / "mysqld", *options, f"--socket={self.folder}/socket"]
+
+    def sql(self, text):
+        setup = "CREATE DATABASE IF NOT EXISTS test COLLATE utf8mb4_0900_bin; USE test; "
+        options = ["--no-defaults", f"--socket={self.folder}/socket", "-uroot", "-N"]
+        return self.run("mysql", *options, stdin=setup + text)
+
+
+@pytest.fixture(params=[Postgres, Mysql])
+def server(request, servers):
+    with tempfile.TemporaryDirectory() as folder:
+        with request.param(servers, Path(folder)).running() as started:
+            yield started
+
+
+def test_a_table_survives_the_trip(server, cli, tmp_path):
+    types = ", ".join(f"{name} {column[server.type_at]}" for name, column in COLUMNS.items())
+    values = ", ".join(f"({', '.join(map(server.literal, row.values()))})" for row in ROWS)
+    server.sql(f"CREATE TABLE source ({types}); CREATE TABLE target ({types})")
+    server.sql(f"INSERT INTO source VALUES {values}")
+
+    dumped, written = server.folder / "dumped", server.folder / "written"
+    server.sql(server.dump.format(dumped))
+    reading = [dumped, "--dialect", server.dialect, "--schema", SCHEMA]
+    cli("convert", *reading, "-o", "table.parquet")
+    assert pq.read_table(tmp_path / "table.parquet").to_pylist() == ROWS
+
+    cli("convert", *reading, "-o", written, "--out-dialect", server.dialect)
+    assert server.sql(server.load.format(written)) == ""
+    same = "SELECT * FROM source INTERSECT SELECT * FROM target"
+    assert server.sql(f"SELECT count(*) FROM ({same}) AS same") == str(len(ROWS))
+    assert server.sql("SELECT count(*) FROM target") == str(len(ROWS))
