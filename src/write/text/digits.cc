@@ -31,6 +31,14 @@ char* put_far_date(char* out, std::int64_t days) {
 
 }  // namespace
 
+constexpr std::array<std::uint32_t, 10'000> kFourDigits = [] {
+  std::array<std::uint32_t, 10'000> table{};
+  for (std::uint32_t n = 0; n < 10'000; ++n) {
+    table[n] = n / 1000 | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+  }
+  return table;
+}();
+
 char* put_shortest(char* out, double value) { return put_with_point(out, value); }
 char* put_shortest(char* out, float value) { return put_with_point(out, value); }
 

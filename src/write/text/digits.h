@@ -2,6 +2,7 @@
 // up to eight bytes beyond that.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -23,14 +24,11 @@ inline char* put_word(char* out, std::uint64_t word, int size) {
   return out + size;
 }
 
-/// The eight digits of `value`, one in each byte and the first in the lowest. Each step splits all
-/// lanes at once:  12345678 -> [1234][5678] -> [12][34][56][78] -> [1][2][3][4][5][6][7][8]
+extern const std::array<std::uint32_t, 10'000> kFourDigits;
+
+/// The eight digits of `value`, one in each byte and the first in the lowest.
 inline std::uint64_t spread_digits(std::uint32_t value) {
-  const std::uint64_t fours = value / 10'000 | std::uint64_t{value % 10'000} << 32;
-  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007f0000007f;
-  const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-  const std::uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-  return tens | (twos - 10 * tens) << 8;
+  return kFourDigits[value / 10'000] | std::uint64_t{kFourDigits[value % 10'000]} << 32;
 }
 
 /// Exactly `width` digits, which is 1 to 8.

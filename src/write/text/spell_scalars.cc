@@ -155,8 +155,9 @@ template <typename Stored>
 void spell_times(const Run& run, const arrow::DataType& type, Arena& arena) {
   with_ticks<arrow::TimeType>(type, [&](auto ticks) {
     spell_each<Stored>(run, arena, [&](char* out, Stored value) {
+      // 24:00:00 is in use, and what lies under a null can be anything.
       const auto [seconds, fraction] = divide_down(value, ticks);
-      return put_fraction(put_clock(out, seconds), fraction * (kNanosecondsPerSecond / ticks));
+      return put_fraction(put_clock(out, magnitude(seconds) % (2 * kSecondsPerDay)), fraction * (kNanosecondsPerSecond / ticks));
     });
   });
 }
