@@ -1,6 +1,6 @@
 // The Arrow IPC file format. Parts serialise their batches side by side. Arrow's own file writer
 // is then shown only each message's size, so that it can list them in the footer.
-#include <arrow/buffer_builder.h>
+#include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/arrow_check.h"
+#include "write/columnar/buffer.h"
 #include "write/plain_layout.h"
 #include "write/sinks.h"
 
@@ -103,10 +104,8 @@ class ArrowSink final : public Sink {
       check(arrow::ipc::GetRecordBatchPayload(*in_plain_layout(*batch, sink_.schema_),
                                               sink_.options_, &payload));
       const std::int64_t size = arrow::ipc::GetPayloadSize(payload, sink_.options_);
-      check(bytes_.Reserve(bytes_.length() == 0 ? size + 2 * kArrowPartBytes : size));
-      arrow::io::FixedSizeBufferWriter out(
-          arrow::MutableBuffer::Wrap(bytes_.mutable_data() + bytes_.length(), size));
-      bytes_.UnsafeAdvance(size);
+      if (bytes_.empty()) bytes_.room(2 * kArrowPartBytes);
+      arrow::io::FixedSizeBufferWriter out(arrow::MutableBuffer::Wrap(bytes_.extend(size), size));
       std::int32_t metadata_size = 0;
       check(arrow::ipc::WriteIpcPayload(payload, sink_.options_, &out, &metadata_size));
       payload.body_buffers = {std::make_shared<arrow::Buffer>(nullptr, payload.body_length)};
@@ -115,7 +114,7 @@ class ArrowSink final : public Sink {
     void commit() override {
       sink_.flush_frame();
       for (const auto& message : messages_) check(sink_.writer_->WritePayload(message));
-      placement_.claim({bytes_.data_as<char>(), static_cast<std::size_t>(bytes_.length())});
+      placement_.claim(bytes_.view());
     }
 
     void store() override { placement_.fill(); }
@@ -123,7 +122,7 @@ class ArrowSink final : public Sink {
    private:
     ArrowSink& sink_;
     Placement placement_;
-    arrow::BufferBuilder bytes_;
+    columnar::Bytes bytes_;
     std::vector<arrow::ipc::IpcPayload> messages_;
   };
 

@@ -17,7 +17,6 @@
 #include <filesystem>
 #include <optional>
 #include <random>
-#include <ranges>
 #include <system_error>
 #include <utility>
 
@@ -87,34 +86,18 @@ class FileOutput final : public DiscardedOutput {
   }
 
   void write_at(std::uint64_t offset, std::string_view bytes) override {
-    write_pieces_at(offset, std::span(&bytes, 1));
+    write_pieces_at(offset, {&bytes, 1});
   }
 
   // Long writes let the kernel cache the file in large pages.
   void write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces) override {
-    std::size_t size = 0;
-    for (const std::string_view piece : pieces) size += piece.size();
+    std::size_t total = 0;
+    for (const std::string_view piece : pieces) total += piece.size();
     // ext4 writes a quarter faster into blocks that it has already set aside.
-    if (preallocates_ && size >= kFewestPreallocatedBytes) {
-      fallocate(file_.number(), 0, static_cast<off_t>(offset), static_cast<off_t>(size));
+    if (preallocates_ && total >= kFewestPreallocatedBytes) {
+      fallocate(file_.number(), 0, static_cast<off_t>(offset), static_cast<off_t>(total));
     }
-    while (!pieces.empty()) {
-      std::vector<iovec> runs;
-      for (const std::string_view piece : pieces | std::views::take(IOV_MAX)) {
-        runs.push_back({const_cast<char*>(piece.data()), piece.size()});
-      }
-      const ssize_t count = pwritev(file_.number(), runs.data(), static_cast<int>(runs.size()),
-                                    static_cast<off_t>(offset));
-      std::size_t written = std::max<ssize_t>(count, 0);
-      for (const std::string_view piece : pieces.first(runs.size())) {
-        const std::size_t done = std::min(written, piece.size());
-        // Ends a short write, or reports its cause.
-        write_fully(file_, offset + done, piece.substr(done), shown_);
-        written -= done;
-        offset += piece.size();
-      }
-      pieces = pieces.subspan(runs.size());
-    }
+    write_fully(file_, offset, pieces, shown_);
   }
 
   void restart() override {
@@ -298,15 +281,23 @@ void copy_permissions(const struct stat& old, const Descriptor& file) {
   fchmod(file.number(), old.st_mode & (kept_group ? 0777 : 0707));
 }
 
-void write_fully(const Descriptor& file, std::uint64_t offset, std::string_view bytes,
-                 const std::string& path) {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pwrite(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_to_write(path, errno);
-    offset += count;
-    bytes.remove_prefix(count);
+void write_fully(const Descriptor& file, std::uint64_t offset,
+                 std::span<const std::string_view> pieces, const std::string& path) {
+  std::vector<iovec> all;
+  for (const std::string_view piece : pieces) {
+    if (!piece.empty()) all.push_back({const_cast<char*>(piece.data()), piece.size()});
+  }
+  for (std::span<iovec> rest = all; !rest.empty();) {
+    const auto count = static_cast<int>(std::min<std::size_t>(rest.size(), IOV_MAX));
+    const ssize_t written = pwritev(file.number(), rest.data(), count, static_cast<off_t>(offset));
+    if (written < 0 && errno != EINTR) fail_to_write(path, errno);
+    for (std::size_t left = std::max<ssize_t>(written, 0); left > 0;) {
+      const std::size_t done = std::min(left, rest[0].iov_len);
+      rest[0] = {static_cast<char*>(rest[0].iov_base) + done, rest[0].iov_len - done};
+      if (rest[0].iov_len == 0) rest = rest.subspan(1);
+      offset += done;
+      left -= done;
+    }
   }
 }
 

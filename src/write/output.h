@@ -68,9 +68,9 @@ class Placement {
 /// Gives `file` the owner, group and mode of the one that it replaces, as far as that is allowed.
 void copy_permissions(const struct stat& old, const Descriptor& file);
 
-/// Writes all of `bytes` to `file`, which errors call `path`.
-void write_fully(const Descriptor& file, std::uint64_t offset, std::string_view bytes,
-                 const std::string& path);
+/// Writes all of `pieces` to `file`, which errors call `path`.
+void write_fully(const Descriptor& file, std::uint64_t offset,
+                 std::span<const std::string_view> pieces, const std::string& path);
 
 /// Throws the error for a system call that failed with `code` while writing `path`.
 [[noreturn]] void fail_to_write(const std::string& path, int code);

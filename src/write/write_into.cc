@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "core/arrow_check.h"
@@ -103,7 +104,7 @@ Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options&
   const auto encode = [&](std::uint64_t item, unsigned) {
     Slot& slot = slot_of(item);
     slot.part = sink.new_part();
-    append_joining_tiny(slot.batches, *slot.part);
+    append_joining_tiny(std::exchange(slot.batches, {}), *slot.part);
     slot.part->seal();
   };
   const auto commit = [&](std::uint64_t item, unsigned) { slot_of(item).part->commit(); };

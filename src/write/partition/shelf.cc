@@ -120,7 +120,7 @@ std::vector<Shelf::Piece> Shelf::write_out(std::span<const Piece> pieces) {
     const auto message = unwrap(arrow::ipc::SerializeRecordBatch(*batch, options));
     const std::string_view bytes(*message);
     const std::uint64_t offset = file_size_.fetch_add(bytes.size());
-    write_fully(file_, offset, bytes, neighbour_);
+    write_fully(file_, offset, {&bytes, 1}, neighbour_);
     spilled.push_back(
         {nullptr, offset, static_cast<std::uint64_t>(batch->num_rows()), bytes.size()});
   }

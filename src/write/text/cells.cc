@@ -1,18 +1,8 @@
 #include "write/text/cells.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "core/error.h"
 
 namespace cleave::spelling {
-
-void Bytes::grow(std::size_t needed) {
-  capacity_ = std::max(needed, 2 * capacity_);
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
-  std::copy_n(data_.get(), size_, larger.get());
-  data_ = std::move(larger);
-}
 
 void Arena::refuse_size() {
   throw Error(ErrorKind::kIo, "a few rows make over 4 GiB of text; write Parquet or Arrow instead");
@@ -37,7 +27,7 @@ void join_rows(const Arena& arena, std::span<const Cell> cells, std::size_t rows
     }
     at = copy_loosely(at, text + row_end.begin, row_end.size);
   }
-  out.extend_to(at);
+  out.end_at(at);
 }
 
 }  // namespace cleave::spelling

@@ -3,47 +3,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 #include <span>
 #include <string_view>
 
+#include "write/columnar/buffer.h"
+
 namespace cleave::spelling {
 
-/// How far past the end of `Bytes` it is safe to read and write.
-inline constexpr std::size_t kSlack = 64;
+using columnar::Bytes;
+using columnar::kSlackBytes;
 
-/// A growing buffer that is not zeroed, and is written through a pointer.
-class Bytes {
- public:
-  /// The end of the bytes, with room for `count` more. Earlier pointers and views become invalid.
-  char* room(std::size_t count) {
-    if (size_ + count + kSlack > capacity_) grow(size_ + count + kSlack);
-    return data_.get() + size_;
-  }
-
-  /// Keeps what was written up to `end`.
-  void extend_to(const char* end) { size_ = end - data_.get(); }
-
-  void append(std::string_view bytes) {
-    char* const end = room(bytes.size());
-    size_ += bytes.copy(end, bytes.size());
-  }
-
-  void clear() { size_ = 0; }
-  [[nodiscard]] const char* data() const { return data_.get(); }
-  [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
-
- private:
-  void grow(std::size_t needed);
-
-  std::unique_ptr<char[]> data_;
-  std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
-};
-
-/// Copies at least `count` bytes and returns their end. Both sides need `kSlack`. Most values are
-/// short, and a fixed size spares them the branches of `memcpy`.
+/// Copies at least `count` bytes and returns their end. Both sides need `kSlackBytes`. Most values
+/// are short, and a fixed size spares them the branches of `memcpy`.
 inline char* copy_loosely(char* out, const char* from, std::size_t count) {
   constexpr std::size_t kStep = 32;
   std::size_t done = 0;
@@ -71,7 +42,7 @@ class Arena : public Bytes {
 
   void reset() {
     clear();
-    append("null");
+    append(std::string_view("null"));
   }
 
   char* room(std::size_t count) {
@@ -82,7 +53,7 @@ class Arena : public Bytes {
   /// Keeps what was written since `room`, as one cell.
   Cell close_cell(const char* end) {
     const auto begin = static_cast<std::uint32_t>(size());
-    extend_to(end);
+    end_at(end);
     return {begin, static_cast<std::uint32_t>(size() - begin)};
   }
 

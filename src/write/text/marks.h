@@ -35,7 +35,7 @@ struct ByteSet {
 };
 
 /// Sets one bit for each byte of `text` that is in `set`, and says whether there may be any. Works
-/// in whole vectors, so it reads and marks up to `kSlack` bytes more.
+/// in whole vectors, so it reads and marks up to `kSlackBytes` bytes more.
 bool mark_bytes(std::string_view text, const ByteSet& set, std::uint8_t* bits);
 
 /// Where the bytes that need a closer look stand, in the end of an arena.
@@ -43,7 +43,7 @@ class Marks {
  public:
   Marks(const Arena& arena, std::size_t from, const ByteSet& set) : origin_(from) {
     const std::string_view text = arena.view().substr(from);
-    bits_.resize(text.size() / 8 + kSlack);
+    bits_.resize(text.size() / 8 + kSlackBytes);
     any_ = mark_bytes(text, set, bits_.data());
   }
 

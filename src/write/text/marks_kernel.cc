@@ -14,7 +14,7 @@ bool mark_vectors(std::string_view text, const ByteSet& set, std::uint8_t* bits)
   for (std::size_t at = 0; at < text.size(); ++at) bits[at / 8] |= set.has(text[at]) << (at % 8);
   return true;
 #else
-  const hn::CappedTag<std::uint8_t, kSlack> tag;
+  const hn::CappedTag<std::uint8_t, kSlackBytes> tag;
   const auto ascii_rows = hn::LoadDup128(tag, set.rows.data());
   const auto other_rows = hn::LoadDup128(tag, set.rows.data() + 16);
   const auto powers =

@@ -26,29 +26,30 @@ Converter open_converter(const std::string& from, const std::string& to) {
   return {converter, &iconv_close};
 }
 
-// Appends as much of `text` as can be converted.
-void convert(const std::string& from, const std::string& to, std::string_view text, Bytes& out) {
+// As much of `text` as can be converted.
+Bytes convert(const std::string& from, const std::string& to, std::string_view text) {
+  Bytes out;
   const Converter converter = open_converter(from, to);
   char* in = const_cast<char*>(text.data());
   std::size_t in_left = text.size();
   // The second round brings an encoding with shift states back to its first.
   for (char** const source : {&in, static_cast<char**>(nullptr)}) {
     for (bool is_full = true; is_full;) {
-      std::size_t out_left = 2 * in_left + kSlack;
+      std::size_t out_left = 2 * in_left + kSlackBytes;
       char* end = out.room(out_left);
       is_full =
           iconv(converter.get(), source, &in_left, &end, &out_left) == SIZE_MAX && errno == E2BIG;
-      out.extend_to(end);
+      out.end_at(end);
     }
   }
+  return out;
 }
 
 // Decodes the result again, since iconv swaps some characters for others without a word.
-void encode(std::string_view text, const std::string& encoding, Bytes& out) {
-  convert("UTF-8", encoding, text, out);
-  Bytes again;
-  convert(encoding, "UTF-8", out.view(), again);
-  if (again.view() == text) return;
+Bytes encode(std::string_view text, const std::string& encoding) {
+  Bytes out = convert("UTF-8", encoding, text);
+  const Bytes again = convert(encoding, "UTF-8", out.view());
+  if (again.view() == text) return out;
   auto at = static_cast<std::size_t>(std::ranges::mismatch(text, again.view()).in1 - text.begin());
   while (at > 0 && at < text.size() && (text[at] & 0xc0) == 0x80) --at;
   throw Error(ErrorKind::kData,
@@ -57,10 +58,11 @@ void encode(std::string_view text, const std::string& encoding, Bytes& out) {
                           encoding, visible(text.substr(at, 100), 20)));
 }
 
-void gzip(std::string_view text, Bytes& out) {
+Bytes gzip(std::string_view text) {
   constexpr std::size_t kLongestMember = 1 << 30;  // ISA-L counts in 32 bits.
   const auto stream = std::make_unique_for_overwrite<isal_zstream>();
   const auto tables = std::make_unique_for_overwrite<std::uint8_t[]>(ISAL_DEF_LVL2_DEFAULT);
+  Bytes out;
   do {
     const std::string_view member = text.substr(0, kLongestMember);
     isal_deflate_stateless_init(stream.get());
@@ -74,18 +76,21 @@ void gzip(std::string_view text, Bytes& out) {
     stream->avail_out = member.size() + member.size() / 8 + 1024;
     stream->next_out = reinterpret_cast<std::uint8_t*>(out.room(stream->avail_out));
     if (isal_deflate_stateless(stream.get()) != COMP_OK) throw Error(ErrorKind::kIo, "gzip failed");
-    out.extend_to(reinterpret_cast<const char*>(stream->next_out));
+    out.end_at(reinterpret_cast<const char*>(stream->next_out));
     text.remove_prefix(member.size());
   } while (!text.empty());
+  return out;
 }
 
-void compress(std::string_view text, arrow::Compression::type kind, Bytes& out) {
+Bytes compress(std::string_view text, arrow::Compression::type kind) {
   const auto codec = unwrap(arrow::util::Codec::Create(kind));
   const auto* const in = reinterpret_cast<const std::uint8_t*>(text.data());
   const std::int64_t most = codec->MaxCompressedLen(std::ssize(text), in);
+  Bytes out;
   char* const begin = out.room(most);
-  out.extend_to(begin + unwrap(codec->Compress(std::ssize(text), in, most,
-                                               reinterpret_cast<std::uint8_t*>(begin))));
+  out.end_at(begin + unwrap(codec->Compress(std::ssize(text), in, most,
+                                            reinterpret_cast<std::uint8_t*>(begin))));
+  return out;
 }
 
 }  // namespace
@@ -93,7 +98,7 @@ void compress(std::string_view text, arrow::Compression::type kind, Bytes& out) 
 Packing::Packing(const Options& options)
     : encoding_(options.out.encoding.empty() ? "UTF-8"
                                              : standard_encoding_name(options.out.encoding)),
-      codec_(options.compression == "none" ? "" : options.compression) {
+      codec_(options.compression) {
   if (codec_ == "snappy") {
     throw Error(ErrorKind::kUsage, "text cannot be compressed with snappy; use gzip, zstd or lz4");
   }
@@ -104,21 +109,11 @@ Packing::Packing(const Options& options)
   if (needs_order) encoding_ += "LE";
 }
 
-void Packing::pack(Bytes& text, Bytes& spare) const {
-  if (encoding_ != "UTF-8") {
-    spare.clear();
-    encode(text.view(), encoding_, spare);
-    std::swap(text, spare);
-  }
-  if (codec_.empty()) return;
-  spare.clear();
-  if (codec_ == "gzip") {
-    gzip(text.view(), spare);
-  } else {
-    compress(text.view(),
-             codec_ == "zstd" ? arrow::Compression::ZSTD : arrow::Compression::LZ4_FRAME, spare);
-  }
-  std::swap(text, spare);
+void Packing::pack(Bytes& text) const {
+  if (encoding_ != "UTF-8") text = encode(text.view(), encoding_);
+  if (codec_ == "gzip") text = gzip(text.view());
+  if (codec_ == "zstd") text = compress(text.view(), arrow::Compression::ZSTD);
+  if (codec_ == "lz4") text = compress(text.view(), arrow::Compression::LZ4_FRAME);
 }
 
 }  // namespace cleave::spelling

@@ -20,12 +20,11 @@ class Packing {
   /// Whether the text should start with `kByteOrderMark`.
   [[nodiscard]] bool wants_mark() const { return wants_mark_; }
 
-  /// Packs `text` where it is, with the help of `spare`.
-  void pack(Bytes& text, Bytes& spare) const;
+  void pack(Bytes& text) const;
 
  private:
   std::string encoding_;
-  std::string codec_;  // Empty for none.
+  std::string codec_;
   bool wants_mark_ = false;
 };
 

@@ -38,7 +38,7 @@ void spell_each(const Run& run, Arena& arena, Put put_value, std::size_t widest 
     cell = {static_cast<std::uint32_t>(out - origin), static_cast<std::uint32_t>(end - out)};
     out = end;
   }
-  arena.extend_to(out);
+  arena.end_at(out);
 }
 
 template <typename Integer>
@@ -137,7 +137,7 @@ void spell_timestamps(const Run& run, const arrow::DataType& type, const Style& 
   const bool is_zoned = !static_cast<const arrow::TimestampType&>(type).timezone().empty();
   with_ticks<arrow::TimestampType>(type, [&](auto ticks) {
     std::int64_t last_day = INT64_MIN;  // Rows next to each other tend to share their day.
-    std::array<char, kSlack> date{};
+    std::array<char, kSlackBytes> date{};
     std::size_t date_size = 0;
     spell_each<std::int64_t>(run, arena, [&](char* out, std::int64_t value) {
       const auto [seconds, fraction] = divide_down(value, ticks);
@@ -157,7 +157,8 @@ void spell_times(const Run& run, const arrow::DataType& type, Arena& arena) {
     spell_each<Stored>(run, arena, [&](char* out, Stored value) {
       // 24:00:00 is in use, and what lies under a null can be anything.
       const auto [seconds, fraction] = divide_down(value, ticks);
-      return put_fraction(put_clock(out, magnitude(seconds) % (2 * kSecondsPerDay)), fraction * (kNanosecondsPerSecond / ticks));
+      return put_fraction(put_clock(out, magnitude(seconds) % (2 * kSecondsPerDay)),
+                          fraction * (kNanosecondsPerSecond / ticks));
     });
   });
 }

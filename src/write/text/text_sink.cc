@@ -3,27 +3,20 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <utility>
 
 #include "core/error.h"
-#include "write/recycler.h"
 #include "write/text/packing.h"
 
 namespace cleave::spelling {
 namespace {
 
 constexpr std::size_t kTextPartBytes = 2 << 20;
-constexpr std::size_t kStripBytes = 32 << 10;
+constexpr std::size_t kStripBytes = 64 << 10;
 constexpr std::size_t kFewestStripRows = 32;
 constexpr std::size_t kMostStripRows = 1024;
-
-struct Workspace {
-  Strip strip;
-  std::size_t strip_rows = kFewestStripRows;
-  Bytes text;
-  Bytes spare;
-};
 
 class TextSink final : public Sink {
  public:
@@ -52,62 +45,62 @@ class TextSink final : public Sink {
  private:
   class TextPart final : public Part {
    public:
-    explicit TextPart(TextSink& sink)
-        : sink_(sink), work_(sink.workspaces_.borrow()), placement_(*sink.output_) {
-      work_->text.clear();
+    explicit TextPart(TextSink& sink) : sink_(sink), placement_(*sink.output_) {
+      text_.room(sink.last_part_size_ + sink.last_part_size_ / 8);
     }
 
     // A value that cannot be spelled is not a fault yet: the reader may have guessed wrong.
     void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
       try {
-        if (!failure_ && batch->num_columns() > 0) sink_.format(*batch, *work_);
+        if (!failure_ && batch->num_columns() > 0) format(*batch);
       } catch (const Error&) {
         failure_ = std::current_exception();
       }
     }
 
     void seal() override {
-      starts_like_mark_ = work_->text.view().starts_with(kByteOrderMark);
-      if (!failure_ && work_->text.size() > 0) sink_.packing_.pack(work_->text, work_->spare);
+      sink_.last_part_size_ = text_.size();
+      starts_like_mark_ = text_.view().starts_with(kByteOrderMark);
+      if (!failure_ && text_.size() > 0) sink_.packing_.pack(text_);
     }
 
     void commit() override {
       if (failure_) std::rethrow_exception(failure_);
-      if (work_->text.size() == 0) return;
+      if (text_.size() == 0) return;
       sink_.begin(starts_like_mark_);
-      placement_.claim(work_->text.view());
+      placement_.claim(text_.view());
     }
 
     void store() override { placement_.fill(); }
 
    private:
+    void format(const arrow::RecordBatch& batch) {
+      for (std::int64_t first = 0; first < batch.num_rows();) {
+        const std::int64_t rows = std::min<std::int64_t>(strip_rows_, batch.num_rows() - first);
+        strip_.rows = rows;
+        strip_.arena.reset();
+        strip_.cells.resize(strip_.rows * batch.num_columns());
+        strip_.glue.clear();
+        const std::size_t before = text_.size();
+        sink_.format_->append_rows(batch, first, strip_, text_);
+        const std::size_t fitting = kStripBytes * strip_.rows / (text_.size() - before);
+        strip_rows_ = std::clamp(fitting, kFewestStripRows, kMostStripRows);
+        first += rows;
+      }
+    }
+
     TextSink& sink_;
-    Recycler<Workspace>::Loan work_;
+    Strip strip_;
+    std::size_t strip_rows_ = kFewestStripRows;
+    Bytes text_;
     Placement placement_;
     std::exception_ptr failure_;
     bool starts_like_mark_ = false;
   };
 
-  void format(const arrow::RecordBatch& batch, Workspace& work) const {
-    Strip& strip = work.strip;
-    for (std::int64_t first = 0; first < batch.num_rows();) {
-      const std::int64_t rows = std::min<std::int64_t>(work.strip_rows, batch.num_rows() - first);
-      strip.rows = rows;
-      strip.arena.reset();
-      strip.cells.resize(strip.rows * batch.num_columns());
-      strip.glue.clear();
-      const std::size_t before = work.text.size();
-      format_->append_rows(batch, first, strip, work.text);
-      const std::size_t fitting = kStripBytes * strip.rows / (work.text.size() - before);
-      work.strip_rows = std::clamp(fitting, kFewestStripRows, kMostStripRows);
-      first += rows;
-    }
-  }
-
   void begin(bool rows_start_like_mark) {
     if (std::exchange(has_begun_, true)) return;
     Bytes text;
-    Bytes spare;
     const std::string header = format_->header();
     const bool loses_start =
         header.empty() ? rows_start_like_mark : header.starts_with(kByteOrderMark);
@@ -118,7 +111,7 @@ class TextSink final : public Sink {
     }
     text.append(packing_.wants_mark() ? kByteOrderMark : "");
     text.append(header);
-    packing_.pack(text, spare);
+    packing_.pack(text);
     output_->append(text.view());
   }
 
@@ -126,7 +119,7 @@ class TextSink final : public Sink {
   const Packing packing_;
   const RowFormatFactory make_format_;
   std::unique_ptr<RowFormat> format_;
-  Recycler<Workspace> workspaces_;
+  std::atomic<std::size_t> last_part_size_ = 0;  // Spares the next part most of its growing.
   bool has_begun_ = false;
 };
 
