@@ -30,6 +30,9 @@ struct DialectOptions {
   /// These options with what the preset and `newlines` imply filled in where nothing was given.
   [[nodiscard]] DialectOptions expanded() const;
 
+  /// Whether the preset is a database's, in which an empty field is the empty string.
+  [[nodiscard]] bool is_database() const { return !preset.empty() && preset != "excel"; }
+
   /// `guess` with everything that was given or implied laid over it.
   [[nodiscard]] Dialect over(Dialect guess) const;
 };

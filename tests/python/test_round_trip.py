@@ -29,7 +29,7 @@ def random_dialect(rng):
     if rng.random() < 0.3 and dialect["escape"] != "none":
         dialect["newlines"] = "escape"
     if rng.random() < 0.3 and dialect["quote"] != "none":
-        dialect["null"] = rng.choice(["NULL", "\\N", "0"])
+        dialect["null"] = rng.choice(["NULL", "\\N", "aa"])
     return dialect
 
 
@@ -55,7 +55,7 @@ def random_table(rng, dialect):
         ("date", pa.date32(), lambda: moment().date()),
         ("timestamp", pa.timestamp("us"), moment),
         ("binary", pa.binary(), lambda: rng.randbytes(rng.randint(fewest, 9))),
-        ("array<long>", pa.list_(pa.int64()), lambda: [1, None, -3][: rng.randint(fewest, 3)]),
+        ("array<long>", pa.list_(pa.int64()), lambda: [None, 1, -3][: rng.randint(fewest, 3)]),
         ("map<string,long>", pa.map_(pa.string(), pa.int64()), lambda: [("k", None), ("é", 2)]),
     ]
     chosen = {f"c{at}": rng.choice(kinds) for at in range(rng.randint(1, 6))}

@@ -91,6 +91,7 @@ class DelimitedFormat final : public RowFormat {
     try {
       spell_values();
       if (!plain && all_.preset == "excel") disarm_formulas(strip.column(at), strip.arena);
+      if (plain && guards_plain_values_) guard_.refuse_null_text(strip.column(at), strip.arena);
       if (!plain || guards_plain_values_) {
         guard_.protect(strip.column(at), from, at + 1 == names_.size(), strip.arena);
       }

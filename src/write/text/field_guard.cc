@@ -35,7 +35,7 @@ FieldGuard::FieldGuard(const DialectOptions& options)
       delimiter_(dialect_.splits_on_space_runs() ? " " : dialect_.delimiter),
       record_end_(dialect_.record_end),
       has_own_null_(!options.expanded().nulls.empty()),
-      empty_is_text_(!options.preset.empty() && options.preset != "excel"),
+      empty_is_text_(options.is_database()),
       breaks_at_cr_(options.preset == "hive") {
   dialect_.validate();
   const std::vector<std::string> nulls = options.expanded().nulls;
@@ -190,6 +190,13 @@ void FieldGuard::protect(std::span<Cell> cells, std::size_t from, bool ends_reco
         marks.any_in(cell)) {
       cell = protected_cell(cell, marks, ends_record, arena);
     }
+  }
+}
+
+void FieldGuard::refuse_null_text(std::span<const Cell> cells, const Arena& arena) const {
+  for (const Cell cell : cells) {
+    if (cell.is_null() || arena.text(cell) != null_text_) continue;
+    refuse_field(null_text_, "would be read as null; choose another text with --out-null");
   }
 }
 

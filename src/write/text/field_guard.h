@@ -22,6 +22,9 @@ class FieldGuard {
   /// Turns the values of one column into its fields. Their text lies at `from` or later.
   void protect(std::span<Cell> cells, std::size_t from, bool ends_record, Arena& arena) const;
 
+  /// For numbers and dates, which quotes do not keep from being read as null.
+  void refuse_null_text(std::span<const Cell> cells, const Arena& arena) const;
+
   /// Gives nulls their text. After this they cannot be told from values.
   void fill_nulls(std::span<Cell> cells, Arena& arena) const;
 
