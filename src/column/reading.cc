@@ -56,6 +56,7 @@ ValueSettings ValueSettings::from(const Options& options) {
     throw Error(ErrorKind::kUsage, "--item-delimiter and --key-delimiter cannot be empty");
   }
   settings.escaped_binary = layout.preset == "postgres";
+  settings.base64_binary = layout.preset == "hive";
   return settings;
 }
 

@@ -33,6 +33,7 @@ struct ValueSettings {
   std::string item_delimiter = ",";
   std::string key_delimiter = ":";
   bool escaped_binary = false;  ///< Binary values are `\x` and hex digits, as PostgreSQL has them.
+  bool base64_binary = false;   ///< They are base64, as Hive has them.
 
   /// Throws a usage error for options that are wrong or at odds.
   static ValueSettings from(const Options& options);

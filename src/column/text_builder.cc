@@ -1,5 +1,6 @@
 // Builders of strings and binary values.
 #include <arrow/array/data.h>
+#include <simdutf.h>
 
 #include <charconv>
 
@@ -66,11 +67,35 @@ class HexBuilder final : public TextBuilder {
   }
 };
 
+/// Reads Hive's base64.
+class Base64Builder final : public TextBuilder {
+ public:
+  using TextBuilder::TextBuilder;
+
+ private:
+  void write(const Run& run, std::int32_t offset, char* bytes, std::int32_t* ends) override {
+    for (std::size_t row = 0; row < run.cells.count; ++row) {
+      const std::string_view text = run.cells[row];
+      const simdutf::result decoded =
+          simdutf::base64_to_binary(text.data(), text.size(), bytes + offset);
+      if (decoded.is_ok()) {
+        offset += static_cast<std::int32_t>(decoded.count);
+      } else {
+        run.set_misfit(row);
+      }
+      ends[row] = offset;
+    }
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading) {
   if (reading.type->id() == arrow::Type::BINARY && reading.settings->escaped_binary) {
     return std::make_unique<HexBuilder>(reading);
+  }
+  if (reading.type->id() == arrow::Type::BINARY && reading.settings->base64_binary) {
+    return std::make_unique<Base64Builder>(reading);
   }
   return std::make_unique<TextBuilder>(reading);
 }

@@ -145,7 +145,9 @@ void Converter::prepare(const Work& work, std::size_t column) {
   }
   const ColumnPlan& rules = plan_.columns[column];
   // Quotes make a null marker text, but only in a column that can hold text.
-  const std::uint32_t ignored = is_text(typing_.verdicts[column].reading) ? 0 : Cells::kLiteral;
+  const Reading& reading = typing_.verdicts[column].reading;
+  const bool holds_text = is_text(reading) || reading.type->num_fields() > 0;
+  const std::uint32_t ignored = holds_text ? 0 : Cells::kLiteral;
   for (const std::string& marker : rules.nulls) {
     if (marker.starts_with('\\') && !work.has_backslash) continue;
     for (std::size_t row = 0; row < cells_.count; ++row) {
