@@ -122,6 +122,10 @@ class LayoutFinder {
       rows_ = scan_rows(sample_.window(), scanner(), effort);
     }
     std::erase_if(rows_, [](const Row& row) { return !row.has_content(); });
+    const bool keeps_empty = hints_.given.is_database() || hints_.options.keep_empty_rows;
+    if (rows_.empty() && keeps_empty && header_rows == 0) {
+      rows_ = scan_rows(sample_.window(), scanner(), {.rows = SIZE_MAX, .bytes = SIZE_MAX});
+    }
     finding_.evidence.clear();
     const auto add_evidence = [&](const Trial& trial) {
       finding_.evidence.push_back(
