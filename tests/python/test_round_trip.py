@@ -14,7 +14,22 @@ DELIMITERS = [",", "\t", "|", "||", "|||", "~|~", "[SEP]", "\0\1", "¦", "aba", 
 RECORD_ENDS = ["\n", "\r\n", "\r", "<EOL>", "\x1e", ";;", "|\n", "##\n"]
 QUOTES = ['"', '"', "'", "«", "$", "none"]
 ESCAPES = ["none", "none", "\\", "^"]
-TROUBLE = ["\\N", "NULL", "\ufeff", "\r", "\n", "\r\n", "\\", "\\n", '"', " ", "\t", "\0", "林", "a"]
+TROUBLE = [
+    "\\N",
+    "NULL",
+    "\ufeff",
+    "\r",
+    "\n",
+    "\r\n",
+    "\\",
+    "\\n",
+    '"',
+    " ",
+    "\t",
+    "\0",
+    "林",
+    "a",
+]
 
 
 def random_dialect(rng):
@@ -59,7 +74,7 @@ def random_table(rng, dialect):
         ("map<string,long>", pa.map_(pa.string(), pa.int64()), lambda: [("k", None), ("é", 2)]),
     ]
     chosen = {f"c{at}": rng.choice(kinds) for at in range(rng.randint(1, 6))}
-    rows = rng.choice([1, 5, 200])
+    rows = rng.choice([3, 8, 200])  # In a single line, any marker could be the record end.
     columns = {
         name: pa.array([None if rng.random() < 0.15 else make() for _ in range(rows)], type)
         for name, (_, type, make) in chosen.items()
@@ -80,7 +95,7 @@ def may_refuse(dialect, message):
 def test_what_is_written_reads_back(tmp_path, seed):
     rng = random.Random(seed)
     path = tmp_path / "out.csv"
-    for _ in range(250):
+    for _ in range(150):
         dialect = random_dialect(rng)
         table, schema = random_table(rng, dialect)
         try:

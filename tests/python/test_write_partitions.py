@@ -80,7 +80,9 @@ def test_spilled_rows_keep_their_order_in_one_file_each(tmp_path, values):
 )
 def test_refusals_leave_nothing(tmp_path, keys, by, message):
     with pytest.raises(cleave.Error, match=message):
-        cleave.write(pa.table({"key": keys, "v": keys}), tmp_path / "out", partition_by=by.split(","))
+        cleave.write(
+            pa.table({"key": keys, "v": keys}), tmp_path / "out", partition_by=by.split(",")
+        )
     assert list(tmp_path.iterdir()) == []
 
 
