@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/strings.h"
 #include "read/regex_program.h"
 
 namespace cleave {
@@ -54,10 +55,17 @@ class RegexBacktracker::Attempt {
         return at_ == 0;
       case RegexStep::kEnd:
         return at_ == size_;
+      case RegexStep::kWordEdge:
+        return (at_ > 0 && is_word(at_ - 1)) != (at_ < size_ && is_word(at_));
       case RegexStep::kAccept:
         break;
     }
     return false;
+  }
+
+  [[nodiscard]] bool is_word(std::uint32_t at) const {
+    const auto c = static_cast<char>(line_[at]);
+    return is_letter(c) || is_digit(c) || c == '_';
   }
 
   bool take_literal(std::string_view text) {

@@ -16,6 +16,11 @@ class RegexCompiler {
   explicit RegexCompiler(std::string_view pattern) : rest_(pattern) {}
 
   std::optional<RegexProgram> compile() && {
+    for (const std::string_view flags : {"(?i)", "(?s)", "(?is)", "(?si)"}) {
+      if (take(flags)) flags_ += flags;
+    }
+    // Even ASCII letters fold to others: `k` matches the Kelvin sign.
+    folds_case_ = program_.ascii_only = flags_.find('i') != std::string::npos;
     Fragment whole = alternatives(0);
     if (!supported_) return std::nullopt;
     program_.steps = std::move(whole.steps);
@@ -162,11 +167,16 @@ class RegexCompiler {
       require(!times);
       return {{{.kind = source == "^" ? RegexStep::kStart : RegexStep::kEnd}}};
     }
+    if (source == "\\b") {
+      require(!times);
+      return {{{.kind = RegexStep::kWordEdge}}};
+    }
     if (!supported_) return {{RegexStep()}};
     const bool is_escaped = source.starts_with('\\');
     const bool is_set =
         source == "." || source.starts_with('[') || (is_escaped && is_letter(source[1]));
-    if (!is_set && !times) {
+    const bool has_cases = folds_case_ && (is_letter(source[0]) || (source[0] & 0x80) != 0);
+    if (!is_set && !has_cases && !times) {
       return {{{.kind = RegexStep::kLiteral, .text = std::string(source.substr(is_escaped))}},
               false};
     }
@@ -189,7 +199,7 @@ class RegexCompiler {
         return rest_[2] == '{' ? rest_.find('}') + 1 : 3 + (kind == 'x');
       }
       const bool is_word = is_letter(kind) || is_digit(kind);
-      require(!is_word || std::string_view("dDsSwWtrnfva").find(kind) != std::string_view::npos);
+      require(!is_word || std::string_view("bdDsSwWtrnfva").find(kind) != std::string_view::npos);
       return 2;
     }
     while (size < rest_.size() && (rest_[size] & 0xC0) == 0x80) ++size;
@@ -213,7 +223,7 @@ class RegexCompiler {
   std::uint32_t set_of(std::string_view source) {
     const auto [entry, is_new] = set_indexes_.try_emplace(source, program_.sets.size());
     if (!is_new) return entry->second;
-    const RE2 atom(source, RE2::Quiet);
+    const RE2 atom(flags_ + std::string(source), RE2::Quiet);
     require(atom.ok());
     CharacterSet& set = program_.sets.emplace_back();
     for (std::size_t byte = 0; byte < 0x80; ++byte) {
@@ -244,6 +254,8 @@ class RegexCompiler {
   }
 
   std::string_view rest_;
+  std::string flags_;
+  bool folds_case_ = false;
   RegexProgram program_;
   std::map<std::string_view, std::uint32_t> set_indexes_;
   std::uint32_t groups_ = 0;

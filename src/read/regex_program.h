@@ -26,6 +26,7 @@ struct RegexStep {
     kJump,
     kStart,
     kEnd,
+    kWordEdge,
     kAccept,
   };
   static constexpr std::uint32_t kUnbounded = UINT32_MAX;
@@ -49,7 +50,7 @@ struct RegexProgram {
   bool ascii_only = false;  ///< A set holds only some of the other characters.
 };
 
-/// Nothing if `pattern`, which RE2 has accepted, needs flags, word boundaries or other rare parts.
+/// Nothing if `pattern`, which RE2 has accepted, has rare parts, such as flags after its start.
 std::optional<RegexProgram> compile_regex_program(std::string_view pattern);
 
 /// Runs a program, on one thread.

@@ -35,12 +35,13 @@ std::string random_pattern(std::mt19937& random, int depth) {
 }
 
 TEST(RegexProgram, FindsTheGroupsThatRe2Finds) {
-  const std::vector<std::string> characters{"a", "a", "b", " ", "1", "é", "林", "."};
+  const std::vector<std::string> characters{"a", "a", "b", " ", "1", "é", "林", ".", "A", "\n"};
   std::mt19937 random(3);
   RegexBacktracker backtracker;
   int matches = 0;
   for (int round = 0; round < 3000; ++round) {
-    const std::string pattern = random_pattern(random, 2);
+    const std::string pattern =
+        pick(random, {"", "", "", "(?i)", "(?s)"}) + random_pattern(random, 2);
     const RE2 reference(pattern, RE2::Quiet);
     const auto program = reference.ok() ? compile_regex_program(pattern) : std::nullopt;
     if (!program) continue;
