@@ -12,7 +12,7 @@ namespace {
 
 constexpr Effort kGlance{.rows = 32, .bytes = 4 << 10};
 constexpr Effort kCloseLook{.rows = 256, .bytes = 32 << 10};
-constexpr Effort kWholeWindow{.rows = SIZE_MAX, .bytes = 64 << 10};
+constexpr Effort kWholeWindow{.rows = 2048, .bytes = 64 << 10};
 constexpr std::size_t kMostMarkers = 4;
 
 // Remarks above a table say nothing of its dialect, and can be longer than the sample.
