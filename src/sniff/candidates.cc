@@ -138,8 +138,10 @@ class Nominees {
     }
   }
 
-  // Capitals inside a lower-case word, as in `idSEPname`, are a nominee too.
+  // Some systems separate by a letter that their data lacks, such as `þ`, or by capitals, as in
+  // `idSEPname`.
   std::size_t skip_word(std::string_view line, std::size_t at) {
+    if (line[at] == '\xc3' && is_utf8(line.substr(at, 2))) add(line.substr(at, 2));
     std::size_t end = at;
     while (end < line.size() && is_capital(line[end])) ++end;
     const bool is_inside = at > 0 && end < line.size() && is_letter(line[at - 1]);
@@ -165,7 +167,7 @@ Rarity rarity_of(std::string_view separator) {
   const std::string_view core = without_spaces(separator);
   if (std::ranges::any_of(core, is_usual_delimiter)) return Rarity::kUsual;
   if (core.empty() || is_letter(core[0])) return Rarity::kCommon;
-  if (core[0] < 0) {
+  if (static_cast<unsigned char>(core[0]) >= 0x80) {  // A letter has no size as a symbol.
     return kSymbolsInValues.find(core.substr(0, symbol_size(core))) == std::string::npos
                ? Rarity::kRare
                : Rarity::kCommon;

@@ -293,7 +293,7 @@ TEST(Sniff, FindsAnyDelimiterInRandomTables) {
   const std::vector<std::string> delimiters{
       ",",   ";",   "\t",  "|",   "||",    "|||",    "~|~",  "|+|",     "|~",    "^",    "~",
       "::",  ":::", "@@",  "#|#", "$$",    "^^^",    "<|>",  "[SEP]",   "<PIPE>", "\1",  "\0\1"s,
-      "，",  "§",   "¦",   " | ", ", ",    "<<F>>",  "{#}",  "@#@",     "^A",    "\x1f", "_SEP_"};
+      "，",  "§",   "¦",   " | ", ", ",    "<<F>>",  "{#}",  "@#@",     "^A",    "\x1f", "_SEP_", "þ"};
   const std::vector<std::string> words{"Ann Lee", "a|b",  "Voss, Bo", "10:30", "x;y", "C++",
                                        "林晓",    "it's", "",         "a@b.c", "oak", "#4"};
   std::mt19937 random(3);
