@@ -75,7 +75,7 @@ bool common_symbol_convinces(const Trial& trial) {
 // Whether the sample is more plausibly a table with this delimiter than a single column.
 bool convinces(const Trial& trial, const Hints& hints) {
   if (trial.split == 0 || swallows_decoration(trial)) return false;
-  if (hints.name_a_cell_of(trial.rows[trial.first_split]) && hints.names.size() > 1) return true;
+  if (hints.name_cells_of(trial.rows[trial.first_split]) && hints.names.size() > 1) return true;
   const Rarity rarity = rarity_of(trial.dialect.delimiter);
   if (rarity == Rarity::kCommon) return common_symbol_convinces(trial);
 
@@ -144,7 +144,7 @@ double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hin
   return prior_of(trial.dialect.delimiter) * trial.shape() * (1 - 0.4 * share(1, std::max<std::size_t>(width, 1))) *
          (0.8 + 0.2 * share(clear, cells)) * (1 - 0.2 * share(miscut, table.size())) *
          (is_miscut_row(first) ? 0.7 : 1) * (trial.first_split > 0 ? 0.8 : 1) *
-         (hints.name_a_cell_of(first) ? 1.5 : 1);
+         (hints.name_cells_of(first) ? 1.5 : 1);
 }
 
 // Whether `shorter` only cuts the delimiters of `longer` into pieces, as `|` does to `~|~`.

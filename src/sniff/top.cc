@@ -13,7 +13,7 @@ namespace cleave::sniffing {
 namespace {
 
 constexpr std::size_t kMostHeaderRows = 6;
-constexpr std::size_t kMostCaptions = 16;
+constexpr std::size_t kMostCaptions = 32;
 constexpr std::size_t kLongestUnit = 8;
 
 bool has_distinct_names(const Row& row) {
@@ -34,7 +34,8 @@ class TopFinder {
     top_.header_dialect = other_spelling(names);
     if (hints_.given.header_rows) {
       top_.header_rows = *hints_.given.header_rows;
-      if (top_.header_rows > 1) top_.first -= groups_above(names, top_.header_rows - 1);
+      const std::size_t evident = std::min(top_.header_rows, header_end(names) - names);
+      top_.first -= groups_above(names, top_.header_rows - evident);
     } else if (is_header(names)) {
       const bool needs_groups = !has_distinct_names(rows_[names]);
       top_.first -= groups_above(names, needs_groups ? kMostHeaderRows : 0);
@@ -52,7 +53,14 @@ class TopFinder {
     if (ends_whole && rows_[0].width == 1 && 2 * static_cast<std::size_t>(split) < rows_.size()) {
       return 1;
     }
-    return usual_width(rows_);
+    // A short table may follow more lines of captions than it has rows.
+    const std::size_t usual = usual_width(rows_);
+    const auto tail = std::ranges::find_if(rows_.rbegin(), rows_.rend(), [&](const Row& row) {
+      return row.width != rows_.back().width;
+    });
+    const bool is_own_table = tail - rows_.rbegin() >= 2 && rows_.back().width >= 2 * usual &&
+                              holds_only_names(*tail.base());
+    return is_own_table ? rows_.back().width : usual;
   }
 
   [[nodiscard]] Profile below(std::size_t index) const { return {rows_.subspan(index + 1), width_}; }
@@ -76,17 +84,23 @@ class TopFinder {
     return is_full(rows_[index]) && votes_on(index).show_data();
   }
 
+  // A caption's one value may stand above its like by chance: `Count,5,,,`.
+  [[nodiscard]] bool is_sparse_record(std::size_t index) const {
+    return !holds_only_names(rows_[index]) &&
+           votes_on(index).data > (is_measure(rows_[index].cells[0].text) && index == 0 ? 0 : 1);
+  }
+
   [[nodiscard]] bool is_evident_header(std::size_t index) const {
     const Row& row = rows_[index];
     if (row.filled < 2 && width_ > 1) return false;
-    return hints_.name_a_cell_of(row) ||
+    return hints_.name_cells_of(row) ||
            (fits(row) && index + 1 < rows_.size() && votes_on(index).show_header());
   }
 
   // A line of prose, a remark, or one cell that a spreadsheet padded with delimiters.
   [[nodiscard]] bool is_lone_text(std::size_t index) const {
     const Row& row = rows_[index];
-    if (hints_.name_a_cell_of(row)) return false;
+    if (hints_.name_cells_of(row)) return false;
     if (row.text.starts_with('#') && !fits(row)) return true;
     if (row.is_broken()) return row.text.find(dialect_.delimiter) == std::string::npos;
     return row.filled == 1 && (row.width == 1 || (width_ >= 3 && !row.cells[0].is_empty()));
@@ -98,7 +112,7 @@ class TopFinder {
     const auto reads_as_remark = [](std::string_view text) {
       return text.starts_with("# ") || text.starts_with("## ") || text == "#";
     };
-    if (!row.text.starts_with('#') || hints_.name_a_cell_of(row)) return false;
+    if (!row.text.starts_with('#') || hints_.name_cells_of(row)) return false;
     if (!fits(row)) return hints_.given.preset.empty() && !(row.width > 2 && is_near_width(row) && row.text[1] != ' ');
     if (hints_.given.header_rows == 0U || !reads_as_remark(row.text)) return false;
     if (reads_as_remark(rows_[index + 1].text) || is_evident_header(index + 1)) return true;
@@ -111,7 +125,7 @@ class TopFinder {
   // Whether a row that could be a header only introduces a fuller one: `Account,Ann Lee,,,`.
   [[nodiscard]] bool is_caption(std::size_t index) const {
     const Row& row = rows_[index];
-    if (hints_.name_a_cell_of(row)) return false;
+    if (hints_.name_cells_of(row)) return false;
     for (std::size_t next = index + 1; next < std::min(rows_.size(), index + kMostCaptions); ++next) {
       const Row& later = rows_[next];
       const bool outdoes = 3 * row.filled <= 2 * later.filled ||
@@ -141,15 +155,17 @@ class TopFinder {
 
   // The first row that types show to be a header, if nothing above it can belong to the table.
   [[nodiscard]] std::optional<std::size_t> evident_header(std::size_t from) const {
-    for (std::size_t index = from; index < rows_.size(); ++index) {
+    std::size_t captions = 0;
+    for (std::size_t index = from; index < rows_.size() && captions < kMostCaptions; ++index) {
       const Row& row = rows_[index];
-      if (!fits(row) && !hints_.name_a_cell_of(row)) {
+      if (!fits(row) && !hints_.name_cells_of(row)) {
         if (heads_damaged_records(index)) break;
       } else if (is_evident_header(index)) {
         if (!is_caption(index)) return index;
-      } else if (is_full(row) ? is_record(index) || !is_caption(index) : votes_on(index).data > 1) {
+      } else if (is_full(row) ? is_record(index) || !is_caption(index) : is_sparse_record(index)) {
         break;
       }
+      captions += fits(row) && row.filled > 1 ? 1 : 0;
     }
     return std::nullopt;
   }
@@ -158,15 +174,34 @@ class TopFinder {
     std::size_t first = 0;
     while (first + 1 < rows_.size() && is_remark(first)) ++first;
     if (hints_.given.header_rows == 0U || width_ == 1) return first;
-    if (const auto header = evident_header(first)) return *header;
-    return after_titles(first);
+    const std::optional<std::size_t> header = evident_header(first);
+    const std::size_t start = header ? *header : after_titles(first);
+    question_table(rows_.subspan(first, start - first));
+    return start;
+  }
+
+  // Lines that make a table of their own are too much to drop as titles.
+  void question_table(std::span<const Row> titles) {
+    const std::size_t width = usual_width(titles);
+    const auto rows = std::ranges::count_if(
+        titles, [&](const Row& row) { return row.width == width && 2 * row.filled > width; });
+    if (width < 2 || rows < 3) return;
+    const Profile profile(titles.subspan(1), width);
+    // Captions are labels with a value each, and their values are of mixed kinds.
+    if (!profile.is_typed(0) && (profile.typed_columns() == 0 || (width == 2 && rows < 8))) return;
+    top_.doubt = LayoutDoubt{
+        titles[0].begin,
+        fmt::format("a table of {} columns stands above one of {}. Use --skip to reach the second, "
+                    "or --skip 0 and --skip-footer or --rejects to read the first",
+                    width, width_),
+        OptionValue{"skip", ""}};
   }
 
   // How many of the rows straight above the names, up to `most`, name groups of columns.
   [[nodiscard]] std::size_t groups_above(std::size_t names, std::size_t most) const {
     std::size_t index = names;
     while (index > 0 && names - index < most && !follows_gap(index) && fits(rows_[index - 1]) &&
-           !is_lone_text(index - 1) && !is_remark(index - 1)) {
+           (hints_.given.header_rows || !is_lone_text(index - 1)) && !is_remark(index - 1)) {
       --index;
     }
     return names - index;
@@ -235,7 +270,7 @@ class TopFinder {
 
   bool is_header(std::size_t index) {
     const Row& row = rows_[index];
-    if (top_.header_dialect || hints_.name_a_cell_of(row)) return true;
+    if (top_.header_dialect || hints_.name_cells_of(row)) return true;
     if (row.is_broken()) return std::ranges::none_of(split(row.text, dialect_.delimiter), is_measure);
     if (!fits(row) || index + 1 == rows_.size()) {
       return holds_only_names(row) ? !is_declared_by_position(row) || !fits(row)

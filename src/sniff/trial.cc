@@ -52,12 +52,15 @@ Hints::Hints(const Options& all) : options(all), given(all.in.expanded()) {
   declared_columns = names.size();
   if (!all.absorb.empty() && all.absorb != "auto") names.push_back(all.absorb);
   std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
 }
 
-bool Hints::name_a_cell_of(const Row& row) const {
-  return !names.empty() && std::ranges::any_of(row.cells, [&](const Cell& cell) {
+bool Hints::name_cells_of(const Row& row) const {
+  if (names.empty()) return false;
+  const auto named = std::ranges::count_if(row.cells, [&](const Cell& cell) {
     return std::ranges::binary_search(names, cell.text, std::less<>());
   });
+  return named >= (names.size() > 1 && row.width > 1 ? 2 : 1);
 }
 
 std::size_t usual_width(std::span<const Row> rows) {

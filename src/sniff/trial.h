@@ -20,8 +20,8 @@ struct Hints {
   std::size_t declared_columns = 0;
   std::vector<std::string> names;  ///< The columns that the options mention.
 
-  /// Whether `row` has a cell that the options mention.
-  [[nodiscard]] bool name_a_cell_of(const Row& row) const;
+  /// Whether `row` has cells that the options mention. One is too few if they mention several.
+  [[nodiscard]] bool name_cells_of(const Row& row) const;
 };
 
 /// The commonest number of fields among `rows`, where one field counts only if none has more.
