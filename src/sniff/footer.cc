@@ -55,6 +55,8 @@ Footer find_footer(Text& text, std::uint64_t end, const Layout& layout) {
     const Row& row = rows[0];
     const bool is_full = row.width >= layout.names.size();
     if (is_full && (footer.is_total || !is_total(row))) return footer;
+    const bool is_short_record = row.width > 1 && !is_full && is_measure(row.cells[0].text);
+    if (is_short_record) break;
     // A quote may close a field that opened on an earlier line.
     if (row.is_broken() || (!dialect.quote.empty() && !is_full && row.width > 0 &&
                             split(line, dialect.quote).size() % 2 == 0)) {
