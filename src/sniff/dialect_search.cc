@@ -97,8 +97,8 @@ bool closes_lines(std::string_view marker, const Trial& marked, const Trial& by_
 bool ends_records(const Trial& other, const Trial& by_lines) {
   const std::string& end = other.dialect.record_end;
   if (end == "\r") {
-    return std::pair(other.shape(), other.rows.size()) >
-           std::pair(by_lines.shape(), by_lines.rows.size());
+    return other.shape() > by_lines.shape() ||
+           (other.agreeing > by_lines.agreeing && other.width > 1);
   }
   // Where there are no lines, a marker that stands out may end some titles and bad records too.
   const bool is_plain = end.size() == 1 && end[0] >= ' ';

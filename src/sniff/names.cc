@@ -19,6 +19,7 @@ std::vector<std::string> join_rows(std::span<const std::vector<std::string>> row
     for (std::size_t column = 0; column < width; ++column) {
       const std::string_view own = column < row.size() ? trim(row[column]) : "";
       if (!own.empty() || !spread || &row == &rows.back()) cell = own;
+      if (cell == "-" && !names[column].empty()) continue;  // No unit.
       if (!cell.empty() && !names[column].empty()) names[column] += ' ';
       names[column] += cell;
     }

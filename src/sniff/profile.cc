@@ -13,9 +13,15 @@ namespace {
 constexpr std::size_t kRowsForKinds = 12;
 constexpr std::size_t kLongestTypedValue = 64;
 
+// What people and spreadsheets put where a number is missing.
+bool is_placeholder(std::string_view text) {
+  return text.find_first_not_of("-?.*") == std::string::npos || text == "NaN" || text == "nan" ||
+         text == "#N/A" || (text.starts_with('#') && text.ends_with('!'));
+}
+
 ValueKind kind_of_cell(std::string_view text) {
   if (text.size() > kLongestTypedValue) return ValueKind::kText;
-  if (text.find_first_not_of("-?.") == std::string::npos) return ValueKind::kNull;
+  if (is_placeholder(text)) return ValueKind::kNull;
   // Alone, `y` or `t` is far more often a name than a boolean.
   return text.size() == 1 && is_letter(text[0]) ? ValueKind::kText : kind_of(text);
 }
@@ -137,9 +143,11 @@ Votes Profile::compare(const Row& row) const {
     const ValueKind own = kind_of_cell(text);
     const Column& below = columns_[column];
     if (own == ValueKind::kNull) {
-      votes.weak_data += text == "\\N" || text == "NULL" ? 1 : 0;
+      const bool stands_for_value = is_typed(column) && !text.empty();
+      votes.weak_data += stands_for_value || text == "\\N" || text == "NULL" ? 1 : 0;
     } else if (own == below.kind && is_typed(column)) {
       ++votes.data;
+      votes.corner_is_value = votes.corner_is_value || column == 0;
     } else if (recurs(row, column)) {
       ++recurring;
     } else if (is_typed(column)) {

@@ -23,6 +23,7 @@ struct Votes {
   std::size_t weak_header = 0;  ///< A word above codes or addresses.
   std::size_t weak_data = 0;    ///< A code above codes, or a value that recurs.
   bool corner_is_name = false;  ///< The first column voted for a header.
+  bool corner_is_value = false;  ///< It voted for data.
 
   [[nodiscard]] bool show_header() const {
     return header + data > 0 ? header > data : weak_header > weak_data;

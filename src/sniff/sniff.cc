@@ -153,6 +153,7 @@ class LayoutFinder {
       records = records.subspan(1);
     }
     count_skipped(start, header);
+    note_first_records(top, records);
     layout_.data_start = sample_.offset() + start;
     layout_.has_header = !header.empty();
     if (table.empty()) return;
@@ -173,6 +174,21 @@ class LayoutFinder {
                               counted(width, "field"), kMaxColumns));
     }
     layout_.names = name_columns(cells, width);
+  }
+
+  void note_first_records(const Top& top, std::span<const Row> records) {
+    if (records.empty()) return;
+    if (top.may_go_on) {
+      layout_.notes.push_back(fmt::format(
+          "Read '{}' as a record; if it belongs to the header, use --header-rows {}.",
+          visible(records[0].text, 40), top.header_rows + 1));
+    }
+    const std::string padded = layout_.dialect.delimiter + ' ';
+    const bool is_padded = records[0].width > 3 && padded != "  " &&
+                           count_in(records[0].text, padded) + 2 >= records[0].width;
+    if (is_padded && !hints_.options.trim) {
+      layout_.notes.emplace_back("Spaces after the delimiters were kept; --trim drops them.");
+    }
   }
 
   void count_skipped(std::size_t start, std::span<const Row> header) {

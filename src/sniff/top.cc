@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMostHeaderRows = 6;
 constexpr std::size_t kMostCaptions = 32;
-constexpr std::size_t kLongestUnit = 8;
+constexpr std::size_t kLongestUnit = 6;
 
 bool has_distinct_names(const Row& row) {
   std::set<std::string_view> names;
@@ -39,7 +39,9 @@ class TopFinder {
     } else if (is_header(names)) {
       const bool needs_groups = !has_distinct_names(rows_[names]);
       top_.first -= groups_above(names, needs_groups ? kMostHeaderRows : 0);
-      top_.header_rows = header_end(names) - top_.first;
+      const std::size_t end = header_end(names);
+      top_.header_rows = end - top_.first;
+      top_.may_go_on = end < rows_.size() && has_real_names(end) && rows_[end].text != rows_[names].text;
     }
     if (top_.header_rows == 0) top_.header_dialect.reset();
     return top_;
@@ -173,11 +175,23 @@ class TopFinder {
   std::size_t first_table_row() {
     std::size_t first = 0;
     while (first + 1 < rows_.size() && is_remark(first)) ++first;
-    if (hints_.given.header_rows == 0U || width_ == 1) return first;
+    if (hints_.given.header_rows == 0U) return first;
+    if (width_ == 1) return after_title_of_list(first);
     const std::optional<std::size_t> header = evident_header(first);
     const std::size_t start = header ? *header : after_titles(first);
     question_table(rows_.subspan(first, start - first));
     return start;
+  }
+
+  // In one column, only an empty row and a word above typed values can set off a title.
+  [[nodiscard]] std::size_t after_title_of_list(std::size_t from) const {
+    if (rows_[from].text.find(' ') == std::string::npos) return from;
+    for (std::size_t index = from + 1; index < std::min(from + 4, rows_.size()); ++index) {
+      if (!holds_only_names(rows_[index - 1])) break;
+      const bool is_set_off = follows_gap(index) || rows_[index - 1].text == "\"\"";
+      if (is_set_off && fits(rows_[index]) && votes_on(index).header > 0) return index;
+    }
+    return from;
   }
 
   // Lines that make a table of their own are too much to drop as titles.
@@ -278,6 +292,7 @@ class TopFinder {
     }
     const Votes votes = votes_on(index);
     if (votes.show_header()) return true;
+    if (votes.corner_is_value) return false;
     if (votes.header > 0 && (votes.header == votes.data || votes.corner_is_name) &&
         !is_declared_by_position(row)) {
       top_.doubt = LayoutDoubt{row.begin,
@@ -301,24 +316,33 @@ class TopFinder {
     return hints_.declared_columns == row.width && std::ranges::none_of(row.cells, is_declared);
   }
 
+  // Short words above typed columns, with nothing in the others or in the first: `,,kg,-,$`.
+  [[nodiscard]] static bool holds_only_units(const Row& row, const Profile& body) {
+    if (!row.cells[0].is_empty() || body.kind(0) == ValueKind::kNull) return false;
+    for (std::size_t column = 0; column < std::min(body.size(), row.cells.size()); ++column) {
+      const std::string_view text = row.cells[column].text;
+      if (text.empty()) continue;
+      const bool is_unit = text.size() <= kLongestUnit && kind_of(text) == ValueKind::kText;
+      if (!is_unit || !body.is_typed(column)) return false;
+    }
+    return body.typed_columns() > 0;
+  }
+
   // A further row of names or of units. One word in a column of numbers is only a bad value.
   [[nodiscard]] bool continues_header(std::size_t index) const {
     const Row& row = rows_[index];
     const Profile body = below(index);
     const Votes votes = body.compare(row);
-    if (votes.header == 0 || votes.data + votes.weak_data > 0) return false;
+    if (holds_only_units(row, body)) return true;
+    if (votes.data + votes.weak_data > 0) return false;
     std::set<std::string_view> words;
-    bool has_only_units = row.cells[0].is_empty() && body.kind(0) != ValueKind::kNull;
     for (std::size_t column = 0; column < std::min(body.size(), row.cells.size()); ++column) {
       const std::string_view text = row.cells[column].text;
-      if (text.empty()) continue;
-      const bool is_placeholder = text.find_first_not_of("-?.#*") == std::string::npos ||
-                                  text.starts_with('#') || std::ranges::any_of(text, is_digit);
-      if (body.is_typed(column) && !is_placeholder) words.insert(text);
-      has_only_units = has_only_units && body.is_typed(column) && text.size() <= kLongestUnit;
+      if (body.is_typed(column) && !text.empty() && std::ranges::none_of(text, is_digit)) {
+        words.insert(text);
+      }
     }
-    if (has_only_units && !words.empty() && width_ >= 3) return true;
-    return words.size() >= 2;
+    return votes.header >= 2 && words.size() >= 2;
   }
 
   // The row after the last one of a header. An exact copy of `names` is only a repeated header.

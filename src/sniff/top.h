@@ -15,6 +15,7 @@ namespace cleave::sniffing {
 struct Top {
   std::size_t first = 0;        ///< The table's first row. Those above it are titles.
   std::size_t header_rows = 0;  ///< How many rows with content, from `first` on, hold names.
+  bool may_go_on = false;       ///< The first record could be one more row of the header.
   /// How the first of them is spelled, if not as the records are.
   std::optional<Dialect> header_dialect;
   std::optional<LayoutDoubt> doubt;

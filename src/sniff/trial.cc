@@ -31,6 +31,9 @@ void try_escape(Trial& best, Window window, std::string_view seen, Effort effort
 // Apostrophes are common, so they quote only if they protect something or do so as a habit.
 bool quotes_better(const Trial& other, const Trial& best) {
   if (other.quoted <= best.quoted || other.quoted <= other.broken) return false;
+  const bool swallows_table =
+      other.rows.size() < best.rows.size() && (other.width == 1 || other.agreeing < 2);
+  if (swallows_table) return false;
   if (other.irregular() < best.irregular() && other.shape() > best.shape()) return true;
   const bool is_habit = 2 * other.quoted > other.rows.size() && 4 * best.quoted < other.quoted;
   return is_habit && other.irregular() <= best.irregular();

@@ -143,9 +143,9 @@ READABLE = {
     ),
     "types choose the absorbing column": (TORN, "--absorb auto --schema crew:int", MENDED),
     "two columns absorb": (
-        "boat|on|log\nSea|Holly|2025-01-02|a|b\n",
+        "boat|on|log\nSea|Holly|2025-01-02|a|b\nAuk|2025-01-03|c\n",
         "--absorb auto --schema on:date",
-        [["boat", "on", "log"], ["Sea|Holly", "2025-01-02", "a|b"]],
+        [["boat", "on", "log"], ["Sea|Holly", "2025-01-02", "a|b"], ["Auk", "2025-01-03", "c"]],
     ),
     "bare JSON with a delimiter and a line break": (
         'n|doc|m\n1|{"k":"p|q",\n"j":0}|2\n',
