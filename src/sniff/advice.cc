@@ -80,7 +80,8 @@ class Adviser {
       suggest({"skip-footer", std::to_string(footer.lines)},
               fmt::format("The last {}, from '{}' on, may be a footer",
                           counted(footer.lines, "line"), visible(footer.first_line, 40)));
-      if (report_.whole_input) records = records.first(records.size() - std::min(records.size(), footer.lines));
+      if (report_.whole_input)
+        records = records.first(records.size() - std::min(records.size(), footer.lines));
     }
     may_have_remarks_ = !options_.in.comment && std::ranges::none_of(records, [&](const Row& row) {
       return row.text.starts_with('#') && fault_of(row, report_.layout) == Fault::kNone;
@@ -94,7 +95,8 @@ class Adviser {
     if (short_ > 0 && !options_.pad) advise_on_short(records.size());
     if (broken_ > 0) advise_on_quotes();
     if (leaves_some_ && options_.rejects.empty()) {
-      suggest({"rejects", "rejects.jsonl"}, "Some records have no sure repair, and can be set aside");
+      suggest({"rejects", "rejects.jsonl"},
+              "Some records have no sure repair, and can be set aside");
     }
   }
 
@@ -107,7 +109,8 @@ class Adviser {
       ++remarks_;
     } else if (fault == Fault::kBrokenQuote) {
       ++broken_;
-      escaped_ += rows[0].text.find("\\" + report_.layout.dialect.quote) != std::string::npos ? 1 : 0;
+      escaped_ +=
+          rows[0].text.find("\\" + report_.layout.dialect.quote) != std::string::npos ? 1 : 0;
     } else if (fault == Fault::kSurplus) {
       ++surplus_;
     } else if (const std::size_t pieces = torn_pieces(rows, report_.layout.names.size())) {
@@ -138,8 +141,9 @@ class Adviser {
       choices.push_back("--absorb " + visible(name));
     }
     if (choices.empty()) choices.emplace_back("--absorb COLUMN");
-    report_.notes.push_back(fmt::format("{}. The types do not show whose they are; if you know, use {}.",
-                                        fault, fmt::join(choices, " or ")));
+    report_.notes.push_back(
+        fmt::format("{}. The types do not show whose they are; if you know, use {}.", fault,
+                    fmt::join(choices, " or ")));
   }
 
   void advise_on_short(std::size_t records) {
@@ -158,9 +162,9 @@ class Adviser {
       return;
     }
     leaves_some_ = true;
-    report_.notes.push_back(fmt::format(
-        "A quote is broken in {}. If quotes are only data here, use --quote none.",
-        counted(broken_, "record")));
+    report_.notes.push_back(
+        fmt::format("A quote is broken in {}. If quotes are only data here, use --quote none.",
+                    counted(broken_, "record")));
   }
 
   const Options& options_;
@@ -187,7 +191,8 @@ std::string shell_word(std::string_view word) {
     if (is_printable) {
       quoted += c == '\'' ? "'\\''" : std::string(1, c);
     } else {
-      quoted += is_plain(c) ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+      quoted +=
+          is_plain(c) ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
     }
   }
   return quoted + "'";
@@ -220,13 +225,15 @@ std::string convert_command_for(const SniffReport& report, Options options) {
   // Only the user can know it, and a guess would garble text without a sign.
   if (!report.valid_text && options.in.encoding.empty()) options.in.encoding = "ENCODING";
   const std::string& input = report.input;
-  std::string command = fmt::format(
-      "cleave convert {} -o {}", shell_word(input.starts_with('-') && input != "-" ? "./" + input : input),
-      shell_word(output_name_for(input)));
+  std::string command =
+      fmt::format("cleave convert {} -o {}",
+                  shell_word(input.starts_with('-') && input != "-" ? "./" + input : input),
+                  shell_word(output_name_for(input)));
   for (const OptionSpec& spec : option_specs()) {
     for (const std::string& value : values_of(spec, options)) {
       command += fmt::format(" --{}", spec.name);
-      if (spec.kind != OptionKind::kFlag) command += (value.starts_with('-') ? "=" : " ") + shell_word(value);
+      if (spec.kind != OptionKind::kFlag)
+        command += (value.starts_with('-') ? "=" : " ") + shell_word(value);
     }
   }
   return command;

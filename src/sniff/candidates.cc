@@ -31,15 +31,14 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSymbolRa
     {"［", "｀"},
     {"｛", "･"},
 }};
-constexpr std::string_view kSymbolsInValues = "£¥€°±²³µºª©®™«»×‐–—‘’“”…‰℃№。（）「」《》【】！？：％";
+constexpr std::string_view kSymbolsInValues =
+    "£¥€°±²³µºª©®™«»×‐–—‘’“”…‰℃№。（）「」《》【】！？：％";
 
 constexpr bool is_among(char c, std::string_view set) { return set.find(c) != std::string::npos; }
 constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 constexpr bool is_alphanumeric(char c) { return is_letter(c) || is_digit(c); }
 
-constexpr char mirror_of(char c) {
-  return is_among(c, kOpeners) ? kClosers[kOpeners.find(c)] : c;
-}
+constexpr char mirror_of(char c) { return is_among(c, kOpeners) ? kClosers[kOpeners.find(c)] : c; }
 
 // The size of the symbol that `text` starts with, or 0 if it starts with anything else.
 std::size_t symbol_size(std::string_view text) {

@@ -15,7 +15,9 @@ enum class Rarity : std::uint8_t {
 };
 
 constexpr bool is_control(char c) {
-  return (static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\x1b') || c == '\x7f';
+  return (static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r' &&
+          c != '\x1b') ||
+         c == '\x7f';
 }
 
 constexpr bool is_usual_delimiter(char c) {

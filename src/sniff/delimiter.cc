@@ -66,7 +66,8 @@ bool common_symbol_convinces(const Trial& trial) {
   if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
   if (trial.first_agreeing > 0 || share(trial.agreeing, table.size()) < 0.95) return false;
   if (table[0].filled <= 2) {
-    return trial.quoted > 1 || (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
+    return trial.quoted > 1 ||
+           (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
            (trial.dialect.splits_on_space_runs() && body.typed_columns() > 0);
   }
   return body.typed_columns() > 0 || table.size() >= 5;
@@ -81,7 +82,8 @@ bool convinces(const Trial& trial, const Hints& hints) {
 
   const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_split);
   const double split = share(trial.split, table.size());
-  if (trial.first_split == 0) return rarity == Rarity::kUsual || (split >= 0.7 && table[0].filled > 1);
+  if (trial.first_split == 0)
+    return rarity == Rarity::kUsual || (split >= 0.7 && table[0].filled > 1);
   // The first line is whole. Either it is a title, or it names the only column.
   const bool is_wide_header = table[0].width >= 3 && holds_only_names(table[0]);
   if (trial.split < 2) return rarity == Rarity::kUsual && table.size() == 1 && is_wide_header;
@@ -141,10 +143,10 @@ double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hin
   }
   const Row& first = trial.rows[trial.first_split];
   const std::size_t width = trial.width - (table[0].ends_empty ? 1 : 0);
-  return prior_of(trial.dialect.delimiter) * trial.shape() * (1 - 0.4 * share(1, std::max<std::size_t>(width, 1))) *
-         (0.8 + 0.2 * share(clear, cells)) * (1 - 0.2 * share(miscut, table.size())) *
-         (is_miscut_row(first) ? 0.7 : 1) * (trial.first_split > 0 ? 0.8 : 1) *
-         (hints.name_cells_of(first) ? 1.5 : 1);
+  return prior_of(trial.dialect.delimiter) * trial.shape() *
+         (1 - 0.4 * share(1, std::max<std::size_t>(width, 1))) * (0.8 + 0.2 * share(clear, cells)) *
+         (1 - 0.2 * share(miscut, table.size())) * (is_miscut_row(first) ? 0.7 : 1) *
+         (trial.first_split > 0 ? 0.8 : 1) * (hints.name_cells_of(first) ? 1.5 : 1);
 }
 
 // Whether `shorter` only cuts the delimiters of `longer` into pieces, as `|` does to `~|~`.

@@ -9,7 +9,8 @@ namespace cleave::sniffing {
 
 struct Choice {
   Trial best;
-  std::vector<Trial> rivals;  ///< Other delimiters that make a table of the sample, likeliest first.
+  std::vector<Trial>
+      rivals;              ///< Other delimiters that make a table of the sample, likeliest first.
   bool cut_short = false;  ///< The sample ends too soon to judge some delimiter.
 };
 

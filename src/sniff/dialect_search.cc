@@ -37,7 +37,9 @@ Choice choose_with_care(Window window, const std::string& record_end, const Hint
   const Window table = below_remarks(window, Dialect{.record_end = record_end}.line_break());
   Choice choice = choose(table);
   // The only line that shows the delimiter may be a header that starts with `#`.
-  if (choice.best.split > 0 || (choice.best.rows.empty() && !table.at_end) || table.text.size() == window.text.size()) return choice;
+  if (choice.best.split > 0 || (choice.best.rows.empty() && !table.at_end) ||
+      table.text.size() == window.text.size())
+    return choice;
   Choice whole = choose(window);
   return whole.best.is_perfect() ? std::move(whole) : std::move(choice);
 }
@@ -66,8 +68,8 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
   if (first_break < text.size() && text[first_break] == '\r' && !is_crlf) ends.emplace_back("\r");
 
   const bool is_one_line = by_lines.rows.size() <= 1;
-  const bool ends_in_word = !first_line.empty() && (is_letter(first_line.back()) ||
-                                                    is_digit(first_line.back()));
+  const bool ends_in_word =
+      !first_line.empty() && (is_letter(first_line.back()) || is_digit(first_line.back()));
   if (by_lines.is_perfect() && !is_one_line && ends_in_word) return ends;
   std::vector<std::string> markers = nominate_separators(first_line, "\n", by_lines.dialect.quote);
   std::ranges::stable_sort(markers, std::greater(), &std::string::size);
@@ -145,7 +147,8 @@ Choice search_dialect(Window window, const Hints& hints) {
   const std::string line_end = hints.given.record_end.value_or(usual_line_end(window.text));
   Choice choice = choose_with_care(window, line_end, hints);
   if (!hints.given.record_end && line_end.empty()) {
-    if (auto other = choose_other_record_end(window, choice.best, hints)) choice = std::move(*other);
+    if (auto other = choose_other_record_end(window, choice.best, hints))
+      choice = std::move(*other);
   }
   review_spelling(choice.best, window, hints);
   return choice;

@@ -15,13 +15,14 @@ constexpr std::size_t kTailBytes = 4 << 10;
 constexpr std::size_t kMostFooterLines = 8;
 
 bool is_total(const Row& row) {
-  constexpr std::array<std::string_view, 12> kLabels{
-      "total", "totals", "grand total", "sum",  "summe", "gesamt",
-      "totaal", "totale", "Итого",      "合计", "总计",  "合計"};
+  constexpr std::array<std::string_view, 12> kLabels{"total", "totals", "grand total", "sum",
+                                                     "summe", "gesamt", "totaal",      "totale",
+                                                     "Итого", "合计",   "总计",        "合計"};
   const auto label = std::ranges::find_if_not(row.cells, &Cell::is_empty);
   if (label == row.cells.end()) return false;
   const std::string_view word = label->text.substr(0, label->text.find(':'));
-  return std::ranges::any_of(kLabels, [&](auto each) { return equals_ignoring_case(each, word); }) &&
+  return std::ranges::any_of(kLabels,
+                             [&](auto each) { return equals_ignoring_case(each, word); }) &&
          std::ranges::any_of(row.cells, is_measure, &Cell::text);
 }
 
@@ -44,7 +45,8 @@ Footer find_footer(Text& text, std::uint64_t end, const Layout& layout) {
   tail.resize(text.read_at(begin, tail));
 
   const Dialect& dialect = layout.dialect;
-  const std::string_view record_end = dialect.record_end.empty() ? "\n" : std::string_view(dialect.record_end);
+  const std::string_view record_end =
+      dialect.record_end.empty() ? "\n" : std::string_view(dialect.record_end);
   const ReferenceScanner scanner(dialect);
   Footer footer;
   for (std::string_view rest = tail; footer.lines <= kMostFooterLines;) {

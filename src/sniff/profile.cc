@@ -35,8 +35,10 @@ bool is_code(std::string_view text) {
   text = text.substr(0, kLongestTypedValue);
   const auto digits = static_cast<std::size_t>(std::ranges::count_if(text, is_digit));
   const std::size_t at_sign = text.find('@', 1);
-  const bool is_amount = digits > 0 && std::ranges::none_of(text, is_letter) && text.size() <= digits + 2;
-  return is_amount || (digits >= 3 && 3 * digits >= text.size()) || text.find("://") != std::string::npos ||
+  const bool is_amount =
+      digits > 0 && std::ranges::none_of(text, is_letter) && text.size() <= digits + 2;
+  return is_amount || (digits >= 3 && 3 * digits >= text.size()) ||
+         text.find("://") != std::string::npos ||
          (at_sign != std::string::npos && text.find('.', at_sign) != std::string::npos);
 }
 

@@ -18,11 +18,11 @@ bool holds_only_names(const Row& row);
 
 /// What comparing a row with the columns under it shows. Each count is a number of columns.
 struct Votes {
-  std::size_t header = 0;  ///< Text above numbers, dates or booleans.
-  std::size_t data = 0;    ///< A number above numbers, and so on.
-  std::size_t weak_header = 0;  ///< A word above codes or addresses.
-  std::size_t weak_data = 0;    ///< A code above codes, or a value that recurs.
-  bool corner_is_name = false;  ///< The first column voted for a header.
+  std::size_t header = 0;        ///< Text above numbers, dates or booleans.
+  std::size_t data = 0;          ///< A number above numbers, and so on.
+  std::size_t weak_header = 0;   ///< A word above codes or addresses.
+  std::size_t weak_data = 0;     ///< A code above codes, or a value that recurs.
+  bool corner_is_name = false;   ///< The first column voted for a header.
   bool corner_is_value = false;  ///< It voted for data.
 
   [[nodiscard]] bool show_header() const {

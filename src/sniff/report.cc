@@ -56,7 +56,8 @@ class Survey {
  private:
   void read_records() {
     const std::size_t start = layout_.data_start;
-    while (sample_.can_grow() && sample_.window().text.size() < start + kSurvey.bytes) sample_.grow();
+    while (sample_.can_grow() && sample_.window().text.size() < start + kSurvey.bytes)
+      sample_.grow();
     while (true) {
       const Window all = sample_.window();
       body_ = all.from(std::min(start, all.text.size()));
@@ -104,7 +105,8 @@ class Survey {
   std::vector<std::vector<std::string>> collect_values() {
     const std::size_t width = layout_.names.size();
     const auto absorber = static_cast<std::size_t>(
-        std::ranges::find(layout_.names, option("absorb", options_.absorb)) - layout_.names.begin());
+        std::ranges::find(layout_.names, option("absorb", options_.absorb)) -
+        layout_.names.begin());
     if (report_.whole_input && !option("skip-footer", "").empty()) drop_last(footer_.lines);
     std::vector<std::string> nulls = options_.in.expanded().nulls;
     if (nulls.empty()) nulls.emplace_back("\\N");
@@ -138,7 +140,8 @@ class Survey {
     std::vector<DeclaredColumn> declared;
     if (!options_.schema.empty()) declared = parse_schema(options_.schema);
     std::vector<std::string> names = layout_.names;
-    for (std::size_t at = 0; !layout_.has_header && at < std::min(names.size(), declared.size()); ++at) {
+    for (std::size_t at = 0; !layout_.has_header && at < std::min(names.size(), declared.size());
+         ++at) {
       names[at] = declared[at].name;
     }
     Options with_dialect = options_;
@@ -153,7 +156,8 @@ class Survey {
       for (const std::string& value : values[at]) {
         if (column.examples.size() == kExamplesShown) break;
         std::string example = visible(value, 40);
-        if (std::ranges::count(column.examples, example) == 0) column.examples.push_back(std::move(example));
+        if (std::ranges::count(column.examples, example) == 0)
+          column.examples.push_back(std::move(example));
       }
     }
   }
@@ -170,12 +174,14 @@ class Survey {
 
 // Returns false, having changed `options`, if a doubt's likeliest answer deserves another look.
 bool examine(Input& input, Options& options, const Control* control, SniffReport& report) {
-  const std::unique_ptr<Text> text = input.open({.encoding = options.in.encoding, .control = control});
+  const std::unique_ptr<Text> text =
+      input.open({.encoding = options.in.encoding, .control = control});
   LayoutFinding finding = find_layout(*text, UINT64_MAX, options);
   if (finding.doubt) {
     const std::optional<OptionValue>& answer = finding.doubt->likeliest;
     if (!answer || !answer->value.empty()) {
-      report.notes.push_back(fmt::format("Line {}: {}.", finding.doubt_line, finding.doubt->message));
+      report.notes.push_back(
+          fmt::format("Line {}: {}.", finding.doubt_line, finding.doubt->message));
     }
     if (answer && !answer->value.empty() && std::ranges::count(report.suggestions, *answer) == 0) {
       report.suggestions.push_back(*answer);

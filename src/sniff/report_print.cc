@@ -17,7 +17,9 @@ using ReportJson = nlohmann::ordered_json;
 constexpr std::size_t kHistogramBars = 12;
 constexpr std::size_t kLongestBar = 30;
 
-ReportJson text_or_null(const std::string& text) { return text.empty() ? ReportJson() : ReportJson(text); }
+ReportJson text_or_null(const std::string& text) {
+  return text.empty() ? ReportJson() : ReportJson(text);
+}
 
 std::string record_end_of(const SniffReport& report) {
   if (!report.layout.dialect.record_end.empty()) return report.layout.dialect.record_end;
@@ -50,7 +52,8 @@ std::string quoted_or_none(const std::string& text) {
 
 std::string describe_line_ends(const LineEnds& ends) {
   std::vector<std::string> kinds;
-  for (const auto& [count, name] : {std::pair(ends.lf, "LF"), {ends.crlf, "CRLF"}, {ends.cr, "CR"}}) {
+  for (const auto& [count, name] :
+       {std::pair(ends.lf, "LF"), {ends.crlf, "CRLF"}, {ends.cr, "CR"}}) {
     if (count > 0) kinds.push_back(fmt::format("{} {}", count, name));
   }
   return kinds.empty() ? "none" : fmt::to_string(fmt::join(kinds, ", "));
@@ -69,22 +72,26 @@ std::string facts_text(const SniffReport& report) {
   };
   const Layout& layout = report.layout;
   say("input", visible(report.input));
-  say("examined", fmt::format("{} {}, {}", report.whole_input ? "all" : "the first",
-                              counted(report.bytes_examined, "byte"), counted(report.records, "record")));
+  say("examined",
+      fmt::format("{} {}, {}", report.whole_input ? "all" : "the first",
+                  counted(report.bytes_examined, "byte"), counted(report.records, "record")));
   if (!report.compression.empty()) say("compression", report.compression);
   say("encoding", fmt::format("{}{}, {} byte order mark", report.valid_text ? "" : "not ",
                               visible(report.encoding), report.byte_order_mark ? "with a" : "no"));
   say("line ends", describe_line_ends(report.line_ends));
-  if (!layout.dialect.record_end.empty()) say("record end", quoted_or_none(layout.dialect.record_end));
+  if (!layout.dialect.record_end.empty())
+    say("record end", quoted_or_none(layout.dialect.record_end));
   say("delimiter", quoted_or_none(layout.dialect.delimiter) +
                        (layout.trailing_delimiter ? ", also at the end of each row" : ""));
   for (const DelimiterEvidence& each : report.evidence) {
-    if (each.records > 0) say(&each == report.evidence.data() ? "evidence" : "  against", describe_evidence(each));
+    if (each.records > 0)
+      say(&each == report.evidence.data() ? "evidence" : "  against", describe_evidence(each));
   }
   say("quote", quoted_or_none(layout.dialect.quote));
   say("escape", quoted_or_none(layout.dialect.escape));
   say("header", layout.has_header ? counted(layout.header_records.size(), "row") : "none");
-  if (layout.skipped.skipped() > 0) say("skipped", counted(layout.skipped.skipped(), "line") + " at the top");
+  if (layout.skipped.skipped() > 0)
+    say("skipped", counted(layout.skipped.skipped(), "line") + " at the top");
   return text;
 }
 
@@ -97,7 +104,8 @@ std::string columns_text(const std::vector<SniffedColumn>& columns) {
     type_width = std::max(type_width, type_name(*column.type).size());
   }
   const auto line = [&](const auto& name, const auto& type, const auto& nulls, const auto& rest) {
-    return fmt::format("{:<{}}  {:<{}}  {:>5}  {}\n", name, name_width, type, type_width, nulls, rest);
+    return fmt::format("{:<{}}  {:<{}}  {:>5}  {}\n", name, name_width, type, type_width, nulls,
+                       rest);
   };
   std::string text = "\n" + line("column", "type", "nulls", "examples");
   for (const SniffedColumn& column : columns) {
@@ -172,10 +180,11 @@ std::string report_json(const SniffReport& report) {
                                         return {{"fields", bar.first}, {"records", bar.second}};
                                       })},
       {"odd_count", report.odd_count},
-      {"odd_records", json_list(report.odd_records,
-                                [](const OddRecord& odd) -> ReportJson {
-                                  return {{"line", odd.line}, {"reason", odd.reason}, {"text", odd.text}};
-                                })},
+      {"odd_records",
+       json_list(report.odd_records,
+                 [](const OddRecord& odd) -> ReportJson {
+                   return {{"line", odd.line}, {"reason", odd.reason}, {"text", odd.text}};
+                 })},
       {"notes", report.notes},
       {"suggestions", suggestions},
       {"command", report.command}};

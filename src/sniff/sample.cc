@@ -87,8 +87,8 @@ std::vector<Row> scan_rows(Window window, const ReferenceScanner& scanner, Effor
     Row row = summarise(window.text, record, scanner.dialect().quote.size());
     with_content += row.has_content() ? 1 : 0;
     // Two rows stand for any run of empty ones, so that blank lines cannot fill memory.
-    const bool extends_gap = !row.has_content() && rows.size() >= 2 &&
-                             !rows.back().has_content() && !rows[rows.size() - 2].has_content();
+    const bool extends_gap = !row.has_content() && rows.size() >= 2 && !rows.back().has_content() &&
+                             !rows[rows.size() - 2].has_content();
     if (extends_gap) rows.pop_back();
     rows.push_back(std::move(row));
   }

@@ -90,7 +90,8 @@ class LayoutFinder {
   }
 
   void find_dialect() {
-    const std::size_t header_rows = std::min<std::size_t>(hints_.given.header_rows.value_or(1), 1e6);
+    const std::size_t header_rows =
+        std::min<std::size_t>(hints_.given.header_rows.value_or(1), 1e6);
     while (true) {
       const Window window = sample_.window();
       const Choice choice = search_dialect(window, hints_);
@@ -98,7 +99,8 @@ class LayoutFinder {
       // Remarks are left out of a trial, so its rows cannot say how far down the table starts.
       const std::size_t reach =
           choice.best.rows.empty() ? 0 : choice.best.rows.back().text.end() - window.text.begin();
-      const bool is_enough = !choice.cut_short && choice.best.rows.size() >= std::min<std::size_t>(wanted, 7);
+      const bool is_enough =
+          !choice.cut_short && choice.best.rows.size() >= std::min<std::size_t>(wanted, 7);
       if (is_enough || !sample_.can_grow()) {
         adopt(choice, reach, header_rows);
         if (rows_.size() >= wanted || !sample_.can_grow()) break;
@@ -179,9 +181,9 @@ class LayoutFinder {
   void note_first_records(const Top& top, std::span<const Row> records) {
     if (records.empty()) return;
     if (top.may_go_on) {
-      layout_.notes.push_back(fmt::format(
-          "Read '{}' as a record; if it belongs to the header, use --header-rows {}.",
-          visible(records[0].text, 40), top.header_rows + 1));
+      layout_.notes.push_back(
+          fmt::format("Read '{}' as a record; if it belongs to the header, use --header-rows {}.",
+                      visible(records[0].text, 40), top.header_rows + 1));
     }
     const std::string padded = layout_.dialect.delimiter + ' ';
     const bool is_padded = records[0].width > 3 && padded != "  " &&
@@ -219,7 +221,8 @@ class LayoutFinder {
 
   std::vector<std::string> header_cells(const Row& row, const std::optional<Dialect>& spelling) {
     const auto doubt = [&](std::string message, std::optional<OptionValue> option) {
-      if (!finding_.doubt) finding_.doubt = LayoutDoubt{row.begin, std::move(message), std::move(option)};
+      if (!finding_.doubt)
+        finding_.doubt = LayoutDoubt{row.begin, std::move(message), std::move(option)};
     };
     if (!is_utf8(row.text)) {
       doubt(fmt::format("the header is not valid UTF-8: '{}'. Name the file's encoding with "
@@ -236,8 +239,9 @@ class LayoutFinder {
       dialect.quote.clear();
     } else if (spelling) {
       layout_.assumptions.push_back(
-          dialect.quote.empty() ? "a stray quote in the header"
-                                : fmt::format("a header split at '{}'", visible(dialect.delimiter)));
+          dialect.quote.empty()
+              ? "a stray quote in the header"
+              : fmt::format("a header split at '{}'", visible(dialect.delimiter)));
     }
     // numpy and gnuplot write their header as a remark.
     const bool is_remark = row.text.starts_with("# ") && row.width > 1 &&
@@ -267,9 +271,8 @@ class LayoutFinder {
     const Options& options = hints_.options;
     const bool may_grow = options.pad || options.rejoin;
     const bool may_shrink = !options.absorb.empty();
-    const std::size_t usual = 2 * std::ranges::count(widths, 1) > std::ssize(widths)
-                                  ? 1
-                                  : usual_width(records);
+    const std::size_t usual =
+        2 * std::ranges::count(widths, 1) > std::ssize(widths) ? 1 : usual_width(records);
     const auto [least, most] = std::ranges::minmax(widths);
     const std::size_t declared = hints_.declared_columns;
     if (declared > 0 && ((may_grow && declared > usual) || (may_shrink && declared < usual) ||
@@ -295,17 +298,18 @@ class LayoutFinder {
     };
     // With no header to say otherwise, a spreadsheet's delimiter precedes an empty last column.
     const bool may_be_column =
-        header.empty() && (hints_.declared_columns > 0
-                               ? hints_.declared_columns + 1 != width
-                               : layout_.dialect.delimiter.find_first_of(",;\t") != std::string::npos);
+        header.empty() &&
+        (hints_.declared_columns > 0
+             ? hints_.declared_columns + 1 != width
+             : layout_.dialect.delimiter.find_first_of(",;\t") != std::string::npos);
     if (width > 1 && !may_be_column && std::ranges::all_of(header, is_unnamed) &&
         have(width, false) == 0 && !fills_last_of(width)) {
       layout_.trailing_delimiter = true;
       return width - 1;
     }
     const auto longer = have(width + 1, true);
-    layout_.trailing_delimiter = 2 * longer > std::ssize(records) && 10 * have(width, false) +
-                                 10 * have(width, true) <= longer;
+    layout_.trailing_delimiter = 2 * longer > std::ssize(records) &&
+                                 10 * have(width, false) + 10 * have(width, true) <= longer;
     return width;
   }
 

@@ -18,8 +18,9 @@ constexpr std::size_t kLongestUnit = 6;
 
 bool has_distinct_names(const Row& row) {
   std::set<std::string_view> names;
-  return std::ranges::all_of(
-      row.cells, [&](const Cell& cell) { return !cell.text.empty() && names.insert(cell.text).second; });
+  return std::ranges::all_of(row.cells, [&](const Cell& cell) {
+    return !cell.text.empty() && names.insert(cell.text).second;
+  });
 }
 
 class TopFinder {
@@ -41,7 +42,8 @@ class TopFinder {
       top_.first -= groups_above(names, needs_groups ? kMostHeaderRows : 0);
       const std::size_t end = header_end(names);
       top_.header_rows = end - top_.first;
-      top_.may_go_on = end < rows_.size() && has_real_names(end) && rows_[end].text != rows_[names].text;
+      top_.may_go_on =
+          end < rows_.size() && has_real_names(end) && rows_[end].text != rows_[names].text;
     }
     if (top_.header_rows == 0) top_.header_dialect.reset();
     return top_;
@@ -65,7 +67,9 @@ class TopFinder {
     return is_own_table ? rows_.back().width : usual;
   }
 
-  [[nodiscard]] Profile below(std::size_t index) const { return {rows_.subspan(index + 1), width_}; }
+  [[nodiscard]] Profile below(std::size_t index) const {
+    return {rows_.subspan(index + 1), width_};
+  }
   [[nodiscard]] Votes votes_on(std::size_t index) const {
     return below(index).compare(rows_[index]);
   }
@@ -115,7 +119,9 @@ class TopFinder {
       return text.starts_with("# ") || text.starts_with("## ") || text == "#";
     };
     if (!row.text.starts_with('#') || hints_.name_cells_of(row)) return false;
-    if (!fits(row)) return hints_.given.preset.empty() && !(row.width > 2 && is_near_width(row) && row.text[1] != ' ');
+    if (!fits(row))
+      return hints_.given.preset.empty() &&
+             !(row.width > 2 && is_near_width(row) && row.text[1] != ' ');
     if (hints_.given.header_rows == 0U || !reads_as_remark(row.text)) return false;
     if (reads_as_remark(rows_[index + 1].text) || is_evident_header(index + 1)) return true;
     return width_ <= 2 && index > 0 && !votes_on(index + 1).show_data();
@@ -128,7 +134,8 @@ class TopFinder {
   [[nodiscard]] bool is_caption(std::size_t index) const {
     const Row& row = rows_[index];
     if (hints_.name_cells_of(row)) return false;
-    for (std::size_t next = index + 1; next < std::min(rows_.size(), index + kMostCaptions); ++next) {
+    for (std::size_t next = index + 1; next < std::min(rows_.size(), index + kMostCaptions);
+         ++next) {
       const Row& later = rows_[next];
       const bool outdoes = 3 * row.filled <= 2 * later.filled ||
                            (follows_gap(next) && row.filled <= later.filled && next > index + 1);
@@ -285,7 +292,8 @@ class TopFinder {
   bool is_header(std::size_t index) {
     const Row& row = rows_[index];
     if (top_.header_dialect || hints_.name_cells_of(row)) return true;
-    if (row.is_broken()) return std::ranges::none_of(split(row.text, dialect_.delimiter), is_measure);
+    if (row.is_broken())
+      return std::ranges::none_of(split(row.text, dialect_.delimiter), is_measure);
     if (!fits(row) || index + 1 == rows_.size()) {
       return holds_only_names(row) ? !is_declared_by_position(row) || !fits(row)
                                    : index + 1 == rows_.size() && votes_on(index).show_header();
@@ -295,11 +303,12 @@ class TopFinder {
     if (votes.corner_is_value) return false;
     if (votes.header > 0 && (votes.header == votes.data || votes.corner_is_name) &&
         !is_declared_by_position(row)) {
-      top_.doubt = LayoutDoubt{row.begin,
-                         fmt::format("'{}' looks like a header in some columns and like a record in "
-                                     "others. Say which it is with --header-rows 1 or 0",
-                                     visible(row.text, 60)),
-                         OptionValue{"header-rows", votes.corner_is_name ? "1" : "0"}};
+      top_.doubt =
+          LayoutDoubt{row.begin,
+                      fmt::format("'{}' looks like a header in some columns and like a record in "
+                                  "others. Say which it is with --header-rows 1 or 0",
+                                  visible(row.text, 60)),
+                      OptionValue{"header-rows", votes.corner_is_name ? "1" : "0"}};
       return votes.corner_is_name;
     }
     const bool is_sparse = 2 * row.filled < row.width && below(index).typed_columns() > 0;
@@ -352,8 +361,10 @@ class TopFinder {
     for (std::size_t index = end; index < limit; ++index) {
       const Row& row = rows_[index];
       if (!fits(row) || follows_gap(index) || !holds_only_names(row)) break;
-      const bool is_respelled = index == end && std::ranges::equal(row.cells, rows_[names].cells, {}, &Cell::text, &Cell::text);
-      if (row.text != rows_[names].text && (is_respelled || continues_header(index))) end = index + 1;
+      const bool is_respelled = index == end &&
+          std::ranges::equal(row.cells, rows_[names].cells, {}, &Cell::text, &Cell::text);
+      if (row.text != rows_[names].text && (is_respelled || continues_header(index)))
+        end = index + 1;
     }
     return end;
   }

@@ -81,7 +81,8 @@ std::size_t usual_width(std::span<const Row> rows) {
 
 Trial::Trial(Window window, Dialect tried, Effort effort, const Hints& hints)
     : dialect(std::move(tried)),
-      rows(scan_rows(window, ReferenceScanner(dialect, hints.options.record_size_limit()), effort)) {
+      rows(
+          scan_rows(window, ReferenceScanner(dialect, hints.options.record_size_limit()), effort)) {
   std::erase_if(rows, [](const Row& row) { return !row.has_content(); });
   width = usual_width(rows);
   for (const Row& row : rows) {

@@ -7,11 +7,21 @@ from decimal import Decimal
 
 import pytest
 
-BOATS = [["boat", "skipper", "berth"], ["Tern", "周岚", "12"], ["Skua", "", ""], ["Auk", "Ek, Jo", "7"]]
+BOATS = [
+    ["boat", "skipper", "berth"],
+    ["Tern", "周岚", "12"],
+    ["Skua", "", ""],
+    ["Auk", "Ek, Jo", "7"],
+]
 BOAT_ROWS = [BOATS[0], ["Tern", "周岚", 12], ["Skua", None, None], ["Auk", "Ek, Jo", 7]]
 UNNAMED = ["column_1", "column_2", "column_3"]
 TORN = 'boat|crew|pier\nSea|Holly|6|East\nTern|4|West\n"Two|Tone"|2|East\n'
-MENDED = [["boat", "crew", "pier"], ["Sea|Holly", 6, "East"], ["Tern", 4, "West"], ["Two|Tone", 2, "East"]]
+MENDED = [
+    ["boat", "crew", "pier"],
+    ["Sea|Holly", 6, "East"],
+    ["Tern", 4, "West"],
+    ["Two|Tone", 2, "East"],
+]
 FRAMED = "--from framed --length-prefix u16be --delimiter \\x00\\x01 --schema buoy:string,wave:int"
 
 
@@ -61,7 +71,11 @@ READABLE = {
         "--delimiter | --record-end |\\n",
         [["n", "log"], [1, "fog\nrain"]],
     ),
-    "Hive text": ("5\1Ek, Jo\1\\N\n6\1\\N\0012\n", "", [UNNAMED, [5, "Ek, Jo", None], [6, None, 2]]),
+    "Hive text": (
+        "5\1Ek, Jo\1\\N\n6\1\\N\0012\n",
+        "",
+        [UNNAMED, [5, "Ek, Jo", None], [6, None, 2]],
+    ),
     "MySQL text": (
         '1\ta\\\tb\t"c"\n2\td\\\ne\t\\N\n',
         "--delimiter \\t --quote none --escape \\ --header-rows 0",
@@ -70,7 +84,12 @@ READABLE = {
     "spaces and escaped quotes": (
         'who said n\njo "all fast" 1\nbo "a \\"big\\" wave" 2\nal "cast off" 3\n',
         "",
-        [["who", "said", "n"], ["jo", "all fast", 1], ["bo", 'a "big" wave', 2], ["al", "cast off", 3]],
+        [
+            ["who", "said", "n"],
+            ["jo", "all fast", 1],
+            ["bo", 'a "big" wave', 2],
+            ["al", "cast off", 3],
+        ],
     ),
     "escaped quotes": (
         'n,log\n1,"the \\"Tern\\", moored"\n2,"calm"\n',
@@ -82,8 +101,16 @@ READABLE = {
         "",
         [["dir", "n"], ["F:\\charts\\", 1], ["\\\\quay\\new\\", 2]],
     ),
-    "inch marks": ('part,n\nrope 2",4\nplank 1" by 6",9\n', "", [["part", "n"], ['rope 2"', 4], ['plank 1" by 6"', 9]]),
-    "single quotes": ("n,who\n1,'Ek, Jo'\n2,'D''Arcy'\n", "", [["n", "who"], [1, "Ek, Jo"], [2, "D'Arcy"]]),
+    "inch marks": (
+        'part,n\nrope 2",4\nplank 1" by 6",9\n',
+        "",
+        [["part", "n"], ['rope 2"', 4], ['plank 1" by 6"', 9]],
+    ),
+    "single quotes": (
+        "n,who\n1,'Ek, Jo'\n2,'D''Arcy'\n",
+        "",
+        [["n", "who"], [1, "Ek, Jo"], [2, "D'Arcy"]],
+    ),
     "line breaks in quotes": (
         'n,log\r\n1,"fog\n2,rain"\r\n3,"a\r\nb\n"\r\n',
         "",
@@ -94,8 +121,16 @@ READABLE = {
         "--newlines escape",
         [["n", "log"], [1, "a\r\nb\\n"]],
     ),
-    "empty is not null": ('n,a,b\n1,"",\n2,,""\n', "", [["n", "a", "b"], [1, "", None], [2, None, ""]]),
-    "null words": ("flag,n\nNA,NULL\nNULL,2\nSE,NA\n", "", [["flag", "n"], ["NA", None], ["NULL", 2], ["SE", None]]),
+    "empty is not null": (
+        'n,a,b\n1,"",\n2,,""\n',
+        "",
+        [["n", "a", "b"], [1, "", None], [2, None, ""]],
+    ),
+    "null words": (
+        "flag,n\nNA,NULL\nNULL,2\nSE,NA\n",
+        "",
+        [["flag", "n"], ["NA", None], ["NULL", 2], ["SE", None]],
+    ),
     "zeros, plus signs and long integers": (
         "zip,tel,id\n4410,+4670,1\n0150,+4671,98765432109876543210\n",
         "",
@@ -106,13 +141,21 @@ READABLE = {
         "--schema due:decimal(20,2)",
         [["due"], [Decimal("123456789012345678.91")]],
     ),
-    "a late fraction": ("t\n" + "3\n" * 50_000 + "0.5\n", "", [["t"], *[[3]] * 50_000, [Decimal("0.5")]]),
+    "a late fraction": (
+        "t\n" + "3\n" * 50_000 + "0.5\n",
+        "",
+        [["t"], *[[3]] * 50_000, [Decimal("0.5")]],
+    ),
     "a late date settles the order": (
         "n,on\n1,02/03/2025\n2,28/03/2025\n",
         "",
         [["n", "on"], [1, "2025-03-02"], [2, "2025-03-28"]],
     ),
-    "decimal commas": ("fish;kg\ncod;1,5\nling;2,25\n", "--all-text", [["fish", "kg"], ["cod", "1,5"], ["ling", "2,25"]]),
+    "decimal commas": (
+        "fish;kg\ncod;1,5\nling;2,25\n",
+        "--all-text",
+        [["fish", "kg"], ["cod", "1,5"], ["ling", "2,25"]],
+    ),
     "far timestamps": (
         "until\n9999-12-31 23:59:59\n1899-12-30 00:00:00\n",
         "",
@@ -126,15 +169,27 @@ READABLE = {
     "titles": ("Harbour list\nAs of May\n\n" + boats(";"), "", BOAT_ROWS),
     "control records": ("H;1;2\n" + boats(";") + "T;3;0\n", "--skip 1 --skip-footer 1", BOAT_ROWS),
     "a repeated header": (boats(";") * 2, "", BOAT_ROWS + BOAT_ROWS[1:]),
-    "a header with another delimiter": ("boat,skipper,berth\n" + boats("||", start=1), "", BOAT_ROWS),
+    "a header with another delimiter": (
+        "boat,skipper,berth\n" + boats("||", start=1),
+        "",
+        BOAT_ROWS,
+    ),
     "names from the schema": (
         boats("||", start=1),
         "--header-rows 0 --schema boat:string,skipper:string,berth:int",
         BOAT_ROWS,
     ),
-    "missing and repeated names": (",tide,tide\n0,1,2\n", "", [["column_1", "tide", "tide_2"], [0, 1, 2]]),
+    "missing and repeated names": (
+        ",tide,tide\n0,1,2\n",
+        "",
+        [["column_1", "tide", "tide_2"], [0, 1, 2]],
+    ),
     "a delimiter ends each row": ("a,b\n1,2,\n3,4,\n", "", [["a", "b"], [1, 2], [3, 4]]),
-    "records that start with a hash": ("job,h\n#7,1\nJ8,2\n", "", [["job", "h"], ["#7", 1], ["J8", 2]]),
+    "records that start with a hash": (
+        "job,h\n#7,1\nJ8,2\n",
+        "",
+        [["job", "h"], ["#7", 1], ["J8", 2]],
+    ),
     "the first column absorbs": (TORN, "--absorb boat", MENDED),
     "a middle column absorbs": (
         "n,log,m\n1,wet, cold, dark,2\n",
@@ -154,8 +209,8 @@ READABLE = {
     ),
     "fixed widths": (
         "07Tern  250102\n",
-        "--widths 2,6,6 --header-rows 0 --schema id:string,boat:string,on:date --date-format yyMMdd",
-        [["id", "boat", "on"], ["07", "Tern", "2025-01-02"]],
+        "--widths 2,6,6 --header-rows 0 --schema n:string,boat:string,on:date --date-format yyMMdd",
+        [["n", "boat", "on"], ["07", "Tern", "2025-01-02"]],
     ),
     "framed fields": (frames(b"a\0\1\n", b"-3"), FRAMED, [["buoy", "wave"], ["a\0\1\n", -3]]),
 }
@@ -165,7 +220,11 @@ REFUSED = {
     "surplus fields": (TORN, "", ["line 2", "--absorb"]),
     "one surplus field": ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "", ["line 4"]),
     "an unclosed quote": ('n,log\n1,"a, b"\n2,"c, d\n3,e\n', "", ["line 3", "quote"]),
-    "a value of the wrong type": ("boat,crew\nTern,4\nAuk,few\n", "--schema crew:int", ["line 3", "crew", "few"]),
+    "a value of the wrong type": (
+        "boat,crew\nTern,4\nAuk,few\n",
+        "--schema crew:int",
+        ["line 3", "crew", "few"],
+    ),
     "an undeclared encoding": ("n,port\n1,Malmö\n".encode("latin-1"), "", ["line 2", "--encoding"]),
     "gzip that is cut short": (gzip.compress(boats(";").encode())[:-12], "", ["gzip"]),
     "a frame that is cut short": (frames(b"a", b"1", b"bcd")[:-3], FRAMED, ["byte"]),

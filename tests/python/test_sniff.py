@@ -26,7 +26,7 @@ def run_command(report, folder):
 
 
 def test_report_describes_bytes_dialect_and_columns(sniff):
-    text = "\ufeffFerry times\r\n\r\npier||sails||fare\r\nEast||2025-06-01||\r\nWest||2025-06-02||4.5\n"
+    text = "\ufeffFerry\r\n\r\npier||sails||fare\r\nEast||2025-06-01||\r\nWest||2025-06-02||4.5\n"
     report = sniff(gzip.compress(text.encode()))
     assert (report["compression"], report["encoding"]) == ("gzip", "UTF-8")
     assert report["byte_order_mark"]

@@ -53,7 +53,8 @@ struct LayoutCase {
 void expect_layouts(const std::vector<LayoutCase>& cases) {
   for (const auto& [text, expected, settings] : cases) {
     const std::string found = spell_layout(text, settings);
-    const bool is_expected_error = expected.starts_with("error: ") && found.starts_with("error: ") &&
+    const bool is_expected_error = expected.starts_with("error: ") &&
+                                   found.starts_with("error: ") &&
                                    found.find(expected.substr(7)) != std::string::npos;
     if (!is_expected_error) {
       EXPECT_EQ(found, expected) << visible(text, 200);
@@ -92,7 +93,8 @@ TEST(Sniff, TellsDelimitersFromWhatValuesHold) {
       {"a, b, c\n1, x, 3\n4, \"y, z\", 6\n", "<, > a/b/c @2"},
       {"root:x:0:0:root:/root\nbin:x:1:1:bin:/bin\n", "<:> 6 @1"},
       {"Soria#Abejar#MAYOR, 6#42146#975\nSoria#Agreda#REAL, 1#42100#976\n", "<#> 5 @1"},
-      {"1::Up (2009)::Family|Drama\n2::Heat (1995)::Crime|Drama\n3::Big (1988)::Comedy\n", "<::> 3 @1"},
+      {"1::Up (2009)::Family|Drama\n2::Heat (1995)::Crime|Drama\n3::Big (1988)::Comedy\n",
+       "<::> 3 @1"},
       {"1, I;\n2, L;\n3, I;\n", "<, > 2 @1"},
       {"id   weight  kind\n 1     0.23  oak\n12    10.5   elm\n", "<spaces> id/weight/kind @2"},
       {"name age\nAnn 31\nBo 45\n", "< > name/age @2"},
@@ -145,7 +147,11 @@ TEST(Sniff, FindsRecordEnds) {
       {"a||b<EOL>1||x<EOL>2||y<EOL>", "<||> a/b @2 end=<EOL>"},
       {"a||b<EOL>1||x\ny<EOL>2||y<EOL>", "<||> a/b @2 end=<EOL>"},
       {"a||b<EOL>\n1||x\ny<EOL>\n2||y<EOL>\n", "<||> a/b @2 end=<EOL>\\n"},
-      {"a\x1f" "b\x1e" "1\x1fx\x1e" "2\x1fy\x1e", "<\\x1f> a/b @2 end=\\x1e"},
+      {"a\x1f"
+       "b\x1e"
+       "1\x1fx\x1e"
+       "2\x1fy\x1e",
+       "<\\x1f> a/b @2 end=\\x1e"},
       {"a,b~" + repeated("1,x~", 40'000), "<,> a/b @2 end=~"},
       {"junk<EOL>a,b<EOL>1,x<EOL>2,y<EOL>", "<,> a/b @3 end=<EOL>", {{"skip", "1"}}},
       {"1,YQ==\n2,Yg==\n3,Yw==\n", "<,> 2 @1"},
@@ -204,7 +210,10 @@ TEST(Sniff, TellsHeadersFromRecords) {
       {"a;b\nx,y\nz,w\n", "<,> a/b @2"},
       {"a,\"b,c\n1,2,3\n4,5,6\n", "<,> a/\"b/c @2"},
       {"caf\xe9,n\nx,1\n", "error: --encoding"},
-      {"a\0,\0b\0\n\0" "1\0,\0" "2\0\n\0"s, "error: --encoding utf-16le"},
+      {"a\0,\0b\0\n\0"
+       "1\0,\0"
+       "2\0\n\0"s,
+       "error: --encoding utf-16le"},
   });
 }
 
@@ -214,7 +223,9 @@ TEST(Sniff, JoinsHeadersOfSeveralRows) {
       {"id,name,cost\n,,$\n1,Ann,3\n4,Bo,6\n", "<,> id/name/cost $ @3"},
       {",In,,Out,\nday,n,sum,n,sum\n1,2,3,4,5\n", "<,> day/In n/In sum/Out n/Out sum @3"},
       {"Who,,What,\nid,name,n,sum\n1,Ann,3,4\n", "<,> id/name/n/sum @3"},
-      {"Who,,What,\nid,name,n,sum\n1,Ann,3,4\n", "<,> Who id/name/What n/sum @3", {{"header-rows", "2"}}},
+      {"Who,,What,\nid,name,n,sum\n1,Ann,3,4\n",
+       "<,> Who id/name/What n/sum @3",
+       {{"header-rows", "2"}}},
       {"Who,,\nid,name,n\n1,Ann,3\n", "<,> Who id/name/n @3", {{"header-rows", "2"}}},
       {"Log,,\nid,mass,size\n,kg,m\n1,2,3\n", "<,> id/mass kg/size m @4", {{"header-rows", "2"}}},
       {"day,n\n,-\n2024-01-01,3\n", "<,> day/n @3"},
@@ -245,7 +256,8 @@ TEST(Sniff, SkipsTitlesButNeverRecords) {
       {"# x,y,z\n1,2,3\n4,5,6\n", "<,> x/y/z @2"},
       {"##format=v4\n#CHROM\tPOS\n1\t10\n", "<\\t> #CHROM/POS @3"},
       {"#101,gate,2\n#102,lock,1\nT-3,hall,6\n", "<,> 3 @1"},
-      {"Bank;North\nOwner;Ann\nFrom;1.2.2024\nTo;3.2.2024\n\nday;text;in;out\n2.2.2024;Rent;1,5;0\n",
+      {"Bank;North\nOwner;Ann\nFrom;1.2.2024\nTo;3.2.2024\n\nday;text;in;out\n2.2.2024;Rent;1,5;"
+       "0\n",
        "<;> day/text/in/out @7"},
       {"day,2024-01-05,,\nday,a,b,c\n1,2,3,4\n", "<,> day/a/b/c @3", {{"schema", "day:int,a:int"}}},
       {"k,v\n1,2\n3,4\n\na,b,c,d,e\n" + repeated("1,2,3,4,5\n", 9), "error: --skip"},
@@ -279,7 +291,8 @@ TEST(Sniff, FindsADelimiterThatEndsEveryRow) {
 }
 
 TEST(Sniff, CountsWhatItSkips) {
-  const Layout layout = layout_of("junk\nsep=;\n% note\n\na;b\n1;2\n", {{"skip", "1"}, {"comment", "%"}});
+  const Layout layout =
+      layout_of("junk\nsep=;\n% note\n\na;b\n1;2\n", {{"skip", "1"}, {"comment", "%"}});
   EXPECT_EQ(layout.skipped.requested_lines, 2);
   EXPECT_EQ(layout.skipped.guessed_lines, 1);
   EXPECT_EQ(layout.skipped.empty_rows, 1);
@@ -304,9 +317,9 @@ TEST(Sniff, ReadsAsFarAsLongRecordsNeed) {
 // Every delimiter meets values that hold its parts and the other delimiters, with a header or not.
 TEST(Sniff, FindsAnyDelimiterInRandomTables) {
   const std::vector<std::string> delimiters{
-      ",",   ";",   "\t",  "|",   "||",    "|||",    "~|~",  "|+|",     "|~",    "^",    "~",
-      "::",  ":::", "@@",  "#|#", "$$",    "^^^",    "<|>",  "[SEP]",   "<PIPE>", "\1",  "\0\1"s,
-      "，",  "§",   "¦",   " | ", ", ",    "<<F>>",  "{#}",  "@#@",     "^A",    "\x1f", "_SEP_", "þ"};
+      ",",   ";",   "\t",  "|",     "||",  "|||", "~|~",   "|+|",    "|~",    "^",     "~",  "::",
+      ":::", "@@",  "#|#", "$$",    "^^^", "<|>", "[SEP]", "<PIPE>", "\1",    "\0\1"s, "，", "§",
+      "¦",   " | ", ", ",  "<<F>>", "{#}", "@#@", "^A",    "\x1f",   "_SEP_", "þ"};
   const std::vector<std::string> words{"Ann Lee", "a|b",  "Voss, Bo", "10:30", "x;y", "C++",
                                        "林晓",    "it's", "",         "a@b.c", "oak", "#4"};
   std::mt19937 random(3);
@@ -334,12 +347,14 @@ TEST(Sniff, FindsAnyDelimiterInRandomTables) {
 }
 
 TEST(Sniff, AnswersOrRefusesAnyMixOfSpecialBytes) {
-  const std::vector<std::string> pieces{",", ";", "|", "\t", " ", "\n", "\n", "\r", "\"", "'", "\\",
-                                        "#", "a", "b",  "1", "2", "[X]", "\1", "é",  "sep=", "---"};
+  const std::vector<std::string> pieces{",",  ";",  "|",   "\t", " ", "\n",   "\n",
+                                        "\r", "\"", "'",   "\\", "#", "a",    "b",
+                                        "1",  "2",  "[X]", "\1", "é", "sep=", "---"};
   std::mt19937 random(5);
   for (int round = 0; round < 3000; ++round) {
     std::string text;
-    for (std::size_t count = random() % 40; count > 0; --count) text += pieces[random() % pieces.size()];
+    for (std::size_t count = random() % 40; count > 0; --count)
+      text += pieces[random() % pieces.size()];
     try {
       const Layout layout = layout_of(text);
       ASSERT_LE(layout.data_start, text.size()) << visible(text);
