@@ -35,6 +35,9 @@ class Input {
   /// As stored, when it was found. What a file gains later is not read. Unknown for a pipe.
   [[nodiscard]] virtual std::optional<std::uint64_t> stored_size() const = 0;
 
+  /// Differs after a change that kept the size, as far as the storage can tell.
+  [[nodiscard]] virtual std::string stamp() const { return {}; }
+
   /// Starts a pass. Compression is told by the first bytes, not by the name.
   [[nodiscard]] virtual std::unique_ptr<Text> open(const OpenOptions& options) = 0;
 };

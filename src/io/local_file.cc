@@ -75,7 +75,7 @@ class FileBytes final : public StoredBytes {
 class RegularFile final : public LocalInput {
  public:
   RegularFile(std::string path, const struct stat& status)
-      : LocalInput(name_of_path(path), status), path_(std::move(path)) {
+      : LocalInput(name_of_path(path), status), path_(std::move(path)), modified_(status.st_mtim) {
     // The shell may have read some of a redirected file already.
     const off_t position = path_ == kStandardInput ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
     start_ = static_cast<std::uint64_t>(std::clamp<off_t>(position, 0, status.st_size));
@@ -83,6 +83,10 @@ class RegularFile final : public LocalInput {
   }
 
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return size_; }
+
+  [[nodiscard]] std::string stamp() const override {
+    return std::to_string(modified_.tv_sec) + '.' + std::to_string(modified_.tv_nsec);
+  }
 
   [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
     Descriptor file = open_path(path_);
@@ -99,6 +103,7 @@ class RegularFile final : public LocalInput {
 
  private:
   std::string path_;
+  timespec modified_;
   std::uint64_t start_;
   std::uint64_t size_;
 };

@@ -175,6 +175,7 @@ bool ChunkReader::is_done(const Cursor& cursor) const {
 }
 
 void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
+  stop = std::min(stop, cursor.source.stop);
   while (cursor.piece.end < stop && !is_done(cursor)) {
     if (plan_.job.control != nullptr) plan_.job.control->throw_if_cancelled();
     const auto witness = setup_.witnesses.upper_bound({cursor.piece.source, cursor.piece.end});
@@ -217,7 +218,7 @@ void ChunkReader::read_piece(const Cursor& cursor) {
   piece.end = *piece.begin;
   met_end_ = false;
   read_until(cursor, piece.nominal_end);
-  if (!is_done(cursor) && !setup_.is_sample && piece.nominal_end < cursor.source.end) {
+  if (!is_done(cursor) && !setup_.is_sample && piece.nominal_end < cursor.source.until()) {
     read_until(cursor, find_seam(cursor, piece.nominal_end).value_or(0));
   }
   piece.stored_end = cursor.text.stored_bytes_before(piece.end);

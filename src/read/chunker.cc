@@ -30,14 +30,14 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   // Give each thread the same number of chunks, all of one size.
   std::uint64_t total = 0;
   for (const Source& source : plan.sources) {
-    const bool is_known = source.end != kUnknownEnd;
+    const bool is_known = source.until() != kUnknownEnd;
     total +=
-        is_known ? source.end - source.begin : source.input->stored_size().value_or(memory) * 4;
+        is_known ? source.until() - source.begin : source.input->stored_size().value_or(memory) * 4;
   }
   const std::uint64_t chunks =
       divide_up(std::max<std::uint64_t>(total, 1), chunk * threads) * threads;
   chunk = std::max(divide_up(total, chunks), kSmallestChunk);
-  if (total <= kSmallestChunk && plan.sources[0].end != kUnknownEnd) threads = 1;
+  if (total <= kSmallestChunk && plan.sources[0].until() != kUnknownEnd) threads = 1;
   if (plan.job.chunk_bytes > 0) {
     chunk = plan.job.chunk_bytes;
     threads = options.limit ? 1 : options.thread_count();
@@ -47,7 +47,7 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
 }
 
 bool Chunker::is_at_end_of_source() const {
-  return offset_ >= std::min(plan_.sources[source_].end, text_->size().value_or(kUnknownEnd));
+  return offset_ >= std::min(plan_.sources[source_].until(), text_->size().value_or(kUnknownEnd));
 }
 
 std::vector<Piece> Chunker::next() {
@@ -59,22 +59,22 @@ std::vector<Piece> Chunker::next() {
   std::uint64_t grouped = 0;
   for (; !text_ && source_ < plan_.sources.size() && grouped < chunk_bytes_; ++source_) {
     const Source& source = plan_.sources[source_];
-    const std::uint64_t size = source.end - source.begin;
+    const std::uint64_t size = source.until() - source.begin;
     if (size > chunk_bytes_) {
       if (!pieces.empty()) break;
       text_ = plan_.open(source, may_reopen_);
       text_->release(offset_ = source.begin);
       break;
     }
-    if (size > 0) pieces.push_back({source_, source.begin, source.end, nullptr, source.begin});
+    if (size > 0) pieces.push_back({source_, source.begin, source.until(), nullptr, source.begin});
     grouped += size;
   }
   if (!text_) return pieces;
 
   const Source& source = plan_.sources[source_];
-  const std::uint64_t left = source.end - offset_;
+  const std::uint64_t left = source.until() - offset_;
   const std::uint64_t size =
-      source.end == kUnknownEnd ? chunk_bytes_ : divide_up(left, divide_up(left, chunk_bytes_));
+      source.until() == kUnknownEnd ? chunk_bytes_ : divide_up(left, divide_up(left, chunk_bytes_));
   pieces.push_back({source_, offset_, offset_ + size, text_});
   if (offset_ == source.begin) pieces[0].begin = source.begin;
   offset_ += size;

@@ -109,6 +109,10 @@ class Pass {
     }
     piece.first_line = std::exchange(next_line_, next_line_ + piece.lines);
     Extent& extent = result_.extents[piece.source];
+    if (piece.end > extent.end) {
+      result_.stretches.push_back(
+          {piece.source, extent.end, piece.end, piece.first_line, piece.counts});
+    }
     extent.end = std::max(extent.end, piece.end);
     extent.counts += piece.counts;
     if (plan_.job.options.limit) rows_left_ -= piece.counts.loaded;

@@ -11,17 +11,37 @@
 
 namespace cleave {
 
+/// A run of whole records of one source.
+struct Stretch {
+  std::size_t source = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t first_line = 0;
+  Counts counts;
+};
+
 struct PassResult {
   std::vector<Evidence> evidence;
   /// The types that the pass assumed held to the end, so a sink has all rows.
   bool types_held = true;
   bool passed_a_witness = false;
-  std::vector<Extent> extents;  ///< How far each source was read, and its counts.
+  std::vector<Extent> extents;     ///< How far each source was read, and its counts.
+  std::vector<Stretch> stretches;  ///< One for each piece, in order.
   PipelineTimes times;
 };
 
 /// Reads all inputs once, on all threads. From the first value that the types cannot hold, and
 /// throughout if `sink` is null, it only checks records and gathers evidence.
 PassResult run_pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink);
+
+/// The last pass of a read, whose types held.
+struct Settled {
+  Typing typing;
+  PassResult result;
+  Summary summary;
+};
+
+/// Runs passes until `sink` has all rows or, without one, until the types are final. In reader.cc.
+Settled run_passes(const Plan& plan, Sink* sink);
 
 }  // namespace cleave

@@ -65,13 +65,14 @@ class Planner {
         rules_(declared_rules(plan.job)),
         settings_(std::make_shared<const ValueSettings>(ValueSettings::from(options_))) {}
 
-  void run() {
-    find_sources(plan_);
+  void match_shapes() {
+    plan_.delimiter = plan_.sources[0].shape->layout.dialect.delimiter;
     std::unordered_set<const Shape*> seen;
     std::vector<const Source*> first_users;
     for (const Source& source : plan_.sources) {
       Layout& layout = source.shape->layout;
       if (seen.insert(source.shape.get()).second && !layout.names.empty()) {
+        if (plan_.job.rename) plan_.job.rename(*source.input, layout);
         const bool is_named = name_by_position(layout, rules_, options_);
         if (first_users.empty()) {
           plan_.has_made_up_names =
@@ -85,14 +86,20 @@ class Planner {
     if (first_users.empty()) {
       for (const ColumnRules& rule : rules_) all_.add(rule.name);
     }
+    plan_.all_names = all_.names();
+  }
+
+  void open_shapes() {
+    all_ = NameIndex(plan_.all_names);
     describe_columns();
     const std::vector<std::size_t> chosen = choose_columns();
-    for (const Source* source : first_users) open_shape(*source, chosen);
+    for (const Source& source : plan_.sources) {
+      if (!source.shape->front_end && !source.shape->places.empty()) open_shape(source, chosen);
+    }
   }
 
  private:
-  /// Adds the columns of `source` to those of the files before it. For now its `fields` holds, for
-  /// each field, the column among all.
+  /// Adds the columns of `source` to those of the files before it.
   void match_names(const Source& source, const Source& first) {
     Shape& shape = *source.shape;
     const std::size_t known = all_.names().size();
@@ -100,12 +107,12 @@ class Planner {
     for (const std::string& name : shape.layout.names) {
       const std::optional<std::size_t> column = all_.find(name);
       const bool is_new = !column || *column >= known || is_taken[*column];
-      shape.fields.emplace_back(is_new ? all_.add(name) : *column);
+      shape.places.push_back(is_new ? all_.add(name) : *column);
       if (!is_new) is_taken[*column] = true;
     }
     const bool is_unnamed = !shape.layout.has_header || !first.shape->layout.has_header;
     const auto shared = static_cast<std::size_t>(std::ranges::count(is_taken, true));
-    const bool differs = shared < known || shared < shape.fields.size();
+    const bool differs = shared < known || shared < shape.places.size();
     if (known > 0 && (shared == 0 || (is_unnamed && differs && !options_.pad))) {
       throw Error(ErrorKind::kData,
                   fmt::format("the columns of {} cannot be matched by name with those of {}. If "
@@ -191,13 +198,12 @@ class Planner {
     const std::unique_ptr<Text> text = plan_.open(source);
     FrontEndSetup setup{shape.layout, options_, *text, source.end};
     std::vector<std::optional<std::size_t>> field_of_column(columns_.size());
-    for (std::size_t field = 0; field < shape.fields.size(); ++field) {
-      const std::size_t column = shape.fields[field].value_or(0);
+    for (std::size_t field = 0; field < shape.places.size(); ++field) {
+      const std::size_t column = shape.places[field];
       field_of_column[column] = field;
       setup.declared_tests.push_back(declared_test(column));
     }
     shape.front_end = plan_.format.open(setup);
-    shape.fields.clear();
     for (const std::size_t column : chosen) {
       shape.fields.push_back(field_of_column[column]);
       if (field_of_column[column]) continue;
@@ -219,9 +225,14 @@ class Planner {
 
 }  // namespace
 
+void open_shapes(Plan& plan) { Planner(plan).open_shapes(); }
+
 Plan make_plan(const ReadJob& job) {
   Plan plan{job, input_format(job.options)};
-  Planner(plan).run();
+  Planner planner(plan);
+  find_sources(plan);
+  planner.match_shapes();
+  planner.open_shapes();
   return plan;
 }
 

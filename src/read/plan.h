@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -18,6 +19,7 @@ inline constexpr std::uint64_t kUnknownEnd = UINT64_MAX;
 struct Shape {
   Layout layout;
   std::unique_ptr<FrontEnd> front_end;  ///< Null for an empty file.
+  std::vector<std::size_t> places;      ///< For each field, its column among `Plan::all_names`.
   /// For each column of the result, its field, if these files have it.
   std::vector<std::optional<std::size_t>> fields;
 };
@@ -31,6 +33,11 @@ struct Source {
   std::uint64_t first_line = 1;  ///< The line at `begin`.
   bool is_seekable = false;
   Counts skipped;  ///< Outside that stretch.
+  /// The start of a record, from which on the records are another split's. Those before it may
+  /// still look ahead as far as `end`.
+  std::uint64_t stop = kUnknownEnd;
+
+  [[nodiscard]] std::uint64_t until() const { return std::min(end, stop); }
 };
 
 /// How a column's text is prepared. Its name and declared type are in its `ColumnPrior`.
@@ -45,6 +52,8 @@ struct Plan {
   const ReadJob& job;
   InputFormat format;
   std::vector<Source> sources;
+  std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
+  std::string delimiter;               ///< The first input's, which hints at the decimal mark.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
   bool has_made_up_names = false;
@@ -56,6 +65,10 @@ struct Plan {
 
 /// Finds each input's layout and stretch. Part of `make_plan`.
 void find_sources(Plan& plan);
+
+/// Describes the columns, and opens each shape on the text of its first source. Needs `all_names`
+/// and each shape's `places`. Part of `make_plan`.
+void open_shapes(Plan& plan);
 
 Plan make_plan(const ReadJob& job);
 

@@ -32,6 +32,10 @@ bool can_restart(const ReadJob& job, const Sink& sink) {
          (job.repairs == nullptr || job.repairs->can_restart());
 }
 
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 bool has_pipe(const ReadJob& job) {
   return std::ranges::any_of(job.inputs, [](const auto& input) { return !input->stored_size(); });
 }
@@ -90,26 +94,25 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
 
 }  // namespace
 
-Summary read_into(const ReadJob& job, Sink& sink) {
-  simd_target();
+Settled run_passes(const Plan& plan, Sink* sink) {
+  const ReadJob& job = plan.job;
   const auto start = std::chrono::steady_clock::now();
-  const Plan plan = make_plan(job);
   Sample sample = take_sample(plan);
   Summary summary;
-  summary.busy_seconds = summary.serial_seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  summary.busy_seconds = summary.serial_seconds = seconds_since(start);
   for (const auto& input : job.inputs) summary.input_bytes += input->stored_size().value_or(0);
 
   Typing typing(plan, sample.evidence);
-  const bool restarts = can_restart(job, sink);
+  const bool restarts = sink == nullptr || can_restart(job, *sink);
   typing.is_final =
       (!restarts || has_pipe(job)) && needs_no_inference(plan, typing, sample.witnesses);
   bool is_proven = typing.is_final;
   bool sink_has_rows = false;
   while (true) {
-    const bool is_live = (restarts || is_proven) && typing.first_unsettled(plan) == nullptr;
+    const bool is_live =
+        sink != nullptr && (restarts || is_proven) && typing.first_unsettled(plan) == nullptr;
     prepare_pass(job, summary.input_bytes, sink_has_rows);
-    PassResult result = run_pass(plan, typing, sample.witnesses, is_live ? &sink : nullptr);
+    PassResult result = run_pass(plan, typing, sample.witnesses, is_live ? sink : nullptr);
     ++summary.passes;
     summary.serial_seconds += result.times.serial_seconds;
     summary.busy_seconds += result.times.busy_seconds;
@@ -124,12 +127,23 @@ Summary read_into(const ReadJob& job, Sink& sink) {
     if (const Verdict* unsettled = typing.first_unsettled(plan)) {
       throw Error(ErrorKind::kData, unsettled->doubt, {job.inputs[0]->name()});
     }
-    if (is_live) {
+    if (is_live || sink == nullptr) {
       summarise(plan, typing, result, summary);
-      return summary;
+      return {std::move(typing), std::move(result), std::move(summary)};
     }
     is_proven = true;
   }
+}
+
+Summary read_into(const ReadJob& job, Sink& sink) {
+  simd_target();
+  const auto start = std::chrono::steady_clock::now();
+  const Plan plan = make_plan(job);
+  const double seconds = seconds_since(start);
+  Summary summary = run_passes(plan, &sink).summary;
+  summary.serial_seconds += seconds;
+  summary.busy_seconds += seconds;
+  return summary;
 }
 
 }  // namespace cleave

@@ -48,6 +48,8 @@ struct ReadJob {
   std::vector<Extent>* extents = nullptr;  ///< One for each input, or none to read them whole.
   /// Sees each input's layout, in order and before any record is read. It may throw.
   std::function<void(const Input&, const Layout&)> inspect;
+  /// May change the names in a layout, before the schema and other files are matched with them.
+  std::function<void(const Input&, Layout&)> rename;
 
   /// For tests, which must reach seams with little data. Zero leaves the choice to the reader.
   std::size_t chunk_bytes = 0;

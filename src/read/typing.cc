@@ -19,8 +19,7 @@ std::vector<Evidence> no_evidence(const Plan& plan) {
 Typing::Typing(const Plan& plan) : Typing(plan, no_evidence(plan)) {}
 
 Typing::Typing(const Plan& plan, std::vector<Evidence> gathered)
-    : evidence(std::move(gathered)),
-      verdicts(decide(plan.priors, evidence, plan.sources[0].shape->layout.dialect.delimiter)) {}
+    : evidence(std::move(gathered)), verdicts(decide(plan.priors, evidence, plan.delimiter)) {}
 
 bool Typing::reads_like(const Typing& other) const {
   return std::ranges::equal(verdicts, other.verdicts, [](const Verdict& a, const Verdict& b) {

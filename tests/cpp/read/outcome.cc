@@ -79,26 +79,32 @@ class ListLog final : public RecordLog {
 
 }  // namespace
 
-Outcome read_text(const std::string& text, Options options, const Cuts& cuts, bool keeps_rejects) {
+Outcome read_with(const std::function<Summary(const ReadJob&, Sink&)>& read,
+                  const std::vector<std::string>& texts, Options options, const Cuts& cuts,
+                  bool keeps_rejects) {
   Outcome outcome;
   RowSink sink(outcome);
   ListLog rejects(outcome.rejects);
   ListLog repairs(outcome.repairs);
   options.threads = cuts.threads;
+  ReadJob job{.options = options,
+              .rejects = keeps_rejects ? &rejects : nullptr,
+              .repairs = &repairs,
+              .chunk_bytes = cuts.chunk_bytes,
+              .strip_bytes = cuts.strip_bytes};
+  for (const std::string& text : texts) job.inputs.push_back(memory_input("text", text));
   try {
-    const Summary summary = read_into({.inputs = {memory_input("text", text)},
-                                       .options = options,
-                                       .rejects = keeps_rejects ? &rejects : nullptr,
-                                       .repairs = &repairs,
-                                       .chunk_bytes = cuts.chunk_bytes,
-                                       .strip_bytes = cuts.strip_bytes},
-                                      sink);
+    const Summary summary = read(job, sink);
     outcome.summary = summary.describe();
     outcome.passes = summary.passes;
   } catch (const Error& error) {
     return {.summary = error.what()};
   }
   return outcome;
+}
+
+Outcome read_text(const std::string& text, Options options, const Cuts& cuts, bool keeps_rejects) {
+  return read_with(read_into, {text}, std::move(options), cuts, keeps_rejects);
 }
 
 void expect_same(const Outcome& got, const Outcome& wanted) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,11 @@ struct Cuts {
 };
 
 Outcome read_text(const std::string& text, Options options, const Cuts& cuts = {},
+                  bool keeps_rejects = true);
+
+/// What `read` makes of several files.
+Outcome read_with(const std::function<Summary(const ReadJob&, Sink&)>& read,
+                  const std::vector<std::string>& texts, Options options, const Cuts& cuts = {},
                   bool keeps_rejects = true);
 
 void expect_same(const Outcome& got, const Outcome& wanted);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "column/evidence.h"
+#include "core/layout.h"
+#include "read/pass.h"
+
+namespace cleave {
+
+/// What a split of splits.h holds.
+struct SplitContent {
+  struct File {
+    std::size_t input = 0;  ///< Its place among the job's inputs.
+    std::string name;
+    std::string location;  ///< Finds it from any working directory.
+    std::uint64_t stored_size = 0;
+    std::string stamp;
+    std::size_t shape = 0;
+    std::uint64_t end = 0;  ///< Of the records of all splits.
+  };
+  struct FileShape {
+    Layout layout;
+    std::vector<std::size_t> places;
+  };
+
+  bool is_checked = false;
+  bool has_made_up_names = false;
+  std::string delimiter;
+  std::vector<std::string> all_names;
+  std::vector<Evidence> evidence;
+  std::vector<FileShape> shapes;
+  /// The first file of each shape is the one whose text sets up its front end. It may have no
+  /// stretch in this split.
+  std::vector<File> files;
+  /// At most one for each file. `source` is a place in `files`.
+  std::vector<Stretch> stretches;
+  Counts skipped;  ///< Lines around the records of the files that start in this split.
+};
+
+std::string pack_split(SplitContent content);
+
+/// Throws a usage error if `bytes` is not what this version's `pack_split` wrote.
+SplitContent unpack_split(std::string_view bytes);
+
+}  // namespace cleave

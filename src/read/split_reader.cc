@@ -1,0 +1,200 @@
+// `read_split` of splits.h.
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include "core/arrow_check.h"
+#include "core/simd.h"
+#include "core/strings.h"
+#include "read/split_format.h"
+#include "read/splits.h"
+
+namespace cleave {
+namespace {
+
+[[noreturn]] void refuse_changed(const std::string& name) {
+  throw Error(ErrorKind::kIo,
+              fmt::format("{} has changed since its reading was planned; start the read again",
+                          visible(name)),
+              {name});
+}
+
+/// A file that was found by its absolute path, under the name that it was planned with.
+class RenamedInput final : public Input {
+ public:
+  RenamedInput(std::string name, std::shared_ptr<Input> input)
+      : name_(std::move(name)), input_(std::move(input)) {}
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] std::string stamp() const override { return input_->stamp(); }
+  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override {
+    return input_->stored_size();
+  }
+  [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
+    return input_->open(options);
+  }
+
+ private:
+  std::string name_;
+  std::shared_ptr<Input> input_;
+};
+
+std::shared_ptr<Input> find_again(const SplitContent::File& file, const Inputs& given) {
+  const std::shared_ptr<Input> input =
+      given.empty() ? std::make_shared<RenamedInput>(file.name, find_inputs({&file.location, 1})[0])
+                    : given.at(file.input);
+  if (input->stored_size() != file.stored_size || input->stamp() != file.stamp) {
+    refuse_changed(file.name);
+  }
+  return input;
+}
+
+/// Hands some of the columns on to another sink.
+class SelectingSink final : public Sink {
+ public:
+  SelectingSink(Sink& sink, std::vector<int> columns) : sink_(sink), columns_(std::move(columns)) {}
+
+  [[nodiscard]] SinkNeeds needs() const override { return sink_.needs(); }
+  void finish() override { sink_.finish(); }
+
+  void start(const std::shared_ptr<arrow::Schema>& schema) override {
+    arrow::FieldVector fields;
+    for (const int column : columns_) fields.push_back(schema->fields().at(column));
+    sink_.start(arrow::schema(std::move(fields), schema->metadata()));
+  }
+
+  [[nodiscard]] std::unique_ptr<Part> new_part() override {
+    return std::make_unique<SelectingPart>(sink_.new_part(), columns_);
+  }
+
+ private:
+  class SelectingPart final : public Part {
+   public:
+    SelectingPart(std::unique_ptr<Part> part, const std::vector<int>& columns)
+        : part_(std::move(part)), columns_(columns) {}
+
+    void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+      part_->append(unwrap(batch->SelectColumns(columns_)));
+    }
+    void seal() override { part_->seal(); }
+    void commit() override { part_->commit(); }
+    void store() override { part_->store(); }
+
+   private:
+    std::unique_ptr<Part> part_;
+    const std::vector<int>& columns_;
+  };
+
+  Sink& sink_;
+  const std::vector<int> columns_;
+};
+
+/// `job.inputs` are the split's files.
+Plan restore_plan(const ReadJob& job, const SplitContent& split) {
+  Plan plan{.job = job,
+            .format = input_format(job.options),
+            .all_names = split.all_names,
+            .delimiter = split.delimiter,
+            .has_made_up_names = split.has_made_up_names};
+  std::vector<std::shared_ptr<Shape>> shapes;
+  for (const SplitContent::FileShape& shape : split.shapes) {
+    shapes.push_back(
+        std::make_shared<Shape>(Shape{.layout = shape.layout, .places = shape.places}));
+  }
+  for (std::size_t at = 0; at < split.files.size(); ++at) {
+    const SplitContent::File& file = split.files[at];
+    plan.sources.push_back({.input = job.inputs[at].get(),
+                            .shape = shapes.at(file.shape),
+                            .end = file.end,
+                            .stop = 0});
+  }
+  for (const Stretch& stretch : split.stretches) {
+    Source& source = plan.sources.at(stretch.source);
+    source.begin = stretch.begin;
+    source.stop = stretch.end;
+    source.first_line = stretch.first_line;
+  }
+  open_shapes(plan);
+  if (plan.priors.size() != split.evidence.size()) {
+    throw Error(ErrorKind::kUsage, "this split was planned with other options");
+  }
+  return plan;
+}
+
+template <typename Item>
+void keep_places(std::vector<Item>& items, const std::vector<int>& places) {
+  std::vector<Item> kept;
+  kept.reserve(places.size());
+  for (const int place : places) kept.push_back(items[place]);
+  items = std::move(kept);
+}
+
+/// Takes the columns that are not wanted out of the read, and renumbers `wanted` to match.
+void prune(Plan& plan, Typing& typing, std::vector<int>& wanted) {
+  const auto count = static_cast<int>(plan.columns.size());
+  std::vector<int> kept;
+  std::ranges::copy_if(wanted, std::back_inserter(kept), [&](int place) { return place < count; });
+  int next = 0;
+  // The provenance columns follow those that are kept.
+  const int dropped = count - static_cast<int>(kept.size());
+  for (int& place : wanted) place = place < count ? next++ : place - dropped;
+  keep_places(plan.priors, kept);
+  keep_places(plan.columns, kept);
+  keep_places(typing.evidence, kept);
+  keep_places(typing.verdicts, kept);
+  std::set<Shape*> shapes;
+  for (const Source& source : plan.sources) {
+    if (source.shape->front_end) shapes.insert(source.shape.get());
+  }
+  for (Shape* shape : shapes) keep_places(shape->fields, kept);
+}
+
+}  // namespace
+
+Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
+                  const std::optional<std::vector<int>>& columns) {
+  simd_target();
+  const SplitContent split = unpack_split(bytes);
+  ReadJob job = given;
+  job.inputs.clear();
+  job.options.limit.reset();
+  for (const auto& file : split.files) job.inputs.push_back(find_again(file, given.inputs));
+  Plan plan = restore_plan(job, split);
+  Typing typing(plan, split.evidence);
+  typing.is_final = true;
+  // There is nothing left to learn, so no value need be weighed.
+  for (Verdict& verdict : typing.verdicts) verdict.is_open = false;
+
+  std::optional<SelectingSink> selection;
+  if (columns) {
+    std::vector<int> wanted = *columns;
+    job.options.provenance = job.options.provenance && std::ranges::any_of(wanted, [&](int column) {
+                               return column >= std::ssize(plan.columns);
+                             });
+    const auto is_clean = [](const Stretch& stretch) { return stretch.counts.rejected == 0; };
+    if (split.is_checked && std::ranges::all_of(split.stretches, is_clean)) {
+      prune(plan, typing, wanted);
+    }
+    selection.emplace(sink, std::move(wanted));
+  }
+  const PassResult result = run_pass(plan, typing, {}, selection ? &*selection : &sink);
+
+  Counts counts = split.skipped;
+  for (const Stretch& planned : split.stretches) {
+    const Extent& read = result.extents[planned.source];
+    const bool is_as_planned = read.end == planned.end &&
+                               read.counts.loaded == planned.counts.loaded &&
+                               read.counts.rejected == planned.counts.rejected;
+    if (!result.types_held || (split.is_checked && !is_as_planned)) {
+      refuse_changed(split.files[planned.source].name);
+    }
+    counts += read.counts;
+  }
+  return counts;
+}
+
+}  // namespace cleave

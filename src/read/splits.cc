@@ -1,0 +1,195 @@
+// `plan_splits` of splits.h.
+#include "read/splits.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+#include <unordered_map>
+
+#include "core/simd.h"
+#include "core/strings.h"
+#include "io/local_file.h"
+#include "read/provenance.h"
+#include "read/split_format.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::uint64_t kOpeningCost = 16 << 10;  // As much text is read while a file is opened.
+constexpr std::uint64_t kUsualCompression = 4;
+constexpr std::uint64_t kSeamsPerSplit = 8;
+constexpr std::uint64_t kWidestSeamGap = 4 << 20;
+
+std::uint64_t text_bytes(const Plan& plan, const Stretch& stretch) {
+  if (stretch.end != kUnknownEnd) return stretch.end - stretch.begin;
+  return plan.sources[stretch.source].input->stored_size().value_or(0) * kUsualCompression;
+}
+
+Stretch whole_stretch(const Plan& plan, std::size_t number) {
+  const Source& source = plan.sources[number];
+  return {number, source.begin, source.end, source.first_line};
+}
+
+/// The size that makes the splits even, and their number a multiple of the parallelism.
+std::uint64_t even_size(const Plan& plan, const std::vector<Stretch>& stretches,
+                        const SplitGoal& goal) {
+  std::uint64_t total = 0;
+  for (const Stretch& stretch : stretches) total += text_bytes(plan, stretch);
+  total += (plan.sources.size() - 1) * kOpeningCost;
+  const std::uint64_t most = std::max<std::uint64_t>(goal.most_bytes, 1);
+  const std::uint64_t width = std::max(goal.parallelism, 1U);
+  const std::uint64_t count = (total / most / width + 1) * width;
+  return std::clamp(total / count + 1, std::min(goal.least_bytes, most), most);
+}
+
+/// Whether no value can change a reading, and no file has to be cut.
+bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uint64_t split_bytes) {
+  const auto is_fixed = [](const ColumnPrior& prior) {
+    return prior.declared && std::popcount(Evidence::start(prior).candidates) <= 1;
+  };
+  const auto stays_whole = [&](const Stretch& file) {
+    return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
+  };
+  return !plan.job.options.limit && plan.job.extents == nullptr &&
+         std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
+}
+
+/// The stretches of a pass with those of each stream joined, and an empty one for an empty file.
+std::vector<Stretch> cuttable_stretches(const Plan& plan, const std::vector<Stretch>& read) {
+  std::vector<Stretch> stretches;
+  auto next = read.begin();
+  for (std::size_t number = 0; number < plan.sources.size(); ++number) {
+    stretches.push_back(whole_stretch(plan, number));
+    stretches.back().end = stretches.back().begin;
+    for (; next != read.end() && next->source == number; ++next) {
+      Stretch& last = stretches.back();
+      if (plan.sources[number].is_seekable && last.end > last.begin) {
+        stretches.push_back(*next);
+        continue;
+      }
+      last.end = next->end;
+      last.counts += next->counts;
+    }
+  }
+  return stretches;
+}
+
+class SplitPacker {
+ public:
+  SplitPacker(const Plan& plan, const Typing& typing, bool is_checked)
+      : plan_(plan),
+        blank_{is_checked, plan.has_made_up_names, plan.delimiter, plan.all_names, typing.evidence},
+        split_(blank_) {
+    for (std::size_t number = 0; number < plan.sources.size(); ++number) {
+      first_users_.emplace(plan.sources[number].shape.get(), number);
+    }
+  }
+
+  std::vector<std::string> pack(const std::vector<Stretch>& stretches, std::uint64_t split_bytes) {
+    std::vector<std::string> splits;
+    // What one split takes too much, the next takes less.
+    std::uint64_t owed = 0;
+    for (const Stretch& stretch : stretches) {
+      const bool opens = stretch.begin == plan_.sources[stretch.source].begin && stretch.source > 0;
+      const std::uint64_t weight = text_bytes(plan_, stretch) + (opens ? kOpeningCost : 0);
+      if (!split_.stretches.empty() && owed + weight / 2 > split_bytes) {
+        splits.push_back(pack_split(std::exchange(split_, blank_)));
+        shapes_.clear();
+        owed = std::min(owed - std::min(owed, split_bytes), split_bytes / 2);
+      }
+      add(stretch);
+      owed += weight;
+    }
+    splits.push_back(pack_split(std::move(split_)));
+    return splits;
+  }
+
+ private:
+  void add(const Stretch& stretch) {
+    const Source& source = plan_.sources[stretch.source];
+    if (stretch.begin == source.begin) split_.skipped += source.skipped;
+    if (!split_.files.empty() && split_.files.back().input == stretch.source) {
+      split_.stretches.back().end = stretch.end;
+      split_.stretches.back().counts += stretch.counts;
+      return;
+    }
+    if (shapes_.emplace(source.shape.get(), split_.shapes.size()).second) {
+      split_.shapes.push_back({source.shape->layout, source.shape->places});
+      const std::size_t first_user = first_users_.at(source.shape.get());
+      if (first_user != stretch.source) add_file(first_user);
+    }
+    add_file(stretch.source);
+    split_.stretches.push_back(stretch);
+    split_.stretches.back().source = split_.files.size() - 1;
+  }
+
+  void add_file(std::size_t number) {
+    const Source& source = plan_.sources[number];
+    const Input& input = *source.input;
+    const bool is_local = dynamic_cast<const LocalInput*>(&input) != nullptr;
+    split_.files.push_back(
+        {number, input.name(),
+         is_local ? std::filesystem::absolute(input.name()).string() : input.name(),
+         input.stored_size().value_or(0), input.stamp(), shapes_.at(source.shape.get()),
+         source.end});
+  }
+
+  const Plan& plan_;
+  const SplitContent blank_;
+  std::unordered_map<const Shape*, std::size_t> first_users_;
+  SplitContent split_;
+  std::unordered_map<const Shape*, std::size_t> shapes_;  // Of `split_`.
+};
+
+void refuse_pipes(const Inputs& inputs) {
+  for (const auto& input : inputs) {
+    if (input->stored_size()) continue;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("{} can be read only once, so it cannot be shared among tasks; save it "
+                            "to a file first",
+                            visible(input->name())),
+                {input->name()});
+  }
+}
+
+}  // namespace
+
+SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
+  simd_target();
+  refuse_pipes(given.inputs);
+  ReadJob job = given;
+  const Plan plan = make_plan(job);
+  std::vector<Stretch> stretches;
+  for (std::size_t at = 0; at < plan.sources.size(); ++at) {
+    stretches.push_back(whole_stretch(plan, at));
+  }
+  std::uint64_t split_bytes = even_size(plan, stretches, goal);
+
+  SplitPlan result{.is_checked =
+                       goal.always_checks || !needs_no_pass(plan, stretches, split_bytes)};
+  Typing typing(plan);
+  if (result.is_checked) {
+    if (job.chunk_bytes == 0 && split_bytes < kSeamsPerSplit * kWidestSeamGap) {
+      job.chunk_bytes = split_bytes / kSeamsPerSplit + 1;
+    }
+    Settled settled = run_passes(plan, nullptr);
+    typing = std::move(settled.typing);
+    result.summary = std::move(settled.summary);
+    stretches = cuttable_stretches(plan, settled.result.stretches);
+    split_bytes = even_size(plan, stretches, goal);
+  } else {
+    result.summary = {.files = plan.sources.size(),
+                      .columns = plan.columns.size(),
+                      .assumptions = plan.assumptions,
+                      .notes = plan.notes};
+  }
+  result.schema = typing.schema(plan);
+  if (job.options.provenance) result.schema = with_provenance(*result.schema);
+  result.splits = SplitPacker(plan, typing, result.is_checked).pack(stretches, split_bytes);
+  return result;
+}
+
+}  // namespace cleave

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/reader.h"
+
+/// One read, divided among processes. The splits in order give exactly the types, rows, rejects,
+/// repairs and line numbers of `read_into`.
+namespace cleave {
+
+/// How to divide. Sizes are bytes of text. Small files share a split, and compressed or transcoded
+/// ones stay whole.
+struct SplitGoal {
+  std::uint64_t most_bytes = 128 << 20;
+  std::uint64_t least_bytes = 4 << 20;
+  unsigned parallelism = 1;    ///< Aim for a multiple of this many splits.
+  bool always_checks = false;  ///< Make the checking pass even if types and cuts do not need it.
+};
+
+struct SplitPlan {
+  std::shared_ptr<arrow::Schema> schema;
+  /// If not, no record was read: the summary has no counts, and bad records are yet to be met.
+  bool is_checked = false;
+  Summary summary;
+  /// At least one. Each is a few hundred bytes, not text, that hold all that planning learned.
+  std::vector<std::string> splits;
+};
+
+/// Reads the inputs once, without keeping values, to settle the types and find where records
+/// start. The logs get no records, but without `job.rejects` a bad record is an error here.
+/// `job.extents` and `job.inspect` work as in `read_into`.
+SplitPlan plan_splits(const ReadJob& job, const SplitGoal& goal);
+
+/// Reads one split into `sink`, from a single `Sink::start` up to but without `Sink::finish`.
+///
+/// `job` has the options and columns that were planned with. It has the same inputs, or none, and
+/// then the split finds its files. `columns` are the wanted places in the plan's schema, by default
+/// all; a record that is bad in another column is still bad. Throws if a file has changed.
+Counts read_split(const ReadJob& job, std::string_view split, Sink& sink,
+                  const std::optional<std::vector<int>>& columns = std::nullopt);
+
+}  // namespace cleave

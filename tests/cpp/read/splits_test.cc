@@ -1,0 +1,151 @@
+// The splits of a read, one after another, must give what the whole read gives.
+#include "read/splits.h"
+
+#include <arrow/record_batch.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "api/table_sink.h"
+#include "core/arrow_check.h"
+#include "core/strings.h"
+#include "read/generator.h"
+
+namespace cleave {
+namespace {
+
+/// Gathers several reads, and may keep only some columns of each.
+class JoiningSink final : public BatchSink {
+ public:
+  JoiningSink(Sink& sink, std::optional<std::vector<int>> columns)
+      : sink_(sink), columns_(std::move(columns)) {}
+
+  void start(const std::shared_ptr<arrow::Schema>& schema) override {
+    if (!columns_ && std::exchange(is_started_, true)) return;
+    sink_.start(select(unwrap(arrow::RecordBatch::MakeEmpty(schema)))->schema());
+  }
+
+  void take(std::shared_ptr<arrow::RecordBatch> batch) override {
+    const auto part = sink_.new_part();
+    part->append(select(batch));
+    part->commit();
+  }
+
+ private:
+  std::shared_ptr<arrow::RecordBatch> select(const std::shared_ptr<arrow::RecordBatch>& batch) {
+    return columns_ ? unwrap(batch->SelectColumns(*columns_)) : batch;
+  }
+
+  Sink& sink_;
+  std::optional<std::vector<int>> columns_;
+  bool is_started_ = false;
+};
+
+struct SplitReading {
+  SplitGoal goal;
+  std::optional<std::vector<int>> columns;
+  std::size_t splits = 0;
+  std::size_t unchecked_plans = 0;
+
+  Summary whole(const ReadJob& job, Sink& sink) const {
+    JoiningSink selected(sink, columns);
+    return read_into(job, columns ? selected : sink);
+  }
+
+  Summary in_splits(const ReadJob& job, Sink& sink) {
+    SplitPlan plan = plan_splits(job, goal);
+    JoiningSink joined(sink, std::nullopt);
+    Counts counts;
+    for (const std::string& split : plan.splits) counts += read_split(job, split, joined, columns);
+    if (plan.is_checked) {
+      EXPECT_EQ(counts.read(), plan.summary.counts.read());
+    }
+    splits += plan.splits.size();
+    unchecked_plans += plan.is_checked ? 0 : 1;
+    plan.summary.counts = counts;
+    return plan.summary;
+  }
+
+  void compare(const std::vector<std::string>& texts, const Options& options, const Cuts& cuts = {},
+               bool keeps_rejects = true) {
+    expect_same(
+        read_with(std::bind_front(&SplitReading::in_splits, this), texts, options, cuts,
+                  keeps_rejects),
+        read_with(std::bind_front(&SplitReading::whole, this), texts, options, {}, keeps_rejects));
+  }
+};
+
+TEST(Splits, GiveTheWholeRead) {
+  const char* more = std::getenv("CLEAVE_TEST_SEEDS");
+  const unsigned seeds = more == nullptr ? 200 : std::stoul(more);
+  SplitReading reading;
+  for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
+    Generator generator(seed);
+    std::vector<std::string> texts(generator.one_in(30) ? 70 : 1 + seed % 3);
+    for (std::string& text : texts) text = generator.one_in(12) ? "" : generator.file();
+    texts.back() = generator.file();
+    Options& options = generator.options;
+    options.all_text = generator.one_in(4);
+    if (generator.one_in(8)) options.limit = seed % 50;
+    if (generator.one_in(8)) options.skip_footer = 2;
+    if (generator.one_in(8)) options.in.encoding = "latin1";
+    reading.goal = {.most_bytes = generator.one_in(4) ? 100'000 : 1 + generator.cuts().chunk_bytes};
+    reading.columns = std::nullopt;
+    // A footer can take a whole file, and its columns with it.
+    if (generator.one_in(2) && !options.skip_footer)
+      reading.columns = seed % 2 == 0 ? std::vector{0} : std::vector{3, 1, 0};
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, visible(texts[0])));
+    reading.compare(texts, options, generator.one_in(2) ? generator.cuts() : Cuts(),
+                    !generator.one_in(8));
+  }
+  EXPECT_GT(reading.splits, 5 * seeds);
+  EXPECT_GT(reading.unchecked_plans, 0);
+}
+
+TEST(Splits, APrunedColumnStillSettlesAnother) {
+  SplitReading reading{.goal = {.most_bytes = 10}, .columns = std::vector{1}};
+  const std::string text = "a,b\n01/02/2024,03/04/2024\n25/02/2024,05/04/2024\n";
+  const auto got = read_with(std::bind_front(&SplitReading::in_splits, &reading), {text}, {});
+  EXPECT_EQ(got.rows, (std::vector<std::string>{"2024-04-03", "2024-04-05"}));
+  EXPECT_EQ(reading.splits, 2);
+}
+
+TEST(Splits, ServeEveryFormat) {
+  SplitReading reading{.goal = {.most_bytes = 12}};
+  std::string lines;
+  std::string frames;
+  for (int row = 0; row < 40; ++row) {
+    lines += row % 9 == 8 ? "?\n" : fmt::format("{:02} ab\n", row + 10);
+    frames += "\2ab\1c";
+  }
+  reading.compare({lines}, Options().set("regex", "(?P<n>\\d+) (?P<word>\\w+)"));
+  reading.compare({lines}, Options().set("widths", "3,2").set("header-rows", "0"));
+  reading.compare({frames}, Options()
+                                .set("from", "framed")
+                                .set("length-prefix", "u8")
+                                .set("schema", "a:string,b:binary"));
+  EXPECT_GT(reading.splits, 30);
+}
+
+TEST(Splits, FindTheirFilesAndNoticeAChange) {
+  const std::string path = testing::TempDir() + "splits[1].csv";
+  std::ofstream(path) << "a,b\n1,x\n2,y\n";
+  const SplitPlan plan = plan_splits({.inputs = find_inputs({&path, 1})}, {});
+  TableSink sink;
+  EXPECT_EQ(read_split({}, plan.splits.at(0), sink, std::vector<int>()).loaded, 2);
+  EXPECT_THROW(read_split({}, plan.splits[0].substr(0, 50), sink), Error);
+
+  const auto written = std::filesystem::last_write_time(path);
+  std::ofstream(path) << "a,b\n1,x\n3,y\n";
+  std::filesystem::last_write_time(path, written + std::chrono::seconds(1));
+  EXPECT_THROW(read_split({}, plan.splits[0], sink), Error);
+  std::ofstream(path) << "a,b\n1,x\nz,y\n";
+  std::filesystem::last_write_time(path, written);
+  EXPECT_THROW(read_split({}, plan.splits[0], sink), Error);
+  std::filesystem::remove(path);
+}
+
+}  // namespace
+}  // namespace cleave
