@@ -9,7 +9,9 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "scan/cells.h"
 
@@ -44,18 +46,28 @@ HWY_INLINE Flags less(Words a, Words b) {
   return hn::RebindMask(kWords, hn::Lt(as_signed(a), as_signed(b)));
 }
 
-HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
-  return hn::PromoteTo(kWords, hn::LoadU(hn::Rebind<std::uint32_t, WordTag>(), offsets));
-}
-
 HWY_INLINE Words load_sizes(const std::uint32_t* sizes) {
-  return hn::And(load_offsets(sizes), word(Cells::kLiteral - 1));
+  const auto marked = hn::LoadU(hn::Rebind<std::uint32_t, WordTag>(), sizes);
+  return hn::And(hn::PromoteTo(kWords, marked), word(Cells::kLiteral - 1));
 }
 
-/// The eight bytes at each offset.
-HWY_INLINE Words gather(const char* text, Words offsets) {
-  return hn::GatherOffset(kWords, reinterpret_cast<const std::uint64_t*>(text), as_signed(offsets));
-}
+/// Some words of text for each cell of a group, laid out for vector loads. Copying them one by one
+/// ahead of time is faster than the gather instructions of most CPUs.
+template <std::size_t kWordCount>
+class GroupText {
+ public:
+  HWY_INLINE void copy(std::size_t index, std::size_t cell, const char* from) {
+    std::memcpy(&words_[index][cell], from, sizeof(std::uint64_t));
+    asm("" ::: "memory");  // Keeps the compiler from turning the copies back into gathers.
+  }
+
+  [[nodiscard]] HWY_INLINE Words load(std::size_t index, std::size_t cell) const {
+    return hn::Load(kWords, &words_[index][cell]);
+  }
+
+ private:
+  alignas(64) std::array<std::array<std::uint64_t, Cells::kGroup>, kWordCount> words_;
+};
 
 /// Multiplies the low 32 bits of each lane.
 HWY_INLINE Words times(Words words, std::uint32_t factor) {

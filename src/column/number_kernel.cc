@@ -27,6 +27,17 @@ constexpr std::array<Number, 32> powers_of_ten() {
 constexpr auto kWholePowers = powers_of_ten<std::uint64_t, 19>();
 constexpr auto kExactPowers = powers_of_ten<double, 23>();
 
+/// The entries of `table` at `places`. `kIsShort` promises that only the first 16 matter.
+template <bool kIsShort, typename Tag>
+HWY_INLINE auto look_up(Tag tag, const std::array<hn::TFromD<Tag>, 32>& table, Words places) {
+  if constexpr (kIsShort && kCellsPerVector == 8) {
+    return hn::TwoTablesLookupLanes(tag, hn::LoadU(tag, table.data()), hn::LoadU(tag, &table[8]),
+                                    hn::IndicesFromVec(tag, as_signed(hn::And(places, word(15)))));
+  } else {
+    return hn::GatherIndex(tag, table.data(), as_signed(hn::And(places, word(31))));
+  }
+}
+
 /// Numbers taken apart: each is `digits` over ten to `scale`.
 struct Decimals {
   Words digits;
@@ -48,14 +59,14 @@ HWY_INLINE auto distances(std::size_t index) {
   return as_bytes(word(0x0102'0304'0506'0708 + 8 * index * kEachByte));
 }
 
-/// Loads each number against its end, so that equal places line up, and closes the gap of its mark.
+/// `head` is each number's first word of text, and `tail` its last words, from the end backwards,
+/// so that equal places line up. This closes the gap of the mark.
 ///   text      -12.75
 ///   loaded  ..-12.75
 ///   masked  00012.75
 ///   closed  00001275   scale 2
 template <std::size_t kWordCount, bool kHasMark>
-HWY_INLINE Decimals split(const char* text, Words begins, Words sizes, const NumberJob& job) {
-  const Words head = gather(text, begins);
+HWY_INLINE Decimals split(Words head, const Words* tail, Words sizes, const NumberJob& job) {
   const Flags negative = hn::Eq(hn::And(head, word(0xff)), word('-'));
   const Words length = hn::MaskedSubOr(sizes, negative, sizes, word(1));
   Flags valid = hn::And(less(word(0), length), less(sizes, word(8 * kWordCount + 1)));
@@ -69,12 +80,8 @@ HWY_INLINE Decimals split(const char* text, Words begins, Words sizes, const Num
   parts[kWordCount] = word(0);
   Words mark_distance = word(0);
   for (std::size_t at = 0; at < kWordCount; ++at) {
-    const Words loaded =
-        kWordCount == 1
-            ? hn::Shl(head, hn::And(hn::Sub(word(64), hn::ShiftLeft<3>(sizes)), word(63)))
-            : gather(text - 8 * (at + 1), hn::Add(begins, sizes));
     const auto digits = hn::IfThenElseZero(hn::Le(distances(at), spread(length)),
-                                           as_bytes(hn::Xor(loaded, word('0' * kEachByte))));
+                                           as_bytes(hn::Xor(tail[at], word('0' * kEachByte))));
     parts[at] = as_words(digits);
     if constexpr (kHasMark) {
       const auto marks = hn::Eq(digits, hn::Set(kBytes, job.mark == ',' ? ',' ^ '0' : '.' ^ '0'));
@@ -117,11 +124,11 @@ HWY_INLINE Words with_sign(Words magnitude, Flags negative) {
 
 HWY_INLINE Words to_scaled(Decimals& number, const NumberJob& job) {
   const Words missing = hn::Sub(word(job.scale), number.scale);
+  number.valid = hn::And(number.valid, less(missing, word(16)));
   const Words most_whole = word(std::min(job.precision, 18) - job.scale);
   number.valid = hn::AndNot(hn::Or(less(missing, word(0)), less(most_whole, number.whole_digits)),
                             number.valid);
-  const Words power =
-      hn::GatherIndex(kWords, kWholePowers.data(), as_signed(hn::And(missing, word(31))));
+  const Words power = look_up<true>(kWords, kWholePowers, missing);
   return with_sign(hn::Mul(number.digits, power), number.negative);
 }
 
@@ -162,8 +169,7 @@ HWY_INLINE Words to_double(Decimals& number, const NumberJob& job) {
   if constexpr (kHasExponent) places = as_words(hn::Abs(as_signed(places)));
   number.valid = hn::And(number.valid, less(places, word(23)));
   // Up to 15 digits and up to 10^22, both operands are exact and so the result is the nearest.
-  const Reals power =
-      hn::GatherIndex(kReals, kExactPowers.data(), as_signed(hn::And(places, word(31))));
+  const Reals power = look_up<(kWordCount < 3)>(kReals, kExactPowers, places);
   const Reals digits = hn::ConvertTo(kReals, as_signed(number.digits));
   Reals value = hn::Div(digits, power);
   const Flags grows = less(number.scale, word(0));
@@ -183,9 +189,9 @@ HWY_INLINE Words to_double(Decimals& number, const NumberJob& job) {
   return hn::Or(as_words(value), hn::IfThenElseZero(number.negative, word(1ULL << 63)));
 }
 
-/// Takes a final `e+05` or `E-12` off `sizes`, and returns its value.
-HWY_INLINE Words take_exponent(const char* text, Words begins, Words& sizes) {
-  const Words tail = hn::ShiftRight<32>(gather(text - 8, hn::Add(begins, sizes)));
+/// Takes a final `e+05` or `E-12` off `sizes` and the words of `ends`, and returns its value.
+HWY_INLINE Words take_exponent(std::array<Words, 4>& ends, Words& sizes) {
+  const Words tail = hn::ShiftRight<32>(ends[0]);
   const Words digits = hn::Xor(hn::ShiftRight<16>(tail), word(0x3030));
   const Words lead = hn::Or(hn::And(tail, word(0xffff)), word(0x20));
   const Flags down = hn::Eq(lead, word('e' | '-' << 8));
@@ -193,6 +199,10 @@ HWY_INLINE Words take_exponent(const char* text, Words begins, Words& sizes) {
       hn::And(hn::And(hn::Or(down, hn::Eq(lead, word('e' | '+' << 8))), less(word(4), sizes)),
               hn::Eq(excess(digits, word(0x0909)), word(0)));
   sizes = hn::MaskedSubOr(sizes, found, sizes, word(4));
+  for (std::size_t at = 0; at + 1 < ends.size(); ++at) {
+    const Words moved = hn::Or(hn::ShiftLeft<32>(ends[at]), hn::ShiftRight<32>(ends[at + 1]));
+    ends[at] = hn::IfThenElse(found, moved, ends[at]);
+  }
   return hn::IfThenElseZero(found, with_sign(join_pairs(digits), down));
 }
 
@@ -203,14 +213,27 @@ void convert(const Cells& cells, const NumberJob job, std::uint64_t* values, std
   const std::uint32_t* all_begins = cells.begins.data();
   const std::uint32_t* all_sizes = cells.sizes.data();
   const std::size_t count = cells.count;
+  // A single word is the head, moved. An exponent takes half a word more.
+  constexpr std::size_t kTailCount = kWordCount == 1 ? 0 : kWordCount + (kHasExponent ? 1 : 0);
+  GroupText<kTailCount + 1> words;
   for (std::size_t group = 0; group < count; group += Cells::kGroup) {
+    HWY_UNROLL(4)
+    for (std::size_t cell = 0; cell < Cells::kGroup; ++cell) {
+      const char* begin = text + all_begins[group + cell];
+      const char* end = begin + (all_sizes[group + cell] & ~Cells::kLiteral);
+      words.copy(kTailCount, cell, begin);
+      for (std::size_t at = 0; at < kTailCount; ++at) words.copy(at, cell, end - 8 * (at + 1));
+    }
     std::uint64_t converted = 0;
     const std::size_t end = std::min(count, group + Cells::kGroup);
     for (std::size_t row = group; row < end; row += kCellsPerVector) {
-      const Words begins = load_offsets(all_begins + row);
       Words sizes = load_sizes(all_sizes + row);
-      const Words exponent = kHasExponent ? take_exponent(text, begins, sizes) : word(0);
-      Decimals number = split<kWordCount, kKind != NumberJob::kLong>(text, begins, sizes, job);
+      const Words head = words.load(kTailCount, row - group);
+      std::array<Words, 4> tail;
+      tail[0] = hn::Shl(head, hn::And(hn::Sub(word(64), hn::ShiftLeft<3>(sizes)), word(63)));
+      for (std::size_t at = 0; at < kTailCount; ++at) tail[at] = words.load(at, row - group);
+      const Words exponent = kHasExponent ? take_exponent(tail, sizes) : word(0);
+      Decimals number = split<kWordCount, kKind != NumberJob::kLong>(head, tail.data(), sizes, job);
       Words value;
       if constexpr (kKind == NumberJob::kLong) {
         number.valid =

@@ -74,13 +74,20 @@ void convert(const Cells& cells, const TimeShape& shape, std::uint64_t* values,
   const std::uint32_t* all_sizes = cells.sizes.data();
   const Words size = word(shape.size);
   const bool is_west = shape.is_west;
+  GroupText<kWordCount> group;
 
   for (std::size_t row = 0, count = cells.count; row < count; row += kCellsPerVector) {
-    const Words begins = load_offsets(all_begins + row);
+    const std::size_t cell = row % Cells::kGroup;
+    HWY_UNROLL(4)
+    for (std::size_t ahead = 0; cell == 0 && ahead < Cells::kGroup; ++ahead) {
+      const char* start = text + all_begins[row + ahead];
+      for (std::size_t from = 0; from < kWordCount; ++from)
+        group.copy(from, ahead, start + 8 * from);
+    }
     Words strays = hn::Xor(load_sizes(all_sizes + row), size);
     std::array<Words, 3> digits{word(0), word(0), word(0)};
     for (std::size_t from = 0; from < kWordCount; ++from) {
-      const Words bytes = hn::Xor(gather(text + 8 * from, begins), patterns[from]);
+      const Words bytes = hn::Xor(group.load(from, cell), patterns[from]);
       strays = hn::Or(strays, excess(bytes, slacks[from]));
       for (std::size_t to = 0; to < kOutputs; ++to) {
         digits[to] = hn::Or(digits[to], hn::TableLookupBytesOr0(bytes, shuffles[from][to]));
@@ -102,7 +109,7 @@ void convert(const Cells& cells, const TimeShape& shape, std::uint64_t* values,
       value = hn::Add(hn::Mul(seconds, word(1'000'000)), micros);
     }
     hn::StoreU(hn::IfThenElse(valid, value, hn::LoadU(kWords, values + row)), kWords, values + row);
-    done[row / Cells::kGroup] |= hn::BitsFromMask(kWords, valid) << (row % Cells::kGroup);
+    done[row / Cells::kGroup] |= hn::BitsFromMask(kWords, valid) << cell;
   }
 }
 

@@ -1,6 +1,7 @@
 // Splits delimited text: by the SIMD index where records are regular, and otherwise by the
 // reference scanner and the repairs.
 #include <algorithm>
+#include <array>
 
 #include "core/strings.h"
 #include "read/delimited.h"
@@ -20,8 +21,9 @@ class DelimitedSplitter final : public Splitter {
         columns_(format.repairs.columns),
         mender_(format.reference, format.repairs) {
     for (const std::string& header : format.header_records) {
-      shortest_header_ = std::min(shortest_header_, header.size());
-      longest_header_ = std::max(longest_header_, header.size() + kByteOrderMark.size());
+      for (const std::string& spelled : {header, std::string(kByteOrderMark) + header}) {
+        header_sizes_[spelled[0] & 0xff] |= 1ULL << (spelled.size() % 64);
+      }
     }
   }
 
@@ -91,6 +93,10 @@ class DelimitedSplitter final : public Splitter {
     }
   }
 
+  [[nodiscard]] bool may_be_header(std::string_view record) const {
+    return (header_sizes_[record[0] & 0xff] >> (record.size() % 64) & 1) != 0;
+  }
+
   [[nodiscard]] bool is_header(std::string_view record) const {
     if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());
     return std::ranges::find(format_.header_records, record) != format_.header_records.end();
@@ -135,9 +141,7 @@ class DelimitedSplitter final : public Splitter {
 
       const std::string_view whole(text + begin, end - begin);
       if (surplus > most_surplus || whole.size() == (record_last - first) * gap) break;
-      if (whole.size() >= shortest_header_ && whole.size() <= longest_header_ && is_header(whole)) {
-        break;
-      }
+      if (may_be_header(whole) && is_header(whole)) break;
       if (needs_a_look && ((!dialect_.comment.empty() && whole.starts_with(dialect_.comment)) ||
                            (plan.rejoins && may_go_on(record)))) {
         break;
@@ -268,8 +272,7 @@ class DelimitedSplitter final : public Splitter {
   const Delimited& format_;
   const Dialect& dialect_;
   const std::size_t columns_;
-  std::size_t shortest_header_ = SIZE_MAX;
-  std::size_t longest_header_ = 0;
+  std::array<std::uint64_t, 256> header_sizes_{};  // By first byte, as bits, modulo 64.
   Mender mender_;
   Record record_;
 
