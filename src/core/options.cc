@@ -31,7 +31,7 @@ constexpr OptionSpec kSpecs[] = {
   {"Layout", "newlines", kChoice, "escape", "Read \\r, \\n and \\\\ as CR, LF and backslash.", FIELD(in.newlines)},
   {"Layout", "comment", kBytes, "S", "Skip lines that start with this.", FIELD(in.comment)},
   {"Layout", "encoding", kText, "E", "The input's encoding, such as gbk or latin1. Default: UTF-8, or what a byte order mark says.", FIELD(in.encoding)},
-  {"Layout", "regex", kText, "R", "Match each line with this RE2 pattern; named groups become columns.", FIELD(regex)},
+  {"Layout", "regex", kText, "R", "Match each line with this regular expression; named groups become columns.", FIELD(regex)},
   {"Layout", "widths", kText, "N,...", "Cut each line into columns of this many characters.", FIELD(widths)},
   {"Layout", "length-prefix", kChoice, "u8|u16le|u16be|u32le|u32be", "With --from framed: how each field's length is stored.", FIELD(length_prefix)},
 

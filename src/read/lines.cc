@@ -33,10 +33,6 @@ class LineFrontEnd final : public FrontEnd {
     return end + scanner.record_end_at(text, end);
   }
 
-  [[nodiscard]] bool splits_between_characters() const override {
-    return rules.cuts_between_characters;
-  }
-
   const ReferenceScanner scanner;
   const std::vector<std::string> header_records;
   const std::string encoding;
@@ -86,9 +82,9 @@ class LineSplitter final : public Splitter {
   void take(Strip& strip, Strip::Row row, bool is_valid) {
     const std::string_view line = strip.text.text().substr(row.begin, row.end - row.begin);
     if (is_comment(line, format_.scanner.dialect())) {
-      ++strip.skipped.requested_lines;
+      strip.skip(row.begin, &Counts::requested_lines);
     } else if (std::ranges::count(format_.header_records, line) > 0) {
-      ++strip.skipped.repeated_headers;
+      strip.skip(row.begin, &Counts::repeated_headers);
     } else if (is_valid || is_utf8(line)) {
       cut(strip, row, line);
     } else {
@@ -107,7 +103,7 @@ class LineSplitter final : public Splitter {
     } else if (outcome == Outcome::kMisfit) {
       if (!trim(line).empty()) return add_flaw(strip, row, cutter_->explain(line));
       if (!format_.rules.keeps_blank_lines) {
-        ++strip.skipped.empty_rows;
+        strip.skip(row.begin, &Counts::empty_rows);
         return;
       }
       std::ranges::fill(bounds, 0);

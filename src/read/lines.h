@@ -32,7 +32,6 @@ struct LineRules {
   std::size_t columns = 0;
   std::function<std::unique_ptr<LineCutter>()> new_cutter;
   bool keeps_blank_lines = false;
-  bool cuts_between_characters = true;
 };
 
 std::unique_ptr<FrontEnd> make_line_front_end(const FrontEndSetup& setup, LineRules rules);
