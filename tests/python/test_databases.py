@@ -137,9 +137,11 @@ class Mysql(Server):
 
 @pytest.fixture(params=[Postgres, Mysql])
 def server(request, servers):
-    with tempfile.TemporaryDirectory() as folder:
-        with request.param(servers, Path(folder)).running() as started:
-            yield started
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        request.param(servers, Path(folder)).running() as started,
+    ):
+        yield started
 
 
 def test_a_table_survives_the_trip(server, cli, tmp_path):

@@ -26,7 +26,16 @@ ROWS = pa.table(
 )
 TABLE = pa.concat_tables([ROWS] * 20_000).combine_chunks()
 POLARS_TYPES = pl.DataFrame(ROWS).schema
-SQL_TYPES = "BIGINT DOUBLE VARCHAR BOOLEAN DECIMAL(13,2) DATE TIMESTAMP TIMESTAMPTZ".split()
+SQL_TYPES = [
+    "BIGINT",
+    "DOUBLE",
+    "VARCHAR",
+    "BOOLEAN",
+    "DECIMAL(13,2)",
+    "DATE",
+    "TIMESTAMP",
+    "TIMESTAMPTZ",
+]
 COLUMNS = dict(zip(ROWS.column_names, SQL_TYPES, strict=True))
 
 

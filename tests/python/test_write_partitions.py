@@ -51,9 +51,12 @@ def test_several_columns_and_another_format(tmp_path):
 
 @pytest.mark.parametrize("values", [1, 300])
 def test_spilled_rows_keep_their_order_in_one_file_each(tmp_path, values):
-    numbers = range(200_000)
+    numbers = range(60_000)
     table = pa.table({"k": [n % values for n in numbers], "n": numbers})
     table = table.append_column("text", table["n"].cast(pa.string()).dictionary_encode())
+    for name, type in {"flag": pa.bool_(), "large": pa.large_string(), "small": pa.int32()}.items():
+        table = table.append_column(name, pa.array([n % 7 or None for n in numbers]).cast(type))
+    table = table.append_column("nested", [[[n] if n % 3 else None for n in numbers]])
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (200, limits[1]))
     try:
@@ -62,8 +65,8 @@ def test_spilled_rows_keep_their_order_in_one_file_each(tmp_path, values):
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert len(files_in(tmp_path)) == values
     for path in files_in(tmp_path):
-        own = list(numbers[int(path.parent.name[2:]) :: values])
-        assert pq.ParquetFile(path).read().to_pydict() == {"n": own, "text": list(map(str, own))}
+        own = table.take(list(numbers[int(path.parent.name[2:]) :: values])).drop_columns("k")
+        assert pq.ParquetFile(path).read().to_pydict() == own.to_pydict()
 
 
 @pytest.mark.parametrize(

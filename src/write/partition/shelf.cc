@@ -24,7 +24,7 @@
 namespace cleave::partition {
 namespace {
 
-constexpr std::uint64_t kSpilledPieceBytes = 1 << 20;
+constexpr std::int64_t kJoinedBytes = 512 << 10;
 
 std::shared_ptr<arrow::RecordBatch> concatenated(const arrow::RecordBatchVector& batches) {
   return batches.size() == 1 ? batches[0] : unwrap(arrow::ConcatenateRecordBatches(batches));
@@ -66,14 +66,14 @@ class Shelf::Reader final : public arrow::RecordBatchReader {
   [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return shelf_.schema_; }
 
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    *batch = next_ < pieces_.size() ? shelf_.fetch(pieces_[next_++]) : nullptr;
+    *batch = rest_.empty() ? nullptr : shelf_.take_batch(rest_);
     return arrow::Status::OK();
   }
 
  private:
   const Shelf& shelf_;
   const std::vector<Piece> pieces_;
-  std::size_t next_ = 0;
+  std::span<const Piece> rest_ = pieces_;
 };
 
 Shelf::Shelf(std::shared_ptr<arrow::Schema> schema, std::uint64_t memory, std::string neighbour)
@@ -82,10 +82,10 @@ Shelf::Shelf(std::shared_ptr<arrow::Schema> schema, std::uint64_t memory, std::s
 Shelf::Load* Shelf::add(SortedRows rows) {
   Load& load = loads_.back();
   load.pieces.resize(std::max(load.pieces.size(), rows.ends.size()));
-  const std::uint64_t row_bytes = rows.bytes / rows.batch->num_rows() + 1;
+  const auto row_bytes = static_cast<std::int64_t>(rows.bytes) / rows.batch->num_rows() + 1;
   std::uint32_t start = 0;
   for (std::size_t partition = 0; partition < rows.ends.size(); ++partition) {
-    const std::uint64_t count = rows.ends[partition] - start;
+    const std::int64_t count = rows.ends[partition] - start;
     if (count == 0) continue;
     load.pieces[partition].push_back({rows.batch.get(), start, count, count * row_bytes});
     load.bytes += sizeof(Piece);
@@ -105,35 +105,35 @@ void Shelf::spill(Load& load, unsigned threads) {
   load.batches.clear();
 }
 
-std::vector<Shelf::Piece> Shelf::write_out(std::span<const Piece> pieces) {
+std::vector<Piece> Shelf::write_out(std::span<const Piece> pieces) {
   arrow::ipc::IpcWriteOptions options;
   options.allow_64bit = true;
   std::vector<Piece> spilled;
   while (!pieces.empty()) {
-    arrow::RecordBatchVector slices;
-    for (std::uint64_t bytes = 0; !pieces.empty() && bytes < kSpilledPieceBytes;) {
-      slices.push_back(fetch(pieces.front()));
-      bytes += pieces.front().bytes;
-      pieces = pieces.subspan(1);
-    }
-    const auto batch = concatenated(slices);
+    const auto batch = take_batch(pieces);
     const auto message = unwrap(arrow::ipc::SerializeRecordBatch(*batch, options));
     const std::string_view bytes(*message);
-    const std::uint64_t offset = file_size_.fetch_add(bytes.size());
+    const std::int64_t offset = file_size_.fetch_add(message->size());
     write_fully(file_, offset, {&bytes, 1}, neighbour_);
-    spilled.push_back(
-        {nullptr, offset, static_cast<std::uint64_t>(batch->num_rows()), bytes.size()});
+    spilled.push_back({nullptr, offset, batch->num_rows(), message->size()});
   }
   return spilled;
 }
 
-std::shared_ptr<arrow::RecordBatch> Shelf::fetch(const Piece& piece) const {
-  if (piece.batch != nullptr) {
-    return piece.batch->Slice(static_cast<std::int64_t>(piece.start),
-                              static_cast<std::int64_t>(piece.rows));
+std::shared_ptr<arrow::RecordBatch> Shelf::take_batch(std::span<const Piece>& pieces) const {
+  std::size_t count = 1;
+  const bool is_spilled = pieces[0].batch == nullptr;
+  // The spilled pieces of a partition all come before those in memory.
+  for (std::int64_t bytes = pieces[0].bytes; !is_spilled && count < pieces.size(); ++count) {
+    bytes += pieces[count].bytes;
+    if (bytes > kJoinedBytes) break;
   }
-  std::shared_ptr<arrow::Buffer> message =
-      unwrap(arrow::AllocateBuffer(static_cast<std::int64_t>(piece.bytes)));
+  const std::span<const Piece> taken = std::exchange(pieces, pieces.subspan(count)).first(count);
+  return is_spilled ? read_back(taken[0]) : join_pieces(taken);
+}
+
+std::shared_ptr<arrow::RecordBatch> Shelf::read_back(const Piece& piece) const {
+  std::shared_ptr<arrow::Buffer> message = unwrap(arrow::AllocateBuffer(piece.bytes));
   const std::span<char> bytes(message->mutable_data_as<char>(), piece.bytes);
   for (std::size_t done = 0; done < bytes.size();) {
     done += file_.read_some(piece.start + done, bytes.subspan(done), neighbour_);
@@ -144,7 +144,7 @@ std::shared_ptr<arrow::RecordBatch> Shelf::fetch(const Piece& piece) const {
       arrow::ipc::ReadRecordBatch(schema_, &no_dictionaries, {.use_threads = false}, &in));
 }
 
-std::vector<Shelf::Piece> Shelf::pieces_of(std::uint32_t partition) const {
+std::vector<Piece> Shelf::pieces_of(std::uint32_t partition) const {
   std::vector<Piece> all;
   for (const Load& load : loads_) {
     if (partition >= load.pieces.size()) continue;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/descriptor.h"
+#include "write/partition/pieces.h"
 
 namespace cleave::partition {
 
@@ -29,14 +30,6 @@ SortedRows sort_rows(const arrow::RecordBatchVector& batches,
 /// one go. What exceeds the memory goes to a nameless file.
 class Shelf {
  public:
-  /// Consecutive rows of one partition.
-  struct Piece {
-    const arrow::RecordBatch* batch = nullptr;  ///< Null once spilled.
-    std::uint64_t start = 0;                    ///< A row of `batch`, or an offset in the file.
-    std::uint64_t rows = 0;
-    std::uint64_t bytes = 0;
-  };
-
   /// As many rows as fit in memory at once.
   struct Load {
     arrow::RecordBatchVector batches;
@@ -61,7 +54,10 @@ class Shelf {
   class Reader;
 
   [[nodiscard]] std::vector<Piece> pieces_of(std::uint32_t partition) const;
-  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> fetch(const Piece& piece) const;
+  /// Takes about a batch of rows off the front of `pieces`.
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> take_batch(
+      std::span<const Piece>& pieces) const;
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> read_back(const Piece& piece) const;
   [[nodiscard]] std::vector<Piece> write_out(std::span<const Piece> pieces);
 
   const std::shared_ptr<arrow::Schema> schema_;
@@ -69,7 +65,7 @@ class Shelf {
   const std::string neighbour_;
   std::deque<Load> loads_;
   Descriptor file_;
-  std::atomic<std::uint64_t> file_size_ = 0;
+  std::atomic<std::int64_t> file_size_ = 0;
 };
 
 }  // namespace cleave::partition
