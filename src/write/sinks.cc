@@ -57,6 +57,11 @@ Options with_format_of(const std::string& path, Options options) {
   const std::string lowered = lower_case(path);
   std::string_view name = lowered;
   while (name.ends_with('/')) name.remove_suffix(1);
+  for (const std::string_view other : {".bz2", ".xz", ".zip", ".7z", ".br", ".snappy"}) {
+    if (!name.ends_with(other)) continue;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("cleave does not write {} files; use .gz, .zst or .lz4", other));
+  }
   const Extension codec = take_extension(name, kCodecExtensions);
   const Extension format = take_extension(name, kFormatExtensions);
   if (options.to.empty()) options.to = format.meaning;

@@ -117,6 +117,6 @@ def test_default_csv_reads_back_without_options(tmp_path):
         }
     )
     twins = pa.table({"name": ["x", "name", "y"], "city": ["z", "city", None]})
-    for written in (table, twins):
+    for written in (table, twins, pa.table({"tags": ["x;y;z", "u;v;w"]})):
         cleave.write(written, tmp_path / "out.csv")
         assert cleave.read(tmp_path / "out.csv").equals(written)

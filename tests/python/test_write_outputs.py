@@ -30,6 +30,7 @@ def test_the_extension_names_the_format(tmp_path, name, start):
     [
         ("x.xlsx", 2, "use --to"),
         ("x.parquet.gz", 2, "--compression gzip"),
+        ("x.csv.bz2", 2, "does not write .bz2"),
         ("missing/x.csv", 1, "there is no folder 'missing'"),
         ("folder.csv", 1, "it is a folder"),
         ("loop.csv", 1, "symbolic links"),

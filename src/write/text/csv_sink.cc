@@ -57,7 +57,7 @@ class DelimitedFormat final : public RowFormat {
   DelimitedFormat(const arrow::Schema& schema, const Options& options)
       : all_(options.out.expanded()),
         style_(style_for(all_)),
-        guard_(options.out),
+        guard_(options.out, schema.num_fields()),
         guards_plain_values_(guard_.endangers_plain_values()),
         names_(schema.field_names()) {
     for (const auto& field : schema.fields()) is_plain_.push_back(is_plain(*field->type()));

@@ -30,7 +30,7 @@ bool contains_part(std::string_view text, std::string_view part) {
 
 }  // namespace
 
-FieldGuard::FieldGuard(const DialectOptions& options)
+FieldGuard::FieldGuard(const DialectOptions& options, std::size_t columns)
     : dialect_(options.over({})),
       delimiter_(dialect_.splits_on_space_runs() ? " " : dialect_.delimiter),
       record_end_(dialect_.record_end),
@@ -49,6 +49,7 @@ FieldGuard::FieldGuard(const DialectOptions& options)
   const bool escapes_quotes = options.escape && !dialect_.escape.empty() &&
                               !contains_part(dialect_.escape_letters, dialect_.quote);
   before_quote_ = escapes_quotes ? dialect_.escape : dialect_.quote;
+  if (columns == 1 && !dialect_.quote.empty()) lookalikes_ = ",;|\t";
   is_tangled_ = find_tangles();
   choose_special_bytes();
 }
@@ -68,6 +69,7 @@ void FieldGuard::choose_special_bytes() {
   const std::size_t leading = is_tangled_ ? std::string::npos : 1;
   special_.add_each(delimiter_.substr(0, leading) + record_end_.substr(0, leading));
   special_.add_each(dialect_.quote.substr(0, 1) + dialect_.escape + "\r\n");
+  special_.add_each(lookalikes_);
   if (dialect_.splits_on_space_runs()) special_.add('\t');
   for (const char letter : dialect_.escape_letters) {
     special_.add(control_byte_for(letter));
@@ -118,7 +120,8 @@ bool FieldGuard::needs_quotes(Cell cell, const Marks& marks, bool ends_record,
   for (std::size_t at = marks.next(cell.begin, end); at < end; at = marks.next(at + 1, end)) {
     const std::string_view rest(arena.data() + at, end - at);
     if (rest[0] == delimiter_[0] && delimiter_.size() == 1) return true;
-    if (rest.starts_with(dialect_.quote)) return true;
+    if (rest.starts_with(dialect_.quote) || contains_part(lookalikes_, rest.substr(0, 1)))
+      return true;
     const bool has_letter = letters_[static_cast<std::uint8_t>(rest[0])] != 0;
     if (is_tangled_ || (!has_letter && needs_protection(rest, ends_record))) return true;
   }

@@ -17,7 +17,7 @@ namespace cleave::spelling {
 /// Throws a data error for a value that the dialect cannot spell. Immutable.
 class FieldGuard {
  public:
-  explicit FieldGuard(const DialectOptions& options);
+  FieldGuard(const DialectOptions& options, std::size_t columns);
 
   /// Turns the values of one column into its fields. Their text lies at `from` or later.
   void protect(std::span<Cell> cells, std::size_t from, bool ends_record, Arena& arena) const;
@@ -56,7 +56,8 @@ class FieldGuard {
   std::string delimiter_;  // These two as they are written.
   std::string record_end_;
   std::string null_text_;
-  std::string before_quote_;  // What stands before a quote in a value: the escape, or a quote.
+  std::string before_quote_;     // What stands before a quote in a value: the escape, or a quote.
+  std::string_view lookalikes_;  // What a reader could take for the delimiter of a lone column.
   bool has_own_null_;
   bool empty_is_text_;
   bool breaks_at_cr_;
