@@ -1,4 +1,5 @@
 # Every library that cleave links, behind one target.
+list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})  # Ahead of the system's, also under pip.
 find_package(Threads REQUIRED)
 find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
