@@ -8,6 +8,8 @@
 namespace cleave::python {
 namespace {
 
+constexpr std::uint64_t kBriefBytes = 256 << 10;
+
 ReadJob job_from(nb::handle sources, nb::handle settings, Call& call) {
   Options options = options_from(settings);
   return {.inputs = inputs_from(sources, call),
@@ -15,11 +17,23 @@ ReadJob job_from(nb::handle sources, nb::handle settings, Call& call) {
           .control = &call.control};
 }
 
+/// Whether a read cannot block, and ends too soon to repay a thread that Ctrl-C could stop.
+bool is_brief(const ReadJob& job) {
+  std::uint64_t bytes = 0;
+  for (const auto& input : job.inputs) bytes += input->stored_size().value_or(kBriefBytes);
+  return bytes < kBriefBytes && job.options.rejects.empty() && job.options.repairs.empty();
+}
+
 nb::tuple read_sources(nb::handle sources, nb::handle settings) {
   Call call;
   ReadJob job = job_from(sources, settings, call);
   ReadResult result;
-  call.run([&] { result = read_job(std::move(job)); });
+  if (is_brief(job)) {
+    const nb::gil_scoped_release released;
+    result = read_job(std::move(job));
+  } else {
+    call.run([&] { result = read_job(std::move(job)); });
+  }
   return nb::make_tuple(to_stream(std::move(result.table)), to_dict(result.summary));
 }
 
