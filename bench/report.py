@@ -38,16 +38,21 @@ def markdown_table(heading: list[str], rows: list[list[str]]) -> str:
 
 
 def job_cells(row: Row, tools: list[str]) -> list[str]:
-    ratio, peer, ours = speed_up(row), rival(row), row["tools"].get("cleave")
-    cells = [row["job"], *(time_cell(row["tools"][t]) if t in row["tools"] else "" for t in tools)]
-    if not (ratio and peer):
-        return cells + [""] * 4
+    timings, ratio = row["tools"], speed_up(row)
 
     def megabytes(key: str) -> str:
-        return f"{ours[key] / 1e6:.3g} / {row['tools'][peer][key] / 1e6:.3g}" if ours[key] else ""
+        sizes = (timings.get(tool, {}).get(key) for tool in ("cleave", rival(row)))
+        return " / ".join(f"{size / 1e6:.4g}" for size in sizes if size)
 
-    serial = "" if ours["serial_share"] is None else f"{ours['serial_share']:.1%}"
-    return [*cells, f"{ratio:.2f}", megabytes("output_bytes"), megabytes("peak_bytes"), serial]
+    serial = timings.get("cleave", {}).get("serial_share")
+    return [
+        row["job"],
+        *(time_cell(timings[tool]) if tool in timings else "" for tool in tools),
+        f"{ratio:.2f}" if ratio else "",
+        megabytes("output_bytes"),
+        megabytes("peak_bytes"),
+        "" if serial is None else f"{serial:.1%}",
+    ]
 
 
 def markdown(results: Row) -> str:
