@@ -47,7 +47,7 @@ bool is_on_ext4(const Descriptor& file) {
 }
 
 /// An output that can be written at any offset. By itself it is /dev/null.
-class DiscardedOutput : public Output {
+class SeekableOutput : public Output {
  public:
   [[nodiscard]] bool seekable() const override { return true; }
   [[nodiscard]] std::uint64_t size() const override { return size_; }
@@ -64,7 +64,7 @@ class DiscardedOutput : public Output {
 };
 
 /// A file without a name until `finish`, so that not even a killed process leaves it behind.
-class FileOutput final : public DiscardedOutput {
+class FileOutput final : public SeekableOutput {
  public:
   FileOutput(std::string shown, std::string target, const struct stat* replaced)
       : shown_(std::move(shown)), target_(std::move(target)) {
@@ -102,7 +102,7 @@ class FileOutput final : public DiscardedOutput {
 
   void restart() override {
     if (size() > 0) require(ftruncate(file_.number(), 0) == 0);
-    DiscardedOutput::restart();
+    SeekableOutput::restart();
   }
 
   void finish() override {
@@ -240,7 +240,7 @@ std::unique_ptr<Output> open_output(const std::string& path, const Control* cont
   }
   if (S_ISDIR(status.st_mode)) fail_to_write(path, EISDIR);
   if (S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3)) {
-    return std::make_unique<DiscardedOutput>();
+    return std::make_unique<SeekableOutput>();
   }
   if (given || !S_ISREG(status.st_mode)) {
     const int descriptor =

@@ -61,12 +61,12 @@ class TextSink final : public Sink {
     void seal() override {
       sink_.last_part_size_ = text_.size();
       starts_like_mark_ = text_.view().starts_with(kByteOrderMark);
-      if (!failure_ && text_.size() > 0) sink_.packing_.pack(text_);
+      if (!failure_ && !text_.empty()) sink_.packing_.pack(text_);
     }
 
     void commit() override {
       if (failure_) std::rethrow_exception(failure_);
-      if (text_.size() == 0) return;
+      if (text_.empty()) return;
       sink_.begin(starts_like_mark_);
       placement_.claim(text_.view());
     }
