@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "core/dialect.h"
@@ -20,18 +21,20 @@ constexpr std::string_view kOpeners = "([{<";
 constexpr std::string_view kClosers = ")]}>";
 
 // Punctuation and symbols beyond ASCII. UTF-8 sorts as its code points do.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSymbolRanges{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kSymbolRanges{{
     {"¡", "¿"},
     {"×", "×"},
     {"÷", "÷"},
     {"‐", "⯿"},
-    {"、", "〿"},
+    {"\u3000", "〿"},
     {"！", "／"},
     {"：", "＠"},
     {"［", "｀"},
     {"｛", "･"},
+    {"🌀", "🫸"},
 }};
 constexpr std::string_view kSymbolsInValues =
+    "\u3000"
     "£¥€°±²³µºª©®™«»×‐–—‘’“”…‰℃№。（）「」《》【】！？：％";
 
 constexpr bool is_among(char c, std::string_view set) { return set.find(c) != std::string::npos; }
@@ -45,7 +48,7 @@ std::size_t symbol_size(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   if (lead < 0x80) return is_alphanumeric(text[0]) || is_among(text[0], "\"'\r\n") ? 0 : 1;
   if (lead < 0xC2) return 0;
-  const std::string_view character = text.substr(0, lead < 0xE0 ? 2 : 3);
+  const std::string_view character = text.substr(0, std::countl_one(lead));
   const bool is_symbol = std::ranges::any_of(kSymbolRanges, [&](const auto& range) {
     return range.first <= character && character <= range.second;
   });

@@ -29,7 +29,7 @@ bool is_one_value(std::string_view line) {
   if (line.find(' ') != std::string::npos) return false;
   const bool is_hex = line.find_first_not_of("0123456789abcdefABCDEF:.") == std::string::npos;
   const std::size_t colons = count_in(line, ":");
-  return line.find("://") < 8 || (is_hex && line.size() >= 3 * colons + (colons > 1 ? 1 : 0));
+  return line.find("://") < 8 || (is_hex && line.size() >= 3 * colons + 1);
 }
 
 // Whether the symbols at the edges of a long delimiter belong to the values instead: `$1,$2`.
@@ -70,7 +70,9 @@ bool common_symbol_convinces(const Trial& trial) {
            (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
            (trial.dialect.splits_on_space_runs() && body.typed_columns() > 0);
   }
-  return body.typed_columns() > 0 || table.size() >= 5;
+  const bool is_in_prose = trial.dialect.delimiter.find_first_of(" :") != std::string::npos ||
+                           trial.dialect.splits_on_space_runs();
+  return body.typed_columns() > 0 || table.size() >= (is_in_prose ? 5 : 3);
 }
 
 // Whether the sample is more plausibly a table with this delimiter than a single column.

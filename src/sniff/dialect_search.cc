@@ -77,7 +77,7 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
     const Rarity rarity = rarity_of(marker);
     const bool stands_out = rarity == Rarity::kRare || is_control(marker[0]) ||
                             (rarity == Rarity::kUsual && (marker.size() > 1 || is_one_line) &&
-                             marker.find_first_of(",\t") == std::string::npos);
+                             marker.find(',') == std::string::npos && !trim(marker).empty());
     if (!stands_out || ends.size() >= kMostMarkers) continue;
     if (first_line.ends_with(marker) && first_break < text.size() && !is_one_line) {
       ends.push_back(marker + (is_crlf ? "\r\n" : "\n"));
@@ -107,12 +107,17 @@ bool ends_records(const Trial& other, const Trial& by_lines) {
   const bool is_enough = !is_plain && by_lines.rows.size() <= 1 && other.width > 1 &&
                          other.agreeing > 2 * other.irregular();
   if (!(other.is_perfect() || is_enough) || other.rows.size() < (is_plain ? 3 : 2)) return false;
-  // A delimiter at the end of each line is just that. Reading it as part of the record end would
-  // join a damaged line to the next.
   const std::string marker = end.substr(0, end.find_first_of("\r\n"));
   const std::string& delimiter = other.dialect.delimiter;
-  return count_in(marker, delimiter) * delimiter.size() != marker.size() &&
-         delimiter.find(marker) == std::string::npos &&
+  // A padded delimiter loses its last blank at the end of a line: `1\t|\tx\t|`.
+  if (delimiter.starts_with(marker) && trim(delimiter) == trim(marker) && delimiter != marker) {
+    return other.rows.size() == by_lines.rows.size() && marker != trim(marker);
+  }
+  // A delimiter at the end of each line is just that. Reading it as part of the record end would
+  // join a damaged line to the next.
+  const std::string_view core = trim(marker);
+  return count_in(core, delimiter) * delimiter.size() != core.size() &&
+         delimiter.find(core) == std::string::npos &&
          (marker == end || closes_lines(marker, other, by_lines));
 }
 

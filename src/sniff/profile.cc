@@ -111,6 +111,18 @@ bool Profile::recurs(const Row& row, std::size_t column) const {
   return hits > (column == 0 ? 1 : 0);
 }
 
+// `user1` above `user2` and `user3`.
+bool Profile::starts_series(const Row& row, std::size_t column) const {
+  const auto stem = [](std::string_view text) {
+    return text.substr(0, text.find_last_not_of("0123456789") + 1);
+  };
+  const std::string_view own = row.cells[column].text;
+  return !rows_.empty() && std::ranges::all_of(rows_, [&](const Row* other) {
+    const std::string_view text = other->cells[column].text;
+    return is_digit(own.back()) && text != own && stem(text) != text && stem(text) == stem(own);
+  });
+}
+
 // Whether the row's numbers label columns: years in even steps above what are not years, or 0, 1,
 // 2... above what are not small integers.
 bool Profile::is_numbered(const Row& row) const {
@@ -158,6 +170,8 @@ Votes Profile::compare(const Row& row) const {
     } else if (is_measure_kind(own)) {
       const bool is_at_home = below.has_measures || below.holds_codes;
       votes.weak_data += is_at_home || below.kind == ValueKind::kNull ? 1 : 0;
+    } else if (starts_series(row, column)) {
+      ++votes.weak_data;
     } else if (below.holds_codes) {
       ++(is_code(text) ? votes.weak_data : votes.weak_header);
     }

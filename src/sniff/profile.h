@@ -56,6 +56,7 @@ class Profile {
 
   [[nodiscard]] Column describe(std::size_t column) const;
   [[nodiscard]] bool recurs(const Row& row, std::size_t column) const;
+  [[nodiscard]] bool starts_series(const Row& row, std::size_t column) const;
   [[nodiscard]] bool is_numbered(const Row& row) const;
 
   std::vector<const Row*> rows_;

@@ -35,7 +35,7 @@ std::string_view unmarked_utf16(std::string_view text) {
 
 // A line of dashes under a header, as database clients print it.
 bool is_rule(const Row& row, const Dialect& dialect) {
-  return row.text.find("---") != std::string::npos && row.filled == row.width &&
+  return row.text.find("---") != std::string::npos && 2 * row.filled >= row.width &&
          row.text.find_first_not_of("-+:| " + dialect.delimiter) == std::string::npos;
 }
 
@@ -184,6 +184,10 @@ class LayoutFinder {
       layout_.notes.push_back(
           fmt::format("Read '{}' as a record; if it belongs to the header, use --header-rows {}.",
                       visible(records[0].text, 40), top.header_rows + 1));
+    }
+    if (records[0].width == 1 && count_in(trim(records[0].text), "  ") > 0 &&
+        !hints_.given.delimiter) {
+      layout_.notes.emplace_back("Read each line whole; for aligned columns, use --widths.");
     }
     const std::string padded = layout_.dialect.delimiter + ' ';
     const bool is_padded = records[0].width > 3 && padded != "  " &&

@@ -361,8 +361,8 @@ class TopFinder {
     for (std::size_t index = end; index < limit; ++index) {
       const Row& row = rows_[index];
       if (!fits(row) || follows_gap(index) || !holds_only_names(row)) break;
-      const bool is_respelled = index == end &&
-          std::ranges::equal(row.cells, rows_[names].cells, {}, &Cell::text, &Cell::text);
+      const bool is_respelled = index == end && std::ranges::equal(row.cells, rows_[names].cells,
+                                                                   {}, &Cell::text, &Cell::text);
       if (row.text != rows_[names].text && (is_respelled || continues_header(index)))
         end = index + 1;
     }

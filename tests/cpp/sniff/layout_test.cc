@@ -97,6 +97,8 @@ TEST(Sniff, TellsDelimitersFromWhatValuesHold) {
        "<::> 3 @1"},
       {"1, I;\n2, L;\n3, I;\n", "<, > 2 @1"},
       {"id   weight  kind\n 1     0.23  oak\n12    10.5   elm\n", "<spaces> id/weight/kind @2"},
+      {"a:b\n1:2\n3:4\n", "<:> a/b @2"},
+      {"a$b$c\nx$y$z\np$q$r\n", "<$> a/b/c @2"},
       {"name age\nAnn 31\nBo 45\n", "< > name/age @2"},
       {"1 2\n3 4\n", "< > 2 @1"},
       {"a b c\n1,5 2,5 3,5\n4,5 5,5 6,5\n", "< > a/b/c @2"},
@@ -154,6 +156,8 @@ TEST(Sniff, FindsRecordEnds) {
        "<\\x1f> a/b @2 end=\\x1e"},
       {"a,b~" + repeated("1,x~", 40'000), "<,> a/b @2 end=~"},
       {"junk<EOL>a,b<EOL>1,x<EOL>2,y<EOL>", "<,> a/b @3 end=<EOL>", {{"skip", "1"}}},
+      {"1\t|\tx\t|\n2\t|\ty\t|\n", "<\\t|\\t> 2 @1 end=\\t|\\n"},
+      {"| a | b |\n|---|---|\n| 1 | x |\n| 2 | y |\n", "<|> column_1/a/b @3 trailing"},
       {"1,YQ==\n2,Yg==\n3,Yw==\n", "<,> 2 @1"},
       {"1|[OK]\n2|[OK]\n3|[OK]\n", "<|> 2 @1"},
       {"a|b|\n1|2|\n3\n4|5|\n", "<|> a/b @2 trailing"},
@@ -191,6 +195,8 @@ TEST(Sniff, TellsHeadersFromRecords) {
       {"Ann,Oslo\nBo,Rome\nCy,Oslo\n", "<,> 2 @1"},
       {"name,type\nid,int\nname,string\n", "<,> name/type @2"},
       {"Ann,ann@example.com\nBo,bo@example.com\n", "<,> 2 @1"},
+      {"user1,red\nuser2,blue\n", "<,> 2 @1"},
+      {"h1,h2\nv1,v2\n", "<,> h1/h2 @2"},
       {"CUST_1041,Ann\nCUST_1042,Bo\n", "<,> 2 @1"},
       {"\\N,Ann\n2,Bo\n3,Cy\n", "<,> 2 @1"},
       {"land,2019,2020\nFR,15,25\nDE,35,45\n", "<,> land/2019/2020 @2"},
@@ -319,7 +325,7 @@ TEST(Sniff, FindsAnyDelimiterInRandomTables) {
   const std::vector<std::string> delimiters{
       ",",   ";",   "\t",  "|",     "||",  "|||", "~|~",   "|+|",    "|~",    "^",     "~",  "::",
       ":::", "@@",  "#|#", "$$",    "^^^", "<|>", "[SEP]", "<PIPE>", "\1",    "\0\1"s, "，", "§",
-      "¦",   " | ", ", ",  "<<F>>", "{#}", "@#@", "^A",    "\x1f",   "_SEP_", "þ"};
+      "¦",   " | ", ", ",  "<<F>>", "{#}", "@#@", "^A",    "\x1f",   "_SEP_", "þ",     "🙂"};
   const std::vector<std::string> words{"Ann Lee", "a|b",  "Voss, Bo", "10:30", "x;y", "C++",
                                        "林晓",    "it's", "",         "a@b.c", "oak", "#4"};
   std::mt19937 random(3);
