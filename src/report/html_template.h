@@ -34,8 +34,11 @@ header p, header ul { margin: 6px 0 0; } header ul { padding-left: 18px; }
 .verdict { color: var(--tone); font-size: 18px; font-weight: 600; }
 .verdict::first-letter, .reason::first-letter { text-transform: uppercase; }
 .reason { white-space: pre-wrap; }
-.grid { display: grid; gap: 12px; grid-template-columns: repeat(auto-fit, minmax(280px, 1fr)); }
-dl.grid { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); margin-top: 12px; }
+.grid { display: grid; gap: 12px; grid-template-columns: repeat(3, 1fr); }
+dl.grid { grid-template-columns: repeat(6, 1fr); margin-top: 12px; }
+@media (max-width: 1000px) { dl.grid { grid-template-columns: repeat(3, 1fr); } }
+@media (max-width: 760px) { .grid { grid-template-columns: 1fr; }
+  dl.grid { grid-template-columns: 1fr 1fr; } }
 .grid > .card { padding: 12px 16px; }
 dt::first-letter { text-transform: uppercase; } dd small { display: block; }
 .figure { font-size: 22px; font-weight: 600; line-height: 1.3; }
