@@ -1,6 +1,7 @@
 """How each tool cleans, checks and partitions orders: two cleaning rules and three checks.
 
 Only cleave also hashes its input, profiles the columns, syncs the files and keeps a record.
+The peers check while or after they write, which is their fastest route.
 """
 
 import json
@@ -11,6 +12,7 @@ from routes import Unable, duckdb_query, polars_frame
 from task import Task
 
 BREAKS = r"[\r\n\t]+"
+STATES = ("shipped", "open", "returned", "cancelled")
 CLEANING = [{"type": "trim"}, {"type": "replace", "pattern": BREAKS, "replacement": " "}]
 
 
@@ -19,7 +21,7 @@ def checks_uniqueness(task: Task) -> bool:
 
 
 def write_contract(task: Task, source: str) -> str:
-    third: dict[str, Any] = {"expression": "status IN ('shipped', 'open', 'returned', 'cancelled')"}
+    third: dict[str, Any] = {"expression": f"status IN {STATES}"}
     contract = {
         "source_path": source,
         "schema": [
@@ -49,43 +51,40 @@ def by_cleave(task: Task, source: str) -> None:
 def by_polars(task: Task, source: str) -> None:
     import polars as pl
 
-    rows = (
-        polars_frame(task, source)
-        .with_columns(
-            pl.col("note").str.strip_chars().str.replace_all(BREAKS, " "),
-            dt=pl.col("created_at").dt.date(),
-        )
-        .collect(engine="streaming")
+    rows = polars_frame(task, source).with_columns(
+        pl.col("note").str.strip_chars().str.replace_all(BREAKS, " "),
+        dt=pl.col("created_at").dt.date(),
     )
-    passed = rows.select(
+    checks = rows.select(
         pl.col("customer_id").is_not_null().all(),
         pl.col("quantity").is_between(1, 50).all(),
         pl.col("order_id").n_unique() == pl.len()
         if checks_uniqueness(task)
-        else pl.col("status").is_in(["shipped", "open", "returned", "cancelled"]).all(),
+        else pl.col("status").is_in(STATES).all(),
     )
-    if not all(passed.row(0)):
+    folders = pl.PartitionBy(task.out, key="dt", include_key=False)
+    sink = rows.sink_parquet(folders, compression="snappy", mkdir=True, lazy=True)
+    if not all(pl.collect_all([checks, sink], engine="streaming")[0].row(0)):
         raise Unable("failed a check")
-    rows.write_parquet(task.out, partition_by="dt", compression="snappy")
 
 
 def by_duckdb(task: Task, source: str) -> None:
     import duckdb
 
-    third = "bool_and(status IN ('shipped', 'open', 'returned', 'cancelled'))"
+    is_unique = "count(DISTINCT order_id) = count(*)"
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         database.execute(
-            f"CREATE TABLE orders AS SELECT * REPLACE (regexp_replace(trim(note), '{BREAKS}', ' ',"
-            f" 'g') AS note), created_at::DATE AS dt FROM ({duckdb_query(task, source)})"
+            f"COPY (SELECT * REPLACE (regexp_replace(trim(note), '{BREAKS}', ' ', 'g') AS note),"
+            f" created_at::DATE AS dt FROM ({duckdb_query(task, source)}))"
+            f" TO '{task.out}' (FORMAT parquet, PARTITION_BY (dt))"
         )
         passed = database.execute(
             "SELECT bool_and(customer_id IS NOT NULL), bool_and(quantity BETWEEN 1 AND 50),"
-            f" {'count(DISTINCT order_id) = count(*)' if checks_uniqueness(task) else third}"
-            " FROM orders"
+            f" {is_unique if checks_uniqueness(task) else f'bool_and(status IN {STATES})'}"
+            f" FROM '{task.out}/*/*.parquet'"
         ).fetchall()
-        if not all(passed[0]):
-            raise Unable("failed a check")
-        database.execute(f"COPY orders TO '{task.out}' (FORMAT parquet, PARTITION_BY (dt))")
+    if not all(passed[0]):
+        raise Unable("failed a check")
 
 
 ROUTES = {"cleave": by_cleave, "polars": by_polars, "duckdb": by_duckdb}

@@ -210,9 +210,10 @@ def test_a_substituted_secret_is_written_nowhere(feed, tmp_path):
 
 @pytest.fixture
 def consul(servers, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        with socket.create_server(("127.0.0.1", 0)) as c:
-            http, server, serf = (listener.getsockname()[1] for listener in (a, b, c))
+    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+    http, server, serf = (listener.getsockname()[1] for listener in listeners)
+    for listener in listeners:
+        listener.close()
     ports = {
         "http": http,
         "server": server,
