@@ -110,12 +110,13 @@ class Vandal {
   }
 
   static std::optional<Edit> edit_time(Harm harm, std::string_view value, std::size_t start) {
-    static const RE2 year_first(
-        R"(^\s*((?:19|20)\d\d)(?:\D+|)([01]?\d)(?:\D+\d|[0-3]\d(?:$|\D|\d{6}$)))");
+    static const RE2 year_first(R"(^\s*((?:19|20)\d\d)\D+([01]?\d)\D+\d)");
+    static const RE2 compact(R"(((?:19|20)\d\d)([01]\d)[0-3]\d(?:\D?\d{6})?)");
     static const RE2 year_last(R"((\d\d?)\D+((?:19|20)\d\d))");
     std::string_view year;
     std::string_view small;
     if (!RE2::PartialMatch(value, year_first, &year, &small) &&
+        !RE2::FullMatch(value, compact, &year, &small) &&
         !(kind_of(value) == ValueKind::kTime &&
           RE2::PartialMatch(value, year_last, &small, &year))) {
       return std::nullopt;

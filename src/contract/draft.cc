@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 
@@ -52,6 +53,28 @@ void pin_layout(const Layout& layout, Options& options) {
   // Given as an option, an escape would lose the letters that were found to follow it.
   if (dialect.escape_letters.empty()) options.in.escape = dialect.escape;
   options.in.header_rows = layout.header_records.size();
+}
+
+// A later delivery may hold no value that tells the order of day and month, or the decimal mark.
+void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob job,
+                   Options& options) {
+  bool is_any = false;
+  for (const auto& [assumed, name, value] :
+       {std::array{"dates with the day first", "date-order", "dmy"},
+        {"dates with the month first", "date-order", "mdy"},
+        {"decimal commas", "decimal", ","}}) {
+    if (std::ranges::count(summary.assumptions, assumed) == 0) continue;
+    job.options.set(name, value);
+    is_any = true;
+  }
+  if (!is_any) return;
+  // Columns may differ in their spelling, and then no one option fits them all.
+  SchemaSink sink;
+  CountingLog rejects(nullptr, "");
+  job.rejects = &rejects;
+  if (read_into(job, sink).counts.loaded == summary.counts.loaded && sink.schema->Equals(schema)) {
+    options = job.options;
+  }
 }
 
 std::string format_section(Options options, const std::vector<OptionValue>& suggestions) {
@@ -124,11 +147,12 @@ std::string draft_contract(const std::string& location, Options options, Control
 
   SchemaSink sink;
   CountingLog rejects(nullptr, "");
-  const Summary summary = read_into(
-      {.inputs = inputs, .options = options, .rejects = &rejects, .control = control}, sink);
+  const ReadJob job{.inputs = inputs, .options = options, .rejects = &rejects, .control = control};
+  const Summary summary = read_into(job, sink);
   if (summary.columns == 0) {
     throw Error(ErrorKind::kData, fmt::format("{} is empty", visible(inputs.front()->name())));
   }
+  pin_spellings(summary, *sink.schema, job, options);
   options.limit.reset();
   pin_layout(report.layout, options);
 

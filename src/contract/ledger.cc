@@ -125,6 +125,8 @@ class Ledger {
       if (!may_be_known || is_untouched(candidate)) return;
       candidate.hashes = hash_prefixes(*candidate.delivery.input, sizes_, control_);
       std::tie(record.size, record.hash) = *candidate.hashes.rbegin();
+      std::erase_if(candidate.hashes,
+                    [&](const auto& prefix) { return !by_hash_.contains(prefix.second); });
     });
   }
 

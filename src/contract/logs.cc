@@ -1,19 +1,29 @@
 #include "contract/logs.h"
 
+#include "contract/stored_file.h"
+
 namespace cleave {
 namespace {
 
 constexpr std::size_t kMostRejectSamples = 20;
-
-SampleRow sample_of(const LoggedRecord& record) {
-  // Invalid bytes may never start a character, so the bytes are bounded too.
-  return {std::string(record.file), record.line, record.column, record.reason,
-          shortened(std::string_view(record.bytes).substr(0, 5 * kMostSampleCharacters))};
-}
+constexpr std::size_t kMostSampleBytes = 5 * kMostSampleCharacters;
 
 }  // namespace
 
-CountingLog::CountingLog(RecordLog* table, const std::string& path) {
+SampleRow CountingLog::sample_of(const LoggedRecord& record) const {
+  std::string text = record.bytes.substr(0, kMostSampleBytes);
+  if (!encoding_.empty()) {
+    try {
+      text = text_at(*memory_input("", text), {.encoding = encoding_}, 0, kMostSampleBytes);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The record starts like a compressed file; its bytes will do.
+    }
+  }
+  return {std::string(record.file), record.line, record.column, record.reason, shortened(text)};
+}
+
+CountingLog::CountingLog(RecordLog* table, const std::string& path, std::string encoding)
+    : encoding_(std::move(encoding)) {
   if (table != nullptr) logs_.push_back(table);
   if (path.empty()) return;
   file_ = std::make_unique<RecordLogFile>(open_output(path));

@@ -15,8 +15,8 @@ namespace cleave {
 /// Counts records by their faulty column, and passes them to the table and to a file.
 class CountingLog final : public RecordLog {
  public:
-  /// `table` may be null and `path` empty.
-  CountingLog(RecordLog* table, const std::string& path);
+  /// `table` may be null and `path` empty. Samples are decoded from `encoding`.
+  CountingLog(RecordLog* table, const std::string& path, std::string encoding = {});
 
   [[nodiscard]] bool can_restart() const override { return !file_ || file_->can_restart(); }
   void restart() override;
@@ -30,6 +30,9 @@ class CountingLog final : public RecordLog {
   std::function<void(const LoggedRecord&)> watcher;
 
  private:
+  [[nodiscard]] SampleRow sample_of(const LoggedRecord& record) const;
+
+  std::string encoding_;
   std::vector<RecordLog*> logs_;
   std::unique_ptr<RecordLogFile> file_;
   std::map<std::string, Failures> by_column_;

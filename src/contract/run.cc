@@ -67,7 +67,7 @@ class ContractRun {
   // Sets the status that the run should end in.
   void decide() {
     std::unique_ptr<RowPlan> plan = plan_ahead();
-    const Inputs inputs = inputs_for(contract_, job_);
+    Inputs inputs = inputs_for(contract_, job_);
     for (const std::string& output :
          {table_->path(), job_.report, contract_.reading.rejects, contract_.reading.repairs}) {
       refuse_to_replace_input(output, inputs);
@@ -76,6 +76,8 @@ class ContractRun {
       dry_state_ = table_->state();
     } else {
       load_ = table_->begin();
+      // The run that held the table may have loaded more of a growing file than was there before.
+      inputs = inputs_for(contract_, job_);
     }
     intake_ = find_new(contract_, inputs, table_->path(), state(), &control_);
     record_.notes = intake_.notes;
@@ -111,7 +113,8 @@ class ContractRun {
     storing.options = with_resources(storing.options, contract_.reading);
     CheckingSink sink(contract_, std::move(plan), load_ ? &load_->open_sink(storing) : nullptr,
                       &control_, watchers_.rows);
-    CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects);
+    CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects,
+                        contract_.reading.in.encoding);
     CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
     rejects.watcher = watchers_.reject;
     const std::vector<Extent> extents = read(sink, rejects, repairs);
@@ -167,9 +170,6 @@ class ContractRun {
     hashed.get();
     for (Delivery& delivery : intake_.deliveries) complete_hash(delivery, &control_);
     std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
-    if (summary.counts.guessed_lines > 0) {
-      record_.notes.push_back("skipped " + counted(summary.counts.guessed_lines, "title line"));
-    }
     return extents;
   }
 

@@ -39,7 +39,8 @@ std::string Secrets::substitute(std::string_view text, bool public_text) {
       }
       const std::string value = set == nullptr ? "" : set;
       out += value.empty() ? fallback : value;
-      if (public_text || value.size() < kShortestSecret) continue;
+      const bool is_in_url = out.find("://") != std::string::npos;
+      if ((public_text && !is_in_url) || value.size() < kShortestSecret) continue;
       for (const std::string& spelling : {value, visible(value)}) {
         values_.emplace_back(spelling, fmt::format("${{{}}}", name));
       }

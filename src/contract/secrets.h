@@ -13,7 +13,8 @@ struct RunRecord;
 class Secrets {
  public:
   /// Replaces `${NAME}` and `${NAME:-default}`; `$${` is `${`. Throws a usage error for a variable
-  /// that is not set. Values are hidden later unless they are `public_text`, as a path must be.
+  /// that is not set. Values are hidden later unless they are `public_text`, as a local path must
+  /// be.
   std::string substitute(std::string_view text, bool public_text = false);
 
   /// `text` with each value spelled as its `${NAME}` again.

@@ -111,7 +111,7 @@ std::string Catalog::rows_at(const std::string& path) {
       }
       for (const auto& [name, file] : state.files) files.push_back(table->path() + "/" + name);
       std::ranges::copy(find_inputs(files), std::back_inserter(inputs_));
-      return stored_rows(scans_, table->path(), files, state.shape);
+      return stored_rows(connection_, scans_, table->path(), files, state.shape);
     }
   }
   const Inputs inputs = find_inputs({&path, 1});
@@ -121,7 +121,7 @@ std::string Catalog::rows_at(const std::string& path) {
   }
   for (const std::string format : {"parquet", "orc"}) {
     if (all_end_in(files, {"." + format})) {
-      return stored_rows(scans_, root_of(path), files, {.format = format});
+      return stored_rows(connection_, scans_, root_of(path), files, {.format = format});
     }
   }
   if (all_end_in(files, {".arrow", ".feather"})) return "FROM " + scans_.add(arrow_relation(files));

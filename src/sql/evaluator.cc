@@ -220,7 +220,15 @@ std::string Evaluator::query_over(const std::string& rows) const {
   for (const Expression& rule : program_.checks)
     query += fmt::format(", {} IS NOT TRUE", rule.text);
   query += " FROM " + source;
-  return program_.filter ? query + " WHERE " + program_.filter->text : query;
+  if (program_.filter) query += " WHERE " + program_.filter->text;
+  // A subquery becomes a join, which may reorder the rows.
+  const auto has_subquery = [](std::string_view text) {
+    return text.find("(SELECT ") != text.npos;
+  };
+  const bool joins = std::ranges::any_of(layers_, has_subquery) ||
+                     std::ranges::any_of(program_.checks, has_subquery, &Expression::text) ||
+                     (program_.filter && has_subquery(program_.filter->text));
+  return joins ? query + " ORDER BY 1" : query;
 }
 
 Evaluated Evaluator::evaluate(const std::shared_ptr<arrow::RecordBatch>& batch) {
@@ -255,7 +263,7 @@ Evaluated Evaluator::assemble(std::shared_ptr<arrow::RecordBatch> batch,
   if (computed == nullptr) return {.rows = unwrap(arrow::RecordBatch::MakeEmpty(output_))};
   const auto& numbers = static_cast<const arrow::Int32Array&>(*computed->column(0));
   if (!std::is_sorted(numbers.raw_values(), numbers.raw_values() + numbers.length())) {
-    throw Error(ErrorKind::kUsage, "a subquery reorders the rows; write it as a plain expression");
+    throw Error(ErrorKind::kUsage, "an expression reorders the rows; write it without a subquery");
   }
   if (computed->num_rows() != batch->num_rows()) {
     batch = unwrap(arrow::compute::Take(batch, computed->column(0))).record_batch();

@@ -10,9 +10,8 @@
 
 namespace cleave::sql {
 
-/// The column that says which of several files a row is from, counting from 0, as in DuckDB's
-/// own readers.
-inline constexpr const char* kFileIndex = "file_index";
+/// The column that says which of several files a row is from, counting from 0.
+inline constexpr const char* kFileIndex = "_cleave_file";
 
 std::shared_ptr<Relation> table_relation(const arrow::Table& table);
 

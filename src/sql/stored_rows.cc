@@ -56,9 +56,39 @@ std::vector<PartitionColumn> partition_columns(const std::string& root,
   return columns;
 }
 
-std::string value_for_file(const PartitionColumn& column, const std::string& type) {
+std::string value_for_file(const PartitionColumn& column, const std::string& type,
+                           const std::string& file_index) {
   return fmt::format("CAST([{}] AS {}[])[{}::BIGINT + 1]", fmt::join(column.literals, ", "), type,
-                     kFileIndex);
+                     file_index);
+}
+
+struct FileScan {
+  std::string source;
+  std::string file_index;  // An expression for each row's file, from 0.
+  std::string stored_columns = "*";
+};
+
+FileScan scan_files(Connection& connection, Scans& scans, const std::vector<std::string>& paths,
+                    const TableShape& shape) {
+  if (paths.empty()) return {"(SELECT 1 WHERE false)"};
+  const std::string without_index = fmt::format("* EXCLUDE ({})", kFileIndex);
+  if (shape.format == "orc") return {scans.add(orc_relation(paths)), kFileIndex, without_index};
+  const std::string call =
+      fmt::format("read_parquet({}, hive_partitioning = false, union_by_name = {}",
+                  file_list(paths), shape.columns.empty());
+  if (connection.text_of(fmt::format("SELECT count(*)::VARCHAR FROM (DESCRIBE FROM {})) WHERE "
+                                     "lower(column_name) = 'file_index'",
+                                     call)) == "0") {
+    return {call + ")", "file_index"};
+  }
+  // A stored column hides DuckDB's own of that name, so the files are told by their paths.
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const std::string& path : paths)
+    names.push_back(literal(std::filesystem::absolute(path).string()));
+  return {fmt::format("{}, filename = '{}')", call, kFileIndex),
+          fmt::format("(list_position([{}], {}) - 1)", fmt::join(names, ", "), kFileIndex),
+          without_index};
 }
 
 }  // namespace
@@ -73,16 +103,18 @@ std::string file_list(const std::vector<std::string>& paths) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
-std::string stored_rows(Scans& scans, const std::string& root,
+std::string stored_rows(Connection& connection, Scans& scans, const std::string& root,
                         const std::vector<std::string>& paths, const TableShape& shape) {
   const std::vector<PartitionColumn> partitions = partition_columns(root, paths);
+  const FileScan scan = scan_files(connection, scans, paths, shape);
   const bool is_orc = shape.format == "orc";
   std::vector<std::string> items;
   for (const auto& [name, type] : shape.columns) {
     const auto partition = std::ranges::find(partitions, name, &PartitionColumn::name);
     std::string value = identifier(name);
     if (paths.empty()) value = "NULL::" + duckdb_type(type);
-    if (partition != partitions.end()) value = value_for_file(*partition, duckdb_type(type));
+    if (partition != partitions.end())
+      value = value_for_file(*partition, duckdb_type(type), scan.file_index);
     // ORC has one kind of timestamp, in nanoseconds.
     if (is_orc && type.starts_with("timestamp") && partition == partitions.end()) {
       value += "::TIMESTAMP";
@@ -91,16 +123,13 @@ std::string stored_rows(Scans& scans, const std::string& root,
     items.push_back(fmt::format("{} AS {}", value, identifier(name)));
   }
   if (shape.columns.empty()) {
-    items.push_back(is_orc ? fmt::format("* EXCLUDE ({})", kFileIndex) : "*");
+    items.push_back(scan.stored_columns);
     for (const PartitionColumn& column : partitions) {
-      items.push_back(value_for_file(column, "VARCHAR") + " AS " + identifier(column.name));
+      items.push_back(value_for_file(column, "VARCHAR", scan.file_index) + " AS " +
+                      identifier(column.name));
     }
   }
-  const std::string select = fmt::format("SELECT {}", fmt::join(items, ", "));
-  if (paths.empty()) return select + " WHERE false";
-  if (is_orc) return select + " FROM " + scans.add(orc_relation(paths));
-  return fmt::format("{} FROM read_parquet({}, hive_partitioning = false, union_by_name = {})",
-                     select, file_list(paths), shape.columns.empty());
+  return fmt::format("SELECT {} FROM {}", fmt::join(items, ", "), scan.source);
 }
 
 }  // namespace cleave::sql

@@ -13,7 +13,7 @@ std::string file_list(const std::vector<std::string>& paths);
 
 /// A query for the rows of Parquet or ORC files. Folders `column=value` below `root` add columns:
 /// of the types in `shape` if it lists them, and else as text.
-std::string stored_rows(Scans& scans, const std::string& root,
+std::string stored_rows(Connection& connection, Scans& scans, const std::string& root,
                         const std::vector<std::string>& paths, const TableShape& shape);
 
 }  // namespace cleave::sql

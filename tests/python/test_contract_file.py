@@ -282,3 +282,14 @@ def test_a_sniffed_contract_runs_as_it_is(cli, put, root, tmp_path, content, opt
         ds.dataset(at).to_table() for at in (record["table"], tmp_path / "same.parquet")
     )
     assert loaded.equals(converted)
+
+
+def test_a_sniffed_contract_keeps_the_spellings_that_it_saw(cli, put):
+    put("a.csv", "day;price\n31.01.2024;1,5\n")
+    put("feed.yaml", cli("sniff", "a.csv", "--contract").stdout)
+    record = json.loads(
+        cli("run", "feed.yaml", "-", "--json", stdin="day;price\n01.02.2024;1,250\n").stdout
+    )
+    assert (
+        cli("sql", f"FROM '{record['table']}'", "-o", "-").stdout == "day,price\n2024-02-01,1.25\n"
+    )

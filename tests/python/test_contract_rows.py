@@ -279,3 +279,16 @@ def test_a_drill_shows_what_each_rule_adds(feed, tmp_path):
     assert strict["damage"]["wrong_year"]["failed_check"] == 10
     assert sorted(path.name for path in tmp_path.iterdir()) == ["feed.yaml", "inbox"]
     assert json.dumps(strict) == json.dumps(feed.run(command="drill"))
+
+
+@pytest.mark.parametrize("rare", ["id % 997 = 0", "id IN (SELECT n * 997 FROM range(999) t(n))"])
+def test_a_filter_keeps_the_order_of_the_rows(feed, rare):
+    feed.deliver("a.csv", "".join(f"{at},x\n" for at in range(50_000)))
+    feed.run(filter=f"{rare} OR id // 5000 % 2 = 1", derive={"same": "id"})
+    kept = [at for at in range(50_000) if at % 997 == 0 or at // 5000 % 2]
+    assert feed.column("id") == feed.column("same") == kept
+
+
+def test_a_sample_of_a_reject_is_decoded(feed):
+    feed.put("inbox/a.csv", "id,name\n1,甲\nx,图书馆\n".encode("gbk"))
+    assert feed.run(status=3, format={"encoding": "gbk"})["rejects"][0]["text"] == "x,图书馆"

@@ -93,14 +93,16 @@ def test_many_rows_keep_their_order_and_values(put, memory):
 
 
 @pytest.mark.parametrize("format", ["parquet", "orc"])
-def test_a_table_is_read_with_its_partition_columns(feed, tmp_path, format):
+@pytest.mark.parametrize("key", ["id", "file_index"])
+def test_a_table_is_read_with_its_partition_columns(feed, tmp_path, format, key):
     names = ["a/b=c+d %41", "NULL", None, "007", "*"]
-    rows = [f"{at},{name or ''},2024-03-0{at + 1} 08:05:00\n" for at, name in enumerate(names)]
-    feed.deliver("a.csv", "".join(rows), "id,name,seen\n")
+    rows = [f"{at * 7},{name or ''},2024-03-0{at + 1} 08:05:00\n" for at, name in enumerate(names)]
+    feed.deliver("a.csv", "".join(rows), f"{key},name,seen\n")
+    feed.contract["schema"][0]["name"] = key
     feed.contract["schema"].append({"name": "seen", "type": "timestamp"})
     target = {"path": "table", "storage_format": format, "partition_by": ["dt", "name"]}
     feed.run(target=target, derive={"dt": "to_date(seen)"})
-    table = cleave.sql(f"FROM '{tmp_path}/table' ORDER BY id")
+    table = cleave.sql(f"FROM '{tmp_path}/table' ORDER BY 1")
     assert table.schema.types == [pa.int64(), pa.string(), pa.timestamp("us"), pa.date32()]
     assert (table["name"].to_pylist(), table["seen"][0].as_py()) == (names, MORNING)
     query = f"SELECT count(*) FROM '{tmp_path}/table' WHERE dt > '2024-03-03'"
@@ -137,3 +139,11 @@ def test_pythons_duckdb_works_beside_ours(order):
         "import duckdb; assert duckdb.sql('SELECT version()').fetchall()[0][0].startswith('v2')",
     ]
     subprocess.run([sys.executable, "-c", "\n".join(steps[at] for at in order * 2)], check=True)
+
+
+@pytest.mark.parametrize("partition_by", [[], ["name"]])
+def test_an_empty_table_has_its_columns(feed, tmp_path, partition_by):
+    feed.deliver("a.csv", "")
+    feed.run(target={"path": "table", "partition_by": partition_by})
+    table = cleave.sql(f"FROM '{tmp_path}/table'")
+    assert table.equals(pa.schema({"id": pa.int64(), "name": pa.string()}).empty_table())
