@@ -16,15 +16,27 @@ namespace {
 
 constexpr std::size_t kShownCharacters = 200;
 
+std::shared_ptr<arrow::Schema> schema_for_sink(const Plan& plan,
+                                               const std::shared_ptr<arrow::Schema>& schema) {
+  return plan.job.options.provenance ? with_provenance(*schema) : schema;
+}
+
+// What a sink needs can depend on the columns, so it is asked once it has them.
+SinkNeeds start_sink(Sink* sink, const Plan& plan, const Typing& typing) {
+  if (sink == nullptr) return {};
+  sink->start(schema_for_sink(plan, typing.schema(plan)));
+  return sink->needs();
+}
+
 class Pass {
  public:
   Pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink)
       : plan_(plan),
         sink_(sink),
-        budget_(make_budget(plan, sink == nullptr ? SinkNeeds() : sink->needs())),
+        budget_(make_budget(plan, start_sink(sink, plan, typing))),
         setup_{plan,  typing,          witnesses, typing.schema(plan), budget_.batch_bytes,
                false, !typing.is_final},
-        schema_(plan.job.options.provenance ? with_provenance(*setup_.schema) : setup_.schema),
+        schema_(schema_for_sink(plan, setup_.schema)),
         chunker_(plan, budget_.chunk_bytes, setup_.may_reopen),
         chunks_(budget_.window),
         readers_(budget_.threads),
@@ -37,7 +49,6 @@ class Pass {
   }
 
   PassResult run() {
-    if (sink_ != nullptr) sink_->start(schema_);
     const auto stage = [this](bool ordered, void (Pass::*step)(Chunk&, unsigned)) {
       return Stage{ordered, [=, this](std::uint64_t item, unsigned worker) {
                      (this->*step)(chunks_[item % chunks_.size()], worker);
