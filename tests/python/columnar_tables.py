@@ -133,7 +133,13 @@ def edges():
     )
 
 
+def same(got, want):
+    if pa.types.is_map(want.type) and not pa.types.is_map(got.type):  # Polars has lists of pairs.
+        want = want.cast(pa.list_(want.type.field(0).type))
+    return got.cast(want.type).equals(want)
+
+
 def differing(got, want):
     """The names of the columns that differ, which says more than two whole tables would."""
     assert got.column_names == want.column_names
-    return [n for n in want.column_names if not got[n].cast(want[n].type).equals(want[n])]
+    return [name for name in want.column_names if not same(got[name], want[name])]

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
-from columnar_tables import differing, edges, nested, shapes
 from pyarrow import orc
 
 import cleave
+from columnar_tables import differing, edges, nested, shapes
 
 
 @pytest.fixture
@@ -64,7 +64,9 @@ def test_edge_values(written):
 
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
 def test_times_on_both_sides_of_1970(written, unit):
-    ticks = [sign * (10**power + odd) for sign in (1, -1) for power in range(10) for odd in (-1, 0, 1)]
+    ticks = [
+        sign * (10**power + odd) for sign in (1, -1) for power in range(10) for odd in (-1, 0, 1)
+    ]
     table = pa.table({"at": pa.array(ticks, pa.timestamp(unit))})
     assert differing(orc.read_table(written(table)), table) == []
 
@@ -96,7 +98,11 @@ def test_the_file_is_no_larger_than_pyarrow_makes_it(written, tmp_path):
 
 def test_types_that_orc_lacks_keep_their_values(written):
     words = pa.array(["a", None, "a text too long to lie inside its view"])
-    columns = [words.cast(pa.large_string()), words.cast(pa.string_view()), words.dictionary_encode()]
+    columns = [
+        words.cast(pa.large_string()),
+        words.cast(pa.string_view()),
+        words.dictionary_encode(),
+    ]
     columns += [pa.array([2**bits - 1, None, 0], f"uint{bits}") for bits in (8, 16, 32, 64)]
     columns += [pa.array([-128, None, 127], type) for type in (pa.int8(), pa.int16())]
     columns += [

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from columnar_tables import differing, edges, nested, phrases, shapes, text
 
 import cleave
+from columnar_tables import differing, edges, nested, phrases, shapes, text
 
 
 def read_with_duckdb(path):
@@ -128,7 +128,8 @@ def test_nan_leaves_no_bounds_and_zero_covers_both_signs(written):
 
 
 @pytest.mark.parametrize(
-    "value", ["a" * 300, "x" + "é" * 300, "a" + "\U0010ffff" * 99, "b" + "\x7f" * 300, b"a" + b"\xff" * 300]
+    "value",
+    ["a" * 300, "x" + "é" * 300, "a" + "\U0010ffff" * 99, "b" + "\x7f" * 300, b"a" + b"\xff" * 300],
 )
 def test_long_bounds_are_cut_but_still_hold(written, value):
     found = chunks(written(pa.table({"v": [value]})))["v"].statistics

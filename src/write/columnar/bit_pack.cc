@@ -27,7 +27,8 @@ void pack_eights(const Unsigned* values, std::size_t eights, char* out) {
     }
 #pragma GCC unroll 8
     for (std::size_t word = 0; word < words.size(); ++word) {
-      store(out + 8 * word, kOrder == std::endian::big ? __builtin_bswap64(words[word]) : words[word]);
+      store(out + 8 * word,
+            kOrder == std::endian::big ? __builtin_bswap64(words[word]) : words[word]);
     }
   }
 }

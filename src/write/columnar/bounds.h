@@ -1,4 +1,5 @@
-// The least and the greatest value of a column, by which query engines skip what they need not read.
+// The least and the greatest value of a column, by which query engines skip what they need not
+// read.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +26,8 @@ class Bounds<Numbers<T>> {
       add(range_of<T>(values));
     } else {
       Range<T> range{values[0], values[0]};
-      for (const T value : values) range = {std::min(range.least, value), std::max(range.most, value)};
+      for (const T value : values)
+        range = {std::min(range.least, value), std::max(range.most, value)};
       add(range);
     }
   }

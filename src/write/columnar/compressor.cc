@@ -15,6 +15,7 @@ constexpr std::size_t kSnappyWindow = 64 << 10;
 constexpr std::size_t kSmallestSample = 2 << 10;
 constexpr std::size_t kBytesPerSampleByte = 32;
 constexpr double kTolerance = 1.025;
+constexpr double kMostLoss = 1.2;  // Against our own best, whatever others achieve.
 constexpr double kTraceOfGain = 0.99;
 
 }  // namespace
@@ -72,8 +73,8 @@ bool CompressionPlan::learn(Compressor& compressor, std::string_view ours,
 
   const double goal = kTolerance * share(customary, Effort::kFull);
   if (is_snappy) {
-    goal_ = goal;
     quick_ = share(ours, Effort::kQuick);
+    goal_ = std::min(goal, kMostLoss * quick_);
     // A sample shorter than the window misses most repeats, so any gain at all must be pursued.
     if (ours.size() < kSnappyWindow / 2 && quick_ < kTraceOfGain) goal_ = std::min(goal_, quick_);
     if (is_customary || std::min(quick_, 1.0) <= goal) return true;

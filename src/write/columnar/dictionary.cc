@@ -6,12 +6,15 @@
 #include <cmath>
 #include <type_traits>
 
+#include "write/columnar/numbers_kernel.h"
+
 namespace cleave::columnar {
 namespace {
 
 constexpr std::size_t kFirstSlice = 128;
 constexpr std::size_t kLargestSlice = 1024;
 constexpr std::size_t kMostCollisionsPerValue = 16;
+constexpr int kMostRangeMoves = 8;
 constexpr std::size_t kKeyBytes = 16;
 constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 constexpr std::uint64_t kOtherOddBits = 0xD6E8FEB86659FD93;
@@ -57,6 +60,12 @@ std::uint64_t hash_text(std::array<std::uint64_t, 2> words, const char* text, st
   return hash;
 }
 
+// Compares what follows the keys of two long texts.
+bool ends_alike(const char* a, const char* b, std::size_t length) {
+  if (length > 2 * kKeyBytes) return std::memcmp(a, b, length) == 0;
+  return std::memcmp(a + length - kKeyBytes, b + length - kKeyBytes, kKeyBytes) == 0;
+}
+
 double share_of_run_starts(const std::uint32_t* indices, std::size_t count) {
   std::uint32_t starts = 1;
   for (std::size_t at = 1; at < count; ++at) starts += indices[at] != indices[at - 1] ? 1 : 0;
@@ -65,13 +74,16 @@ double share_of_run_starts(const std::uint32_t* indices, std::size_t count) {
 
 }  // namespace
 
-// A mispredicted branch costs more than a cache miss, so small tables are kept very sparse.
+// Collisions cost mispredicted branches and size costs cache misses, so only small tables are very
+// sparse.
 template <typename Values>
 void Dictionary<Values>::make_room(std::size_t more) {
+  constexpr std::size_t kSmallTable = 1 << 14;
   const std::size_t count = entries_.size();
-  const std::size_t least = std::max(2 * (count + more), std::min<std::size_t>(8 * count, 1 << 16));
-  if (slots_.size() >= std::max(least, 3 * count)) return;
-  const std::size_t size = std::bit_ceil(std::max(least, 6 * count));
+  const std::size_t least =
+      std::max({count + count / 2 + 2 * more, 5 * count / 2, std::min(8 * count, kSmallTable)});
+  if (slots_.size() >= least) return;
+  const std::size_t size = std::bit_ceil(least);
   slots_.clear();
   std::uint32_t* const slots = slots_.extend(size);
   std::fill_n(slots, size, 0);
@@ -91,29 +103,35 @@ void Dictionary<Values>::make_room(std::size_t more) {
 }
 
 // Turns the slots in `indices` into indices. Most values lie in their first slot. Trying that for
-// 64 of them with no branch and no insertion lets the cache misses overlap.
+// 64 of them with no branch and no insertion, after asking for the memory, overlaps cache misses.
 template <typename Values>
-template <typename Equals, typename Add>
-void Dictionary<Values>::resolve(std::size_t count, std::uint32_t* indices, Equals equals, Add add) {
+template <typename Key, typename Equals, typename Add>
+void Dictionary<Values>::resolve(std::size_t count, std::uint32_t* indices, const Key* keys,
+                                 Equals equals, Add add) {
   std::uint32_t* const slots = slots_.data();
   const std::size_t mask = slots_.size() - 1;
+  const bool is_first = entries_.empty();
+  std::array<std::uint32_t, kLargestSlice> guesses;
+  for (std::size_t at = 0; at < count; ++at) {
+    guesses[at] = std::max(slots[indices[at]], 1U) - 1;
+    __builtin_prefetch(keys + guesses[at]);
+  }
   for (std::size_t first = 0; first < count; first += 64) {
     const std::size_t end = std::min(first + 64, count);
     std::uint64_t missed = ~std::uint64_t{0} >> (64 - (end - first));
-    if (!entries_.empty()) {
+    if (!is_first) {
       missed = 0;
       for (std::size_t at = end; at-- > first;) {
-        const std::uint32_t slot = indices[at];
-        const std::uint32_t index = std::max(slots[slot], 1U) - 1;
-        const bool is_found = equals(at, index);
-        indices[at] = __builtin_unpredictable(is_found) ? index : slot;
+        const bool is_found = equals(at, guesses[at]);
+        indices[at] = __builtin_unpredictable(is_found) ? guesses[at] : indices[at];
         missed = 2 * missed + (is_found ? 0 : 1);
       }
     }
     for (; missed != 0; missed &= missed - 1) {
       const std::size_t at = first + std::countr_zero(missed);
       std::size_t slot = indices[at];
-      for (; slots[slot] != 0 && !equals(at, slots[slot] - 1); slot = (slot + 1) & mask) ++collisions_;
+      for (; slots[slot] != 0 && !equals(at, slots[slot] - 1); slot = (slot + 1) & mask)
+        ++collisions_;
       if (slots[slot] == 0) {
         add(at);
         slots[slot] = entries_.size();
@@ -128,12 +146,15 @@ void Dictionary<Values>::look_up(const Values& values, std::size_t first, std::s
                                  std::uint32_t* indices) {
   const int shift = std::countl_zero(slots_.size()) + 1;
   const auto* const next = values.data() + first;
-  for (std::size_t at = 0; at < count; ++at) indices[at] = hash_number(next[at]) >> shift;
+  for (std::size_t at = 0; at < count; ++at) {
+    indices[at] = hash_number(next[at]) >> shift;
+    __builtin_prefetch(&slots_[indices[at]]);
+  }
   const auto* const entries = entries_.room(count) - entries_.size();
   const auto equals = [=](std::size_t at, std::uint32_t index) {
     return std::memcmp(next + at, entries + index, sizeof *next) == 0;
   };
-  resolve(count, indices, equals, [&](std::size_t at) { entries_.push(next[at]); });
+  resolve(count, indices, entries, equals, [&](std::size_t at) { entries_.push(next[at]); });
 }
 
 template <>
@@ -149,6 +170,7 @@ void Dictionary<Texts>::look_up(const Texts& values, std::size_t first, std::siz
     const auto words = key_words(text + offset, length);
     next[at] = {words[0], words[1], length, offset};
     indices[at] = hash_text(words, text + offset, length) >> shift;
+    __builtin_prefetch(&slots_[indices[at]]);
   }
   text_offset_ = offset;
 
@@ -161,15 +183,54 @@ void Dictionary<Texts>::look_up(const Texts& values, std::size_t first, std::siz
       return starts_alike;
     }
     return starts_alike &&
-           std::memcmp(text + a.offset, entries_.content().data() + b.offset, a.length) == 0;
+           ends_alike(text + a.offset, entries_.content().data() + b.offset, a.length);
   };
-  resolve(count, indices, equals, [&](std::size_t at) {
+  resolve(count, indices, keys, equals, [&](std::size_t at) {
     TextKey key = next[at];
     const std::string_view added(text + key.offset, key.length);
     key.offset = entries_.content().size();
     keys_.push(key);
     entries_.push(added);
   });
+}
+
+// While a column's integers lie close together, a table with a slot for each needs no hashing and
+// no comparing. Its slots only repeat what the hash table says, which still takes new values.
+template <typename Values>
+bool Dictionary<Values>::look_up_in_range(const Values& values, std::size_t first,
+                                          std::size_t count, std::uint32_t* indices) {
+  if constexpr (!std::is_same_v<Values, Numbers<std::int32_t>> &&
+                !std::is_same_v<Values, Numbers<std::int64_t>>) {
+    return false;
+  } else {
+    constexpr std::uint64_t kWidestRange = 1 << 14;
+    constexpr std::uint16_t kUnknown = UINT16_MAX;
+    const std::span next(values.data() + first, count);
+    const auto range = range_of(next);
+    const auto least = static_cast<std::uint64_t>(range.least);
+    const std::uint64_t spread = static_cast<std::uint64_t>(range.most) - least;
+    if (spread >= kWidestRange || entries_.size() + count >= kUnknown) return false;
+    if (least - range_start_ >= by_value_.size() ||
+        least + spread - range_start_ >= by_value_.size()) {
+      if (++range_moves_ > kMostRangeMoves) return false;
+      range_start_ = least - spread / 2 - 1;  // With a margin on both sides.
+      by_value_.clear();
+      std::fill_n(by_value_.extend(2 * spread + 3), 2 * spread + 3, kUnknown);
+    }
+    std::uint16_t* const table = by_value_.data();
+    const std::uint64_t start = range_start_;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < count; ++at) {
+      indices[at] = table[next[at] - start];
+      if (indices[at] != kUnknown) [[likely]] {
+        continue;
+      }
+      make_room(1);
+      look_up(values, first + at, 1, indices + at);
+      table[next[at] - start] = indices[at];
+    }
+    return true;
+  }
 }
 
 // A codec finds repeats too, and the values that repeat are the short ones, so a dictionary of most
@@ -195,8 +256,10 @@ bool Dictionary<Values>::encode(const Values& values, const DictionaryCosts& cos
     const std::size_t count =
         std::min(values.size() - done, std::clamp(values_ / 2, kFirstSlice, kLargestSlice));
     const std::size_t known = entries_.size();
-    make_room(count);
-    look_up(values, done, count, out + done);
+    if (!look_up_in_range(values, done, count, out + done)) {
+      make_room(count);
+      look_up(values, done, count, out + done);
+    }
     values_ += count;
     forecast_.observe(values_, entries_.size());
     const bool grew_fast = entries_.size() - known > count / 16;
@@ -205,6 +268,7 @@ bool Dictionary<Values>::encode(const Values& values, const DictionaryCosts& cos
       entries_.truncate(entries_before);
       slots_ = {};
       keys_ = {};
+      by_value_ = {};
       return false;
     }
     done += count;

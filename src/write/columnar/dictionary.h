@@ -40,13 +40,18 @@ class Dictionary {
  private:
   void make_room(std::size_t more);
   void look_up(const Values& values, std::size_t first, std::size_t count, std::uint32_t* indices);
-  template <typename Equals, typename Add>
-  void resolve(std::size_t count, std::uint32_t* indices, Equals equals, Add add);
+  bool look_up_in_range(const Values& values, std::size_t first, std::size_t count,
+                        std::uint32_t* indices);
+  template <typename Key, typename Equals, typename Add>
+  void resolve(std::size_t count, std::uint32_t* indices, const Key* keys, Equals equals, Add add);
   [[nodiscard]] bool pays(const DictionaryCosts& costs, double run_share) const;
 
   Values entries_;
   Buffer<TextKey> keys_;
-  Buffer<std::uint32_t> slots_;  // An entry's index plus one, or zero.
+  Buffer<std::uint32_t> slots_;     // An entry's index plus one, or zero.
+  Buffer<std::uint16_t> by_value_;  // The indices of the integers from `range_start_` on.
+  std::uint64_t range_start_ = 0;
+  int range_moves_ = 0;
   DistinctForecast forecast_;
   std::size_t values_ = 0;
   std::size_t collisions_ = 0;

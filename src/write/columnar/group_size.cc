@@ -1,15 +1,24 @@
 #include "write/columnar/group_size.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <algorithm>
 
+#include "write/columnar/values.h"
+
 namespace cleave::columnar {
 
-// A wide table gets larger groups, since each column of each group has its own dictionary and
-// its own entry in the footer.
-SinkNeeds needs_of(const Output& output, std::size_t columns) {
-  return {.part_bytes = std::clamp<std::size_t>(columns << 18, 32 << 20, 64 << 20),
+// Each column of each group has its own dictionary, which wants some 100,000 rows to pay for it. So
+// a wide table gets larger groups, above all one of text.
+SinkNeeds needs_of(const Output& output, const arrow::Schema& schema, std::size_t largest_part) {
+  const std::size_t columns = schema.num_fields();
+  const std::size_t texts = std::ranges::count_if(
+      schema.fields(), [](const auto& field) { return is_text(*field->type()); });
+  constexpr std::size_t kSmallestPart = 32 << 20;
+  constexpr std::size_t kStateOfAColumn = 24 << 10;  // Its page and dictionary take room too.
+  const std::size_t room = largest_part - std::min(largest_part, columns * kStateOfAColumn);
+  return {.part_bytes = std::max(std::min((columns + 2 * texts) << 19, room), kSmallestPart),
           .batch_bytes = std::clamp<std::size_t>(columns << 10, 512 << 10, 2 << 20),
           .can_restart = output.seekable()};
 }
@@ -17,7 +26,7 @@ SinkNeeds needs_of(const Output& output, std::size_t columns) {
 // Snappy and LZ4 look back only 64 KB, so they gain nothing from pages that outgrow the cache.
 std::size_t page_bytes_for(std::size_t columns, arrow::Compression::type codec) {
   const std::size_t largest = codec == arrow::Compression::ZSTD ? 1 << 20 : 128 << 10;
-  return std::clamp<std::size_t>(32 * largest / (columns + 1), 16 << 10, largest);
+  return std::clamp<std::size_t>(128 * largest / (columns + 1), 8 << 10, largest);
 }
 
 // Batches are usually of the size that was asked for. When they are smaller, as from many small

@@ -12,7 +12,7 @@
 
 namespace cleave::columnar {
 
-SinkNeeds needs_of(const Output& output, std::size_t columns);
+SinkNeeds needs_of(const Output& output, const arrow::Schema& schema, std::size_t largest_part);
 
 /// How many bytes of values a column gathers before it encodes them.
 std::size_t page_bytes_for(std::size_t columns, arrow::Compression::type codec);

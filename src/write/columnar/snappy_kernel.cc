@@ -152,10 +152,12 @@ HWY_INLINE void grow_repeats(std::string_view text, Repeats& repeats, std::size_
   for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
     const auto anchor = hn::LoadU(d, &repeats.starts[at]);
     const auto bits = hn::LoadU(d, &repeats.ends[at]);
-    const auto behind = hn::Min(hn::LeadingZeroCount(hn::ShiftLeft<kLookAhead>(bits)), hn::Set(d, kLookBack));
+    const auto behind =
+        hn::Min(hn::LeadingZeroCount(hn::ShiftLeft<kLookAhead>(bits)), hn::Set(d, kLookBack));
     const auto ahead = hn::TrailingZeroCount(hn::ShiftRight<kLookBack>(bits));
     const auto end = hn::Add(anchor, hn::Min(ahead, hn::Set(d, kLookAhead)));
-    const auto may_go_on = hn::IfThenElseZero(hn::Ge(ahead, hn::Set(d, kLookAhead)), hn::Set(d, kMayGoOn));
+    const auto may_go_on =
+        hn::IfThenElseZero(hn::Ge(ahead, hn::Set(d, kLookAhead)), hn::Set(d, kMayGoOn));
     hn::StoreU(hn::Sub(anchor, behind), d, &repeats.starts[at]);
     hn::StoreU(hn::Or(hn::Min(end, hn::Set(d, text.size())), may_go_on), d, &repeats.ends[at]);
   }
@@ -163,14 +165,17 @@ HWY_INLINE void grow_repeats(std::string_view text, Repeats& repeats, std::size_
   for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
     const auto start = hn::LoadU(d, &repeats.starts[at]);
     const auto end = hn::LoadU(d, &repeats.ends[at]);
-    const auto is_covered = hn::And(hn::Le(hn::LoadU(d, &repeats.starts[at + 1]), hn::Add(start, hn::Set(d, 1))),
-                                    hn::Gt(hn::LoadU(d, &repeats.ends[at + 1]), end));
-    const auto is_short = hn::Lt(hn::AndNot(hn::Set(d, kMayGoOn), end), hn::Add(start, hn::Set(d, kShortestCopy)));
+    const auto is_covered =
+        hn::And(hn::Le(hn::LoadU(d, &repeats.starts[at + 1]), hn::Add(start, hn::Set(d, 1))),
+                hn::Gt(hn::LoadU(d, &repeats.ends[at + 1]), end));
+    const auto is_short =
+        hn::Lt(hn::AndNot(hn::Set(d, kMayGoOn), end), hn::Add(start, hn::Set(d, kShortestCopy)));
     hn::StoreU(hn::IfThenZeroElse(hn::Or(is_covered, is_short), end), d, &repeats.ends[at]);
   }
 }
 
-HWY_INLINE std::uint32_t true_end(std::string_view text, std::uint32_t end, std::uint32_t distance) {
+HWY_INLINE std::uint32_t true_end(std::string_view text, std::uint32_t end,
+                                  std::uint32_t distance) {
   for (std::uint32_t more = 32; more == 32 && end < text.size(); end += more) {
     more = std::countr_zero(differences(text.data() + end, text.data() + end - distance));
   }
@@ -206,10 +211,13 @@ HWY_INLINE std::size_t plan_steps(const Repeats& repeats, std::size_t count, Ste
     const auto distance = hn::LoadU(d, &repeats.distances[at]);
     const auto length = hn::Sub(end, start);
     const auto literal = hn::Sub(start, resume);
-    const auto near = hn::Add(hn::And(hn::ShiftRight<3>(distance), all(0xE0)), all((2 << 24) - 16 + 1));
+    const auto near =
+        hn::Add(hn::And(hn::ShiftRight<3>(distance), all(0xE0)), all((2 << 24) - 16 + 1));
     const auto is_near = hn::And(hn::Lt(distance, all(2048)), hn::Lt(length, all(12)));
-    const auto tag = hn::Add(hn::ShiftLeft<2>(length), hn::IfThenElse(is_near, near, all((3 << 24) - 4 + 2)));
-    const auto is_long = hn::Or(hn::Gt(length, all(kLongestCopy)), hn::Gt(literal, all(kLongestShortLiteral)));
+    const auto tag =
+        hn::Add(hn::ShiftLeft<2>(length), hn::IfThenElse(is_near, near, all((3 << 24) - 4 + 2)));
+    const auto is_long =
+        hn::Or(hn::Gt(length, all(kLongestCopy)), hn::Gt(literal, all(kLongestShortLiteral)));
     const auto copy = hn::Or(hn::ShiftLeft<8>(distance), hn::IfThenZeroElse(is_long, tag));
     const auto keep = hn::And(hn::Ne(end, resume), hn::FirstN(d, count - at));
     hn::StoreU(hn::Compress(resume, keep), d, &steps.starts[kept]);
@@ -234,7 +242,8 @@ HWY_INLINE char* write_literal(char* out, std::string_view text) {
   return std::copy_n(text.data(), text.size(), write_literal_tag(out, text.size()));
 }
 
-HWY_NOINLINE char* write_long_step(char* out, const char* text, const Steps& steps, std::size_t at) {
+HWY_NOINLINE char* write_long_step(char* out, const char* text, const Steps& steps,
+                                   std::size_t at) {
   out = write_literal(out, {text + steps.starts[at], steps.literal_lengths[at]});
   const std::uint32_t end = steps.starts[at + 1];
   for (std::uint32_t start = steps.starts[at] + steps.literal_lengths[at]; start < end;
@@ -274,7 +283,8 @@ char* write_quick_snappy(char* out, std::string_view text) {
   anchors.positions[0] = anchors.hashes[0] = 0;
   std::uint32_t done = 0;
   for (std::uint32_t from = kLookBack; from + 4 < size; from = std::max(from + kStretch, done)) {
-    std::size_t count = pick_anchors(text.data(), from, std::min(from + kStretch, size - 4), anchors);
+    std::size_t count =
+        pick_anchors(text.data(), from, std::min(from + kStretch, size - 4), anchors);
     measure_distances(anchors, count, table.data(), table_bits);
     count = keep_repeats(anchors, count, repeats);
     grow_repeats(text, repeats, count);

@@ -55,7 +55,8 @@ Message Column::row_index() const {
       if (dictionary_size_ && stream.kind() > Stream::kData) break;  // Those are read whole.
       stream.add_position(group, positions);
     }
-    index.message(1, Message().numbers(kPositions, positions).message(kStatistics, of_groups_[group]));
+    index.message(1,
+                  Message().numbers(kPositions, positions).message(kStatistics, of_groups_[group]));
   }
   return index;
 }
@@ -131,7 +132,8 @@ class DecimalColumn final : public FlatColumn<Numbers<Int128>> {
     Bytes varints;
     char* out = varints.room(values_.size() * kLongestVarint);
     for (const Int128 value : values_) {
-      out = write_varint(out, static_cast<UInt128>(value) << 1 ^ static_cast<UInt128>(value >> 127));
+      out =
+          write_varint(out, static_cast<UInt128>(value) << 1 ^ static_cast<UInt128>(value >> 127));
     }
     varints.end_at(out);
     units_.put(varints.view());
@@ -208,11 +210,11 @@ class NestedColumn final : public Column {
 
   void append(Rows rows) override {
     presence_.append(rows);
-    arrow::internal::VisitSetBitRunsVoid(
-        rows.validity(), static_cast<std::int64_t>(rows.offset()),
-        static_cast<std::int64_t>(rows.count), [&](std::size_t first, std::size_t count) {
-          append_present({rows.array, rows.first + first, count});
-        });
+    arrow::internal::VisitSetBitRunsVoid(rows.validity(), static_cast<std::int64_t>(rows.offset()),
+                                         static_cast<std::int64_t>(rows.count),
+                                         [&](std::size_t first, std::size_t count) {
+                                           append_present({rows.array, rows.first + first, count});
+                                         });
   }
 
  private:

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::string_view kOrcMagic = "ORC";
 constexpr std::size_t kRowsPerGroup = 10'000;
+constexpr std::size_t kLargestStripe = 64 << 20;  // In bytes of input.
 
 /// Compressed bytes in the order of the file.
 class Section {
@@ -97,10 +98,12 @@ class Stripe final : public Part {
     std::vector<std::span<Stream>> streams;
     for (std::size_t id = 0; id < columns_.size(); ++id) {
       streams.push_back(columns_[id]->finish());
-      index_bytes_ += list(Stream::kRowIndex, id, section_.add(columns_[id]->row_index(), context_));
+      index_bytes_ +=
+          list(Stream::kRowIndex, id, section_.add(columns_[id]->row_index(), context_));
     }
     for (std::size_t id = 0; id < columns_.size(); ++id) {
-      for (Stream& stream : streams[id]) data_bytes_ += list(stream.kind(), id, section_.add(stream));
+      for (Stream& stream : streams[id])
+        data_bytes_ += list(stream.kind(), id, section_.add(stream));
       footer.message(kEncodings, columns_[id]->encoding());
       statistics_.push_back(columns_[id]->statistics());
       statistics_message_.message(1, statistics_.back().message(tail_.nodes[id]));
@@ -120,7 +123,8 @@ class Stripe final : public Part {
         .number(kFooterBytes, footer_bytes_)
         .number(kRows, context_.forecast.rows());
     tail_.stripe_statistics.message(1, statistics_message_);
-    for (std::size_t id = 0; id < statistics_.size(); ++id) tail_.statistics[id].add(statistics_[id]);
+    for (std::size_t id = 0; id < statistics_.size(); ++id)
+      tail_.statistics[id].add(statistics_[id]);
   }
 
   void store() override {
@@ -162,8 +166,17 @@ class Stripe final : public Part {
 
 Message file_footer(const Tail& tail, std::uint64_t content_bytes) {
   enum : std::uint8_t {
-    kHeaderBytes = 1, kContentBytes, kStripes, kTypes, kMetadata, kRows, kStatistics, kIndexStride,
-    kWriter, kCalendar = 11, kSoftware,
+    kHeaderBytes = 1,
+    kContentBytes,
+    kStripes,
+    kTypes,
+    kMetadata,
+    kRows,
+    kStatistics,
+    kIndexStride,
+    kWriter,
+    kCalendar = 11,
+    kSoftware,
   };
   constexpr int kUnregisteredWriter = INT32_MAX;
   constexpr int kProlepticGregorian = 2;
@@ -196,15 +209,16 @@ int compression_kind(arrow::Compression::type codec) {
 class OrcSink final : public Sink {
  public:
   OrcSink(std::unique_ptr<Output> output, const Options& options)
-      : output_(std::move(output)), codec_(codec_of(options)) {}
+      : output_(std::move(output)),
+        codec_(codec_of(options)),
+        needs_(needs_of(*output_, *arrow::schema({}), kLargestStripe)) {}
 
-  [[nodiscard]] SinkNeeds needs() const override {
-    return needs_of(*output_, tail_ ? tail_->nodes.size() : 0);
-  }
+  [[nodiscard]] SinkNeeds needs() const override { return needs_; }
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     output_->restart();
     tail_.emplace(*schema);
+    needs_ = needs_of(*output_, *schema, kLargestStripe);
   }
 
   std::unique_ptr<Part> new_part() override {
@@ -213,7 +227,12 @@ class OrcSink final : public Sink {
 
   void finish() override {
     enum : std::uint16_t {
-      kFooterBytes = 1, kCompression, kBlockBytes, kVersion, kMetadataBytes, kWriterVersion,
+      kFooterBytes = 1,
+      kCompression,
+      kBlockBytes,
+      kVersion,
+      kMetadataBytes,
+      kWriterVersion,
       kMagicField = 8000,
     };
     constexpr std::array<std::uint64_t, 2> kHive012{0, 12};
@@ -242,6 +261,7 @@ class OrcSink final : public Sink {
 
   std::unique_ptr<Output> output_;
   arrow::Compression::type codec_;
+  SinkNeeds needs_;
   std::optional<Tail> tail_;
 };
 

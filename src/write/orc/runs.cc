@@ -108,11 +108,13 @@ class RunWriter {
 
   bool put_if_sorted(Integers values) {
     const bool falls = values.back() < values.front();
-    if (!(falls ? std::ranges::is_sorted(values, std::greater()) : std::ranges::is_sorted(values))) {
+    if (!(falls ? std::ranges::is_sorted(values, std::greater())
+                : std::ranges::is_sorted(values))) {
       return false;
     }
     // The first step gives the direction, so it must not be zero.
-    const std::size_t flat = std::ranges::adjacent_find(values, std::not_equal_to()) - values.begin();
+    const std::size_t flat =
+        std::ranges::adjacent_find(values, std::not_equal_to()) - values.begin();
     if (flat + 3 > values.size()) return false;
     if (flat > 0) put_direct(values.first(flat), direct_width({values[0], values[0]}));
     values = values.subspan(flat);
@@ -136,8 +138,9 @@ class RunWriter {
   [[nodiscard]] Width width_without_outliers(std::size_t count, int spread) const {
     const std::size_t allowed = std::min(kMostPatches, count / 16);
     const auto wider_than = [&](int bits) {
-      return static_cast<std::size_t>(std::count_if(
-          &packed_[0], &packed_[0] + count, [&](std::uint64_t value) { return value >> bits != 0; }));
+      return static_cast<std::size_t>(
+          std::count_if(&packed_[0], &packed_[0] + count,
+                        [&](std::uint64_t value) { return value >> bits != 0; }));
     };
     if (spread < 4 || wider_than(spread - 2) > allowed) return Width(spread);
     std::array<std::uint16_t, 65> of_width{};

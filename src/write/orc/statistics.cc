@@ -90,7 +90,15 @@ void Statistics::add(const Statistics& other) {
 
 Message Statistics::message(const Node& node) const {
   enum : std::uint8_t {
-    kValues = 1, kIntegers, kDoubles, kStrings, kBuckets, kDecimals, kDates, kBinaries, kTimes,
+    kValues = 1,
+    kIntegers,
+    kDoubles,
+    kStrings,
+    kBuckets,
+    kDecimals,
+    kDates,
+    kBinaries,
+    kTimes,
     kHasNull,
   };
   Message out;

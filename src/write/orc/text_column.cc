@@ -90,7 +90,8 @@ class TextColumn final : public FlatColumn<Texts> {
     std::size_t next = 0;
     const auto replay_up_to = [&](std::size_t end) {
       for (Texts texts; next < end; texts.clear()) {
-        while (next < end && texts.bytes() < context_.page_bytes) texts.push(entries[indices_[next++]]);
+        while (next < end && texts.bytes() < context_.page_bytes)
+          texts.push(entries[indices_[next++]]);
         put_texts(texts, data_);
       }
     };

@@ -16,8 +16,8 @@ namespace {
 using TypePointer = std::shared_ptr<arrow::DataType>;
 
 TypePointer storable_decimal(const arrow::DecimalType& type) {
-  const bool fits = type.precision() <= arrow::Decimal128Type::kMaxPrecision &&
-                    type.scale() >= 0 && type.scale() <= type.precision();
+  const bool fits = type.precision() <= arrow::Decimal128Type::kMaxPrecision && type.scale() >= 0 &&
+                    type.scale() <= type.precision();
   return fits ? arrow::decimal128(type.precision(), type.scale()) : nullptr;
 }
 
@@ -60,15 +60,27 @@ TypePointer nearer_type(const TypePointer& type) {
 std::optional<TypeKind> kind_of(const arrow::DataType& type) {
   using enum TypeKind;
   using Id = arrow::Type;
-  static constexpr std::pair<Id::type, TypeKind> kKinds[] = {
-      {Id::BOOL, kBoolean},       {Id::INT8, kByte},           {Id::INT16, kShort},
-      {Id::INT32, kInt},          {Id::INT64, kLong},          {Id::FLOAT, kFloat},
-      {Id::DOUBLE, kDouble},      {Id::STRING, kString},       {Id::LARGE_STRING, kString},
-      {Id::STRING_VIEW, kString}, {Id::BINARY, kBinary},       {Id::LARGE_BINARY, kBinary},
-      {Id::BINARY_VIEW, kBinary}, {Id::DECIMAL128, kDecimal},  {Id::DATE32, kDate},
-      {Id::LIST, kList},          {Id::MAP, kMap},             {Id::STRUCT, kStruct}};
+  static constexpr std::pair<Id::type, TypeKind> kKinds[] = {{Id::BOOL, kBoolean},
+                                                             {Id::INT8, kByte},
+                                                             {Id::INT16, kShort},
+                                                             {Id::INT32, kInt},
+                                                             {Id::INT64, kLong},
+                                                             {Id::FLOAT, kFloat},
+                                                             {Id::DOUBLE, kDouble},
+                                                             {Id::STRING, kString},
+                                                             {Id::LARGE_STRING, kString},
+                                                             {Id::STRING_VIEW, kString},
+                                                             {Id::BINARY, kBinary},
+                                                             {Id::LARGE_BINARY, kBinary},
+                                                             {Id::BINARY_VIEW, kBinary},
+                                                             {Id::DECIMAL128, kDecimal},
+                                                             {Id::DATE32, kDate},
+                                                             {Id::LIST, kList},
+                                                             {Id::MAP, kMap},
+                                                             {Id::STRUCT, kStruct}};
   if (type.id() == Id::TIMESTAMP) {
-    return static_cast<const arrow::TimestampType&>(type).timezone().empty() ? kTimestamp : kInstant;
+    return static_cast<const arrow::TimestampType&>(type).timezone().empty() ? kTimestamp
+                                                                             : kInstant;
   }
   for (const auto& [id, kind] : kKinds) {
     if (id == type.id()) return kind;
@@ -77,7 +89,8 @@ std::optional<TypeKind> kind_of(const arrow::DataType& type) {
 }
 
 // Adds the node for `given` and those below it, and returns the type that they store.
-TypePointer add_nodes(const TypePointer& given, const arrow::Field* column, std::vector<Node>& nodes) {
+TypePointer add_nodes(const TypePointer& given, const arrow::Field* column,
+                      std::vector<Node>& nodes) {
   TypePointer type = nearer_type(given);
   const std::optional<TypeKind> kind = type ? kind_of(*type) : std::nullopt;
   if (!kind) {

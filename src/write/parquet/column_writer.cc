@@ -34,7 +34,8 @@ class TypedWriter final : public ColumnWriter {
       std::is_same_v<Value, std::int32_t> || std::is_same_v<Value, std::int64_t>;
 
  public:
-  TypedWriter(const arrow::Field& field, GroupContext& context) : field_(field), context_(context) {}
+  TypedWriter(const arrow::Field& field, GroupContext& context)
+      : field_(field), context_(context) {}
 
   void append(const arrow::ArrayData& array) override {
     const auto length = static_cast<std::size_t>(array.length);
@@ -79,7 +80,8 @@ class TypedWriter final : public ColumnWriter {
 
   [[nodiscard]] DictionaryCosts dictionary_costs() const {
     const auto count = static_cast<double>(values_.size());
-    const double width = kIsDecimal ? decimal_width() : static_cast<double>(values_.bytes()) / count;
+    const double width =
+        kIsDecimal ? decimal_width() : static_cast<double>(values_.bytes()) / count;
     double without = kUsualCompressedShare * width;
     if constexpr (kIsInteger) without = std::min(without, delta_bytes_per_value<Value>(values_));
     return {kUsualCompressedShare * width, without, count * expected_pages()};
@@ -130,16 +132,18 @@ class TypedWriter final : public ColumnWriter {
     const std::size_t count = std::max<std::size_t>(values_.size() * sample / values_.bytes(), 1);
     const auto encode = [&](Encoding::type encoding) {
       PageBody body;
-      body.head.append(levels.substr(0, levels.size() * count / values_.size()));
       put_values(body, values_, count, encoding);
       body.joined();
+      // These go last, since noise at the start can make Snappy skip over all the rest.
+      body.head.append(levels.substr(0, levels.size() * count / values_.size()));
       return std::move(body.head);
     };
     const Bytes plain = encode(Encoding::PLAIN);
     encoding_ = compact_encoding();
     if (encoding_ != Encoding::PLAIN) {
       const Bytes ours = encode(encoding_);
-      if (ours.size() < plain.size() && plan_.learn(context_.compressor, ours.view(), plain.view())) {
+      if (ours.size() < plain.size() &&
+          plan_.learn(context_.compressor, ours.view(), plain.view())) {
         return;
       }
     }
@@ -151,7 +155,8 @@ class TypedWriter final : public ColumnWriter {
                   Encoding::type encoding) const {
     if constexpr (kIsText) {
       const std::span lengths(values.lengths().data(), count);
-      if (encoding == Encoding::PLAIN) return put_plain(body.head, lengths, values.content().data());
+      if (encoding == Encoding::PLAIN)
+        return put_plain(body.head, lengths, values.content().data());
       if (encoding == Encoding::DELTA_BYTE_ARRAY) {
         return put_after_prefix(body.head, lengths, values.content().data(),
                                 static_cast<std::int32_t>(bounds_.shared_prefix()));
@@ -182,8 +187,8 @@ class TypedWriter final : public ColumnWriter {
     bounds_.add(entries);
     PageBody body;
     put_values(body, entries, entries.size(), Encoding::PLAIN);
-    const Effort effort =
-        CompressionPlan().next(context_.compressor, body.joined(), static_cast<double>(body.size()));
+    const Effort effort = CompressionPlan().next(context_.compressor, body.joined(),
+                                                 static_cast<double>(body.size()));
     chunk_.set_dictionary_page(body, entries.size(), context_.compressor, effort);
   }
 

@@ -16,12 +16,15 @@
 namespace cleave::columnar::parquet_format {
 namespace {
 
+constexpr std::size_t kLargestRowGroup = 108 << 20;  // In bytes of input.
+
 // The file names of `--provenance` are a dictionary only to save memory.
 std::shared_ptr<arrow::Schema> stored_schema(const arrow::Schema& schema) {
   arrow::FieldVector fields = schema.fields();
   for (auto& field : fields) {
     if (field->name() == kSourceFileColumn && field->type()->id() == arrow::Type::DICTIONARY) {
-      field = field->WithType(static_cast<const arrow::DictionaryType&>(*field->type()).value_type());
+      field =
+          field->WithType(static_cast<const arrow::DictionaryType&>(*field->type()).value_type());
     }
   }
   return arrow::schema(std::move(fields), schema.metadata());
@@ -119,17 +122,17 @@ class RowGroup final : public Part {
 class ParquetSink final : public Sink {
  public:
   ParquetSink(std::unique_ptr<Output> output, const Options& options) {
+    needs_ = needs_of(*output, *arrow::schema({}), kLargestRowGroup);
     file_.output = std::move(output);
     file_.codec = codec_of(options);
   }
 
-  [[nodiscard]] SinkNeeds needs() const override {
-    return needs_of(*file_.output, file_.schema ? file_.schema->num_fields() : 0);
-  }
+  [[nodiscard]] SinkNeeds needs() const override { return needs_; }
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     file_.output->restart();
     file_.schema = stored_schema(*schema);
+    needs_ = needs_of(*file_.output, *file_.schema, kLargestRowGroup);
     file_.footer.emplace(file_.schema, file_.codec);
     arrow::FieldVector for_arrow = file_.schema->fields();
     std::erase_if(for_arrow, [](const auto& field) { return has_column_writer(*field->type()); });
@@ -145,6 +148,7 @@ class ParquetSink final : public Sink {
   }
 
  private:
+  SinkNeeds needs_;
   File file_;
 };
 

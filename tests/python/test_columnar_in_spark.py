@@ -1,0 +1,105 @@
+"""Spark reads our Parquet and ORC with its default settings, in a zone that is not UTC."""
+
+import datetime as dt
+import time
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from pyspark.sql import SparkSession
+
+import cleave
+from columnar_tables import differing, edges, nested, shapes
+
+LAST_SECOND_OF_1969 = 5  # Its row in `edges`.
+ZONE = "America/Phoenix"  # No summer time, which would leave some zoneless times with no instant.
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", ZONE)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.chdir(tmp_path_factory.mktemp("spark"))
+        time.tzset()
+        session = (
+            SparkSession.builder.master("local[1]")
+            .config("spark.ui.enabled", "false")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+            .getOrCreate()
+        )
+        yield session
+        session.stop()
+    time.tzset()
+
+
+@pytest.fixture(params=["parquet", "orc"])
+def load(request, spark, tmp_path):
+    """Writes a table, and opens it in Spark with its zoneless times as the clock showed them."""
+
+    def write_and_open(table, **options):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.{request.param}"
+        cleave.write(table, path, **options)
+        frame = spark.read.format(request.param).load(str(path))
+        zoneless = [field.name for field in table.schema if field.type == pa.timestamp("us")]
+        return frame.withColumns({name: frame[name].cast("timestamp_ntz") for name in zoneless})
+
+    return write_and_open
+
+
+def test_every_shape(load):
+    table = shapes().drop_columns([name for name in shapes().column_names if "moment" in name])
+    assert differing(load(table).toArrow(), table) == []
+
+
+def test_nested_types_in_every_codec(load):
+    for codec in ["none", "zstd", "gzip", "lz4"]:
+        assert differing(load(nested(), compression=codec).toArrow(), nested()) == []
+
+
+def test_edge_values(load, request):
+    table = edges().filter(pc.field("row") != LAST_SECOND_OF_1969)
+    if "orc" in request.node.name:  # Spark passes ORC's times through Java's old calendar.
+        table = table.filter(pc.field("day") != dt.date(1582, 10, 10))
+        modern = pc.greater_equal(pc.year(table["day"]), 1900)
+        table = table.set_column(2, "zoned", pc.if_else(modern, table["zoned"], None))
+    assert differing(load(table).toArrow(), table) == []
+
+
+def test_the_last_second_of_1969_is_never_misread(load, request):
+    table = edges().slice(LAST_SECOND_OF_1969, 1)
+    if "orc" in request.node.name:  # No bytes spell it for ORC's Java reader.
+        with pytest.raises(Exception, match="nanos"):
+            load(table).toArrow()
+    else:
+        assert differing(load(table).toArrow(), table) == []
+
+
+def test_filters_skip_to_the_right_rows(load):
+    names = [
+        "counter",
+        "flag",
+        "price",
+        "money",
+        "day",
+        "instant",
+        "category",
+        "late_text",
+        "prose",
+    ]
+    table = shapes().select(names + [n for n in shapes().column_names if "some_null" in n][:5])
+    for name in nested().column_names:
+        table = table.append_column(name, nested(len(table))[name])
+    table = table.append_column("nan", pc.if_else(pc.equal(table["counter"], 5), float("nan"), 1.0))
+    frame = load(table)
+    table = table.drop_columns("nan")
+    for first in (10_000, 34_990):
+        found = frame.where(f"counter BETWEEN {first} AND {first + 9}").drop("nan").toArrow()
+        assert differing(found, table.slice(first, 10)) == []
+
+    assert frame.where("nan > 2").select("counter").first()[0] == 5
+    for name in names[2:]:
+        ends = list(pc.min_max(table[name]).as_py().values())
+        found = frame.where(frame[name].isin(ends)).select("counter").collect()
+        assert len(found) == sum(value in ends for value in table[name].to_pylist()), name
