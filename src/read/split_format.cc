@@ -1,16 +1,9 @@
 #include "read/split_format.h"
 
-#include <cstring>
-#include <type_traits>
-
-#include "core/error.h"
+#include "core/archive.h"
 
 namespace cleave {
-namespace {
 
-constexpr std::string_view kSplitTag = "cleave split " CLEAVE_VERSION ":";
-
-// Each of these lists a type's members once, for both directions.
 void each_member(auto& visit, Layout& layout) {
   Dialect& dialect = layout.dialect;
   visit(dialect.delimiter, dialect.record_end, dialect.quote, dialect.escape,
@@ -29,56 +22,8 @@ void each_member(auto& visit, SplitContent& split) {
         split.shapes, split.files, split.stretches, split.skipped);
 }
 
-[[noreturn]] void refuse_split() {
-  throw Error(ErrorKind::kUsage, "this split was not planned by cleave " CLEAVE_VERSION
-                                 "; the driver and the executors need the same version");
-}
+std::string pack_split(SplitContent content) { return pack(std::move(content)); }
 
-/// Appends values to `packed`, or takes them from the front of `rest`.
-template <bool kPacks>
-struct SplitArchive {
-  void operator()(auto&... values) { (transfer(values), ...); }
-
-  template <typename Value>
-  void transfer(Value& value) {
-    if constexpr (std::is_trivially_copyable_v<Value>) {
-      if (kPacks) {
-        packed.append(reinterpret_cast<const char*>(&value), sizeof value);
-        return;
-      }
-      if (rest.size() < sizeof value) refuse_split();
-      std::memcpy(&value, rest.data(), sizeof value);
-      rest.remove_prefix(sizeof value);
-    } else if constexpr (requires { value.size(); }) {
-      auto size = static_cast<std::uint32_t>(value.size());
-      transfer(size);
-      if (!kPacks && size > rest.size()) refuse_split();
-      value.resize(size);
-      for (auto& item : value) transfer(item);
-    } else {
-      each_member(*this, value);
-    }
-  }
-
-  std::string packed;
-  std::string_view rest;
-};
-
-}  // namespace
-
-std::string pack_split(SplitContent content) {
-  SplitArchive<true> archive{std::string(kSplitTag)};
-  archive(content);
-  return std::move(archive.packed);
-}
-
-SplitContent unpack_split(std::string_view bytes) {
-  if (!bytes.starts_with(kSplitTag)) refuse_split();
-  SplitArchive<false> archive{.rest = bytes.substr(kSplitTag.size())};
-  SplitContent content;
-  archive(content);
-  if (!archive.rest.empty()) refuse_split();
-  return content;
-}
+SplitContent unpack_split(std::string_view bytes) { return unpack<SplitContent>(bytes); }
 
 }  // namespace cleave
