@@ -4,10 +4,11 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from . import _native, _summary
-from ._errors import RefusedError
+from ._engine import SparkCluster
+from ._errors import RefusedError, UsageError
 from ._files import Path
 from ._jobs import _batches
 from ._option_types import ReadOptions
@@ -37,6 +38,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     overrides: Path | Iterable[Path] = (),
     headers: Mapping[str, str] | None = None,
+    engine: Literal["local", "spark"] = "local",
     dry_run: bool = False,
     report: Path = "",
     provenance: bool = False,
@@ -46,8 +48,11 @@ def run(
     """Reads, cleans, checks and publishes a feed, and returns the run's record.
 
     `inputs` stand in for `source_path`, and `settings` maps keys such as "target.mode" to values.
-    A refusal raises `RefusedError`, whose `record` is the run's.
+    A refusal raises `RefusedError`, whose `record` is the run's. The Spark engine uses the active
+    session, or starts one.
     """
+    if engine not in ("local", "spark"):
+        raise UsageError(f"engine takes 'local' or 'spark', not {engine!r}")
     options = {"provenance": provenance, "threads": threads, "memory": memory}
     text, description = _native.run(
         os.fsencode(contract),
@@ -58,6 +63,7 @@ def run(
         encode(options, reading=True, writing=False),
         dry_run,
         os.fsencode(report),
+        SparkCluster() if engine == "spark" else None,
     )
     record: Record = json.loads(text)
     if record["status"] == "refused":

@@ -1,9 +1,62 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <system_error>
+
 #include "cli/command.h"
 #include "cli/contract_flags.h"
 #include "cli/terminal.h"
+#include "core/strings.h"
 
 namespace cleave::cli {
 namespace {
+
+// The first line keeps modules in the working folder from being imported.
+constexpr const char* kSparkDriver = R"(import sys; sys.path[:] = filter(None, sys.path)
+try: from cleave._command import main
+except ImportError as fault:
+    sys.stderr.write(f"cleave: the Spark engine needs cleave's Python package, which {sys.executable} "
+                     f"cannot import ({fault}); install it, or set PYSPARK_DRIVER_PYTHON\n")
+    sys.exit(2)
+sys.exit(main(sys.argv[1:])))";
+
+std::string driver_python() {
+  for (const char* name : {"PYSPARK_DRIVER_PYTHON", "PYSPARK_PYTHON"}) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+    if (value != nullptr && *value != '\0') return value;
+  }
+  return "python3";
+}
+
+// Not through spark-submit, which would show the arguments, secrets and all, in Spark's UI.
+[[noreturn]] void become_spark_driver(RunJob& job, bool prints_json) {
+  std::vector<std::string> words = {driver_python(), "-c", kSparkDriver,
+                                    "contract=" + job.contract.location, "report=" + job.report};
+  const auto add = [&](std::string_view name, const std::vector<std::string>& values) {
+    for (const std::string& value : values) words.push_back(fmt::format("{}={}", name, value));
+  };
+  add("input", job.inputs);
+  add("overrides", job.contract.overrides);
+  add("set", job.contract.settings);
+  add("header", job.contract.headers);
+  for (const OptionSpec& spec : option_specs()) {
+    if (in_scope(spec, OptionScope::kResources)) {
+      add(fmt::format("option={}", spec.name), values_of(spec, job.options));
+    }
+  }
+  if (job.options.provenance) words.emplace_back("option=provenance=true");
+  if (job.dry_run) words.emplace_back("dry-run");
+  if (prints_json) words.emplace_back("json");
+  std::vector<char*> pointers(words.size() + 1);
+  for (std::size_t at = 0; at < words.size(); ++at) pointers[at] = words[at].data();
+  execvp(pointers[0], pointers.data());
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(ErrorKind::kUsage,
+              fmt::format("the Spark engine cannot start '{}': {}; set PYSPARK_DRIVER_PYTHON to a "
+                          "Python with cleave and pyspark",
+                          visible(words[0]), cause));
+}
 
 int run_run(const Arguments& arguments, Control& control) {
   RunJob job = run_job_from(arguments, control);
@@ -12,6 +65,12 @@ int run_run(const Arguments& arguments, Control& control) {
   job.options.provenance = arguments.has("provenance");
   if (const auto time = arguments.value("timeout")) {
     job.contract.settings.push_back("limits.time=" + *time);
+  }
+  const std::string engine = arguments.value("engine").value_or("local");
+  if (engine == "spark") become_spark_driver(job, arguments.has("json"));
+  if (engine != "local") {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("--engine takes local or spark, not '{}'", visible(engine)));
   }
   RunRecord record;
   {
@@ -36,6 +95,7 @@ Command run_command() {
       .flags = with_contract_flags({
           {"json", 0, "", "Print the run's record."},
           {"dry-run", 0, "", "Read and check, but change nothing and alert nobody."},
+          {"engine", 0, "local|spark", "What reads, checks and writes. Default: local."},
           {"report", 0, "FILE", "Write the HTML report here too."},
           {"provenance", 0, "", "Store each row's file and line as _source_file and _source_line."},
           {"timeout", 0, "TIME", "Stop after this long, such as 90s or 15m."},

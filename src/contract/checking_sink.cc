@@ -195,6 +195,9 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& schema) {
   turn_ = turns_given_ = 0;
   kept_keys_ = {};
   unique_keys_.assign(contract_.rules.size(), {});
+  for (std::size_t set = 0; prepare_keys && set < key_set_count(); ++set) {
+    prepare_keys(set, set == kDuplicateKeys ? kept_keys_ : unique_keys_[set - 1]);
+  }
   const auto is_alike = [](const auto& left, const auto& right) {
     return left->name() == right->name() && left->type()->Equals(right->type());
   };

@@ -35,6 +35,16 @@ class CheckingSink final : public Sink {
   [[nodiscard]] const RowPlan& plan() const { return *plan_; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
+  /// Counts rows that were checked elsewhere, and that follow those so far. Requires `start`.
+  void absorb(const Tally& later) { tally_.merge(later); }
+
+  /// The sets of keys are numbered: this one, then one for each rule.
+  static constexpr std::size_t kDuplicateKeys = 0;
+  [[nodiscard]] std::size_t key_set_count() const { return 1 + contract_.rules.size(); }
+
+  /// Gets each set when `start` has emptied it.
+  std::function<void(std::size_t number, KeySet&)> prepare_keys;
+
  private:
   class CheckedRows;
   class DirectPart;

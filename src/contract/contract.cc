@@ -251,6 +251,27 @@ void add_monitoring(Contract& contract, const fs::path& folder) {
   }
 }
 
+// Of a limit on memory, the reader and the writer each plan with a third; keys and SQL get the
+// rest.
+constexpr std::uint64_t kMemoryShares = 3;
+
+Options with_resources(Options options, const Options& limits) {
+  options.threads = limits.threads;
+  if (limits.memory) options.memory = *limits.memory / kMemoryShares;
+  return options;
+}
+
+void interpret(Contract& contract, const fs::path& folder) {
+  const Setting& settings = contract.settings;
+  contract.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
+  add_format(contract, folder);
+  add_columns(contract);
+  add_rules(contract);
+  add_target(contract, folder);
+  add_limits(contract);
+  add_monitoring(contract, folder);
+}
+
 void fill(Contract& contract, const ContractSource& source, const Control* control) {
   Setting& settings = contract.settings;
   DocumentLoader loader(source, contract.secrets, control);
@@ -268,13 +289,7 @@ void fill(Contract& contract, const ContractSource& source, const Control* contr
   for (const Setting& path : settings["source_path"].children) {
     contract.sources.push_back(resolve(folder, path.text, true));
   }
-  contract.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
-  add_format(contract, folder);
-  add_columns(contract);
-  add_rules(contract);
-  add_target(contract, folder);
-  add_limits(contract);
-  add_monitoring(contract, folder);
+  interpret(contract, folder);
 }
 
 }  // namespace
@@ -287,6 +302,32 @@ Contract load_contract(const ContractSource& source, const Control* control) {
     throw Error(fault.kind(), contract.secrets.hide(fault.what()), fault.place());
   }
   return contract;
+}
+
+Contract contract_from(Setting settings) {
+  Contract contract{.settings = std::move(settings), .source_id = "task"};
+  interpret(contract, {});
+  return contract;
+}
+
+ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repairs,
+                 Control& control) {
+  ReadJob job{.options = with_resources(contract.reading, contract.reading),
+              .columns = contract.columns,
+              .rejects = &rejects,
+              .repairs = &repairs,
+              .control = &control};
+  job.options.provenance = true;
+  if (job.options.columns.empty() && contract.extra_columns != ExtraColumns::kKeep) {
+    for (const ColumnRules& column : job.columns) job.options.columns.push_back(column.name);
+  }
+  return job;
+}
+
+LoadPlan storing_plan(const Contract& contract) {
+  LoadPlan plan = contract.plan;
+  plan.options = with_resources(plan.options, contract.reading);
+  return plan;
 }
 
 }  // namespace cleave

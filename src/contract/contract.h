@@ -67,6 +67,15 @@ struct ContractSource {
 /// columns are found when a run starts, before it reads.
 Contract load_contract(const ContractSource& source, const Control* control = nullptr);
 
+/// The contract that had these `settings`, for work on its rows: it knows no paths and no secrets.
+Contract contract_from(Setting settings);
+
+/// The reading and the storing that the contract asks for, each with its share of the limits. The
+/// job has no inputs yet.
+ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repairs,
+                 Control& control);
+LoadPlan storing_plan(const Contract& contract);
+
 /// Fills `rules`, `program.checks` and `column_uses` from `quality_rules`.
 void add_rules(Contract& contract);
 

@@ -32,6 +32,19 @@ void append_sized(std::string& out, std::string_view text) {
   out += text;
 }
 
+std::string_view take_sized(std::string_view& packed) {
+  std::size_t size = 0;
+  for (unsigned shift = 0; !packed.empty() && shift < 64; shift += 7) {
+    const auto byte = static_cast<unsigned char>(packed.front());
+    packed.remove_prefix(1);
+    size |= std::size_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) break;
+  }
+  const std::string_view text = packed.substr(0, size);
+  packed.remove_prefix(text.size());
+  return text;
+}
+
 template <typename Real>
 void append_real(std::string& out, Real value) {
   value = std::isnan(value) ? Real(NAN) : value + Real(0);  // One NaN and one zero.
@@ -71,7 +84,6 @@ bool Keys::can_hold(const arrow::DataType& type) {
 }
 
 Keys::Keys(const arrow::RecordBatch& rows, const std::vector<int>& columns) {
-  static const std::uint64_t seed = std::random_device()();  // No input can aim at collisions.
   arrow::ArrayVector arrays;
   arrow::ArrayVector with_nulls;
   for (const int column : columns) {
@@ -85,7 +97,23 @@ Keys::Keys(const arrow::RecordBatch& rows, const std::vector<int>& columns) {
     }
     ends_[row + 1] = bytes_.size();
   }
-  hashes_.resize(rows.num_rows());
+  hash_all();
+}
+
+Keys::Keys(std::string_view packed) : ends_(1) {
+  bytes_.reserve(packed.size());
+  while (!packed.empty()) {
+    bytes_ += take_sized(packed);
+    ends_.push_back(bytes_.size());
+  }
+  hash_all();
+}
+
+void Keys::pack(std::size_t row, std::string& out) const { append_sized(out, at(row)); }
+
+void Keys::hash_all() {
+  static const std::uint64_t seed = std::random_device()();  // No input can aim at collisions.
+  hashes_.resize(ends_.size() - 1);
   for (std::size_t row = 0; row < size(); ++row) {
     hashes_[row] = XXH3_64bits_withSeed(at(row).data(), at(row).size(), seed) >> kPlaceBits;
   }
@@ -97,8 +125,11 @@ std::vector<std::int32_t> KeySet::add(const Keys& keys) {
   for (std::size_t row = 0; row < keys.size(); ++row) {
     const std::uint64_t coming = keys.hash(std::min(row + kLookAhead, keys.size() - 1));
     __builtin_prefetch(&slots_[home_of(coming << kPlaceBits, bits_)]);
-    if (!keys.at(row).empty() && !insert(keys.at(row), keys.hash(row))) {
+    if (keys.at(row).empty()) continue;
+    if (!insert(keys.at(row), keys.hash(row))) {
       repeats.push_back(static_cast<std::int32_t>(row));
+    } else if (journal != nullptr) {
+      keys.pack(row, *journal);
     }
   }
   return repeats;

@@ -15,6 +15,10 @@ class Keys {
  public:
   Keys(const arrow::RecordBatch& rows, const std::vector<int>& columns);
 
+  /// The keys that `pack` wrote.
+  explicit Keys(std::string_view packed);
+  void pack(std::size_t row, std::string& out) const;
+
   /// Whether a column of `type` can be part of a key.
   static bool can_hold(const arrow::DataType& type);
 
@@ -27,6 +31,8 @@ class Keys {
   [[nodiscard]] std::uint32_t hash(std::size_t row) const { return hashes_[row]; }
 
  private:
+  void hash_all();
+
   std::string bytes_;
   std::vector<std::size_t> ends_;
   std::vector<std::uint32_t> hashes_;
@@ -37,6 +43,8 @@ class KeySet {
  public:
   /// Adds the keys in order, and returns the rows whose key was there already.
   std::vector<std::int32_t> add(const Keys& keys);
+
+  std::string* journal = nullptr;  ///< Each new key is packed into it.
 
  private:
   bool insert(std::string_view key, std::uint64_t hash);

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <future>
 
+#include "contract/catalog.h"
 #include "contract/checking_sink.h"
 #include "contract/drift.h"
 #include "contract/ledger.h"
 #include "contract/limit_watch.h"
+#include "contract/spread.h"
 #include "contract/verdict.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
@@ -16,16 +18,6 @@
 
 namespace cleave {
 namespace {
-
-// Of a limit on memory, the reader and the writer each plan with a third; keys and SQL get the
-// rest.
-constexpr std::uint64_t kMemoryShares = 3;
-
-Options with_resources(Options options, const Options& limits) {
-  options.threads = limits.threads;
-  if (limits.memory) options.memory = *limits.memory / kMemoryShares;
-  return options;
-}
 
 class ContractRun {
  public:
@@ -35,7 +27,8 @@ class ContractRun {
         watchers_(watchers),
         control_(job.control != nullptr ? *job.control : own_control_),
         table_(open_table(contract.table_path, &control_)),
-        record_(RunRecord::start()) {
+        record_(RunRecord::start()),
+        hive_(hive_table_of(contract, table_->path())) {
     record_.source_id = contract.source_id;
     record_.table = table_->path();
     record_.mode = contract.plan.mode;
@@ -72,6 +65,7 @@ class ContractRun {
          {table_->path(), job_.report, contract_.reading.rejects, contract_.reading.repairs}) {
       refuse_to_replace_input(output, inputs);
     }
+    if (uses_catalog()) claim_name(*job_.cluster, hive_);
     if (job_.dry_run) {
       dry_state_ = table_->state();
     } else {
@@ -109,15 +103,14 @@ class ContractRun {
       verify_bytes(*deliveries[at].input, deliveries[at].claims, &control_);
     });
 
-    LoadPlan storing = contract_.plan;
-    storing.options = with_resources(storing.options, contract_.reading);
-    CheckingSink sink(contract_, std::move(plan), load_ ? &load_->open_sink(storing) : nullptr,
-                      &control_, watchers_.rows);
+    const LoadPlan storing = storing_plan(contract_);
+    Sink* files = load_ ? &load_->open_sink(storing) : nullptr;
+    CheckingSink sink(contract_, std::move(plan), files, &control_, watchers_.rows);
     CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects,
                         contract_.reading.in.encoding);
     CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
     rejects.watcher = watchers_.reject;
-    const std::vector<Extent> extents = read(sink, rejects, repairs);
+    const std::vector<Extent> extents = read(sink, files, rejects, repairs);
     rejects.finish();
     repairs.finish();
     record_.rejects = rejects.first();
@@ -131,7 +124,8 @@ class ContractRun {
     judge(contract_, {sink.plan(), sink.tally(), rejects, previous ? &*previous : nullptr},
           record_);
     for (const Delivery& delivery : deliveries) check_after_reading(delivery);
-    state().require_fit(shape_of(sink.plan().output(), storing), storing.mode);
+    hive_.shape = shape_of(sink.plan().output(), storing);
+    state().require_fit(hive_.shape, storing.mode);
     record_.reason = reason_to_refuse(record_);
     if (record_.reason.empty()) refuse_to_empty_table();
     record_.status = !record_.reason.empty() ? RunStatus::kRefused
@@ -139,18 +133,11 @@ class ContractRun {
                                              : RunStatus::kPublished;
   }
 
-  std::vector<Extent> read(Sink& sink, RecordLog& rejects, RecordLog& repairs) {
+  std::vector<Extent> read(CheckingSink& sink, Sink* files, RecordLog& rejects,
+                           RecordLog& repairs) {
     std::vector<Extent> extents;
-    ReadJob job{.options = with_resources(contract_.reading, contract_.reading),
-                .columns = contract_.columns,
-                .rejects = &rejects,
-                .repairs = &repairs,
-                .control = &control_,
-                .extents = &extents};
-    job.options.provenance = true;
-    if (job.options.columns.empty() && contract_.extra_columns != ExtraColumns::kKeep) {
-      for (const ColumnRules& column : job.columns) job.options.columns.push_back(column.name);
-    }
+    ReadJob job = read_job(contract_, rejects, repairs, control_);
+    job.extents = &extents;
     for (const Delivery& delivery : intake_.deliveries) {
       job.inputs.push_back(delivery.input);
       extents.push_back(
@@ -166,7 +153,9 @@ class ContractRun {
         if (delivery.input->stored_size()) complete_hash(delivery, &control_);
       }
     });
-    const Summary summary = read_into(job, sink);
+    const Summary summary = job_.cluster != nullptr
+                                ? read_on_cluster(*job_.cluster, contract_, job, sink, files)
+                                : read_into(job, sink);
     hashed.get();
     for (Delivery& delivery : intake_.deliveries) complete_hash(delivery, &control_);
     std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
@@ -245,6 +234,7 @@ class ContractRun {
           fault->kind() == ErrorKind::kRefused ? RunStatus::kRefused : RunStatus::kFailed;
     }
     if (record_.status != RunStatus::kPublished) keep_unpublished();
+    const std::string unregistered = load_ && record_.succeeded() ? update_catalog() : "";
     load_.reset();
     if (!job_.report.empty()) write_report();
     if (!job_.dry_run) {
@@ -253,7 +243,29 @@ class ContractRun {
       }
     }
     if (fault && record_.status == RunStatus::kFailed) throw *fault;
+    if (!unregistered.empty()) throw Error(ErrorKind::kIo, unregistered);
     return std::move(record_);
+  }
+
+  [[nodiscard]] bool uses_catalog() const {
+    return job_.cluster != nullptr && !hive_.table.empty();
+  }
+
+  // Even with nothing new, so that running again mends the catalog. Returns why that failed.
+  std::string update_catalog() {
+    if (record_.status != RunStatus::kPublished) hive_.shape = state().shape;
+    hive_.version = record_.version;
+    update_hive_script(hive_, record_.notes);
+    if (!uses_catalog() || hive_.shape.columns.empty()) return "";
+    try {
+      register_table(*job_.cluster, hive_);
+      return "";
+    } catch (const Error& fault) {
+      return record_.notes.emplace_back(fmt::format(
+          "version {} is published, but the catalog was not updated, which the next run tries "
+          "again: {}",
+          record_.version, fault.what()));
+    }
   }
 
   void keep_unpublished() {
@@ -292,6 +304,7 @@ class ContractRun {
   TableState dry_state_;
   Intake intake_;
   RunRecord record_;
+  HiveTable hive_;
 };
 
 }  // namespace

@@ -10,6 +10,8 @@
 
 namespace cleave {
 
+class Cluster;
+
 struct RunJob {
   ContractSource contract;
   std::vector<std::string> inputs;  ///< In place of `source_path`.
@@ -17,6 +19,7 @@ struct RunJob {
   bool dry_run = false;             ///< Read and check, but leave no trace and tell nobody.
   std::string report;               ///< A further place for the HTML report.
   Control* control = nullptr;
+  Cluster* cluster = nullptr;  ///< Reads, checks and writes in place of this process.
 };
 
 /// Lets a drill see what becomes of each record.

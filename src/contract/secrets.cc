@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -58,6 +59,16 @@ std::string Secrets::hide(std::string text) const {
     text = fmt::format("{}", fmt::join(split(text, value), stand_in));
   }
   return text;
+}
+
+Secrets Secrets::only_in(std::string_view text) const {
+  std::set<std::string_view> used;
+  for (const auto& [value, stand_in] : values_) {
+    if (text.find(value) != std::string_view::npos) used.insert(stand_in);
+  }
+  Secrets kept = *this;
+  std::erase_if(kept.values_, [&](const auto& value) { return !used.contains(value.second); });
+  return kept;
 }
 
 void Secrets::hide_in(RunRecord& record) const {

@@ -21,6 +21,11 @@ class Secrets {
   [[nodiscard]] std::string hide(std::string text) const;
   void hide_in(RunRecord& record) const;
 
+  /// Those whose values occur in `text`.
+  [[nodiscard]] Secrets only_in(std::string_view text) const;
+
+  friend void each_member(auto& visit, Secrets& secrets) { visit(secrets.values_); }
+
  private:
   std::vector<std::pair<std::string, std::string>> values_;  // With their stand-ins; longest first.
 };

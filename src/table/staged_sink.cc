@@ -9,10 +9,12 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <mutex>
 
 #include "column/types.h"
 #include "core/strings.h"
+#include "table/file_ops.h"
 #include "write/partitioned.h"
 
 namespace cleave {
@@ -56,6 +58,23 @@ class GroupingSink final : public StagedSink {
   [[nodiscard]] const TableShape& shape() const override { return shape_; }
   [[nodiscard]] const std::vector<StagedFile>& files() const override { return files_; }
   [[nodiscard]] std::unique_ptr<Part> new_part() override;
+  [[nodiscard]] const std::string& folder() const override { return job_.folder; }
+
+  void adopt(const std::string& from, const std::vector<StagedFile>& files) override {
+    std::map<std::string, std::string> stems;
+    for (StagedFile file : files) {
+      if (file.rows == 0) continue;
+      const std::size_t begin = file.path.rfind('/') + 1;
+      const std::size_t size = file.path.find('.', begin) - begin;
+      std::string& stem = stems[file.path.substr(begin, size)];
+      if (stem.empty()) stem = job_.stem(group_count_++);
+      file.path.replace(begin, size, stem);
+      const std::string source = from + '/' + file.written_as;
+      file.written_as = fmt::format("adopted-{}", files_.size());
+      FileOps().rename(source, job_.folder + '/' + file.written_as);
+      files_.push_back(std::move(file));
+    }
+  }
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     shape_ = shape_of(*schema, job_.plan);

@@ -34,6 +34,12 @@ class StagedSink : public Sink {
   /// These are complete after `finish`.
   [[nodiscard]] virtual const TableShape& shape() const = 0;
   [[nodiscard]] virtual const std::vector<StagedFile>& files() const = 0;
+
+  [[nodiscard]] virtual const std::string& folder() const = 0;
+
+  /// Takes over, under names of its own, the `files` that a like sink wrote in `from`, which is on
+  /// the same file system. Requires `start`.
+  virtual void adopt(const std::string& from, const std::vector<StagedFile>& files) = 0;
 };
 
 std::unique_ptr<StagedSink> staged_sink(StagingJob job);

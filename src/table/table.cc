@@ -9,6 +9,7 @@
 
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "table/hive.h"
 #include "table/json.h"
 #include "table/load.h"
 #include "table/transaction.h"
@@ -109,6 +110,8 @@ class FolderTable final : public Table {
     record.reason = fmt::format("from version {}", current);
     if (head.last_run > 0) record.source_id = history_.record(head.last_run).source_id;
     transaction.commit({.kind = Change::Kind::kRollback, .version = target}, record, {}, shown);
+    update_hive_script({.folder = path(), .shape = head.state.shape, .version = target},
+                       record.notes);
     return record;
   }
 

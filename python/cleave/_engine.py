@@ -1,0 +1,113 @@
+"""Spark as the engine of a contract. It carries tasks and statements that the C++ side wrote."""
+
+import contextlib
+import glob
+import importlib.util
+import os
+import re
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._errors import IoError, UsageError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_CANCEL_POLL_SECONDS = 0.1
+
+
+def _attempt(tasks: Iterable[bytes]) -> list[bytes]:
+    from pyspark import TaskContext
+
+    context = TaskContext.get()
+    return [_native.run_task(task, context.cpus() if context else 1) for task in tasks]
+
+
+def _cause(failure: Exception) -> str:
+    """The one line that matters among Spark's stack traces."""
+    text = str(failure)
+    if "No module named 'cleave'" in text:
+        return "the executors cannot import cleave; install it in the Python of PYSPARK_PYTHON"
+    found = re.search(r"^cleave[\w.]*Error: (.*)", text, re.MULTILINE)
+    found = found or re.search(r"^: (.*)", text, re.MULTILINE)
+    return found[1] if found else text.strip().partition("\n")[0]
+
+
+@contextlib.contextmanager
+def _as_io_error() -> Iterator[None]:
+    try:
+        yield
+    except Exception as failure:
+        raise IoError(f"Spark failed: {_cause(failure)}") from failure
+
+
+class SparkCluster:
+    """The `Cluster` of src/contract/cluster.h. Spark starts only when the run first needs it."""
+
+    def __init__(self) -> None:
+        if not importlib.util.find_spec("pyspark") and (home := os.environ.get("SPARK_HOME")):
+            sys.path += [f"{home}/python", *glob.glob(f"{glob.escape(home)}/python/lib/py4j*.zip")]
+        if not importlib.util.find_spec("pyspark"):
+            raise UsageError(
+                f"the Spark engine needs pyspark, which {sys.executable} cannot import; "
+                "install it, or set SPARK_HOME"
+            )
+
+    def _session(self) -> "SparkSession":
+        from pyspark.sql import SparkSession
+
+        if active := SparkSession.getActiveSession() or SparkSession._instantiatedSession:
+            return active
+        session = SparkSession.builder.appName("cleave").enableHiveSupport().getOrCreate()
+        if session.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+            session.sparkContext.pythonExec = sys.executable
+        return session
+
+    @_as_io_error()
+    def goal(self) -> tuple[int, int, int]:
+        """The number of tasks at once, and the most and least text for each."""
+        session = self._session()
+        settings = session._jsparkSession.sessionState().conf()
+        width = session.sparkContext.defaultParallelism
+        return width, settings.filesMaxPartitionBytes(), settings.filesOpenCostInBytes()
+
+    @_as_io_error()
+    def run(self, tasks: list[bytes], is_cancelled: Callable[[], bool]) -> list[bytes]:
+        context = self._session().sparkContext
+        tag, done = f"cleave-{uuid.uuid4()}", threading.Event()
+
+        def watch() -> None:
+            while not done.wait(_CANCEL_POLL_SECONDS):
+                if is_cancelled():
+                    context.cancelJobsWithTag(tag)
+
+        watcher = threading.Thread(target=watch)
+        context.addJobTag(tag)
+        watcher.start()
+        try:
+            return context.parallelize(tasks, len(tasks)).mapPartitions(_attempt).collect()
+        finally:
+            done.set()
+            watcher.join()
+            context.removeJobTag(tag)
+
+    @_as_io_error()
+    def look_up(self, name: str, key: str) -> tuple[bool, bool, bytes, bytes]:
+        """Whether the catalog is Hive's and has `name`, its location, and its property `key`."""
+        session = self._session()
+        is_hive = session.conf.get("spark.sql.catalogImplementation") == "hive"
+        if not session.catalog.tableExists(name):
+            return is_hive, False, b"", b""
+        facts, properties = (
+            {row[0]: row[1] for row in session.sql(f"{question} {name}").collect()}
+            for question in ("DESCRIBE TABLE EXTENDED", "SHOW TBLPROPERTIES")
+        )
+        return is_hive, True, facts.get("Location", "").encode(), properties.get(key, "").encode()
+
+    @_as_io_error()
+    def execute(self, statement: str) -> None:
+        self._session().sql(statement)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "contract/cluster.h"
+#include "contract/contract.h"
+#include "table/hive.h"
+
+namespace cleave {
+
+/// The contract's table in `folder`, still without a shape. It has no name unless the contract
+/// gives both `target.database` and `target.table`.
+HiveTable hive_table_of(const Contract& contract, const std::string& folder);
+
+/// Throws a usage error if the catalog uses the table's name for something in another place.
+CatalogEntry claim_name(Cluster& cluster, const HiveTable& table);
+
+/// Brings the catalog's entry, its partitions and their statistics up to date.
+void register_table(Cluster& cluster, HiveTable table);
+
+}  // namespace cleave

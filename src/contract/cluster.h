@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/control.h"
+#include "read/splits.h"
+
+namespace cleave {
+
+/// What a cluster's catalog knows of a name.
+struct CatalogEntry {
+  bool is_hive = false;  ///< Of the catalog: whether it takes Hive's own DDL.
+  bool exists = false;
+  std::string location;
+  std::string definition;  ///< The table's property `kDefinitionProperty`, if it has that.
+};
+
+/// Other processes that see the same files, and their catalog. Methods throw I/O errors.
+class Cluster {
+ public:
+  virtual ~Cluster() = default;
+
+  [[nodiscard]] virtual SplitGoal goal() = 0;
+
+  /// Returns what `run_task` made of each task, in order. A task may be attempted any number of
+  /// times, even at once, and an attempt may outlive this call.
+  [[nodiscard]] virtual std::vector<std::string> run(const std::vector<std::string>& tasks) = 0;
+
+  /// `name` is `database.table`, quoted for SQL.
+  [[nodiscard]] virtual CatalogEntry look_up(const std::string& name) = 0;
+  virtual void execute(const std::vector<std::string>& statements) = 0;
+};
+
+/// Makes one attempt at a task. A fault that any attempt would meet is part of the result; one that
+/// another might not, such as failed I/O, is thrown. Neither shows a secret.
+std::string run_task(std::string_view task, unsigned threads, Control& control);
+
+}  // namespace cleave

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "contract/checking_sink.h"
+#include "contract/cluster.h"
+#include "read/reader.h"
+
+namespace cleave {
+
+/// `read_into(job, sink)` by the tasks of `cluster`, which leaves `sink` and the logs as that
+/// would. `files` is the table's sink, to which `sink` hands rows on, or null in a dry run.
+Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJob& job,
+                        CheckingSink& sink, Sink* files);
+
+}  // namespace cleave
