@@ -30,7 +30,7 @@ class BatchPart final : public Part {
 }  // namespace
 
 SinkNeeds BatchSink::needs() const {
-  return {.part_bytes = kBatchBytes, .batch_bytes = kBatchBytes};
+  return {.part_bytes = kBatchBytes, .batch_bytes = kBatchBytes, .bytes_per_column = 16 << 10};
 }
 
 std::unique_ptr<Part> BatchSink::new_part() { return std::make_unique<BatchPart>(*this); }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "column/builder.h"
@@ -17,7 +18,7 @@ using kernels::NumberJob;
 
 /// Calls `visit(row)` for each bit that `bits_of(group)` has.
 template <typename BitsOf, typename Visit>
-void for_each_row(std::size_t groups, const BitsOf& bits_of, const Visit& visit) {
+void for_each_row(std::size_t groups, const BitsOf& bits_of, Visit visit) {
   for (std::size_t group = 0; group < groups; ++group) {
     for (std::uint64_t bits = bits_of(group); bits != 0; bits &= bits - 1) {
       visit(group * Cells::kGroup + std::countr_zero(bits));
@@ -39,6 +40,46 @@ class ScalarBuilder : public ColumnBuilder {
   void convert(const Run& run) override {
     const std::size_t slack = Cells::kGroup * sizeof(Value);
     Value* values = values_.reserve<Value>(size() + run.cells.count, slack, run.growth) + size();
+    std::size_t present = 0;
+    for (std::size_t group = 0; group < run.cells.groups(); ++group) {
+      present += std::popcount(run.valid[group]);
+    }
+    present < run.cells.count / 4 ? convert_sparse(run, present, values)
+                                  : convert_dense(run, values);
+  }
+
+  /// Kernels spend as long on a null as on a value, so this shows them only the values.
+  void convert_sparse(const Run& run, std::size_t present, Value* values) {
+    thread_local Cells cells;
+    thread_local std::vector<std::uint32_t> rows;
+    thread_local std::vector<std::uint64_t> valid;
+    thread_local std::vector<Value> dense;
+    std::fill_n(values, run.cells.count, Value{});
+    if (present == 0) return;
+    cells.text = run.cells.text;
+    cells.resize(present);
+    rows.resize(present);
+    for_each_row(
+        run.cells.groups(), [&](std::size_t group) { return run.valid[group]; },
+        [&, at = std::size_t{0}](std::size_t row) mutable {
+          cells.begins[at] = run.cells.begins[row];
+          cells.sizes[at] = run.cells.sizes[row];
+          rows[at++] = row;
+        });
+    valid.resize(cells.groups());
+    dense.resize(std::max(dense.size(), cells.groups() * Cells::kGroup));
+    const std::size_t known_misfits = run.misfits.size();
+    convert_dense({cells, kernels::measure(cells, valid.data()), 1, valid.data(), run.misfits},
+                  dense.data());
+    for (std::size_t at = 0; at < present; ++at) {
+      values[rows[at]] = dense[at];
+      if ((valid[at / 64] >> (at % 64) & 1) == 0) run.set_null(rows[at]);
+    }
+    for (std::uint32_t& misfit : std::span(run.misfits).subspan(known_misfits))
+      misfit = rows[misfit];
+  }
+
+  void convert_dense(const Run& run, Value* values) {
     done_.assign(run.cells.groups(), 0);
     if (uses_kernels_ && run.sizes.longest > 0) {
       convert_usual(run, values);

@@ -44,6 +44,8 @@ struct SinkNeeds {
   std::size_t part_bytes = 4 << 20;
   std::size_t batch_bytes = 512 << 10;
   bool can_restart = true;  ///< False if what was committed cannot be taken back, as on stdout.
+  /// Raises both sizes for a wide table, where a sink pays for each array that it gets.
+  std::size_t bytes_per_column = 0;
 };
 
 /// Where rows go. A sink that is destroyed before `finish` abandons its output.

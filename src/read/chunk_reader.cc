@@ -44,9 +44,11 @@ std::optional<std::uint64_t> ChunkReader::find_seam(const Cursor& cursor, std::u
 std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   const std::uint64_t at = cursor.piece.end;
   const std::uint64_t limit = plan_.job.options.record_size_limit();
-  std::size_t size = plan_.job.strip_bytes > 0
-                         ? plan_.job.strip_bytes
-                         : std::clamp(strip_bytes_, kSmallestStrip, kLargestStrip);
+  // In a wide table each row has its own cache line of the index, so few rows fill the cache.
+  const bool is_wide = strip_bytes_ > 0 && cursor.source.shape->layout.names.size() > 16;
+  const std::size_t smallest = is_wide ? kSmallestStrip / 8 : kSmallestStrip;
+  std::size_t size = plan_.job.strip_bytes > 0 ? plan_.job.strip_bytes
+                                               : std::clamp(strip_bytes_, smallest, kLargestStrip);
   if (stop - at < size) size = std::min<std::size_t>(size, stop - at + kLookPastStop);
   strip_.stop = std::min<std::uint64_t>(stop - at, kLargestStrip);
   strip_.most_rows = rows_left_;

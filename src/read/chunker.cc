@@ -8,6 +8,7 @@ namespace {
 constexpr std::uint64_t kDefaultMemory = 4ULL << 30;
 constexpr std::uint64_t kFixedMemory = 80 << 20;  // The program and its libraries.
 constexpr std::uint64_t kSmallestChunk = 512 << 10;
+constexpr std::uint64_t kLargestForWidth = 32 << 20;
 // A thread has two chunks under way, and one can take thrice its text: as text, values and output.
 constexpr std::uint64_t kChunksPerThread = 2;
 constexpr std::uint64_t kBytesPerTextByte = 3;
@@ -24,8 +25,11 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   // `--limit` must not look past its last row, so it cannot read ahead.
   std::uint64_t threads = options.limit ? 1 : options.thread_count();
   threads = std::clamp<std::uint64_t>(text_room / (2 * kSmallestChunk), 1, threads);
+  const std::uint64_t for_width =
+      std::min(needs.bytes_per_column * plan.columns.size(), kLargestForWidth);
   std::uint64_t chunk =
-      std::max(std::min<std::uint64_t>(needs.part_bytes, text_room / threads), kSmallestChunk);
+      std::max(std::min(std::max<std::uint64_t>(needs.part_bytes, for_width), text_room / threads),
+               kSmallestChunk);
 
   // Give each thread the same number of chunks, all of one size.
   std::uint64_t total = 0;
@@ -43,7 +47,7 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
     threads = options.limit ? 1 : options.thread_count();
   }
   return {static_cast<unsigned>(threads), threads == 1 ? 1 : threads * kChunksPerThread, chunk,
-          std::min<std::size_t>(needs.batch_bytes, chunk)};
+          std::min(std::max<std::uint64_t>(needs.batch_bytes, for_width), chunk)};
 }
 
 bool Chunker::is_at_end_of_source() const {

@@ -54,7 +54,7 @@ Delimited::Delimited(const FrontEndSetup& setup)
       scanner(reference),
       repairs(plan_repairs(setup, reference)),
       header_records(setup.layout.header_records),
-      empty_is_text(!setup.options.in.preset.empty() && setup.options.in.preset != "excel"),
+      empty_is_text(setup.options.in.is_database()),
       keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1) {}
 
 bool Delimited::splits_between_characters() const {

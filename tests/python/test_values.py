@@ -170,6 +170,15 @@ def test_a_declared_date_needs_its_order():
         column("03/04/2024", schema="v:date")
 
 
+def test_a_mostly_empty_column_keeps_its_values_in_their_rows():
+    texts = [""] * 300
+    texts[7], texts[130], texts[299] = "5", "NA", "-6"
+    assert column(*texts).to_pylist() == [None] * 7 + [5] + [None] * 291 + [-6]
+    texts[200] = "x"
+    with pytest.raises(cleave.DataError, match="line 202"):
+        column(*texts, schema="v:int")
+
+
 def test_null_markers_can_belong_to_one_column():
     table = cleave.read(b'a,b,c\n-1,-1,"?"\n"?",\\N,?\n2,3,x\n', null=["a=-1", "?"])
     assert table.to_pydict() == {"a": [None, None, 2], "b": ["-1", "\\N", "3"], "c": ["?", None, "x"]}
