@@ -59,6 +59,7 @@ struct Plan {
   bool has_made_up_names = false;
   std::vector<std::string> assumptions;
   std::vector<std::string> notes;
+  double parallel_seconds = 0;  ///< How long planning ran on all threads.
 
   [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/clock.h"
 #include "core/error.h"
 #include "core/simd.h"
 #include "read/pass.h"
@@ -30,10 +31,6 @@ bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses&
 bool can_restart(const ReadJob& job, const Sink& sink) {
   return sink.needs().can_restart && (job.rejects == nullptr || job.rejects->can_restart()) &&
          (job.repairs == nullptr || job.repairs->can_restart());
-}
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 bool has_pipe(const ReadJob& job) {
@@ -141,7 +138,7 @@ Summary read_into(const ReadJob& job, Sink& sink) {
   const Plan plan = make_plan(job);
   const double seconds = seconds_since(start);
   Summary summary = run_passes(plan, &sink).summary;
-  summary.serial_seconds += seconds;
+  summary.serial_seconds += seconds - plan.parallel_seconds;
   summary.busy_seconds += seconds;
   return summary;
 }

@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "column/infer.h"
+#include "core/clock.h"
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
@@ -202,12 +204,14 @@ void find_sources(Plan& plan) {
   finder.find(0);
   constexpr std::size_t kFilesPerTask = 16;
   const std::size_t step = count < kManyFiles ? 1 : kFilesPerTask;
+  const auto start = std::chrono::steady_clock::now();
   parallel_for(
       plan.job.options.thread_count(), (count - 1 + step - 1) / step, [&](std::size_t task) {
         for (std::size_t at = 1 + task * step; at < std::min(count, 1 + (task + 1) * step); ++at) {
           finder.find(at);
         }
       });
+  plan.parallel_seconds = seconds_since(start);
 }
 
 }  // namespace cleave

@@ -1,5 +1,6 @@
 #include "repair/field_test.h"
 
+#include <algorithm>
 #include <array>
 
 namespace cleave {
@@ -27,6 +28,28 @@ class KindTally {
   std::array<std::size_t, 5> counts_{};
 };
 
+/// Supposes that one column has all the surplus: the one that leaves the most others typed.
+std::vector<ValueKind> kinds_around_one_column(const std::vector<KindTally>& from_start,
+                                               const std::vector<KindTally>& from_end) {
+  const auto typed = [](const KindTally& tally) {
+    return tally.kind() == ValueKind::kText ? 0 : 1;
+  };
+  std::size_t first_best = 0;
+  std::size_t last_best = 0;
+  for (int gain = 0, best = 0, owner = 1; owner < std::ssize(from_start); ++owner) {
+    gain += typed(from_start[owner - 1]) - typed(from_end[owner]);
+    if (gain > best) first_best = owner;
+    if (gain >= best) last_best = owner;
+    best = std::max(best, gain);
+  }
+  std::vector<ValueKind> kinds(from_start.size(), ValueKind::kText);
+  for (std::size_t at = 0; at < kinds.size(); ++at) {
+    if (at < first_best) kinds[at] = from_start[at].kind();
+    if (at > last_best) kinds[at] = from_end[at].kind();
+  }
+  return kinds;
+}
+
 }  // namespace
 
 std::vector<ValueKind> guess_kinds(const ReferenceScanner& scanner, std::string_view sample,
@@ -52,12 +75,9 @@ std::vector<ValueKind> guess_kinds(const ReferenceScanner& scanner, std::string_
       from_end[at].add(kind(at + surplus));
     }
   }
-  std::vector<ValueKind> kinds;
-  for (std::size_t at = 0; at < columns; ++at) {
-    const ValueKind aligned =
-        from_start[at].kind() == ValueKind::kText ? from_end[at].kind() : from_start[at].kind();
-    kinds.push_back(has_regular ? regular[at].kind() : aligned);
-  }
+  if (!has_regular) return kinds_around_one_column(from_start, from_end);
+  std::vector<ValueKind> kinds(columns);
+  std::ranges::transform(regular, kinds.begin(), &KindTally::kind);
   return kinds;
 }
 

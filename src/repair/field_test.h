@@ -15,8 +15,8 @@ namespace cleave {
 using FieldTest = std::function<bool(std::string_view)>;
 
 /// The kind of each of `columns` columns in `sample`, which starts at a record. Records with the
-/// right number of fields decide. If there is none, a column has the kind that all records show at
-/// its distance from their start, or from their end.
+/// right number of fields decide. If there is none, fields are counted from the start or the end
+/// of a record, on either side of the column that likeliest has the surplus.
 std::vector<ValueKind> guess_kinds(const ReferenceScanner& scanner, std::string_view sample,
                                    bool at_end, std::size_t columns);
 

@@ -2,8 +2,9 @@
 
 import json
 
-import cleave
 import pytest
+
+import cleave
 
 
 @pytest.fixture
@@ -31,6 +32,7 @@ def test_absorbing_keeps_the_text_as_it_stands(load):
 def test_auto_needs_no_regular_record(load):
     rows = [("x|y", 1, "p"), ("z|w|v", 2, "q")]
     assert load("a|b|c\nx|y|1|p\nz|w|v|2|q\n", absorb="auto") == (rows, [], [2, 3])
+    assert load("a|b|c\nx|y|1|p|q\n", absorb="auto", schema="b:int")[0] == [("x|y", 1, "p|q")]
 
 
 def test_auto_handles_a_record_of_many_pieces(load):
@@ -54,7 +56,11 @@ def test_rejoining_goes_only_where_the_types_point(load, text, rows, rejected):
 
 
 def test_padding_fills_the_last_columns(load):
-    assert load("a|b|c\n1\n2|x|3\n4|y|5|6\n", pad=True) == ([(1, None, None), (2, "x", 3)], [4], [2])
+    assert load("a|b|c\n1\n2|x|3\n4|y|5|6\n", pad=True) == (
+        [(1, None, None), (2, "x", 3)],
+        [4],
+        [2],
+    )
 
 
 @pytest.mark.parametrize("later", ["y", '"y"', 'y"'])

@@ -4,8 +4,9 @@ import logging
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
-import cleave
 import pytest
+
+import cleave
 
 
 def column(*values, delimiter="|", **options):
@@ -181,7 +182,20 @@ def test_a_mostly_empty_column_keeps_its_values_in_their_rows():
 
 def test_null_markers_can_belong_to_one_column():
     table = cleave.read(b'a,b,c\n-1,-1,"?"\n"?",\\N,?\n2,3,x\n', null=["a=-1", "?"])
-    assert table.to_pydict() == {"a": [None, None, 2], "b": ["-1", "\\N", "3"], "c": ["?", None, "x"]}
+    assert table.to_pydict() == {
+        "a": [None, None, 2],
+        "b": ["-1", "\\N", "3"],
+        "c": ["?", None, "x"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("record_end", "last"),
+    [("\r", "\n"), ("<EOL>", "<EOL>\r\n"), ("<EOL>\n", "<EOL>"), ("", "\r\n\x1a")],
+)
+def test_what_an_editor_left_at_the_end_is_no_value(record_end, last):
+    text = (record_end or "\n").join(["a,b", "1,x", "2,y"]) + last
+    assert cleave.read(text.encode(), record_end=record_end)["b"].to_pylist() == ["x", "y"]
 
 
 def test_a_limit_looks_only_at_its_rows():
