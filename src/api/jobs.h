@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -16,7 +17,11 @@ Summary run_job(ReadJob job, Sink& sink);
 
 Summary convert_job(ReadJob job, const std::string& output);
 ReadResult read_job(ReadJob job);
-std::shared_ptr<Scan> scan_job(ReadJob job);
+
+using JobRunner = std::function<Summary(ReadJob, Sink&)>;
+
+/// Calls `run` on a thread of its own, with a sink that the scan draws from.
+std::shared_ptr<Scan> scan_job(ReadJob job, JobRunner run = run_job);
 
 /// Feeds `batches` to `sink` and finishes it.
 Summary write_job(arrow::RecordBatchReader& batches, Sink& sink, const Options& options,

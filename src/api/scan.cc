@@ -15,10 +15,10 @@ constexpr std::size_t kBatchesAhead = 2;
 /// Runs a job on a thread of its own, with itself as the sink.
 class BackgroundScan final : public Scan, private BatchSink {
  public:
-  explicit BackgroundScan(ReadJob job)
+  BackgroundScan(ReadJob job, JobRunner run)
       : control_(job.control != nullptr ? job.control : &own_control_) {
     job.control = control_;
-    thread_ = std::thread(&BackgroundScan::produce, this, std::move(job));
+    thread_ = std::thread(&BackgroundScan::produce, this, std::move(job), std::move(run));
   }
 
   BackgroundScan(const BackgroundScan&) = delete;
@@ -85,9 +85,9 @@ class BackgroundScan final : public Scan, private BatchSink {
     changed_.notify_all();
   }
 
-  void produce(ReadJob job) {
+  void produce(ReadJob job, const JobRunner& run) {
     try {
-      summary_ = run_job(std::move(job), *this);
+      summary_ = run(std::move(job), *this);
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -119,8 +119,8 @@ class BackgroundScan final : public Scan, private BatchSink {
 
 }  // namespace
 
-std::shared_ptr<Scan> scan_job(ReadJob job) {
-  auto started = std::make_shared<BackgroundScan>(std::move(job));
+std::shared_ptr<Scan> scan_job(ReadJob job, JobRunner run) {
+  auto started = std::make_shared<BackgroundScan>(std::move(job), std::move(run));
   started->wait_for_schema();
   return started;
 }

@@ -17,6 +17,12 @@ bool is_text(const Reading& reading) {
   return reading.type->id() == arrow::Type::STRING || reading.type->id() == arrow::Type::BINARY;
 }
 
+std::string_view trim_sides(std::string_view text, const ReadJob& job) {
+  while (job.trims_front && !text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (job.trims_back && !text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 std::string advice_for(const arrow::DataType& type) {
   std::string advice = "If it stands for no value, name it with --null; ";
   if (type.id() == arrow::Type::DATE32) {
@@ -141,7 +147,7 @@ void Converter::prepare(const Work& work, std::size_t column) {
     cells_.resize(good_rows_.size());
   }
   for (std::size_t row = 0; plan_.job.options.trim && row < cells_.count; ++row) {
-    if (!cells_.is_literal(row)) cells_.set(row, trim(cells_[row]));
+    if (!cells_.is_literal(row)) cells_.set(row, trim_sides(cells_[row], plan_.job));
   }
   const ColumnPlan& rules = plan_.columns[column];
   // Quotes make a null marker text, but only in a column that can hold text.

@@ -153,6 +153,11 @@ class Planner {
           std::make_shared<TimeFormat>(rule.format);
       priors_[at].settings = std::move(settings);
     }
+    if (!rule.timezone.empty()) {
+      auto settings = std::make_shared<ValueSettings>(*priors_[at].settings);
+      settings->zone = std::make_shared<TimeZone>(rule.timezone);
+      priors_[at].settings = std::move(settings);
+    }
     columns_[at].nulls.insert(columns_[at].nulls.end(), rule.nulls.begin(), rule.nulls.end());
     columns_[at].cleaner = rule.cleaner;
     columns_[at].nullable = rule.nullable;

@@ -27,6 +27,7 @@ struct ColumnRules {
   bool nullable = true;                   ///< If not, a null makes a bad record.
   std::vector<std::string> nulls;
   std::shared_ptr<const Cleaner> cleaner;
+  std::string timezone;  ///< In place of `--timezone`.
 };
 
 /// The stretch of one input to read, for a file that grows. Offsets count text, not stored bytes.
@@ -50,6 +51,10 @@ struct ReadJob {
   std::function<void(const Input&, const Layout&)> inspect;
   /// May change the names in a layout, before the schema and other files are matched with them.
   std::function<void(const Input&, Layout&)> rename;
+
+  /// The sides that `--trim` works on.
+  bool trims_front = true;
+  bool trims_back = true;
 
   /// For tests, which must reach seams with little data. Zero leaves the choice to the reader.
   std::size_t chunk_bytes = 0;

@@ -11,6 +11,11 @@ void each_member(auto& visit, Layout& layout) {
         layout.header_records, layout.trailing_delimiter, layout.data_start);
 }
 
+// Its padding would make equal splits differ.
+void each_member(auto& visit, Evidence& evidence) {
+  visit(evidence.candidates, evidence.signs, evidence.scale, evidence.integer_digits);
+}
+
 void each_member(auto& visit, SplitContent::FileShape& shape) { visit(shape.layout, shape.places); }
 
 void each_member(auto& visit, SplitContent::File& file) {

@@ -47,7 +47,8 @@ std::shared_ptr<Input> find_again(const SplitContent::File& file, const Inputs& 
   const std::shared_ptr<Input> input =
       given.empty() ? std::make_shared<RenamedInput>(file.name, find_inputs({&file.location, 1})[0])
                     : given.at(file.input);
-  if (input->stored_size() != file.stored_size || input->stamp() != file.stamp) {
+  if (input->name() != file.name || input->stored_size() != file.stored_size ||
+      input->stamp() != file.stamp) {
     refuse_changed(file.name);
   }
   return input;

@@ -185,6 +185,9 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
                       .columns = plan.columns.size(),
                       .assumptions = plan.assumptions,
                       .notes = plan.notes};
+    for (const auto& input : job.inputs) {
+      result.summary.input_bytes += input->stored_size().value_or(0);
+    }
   }
   result.schema = typing.schema(plan);
   if (job.options.provenance) result.schema = with_provenance(*result.schema);
