@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.29)
 project(cleave VERSION 0.1.0 LANGUAGES CXX)
 
 option(CLEAVE_PYTHON "Build the Python package" ON)
+option(CLEAVE_SPARK "Add the Spark connector to the Python package; needs a JDK and pyspark" ON)
 option(CLEAVE_TESTS "Define the C++ tests (target `tests`)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -32,6 +33,9 @@ include(cmake/install.cmake)
 
 if(CLEAVE_PYTHON)
   add_subdirectory(python)
+  if(CLEAVE_SPARK)
+    add_subdirectory(spark)
+  endif()
 endif()
 
 if(CLEAVE_TESTS)

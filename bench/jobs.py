@@ -61,10 +61,17 @@ CONTRACTS = [
     ]
 ]
 
+SPARK_SCANS = [
+    replace(job, name=f"{job.name}_on_spark", routes="spark_scans")
+    for job in CORE
+    if job.name in ("orders", "reviews", "bank")
+]
+
 JOBS = [
     *CORE,
     *(replace(job, to="parquet") for job in CORE),
     *WIDE,
+    *SPARK_SCANS,
     *CONTRACTS,
     *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE + CONTRACTS),
 ]

@@ -97,7 +97,7 @@ def parse_arguments() -> argparse.Namespace:
         "--mb", type=float, default=100, help="the size of each input; scaling takes 2 and 20 times"
     )
     add("--runs", type=int, default=3, help="how many runs to take the median of")
-    add("--tools", default=",".join(ROUTES), help="default: %(default)s")
+    add("--tools", default=",".join([*ROUTES, "pyspark"]), help="default: %(default)s")
     add("--data", type=Path, required=True, help="where the inputs are kept; ./dev sets it")
     add("--json", type=Path, default=Path(__file__).parents[1] / "build/bench.json")
     add("--render", action="store_true", help="time nothing; show what --json holds")

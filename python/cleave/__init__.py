@@ -1,5 +1,6 @@
 """Turns delimited text, as other systems send it, into typed and checked tables."""
 
+from . import spark
 from ._contracts import run, sql
 from ._errors import (
     DataError,
@@ -37,6 +38,7 @@ __all__ = [
     "run",
     "scan",
     "sniff",
+    "spark",
     "sql",
     "vacuum",
     "verify",

@@ -1,0 +1,54 @@
+package cleave.spark;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+
+/** Turns Spark's paths into cleave's: local paths that are absolute, and URLs. */
+final class Locations {
+  private Locations() {}
+
+  /** A path without a scheme is on Hadoop's default file system, as everywhere in Spark. */
+  static String resolve(String location, Configuration hadoop) {
+    if (location.matches("(?s)(?!file:)[a-zA-Z][a-zA-Z0-9+.-]*://.*")) {
+      return location.replaceFirst("^s3[an]:", "s3:");
+    }
+    try {
+      Path path = new Path(location);
+      Path qualified = path.getFileSystem(hadoop).makeQualified(path);
+      if (!qualified.toUri().getScheme().equals("file")) {
+        return resolve(qualified.toString().replaceFirst(":/(?!/)", ":///"), hadoop);
+      }
+      String local = qualified.toUri().getPath();
+      // Hadoop takes a percent sign as it stands, but a true URI has escapes.
+      boolean isEscaped = location.matches("file:[\\w/.~-]*(%\\p{XDigit}{2}[\\w/.~-]*)+");
+      return isEscaped && !new File(local).exists() ? URI.create(location).getPath() : local;
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  /** Only Hadoop knows {a,b} in a glob. The library expands the rest. */
+  static List<String> expand(String location, Configuration hadoop) {
+    String resolved = resolve(location, hadoop);
+    if (!location.contains("{") || new File(resolved).exists())
+      return List.of(resolved);
+    try {
+      Path glob = new Path(location);
+      FileStatus[] matches = glob.getFileSystem(hadoop).globStatus(glob);
+      if (matches == null || matches.length == 0)
+        return List.of(resolved);
+      List<String> found = new ArrayList<>();
+      for (FileStatus match : matches) found.add(resolve(match.getPath().toString(), hadoop));
+      return found;
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package cleave.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+
+/** The C++ library; see native/jni.cc. Text crosses as UTF-8. */
+final class Native {
+  private static final String SPARK_ADVICE =
+      "\nIn Spark, give options without their dashes. To go on past bad records, set "
+      + "badRecordsPath, or set mode to PERMISSIVE and have a string column _corrupt_record "
+      + "in any schema that you give.";
+
+  private Native() {}
+
+  /** Returns the columns' names, their types, the splits and the facts that Plan reads. */
+  static native byte[][][] plan(byte[][] request, long mostBytes, long leastBytes, int parallelism);
+
+  static native long openReader(byte[][] request, byte[] split, int[] columns, int width);
+
+  /** The address of an ArrowArray that lasts until the next call, or 0 at the end. */
+  static native long nextBatch(long reader);
+
+  /** `which` is a place in {@link Metrics#all}. */
+  static native long count(long reader, int which);
+
+  static native void closeReader(long reader);
+
+  static native void checkWriting(byte[][] request);
+
+  static native long openWriter(byte[][] request, byte[] folder, byte[] stem, byte[][] partitionBy);
+
+  static native void write(long writer, byte[] arrowStream);
+
+  static native byte[][] finishWriter(long writer);
+
+  static native void closeWriter(long writer);
+
+  /** Called by the library, to turn its error into an exception. */
+  static void fail(boolean isUsage, byte[] utf8) {
+    String message = new String(utf8, UTF_8);
+    if (isUsage)
+      throw new IllegalArgumentException(message);
+    throw new CleaveException(message.contains("--rejects") ? message + SPARK_ADVICE : message);
+  }
+
+  static byte[][] encode(String... texts) {
+    return Arrays.stream(texts).map(text -> text.getBytes(UTF_8)).toArray(byte[][] ::new);
+  }
+
+  static String[] decode(byte[][] texts) {
+    return Arrays.stream(texts).map(text -> new String(text, UTF_8)).toArray(String[] ::new);
+  }
+}

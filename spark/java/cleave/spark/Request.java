@@ -1,0 +1,92 @@
+package cleave.spark;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** What a job asked for, as the triples of kind, name and value that the library reads. */
+final class Request {
+  private static final Set<String> FOLDER_OPTIONS = Set.of("badrecordspath", "rejects", "repairs");
+
+  private static final String OPTION_PREFIX = "option.";
+
+  private final List<String> words = new ArrayList<>();
+
+  private Request() {}
+
+  /** `schema` is null if the job gave none. */
+  static byte[][] forReading(SparkSession spark, Map<String, String> options, StructType schema) {
+    Configuration hadoop = spark.sessionState().newHadoopConf();
+    Request request = new Request();
+    for (Map.Entry<String, String> option : withoutTableProperties(options).entrySet()) {
+      String key = option.getKey().toLowerCase(Locale.ROOT);
+      if (key.equals("path") || key.equals("paths")) {
+        String value = option.getValue();
+        for (String path : key.equals("path") ? new String[] {value} : parseList(value)) {
+          for (String found : Locations.expand(path, hadoop)) request.add("path", "", found);
+        }
+      } else if (FOLDER_OPTIONS.contains(key)) {
+        request.add("option", option.getKey(), Locations.resolve(option.getValue(), hadoop));
+      } else if (option.getValue() != null) {
+        request.add("option", option.getKey(), option.getValue());
+      }
+    }
+    for (StructField field : schema == null ? new StructField[0] : schema.fields()) {
+      request.add("column", field.name(), field.dataType().catalogString());
+    }
+    ZoneId zone = DateTimeUtils.getZoneId(spark.conf().get("spark.sql.session.timeZone"));
+    String zoneName = zone.normalized().getId();
+    request.add("zone", "", zoneName.equals("Z") ? "+00:00" : zoneName);
+    request.add("corrupt", "", spark.conf().get("spark.sql.columnNameOfCorruptRecord"));
+    return request.encode();
+  }
+
+  static byte[][] forWriting(Map<String, String> options) {
+    Request request = new Request();
+    options.forEach((name, value) -> request.add("option", name, value));
+    return request.encode();
+  }
+
+  /** Reads the JSON in which Spark puts a list into one option. */
+  static String[] parseList(String json) {
+    try {
+      return new ObjectMapper().readValue(json, String[].class);
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  /** A catalog passes all of a table's properties, and marks its OPTIONS with a prefix. */
+  private static Map<String, String> withoutTableProperties(Map<String, String> all) {
+    if (!all.getOrDefault("provider", "").toLowerCase(Locale.ROOT).startsWith("cleave"))
+      return new TreeMap<>(all);
+    Map<String, String> options = new TreeMap<>();
+    all.forEach((name, value) -> {
+      if (name.equals("path"))
+        options.put(name, value);
+      if (name.startsWith(OPTION_PREFIX))
+        options.put(name.substring(OPTION_PREFIX.length()), value);
+    });
+    return options;
+  }
+
+  private void add(String kind, String name, String value) {
+    words.addAll(List.of(kind, name, value));
+  }
+
+  private byte[][] encode() {
+    return Native.encode(words.toArray(new String[0]));
+  }
+}

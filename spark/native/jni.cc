@@ -1,0 +1,198 @@
+// The methods of Native.java. Text crosses as UTF-8 bytes, since JNI's strings spell NUL and emoji
+// in a way of their own.
+#include <arrow/type.h>
+#include <jni.h>
+
+#include <array>
+#include <bit>
+#include <type_traits>
+
+#include "native/task_reader.h"
+#include "native/task_writer.h"
+
+namespace cleave::spark {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// A JNI call failed, and has left its exception for Java.
+struct JavaThrew {};
+
+template <typename Reference>
+Reference made(Reference reference) {
+  if (reference == nullptr) throw JavaThrew();
+  return reference;
+}
+
+std::string from_java(JNIEnv* java, jbyteArray array) {
+  const jsize size = java->GetArrayLength(array);
+  std::string bytes(size, '\0');
+  java->GetByteArrayRegion(array, 0, size, reinterpret_cast<jbyte*>(bytes.data()));
+  return bytes;
+}
+
+Strings from_java(JNIEnv* java, jobjectArray array) {
+  Strings strings;
+  for (jsize at = 0; at < java->GetArrayLength(array); ++at) {
+    auto* item = static_cast<jbyteArray>(java->GetObjectArrayElement(array, at));
+    strings.push_back(from_java(java, item));
+    java->DeleteLocalRef(item);
+  }
+  return strings;
+}
+
+jbyteArray to_java(JNIEnv* java, std::string_view bytes) {
+  const auto size = static_cast<jsize>(bytes.size());
+  jbyteArray array = made(java->NewByteArray(size));
+  java->SetByteArrayRegion(array, 0, size, reinterpret_cast<const jbyte*>(bytes.data()));
+  return array;
+}
+
+template <typename Item>
+jobjectArray to_java(JNIEnv* java, const std::vector<Item>& items) {
+  jclass type = made(java->FindClass(std::is_same_v<Item, std::string> ? "[B" : "[[B"));
+  jobjectArray array = made(java->NewObjectArray(static_cast<jsize>(items.size()), type, nullptr));
+  for (jsize at = 0; at < std::ssize(items); ++at) {
+    jobject item = to_java(java, items[at]);
+    java->SetObjectArrayElement(array, at, item);
+    java->DeleteLocalRef(item);
+  }
+  return array;
+}
+
+/// Reads triples of a kind, a name and a value.
+Request request_from(JNIEnv* java, jobjectArray array) {
+  const Strings words = from_java(java, array);
+  Request request;
+  for (std::size_t at = 0; at + 2 < words.size(); at += 3) {
+    const std::string& kind = words[at];
+    if (kind == "option") request.options.emplace_back(words[at + 1], words[at + 2]);
+    if (kind == "column") request.columns.emplace_back(words[at + 1], words[at + 2]);
+    if (kind == "path") request.paths.push_back(words[at + 2]);
+    if (kind == "zone") request.session_zone = words[at + 2];
+    if (kind == "corrupt") request.corrupt_column = words[at + 2];
+  }
+  return request;
+}
+
+void throw_in_java(JNIEnv* java, jclass native, bool is_usage, std::string_view message) noexcept {
+  try {
+    jmethodID fail = made(java->GetStaticMethodID(native, "fail", "(Z[B)V"));
+    java->CallStaticVoidMethod(native, fail, static_cast<jboolean>(is_usage),
+                               to_java(java, message));
+  } catch (const JavaThrew&) {
+    return;
+  }
+}
+
+/// No C++ exception may reach the JVM.
+template <typename Work>
+auto guarded(JNIEnv* java, jclass native, const Work& work) noexcept -> decltype(work()) {
+  try {
+    return work();
+  } catch (const JavaThrew&) {
+    return decltype(work())();
+  } catch (const Error& error) {
+    throw_in_java(java, native, error.kind() == ErrorKind::kUsage, error.what());
+  } catch (const std::exception& error) {
+    throw_in_java(java, native, false, error.what());
+  }
+  return decltype(work())();
+}
+
+template <typename Object>
+Object* behind(jlong handle) {
+  return std::bit_cast<Object*>(handle);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): JNI dictates these names.
+extern "C" {
+
+JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native,
+                                                     jobjectArray request, jlong most_bytes,
+                                                     jlong least_bytes, jint parallelism) {
+  return guarded(java, native, [&] {
+    const auto [plan, columns] =
+        plan_source(request_from(java, request),
+                    {static_cast<std::uint64_t>(most_bytes),
+                     static_cast<std::uint64_t>(least_bytes), static_cast<unsigned>(parallelism)});
+    Strings names;
+    Strings types;
+    for (const auto& [name, type] : columns) {
+      names.push_back(name);
+      types.push_back(type);
+    }
+    const Summary& summary = plan.summary;
+    const bool is_notable =
+        summary.counts.rejected + summary.counts.guessed_lines + summary.notes.size() > 0;
+    std::string report = summary.describe();
+    // Without a pass, the first line would claim that there are no rows.
+    if (!plan.is_checked) report.erase(0, report.find('\n') + 1);
+    const Strings facts{std::to_string(plan.schema->num_fields()),
+                        std::to_string(summary.input_bytes), is_notable ? "true" : "false", report};
+    return to_java(java, std::vector{names, types, plan.splits, facts});
+  });
+}
+
+JNIEXPORT jlong Java_cleave_spark_Native_openReader(JNIEnv* java, jclass native,
+                                                    jobjectArray request, jbyteArray split,
+                                                    jintArray columns, jint width) {
+  return guarded(java, native, [&] {
+    std::vector<int> wanted(java->GetArrayLength(columns));
+    java->GetIntArrayRegion(columns, 0, static_cast<jsize>(wanted.size()), wanted.data());
+    return std::bit_cast<jlong>(
+        new TaskReader(request_from(java, request), from_java(java, split), wanted, width));
+  });
+}
+
+JNIEXPORT jlong Java_cleave_spark_Native_nextBatch(JNIEnv* java, jclass native, jlong reader) {
+  return guarded(java, native,
+                 [&] { return std::bit_cast<jlong>(behind<TaskReader>(reader)->next()); });
+}
+
+JNIEXPORT jlong Java_cleave_spark_Native_count(JNIEnv* /*java*/, jclass /*native*/, jlong reader,
+                                               jint which) {
+  const Counts& counts = behind<TaskReader>(reader)->counts();
+  return static_cast<jlong>(std::array{counts.rejected, counts.repaired, counts.skipped()}[which]);
+}
+
+JNIEXPORT void Java_cleave_spark_Native_closeReader(JNIEnv* /*java*/, jclass /*native*/,
+                                                    jlong reader) {
+  delete behind<TaskReader>(reader);
+}
+
+JNIEXPORT void Java_cleave_spark_Native_checkWriting(JNIEnv* java, jclass native,
+                                                     jobjectArray request) {
+  guarded(java, native, [&] { write_settings(request_from(java, request).options); });
+}
+
+JNIEXPORT jlong Java_cleave_spark_Native_openWriter(JNIEnv* java, jclass native,
+                                                    jobjectArray request, jbyteArray folder,
+                                                    jbyteArray stem, jobjectArray partition_by) {
+  return guarded(java, native, [&] {
+    return std::bit_cast<jlong>(new TaskWriter(request_from(java, request).options,
+                                               from_java(java, folder), from_java(java, stem),
+                                               from_java(java, partition_by)));
+  });
+}
+
+JNIEXPORT void Java_cleave_spark_Native_write(JNIEnv* java, jclass native, jlong writer,
+                                              jbyteArray stream) {
+  guarded(java, native, [&] { behind<TaskWriter>(writer)->write(from_java(java, stream)); });
+}
+
+JNIEXPORT jobjectArray Java_cleave_spark_Native_finishWriter(JNIEnv* java, jclass native,
+                                                             jlong writer) {
+  return guarded(java, native, [&] { return to_java(java, behind<TaskWriter>(writer)->finish()); });
+}
+
+JNIEXPORT void Java_cleave_spark_Native_closeWriter(JNIEnv* /*java*/, jclass /*native*/,
+                                                    jlong writer) {
+  delete behind<TaskWriter>(writer);
+}
+}
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace cleave::spark

@@ -1,0 +1,186 @@
+#include "native/request.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "api/option_scope.h"
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace cleave::spark {
+namespace {
+
+/// One option as the job spelled it.
+struct Given {
+  const std::string& name;
+  const std::string& value;
+
+  [[nodiscard]] bool flag() const {
+    const bool is_true = equals_ignoring_case(value, "true");
+    if (!is_true && !equals_ignoring_case(value, "false")) refuse("takes true or false");
+    return is_true;
+  }
+
+  /// Spark turns a quote, an escape or a comment off with an empty string or NUL.
+  [[nodiscard]] bool is_off() const { return value.empty() || value == std::string(1, '\0'); }
+
+  [[noreturn]] void refuse(std::string_view why) const {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("the option {} {}, not '{}'", visible(name), why, visible(value)));
+  }
+};
+
+/// One of Spark's options that cleave takes only with the value that describes what it does.
+struct Implied {
+  std::string_view name;
+  std::string_view value;  ///< `*` if every value is true of cleave.
+};
+
+constexpr Implied kImpliedInReading[] = {{"multiLine", "*"},
+                                         {"samplingRatio", "*"},
+                                         {"maxColumns", "*"},
+                                         {"maxCharsPerColumn", "-1"},
+                                         {"emptyValue", ""},
+                                         {"nanValue", "NaN"},
+                                         {"positiveInf", "Inf"},
+                                         {"negativeInf", "-Inf"},
+                                         {"preferDate", "true"},
+                                         {"locale", "en-US"},
+                                         {"unescapedQuoteHandling", "RAISE_ERROR"},
+                                         {"recursiveFileLookup", "true"},
+                                         {"ignoreCorruptFiles", "false"},
+                                         {"ignoreMissingFiles", "false"}};
+constexpr Implied kImpliedInWriting[] = {{"multiLine", "*"},
+                                         {"quoteAll", "false"},
+                                         {"escapeQuotes", "true"},
+                                         {"emptyValue", "\"\""},
+                                         {"ignoreLeadingWhiteSpace", "false"},
+                                         {"ignoreTrailingWhiteSpace", "false"}};
+
+/// A repeatable option takes any suffix after a point, since Spark keeps one value for each name.
+std::string folded(std::string_view name) {
+  std::string key = lower_case(name.starts_with("null.") ? "null" : name);
+  std::erase_if(key, [](char c) { return c == '_' || c == '-'; });
+  return key;
+}
+
+std::string standard_key(const std::string& name) {
+  static const std::map<std::string, std::string> synonyms = {
+      {"charset", "encoding"}, {"codec", "compression"}, {"badrecordspath", "rejects"}};
+  const auto found = synonyms.find(folded(name));
+  return found == synonyms.end() ? folded(name) : found->second;
+}
+
+/// Spark's spellings of a dialect, which are the same for reading and writing.
+bool set_dialect(DialectOptions& dialect, const std::string& key, const Given& given) {
+  if (key == "sep") {
+    dialect.delimiter =
+        unescape_option(fmt::to_string(fmt::join(split(given.value, "\\\\"), "\\x5c")));
+  } else if (key == "linesep") {
+    dialect.record_end = unescape_option(given.value);
+  } else if (key == "header") {
+    dialect.header_rows = given.flag() ? 1 : 0;
+  } else if (key == "nullvalue") {
+    dialect.nulls.push_back(given.value);
+  } else if (given.is_off() && (key == "quote" || key == "escape" || key == "comment")) {
+    (key == "quote" ? dialect.quote : key == "escape" ? dialect.escape : dialect.comment) = "";
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void set_declared(Options& options, OptionScope scope, std::span<const Implied> implied,
+                  const std::string& key, const Given& given) {
+  std::vector<std::string> known{"sep", "header", "nullValue", "lineSep"};
+  if (scope == OptionScope::kReading) {
+    known.insert(known.end(), {"inferSchema", "mode", "badRecordsPath", "enforceSchema"});
+  }
+  for (const OptionSpec& spec : option_specs()) {
+    if (!in_scope(spec, scope)) continue;
+    known.emplace_back(spec.name);
+    if (folded(spec.name) != key && folded(spec.name) != "out" + key) continue;
+    options.set(spec.name, given.value);
+    return;
+  }
+  for (const auto& [name, value] : implied) {
+    known.emplace_back(name);
+    if (folded(name) != key) continue;
+    if (value == "*" || equals_ignoring_case(value, given.value)) return;
+    given.refuse(fmt::format("can only be '{}' in cleave", value));
+  }
+  throw Error(ErrorKind::kUsage, fmt::format("cleave has no {} option '{}'; the nearest is '{}'",
+                                             scope == OptionScope::kReading ? "reading" : "writing",
+                                             visible(given.name), nearest(given.name, known)));
+}
+
+Mode parse_mode(const Given& given) {
+  const std::string word = lower_case(given.value);
+  if (word == "permissive") return Mode::kPermissive;
+  if (word == "dropmalformed") return Mode::kDropMalformed;
+  if (word != "failfast") given.refuse("takes PERMISSIVE, DROPMALFORMED or FAILFAST");
+  return Mode::kFailFast;
+}
+
+bool set_spark_only(ReadSettings& settings, const std::string& key, const Given& given) {
+  if (key == "mode") {
+    settings.mode = parse_mode(given);
+  } else if (key == "columnnameofcorruptrecord") {
+    settings.corrupt_column = given.value;
+  } else if (key == "inferschema") {
+    if (!given.flag()) settings.options.all_text = true;
+  } else if (key == "enforceschema") {
+    settings.is_by_position = given.flag();
+  } else if (key == "ignoreleadingwhitespace") {
+    settings.trims_front = given.flag();
+  } else if (key == "ignoretrailingwhitespace") {
+    settings.trims_back = given.flag();
+  } else if (key == "pathglobfilter") {
+    settings.name_filter = given.value;
+  } else if (key == "timestampntzformat") {
+    settings.zoneless_format = given.value;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ReadSettings read_settings(const Pairs& options) {
+  ReadSettings settings;
+  for (const auto& [name, value] : options) {
+    const Given given{name, value};
+    const std::string key = standard_key(name);
+    if (key == "header") settings.numbers_like_spark = !given.flag();
+    if (set_dialect(settings.options.in, key, given) || set_spark_only(settings, key, given)) {
+      continue;
+    }
+    set_declared(settings.options, OptionScope::kReading, kImpliedInReading, key, given);
+  }
+  if (settings.options.trim) settings.trims_front = settings.trims_back = true;
+  settings.options.trim = settings.trims_front || settings.trims_back;
+  if (settings.mode == Mode::kFailFast && !settings.options.rejects.empty()) {
+    throw Error(ErrorKind::kUsage,
+                "mode FAILFAST stops at a bad record, and badRecordsPath goes on; choose one");
+  }
+  return settings;
+}
+
+Options write_settings(const Pairs& options) {
+  Options settings{.to = "csv", .threads = 1};
+  for (const auto& [name, value] : options) {
+    const Given given{name, value};
+    const std::string key = standard_key(name);
+    if (key == "compression" && equals_ignoring_case(value, "uncompressed")) continue;
+    if (key != "comment" && set_dialect(settings.out, key, given)) continue;
+    set_declared(settings, OptionScope::kWriting, kImpliedInWriting, key, given);
+  }
+  return settings;
+}
+
+}  // namespace cleave::spark

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "native/request.h"
+#include "read/splits.h"
+
+namespace cleave::spark {
+
+/// A request as a job for the reader. The driver and each task derive the same one.
+struct SourceJob {
+  explicit SourceJob(const Request& request);
+
+  /// The files that the paths and `pathGlobFilter` stand for.
+  [[nodiscard]] Inputs find() const;
+
+  [[nodiscard]] bool takes_bad_records() const {
+    return keeps_bad_records || settings.mode == Mode::kDropMalformed ||
+           !job.options.rejects.empty();
+  }
+
+  std::vector<std::string> paths;
+  ReadSettings settings;
+  ReadJob job;  ///< Without inputs and logs.
+  std::string corrupt_column;
+  bool keeps_bad_records = false;  ///< As rows, with their text in `corrupt_column`.
+};
+
+struct SourcePlan {
+  SplitPlan plan;
+  Pairs columns;  ///< Names and Spark's types: the plan's columns, and then any corrupt column.
+};
+
+SourcePlan plan_source(const Request& request, SplitGoal goal);
+
+}  // namespace cleave::spark

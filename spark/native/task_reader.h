@@ -1,0 +1,41 @@
+#pragma once
+
+#include <arrow/c/abi.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cleave/cleave.h"
+#include "native/source.h"
+
+namespace cleave::spark {
+
+/// Reads one split for one task.
+class TaskReader {
+ public:
+  /// `columns` are places among the `width` columns of the plan. Any other is the corrupt column.
+  TaskReader(const Request& request, std::string split, std::vector<int> columns, int width);
+  TaskReader(const TaskReader&) = delete;
+  TaskReader& operator=(const TaskReader&) = delete;
+  ~TaskReader();
+
+  /// The next batch, which lasts until the next call, or null at the end.
+  const ArrowArray* next();
+
+  /// Zero until the end.
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+
+ private:
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> arrange(const arrow::RecordBatch& batch) const;
+  void release();
+
+  const SourceJob source_;
+  const std::vector<int> columns_;
+  const int width_;
+  std::shared_ptr<Scan> scan_;
+  ArrowArray current_{};
+  Counts counts_;
+};
+
+}  // namespace cleave::spark

@@ -1,0 +1,365 @@
+"""The format "cleave" in a local Spark session. test_spark_slow.py repeats this on Spark 3.5."""
+
+import gzip
+import json
+import os
+import re
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+
+import cleave
+from spark_session import start_session
+
+DAMAGED = "id,name,n\n1,a,10\n2,b\n3,c,x\n4,d,40\n"
+DECLARED = "id int, name string, n int"
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    session = start_session(tmp_path_factory.mktemp("spark"), "local[2,2]")
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def load(spark, put):
+    """`load(text, schema, **options)` reads a new file with that text."""
+    names = (f"in/{number}.txt" for number in range(100))
+
+    def read(text, schema=None, **options):
+        path = str(put(next(names), text))
+        return spark.read.load(path, format="cleave", schema=schema, **options)
+
+    return read
+
+
+@pytest.fixture
+def setting(spark):
+    names = []
+
+    def change(name, value):
+        names.append((name, spark.conf.get(name)))
+        spark.conf.set(name, value)
+
+    yield change
+    for name, value in names:
+        spark.conf.set(name, value)
+
+
+def rows(frame):
+    return [tuple(row) for row in frame.collect()]
+
+
+def fails(text):
+    return pytest.raises(Exception, match=re.escape(text))
+
+
+def written(folder):
+    return b"".join(path.read_bytes() for path in sorted(folder.rglob("part-*")))
+
+
+def test_needs_no_options(load):
+    frame = load(
+        "Report\n\nid||price||ok||day||at||note\n"
+        '1||2.5||true||2024-03-10||2024-03-10 02:30:00||"林\0😀\nx"\n2||||false||||||\n'
+    )
+    types = ["bigint", "double", "boolean", "date", "timestamp_ntz", "string"]
+    assert frame.dtypes == list(zip(["id", "price", "ok", "day", "at", "note"], types, strict=True))
+    assert rows(frame) == [
+        (1, 2.5, True, date(2024, 3, 10), datetime(2024, 3, 10, 2, 30), "林\0😀\nx"),
+        (2, None, False, None, None, None),
+    ]
+
+
+def test_declared_types(load):
+    frame = load(
+        "a|b|c|d|e|f|g|h\n-3|1.5|-12.34|-12345678901234567890.5|xy|1,\\N,3|k:1,l:2|300\n7|||||||\n",
+        "a tinyint, b float, c decimal(6,2), d decimal(30,1), e binary, f array<int>, "
+        "g map<string,long>, h smallint",
+        sep="|",
+    )
+    wide = Decimal("-12345678901234567890.5")
+    assert rows(frame) == [
+        (-3, 1.5, Decimal("-12.34"), wide, b"xy", [1, None, 3], {"k": 1, "l": 2}, 300),
+        (7, *[None] * 7),
+    ]
+    with fails("declared tinyint, which cannot hold 300"):
+        load("a\n300\n", "a tinyint").collect()
+    with fails("'struct<x:int>' is not a type"):
+        load("a\n1\n", "a struct<x:int>").collect()
+
+
+def test_timestamps_keep_their_meaning_in_another_zone(load):
+    def shown(frame):
+        return rows(frame.selectExpr(*(f"string({name})" for name in frame.columns)))[0]
+
+    noon = "2024-07-01 12:00:00"
+    text = f"a|b|c|d\n{noon}|{noon}|{noon}Z|{noon}\n"
+    schema = "a timestamp, b timestamp_ntz, c timestamp, d array<timestamp>"
+    assert shown(load(text, sep="|")) == (noon, noon, "2024-07-01 08:00:00", noon)
+    assert shown(load(text, schema, sep="|")) == (noon, noon, "2024-07-01 08:00:00", f"[{noon}]")
+    in_shanghai = load(text, schema, sep="|", timeZone="Asia/Shanghai")
+    assert shown(in_shanghai)[:2] == ("2024-07-01 00:00:00", noon)
+    with fails("has offsets"):
+        load(f"a\n{noon}Z\n", "a timestamp_ntz").collect()
+
+
+@pytest.mark.parametrize(
+    ("text", "schema", "options"),
+    [
+        ("1;a\n2;b\n", None, {"sep": ";", "header": False, "inferSchema": False}),
+        ("x\ty\n1\t-\n", "a int, b string", {"sep": "\\t", "header": True, "nullValue": "-"}),
+        ("a,b\n'x,\\'y',2\n", "a string, b int", {"header": True, "quote": "'", "escape": "\\"}),
+        ('a,b\n"x,2\n', "a string, b int", {"header": True, "quote": "", "mode": "FAILFAST"}),
+        ("#c\n1, x \n", "a int, b string", {"comment": "#", "ignoreLeadingWhiteSpace": True}),
+        ("1, x \n", "a int, b string", {"sep": ",", "ignoreTrailingWhiteSpace": True}),
+        ("1,é~2,b~".encode("latin1"), "a int, b string", {"lineSep": "~", "charset": "ISO-8859-1"}),
+        ('d,t\n01.02.2024,"x\ny"\n', "d date, t string",
+         {"header": True, "dateFormat": "dd.MM.yyyy", "multiLine": True}),
+        ("t\n2024/11/03 01:30\n", "t timestamp",
+         {"header": True, "timestampFormat": "yyyy/MM/dd HH:mm"}),
+        (DAMAGED, DECLARED, {"header": True, "mode": "DROPMALFORMED"}),
+    ],
+)  # fmt: skip
+def test_sparks_options_mean_what_they_do_in_spark(spark, put, text, schema, options):
+    path = str(put("in.csv", text))
+    ours, theirs = (spark.read.load(path, name, schema, **options) for name in ("cleave", "csv"))
+    assert ours.schema == theirs.schema
+    assert rows(ours) == rows(theirs) != []
+
+
+def test_cleaves_options(load):
+    assert rows(load("a|n\nx|y|1\nz|2\nw|3\n", absorb="a", limit=2)) == [("x|y", 1), ("z", 2)]
+    assert rows(load("a,b;1,-;?,2;", recordEnd=";", **{"null": "-", "null.2": "?"})) == [
+        (1, None),
+        (None, 2),
+    ]
+    frame = load("x\ny\n", header_rows=0, provenance=True)
+    assert [(row[0], os.path.basename(row[1]), row[2]) for row in rows(frame)] == [
+        ("x", "2.txt", 1),
+        ("y", "2.txt", 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"delimeter": ","}, "no reading option 'delimeter'; the nearest is 'delimiter'"),
+        ({"compression": "gzip"}, "no reading option 'compression'"),
+        ({"nanValue": "x"}, "can only be 'NaN'"),
+        ({"header": "yes"}, "takes true or false"),
+        ({"mode": "lenient"}, "takes PERMISSIVE, DROPMALFORMED or FAILFAST"),
+        ({"mode": "FAILFAST", "badRecordsPath": "bad"}, "choose one"),
+    ],
+)
+def test_no_option_is_ignored(load, options, message):
+    with fails(message):
+        load("a,b\n1,2\n", **options)
+
+
+def test_a_schema_never_mixes_columns_up(load):
+    text = "a,b,c\n1,2,3\n"
+    assert rows(load(text, "c int, a int")) == [(3, 1)]
+    assert rows(load(text, "c int, b int, a int", enforceSchema=False)) == [(3, 2, 1)]
+    assert rows(load(text, "c int, b int, a int", enforceSchema=True)) == [(1, 2, 3)]
+    with fails("'c' is column 1 of the schema, but column 3 of the file"):
+        load(text, "c int, b int, a int").collect()
+    with fails("contradicts the job's schema"):
+        load(text, "a int, b int, c int", columns="b").collect()
+    with fails("has 3 columns, but the schema only 2"):
+        load(text, "x int, y int", header=True).collect()
+
+
+def test_a_bad_record_with_nowhere_to_go_is_an_error(load):
+    with fails("line 3"):
+        load(DAMAGED)
+    with fails("badRecordsPath"):
+        load(DAMAGED, DECLARED, mode="PERMISSIVE").select("id").collect()
+
+
+def test_permissive_keeps_bad_records_as_rows(load):
+    assert set(rows(load(DAMAGED, mode="PERMISSIVE").select("id", "_corrupt_record"))) == {
+        (1, None), (3, None), (4, None), (None, "2,b")
+    }  # fmt: skip
+    schema = f"bad string, {DECLARED}, _source_file string, _source_line long"
+    frame = load(DAMAGED, schema, columnNameOfCorruptRecord="bad", provenance=True)
+    assert sorted(rows(frame.select("_source_line", "bad", "id"))) == [
+        (2, None, 1), (3, "2,b", None), (4, "3,c,x", None), (5, None, 4)
+    ]  # fmt: skip
+    assert frame.count() == 4
+    assert load("a,b\n1,2\n", mode="PERMISSIVE").columns == ["a", "b"]
+    decoded = load("a,b\n1,2\n林\n3,4\n".encode("gbk"), mode="PERMISSIVE", encoding="gbk")
+    assert (None, None, "林") in rows(decoded)
+
+
+def test_rejects_are_filed_once_and_counted_whatever_is_pruned(load, tmp_path):
+    frame = load(DAMAGED, DECLARED, badRecordsPath=str(tmp_path / "bad"))
+    assert frame.count() == 2
+    ids = frame.select("id")
+    assert rows(ids) == [(1,), (4,)]
+    (log,) = (tmp_path / "bad").iterdir()
+    filed = [json.loads(line) for line in log.read_text().splitlines()]
+    assert [(record["line"], record["text"]) for record in filed] == [(3, "2,b"), (4, "3,c,x")]
+    scan = ids._jdf.queryExecution().executedPlan().collectLeaves().head()
+    assert scan.metrics().apply("rejectedRecords").value() == 2
+    assert scan.schema().catalogString() == "struct<id:int>"
+
+
+def test_one_file_with_line_breaks_in_fields_is_split_exactly(load, setting):
+    setting("spark.sql.files.maxPartitionBytes", "20000")
+    wanted = [
+        (n, "".join(f"{n + k},looks like a row\n" for k in range(n % 9 + 1))) for n in range(999)
+    ]
+    frame = load("id,note\n" + "".join(f'{n},"{note}"\n' for n, note in wanted))
+    assert frame.rdd.getNumPartitions() >= 5
+    assert rows(frame) == wanted
+    assert rows(frame.limit(1)) == wanted[:1]
+
+
+def test_paths(spark, put, tmp_path):
+    def total(*paths, **options):
+        frame = spark.read.load(list(map(str, paths)), "cleave", **options)
+        return sum(row.n for row in frame.collect()), frame.rdd.getNumPartitions()
+
+    for number in range(70):
+        put(f"a b/{number}.csv", f"n,s\n{number},x\n")
+    packed = put("c/z.csv.gz", gzip.compress(b"s,n\ny,10000\n"))
+    assert total(tmp_path / "a b", packed) == (12415, 1)
+    assert total((tmp_path / "a b").as_uri(), pathGlobFilter="6?.csv")[0] == 645
+    assert total(f"file:{tmp_path}/a*/{{1,2}}.csv")[0] == 3
+    with fails("no files found"):
+        total(tmp_path / "*.tsv")
+
+
+def test_a_changed_file_is_an_error(load, put):
+    frame = load("a,b\n1,2\n")
+    put("in/0.txt", "a,b\n1,2\n3,4\n")
+    with fails("has changed"):
+        frame.collect()
+
+
+def test_sql(spark, put):
+    path = put("in.txt", "a[SEP]b\n1[SEP]x\n2[SEP]-\n")
+    for kind, name in [("TEMPORARY VIEW", "seen"), ("TABLE", "kept")]:
+        spark.sql(f"CREATE {kind} {name} USING cleave OPTIONS (path '{path}', nullValue '-')")
+        assert rows(spark.sql(f"SELECT b FROM {name} WHERE a = 2")) == [(None,)]
+    spark.sql(
+        f"CREATE TABLE noted (x int, b string) USING cleave COMMENT '1' LOCATION '{path}' "
+        "TBLPROPERTIES (team = 'data')"
+    )
+    assert rows(spark.sql("SELECT x FROM noted")) == [(1,), (2,)]
+    assert rows(spark.newSession().read.load(str(path), "cleave").groupBy().sum()) == [(3,)]
+
+
+def test_what_is_written_reads_back(spark, tmp_path):
+    frame = spark.sql(
+        "SELECT id, if(id = 1, NULL, 'a||b\\n林\"') AS s, id / 4 AS x, 1.50 AS d, "
+        "DATE '2024-03-01' AS day, TIMESTAMP '2024-07-01 12:00:00' AS at, "
+        "TIMESTAMP_NTZ '2024-03-10 02:30:00' AS wall, array(1, 2) AS items "
+        "FROM range(0, 30000, 1, 3)"
+    )
+    out = str(tmp_path / "out")
+    frame.write.save(out, "cleave", sep="||", newlines="escape", compression="gzip")
+    assert gzip.decompress(written(tmp_path / "out")).count(b"\n") == 30000 + 3
+    back = spark.read.load(out, "cleave", frame.schema, sep="||", newlines="escape")
+    assert rows(back.where("id % 999 = 1")) == rows(frame.where("id % 999 = 1"))
+    assert cleave.read(out, delimiter="||", newlines="escape")["id"].to_pylist() == [*range(30000)]
+
+
+def test_writing_options(spark, tmp_path):
+    frame = spark.sql(
+        "SELECT DATE '2024-03-01' d, TIMESTAMP_NTZ '2024-03-10 02:30:00' t, date(NULL) n, 'é' s"
+    )
+    options = {"dateFormat": "d, MMM", "timestampFormat": "HH:mm", "nullValue": "NA"}
+    frame.write.save(str(tmp_path / "a"), "cleave", header=False, encoding="latin1", **options)
+    assert written(tmp_path / "a") == b'"1, Mar",02:30,NA,\xe9\n'
+    frame.limit(0).write.save(str(tmp_path / "b"), "cleave", out_delimiter=";")
+    assert written(tmp_path / "b") == b"d;t;n;s\n"
+    with fails("can only be 'false'"):
+        frame.write.save(str(tmp_path / "c"), "cleave", quoteAll=True)
+
+
+def test_save_modes(spark, tmp_path):
+    out = tmp_path / "out"
+
+    def save(number, mode, **options):
+        spark.sql(f"SELECT {number} AS n, 'x,y' AS s").write.save(
+            str(out), "cleave", mode, **options
+        )
+        return sorted(cleave.read(out)["n"].to_pylist())
+
+    assert save(1, "error") == save(2, "ignore") == [1]
+    with fails("already exists"):
+        save(3, "error")
+    assert save(4, "append") == [1, 4]
+    with fails("cannot write column 's'"):
+        save(5, "overwrite", quote="")
+    spark.read.load(str(out), "cleave").where("n > 1").write.save(str(out), "cleave", "overwrite")
+    assert written(out) == b'n,s\n4,"x,y"\n'
+    assert os.listdir(tmp_path) == ["out"]
+    assert (out / "_SUCCESS").exists()
+
+
+def test_partitions(spark, tmp_path):
+    def save(values, **options):
+        frame = spark.sql(f"SELECT * FROM VALUES {values} AS t(k, n)")
+        frame.write.partitionBy("k").save(str(tmp_path / "out"), "cleave", "overwrite", **options)
+        return set(rows(spark.read.csv(str(tmp_path / "out"), header=True)))
+
+    assert save("('a/b', 1), ('c', 2)") == {("1", "a/b"), ("2", "c")}
+    assert save("('c', 3)", partitionOverwriteMode="dynamic") == {("1", "a/b"), ("3", "c")}
+
+
+def test_writes_to_any_hadoop_file_system(spark, tmp_path):
+    spark.conf.set("fs.viewfs.mounttable.test.link./data", tmp_path.as_uri())
+    spark.range(0, 2, 1, 1).write.save("viewfs://test/data/out", "cleave")
+    assert written(tmp_path / "out") == b"id\n0\n1\n"
+
+
+def test_a_retried_task_writes_its_rows_once(spark, tmp_path):
+    def fail_once(numbers):
+        from pyspark import TaskContext
+
+        yield from ((number,) for number in numbers)
+        if TaskContext.get().attemptNumber() == 0:
+            raise OSError("lost")
+
+    numbers = spark.sparkContext.range(100_000, numSlices=1).mapPartitions(fail_once)
+    spark.createDataFrame(numbers, "n long").write.save(str(tmp_path / "out"), "cleave")
+    assert cleave.read(tmp_path / "out")["n"].to_pylist() == [*range(100_000)]
+
+
+def run_recipes(root, title, **names):
+    """Runs each Python block under a heading of the recipes page, and yields what it defines."""
+    from pyspark.sql import functions
+
+    section = (root / "docs/recipes.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
+    for block in re.findall(r"```python\n(.*?)```", section, re.DOTALL):
+        scope = {"F": functions, **names}
+        exec(block, scope)
+        yield scope
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "wanted"),
+    [
+        ("Long delimiters", "id[SEP]name\n1[SEP]Ada\n", [[(1, "Ada")]]),
+        ("Delimiters inside data", "NAME|AGE|DEP\nIlse|28|MSC\nNoor|Haddad|32|BSC\n",
+         2 * [[("Ilse", 28, "MSC"), ("Noor|Haddad", 32, "BSC")]]),
+        ("Rows by a regular expression", "a [GET /] 200\n", 2 * [[("a", "GET /", 200)]]),
+        ("Binary fields", b"\0\0\0\1d\0\0\0\2\xff\n", 2 * [[("d", b"\xff\n")]]),
+    ],
+)  # fmt: skip
+def test_recipes_for_reading(spark, root, put, title, text, wanted):
+    scopes = run_recipes(root, title, spark=spark, path=str(put("in", text)))
+    assert [rows(scope["frame"]) for scope in scopes] == wanted
+
+
+def test_recipes_for_writing(spark, root, tmp_path):
+    frame = spark.sql(r"SELECT 1 AS id, 'a\\b\r\nc' AS note")
+    outputs = []
+    for _ in run_recipes(root, "Escaped line breaks", frame=frame, path=str(tmp_path / "out")):
+        outputs.append(written((tmp_path / "out").rename(tmp_path / str(len(outputs)))))
+    assert outputs == 2 * [b"id,note\n1,a\\\\b\\r\\nc\n"]
