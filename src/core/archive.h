@@ -25,7 +25,7 @@ struct Archive {
 
   template <typename Value>
   void transfer(Value& value) {
-    if constexpr (std::is_trivially_copyable_v<Value>) {
+    if constexpr (std::is_trivially_copyable_v<Value> && !requires { each_member(*this, value); }) {
       transfer_bytes(&value, sizeof value);
     } else if constexpr (requires { value.size(); }) {
       auto size = static_cast<std::uint32_t>(value.size());
