@@ -45,8 +45,15 @@ void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_
   }
   if (column.declared && !converts) value.candidates = 0;
   if (value.candidates == 0) return;
-  if (text.find('.') != std::string_view::npos) value.signs |= Evidence::kHasPoint;
-  if (text.find(',') != std::string_view::npos) value.signs |= Evidence::kHasComma;
+  const auto points = std::ranges::count(text, '.');
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  if (points > 0) value.signs |= Evidence::kHasPoint;
+  if (has_comma) value.signs |= Evidence::kHasComma;
+  if (points == 0 && !has_comma) value.signs |= Evidence::kHasNoMark;
+  if (points > 0 && text.ends_with('0')) value.signs |= Evidence::kEndsInZero;
+  if (points + (has_comma ? 1 : 0) > 1 && (value.candidates & Evidence::kComma) != 0) {
+    value.signs |= Evidence::kGroupsByPoint;
+  }
 }
 
 /// Which of a family's date, zoneless and UTC readings hold `time`.
@@ -72,11 +79,19 @@ void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t 
     found |= time_members(column, Evidence::kFormatted, settings.timestamp_format->parse(text)) &
              members(Evidence::kFormatted, false, true, true);
   }
-  if (std::optional<TimeText> time = parse_time(text)) {
+  std::optional<TimeText> time = parse_time(text);
+  // A format that was given says where the day stands, so no other order is tried.
+  if (time && time->needs_order && settings.order == DateSpelling::kPlain &&
+      (time->has_time ? settings.timestamp_format : settings.date_format)) {
+    time.reset();
+  }
+  if (time) {
     found |= time_members(column, Evidence::kDayFirst, time);
     if (time->needs_order) time->swap_day_and_month();
     found |= time_members(column, Evidence::kMonthFirst, time);
-    if (time->needs_order) value.signs |= Evidence::kNeedsOrder;
+    if (time->needs_order) {
+      value.signs |= time->is_dotted ? Evidence::kDottedDate : Evidence::kSlashedDate;
+    }
   }
   if ((found & open) != 0) value.signs |= Evidence::kProof;
   value.candidates |= found;
@@ -136,7 +151,8 @@ bool can_hold(const ColumnPrior& column, std::string_view text) {
 void Evidence::add(const ColumnPrior& column, std::string_view text) {
   text = trim(text);
   if (candidates == 0 || is_null_word(text)) return;
-  Evidence value = weigh(column, text, candidates);
+  Evidence value = weigh(column, text, column.declared ? start(column).candidates : candidates);
+  if (column.declared) value.candidates &= start(column).candidates;
   if (signs == 0 && value.candidates == 0 && is_date_without_century(text)) {
     value.signs = kShortYear;
   }
@@ -144,7 +160,20 @@ void Evidence::add(const ColumnPrior& column, std::string_view text) {
 }
 
 void Evidence::merge(const ColumnPrior& column, const Evidence& other) {
-  if (column.declared && (candidates & other.candidates) == 0) return;
+  if (column.declared && ((signs & kConflict) != 0 || other.candidates == 0)) return;
+  if (column.declared && (other.signs & kConflict) != 0) {
+    *this = other;
+    return;
+  }
+  if (column.declared && (candidates & other.candidates) == 0) {
+    const auto differ_in = [&](Candidate family) {
+      return ((candidates & family) == 0) != ((other.candidates & family) == 0);
+    };
+    if (differ_in(kPoint) || (differ_in(kDayFirst) && differ_in(kMonthFirst))) {
+      *this = {.candidates = start(column).candidates, .signs = kConflict};
+    }
+    return;
+  }
   candidates &= other.candidates;
   signs |= other.signs;
   for (const std::size_t side : {0, 1}) {

@@ -37,16 +37,22 @@ struct Evidence {
     kMonthFirst = 7 << 10,
     kFormatted = 7 << 13,
   };
-  enum Sign : std::uint8_t {
-    kProof = 1,  ///< A value that is more than a null word or a possible code.
-    kHasPoint = 2,
-    kHasComma = 4,
-    kNeedsOrder = 8,
-    kShortYear = 16,  ///< Only ever set by the value that left no candidate.
+  enum Sign : std::uint16_t {
+    kProof = 1 << 0,  ///< A value that is more than a null word or a possible code.
+    kHasPoint = 1 << 1,
+    kHasComma = 1 << 2,
+    kGroupsByPoint = 1 << 3,  ///< 1.234,5 or 1.234.567
+    kEndsInZero = 1 << 4,     ///< 1.200
+    kHasNoMark = 1 << 5,      ///< 950
+    kDottedDate = 1 << 6,     ///< 1.2.2024
+    kSlashedDate = 1 << 7,    ///< 1/2/2024 or 1-2-2024
+    kNeedsOrder = kDottedDate | kSlashedDate,
+    kShortYear = 1 << 8,  ///< Only ever set by the value that left no candidate.
+    kConflict = 1 << 9,   ///< A declared column has values for both marks, or for both orders.
   };
 
   std::uint16_t candidates = 0xffff;
-  std::uint8_t signs = 0;
+  std::uint16_t signs = 0;
   /// The most digits after and before the decimal mark, if that is a point and if a comma.
   std::array<std::uint8_t, 2> scale{};
   std::array<std::uint8_t, 2> integer_digits{};
@@ -56,8 +62,8 @@ struct Evidence {
   /// The evidence of no value at all.
   static Evidence start(const ColumnPrior& column);
 
-  /// Adds one value, or what another thread gathered. For a declared column, evidence that
-  /// contradicts this is left out, because it comes from bad records.
+  /// Adds one value, or what another thread gathered. A value that a declared column cannot
+  /// hold is left out, because its record is bad.
   void add(const ColumnPrior& column, std::string_view text);
   void merge(const ColumnPrior& column, const Evidence& other);
 };
@@ -73,8 +79,8 @@ struct Verdict {
 };
 
 /// Decides all columns of a table at once, since one can settle another's decimal mark or order of
-/// day and month. The delimiter tells which decimal mark is the likelier.
+/// day and month. `delimiters`, those of all inputs one after another, tell which mark is likelier.
 std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
-                            std::span<const Evidence> evidence, std::string_view delimiter);
+                            std::span<const Evidence> evidence, std::string_view delimiters);
 
 }  // namespace cleave

@@ -18,6 +18,7 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 }
 
 bool split_number(const Reading& reading, std::string_view text, NumberText& number) {
+  if (reading.weighs_points && text.find('.') != std::string_view::npos) return false;
   return number.parse(text, reading.mark, reading.settings->thousands) &&
          (reading.declared || is_inferable(number));
 }
@@ -121,7 +122,10 @@ std::optional<TimeText> Reading::split_time(std::string_view text) const {
   std::optional<TimeText> time = parse_time(text);
   if (time && time->needs_order) {
     if (spelling == DateSpelling::kPlain) return std::nullopt;
-    if (spelling == DateSpelling::kMonthFirst) time->swap_day_and_month();
+    if (spelling == DateSpelling::kDayFirst) return time;
+    const bool is_guess = settings->order == DateSpelling::kPlain;
+    if (is_guess && time->is_dotted != (spelling == DateSpelling::kDottedMonthFirst)) return {};
+    time->swap_day_and_month();
   }
   return time;
 }

@@ -18,7 +18,8 @@ namespace cleave {
 enum class DateSpelling : std::uint8_t {
   kPlain,  ///< Only spellings in which day and month cannot be confused.
   kDayFirst,
-  kMonthFirst,
+  kMonthFirst,        ///< Unless it was asked for, not with dots: those put the day first.
+  kDottedMonthFirst,  ///< Only with dots.
   kFormatted,
 };
 
@@ -48,6 +49,7 @@ struct Reading {
   bool declared = false;
   char mark = '.';  ///< 0 while no value has had a point or a comma.
   DateSpelling spelling = DateSpelling::kPlain;
+  bool weighs_points = false;  ///< With a decimal comma: a point is not yet known to group digits.
 
   [[nodiscard]] bool same_as(const Reading& other) const;
   [[nodiscard]] bool is_instant() const;  ///< A timestamp in UTC.

@@ -20,6 +20,13 @@ TimeFormat::TimeFormat(std::string_view pattern) : pattern_(pattern) {
         steps_, [&](const Step& step) { return step.kind == kind && step.field == field; });
   };
   if (!has(Kind::kNumber) && !has(Kind::kShortYear)) refuse("it has no year (yyyy or %Y)");
+  if (std::ranges::count_if(steps_,
+                            [](const Step& step) {
+                              return step.kind == Kind::kNumber && step.field == kMonth;
+                            }) > 1 &&
+      pattern.find('[') == std::string_view::npos) {
+    refuse("it has the month twice; minutes are mm or %M");
+  }
   if (has(Kind::kNumber, kMinute) && !has(Kind::kNumber, kHour)) {
     refuse("it has minutes (mm) but no hour; months are MM");
   }

@@ -57,12 +57,14 @@ bool take_date(TimeCursor& cursor, bool has_short_year) {
     return take_year(cursor, has_short_year);
   }
   cursor.time.needs_order = true;
+  cursor.time.is_dotted = separator.starts_with('.');
   return !separator.empty() && separator != " " && cursor.take_number(kMonth, 1, 2) &&
          cursor.take(separator) && take_year(cursor, has_short_year);
 }
 
 bool take_time_of_day(TimeCursor& cursor) {
-  if (!cursor.take(" ") && !cursor.take("T") && !cursor.take(", ")) return false;
+  const bool is_iso = cursor.take("T");
+  if (!is_iso && !cursor.take(" ") && !cursor.take(", ")) return false;
   cursor.take(" ");
   if (!cursor.take_number(kHour, 1, 2) || !cursor.take(":") || !cursor.take_number(kMinute, 2, 2)) {
     return false;
@@ -70,6 +72,8 @@ bool take_time_of_day(TimeCursor& cursor) {
   if (cursor.take(":")) {
     if (!cursor.take_number(kSecond, 2, 2)) return false;
     if ((cursor.take(".") || cursor.take(",")) && !cursor.take_fraction()) return false;
+  } else if (!is_iso && cursor.take("-")) {
+    return false;  // 10:00-12:00 is a span of time sooner than an offset.
   }
   if (cursor.at_end()) return true;
   if (!cursor.take(" ")) cursor.take("\u202f");

@@ -39,6 +39,7 @@ struct TimeText {
   bool has_offset = false;
   bool is_west = false;      ///< The offset is negative.
   bool needs_order = false;  ///< Like 01/02/2024, which was read day first.
+  bool is_dotted = false;    ///< Like 01.02.2024.
   bool all_digits = true;    ///< No month name, AM or PM, or year without its century.
 
   void swap_day_and_month() { std::swap(parts[kDay], parts[kMonth]); }

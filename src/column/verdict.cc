@@ -3,6 +3,7 @@
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "column/evidence.h"
@@ -29,8 +30,9 @@ std::uint16_t agreed_family(std::span<const Evidence> all, std::uint16_t one, st
                             unsigned signs) {
   unsigned settled = 0;
   for (const Evidence& evidence : all) {
-    if ((evidence.signs & signs) == 0 || has_any(evidence, one) == has_any(evidence, other))
+    if ((evidence.signs & signs) == 0 || has_any(evidence, one) == has_any(evidence, other)) {
       continue;
+    }
     const bool may_be_code = !shows(evidence, Evidence::kProof) && evidence.integer_digits[1] > 0;
     if (!may_be_code) settled |= has_any(evidence, one) ? one : other;
   }
@@ -39,12 +41,19 @@ std::uint16_t agreed_family(std::span<const Evidence> all, std::uint16_t one, st
 
 class Judge {
  public:
-  Judge(std::span<const Evidence> all, std::string_view delimiter)
+  Judge(std::span<const Evidence> all, std::string_view delimiters)
       : table_mark_(agreed_family(all, Evidence::kPoint, Evidence::kComma,
                                   Evidence::kHasPoint | Evidence::kHasComma)),
         table_order_(
             agreed_family(all, Evidence::kDayFirst, Evidence::kMonthFirst, Evidence::kNeedsOrder)),
-        delimiter_(trim(delimiter)) {}
+        has_comma_delimiter_(delimiters.find(',') != std::string_view::npos),
+        has_semicolon_(delimiters.find(';') != std::string_view::npos),
+        is_continental_((has_semicolon_ && !has_comma_delimiter_) ||
+                        std::ranges::any_of(all, [](const Evidence& evidence) {
+                          return shows(evidence, Evidence::kGroupsByPoint) &&
+                                 has_any(evidence, Evidence::kComma) &&
+                                 shows(evidence, Evidence::kHasComma);
+                        })) {}
 
   [[nodiscard]] Verdict verdict(const ColumnPrior& column, const Evidence& evidence) const {
     Verdict verdict{{column.declared ? column.declared : arrow::utf8(), column.settings,
@@ -83,13 +92,27 @@ class Judge {
   /// The family for a column whose own values fit both, or 0 if it is too close to call.
   [[nodiscard]] std::uint16_t likelier_mark(const ColumnPrior& column,
                                             const Evidence& evidence) const {
+    if (shows(evidence, Evidence::kConflict)) {
+      return is_continental_ ? Evidence::kComma : Evidence::kPoint;
+    }
     const bool has_point = shows(evidence, Evidence::kHasPoint);
     const bool has_comma = shows(evidence, Evidence::kHasComma);
     if (has_point && has_comma) return 0;
-    if (table_mark_ == Evidence::kComma) return has_point && delimiter_ == "," ? 0 : table_mark_;
+    // Elsewhere another column's 1,5 may be a list of two, and says little about this one.
+    if (table_mark_ == Evidence::kComma && is_continental_) return table_mark_;
+    if (table_mark_ == Evidence::kComma && (has_point || has_comma)) return 0;
     if (column.declared && arrow::is_integer(column.declared->id())) return Evidence::kPoint;
-    if (table_mark_ == Evidence::kPoint) return has_comma && delimiter_ == ";" ? 0 : table_mark_;
-    return has_comma || (has_point && delimiter_ == ";") ? 0 : Evidence::kPoint;
+    if (table_mark_ == Evidence::kPoint) return has_comma && has_semicolon_ ? 0 : table_mark_;
+    // Whoever writes 950 without decimals would hardly write 1.200 with three.
+    const bool looks_grouped = shows(evidence, Evidence::kEndsInZero) &&
+                               shows(evidence, Evidence::kHasNoMark) && !has_comma_delimiter_;
+    return has_comma || (has_point && (has_semicolon_ || looks_grouped)) ? 0 : Evidence::kPoint;
+  }
+
+  /// Whether a column's decimal commas are too little to make thousands of its 1.125.
+  [[nodiscard]] bool doubts_grouping(const ColumnPrior& column, const Evidence& evidence) const {
+    return has_comma_delimiter_ && !is_continental_ && column.settings->mark == 0 &&
+           shows(evidence, Evidence::kHasPoint) && !shows(evidence, Evidence::kGroupsByPoint);
   }
 
   void decide_number(const ColumnPrior& column, const Evidence& evidence, Verdict& verdict) const {
@@ -98,14 +121,21 @@ class Judge {
     std::uint16_t family =
         has_any(evidence, Evidence::kPoint) ? Evidence::kPoint : Evidence::kComma;
     if (fits_both) family = likelier_mark(column, evidence);
+    if (family == Evidence::kComma && doubts_grouping(column, evidence)) family = 0;
     if (family == 0) {
       verdict = open(column, "numbers whose point or comma could mark decimals or thousands",
                      "--decimal . or --decimal ,");
       return;
     }
     verdict.reading.mark = family == Evidence::kPoint ? '.' : ',';
+    // Until the column has shown a point, one that turns up must be weighed first.
+    verdict.reading.weighs_points = family == Evidence::kComma && column.settings->mark == 0 &&
+                                    !is_continental_ && !shows(evidence, Evidence::kHasPoint);
     if (column.declared) return;
-    if (fits_both && evidence.signs == Evidence::kProof) verdict.reading.mark = 0;
+    if (fits_both && !shows(evidence, Evidence::kHasPoint) &&
+        !shows(evidence, Evidence::kHasComma)) {
+      verdict.reading.mark = 0;
+    }
     const int scale = evidence.scale[family == Evidence::kPoint ? 0 : 1];
     const int member = first_member(evidence, family);
     verdict.reading.type = member == 0 ? arrow::int64() : arrow::float64();
@@ -113,21 +143,34 @@ class Judge {
   }
 
   void decide_time(const ColumnPrior& column, const Evidence& evidence, Verdict& verdict) const {
+    const bool needs_order = shows(evidence, Evidence::kNeedsOrder);
+    const bool is_dotted = shows(evidence, Evidence::kDottedDate);
     std::uint16_t family = Evidence::kDayFirst;
     if (has_any(evidence, Evidence::kFormatted)) {
       family = Evidence::kFormatted;
     } else if (!has_any(evidence, Evidence::kDayFirst)) {
       family = Evidence::kMonthFirst;
     } else if (has_any(evidence, Evidence::kMonthFirst)) {
-      family = shows(evidence, Evidence::kNeedsOrder) ? table_order_ : 0;
-      if (family == 0 && shows(evidence, Evidence::kNeedsOrder)) {
-        verdict = open(column, "dates that could have the day or the month first",
-                       "--date-order dmy or --date-order mdy");
-        return;
-      }
+      // Dots put the day first wherever they are usual, so slashes cannot settle them otherwise.
+      const bool borrows = table_order_ == Evidence::kDayFirst || !is_dotted;
+      family = needs_order && borrows ? table_order_ : 0;
+    }
+    const bool mixes = family == Evidence::kMonthFirst && is_dotted &&
+                       shows(evidence, Evidence::kSlashedDate) &&
+                       column.settings->order == DateSpelling::kPlain;
+    if (shows(evidence, Evidence::kConflict) || mixes || (family == 0 && needs_order)) {
+      verdict = open(column,
+                     shows(evidence, Evidence::kConflict)
+                         ? "dates with the day first and dates with the month first"
+                         : "dates that could have the day or the month first",
+                     "--date-order dmy or --date-order mdy");
+      return;
     }
     if (family == Evidence::kDayFirst) verdict.reading.spelling = DateSpelling::kDayFirst;
-    if (family == Evidence::kMonthFirst) verdict.reading.spelling = DateSpelling::kMonthFirst;
+    if (family == Evidence::kMonthFirst) {
+      verdict.reading.spelling =
+          is_dotted ? DateSpelling::kDottedMonthFirst : DateSpelling::kMonthFirst;
+    }
     if (family == Evidence::kFormatted) verdict.reading.spelling = DateSpelling::kFormatted;
     const int member = first_member(evidence, family == 0 ? +Evidence::kDayFirst : family);
     verdict.reading.type = member == 0
@@ -137,14 +180,16 @@ class Judge {
 
   std::uint16_t table_mark_;
   std::uint16_t table_order_;
-  std::string_view delimiter_;
+  bool has_comma_delimiter_;
+  bool has_semicolon_;
+  bool is_continental_;  // The file is of a kind that has decimal commas.
 };
 
 }  // namespace
 
 std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
-                            std::span<const Evidence> evidence, std::string_view delimiter) {
-  const Judge judge(evidence, delimiter);
+                            std::span<const Evidence> evidence, std::string_view delimiters) {
+  const Judge judge(evidence, delimiters);
   std::vector<Verdict> verdicts;
   verdicts.reserve(columns.size());
   for (std::size_t at = 0; at < columns.size(); ++at) {

@@ -11,12 +11,21 @@ constexpr std::size_t kKindSampleBytes = 256 << 10;
 constexpr int kRecordsToTrust = 6;
 constexpr int kMostStartsTried = 256;
 
-std::vector<FieldTest> field_tests(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+std::vector<ValueKind> sample_kinds(const FrontEndSetup& setup, const ReferenceScanner& reference) {
   const std::uint64_t begin = setup.layout.data_start;
   std::string sample(std::min<std::uint64_t>(kKindSampleBytes, setup.end - begin), '\0');
   sample.resize(setup.text.read_at(begin, sample));
-  const std::vector<ValueKind> kinds =
-      guess_kinds(reference, sample, sample.size() < kKindSampleBytes, setup.layout.names.size());
+  const bool at_end = sample.size() < kKindSampleBytes;
+  return guess_kinds(reference, sample, at_end, setup.layout.names.size());
+}
+
+/// In a list of words, the header's is just one more.
+bool is_word_list(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+  return setup.layout.names.size() == 1 && sample_kinds(setup, reference)[0] == ValueKind::kText;
+}
+
+std::vector<FieldTest> field_tests(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+  const std::vector<ValueKind> kinds = sample_kinds(setup, reference);
   std::vector<FieldTest> tests(kinds.size());
   for (std::size_t at = 0; at < kinds.size(); ++at) {
     if (const auto& declared = setup.declared_tests[at]) {
@@ -53,7 +62,8 @@ Delimited::Delimited(const FrontEndSetup& setup)
     : reference(setup.layout.dialect, setup.options.record_size_limit()),
       scanner(reference),
       repairs(plan_repairs(setup, reference)),
-      header_records(setup.layout.header_records),
+      header_records(is_word_list(setup, reference) ? std::vector<std::string>()
+                                                    : setup.layout.header_records),
       empty_is_text(setup.options.in.is_database()),
       keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1) {}
 

@@ -170,7 +170,10 @@ class DelimitedSplitter final : public Splitter {
 
   [[nodiscard]] bool is_empty_row(std::string_view text) const {
     if (format_.empty_is_text && record_.field_count == columns_) return false;
-    if (record_.field_count == 1 && columns_ > 1) return trim(record_.fields[0].in(text)).empty();
+    if (record_.field_count == 1 && columns_ > 1) {
+      const std::string_view line = record_.fields[0].in(text);
+      return trim(line).empty() || (format_.empty_is_text && line == "\\.");  // pg_dump ends so.
+    }
     return std::ranges::all_of(record_.fields,
                                [](const FieldSpan& field) { return field.begin == field.end; });
   }

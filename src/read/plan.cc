@@ -66,7 +66,10 @@ class Planner {
         settings_(std::make_shared<const ValueSettings>(ValueSettings::from(options_))) {}
 
   void match_shapes() {
-    plan_.delimiter = plan_.sources[0].shape->layout.dialect.delimiter;
+    for (const Source& source : plan_.sources) {
+      const std::string& delimiter = source.shape->layout.dialect.delimiter;
+      if (plan_.delimiter.find(delimiter) == std::string::npos) plan_.delimiter += delimiter;
+    }
     std::unordered_set<const Shape*> seen;
     std::vector<const Source*> first_users;
     for (const Source& source : plan_.sources) {
@@ -129,14 +132,21 @@ class Planner {
     // `--null price=-1` is for one column, if there is one of that name.
     std::vector<std::string> shared_nulls;
     columns_.resize(all_.names().size());
-    for (const std::string& marker : options_.in.expanded().nulls) {
+    for (const std::string& marker : options_.in.nulls) {
       const std::size_t cut = marker.find('=');
       const auto column =
           cut == std::string::npos ? std::nullopt : all_.find(marker.substr(0, cut));
       column ? columns_[*column].nulls.push_back(marker.substr(cut + 1))
              : shared_nulls.push_back(marker);
+      if (!column && cut != std::string::npos) {
+        add_remark(plan_.notes,
+                   fmt::format("--null '{}' names no column, so all of it is the marker",
+                               visible(marker)));
+      }
     }
-    if (shared_nulls.empty() && !plan_.format.is_binary) shared_nulls.emplace_back("\\N");
+    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.format.is_binary)) {
+      shared_nulls.emplace_back("\\N");
+    }
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       priors_.push_back({all_.names()[at], options_.all_text ? arrow::utf8() : nullptr, settings_});
       columns_[at].nulls.insert(columns_[at].nulls.end(), shared_nulls.begin(), shared_nulls.end());

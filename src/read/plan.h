@@ -53,7 +53,7 @@ struct Plan {
   InputFormat format;
   std::vector<Source> sources;
   std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
-  std::string delimiter;               ///< The first input's, which hints at the decimal mark.
+  std::string delimiter;               ///< Those of all inputs, which hint at the decimal mark.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
   bool has_made_up_names = false;

@@ -81,7 +81,9 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
     assume(reading.mark == ',' && !options.decimal, "decimal commas");
     assume(reading.spelling == DateSpelling::kDayFirst && options.date_order.empty(),
            "dates with the day first");
-    assume(reading.spelling == DateSpelling::kMonthFirst && options.date_order.empty(),
+    assume((reading.spelling == DateSpelling::kMonthFirst ||
+            reading.spelling == DateSpelling::kDottedMonthFirst) &&
+               options.date_order.empty(),
            "dates with the month first");
     if (!verdict.doubt.empty() && summary.notes.size() < plan.notes.size() + kMostDoubts) {
       summary.notes.push_back(verdict.doubt);

@@ -50,7 +50,10 @@ void Mender::drop_trailing_delimiter(Record& record) const {
 // Stray delimiters can make up for the fields that a line break cut off. Then only the types tell.
 bool Mender::is_whole(std::string_view text, const Record& record) {
   if (record.field_count < plan_.columns) return false;
-  if (!plan_.absorbs() || record.field_count > Record::kMostFields) return true;
+  return !plan_.absorbs() || record.field_count > Record::kMostFields || fits_types(text, record);
+}
+
+bool Mender::fits_types(std::string_view text, const Record& record) {
   trial_ = record.fields;
   if (plan_.absorbing_column) {
     join_fields(trial_, *plan_.absorbing_column, record.field_count - plan_.columns + 1);
@@ -80,7 +83,9 @@ Mender::Joining Mender::complete_short(std::string_view text, bool at_end, Recor
     append_line(whole_, line_);
   }
   drop_trailing_delimiter(whole_);
-  if (whole_.field_count > plan_.columns && !plan_.absorbs()) return Joining::kUnchanged;
+  if (!plan_.absorbs() && (whole_.field_count > plan_.columns || !fits_types(text, whole_))) {
+    return Joining::kUnchanged;
+  }
   std::swap(record, whole_);
   return Joining::kJoined;
 }
@@ -143,12 +148,13 @@ Mender::Outcome Mender::fit(std::string_view text, bool at_end, Record& record) 
   }
   if (record.field_count < plan_.columns) {
     if (!plan_.pads) {
-      return {.reason = count_mismatch(record),
-              .advice = at_end && record.next == text.size()
-                            ? "If it is a footer, use --skip-footer 1; if its last fields are "
-                              "just missing, --pad. The file may also have been cut off."
-                            : "If a line break in a field tore it, use --rejoin; if its last "
-                              "fields are just missing, --pad."};
+      return {
+          .reason = count_mismatch(record),
+          .advice = at_end && text.find_first_not_of("\r\n", record.next) == std::string_view::npos
+                        ? "If it is a footer, use --skip-footer 1; if its last fields are "
+                          "just missing, --pad. The file may also have been cut off."
+                        : "If a line break in a field tore it, use --rejoin; if its last "
+                          "fields are just missing, --pad."};
     }
     record.fields.resize(plan_.columns);
     return {.repairs = kPadded};

@@ -52,6 +52,7 @@ class Mender {
   enum class Joining : std::uint8_t { kUnchanged, kJoined, kAmbiguous, kIncomplete };
 
   bool is_whole(std::string_view text, const Record& record);
+  bool fits_types(std::string_view text, const Record& record);
   Joining rejoin(std::string_view text, bool at_end, Record& record);
   Joining complete_short(std::string_view text, bool at_end, Record& record);
   Joining extend_last_field(std::string_view text, bool at_end, Record& record);

@@ -48,6 +48,7 @@ def test_auto_handles_a_record_of_many_pieces(load):
         ("a|b\n1|x\ny\n\nz\n\n2|w\n", [(1, "x\ny\n\nz"), (2, "w")], []),
         ("a|b\nw|1\nx\ny|2\n", [("w", 1), ("x\ny", 2)], []),
         ("a|b\nv|w\nx\ny|z\n", [("v", "w"), ("y", "z")], [3]),
+        ("a|b|c\n3|z|4\n1|x\n2|y\n", [(3, "z", 4)], [3, 4]),
         ("a|b|c\n1|x\n3|z|4\n", [(3, "z", 4)], [2]),
     ],
 )

@@ -37,6 +37,7 @@ def same(got, wanted):
         (["2024-02-29", "2024/3/1", "2024年3月1日"], [date(2024, 2, 29), *[date(2024, 3, 1)] * 2]),
         (["1 Mar 2024", "01-MAR-2024", "Friday, March 1, 2024"], [date(2024, 3, 1)] * 3),
         (["1/3/2024", "12/31/2024"], [date(2024, 1, 3), date(2024, 12, 31)]),
+        (["1.3.2024", "12.31.2024"], [date(2024, 1, 3), date(2024, 12, 31)]),
         (["1.3.2024", "31.12.2024"], [date(2024, 3, 1), date(2024, 12, 31)]),
         (
             ["2024-03-01", "2024-03-01T12:05:00,25", "2024-03-01 12:05 AM"],
@@ -97,6 +98,47 @@ def test_an_ambiguous_column_stays_text_until_the_named_option_is_given(
         assert column(text, delimiter=delimiter).to_pylist() == [text]
     assert "--" + option.replace("_", "-") in caplog.text
     assert same(column(text, delimiter=delimiter, **{option: given}).to_pylist(), [value])
+
+
+@pytest.mark.parametrize(
+    ("files", "texts"),
+    [
+        (["v\ttags\n48.125\t1,2\n52.375\t3,4\n"], ["48.125", "52.375"]),
+        (['v,tags\n"1,234","1,2"\n"12,500","3,4"\n'], ["1,234", "12,500"]),
+        (['v,k\n"1,5",a\n' + "2,b\n" * 9000 + "1.125,c\n" + "2,b\n" * 9000], ["1,5", "2"]),
+        (["v\tk\n1.200\ta\n950\tb\n"], ["1.200", "950"]),
+        (["v,k\n1,a\n", "v;k\n1.200;b\n"], ["1", "1.200"]),
+        (["v;k\n1,5;a\n", "v,k\n1.200,b\n"], ["1,5", "1.200"]),
+        (["v,k\n03/25/2024,a\n03.04.2024,b\n"], ["03/25/2024", "03.04.2024"]),
+        (["v,k\n03.04.2024,03/25/2024\n"], ["03.04.2024"]),
+        (["v,k\n2024-01-01 10:00-12:00,a\n"], ["2024-01-01 10:00-12:00"]),
+        (["v\nthe\nv\nis\n"], ["the", "v"]),
+    ],
+    ids=lambda value: value[0][:20],
+)
+def test_weak_evidence_changes_no_value(put, files, texts):
+    paths = [put(f"{number}.csv", text) for number, text in enumerate(files)]
+    assert cleave.read(paths)["v"].to_pylist()[:2] == texts
+
+
+def test_a_given_format_leaves_no_other_order():
+    texts = ["01/02/2024", "25/02/2024"]
+    assert column(*texts, date_format="MM/dd/yyyy").to_pylist() == texts
+    with pytest.raises(cleave.UsageError, match="month twice"):
+        column(*texts, timestamp_format="yyyy-MM-dd HH:MM")
+
+
+def test_one_stray_value_does_not_choose_a_declared_spelling(tmp_path):
+    rejects = tmp_path / "rejects.jsonl"
+    values = column("1,5", "1.250", "2.75", schema="v:double", rejects=rejects)
+    assert values.to_pylist() == [1.25, 2.75]
+    with pytest.raises(cleave.DataError, match="--date-order"):
+        column("25/03/2024", "03/04/2024", "03/26/2024", schema="v:date", rejects=rejects)
+
+
+def test_a_database_keeps_its_own_null_and_end_marker():
+    table = cleave.read(b"\\N\t-1\na\t2\n\\.\n", dialect="postgres", null="-1")
+    assert table.to_pydict() == {"column_1": [None, "a"], "column_2": [None, 2]}
 
 
 def test_one_column_settles_another():
