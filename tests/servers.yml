@@ -10,3 +10,5 @@ dependencies:
   - mysql-client=9.6.0
   - consul=1.7.3
   - prometheus=2.34.0
+  - seaweedfs=4.18
+  - rclone=1.73.3

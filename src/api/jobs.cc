@@ -7,6 +7,8 @@
 
 #include "api/table_sink.h"
 #include "core/strings.h"
+#include "io/locations.h"
+#include "io/url.h"
 #include "write/record_log_file.h"
 #include "write/sinks.h"
 
@@ -17,7 +19,8 @@ namespace fs = std::filesystem;
 
 fs::path resolved(const std::string& path) {
   std::error_code fault;
-  fs::path real = fs::weakly_canonical(fs::absolute(path, fault), fault);
+  fs::path real =
+      fs::weakly_canonical(fs::absolute(without_file_scheme(shown_location(path)), fault), fault);
   if (fault) return path;
   return real.has_filename() ? real : real.parent_path();
 }
@@ -39,7 +42,7 @@ void refuse_overlap(std::string_view role, const std::string& path, std::string_
   if (!overlap(path, other_path)) return;
   throw Error(ErrorKind::kUsage,
               fmt::format("{} and {} would both write '{}'; give each a path of its own", role,
-                          other_role, visible(path)));
+                          other_role, visible(shown_location(path))));
 }
 
 std::unique_ptr<RecordLogFile> open_log(const std::string& path, const ReadJob& job) {
@@ -50,7 +53,7 @@ std::unique_ptr<RecordLogFile> open_log(const std::string& path, const ReadJob& 
 
 ReadJob job_for(const std::vector<std::string>& locations, const Options& options,
                 Control* control) {
-  return {.inputs = find_inputs(locations), .options = options, .control = control};
+  return {.inputs = find_inputs(locations, control), .options = options, .control = control};
 }
 
 }  // namespace

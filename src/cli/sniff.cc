@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "contract/draft.h"
 #include "core/strings.h"
+#include "io/locations.h"
 #include "sniff/report.h"
 
 namespace cleave::cli {
@@ -16,7 +17,7 @@ int run_sniff(const Arguments& arguments, Control& control) {
     print(draft_contract(arguments.operands.front(), arguments.options, &control));
     return 0;
   }
-  const Inputs inputs = find_inputs(arguments.operands);
+  const Inputs inputs = find_inputs(arguments.operands, &control);
   if (inputs.size() > 1) {
     tell(fmt::format("describing the first of {}\n", counted(inputs.size(), "file")));
   }

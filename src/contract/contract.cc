@@ -196,7 +196,9 @@ void add_target(Contract& contract, const fs::path& folder) {
   const Setting& settings = contract.settings;
   const Setting& target = settings["target"];
   if (target["path"].text.find("://") != std::string::npos) {
-    target["path"].refuse("a table must be in a local folder");
+    target["path"].refuse(
+        "a table must be in a local folder, given by its path: S3 and HDFS cannot swap two "
+        "folders, so a load there would not be atomic");
   }
   contract.table_path = resolve(
       folder,

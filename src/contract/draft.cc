@@ -16,6 +16,8 @@
 #include "contract/logs.h"
 #include "contract/sidecar.h"
 #include "core/strings.h"
+#include "io/locations.h"
+#include "io/url.h"
 #include "read/reader.h"
 #include "sniff/report.h"
 #include "sql/quote.h"
@@ -137,7 +139,7 @@ std::string feed_name(const std::string& path) {
 }  // namespace
 
 std::string draft_contract(const std::string& location, Options options, Control* control) {
-  const Inputs inputs = Sidecars({}).leave_out(find_inputs({&location, 1}));
+  const Inputs inputs = Sidecars({}).leave_out(find_inputs({&location, 1}, control));
   const SniffReport report = sniff_report(*inputs.front(), options, control);
   for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
   options.rejects.clear();
@@ -159,8 +161,11 @@ std::string draft_contract(const std::string& location, Options options, Control
   const std::string name = yaml_text(feed_name(inputs.front()->name()));
   std::string text = fmt::format("source_id: {}\n", name);
   if (location != "-") {
-    text += fmt::format("source_path: {}\n",
-                        yaml_text(std::filesystem::absolute(location).lexically_normal()));
+    text +=
+        fmt::format("source_path: {}\n",
+                    yaml_text(scheme_of(location).empty()
+                                  ? std::filesystem::absolute(location).lexically_normal().string()
+                                  : shown_location(location)));
   }
   text += format_section(options, report.suggestions) + schema_section(*sink.schema);
   if (!options.columns.empty()) text += "extra_columns: drop\n";

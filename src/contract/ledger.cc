@@ -11,6 +11,8 @@
 #include "contract/stored_file.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "io/remote/remote_input.h"
+#include "io/url.h"
 
 namespace cleave {
 namespace {
@@ -88,7 +90,9 @@ class Ledger {
         .location = as_text(input->name()),
         .size = input->stored_size().value_or(0),
         .modified_ns = changed.value_or(0)};
-    return {.delivery = {input, std::move(record)}, .is_file = changed.has_value()};
+    const auto* far = dynamic_cast<const remote::RemoteInput*>(input.get());
+    if (far != nullptr) record.modified_ns = far->version();
+    return {.delivery = {input, std::move(record)}, .is_file = changed || far != nullptr};
   }
 
   [[nodiscard]] const LoadedInput* namesake_of(const Candidate& candidate) const {
@@ -104,10 +108,26 @@ class Ledger {
            loaded->last.modified_ns == now.modified_ns && now.modified_ns % 1'000'000'000 != 0;
   }
 
+  // The input of a record's name, if it is still there. Only this run's servers can be asked.
+  [[nodiscard]] std::shared_ptr<Input> input_named(const std::string& name) const {
+    if (!is_remote(name)) {
+      const std::string path = (table_ / name).lexically_normal();
+      std::error_code absent;
+      return std::filesystem::is_regular_file(path, absent) ? find_inputs({&path, 1}).front()
+                                                            : nullptr;
+    }
+    for (const Candidate& candidate : candidates_) {
+      const auto* far = dynamic_cast<const remote::RemoteInput*>(candidate.delivery.input.get());
+      if (far != nullptr && name.starts_with(Url(far->name()).origin() + '/')) {
+        return far->find_beside(name, control_);
+      }
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] bool is_gone(const InputRecord& loaded) const {
-    std::error_code absent;
-    if (std::filesystem::file_size(table_ / loaded.name, absent) < loaded.size || absent)
-      return true;
+    const std::shared_ptr<Input> now = input_named(loaded.name);
+    if (!now || now->stored_size().value_or(loaded.size) < loaded.size) return true;
     return std::ranges::any_of(candidates_, [&](const Candidate& other) {
       return other.delivery.record.name == loaded.name && !is_untouched(other) &&
              !other.starts_with(loaded);
@@ -120,7 +140,8 @@ class Ledger {
     parallel_for(contract_.reading.thread_count(), candidates_.size(), [&](std::size_t at) {
       Candidate& candidate = candidates_[at];
       InputRecord& record = candidate.delivery.record;
-      const bool may_be_known = !candidate.is_file || of_size.at(record.size) > 1 ||
+      const bool may_be_known = !candidate.delivery.input->stored_size() || !candidate.is_file ||
+                                of_size.at(record.size) > 1 ||
                                 (!sizes_.empty() && *sizes_.begin() <= record.size);
       if (!may_be_known || is_untouched(candidate)) return;
       candidate.hashes = hash_prefixes(*candidate.delivery.input, sizes_, control_);
@@ -220,14 +241,14 @@ class Ledger {
     for (const InputRecord& other : state_.companions(intake_.replaced)) {
       std::erase_if(intake_.deliveries,
                     [&](const Delivery& taken) { return taken.record.name == other.name; });
-      const std::string path = (table_ / other.name).lexically_normal();
-      if (!std::filesystem::is_regular_file(path)) {
+      const std::shared_ptr<Input> input = input_named(other.name);
+      if (!input) {
         throw Error(ErrorKind::kRefused,
                     fmt::format("the rows to replace share data files with those of {}, which is "
                                 "gone; put it back, or reload with mode overwrite",
                                 visible(other.location)));
       }
-      intake_.deliveries.push_back(candidate_for(find_inputs({&path, 1}).front()).delivery);
+      intake_.deliveries.push_back(candidate_for(input).delivery);
       intake_.replaced.push_back(other.name);
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "contract/catalog.h"
 #include "contract/checking_sink.h"
@@ -14,6 +15,8 @@
 #include "contract/verdict.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "io/locations.h"
+#include "io/url.h"
 #include "report/html.h"
 
 namespace cleave {
@@ -99,7 +102,7 @@ class ContractRun {
     const Sidecars sidecars(contract_.settings["sidecar"]);
     std::vector<Delivery>& deliveries = intake_.deliveries;
     parallel_for(contract_.reading.thread_count(), deliveries.size(), [&](std::size_t at) {
-      deliveries[at].claims = sidecars.claims_about(deliveries[at].input->name());
+      deliveries[at].claims = sidecars.claims_about(*deliveries[at].input, &control_);
       verify_bytes(*deliveries[at].input, deliveries[at].claims, &control_);
     });
 
@@ -323,8 +326,17 @@ Inputs inputs_for(const Contract& contract, const RunJob& job) {
     contract.settings.refuse(
         "there is no `source_path`; add one, or name the input after the contract");
   }
-  return Sidecars(contract.settings["sidecar"])
-      .leave_out(find_inputs(job.inputs.empty() ? contract.sources : job.inputs));
+  const std::vector<std::string>& locations = job.inputs.empty() ? contract.sources : job.inputs;
+  const Inputs inputs = find_inputs(locations, job.control);
+  std::set<std::string_view> urls;
+  for (const auto& input : inputs) {
+    if (!is_remote(input->name()) || urls.insert(input->name()).second) continue;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("two inputs are named {}, since a table records no user or query; "
+                            "load them in separate runs",
+                            visible(input->name())));
+  }
+  return Sidecars(contract.settings["sidecar"]).leave_out(inputs);
 }
 
 RunRecord run_contract(const Contract& contract, const RunJob& job, const RunWatchers& watchers) {

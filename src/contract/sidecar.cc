@@ -11,6 +11,7 @@
 #include "contract/small_file.h"
 #include "contract/stored_file.h"
 #include "core/strings.h"
+#include "io/remote/remote_input.h"
 
 namespace cleave {
 namespace {
@@ -40,11 +41,28 @@ std::string lines_about(const std::string& text, const std::string& name) {
   return kept;
 }
 
-std::vector<Claim> parse_claims(const std::string& sidecar, const std::string& name) {
+// Absent if there is no such file beside `input`.
+std::optional<std::string> sidecar_text(const Input& input, const std::string& sidecar,
+                                        const Control* control) {
+  const auto* far = dynamic_cast<const remote::RemoteInput*>(&input);
+  if (far == nullptr) {
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(sidecar, absent)) return std::nullopt;
+    return read_small_file(sidecar, kLargestSidecar, ErrorKind::kIo);
+  }
+  const std::shared_ptr<Input> found = far->find_beside(sidecar, control);
+  if (!found) return std::nullopt;
+  std::string text = text_at(*found, {.binary = true, .control = control}, 0, kLargestSidecar + 1);
+  if (text.size() <= kLargestSidecar) return text;
+  throw Error(ErrorKind::kIo, fmt::format("cannot read {}: it has more than {}", visible(sidecar),
+                                          counted(kLargestSidecar, "byte")));
+}
+
+std::vector<Claim> parse_claims(const std::string& sidecar, const std::string& whole,
+                                const std::string& name) {
   static const RE2 hash(R"((?:^|[\s"'=:,|\\])([[:xdigit:]]{64}|[[:xdigit:]]{32})(?:$|[\s"',|}]))");
   static const RE2 number(R"(([\w-]+)["']?\s*[:=]\s*["']?0*(\d+))");
-  const std::string text =
-      lines_about(read_small_file(sidecar, kLargestSidecar, ErrorKind::kIo), name);
+  const std::string text = lines_about(whole, name);
   std::vector<Claim> claims;
   std::string key;
   std::string value;
@@ -100,15 +118,18 @@ Inputs Sidecars::leave_out(Inputs found) const {
               fmt::format("found no input, only sidecar files such as {}", visible(first)));
 }
 
-std::vector<Claim> Sidecars::claims_about(const std::string& path) const {
+std::vector<Claim> Sidecars::claims_about(const Input& input, const Control* control) const {
+  const std::string& path = input.name();
+  // Many web servers answer any name, or refuse those that they lack.
+  if (!required_ && (path.starts_with("http://") || path.starts_with("https://"))) return {};
   std::vector<Claim> claims;
   for (const std::string& suffix : suffixes_) {
     // `feed.md5` serves `feed.csv` only if that has no `feed.csv.md5`.
     for (const std::string& stem :
          {path, std::filesystem::path(path).replace_extension().string()}) {
-      std::error_code absent;
-      if (!std::filesystem::is_regular_file(stem + suffix, absent)) continue;
-      std::ranges::move(parse_claims(stem + suffix, std::filesystem::path(path).filename()),
+      const auto text = sidecar_text(input, stem + suffix, control);
+      if (!text) continue;
+      std::ranges::move(parse_claims(stem + suffix, *text, std::filesystem::path(path).filename()),
                         std::back_inserter(claims));
       break;
     }

@@ -29,7 +29,7 @@ class Sidecars {
   [[nodiscard]] Inputs leave_out(Inputs found) const;
 
   /// Throws a refusal if a sidecar says nothing usable, or a required one is missing.
-  [[nodiscard]] std::vector<Claim> claims_about(const std::string& path) const;
+  [[nodiscard]] std::vector<Claim> claims_about(const Input& input, const Control* control) const;
 
  private:
   std::vector<std::string> suffixes_;

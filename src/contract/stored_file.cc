@@ -7,6 +7,7 @@
 
 #include "io/descriptor.h"
 #include "io/local_file.h"
+#include "io/remote/remote_input.h"
 
 namespace cleave {
 namespace {
@@ -29,19 +30,22 @@ void read_stored(Input& input, std::uint64_t most, const Control* control,
                  const std::function<void(std::string_view)>& take) {
   Descriptor file;
   std::unique_ptr<Text> piped;
+  const auto* far = dynamic_cast<const remote::RemoteInput*>(&input);
+  const std::unique_ptr<StoredBytes> served = far != nullptr ? far->open_stored(control) : nullptr;
   if (change_time_ns(input)) {
     file = Descriptor(::open(input.name().c_str(), O_RDONLY | O_CLOEXEC));
     if (!file.is_open()) throw_errno("open", input.name());
     most = std::min(most, input.stored_size().value_or(0));
-  } else {
+  } else if (!served) {
     piped = input.open({.binary = true, .control = control});
   }
   std::string block(std::min(most, kStoredBlockBytes), '\0');
   for (std::uint64_t offset = 0; offset < most;) {
     if (control != nullptr) control->throw_if_cancelled();
     const std::span room(block.data(), std::min<std::uint64_t>(block.size(), most - offset));
-    const std::size_t count =
-        piped ? piped->read_at(offset, room) : file.read_some(offset, room, input.name());
+    const std::size_t count = served  ? served->read(offset, room)
+                              : piped ? piped->read_at(offset, room)
+                                      : file.read_some(offset, room, input.name());
     if (count == 0) return;
     take({block.data(), count});
     offset += count;

@@ -1,3 +1,5 @@
+#include "io/locations.h"
+
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -9,8 +11,9 @@
 
 #include "core/strings.h"
 #include "io/descriptor.h"
-#include "io/input.h"
 #include "io/local_file.h"
+#include "io/remote/remote_input.h"
+#include "io/url.h"
 
 namespace cleave {
 namespace {
@@ -25,9 +28,6 @@ std::optional<struct stat> status_of(const std::string& path) {
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return status;
 }
-
-bool is_glob(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
-bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
 
 /// Calls `visit(name, entry)` for all that is in `folder`, which is empty or ends with a slash.
 template <typename Visit>
@@ -95,7 +95,7 @@ class Expansion {
       const bool whole_folder = part == "*" && rest.empty();
       list_folder(folder, [&](const std::string& name, const auto& /*entry*/) {
         if (whole_folder && is_hidden(name)) return;
-        if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0) follow(folder + name, rest);
+        if (matches_glob(part, name)) follow(folder + name, rest);
       });
     }
   }
@@ -140,16 +140,56 @@ bool lies_below(const std::string& file, FileIdentity folder) {
   return false;
 }
 
+[[noreturn]] void fail_to_find(const std::string& location) {
+  throw Error(ErrorKind::kIo, "no files found at " + visible(location), {.file = location});
+}
+
+[[noreturn]] void fail_as_input(const std::string& output, const Input& input) {
+  throw Error(ErrorKind::kUsage,
+              "writing " + visible(output) + " would replace the input " + visible(input.name()) +
+                  "; choose another output",
+              {.file = output});
+}
+
+/// The same for the spellings of one remote file, as far as they show it.
+std::string remote_identity(const std::string& location) {
+  const Url url(location);
+  if (url.scheme.starts_with("s3")) return "s3://" + url.host + '/' + url.path;
+  // A cluster goes by many names, so only the path counts.
+  return url.scheme + std::filesystem::path('/' + url.path).lexically_normal().string();
+}
+
 }  // namespace
 
+bool is_glob(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
+
+bool matches_glob(const std::string& glob, const std::string& name) {
+  return ::fnmatch(glob.c_str(), name.c_str(), FNM_PERIOD) == 0;
+}
+
 Inputs find_inputs(std::span<const std::string> locations) {
+  return find_inputs(locations, nullptr);
+}
+
+Inputs find_inputs(std::span<const std::string> locations, const Control* control) {
   Inputs inputs;
   std::set<std::pair<FileIdentity, std::string>> seen;
+  std::set<std::string> seen_urls;
   for (const std::string& location : locations) {
-    const std::vector<FoundFile> files = Expansion(location).sorted_files();
-    if (files.empty()) {
-      throw Error(ErrorKind::kIo, "no files found at " + visible(location), {.file = location});
+    if (is_remote(location)) {
+      const Inputs objects = remote::find_objects(location, control);
+      if (objects.empty()) fail_to_find(shown_location(location));
+      const Url url(location);  // One path may be another file for another user or query.
+      for (const auto& object : objects) {
+        if (seen_urls.insert(url.user + '@' + object->name() + '?' + url.query).second) {
+          inputs.push_back(object);
+        }
+      }
+      continue;
     }
+    const std::vector<FoundFile> files = Expansion(without_file_scheme(location)).sorted_files();
+    if (files.empty()) fail_to_find(location);
     for (const FoundFile& file : files) {
       // Hard links stay apart: tools that save space make them of files that are merely equal.
       std::error_code ignored;
@@ -164,7 +204,17 @@ Inputs find_inputs(std::span<const std::string> locations) {
 }
 
 void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
-  const auto status = status_of(path);
+  if (is_remote(path)) {
+    const std::string identity = remote_identity(path);
+    for (const auto& input : inputs) {
+      if (scheme_of(input->name()).starts_with(scheme_of(path).substr(0, 2)) &&
+          remote_identity(input->name()) == identity) {
+        fail_as_input(shown_location(path), *input);
+      }
+    }
+    return;
+  }
+  const auto status = status_of(without_file_scheme(path));
   if (!status || !(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))) return;
   const FileIdentity output(*status);
   for (const auto& input : inputs) {
@@ -172,10 +222,7 @@ void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
     if (local == nullptr) continue;
     if (local->identity() == output || (S_ISDIR(status->st_mode) && status_of(local->name()) &&
                                         lies_below(local->name(), output))) {
-      throw Error(ErrorKind::kUsage,
-                  "writing " + visible(path) + " would replace the input " +
-                      visible(local->name()) + "; choose another output",
-                  {.file = path});
+      fail_as_input(path, *local);
     }
   }
 }

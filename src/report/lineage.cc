@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "io/url.h"
 #include "table/json.h"
 
 namespace cleave {
@@ -24,11 +25,20 @@ Json facet(std::string_view name, std::string_view version, Json fields) {
   return fields;
 }
 
+// OpenLineage puts the server in the namespace, and spells only S3's keys without a leading slash.
+Json dataset(const std::string& name) {
+  if (!is_remote(name)) return {{"namespace", kFileNamespace}, {"name", name}};
+  const std::string origin = Url(name).origin();
+  const std::size_t path = std::min(name.size(), origin.size() + (name.starts_with("s3") ? 1 : 0));
+  return {{"namespace", origin}, {"name", name.substr(path)}};
+}
+
 std::set<std::string> input_datasets(const RunRecord& record) {
   std::set<std::string> names;
   for (const InputRecord& input : record.inputs) {
     const std::string& spelled = input.location.empty() ? input.name : input.location;
-    const auto path = std::filesystem::absolute(spelled).lexically_normal();
+    const auto path = is_remote(spelled) ? std::filesystem::path(spelled)
+                                         : std::filesystem::absolute(spelled).lexically_normal();
     names.insert(record.inputs.size() > kMostInputFiles ? path.parent_path() : path);
   }
   return names;
@@ -45,10 +55,9 @@ Json column_lineage(const RunRecord& record, const std::set<std::string>& inputs
     Json sources = Json::array();
     for (const std::string& input : inputs) {
       for (const std::string& source : column.sources) {
-        sources.push_back({{"namespace", kFileNamespace},
-                           {"name", input},
-                           {"field", source},
-                           {"transformations", Json::array({transformation})}});
+        sources.push_back(dataset(input));
+        sources.back()["field"] = source;
+        sources.back()["transformations"] = Json::array({transformation});
       }
     }
     fields[column.name]["inputFields"] = std::move(sources);
@@ -89,9 +98,6 @@ void describe_output(Json& output, const RunRecord& record, const std::set<std::
 
 std::vector<std::string> lineage_events(const RunRecord& record, const std::string& job_namespace) {
   const std::set<std::string> inputs = input_datasets(record);
-  const auto dataset = [](const std::string& name) {
-    return Json{{"namespace", kFileNamespace}, {"name", name}};
-  };
   Json event = {
       {"eventType", "START"},
       {"eventTime", record.started_at},

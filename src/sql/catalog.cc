@@ -8,6 +8,8 @@
 
 #include "api/jobs.h"
 #include "core/strings.h"
+#include "io/locations.h"
+#include "io/url.h"
 #include "sql/quote.h"
 #include "sql/relations.h"
 #include "sql/stored_rows.h"
@@ -90,9 +92,9 @@ std::string Catalog::view_of(const std::string& function, const std::string& pat
   std::string& view = views_[{function, path}];
   if (view.empty()) {
     view = fmt::format("cleave_view_{}", views_.size());
-    connection_.execute(
-        fmt::format("CREATE VIEW {} AS {}", view,
-                    function.empty() ? rows_at(path) : history_rows(function, path)));
+    connection_.execute(fmt::format(
+        "CREATE VIEW {} AS {}", view,
+        function.empty() ? rows_at(without_file_scheme(path)) : history_rows(function, path)));
   }
   return view;
 }
@@ -114,10 +116,19 @@ std::string Catalog::rows_at(const std::string& path) {
       return stored_rows(connection_, scans_, table->path(), files, state.shape);
     }
   }
-  const Inputs inputs = find_inputs({&path, 1});
+  const Inputs inputs = find_inputs({&path, 1}, control_);
   for (const auto& input : inputs) {
     files.push_back(input->name());
     inputs_.push_back(input);
+  }
+  if (is_remote(path)) {
+    if (all_end_in(files,
+                   {".parquet", ".orc", ".arrow", ".feather", ".jsonl", ".ndjson", ".json"})) {
+      throw Error(ErrorKind::kUsage, fmt::format("SQL reads only delimited text from a URL; copy "
+                                                 "{} to this machine first",
+                                                 visible(shown_location(path))));
+    }
+    return raw_rows(shown_location(path), inputs);
   }
   for (const std::string format : {"parquet", "orc"}) {
     if (all_end_in(files, {"." + format})) {

@@ -21,6 +21,8 @@
 #include <utility>
 
 #include "core/strings.h"
+#include "io/remote/store.h"
+#include "io/url.h"
 
 namespace cleave {
 namespace {
@@ -135,6 +137,36 @@ class FileOutput final : public SeekableOutput {
   bool preallocates_ = false;
 };
 
+/// Gathers its bytes in a temporary file without a name, and uploads that in `finish`.
+class RemoteOutput final : public SeekableOutput {
+ public:
+  RemoteOutput(const std::string& url, const Control* control)
+      : store_(remote::open_writable_store(url)), path_(store_->start()), control_(control) {
+    if (path_.empty() || path_.ends_with('/')) {
+      store_->fail("write", path_, "it is a folder; name a file in it");
+    }
+    const std::string folder = remote::environment("TMPDIR");
+    staged_ = (folder.empty() ? "/tmp" : folder) + "/cleave-XXXXXX";
+    file_ = Descriptor(mkostemp(staged_.data(), O_CLOEXEC));
+    if (!file_.is_open() || unlink(staged_.c_str()) != 0) fail_to_write(staged_, errno);
+  }
+
+  void write_at(std::uint64_t offset, std::string_view bytes) override {
+    write_fully(file_, offset, {&bytes, 1}, staged_);
+  }
+
+  void finish() override {
+    store_->write(path_, {.file = file_.number(), .size = size()}, control_);
+  }
+
+ private:
+  std::shared_ptr<remote::Store> store_;
+  std::string path_;
+  const Control* control_;
+  std::string staged_;
+  Descriptor file_;
+};
+
 /// A pipe, a device or a descriptor that the process was given.
 class StreamOutput final : public Output {
  public:
@@ -230,7 +262,8 @@ int open_in_place(const std::string& path, const struct stat& status, const Cont
 
 std::unique_ptr<Output> open_output(const std::string& path, const Control* control) {
   if (path.empty()) throw Error(ErrorKind::kUsage, "the output's name is empty");
-  const std::string target = follow_links(path);
+  if (is_remote(path)) return std::make_unique<RemoteOutput>(path, control);
+  const std::string target = follow_links(without_file_scheme(path));
   const std::optional<int> given = path == "-" ? STDOUT_FILENO : descriptor_named_by(target);
   struct stat status{};
   if ((given ? fstat(*given, &status) : stat(target.c_str(), &status)) != 0) {

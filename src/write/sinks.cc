@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "core/strings.h"
+#include "io/remote/store.h"
+#include "io/url.h"
 #include "write/partitioned.h"
 
 namespace cleave {
@@ -92,8 +94,18 @@ std::unique_ptr<Sink> file_sink(std::unique_ptr<Output> output, const Options& o
 
 std::unique_ptr<Sink> open_sink(const std::string& path, const Options& options,
                                 const Control* control) {
-  const Options chosen = with_format_of(path, options);
-  if (!chosen.partition_by.empty()) return partitioned_folder_sink(path, chosen, control);
+  if (is_remote(path)) {
+    remote::open_writable_store(path);  // A wrong scheme matters more than a wrong extension.
+    if (!options.partition_by.empty()) {
+      throw Error(ErrorKind::kUsage,
+                  "--partition-by needs a local folder: S3 and HDFS cannot swap two folders, so a "
+                  "reader could see half of the output; write one file there instead");
+    }
+  }
+  const Options chosen = with_format_of(shown_location(path), options);
+  if (!chosen.partition_by.empty()) {
+    return partitioned_folder_sink(without_file_scheme(path), chosen, control);
+  }
   return file_sink(open_output(path, control), chosen);
 }
 

@@ -1,0 +1,279 @@
+#include "io/remote/connection.h"
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "core/strings.h"
+
+namespace cleave::remote {
+
+using Clock = std::chrono::steady_clock;
+
+struct Connection::State {
+  template <auto release>
+  struct Release {
+    void operator()(auto* pointer) const { release(pointer); }
+  };
+
+  ~State() { curl_multi_remove_handle(multi.get(), easy.get()); }
+
+  void set(CURLoption option, auto value) const { curl_easy_setopt(easy.get(), option, value); }
+
+  Request request;
+  Reply reply;
+  std::uint64_t sent = 0;
+  Clock::time_point last_heard;
+  std::chrono::seconds patience{};
+  std::unique_ptr<curl_slist, Release<curl_slist_free_all>> headers;
+  std::unique_ptr<CURLM, Release<curl_multi_cleanup>> multi{curl_multi_init()};
+  std::unique_ptr<CURL, Release<curl_easy_cleanup>> easy{curl_easy_init()};
+};
+
+namespace {
+
+using State = Connection::State;
+
+constexpr auto kCancelCheck = std::chrono::milliseconds(50);
+constexpr auto kFirstPause = std::chrono::milliseconds(250);
+constexpr long kDefaultPatienceSeconds = 30;
+constexpr long kReceiveBytes = 512 << 10;
+constexpr long kMostRedirects = 10;
+
+std::size_t take_body(char* bytes, std::size_t /*one*/, std::size_t count, State* state) {
+  state->last_heard = Clock::now();
+  if (state->reply.body.size() + count > state->request.most_bytes) return 0;
+  state->reply.body.append(bytes, count);
+  return count;
+}
+
+std::size_t take_header(char* bytes, std::size_t /*one*/, std::size_t count, State* state) {
+  state->last_heard = Clock::now();
+  std::string_view line(bytes, count);
+  line = line.substr(0, line.find_first_of("\r\n"));
+  if (line.starts_with("HTTP/")) state->reply.headers.clear();  // Those of a redirect.
+  if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
+    state->reply.headers[lower_case(line.substr(0, colon))] = trim(line.substr(colon + 1));
+  }
+  return count;
+}
+
+std::size_t give_payload(char* out, std::size_t /*one*/, std::size_t room, State* state) {
+  state->last_heard = Clock::now();
+  const Payload& payload = state->request.payload;
+  const std::size_t wanted = std::min<std::uint64_t>(room, payload.size - state->sent);
+  if (wanted == 0) return 0;
+  const ssize_t count =
+      payload.file < 0
+          ? static_cast<ssize_t>(payload.text.copy(out, wanted, state->sent))
+          : ::pread(payload.file, out, wanted, static_cast<off_t>(payload.offset + state->sent));
+  if (count <= 0) return CURL_READFUNC_ABORT;
+  state->sent += count;
+  return count;
+}
+
+int rewind_payload(State* state, curl_off_t offset, int /*from_start*/) {
+  state->sent = offset;
+  return CURL_SEEKFUNC_OK;
+}
+
+void set_method(State& state) {
+  const Request& request = state.request;
+  if (request.method == "HEAD") {
+    state.set(CURLOPT_NOBODY, 1L);
+    state.set(CURLOPT_FILETIME, 1L);
+  } else if (request.method == "LIST") {
+    state.set(CURLOPT_DIRLISTONLY, 1L);
+  } else if (request.method != "GET") {
+    state.set(CURLOPT_UPLOAD, 1L);
+    state.set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    state.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.payload.size));
+    state.set(CURLOPT_READFUNCTION, give_payload);
+    state.set(CURLOPT_READDATA, &state);
+    state.set(CURLOPT_SEEKFUNCTION, rewind_payload);
+    state.set(CURLOPT_SEEKDATA, &state);
+  }
+  if (!request.range.empty()) state.set(CURLOPT_RANGE, request.range.c_str());
+}
+
+void set_trust(const State& state) {
+  const Request& request = state.request;
+  if (!request.user.empty()) state.set(CURLOPT_USERNAME, request.user.c_str());
+  if (!request.password.empty()) state.set(CURLOPT_PASSWORD, request.password.c_str());
+  if (request.reads_netrc) state.set(CURLOPT_NETRC, long{CURL_NETRC_OPTIONAL});
+  if (!request.s3_region.empty()) {
+    state.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", request.s3_region).c_str());
+  }
+  if (const std::string authorities = environment("SSL_CERT_FILE"); !authorities.empty()) {
+    state.set(CURLOPT_CAINFO, authorities.c_str());
+  }
+  if (request.follows_redirects) {
+    state.set(CURLOPT_FOLLOWLOCATION, 1L);
+    state.set(CURLOPT_MAXREDIRS, kMostRedirects);
+    state.set(CURLOPT_REDIR_PROTOCOLS_STR,
+              request.url.starts_with("https:") ? "https" : "http,https");
+  }
+  if (!request.url.starts_with("sftp:")) return;
+  const std::string folder = environment("HOME") + "/.ssh/";
+  state.set(CURLOPT_SSH_KNOWNHOSTS, (folder + "known_hosts").c_str());
+  for (const char* name : {"id_rsa", "id_ecdsa", "id_ed25519"}) {  // The last one found counts.
+    const std::string key = folder + name;
+    if (::access(key.c_str(), R_OK) == 0) state.set(CURLOPT_SSH_PRIVATE_KEYFILE, key.c_str());
+  }
+}
+
+Reply::Fault fault_of(CURLcode code) {
+  switch (code) {
+    case CURLE_OK:
+      return Reply::kNone;
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_COULDNT_RESOLVE_HOST:
+      return Reply::kUnreachable;
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_GOT_NOTHING:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_WEIRD_SERVER_REPLY:
+      return Reply::kBroken;
+    case CURLE_REMOTE_FILE_NOT_FOUND:
+    case CURLE_REMOTE_ACCESS_DENIED:
+    case CURLE_FTP_COULDNT_RETR_FILE:
+    case CURLE_SSH:
+      return Reply::kNoSuchPath;
+    case CURLE_WRITE_ERROR:
+      return Reply::kTooLong;
+    default:
+      return Reply::kOther;
+  }
+}
+
+// libcurl's longer messages may quote the URL.
+std::string describe(CURLcode code, const Request& request) {
+  if (code == CURLE_WRITE_ERROR) {
+    return fmt::format("the reply is larger than {} MiB", request.most_bytes >> 20);
+  }
+  if (code != CURLE_PEER_FAILED_VERIFICATION) return lower_case(curl_easy_strerror(code));
+  return request.url.starts_with("sftp:")
+             ? "the server's key is not the one in ~/.ssh/known_hosts; connect once with ssh"
+             : "the server's certificate is not trusted; SSL_CERT_FILE names other authorities";
+}
+
+void conclude(State& state, CURLcode code) {
+  Reply& reply = state.reply;
+  reply.fault = fault_of(code);
+  if (code != CURLE_OK) reply.fault_text = describe(code, state.request);
+  curl_off_t length = -1;
+  curl_off_t modified = -1;
+  curl_easy_getinfo(state.easy.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+  curl_easy_getinfo(state.easy.get(), CURLINFO_FILETIME_T, &modified);
+  if (length >= 0) reply.length = length;
+  reply.modified = modified;
+}
+
+}  // namespace
+
+std::string Reply::cause() const {
+  if (fault != kNone && status < 300) return fault_text;
+  return fmt::format("status {}{}", status,
+                     status / 100 == 3 ? ", a redirect; give the final URL" : "");
+}
+
+std::string Reply::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
+Connection::Connection() : state_(std::make_unique<State>()) {
+  if (!state_->multi || !state_->easy) throw Error(ErrorKind::kIo, "cannot start libcurl");
+  const long seconds = std::strtol(environment("CLEAVE_REMOTE_TIMEOUT").c_str(), nullptr, 10);
+  state_->patience =
+      std::chrono::seconds(seconds > 0 ? std::min(seconds, 86'400L) : kDefaultPatienceSeconds);
+}
+
+Connection::~Connection() = default;
+
+void Connection::start(const Request& request) {
+  State& state = *state_;
+  curl_multi_remove_handle(state.multi.get(), state.easy.get());
+  curl_easy_reset(state.easy.get());
+  state.request = request;
+  state.reply = {};
+  state.sent = 0;
+  state.last_heard = Clock::now();
+  state.headers.reset(curl_slist_append(nullptr, "Expect:"));
+  for (const std::string& header : request.headers) {
+    if (header.find_first_of("\r\n") != std::string::npos) {
+      throw Error(ErrorKind::kUsage, fmt::format("the value for HTTP header {} holds a line break",
+                                                 visible(header.substr(0, header.find(':')))));
+    }
+    curl_slist_append(state.headers.get(), header.c_str());
+  }
+  state.set(CURLOPT_URL, request.url.c_str());
+  state.set(CURLOPT_PROTOCOLS_STR, "http,https,ftp,sftp");
+  state.set(CURLOPT_HTTPHEADER, state.headers.get());
+  state.set(CURLOPT_USERAGENT, "cleave/" CLEAVE_VERSION);
+  state.set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
+  state.set(CURLOPT_SERVER_RESPONSE_TIMEOUT, static_cast<long>(state.patience.count()));
+  state.set(CURLOPT_NOSIGNAL, 1L);
+  state.set(CURLOPT_BUFFERSIZE, kReceiveBytes);
+  state.set(CURLOPT_WRITEFUNCTION, take_body);
+  state.set(CURLOPT_WRITEDATA, &state);
+  state.set(CURLOPT_HEADERFUNCTION, take_header);
+  state.set(CURLOPT_HEADERDATA, &state);
+  set_method(state);
+  set_trust(state);
+  curl_multi_add_handle(state.multi.get(), state.easy.get());
+}
+
+bool Connection::advance(const Control* control) {
+  if (control != nullptr) control->throw_if_cancelled();
+  State& state = *state_;
+  int count = 0;
+  curl_multi_poll(state.multi.get(), nullptr, 0, kCancelCheck.count(), nullptr);
+  curl_multi_perform(state.multi.get(), &count);
+  if (lower_case(state.request.url.substr(0, 4)) == "http") {
+    curl_easy_getinfo(state.easy.get(), CURLINFO_RESPONSE_CODE, &state.reply.status);
+  }
+  if (const CURLMsg* done = curl_multi_info_read(state.multi.get(), &count)) {
+    conclude(state, done->data.result);
+  } else if (state.request.timeout.count() == 0 &&
+             Clock::now() - state.last_heard > state.patience) {
+    conclude(state, CURLE_OPERATION_TIMEDOUT);
+  } else {
+    return true;
+  }
+  curl_multi_remove_handle(state.multi.get(), state.easy.get());
+  return false;
+}
+
+Reply& Connection::reply() { return state_->reply; }
+
+Reply Connection::perform(const Request& request, const Control* control) {
+  start(request);
+  if (!request.range.empty()) state_->reply.body.reserve(request.most_bytes);
+  while (advance(control)) {
+  }
+  return std::move(state_->reply);
+}
+
+void pause_after(unsigned made, const Control* control) {
+  for (auto left = kFirstPause * made * made; left.count() > 0; left -= kCancelCheck) {
+    if (control != nullptr) control->throw_if_cancelled();
+    std::this_thread::sleep_for(kCancelCheck);
+  }
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace cleave::remote

@@ -1,0 +1,200 @@
+#include "io/remote/remote_input.h"
+
+#include <algorithm>
+#include <future>
+#include <map>
+#include <thread>
+
+#include "io/remote/store.h"
+#include "io/spool.h"
+#include "io/stored_bytes.h"
+
+namespace cleave::remote {
+namespace {
+
+/// Serves small reads from large blocks, which are fetched side by side and ahead of each reader.
+class BlockBytes final : public StoredBytes {
+ public:
+  BlockBytes(std::shared_ptr<Store> store, Object object, const Control* control)
+      : store_(std::move(store)),
+        object_(std::move(object)),
+        size_(object_.size.value_or(0)),
+        control_(control),
+        fetched_((size_ + kBlockBytes - 1) / kBlockBytes) {}
+
+  ~BlockBytes() override { closing_.cancelled = true; }
+
+  std::size_t read_some(std::uint64_t offset, std::span<char> out) override {
+    if (offset >= size_) return 0;
+    const auto [start, bytes] = block_at(offset, out.size());
+    while (bytes.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      if (control_ != nullptr) control_->throw_if_cancelled();
+    }
+    return bytes.get().copy(out.data(), out.size(), offset - start);
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
+
+ private:
+  using Bytes = std::shared_future<std::string>;
+
+  struct Block {
+    Bytes bytes;
+    std::uint64_t last_use = 0;
+  };
+
+  using Extent = std::pair<std::uint64_t, std::uint64_t>;  ///< Offset and size.
+
+  /// What one thread has read without a jump.
+  struct Run {
+    std::uint64_t begin = 0;
+    std::uint64_t last = 0;
+  };
+
+  static constexpr std::uint64_t kBlockBytes = 4 << 20;
+  static constexpr std::uint64_t kGlanceBytes = 512 << 10;
+  static constexpr std::size_t kBlocksAhead = 3;
+
+  [[nodiscard]] Extent extent_at(std::uint64_t offset, std::uint64_t step) const {
+    const std::uint64_t start = offset - offset % step;
+    return {start, std::min(step, size_ - start)};
+  }
+
+  std::pair<std::uint64_t, Bytes> block_at(std::uint64_t offset, std::size_t count) {
+    std::vector<Bytes> dropped;  // Dropping one waits for it, so that comes after the unlocking.
+    const std::scoped_lock lock(mutex_);
+    Run& run = runs_[std::this_thread::get_id()];
+    if (offset < run.begin || offset > run.last + kGlanceBytes) run.begin = offset;
+    run.last = offset + std::min<std::uint64_t>(count, kGlanceBytes);
+    // A reader that only samples the file gets small blocks, and none ahead.
+    const bool reads_on = run.last - run.begin > 3 * kGlanceBytes;
+    Extent extent = extent_at(offset, kBlockBytes);
+    if (!reads_on && !blocks_.contains(extent)) extent = extent_at(offset, kGlanceBytes);
+    const Bytes wanted = use(extent);
+    if (reads_on) {
+      const std::size_t index = offset / kBlockBytes;
+      fetched_[index] = true;
+      for (std::size_t next = index + 1; next <= index + kBlocksAhead && next < fetched_.size();
+           ++next) {
+        if (!fetched_[next]) use(extent_at(next * kBlockBytes, kBlockBytes));
+        fetched_[next] = true;
+      }
+    }
+    while (blocks_.size() > (kBlocksAhead + 2) * (runs_.size() + 1)) {
+      const auto oldest = std::ranges::min_element(
+          blocks_, {}, [](const auto& entry) { return entry.second.last_use; });
+      dropped.push_back(std::move(oldest->second.bytes));
+      blocks_.erase(oldest);
+    }
+    return {extent.first, wanted};
+  }
+
+  const Bytes& use(Extent extent) {
+    Block& block = blocks_[extent];
+    block.last_use = ++uses_;
+    if (!block.bytes.valid()) {
+      block.bytes = std::async(std::launch::async, [this, extent] {
+        return store_->read(object_, extent.first, extent.second, &closing_);
+      });
+    }
+    return block.bytes;
+  }
+
+  std::shared_ptr<Store> store_;
+  Object object_;
+  std::uint64_t size_;
+  const Control* control_;
+  Control closing_;
+  std::mutex mutex_;
+  std::vector<bool> fetched_;
+  std::map<std::thread::id, Run> runs_;
+  std::uint64_t uses_ = 0;
+  std::map<Extent, Block> blocks_;  ///< Last, since its fetches use the members above.
+};
+
+/// One request for a whole file. It is repeated only while none of its bytes have been handed on.
+class Download {
+ public:
+  Download(std::shared_ptr<Store> store, std::string path)
+      : store_(std::move(store)), path_(std::move(path)) {}
+
+  std::size_t pull(std::span<char> out, const Control* control) {
+    while (taken_ == bytes_.size() && !ended_) receive(control);
+    const std::size_t count = bytes_.copy(out.data(), out.size(), taken_);
+    taken_ += count;
+    return count;
+  }
+
+ private:
+  void receive(const Control* control) {
+    if (!connection_) {
+      connection_ = std::make_unique<Connection>();
+      connection_->start(store_->request_for(path_));
+    }
+    const bool goes_on = connection_->advance(control);
+    Reply& reply = connection_->reply();
+    if (reply.ok()) {
+      bytes_ = std::exchange(reply.body, {});
+      taken_ = 0;
+      has_begun_ = has_begun_ || !bytes_.empty();
+      ended_ = !goes_on;
+    } else if (has_begun_ || !Store::is_worth_retrying(reply) || ++failures_ == Store::kAttempts) {
+      store_->fail("read", path_, reply.cause());
+    } else {
+      pause_after(failures_, control);
+    }
+    if (ended_ || !reply.ok()) connection_.reset();
+  }
+
+  std::shared_ptr<Store> store_;
+  std::string path_;
+  std::unique_ptr<Connection> connection_;
+  std::string bytes_;
+  std::size_t taken_ = 0;
+  unsigned failures_ = 0;
+  bool has_begun_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+RemoteInput::RemoteInput(std::shared_ptr<Store> store, Object object)
+    : name_(store->name_of(object.path)),
+      store_(std::move(store)),
+      object_(std::make_unique<Object>(std::move(object))) {
+  if (object_->size) return;
+  download_ = std::make_unique<SpooledInput>(
+      name_, std::bind_front(&Download::pull, std::make_shared<Download>(store_, object_->path)));
+}
+
+RemoteInput::~RemoteInput() = default;
+
+std::optional<std::uint64_t> RemoteInput::stored_size() const { return object_->size; }
+
+std::string RemoteInput::stamp() const { return object_->stamp; }
+
+std::unique_ptr<Text> RemoteInput::open(const OpenOptions& options) {
+  if (download_) return download_->open(options);
+  return open_text(name_, open_stored(options.control), options);
+}
+
+std::unique_ptr<StoredBytes> RemoteInput::open_stored(const Control* control) const {
+  if (download_) return nullptr;
+  return std::make_unique<BlockBytes>(store_, *object_, control);
+}
+
+// FTP and SFTP tell the time in seconds, and most web servers make their tags from that.
+std::int64_t RemoteInput::version() const {
+  if (download_ || !(name_.starts_with("s3") || name_.starts_with("webhdfs"))) return 0;
+  return static_cast<std::int64_t>(std::hash<std::string>()(object_->stamp) >> 1 | 1);
+}
+
+std::shared_ptr<Input> RemoteInput::find_beside(const std::string& name,
+                                                const Control* control) const {
+  const std::string top = store_->name_of("");
+  if (!name.starts_with(top)) return nullptr;
+  std::optional<Object> object = store_->find(name.substr(top.size()), control);
+  return object ? std::make_shared<RemoteInput>(store_, std::move(*object)) : nullptr;
+}
+
+}  // namespace cleave::remote

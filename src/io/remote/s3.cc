@@ -1,0 +1,219 @@
+#include "io/remote/s3.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/pipeline.h"
+#include "core/strings.h"
+
+namespace cleave::remote {
+namespace {
+
+constexpr std::uint64_t kUploadPartBytes = 16 << 20;
+constexpr std::uint64_t kMostUploadParts = 10'000;
+constexpr unsigned kUploadThreads = 4;
+constexpr long kConflict = 409;
+constexpr long kPreconditionFailed = 412;
+
+std::string first_set(std::initializer_list<const char*> names, std::string otherwise = "") {
+  for (const char* name : names) {
+    if (std::string value = environment(name); !value.empty()) return value;
+  }
+  return otherwise;
+}
+
+/// What stands in each `<tag>` of a reply. S3's elements have no attributes and do not recur.
+std::vector<std::string_view> xml_elements(std::string_view xml, std::string_view tag) {
+  std::vector<std::string_view> found = split(xml, fmt::format("<{}>", tag));
+  if (!found.empty()) found.erase(found.begin());
+  const std::string end = fmt::format("</{}>", tag);
+  for (std::string_view& element : found) element = element.substr(0, element.find(end));
+  return found;
+}
+
+std::string xml_text(std::string_view xml, std::string_view tag) {
+  const auto elements = xml_elements(xml, tag);
+  if (elements.empty()) return "";
+  static const std::map<std::string_view, char> kNamed{
+      {"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"apos", '\''}};
+  static const RE2 kEntity("([^&]*)&(#x|#|)(\\w+);", RE2::Latin1);
+  std::string_view rest = elements.front();
+  std::string text;
+  for (std::string plain, base, name; RE2::Consume(&rest, kEntity, &plain, &base, &name);) {
+    const auto named = kNamed.find(name);
+    text += plain;
+    text += named != kNamed.end()
+                ? named->second
+                : static_cast<char>(std::strtol(name.c_str(), nullptr, base == "#" ? 10 : 16));
+  }
+  return text.append(rest);
+}
+
+}  // namespace
+
+S3Store::S3Store(Url url) : Store(std::move(url), 16) {
+  if (!(url_.user + url_.password + url_.port + url_.query).empty()) {
+    throw Error(ErrorKind::kUsage,
+                "an S3 URL is s3://bucket/key and no more; set AWS_ACCESS_KEY_ID, "
+                "AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL for the rest");
+  }
+  const std::string region = first_set({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1");
+  std::string endpoint = first_set({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+  while (endpoint.ends_with('/')) endpoint.pop_back();
+  if (!endpoint.empty()) {
+    if (!scheme_of(endpoint).starts_with("http")) {
+      throw Error(ErrorKind::kUsage, "AWS_ENDPOINT_URL must start with http:// or https://");
+    }
+    signed_.url = endpoint + '/' + url_.host;
+  } else if (url_.host.find('.') == std::string::npos) {
+    signed_.url = fmt::format("https://{}.s3.{}.amazonaws.com", url_.host, region);
+  } else {  // Amazon's certificate covers no bucket with a dot.
+    signed_.url = fmt::format("https://s3.{}.amazonaws.com/{}", region, url_.host);
+  }
+  signed_.user = environment("AWS_ACCESS_KEY_ID");
+  if (signed_.user.empty()) return;
+  signed_.password = environment("AWS_SECRET_ACCESS_KEY");
+  signed_.s3_region = region;
+  signed_.headers = {"x-amz-content-sha256: UNSIGNED-PAYLOAD"};
+  if (const std::string token = environment("AWS_SESSION_TOKEN"); !token.empty()) {
+    signed_.headers.push_back("x-amz-security-token: " + token);
+  }
+}
+
+Request S3Store::request(std::string method, const std::string& path, const std::string& query,
+                         const Payload& payload) const {
+  for (const std::string_view part : split(path, "/")) {
+    // libcurl would resolve these, and so reach another key.
+    if (part == "." || part == "..") fail("use", path, "a key may not have . or .. as a part");
+  }
+  Request made = signed_;
+  made.method = std::move(method);
+  made.url += '/' + percent_encoded(path, "/") + (query.empty() ? "" : "?") + query;
+  made.payload = payload;
+  return made;
+}
+
+Request S3Store::request_for(const std::string& path) const { return request("GET", path); }
+
+// The server's own message may quote the key and the signature.
+std::string S3Store::detail_of(const Reply& reply) const {
+  const std::string code = visible(xml_text(reply.body, "Code"), 60);
+  if (const std::string region = reply.header("x-amz-bucket-region");
+      !region.empty() && reply.status != 403 && reply.status != 404) {
+    return fmt::format("{}; set AWS_REGION={}", code, visible(region, 40));
+  }
+  return reply.status == 403 ? code + "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" : code;
+}
+
+std::optional<Object> S3Store::find(const std::string& path, const Control* control) {
+  const Reply reply = call(request("HEAD", path), control);
+  // Some servers answer for a folder, but give it no tag.
+  if (reply.status == 404 || (reply.ok() && reply.header("etag").size() <= 2)) return std::nullopt;
+  if (reply.ok()) return Object{.path = path, .size = reply.length, .stamp = reply.header("etag")};
+  if (reply.fault != Reply::kNone || reply.is_busy()) require(reply, "read", path);
+  return find_by_range(path, control);  // Only the reply to a GET says what is wrong.
+}
+
+std::optional<std::vector<Entry>> S3Store::list(const std::string& folder, const Control* control) {
+  std::vector<Entry> entries;
+  const auto name_in = [&](const std::string& key) {
+    return key.substr(std::min(folder.size(), key.size()));
+  };
+  for (std::string next;;) {
+    const std::string query = next + "delimiter=%2F&list-type=2&prefix=" + percent_encoded(folder);
+    const Reply page = require(call(request("GET", "", query), control), "list", folder);
+    for (const std::string_view element : xml_elements(page.body, "Contents")) {
+      const std::string key = xml_text(element, "Key");
+      if (key.ends_with('/')) continue;  // Marks a folder.
+      const std::uint64_t size = std::strtoull(xml_text(element, "Size").c_str(), nullptr, 10);
+      entries.push_back({.name = name_in(key),
+                         .may_be_file = true,
+                         .object = Object{key, size, xml_text(element, "ETag")}});
+    }
+    for (const std::string_view element : xml_elements(page.body, "CommonPrefixes")) {
+      const std::string name = name_in(xml_text(element, "Prefix"));
+      entries.push_back({.name = name.substr(0, name.size() - 1), .may_be_folder = true});
+    }
+    if (xml_text(page.body, "IsTruncated") != "true") return entries;
+    const std::string token = xml_text(page.body, "NextContinuationToken");
+    if (token.empty()) fail("list", folder, "the server cut its list short");
+    next = "continuation-token=" + percent_encoded(token) + '&';
+  }
+}
+
+std::string S3Store::read(const Object& object, std::uint64_t offset, std::size_t count,
+                          const Control* control) {
+  return read_by_range(object, offset, count, control);
+}
+
+void S3Store::write(const std::string& path, const Payload& payload, const Control* control) {
+  if (payload.size <= kUploadPartBytes || payload.file < 0) {
+    require(call(request("PUT", path, "", payload), control), "write", path);
+    return;
+  }
+  const Reply begun = require(call(request("POST", path, "uploads="), control), "write", path);
+  const std::string upload = "uploadId=" + percent_encoded(xml_text(begun.body, "UploadId"));
+  try {
+    write_parts(path, upload, payload, control);
+  } catch (...) {
+    Request abandon = request("DELETE", path, upload);  // Its parts would be billed.
+    abandon.timeout = std::chrono::seconds(2);
+    call(abandon, nullptr, 1);
+    throw;
+  }
+}
+
+void S3Store::write_parts(const std::string& path, const std::string& upload,
+                          const Payload& payload, const Control* control) {
+  const std::uint64_t part_bytes = std::max(kUploadPartBytes, payload.size / kMostUploadParts + 1);
+  std::vector<std::string> parts((payload.size + part_bytes - 1) / part_bytes);
+  parallel_for(kUploadThreads, parts.size(), [&](std::size_t at) {
+    const Payload part{.file = payload.file,
+                       .offset = payload.offset + at * part_bytes,
+                       .size = std::min(part_bytes, payload.size - at * part_bytes)};
+    const std::string query = fmt::format("partNumber={}&{}", at + 1, upload);
+    const Reply reply = require(call(request("PUT", path, query, part), control), "write", path);
+    parts[at] = fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", at + 1,
+                            reply.header("etag"));
+  });
+  std::string xml = "<CompleteMultipartUpload>";
+  for (const std::string& part : parts) xml += part;
+  xml += "</CompleteMultipartUpload>";
+  const Reply done =
+      require(call(request("POST", path, upload, Payload::of(xml)), control), "write", path);
+  // This request sends its status before it knows the outcome.
+  if (done.body.find("<CompleteMultipartUploadResult") == std::string::npos) {
+    fail("write", path, "the upload was not completed, " + detail_of(done));
+  }
+}
+
+std::optional<std::string> S3Store::get(const std::string& path, const Control* control) {
+  Reply reply = call(request_for(path), control);
+  if (reply.status == 404) return std::nullopt;
+  return require(std::move(reply), "read", path).body;
+}
+
+bool S3Store::put_if_absent(const std::string& path, std::string_view bytes,
+                            const Control* control) {
+  Request put = request("PUT", path, "", Payload::of(bytes));
+  put.headers.emplace_back("If-None-Match: *");
+  Reply reply = call(put, control);
+  for (unsigned made = 1; made < kAttempts && reply.status == kConflict; ++made) {
+    pause_after(made, control);
+    reply = call(put, control);
+  }
+  // An attempt whose reply was lost may have made the object.
+  if (reply.status == kPreconditionFailed) return get(path, control) == bytes;
+  require(std::move(reply), "write", path);
+  return true;
+}
+
+void S3Store::remove(const std::string& path, const Control* control) {
+  Reply reply = call(request("DELETE", path), control);
+  if (reply.status != 404) require(std::move(reply), "remove", path);
+}
+
+}  // namespace cleave::remote

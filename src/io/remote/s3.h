@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/remote/store.h"
+
+namespace cleave::remote {
+
+/// One bucket. The endpoint, region and keys come from the usual `AWS_` variables.
+class S3Store final : public Store {
+ public:
+  explicit S3Store(Url url);
+
+  std::optional<Object> find(const std::string& path, const Control* control) override;
+  std::optional<std::vector<Entry>> list(const std::string& folder,
+                                         const Control* control) override;
+  std::string read(const Object& object, std::uint64_t offset, std::size_t count,
+                   const Control* control) override;
+  [[nodiscard]] Request request_for(const std::string& path) const override;
+  void write(const std::string& path, const Payload& payload, const Control* control) override;
+
+  /// All of an object of at most 256 MiB, or nothing if there is none.
+  std::optional<std::string> get(const std::string& path, const Control* control);
+
+  /// Creates an object, or returns false if the path holds other bytes already. Of several writers
+  /// that race with different bytes, one wins.
+  bool put_if_absent(const std::string& path, std::string_view bytes, const Control* control);
+
+  /// Succeeds also if there is no such object.
+  void remove(const std::string& path, const Control* control);
+
+ private:
+  [[nodiscard]] std::string detail_of(const Reply& reply) const override;
+  [[nodiscard]] Request request(std::string method, const std::string& path,
+                                const std::string& query = "", const Payload& payload = {}) const;
+  void write_parts(const std::string& path, const std::string& upload, const Payload& payload,
+                   const Control* control);
+
+  Request signed_;  ///< What all requests share; its URL is the bucket's.
+};
+
+}  // namespace cleave::remote

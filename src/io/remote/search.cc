@@ -1,0 +1,107 @@
+// Expands the globs and folders of a URL, by the rules of local ones.
+#include <map>
+#include <set>
+
+#include "core/strings.h"
+#include "io/locations.h"
+#include "io/remote/remote_input.h"
+#include "io/remote/store.h"
+
+namespace cleave::remote {
+namespace {
+
+constexpr std::size_t kDeepestFolder = 64;  // A server does not say where its links lead.
+
+class Search {
+ public:
+  Search(Store& store, const Control* control) : store_(store), control_(control) {}
+
+  std::map<std::string, Object> run(const std::string& path, bool is_http) && {
+    if (is_http || !(path.empty() || path.ends_with('/'))) {
+      if (auto object = store_.find(path, control_)) return {{path, std::move(*object)}};
+    }
+    add_folder(path.empty() || path.ends_with('/') ? path : path + '/');
+    if (found_.empty() && is_glob(path)) match("", split(path, "/"));
+    return std::move(found_);
+  }
+
+ private:
+  const std::optional<std::vector<Entry>>& entries_of(const std::string& folder) {
+    if (const auto known = listed_.find(folder); known != listed_.end()) return known->second;
+    if (split(folder, "/").size() > kDeepestFolder) {
+      store_.fail("list", folder, "folders nest more than 64 deep; does a link lead in a circle?");
+    }
+    return listed_[folder] = store_.list(folder, control_);
+  }
+
+  template <typename Visit>
+  bool visit_folder(const std::string& folder, const Visit& visit) {
+    const auto& entries = entries_of(folder);
+    if (entries) {
+      for (const Entry& entry : *entries) visit(entry);
+    }
+    return entries.has_value();
+  }
+
+  bool add_folder(const std::string& folder) {
+    return visit_folder(folder, [&](const Entry& entry) {
+      if (!is_hidden(entry.name)) add(folder, entry);
+    });
+  }
+
+  void add(const std::string& folder, const Entry& entry) {
+    const std::string path = folder + entry.name;
+    std::optional<Object> object = entry.object;
+    if (!object && entry.may_be_file) object = store_.find(path, control_);
+    if (object) {
+      found_.emplace(path, std::move(*object));
+    } else if (!add_folder(path + '/')) {
+      store_.fail("read", path, "the server lists it but does not open it");
+    }
+  }
+
+  void match(const std::string& folder, std::span<const std::string_view> parts) {
+    if (!searched_.emplace(folder, parts.size()).second) return;
+    const std::string part(parts.front());
+    const auto rest = parts.subspan(1);
+    if (rest.empty() && (part.empty() || part == "*" || part == "**")) {
+      add_folder(folder);
+    } else if (part == "**") {
+      match(folder, rest);
+      visit_folder(folder, [&](const Entry& entry) {
+        if (entry.may_be_folder && !is_hidden(entry.name)) match(folder + entry.name + '/', parts);
+      });
+    } else if (!is_glob(part) && !rest.empty()) {
+      match(folder + part + '/', rest);
+    } else {
+      visit_folder(folder, [&](const Entry& entry) {
+        if (!matches_glob(part, entry.name)) return;
+        if (rest.empty()) {
+          add(folder, entry);
+        } else if (entry.may_be_folder) {
+          match(folder + entry.name + '/', rest);
+        }
+      });
+    }
+  }
+
+  Store& store_;
+  const Control* control_;
+  std::map<std::string, Object> found_;
+  std::map<std::string, std::optional<std::vector<Entry>>> listed_;
+  std::set<std::pair<std::string, std::size_t>> searched_;
+};
+
+}  // namespace
+
+Inputs find_objects(const std::string& location, const Control* control) {
+  const std::shared_ptr<Store> store = open_store(location);
+  const bool is_http = scheme_of(location).starts_with("http");
+  Inputs inputs;
+  for (auto& [path, object] : Search(*store, control).run(store->start(), is_http)) {
+    inputs.push_back(std::make_shared<RemoteInput>(store, std::move(object)));
+  }
+  return inputs;
+}
+
+}  // namespace cleave::remote
