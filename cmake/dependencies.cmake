@@ -12,6 +12,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
 add_library(cleave_dependencies INTERFACE)
@@ -32,7 +33,8 @@ target_link_libraries(
             ${CMAKE_DL_LIBS}
             ${ISAL_LIBRARY}
             ${PCRE2_LIBRARY}
-            ${ICONV_LIBRARY})
+            ${ICONV_LIBRARY}
+            ${MARIADB_LIBRARY})
 # Kernels are built for AVX-512 (Ice Lake, Zen 4 and later), AVX2, SSE4 and NEON, and for the
 # baseline. Each further target would add build time for CPUs that one of these already serves.
 target_compile_definitions(

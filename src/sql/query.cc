@@ -7,7 +7,9 @@
 
 #include "api/jobs.h"
 #include "core/arrow_check.h"
+#include "io/url.h"
 #include "sql/catalog.h"
+#include "sql/mysql_output.h"
 #include "sql/scratch_folder.h"
 #include "sql/syntax.h"
 #include "write/sinks.h"
@@ -57,9 +59,13 @@ QueryResult run_query(const std::string& query, const std::string& output, const
     result.rows = result.table->num_rows();
     return result;
   }
+  ResultReader reader(statement);
+  if (scheme_of(output) == "mysql") {
+    result.rows = write_to_mysql(reader, output, control);
+    return result;
+  }
   refuse_to_replace_input(output, catalog.inputs());
   const auto sink = open_sink(output, options, control);
-  ResultReader reader(statement);
   result.rows = write_job(reader, *sink, options, control).counts.loaded;
   return result;
 }

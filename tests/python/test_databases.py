@@ -11,8 +11,11 @@ import time
 from decimal import Decimal
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+from remotes import PASSWORD, SPELLED_PASSWORD, free_ports
 
 TEXTS = ["plain", "", None, "\\N", "NULL", "a\tb", "a\nb", "a\r\nb\r", "\\", "C:\\new\\t", "\\."]
 TEXTS += ['"quoted"', "'", " padded ", "林晓 🙂", "\b\f\v\x1a\x01", "\ufeffmark", "\\\n", "\\x41"]
@@ -116,13 +119,14 @@ class Postgres(Server):
 
 class Mysql(Server):
     dialect, type_at, ready = "mysql", 3, "ready for connections"
+    network = ("--skip-networking",)
     literals = {str: "_utf8mb4 x'{}'", bytes: "x'{}'"}
     dump = "SELECT * FROM source INTO OUTFILE '{}' CHARACTER SET binary"
     load = "LOAD DATA INFILE '{}' INTO TABLE target CHARACTER SET binary; SHOW WARNINGS"
 
     def prepare(self):
         options = ["--no-defaults", f"--datadir={self.folder}/data", "--skip-log-bin"]
-        options += ["--skip-networking", "--loose-mysqlx=OFF", "--performance-schema=OFF"]
+        options += [*self.network, "--loose-mysqlx=OFF", "--performance-schema=OFF"]
         options += ["--innodb-doublewrite=OFF", "--innodb-flush-method=nosync"]
         options += ["--innodb-redo-log-capacity=8M", f"--secure-file-priv={self.folder}"]
         options += ["--user=root"] if os.geteuid() == 0 else []
@@ -132,6 +136,7 @@ class Mysql(Server):
     def sql(self, text):
         setup = "CREATE DATABASE IF NOT EXISTS test COLLATE utf8mb4_0900_bin; USE test; "
         options = ["--no-defaults", f"--socket={self.folder}/socket", "-uroot", "-N"]
+        options += ["--default-character-set=utf8mb4"]
         return self.run("mysql", *options, stdin=setup + text)
 
 
@@ -161,3 +166,61 @@ def test_a_table_survives_the_trip(server, cli, tmp_path):
     same = "SELECT * FROM source INTERSECT SELECT * FROM target"
     assert server.sql(f"SELECT count(*) FROM ({same}) AS same") == str(len(ROWS))
     assert server.sql("SELECT count(*) FROM target") == str(len(ROWS))
+
+
+@pytest.fixture(scope="module")
+def mysql(servers):
+    with tempfile.TemporaryDirectory() as folder:
+        server = Mysql(servers, Path(folder))
+        (port,) = free_ports(1)
+        server.network = ("--bind-address=127.0.0.1", f"--port={port}")
+        server.url = f"mysql://report:{SPELLED_PASSWORD}@127.0.0.1:{port}/test"
+        with server.running():
+            server.sql(f"CREATE USER report IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON * TO report")
+            yield server
+
+
+def test_a_query_lands_in_mysql_unchanged(mysql, cli, tmp_path):
+    types = ", ".join(f"{name} {column[mysql.type_at]}" for name, column in COLUMNS.items())
+    values = ", ".join(f"({', '.join(map(mysql.literal, row.values()))})" for row in ROWS)
+    mysql.sql(f"CREATE TABLE wanted ({types}); INSERT INTO wanted VALUES {values}")
+    pq.write_table(pa.Table.from_pylist(ROWS), tmp_path / "rows.parquet")
+    for _ in range(2):
+        cli("sql", "FROM 'rows.parquet'", "-o", f"{mysql.url}/landed")
+    exact = "id, hex(words), hex(bytes), flag, amount, ratio, day, seen"
+    landed = mysql.sql(f"SELECT {exact} FROM landed ORDER BY id")
+    assert landed == mysql.sql(f"SELECT {exact} FROM wanted ORDER BY id")
+
+    odd = """SELECT TIMESTAMPTZ '2024-03-01 08:00:00+08' AS "a`; b?", [1, 2] AS 林"""
+    cli("sql", odd, "-o", f"{mysql.url}/it's%20`odd`", "--timezone", "Asia/Tokyo")
+    stored = mysql.sql("SELECT `a``; b?`, 林 FROM `it's ``odd```")
+    assert stored == "2024-03-01 00:00:00.000000\t[1,2]"
+
+
+def test_mysql_keeps_its_rows_unless_all_new_ones_fit(mysql, cli):
+    mysql.sql(
+        "CREATE TABLE top (n decimal(6,1) PRIMARY KEY); CREATE TABLE old (n int) ENGINE=MyISAM"
+    )
+    cli("sql", "FROM range(5000) AS t(n)", "-o", f"{mysql.url}/top")
+    for query, table, cause in [
+        ("SELECT n % 4999 AS n FROM range(5000) AS t(n)", "top", "Duplicate entry"),
+        ("SELECT 1.25 AS n", "top", "truncated"),
+        ("SELECT 1 AS other", "top", "Unknown column"),
+        ("FROM range(100001) AS t(n)", "top", "100,000 rows"),
+        ("SELECT 1 AS n", "old", "no transactions"),
+        ("SELECT 'nan'::DOUBLE AS n", "fresh", "column 'n'"),
+        ("SELECT '2024-01-01 00:00:00.123456789'::TIMESTAMP_NS AS n", "fresh", "microseconds"),
+    ]:
+        done = cli("sql", query, "-o", f"{mysql.url}/{table}", status=None)
+        assert done.returncode > 0 and cause in done.stderr and "s3cr" not in done.stderr
+    assert mysql.sql("SELECT count(*) FROM top; SHOW TABLES LIKE 'fresh'") == "5000"
+
+
+def test_mysql_checks_the_password_and_the_certificate(mysql, cli):
+    query = ["sql", "SELECT 1 AS n", "-o"]
+    url = mysql.url.replace(f":{SPELLED_PASSWORD}", "") + "/one"
+    cli(*query, url, env={"MYSQL_PWD": PASSWORD})
+    assert "Access denied" in cli(*query, url, env={"MYSQL_PWD": "wrong"}, status=None).stderr
+    trusting = f"{mysql.url}/one?ssl-ca={mysql.folder}/data"
+    cli(*query, f"{trusting}/ca.pem")
+    assert "TLS" in cli(*query, f"{trusting}/client-cert.pem", status=None).stderr

@@ -1,0 +1,274 @@
+#include "sql/mysql_output.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <mariadb/mysql.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/arrow_check.h"
+#include "core/strings.h"
+#include "io/url.h"
+#include "write/value_text.h"
+
+namespace cleave::sql {
+namespace {
+
+constexpr std::uint64_t kMostMysqlRows = 100'000;
+constexpr std::size_t kMostMysqlBytes = 256 << 20;
+constexpr std::size_t kValuesPerInsert = 2'000;
+constexpr unsigned kMysqlTimeoutSeconds = 60;
+
+using MysqlValue = std::optional<std::string>;
+
+std::string mysql_name(std::string_view name) {
+  std::string quoted = "`";
+  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
+  return quoted + '`';
+}
+
+std::string mysql_type(const arrow::DataType& type) {
+  const arrow::Type::type id = type.id();
+  if (id == arrow::Type::BOOL) return "BOOLEAN";
+  if (id == arrow::Type::UINT64) return "BIGINT UNSIGNED";
+  if (arrow::is_integer(id)) return "BIGINT";
+  if (arrow::is_floating(id)) return "DOUBLE";
+  if (arrow::is_decimal(id)) {
+    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
+    return fmt::format("DECIMAL({},{})", decimal.precision(), decimal.scale());
+  }
+  if (arrow::is_date(id)) return "DATE";
+  if (arrow::is_time(id)) return "TIME(6)";
+  if (id == arrow::Type::TIMESTAMP) return "DATETIME(6)";
+  return arrow::is_binary(id) ? "LONGBLOB" : "LONGTEXT";
+}
+
+// As text, which MySQL turns into the column's type without a detour through a double.
+MysqlValue mysql_value(const arrow::Array& array, std::int64_t row) {
+  if (array.IsNull(row)) return std::nullopt;
+  const arrow::Type::type id = array.type_id();
+  if (arrow::is_binary(id)) {
+    return static_cast<const arrow::BaseBinaryScalar&>(*unwrap(array.GetScalar(row)))
+        .value->ToString();
+  }
+  std::string text = value_text(array, row);
+  if (id == arrow::Type::BOOL) return text == "true" ? "1" : "0";
+  const std::size_t point =
+      id == arrow::Type::TIMESTAMP || arrow::is_time(id) ? text.find('.') : std::string::npos;
+  if (point != std::string::npos && text.find_first_not_of('0', point + 7) != std::string::npos) {
+    throw Error(ErrorKind::kData,
+                fmt::format("MySQL would round {} to microseconds; cast it in the query", text));
+  }
+  return text;
+}
+
+std::shared_ptr<arrow::Array> without_zone(const std::shared_ptr<arrow::Array>& array) {
+  if (array->type_id() != arrow::Type::TIMESTAMP) return array;
+  const auto& type = static_cast<const arrow::TimestampType&>(*array->type());
+  return unwrap(array->View(arrow::timestamp(type.unit())));
+}
+
+/// Row after row.
+std::vector<MysqlValue> gather_values(arrow::RecordBatchReader& rows) {
+  std::vector<MysqlValue> values;
+  std::uint64_t count = 0;
+  std::size_t bytes = 0;
+  while (const std::shared_ptr<arrow::RecordBatch> batch = unwrap(rows.Next())) {
+    arrow::ArrayVector columns = batch->columns();
+    std::ranges::transform(columns, columns.begin(), without_zone);
+    for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
+      for (const auto& column : columns) {
+        const MysqlValue& value = values.emplace_back(mysql_value(*column, row));
+        bytes += sizeof value + (value ? value->size() : 0);
+      }
+      if (++count <= kMostMysqlRows && bytes <= kMostMysqlBytes) continue;
+      throw Error(ErrorKind::kUsage,
+                  "a result for MySQL may have 100,000 rows and 256 MiB; for more, write a file "
+                  "with --out-dialect mysql and use LOAD DATA");
+    }
+  }
+  return values;
+}
+
+/// A connection to the server of one table. Closing it rolls back what was not committed.
+class MysqlTable {
+ public:
+  explicit MysqlTable(const std::string& location) : url_(location) {
+    const std::vector<std::string_view> names = split(url_.path, "/");
+    if (names.size() != 2 || names[0].empty() || names[1].empty() ||
+        !(url_.query.empty() || url_.query.starts_with(kAuthorityKey))) {
+      throw Error(ErrorKind::kUsage,
+                  "name a MySQL table as mysql://user@host:port/database/table[?ssl-ca=FILE]");
+    }
+    database_ = percent_decoded(names[0]);
+    name_ = percent_decoded(names[1]);
+  }
+
+  void replace_rows(const arrow::Schema& schema, std::span<const MysqlValue> values,
+                    const Control* control) {
+    connect();
+    // Strict, so that a value that does not fit is an error.
+    execute(
+        "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,"
+        "NO_AUTO_VALUE_ON_ZERO', time_zone = '+00:00'");
+    const bool is_new = create_if_absent(schema);
+    try {
+      execute("START TRANSACTION");
+      execute("DELETE FROM " + mysql_name(name_));
+      insert(schema, values, control);
+    } catch (const Error&) {
+      // MySQL commits a CREATE TABLE at once.
+      if (mysql_rollback(server_.get()) == 0 && is_new) {
+        mysql_query(server_.get(), ("DROP TABLE " + mysql_name(name_)).c_str());
+      }
+      throw;
+    }
+    execute("COMMIT");
+  }
+
+ private:
+  static constexpr std::string_view kAuthorityKey = "ssl-ca=";
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw Error(ErrorKind::kIo, fmt::format("cannot write {}/{}: {}", url_.origin(),
+                                            visible(url_.path), visible(cause)));
+  }
+
+  void connect() {
+    if (!server_) fail("the MySQL client does not start");
+    const auto set = [&](mysql_option option, const auto& value) {
+      mysql_options(server_.get(), option, &value);
+    };
+    for (const auto limit :
+         {MYSQL_OPT_CONNECT_TIMEOUT, MYSQL_OPT_READ_TIMEOUT, MYSQL_OPT_WRITE_TIMEOUT}) {
+      set(limit, kMysqlTimeoutSeconds);
+    }
+    set(MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    set(MYSQL_OPT_PROTOCOL, unsigned{MYSQL_PROTOCOL_TCP});
+    set(MYSQL_OPT_LOCAL_INFILE, 0U);
+    set(MYSQL_OPT_SSL_ENFORCE, my_bool{1});
+    set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(!url_.query.empty()));
+    if (!url_.query.empty()) {
+      const std::string file = percent_decoded(url_.query.substr(kAuthorityKey.size()));
+      mysql_options(server_.get(), MYSQL_OPT_SSL_CA, file.c_str());
+    }
+    const std::string host =
+        url_.host.starts_with('[') ? url_.host.substr(1, url_.host.size() - 2) : url_.host;
+    const char* password = url_.password.empty() ? std::getenv("MYSQL_PWD") : url_.password.c_str();
+    const unsigned port = url_.port.empty() ? 3306 : std::stoul(url_.port);
+    if (mysql_real_connect(server_.get(), host.c_str(), url_.user.c_str(), password,
+                           database_.c_str(), port, nullptr, 0) == nullptr) {
+      fail(mysql_error(server_.get()));
+    }
+  }
+
+  /// The result's first row, if it has one.
+  std::vector<std::string> execute(const std::string& statement) {
+    if (mysql_real_query(server_.get(), statement.data(), statement.size()) != 0) {
+      fail(mysql_error(server_.get()));
+    }
+    const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
+        mysql_store_result(server_.get()), mysql_free_result);
+    std::vector<std::string> first;
+    MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr;
+    for (unsigned at = 0; row != nullptr && at < mysql_num_fields(result.get()); ++at) {
+      first.emplace_back(row[at] == nullptr ? "" : row[at]);
+    }
+    return first;
+  }
+
+  bool create_if_absent(const arrow::Schema& schema) {
+    std::string escaped(2 * name_.size() + 1, '\0');
+    escaped.resize(
+        mysql_real_escape_string(server_.get(), escaped.data(), name_.data(), name_.size()));
+    const std::vector<std::string> found = execute(fmt::format(
+        "SELECT transactions FROM information_schema.tables LEFT JOIN information_schema.engines "
+        "USING (engine) WHERE table_schema = DATABASE() AND table_name = '{}'",
+        escaped));
+    if (!found.empty()) {
+      if (found[0] != "YES") fail("it has no transactions; make it a table with ENGINE=InnoDB");
+      return false;
+    }
+    std::string columns;
+    for (const auto& field : schema.fields()) {
+      columns += fmt::format(",{} {}", mysql_name(field->name()), mysql_type(*field->type()));
+    }
+    execute(fmt::format("CREATE TABLE {} ({}) ENGINE=InnoDB CHARSET=utf8mb4", mysql_name(name_),
+                        columns.substr(1)));
+    return true;
+  }
+
+  void insert(const arrow::Schema& schema, std::span<const MysqlValue> values,
+              const Control* control) {
+    std::string names;
+    std::string marks;
+    for (const auto& field : schema.fields()) {
+      names += ',' + mysql_name(field->name());
+      marks += ",?";
+    }
+    const std::size_t width = schema.num_fields();
+    while (true) {
+      if (control != nullptr) control->throw_if_cancelled();
+      if (values.empty()) return;
+      const std::size_t rows = std::min(values.size() / width, kValuesPerInsert / width + 1);
+      std::string text =
+          fmt::format("INSERT INTO {} ({}) VALUES", mysql_name(name_), names.substr(1));
+      for (std::size_t row = 0; row < rows; ++row) {
+        text += fmt::format("{}({})", row == 0 ? ' ' : ',', marks.substr(1));
+      }
+      execute_bound(text, schema, values.first(rows * width));
+      values = values.subspan(rows * width);
+    }
+  }
+
+  void execute_bound(const std::string& text, const arrow::Schema& schema,
+                     std::span<const MysqlValue> values) {
+    std::vector<MYSQL_BIND> bound;
+    for (const MysqlValue& value : values) {
+      const auto& field = schema.fields()[bound.size() % schema.fields().size()];
+      MYSQL_BIND& bind = bound.emplace_back();
+      bind.buffer_type = MYSQL_TYPE_NULL;
+      if (!value) continue;
+      bind.buffer_type =
+          arrow::is_binary(field->type()->id()) ? MYSQL_TYPE_BLOB : MYSQL_TYPE_STRING;
+      bind.buffer = const_cast<char*>(value->data());
+      bind.buffer_length = value->size();
+    }
+    const std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> statement(
+        mysql_stmt_init(server_.get()), mysql_stmt_close);
+    if (!statement) fail(mysql_error(server_.get()));
+    if (mysql_stmt_prepare(statement.get(), text.data(), text.size()) != 0 ||
+        mysql_stmt_bind_param(statement.get(), bound.data()) != 0 ||
+        mysql_stmt_execute(statement.get()) != 0) {
+      fail(mysql_stmt_error(statement.get()));
+    }
+    // Even a strict server only warns when it rounds a decimal.
+    if (mysql_warning_count(server_.get()) == 0) return;
+    const std::vector<std::string> warning = execute("SHOW WARNINGS LIMIT 1");
+    fail(warning.empty() ? "the server changed a value" : warning.back());
+  }
+
+  Url url_;
+  std::string database_;
+  std::string name_;
+  std::unique_ptr<MYSQL, decltype(&mysql_close)> server_{mysql_init(nullptr), mysql_close};
+};
+
+}  // namespace
+
+std::uint64_t write_to_mysql(arrow::RecordBatchReader& rows, const std::string& location,
+                             const Control* control) {
+  MysqlTable table(location);
+  const std::vector<MysqlValue> values = gather_values(rows);
+  table.replace_rows(*rows.schema(), values, control);
+  return values.size() / rows.schema()->num_fields();
+}
+
+}  // namespace cleave::sql
