@@ -9,6 +9,7 @@ import os
 import random
 import signal
 import ssl
+import string
 import subprocess
 import threading
 import urllib.parse
@@ -168,6 +169,7 @@ def webhdfs(hadoop, tmp_path):
         url = f"http://127.0.0.1:{hadoop}/webhdfs/v1/{path}?user.name=tester&op={operation}"
         if content is not None:
             url = json.loads(call(method, name, f"{operation}&noredirect=true"))["Location"]
+            url = urllib.parse.quote(url, safe=string.punctuation)
         with urllib.request.urlopen(urllib.request.Request(url, content, method=method)) as reply:
             return reply.read()
 
@@ -449,3 +451,10 @@ def test_a_drafted_contract_reads_a_web_server(web, cli, put, ranges):
         cli("run", "feed.yml")
     assert loaded_ids(cli) == ["1", "2", "3"]
     assert "separate runs" in refusal(cli, "run", "feed.yml", f"{url}?a=1", f"{url}?a=2")
+
+
+def test_an_output_keeps_an_odd_name(writable, cli, put):
+    name = "d=é +%20&/b &+%é.csv"
+    cli("convert", put("a.csv", SMALL), "-o", f"{writable.url}/{name}")
+    assert writable.get(name) == SMALL
+    assert fetched(cli, writable.url) == SMALL
