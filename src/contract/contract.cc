@@ -198,7 +198,7 @@ void add_target(Contract& contract, const fs::path& folder) {
   if (target["path"].text.find("://") != std::string::npos) {
     target["path"].refuse(
         "a table must be in a local folder, given by its path: S3 and HDFS cannot swap two "
-        "folders, so a load there would not be atomic");
+        "folders, so a load there would not be atomic, and cleave commits to Delta only locally");
   }
   contract.table_path = resolve(
       folder,

@@ -148,7 +148,7 @@ Key declare_contract() {
       {"path", kName, "Its folder, relative to the contract. Default: warehouse/<database>.db/<table>."},
       {"database", kName, "Default: default."},
       {"table", kName, "Default: the source_id."},
-      choice("storage_format", "parquet|orc", "Default: parquet."),
+      choice("storage_format", "parquet|orc|delta", "Default: parquet."),
       option_key("compression"),
       names("partition_by", "The columns that name its folders."),
       choice("mode", "append|overwrite|overwrite_partitions", "Default: append."),

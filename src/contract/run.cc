@@ -29,7 +29,7 @@ class ContractRun {
         job_(job),
         watchers_(watchers),
         control_(job.control != nullptr ? *job.control : own_control_),
-        table_(open_table(contract.table_path, &control_)),
+        table_(open_table_as(contract.plan.options.to, contract.table_path, &control_)),
         record_(RunRecord::start()),
         hive_(hive_table_of(contract, table_->path())) {
     record_.source_id = contract.source_id;

@@ -113,6 +113,7 @@ std::string Catalog::rows_at(const std::string& path) {
       }
       for (const auto& [name, file] : state.files) files.push_back(table->path() + "/" + name);
       std::ranges::copy(find_inputs(files), std::back_inserter(inputs_));
+      if (state.shape.format == kDeltaFormat) return delta_rows(connection_, scans_, files, state);
       return stored_rows(connection_, scans_, table->path(), files, state.shape);
     }
   }

@@ -1,6 +1,5 @@
 #include "sql/stored_rows.h"
 
-#include <arrow/util/uri.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
@@ -26,11 +25,6 @@ std::string duckdb_type(std::string type) {
   return type;
 }
 
-std::string unescaped_folder_text(std::string text) {
-  RE2::GlobalReplace(&text, R"(\+)", "%2B");  // Not a space, as it would be in a URL.
-  return arrow::util::UriUnescape(text);
-}
-
 struct PartitionColumn {
   std::string name;
   std::vector<std::string> literals;  // One for each file.
@@ -44,13 +38,13 @@ std::vector<PartitionColumn> partition_columns(const std::string& root,
     for (const std::string folder : below) {
       const std::size_t equals = folder.find('=');
       if (equals == std::string::npos || equals == 0) continue;
-      const std::string name = unescaped_folder_text(folder.substr(0, equals));
+      const std::string name = percent_decoded(folder.substr(0, equals));
       auto column = std::ranges::find(columns, name, &PartitionColumn::name);
       if (column == columns.end()) {
         column = columns.insert(column, {name, std::vector<std::string>(paths.size(), "NULL")});
       }
       const std::string value = folder.substr(equals + 1);
-      if (value != kNullPartition) column->literals[file] = literal(unescaped_folder_text(value));
+      if (value != kNullPartition) column->literals[file] = literal(percent_decoded(value));
     }
   }
   return columns;
@@ -130,6 +124,37 @@ std::string stored_rows(Connection& connection, Scans& scans, const std::string&
     }
   }
   return fmt::format("SELECT {} FROM {}", fmt::join(items, ", "), scan.source);
+}
+
+std::string delta_rows(Connection& connection, Scans& scans, const std::vector<std::string>& paths,
+                       const TableState& state) {
+  const std::vector<std::string>& partition_by = state.shape.partition_by;
+  std::vector<PartitionColumn> partitions(partition_by.size());
+  for (const auto& [path, file] : state.files) {
+    for (std::size_t at = 0; at < partitions.size(); ++at) {
+      const std::optional<std::string>& value = file.partition[at];
+      partitions[at].literals.push_back(value ? literal(*value) : "NULL");
+    }
+  }
+  std::vector<std::string> items;
+  std::vector<std::string> nulls;
+  for (const auto& [name, type] : state.shape.columns) {
+    const std::size_t at = std::ranges::find(partition_by, name) - partition_by.begin();
+    std::string value = identifier(name);
+    if (at < partitions.size())
+      value = value_for_file(partitions[at], duckdb_type(type), "cleave_place");
+    items.push_back(fmt::format("{} AS {}", value, identifier(name)));
+    const bool is_plain = type.find("struct") == std::string::npos && !type.starts_with("int8");
+    nulls.push_back(
+        fmt::format("NULL{} AS {}", is_plain ? "::" + duckdb_type(type) : "", identifier(name)));
+  }
+  // Another writer may have added a column that some files lack, or all.
+  const std::string no_rows = fmt::format("SELECT {} WHERE false", fmt::join(nulls, ", "));
+  if (paths.empty()) return no_rows;
+  const FileScan scan = scan_files(connection, scans, paths, {});
+  return fmt::format("SELECT {} FROM (SELECT {}, {} AS cleave_place FROM {} UNION ALL BY NAME {})",
+                     fmt::join(items, ", "), scan.stored_columns, scan.file_index, scan.source,
+                     no_rows);
 }
 
 }  // namespace cleave::sql

@@ -16,4 +16,8 @@ std::string file_list(const std::vector<std::string>& paths);
 std::string stored_rows(Connection& connection, Scans& scans, const std::string& root,
                         const std::vector<std::string>& paths, const TableShape& shape);
 
+/// The same for a Delta table, whose log gives the partitions. `paths` are those of its files.
+std::string delta_rows(Connection& connection, Scans& scans, const std::vector<std::string>& paths,
+                       const TableState& state);
+
 }  // namespace cleave::sql

@@ -64,7 +64,9 @@ std::optional<std::string> damage_of(const std::string& path, const DataFile& fi
   if (fault) return "cannot be read: " + lower_case(fault.message());
   if (size != file.size)
     return fmt::format("has {}, not {}", counted(size, "byte"), grouped(file.size));
-  if (file_checksum(path, size) != file.checksum) return "does not match its checksum";
+  if (!file.checksum.empty() && file_checksum(path, size) != file.checksum) {
+    return "does not match its checksum";
+  }
   return std::nullopt;
 }
 

@@ -11,6 +11,7 @@
 #include "core/strings.h"
 #include "table/file_ops.h"
 #include "table/json.h"
+#include "table/upkeep.h"
 
 namespace cleave {
 namespace {
@@ -41,19 +42,6 @@ T read_required(const std::string& path) {
   std::optional<T> value = read_json(path, [](const Json& json) { return json.get<T>(); });
   if (!value) fail_as_damaged(path, "the file is missing");
   return std::move(*value);
-}
-
-std::filesystem::path real_folder(const std::string& path) {
-  if (path.find("://") != std::string::npos) {
-    throw Error(ErrorKind::kUsage, "a table must be a local folder, not a URL");
-  }
-  if (path.empty()) throw Error(ErrorKind::kUsage, "the table's name is empty");
-  std::error_code fault;
-  auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), fault);
-  if (fault) throw_fault("open", path, fault);
-  if (!real.has_filename()) real = real.parent_path();
-  if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
-  return real;
 }
 
 }  // namespace

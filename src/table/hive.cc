@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "table/change.h"
+#include "table/delta/delta_table.h"
 #include "table/file_ops.h"
 #include "table/history.h"
 #include "table/json.h"
@@ -19,8 +20,8 @@
 namespace cleave {
 namespace {
 
-constexpr std::string_view kScriptFile = "hive.sql";
-constexpr std::string_view kScriptSourceFile = "hive.json";
+constexpr const char* kScriptFile = "hive.sql";
+constexpr const char* kScriptSourceFile = "hive.json";
 
 // Clients cut a script at semicolons and fill in ${...} before they parse it, and within backticks
 // neither has an escape.
@@ -90,6 +91,10 @@ std::string partition_names(const TableShape& shape) {
 
 std::string create_statement(const HiveTable& table) {
   const TableShape& shape = table.shape;
+  if (shape.format == kDeltaFormat) {
+    return fmt::format("CREATE TABLE IF NOT EXISTS {} USING delta LOCATION {}", table.quoted_name(),
+                       hive_text("file:" + table.folder));
+  }
   const bool is_hive = table.is_for_hive && !needs_spark_table(shape);
   const auto declare = [&](const TableColumn& column) {
     if (shape.format == "orc" && column.name.find('`') != std::string::npos) {
@@ -126,8 +131,8 @@ void replace_if_changed(const std::string& path, const std::string& text) {
 
 // Whoever runs the script may have skipped earlier ones, so once the definition has changed, every
 // later script makes the entry anew.
-void write_script(HiveTable& table, const History& history) {
-  const Json last = Json::parse(read_whole_file(history.at(kScriptSourceFile)).value_or("{}"));
+void write_script(HiveTable& table, const std::string& history) {
+  const Json last = Json::parse(read_whole_file(history + kScriptSourceFile).value_or("{}"));
   if (table.table.empty()) {
     table.database = last.value("database", "");
     table.table = last.value("table", "");
@@ -146,8 +151,8 @@ void write_script(HiveTable& table, const History& history) {
                        {"definition", definition},
                        {"recreates", recreates},
                        {"state", TableState{.shape = table.shape}}};
-  replace_if_changed(history.at(kScriptSourceFile), dump(source) + '\n');
-  replace_if_changed(history.at(kScriptFile),
+  replace_if_changed(history + kScriptSourceFile, dump(source) + '\n');
+  replace_if_changed(history + kScriptFile,
                      fmt::format("{};\n", fmt::join(table.statements(recreates), ";\n")));
 }
 
@@ -164,6 +169,10 @@ std::vector<std::string> HiveTable::statements(bool recreates) const {
   const std::string name = quoted_name();
   std::vector<std::string> all = {"CREATE DATABASE IF NOT EXISTS " + hive_name(database)};
   if (recreates) all.push_back("DROP TABLE IF EXISTS " + name);
+  if (shape.format == kDeltaFormat) {
+    all.push_back(create_statement(*this));  // The log has all else.
+    return all;
+  }
   all.push_back(fmt::format("{}\nTBLPROPERTIES ('{}' = '{}')", create_statement(*this),
                             kDefinitionProperty, definition()));
   // This also makes a Spark session forget the files that it listed.
@@ -179,11 +188,13 @@ std::vector<std::string> HiveTable::statements(bool recreates) const {
 }
 
 void update_hive_script(HiveTable table, std::vector<std::string>& notes) {
-  const History history(table.folder);
+  const std::string history = delta::is_table(table.folder)
+                                  ? fmt::format("{}/{}/", table.folder, delta::kOwnFolder)
+                                  : History(table.folder).at("");
   try {
     write_script(table, history);
   } catch (const std::exception& fault) {
-    std::remove(history.at(kScriptFile).c_str());  // It would describe another version.
+    std::remove((history + kScriptFile).c_str());  // It would describe another version.
     notes.push_back(fmt::format("{} was not written: {}", kScriptFile, fault.what()));
   }
 }

@@ -14,6 +14,7 @@
 
 #include "column/types.h"
 #include "core/strings.h"
+#include "table/delta/schema.h"
 #include "table/file_ops.h"
 #include "write/partitioned.h"
 
@@ -30,15 +31,6 @@ int stored_column_count(const arrow::Schema& schema, const LoadPlan& plan) {
   return schema.num_fields() - (ends_in_provenance(schema) && !plan.options.provenance ? 2 : 0);
 }
 
-std::string stored_type_name(const arrow::DataType& type) {
-  if (type.id() == arrow::Type::DICTIONARY) {
-    return stored_type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
-  }
-  const bool zoned = type.id() == arrow::Type::TIMESTAMP &&
-                     !static_cast<const arrow::TimestampType&>(type).timezone().empty();
-  return zoned ? "timestamp_utc" : type_name(type);
-}
-
 /// The files of one input, or of all.
 struct FileGroup {
   std::string location;
@@ -49,12 +41,10 @@ struct FileGroup {
 
 class GroupingSink final : public StagedSink {
  public:
-  explicit GroupingSink(StagingJob job) : job_(std::move(job)) {
-    job_.plan.options.to = shape_of(arrow::Schema({}), job_.plan).format;
-    needs_ = new_sink()->needs();
-  }
+  explicit GroupingSink(StagingJob job) : job_(std::move(job)) { needs_ = new_sink()->needs(); }
 
   [[nodiscard]] SinkNeeds needs() const override { return needs_; }
+  [[nodiscard]] const arrow::Schema& schema() const override { return *schema_; }
   [[nodiscard]] const TableShape& shape() const override { return shape_; }
   [[nodiscard]] const std::vector<StagedFile>& files() const override { return files_; }
   [[nodiscard]] std::unique_ptr<Part> new_part() override;
@@ -110,9 +100,11 @@ class GroupingSink final : public StagedSink {
   }
 
   std::unique_ptr<PartitionedSink> new_sink() {
+    Options options = job_.plan.options;
+    if (shape_of(arrow::Schema({}), job_.plan).format != "orc") options.to = "parquet";
     return partitioned_sink({.folder = job_.folder,
                              .stem = job_.stem(group_count_),
-                             .options = job_.plan.options,
+                             .options = std::move(options),
                              .control = job_.control,
                              .flat = true});
   }
@@ -251,12 +243,24 @@ std::unique_ptr<Part> GroupingSink::new_part() { return std::make_unique<Groupin
 
 }  // namespace
 
+std::string stored_type_name(const arrow::DataType& type) {
+  if (type.id() == arrow::Type::DICTIONARY) {
+    return stored_type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
+  }
+  const bool zoned = type.id() == arrow::Type::TIMESTAMP &&
+                     !static_cast<const arrow::TimestampType&>(type).timezone().empty();
+  return zoned ? "timestamp_utc" : type_name(type);
+}
+
 TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan) {
   TableShape shape{.format = plan.options.to.empty() ? "parquet" : plan.options.to,
                    .partition_by = plan.options.partition_by};
-  if (shape.format != "parquet" && shape.format != "orc") {
-    throw Error(ErrorKind::kUsage, fmt::format("a table is stored as parquet or orc, not as {}",
-                                               visible(shape.format)));
+  if (shape.format == kDeltaFormat) {
+    delta::schema_string(schema, shape.partition_by);  // Refuses before any row is written.
+  } else if (shape.format != "parquet" && shape.format != "orc") {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("a table is stored as parquet, orc or delta, not as {}",
+                            visible(shape.format)));
   }
   for (int at = 0; at < stored_column_count(schema, plan); ++at) {
     shape.columns.push_back(

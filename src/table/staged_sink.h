@@ -32,6 +32,7 @@ struct StagingJob {
 class StagedSink : public Sink {
  public:
   /// These are complete after `finish`.
+  [[nodiscard]] virtual const arrow::Schema& schema() const = 0;
   [[nodiscard]] virtual const TableShape& shape() const = 0;
   [[nodiscard]] virtual const std::vector<StagedFile>& files() const = 0;
 
@@ -43,5 +44,8 @@ class StagedSink : public Sink {
 };
 
 std::unique_ptr<StagedSink> staged_sink(StagingJob job);
+
+/// As `TableColumn::type` spells it.
+std::string stored_type_name(const arrow::DataType& type);
 
 }  // namespace cleave

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,11 @@
 #include "table/run_record.h"
 
 namespace cleave {
+
+inline constexpr std::string_view kDeltaFormat = "delta";
+
+/// One for each partition column, as text. Null is `nullopt`.
+using PartitionValues = std::vector<std::optional<std::string>>;
 
 struct TableColumn {
   std::string name;
@@ -20,7 +26,7 @@ struct TableColumn {
 
 /// What all files of one version agree on.
 struct TableShape {
-  std::string format;                ///< parquet or orc; empty at version 0.
+  std::string format;                ///< parquet, orc or delta; empty at version 0.
   std::vector<TableColumn> columns;  ///< Partition columns included.
   std::vector<std::string> partition_by;
 
@@ -30,10 +36,11 @@ struct TableShape {
 struct DataFile {
   std::string path;  ///< Below the table's folder: `dt=2024-03-01/part-000007-….parquet`.
   std::uint64_t size = 0;
-  std::string checksum;
+  std::string checksum;      ///< Empty for a file that another writer put in a Delta table.
   std::uint64_t run = 0;     ///< That wrote it.
   std::uint64_t number = 0;  ///< Among that run's files.
   std::string input;         ///< The name of the one input that its rows came from, if it is known.
+  PartitionValues partition;  ///< Only in a Delta table, where the path need not tell.
 };
 
 /// An input whose rows the table holds.

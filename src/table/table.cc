@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <set>
 
-#include "core/pipeline.h"
 #include "core/strings.h"
+#include "table/delta/delta_table.h"
 #include "table/hive.h"
 #include "table/json.h"
 #include "table/load.h"
 #include "table/transaction.h"
+#include "table/upkeep.h"
 
 namespace cleave {
 namespace {
@@ -59,23 +59,13 @@ class FolderTable final : public Table {
 
   void read_log(LogKind kind, std::optional<std::uint64_t> run,
                 const std::function<void(std::uint64_t, std::string_view)>& take) const override {
-    const std::string_view name = kind == LogKind::kRejects ? kRejectsFile : kRepairsFile;
-    if (run) {
-      const std::uint64_t last = history_.last_run();
-      if (*run == 0 || *run > last) refuse_number("run", *run, last);
-      return read_lines(*run, name, {}, take);
+    const LogReader reader{kind, std::bind_front(&History::run_file, &history_), take};
+    if (!run) {
+      return reader.read_held(history_.head().state, std::bind_front(&History::change, &history_));
     }
-    std::map<std::uint64_t, std::set<std::string>> held;
-    for (const LoadedInput& input : history_.head().state.inputs) {
-      for (const std::uint64_t loaded : input.runs) held[loaded].insert(input.last.name);
-    }
-    for (const auto& [loaded, names] : held) {
-      std::set<std::string> withdrawn;
-      for (const InputRecord& input : history_.change(loaded).inputs) {
-        if (!names.contains(input.name)) withdrawn.insert(input.location);
-      }
-      read_lines(loaded, name, withdrawn, take);
-    }
+    const std::uint64_t last = history_.last_run();
+    if (*run == 0 || *run > last) refuse_number(path(), "run", *run, last);
+    reader.read_run(*run);
   }
 
   [[nodiscard]] Verification verify() const override {
@@ -95,14 +85,10 @@ class FolderTable final : public Table {
     Transaction transaction(history_, files_, control_);
     const Head& head = transaction.head();
     const std::uint64_t current = head.state.version;
-    if (!version && current == 0) {
-      throw Error(
-          ErrorKind::kUsage,
-          fmt::format("'{}' is at version 0, so there is nothing to roll back", visible(path())));
-    }
+    if (!version && current == 0) refuse_empty_rollback(path());
     const std::uint64_t target = version ? *version : history_.load_of(head, current).base;
     if (target > head.version_runs.size())
-      refuse_number("version", target, head.version_runs.size());
+      refuse_number(path(), "version", target, head.version_runs.size());
     const Tree shown = transaction.inspect();
     require_restorable(history_.state_of(head, target), shown);
 
@@ -139,49 +125,8 @@ class FolderTable final : public Table {
     return path() + '/' + file.path;
   }
 
-  [[noreturn]] void refuse_number(std::string_view noun, std::uint64_t asked,
-                                  std::uint64_t last) const {
-    throw Error(ErrorKind::kUsage,
-                fmt::format("'{}' has no {} {}; the last is {}. See `cleave history`",
-                            visible(path()), noun, asked, last));
-  }
-
-  void read_lines(std::uint64_t run, std::string_view name, const std::set<std::string>& left_out,
-                  const std::function<void(std::uint64_t, std::string_view)>& take) const {
-    const std::string log = history_.run_file(run, name);
-    if (!path_exists(log)) return;
-    std::ifstream lines(log, std::ios::binary);
-    for (std::string line; std::getline(lines, line);) {
-      if (left_out.empty() || !left_out.contains(Json::parse(line).value("file", ""))) {
-        take(run, line);
-      }
-    }
-    if (!lines.eof()) throw_errno("read", log);
-  }
-
-  /// What is wrong with each of `files` where `locate` says it lies.
-  std::vector<std::string> faults_of(
-      const std::vector<const DataFile*>& files,
-      const std::function<std::string(const DataFile&)>& locate) const {
-    std::vector<std::string> faults(files.size());
-    parallel_for(Options().thread_count(), files.size(), [&](std::size_t at) {
-      if (control_ != nullptr) control_->throw_if_cancelled();
-      if (const auto damage = damage_of(locate(*files[at]), *files[at])) {
-        faults[at] = fmt::format("'{}' {}", visible(files[at]->path), *damage);
-      }
-    });
-    std::erase(faults, "");
-    return faults;
-  }
-
   [[nodiscard]] Verification verify_state(const TableState& state) const {
-    Verification result{.version = state.version, .files = state.files.size()};
-    std::vector<const DataFile*> files;
-    for (const auto& [name, file] : state.files) {
-      files.push_back(&file);
-      result.bytes += file.size;
-    }
-    result.faults = faults_of(files, [&](const DataFile& file) { return in_table(file); });
+    Verification result = verify_files(state, path(), control_);
     for (const std::string& name : compare(list_tree(path()), state).foreign) {
       result.faults.push_back(fmt::format("'{}' was not published by cleave", visible(name)));
     }
@@ -193,8 +138,8 @@ class FolderTable final : public Table {
     for (const auto& [name, file] : target.files) {
       if (!shown.files.contains(name)) returning.push_back(&file);
     }
-    const std::vector<std::string> faults =
-        faults_of(returning, [&](const DataFile& file) { return history_.stored_file(file); });
+    const std::vector<std::string> faults = faults_of(
+        returning, [&](const DataFile& file) { return history_.stored_file(file); }, control_);
     if (faults.empty()) return;
     throw Error(ErrorKind::kIo,
                 fmt::format("version {} cannot be restored, since it was vacuumed or damaged: the "
@@ -243,7 +188,19 @@ std::string json_text(const Vacuumed& vacuumed) {
 }
 
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control, FileOps* files) {
+  if (delta::is_table(path)) return delta::open(path, control, files);
   return std::make_unique<FolderTable>(path, control, files);
+}
+
+std::unique_ptr<Table> open_table_as(std::string_view format, const std::string& path,
+                                     const Control* control) {
+  if (format == kDeltaFormat) return delta::open(path, control, nullptr);
+  if (!delta::is_table(path)) return open_table(path, control);
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' is a Delta table; set `storage_format: delta`, or name another "
+                          "folder",
+                          visible(path)),
+              {.file = path});
 }
 
 std::unique_ptr<Table> open_existing_table(const std::string& path, const Control* control) {

@@ -25,7 +25,7 @@ class FileOps;
 /// How a load's rows are stored.
 struct LoadPlan {
   LoadMode mode = LoadMode::kAppend;
-  /// `to` (parquet if empty, or orc), `partition_by`, `compression`, `threads`, `memory`, and
+  /// `to` (parquet if empty, orc or delta), `partition_by`, `compression`, `threads`, `memory`, and
   /// `provenance`: without it, the sink drops those two columns if the rows end in them.
   Options options;
   /// Gives each input data files of its own, so that it can be replaced alone. The rows must then
@@ -134,7 +134,11 @@ std::string json_text(const Vacuumed& vacuumed);
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control = nullptr,
                                   FileOps* files = nullptr);
 
-/// The same, but throws unless the table exists.
+/// The same for a contract, whose `storage_format` says what kind a new table is.
+std::unique_ptr<Table> open_table_as(std::string_view format, const std::string& path,
+                                     const Control* control = nullptr);
+
+/// As `open_table`, but throws unless the table exists.
 std::unique_ptr<Table> open_existing_table(const std::string& path,
                                            const Control* control = nullptr);
 

@@ -1,32 +1,20 @@
 #include "table/transaction.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
-#include <thread>
 
 #include "core/strings.h"
 #include "table/json.h"
+#include "table/upkeep.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::uint64_t kRunsPerCheckpoint = 16;
-constexpr auto kLockPoll = std::chrono::milliseconds(10);
 constexpr std::string_view kLockFile = "lock";
 constexpr std::string_view kScratchFile = "next.tmp";
-
-[[noreturn]] void refuse_foreign_folder(const std::string& path) {
-  throw Error(ErrorKind::kUsage,
-              fmt::format("'{}' exists and was not written by cleave, so it is left alone; name "
-                          "a new or empty folder",
-                          visible(path)),
-              {.file = path});
-}
 
 bool is_in_use(const std::string& path) {
   std::error_code fault;
@@ -67,7 +55,7 @@ Transaction::Transaction(const History& history, FileOps& files, const Control* 
     }
     files_.make_folder(history.root());
   }
-  lock();
+  lock_ = wait_for_lock(history.at(kLockFile), control);
   if (!history.exists()) create_history();
   // The history holds the same data, so it must be no more open than the table.
   if (path_exists(history.table())) files_.copy_access(history.table(), history.root());
@@ -81,16 +69,6 @@ Transaction::~Transaction() {
   try {
     clear_staging();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run clears up
-  }
-}
-
-void Transaction::lock() {
-  const std::string path = history_.at(kLockFile);
-  lock_ = open_file(path, O_RDONLY | O_CREAT);
-  while (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK && errno != EINTR) throw_errno("lock", path);
-    if (control_ != nullptr) control_->throw_if_cancelled();
-    std::this_thread::sleep_for(kLockPoll);
   }
 }
 

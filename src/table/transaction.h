@@ -47,7 +47,6 @@ class Transaction {
 
  private:
   void create_history();
-  void lock();
   void settle_last_run();
   void clear_staging();
   void keep_altered_files(const TableState& next, const Tree& shown);

@@ -60,4 +60,7 @@ std::unique_ptr<Sink> partitioned_folder_sink(const std::string& path, const Opt
 /// The folder for one value, `column=value`, escaped as Hive does it.
 std::string partition_folder_name(std::string_view column, const std::optional<std::string>& value);
 
+/// Undoes that escaping, and that of a URI's path. A plus sign is itself.
+std::string percent_decoded(std::string text);
+
 }  // namespace cleave

@@ -62,6 +62,7 @@ struct Scenario {
   std::function<void(Table&)> act;
   Seen after;
   bool starts_empty = false;
+  bool is_delta = false;
 };
 
 void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.name; }
@@ -87,6 +88,8 @@ class Interrupted : public TableTest, public ::testing::WithParamInterface<Scena
 
   Seen prepare() {
     reset();
+    if (GetParam().is_delta) files_.make_folder(path_ + "/_delta_log");
+    table_ = open_table(path_, nullptr, &files_);
     if (GetParam().starts_empty) return {};
     load(*table_, {.feeds = {{"a", {1, 11}}}});
     load(*table_, {.feeds = {{"b", {12, 21}}}});
@@ -107,6 +110,7 @@ class Interrupted : public TableTest, public ::testing::WithParamInterface<Scena
     for (int again = 0; again < 2; ++again) load(*table_, {.feeds = {{"z", {99}}}});
     EXPECT_EQ(ids_in(path_), ids);
     EXPECT_FALSE(std::filesystem::exists(history_ + "/staging"));
+    EXPECT_FALSE(std::filesystem::exists(path_ + "/_cleave/staging"));
     EXPECT_FALSE(std::filesystem::exists(history_ + "/found"));
     return found != before;
   }
@@ -182,6 +186,48 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::PrintToStringParamName());
 
 INSTANTIATE_TEST_SUITE_P(Table, InterruptedForGood, ::testing::Values(appending()),
+                         ::testing::PrintToStringParamName());
+
+Scenario on_delta(Scenario scenario) {
+  scenario.is_delta = true;
+  return scenario;
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Delta, Interrupted,
+    ::testing::Values(
+        on_delta({"first_load", loads({.feeds = {{"a", {1, 11}}}}), {{1, 11}, {"1"}, 1, 1}, true}),
+        on_delta({"replace",
+                  loads({.feeds = {{"b", {13}}}, .replaced = {"b"}}),
+                  {{1, 11, 13}, {"1", "13"}, 3, 3}}),
+        on_delta({"rollback", [](Table& table) { table.rollback({}); }, {{1, 11}, {"1"}, 1, 3}})),
+    ::testing::PrintToStringParamName());
+
+class Overtaken : public Interrupted {};
+
+TEST_P(Overtaken, ByAnotherWriterAtEachStep) {
+  const std::string third = path_ + "/_delta_log/00000000000000000003.json";
+  const std::string theirs = R"({"commitInfo":{}})";
+  int overtaken = 0;
+  for (int step = 0; step == overtaken && !HasFailure(); ++step) {
+    SCOPED_TRACE(step);
+    prepare();
+    SteppedFiles files([&, left = step]() mutable {
+      if (left-- != 0 || path_exists(third)) return;
+      files_.write(third, theirs);
+      ++overtaken;
+    });
+    GetParam().act(*open_table(path_, nullptr, &files));
+    Seen expected = GetParam().after;
+    expected.version += overtaken - step;
+    EXPECT_EQ(seen(), expected);
+    EXPECT_EQ(read_whole_file(third) == theirs, overtaken > step);
+    EXPECT_EQ(table_->vacuum({}).files, 0U);
+  }
+  EXPECT_GE(overtaken, 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(Delta, Overtaken, ::testing::Values(on_delta(appending())),
                          ::testing::PrintToStringParamName());
 
 /// Knows which files and folders a power failure would leave as they are.

@@ -53,6 +53,20 @@ void pour(const std::shared_ptr<arrow::RecordBatch>& rows, Sink& sink) {
   }
 }
 
+std::vector<std::string> data_files_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  if (path_exists(folder + "/_delta_log")) {
+    const TableState state = open_table(folder)->state();
+    for (const auto& [path, file] : state.files) paths.push_back(folder + '/' + file.path);
+    return paths;
+  }
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!entry.is_directory() && entry.path().filename() != "_SUCCESS")
+      paths.push_back(entry.path());
+  }
+  return paths;
+}
+
 }  // namespace
 
 RunRecord load(Table& table, Loading loading) {
@@ -69,6 +83,7 @@ RunRecord load(Table& table, Loading loading) {
   LoadPlan plan{.mode = loading.mode, .separate_inputs = loading.separate};
   plan.options.partition_by = loading.partition_by;
   plan.options.threads = 1;
+  if (path_exists(table.path() + "/_delta_log")) plan.options.to = kDeltaFormat;
   pour(rows_of(loading), held->open_sink(plan));
   for (const Feed& feed : loading.feeds) {
     record.inputs.push_back({.name = feed.name,
@@ -94,9 +109,8 @@ RunRecord load(Table& table, Loading loading) {
 Ids ids_in(const std::string& folder) {
   Ids ids;
   if (!std::filesystem::exists(folder)) return ids;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (entry.is_directory() || entry.path().filename() == "_SUCCESS") continue;
-    const auto file = parquet::ParquetFileReader::OpenFile(entry.path());
+  for (const std::string& path : data_files_in(folder)) {
+    const auto file = parquet::ParquetFileReader::OpenFile(path);
     for (int group = 0; group < file->metadata()->num_row_groups(); ++group) {
       const auto column = file->RowGroup(group)->Column(0);
       auto& values = static_cast<parquet::Int64Reader&>(*column);

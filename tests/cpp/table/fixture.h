@@ -39,7 +39,7 @@ struct Loading {
 /// feed also gets one reject, whose text is its first id.
 RunRecord load(Table& table, Loading loading);
 
-/// What a reader that knows nothing of cleave finds in a folder.
+/// What a reader that knows nothing of cleave finds in a folder, or in the files of its Delta log.
 Ids ids_in(const std::string& folder);
 
 std::multiset<std::string> rejects_of(const Table& table, std::optional<std::uint64_t> run = {});

@@ -1,0 +1,164 @@
+#include "table/delta/delta_load.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/strings.h"
+#include "table/delta/schema.h"
+#include "table/delta/values.h"
+#include "table/staging.h"
+
+namespace cleave::delta {
+namespace {
+
+// The columns of a table that somebody else made are meant, even while it has no rows.
+void require_columns_of_maker(const View& view, TableState state, const TableShape& shape,
+                              LoadMode mode) {
+  if (!view.effective().empty()) return;
+  state.files.try_emplace("");
+  state.require_fit(shape, mode);
+}
+
+Adds files_of_replaced_inputs(const Snapshot& snapshot, const Change& change) {
+  Adds leaving;
+  for (const std::string& path : change.removed) {
+    const auto found = snapshot.files.find(path);
+    if (found == snapshot.files.end()) {
+      throw Error(
+          ErrorKind::kRefused,
+          fmt::format("cannot replace the rows in '{}': another writer has since compacted, "
+                      "changed or deleted them. Load everything again with mode overwrite",
+                      visible(path)));
+    }
+    leaving.insert(*found);
+  }
+  return leaving;
+}
+
+// By their values, since another writer may name its folders in any way.
+Adds files_in_partitions(const Snapshot& snapshot, const TableState& state, const Entry& entry) {
+  std::set<PartitionValues> partitions;
+  for (const auto& [path, add] : entry.adds) {
+    partitions.insert(partition_of(add, entry.change.shape));
+  }
+  Adds leaving = snapshot.files;
+  std::erase_if(leaving, [&](const auto& file) {
+    return !partitions.contains(state.files.at(file.first).partition);
+  });
+  return leaving;
+}
+
+class DeltaLoad final : public Load {
+ public:
+  explicit DeltaLoad(const Access& access)
+      : access_(access),
+        writer_(access),
+        state_(writer_.view().planning_state()),
+        staging_(writer_.staging(), access.files, access.control) {}
+
+  [[nodiscard]] const TableState& state() const override { return state_; }
+  RecordLog& rejects() override { return staging_.rejects(); }
+  RecordLog& repairs() override { return staging_.repairs(); }
+
+  Sink& open_sink(const LoadPlan& plan) override {
+    return staging_.open_sink(plan, state_, writer_.view().next_run());
+  }
+
+  void commit(RunRecord& record, const RenderReport& render) override {
+    RunRecord published = staging_.finish(record);
+    describe_files(record);
+    writer_.create(with_columns({{"id", record.id},
+                                 {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
+                                 {"configuration", Json::object()},
+                                 {"createdTime", now_in_milliseconds()}}));
+    writer_.commit(std::bind_front(&DeltaLoad::plan, this), published, render,
+                   [this] { place_data(); });
+    record = std::move(published);
+  }
+
+  void refuse(RunRecord& record, const RenderReport& render) override {
+    staging_.drop_rows();
+    record.version = state_.version;
+    writer_.keep(record, render);
+  }
+
+ private:
+  [[nodiscard]] const TableShape& shape() const { return staging_.sink().shape(); }
+
+  [[nodiscard]] Json with_columns(Json metadata) const {
+    metadata["schemaString"] = schema_string(staging_.sink().schema(), shape().partition_by);
+    metadata["partitionColumns"] = shape().partition_by;
+    return metadata;
+  }
+
+  void describe_files(const RunRecord& record) {
+    added_ = staging_.data_files(record, 0);
+    std::erase_if(added_, [&](const DataFile& file) {
+      return staging_.sink().files()[file.number].rows == 0;
+    });
+    std::vector<std::string> paths;
+    for (const DataFile& file : added_) {
+      adds_[file.path] = {{"path", path_as_uri(file.path)},
+                          {"partitionValues", partition_json(file.path, shape())},
+                          {"size", file.size},
+                          {"modificationTime", now_in_milliseconds()},
+                          {"dataChange", true},
+                          {"stats", statistics_of(paths.emplace_back(staging_.path_of(file)))}};
+    }
+    staging_.seal(added_, paths);
+  }
+
+  void plan(const View& view, Entry& entry, RunRecord& record) {
+    const Snapshot& snapshot = view.snapshot();
+    const TableState state = view.planning_state();
+    require_columns_of_maker(view, state, shape(), record.mode);
+    for (DataFile& file : added_) file.run = entry.run;
+    entry.change = plan_load(state, record, shape(), added_);
+    entry.change.version = snapshot.version.value_or(0) + 1;
+    entry.adds = adds_;
+    if (shape() != state.shape) entry.metadata = with_columns(snapshot.metadata);
+    if (entry.change.clears) {
+      entry.removes = snapshot.files;
+    } else if (record.mode == LoadMode::kAppend) {
+      entry.removes = files_of_replaced_inputs(snapshot, entry.change);
+    } else {
+      entry.removes = files_in_partitions(snapshot, state, entry);
+    }
+    count_files(entry.change, record);
+    const auto foreign = std::ranges::count_if(
+        entry.removes, [&](const auto& file) { return state.files.at(file.first).run == 0; });
+    if (foreign > 0) {
+      record.notes.push_back(
+          fmt::format("overwrote {} of another writer", counted(foreign, "file")));
+    }
+  }
+
+  void place_data() {
+    std::set<std::string> folders = {access_.store.root()};
+    for (const DataFile& file : added_) {
+      access_.files.make_folder(access_.at(parent_of(file.path)));
+      access_.files.link(staging_.path_of(file), access_.at(file.path));
+      for (auto folder = parent_of(file.path); !folder.empty(); folder = parent_of(folder)) {
+        folders.insert(access_.at(folder));
+      }
+    }
+    access_.files.sync(std::vector(folders.begin(), folders.end()));
+  }
+
+  Access access_;
+  Writer writer_;
+  TableState state_;
+  Staging staging_;
+  std::vector<DataFile> added_;
+  Adds adds_;
+};
+
+}  // namespace
+
+std::unique_ptr<Load> begin_load(const Access& access) {
+  return std::make_unique<DeltaLoad>(access);
+}
+
+}  // namespace cleave::delta

@@ -1,0 +1,139 @@
+#include "table/delta/schema.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "table/json.h"
+#include "table/staged_sink.h"
+
+namespace cleave::delta {
+namespace {
+
+const std::map<std::string, std::shared_ptr<arrow::DataType>>& primitive_types() {
+  static const std::map<std::string, std::shared_ptr<arrow::DataType>> types = {
+      {"string", arrow::utf8()},
+      {"long", arrow::int64()},
+      {"integer", arrow::int32()},
+      {"short", arrow::int16()},
+      {"byte", arrow::int8()},
+      {"float", arrow::float32()},
+      {"double", arrow::float64()},
+      {"boolean", arrow::boolean()},
+      {"binary", arrow::binary()},
+      {"date", arrow::date32()},
+      {"timestamp", arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")},
+      {"timestamp_ntz", arrow::timestamp(arrow::TimeUnit::MICRO)},
+  };
+  return types;
+}
+
+[[noreturn]] void refuse_column(const std::string& name, std::string_view why) {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("a Delta table cannot hold column '{}': {}", visible(name), why),
+              {.column = name});
+}
+
+Json type_json(const arrow::DataType& type, const std::string& column);
+
+Json struct_json(const arrow::FieldVector& fields) {
+  Json list = Json::array();
+  std::set<std::string> seen;
+  for (const auto& field : fields) {
+    const std::string& name = field->name();
+    if (name.empty() || !is_utf8(name) || name.find_first_of(" ,;{}()\n\t=") != std::string::npos) {
+      refuse_column(name, "a name must be text without blanks or any of ,;{}()=; rename it");
+    }
+    if (!seen.insert(lower_case(name)).second) {
+      refuse_column(name, "another name differs from it only in case; rename one");
+    }
+    list.push_back({{"name", name},
+                    {"type", type_json(*field->type(), name)},
+                    {"nullable", true},
+                    {"metadata", Json::object()}});
+  }
+  return {{"type", "struct"}, {"fields", list}};
+}
+
+Json type_json(const arrow::DataType& type, const std::string& column) {
+  switch (type.id()) {
+    case arrow::Type::DICTIONARY:
+      return type_json(*static_cast<const arrow::DictionaryType&>(type).value_type(), column);
+    case arrow::Type::DECIMAL128:
+      return stored_type_name(type);
+    case arrow::Type::STRUCT:
+      return struct_json(type.fields());
+    case arrow::Type::LIST:
+      return {{"type", "array"},
+              {"elementType", type_json(*type.field(0)->type(), column)},
+              {"containsNull", true}};
+    case arrow::Type::MAP: {
+      const auto& map = static_cast<const arrow::MapType&>(type);
+      return {{"type", "map"},
+              {"keyType", type_json(*map.key_type(), column)},
+              {"valueType", type_json(*map.item_type(), column)},
+              {"valueContainsNull", true}};
+    }
+    case arrow::Type::TIMESTAMP: {
+      const auto& time = static_cast<const arrow::TimestampType&>(type);
+      if (time.unit() != arrow::TimeUnit::MICRO) break;
+      return time.timezone().empty() ? "timestamp_ntz" : "timestamp";
+    }
+    default:
+      for (const auto& [name, primitive] : primitive_types()) {
+        if (primitive->id() == type.id()) return name;
+      }
+  }
+  refuse_column(column, fmt::format("it has no type {}; cast it", visible(type.ToString())));
+}
+
+std::shared_ptr<arrow::DataType> type_from(const Json& type) {
+  if (type.is_string()) {
+    const std::string name = type;
+    int precision = 0;
+    int scale = 0;
+    if (RE2::FullMatch(name, R"(decimal\((\d+), *(\d+)\))", &precision, &scale)) {
+      return arrow::Decimal128Type::Make(precision, scale).ValueOr(arrow::null());
+    }
+    const auto found = primitive_types().find(name);
+    return found != primitive_types().end() ? found->second : arrow::null();
+  }
+  if (type.at("type") == "array") return arrow::list(type_from(type.at("elementType")));
+  if (type.at("type") == "map") {
+    return arrow::map(type_from(type.at("keyType")), type_from(type.at("valueType")));
+  }
+  arrow::FieldVector fields;
+  for (const Json& field : type.at("fields")) {
+    fields.push_back(arrow::field(field.at("name"), type_from(field.at("type"))));
+  }
+  return arrow::struct_(fields);
+}
+
+}  // namespace
+
+std::string schema_string(const arrow::Schema& schema, std::span<const std::string> partition_by) {
+  for (const auto& field : schema.fields()) {
+    if (field->type()->id() == arrow::Type::BINARY &&
+        std::ranges::count(partition_by, field->name()) > 0) {
+      refuse_column(field->name(), "its readers disagree on binary partition values; cast it");
+    }
+  }
+  return dump(struct_json(schema.fields()));
+}
+
+TableShape shape_in(const Json& metadata) {
+  if (metadata.empty()) return {};
+  TableShape shape{.format = "delta", .partition_by = metadata.at("partitionColumns")};
+  const auto row = type_from(Json::parse(metadata.at("schemaString").get<std::string>()));
+  for (const auto& field : row->fields()) {
+    shape.columns.push_back({field->name(), stored_type_name(*field->type())});
+  }
+  return shape;
+}
+
+}  // namespace cleave::delta

@@ -1,0 +1,86 @@
+#include "table/delta/undo.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "table/delta/schema.h"
+
+namespace cleave::delta {
+namespace {
+
+[[noreturn]] void refuse_undoing(const Entry& done, std::string_view deed) {
+  throw Error(ErrorKind::kRefused,
+              fmt::format("cannot take back run {} without undoing the work of another writer, who "
+                          "has since {}. Nothing was changed; load again with mode overwrite, or "
+                          "use Delta's RESTORE, which undoes both",
+                          done.run, deed));
+}
+
+void undo(const Entry& done, Adds& files, Json& metadata) {
+  for (const auto& [path, add] : done.adds) {
+    if (files.erase(path) == 0) {
+      refuse_undoing(done, fmt::format("compacted, changed or deleted '{}'", visible(path)));
+    }
+  }
+  const TableShape shape = shape_in(done.metadata);
+  const bool reshapes = shape != shape_in(done.metadata_before);
+  if ((reshapes || !done.removes.empty()) && shape != shape_in(metadata)) {
+    refuse_undoing(done, "changed the columns");
+  }
+  if (reshapes) {
+    if (!files.empty()) refuse_undoing(done, "added rows with its new columns");
+    for (const char* key : {"schemaString", "partitionColumns"}) {
+      metadata[key] = done.metadata_before.at(key);
+    }
+  }
+  files.insert(done.removes.begin(), done.removes.end());
+}
+
+Adds only_in(Adds these, const Adds& others) {
+  std::erase_if(these, [&](const auto& file) { return others.contains(file.first); });
+  return these;
+}
+
+}  // namespace
+
+void plan_rollback(const View& view, std::uint64_t version, Entry& entry) {
+  Adds files = view.snapshot().files;
+  for (const Entry* done : std::views::reverse(view.effective())) {
+    if (done->change.version == version) break;
+    undo(*done, files, entry.metadata);
+  }
+  entry.change = {.kind = Change::Kind::kRollback, .version = version};
+  entry.removes = only_in(view.snapshot().files, files);
+  entry.adds = only_in(std::move(files), view.snapshot().files);
+  for (auto& [path, add] : entry.adds) add["dataChange"] = true;
+}
+
+std::set<std::string> needless_files(const View& view, std::uint64_t keep) {
+  std::set<std::string> paths;
+  const auto add_all = [&](const Adds& files) {
+    for (const auto& [path, add] : files) paths.insert(path);
+  };
+  const auto spare_all = [&](const Adds& files) {
+    for (const auto& [path, add] : files) paths.erase(path);
+  };
+  for (const auto& [run, entry] : view.entries()) {
+    if (entry.change.kind == Change::Kind::kLoad) add_all(entry.adds);
+  }
+  for (const Entry* done : view.effective()) {
+    spare_all(done->adds);
+    add_all(done->removes);
+  }
+  spare_all(view.snapshot().files);
+  const Entry* load =
+      view.head() > 0 ? view.load_of(view.effective().back()->change.version) : nullptr;
+  for (; keep > 0 && load != nullptr; --keep, load = view.load_of(load->change.base)) {
+    spare_all(load->removes);
+  }
+  return paths;
+}
+
+}  // namespace cleave::delta

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "table/delta/view.h"
+#include "table/table.h"
+
+namespace cleave::delta {
+
+/// The parts of an open table.
+struct Access {
+  LogStore& store;
+  Views& views;
+  FileOps& files;
+  const Control* control;
+
+  [[nodiscard]] std::string at(std::string_view path) const;
+};
+
+/// Adds one run to a Delta table.
+///
+/// The lock only makes cleave's own runs wait for each other. What keeps the table whole, against
+/// any writer, is that a commit is put under the next number only if that is still free.
+class Writer {
+ public:
+  /// Fills in `entry` and `record` for the table as `view` shows it, or throws.
+  using Plan = std::function<void(const View& view, Entry& entry, RunRecord& record)>;
+
+  /// Throws a usage error if the folder holds something else, or a table that cleave cannot write.
+  explicit Writer(const Access& access);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
+
+  /// The table when the lock was taken.
+  [[nodiscard]] const View& view() const { return *first_; }
+  [[nodiscard]] const std::string& staging() const { return staging_; }
+
+  /// Makes version 0, which has no rows, unless there is a table.
+  void create(const Json& metadata);
+
+  /// Plans anew each time that another writer gets in first. `place_data` is called once, when an
+  /// entry lists the files, so that `vacuum` can find those of a run that was killed.
+  void commit(const Plan& plan, RunRecord& record, const RenderReport& render,
+              std::function<void()> place_data = {});
+
+  /// Keeps the record of a run that changes nothing.
+  void keep(RunRecord& record, const RenderReport& render);
+
+ private:
+  bool store_run(const Entry& entry, RunRecord& record, const RenderReport& render);
+  bool put_commit(const Snapshot& snapshot, const Entry& entry, RunRecord& record);
+
+  Access access_;
+  std::string staging_;
+  Descriptor lock_;
+  std::shared_ptr<const View> first_;
+};
+
+std::int64_t now_in_milliseconds();
+
+}  // namespace cleave::delta

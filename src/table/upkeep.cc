@@ -1,0 +1,117 @@
+#include "table/upkeep.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "core/pipeline.h"
+#include "core/strings.h"
+#include "table/folder.h"
+#include "table/json.h"
+
+namespace cleave {
+
+std::string real_folder(const std::string& path) {
+  if (path.find("://") != std::string::npos) {
+    throw Error(ErrorKind::kUsage, "a table must be a local folder, not a URL");
+  }
+  if (path.empty()) throw Error(ErrorKind::kUsage, "the table's name is empty");
+  std::error_code fault;
+  auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), fault);
+  if (fault) throw_fault("open", path, fault);
+  if (!real.has_filename()) real = real.parent_path();
+  if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
+  return real;
+}
+
+Descriptor wait_for_lock(const std::string& path, const Control* control) {
+  constexpr auto kPoll = std::chrono::milliseconds(10);
+  Descriptor lock = open_file(path, O_RDONLY | O_CREAT);
+  while (flock(lock.number(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK && errno != EINTR) throw_errno("lock", path);
+    if (control != nullptr) control->throw_if_cancelled();
+    std::this_thread::sleep_for(kPoll);
+  }
+  return lock;
+}
+
+void refuse_foreign_folder(const std::string& path) {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' exists and was not written by cleave, so it is left alone; name "
+                          "a new or empty folder",
+                          visible(path)),
+              {.file = path});
+}
+
+void refuse_empty_rollback(const std::string& table) {
+  throw Error(
+      ErrorKind::kUsage,
+      fmt::format("'{}' is at version 0, so there is nothing to roll back", visible(table)));
+}
+
+void refuse_number(const std::string& table, std::string_view noun, std::uint64_t asked,
+                   std::uint64_t last) {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' has no {} {}; the last is {}. See `cleave history`", visible(table),
+                          noun, asked, last));
+}
+
+std::vector<std::string> faults_of(const std::vector<const DataFile*>& files,
+                                   const LocateFile& locate, const Control* control) {
+  std::vector<std::string> faults(files.size());
+  parallel_for(Options().thread_count(), files.size(), [&](std::size_t at) {
+    if (control != nullptr) control->throw_if_cancelled();
+    if (const auto damage = damage_of(locate(*files[at]), *files[at])) {
+      faults[at] = fmt::format("'{}' {}", visible(files[at]->path), *damage);
+    }
+  });
+  std::erase(faults, "");
+  return faults;
+}
+
+Verification verify_files(const TableState& state, const std::string& table,
+                          const Control* control) {
+  Verification result{.version = state.version, .files = state.files.size()};
+  std::vector<const DataFile*> files;
+  for (const auto& [name, file] : state.files) {
+    files.push_back(&file);
+    result.bytes += file.size;
+  }
+  result.faults =
+      faults_of(files, [&](const DataFile& file) { return table + '/' + file.path; }, control);
+  return result;
+}
+
+void LogReader::read_run(std::uint64_t run, const std::set<std::string>& left_out) const {
+  const std::string log = run_file(run, kind == LogKind::kRejects ? kRejectsFile : kRepairsFile);
+  if (!path_exists(log)) return;
+  std::ifstream lines(log, std::ios::binary);
+  for (std::string line; std::getline(lines, line);) {
+    if (left_out.empty() || !left_out.contains(Json::parse(line).value("file", ""))) {
+      take(run, line);
+    }
+  }
+  if (!lines.eof()) throw_errno("read", log);
+}
+
+void LogReader::read_held(const TableState& state,
+                          const std::function<Change(std::uint64_t run)>& change_of) const {
+  std::map<std::uint64_t, std::set<std::string>> held;
+  for (const LoadedInput& input : state.inputs) {
+    for (const std::uint64_t loaded : input.runs) held[loaded].insert(input.last.name);
+  }
+  for (const auto& [loaded, names] : held) {
+    std::set<std::string> withdrawn;
+    for (const InputRecord& input : change_of(loaded).inputs) {
+      if (!names.contains(input.name)) withdrawn.insert(input.location);
+    }
+    read_run(loaded, withdrawn);
+  }
+}
+
+}  // namespace cleave
