@@ -231,7 +231,7 @@ class ContractRun {
     if (fault) {
       fault.emplace(Error(fault->kind(), contract_.secrets.hide(fault->what()), fault->place()));
       if (fault->kind() == ErrorKind::kUsage || fault->kind() == ErrorKind::kCancelled)
-        throw *fault;
+        throw Error(*fault);
       record_.reason = fault->what();
       record_.status =
           fault->kind() == ErrorKind::kRefused ? RunStatus::kRefused : RunStatus::kFailed;
@@ -245,7 +245,7 @@ class ContractRun {
         record_.notes.push_back(contract_.secrets.hide(warning));
       }
     }
-    if (fault && record_.status == RunStatus::kFailed) throw *fault;
+    if (fault && record_.status == RunStatus::kFailed) throw Error(*fault);
     if (!unregistered.empty()) throw Error(ErrorKind::kIo, unregistered);
     return std::move(record_);
   }
