@@ -26,6 +26,7 @@ def session() -> Any:
         SparkSession.Builder()
         .master(f"local[{len(os.sched_getaffinity(0))}]")
         .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
         .config("spark.driver.memory", "2g")
         .config("spark.sql.session.timeZone", "UTC")
     )
