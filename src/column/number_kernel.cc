@@ -78,13 +78,14 @@ HWY_INLINE Decimals split(Words head, const Words* tail, Words sizes, const Numb
 
   std::array<Words, kWordCount + 1> parts;
   parts[kWordCount] = word(0);
+  const std::uint8_t mark = job.mark == 0 ? 0xff : job.mark;  // No valid text has 0xff.
   Words mark_distance = word(0);
   for (std::size_t at = 0; at < kWordCount; ++at) {
     const auto digits = hn::IfThenElseZero(hn::Le(distances(at), spread(length)),
                                            as_bytes(hn::Xor(tail[at], word('0' * kEachByte))));
     parts[at] = as_words(digits);
     if constexpr (kHasMark) {
-      const auto marks = hn::Eq(digits, hn::Set(kBytes, job.mark == ',' ? ',' ^ '0' : '.' ^ '0'));
+      const auto marks = hn::Eq(digits, hn::Set(kBytes, mark ^ '0'));
       mark_distance = hn::Add(mark_distance, hn::SumsOf8(hn::IfThenElseZero(marks, distances(at))));
     }
   }

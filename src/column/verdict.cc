@@ -101,7 +101,9 @@ class Judge {
     // Elsewhere another column's 1,5 may be a list of two, and says little about this one.
     if (table_mark_ == Evidence::kComma && is_continental_) return table_mark_;
     if (table_mark_ == Evidence::kComma && (has_point || has_comma)) return 0;
-    if (column.declared && arrow::is_integer(column.declared->id())) return Evidence::kPoint;
+    if (column.declared && arrow::is_integer(column.declared->id())) {
+      return has_comma && has_semicolon_ ? 0 : Evidence::kPoint;
+    }
     if (table_mark_ == Evidence::kPoint) return has_comma && has_semicolon_ ? 0 : table_mark_;
     // Whoever writes 950 without decimals would hardly write 1.200 with three.
     const bool looks_grouped = shows(evidence, Evidence::kEndsInZero) &&
@@ -131,11 +133,11 @@ class Judge {
     // Until the column has shown a point, one that turns up must be weighed first.
     verdict.reading.weighs_points = family == Evidence::kComma && column.settings->mark == 0 &&
                                     !is_continental_ && !shows(evidence, Evidence::kHasPoint);
-    if (column.declared) return;
-    if (fits_both && !shows(evidence, Evidence::kHasPoint) &&
-        !shows(evidence, Evidence::kHasComma)) {
+    if (fits_both && !shows(evidence, Evidence::kConflict) &&
+        !shows(evidence, Evidence::kHasPoint) && !shows(evidence, Evidence::kHasComma)) {
       verdict.reading.mark = 0;
     }
+    if (column.declared) return;
     const int scale = evidence.scale[family == Evidence::kPoint ? 0 : 1];
     const int member = first_member(evidence, family);
     verdict.reading.type = member == 0 ? arrow::int64() : arrow::float64();

@@ -1,6 +1,7 @@
 #include "read/reader.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <chrono>
@@ -23,6 +24,9 @@ bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses&
     if (!prior.declared || typing.verdicts[at].is_open) return false;
     const bool is_time = prior.declared->id() == arrow::Type::DATE32 ||
                          prior.declared->id() == arrow::Type::TIMESTAMP;
+    if (typing.verdicts[at].reading.mark == 0 && !arrow::is_integer(prior.declared->id())) {
+      return false;
+    }
     if (is_time && (typing.evidence[at].signs & Evidence::kProof) == 0) return false;
   }
   return witnesses.empty();

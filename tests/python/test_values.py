@@ -208,6 +208,15 @@ def test_a_declared_type_refuses(declared, options, text):
     assert (raised.value.line, raised.value.column) == (3, "v")
 
 
+@pytest.mark.parametrize(
+    ("declared", "text", "delimiter"),
+    [("double", "1,250", "|"), ("decimal(9,3)", "1.250", ";"), ("int", "1,250", ";")],
+)
+def test_a_declared_number_needs_its_mark(declared, text, delimiter):
+    with pytest.raises(cleave.DataError, match="--decimal"):
+        column("7", text, delimiter=delimiter, schema=f"v:{declared}")
+
+
 def test_a_declared_date_needs_its_order():
     with pytest.raises(cleave.DataError, match="--date-order"):
         column("03/04/2024", schema="v:date")

@@ -102,14 +102,14 @@ TEST(Kernels, ConvertNumbersLikeTheReadings) {
   std::mt19937_64 random(1);
   const auto settings = std::make_shared<ValueSettings>();
   Texts texts = random_numbers(random);
-  for (const char mark : {'.', ','}) {
+  for (const char mark : {'\0', '.', ','}) {
     for (const char* type : {"long", "double", "decimal(38,9)"}) {
       expect_kernels_agree({parse_type(type), settings, false, mark}, texts);
     }
     for (const char* type : {"int", "long", "float", "double", "decimal(7,2)", "decimal(20,0)"}) {
       expect_kernels_agree({parse_type(type), settings, true, mark}, texts);
     }
-    for (std::string& text : texts) std::ranges::replace(text, '.', ',');
+    for (std::string& text : texts) std::ranges::replace(text, mark, ',');
   }
 }
 
