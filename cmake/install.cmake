@@ -18,6 +18,9 @@ endif()
 target_include_directories(cleave INTERFACE $<INSTALL_INTERFACE:include>)
 target_compile_features(cleave INTERFACE cxx_std_20)
 target_link_libraries(cleave INTERFACE Arrow::arrow_shared)
+# The MySQL client lies in a folder of its own, where a consumer's linker does not look.
+cmake_path(GET MARIADB_LIBRARY PARENT_PATH mariadb_folder)
+target_link_options(cleave INTERFACE $<INSTALL_INTERFACE:LINKER:-rpath-link=${mariadb_folder}>)
 install(TARGETS cleave EXPORT cleave LIBRARY DESTINATION lib COMPONENT cpp)
 install(TARGETS cleave_command RUNTIME DESTINATION bin COMPONENT cpp)
 install(EXPORT cleave NAMESPACE cleave:: FILE cleaveTargets.cmake DESTINATION lib/cmake/cleave
