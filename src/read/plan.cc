@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "read/names.h"
+#include "sniff/sniff.h"
 
 namespace cleave {
 namespace {
@@ -57,6 +58,24 @@ bool name_by_position(Layout& layout, const std::vector<ColumnRules>& rules,
   return true;
 }
 
+/// Without a header, a delimiter that ends every row of one file precedes an empty column if
+/// another file fills that column.
+void restore_empty_last_columns(const std::vector<Source>& sources) {
+  std::unordered_set<std::size_t> widths;
+  for (const Source& source : sources) {
+    const Layout& layout = source.shape->layout;
+    if (!layout.trailing_delimiter) widths.insert(layout.names.size());
+  }
+  for (const Source& source : sources) {
+    Layout& layout = source.shape->layout;
+    const std::size_t width = layout.names.size() + 1;
+    if (layout.has_header || !layout.trailing_delimiter || !widths.contains(width)) continue;
+    layout.trailing_delimiter = false;
+    layout.names.push_back(fmt::format("column_{}", width));
+    std::erase(layout.assumptions, kTrailingDelimiterAssumed);
+  }
+}
+
 class Planner {
  public:
   explicit Planner(Plan& plan)
@@ -70,6 +89,7 @@ class Planner {
       const std::string& delimiter = source.shape->layout.dialect.delimiter;
       if (plan_.delimiter.find(delimiter) == std::string::npos) plan_.delimiter += delimiter;
     }
+    restore_empty_last_columns(plan_.sources);
     std::unordered_set<const Shape*> seen;
     std::vector<const Source*> first_users;
     for (const Source& source : plan_.sources) {

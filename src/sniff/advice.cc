@@ -224,7 +224,7 @@ std::string convert_command_for(const SniffReport& report, Options options) {
   for (const OptionValue& option : report.suggestions) options.set(option.name, option.value);
   // Only the user can know it, and a guess would garble text without a sign.
   if (!report.valid_text && options.in.encoding.empty()) options.in.encoding = "ENCODING";
-  const std::string& input = report.input;
+  const std::string input = report.input == "standard input" ? "-" : report.input;
   std::string command =
       fmt::format("cleave convert {} -o {}",
                   shell_word(input.starts_with('-') && input != "-" ? "./" + input : input),

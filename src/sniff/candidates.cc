@@ -55,12 +55,6 @@ std::size_t symbol_size(std::string_view text) {
   return is_symbol && is_utf8(character) ? character.size() : 0;
 }
 
-std::string_view without_spaces(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
 // The size of a word between marks that starts `text`: `[SEP]`, `<br/>`, `_SEP_`, `^A`, `\t`.
 std::size_t marked_word_size(std::string_view text) {
   if (text.size() < 2) return 0;
@@ -165,6 +159,12 @@ bool accounts_for_its_core(std::string_view nominee, std::string_view text) {
 
 }  // namespace
 
+std::string_view without_spaces(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
 Rarity rarity_of(std::string_view separator) {
   const std::string_view core = without_spaces(separator);
   if (std::ranges::any_of(core, is_usual_delimiter)) return Rarity::kUsual;
@@ -180,7 +180,7 @@ Rarity rarity_of(std::string_view separator) {
     return stands_out ? Rarity::kRare : Rarity::kCommon;
   }
   const bool is_ornament = core.size() >= 3 && is_mirrored(core) && core.front() != core[1];
-  const bool is_in_values = core.find_first_of(".-_/+*%=!?()[]{}") != std::string::npos;
+  const bool is_in_values = core.find_first_of(".-_/\\+*%=!?()[]{}") != std::string::npos;
   return is_in_values && !is_ornament ? Rarity::kCommon : Rarity::kRare;
 }
 

@@ -24,6 +24,9 @@ constexpr bool is_usual_delimiter(char c) {
   return c == ',' || c == ';' || c == '\t' || c == '|' || is_control(c);
 }
 
+/// Unlike `trim`, keeps tabs.
+std::string_view without_spaces(std::string_view text);
+
 Rarity rarity_of(std::string_view separator);
 
 /// Whether it reads the same from both ends, with brackets turned round: `~|~`, `<|>`.

@@ -1,16 +1,23 @@
 #include "sniff/delimiter.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "core/strings.h"
 #include "sniff/candidates.h"
+#include "sniff/long_delimiter.h"
 #include "sniff/profile.h"
+#include "sniff/words.h"
 
 namespace cleave::sniffing {
 namespace {
 
 constexpr std::size_t kRowsScored = 16;
+constexpr std::size_t kLongestList = 256;
+
+// Bytes that are almost never data, the surest first. Hive puts \x02 and \x03 inside fields.
+constexpr std::string_view kSureDelimiters = "\x01\x1f\t";
 
 constexpr double share(std::size_t part, std::size_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
@@ -32,24 +39,32 @@ bool is_one_value(std::string_view line) {
   return line.find("://") < 8 || (is_hex && line.size() >= 3 * colons + 1);
 }
 
-// Whether the symbols at the edges of a long delimiter belong to the values instead: `$1,$2`.
-bool swallows_decoration(const Trial& trial) {
-  const std::string& delimiter = trial.dialect.delimiter;
-  const std::string_view core = trim(delimiter);
-  if (core.size() < 2 || trial.dialect.splits_on_space_runs()) return false;
-  const Row& first = trial.rows[trial.first_split];
-  if (first.cells.front().text.starts_with(core.back())) return true;
-  if (first.width == first.cells.size() && first.cells.back().text.ends_with(core.front())) {
-    return true;
-  }
-  if (rarity_of(delimiter) != Rarity::kUsual) return false;
-  const bool extends_csv = core.find_first_of(",;\t") != std::string::npos;
-  const bool is_lopsided =
-      !is_mirrored(core) && core.find_first_of("$%-+./_()[]{}") != std::string::npos;
-  if (extends_csv && is_lopsided) return true;
-  // Only a header can vouch for what values and empty fields could spell.
-  return (extends_csv || is_lopsided || std::ranges::any_of(core, is_letter)) &&
-         !holds_only_names(first);
+// Whether single spaces stand inside one value: `1 100`, `555 1000`, `3 kg`, `Room 101`.
+bool spaces_join_values(std::span<const Row> table) {
+  const std::span<const Row> body = table.subspan(1);
+  const auto is_grouped = [&](const Row& row) {
+    const auto is_group = [&](const Cell& cell) {
+      return cell.text.size() >= 3 && cell.text.size() <= 4 && is_digit(cell.text[0]) &&
+             std::ranges::all_of(cell.text, is_digit);
+    };
+    return row.width == table[0].width && row.cells[0].text.size() <= 3 &&
+           is_measure(row.cells[0].text) &&
+           row.cells.back().text.size() == body[0].cells.back().text.size() &&
+           std::ranges::all_of(std::span(row.cells).subspan(1), is_group);
+  };
+  const auto is_quantity = [](const Row& row) {
+    return row.width == 2 && is_measure(row.cells[0].text) && row.cells[1].text.size() > 1 &&
+           is_unit(row.cells[1].text);
+  };
+  const auto has_same_label = [&](const Row& row) {
+    return row.width == 2 && row.cells[0].text == body[0].cells[0].text &&
+           !is_measure(row.cells[0].text);
+  };
+  const bool is_phrase =
+      std::ranges::all_of(table[0].cells, [](const Cell& cell) { return cell.text.size() > 2; });
+  return std::ranges::all_of(body, is_quantity) ||
+         (is_phrase && (std::ranges::all_of(body, is_grouped) ||
+                        (body.size() > 2 && std::ranges::all_of(body, has_same_label))));
 }
 
 // Spaces, colons and the like separate only if every row agrees and the pieces look like columns.
@@ -63,6 +78,7 @@ bool common_symbol_convinces(const Trial& trial) {
   if (std::ranges::all_of(table.subspan(1), is_one_value, &Row::text)) return false;
   const Profile body(table.subspan(1), trial.width);
   const bool has_header = holds_only_names(table[0]) && body.typed_columns() > 0;
+  if (has_header && trial.dialect.delimiter == " " && spaces_join_values(table)) return false;
   if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
   if (trial.first_agreeing > 0 || share(trial.agreeing, table.size()) < 0.95) return false;
   if (table[0].filled <= 2) {
@@ -77,7 +93,7 @@ bool common_symbol_convinces(const Trial& trial) {
 
 // Whether the sample is more plausibly a table with this delimiter than a single column.
 bool convinces(const Trial& trial, const Hints& hints) {
-  if (trial.split == 0 || swallows_decoration(trial)) return false;
+  if (trial.split == 0 || swallows_values(trial)) return false;
   if (hints.name_cells_of(trial.rows[trial.first_split]) && hints.names.size() > 1) return true;
   const Rarity rarity = rarity_of(trial.dialect.delimiter);
   if (rarity == Rarity::kCommon) return common_symbol_convinces(trial);
@@ -101,20 +117,39 @@ bool has_stray_quote(const Cell& cell) {
          (cell.text.starts_with('"') && cell.text.size() > 1);
 }
 
-// Whether a cell shows signs of a wrong cut: it holds another candidate, or a loose quote.
-bool is_miscut(const Cell& cell, const Trial& own, std::span<const Trial> all) {
-  if (cell.quoted) return false;
-  if (has_stray_quote(cell) && own.dialect.quote == "\"") return true;
-  const bool is_common = rarity_of(own.dialect.delimiter) == Rarity::kCommon;
-  return std::ranges::any_of(all, [&](const Trial& other) {
+// Whether `text` is several values of one sort: `35,13,9` or `red|big`, but not `9|Ann`.
+bool is_list(std::string_view text, std::string_view separator) {
+  const auto sort_of = [](std::string_view item) {
+    const auto has = [&](char mark) { return trim(item).find(mark) != std::string::npos; };
+    return std::tuple(kind_of(item), std::ranges::any_of(item, is_digit), has('.'), has(' '));
+  };
+  const auto items = split(text.substr(0, kLongestList), separator);
+  return std::ranges::all_of(
+      items, [&](std::string_view item) { return sort_of(item) == sort_of(items[0]); });
+}
+
+// From 0 to 1, how strongly a cell points to a wrong cut: it holds a rival, or a loose quote.
+double miscut_of(const Cell& cell, bool is_first, const Trial& own, std::span<const Trial> all) {
+  if (cell.quoted) return 0;
+  if (has_stray_quote(cell) && own.dialect.quote == "\"") return 1;
+  const Rarity rarity = rarity_of(own.dialect.delimiter);
+  const bool is_common = rarity == Rarity::kCommon;
+  double worst = 0;
+  for (const Trial& other : all) {
     const std::string& rival = other.dialect.delimiter;
-    if (&other == &own || rarity_of(rival) == Rarity::kCommon) return false;
+    if (&other == &own || rarity_of(rival) == Rarity::kCommon) continue;
     const std::size_t at = cell.text.find(rival);
-    if (at == std::string::npos || is_measure(cell.text)) return false;
-    if (!is_common && other.width == 2 && other.rows[other.first_agreeing].ends_empty) return false;
-    const bool is_prose = cell.text.substr(at).starts_with(", ");
-    return !is_prose || (is_common && own.width <= 2 * other.width);
-  });
+    if (at == std::string::npos || is_measure(cell.text)) continue;
+    if (!is_common && other.width == 2 && other.rows[other.first_agreeing].ends_empty) continue;
+    const std::string_view rest = cell.text.substr(at);
+    const bool is_prose =
+        rest.starts_with(", ") || (rest.starts_with("; ") && rest.size() > 2 && is_letter(rest[2]));
+    if (is_prose && !(is_common && own.width <= 2 * other.width)) continue;
+    if (rarity != Rarity::kUsual || rival.size() > 1 || !is_list(cell.text, rival)) return 1;
+    // Records seldom start with a list, unless the first line shows that they do.
+    worst = is_first && other.first_split == 0 ? 0.6 : 0.1;
+  }
+  return worst;
 }
 
 double prior_of(const std::string& delimiter) {
@@ -127,17 +162,20 @@ double prior_of(const std::string& delimiter) {
 }
 
 double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hints) {
-  const auto is_miscut_row = [&](const Row& row) {
-    return std::ranges::any_of(row.cells,
-                               [&](const Cell& cell) { return is_miscut(cell, trial, all); });
+  const auto miscut_of_row = [&](const Row& row) {
+    double worst = 0;
+    for (const Cell& cell : row.cells) {
+      worst = std::max(worst, miscut_of(cell, &cell == row.cells.data(), trial, all));
+    }
+    return worst;
   };
   std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
   table = table.first(std::min(table.size(), kRowsScored));
-  std::size_t miscut = 0;
+  double miscut = 0;
   std::size_t cells = 0;
   std::size_t clear = 0;
   for (const Row& row : table) {
-    miscut += is_miscut_row(row) ? 1 : 0;
+    miscut += miscut_of_row(row);
     for (const Cell& cell : row.cells) {
       cells += cell.is_empty() ? 0 : 1;
       clear += cell.quoted || is_measure(cell.text) ? 1 : 0;
@@ -147,7 +185,7 @@ double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hin
   const std::size_t width = trial.width - (table[0].ends_empty ? 1 : 0);
   return prior_of(trial.dialect.delimiter) * trial.shape() *
          (1 - 0.4 * share(1, std::max<std::size_t>(width, 1))) * (0.8 + 0.2 * share(clear, cells)) *
-         (1 - 0.2 * share(miscut, table.size())) * (is_miscut_row(first) ? 0.7 : 1) *
+         (1 - 0.2 * miscut * share(1, table.size())) * (1 - 0.3 * miscut_of_row(first)) *
          (trial.first_split > 0 ? 0.8 : 1) * (hints.name_cells_of(first) ? 1.5 : 1);
 }
 
@@ -171,6 +209,28 @@ bool is_part_of(const Trial& shorter, const Trial& longer, std::string_view text
                       shorter.rows[shorter.first_split].width);
 }
 
+// Whether `sure` splits every row alike at a byte that `other` would leave in unquoted values.
+bool outranks(const Trial& sure, const Trial& other) {
+  const std::string& delimiter = sure.dialect.delimiter;
+  const auto rank = [](std::string_view text) { return kSureDelimiters.find_first_of(text); };
+  if (rank(delimiter) >= rank(other.dialect.delimiter) || sure.rows.size() < 2 ||
+      sure.first_agreeing > 0 || share(sure.agreeing, sure.rows.size()) < 0.9 ||
+      sure.shape() < other.shape() - 0.05) {
+    return false;
+  }
+  const auto protects = [&](const Cell& cell) {
+    return cell.quoted && cell.text.find(delimiter) != std::string::npos;
+  };
+  // A tab beside a comma is padding, and one at the end of a line separates nothing.
+  const auto splits_cell = [&](const Row& row) {
+    return std::ranges::any_of(row.cells, [&](const Cell& cell) {
+      return !cell.quoted && cell.text.find(delimiter) < cell.text.size() - delimiter.size();
+    });
+  };
+  return std::ranges::none_of(other.rows[0].cells, protects) &&
+         std::ranges::any_of(other.rows, splits_cell);
+}
+
 struct Contest {
   std::vector<Trial> trials;  // Those that convince.
   bool cut_short = false;
@@ -178,9 +238,18 @@ struct Contest {
 
 // A usual delimiter that splits every row alike leaves no chance to a symbol inside the values.
 bool rules_out(const Trial& trial, const std::string& nominee) {
-  return rarity_of(nominee) == Rarity::kCommon &&
-         rarity_of(trial.dialect.delimiter) == Rarity::kUsual && trial.is_perfect() &&
-         trial.rows.size() > 1 &&
+  const Rarity rarity = rarity_of(nominee);
+  if (rarity == Rarity::kUsual || rarity_of(trial.dialect.delimiter) != Rarity::kUsual ||
+      !trial.is_perfect()) {
+    return false;
+  }
+  // What always touches the delimiter is a value or its mark: `<NULL>`, `~5`.
+  const std::string_view line = trial.rows[0].text;
+  const std::string& delimiter = trial.dialect.delimiter;
+  const std::size_t touching =
+      std::max(count_in(line, delimiter + nominee), count_in(line, nominee + delimiter));
+  if (touching > 0 && touching == count_in(line, nominee) && nominee != " ") return true;
+  return rarity == Rarity::kCommon && trial.rows.size() > 1 &&
          (trial.width >= 3 || trial.rows[0].text.find(nominee) == std::string::npos);
 }
 
@@ -228,11 +297,16 @@ Choice choose_delimiter(Window window, const std::string& record_end, Effort eff
     const bool is_part = std::ranges::any_of(
         trials, [&](const Trial& other) { return is_part_of(trials[index], other, window.text); });
     if (is_part) continue;
-    ranking.emplace_back(trials.size() > 1 ? -score_of(trials[index], trials, hints) : 0, index);
+    const bool is_outranked = std::ranges::any_of(
+        trials, [&](const Trial& other) { return outranks(other, trials[index]); });
+    const double score = trials.size() > 1 ? score_of(trials[index], trials, hints) : 0;
+    ranking.emplace_back(is_outranked ? -score / 4 : -score, index);
   }
   std::ranges::sort(ranking);
   Choice choice{std::move(trials[ranking[0].second]), {}, contest.cut_short};
-  if (choice.best.dialect.delimiter == "," && is_column_of_numbers(choice.best)) return only(";");
+  if (trim(choice.best.dialect.delimiter) == "," && is_column_of_numbers(choice.best)) {
+    return only(";");
+  }
   for (const auto& [score, index] : std::span(ranking).subspan(1)) {
     choice.rivals.push_back(std::move(trials[index]));
   }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/strings.h"
+#include "sniff/words.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -123,33 +124,55 @@ bool Profile::starts_series(const Row& row, std::size_t column) const {
   });
 }
 
-// Whether the row's numbers label columns: years in even steps above what are not years, or 0, 1,
-// 2... above what are not small integers.
-bool Profile::is_numbered(const Row& row) const {
+// The row's numbers, if all are small integers unlike those below: years above what are not years.
+std::vector<int> Profile::labels_in(const Row& row) const {
   std::vector<int> labels;
   for (std::size_t column = 0; column < std::min(size(), row.cells.size()); ++column) {
     if (!is_measure(row.cells[column].text)) continue;
     const std::optional<int> label = small_integer(row.cells[column].text);
-    if (!label) return false;
+    if (!label) return {};
     const auto alike = std::ranges::count_if(rows_, [&](const Row* other) {
       const std::optional<int> value = small_integer(other->cells[column].text);
       return value && (!is_year(*label) || is_year(*value));
     });
-    if (2 * static_cast<std::size_t>(alike) > rows_.size()) return false;
+    if (2 * static_cast<std::size_t>(alike) > rows_.size()) return {};
     labels.push_back(*label);
   }
-  if (labels.size() < 2) return false;
-  const int step = labels[1] - labels[0];
-  const bool is_even = std::ranges::adjacent_find(labels, [&](int left, int right) {
-                         return right - left != step;
-                       }) == labels.end();
-  if (is_year(labels[0])) return is_even && step != 0 && std::abs(step) <= 10;
-  return is_even && step == 1 && labels.size() >= 3 && (labels[0] == 0 || labels[0] == 1) &&
-         !rows_.empty();
+  return labels;
+}
+
+// The votes for a row whose numbers label columns: years in order, or 0, 1, 2...
+std::optional<Votes> Profile::compare_labels(const Row& row) const {
+  const std::vector<int> labels = labels_in(row);
+  if (labels.empty()) return std::nullopt;
+  const Votes header{.header = size()};
+  const int step = labels.size() > 1 ? labels[1] - labels[0] : 0;
+  const auto all_steps = [&](auto is_right) {
+    return std::ranges::adjacent_find(labels, [&](int left, int right) {
+             return !is_right(right - left);
+           }) == labels.end();
+  };
+  if (!std::ranges::all_of(labels, is_year)) {
+    const bool counts_up = labels.size() >= 3 && (labels[0] == 0 || labels[0] == 1) &&
+                           all_steps([](int each) { return each == 1; });
+    return counts_up && !rows_.empty() ? std::optional(header) : std::nullopt;
+  }
+  if (!all_steps([&](int each) { return each * step > 0; })) return std::nullopt;
+  if (labels.size() >= 3 || (step != 0 && std::abs(step) <= 10) ||
+      std::ranges::any_of(row.cells, is_usual_name, &Cell::text)) {
+    return header;
+  }
+  // A whole number above nothing but fractions could be either.
+  const bool is_above_fractions =
+      rows_.size() > 1 && std::ranges::all_of(rows_, [](const Row* r) {
+        return r->cells.back().text.find_first_of(".,") != std::string::npos;
+      });
+  if (!is_above_fractions || !is_measure(row.cells.back().text)) return std::nullopt;
+  return Votes{.header = 1, .data = 1};
 }
 
 Votes Profile::compare(const Row& row) const {
-  if (is_numbered(row)) return {.header = size()};
+  if (const std::optional<Votes> votes = compare_labels(row)) return *votes;
   Votes votes;
   std::size_t recurring = 0;
   for (std::size_t column = 0; column < std::min(size(), row.cells.size()); ++column) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -57,7 +58,8 @@ class Profile {
   [[nodiscard]] Column describe(std::size_t column) const;
   [[nodiscard]] bool recurs(const Row& row, std::size_t column) const;
   [[nodiscard]] bool starts_series(const Row& row, std::size_t column) const;
-  [[nodiscard]] bool is_numbered(const Row& row) const;
+  [[nodiscard]] std::vector<int> labels_in(const Row& row) const;
+  [[nodiscard]] std::optional<Votes> compare_labels(const Row& row) const;
 
   std::vector<const Row*> rows_;
   std::vector<Column> columns_;

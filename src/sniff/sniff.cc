@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "core/error.h"
@@ -52,6 +53,7 @@ class LayoutFinder {
       lines_above_ = sample_.skip_lines(lines, dialect.line_break());
       layout_.skipped.requested_lines = lines_above_;
     }
+    check_for_json_lines();
     read_sep_line();
     find_dialect();
     const Top top = find_top(rows_, layout_.dialect, hints_);
@@ -71,6 +73,18 @@ class LayoutFinder {
     finding_.doubt = LayoutDoubt{
         0, fmt::format("every other byte is NUL, as in UTF-16. Try --encoding {}", encoding),
         OptionValue{"encoding", std::string(encoding)}};
+  }
+
+  void check_for_json_lines() {
+    const std::string_view text = sample_.window().text;
+    if (hints_.given.delimiter || !text.starts_with('{')) return;
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (line.find('"') == std::string::npos || !nlohmann::json::accept(line)) return;
+    finding_.doubt = LayoutDoubt{
+        0,
+        "this looks like JSON Lines, which cleave does not read. To load each line as text, use "
+        "--delimiter '\\x01' --quote none --header-rows 0",
+        std::nullopt};
   }
 
   // Excel takes its delimiter from a first line such as `sep=;`.
@@ -300,12 +314,12 @@ class LayoutFinder {
     const auto is_unnamed = [&](const std::vector<std::string>& row) {
       return row.size() < width || (trim(row.back()).empty() && !trim(row[width - 2]).empty());
     };
-    // With no header to say otherwise, a spreadsheet's delimiter precedes an empty last column.
+    // With no header to say otherwise, what spreadsheets and Hive end with is an empty column.
     const bool may_be_column =
         header.empty() &&
         (hints_.declared_columns > 0
              ? hints_.declared_columns + 1 != width
-             : layout_.dialect.delimiter.find_first_of(",;\t") != std::string::npos);
+             : layout_.dialect.delimiter.find_first_of(",;\t\x01") != std::string::npos);
     if (width > 1 && !may_be_column && std::ranges::all_of(header, is_unnamed) &&
         have(width, false) == 0 && !fills_last_of(width)) {
       layout_.trailing_delimiter = true;
@@ -363,7 +377,7 @@ class LayoutFinder {
     } else if (!given.header_rows) {
       said.emplace_back(rows == 0 ? "no header" : "a header");
     }
-    if (layout_.trailing_delimiter) said.emplace_back("a delimiter at the end of each row");
+    if (layout_.trailing_delimiter) said.emplace_back(kTrailingDelimiterAssumed);
     layout_.assumptions.insert(layout_.assumptions.begin(), said.begin(), said.end());
   }
 

@@ -7,14 +7,16 @@
 #include <utility>
 
 #include "core/strings.h"
+#include "sniff/candidates.h"
 #include "sniff/profile.h"
+#include "sniff/words.h"
 
 namespace cleave::sniffing {
 namespace {
 
 constexpr std::size_t kMostHeaderRows = 6;
 constexpr std::size_t kMostCaptions = 32;
-constexpr std::size_t kLongestUnit = 6;
+constexpr std::ptrdiff_t kMostWordsInName = 3;
 
 bool has_distinct_names(const Row& row) {
   std::set<std::string_view> names;
@@ -134,6 +136,8 @@ class TopFinder {
   [[nodiscard]] bool is_caption(std::size_t index) const {
     const Row& row = rows_[index];
     if (hints_.name_cells_of(row)) return false;
+    // Data frames leave the name of their index empty.
+    if (row.cells[0].is_empty() && row.filled + 1 == width_ && row.filled > 1) return false;
     for (std::size_t next = index + 1; next < std::min(rows_.size(), index + kMostCaptions);
          ++next) {
       const Row& later = rows_[next];
@@ -235,6 +239,8 @@ class TopFinder {
       const bool is_last_line = fits(rows_[index + 1]) && !is_lone_text(index + 1);
       if (is_last_line && !follows_gap(index + 1) && other_spelling(index)) return index;
       const bool is_padded = rows_[index].width > 1 && is_lone_text(index);
+      // Only spreadsheets pad their titles, and they write no control bytes.
+      if (is_padded && is_control(dialect_.delimiter[0])) break;
       if (is_padded && fits(rows_[index]) && !follows_gap(index + 1) && is_last_line &&
           !(holds_only_names(rows_[index + 1]) && has_distinct_names(rows_[index + 1]))) {
         break;  // A record with one value.
@@ -251,24 +257,49 @@ class TopFinder {
     return first;
   }
 
-  // `name` above `Lee, Ann` and `Voss, Bo` is no title.
+  // Whether a lone line could as well be a name or a value, and nothing below it says otherwise.
+  [[nodiscard]] bool may_be_no_title(std::size_t index) const {
+    const std::string_view text = rows_[index].cells[0].text;
+    if (index > 0 || std::ranges::count(text, ' ') >= kMostWordsInName || text.ends_with(':') ||
+        std::ranges::any_of(text, is_digit)) {
+      return false;
+    }
+    const Row& next = rows_[index + 1];
+    if (holds_only_names(next) && std::ranges::any_of(next.cells, is_usual_name, &Cell::text)) {
+      return false;
+    }
+    // The items of a list are all of one kind.
+    const Profile body = below(index);
+    for (std::size_t column = 1; column < body.size(); ++column) {
+      if (body.kind(column) != body.kind(0)) return false;
+    }
+    return true;
+  }
+
+  // `name` above `Lee, Ann` and `Voss, Bo` is no title, and nor is `Lee,,` above `Voss,Bo,Rome`.
   void question_title(std::size_t index) {
     const Row& row = rows_[index];
-    if (row.width != 1 || row.text.starts_with('#')) return;
-    const bool is_phrase = std::ranges::count(trim(row.text), ' ') > 0;
-    const bool is_prose = dialect_.delimiter == ", " || rows_[index + 1].width != width_;
-    const Votes votes = votes_on(index + 1);
-    if (!is_prose && !is_measure(row.text) &&
-        (is_phrase || (width_ >= 3 && (index > 0 || !votes.show_data() || votes.data > 0)))) {
+    if (row.is_broken() || row.text.starts_with('#')) return;
+    const auto ask = [&](std::string message) {
+      top_.doubt = LayoutDoubt{row.begin, std::move(message), OptionValue{"skip", ""}};
+    };
+    if (row.width > 1) {
+      if (!may_be_no_title(index)) return;
+      ask(
+          fmt::format("'{}' could be a title or a record. If it is a title, leave it out with "
+                      "--skip; if it is a record, use --header-rows 0",
+                      visible(row.text, 60)));
       return;
     }
-    top_.doubt = LayoutDoubt{
-        row.begin,
-        fmt::format("'{}' has one field, but the lines below it have {} when split at '{}'. If it "
-                    "is a title, leave it out with --skip; if it names the only column, use "
-                    "--absorb with that name, or another --delimiter",
-                    visible(row.text, 60), width_, visible(dialect_.delimiter)),
-        OptionValue{"skip", ""}};
+    const bool is_phrase = std::ranges::count(trim(row.text), ' ') > 0;
+    const bool is_prose = dialect_.delimiter == ", " || rows_[index + 1].width != width_;
+    if (is_prose || is_measure(row.text) || (!is_phrase && width_ < 3) || may_be_no_title(index)) {
+      ask(
+          fmt::format("'{}' has one field, but the lines below it have {} when split at '{}'. If "
+                      "it is a title, leave it out with --skip; if it names the only column, use "
+                      "--absorb with that name, or another --delimiter",
+                      visible(row.text, 60), width_, visible(dialect_.delimiter)));
+    }
   }
 
   // The dialect under which a row that does not fit holds one name for each column.
@@ -281,7 +312,9 @@ class TopFinder {
       spellings.push_back({.delimiter = delimiter});
     }
     // Any title splits at spaces, so that counts only where the next row cannot be the header.
-    if (is_record(index + 1)) spellings.push_back({.delimiter = std::string(kSpaceRuns)});
+    // Two words are as likely to be one name.
+    if (width_ > 2 && is_record(index + 1))
+      spellings.push_back({.delimiter = std::string(kSpaceRuns)});
     for (const Dialect& spelling : spellings) {
       const std::vector<Row> read = scan_rows({row.text}, ReferenceScanner(spelling), {2, 0});
       if (read.size() == 1 && fits(read[0]) && holds_only_names(read[0])) return spelling;
@@ -311,7 +344,8 @@ class TopFinder {
                       OptionValue{"header-rows", votes.corner_is_name ? "1" : "0"}};
       return votes.corner_is_name;
     }
-    const bool is_sparse = 2 * row.filled < row.width && below(index).typed_columns() > 0;
+    const bool is_sparse = 2 * row.filled < row.width &&
+                           (below(index).typed_columns() > 0 || is_full(rows_[index + 1]));
     return !votes.show_data() && !is_sparse && !is_declared_by_position(row);
   }
 
@@ -325,24 +359,35 @@ class TopFinder {
     return hints_.declared_columns == row.width && std::ranges::none_of(row.cells, is_declared);
   }
 
-  // Short words above typed columns, with nothing in the others or in the first: `,,kg,-,$`.
-  [[nodiscard]] static bool holds_only_units(const Row& row, const Profile& body) {
-    if (!row.cells[0].is_empty() || body.kind(0) == ValueKind::kNull) return false;
+  // Plain units above typed columns: `,kg,-,$`. Beside a text value, one alone could be chance.
+  [[nodiscard]] static bool holds_units(const Row& row, const Profile& body) {
+    std::size_t units = 0;
+    std::size_t words = 0;
+    std::size_t texts = 0;
     for (std::size_t column = 0; column < std::min(body.size(), row.cells.size()); ++column) {
       const std::string_view text = row.cells[column].text;
-      if (text.empty()) continue;
-      const bool is_unit = text.size() <= kLongestUnit && kind_of(text) == ValueKind::kText;
-      if (!is_unit || !body.is_typed(column)) return false;
+      if (text.empty() || text == "-") continue;
+      ++(!body.is_typed(column) ? texts : is_unit(text) ? units : words);
     }
-    return body.typed_columns() > 0;
+    return units >= 2 ? units >= words : units == 1 && texts == 0 && row.cells[0].is_empty();
   }
 
-  // A further row of names or of units. One word in a column of numbers is only a bad value.
-  [[nodiscard]] bool continues_header(std::size_t index) const {
+  // Whether a row of names leaves it to the next row to tell some columns apart.
+  [[nodiscard]] static bool names_groups(const Row& names, const Row& next, const Profile& body) {
+    if (names.cells.size() < 2 || has_distinct_names(names)) return false;
+    const std::string_view corner = names.cells[0].text;
+    const std::string_view below = next.cells[0].text;
+    const bool is_group = names.cells[1].is_empty() || names.cells[1].text == corner;
+    return is_group || body.is_typed(0) || below.empty() || below == corner || is_usual_name(below);
+  }
+
+  // A further row of names or of units. Words in columns of numbers may be only bad values, and
+  // a doubtful row loses nothing by staying a record.
+  [[nodiscard]] bool continues_header(std::size_t names, std::size_t index) const {
     const Row& row = rows_[index];
     const Profile body = below(index);
+    if (holds_units(row, body)) return true;
     const Votes votes = body.compare(row);
-    if (holds_only_units(row, body)) return true;
     if (votes.data + votes.weak_data > 0) return false;
     std::set<std::string_view> words;
     for (std::size_t column = 0; column < std::min(body.size(), row.cells.size()); ++column) {
@@ -351,20 +396,26 @@ class TopFinder {
         words.insert(text);
       }
     }
-    return votes.header >= 2 && words.size() >= 2;
+    if (votes.header < 2 || words.size() < 2) return false;
+    return hints_.given.header_rows || names_groups(rows_[names], row, body) ||
+           (votes.corner_is_name && words.size() >= 3) ||
+           std::ranges::equal(row.cells, rows_[names].cells, {}, &Cell::text, &Cell::text);
   }
 
   // The row after the last one of a header. An exact copy of `names` is only a repeated header.
   [[nodiscard]] std::size_t header_end(std::size_t names) const {
     std::size_t end = names + 1;
+    if (!hints_.given.header_rows && hints_.name_cells_of(rows_[names])) return end;
     const std::size_t limit = std::min(names + kMostHeaderRows, rows_.size() - 1);
     for (std::size_t index = end; index < limit; ++index) {
       const Row& row = rows_[index];
       if (!fits(row) || follows_gap(index) || !holds_only_names(row)) break;
-      const bool is_respelled = index == end && std::ranges::equal(row.cells, rows_[names].cells,
-                                                                   {}, &Cell::text, &Cell::text);
-      if (row.text != rows_[names].text && (is_respelled || continues_header(index)))
+      if (row.text == rows_[names].text) continue;
+      if (continues_header(names, index)) {
         end = index + 1;
+      } else if (has_distinct_names(rows_[names])) {
+        break;
+      }
     }
     return end;
   }

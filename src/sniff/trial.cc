@@ -14,11 +14,22 @@ bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string::npos;
 }
 
+// Whether some backslash stands before what no writer would escape, as in `C:\data`.
+bool has_plain_backslash(std::string_view text, const Dialect& dialect) {
+  const std::string escaped =
+      "\\\"'\r\n\t,N" + dialect.delimiter + dialect.record_end + dialect.quote;
+  for (auto at = text.find('\\'); at < text.size() - 1; at = text.find('\\', at + 2)) {
+    if (escaped.find(text[at + 1]) == std::string::npos) return true;
+  }
+  return false;
+}
+
 // A backslash is an escape only if that makes more records regular, so `C:\dir\` stays a path.
 void try_escape(Trial& best, Window window, std::string_view seen, Effort effort,
                 const Hints& hints) {
   if (hints.given.escape || best.irregular() == 0 || !has_text(seen, "\\")) return;
   if (has_text(best.dialect.delimiter + best.dialect.record_end + best.dialect.quote, "\\")) return;
+  if (has_plain_backslash(seen, best.dialect)) return;
   Dialect escaped = best.dialect;
   escaped.escape = "\\";
   Trial trial(window, std::move(escaped), effort, hints);

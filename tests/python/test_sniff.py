@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -103,6 +104,31 @@ def test_a_large_file_is_sampled_but_its_footer_is_seen(sniff):
 def test_empty_input_and_pipes(cli):
     assert json.loads(cli("sniff", "-", "--json").stdout)["columns"] == []
     assert "'\\t'" in cli("sniff", "-", stdin="a\tb\n1\t2\n").stdout
+
+
+def test_command_for_a_pipe_reads_a_pipe(cli):
+    report = json.loads(cli("sniff", "-", "--json", stdin="a,b\n1,2\n").stdout)
+    assert report["command"] == "cleave convert - -o out.parquet"
+
+
+def test_a_part_whose_last_column_is_empty_matches_the_others(tmp_path):
+    parts = [tmp_path / "0", tmp_path / "1"]
+    parts[0].write_text("1|x|p\n2|y|q\n")
+    parts[1].write_text("3|z|\n4|w|\n")
+    assert cleave.read(parts)["column_3"].to_pylist() == ["p", "q", None, None]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"n m": ["1 x", "3 y"]},
+        {"a": ["'x'", "'y'"], "b": [1, 2]},
+        {"a": ["a", "z"], "b": ["b", "z"]},
+    ],
+)
+def test_what_cleave_writes_is_sniffed_as_written(tmp_path, columns):
+    cleave.write(pa.table(columns), tmp_path / "out.csv")
+    assert cleave.read(tmp_path / "out.csv").to_pydict() == columns
 
 
 def test_python_gives_the_same_report(sniff, tmp_path):

@@ -108,11 +108,21 @@ class DelimitedFormat final : public RowFormat {
     strip.cells.resize(names_.size());
     for (std::size_t at = 0; at < names_.size(); ++at) {
       fill_column(strip, at, false, [&] { strip.cells[at] = strip.arena.add(names_[at]); });
+      if (names_.size() == 1) quote_phrase(strip.cells[at], strip.arena);
       header_fields_.emplace_back(strip.arena.text(strip.cells[at]));
     }
     Bytes text;
     join(strip, text);
     header_ = text.view();
+  }
+
+  // The only name would otherwise read as several that are separated by spaces or colons.
+  void quote_phrase(Cell& name, Arena& arena) const {
+    const std::string& quote = guard_.dialect().quote;
+    const std::string_view text = arena.text(name);
+    if (quote.empty() || text.starts_with(quote)) return;
+    if (text.find_first_of(" :#@^~") == std::string_view::npos) return;
+    name = arena.add(fmt::format("{0}{1}{0}", quote, text));
   }
 
   // A row of nothing but delimiters would be skipped. Where no text can stand, "" is null too.

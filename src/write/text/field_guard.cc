@@ -15,6 +15,8 @@ namespace cleave::spelling {
 namespace {
 
 constexpr std::string_view kUsualNull = "\\N";
+// A reader may take these for quotes where they enclose a value.
+constexpr std::string_view kOtherQuotes = "'`~";
 
 bool agree_so_far(std::string_view a, std::string_view b) {
   return a.starts_with(b) || b.starts_with(a);
@@ -79,6 +81,7 @@ void FieldGuard::choose_special_bytes() {
   for (const std::string_view word : {std::string_view(null_text_), kUsualNull, kByteOrderMark}) {
     if (!word.empty()) risky_start_[static_cast<std::uint8_t>(word[0])] = true;
   }
+  for (const char mark : kOtherQuotes) risky_start_[static_cast<std::uint8_t>(mark)] = true;
 }
 
 bool FieldGuard::endangers_plain_values() const {
@@ -125,7 +128,9 @@ bool FieldGuard::needs_quotes(Cell cell, const Marks& marks, bool ends_record,
     const bool has_letter = letters_[static_cast<std::uint8_t>(rest[0])] != 0;
     if (is_tangled_ || (!has_letter && needs_protection(rest, ends_record))) return true;
   }
-  return arena.text(cell).starts_with(kByteOrderMark);
+  const std::string_view text = arena.text(cell);
+  return text.starts_with(kByteOrderMark) || (text.size() > 1 && text.front() == text.back() &&
+                                              contains_part(kOtherQuotes, text.substr(0, 1)));
 }
 
 Cell FieldGuard::enclosed(Cell cell, const Marks& marks, Arena& arena) const {

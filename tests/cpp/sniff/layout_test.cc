@@ -109,8 +109,60 @@ TEST(Sniff, TellsDelimitersFromWhatValuesHold) {
   });
 }
 
+TEST(Sniff, KeepsTheMarksOfValuesOutOfTheDelimiter) {
+  for (const std::string gap : {"\t", "|", "\1", ",", ";"}) {
+    const auto expect_columns = [&](const std::string& middle, int columns) {
+      expect_layouts({{fmt::format("1{0}{1}5\n2{0}{1}6\n3{0}{1}7\n", gap, middle),
+                       fmt::format("<{}> {} @1", visible(gap), columns)}});
+    };
+    for (const char* mark : {"-", ".", "/", "\\", "<", "#", "@", "*", "~", "€", "!", "°", "$"}) {
+      expect_columns(mark, 2);
+    }
+    for (const char* value : {"-", "?", ".", "***", "[]", " ", "<NULL>", "$"}) {
+      expect_columns(value + gap, 3);
+    }
+    if (gap != "|") expect_columns(gap, 3);
+  }
+  expect_layouts({
+      {"40.71\t-74.00\n34.05\t-118.24\n", "<\\t> 2 @1"},
+      {"1\t\\N\n2\t\\N\n", "<\\t> 2 @1"},
+      {"gene\t-log10p\na\t-5\nb\t-6\n", "<\\t> gene/-log10p @2"},
+      {"Name (dept)\tage\nBob (HR)\t1\nAnn (IT)\t2\n", "<\\t> Name (dept)/age @2"},
+      {"growth %\tn\n5%\t1\n6%\t2\n", "<\\t> growth %/n @2"},
+      {"id|$ amount\n1|$5\n2|$6\n", "<|> id/$ amount @2"},
+      {"1^-5\n2^-6\n", "<^> 2 @1"},
+      {"1|a|*|b|*|c\n2|d|*|e|*|f\n", "<|> 6 @1"},
+      {"1\1a\1\n2\1b\1\n", "<\\x01> 3 @1"},
+      {"a|-|b\n1|-|2\n", "<|-|> a/b @2"},
+      {"a\t\tb\n1\t\t2\n", "<\\t\\t> a/b @2"},
+      {"1~|~x\n2~|~y\n", "<~|~> 2 @1"},
+  });
+}
+
+TEST(Sniff, LeavesListsInsideTheirFields) {
+  expect_layouts({
+      {"1\t62,6,53\n2\t4,93,24\n", "<\\t> 2 @1"},
+      {"ids|id\n" + repeated("93,40,18|1\n", 20), "<|> ids/id @2"},
+      {"91,50,53|C:\\a|2024-11-21\n67,26,70|C:\\b|2024-02-22\n", "<|> 3 @1"},
+      {"1|62,6,53\n2|4,93,24\n", "<|> 2 @1"},
+      {"1,red|big|new\n2,old|hot|red\n", "<,> 2 @1"},
+      {repeated("2003|Hal Lee|35,13,9|u297@x.com|91%\n", 3), "<|> 5 @1"},
+      {"1\0011\0022\0023\n2\0014\0025\0026\n", "<\\x01> 2 @1"},
+      {"1\1a\0031\2b\0032\n2\1a\0033\2b\0034\n", "<\\x01> 2 @1"},
+      {"1,\"a\tb\",3\n2,\"c\td\",4\n", "<,> 3 @1"},
+  });
+}
+
 TEST(Sniff, LeavesOneColumnWhole) {
   expect_layouts({
+      {"Order Date\n" + repeated("Jan 1, 2024\n", 50), "<;> Order Date @2"},
+      {"Unit Price\n1 100\n12 250\n", "<,> Unit Price @2"},
+      {"Phone Number\n555 1000\n555 1001\n", "<,> Phone Number @2"},
+      {"n m\n1 kg\n3 kg\n", "<,> n m @2"},
+      {"Full Name\nLee,Ann\nVoss,Bo\nKay,Jo\n", "error: --absorb"},
+      {"Full Name\nLee,Ann\nVoss,Bo\nKay,Jo\n", "error: --absorb", {{"header-rows", "1"}}},
+      {"tags\na|b|c\nd|e|f\ng|h|i\n", "error: --absorb"},
+      {"genre list\nAction|Drama\nCrime|Comedy\nWar|Drama\n", "error: --absorb"},
       {"full name\nAnn Lee\nBo Voss\nCy Holt\nDi Wren\nEd Moss\n", "<,> full name @2"},
       {"address\n12 Elm Street\n14 Oak Road\n", "<,> address @2"},
       {"name\n\"Lee, Ann\"\n\"Voss, Bo\"\n", "<,> name @2"},
@@ -177,6 +229,8 @@ TEST(Sniff, FindsQuotesAndEscapesOnlyOnEvidence) {
       {"id,text\n1,\"a \\\"b\\\"\"\n2,\"\\\"c\\\" d\"\n", "<,> id/text @2 escape"},
       {plain + "2,\"say \\\"hi\\\" now\"\n", "<,> id/text @2 escape"},
       {"id,text\n1,a\\,b\n2,c\n3,d\n", "<,> id/text @2 escape"},
+      {"id,path,note\n1,\\\\srv\\a,ok\n2,C:\\tmp\\,hello, world\n3,D:\\x,ok\n",
+       "<,> id/path/note @2"},
       {"dir,n\n\"C:\\a\\\",1\n\"\\\\host\\b\\\",2\n", "<,> dir/n @2"},
       {"dir,n\nC:\\a\\,1\nC:\\b\\,2\nC:\\c\\,3,4\n", "<,> dir/n @2"},
       {"n,dir\n1,C:\\a\\\n2,C:\\b\\\n3\n", "<,> n/dir @2"},
@@ -200,6 +254,11 @@ TEST(Sniff, TellsHeadersFromRecords) {
       {"CUST_1041,Ann\nCUST_1042,Bo\n", "<,> 2 @1"},
       {"\\N,Ann\n2,Bo\n3,Cy\n", "<,> 2 @1"},
       {"land,2019,2020\nFR,15,25\nDE,35,45\n", "<,> land/2019/2020 @2"},
+      {"land,2010,2015,2018\nUS,1.5,2.5,3.1\nFR,1,2,3\n", "<,> land/2010/2015/2018 @2"},
+      {"country,2020\nUS,1.5\nFR,3.1\n", "<,> country/2020 @2"},
+      {"Ann,2020\nBo,1.5\nCy,3.1\n", "error: --header-rows"},
+      {"Ann,2020\nBo,1500\nCy,300\n", "<,> 2 @1"},
+      {"{\"a\":1,\"b\":\"x\"}\n{\"a\":2,\"b\":\"y\"}\n", "error: JSON Lines"},
       {"Ann,2019,2020\nBo,2001,2005\nCy,1999,2010\n", "<,> 3 @1"},
       {",0,1,2\n0,1.5,2.5,3.5\n1,4.5,5.5,6.5\n", "<,> column_1/0/1/2 @2"},
       {"1,Ann,about 2\n2,Bo,3\n3,Cy,4\n", "<,> 3 @1"},
@@ -234,7 +293,15 @@ TEST(Sniff, JoinsHeadersOfSeveralRows) {
        {{"header-rows", "2"}}},
       {"Who,,\nid,name,n\n1,Ann,3\n", "<,> Who id/name/n @3", {{"header-rows", "2"}}},
       {"Log,,\nid,mass,size\n,kg,m\n1,2,3\n", "<,> id/mass kg/size m @4", {{"header-rows", "2"}}},
-      {"day,n\n,-\n2024-01-01,3\n", "<,> day/n @3"},
+      {"day,n\n,-\n2024-01-01,3\n", "<,> day/n @2"},
+      {"site,heat,rain\nname,°C,mm/h\nA,1,2\nB,3,4\n", "<,> site name/heat °C/rain mm/h @3"},
+      {"name,age,score\nBob,unknown,absent\nAnn,31,1.5\nCy,40,2.5\n", "<,> name/age/score @2"},
+      {",age,score\nBob,unknown,absent\nAnn,31,1.5\nCy,40,2.5\n", "<,> column_1/age/score @2"},
+      {"site,no3,po4\nA,<LOD,ND\nB,1.5,2.5\nC,2.5,3.5\n", "<,> site/no3/po4 @2"},
+      {"no3,po4\n<LOD,ND\n1.5,2.5\n2.5,3.5\n", "<,> no3/po4 @2"},
+      {"region,qty\n,none\nB,1\nC,2\nD,3\n", "<,> region/qty @2"},
+      {"a,b\n\"a\",\"b\"\nz,z\n", "<,> a/b @2"},
+      {"id,mass\n,kg\n1,2\n4,5\n", "<,> id/mass @2", {{"schema", "id:int,mass:string"}}},
       {"name,age\nAnn,unknown\nBo,4\nCy,5\nDi,6\n", "<,> name/age @2"},
       {"name,a,b\nAnn,absent,absent\nBo,4,5\nCy,5,6\nDi,6,7\n", "<,> name/a/b @2"},
       {"a,b\na,b\n1,2\n3,4\n", "<,> a/b @2"},
@@ -267,6 +334,8 @@ TEST(Sniff, SkipsTitlesButNeverRecords) {
        "<;> day/text/in/out @7"},
       {"day,2024-01-05,,\nday,a,b,c\n1,2,3,4\n", "<,> day/a/b/c @3", {{"schema", "day:int,a:int"}}},
       {"k,v\n1,2\n3,4\n\na,b,c,d,e\n" + repeated("1,2,3,4,5\n", 9), "error: --skip"},
+      {"Smith\1\1\nJones\1Mary\1Paris\nLee\1Bob\1Rome\n", "<\\x01> 3 @1"},
+      {"Smith,,\nJones,Mary,Paris\nLee,Bob,Rome\n", "error: --header-rows 0"},
       {"1,,\n2,Bo,4\n3,Cy,5\n", "<,> 3 @1"},
       {"Ann,,\nBo,x,4\nCy,y,5\n", "<,> 3 @1"},
       {"1,Ann\n2,Bo,4\n3,Cy,5\n", "<,> 3 @1"},
