@@ -8,6 +8,7 @@ import re
 import sys
 import threading
 import uuid
+import zipimport
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,11 @@ _CANCEL_POLL_SECONDS = 0.1
 def _attempt(tasks: Iterable[bytes]) -> list[bytes]:
     from pyspark import TaskContext
 
+    # Before each task, PySpark has every cached zip importer read its archive's index again, which
+    # takes longer than a small task. They are made again on demand.
+    for path, finder in list(sys.path_importer_cache.items()):
+        if isinstance(finder, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
     context = TaskContext.get()
     return [_native.run_task(task, context.cpus() if context else 1) for task in tasks]
 
