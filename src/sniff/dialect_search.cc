@@ -58,6 +58,12 @@ std::string usual_line_end(std::string_view text) {
   return feeds == 0 ? "\r" : "";
 }
 
+// Whether `marker` stands only as whole fields of the row, as `<NULL>` would.
+bool is_value_in(const Row& row, std::string_view marker) {
+  const auto fields = std::ranges::count(row.cells, trim(marker), &Cell::text);
+  return fields > 0 && std::cmp_equal(fields, count_in(row.text, marker));
+}
+
 // What else might end records: CR, or a marker that stands at line ends or in place of them.
 std::vector<std::string> other_record_ends(Window window, const Trial& by_lines) {
   std::vector<std::string> ends;
@@ -79,6 +85,7 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
                             (rarity == Rarity::kUsual && (marker.size() > 1 || is_one_line) &&
                              marker.find(',') == std::string::npos && !trim(marker).empty());
     if (!stands_out || ends.size() >= kMostMarkers) continue;
+    if (by_lines.rows.size() == 1 && is_value_in(by_lines.rows[0], marker)) continue;
     if (first_line.ends_with(marker) && first_break < text.size() && !is_one_line) {
       ends.push_back(marker + (is_crlf ? "\r\n" : "\n"));
     } else if (is_one_line || !by_lines.is_perfect()) {

@@ -130,6 +130,7 @@ TEST(Sniff, KeepsTheMarksOfValuesOutOfTheDelimiter) {
       {"Name (dept)\tage\nBob (HR)\t1\nAnn (IT)\t2\n", "<\\t> Name (dept)/age @2"},
       {"growth %\tn\n5%\t1\n6%\t2\n", "<\\t> growth %/n @2"},
       {"id|$ amount\n1|$5\n2|$6\n", "<|> id/$ amount @2"},
+      {"1\t<NULL>\t1\n", "<\\t> 3 @1"},
       {"1^-5\n2^-6\n", "<^> 2 @1"},
       {"1|a|*|b|*|c\n2|d|*|e|*|f\n", "<|> 6 @1"},
       {"1\1a\1\n2\1b\1\n", "<\\x01> 3 @1"},
