@@ -72,12 +72,12 @@ int run_run(const Arguments& arguments, Control& control) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("--engine takes local or spark, not '{}'", visible(engine)));
   }
-  RunRecord record;
-  {
-    const Progress progress(control);
-    record = run_contract(contract_for(job), job);
-  }
-  if (arguments.has("json")) print(json_text(record));
+  std::optional<Progress> progress(std::in_place, control);
+  const auto at_end = [&](const RunRecord& ended) {
+    progress.reset();
+    if (arguments.has("json")) print(json_text(ended));
+  };
+  const RunRecord record = run_contract(contract_for(job), job, {.end = at_end});
   tell(record.describe());
   return record.status == RunStatus::kRefused ? exit_status(ErrorKind::kRefused) : 0;
 }

@@ -124,11 +124,49 @@ std::uint16_t declared_candidates(const ColumnPrior& column) {
   return of(Evidence::kDayFirst) | of(Evidence::kMonthFirst);
 }
 
+/// What the earlier rows of an inferred column have shown, as far as their type tells.
+Evidence evidence_of(const arrow::DataType& type) {
+  const auto numbers = [](bool as_long, bool as_double) -> std::uint16_t {
+    return members(Evidence::kPoint, as_long, as_double, true) |
+           members(Evidence::kComma, as_long, as_double, true);
+  };
+  const auto times = [](bool as_date, bool as_zoneless, bool as_utc) -> std::uint16_t {
+    return members(Evidence::kDayFirst, as_date, as_zoneless, as_utc) |
+           members(Evidence::kMonthFirst, as_date, as_zoneless, as_utc) |
+           members(Evidence::kFormatted, as_date, as_zoneless, as_utc);
+  };
+  switch (type.id()) {
+    case arrow::Type::BOOL:
+      return {Evidence::kBoolean, Evidence::kProof};
+    case arrow::Type::INT64:
+      return {numbers(true, true), Evidence::kProof};
+    case arrow::Type::DOUBLE:
+      return {numbers(false, true), Evidence::kProof};
+    case arrow::Type::DECIMAL128: {
+      const auto scale =
+          static_cast<std::uint8_t>(static_cast<const arrow::DecimalType&>(type).scale());
+      return {numbers(false, false), Evidence::kProof, {scale, scale}};
+    }
+    case arrow::Type::DATE32:
+      return {times(true, true, true), Evidence::kProof};
+    case arrow::Type::TIMESTAMP: {
+      const bool is_zoneless = static_cast<const arrow::TimestampType&>(type).timezone().empty();
+      return {times(false, is_zoneless, !is_zoneless), Evidence::kProof};
+    }
+    case arrow::Type::STRING:
+      return {.candidates = 0};
+    default:
+      return {};
+  }
+}
+
 }  // namespace
 
 Evidence Evidence::start(const ColumnPrior& column) {
   const ValueSettings& settings = *column.settings;
-  unsigned open = column.declared ? declared_candidates(column) : 0xffff;
+  Evidence evidence =
+      column.expected && !column.declared ? evidence_of(*column.expected) : Evidence();
+  unsigned open = column.declared ? declared_candidates(column) : evidence.candidates;
   if (settings.mark != 0) open &= ~(settings.mark == '.' ? kComma : kPoint);
   if (settings.order == DateSpelling::kDayFirst) open &= ~kMonthFirst;
   if (settings.order == DateSpelling::kMonthFirst) open &= ~kDayFirst;
@@ -139,7 +177,8 @@ Evidence Evidence::start(const ColumnPrior& column) {
       open &= ~members(family, false, true, false);
     }
   }
-  return {.candidates = static_cast<std::uint16_t>(open)};
+  evidence.candidates = static_cast<std::uint16_t>(open);
+  return evidence;
 }
 
 bool can_hold(const ColumnPrior& column, std::string_view text) {

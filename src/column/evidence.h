@@ -19,6 +19,8 @@ struct ColumnPrior {
   std::string name;
   std::shared_ptr<arrow::DataType> declared;  ///< Null to infer the type.
   std::shared_ptr<const ValueSettings> settings;
+  /// The type that it had in earlier rows, if any. It stays, unless a value would lose by it.
+  std::shared_ptr<arrow::DataType> expected;
 };
 
 /// What some of a column's values say about how to read it. Adding a value only ever narrows the

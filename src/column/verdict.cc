@@ -178,6 +178,10 @@ class Judge {
     verdict.reading.type = member == 0
                                ? arrow::date32()
                                : arrow::timestamp(arrow::TimeUnit::MICRO, member == 2 ? "UTC" : "");
+    if (member == 1 && !shows(evidence, Evidence::kProof) && column.expected &&
+        column.expected->id() == arrow::Type::TIMESTAMP) {
+      verdict.reading.type = column.expected;
+    }
   }
 
   std::uint16_t table_mark_;

@@ -263,6 +263,23 @@ Options with_resources(Options options, const Options& limits) {
   return options;
 }
 
+// What the table tells of the feed's columns. A derived one tells only its place.
+std::vector<DeclaredColumn> expected_columns(const Contract& contract) {
+  static const RE2 inferable(R"(string|boolean|long|double|decimal\(38,\d+\)|date|timestamp)");
+  std::vector<DeclaredColumn> columns;
+  for (const auto& [name, type] : contract.table_columns) {
+    if (name == kSourceFileColumn || name == kSourceLineColumn) continue;
+    DeclaredColumn& column = columns.emplace_back(name);
+    const auto is_this = [&](const sql::Expression& derived) {
+      return equals_ignoring_case(derived.name, column.name);
+    };
+    if (std::ranges::any_of(contract.program.derive, is_this)) continue;
+    if (type == "timestamp_utc") column.type = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    if (RE2::FullMatch(type, inferable)) column.type = parse_type(type);
+  }
+  return columns;
+}
+
 void interpret(Contract& contract, const fs::path& folder) {
   const Setting& settings = contract.settings;
   contract.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
@@ -318,12 +335,34 @@ ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repair
               .columns = contract.columns,
               .rejects = &rejects,
               .repairs = &repairs,
-              .control = &control};
+              .control = &control,
+              .expected = expected_columns(contract)};
+  job.rename = [&contract](const Input& /*input*/, Layout& layout) {
+    tell_names_apart(layout.names, contract.columns);
+  };
   job.options.provenance = true;
   if (job.options.columns.empty() && contract.extra_columns != ExtraColumns::kKeep) {
     for (const ColumnRules& column : job.columns) job.options.columns.push_back(column.name);
   }
   return job;
+}
+
+void tell_names_apart(std::vector<std::string>& names, const std::vector<ColumnRules>& declared) {
+  std::set<std::string_view> stay;
+  for (const ColumnRules& column : declared) stay.insert(column.name);
+  std::set<std::string> all;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    all.insert(lower_case(name));
+    if (stay.contains(name)) seen.insert(lower_case(name));
+  }
+  for (std::string& name : names) {
+    if (stay.contains(name) || seen.insert(lower_case(name)).second) continue;
+    const std::string stem = name;
+    for (int number = 2; !all.insert(lower_case(name)).second; ++number) {
+      name = fmt::format("{}_{}", stem, number);
+    }
+  }
 }
 
 LoadPlan storing_plan(const Contract& contract) {

@@ -51,6 +51,7 @@ struct Contract {
 
   std::string table_path;
   LoadPlan plan;
+  std::vector<TableColumn> table_columns;  ///< Set by a run whose rows must fit earlier ones.
   std::optional<std::chrono::duration<double>> time_limit;
   Monitoring monitoring;
 };
@@ -75,6 +76,10 @@ Contract contract_from(Setting settings);
 ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repairs,
                  Control& control);
 LoadPlan storing_plan(const Contract& contract);
+
+/// Numbers the names that differ from another only in case, since no table can hold both. Those of
+/// `declared` stay.
+void tell_names_apart(std::vector<std::string>& names, const std::vector<ColumnRules>& declared);
 
 /// Fills `rules`, `program.checks` and `column_uses` from `quality_rules`.
 void add_rules(Contract& contract);

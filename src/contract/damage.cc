@@ -137,6 +137,17 @@ class Vandal {
   Record record_;
 };
 
+std::uint64_t records_in(std::string_view text, const Dialect& dialect) {
+  const ReferenceScanner scanner(dialect);
+  std::uint64_t count = 0;
+  Record record;
+  for (std::size_t at = 0; at < text.size(); at = record.next) {
+    scanner.scan(text, at, true, record);
+    if (record.begin != record.end) ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 Injuries write_damaged_copy(Input& input, const Options& options, const std::string& path,
@@ -150,11 +161,11 @@ Injuries write_damaged_copy(Input& input, const Options& options, const std::str
     return bytes;
   };
   const std::string start = read(layout.data_start, kCopyBlockBytes);
-  const std::uint64_t lines = count_occurrences(start, layout.dialect.line_break());
   const std::uint64_t period =
       start.size() == kCopyBlockBytes
           ? kRecordsPerInjury
-          : std::clamp<std::uint64_t>(lines / kHarmNames.size(), 1, kRecordsPerInjury);
+          : std::clamp<std::uint64_t>(records_in(start, layout.dialect) / kHarmNames.size(), 1,
+                                      kRecordsPerInjury);
   Vandal vandal(layout, options, period, random);
   const std::string top = read(0, layout.data_start);
   out->append(top);

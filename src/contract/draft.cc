@@ -13,6 +13,7 @@
 #include "api/option_scope.h"
 #include "api/table_sink.h"
 #include "column/types.h"
+#include "contract/contract.h"
 #include "contract/logs.h"
 #include "contract/sidecar.h"
 #include "core/strings.h"
@@ -149,7 +150,8 @@ std::string draft_contract(const std::string& location, Options options, Control
 
   SchemaSink sink;
   CountingLog rejects(nullptr, "");
-  const ReadJob job{.inputs = inputs, .options = options, .rejects = &rejects, .control = control};
+  ReadJob job{.inputs = inputs, .options = options, .rejects = &rejects, .control = control};
+  job.rename = [](const Input& /*input*/, Layout& layout) { tell_names_apart(layout.names, {}); };
   const Summary summary = read_into(job, sink);
   if (summary.columns == 0) {
     throw Error(ErrorKind::kData, fmt::format("{} is empty", visible(inputs.front()->name())));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -17,25 +18,34 @@
 namespace cleave {
 namespace {
 
+constexpr std::array kPackedEndings{".gz", ".zst", ".bz2", ".lz4", ".xz", ".snappy", ".zip"};
+
+bool is_packed(std::string_view name) {
+  return std::ranges::any_of(kPackedEndings, [&](const char* end) { return name.ends_with(end); });
+}
+
 // For some sizes, the hash of an input's first so many bytes. The largest is the whole input.
 using PrefixHashes = std::map<std::uint64_t, std::string>;
 
 PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
-                           const Control* control) {
+                           const Control* control, bool unpack = false) {
   PrefixHashes hashes;
   Digest digest(Digest::kXxh128);
   std::uint64_t done = 0;
   auto next = sizes.begin();
-  read_stored(input, UINT64_MAX, control, [&](std::string_view bytes) {
-    for (; next != sizes.end() && *next <= done + bytes.size(); ++next) {
-      digest.add(bytes.substr(0, *next - done));
-      bytes.remove_prefix(*next - done);
-      done = *next;
-      hashes[done] = digest.labelled();
-    }
-    digest.add(bytes);
-    done += bytes.size();
-  });
+  read_stored(
+      input, UINT64_MAX, control,
+      [&](std::string_view bytes) {
+        for (; next != sizes.end() && *next <= done + bytes.size(); ++next) {
+          digest.add(bytes.substr(0, *next - done));
+          bytes.remove_prefix(*next - done);
+          done = *next;
+          hashes[done] = digest.labelled();
+        }
+        digest.add(bytes);
+        done += bytes.size();
+      },
+      unpack);
   hashes[done] = digest.labelled();
   return hashes;
 }
@@ -43,25 +53,34 @@ PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
 // A path as `_source_file` spells it.
 std::string as_text(const std::string& path) { return is_utf8(path) ? path : visible(path); }
 
+// The start of an input that the table holds.
+struct Held {
+  const LoadedInput* input = nullptr;
+  const LoadedPart* part = nullptr;
+  bool is_all = false;  // The candidate that starts with it has nothing more.
+};
+
 struct Candidate {
   Delivery delivery;
   bool is_file = false;
-  PrefixHashes hashes;
-
-  [[nodiscard]] bool starts_with(const InputRecord& loaded) const {
-    const auto found = hashes.find(loaded.size);
-    return found != hashes.end() && found->second == loaded.hash;
-  }
+  std::vector<Held> starts;  // All that it starts with.
 };
+
+// Where a load ended, in the text of an input that starts with it.
+enum class Seam : std::uint8_t { kAfterRecordEnd, kBeforeRecordEnd, kInsideRecord };
 
 class Ledger {
  public:
-  Ledger(const Contract& contract, const std::string& table_path, const TableState& state,
-         const Control* control)
-      : contract_(contract), table_(table_path), state_(state), control_(control) {
+  Ledger(const Contract& contract, const std::vector<std::string>& table_paths,
+         const TableState& state, const Control* control)
+      : contract_(contract), table_paths_(table_paths), state_(state), control_(control) {
     for (const LoadedInput& loaded : state.inputs) {
-      by_name_[loaded.last.name] = by_hash_[loaded.last.hash] = &loaded;
-      sizes_.insert(loaded.last.size);
+      by_name_[loaded.last.name] = &loaded;
+      for (const LoadedPart& part : loaded.parts) {
+        by_hash_.emplace(part.hash, Held{&loaded, &part});
+        sizes_.insert(part.size);
+        if (!is_packed(loaded.last.location)) plain_sizes_.insert(part.size);
+      }
     }
   }
 
@@ -73,23 +92,31 @@ class Ledger {
       return std::move(intake_);
     }
     hash_where_needed();
+    for (const Candidate& candidate : candidates_) settle_change(candidate);
     for (Candidate& candidate : candidates_) decide(candidate);
     if (!intake_.replaced.empty()) add_companions();
     return std::move(intake_);
   }
 
  private:
-  // Names are relative to the table, so that moving both keeps them.
+  // Names are relative to the table, so that moving both keeps them. If the table moved alone, a
+  // file keeps the name that it had.
+  [[nodiscard]] std::string name_of_file(const std::filesystem::path& real) const {
+    for (const std::string& table : table_paths_) {
+      std::string name = as_text(real.lexically_proximate(table));
+      if (by_name_.contains(name)) return name;
+    }
+    return as_text(real.lexically_proximate(table_paths_.front()));
+  }
+
   [[nodiscard]] Candidate candidate_for(const std::shared_ptr<Input>& input) const {
     const auto changed = change_time_ns(*input);
     std::error_code unnamed;
     const auto real = std::filesystem::canonical(input->name(), unnamed);
-    InputRecord record{
-        .name = as_text(changed && !unnamed ? real.lexically_proximate(table_).string()
-                                            : input->name()),
-        .location = as_text(input->name()),
-        .size = input->stored_size().value_or(0),
-        .modified_ns = changed.value_or(0)};
+    InputRecord record{.name = changed && !unnamed ? name_of_file(real) : as_text(input->name()),
+                       .location = as_text(input->name()),
+                       .size = input->stored_size().value_or(0),
+                       .modified_ns = changed.value_or(0)};
     const auto* far = dynamic_cast<const remote::RemoteInput*>(input.get());
     if (far != nullptr) record.modified_ns = far->version();
     return {.delivery = {input, std::move(record)}, .is_file = changed || far != nullptr};
@@ -111,10 +138,12 @@ class Ledger {
   // The input of a record's name, if it is still there. Only this run's servers can be asked.
   [[nodiscard]] std::shared_ptr<Input> input_named(const std::string& name) const {
     if (!is_remote(name)) {
-      const std::string path = (table_ / name).lexically_normal();
-      std::error_code absent;
-      return std::filesystem::is_regular_file(path, absent) ? find_inputs({&path, 1}).front()
-                                                            : nullptr;
+      for (const std::filesystem::path table : table_paths_) {
+        const std::string path = (table / name).lexically_normal();
+        std::error_code absent;
+        if (std::filesystem::is_regular_file(path, absent)) return find_inputs({&path, 1}).front();
+      }
+      return nullptr;
     }
     for (const Candidate& candidate : candidates_) {
       const auto* far = dynamic_cast<const remote::RemoteInput*>(candidate.delivery.input.get());
@@ -125,37 +154,37 @@ class Ledger {
     return nullptr;
   }
 
-  [[nodiscard]] bool is_gone(const InputRecord& loaded) const {
-    const std::shared_ptr<Input> now = input_named(loaded.name);
-    if (!now || now->stored_size().value_or(loaded.size) < loaded.size) return true;
-    return std::ranges::any_of(candidates_, [&](const Candidate& other) {
-      return other.delivery.record.name == loaded.name && !is_untouched(other) &&
-             !other.starts_with(loaded);
-    });
-  }
-
   void hash_where_needed() {
     std::map<std::uint64_t, std::size_t> of_size;
     for (const Candidate& candidate : candidates_) ++of_size[candidate.delivery.record.size];
     parallel_for(contract_.reading.thread_count(), candidates_.size(), [&](std::size_t at) {
       Candidate& candidate = candidates_[at];
+      if (is_untouched(candidate)) return;
+      Input& input = *candidate.delivery.input;
       InputRecord& record = candidate.delivery.record;
-      const bool may_be_known = !candidate.delivery.input->stored_size() || !candidate.is_file ||
-                                of_size.at(record.size) > 1 ||
-                                (!sizes_.empty() && *sizes_.begin() <= record.size);
-      if (!may_be_known || is_untouched(candidate)) return;
-      candidate.hashes = hash_prefixes(*candidate.delivery.input, sizes_, control_);
-      std::tie(record.size, record.hash) = *candidate.hashes.rbegin();
-      std::erase_if(candidate.hashes,
-                    [&](const auto& prefix) { return !by_hash_.contains(prefix.second); });
+      if (!input.stored_size() || !candidate.is_file || of_size.at(record.size) > 1 ||
+          (!sizes_.empty() && *sizes_.begin() <= record.size)) {
+        const PrefixHashes hashes = hash_prefixes(input, sizes_, control_);
+        std::tie(record.size, record.hash) = *hashes.rbegin();
+        find_starts(candidate, hashes);
+      }
+      if (is_packed(record.location) && !plain_sizes_.empty()) {
+        find_starts(candidate, hash_prefixes(input, plain_sizes_, control_, true));
+      }
     });
   }
 
-  // A last record without its record end was loaded as whole, so it must not have gone on.
-  [[nodiscard]] bool has_grown(const Candidate& candidate, const InputRecord& loaded) const {
-    if (!candidate.starts_with(loaded)) return false;
+  void find_starts(Candidate& candidate, const PrefixHashes& hashes) const {
+    for (const auto& [size, hash] : hashes) {
+      for (auto [found, end] = by_hash_.equal_range(hash); found != end; ++found) {
+        candidate.starts.emplace_back(found->second).is_all = size == hashes.rbegin()->first;
+      }
+    }
+  }
+
+  [[nodiscard]] Seam seam_at(const Candidate& candidate, const LoadedPart& loaded) const {
     const Options& options = contract_.reading;
-    if (loaded.end == 0 || options.from == "framed") return true;
+    if (options.from == "framed") return Seam::kAfterRecordEnd;
     const std::string end = options.in.expanded().record_end.value_or("");
     const std::size_t reach = std::min<std::uint64_t>(kMaxSeparatorBytes, loaded.end);
     const std::string around =
@@ -163,77 +192,126 @@ class Ledger {
                 loaded.end - reach, reach + kMaxSeparatorBytes);
     const std::string_view before = std::string_view(around).substr(0, reach);
     const std::string_view after = std::string_view(around).substr(before.size());
-    return after.empty() ||
-           std::ranges::any_of(std::initializer_list<std::string_view>{end, "\n", "\r"},
-                               [&](std::string_view mark) {
-                                 return !mark.empty() &&
-                                        (before.ends_with(mark) || after.starts_with(mark));
-                               });
+    Seam seam = after.empty() ? Seam::kBeforeRecordEnd : Seam::kInsideRecord;
+    for (const std::string_view mark : std::array<std::string_view, 3>{end, "\n", "\r"}) {
+      if (mark.empty()) continue;
+      if (before.ends_with(mark)) return Seam::kAfterRecordEnd;
+      if (after.starts_with(mark)) seam = Seam::kBeforeRecordEnd;
+    }
+    return seam;
+  }
+
+  // A last record without its record end was loaded as whole, so it must not have gone on.
+  [[nodiscard]] bool has_changed(const Candidate& candidate, const LoadedInput& loaded) const {
+    const LoadedPart& last = loaded.parts.back();
+    if (is_untouched(candidate) || !last.holds_records()) return false;
+    const auto found = std::ranges::find(candidate.starts, &last, &Held::part);
+    return found == candidate.starts.end() ||
+           (!found->is_all && seam_at(candidate, last) == Seam::kInsideRecord);
+  }
+
+  // Comes first for all inputs, since what this run withdraws is no reason to leave rows out.
+  void settle_change(const Candidate& candidate) {
+    const InputRecord& now = candidate.delivery.record;
+    const LoadedInput* loaded = namesake_of(candidate);
+    if (contract_.on_changed == OnChanged::kAppend) return;
+    if (loaded == nullptr) return refuse_if_unpacked(candidate);
+    if (!has_changed(candidate, *loaded)) return;
+    if (contract_.on_changed == OnChanged::kRefuse) {
+      refuse(now, fmt::format("has changed since it was loaded ({} then, {} now), and not just by "
+                              "new records at its end. Set `on_changed: append` if its name was "
+                              "reused, or `on_changed: replace` if it is a correction",
+                              counted(loaded->last.size, "byte"), counted(now.size, "byte")));
+    }
+    if (withdrawn_.insert(loaded).second) intake_.replaced.push_back(now.name);
+  }
+
+  // The hash of a compressed file says nothing of its text.
+  void refuse_if_unpacked(const Candidate& candidate) const {
+    const InputRecord& now = candidate.delivery.record;
+    for (const char* ending : kPackedEndings) {
+      const auto packed = by_name_.find(now.name + ending);
+      if (packed == by_name_.end() || !candidate.starts.empty()) continue;
+      refuse(now, fmt::format("seems to be {}, which is loaded, unpacked. Take it away, or set "
+                              "`on_changed: append` if its records are new",
+                              visible(packed->second->last.location)));
+    }
+  }
+
+  // Of two that reach as far, the one of its own name.
+  [[nodiscard]] const Held* longest_start(const Candidate& candidate) const {
+    const auto rank = [own = namesake_of(candidate)](const Held& held) {
+      return std::tuple(held.part->end, held.part->size, held.input == own);
+    };
+    const Held* best = nullptr;
+    for (const Held& held : candidate.starts) {
+      if (withdrawn_.contains(held.input) || !(held.is_all || held.part->holds_records())) continue;
+      if (best == nullptr || rank(held) > rank(*best)) best = &held;
+    }
+    return best;
   }
 
   void decide(Candidate& candidate) {
     const InputRecord& record = candidate.delivery.record;
-    if (const LoadedInput* loaded = namesake_of(candidate)) {
-      if (is_untouched(candidate) || record.hash == loaded->last.hash) {
-        note_waiting_record(*candidate.delivery.input, loaded->last, contract_.reading,
-                            intake_.notes);
-        return;
-      }
-      if (has_grown(candidate, loaded->last)) return take(candidate, loaded);
-      if (contract_.on_changed == OnChanged::kRefuse) refuse_changed(record, loaded->last);
-      if (contract_.on_changed == OnChanged::kReplace) {
-        intake_.replaced.push_back(record.name);
-        return take(candidate, nullptr);
-      }
-    }
-    if (const std::string* twin = location_with_hash(record.hash)) {
-      intake_.notes.push_back(fmt::format("left out {}, which has the same content as {}",
-                                          visible(record.location), visible(*twin)));
+    const LoadedInput* own = namesake_of(candidate);
+    if (own != nullptr && (is_untouched(candidate) || record.hash == own->last.hash)) {
+      note_waiting_record(*candidate.delivery.input, own->last, contract_.reading, intake_.notes);
       return;
     }
-    take(candidate, renamed_from(candidate));
-  }
-
-  [[nodiscard]] const std::string* location_with_hash(const std::string& hash) const {
-    if (const auto loaded = by_hash_.find(hash); loaded != by_hash_.end()) {
-      return &loaded->second->last.location;
+    const Held* start = longest_start(candidate);
+    if (withdrawn_.contains(own)) {
+      if (start == nullptr || !start->part->holds_records()) return take(candidate.delivery);
+      refuse_repeat(record, *start);
     }
-    const auto taken = taken_.find(hash);
-    return hash.empty() || taken == taken_.end() ? nullptr : &taken->second;
-  }
-
-  // A log that grew and was then rotated starts with a loaded file that is no longer in its place.
-  const LoadedInput* renamed_from(Candidate& candidate) {
-    InputRecord& record = candidate.delivery.record;
-    for (auto prefix = candidate.hashes.rbegin(); prefix != candidate.hashes.rend(); ++prefix) {
-      const auto found = by_hash_.find(prefix->second);
-      if (!candidate.is_file || found == by_hash_.end()) continue;
-      const InputRecord& loaded = found->second->last;
-      if (loaded.records.read() == 0 || !is_gone(loaded) || !has_grown(candidate, loaded)) continue;
-      intake_.notes.push_back(fmt::format("{} was loaded in part as {}; read only the rest",
-                                          visible(record.location), visible(loaded.location)));
-      // Under a name that the table knows, it would pass for the rest of that input.
-      if (by_name_.contains(record.name)) record.name += "@" + record.hash;
-      return found->second;
+    if (start != nullptr && start->is_all) return leave_out(record, start->input->last.location);
+    if (const auto twin = taken_.find(record.hash); !record.hash.empty() && twin != taken_.end()) {
+      return leave_out(record, twin->second);
     }
-    return nullptr;
+    if (start != nullptr) skip_start(candidate, *start);
+    take(candidate.delivery);
   }
 
-  void take(Candidate& candidate, const LoadedInput* continues) {
-    Delivery& delivery = intake_.deliveries.emplace_back(candidate.delivery);
-    delivery.continues = continues;
-    if (continues != nullptr) delivery.record.begin = continues->last.end;
+  void skip_start(Candidate& candidate, const Held& start) {
+    Delivery& delivery = candidate.delivery;
+    InputRecord& record = delivery.record;
+    const Seam seam = seam_at(candidate, *start.part);
+    if (seam == Seam::kInsideRecord) {
+      const bool shares_records = start.part->begin > 0 || start.part->records > 1;
+      if (shares_records && contract_.on_changed != OnChanged::kAppend)
+        refuse_repeat(record, start);
+      return;
+    }
+    delivery.continues = start.part;
+    delivery.whole_records_only = candidate.is_file && seam == Seam::kAfterRecordEnd;
+    record.begin = start.part->end;
+    if (start.input == namesake_of(candidate) && start.part == &start.input->parts.back()) return;
+    intake_.notes.push_back(fmt::format("{} was loaded in part as {}; read only the rest",
+                                        visible(record.location),
+                                        visible(start.input->last.location)));
+    // Under a name that the table knows, it would pass for the rest of that input.
+    complete_hash(delivery, control_);
+    if (by_name_.contains(record.name)) record.name += "@" + record.hash;
+  }
+
+  void take(const Delivery& delivery) {
+    intake_.deliveries.push_back(delivery);
     taken_.emplace(delivery.record.hash, delivery.record.location);
   }
 
-  [[noreturn]] static void refuse_changed(const InputRecord& now, const InputRecord& loaded) {
-    throw Error(
-        ErrorKind::kRefused,
-        fmt::format("{} has changed since it was loaded ({} then, {} now), and not just by "
-                    "new records at its end. Set `on_changed: append` if its name was "
-                    "reused, or `on_changed: replace` if it is a correction",
-                    visible(now.location), counted(loaded.size, "byte"), counted(now.size, "byte")),
-        {.file = now.location});
+  void leave_out(const InputRecord& record, const std::string& twin) {
+    intake_.notes.push_back(fmt::format("left out {}, which has the same content as {}",
+                                        visible(record.location), visible(twin)));
+  }
+
+  [[noreturn]] static void refuse(const InputRecord& input, const std::string& why) {
+    throw Error(ErrorKind::kRefused, fmt::format("{} {}", visible(input.location), why),
+                {.file = input.location});
+  }
+
+  [[noreturn]] static void refuse_repeat(const InputRecord& input, const Held& start) {
+    refuse(input, fmt::format("starts with the records that were loaded from {}, and would repeat "
+                              "them. Take one of the two away and reload with mode overwrite",
+                              visible(start.input->last.location)));
   }
 
   // Inputs whose rows share data files with replaced ones must be read again with them.
@@ -254,12 +332,14 @@ class Ledger {
   }
 
   const Contract& contract_;
-  std::filesystem::path table_;
+  const std::vector<std::string>& table_paths_;
   const TableState& state_;
   const Control* control_;
   std::map<std::string, const LoadedInput*> by_name_;
-  std::map<std::string, const LoadedInput*> by_hash_;
+  std::multimap<std::string_view, Held> by_hash_;
   std::set<std::uint64_t> sizes_;
+  std::set<std::uint64_t> plain_sizes_;  // Of inputs that were not compressed.
+  std::set<const LoadedInput*> withdrawn_;
   std::map<std::string, std::string> taken_;  // This run's locations, by hash.
   std::vector<Candidate> candidates_;
   Intake intake_;
@@ -267,9 +347,10 @@ class Ledger {
 
 }  // namespace
 
-Intake find_new(const Contract& contract, const Inputs& inputs, const std::string& table_path,
-                const TableState& state, const Control* control) {
-  return Ledger(contract, table_path, state, control).sort_out(inputs);
+Intake find_new(const Contract& contract, const Inputs& inputs,
+                const std::vector<std::string>& table_paths, const TableState& state,
+                const Control* control) {
+  return Ledger(contract, table_paths, state, control).sort_out(inputs);
 }
 
 void note_waiting_record(Input& input, const InputRecord& read, const Options& options,

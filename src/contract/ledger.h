@@ -13,8 +13,9 @@ namespace cleave {
 /// One input that a run reads, from `record.begin` on.
 struct Delivery {
   std::shared_ptr<Input> input;
-  InputRecord record;                      ///< Its hash may still be missing; see `complete_hash`.
-  const LoadedInput* continues = nullptr;  ///< What it has grown from.
+  InputRecord record;                     ///< Its hash may still be missing; see `complete_hash`.
+  const LoadedPart* continues = nullptr;  ///< What it has grown from.
+  bool whole_records_only = false;  ///< Its writer ends records, so one without an end must wait.
   std::vector<Claim> claims;
 };
 
@@ -26,9 +27,11 @@ struct Intake {
 };
 
 /// Compares the inputs with what the table holds, by name and by content. Throws a refusal for a
-/// loaded file that has changed, unless the contract says what that means.
-Intake find_new(const Contract& contract, const Inputs& inputs, const std::string& table_path,
-                const TableState& state, const Control* control);
+/// loaded file that has changed, unless the contract says what that means. `table_paths` has the
+/// table's folder, and then those where it used to be.
+Intake find_new(const Contract& contract, const Inputs& inputs,
+                const std::vector<std::string>& table_paths, const TableState& state,
+                const Control* control);
 
 /// Adds a note if `read` continued `input` and had to leave its last record for later.
 void note_waiting_record(Input& input, const InputRecord& read, const Options& options,

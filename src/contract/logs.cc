@@ -1,5 +1,7 @@
 #include "contract/logs.h"
 
+#include <algorithm>
+
 #include "contract/stored_file.h"
 
 namespace cleave {
@@ -31,15 +33,28 @@ CountingLog::CountingLog(RecordLog* table, const std::string& path, std::string 
 }
 
 void CountingLog::restart() {
-  by_column_.clear();
+  counts_.clear();
+  samples_.clear();
   first_.clear();
   for (RecordLog* log : logs_) log->restart();
 }
 
 void CountingLog::add(std::span<const LoggedRecord> records) {
+  std::vector<LoggedRecord> hidden;
+  if (secrets != nullptr && !secrets->empty()) {
+    hidden.assign(records.begin(), records.end());
+    for (LoggedRecord& record : hidden) record.reason = secrets->hide(std::move(record.reason));
+    records = hidden;
+  }
+  std::vector<std::string> columns;
   for (const LoggedRecord& record : records) {
-    Failures& failures = by_column_[record.column];
-    if (++failures.count <= kMostSamples) failures.samples.push_back(sample_of(record));
+    columns = record.more_columns;
+    columns.push_back(record.column);
+    ++counts_[columns];
+    for (const std::string& column : columns) {
+      std::vector<SampleRow>& samples = samples_[column];
+      if (samples.size() < kMostSamples) samples.push_back(sample_of(record));
+    }
     if (first_.size() < kMostRejectSamples) first_.push_back(sample_of(record));
     if (watcher) watcher(record);
   }
@@ -52,13 +67,21 @@ void CountingLog::finish() {
 
 Failures CountingLog::touching(std::span<const std::string> columns) const {
   Failures all;
-  const auto take = [&](const std::string& column) {
-    if (const auto found = by_column_.find(column); found != by_column_.end()) {
-      all.merge(found->second);
-    }
+  const auto is_read = [&](const std::string& column) {
+    return column.empty() || std::ranges::count(columns, column) > 0;
   };
-  for (const std::string& column : columns) take(column);
-  take("");
+  for (const auto& [faulty, count] : counts_) {
+    if (std::ranges::any_of(faulty, is_read)) all.count += count;
+  }
+  for (const auto& [column, samples] : samples_) {
+    if (!is_read(column)) continue;
+    for (const SampleRow& row : samples) {
+      const bool is_shown = std::ranges::any_of(all.samples, [&](const SampleRow& shown) {
+        return shown.line == row.line && shown.file == row.file;
+      });
+      if (!is_shown && all.samples.size() < kMostSamples) all.samples.push_back(row);
+    }
+  }
   return all;
 }
 

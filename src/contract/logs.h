@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "contract/secrets.h"
 #include "contract/tally.h"
 #include "core/record_log.h"
 #include "write/record_log_file.h"
 
 namespace cleave {
 
-/// Counts records by their faulty column, and passes them to the table and to a file.
+/// Counts records by their faulty columns, and passes them to the table and to a file.
 class CountingLog final : public RecordLog {
  public:
   /// `table` may be null and `path` empty. Samples are decoded from `encoding`.
@@ -28,6 +29,7 @@ class CountingLog final : public RecordLog {
   [[nodiscard]] const std::vector<SampleRow>& first() const { return first_; }
 
   std::function<void(const LoggedRecord&)> watcher;
+  const Secrets* secrets = nullptr;  ///< A reason may quote what a cleaning rule put in a value.
 
  private:
   [[nodiscard]] SampleRow sample_of(const LoggedRecord& record) const;
@@ -35,7 +37,8 @@ class CountingLog final : public RecordLog {
   std::string encoding_;
   std::vector<RecordLog*> logs_;
   std::unique_ptr<RecordLogFile> file_;
-  std::map<std::string, Failures> by_column_;
+  std::map<std::vector<std::string>, std::uint64_t> counts_;  // By all of a record's columns.
+  std::map<std::string, std::vector<SampleRow>> samples_;     // By each of them.
   std::vector<SampleRow> first_;
 };
 

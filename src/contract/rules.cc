@@ -44,6 +44,25 @@ std::string bound_literal(const std::string& text) {
   return RE2::FullMatch(text, R"(-?\d+(\.\d+)?([eE][-+]?\d+)?)") ? text : sql::literal(text);
 }
 
+// As text, a value takes the column's type, which would round 1.5 to 2.
+std::string condition_on_list(const Setting& values, const std::string& column, Spelling spelling) {
+  static const RE2 fraction(R"(\s*[-+]?(\d+\.\d*|\.\d+|\d+[eE][-+]?\d+)([eE][-+]?\d+)?\s*)");
+  std::vector<std::string> exact;
+  std::vector<std::string> choices;
+  for (const Setting& value : values.children) {
+    const std::string literal = sql::literal(value.*spelling);
+    if (spelling == &Setting::written || !RE2::FullMatch(value.text, fraction)) {
+      exact.push_back(literal);
+      continue;
+    }
+    choices.push_back(fmt::format(
+        "({0} = {1} AND TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE) = TRY_CAST({1} AS DOUBLE))",
+        column, literal));
+  }
+  if (!exact.empty()) choices.push_back(fmt::format("{} IN ({})", column, fmt::join(exact, ", ")));
+  return fmt::format("{}", fmt::join(choices, " OR "));
+}
+
 std::string condition_on_values(const Setting& terms, const std::string& column,
                                 Spelling spelling) {
   std::vector<std::string> parts;
@@ -53,10 +72,7 @@ std::string condition_on_values(const Setting& terms, const std::string& column,
   }
   if (terms.key == "allowed") {
     if (terms["values"].children.empty()) terms["values"].refuse("this needs at least one value");
-    for (const Setting& value : terms["values"].children) {
-      parts.push_back(sql::literal(value.*spelling));
-    }
-    return fmt::format("{} IN ({})", column, fmt::join(parts, ", "));
+    return condition_on_list(terms["values"], column, spelling);
   }
   for (const auto& [bound, comparison] : {std::pair{"min", ">="}, {"max", "<="}}) {
     if (!terms[bound]) continue;

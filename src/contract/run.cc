@@ -76,11 +76,28 @@ class ContractRun {
       // The run that held the table may have loaded more of a growing file than was there before.
       inputs = inputs_for(contract_, job_);
     }
-    intake_ = find_new(contract_, inputs, table_->path(), state(), &control_);
+    intake_ = find_new(contract_, inputs, table_paths(), state(), &control_);
+    if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
+      contract_.table_columns = state().shape.columns;
+    }
     record_.notes = intake_.notes;
     record_.replaced = intake_.replaced;
     record_.status = RunStatus::kNothingNew;
     if (!intake_.deliveries.empty()) read_and_check(std::move(plan));
+  }
+
+  // Where the table is, and where its first and its recent runs found it.
+  [[nodiscard]] std::vector<std::string> table_paths() const {
+    std::vector<RunRecord> runs = table_->history(kTrendRuns);
+    if (state().version > 0) {
+      if (auto first = table_->record_of(1)) runs.push_back(*std::move(first));
+    }
+    std::vector<std::string> paths{table_->path()};
+    for (const RunRecord& run : runs) {
+      const std::string& path = run.table_then.empty() ? run.table : run.table_then;
+      if (std::ranges::count(paths, path) == 0) paths.push_back(path);
+    }
+    return paths;
   }
 
   // Finds mistakes in SQL and names before any data is read, if the contract knows all columns.
@@ -112,6 +129,7 @@ class ContractRun {
     CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects,
                         contract_.reading.in.encoding);
     CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
+    rejects.secrets = &contract_.secrets;
     rejects.watcher = watchers_.reject;
     const std::vector<Extent> extents = read(sink, files, rejects, repairs);
     rejects.finish();
@@ -144,7 +162,7 @@ class ContractRun {
     for (const Delivery& delivery : intake_.deliveries) {
       job.inputs.push_back(delivery.input);
       extents.push_back(
-          {.begin = delivery.record.begin, .whole_records_only = delivery.continues != nullptr});
+          {.begin = delivery.record.begin, .whole_records_only = delivery.whole_records_only});
     }
     job.inspect = [this](const Input& input, const Layout& layout) {
       // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
@@ -192,16 +210,8 @@ class ContractRun {
   void check_after_reading(const Delivery& delivery) const {
     require_unchanged(delivery, &control_);
     if (std::ranges::count(delivery.claims, Claim::kRows, &Claim::kind) == 0) return;
-    std::uint64_t records = delivery.record.records.read();
-    if (const LoadedInput* earlier = delivery.continues) {
-      for (const RunRecord& run : table_->history()) {
-        if (std::ranges::count(earlier->runs, run.run) == 0) continue;
-        for (const InputRecord& input : run.inputs) {
-          if (input.name == earlier->last.name) records += input.records.read();
-        }
-      }
-    }
-    verify_rows(*delivery.input, delivery.claims, records);
+    const std::uint64_t earlier = delivery.continues != nullptr ? delivery.continues->records : 0;
+    verify_rows(*delivery.input, delivery.claims, earlier + delivery.record.records.read());
   }
 
   // An empty export is far more often a fault upstream than a wish for an empty table.
@@ -245,6 +255,7 @@ class ContractRun {
         record_.notes.push_back(contract_.secrets.hide(warning));
       }
     }
+    if (watchers_.end) watchers_.end(record_);
     if (fault && record_.status == RunStatus::kFailed) throw Error(*fault);
     if (!unregistered.empty()) throw Error(ErrorKind::kIo, unregistered);
     return std::move(record_);
@@ -297,7 +308,7 @@ class ContractRun {
     }
   }
 
-  const Contract& contract_;
+  Contract contract_;
   const RunJob& job_;
   const RunWatchers& watchers_;
   Control own_control_;

@@ -26,6 +26,7 @@ struct RunJob {
 struct RunWatchers {
   std::function<void(const sql::Evaluated&)> rows;  ///< Called from any thread.
   std::function<void(const LoggedRecord&)> reject;
+  std::function<void(const RunRecord&)> end;  ///< Also if the run then throws as `failed`.
 };
 
 /// Loads the job's contract, with the job's options laid over it.

@@ -18,6 +18,21 @@ namespace {
 // Hiding a shorter value would garble counts and line numbers, and protect nothing.
 constexpr std::size_t kShortestSecret = 4;
 
+// Takes away the start of `value` wherever the text was cut inside it.
+std::string without_cut(std::string_view text, std::string_view value, std::string_view stand_in) {
+  constexpr std::string_view kCut = "…";
+  std::string out;
+  for (std::size_t at = 0; (at = text.find(kCut)) != std::string_view::npos;) {
+    const std::string_view before = text.substr(0, at);
+    std::size_t size = std::min(at, value.size());
+    while (!before.ends_with(value.substr(0, size))) --size;
+    out += fmt::format("{}{}{}", before.substr(0, at - size),
+                       size < kShortestSecret ? "" : stand_in, kCut);
+    text.remove_prefix(at + kCut.size());
+  }
+  return out.append(text);
+}
+
 }  // namespace
 
 std::string Secrets::substitute(std::string_view text, bool public_text) {
@@ -56,7 +71,7 @@ std::string Secrets::substitute(std::string_view text, bool public_text) {
 
 std::string Secrets::hide(std::string text) const {
   for (const auto& [value, stand_in] : values_) {
-    text = fmt::format("{}", fmt::join(split(text, value), stand_in));
+    text = without_cut(fmt::format("{}", fmt::join(split(text, value), stand_in)), value, stand_in);
   }
   return text;
 }

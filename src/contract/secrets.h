@@ -17,9 +17,11 @@ class Secrets {
   /// be.
   std::string substitute(std::string_view text, bool public_text = false);
 
-  /// `text` with each value spelled as its `${NAME}` again.
+  /// `text` with each value spelled as its `${NAME}` again, even one that was cut short with "…".
   [[nodiscard]] std::string hide(std::string text) const;
   void hide_in(RunRecord& record) const;
+
+  [[nodiscard]] bool empty() const { return values_.empty(); }
 
   /// Those whose values occur in `text`.
   [[nodiscard]] Secrets only_in(std::string_view text) const;

@@ -27,12 +27,13 @@ std::optional<std::int64_t> change_time_ns(const Input& input) {
 }
 
 void read_stored(Input& input, std::uint64_t most, const Control* control,
-                 const std::function<void(std::string_view)>& take) {
+                 const std::function<void(std::string_view)>& take, bool unpack) {
   Descriptor file;
   std::unique_ptr<Text> piped;
   const auto* far = dynamic_cast<const remote::RemoteInput*>(&input);
-  const std::unique_ptr<StoredBytes> served = far != nullptr ? far->open_stored(control) : nullptr;
-  if (change_time_ns(input)) {
+  const std::unique_ptr<StoredBytes> served =
+      far != nullptr && !unpack ? far->open_stored(control) : nullptr;
+  if (!unpack && change_time_ns(input)) {
     file = Descriptor(::open(input.name().c_str(), O_RDONLY | O_CLOEXEC));
     if (!file.is_open()) throw_errno("open", input.name());
     most = std::min(most, input.stored_size().value_or(0));

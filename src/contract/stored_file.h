@@ -15,9 +15,9 @@ namespace cleave {
 std::optional<std::int64_t> change_time_ns(const Input& input);
 
 /// Passes on the first `most` bytes of an input as it is stored, or fewer if it ends. A pipe's
-/// bytes come decompressed.
+/// bytes come decompressed, and so do any input's with `unpack`.
 void read_stored(Input& input, std::uint64_t most, const Control* control,
-                 const std::function<void(std::string_view)>& take);
+                 const std::function<void(std::string_view)>& take, bool unpack = false);
 
 /// Up to `count` bytes of an input's text from `offset`.
 std::string text_at(Input& input, const OpenOptions& options, std::uint64_t offset,

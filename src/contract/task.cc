@@ -22,9 +22,12 @@ void each_member(auto& visit, Setting& setting) {
         setting.line, setting.path);
 }
 
+void each_member(auto& visit, TableColumn& column) { visit(column.name, column.type); }
+
 void each_member(auto& visit, TaskOrder& order) {
   visit(order.settings, order.secrets, order.threads, order.memory, order.max_record_size,
-        order.provenance, order.format, order.shared_folder, order.split, order.earlier_keys);
+        order.provenance, order.format, order.table_columns, order.shared_folder, order.split,
+        order.earlier_keys);
 }
 
 void each_member(auto& visit, SampleRow& row) {
@@ -53,7 +56,8 @@ namespace {
 constexpr std::size_t kTaskLogBytes = 1 << 20;
 
 void transfer_logged(auto& archive, std::string& file, LoggedRecord& record) {
-  archive(file, record.line, record.offset, record.column, record.reason, record.bytes);
+  archive(file, record.line, record.offset, record.column, record.reason, record.bytes,
+          record.more_columns);
 }
 
 class TaskLog final : public RecordLog {
@@ -107,6 +111,7 @@ class Attempt {
     contract_.reading.max_record_size = order.max_record_size;
     contract_.plan.options.provenance = order.provenance;
     contract_.plan.options.to = order.format;
+    contract_.table_columns = order.table_columns;
   }
 
   TaskResult run() {
@@ -172,7 +177,8 @@ TaskOrder order_for(const Contract& contract) {
           .threads = contract.reading.threads,
           .memory = contract.reading.memory,
           .max_record_size = contract.reading.max_record_size,
-          .provenance = contract.plan.options.provenance};
+          .provenance = contract.plan.options.provenance,
+          .table_columns = contract.table_columns};
 }
 
 std::string pack_order(TaskOrder order) { return pack(std::move(order)); }

@@ -25,6 +25,7 @@ struct TaskOrder {
   std::optional<std::uint64_t> max_record_size;
   bool provenance = false;
   std::string format;  ///< Of the data files; empty if the rows are only checked.
+  std::vector<TableColumn> table_columns;
 
   std::string shared_folder;
   std::string split;

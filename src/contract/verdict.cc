@@ -149,6 +149,24 @@ CheckResult judge_null_rate(const Setting& gate, const Findings& found) {
           .samples = std::move(nulls.samples)};
 }
 
+// The reader has rejected the nulls that it saw, but `derive` can make more.
+void judge_derived_nulls(const Contract& contract, RunRecord& record) {
+  for (const ColumnRules& declared : contract.columns) {
+    if (declared.nullable) continue;
+    for (const ColumnProfile& column : record.columns) {
+      if (column.nulls == 0 || !equals_ignoring_case(column.name, declared.name)) continue;
+      record.checks.push_back({.name = "nullable." + column.name,
+                               .passed = false,
+                               .rule = "the column is not nullable",
+                               .column = column.name,
+                               .observed = "`derive` gives null in " + counted(column.nulls, "row"),
+                               .wanted = "none",
+                               .value = column.null_rate,
+                               .failed_rows = column.nulls});
+    }
+  }
+}
+
 }  // namespace
 
 void judge(const Contract& contract, const Findings& findings, RunRecord& record) {
@@ -165,6 +183,7 @@ void judge(const Contract& contract, const Findings& findings, RunRecord& record
     }
     record.checks.push_back(std::move(result));
   }
+  judge_derived_nulls(contract, record);
   const Setting& gates = contract.settings["gates"];
   record.checks.push_back(
       judge_min_loaded(gates["min_loaded"].number_or(1), findings, record.records));

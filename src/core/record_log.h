@@ -14,7 +14,8 @@ struct LoggedRecord {
   std::uint64_t offset = 0;  ///< In the file, after decompression.
   std::string column;        ///< The column at fault; empty if the record could not be split.
   std::string reason;
-  std::string bytes;  ///< Exactly as in the file, without the record end.
+  std::string bytes;                      ///< Exactly as in the file, without the record end.
+  std::vector<std::string> more_columns;  ///< Those at fault besides `column`.
 };
 
 /// Takes rejected or repaired records, in the order of the input and from one thread at a time.

@@ -122,13 +122,21 @@ void ChunkReader::log(const Cursor& cursor, PendingLog& pending, const Flaw& fla
   const std::uint64_t base = cursor.piece.end;
   SourceBytes source = cursor.text.source_of(base + flaw.begin, base + flaw.end);
   pending.records.push_back({cursor.source.input->name(), lines_before(cursor, flaw.begin),
-                             source.offset, flaw.column, flaw.reason, std::move(source.bytes)});
+                             source.offset, flaw.column, flaw.reason, std::move(source.bytes),
+                             flaw.more_columns});
   pending.pieces.push_back(&cursor.piece - cursor.chunk.pieces.data());
 }
 
 void ChunkReader::log_flaws(const Cursor& cursor) {
   std::vector<Flaw>& flaws = strip_.flaws;
   std::ranges::stable_sort(flaws, {}, &Flaw::begin);
+  for (std::size_t first = 0, at = 1; at < flaws.size(); ++at) {
+    if (flaws[at].begin != flaws[first].begin) {
+      first = at;
+    } else if (flaws[at].column != flaws[first].column) {
+      flaws[first].more_columns.push_back(flaws[at].column);
+    }
+  }
   flaws.erase(std::ranges::unique(flaws, {}, &Flaw::begin).begin(), flaws.end());
   cursor.piece.counts.rejected += flaws.size();
   for (Flaw& flaw : flaws) {

@@ -222,13 +222,15 @@ void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, cons
   is_bad_.clear();
   if (strip.rows.empty()) return;
   reject_oversize(work);
+  settle_rows(work);
   reject_invalid_text(work, text);
   // A bad record must leave neither values nor evidence, so the columns that can make one go
   // first, and go again without it.
-  do {
-    settle_rows(work);
+  while (true) {
     for (const std::size_t column : checked_) append(work, column);
-  } while (!newly_bad_.empty());
+    if (newly_bad_.empty()) break;
+    settle_rows(work);
+  }
   for (const std::size_t column : unchecked_) append(work, column);
   rows_ += is_bad_.empty() ? strip.rows.size() : good_rows_.size();
 }

@@ -26,6 +26,7 @@ struct Flaw {
   std::string advice;  ///< Sentences on what to try, other than `--rejects`.
   std::string column;
   bool is_fatal = false;  ///< Nothing after it can be read, so it cannot be set aside.
+  std::vector<std::string> more_columns;  ///< Of the record's further flaws.
 };
 
 /// The flaw of a record of more than `limit` bytes.

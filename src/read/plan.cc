@@ -108,6 +108,9 @@ class Planner {
     for (const Source* source : first_users) match_names(*source, *first_users[0]);
     if (first_users.empty()) {
       for (const ColumnRules& rule : rules_) all_.add(rule.name);
+      for (const DeclaredColumn& column : plan_.job.expected) {
+        if (!all_.find(column.name)) all_.add(column.name);
+      }
     }
     plan_.all_names = all_.names();
   }
@@ -172,6 +175,9 @@ class Planner {
       columns_[at].nulls.insert(columns_[at].nulls.end(), shared_nulls.begin(), shared_nulls.end());
     }
     for (const ColumnRules& rule : rules_) apply(rule, all_.require(rule.name, "the schema"));
+    for (const DeclaredColumn& column : plan_.job.expected) {
+      if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
+    }
   }
 
   void apply(const ColumnRules& rule, std::size_t at) {
@@ -193,6 +199,20 @@ class Planner {
     columns_[at].nullable = rule.nullable;
   }
 
+  [[nodiscard]] std::vector<std::size_t> all_in_expected_order() const {
+    std::vector<std::size_t> order;
+    std::vector<bool> is_placed(columns_.size());
+    const auto place = [&](std::size_t at) {
+      if (!is_placed[at]) order.push_back(at);
+      is_placed[at] = true;
+    };
+    for (const DeclaredColumn& column : plan_.job.expected) {
+      if (const auto at = all_.find(column.name)) place(*at);
+    }
+    for (std::size_t at = 0; at < columns_.size(); ++at) place(at);
+    return order;
+  }
+
   std::vector<std::size_t> choose_columns() {
     std::vector<std::size_t> chosen;
     for (const std::string& name : options_.columns) {
@@ -202,9 +222,7 @@ class Planner {
         throw Error(ErrorKind::kUsage, fmt::format("--columns names '{}' twice", visible(name)));
       }
     }
-    for (std::size_t at = 0; options_.columns.empty() && at < columns_.size(); ++at) {
-      chosen.push_back(at);
-    }
+    if (options_.columns.empty()) chosen = all_in_expected_order();
     for (const std::size_t at : chosen) {
       plan_.priors.push_back(priors_[at]);
       plan_.columns.push_back(columns_[at]);

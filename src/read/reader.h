@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "column/cleaner.h"
+#include "column/types.h"
 #include "core/control.h"
 #include "core/layout.h"
 #include "core/options.h"
@@ -51,6 +52,8 @@ struct ReadJob {
   std::function<void(const Input&, const Layout&)> inspect;
   /// May change the names in a layout, before the schema and other files are matched with them.
   std::function<void(const Input&, Layout&)> rename;
+  /// The columns of earlier rows. They keep their order, and their type if one is given and fits.
+  std::vector<DeclaredColumn> expected;
 
   /// The sides that `--trim` works on.
   bool trims_front = true;

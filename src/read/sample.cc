@@ -12,6 +12,7 @@ constexpr std::uint64_t kWindow = 16 << 10;
 constexpr std::uint64_t kStreamWindow = 256 << 10;
 constexpr std::uint64_t kMostWindows = 12;
 constexpr std::uint64_t kBytesPerWindow = 1 << 20;
+constexpr std::uint64_t kMostRecalledBytes = 16 << 20;
 
 class Sampler {
  public:
@@ -31,6 +32,16 @@ class Sampler {
     reader_->read(chunk);
     merge_evidence(plan_, evidence, chunk.evidence);
     return chunk.pieces[0];
+  }
+
+  /// Weighs the records before the stretch of a grown file, which may tell its spellings.
+  void recall(std::size_t number) {
+    const Source& source = plan_.sources[number];
+    std::uint64_t at = source.shape->layout.data_start;
+    const std::uint64_t end = std::min(source.begin, at + kMostRecalledBytes);
+    for (std::uint64_t size = kFirstWindow; at < end && size <= kMostRecalledBytes; size *= 2) {
+      at = look(number, at, std::min(size, end - at), true).end;
+    }
   }
 
   /// Whether no value could change any column's reading.
@@ -59,6 +70,7 @@ Sample take_sample(const Plan& plan) {
   const std::optional<std::uint64_t>& limit = plan.job.options.limit;
   if (sources.empty() || sampler.is_settled()) return {sampler.evidence, sampler.evidence};
 
+  for (const std::size_t source : sources) sampler.recall(source);
   const Source& first = plan.sources[sources[0]];
   const std::uint64_t most_rows = limit.value_or(UINT64_MAX);
   const Piece start = sampler.look(sources[0], first.begin, kFirstWindow, true, most_rows);

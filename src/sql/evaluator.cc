@@ -173,7 +173,13 @@ Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
     return found;
   } catch (const Error& fault) {
     if (fault.kind() == ErrorKind::kCancelled) throw;
-    throw Error(ErrorKind::kUsage, fmt::format("{}: {}", expression.origin, fault.what()));
+    static const RE2 mismatch("Cannot (compare|mix) values of type (VARCHAR|.* VARCHAR)");
+    throw Error(ErrorKind::kUsage,
+                fmt::format("{}: {}", expression.origin,
+                            RE2::PartialMatch(fault.what(), mismatch)
+                                ? "this mixes text with another type; give the column a `type` in "
+                                  "`schema`, or CAST it"
+                                : fault.what()));
   }
 }
 

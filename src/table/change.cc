@@ -108,6 +108,9 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state) {
     LoadedInput& entry =
         grown != nullptr ? state.inputs[grown - state.inputs.data()] : state.inputs.emplace_back();
     if (grown == nullptr) entry.renamed = input.begin > 0;
+    const std::uint64_t before = entry.parts.empty() ? 0 : entry.parts.back().records;
+    entry.parts.push_back(
+        {input.size, input.hash, input.begin, input.end, before + input.records.read()});
     entry.last = input;
     entry.runs.push_back(run);
   }

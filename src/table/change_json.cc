@@ -43,7 +43,8 @@ TableShape shape_from(const Json& json) {
 Json file_json(const DataFile& file) {
   return {{"path", exact_name(file.path)}, {"size", file.size},
           {"checksum", file.checksum},     {"run", file.run},
-          {"number", file.number},         {"input", exact_name(file.input)}};
+          {"number", file.number},         {"input", exact_name(file.input)},
+          {"empty", file.is_empty}};
 }
 
 DataFile file_from(const Json& json) {
@@ -52,7 +53,8 @@ DataFile file_from(const Json& json) {
                 .checksum = json.at("checksum"),
                 .run = json.at("run"),
                 .number = json.at("number"),
-                .input = name_from(json.at("input"))};
+                .input = name_from(json.at("input")),
+                .is_empty = json.value("empty", false)};
   if (file.path.starts_with('/') || ('/' + file.path).find("/../") != std::string::npos) {
     throw Error(ErrorKind::kData, "a path leads out of the table");
   }
@@ -69,6 +71,14 @@ Json input_json(const InputRecord& input) {
 InputRecord input_from(Json json) {
   for (const char* key : {"name", "location"}) json[key] = name_from(json.at(key));
   return json;
+}
+
+Json part_json(const LoadedPart& part) {
+  return Json::array({part.size, part.hash, part.begin, part.end, part.records});
+}
+
+LoadedPart part_from(const Json& json) {
+  return {json.at(0), json.at(1), json.at(2), json.at(3), json.at(4)};
 }
 
 }  // namespace
@@ -122,7 +132,8 @@ void to_json(Json& json, const TableState& state) {
     return Json{{"last", input_json(input.last)},
                 {"runs", input.runs},
                 {"overwritten", input.overwritten},
-                {"renamed", input.renamed}};
+                {"renamed", input.renamed},
+                {"parts", list_of(input.parts, part_json)}};
   });
   json["files"] = list_of(state.files, [](const auto& entry) { return file_json(entry.second); });
 }
@@ -135,7 +146,7 @@ void from_json(const Json& json, TableState& state) {
   }
   state.inputs = items_from(json.at("inputs"), [](const Json& input) {
     return LoadedInput{input_from(input.at("last")), input.at("runs"), input.at("overwritten"),
-                       input.at("renamed")};
+                       input.at("renamed"), items_from(input.at("parts"), part_from)};
   });
 }
 

@@ -121,7 +121,7 @@ Change History::change(std::uint64_t run) const {
 
 RunRecord History::record(std::uint64_t run) const {
   auto record = read_required<RunRecord>(run_file(run, kRecordFile));
-  record.table = table_;  // The warehouse may have moved.
+  record.table_then = std::exchange(record.table, table_);  // The warehouse may have moved.
   if (!record.report.empty()) record.report = run_file(run, kReportFile);
   return record;
 }

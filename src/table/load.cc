@@ -61,12 +61,17 @@ class FolderLoad final : public Load {
 
   // A file without rows is there only to tell readers the columns of an empty table.
   void drop_needless_empty_files(Change& change) const {
-    const auto is_empty = [&](const DataFile& file) {
-      return staging_.sink().files()[file.number].rows == 0;
-    };
+    if (change.added.empty()) return;
+    for (DataFile& file : change.added) {
+      file.is_empty = staging_.sink().files()[file.number].rows == 0;
+    }
+    if (!change.clears && !state().has_rows()) {
+      change.removed.clear();
+      for (const auto& [path, file] : state().files) change.removed.push_back(path);
+    }
     const bool keeps_old = !change.clears && change.removed.size() < state().files.size();
-    if (keeps_old || !std::ranges::all_of(change.added, is_empty)) {
-      std::erase_if(change.added, is_empty);
+    if (keeps_old || !std::ranges::all_of(change.added, &DataFile::is_empty)) {
+      std::erase_if(change.added, [](const DataFile& file) { return file.is_empty; });
     }
   }
 

@@ -141,6 +141,7 @@ struct RunRecord {
   [[nodiscard]] std::string describe() const;
 
   std::chrono::steady_clock::time_point clock_start;
+  std::string table_then;  ///< Of a record from the history: the folder before any move.
 };
 
 /// Every key is always there, so that SQL sees one shape. Reading ignores unknown keys.

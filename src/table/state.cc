@@ -44,7 +44,17 @@ std::vector<std::string> column_differences(const std::vector<TableColumn>& old,
                           visible(name), why));
 }
 
+// Whether `later` may have been read from where a load of `input` ended.
+bool may_continue(const LoadedInput& later, const LoadedInput& input) {
+  return later.renamed && &later > &input &&
+         std::ranges::count(input.parts, later.parts.front().begin, &LoadedPart::end) > 0;
+}
+
 }  // namespace
+
+bool TableState::has_rows() const {
+  return std::ranges::any_of(files, [](const auto& file) { return !file.second.is_empty; });
+}
 
 const LoadedInput* TableState::last_input(std::string_view name) const {
   const auto found = std::find_if(inputs.rbegin(), inputs.rend(), [&](const LoadedInput& input) {
@@ -69,6 +79,11 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
     const LoadedInput& changed = *withdrawn[next];
     if (changed.renamed)
       refuse_replacement(changed.last.name, "some were loaded under another name");
+    for (const LoadedInput& other : inputs) {
+      if (!may_continue(other, changed)) continue;
+      refuse_replacement(changed.last.name,
+                         fmt::format("they are also the start of '{}'", visible(other.last.name)));
+    }
     for (const std::uint64_t run : changed.runs) {
       if (mixed_runs.erase(run) == 0) continue;
       for (const LoadedInput& other : inputs) {
@@ -79,8 +94,10 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
                              fmt::format("they share files with those of '{}', {}",
                                          visible(other.last.name), why));
         };
+        const bool is_superseded = last_input(other.last.name) != &other;
+        if (is_superseded && !other.parts.back().holds_records()) continue;
         if (other.overwritten) refuse("which were partly overwritten since");
-        if (last_input(other.last.name) != &other) refuse("whose name was used again since");
+        if (is_superseded) refuse("whose name was used again since");
         withdrawn.push_back(&other);
         others.push_back(other.last);
       }
@@ -90,7 +107,7 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
 }
 
 void TableState::require_fit(const TableShape& next, LoadMode mode) const {
-  if (mode == LoadMode::kOverwrite || files.empty() || next == shape) return;
+  if (mode == LoadMode::kOverwrite || !has_rows() || next == shape) return;
   std::vector<std::string> differences = column_differences(shape.columns, next.columns);
   if (next.format != shape.format) {
     differences.push_back(fmt::format("the format is {}, not {}", next.format, shape.format));

@@ -41,6 +41,18 @@ struct DataFile {
   std::uint64_t number = 0;  ///< Among that run's files.
   std::string input;         ///< The name of the one input that its rows came from, if it is known.
   PartitionValues partition;  ///< Only in a Delta table, where the path need not tell.
+  bool is_empty = false;      ///< It has no rows, and only tells readers the columns.
+};
+
+/// How far an input was loaded after one run. The members are those of its `InputRecord`.
+struct LoadedPart {
+  std::uint64_t size = 0;
+  std::string hash;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t records = 0;  ///< Read by this run and the earlier ones.
+
+  [[nodiscard]] bool holds_records() const { return begin > 0 || records > 0; }
 };
 
 /// An input whose rows the table holds.
@@ -49,6 +61,7 @@ struct LoadedInput {
   std::vector<std::uint64_t> runs;  ///< More than one if it grew.
   bool overwritten = false;         ///< `overwrite_partitions` has since dropped some of its rows.
   bool renamed = false;             ///< Its start was loaded under another name.
+  std::vector<LoadedPart> parts;    ///< One for each of `runs`.
 };
 
 /// One version of a table.
@@ -58,6 +71,9 @@ struct TableState {
   std::map<std::string, DataFile> files;  ///< By path.
   /// The ledger, oldest first. A name occurs again if it was reused for other content.
   std::vector<LoadedInput> inputs;
+
+  /// Until it does, a load may give it any shape.
+  [[nodiscard]] bool has_rows() const;
 
   /// The newest entry of this name, or null. It scans the ledger.
   [[nodiscard]] const LoadedInput* last_input(std::string_view name) const;
