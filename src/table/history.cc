@@ -6,6 +6,7 @@
 #include <charconv>
 #include <filesystem>
 #include <ranges>
+#include <utility>
 
 #include "core/error.h"
 #include "core/strings.h"

@@ -65,12 +65,13 @@ class FolderLoad final : public Load {
     for (DataFile& file : change.added) {
       file.is_empty = staging_.sink().files()[file.number].rows == 0;
     }
-    if (!change.clears && !state().has_rows()) {
+    const bool adds_rows = !std::ranges::all_of(change.added, &DataFile::is_empty);
+    if (!change.clears && !state().has_rows() && (adds_rows || change.shape != state().shape)) {
       change.removed.clear();
       for (const auto& [path, file] : state().files) change.removed.push_back(path);
     }
     const bool keeps_old = !change.clears && change.removed.size() < state().files.size();
-    if (keeps_old || !std::ranges::all_of(change.added, &DataFile::is_empty)) {
+    if (keeps_old || adds_rows) {
       std::erase_if(change.added, [](const DataFile& file) { return file.is_empty; });
     }
   }

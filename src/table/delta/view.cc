@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <ranges>
+#include <utility>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -147,7 +148,8 @@ RunRecord View::record(std::uint64_t run) const {
   const std::string path = run_path(run, kRecordFile);
   auto record = read_stored(store_, path, [](const Json& json) { return json.get<RunRecord>(); });
   if (!record) fail_as_unreadable(store_, path, "the file is missing");
-  record->table = store_.root();  // The warehouse may have moved.
+  record->table_then =
+      std::exchange(record->table, store_.root());  // The warehouse may have moved.
   if (!record->report.empty()) record->report = store_.root() + '/' + run_path(run, kReportFile);
   return std::move(*record);
 }

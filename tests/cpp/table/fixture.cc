@@ -89,7 +89,8 @@ RunRecord load(Table& table, Loading loading) {
     record.inputs.push_back({.name = feed.name,
                              .location = "inbox/" + feed.name,
                              .hash = ::testing::PrintToString(feed.ids),
-                             .begin = feed.begin});
+                             .begin = feed.begin,
+                             .records = {.loaded = feed.ids.size()}});
     if (feed.ids.empty()) continue;
     held->rejects().add(std::array{
         LoggedRecord{.file = record.inputs.back().location, .bytes = std::to_string(feed.ids[0])}});
