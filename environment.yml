@@ -20,18 +20,18 @@ dependencies:
   - libparquet=25.0.0
   - libhwy=1.4.0
   - simdutf=8.2.0
-  - simdjson=4.6.4
   - fast_float=8.1.0
   - libiconv=1.18
   - re2=2025.11.05
+  - pcre2=10.47
   - isa-l=2.32.1
   - fmt=12.1.0
-  - cli11=2.6.2
   - nlohmann_json=3.12.0
   - yaml-cpp=0.8.0
   - inja=3.5.0
   - libcurl=8.23.0
-  - libadbc-driver-manager=1.10.0
+  - openssl=3.6.5
+  - mariadb-connector-c=3.4.8
   - libduckdb=1.5.1
   - gtest=1.17.0
   # Python
@@ -45,10 +45,10 @@ dependencies:
   - ruff=0.15.9
   - mypy=1.20.0
   - openjdk=21.0.10
-  # Peers, at their newest
+  # Independent readers. The benchmark adds Polars 2, in bench/requirements.txt.
   - pip:
       - pyarrow==27.0.0
-      - polars==2.2.0
+      - polars==1.44.2
       - duckdb==2.0.1
       - deltalake==1.7.0
       - pyspark==4.1.2
