@@ -9,6 +9,6 @@ dependencies:
   - mysql-server=9.6.0
   - mysql-client=9.6.0
   - consul=1.7.3
-  - prometheus=2.34.0
+  - maven=3.9.12
   - seaweedfs=4.18
   - rclone=1.73.3

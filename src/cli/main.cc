@@ -27,17 +27,9 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      convert_command(),
-      head_command(),
-      sql_command(),
-      run_command(),
-      drill_command(),
-      history_command(),
-      rollback_command(),
-      verify_command(),
-      rejects_command(),
-      vacuum_command(),
-      sniff_command(),
+      convert_command(), head_command(),    sql_command(),      run_command(),
+      drill_command(),   history_command(), rollback_command(), verify_command(),
+      rejects_command(), vacuum_command(),  sniff_command(),
   };
 }
 
