@@ -69,7 +69,8 @@ class SparkCluster:
         if active := SparkSession.getActiveSession() or SparkSession._instantiatedSession:
             return active
         session = SparkSession.builder.appName("cleave").enableHiveSupport().getOrCreate()
-        if session.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+        is_local = str(session.sparkContext.master).startswith("local")
+        if is_local and "PYSPARK_PYTHON" not in os.environ:
             session.sparkContext.pythonExec = sys.executable
         return session
 
