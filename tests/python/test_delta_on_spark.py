@@ -12,7 +12,7 @@ from test_delta import PARTITIONS, lake, load_extremes, load_partitions  # noqa:
 
 pytestmark = pytest.mark.slow
 
-JARS = ["io.delta:delta-spark_4.1_2.13:4.1.0", "io.delta:delta-storage:4.1.0"]
+JARS = ["io.delta:delta-spark_4.1_2.13:4.4.0", "io.delta:delta-storage:4.4.0"]
 
 
 @pytest.fixture(scope="module")
