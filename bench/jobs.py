@@ -73,5 +73,6 @@ JOBS = [
     *WIDE,
     *SPARK_SCANS,
     *CONTRACTS,
+    Job("contract_on_spark", ORDERS, to="parquet", routes="spark_contracts"),
     *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE + CONTRACTS),
 ]

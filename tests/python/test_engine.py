@@ -103,6 +103,15 @@ def test_a_corrected_file_replaces_only_its_own_rows(both, tmp_path):
     assert len(record["inputs"]) == len(record["replaced"]) == 1
 
 
+def test_tasks_fill_a_delta_table_whose_script_only_names_it(both, cluster, tmp_path):
+    names = {"database": "d", "table": "t", "storage_format": "delta"}
+    assert both(target=CONTRACT["target"] | names)["rows"]
+    assert cluster.statements[1:] == [
+        f"CREATE TABLE IF NOT EXISTS `d`.`t` USING delta LOCATION 'file:{tmp_path}/spark/table'"
+    ]
+    assert "USING delta" in (tmp_path / "local/table/_cleave/hive.sql").read_text()
+
+
 def test_keys_that_change_between_rounds_are_refused(cluster, tmp_path):
     deliver(tmp_path, 600)
     contract = contract_in(tmp_path / "spark", derive={"dt": "1", "id": "floor(random() * 900)"})
