@@ -15,8 +15,6 @@ namespace {
 constexpr std::uint64_t kUploadPartBytes = 16 << 20;
 constexpr std::uint64_t kMostUploadParts = 10'000;
 constexpr unsigned kUploadThreads = 4;
-constexpr long kConflict = 409;
-constexpr long kPreconditionFailed = 412;
 
 std::string first_set(std::initializer_list<const char*> names, std::string otherwise = "") {
   for (const char* name : names) {
@@ -188,32 +186,6 @@ void S3Store::write_parts(const std::string& path, const std::string& upload,
   if (done.body.find("<CompleteMultipartUploadResult") == std::string::npos) {
     fail("write", path, "the upload was not completed, " + detail_of(done));
   }
-}
-
-std::optional<std::string> S3Store::get(const std::string& path, const Control* control) {
-  Reply reply = call(request_for(path), control);
-  if (reply.status == 404) return std::nullopt;
-  return require(std::move(reply), "read", path).body;
-}
-
-bool S3Store::put_if_absent(const std::string& path, std::string_view bytes,
-                            const Control* control) {
-  Request put = request("PUT", path, "", Payload::of(bytes));
-  put.headers.emplace_back("If-None-Match: *");
-  Reply reply = call(put, control);
-  for (unsigned made = 1; made < kAttempts && reply.status == kConflict; ++made) {
-    pause_after(made, control);
-    reply = call(put, control);
-  }
-  // An attempt whose reply was lost may have made the object.
-  if (reply.status == kPreconditionFailed) return get(path, control) == bytes;
-  require(std::move(reply), "write", path);
-  return true;
-}
-
-void S3Store::remove(const std::string& path, const Control* control) {
-  Reply reply = call(request("DELETE", path), control);
-  if (reply.status != 404) require(std::move(reply), "remove", path);
 }
 
 }  // namespace cleave::remote

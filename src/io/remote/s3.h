@@ -22,16 +22,6 @@ class S3Store final : public Store {
   [[nodiscard]] Request request_for(const std::string& path) const override;
   void write(const std::string& path, const Payload& payload, const Control* control) override;
 
-  /// All of an object of at most 256 MiB, or nothing if there is none.
-  std::optional<std::string> get(const std::string& path, const Control* control);
-
-  /// Creates an object, or returns false if the path holds other bytes already. Of several writers
-  /// that race with different bytes, one wins.
-  bool put_if_absent(const std::string& path, std::string_view bytes, const Control* control);
-
-  /// Succeeds also if there is no such object.
-  void remove(const std::string& path, const Control* control);
-
  private:
   [[nodiscard]] std::string detail_of(const Reply& reply) const override;
   [[nodiscard]] Request request(std::string method, const std::string& path,
