@@ -1,6 +1,7 @@
 """Fixtures for every test. Run the tests by `./dev test`, which puts the command on PATH."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,12 @@ def servers(root):
         [root / "dev", "servers"], text=True
     )
     return Path(prefix.strip()) / "bin"
+
+
+@pytest.fixture(autouse=True)
+def usual_ctrl_c():
+    """Polars and PySpark take over SIGINT, and a shell ignores it for a job in the background."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -228,7 +228,6 @@ def test_other_threads_run_meanwhile(tmp_path):
 
 @pytest.mark.parametrize("as_file_object", [False, True])
 def test_ctrl_c_ends_a_wait_for_input(tmp_path, as_file_object):
-    signal.siginterrupt(signal.SIGINT, True)  # As it was before Polars was imported.
     silent, kept_open = os.pipe()
     main = threading.get_ident()
     threading.Timer(0.1, signal.pthread_kill, [main, signal.SIGINT]).start()
