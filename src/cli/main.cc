@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <new>
@@ -75,6 +76,9 @@ int fail(ErrorKind kind, std::string_view message) {
 }  // namespace cleave::cli
 
 int main(int count, char** words) {
+  // A command streams through buffers that it reuses, so huge pages gain it little. In a virtual
+  // machine their first touch can take longer than the whole job.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   using cleave::ErrorKind;
   namespace cli = cleave::cli;
   try {

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "core/arrow_check.h"
-#include "core/memory.h"
 
 namespace cleave {
 
@@ -17,7 +16,7 @@ GrowingBuffer::~GrowingBuffer() = default;
 void GrowingBuffer::grow(std::size_t bytes, std::size_t slack, double growth) {
   const auto expected = static_cast<std::size_t>(static_cast<double>(bytes) * growth);
   capacity_ = std::max(expected + expected / 16, capacity_ + capacity_ / 2) + slack;
-  auto larger = unwrap(arrow::AllocateBuffer(static_cast<std::int64_t>(capacity_), batch_pool()));
+  auto larger = unwrap(arrow::AllocateBuffer(static_cast<std::int64_t>(capacity_)));
   if (used_ > 0) std::memcpy(larger->mutable_data(), data_, used_);
   buffer_ = std::move(larger);
   data_ = buffer_->mutable_data();

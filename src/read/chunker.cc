@@ -6,7 +6,7 @@ namespace cleave {
 namespace {
 
 constexpr std::uint64_t kDefaultMemory = 4ULL << 30;
-constexpr std::uint64_t kFixedMemory = 80 << 20;  // The program and its libraries.
+constexpr std::uint64_t kFixedMemory = 112 << 20;  // Libraries, and slack in huge pages.
 constexpr std::uint64_t kSmallestChunk = 512 << 10;
 constexpr std::uint64_t kLargestForWidth = 32 << 20;
 // A thread has two chunks under way, and one can take thrice its text: as text, values and output.
