@@ -15,11 +15,14 @@ dependencies:
   - cmake=4.3.3
   - ninja=1.13.2
   - ccache=4.13.6
+  - patchelf=0.17.2
+  - auditwheel=6.6.0
   # Libraries
   - libarrow=25.0.0
   - libparquet=25.0.0
   - libhwy=1.4.0
   - simdutf=8.2.0
+  - simdjson=4.6.11
   - fast_float=8.1.0
   - libiconv=1.18
   - re2=2025.11.05
@@ -30,6 +33,7 @@ dependencies:
   - yaml-cpp=0.8.0
   - inja=3.5.0
   - libcurl=8.23.0
+  - librdkafka=2.14.1
   - openssl=3.6.5
   - mariadb-connector-c=3.4.8
   - libduckdb=1.5.1

@@ -5,6 +5,7 @@ find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
 find_package(hwy REQUIRED)
 find_package(simdutf REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(fmt REQUIRED)
 find_package(re2 REQUIRED)
 find_package(CURL REQUIRED)
@@ -25,6 +26,7 @@ target_link_libraries(
             Parquet::parquet_shared
             hwy::hwy
             simdutf::simdutf
+            simdjson::simdjson
             fmt::fmt
             re2::re2
             CURL::libcurl

@@ -22,7 +22,7 @@ using enum OptionKind;
 // clang-format off
 #define FIELD(member) [](Options& options) -> OptionField { return &options.member; }
 constexpr OptionSpec kSpecs[] = {
-  {"Layout", "from", kChoice, "csv|framed", "The input's format. Default: csv, which is any delimited text.", FIELD(from)},
+  {"Layout", "from", kChoice, "csv|jsonl|log|framed", "The input's format: any delimited text, JSON Lines, a log or binary fields. Default: what its start shows.", FIELD(from)},
   {"Layout", "dialect", kChoice, "excel|hive|mysql|postgres", "Read text as that system writes it.", FIELD(in.preset)},
   {"Layout", "delimiter", kBytes, "S", "What separates fields: up to 64 bytes, or `spaces` for any run of spaces and tabs.", FIELD(in.delimiter)},
   {"Layout", "record-end", kBytes, "S", "What ends a record: up to 64 bytes. Default: line ends.", FIELD(in.record_end)},
@@ -34,6 +34,7 @@ constexpr OptionSpec kSpecs[] = {
   {"Layout", "regex", kText, "R", "Match each line with this regular expression; named groups become columns.", FIELD(regex)},
   {"Layout", "widths", kText, "N,...", "Cut each line into columns of this many characters.", FIELD(widths)},
   {"Layout", "length-prefix", kChoice, "u8|u16le|u16be|u32le|u32be", "With --from framed: how each field's length is stored.", FIELD(length_prefix)},
+  {"Layout", "layout", kText, "PATTERN", "Read a log that this log4j or Logback pattern wrote, such as '%d [%t] %p %c - %m%n'.", FIELD(layout)},
 
   {"Rows", "header-rows", kCount, "N", "How many rows hold column names; 0 for none.", FIELD(in.header_rows)},
   {"Rows", "skip", kCount, "N", "Skip this many lines at the top of each file.", FIELD(skip)},
@@ -54,6 +55,7 @@ constexpr OptionSpec kSpecs[] = {
   {"Values", "thousands", kCharacter, "C|none", "The character that groups digits.", FIELD(thousands)},
   {"Values", "item-delimiter", kBytes, "S", "What separates the items of an array or map field. Default: a comma.", FIELD(in.item_delimiter)},
   {"Values", "key-delimiter", kBytes, "S", "What separates a key from its value in a map field. Default: a colon.", FIELD(in.key_delimiter)},
+  {"Values", "templates", kText, "COLUMN", "Add a column `template`: this column's text with its variables masked.", FIELD(templates)},
 
   {"Damage", "absorb", kText, "COLUMN|auto", "Give surplus delimiters to this column, or let the column types decide.", FIELD(absorb)},
   {"Damage", "rejoin", kFlag, "", "Mend records that unquoted line breaks tore apart.", FIELD(rejoin)},

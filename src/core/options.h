@@ -45,6 +45,7 @@ struct Options {
   std::string regex;
   std::string widths;
   std::string length_prefix;
+  std::string layout;
 
   std::optional<std::uint64_t> skip;
   std::optional<std::uint64_t> skip_footer;
@@ -61,6 +62,7 @@ struct Options {
   std::string timezone;
   std::optional<std::string> decimal;
   std::optional<std::string> thousands;
+  std::string templates;
 
   std::string absorb;
   bool rejoin = false;
