@@ -1,4 +1,4 @@
-"""The types of keyword options. Written by python/generate.py."""
+"""The types of keyword options. Written by tools/generate.py."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ type Schema = str | Mapping[str, object] | pa.Schema
 
 
 class ReadOptions(TypedDict, total=False):
-    from_: Literal["csv", "framed"] | None
+    from_: Literal["csv", "jsonl", "log", "framed"] | None
     dialect: Literal["excel", "hive", "mysql", "postgres"] | None
     delimiter: str | bytes | None
     record_end: str | bytes | None
@@ -24,6 +24,7 @@ class ReadOptions(TypedDict, total=False):
     regex: str | None
     widths: str | Sequence[int] | None
     length_prefix: Literal["u8", "u16le", "u16be", "u32le", "u32be"] | None
+    layout: str | None
     header_rows: int | None
     skip: int | None
     skip_footer: int | None
@@ -42,6 +43,7 @@ class ReadOptions(TypedDict, total=False):
     thousands: str | bytes | Literal[False] | None
     item_delimiter: str | bytes | None
     key_delimiter: str | bytes | None
+    templates: str | None
     absorb: str | None
     rejoin: bool | None
     pad: bool | None

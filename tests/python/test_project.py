@@ -17,8 +17,8 @@ def run(*command):
 
 
 def test_generated_files_are_current(root):
-    for path, text in runpy.run_path(root / "python/generate.py")["generated"]().items():
-        assert path.read_text() == text, "run ./dev exec python python/generate.py"
+    for path, text in runpy.run_path(root / "tools/generate.py")["generated"]().items():
+        assert path.read_text() == text, "run ./dev exec python tools/generate.py"
 
 
 def test_a_project_builds_against_the_installed_package(root, tmp_path):

@@ -1,6 +1,6 @@
 """Writes the files that follow from the declarations of options and of a contract's keys.
 
-Run it as `./dev exec python python/generate.py`.
+Run it as `./dev exec python tools/generate.py`.
 """
 
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ TYPES_BY_NAME = {
 }
 
 TYPES_HEAD = '''\
-"""The types of keyword options. Written by python/generate.py."""
+"""The types of keyword options. Written by tools/generate.py."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ type Schema = str | Mapping[str, object] | pa.Schema
 '''
 
 PAGE_HEAD = """\
-<!-- Written by python/generate.py from src/core/options.cc. -->
+<!-- Written by tools/generate.py from src/core/options.cc. -->
 
 # Options
 
