@@ -56,6 +56,8 @@ class TimeCursor {
 
   [[nodiscard]] bool at_end() const { return at_ == text_.size(); }
   [[nodiscard]] std::size_t digits_ahead() const;
+  [[nodiscard]] std::size_t position() const { return at_; }
+  void skip(std::size_t size) { at_ += size; }
 
   bool take(std::string_view word);  ///< In any letter case.
   bool take_number(TimeField field, std::size_t least, std::size_t most);
