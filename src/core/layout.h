@@ -9,6 +9,9 @@
 
 namespace cleave {
 
+/// How a file's records are written. Fields are delimited, or cut as the options say.
+enum class Syntax : std::uint8_t { kFields, kJson, kJsonLog, kTextLog };
+
 /// Where one file's records lie and how they are spelled.
 struct Layout {
   Dialect dialect;
@@ -25,6 +28,15 @@ struct Layout {
   Counts skipped;                ///< The lines before `data_start`, other than the header.
   std::vector<std::string> assumptions;  ///< What was guessed, not given: see `Summary`.
   std::vector<std::string> notes;
+  Syntax syntax = Syntax::kFields;
+  std::string detail;  ///< What else the front end of that syntax needs, in a form of its own.
+
+  [[nodiscard]] bool is_json() const {
+    return syntax == Syntax::kJson || syntax == Syntax::kJsonLog;
+  }
+  [[nodiscard]] bool is_log() const {
+    return syntax == Syntax::kJsonLog || syntax == Syntax::kTextLog;
+  }
 };
 
 }  // namespace cleave

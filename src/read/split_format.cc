@@ -8,7 +8,8 @@ void each_member(auto& visit, Layout& layout) {
   Dialect& dialect = layout.dialect;
   visit(dialect.delimiter, dialect.record_end, dialect.quote, dialect.escape,
         dialect.escape_letters, dialect.comment, layout.names, layout.has_header,
-        layout.header_records, layout.trailing_delimiter, layout.data_start);
+        layout.header_records, layout.trailing_delimiter, layout.data_start, layout.syntax,
+        layout.detail);
 }
 
 // Its padding would make equal splits differ.

@@ -26,12 +26,15 @@ class PaddedText {
     return {data(), size};
   }
 
-  void shorten(std::size_t size) { used_ = size_ = size; }
+  void shorten(std::size_t size) { used_ = kept_ = size_ = size; }
 
   [[nodiscard]] char* data() const { return bytes_.get() + kPadding; }
   [[nodiscard]] std::string_view text() const { return {data(), size_}; }
 
-  void clear_scratch() { used_ = size_; }
+  void clear_scratch() { used_ = kept_; }
+
+  /// Makes what is in scratch space now last as long as the text.
+  void keep_scratch() { kept_ = used_; }
 
   /// Claims `size` bytes of scratch space and returns their offset. This may move `data()`.
   std::uint32_t claim(std::size_t size) {
@@ -64,6 +67,7 @@ class PaddedText {
   std::unique_ptr<char[]> bytes_;
   std::size_t capacity_ = 0;
   std::size_t size_ = 0;
+  std::size_t kept_ = 0;
   std::size_t used_ = 0;
 };
 
