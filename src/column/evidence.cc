@@ -33,6 +33,7 @@ void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_
       converts = converts || Reading{column.declared, column.settings, true, mark}.holds(text);
     } else if (!is_number) {
       value.candidates |= members(family, false, true, false);
+      value.signs |= Evidence::kSpelledOut;
     } else if (is_inferable(number)) {
       const auto real = number.to_double();
       const bool is_decimal = number.scale() + number.integer_digits() <= kMostDecimalDigits;
@@ -41,6 +42,11 @@ void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_
       value.scale[side] = is_decimal ? number.scale() : 0;
       value.integer_digits[side] = is_decimal ? number.integer_digits() : 0;
       if (!number.may_be_code()) value.signs |= Evidence::kProof;
+      if (number.is_likely_code()) {
+        value.signs |= Evidence::kLikelyCode;
+      } else if (!number.is_integer() || text.find_first_of(".,") != std::string_view::npos) {
+        value.signs |= Evidence::kSpelledOut;
+      }
     }
   }
   if (column.declared && !converts) value.candidates = 0;
@@ -141,11 +147,11 @@ Evidence evidence_of(const arrow::DataType& type) {
     case arrow::Type::INT64:
       return {numbers(true, true), Evidence::kProof};
     case arrow::Type::DOUBLE:
-      return {numbers(false, true), Evidence::kProof};
+      return {numbers(false, true), Evidence::kProof | Evidence::kSpelledOut};
     case arrow::Type::DECIMAL128: {
       const auto scale =
           static_cast<std::uint8_t>(static_cast<const arrow::DecimalType&>(type).scale());
-      return {numbers(false, false), Evidence::kProof, {scale, scale}};
+      return {numbers(false, false), Evidence::kProof | Evidence::kSpelledOut, {scale, scale}};
     }
     case arrow::Type::DATE32:
       return {times(true, true, true), Evidence::kProof};

@@ -56,7 +56,8 @@ bool NumberText::take_groups(std::string_view& text, std::string_view separator,
     if (size != 3 && (size != 2 || triples > 0)) return false;
     ++(size == 3 ? triples : pairs);
   }
-  may_be_code_ = separator == " " || (separator == "." && triples == 3);
+  is_dotted_ = separator == ".";
+  may_be_code_ = separator == " " || (is_dotted_ && triples == 3);
   return pairs == 0 || (separator == "," && triples == 1 && first_size < 3);
 }
 
@@ -100,6 +101,14 @@ bool NumberText::parse(std::string_view text, char mark,
 }
 
 bool NumberText::is_integer() const { return !is_real_ && !(negative_ && count_ == 0); }
+
+bool NumberText::is_likely_code() const {
+  if (!may_be_code_ || negative_) return false;
+  if (is_real_) return !to_long();
+  std::int64_t rest = to_long().value_or(0);
+  while (rest > 0 && rest % 1000 <= 255) rest /= 1000;
+  return is_dotted_ && rest == 0;
+}
 
 int NumberText::integer_digits() const {
   return count_ == 0 ? 0 : std::max(static_cast<int>(count_) + power_, 0);

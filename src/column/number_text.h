@@ -38,6 +38,9 @@ class NumberText {
   /// Just as likely a code: `12E34`, `555 010 123`, `192.168.100.200`.
   [[nodiscard]] bool may_be_code() const { return may_be_code_; }
 
+  /// Such a code that hardly stands among plain integers: an address, or one beyond 64 bits.
+  [[nodiscard]] bool is_likely_code() const;
+
   /// The digits that a decimal needs after and before its point.
   [[nodiscard]] int scale() const { return power_ < 0 ? -power_ : 0; }
   [[nodiscard]] int integer_digits() const;
@@ -59,6 +62,7 @@ class NumberText {
   bool is_real_ = false;
   bool has_prefix_ = false;
   bool may_be_code_ = false;
+  bool is_dotted_ = false;
 };
 
 /// `NaN`, `inf` or `-Infinity`, in any letter case.

@@ -18,6 +18,10 @@ bool has_any(const Evidence& evidence, unsigned candidates) {
 
 bool shows(const Evidence& evidence, Evidence::Sign sign) { return (evidence.signs & sign) != 0; }
 
+bool holds_codes(const Evidence& evidence) {
+  return shows(evidence, Evidence::kLikelyCode) && !shows(evidence, Evidence::kSpelledOut);
+}
+
 /// Which member of `family` is the first still open: 0, 1 or 2.
 int first_member(const Evidence& evidence, std::uint16_t family) {
   return std::countr_zero(static_cast<unsigned>(evidence.candidates & family)) -
@@ -33,7 +37,8 @@ std::uint16_t agreed_family(std::span<const Evidence> all, std::uint16_t one, st
     if ((evidence.signs & signs) == 0 || has_any(evidence, one) == has_any(evidence, other)) {
       continue;
     }
-    const bool may_be_code = !shows(evidence, Evidence::kProof) && evidence.integer_digits[1] > 0;
+    const bool may_be_code = holds_codes(evidence) ||
+                             (!shows(evidence, Evidence::kProof) && evidence.integer_digits[1] > 0);
     if (!may_be_code) settled |= has_any(evidence, one) ? one : other;
   }
   return settled == one || settled == other ? static_cast<std::uint16_t>(settled) : 0;
@@ -65,7 +70,7 @@ class Judge {
       if (evidence.signs == Evidence::kShortYear) {
         verdict.doubt = doubt(column, "dates with no century", "--date-format");
       }
-    } else if (!column.declared && !shows(evidence, Evidence::kProof)) {
+    } else if (!column.declared && (!shows(evidence, Evidence::kProof) || holds_codes(evidence))) {
       verdict.is_open = true;
     } else if (has_any(evidence, Evidence::kBoolean)) {
       verdict.reading.type = arrow::boolean();
