@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "contract/cut_copies.h"
 #include "contract/digest.h"
 #include "contract/stored_file.h"
 #include "core/pipeline.h"
@@ -18,34 +19,25 @@
 namespace cleave {
 namespace {
 
-constexpr std::array kPackedEndings{".gz", ".zst", ".bz2", ".lz4", ".xz", ".snappy", ".zip"};
-
-bool is_packed(std::string_view name) {
-  return std::ranges::any_of(kPackedEndings, [&](const char* end) { return name.ends_with(end); });
-}
-
 // For some sizes, the hash of an input's first so many bytes. The largest is the whole input.
 using PrefixHashes = std::map<std::uint64_t, std::string>;
 
 PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
-                           const Control* control, bool unpack = false) {
+                           const Control* control) {
   PrefixHashes hashes;
   Digest digest(Digest::kXxh128);
   std::uint64_t done = 0;
   auto next = sizes.begin();
-  read_stored(
-      input, UINT64_MAX, control,
-      [&](std::string_view bytes) {
-        for (; next != sizes.end() && *next <= done + bytes.size(); ++next) {
-          digest.add(bytes.substr(0, *next - done));
-          bytes.remove_prefix(*next - done);
-          done = *next;
-          hashes[done] = digest.labelled();
-        }
-        digest.add(bytes);
-        done += bytes.size();
-      },
-      unpack);
+  read_content(input, control, [&](std::string_view bytes) {
+    for (; next != sizes.end() && *next <= done + bytes.size(); ++next) {
+      digest.add(bytes.substr(0, *next - done));
+      bytes.remove_prefix(*next - done);
+      done = *next;
+      hashes[done] = digest.labelled();
+    }
+    digest.add(bytes);
+    done += bytes.size();
+  });
   hashes[done] = digest.labelled();
   return hashes;
 }
@@ -63,7 +55,8 @@ struct Held {
 struct Candidate {
   Delivery delivery;
   bool is_file = false;
-  std::vector<Held> starts;  // All that it starts with.
+  std::vector<Held> starts;         // All that it starts with.
+  const Input* original = nullptr;  // Another input of this run that starts with all of it.
 };
 
 // Where a load ended, in the text of an input that starts with it.
@@ -79,7 +72,6 @@ class Ledger {
       for (const LoadedPart& part : loaded.parts) {
         by_hash_.emplace(part.hash, Held{&loaded, &part});
         sizes_.insert(part.size);
-        if (!is_packed(loaded.last.location)) plain_sizes_.insert(part.size);
       }
     }
   }
@@ -92,6 +84,7 @@ class Ledger {
       return std::move(intake_);
     }
     hash_where_needed();
+    mark_cut_copies();
     for (const Candidate& candidate : candidates_) settle_change(candidate);
     for (Candidate& candidate : candidates_) decide(candidate);
     if (!intake_.replaced.empty()) add_companions();
@@ -115,7 +108,7 @@ class Ledger {
     const auto real = std::filesystem::canonical(input->name(), unnamed);
     InputRecord record{.name = changed && !unnamed ? name_of_file(real) : as_text(input->name()),
                        .location = as_text(input->name()),
-                       .size = input->stored_size().value_or(0),
+                       .stored_size = input->stored_size().value_or(0),
                        .modified_ns = changed.value_or(0)};
     const auto* far = dynamic_cast<const remote::RemoteInput*>(input.get());
     if (far != nullptr) record.modified_ns = far->version();
@@ -131,7 +124,7 @@ class Ledger {
   [[nodiscard]] bool is_untouched(const Candidate& candidate) const {
     const InputRecord& now = candidate.delivery.record;
     const LoadedInput* loaded = namesake_of(candidate);
-    return loaded != nullptr && loaded->last.size == now.size &&
+    return loaded != nullptr && loaded->last.stored_size == now.stored_size &&
            loaded->last.modified_ns == now.modified_ns && now.modified_ns % 1'000'000'000 != 0;
   }
 
@@ -156,22 +149,35 @@ class Ledger {
 
   void hash_where_needed() {
     std::map<std::uint64_t, std::size_t> of_size;
-    for (const Candidate& candidate : candidates_) ++of_size[candidate.delivery.record.size];
+    for (const Candidate& candidate : candidates_) ++of_size[candidate.delivery.record.stored_size];
     parallel_for(contract_.reading.thread_count(), candidates_.size(), [&](std::size_t at) {
       Candidate& candidate = candidates_[at];
       if (is_untouched(candidate)) return;
       Input& input = *candidate.delivery.input;
       InputRecord& record = candidate.delivery.record;
-      if (!input.stored_size() || !candidate.is_file || of_size.at(record.size) > 1 ||
-          (!sizes_.empty() && *sizes_.begin() <= record.size)) {
+      if (!input.stored_size() || !candidate.is_file || of_size.at(record.stored_size) > 1 ||
+          !sizes_.empty()) {
         const PrefixHashes hashes = hash_prefixes(input, sizes_, control_);
         std::tie(record.size, record.hash) = *hashes.rbegin();
         find_starts(candidate, hashes);
       }
-      if (is_packed(record.location) && !plain_sizes_.empty()) {
-        find_starts(candidate, hash_prefixes(input, plain_sizes_, control_, true));
-      }
     });
+  }
+
+  // Only among local files, since those that are loaded are opened too.
+  void mark_cut_copies() {
+    const auto is_new = [this](const Candidate& candidate) { return !is_untouched(candidate); };
+    if (candidates_.size() < 2 || std::ranges::none_of(candidates_, is_new)) return;
+    std::vector<Input*> files;
+    files.reserve(candidates_.size());
+    for (const Candidate& candidate : candidates_) {
+      Input& input = *candidate.delivery.input;
+      files.push_back(change_time_ns(input) ? &input : nullptr);
+    }
+    for (const auto& [at, original] :
+         find_cut_copies(files, contract_.reading.thread_count(), control_)) {
+      candidates_[at].original = original;
+    }
   }
 
   void find_starts(Candidate& candidate, const PrefixHashes& hashes) const {
@@ -214,8 +220,7 @@ class Ledger {
   void settle_change(const Candidate& candidate) {
     const InputRecord& now = candidate.delivery.record;
     const LoadedInput* loaded = namesake_of(candidate);
-    if (contract_.on_changed == OnChanged::kAppend) return;
-    if (loaded == nullptr) return refuse_if_unpacked(candidate);
+    if (contract_.on_changed == OnChanged::kAppend || loaded == nullptr) return;
     if (!has_changed(candidate, *loaded)) return;
     if (contract_.on_changed == OnChanged::kRefuse) {
       refuse(now, fmt::format("has changed since it was loaded ({} then, {} now), and not just by "
@@ -224,18 +229,6 @@ class Ledger {
                               counted(loaded->last.size, "byte"), counted(now.size, "byte")));
     }
     if (withdrawn_.insert(loaded).second) intake_.replaced.push_back(now.name);
-  }
-
-  // The hash of a compressed file says nothing of its text.
-  void refuse_if_unpacked(const Candidate& candidate) const {
-    const InputRecord& now = candidate.delivery.record;
-    for (const char* ending : kPackedEndings) {
-      const auto packed = by_name_.find(now.name + ending);
-      if (packed == by_name_.end() || !candidate.starts.empty()) continue;
-      refuse(now, fmt::format("seems to be {}, which is loaded, unpacked. Take it away, or set "
-                              "`on_changed: append` if its records are new",
-                              visible(packed->second->last.location)));
-    }
   }
 
   // Of two that reach as far, the one of its own name.
@@ -266,6 +259,12 @@ class Ledger {
     if (start != nullptr && start->is_all) return leave_out(record, start->input->last.location);
     if (const auto twin = taken_.find(record.hash); !record.hash.empty() && twin != taken_.end()) {
       return leave_out(record, twin->second);
+    }
+    if (candidate.original != nullptr) {
+      intake_.notes.push_back(fmt::format("left out {}, whose records are all in {}",
+                                          visible(record.location),
+                                          visible(candidate.original->name())));
+      return;
     }
     if (start != nullptr) skip_start(candidate, *start);
     take(candidate.delivery);
@@ -338,7 +337,6 @@ class Ledger {
   std::map<std::string, const LoadedInput*> by_name_;
   std::multimap<std::string_view, Held> by_hash_;
   std::set<std::uint64_t> sizes_;
-  std::set<std::uint64_t> plain_sizes_;  // Of inputs that were not compressed.
   std::set<const LoadedInput*> withdrawn_;
   std::map<std::string, std::string> taken_;  // This run's locations, by hash.
   std::vector<Candidate> candidates_;

@@ -150,7 +150,7 @@ void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control*
   for (const Claim::Kind kind : {Claim::kMd5, Claim::kSha256}) {
     if (std::ranges::count(claims, kind, &Claim::kind) == 0) continue;
     Digest digest(kind == Claim::kMd5 ? Digest::kMd5 : Digest::kSha256);
-    read_stored(input, UINT64_MAX, control, [&](std::string_view bytes) { digest.add(bytes); });
+    read_stored(input, control, [&](std::string_view bytes) { digest.add(bytes); });
     verify_claims(input, claims, kind, digest.hex());
   }
 }

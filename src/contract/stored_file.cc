@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 
 #include "io/descriptor.h"
 #include "io/local_file.h"
@@ -13,6 +14,18 @@ namespace cleave {
 namespace {
 
 constexpr std::uint64_t kStoredBlockBytes = 256 << 10;
+
+void pass_blocks(const Control* control, const TakeBytes& take,
+                 const std::function<std::size_t(std::uint64_t, std::span<char>)>& read) {
+  const auto block = std::make_unique_for_overwrite<std::array<char, kStoredBlockBytes>>();
+  for (std::uint64_t offset = 0;;) {
+    if (control != nullptr) control->throw_if_cancelled();
+    const std::size_t count = read(offset, *block);
+    if (count == 0) return;
+    take({block->data(), count});
+    offset += count;
+  }
+}
 
 }  // namespace
 
@@ -26,32 +39,27 @@ std::optional<std::int64_t> change_time_ns(const Input& input) {
   return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
 }
 
-void read_stored(Input& input, std::uint64_t most, const Control* control,
-                 const std::function<void(std::string_view)>& take, bool unpack) {
-  Descriptor file;
-  std::unique_ptr<Text> piped;
+void read_content(Input& input, const Control* control, const TakeBytes& take) {
+  const auto text = input.open({.binary = true, .control = control});
+  pass_blocks(control, take, [&](std::uint64_t offset, std::span<char> room) {
+    text->release(offset);
+    return text->read_at(offset, room);
+  });
+}
+
+void read_stored(Input& input, const Control* control, const TakeBytes& take) {
   const auto* far = dynamic_cast<const remote::RemoteInput*>(&input);
-  const std::unique_ptr<StoredBytes> served =
-      far != nullptr && !unpack ? far->open_stored(control) : nullptr;
-  if (!unpack && change_time_ns(input)) {
-    file = Descriptor(::open(input.name().c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file.is_open()) throw_errno("open", input.name());
-    most = std::min(most, input.stored_size().value_or(0));
-  } else if (!served) {
-    piped = input.open({.binary = true, .control = control});
+  if (const auto served = far != nullptr ? far->open_stored(control) : nullptr) {
+    return pass_blocks(control, take, std::bind_front(&StoredBytes::read, served.get()));
   }
-  std::string block(std::min(most, kStoredBlockBytes), '\0');
-  for (std::uint64_t offset = 0; offset < most;) {
-    if (control != nullptr) control->throw_if_cancelled();
-    const std::span room(block.data(), std::min<std::uint64_t>(block.size(), most - offset));
-    const std::size_t count = served  ? served->read(offset, room)
-                              : piped ? piped->read_at(offset, room)
-                                      : file.read_some(offset, room, input.name());
-    if (count == 0) return;
-    take({block.data(), count});
-    offset += count;
-    if (piped) piped->release(offset);
-  }
+  if (!change_time_ns(input)) return read_content(input, control, take);
+  const Descriptor file(::open(input.name().c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) throw_errno("open", input.name());
+  const std::uint64_t size = input.stored_size().value_or(0);
+  pass_blocks(control, take, [&](std::uint64_t offset, std::span<char> room) {
+    room = room.first(std::min<std::uint64_t>(room.size(), size - offset));
+    return room.empty() ? 0 : file.read_some(offset, room, input.name());
+  });
 }
 
 std::string text_at(Input& input, const OpenOptions& options, std::uint64_t offset,

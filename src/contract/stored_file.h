@@ -14,10 +14,13 @@ namespace cleave {
 /// of modification, no program can set this back.
 std::optional<std::int64_t> change_time_ns(const Input& input);
 
-/// Passes on the first `most` bytes of an input as it is stored, or fewer if it ends. A pipe's
-/// bytes come decompressed, and so do any input's with `unpack`.
-void read_stored(Input& input, std::uint64_t most, const Control* control,
-                 const std::function<void(std::string_view)>& take, bool unpack = false);
+using TakeBytes = std::function<void(std::string_view)>;
+
+/// Passes on an input's bytes, decompressed.
+void read_content(Input& input, const Control* control, const TakeBytes& take);
+
+/// Passes on an input's bytes as they are stored. Only a pipe's come decompressed.
+void read_stored(Input& input, const Control* control, const TakeBytes& take);
 
 /// Up to `count` bytes of an input's text from `offset`.
 std::string text_at(Input& input, const OpenOptions& options, std::uint64_t offset,

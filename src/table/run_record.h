@@ -45,8 +45,9 @@ struct RecordCounts {
 struct InputRecord {
   std::string name;        ///< What tells this input from others, from one run to the next.
   std::string location;    ///< As `_source_file` and the rejects spell it.
-  std::uint64_t size = 0;  ///< The stored bytes that `hash` covers.
+  std::uint64_t size = 0;  ///< The bytes that `hash` covers, after decompression.
   std::string hash;        ///< `algorithm:hex`
+  std::uint64_t stored_size = 0;
   std::int64_t modified_ns = 0;
   /// The text offsets read. A `begin` above 0 continues the last input of this name.
   std::uint64_t begin = 0;

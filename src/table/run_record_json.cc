@@ -37,6 +37,7 @@ void visit_keys(Is<InputRecord> auto& input, auto key) {
   key("location", input.location);
   key("size", input.size);
   key("hash", input.hash);
+  key("stored_size", input.stored_size);
   key("modified_ns", input.modified_ns);
   key("begin", input.begin);
   key("end", input.end);

@@ -39,6 +39,13 @@ OTHER = HEADER + "3,c\n"
         ("refuse", [{"a": ONE}, {"a": ONE, "b": TWO}, {"a": THREE, "b": TWO}]),
         ("refuse", [{"a": ONE}, {"a": THREE}, {"a": THREE, "old": ONE}]),
         ("refuse", [{"a": THREE}, {"a.gz": THREE}]),
+        ("refuse", [{"a.gz": THREE}, {"b": THREE}]),
+        ("refuse", [{"a.gz": TWO}, {"b": THREE}]),
+        ("refuse", [{"a": THREE, "a.gz": THREE}]),
+        ("refuse", [{"a": ONE, "b": THREE, "c.gz": TWO}]),
+        ("refuse", [{"a": THREE}, {"a": THREE, "copy": THREE[:-3]}]),
+        ("refuse", [{"a": ONE}, {"a": TWO, "b": THREE}]),
+        ("refuse", [{"a": HEADER, "b": ONE, "c": HEADER + "2,b\n3,c\n"}]),
         ("append", [{"a": ONE}, {"a.1.gz": TWO, "a": OTHER}]),
         ("replace", [{"a": TWO}, {"a1": TWO, "a": OTHER}]),
         ("replace", [{"b": ONE}, {"a": TWO, "b": OTHER}]),
@@ -50,6 +57,15 @@ def test_each_record_is_loaded_once(feed, on_changed, steps):
     assert feed.ids() == [1, 2, 3]
 
 
+def test_only_a_copy_is_left_out_among_files_that_start_alike(feed):
+    start = "".join(f"{n},{'x' * 50}\n" for n in range(1000))
+    for name, rest in [("a", "1000,a\n"), ("b", ""), ("c", "1001,c\n")]:
+        feed.deliver(name, start + rest)
+    record = feed.run()
+    assert [each["location"][-1] for each in record["inputs"]] == ["a", "c"]
+    assert "whose records are all in" in record["notes"][0]
+
+
 def test_a_pipe_continues_what_it_starts_with(feed, cli):
     load_in_turn(feed, {"a": ONE})
     cli("run", "feed.yaml", "-", stdin=THREE[:-1])
@@ -59,7 +75,6 @@ def test_a_pipe_continues_what_it_starts_with(feed, cli):
 @pytest.mark.parametrize(
     ("on_changed", "steps", "name", "text", "reason"),
     [
-        ("refuse", [{"a.gz": TWO}], "a", TWO, "unpacked"),
         ("refuse", [{"a": TWO[:-1]}], "b", TWO[:-1] + "b\n", "would repeat"),
         ("replace", [{"a": ONE, "b": HEADER + "2,b\n"}], "b", ONE, "would repeat"),
         ("replace", [{"a": ONE}, {"a1": TWO}], "a", OTHER, "also the start of"),
