@@ -11,11 +11,13 @@
 #include <cstdlib>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/url.h"
+#include "sql/mysql_values.h"
 #include "write/value_text.h"
 
 namespace cleave::sql {
@@ -24,6 +26,7 @@ namespace {
 constexpr std::uint64_t kMostMysqlRows = 100'000;
 constexpr std::size_t kMostMysqlBytes = 256 << 20;
 constexpr std::size_t kValuesPerInsert = 2'000;
+constexpr std::size_t kShownMysqlCharacters = 80;
 constexpr unsigned kMysqlTimeoutSeconds = 60;
 
 using MysqlValue = std::optional<std::string>;
@@ -123,6 +126,7 @@ class MysqlTable {
       execute("START TRANSACTION");
       execute("DELETE FROM " + mysql_name(name_));
       insert(schema, values, control);
+      if (!is_new) require_stored(schema, values);
     } catch (const Error&) {
       // MySQL commits a CREATE TABLE at once.
       if (mysql_rollback(server_.get()) == 0 && is_new) {
@@ -169,13 +173,21 @@ class MysqlTable {
     }
   }
 
-  /// The result's first row, if it has one.
-  std::vector<std::string> execute(const std::string& statement) {
+  using Result = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
+
+  /// Null for a statement without a result.
+  Result query(const std::string& statement) {
     if (mysql_real_query(server_.get(), statement.data(), statement.size()) != 0) {
       fail(mysql_error(server_.get()));
     }
-    const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
-        mysql_store_result(server_.get()), mysql_free_result);
+    Result result(mysql_store_result(server_.get()), mysql_free_result);
+    if (mysql_errno(server_.get()) != 0) fail(mysql_error(server_.get()));
+    return result;
+  }
+
+  /// The result's first row, if it has one.
+  std::vector<std::string> execute(const std::string& statement) {
+    const Result result = query(statement);
     std::vector<std::string> first;
     MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr;
     for (unsigned at = 0; row != nullptr && at < mysql_num_fields(result.get()); ++at) {
@@ -253,6 +265,31 @@ class MysqlTable {
     if (mysql_warning_count(server_.get()) == 0) return;
     const std::vector<std::string> warning = execute("SHOW WARNINGS LIMIT 1");
     fail(warning.empty() ? "the server changed a value" : warning.back());
+  }
+
+  /// Without a warning, the server rounds to whole numbers, floats and coarser times, pads, trims
+  /// and runs triggers. So each column is read back, and must hold the values that were sent.
+  void require_stored(const arrow::Schema& schema, std::span<const MysqlValue> values) {
+    const std::size_t width = schema.num_fields();
+    for (std::size_t column = 0; column < width; ++column) {
+      const std::string& name = schema.fields()[column]->name();
+      const Result result =
+          query(fmt::format("SELECT {} FROM {}", mysql_name(name), mysql_name(name_)));
+      const MYSQL_FIELD& field = *mysql_fetch_field(result.get());
+      std::unordered_map<MysqlValue, std::size_t> stored;
+      while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
+        const std::size_t size = mysql_fetch_lengths(result.get())[0];
+        ++stored[row[0] == nullptr ? MysqlValue() : stored_mysql_meaning({row[0], size}, field)];
+      }
+      for (std::size_t at = column; at < values.size(); at += width) {
+        const MysqlValue& sent = values[at];
+        if (stored[sent ? mysql_meaning(*sent, field.type) : MysqlValue()]-- > 0) continue;
+        fail(
+            fmt::format("column '{}' would change the value {}; widen the column, or round or "
+                        "cast in the query",
+                        name, sent ? "'" + visible(*sent, kShownMysqlCharacters) + "'" : "NULL"));
+      }
+    }
   }
 
   Url url_;

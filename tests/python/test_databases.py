@@ -216,6 +216,37 @@ def test_mysql_keeps_its_rows_unless_all_new_ones_fit(mysql, cli):
     assert mysql.sql("SELECT count(*) FROM top; SHOW TABLES LIKE 'fresh'") == "5000"
 
 
+@pytest.mark.parametrize(
+    ("column", "fits", "changes"),
+    [
+        ("int", "2.0::DOUBLE", "1.5"),
+        ("int(5) ZEROFILL", "'7'", "'007'"),
+        ("int AUTO_INCREMENT KEY", "0", "NULL"),
+        ("decimal(30,2)", "1e22", "0.1::DOUBLE + 0.2"),
+        ("float", "0.1", "0.123456789"),
+        ("double", "-1e-300", "9007199254740993"),
+        ("double(6,2)", "1.50", "1.005"),
+        ("datetime", "DATE '2024-03-01'", "TIMESTAMP '2024-03-01 23:59:59.6'"),
+        ("timestamp(3)", "TIMESTAMP '2024-03-01 8:00:00.12'", "'2024-03-01 08:00:00.1234'"),
+        ("date", "TIMESTAMP '2024-03-01 00:00:00'", "'01/02/03'"),
+        ("time(1)", "TIME '08:00:10'", "TIME '08:00:10.25'"),
+        ("year", "2024", "24"),
+        ("char(3)", "' a'", "'a '"),
+        ("binary(3)", "'abc'::BLOB", "'ab'::BLOB"),
+        ("enum('b','a')", "'a'", "1"),
+        ("bit(8)", "NULL", "1"),
+        ("json", "{'b': [1.50, 2], 'a': 'é\"' || chr(1)}", "[0.12345678901234567890123]"),
+    ],
+)  # fmt: skip
+def test_mysql_may_not_change_a_value(mysql, cli, column, fits, changes):
+    mysql.sql(f"DROP TABLE IF EXISTS narrow; CREATE TABLE narrow (v {column})")
+    cli("sql", f"SELECT {fits} AS v", "-o", f"{mysql.url}/narrow")
+    before = mysql.sql("SELECT count(*), max(v) FROM narrow")
+    done = cli("sql", f"SELECT {changes} AS v", "-o", f"{mysql.url}/narrow", status=1)
+    assert "column 'v'" in done.stderr
+    assert mysql.sql("SELECT count(*), max(v) FROM narrow") == before
+
+
 def test_mysql_checks_the_password_and_the_certificate(mysql, cli):
     query = ["sql", "SELECT 1 AS n", "-o"]
     url = mysql.url.replace(f":{SPELLED_PASSWORD}", "") + "/one"
