@@ -30,6 +30,7 @@ def main(words: list[str]) -> int:
                 "dry-run" in given,
                 given["report"][0],
                 SparkCluster(),
+                out.write if "json" in given else None,
             )
         except Error as error:
             print(f"cleave: {error}", file=sys.stderr)

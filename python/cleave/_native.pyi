@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from ._files import FileSink, NativeSource
@@ -39,6 +40,7 @@ def run(
     dry_run: bool,
     report: bytes,
     engine: object,
+    at_failure: Callable[[str], object] | None = None,
     /,
 ) -> tuple[str, str]: ...
 def run_task(task: bytes, threads: int) -> bytes: ...

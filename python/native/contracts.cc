@@ -87,7 +87,8 @@ nb::bytes task_from_python(nb::handle task, unsigned threads) {
 
 nb::tuple run_from_python(nb::handle contract, nb::handle inputs, nb::handle overrides,
                           nb::handle assignments, nb::handle headers, nb::handle settings,
-                          bool dry_run, nb::handle report, nb::handle engine) {
+                          bool dry_run, nb::handle report, nb::handle engine,
+                          nb::handle at_failure) {
   Call call;
   PythonCluster cluster(engine, call);
   const RunJob job{.contract = {string_from(contract), strings_from(overrides),
@@ -99,8 +100,15 @@ nb::tuple run_from_python(nb::handle contract, nb::handle inputs, nb::handle ove
                    .control = &call.control,
                    .cluster = engine.is_none() ? nullptr : &cluster};
   RunRecord record;
-  call.run([&] { record = run_contract(contract_for(job), job); });
-  return nb::make_tuple(to_str(json_text(record)), to_str(record.describe()));
+  std::string ended;
+  const RunWatchers watchers{.end = [&](const RunRecord& last) { ended = json_text(last); }};
+  try {
+    call.run([&] { record = run_contract(contract_for(job), job, watchers); });
+  } catch (const Error&) {
+    if (!ended.empty() && !at_failure.is_none()) at_failure(to_str(ended));
+    throw;
+  }
+  return nb::make_tuple(to_str(ended), to_str(record.describe()));
 }
 
 nb::tuple query_from_python(nb::handle query, nb::handle settings) {
@@ -118,7 +126,7 @@ nb::tuple query_from_python(nb::handle query, nb::handle settings) {
 
 void bind_contracts(nb::module_& module) {
   module.def("run", run_from_python, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+             nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none() = nb::none());
   module.def("run_task", task_from_python);
   module.def("sql", query_from_python);
   module.def("contract_schema", [] { return to_str(contract_json_schema()); });
