@@ -7,6 +7,7 @@
 #include <bit>
 #include <type_traits>
 
+#include "native/files.h"
 #include "native/task_reader.h"
 #include "native/task_writer.h"
 
@@ -110,12 +111,28 @@ Object* behind(jlong handle) {
 // NOLINTBEGIN(readability-identifier-naming): JNI dictates these names.
 extern "C" {
 
+JNIEXPORT jobjectArray Java_cleave_spark_Native_list(JNIEnv* java, jclass native,
+                                                     jobjectArray words) {
+  return guarded(java, native, [&] {
+    const Request request = request_from(java, words);
+    std::vector<Strings> files;
+    for (const auto& [input, folders] : find_files(request.paths, read_settings(request.options))) {
+      files.push_back({input->name(), std::to_string(input->stored_size().value_or(0))});
+      for (const auto& [name, value] : folders)
+        files.back().insert(files.back().end(), {name, value});
+    }
+    return to_java(java, files);
+  });
+}
+
 JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native,
-                                                     jobjectArray request, jlong most_bytes,
+                                                     jobjectArray request, jobjectArray files,
+                                                     jint limit, jlong most_bytes,
                                                      jlong least_bytes, jint parallelism) {
   return guarded(java, native, [&] {
     const auto [plan, columns] =
-        plan_source(request_from(java, request),
+        plan_source(request_from(java, request), from_java(java, files),
+                    limit > 0 ? std::optional<std::uint64_t>(limit) : std::nullopt,
                     {static_cast<std::uint64_t>(most_bytes),
                      static_cast<std::uint64_t>(least_bytes), static_cast<unsigned>(parallelism)});
     Strings names;
@@ -130,9 +147,14 @@ JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native
     std::string report = summary.describe();
     // Without a pass, the first line would claim that there are no rows.
     if (!plan.is_checked) report.erase(0, report.find('\n') + 1);
-    const Strings facts{std::to_string(plan.schema->num_fields()),
-                        std::to_string(summary.input_bytes), is_notable ? "true" : "false", report};
-    return to_java(java, std::vector{names, types, plan.splits, facts});
+    const Strings facts{std::to_string(plan.schema->num_fields()), is_notable ? "true" : "false",
+                        report};
+    std::vector<Strings> answer{names, types, facts};
+    for (const std::string& split : plan.splits) {
+      answer.push_back({split});
+      for (const std::size_t file : inputs_of(split)) answer.back().push_back(std::to_string(file));
+    }
+    return to_java(java, answer);
   });
 }
 
@@ -150,6 +172,10 @@ JNIEXPORT jlong Java_cleave_spark_Native_openReader(JNIEnv* java, jclass native,
 JNIEXPORT jlong Java_cleave_spark_Native_nextBatch(JNIEnv* java, jclass native, jlong reader) {
   return guarded(java, native,
                  [&] { return std::bit_cast<jlong>(behind<TaskReader>(reader)->next()); });
+}
+
+JNIEXPORT jint Java_cleave_spark_Native_file(JNIEnv* /*java*/, jclass /*native*/, jlong reader) {
+  return behind<TaskReader>(reader)->file();
 }
 
 JNIEXPORT jlong Java_cleave_spark_Native_count(JNIEnv* /*java*/, jclass /*native*/, jlong reader,

@@ -43,7 +43,8 @@ struct Implied {
 constexpr Implied kImpliedInReading[] = {{"multiLine", "*"},
                                          {"samplingRatio", "*"},
                                          {"maxColumns", "*"},
-                                         {"maxCharsPerColumn", "-1"},
+                                         {"maxCharsPerColumn", "*"},
+                                         {"compression", "*"},
                                          {"emptyValue", ""},
                                          {"nanValue", "NaN"},
                                          {"positiveInf", "Inf"},
@@ -51,10 +52,14 @@ constexpr Implied kImpliedInReading[] = {{"multiLine", "*"},
                                          {"preferDate", "true"},
                                          {"locale", "en-US"},
                                          {"unescapedQuoteHandling", "RAISE_ERROR"},
-                                         {"recursiveFileLookup", "true"},
                                          {"ignoreCorruptFiles", "false"},
                                          {"ignoreMissingFiles", "false"}};
+// Those with `*` are for reading, and INSERT gets them among a table's options.
 constexpr Implied kImpliedInWriting[] = {{"multiLine", "*"},
+                                         {"inferSchema", "*"},
+                                         {"enforceSchema", "*"},
+                                         {"mode", "*"},
+                                         {"rejects", "*"},
                                          {"quoteAll", "false"},
                                          {"escapeQuotes", "true"},
                                          {"emptyValue", "\"\""},
@@ -98,7 +103,8 @@ void set_declared(Options& options, OptionScope scope, std::span<const Implied> 
                   const std::string& key, const Given& given) {
   std::vector<std::string> known{"sep", "header", "nullValue", "lineSep"};
   if (scope == OptionScope::kReading) {
-    known.insert(known.end(), {"inferSchema", "mode", "badRecordsPath", "enforceSchema"});
+    known.insert(known.end(), {"inferSchema", "mode", "badRecordsPath", "enforceSchema", "basePath",
+                               "pathGlobFilter", "recursiveFileLookup"});
   }
   for (const OptionSpec& spec : option_specs()) {
     if (!in_scope(spec, scope)) continue;
@@ -139,6 +145,10 @@ bool set_spark_only(ReadSettings& settings, const std::string& key, const Given&
     settings.trims_front = given.flag();
   } else if (key == "ignoretrailingwhitespace") {
     settings.trims_back = given.flag();
+  } else if (key == "recursivefilelookup") {
+    settings.ignores_folders = given.flag();
+  } else if (key == "basepath") {
+    settings.base_path = given.value;
   } else if (key == "pathglobfilter") {
     settings.name_filter = given.value;
   } else if (key == "timestampntzformat") {

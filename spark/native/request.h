@@ -32,6 +32,8 @@ struct ReadSettings {
   bool numbers_like_spark = false;     ///< Columns without a header are `_c0`, `_c1` and so on.
   bool trims_front = false;
   bool trims_back = false;
+  bool ignores_folders = false;  ///< `recursiveFileLookup`
+  std::string base_path;
   std::string name_filter;
   std::string zoneless_format;
 };

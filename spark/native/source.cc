@@ -3,14 +3,15 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "column/types.h"
+#include "core/arrow_check.h"
 #include "core/strings.h"
+#include "native/files.h"
 #include "read/names.h"
 
 namespace cleave::spark {
@@ -20,9 +21,27 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
   return fmt::to_string(fmt::join(split(text, from), to));
 }
 
-/// Small integers are read as `int`, and narrowed by NativeVector.java.
+/// Small integers are read as `int`, and narrowed by NativeVector.java. The names of a struct's
+/// members stand in backticks.
 std::string cleave_type(std::string_view name) {
-  return replaced(replaced(replaced(name, "_ntz", ""), "smallint", "int"), "tinyint", "int");
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(name, "`")) {
+    parts.emplace_back(
+        parts.size() % 2 == 1
+            ? std::string(part)
+            : replaced(replaced(replaced(part, "_ntz", ""), "smallint", "int"), "tinyint", "int"));
+  }
+  return fmt::to_string(fmt::join(parts, "`"));
+}
+
+/// Whether a type of Spark's is the simple type `word`, or holds one.
+bool holds(const std::string& type, std::string_view word) {
+  static const RE2 token(R"(`[^`]*`|(\w+))");
+  std::string_view rest = type;
+  for (std::string_view found; RE2::FindAndConsume(&rest, token, &found);) {
+    if (found == word) return true;
+  }
+  return false;
 }
 
 bool is_instant(const arrow::DataType& type) {
@@ -30,20 +49,42 @@ bool is_instant(const arrow::DataType& type) {
          !static_cast<const arrow::TimestampType&>(type).timezone().empty();
 }
 
-/// `type` with its items in UTC, if they are timestamps. A column of its own needs only a zone.
+/// `type` with the timestamps within it in UTC. A column of its own needs only a zone.
 std::shared_ptr<arrow::DataType> with_zoned_items(const std::shared_ptr<arrow::DataType>& type) {
-  const auto zoned = [](const std::shared_ptr<arrow::DataType>& item) {
-    return item->id() == arrow::Type::TIMESTAMP ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")
-                                                : item;
-  };
-  if (type->id() == arrow::Type::LIST) return arrow::list(zoned(type->field(0)->type()));
-  if (type->id() != arrow::Type::MAP) return type;
-  const auto& map = static_cast<const arrow::MapType&>(*type);
-  return arrow::map(zoned(map.key_type()), zoned(map.item_type()));
+  arrow::FieldVector fields = type->fields();
+  for (auto& field : fields) {
+    const bool is_time = field->type()->id() == arrow::Type::TIMESTAMP;
+    field = field->WithType(is_time ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")
+                                    : with_zoned_items(field->type()));
+  }
+  if (type->id() == arrow::Type::LIST) return arrow::list(fields[0]);
+  if (type->id() == arrow::Type::MAP) return unwrap(arrow::MapType::Make(fields[0]));
+  return type->id() == arrow::Type::STRUCT ? arrow::struct_(fields) : type;
 }
 
+std::string ticked(std::string_view name) { return '`' + replaced(name, "`", "``") + '`'; }
+
+// What plain `timestamp` means depends on a setting of the session.
 std::string spark_type(const arrow::DataType& type) {
-  return is_instant(type) ? "timestamp" : replaced(type_name(type), "timestamp", "timestamp_ntz");
+  switch (type.id()) {
+    case arrow::Type::TIMESTAMP:
+      return is_instant(type) ? "timestamp_ltz" : "timestamp_ntz";
+    case arrow::Type::LIST:
+      return fmt::format("array<{}>", spark_type(*type.field(0)->type()));
+    case arrow::Type::MAP: {
+      const auto& map = static_cast<const arrow::MapType&>(type);
+      return fmt::format("map<{},{}>", spark_type(*map.key_type()), spark_type(*map.item_type()));
+    }
+    case arrow::Type::STRUCT: {
+      std::vector<std::string> members;
+      for (const auto& field : type.fields()) {
+        members.push_back(ticked(field->name()) + ':' + spark_type(*field->type()));
+      }
+      return fmt::format("struct<{}>", fmt::join(members, ","));
+    }
+    default:
+      return type_name(type);
+  }
 }
 
 [[noreturn]] void refuse_header(const Input& input, const std::string& fault) {
@@ -90,13 +131,15 @@ void number_like_spark(const Input& /*input*/, Layout& layout) {
 
 ColumnRules rules_for(const std::string& name, const std::string& type, const std::string& zone,
                       const std::string& zoneless_format) {
-  if (type == "map<timestamp,timestamp_ntz>" || type == "map<timestamp_ntz,timestamp>") {
-    throw Error(ErrorKind::kUsage, "a map's keys and values must be the same kind of timestamp");
+  if (holds(type, "timestamp") && holds(type, "timestamp_ntz")) {
+    throw Error(
+        ErrorKind::kUsage,
+        fmt::format("column '{}' cannot hold both timestamp and timestamp_ntz", visible(name)));
   }
   ColumnRules rules{name, parse_type(cleave_type(type))};
-  if (type.find("timestamp_ntz") != std::string::npos) {
+  if (holds(type, "timestamp_ntz")) {
     rules.format = zoneless_format;
-  } else if (type.find("timestamp") != std::string::npos) {
+  } else if (holds(type, "timestamp")) {
     rules.type = with_zoned_items(rules.type);
     rules.timezone = zone;
   }
@@ -140,7 +183,7 @@ void declare_columns(SourceJob& source, const Request& request) {
     }
     source.job.columns.push_back(rules_for(name, type, zone, source.settings.zoneless_format));
     names.push_back(name);
-    declarations.push_back(fmt::format("`{}`:{}", replaced(name, "`", "``"), cleave_type(type)));
+    declarations.push_back(ticked(name) + ':' + cleave_type(type));
   }
   if (names.empty() || std::set(names.begin(), names.end()).size() < names.size()) {
     throw Error(ErrorKind::kUsage, "the schema must list the input's columns, each of them once");
@@ -158,12 +201,27 @@ void declare_columns(SourceJob& source, const Request& request) {
 void refuse_lost_offsets(const Request& request, const arrow::Schema& schema) {
   for (const auto& [name, type] : request.columns) {
     const auto field = schema.GetFieldByName(name);
-    if (type != "timestamp_ntz" || !field || !is_instant(*field->type())) continue;
+    if (!field || !holds(type, "timestamp_ntz")) continue;
+    if (!holds(spark_type(*field->type()), "timestamp_ltz")) continue;
     throw Error(ErrorKind::kData,
                 fmt::format("column '{}' has offsets, which timestamp_ntz would lose; declare it "
                             "as timestamp",
                             visible(name)));
   }
+}
+
+Inputs find_again(const SourceJob& source, const std::vector<std::string>& names) {
+  Inputs inputs;
+  for (const SourceFile& file : find_files(source.paths, source.settings)) {
+    if (inputs.size() < names.size() && file.input->name() == names[inputs.size()]) {
+      inputs.push_back(file.input);
+    }
+  }
+  if (inputs.size() == names.size()) return inputs;
+  const std::string& name = names[inputs.size()];
+  throw Error(ErrorKind::kIo,
+              fmt::format("{} has gone since it was listed; load the input again", visible(name)),
+              {name});
 }
 
 /// Planning only needs to know that bad records have somewhere to go.
@@ -198,20 +256,15 @@ SourceJob::SourceJob(const Request& request)
                                                                job.options.rejects.empty()));
 }
 
-Inputs SourceJob::find() const {
-  Inputs inputs = find_inputs(paths);
-  if (settings.name_filter.empty()) return inputs;
-  std::erase_if(inputs, [&](const auto& input) {
-    const std::string name = std::filesystem::path(input->name()).filename();
-    return ::fnmatch(settings.name_filter.c_str(), name.c_str(), 0) != 0;
-  });
-  return inputs;
-}
-
-SourcePlan plan_source(const Request& request, SplitGoal goal) {
+SourcePlan plan_source(const Request& request, const std::vector<std::string>& files,
+                       std::optional<std::uint64_t> limit, SplitGoal goal) {
   SourceJob source(request);
   UnusedLog rejects;
-  source.job.inputs = source.find();
+  source.job.inputs = find_again(source, files);
+  // The files of rejects are named after the splits, so other splits would list a record twice.
+  if (Options& options = source.job.options; !options.limit && options.rejects.empty()) {
+    options.limit = limit;
+  }
   if (source.takes_bad_records()) source.job.rejects = &rejects;
   // The driver reports how many records are bad, and the schema can depend on it.
   goal.always_checks = source.takes_bad_records();

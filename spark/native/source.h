@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,9 +12,6 @@ namespace cleave::spark {
 /// A request as a job for the reader. The driver and each task derive the same one.
 struct SourceJob {
   explicit SourceJob(const Request& request);
-
-  /// The files that the paths and `pathGlobFilter` stand for.
-  [[nodiscard]] Inputs find() const;
 
   [[nodiscard]] bool takes_bad_records() const {
     return keeps_bad_records || settings.mode == Mode::kDropMalformed ||
@@ -32,6 +30,9 @@ struct SourcePlan {
   Pairs columns;  ///< Names and Spark's types: the plan's columns, and then any corrupt column.
 };
 
-SourcePlan plan_source(const Request& request, SplitGoal goal);
+/// Plans the read of `files`, which are names that `find_files` gave, in its order. With a
+/// `limit`, the plan may end after so many rows.
+SourcePlan plan_source(const Request& request, const std::vector<std::string>& files,
+                       std::optional<std::uint64_t> limit, SplitGoal goal);
 
 }  // namespace cleave::spark

@@ -13,6 +13,7 @@
 #include "api/jobs.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/url.h"
 #include "write/record_log_file.h"
 
 namespace cleave::spark {
@@ -25,11 +26,16 @@ const std::shared_ptr<arrow::Schema>& bad_record_schema() {
   return schema;
 }
 
-bool is_url(std::string_view path) { return path.find("://") != std::string_view::npos; }
+/// Marks the end of a file.
+const std::shared_ptr<arrow::RecordBatch>& file_end() {
+  static const auto batch = arrow::RecordBatch::Make(arrow::schema({}), 1, arrow::ArrayVector());
+  return batch;
+}
 
-/// A split does not hold the password or the signed query of a URL.
-bool may_hold_secret(const std::string& path) {
-  return is_url(path) && path.find_first_of("@?") != std::string::npos;
+void hand_over(Sink& sink, const std::shared_ptr<arrow::RecordBatch>& batch) {
+  const auto part = sink.new_part();
+  part->append(batch);
+  part->commit();
 }
 
 /// `bytes` decoded, or else with what is not UTF-8 spelled as `\xNN`.
@@ -70,11 +76,9 @@ class TaskLog final : public RecordLog {
       check(files.Append(record.file));
       check(lines.Append(static_cast<std::int64_t>(record.line)));
     }
-    const auto part = rows_->new_part();
-    part->append(arrow::RecordBatch::Make(
-        bad_record_schema(), std::ssize(records),
-        {unwrap(texts.Finish()), unwrap(files.Finish()), unwrap(lines.Finish())}));
-    part->commit();
+    hand_over(*rows_, arrow::RecordBatch::Make(bad_record_schema(), std::ssize(records),
+                                               {unwrap(texts.Finish()), unwrap(files.Finish()),
+                                                unwrap(lines.Finish())}));
   }
 
   void finish() {
@@ -85,7 +89,7 @@ class TaskLog final : public RecordLog {
   RecordLogFile& file() {
     if (file_) return *file_;
     std::error_code reported_by_open;
-    if (!is_url(folder_)) std::filesystem::create_directories(folder_, reported_by_open);
+    if (!is_remote(folder_)) std::filesystem::create_directories(folder_, reported_by_open);
     return file_.emplace(open_output(folder_ + '/' + name_));
   }
 
@@ -105,9 +109,9 @@ Summary run_task(const SourceJob& source, const std::string& split, const std::v
   TaskLog repairs(job.options.repairs, fmt::format("repairs-{:016x}.jsonl", id), nullptr, "");
   if (source.takes_bad_records()) job.rejects = &rejects;
   if (!job.options.repairs.empty()) job.repairs = &repairs;
-  if (std::ranges::any_of(source.paths, may_hold_secret)) job.inputs = source.find();
+  job.inputs = find_inputs(locations_for_tasks(source.paths));
   job.options.threads = 1;
-  const Counts counts = read_split(job, split, sink, columns);
+  const Counts counts = read_split(job, split, sink, columns, [&] { hand_over(sink, file_end()); });
   rejects.finish();
   repairs.finish();
   return {counts};
@@ -157,7 +161,8 @@ std::shared_ptr<arrow::RecordBatch> TaskReader::arrange(const arrow::RecordBatch
 
 const ArrowArray* TaskReader::next() {
   release();
-  const std::shared_ptr<arrow::RecordBatch> batch = scan_->next();
+  std::shared_ptr<arrow::RecordBatch> batch;
+  while ((batch = scan_->next()) == file_end()) ++file_;
   if (!batch) {
     counts_ = scan_->summary().counts;
     return nullptr;

@@ -23,6 +23,9 @@ class TaskReader {
   /// The next batch, which lasts until the next call, or null at the end.
   const ArrowArray* next();
 
+  /// Which of the split's files all rows of the last batch come from.
+  [[nodiscard]] int file() const { return file_; }
+
   /// Zero until the end.
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
@@ -35,6 +38,7 @@ class TaskReader {
   const int width_;
   std::shared_ptr<Scan> scan_;
   ArrowArray current_{};
+  int file_ = 0;
   Counts counts_;
 };
 

@@ -22,6 +22,10 @@
 namespace cleave {
 namespace {
 
+const std::vector<std::string>& locations_for(const Contract& contract, const RunJob& job) {
+  return job.inputs.empty() ? contract.sources : job.inputs;
+}
+
 class ContractRun {
  public:
   ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers)
@@ -175,7 +179,8 @@ class ContractRun {
       }
     });
     const Summary summary = job_.cluster != nullptr
-                                ? read_on_cluster(*job_.cluster, contract_, job, sink, files)
+                                ? read_on_cluster(*job_.cluster, contract_, job,
+                                                  locations_for(contract_, job_), sink, files)
                                 : read_into(job, sink);
     hashed.get();
     for (Delivery& delivery : intake_.deliveries) complete_hash(delivery, &control_);
@@ -337,8 +342,7 @@ Inputs inputs_for(const Contract& contract, const RunJob& job) {
     contract.settings.refuse(
         "there is no `source_path`; add one, or name the input after the contract");
   }
-  const std::vector<std::string>& locations = job.inputs.empty() ? contract.sources : job.inputs;
-  const Inputs inputs = find_inputs(locations, job.control);
+  const Inputs inputs = find_inputs(locations_for(contract, job), job.control);
   std::set<std::string_view> urls;
   for (const auto& input : inputs) {
     if (!is_remote(input->name()) || urls.insert(input->name()).second) continue;

@@ -122,7 +122,8 @@ class TaskRounds {
 }  // namespace
 
 Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJob& job,
-                        CheckingSink& sink, Sink* files) {
+                        const std::vector<std::string>& locations, CheckingSink& sink,
+                        Sink* files) {
   auto* staged = dynamic_cast<StagedSink*>(files);
   if (files != nullptr && staged == nullptr) {
     throw Error(ErrorKind::kUsage, "only the local engine can write this kind of table");
@@ -135,6 +136,7 @@ Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJo
           ? std::filesystem::path(staged->folder())
           : std::filesystem::absolute(contract.table_path + "/..").lexically_normal());
   TaskOrder order = order_for(contract);
+  order.locations = locations_for_tasks(locations);
   order.shared_folder = shared.path();
   if (staged != nullptr) order.format = staged->shape().format;
   TaskRounds rounds(cluster, std::move(order), std::move(plan.splits), sink.key_set_count(),

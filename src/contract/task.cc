@@ -13,6 +13,7 @@
 #include "contract/limit_watch.h"
 #include "core/archive.h"
 #include "core/strings.h"
+#include "io/locations.h"
 #include "table/file_ops.h"
 
 namespace cleave {
@@ -26,8 +27,8 @@ void each_member(auto& visit, TableColumn& column) { visit(column.name, column.t
 
 void each_member(auto& visit, TaskOrder& order) {
   visit(order.settings, order.secrets, order.threads, order.memory, order.max_record_size,
-        order.provenance, order.format, order.table_columns, order.shared_folder, order.split,
-        order.earlier_keys);
+        order.provenance, order.format, order.table_columns, order.locations, order.shared_folder,
+        order.split, order.earlier_keys);
 }
 
 void each_member(auto& visit, SampleRow& row) {
@@ -150,7 +151,9 @@ class Attempt {
     };
     TaskLog rejects(result_.folder + "/rejects");
     TaskLog repairs(result_.folder + "/repairs");
-    read_split(read_job(contract_, rejects, repairs, control_), order_.split, sink);
+    ReadJob job = read_job(contract_, rejects, repairs, control_);
+    job.inputs = find_inputs(order_.locations, &control_);
+    read_split(job, order_.split, sink);
     result_.tally = sink.tally();
     result_.rejects = rejects.finish();
     result_.repairs = repairs.finish();

@@ -27,6 +27,7 @@ struct TaskOrder {
   std::string format;  ///< Of the data files; empty if the rows are only checked.
   std::vector<TableColumn> table_columns;
 
+  std::vector<std::string> locations;  ///< From `locations_for_tasks`.
   std::string shared_folder;
   std::string split;
   KeyFiles earlier_keys;  ///< Keys that the task must take as seen. None if it is the only one.

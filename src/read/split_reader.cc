@@ -10,6 +10,7 @@
 #include "core/arrow_check.h"
 #include "core/simd.h"
 #include "core/strings.h"
+#include "io/url.h"
 #include "read/split_format.h"
 #include "read/splits.h"
 
@@ -43,12 +44,17 @@ class RenamedInput final : public Input {
   std::shared_ptr<Input> input_;
 };
 
+std::shared_ptr<Input> find_anew(const SplitContent::File& file, const Inputs& given) {
+  const auto has_name = [&](const auto& input) { return input->name() == file.name; };
+  if (file.input < given.size() && has_name(given[file.input])) return given[file.input];
+  const auto found = std::ranges::find_if(given, has_name);
+  if (found != given.end()) return *found;
+  return std::make_shared<RenamedInput>(file.name, find_inputs({&file.location, 1})[0]);
+}
+
 std::shared_ptr<Input> find_again(const SplitContent::File& file, const Inputs& given) {
-  const std::shared_ptr<Input> input =
-      given.empty() ? std::make_shared<RenamedInput>(file.name, find_inputs({&file.location, 1})[0])
-                    : given.at(file.input);
-  if (input->name() != file.name || input->stored_size() != file.stored_size ||
-      input->stamp() != file.stamp) {
+  std::shared_ptr<Input> input = find_anew(file, given);
+  if (input->stored_size() != file.stored_size || input->stamp() != file.stamp) {
     refuse_changed(file.name);
   }
   return input;
@@ -63,6 +69,7 @@ class SelectingSink final : public Sink {
   void finish() override { sink_.finish(); }
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
+    if (std::exchange(is_started_, true)) return;  // Each file may have a pass of its own.
     arrow::FieldVector fields;
     for (const int column : columns_) fields.push_back(schema->fields().at(column));
     sink_.start(arrow::schema(std::move(fields), schema->metadata()));
@@ -92,6 +99,7 @@ class SelectingSink final : public Sink {
 
   Sink& sink_;
   const std::vector<int> columns_;
+  bool is_started_ = false;
 };
 
 /// `job.inputs` are the split's files.
@@ -154,10 +162,28 @@ void prune(Plan& plan, Typing& typing, std::vector<int>& wanted) {
   for (Shape* shape : shapes) keep_places(shape->fields, kept);
 }
 
+Counts read_stretches(const Plan& plan, const Typing& typing, std::span<const Stretch> stretches,
+                      bool is_checked, Sink& sink) {
+  const PassResult result = run_pass(plan, typing, {}, &sink);
+  Counts counts;
+  for (const Stretch& planned : stretches) {
+    const Extent& read = result.extents[planned.source];
+    const bool is_as_planned = read.end == planned.end &&
+                               read.counts.loaded == planned.counts.loaded &&
+                               read.counts.rejected == planned.counts.rejected;
+    if (!result.types_held || (is_checked && !is_as_planned)) {
+      refuse_changed(plan.sources[planned.source].input->name());
+    }
+    counts += read.counts;
+  }
+  return counts;
+}
+
 }  // namespace
 
 Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
-                  const std::optional<std::vector<int>>& columns) {
+                  const std::optional<std::vector<int>>& columns,
+                  const std::function<void()>& after_file) {
   simd_target();
   const SplitContent split = unpack_split(bytes);
   ReadJob job = given;
@@ -182,20 +208,33 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
     }
     selection.emplace(sink, std::move(wanted));
   }
-  const PassResult result = run_pass(plan, typing, {}, selection ? &*selection : &sink);
+  Sink& rows = selection ? *selection : sink;
 
   Counts counts = split.skipped;
-  for (const Stretch& planned : split.stretches) {
-    const Extent& read = result.extents[planned.source];
-    const bool is_as_planned = read.end == planned.end &&
-                               read.counts.loaded == planned.counts.loaded &&
-                               read.counts.rejected == planned.counts.rejected;
-    if (!result.types_held || (split.is_checked && !is_as_planned)) {
-      refuse_changed(split.files[planned.source].name);
-    }
-    counts += read.counts;
+  if (!after_file) {
+    counts += read_stretches(plan, typing, split.stretches, split.is_checked, rows);
+    return counts;
+  }
+  const std::vector<Source> sources = std::move(plan.sources);
+  for (Stretch stretch : split.stretches) {
+    plan.sources = {sources[std::exchange(stretch.source, 0)]};
+    counts += read_stretches(plan, typing, {&stretch, 1}, split.is_checked, rows);
+    after_file();
   }
   return counts;
+}
+
+std::vector<std::string> locations_for_tasks(std::vector<std::string> locations) {
+  std::erase_if(locations, [](const std::string& url) { return shown_location(url) == url; });
+  return locations;
+}
+
+std::vector<std::size_t> inputs_of(std::string_view bytes) {
+  const SplitContent split = unpack_split(bytes);
+  std::vector<std::size_t> places;
+  for (const Stretch& stretch : split.stretches)
+    places.push_back(split.files[stretch.source].input);
+  return places;
 }
 
 }  // namespace cleave

@@ -3,6 +3,7 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,10 +41,20 @@ SplitPlan plan_splits(const ReadJob& job, const SplitGoal& goal);
 
 /// Reads one split into `sink`, from a single `Sink::start` up to but without `Sink::finish`.
 ///
-/// `job` has the options and columns that were planned with. It has the same inputs, or none, and
-/// then the split finds its files. `columns` are the wanted places in the plan's schema, by default
+/// `job` has the options and columns that were planned with. The split finds any of its files that
+/// are not among the job's inputs. `columns` are the wanted places in the plan's schema, by default
 /// all; a record that is bad in another column is still bad. Throws if a file has changed.
+///
+/// `after_file`, which needs `columns`, is called when the sink has all rows of a file, and none of
+/// the next.
 Counts read_split(const ReadJob& job, std::string_view split, Sink& sink,
-                  const std::optional<std::vector<int>>& columns = std::nullopt);
+                  const std::optional<std::vector<int>>& columns = std::nullopt,
+                  const std::function<void()>& after_file = {});
+
+/// Those of `locations` whose files a split cannot find, since it holds no user, password or query.
+std::vector<std::string> locations_for_tasks(std::vector<std::string> locations);
+
+/// The places among the planned inputs of the files that a split reads, in order.
+std::vector<std::size_t> inputs_of(std::string_view split);
 
 }  // namespace cleave

@@ -8,6 +8,7 @@ import pytest
 import cleave
 from cleave import _native
 from engines import CONTRACT, HEADER, contract_in, deliver, outcome, sales
+from remotes import WebServer
 
 
 class Cluster:
@@ -217,6 +218,20 @@ def test_the_command_says_what_it_lacks(feed):
         assert message in feed.call("--engine", "spark", status=2, env=env).stderr
 
 
+def test_the_command_prints_the_record_of_a_failed_run(feed):
+    done = feed.call("--engine", "spark", "--json", "missing.csv", status=1)
+    assert json.loads(done.stdout)["status"] == "failed" and "missing.csv" in done.stderr
+
+
+def test_tasks_reach_a_url_that_needs_its_query(cluster, tmp_path):
+    with WebServer() as web:
+        web.files = {"/a.csv": (HEADER + sales(600, 1)).encode()}
+        web.meddle = lambda request: not request.path.endswith("?key=k") and request.answer(403)
+        url = f"http://{web.host}/a.csv?key=k"
+        record = cleave.run(contract_in(tmp_path / "spark"), url, engine="spark")
+    assert record["records"]["read"] == 600 and len(cluster.rounds[0]) > 1
+
+
 def test_the_command_runs_on_spark(tmp_path, cli):
     deliver(tmp_path, 600)
     spark = [
@@ -234,5 +249,9 @@ def test_the_command_runs_on_spark(tmp_path, cli):
         done = cli("run", contract, *flags, env=env | {"SALT": "hunter-two"})
         outcomes.append(outcome(tmp_path / engine, json.loads(done.stdout)))
     assert outcomes[1] == outcomes[0]
-    events = "".join(path.read_text() for path in (tmp_path / "events").rglob("events_*"))
+    events = "".join(
+        path.read_text()
+        for path in (tmp_path / "events").rglob("[el]*local-*[0-9]")
+        if path.is_file()
+    )
     assert events.count("SparkListenerTaskEnd") > 3 and "hunter-two" not in events + done.stderr

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -11,11 +12,12 @@ import pytest
 
 import cleave
 from engines import contract_in, deliver, outcome
+from spark_session import move_spark_home, spark3_variables
 
 pytestmark = pytest.mark.slow
 
 QUICK_START = "-XX:TieredStopAtLevel=1"
-TIMES = ["2024-03-10 03:30:00.123456", "2024-07-01 23:59:59", "1999-12-31 00:00:00"]
+TIMES = ["2024-03-10 03:30:00.123456", "2024-11-03 01:30:00", "1999-12-31 00:00:00"]
 AMOUNTS = ["0.10", "-9999999999.99", "12.34"]
 KINDS = ["it's; a/b=${c}", "", "林"]
 
@@ -26,13 +28,15 @@ def session():
     return SparkSession.getActiveSession()
 
 
-def start_session(folder):
-    from pyspark.sql import SparkSession, __file__
+def start_session(folder, version):
+    if version == "3":
+        os.environ.update(spark3_variables())
+        sys.path.insert(0, os.environ["CLEAVE_SPARK3"])
+    from pyspark.sql import SparkSession
 
     os.chdir(folder)
-    os.environ.update(
-        TZ="America/New_York", SPARK_LOCAL_IP="127.0.0.1", SPARK_HOME=str(Path(__file__).parents[1])
-    )
+    move_spark_home(folder / "home")
+    os.environ.update(TZ="America/New_York", SPARK_LOCAL_IP="127.0.0.1")
     settings = {
         "spark.ui.enabled": "false",
         "spark.driver.extraJavaOptions": QUICK_START,
@@ -41,18 +45,18 @@ def start_session(folder):
         "spark.sql.files.maxPartitionBytes": "200k",
     }
     builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
-    builder.enableHiveSupport().getOrCreate()
+    assert builder.enableHiveSupport().getOrCreate().version.startswith(version)
 
 
 def stop_session():
     session().stop()
 
 
-@pytest.fixture(scope="module")
-def driver(tmp_path_factory):
+@pytest.fixture(scope="module", params=["4", "3"])
+def driver(request, tmp_path_factory):
     """`driver(function, ...)` calls in a process of its own, since a process gets only one JVM."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        pool.submit(start_session, tmp_path_factory.mktemp("spark")).result()
+        pool.submit(start_session, tmp_path_factory.mktemp("spark"), request.param).result()
         yield lambda *call, **keywords: pool.submit(*call, **keywords).result()
         pool.submit(stop_session).result()
 

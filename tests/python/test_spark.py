@@ -87,7 +87,7 @@ def test_declared_types(load):
     ]
     with fails("declared tinyint, which cannot hold 300"):
         load("a\n300\n", "a tinyint").collect()
-    with fails("'struct<x:int>' is not a type"):
+    with fails("struct<"):
         load("a\n1\n", "a struct<x:int>").collect()
 
 
@@ -147,7 +147,7 @@ def test_cleaves_options(load):
     ("options", "message"),
     [
         ({"delimeter": ","}, "no reading option 'delimeter'; the nearest is 'delimiter'"),
-        ({"compression": "gzip"}, "no reading option 'compression'"),
+        ({"partitionBy": "a"}, "no reading option 'partitionBy'"),
         ({"nanValue": "x"}, "can only be 'NaN'"),
         ({"header": "yes"}, "takes true or false"),
         ({"mode": "lenient"}, "takes PERMISSIVE, DROPMALFORMED or FAILFAST"),
@@ -233,6 +233,102 @@ def test_paths(spark, put, tmp_path):
         total(tmp_path / "*.tsv")
 
 
+@pytest.mark.parametrize(
+    ("path", "schema", "options"),
+    [
+        ("t", None, {}),
+        ("t", "N long, id string, s string", {}),
+        ("t/dt=2024-03-01", None, {}),
+        ("t/dt=*/*/*.csv", None, {}),
+        ("t/dt=2024-03-02/*", None, {"basePath": "t"}),
+        ("t", None, {"recursiveFileLookup": True}),
+    ],
+)
+def test_folders_become_columns_as_in_spark(spark, put, tmp_path, path, schema, options):
+    put("t/dt=2024-03-01/n=1/a b.csv", "id,s\n1,x\n2,y\n")
+    put("t/dt=2024-03-01/n=__HIVE_DEFAULT_PARTITION__/a.csv", "id,s\n")
+    put("t/dt=2024-03-01/n=__HIVE_DEFAULT_PARTITION__/b.csv", "id,s\n3,z\n")
+    put("t/dt=2024-03-02/n=-7/a.csv.gz", gzip.compress(b"id,s\n4,w\n"))
+    options = options | {"header": True, "inferSchema": False}
+    if "basePath" in options:
+        options["basePath"] = str(tmp_path / "t")
+    ours, theirs = (
+        spark.read.load(str(tmp_path / path), name, schema, **options).selectExpr(
+            "*", "input_file_name()", "_metadata.file_size", "_metadata.file_name"
+        )
+        for name in ("cleave", "csv")
+    )
+    assert ours.dtypes == theirs.dtypes
+    assert set(rows(ours)) == set(rows(theirs)) != set()
+
+
+def test_folders_lose_nothing(spark, put, tmp_path):
+    put("t/zip=00501/k=a%2F%E6%9E%97/a.csv", "id,zip\n1,other\nbad,,\n2,more\n")
+    put("t/b.csv", "id,zip\n3,x\n")
+    frame = spark.read.load(str(tmp_path / "t"), "cleave", mode="PERMISSIVE")
+    assert frame.columns == ["id", "zip_2", "_corrupt_record", "zip", "k"]
+    assert set(rows(frame)) == {
+        (1, "other", None, "00501", "a/林"),
+        (2, "more", None, "00501", "a/林"),
+        (None, None, "bad,,", "00501", "a/林"),
+        (3, "x", None, None, None),
+    }
+    with fails("the folder zip=00501 does not hold a boolean"):
+        spark.read.load(str(tmp_path / "t"), "cleave", "id int, zip boolean")
+    with fails("is not below the basePath"):
+        spark.read.load(str(tmp_path / "t"), "cleave", basePath=str(tmp_path / "u"))
+
+
+def test_a_query_reads_only_the_folders_and_rows_that_it_needs(spark, put, tmp_path):
+    put("t/dt=2024-03-01/a.csv", "id,day\n1,01/02/2024\n2,13/02/2024\n")
+    put("t/dt=2024-03-02/a.csv", "id,day\nbad,\n")
+    schema, path = "id int, day date, dt date", tmp_path / "t"
+    frame = spark.read.load(str(path), "cleave", schema, absorb="auto")
+    spark.sql(f"CREATE TABLE days ({schema}) USING cleave LOCATION '{path}'")
+    for source in (frame, spark.table("days")):
+        assert rows(source.where("dt < '2024-03-02' AND id > 1").select("id")) == [(2,)]
+        assert source.where("dt = '2025-01-01'").count() == 0
+    assert [row.day.month for row in frame.take(2)] == [2, 2]
+    with fails("bad"):
+        frame.count()
+    first = spark.read.load(str(path / "dt=2024-03-01"), "cleave", "id int, day date").first()
+    assert first.day == date(2024, 2, 1)
+
+
+def test_a_python_function_may_stop_early(load):
+    from pyspark.sql.functions import udf
+
+    frame = load("note\n" + "some words\n" * 500_000, header=True)
+    assert rows(frame.select(udf(len, "int")("note").alias("n")).where("n > 0").limit(1)) == [(10,)]
+
+
+def test_insert(spark, put, tmp_path):
+    def shown(name):
+        return sorted(rows(spark.sql(f"SELECT * FROM {name}")))
+
+    (tmp_path / "t").mkdir()
+    spark.sql(
+        "CREATE TABLE filled (n int, s string) USING cleave "
+        f"OPTIONS (path '{tmp_path}/t', sep '||', header 'false', mode 'FAILFAST')"
+    )
+    assert shown("filled") == []
+    for values in ("(1, 'a')", "(2, 'b')"):
+        spark.sql(f"INSERT INTO filled VALUES {values}")
+    assert shown("filled") == [(1, "a"), (2, "b")]
+    spark.sql("INSERT OVERWRITE filled SELECT n + 5, s FROM filled WHERE n = 2")
+    assert written(tmp_path / "t") == b"7||b\n"
+
+    old = put("p/k=1/a.csv", "n,s\n1,x\n")
+    for kind, name, key in [("TEMPORARY VIEW", "viewed", 2), ("TABLE", "parted", 3)]:
+        spark.sql(f"CREATE {kind} {name} USING cleave OPTIONS (path '{tmp_path}/p')")
+        spark.sql(f"INSERT INTO {name} VALUES (5, 'y', {key})")
+        assert shown(name)[-1] == (5, "y", key)
+        assert written(tmp_path / f"p/k={key}") == b"n,s\n5,y\n"
+    spark.sql(f"CREATE TABLE single USING cleave LOCATION '{old}'")
+    with fails("whose path is one folder"):
+        spark.sql("INSERT OVERWRITE single VALUES (1, 'z')")
+
+
 def test_a_changed_file_is_an_error(load, put):
     frame = load("a,b\n1,2\n")
     put("in/0.txt", "a,b\n1,2\n3,4\n")
@@ -306,7 +402,9 @@ def test_partitions(spark, tmp_path):
     def save(values, **options):
         frame = spark.sql(f"SELECT * FROM VALUES {values} AS t(k, n)")
         frame.write.partitionBy("k").save(str(tmp_path / "out"), "cleave", "overwrite", **options)
-        return set(rows(spark.read.csv(str(tmp_path / "out"), header=True)))
+        theirs = set(rows(spark.read.csv(str(tmp_path / "out"), header=True)))
+        assert set(rows(spark.read.load(str(tmp_path / "out"), "cleave", "n string"))) == theirs
+        return theirs
 
     assert save("('a/b', 1), ('c', 2)") == {("1", "a/b"), ("2", "c")}
     assert save("('c', 3)", partitionOverwriteMode="dynamic") == {("1", "a/b"), ("3", "c")}

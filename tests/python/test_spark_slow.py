@@ -1,5 +1,6 @@
 """The format "cleave" on a cluster and on Spark 3.5. Each needs a process of its own."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import cleave
-from spark_session import start_session
+from spark_session import move_spark_home, spark3_variables, start_session
+from test_remote import s3, seaweed  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -20,8 +22,7 @@ def run_python(*arguments, spark3):
     env = dict(os.environ, PYSPARK_PYTHON=sys.executable)
     env.pop("SPARK_HOME", None)
     if spark3:
-        env["PYTHONPATH"] = f"{env['CLEAVE_SPARK3']}:{env['PYTHONPATH']}"
-        env["JAVA_HOME"] = env["CLEAVE_SPARK3_JAVA"]
+        env |= spark3_variables()
     done = subprocess.run([sys.executable, *arguments], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-4000:]
     return done.stdout
@@ -29,15 +30,15 @@ def run_python(*arguments, spark3):
 
 def test_all_holds_on_spark_3():
     assert run_python("-c", "import pyspark; print(pyspark.__version__)", spark3=True) < "4"
-    run_python(
-        "-m", "pytest", "-q", "--tb=short", Path(__file__).with_name("test_spark.py"), spark3=True
-    )
+    here = Path(__file__).parent
+    tests = [here / "test_spark.py", f"{here}/test_engine.py::test_the_command_runs_on_spark"]
+    run_python("-m", "pytest", "-q", "--tb=short", *tests, spark3=True)
 
 
 @pytest.mark.parametrize("spark3", [False, True])
 def test_a_cluster_loses_an_executor_and_no_row(tmp_path, put, spark3):
     put("in.txt", "id||note\n" + "".join(f'{n}||"line\n{n}||x"\n' for n in range(ROWS)) + "bad\n")
-    run_python(__file__, tmp_path, spark3=spark3)
+    run_python(__file__, "copy_on_a_cluster", tmp_path, spark3=spark3)
     assert cleave.read(tmp_path / "out").to_pydict() == {
         "id": [*range(ROWS)],
         "note": [f"line\n{n}||x" for n in range(ROWS)],
@@ -46,17 +47,36 @@ def test_a_cluster_loses_an_executor_and_no_row(tmp_path, put, spark3):
     assert "cleave-native/lib/libarrow.so" in (tmp_path / "killed").read_text()
 
 
+def test_tasks_read_from_s3(s3, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    rows = "".join(f'{n},"line\n{n}"\n' for n in range(ROWS))
+    s3.put("in/dt=2024-03-01/a b.csv", f"id,note\n{rows}".encode())
+    s3.put("in/dt=2024-03-02/b.csv", b"id,note\n1,x\nbad\n2,y\n")
+    run_python(__file__, "read_from_s3", tmp_path, s3.url, spark3=False)
+    assert cleave.read(f"{s3.url}/bad")["text"].to_pylist() == ["bad"]
+
+
+def read_from_s3(folder, url):
+    spark = start_session(folder, **{"spark.sql.files.maxPartitionBytes": "1m"})
+    frame = spark.read.load(f"s3a{url[2:]}/in", "cleave", badRecordsPath=f"{url}/bad")
+    assert frame.rdd.getNumPartitions() > 2
+    found = frame.selectExpr("string(dt) dt", "input_file_name() file", "id").groupBy("dt", "file")
+    assert sorted(map(tuple, found.sum().collect())) == [
+        ("2024-03-01", f"{url}/in/dt=2024-03-01/a b.csv", sum(range(ROWS))),
+        ("2024-03-02", f"{url}/in/dt=2024-03-02/b.csv", 3),
+    ]
+    schema = [{"name": "id", "type": "long"}, {"name": "note"}]
+    contract = {"schema": schema, "gates": {"min_loaded": 0.9}, "target": {"path": "table"}}
+    (folder / "feed.yaml").write_text(json.dumps(contract))
+    counts = cleave.run(folder / "feed.yaml", f"{url}/in", engine="spark")["records"]
+    assert (counts["loaded"], counts["rejected"]) == (ROWS + 2, 1)
+    spark.stop()
+
+
 def copy_on_a_cluster(folder):
-    import pyspark
     from pyspark.sql.functions import udf
 
-    home = Path(pyspark.__file__).parent
-    (library,) = (home / "jars").glob("scala-library-*")
-    # Workers keep their files under SPARK_HOME.
-    (folder / "home").mkdir()
-    for name in ("bin", "jars", "python"):
-        (folder / "home" / name).symlink_to(home / name)
-    os.environ.update(SPARK_HOME=str(folder / "home"), SPARK_SCALA_VERSION=library.name[14:18])
+    move_spark_home(folder / "home")
     sizes = {"spark.sql.files.maxPartitionBytes": "1m"}
     spark = start_session(folder, "local-cluster[2,1,1024]", ship=True, **sizes)
 
@@ -77,4 +97,4 @@ def copy_on_a_cluster(folder):
 
 
 if __name__ == "__main__":
-    copy_on_a_cluster(Path(sys.argv[1]))
+    globals()[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])

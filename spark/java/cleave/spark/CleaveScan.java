@@ -3,22 +3,82 @@ package cleave.spark;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.Statistics;
+import org.apache.spark.sql.connector.read.SupportsPushDownFilters;
+import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
+import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
+import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** Some columns of a plan, with one task for each split. */
+/** Some columns and files of a plan, with one task for each split. */
 final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
-  private final Plan plan;
-  private final StructType wanted;
+  /** Filters and the limit only spare work. Spark still applies them. */
+  static final class Builder
+      implements SupportsPushDownRequiredColumns, SupportsPushDownFilters, SupportsPushDownLimit {
+    private final CleaveTable table;
+    private StructType wanted;
+    private Filter[] filters = new Filter[0];
+    private int limit;
 
-  CleaveScan(Plan plan, StructType wanted) {
+    Builder(CleaveTable table) {
+      this.table = table;
+      wanted = table.schema();
+    }
+
+    // Spark may also ask for some members of a struct, which comes only whole.
+    @Override
+    public void pruneColumns(StructType required) {
+      StructType all = table.schema();
+      StructField metadata = DataTypes.createStructField(
+          SourceFile.METADATA.name(), SourceFile.METADATA.dataType(), true);
+      wanted = new StructType(Arrays.stream(required.fieldNames())
+              .map(name -> all.getFieldIndex(name).isDefined() ? all.apply(name) : metadata)
+              .toArray(StructField[] ::new));
+    }
+
+    @Override
+    public Filter[] pushFilters(Filter[] given) {
+      filters = given;
+      return given;
+    }
+
+    @Override
+    public Filter[] pushedFilters() {
+      return new Filter[0];
+    }
+
+    @Override
+    public boolean pushLimit(int rows) {
+      limit = rows;
+      return true;
+    }
+
+    @Override
+    public Scan build() {
+      return table.scan(wanted, filters, limit);
+    }
+  }
+
+  private final Plan plan;
+  private final Set<SourceFile> files;
+  private final StructType wanted;
+  private final int[] columns;
+
+  /** `columns` tell a {@link SplitReader} where each wanted column comes from. */
+  CleaveScan(Plan plan, SourceFile[] files, StructType wanted, int[] columns) {
     this.plan = plan;
+    this.files = Set.of(files);
     this.wanted = wanted;
+    this.columns = columns;
   }
 
   @Override
@@ -38,12 +98,13 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
 
   @Override
   public InputPartition[] planInputPartitions() {
-    return Arrays.stream(plan.splits).map(SplitReader.Split::new).toArray(InputPartition[] ::new);
+    return plan.splits.stream()
+        .filter(split -> Arrays.stream(split.files).anyMatch(files::contains))
+        .toArray(InputPartition[] ::new);
   }
 
   @Override
   public PartitionReaderFactory createReaderFactory() {
-    int[] columns = Arrays.stream(wanted.fieldNames()).mapToInt(plan::placeOf).toArray();
     return new SplitReader.Factory(plan.request, wanted, columns, plan.width);
   }
 
@@ -59,7 +120,7 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
 
   @Override
   public OptionalLong sizeInBytes() {
-    return OptionalLong.of(plan.inputBytes);
+    return OptionalLong.of(files.stream().mapToLong(file -> file.size).sum());
   }
 
   @Override
@@ -70,8 +131,10 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
   // Spark reuses the result of a scan that equals another.
   @Override
   public boolean equals(Object other) {
-    return other instanceof CleaveScan && ((CleaveScan) other).plan == plan
-        && ((CleaveScan) other).wanted.equals(wanted);
+    if (!(other instanceof CleaveScan))
+      return false;
+    CleaveScan scan = (CleaveScan) other;
+    return scan.plan == plan && scan.wanted.equals(wanted) && scan.files.equals(files);
   }
 
   @Override

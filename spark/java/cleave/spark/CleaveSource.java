@@ -6,7 +6,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
@@ -25,7 +24,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 public final class CleaveSource implements DataSourceRegister, TableProvider, RelationProvider,
                                            SchemaRelationProvider, CreatableRelationProvider {
   /** Spark asks for the schema and then for the table, and one pass should serve both. */
-  private Plan inferred;
+  private CleaveTable inferred;
 
   @Override
   public String shortName() {
@@ -39,14 +38,15 @@ public final class CleaveSource implements DataSourceRegister, TableProvider, Re
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
-    inferred = new Plan(SparkSession.active(), options.asCaseSensitiveMap(), null);
-    return inferred.schema;
+    inferred = new CleaveTable(options.asCaseSensitiveMap(), null, new Transform[0]);
+    return inferred.schema();
   }
 
   @Override
   public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> options) {
-    Plan plan = inferred != null && inferred.schema == schema ? inferred : null;
-    return new CleaveTable(SparkSession.active(), options, schema.asNullable(), plan);
+    if (inferred != null && inferred.schema() == schema)
+      return inferred;
+    return new CleaveTable(options, schema.asNullable(), partitioning);
   }
 
   @Override

@@ -1,29 +1,59 @@
 package cleave.spark;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.read.ScanBuilder;
-import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.SupportsTruncate;
+import org.apache.spark.sql.connector.write.V1Write;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.sources.InsertableRelation;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** The files of one `load`, which all of its queries read by one plan. */
-final class CleaveTable implements SupportsRead {
-  private final SparkSession spark;
+/**
+ * The files of one `load`. Nothing is listed or read before it is needed, since Spark also asks for
+ * a table before it writes.
+ */
+final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadataColumns {
+  private final SparkSession spark = SparkSession.active();
   private final Map<String, String> options;
-  private final StructType schema;
-  private Plan plan;
+  private final boolean isInCatalog;
+  private final Transform[] partitioning;
+  /** The name in a plan of each column that had to leave that name to a folder. */
+  private final Map<String, String> renamed = new HashMap<>();
 
-  /** Without a plan, the first scan makes one: Spark also asks for a table before it writes. */
-  CleaveTable(SparkSession spark, Map<String, String> options, StructType schema, Plan plan) {
-    this.spark = spark;
-    this.options = options;
-    this.schema = schema;
-    this.plan = plan;
+  private StructType declared;
+  private StructType schema;
+  private Listing listing;
+  private Plan wholePlan;
+
+  /** `declared` is null if the job gave no schema. */
+  CleaveTable(Map<String, String> properties, StructType declared, Transform[] partitioning) {
+    options = Request.withoutTableProperties(properties);
+    isInCatalog = Request.isFromCatalog(properties);
+    this.declared = declared;
+    this.partitioning = partitioning;
   }
 
   @Override
@@ -31,36 +61,171 @@ final class CleaveTable implements SupportsRead {
     return "cleave";
   }
 
+  /** As in Spark, the folders' columns come last. Only a catalog has its own order. */
   @Override
-  public StructType schema() {
+  public synchronized StructType schema() {
+    if (schema == null && declared != null && isInCatalog)
+      schema = declared;
+    if (schema == null) {
+      List<StructField> fields = declared == null ? inferredFields() : declaredFields();
+      fields.addAll(List.of(listing().folderColumns.fields()));
+      schema = new StructType(fields.toArray(new StructField[0]));
+    }
     return schema;
   }
 
   @Override
+  public Transform[] partitioning() {
+    return partitioning;
+  }
+
+  @Override
+  public MetadataColumn[] metadataColumns() {
+    return new MetadataColumn[] {SourceFile.METADATA};
+  }
+
+  @Override
   public Set<TableCapability> capabilities() {
-    return Set.of(TableCapability.BATCH_READ);
+    return Set.of(
+        TableCapability.BATCH_READ, TableCapability.V1_BATCH_WRITE, TableCapability.TRUNCATE);
   }
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap unused) {
-    return new SupportsPushDownRequiredColumns() {
-      private StructType wanted = schema;
-
-      @Override
-      public void pruneColumns(StructType required) {
-        wanted = required;
-      }
-
-      @Override
-      public Scan build() {
-        return new CleaveScan(plan(), wanted);
-      }
-    };
+    return new CleaveScan.Builder(this);
   }
 
-  private synchronized Plan plan() {
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo unused) {
+    return new Insertion(false);
+  }
+
+  /** With a schema, only the files and rows that the query can need are planned. */
+  synchronized CleaveScan scan(StructType wanted, Filter[] filters, int limit) {
+    // The option counts the rows of all files.
+    SourceFile[] files = listing().select(options.containsKey("limit") ? new Filter[0] : filters);
+    Plan plan = wholePlan;
+    if (plan == null && limit > 0)
+      plan = planFirstRows(files, limit);
     if (plan == null)
-      plan = new Plan(spark, options, schema);
-    return plan;
+      plan = files.length < listing.files.length ? plan(files, 0) : wholePlan();
+
+    StructField[] fields = wanted.fields();
+    int[] columns = new int[fields.length];
+    List<String> folders = List.of(listing.folderColumns.fieldNames());
+    for (int at = 0; at < fields.length; at++) {
+      String name = fields[at].name();
+      if (folders.contains(name)) {
+        columns[at] = SplitReader.FIRST_FOLDER - folders.indexOf(name);
+      } else if (schema().getFieldIndex(name).isEmpty()) {
+        columns[at] = SplitReader.METADATA;
+      } else {
+        columns[at] = plan.placeOf(renamed.getOrDefault(name, name));
+      }
+    }
+    return new CleaveScan(plan, files, wanted, columns);
+  }
+
+  synchronized void insert(Dataset<Row> rows, boolean overwrites) {
+    Path folder = Locations.folderToFill(options.get("path"), hadoop());
+    Map<String, String> writing = new TreeMap<>(options);
+    writing.put("path", folder.toString());
+    writing.put(WriteJob.PARTITION_OPTION, Request.spellList(partitionBy(folder, rows.columns())));
+    new WriteJob(rows, writing).run(overwrites ? SaveMode.Overwrite : SaveMode.Append);
+    // A view keeps its table, and with it the schema.
+    if (declared == null)
+      declared = schema;
+    listing = null;
+    wholePlan = null;
+    renamed.clear();
+  }
+
+  /** Unless the catalog says otherwise, new files lie in the kind of folders that old ones do. */
+  private String[] partitionBy(Path folder, String[] columns) {
+    Stream<String> names =
+        Arrays.stream(partitioning).map(column -> column.references()[0].fieldNames()[0]);
+    if (partitioning.length == 0 && Locations.holdsNamedFolders(folder, hadoop()))
+      names =
+          Arrays.stream(listing().folderColumns.fieldNames()).filter(List.of(columns)::contains);
+    return names.toArray(String[] ::new);
+  }
+
+  private Configuration hadoop() {
+    return spark.sessionState().newHadoopConf();
+  }
+
+  private Listing listing() {
+    if (listing == null)
+      listing = new Listing(spark, options, declared == null ? new StructType() : declared);
+    return listing;
+  }
+
+  private List<StructField> declaredFields() {
+    List<StructField> fields = new ArrayList<>(List.of(declared.fields()));
+    fields.removeIf(field -> Listing.placeOf(field.name(), listing().folderColumns) >= 0);
+    return fields;
+  }
+
+  private List<StructField> inferredFields() {
+    if (listing().files.length == 0)
+      throw new CleaveException("no files found to infer a schema from; give a schema");
+    StructType found = wholePlan().schema;
+    List<StructField> fields = new ArrayList<>();
+    for (StructField field : found.fields()) {
+      String name = field.name();
+      if (Listing.placeOf(name, listing.folderColumns) >= 0) {
+        do {
+          name += "_2";
+        } while (Listing.placeOf(name, found) >= 0);
+        renamed.put(name, field.name());
+      }
+      fields.add(new StructField(name, field.dataType(), true, field.metadata()));
+    }
+    return fields;
+  }
+
+  private Plan wholePlan() {
+    if (wholePlan == null)
+      wholePlan = plan(listing().files, 0);
+    return wholePlan;
+  }
+
+  /** Null if those rows are not enough, as when only a later one tells days from months. */
+  private Plan planFirstRows(SourceFile[] files, int limit) {
+    try {
+      return plan(files, limit);
+    } catch (CleaveException undecided) {
+      return null;
+    }
+  }
+
+  private Plan plan(SourceFile[] files, int limit) {
+    StructField[] fields =
+        declared == null ? new StructField[0] : declaredFields().toArray(new StructField[0]);
+    return new Plan(
+        spark, Request.forReading(spark, options, new StructType(fields)), files, limit);
+  }
+
+  private final class Insertion implements SupportsTruncate, V1Write {
+    private final boolean overwrites;
+
+    Insertion(boolean overwrites) {
+      this.overwrites = overwrites;
+    }
+
+    @Override
+    public WriteBuilder truncate() {
+      return new Insertion(true);
+    }
+
+    @Override
+    public V1Write build() {
+      return this;
+    }
+
+    @Override
+    public InsertableRelation toInsertableRelation() {
+      return (rows, unused) -> insert(rows.toDF(schema().fieldNames()), overwrites);
+    }
   }
 }

@@ -5,9 +5,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
 /** Turns Spark's paths into cleave's: local paths that are absolute, and URLs. */
@@ -29,6 +31,33 @@ final class Locations {
       // Hadoop takes a percent sign as it stands, but a true URI has escapes.
       boolean isEscaped = location.matches("file:[\\w/.~-]*(%\\p{XDigit}{2}[\\w/.~-]*)+");
       return isEscaped && !new File(local).exists() ? URI.create(location).getPath() : local;
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  /** Where INSERT writes for a table at `location`, which is null if the table has several. */
+  static Path folderToFill(String location, Configuration hadoop) {
+    try {
+      if (location != null) {
+        String resolved = resolve(location, hadoop);
+        Path path = new Path(resolved.startsWith("/") ? "file:" + resolved : location);
+        FileSystem files = path.getFileSystem(hadoop);
+        if (files.exists(path) ? files.isDirectory(path) : !location.matches("(?s).*[*?\\[{].*"))
+          return path;
+      }
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+    throw new IllegalArgumentException("INSERT needs a table whose path is one folder");
+  }
+
+  static boolean holdsNamedFolders(Path folder, Configuration hadoop) {
+    try {
+      FileSystem files = folder.getFileSystem(hadoop);
+      return files.exists(folder)
+          && Arrays.stream(files.listStatus(folder))
+                 .anyMatch(entry -> entry.isDirectory() && entry.getPath().getName().contains("="));
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

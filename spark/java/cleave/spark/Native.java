@@ -13,13 +13,23 @@ final class Native {
 
   private Native() {}
 
-  /** Returns the columns' names, their types, the splits and the facts that Plan reads. */
-  static native byte[][][] plan(byte[][] request, long mostBytes, long leastBytes, int parallelism);
+  /** For each file: its name, its size, and the name and value of each of its folders. */
+  static native byte[][][] list(byte[][] request);
+
+  /**
+   * Returns the columns' names, their types, the facts that Plan reads, and then each split with
+   * the places of its files among `files`. A `limit` of 0 is none.
+   */
+  static native byte[][][] plan(byte[][] request, byte[][] files, int limit, long mostBytes,
+      long leastBytes, int parallelism);
 
   static native long openReader(byte[][] request, byte[] split, int[] columns, int width);
 
   /** The address of an ArrowArray that lasts until the next call, or 0 at the end. */
   static native long nextBatch(long reader);
+
+  /** Which of the split's files the last batch came from. */
+  static native int file(long reader);
 
   /** `which` is a place in {@link Metrics#all}. */
   static native long count(long reader, int which);

@@ -7,6 +7,8 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarMap;
@@ -25,10 +27,15 @@ final class NativeVector extends ColumnVector {
   private final NativeVector[] children;
 
   NativeVector(String name, DataType type, ArrowArray array) {
+    this(name, type, array, 0);
+  }
+
+  /** The members of a struct start where the struct does, at `outerOffset`. */
+  private NativeVector(String name, DataType type, ArrowArray array, long outerOffset) {
     super(type);
     this.name = name;
     nullCount = array.nullCount();
-    offset = array.offset();
+    offset = outerOffset + array.offset();
     validity = nullCount == 0 ? 0 : array.buffer(0);
     values = array.buffer(1);
     bytes = array.buffer(2);
@@ -42,6 +49,12 @@ final class NativeVector extends ColumnVector {
       children =
           new NativeVector[] {new NativeVector(name, ((MapType) type).keyType(), entries.child(0)),
               new NativeVector(name, ((MapType) type).valueType(), entries.child(1))};
+    } else if (type instanceof StructType) {
+      StructField[] members = ((StructType) type).fields();
+      children = new NativeVector[members.length];
+      for (int at = 0; at < members.length; at++) {
+        children[at] = new NativeVector(name, members[at].dataType(), array.child(at), offset);
+      }
     } else {
       children = null;
     }

@@ -1,6 +1,9 @@
 package cleave.spark;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
@@ -16,54 +19,61 @@ final class Plan {
   private static final Logger LOG = LoggerFactory.getLogger("cleave");
 
   final byte[][] request;
+  /** What the files hold, without what their folders add. */
   final StructType schema;
-  final byte[][] splits;
+
+  final List<SplitReader.Split> splits = new ArrayList<>();
   /** How many columns come from the input, and so not counting one for corrupt records. */
   final int width;
 
-  final long inputBytes;
   private final Map<String, Integer> places = new HashMap<>();
 
-  /** `declared` is null if the job gave no schema. */
-  Plan(SparkSession spark, Map<String, String> options, StructType declared) {
-    Library.load();
-    request = Request.forReading(spark, options, declared);
+  /** With a `limit` above 0, the plan may end after so many rows. */
+  Plan(SparkSession spark, byte[][] request, SourceFile[] files, int limit) {
+    this.request = request;
+    if (files.length == 0) {
+      schema = new StructType();
+      width = 0;
+      return;
+    }
     SQLConf conf = spark.sessionState().conf();
     int cores = spark.sparkContext().defaultParallelism();
     int parallelism = Integer.parseInt(
         conf.getConfString("spark.sql.files.minPartitionNum", Integer.toString(cores)));
-    byte[][][] answer = Native.plan(
-        request, conf.filesMaxPartitionBytes(), conf.filesOpenCostInBytes(), parallelism);
+    byte[][] fileNames = Arrays.stream(files).map(file -> file.name).toArray(byte[][] ::new);
+    byte[][][] answer = Native.plan(request, fileNames, limit, conf.filesMaxPartitionBytes(),
+        conf.filesOpenCostInBytes(), parallelism);
 
     String[] names = Native.decode(answer[0]);
     String[] types = Native.decode(answer[1]);
     Map<String, DataType> parsed = new HashMap<>();
     StructField[] fields = new StructField[names.length];
     for (int at = 0; at < names.length; at++) {
-      DataType type = parsed.computeIfAbsent(types[at], Plan::parseType);
+      DataType type = parsed.computeIfAbsent(types[at], DataType::fromDDL);
       fields[at] = DataTypes.createStructField(names[at], type, true);
       places.put(names[at], at);
     }
     schema = new StructType(fields);
-    splits = answer[2];
 
-    String[] facts = Native.decode(answer[3]);
+    String[] facts = Native.decode(answer[2]);
     width = Integer.parseInt(facts[0]);
-    inputBytes = Long.parseLong(facts[1]);
-    if (Boolean.parseBoolean(facts[2])) {
-      LOG.warn(facts[3].strip());
+    if (Boolean.parseBoolean(facts[1])) {
+      LOG.warn(facts[2].strip());
     } else {
-      LOG.info(facts[3].strip());
+      LOG.info(facts[2].strip());
+    }
+
+    for (byte[][] split : Arrays.copyOfRange(answer, 3, answer.length)) {
+      SourceFile[] own = Arrays.stream(Native.decode(split))
+                             .skip(1)
+                             .map(place -> files[Integer.parseInt(place)])
+                             .toArray(SourceFile[] ::new);
+      splits.add(new SplitReader.Split(split[0], own));
     }
   }
 
   /** The only column that a schema can have and a plan lack is that for corrupt records. */
   int placeOf(String name) {
     return places.getOrDefault(name, width);
-  }
-
-  // What plain `timestamp` means depends on a setting of the session.
-  private static DataType parseType(String name) {
-    return DataType.fromDDL(name.replaceAll("timestamp\\b", "timestamp_ltz"));
   }
 }

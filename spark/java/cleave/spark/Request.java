@@ -5,20 +5,27 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** What a job asked for, as the triples of kind, name and value that the library reads. */
 final class Request {
-  private static final Set<String> FOLDER_OPTIONS = Set.of("badrecordspath", "rejects", "repairs");
+  private static final Set<String> FOLDER_OPTIONS =
+      Set.of("badrecordspath", "basepath", "rejects", "repairs");
 
   private static final String OPTION_PREFIX = "option.";
 
@@ -26,11 +33,11 @@ final class Request {
 
   private Request() {}
 
-  /** `schema` is null if the job gave none. */
+  /** `options` are a table's own. `schema` is empty if the job gave none. */
   static byte[][] forReading(SparkSession spark, Map<String, String> options, StructType schema) {
     Configuration hadoop = spark.sessionState().newHadoopConf();
     Request request = new Request();
-    for (Map.Entry<String, String> option : withoutTableProperties(options).entrySet()) {
+    for (Map.Entry<String, String> option : options.entrySet()) {
       String key = option.getKey().toLowerCase(Locale.ROOT);
       if (key.equals("path") || key.equals("paths")) {
         String value = option.getValue();
@@ -43,8 +50,8 @@ final class Request {
         request.add("option", option.getKey(), option.getValue());
       }
     }
-    for (StructField field : schema == null ? new StructField[0] : schema.fields()) {
-      request.add("column", field.name(), field.dataType().catalogString());
+    for (StructField field : schema.fields()) {
+      request.add("column", field.name(), spell(field.dataType()));
     }
     ZoneId zone = DateTimeUtils.getZoneId(spark.conf().get("spark.sql.session.timeZone"));
     String zoneName = zone.normalized().getId();
@@ -59,6 +66,10 @@ final class Request {
     return request.encode();
   }
 
+  static String spellList(String[] items) {
+    return new ObjectMapper().valueToTree(items).toString();
+  }
+
   /** Reads the JSON in which Spark puts a list into one option. */
   static String[] parseList(String json) {
     try {
@@ -68,18 +79,36 @@ final class Request {
     }
   }
 
+  static boolean isFromCatalog(Map<String, String> options) {
+    return options.getOrDefault("provider", "").toLowerCase(Locale.ROOT).startsWith("cleave");
+  }
+
   /** A catalog passes all of a table's properties, and marks its OPTIONS with a prefix. */
-  private static Map<String, String> withoutTableProperties(Map<String, String> all) {
-    if (!all.getOrDefault("provider", "").toLowerCase(Locale.ROOT).startsWith("cleave"))
-      return new TreeMap<>(all);
-    Map<String, String> options = new TreeMap<>();
+  static Map<String, String> withoutTableProperties(Map<String, String> all) {
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    boolean isTable = isFromCatalog(all);
     all.forEach((name, value) -> {
-      if (name.equals("path"))
+      if (!isTable || name.equals("path"))
         options.put(name, value);
-      if (name.startsWith(OPTION_PREFIX))
+      else if (name.startsWith(OPTION_PREFIX))
         options.put(name.substring(OPTION_PREFIX.length()), value);
     });
     return options;
+  }
+
+  // Spark's own spelling leaves the names of a struct's members bare.
+  private static String spell(DataType type) {
+    if (type instanceof ArrayType)
+      return "array<" + spell(((ArrayType) type).elementType()) + ">";
+    if (type instanceof MapType) {
+      MapType map = (MapType) type;
+      return "map<" + spell(map.keyType()) + "," + spell(map.valueType()) + ">";
+    }
+    if (!(type instanceof StructType))
+      return type.catalogString();
+    return Arrays.stream(((StructType) type).fields())
+        .map(member -> QuotingUtils.quoteIdentifier(member.name()) + ":" + spell(member.dataType()))
+        .collect(Collectors.joining(",", "struct<", ">"));
   }
 
   private void add(String kind, String name, String value) {

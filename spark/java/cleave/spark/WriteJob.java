@@ -22,10 +22,14 @@ import org.apache.spark.util.SerializableConfiguration;
 
 /** One `save`, on the driver. Only the files of attempts whose results Spark took are published. */
 final class WriteJob {
+  /** Where Spark puts the names of `partitionBy`. */
+  static final String PARTITION_OPTION = "__partition_columns";
+
   private final Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final String path;
   private final String[] partitionBy;
   private final boolean overwritesPartitions;
+  private final String zone;
   private final Dataset<Row> rows;
 
   WriteJob(Dataset<Row> given, Map<String, String> allOptions) {
@@ -33,10 +37,11 @@ final class WriteJob {
     path = options.remove("path");
     if (path == null)
       throw new IllegalArgumentException("cleave needs a path to save to");
-    partitionBy = Request.parseList(take("__partition_columns", "[]"));
+    partitionBy = Request.parseList(take(PARTITION_OPTION, "[]"));
     String sessionMode =
         given.sparkSession().conf().get("spark.sql.sources.partitionOverwriteMode");
     overwritesPartitions = take("partitionOverwriteMode", sessionMode).equalsIgnoreCase("dynamic");
+    zone = take("timeZone", given.sparkSession().conf().get("spark.sql.session.timeZone"));
     rows = withTimesFormatted(given);
   }
 
@@ -96,7 +101,7 @@ final class WriteJob {
       return column;
     // Unlike date_format, to_csv does not pass a zoneless time through the session's zone.
     Map<String, String> spelling = Map.of("dateFormat", format, "timestampFormat", format,
-        "timestampNTZFormat", format, "sep", "\u0001", "quote", "\u0002");
+        "timestampNTZFormat", format, "timeZone", zone, "sep", "\u0001", "quote", "\u0002");
     Column text = functions.to_csv(functions.struct(column), spelling);
     return functions.when(column.isNotNull(), text).as(field.name());
   }
