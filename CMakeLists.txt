@@ -1,9 +1,13 @@
 cmake_minimum_required(VERSION 3.29)
+if(SKBUILD)
+  include(cmake/environment.cmake)
+endif()
 project(cleave VERSION 0.1.0 LANGUAGES CXX)
 
 option(CLEAVE_PYTHON "Build the Python package" ON)
 option(CLEAVE_SPARK "Add the Spark connector to the Python package; needs a JDK and pyspark" ON)
 option(CLEAVE_TESTS "Define the C++ tests (target `tests`)" OFF)
+set(CLEAVE_PYTHON311 "" CACHE PATH "The prefix of a Python 3.11, to add a module for it")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -37,6 +41,10 @@ if(CLEAVE_PYTHON)
   if(CLEAVE_SPARK)
     add_subdirectory(spark)
   endif()
+endif()
+
+if(SKBUILD)
+  include(cmake/wheel.cmake)
 endif()
 
 if(CLEAVE_TESTS)

@@ -2,7 +2,7 @@
 
 A process holds only one. The wheels of pyarrow and DuckDB run on either, but conda-forge's Arrow,
 which cleave is built on, needs the newer. Python finds this file beside the package in the build
-folder; it is not installed.
+folder. An installed package needs no such help, as it has a private runtime: see wheel/elf.py.
 """
 
 import ctypes

@@ -1,10 +1,11 @@
 # Puts the connector's jar and its JNI library in lib/ of the Python package.
-find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
+# pip may be building for another Python than the environment's, which has pyspark.
+find_program(SPARK_PYTHON python3 HINTS $ENV{CONDA_PREFIX}/bin REQUIRED)
 find_package(Java 17 COMPONENTS Development)
 find_path(JNI_HEADERS jni.h HINTS ENV JAVA_HOME PATH_SUFFIXES include)
 # -E sees past the isolation that pip builds in.
 execute_process(
-  COMMAND ${Python_EXECUTABLE} -E -c
+  COMMAND ${SPARK_PYTHON} -E -c
           "import importlib.util as u; print(u.find_spec('pyspark').submodule_search_locations[0])"
   OUTPUT_VARIABLE pyspark OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 if(NOT (Java_FOUND AND JNI_HEADERS AND pyspark))

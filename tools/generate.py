@@ -33,13 +33,13 @@ TYPES_HEAD = '''\
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Union
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-type Markers = str | bytes | Sequence[str | bytes]
-type Schema = str | Mapping[str, object] | pa.Schema
+Markers: TypeAlias = str | bytes | Sequence[str | bytes]
+Schema: TypeAlias = Union[str, Mapping[str, object], "pa.Schema"]
 '''
 
 PAGE_HEAD = """\

@@ -6,7 +6,7 @@ import io
 import os
 import stat
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from ._errors import UsageError
 
@@ -19,12 +19,12 @@ class Writable(Protocol):
     def write(self, data: Any, /) -> object: ...
 
 
-type Path = str | os.PathLike[str]
-type OneSource = Path | bytes | bytearray | memoryview | Readable
-type Source = OneSource | Iterable[OneSource]
-type Target = Path | Writable
+Path: TypeAlias = str | os.PathLike[str]
+OneSource: TypeAlias = Path | bytes | bytearray | memoryview | Readable
+Source: TypeAlias = OneSource | Iterable[OneSource]
+Target: TypeAlias = Path | Writable
 # A name, and then the content, a function that reads it, or None if the name is a location.
-type NativeSource = tuple[bytes, bytes | Callable[[int], bytes] | None]
+NativeSource: TypeAlias = tuple[bytes, bytes | Callable[[int], bytes] | None]
 
 
 class FileSource:

@@ -4,12 +4,12 @@ import datetime
 import keyword
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
 from ._errors import UsageError
 
-type Settings = list[tuple[bytes, bytes]]
+Settings: TypeAlias = list[tuple[bytes, bytes]]
 
 _PYTHON_TYPES: dict[object, str] = {
     str: "string",

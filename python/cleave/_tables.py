@@ -2,13 +2,13 @@
 
 import json
 import os
-from typing import Any
+from typing import Any, TypeAlias
 
 from . import _native
 from ._errors import UsageError
 from ._files import Path
 
-type Record = dict[str, Any]
+Record: TypeAlias = dict[str, Any]
 
 
 def _check_count(name: str, value: int | None) -> None:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 __all__ = ["configure", "jar", "native_archive"]
 
 _FOLDER = Path(_native.__file__).parent / "lib"
-# These belong to the host's C library, and work only with its loader.
-_HOST_LIBRARY = re.compile(r"(ld-linux.*|lib(c|dl|m|mvec|pthread|resolv|rt|util))\.so")
 
 
 def jar() -> Path:
@@ -35,7 +33,9 @@ def native_archive() -> Path:
     needed = re.findall(
         r"(\S+) => (/.*) \(0x", subprocess.check_output(["ldd", library], text=True)
     )
-    files = {name: Path(path) for name, path in needed if not _HOST_LIBRARY.match(Path(name).name)}
+    found = {name: Path(path).resolve() for name, path in needed}
+    # What lies beside the C library belongs to the host, and may work only with its loader.
+    files = {name: path for name, path in found.items() if path.parent != found["libc.so.6"].parent}
     files[library.name] = library
     versions = [(str(path), path.stat().st_mtime_ns) for path in files.values()]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cleave"

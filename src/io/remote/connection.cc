@@ -100,6 +100,17 @@ void set_method(State& state) {
   if (!request.range.empty()) state.set(CURLOPT_RANGE, request.range.c_str());
 }
 
+// The system's, as those that curl was built with are out of date or on another machine.
+std::string authorities_file() {
+  if (std::string given = environment("SSL_CERT_FILE"); !given.empty()) return given;
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(file, R_OK) == 0) return file;
+  }
+  return {};
+}
+
 void set_trust(const State& state) {
   const Request& request = state.request;
   if (!request.user.empty()) state.set(CURLOPT_USERNAME, request.user.c_str());
@@ -108,7 +119,7 @@ void set_trust(const State& state) {
   if (!request.s3_region.empty()) {
     state.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", request.s3_region).c_str());
   }
-  if (const std::string authorities = environment("SSL_CERT_FILE"); !authorities.empty()) {
+  if (const std::string authorities = authorities_file(); !authorities.empty()) {
     state.set(CURLOPT_CAINFO, authorities.c_str());
   }
   if (request.follows_redirects) {
