@@ -23,11 +23,11 @@ std::int64_t resident_bytes() {
 }  // namespace
 
 LimitWatch::LimitWatch(std::optional<std::chrono::duration<double>> time,
-                       std::optional<std::uint64_t> memory, Control& control)
+                       std::optional<std::uint64_t> memory, Control& control,
+                       std::chrono::steady_clock::time_point start)
     : control_(control) {
   if (!time && !memory) return;
-  ticker_.emplace(kLimitPeriod, [this, time, memory, start = std::chrono::steady_clock::now(),
-                                 before = resident_bytes()] {
+  ticker_.emplace(kLimitPeriod, [this, time, memory, start, before = resident_bytes()] {
     if (control_.cancelled) return;
     if (time && std::chrono::steady_clock::now() - start > *time) {
       reached_ =

@@ -14,7 +14,8 @@ namespace cleave {
 class LimitWatch {
  public:
   LimitWatch(std::optional<std::chrono::duration<double>> time, std::optional<std::uint64_t> memory,
-             Control& control);
+             Control& control,
+             std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now());
 
   /// Ends the watch and withdraws its cancellation, so that the job can record its end. Returns
   /// the limit that was reached, as a message, or empty if none was.

@@ -25,11 +25,13 @@ Json facet(std::string_view name, std::string_view version, Json fields) {
   return fields;
 }
 
-// OpenLineage puts the server in the namespace, and spells only S3's keys without a leading slash.
+// OpenLineage puts the server in the namespace, and spells S3's keys and Kafka's topics without a
+// leading slash.
 Json dataset(const std::string& name) {
   if (!is_remote(name)) return {{"namespace", kFileNamespace}, {"name", name}};
   const std::string origin = Url(name).origin();
-  const std::size_t path = std::min(name.size(), origin.size() + (name.starts_with("s3") ? 1 : 0));
+  const bool drops_slash = name.starts_with("s3") || name.starts_with("kafka");
+  const std::size_t path = std::min(name.size(), origin.size() + (drops_slash ? 1 : 0));
   return {{"namespace", origin}, {"name", name.substr(path)}};
 }
 
@@ -39,7 +41,8 @@ std::set<std::string> input_datasets(const RunRecord& record) {
     const std::string& spelled = input.location.empty() ? input.name : input.location;
     const auto path = is_remote(spelled) ? std::filesystem::path(spelled)
                                          : std::filesystem::absolute(spelled).lexically_normal();
-    names.insert(record.inputs.size() > kMostInputFiles ? path.parent_path() : path);
+    const bool is_part = input.is_partition() || record.inputs.size() > kMostInputFiles;
+    names.insert(is_part ? path.parent_path() : path);
   }
   return names;
 }

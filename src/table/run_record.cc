@@ -70,6 +70,15 @@ std::string RunRecord::verdict() const {
   }
 }
 
+RecordCounts& RecordCounts::operator+=(const RecordCounts& other) {
+  for (const auto count :
+       {&RecordCounts::loaded, &RecordCounts::rejected, &RecordCounts::filtered,
+        &RecordCounts::duplicates, &RecordCounts::repaired, &RecordCounts::skipped}) {
+    this->*count += other.*count;
+  }
+  return *this;
+}
+
 std::string RecordCounts::describe() const {
   std::string text =
       fmt::format("read {}: {} loaded, {} rejected, {} filtered", counted(read(), "record"),

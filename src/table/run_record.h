@@ -37,9 +37,14 @@ struct RecordCounts {
 
   [[nodiscard]] std::uint64_t read() const { return loaded + rejected + filtered; }
 
+  RecordCounts& operator+=(const RecordCounts& other);
+
   /// "read 10 records: 9 loaded, 1 rejected, 0 filtered"
   [[nodiscard]] std::string describe() const;
 };
+
+/// Starts the name and the hash of an input that is a partition of a Kafka topic.
+inline constexpr std::string_view kTopicPrefix = "kafka:";
 
 /// One input, as far as one run read it.
 struct InputRecord {
@@ -53,6 +58,9 @@ struct InputRecord {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   RecordCounts records;
+
+  /// Its `begin` and `end` are then offsets of messages.
+  [[nodiscard]] bool is_partition() const { return hash.starts_with(kTopicPrefix); }
 };
 
 struct ColumnProfile {
