@@ -1,6 +1,7 @@
 #include "contract/setting.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -146,6 +147,21 @@ Setting parse_yaml(std::string_view text, const std::string& source) {
                     "holds punctuation or backslashes in single quotes",
                     visible(fault.msg)));
   }
+}
+
+std::optional<std::chrono::duration<double>> time_of(const Setting& setting) {
+  if (!setting) return std::nullopt;
+  double amount = 0;
+  std::string unit;
+  if (!RE2::FullMatch(setting.text, R"((\d+\.?\d*) *(ms|s|m|min|h|))", &amount, &unit) ||
+      amount == 0) {
+    setting.refuse(fmt::format("this takes a time such as 90s, 15m or 2h, not '{}'",
+                               visible(setting.written)));
+  }
+  if (unit == "ms") amount /= 1000;
+  if (unit == "m" || unit == "min") amount *= 60;
+  if (unit == "h") amount *= 3600;
+  return std::chrono::duration<double>(amount);
 }
 
 Setting parse_assignment(std::string_view assignment) {

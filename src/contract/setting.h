@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +39,9 @@ struct Setting {
   /// Throws a usage error that starts with the origin.
   [[noreturn]] void refuse(std::string_view why) const;
 };
+
+/// Reads a time such as 90s, 15m or 2h, if it is set. Throws a usage error for any other text.
+std::optional<std::chrono::duration<double>> time_of(const Setting& setting);
 
 /// Throws a usage error with the line.
 Setting parse_yaml(std::string_view text, const std::string& source);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <initializer_list>
 #include <utility>
 
@@ -32,6 +33,23 @@ void refuse_delimited_options(std::string_view format, const Options& options) {
 }
 
 }  // namespace
+
+void Strip::forget_records() {
+  rows.clear();
+  repaired.clear();
+  flaws.clear();
+  skipped = {};
+  skipped_starts.clear();
+}
+
+void Strip::list_starts(std::vector<std::uint32_t>& starts) const {
+  starts = skipped_starts;
+  for (const Flaw& flaw : flaws) starts.push_back(flaw.begin);
+  std::ranges::sort(starts);
+  const auto others = std::ssize(starts);
+  for (const Row& row : rows) starts.push_back(row.begin);
+  std::ranges::inplace_merge(starts, starts.begin() + others);
+}
 
 Flaw oversize_flaw(std::uint64_t limit) {
   return {.reason = fmt::format("the record is longer than {}", counted(limit, "byte")),

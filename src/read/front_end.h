@@ -62,6 +62,11 @@ struct Strip {
     ++(skipped.*kind);
     skipped_starts.push_back(static_cast<std::uint32_t>(begin));
   }
+
+  void forget_records();
+
+  /// Sets `starts` to where its rows, flaws and skipped records start, in order.
+  void list_starts(std::vector<std::uint32_t>& starts) const;
 };
 
 /// Finds records and fields in one input format. Each thread has its own.

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "read/message_cutter.h"
 #include "read/plan.h"
 #include "scan/field_scanner.h"
 
@@ -190,6 +191,21 @@ class SourceFinder {
   std::string first_print_;
 };
 
+/// Messages are all of one layout, and have nothing above or below them.
+void find_message_sources(Plan& plan) {
+  std::vector<const Messages*> parts;
+  for (const auto& input : plan.job.inputs) parts.push_back(&dynamic_cast<const Messages&>(*input));
+  const auto shape =
+      std::make_shared<Shape>(layout_of_messages(parts, plan.format, plan.job.options));
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    plan.sources[at] = {.input = plan.job.inputs[at].get(),
+                        .shape = shape,
+                        .end = parts[at]->text_size(),
+                        .first_line = parts[at]->number_at(0),
+                        .is_seekable = true};
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Text> Plan::open(const Source& source, bool may_reopen) const {
@@ -200,6 +216,7 @@ void find_sources(Plan& plan) {
   const std::size_t count = plan.job.inputs.size();
   if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
   plan.sources.resize(count);
+  if (std::dynamic_pointer_cast<Messages>(plan.job.inputs[0])) return find_message_sources(plan);
   SourceFinder finder(plan);
   finder.find(0);
   constexpr std::size_t kFilesPerTask = 16;

@@ -1,0 +1,98 @@
+#include "io/kafka/connection.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace cleave::kafka {
+namespace {
+
+using Property = std::pair<const char*, const char*>;
+
+// What reading each committed message once, and changing nothing, depends on.
+constexpr auto kFixedProperties = std::to_array<Property>({
+    {"isolation.level", "read_committed"},
+    {"auto.offset.reset", "error"},
+    {"enable.partition.eof", "true"},
+    {"enable.auto.commit", "false"},
+    {"allow.auto.create.topics", "false"},
+});
+
+constexpr auto kDefaultProperties = std::to_array<Property>({
+    {"client.id", "cleave"},
+    {"enable.metrics.push", "false"},
+    {"check.crcs", "true"},
+    // Each message that waits in the queue takes some hundred bytes more than its own.
+    {"fetch.max.bytes", "2097152"},
+    {"queued.min.messages", "20000"},
+    {"queued.max.messages.kbytes", "8192"},
+    {"fetch.queue.backoff.ms", "1"},
+    // Only offsets that exist are fetched, and a fetch that waits holds up other requests.
+    {"fetch.wait.max.ms", "5"},
+    {"reconnect.backoff.max.ms", "1000"},
+});
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void set_property(rd_kafka_conf_t& settings, const char* name, const char* value) {
+  std::array<char, 512> fault{};
+  if (api().conf_set(&settings, name, value, fault.data(), fault.size()) == RD_KAFKA_CONF_OK)
+    return;
+  throw Error(ErrorKind::kUsage, fmt::format("librdkafka says: {}", visible(fault.data())));
+}
+
+}  // namespace
+
+Connection connection_to(std::string_view url) {
+  static const RE2 shape(
+      R"((?i)kafka://((?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?(?:,(?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?)*))"
+      R"(/([\w.-]+)/?)");
+  Connection connection;
+  if (RE2::FullMatch(url, shape, &connection.brokers, &connection.topic)) return connection;
+  throw Error(ErrorKind::kUsage,
+              "a topic is named as kafka://HOST:PORT[,HOST:PORT]/TOPIC; a user, a password and "
+              "other settings go under kafka.properties");
+}
+
+void check_property(const std::string& name, const std::string& value) {
+  const auto refuse = [](const char* why) { throw Error(ErrorKind::kUsage, why); };
+  if (is_among(name, {"bootstrap.servers", "metadata.broker.list"})) {
+    refuse("the brokers are those of source_path");
+  }
+  if (name.starts_with("group.")) {
+    refuse("cleave keeps the offsets in the table, and joins no consumer group");
+  }
+  const auto* fixed = std::ranges::find(kFixedProperties, name, &Property::first);
+  if (fixed != kFixedProperties.end() && value != fixed->second) {
+    refuse("cleave sets this itself; kafka.start says where to begin");
+  }
+  // librdkafka puts Kerberos settings into a shell's command line.
+  const bool reaches_shell =
+      name.starts_with("sasl.kerberos.") && !RE2::FullMatch(value, R"([\pL\pN_./@:=+,~ -]*)");
+  if (reaches_shell ||
+      is_among(name, {"plugin.library.paths", "sasl.kerberos.kinit.cmd", "ssl.engine.location"}) ||
+      (name == "ssl.providers" && value.find('/') != std::string::npos)) {
+    refuse("a contract cannot load or run code, as this would");
+  }
+  set_property(*Settings(api().conf_new()), name.c_str(), value.c_str());
+}
+
+Settings settings_for(const Connection& connection) {
+  Settings settings(api().conf_new());
+  for (const auto& [name, value] : kDefaultProperties) set_property(*settings, name, value);
+  for (const auto& [name, value] : connection.properties) {
+    set_property(*settings, name.c_str(), value.c_str());
+  }
+  for (const auto& [name, value] : kFixedProperties) set_property(*settings, name, value);
+  set_property(*settings, "bootstrap.servers", connection.brokers.c_str());
+  return settings;
+}
+
+}  // namespace cleave::kafka

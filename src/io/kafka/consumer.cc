@@ -1,0 +1,247 @@
+#include "io/kafka/consumer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+#include <utility>
+
+#include "core/strings.h"
+
+namespace cleave::kafka {
+namespace {
+
+constexpr int kPollMilliseconds = 20;
+constexpr std::chrono::milliseconds kPauseBeforeRetry{50};
+// One name may have several addresses, which the client tries in turn.
+constexpr std::chrono::seconds kTimeToTryAllAddresses{1};
+// How a topic's id is spelled by a broker that has none.
+constexpr std::string_view kNoTopicId = "AAAAAAAAAAAAAAAAAAAAAA";
+
+/// Fetches some partitions into one queue for as long as it lives.
+class Fetch {
+ public:
+  Fetch(rd_kafka_t* client, const std::string& topic)
+      : topic_(api().topic_new(client, topic.c_str(), nullptr)), queue_(api().queue_new(client)) {}
+
+  ~Fetch() {
+    release();
+    while (!partitions_.empty()) stop(partitions_.back());
+  }
+
+  [[nodiscard]] bool start(std::int32_t partition, std::int64_t offset) {
+    if (!topic_ || api().consume_start_queue(topic_.get(), partition, offset, queue_.get()) != 0) {
+      return false;
+    }
+    partitions_.push_back(partition);
+    return true;
+  }
+
+  void stop(std::int32_t partition) {
+    api().consume_stop(topic_.get(), partition);
+    std::erase(partitions_, partition);
+  }
+
+  [[nodiscard]] bool is_done() const { return partitions_.empty(); }
+
+  /// They last until the next call.
+  std::span<rd_kafka_message_t* const> next_messages() {
+    release();
+    // The call waits until it can fill the array, so it is given little time.
+    const auto count =
+        api().consume_batch_queue(queue_.get(), 2, messages_.data(), messages_.size());
+    count_ = std::max<ssize_t>(count, 0);
+    return {messages_.data(), count_};
+  }
+
+ private:
+  void release() {
+    std::for_each_n(messages_.begin(), std::exchange(count_, 0), api().message_destroy);
+  }
+
+  Owned<rd_kafka_topic_t, &Api::topic_destroy> topic_;
+  Queue queue_;
+  std::vector<std::int32_t> partitions_;
+  std::array<rd_kafka_message_t*, 512> messages_{};
+  std::size_t count_ = 0;
+};
+
+}  // namespace
+
+Consumer::Consumer(Connection connection, const Control& control)
+    : connection_(std::move(connection)), control_(control) {
+  Settings settings = settings_for(connection_);
+  api().conf_set_opaque(settings.get(), this);
+  api().conf_set_error_cb(settings.get(), on_error);
+  // Its log would go to stderr with any secret in it; what matters comes as an error too.
+  api().conf_set_log_cb(settings.get(), [](const rd_kafka_t*, int, const char*, const char*) {});
+  std::array<char, 512> fault{};
+  client_.reset(api().create(RD_KAFKA_CONSUMER, settings.get(), fault.data(), fault.size()));
+  if (!client_) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("kafka.properties: librdkafka says: {}", visible(fault.data())));
+  }
+  [[maybe_unused]] const auto* now_the_clients = settings.release();
+}
+
+void Consumer::on_error(rd_kafka_t* /*client*/, int code, const char* reason, void* consumer) {
+  Consumer& self = *static_cast<Consumer*>(consumer);
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+    if (!self.all_down_since_) self.all_down_since_ = Clock::now();
+  } else if (!self.is_denied_) {
+    self.is_denied_ = code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
+    self.complaint_ = reason;
+  }
+}
+
+void Consumer::fail(std::string_view why) const {
+  throw Error(ErrorKind::kIo, fmt::format("cannot read the topic '{}' at {}: {}", connection_.topic,
+                                          connection_.brokers, visible(why)));
+}
+
+void Consumer::hear() {
+  last_heard_ = Clock::now();
+  all_down_since_.reset();
+}
+
+// Brokers that have answered before may be restarting, and get the whole time-out.
+void Consumer::require_patience() {
+  control_.throw_if_cancelled();
+  api().poll(client_.get(), 0);
+  const auto now = Clock::now();
+  if (is_denied_) fail(complaint_);
+  if (!has_answered_ && all_down_since_ && now - *all_down_since_ > kTimeToTryAllAddresses) {
+    fail(fmt::format("no broker can be reached. {}", complaint_));
+  }
+  if (now - last_heard_ > connection_.timeout) {
+    fail(fmt::format("no answer in {:g} s, which is kafka.timeout{}{}", connection_.timeout.count(),
+                     complaint_.empty() ? "" : ". ", complaint_));
+  }
+}
+
+// Repeats a request for as long as its fault may pass, as when a partition changes its leader.
+void Consumer::ask(const Send& send, const Receive& receive) {
+  hear();
+  while (true) {
+    const Queue replies(api().queue_new(client_.get()));
+    send(replies.get());
+    Event reply;
+    while (reply.reset(api().queue_poll(replies.get(), kPollMilliseconds)), !reply) {
+      require_patience();
+    }
+    rd_kafka_resp_err_t code = api().event_error(reply.get());
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = receive(reply.get());
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) break;
+    complaint_ = api().err2str(code);
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+        code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) {
+      fail(complaint_);
+    }
+    std::this_thread::sleep_for(kPauseBeforeRetry);
+    require_patience();
+  }
+  has_answered_ = true;
+  complaint_.clear();
+}
+
+std::vector<std::int64_t> Consumer::list_offsets(std::int64_t time, std::size_t partitions) {
+  const Api& rd = api();
+  const Owned<rd_kafka_topic_partition_list_t, &Api::topic_partition_list_destroy> wanted(
+      rd.topic_partition_list_new(static_cast<int>(partitions)));
+  for (std::int32_t at = 0; std::cmp_less(at, partitions); ++at) {
+    rd.topic_partition_list_add(wanted.get(), connection_.topic.c_str(), at)->offset = time;
+  }
+  const Owned<rd_kafka_AdminOptions_t, &Api::AdminOptions_destroy> options(
+      rd.AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_LISTOFFSETS));
+  rd.AdminOptions_set_isolation_level(options.get(), RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
+
+  std::vector<std::int64_t> offsets(partitions);
+  const auto receive = [&](rd_kafka_event_t* reply) {
+    std::size_t count = 0;
+    const auto** answers = rd.ListOffsets_result_infos(rd.event_ListOffsets_result(reply), &count);
+    for (const auto* answer : std::span(answers, count)) {
+      const auto* found = rd.ListOffsetsResultInfo_topic_partition(answer);
+      if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) return found->err;
+      if (time < 0 && found->offset < 0) return RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE;
+      offsets.at(found->partition) = found->offset;
+    }
+    return count == partitions ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR__PARTIAL;
+  };
+  ask([&](auto* replies) { rd.ListOffsets(client_.get(), wanted.get(), options.get(), replies); },
+      receive);
+  return offsets;
+}
+
+Survey Consumer::survey() {
+  const Api& rd = api();
+  const char* name = connection_.topic.c_str();
+  const Owned<rd_kafka_TopicCollection_t, &Api::TopicCollection_destroy> topics(
+      rd.TopicCollection_of_topic_names(&name, 1));
+  Survey survey;
+  std::size_t partitions = 0;
+  const auto receive = [&](rd_kafka_event_t* reply) {
+    std::size_t count = 0;
+    const auto** found =
+        rd.DescribeTopics_result_topics(rd.event_DescribeTopics_result(reply), &count);
+    if (count != 1) return RD_KAFKA_RESP_ERR__PARTIAL;
+    const rd_kafka_resp_err_t code = rd.error_code(rd.TopicDescription_error(*found));
+    if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) fail("there is no such topic");
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
+    rd.TopicDescription_partitions(*found, &partitions);
+    const char* id = rd.Uuid_base64str(rd.TopicDescription_topic_id(*found));
+    if (id != nullptr && id != kNoTopicId) survey.id = id;
+    return code;
+  };
+  ask([&](auto* replies) { rd.DescribeTopics(client_.get(), topics.get(), nullptr, replies); },
+      receive);
+  survey.begins = list_offsets(RD_KAFKA_OFFSET_SPEC_EARLIEST, partitions);
+  survey.ends = list_offsets(RD_KAFKA_OFFSET_SPEC_LATEST, partitions);
+  return survey;
+}
+
+std::vector<std::int64_t> Consumer::offsets_at(std::int64_t milliseconds, const Survey& survey) {
+  std::vector<std::int64_t> offsets = list_offsets(milliseconds, survey.ends.size());
+  for (std::size_t at = 0; at < offsets.size(); ++at) {
+    if (offsets[at] < 0 || offsets[at] > survey.ends[at]) offsets[at] = survey.ends[at];
+  }
+  return offsets;
+}
+
+bool Consumer::read(std::span<Span> spans, const std::function<bool(const Message&)>& take) {
+  const Api& rd = api();
+  Fetch fetch(client_.get(), connection_.topic);
+  for (std::int32_t at = 0; at < std::ssize(spans); ++at) {
+    if (spans[at].next < spans[at].end && !fetch.start(at, spans[at].next)) {
+      fail(rd.err2str(rd.last_error()));
+    }
+  }
+  for (hear(); !fetch.is_done(); require_patience()) {
+    const auto messages = fetch.next_messages();
+    if (!messages.empty()) hear();
+    for (const rd_kafka_message_t* message : messages) {
+      const bool is_at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+      if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) return false;
+      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_at_end) {
+        fail(fmt::format("partition {}: {}", message->partition, rd.message_errstr(message)));
+      }
+      Span& span = spans[message->partition];
+      if (span.next == span.end || message->offset < span.next) continue;
+      // Offsets that are passed over are those of transaction markers, and of messages that were
+      // aborted or compacted.
+      const bool is_wanted = !is_at_end && message->offset < span.end;
+      span.next = std::min(message->offset + (is_at_end ? 0 : 1), span.end);
+      if (span.next == span.end) fetch.stop(message->partition);
+      if (!is_wanted) continue;
+      Message taken{static_cast<std::size_t>(message->partition), message->offset,
+                    rd.message_timestamp(message, nullptr)};
+      if (message->payload != nullptr) {
+        taken.value.emplace(static_cast<const char*>(message->payload), message->len);
+      }
+      if (!take(taken)) return true;
+    }
+  }
+  return true;
+}
+
+}  // namespace cleave::kafka

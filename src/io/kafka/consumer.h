@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/control.h"
+#include "io/kafka/connection.h"
+
+namespace cleave::kafka {
+
+/// A topic at one moment. Offsets are by partition.
+struct Survey {
+  std::string id;  ///< Differs after the topic is made anew. Empty from brokers before Kafka 2.8.
+  std::vector<std::int64_t> begins;
+  std::vector<std::int64_t> ends;  ///< Before any transaction that is still open.
+};
+
+/// The offsets to read in one partition.
+struct Span {
+  std::int64_t next = 0;
+  std::int64_t end = 0;
+};
+
+struct Message {
+  std::size_t partition = 0;
+  std::int64_t offset = 0;
+  std::int64_t timestamp = 0;
+  std::optional<std::string_view> value;  ///< None in a tombstone.
+};
+
+/// Reads committed messages from offsets that its caller keeps. It joins no consumer group, and
+/// changes nothing on the brokers. Faults are I/O errors.
+class Consumer {
+ public:
+  Consumer(Connection connection, const Control& control);
+  Consumer(Consumer&&) = delete;  // The client calls back to it.
+
+  [[nodiscard]] Survey survey();
+
+  /// For each partition of `survey`, where the messages from this time on start.
+  [[nodiscard]] std::vector<std::int64_t> offsets_at(std::int64_t milliseconds,
+                                                     const Survey& survey);
+
+  /// Passes on the messages of `spans`, one for each partition, and moves their `next`. Stops at
+  /// their ends, or once `take` returns false. Returns false if an offset turned out to be gone.
+  [[nodiscard]] bool read(std::span<Span> spans, const std::function<bool(const Message&)>& take);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Send = std::function<void(rd_kafka_queue_t*)>;
+  using Receive = std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>;
+
+  static void on_error(rd_kafka_t* client, int code, const char* reason, void* consumer);
+  void hear();
+  void require_patience();
+  void ask(const Send& send, const Receive& receive);
+  [[nodiscard]] std::vector<std::int64_t> list_offsets(std::int64_t time, std::size_t partitions);
+  [[noreturn]] void fail(std::string_view why) const;
+
+  const Connection connection_;
+  const Control& control_;
+  bool has_answered_ = false;
+  Clock::time_point last_heard_;
+  std::optional<Clock::time_point> all_down_since_;
+  bool is_denied_ = false;
+  std::string complaint_;  // The client's latest.
+  Owned<rd_kafka_t, &Api::destroy> client_;
+};
+
+}  // namespace cleave::kafka

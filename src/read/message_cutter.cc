@@ -1,0 +1,93 @@
+#include "read/message_cutter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sniff/names.h"
+
+namespace cleave {
+
+// Returns all of the run's count if each message is one record, and else how many to try next.
+std::size_t MessageCutter::attempt(const Run& run, Splitter& splitter, Strip& strip) {
+  const std::size_t size = run.place_of(run.past) - 1;
+  const std::span<char> text = strip.text.overwrite(size);
+  run.messages.read_at(run.messages.start_of(run.first), text);
+  for (const std::uint32_t joint : joints_) {
+    if (joint < size) text[joint] = '\t';
+  }
+  strip.forget_records();
+  strip.at_end = true;
+  strip.stop = size;
+  strip.most_rows = SIZE_MAX;
+  const bool took_all = splitter.split(strip) >= size;
+  strip.list_starts(starts_);
+  starts_.erase(std::ranges::unique(starts_).begin(), starts_.end());
+
+  const auto starts_message = [&](std::size_t at) {
+    const std::size_t place = run.place_of(run.first + at);
+    return starts_[at] == place || (starts_[at] > place && strip.text.text().find_first_not_of(
+                                                               " \t", place) >= starts_[at]);
+  };
+  const std::size_t count = run.past - run.first;
+  std::size_t agreed = 0;
+  while (agreed < std::min(count, starts_.size()) && starts_message(agreed)) ++agreed;
+  return agreed == count && (starts_.size() > count || !took_all) ? count - 1 : agreed;
+}
+
+// A line inside a message can look like the start of a record, as in a log that quotes another.
+bool MessageCutter::join_inner_lines(const Run& run, const Strip& strip) {
+  const std::size_t known = joints_.size();
+  std::size_t message = run.first;
+  for (const std::uint32_t start : starts_) {
+    while (run.place_of(message + 1) <= start) ++message;
+    if (start > run.place_of(message) && strip.text.text()[start - 1] == '\n') {
+      joints_.push_back(start - 1);
+    }
+  }
+  return joints_.size() > known;
+}
+
+std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset, std::size_t size,
+                                 Splitter& splitter, Strip& strip) {
+  constexpr int kMostJoins = 4;
+  Run run{messages, messages.first_from(offset)};
+  const std::size_t offered =
+      std::min({messages.first_from(offset + std::min(size, strip.stop)) - run.first,
+                strip.most_rows, room_});
+  run.past = run.first + offered;
+  joints_.clear();
+  for (int joins = 0;;) {
+    const std::size_t sound = attempt(run, splitter, strip);
+    if (run.first + sound == run.past) break;
+    if (joins < kMostJoins && join_inner_lines(run, strip)) {
+      ++joins;
+    } else if (run.past > run.first + 1) {
+      // As the last, a message has nothing to run into.
+      run.past = run.first + std::max<std::size_t>(sound, 1);
+    } else {
+      strip.forget_records();
+      strip.flaws.push_back(
+          {.end = strip.text.text().size(), .reason = "the message is not exactly one record"});
+      break;
+    }
+  }
+  const std::size_t taken = run.past - run.first;
+  if (taken < offered || taken == room_) room_ = 2 * taken + 2;
+  messages.restore_line_feeds(offset, {strip.text.data(), strip.text.text().size()});
+  strip.at_end = false;
+  return run.place_of(run.past);
+}
+
+Layout layout_of_messages(std::vector<const Messages*> parts, const InputFormat& format,
+                          const Options& options) {
+  if (options.from == "csv" && options.regex.empty() && options.widths.empty()) {
+    return {.dialect = options.in.over({}), .names = sniffing::name_columns({}, 1)};
+  }
+  const std::unique_ptr<Text> text = joined_text(std::move(parts));
+  Layout layout = format.find_layout(*text, text->size().value_or(0), options);
+  layout.data_start = 0;
+  layout.skipped = {};
+  return layout;
+}
+
+}  // namespace cleave

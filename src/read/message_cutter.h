@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "io/messages.h"
+#include "read/front_end.h"
+
+namespace cleave {
+
+/// Makes any format's splitter find exactly one record in each message. It has the splitter take
+/// many messages at once, as if they were a file, and tries again with fewer where one ran into the
+/// next. One per thread.
+class MessageCutter {
+ public:
+  /// Loads and splits about `size` bytes of messages from `offset`, and returns how many it took.
+  std::size_t split(const Messages& messages, std::uint64_t offset, std::size_t size,
+                    Splitter& splitter, Strip& strip);
+
+ private:
+  /// Some messages, from `first` up to `past`.
+  struct Run {
+    const Messages& messages;
+    std::size_t first = 0;
+    std::size_t past = 0;
+
+    [[nodiscard]] std::size_t place_of(std::size_t message) const {
+      return messages.start_of(message) - messages.start_of(first);
+    }
+  };
+
+  std::size_t attempt(const Run& run, Splitter& splitter, Strip& strip);
+  bool join_inner_lines(const Run& run, const Strip& strip);
+
+  std::size_t room_ = SIZE_MAX;  // In messages; small where damage is frequent.
+  std::vector<std::uint32_t> starts_;
+  std::vector<std::uint32_t> joints_;  // Line feeds that are hidden from the splitter.
+};
+
+/// The one layout of all `parts`, which have no header. Delimited ones are spelled as `options`
+/// say, since a guess could change from one batch to the next.
+Layout layout_of_messages(std::vector<const Messages*> parts, const InputFormat& format,
+                          const Options& options);
+
+}  // namespace cleave
