@@ -12,6 +12,9 @@ namespace cleave {
 /// gives both `target.database` and `target.table`.
 HiveTable hive_table_of(const Contract& contract, const std::string& folder);
 
+/// Throws a usage error that says why, if readers could see half of a load at the contract's URL.
+void require_atomic_target(const Contract& contract);
+
 /// Throws a usage error if the catalog uses the table's name for something in another place.
 CatalogEntry claim_name(Cluster& cluster, const HiveTable& table);
 

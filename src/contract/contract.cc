@@ -11,6 +11,7 @@
 #include "column/reading.h"
 #include "column/time_format.h"
 #include "column/types.h"
+#include "contract/catalog.h"
 #include "contract/cleaning.h"
 #include "contract/digest.h"
 #include "contract/keys.h"
@@ -195,11 +196,6 @@ std::string folder_name(const Setting& setting, std::string_view absent, const S
 void add_target(Contract& contract, const fs::path& folder) {
   const Setting& settings = contract.settings;
   const Setting& target = settings["target"];
-  if (target["path"].text.find("://") != std::string::npos) {
-    target["path"].refuse(
-        "a table must be in a local folder, given by its path: S3 and HDFS cannot swap two "
-        "folders, so a load there would not be atomic, and cleave commits to Delta only locally");
-  }
   contract.table_path = resolve(
       folder,
       !target["path"].text.empty()
@@ -217,6 +213,7 @@ void add_target(Contract& contract, const fs::path& folder) {
   if (plan.mode == LoadMode::kOverwritePartitions && plan.options.partition_by.empty()) {
     target["mode"].refuse("overwrite_partitions needs target.partition_by");
   }
+  require_atomic_target(contract);
 }
 
 void add_limits(Contract& contract) {

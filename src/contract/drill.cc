@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/strings.h"
+#include "io/scratch_folder.h"
 #include "sql/provenance.h"
-#include "sql/scratch_folder.h"
 
 namespace cleave {
 namespace {

@@ -145,7 +145,7 @@ Key declare_contract() {
       {"max_null_rate", kDictionary, "For each column, the share that may be null.", {Key{.kind = kShare}}},
     }),
     map_of("target", "The table.", {
-      {"path", kName, "Its folder, relative to the contract. Default: warehouse/<database>.db/<table>."},
+      {"path", kName, "Its folder, relative to the contract, or a URL. Default: warehouse/<database>.db/<table>."},
       {"database", kName, "Default: default."},
       {"table", kName, "Default: the source_id."},
       choice("storage_format", "parquet|orc|delta", "Default: parquet."),

@@ -12,18 +12,27 @@
 #include "contract/ledger.h"
 #include "contract/limit_watch.h"
 #include "contract/spread.h"
+#include "contract/stored_file.h"
 #include "contract/verdict.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
 #include "report/html.h"
+#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
 
 const std::vector<std::string>& locations_for(const Contract& contract, const RunJob& job) {
   return job.inputs.empty() ? contract.sources : job.inputs;
+}
+
+constexpr int kMostStarts = 10;
+
+bool is_from_pipe(const Delivery& delivery) {
+  const Input& input = *delivery.input;
+  return !is_remote(input.name()) && !change_time_ns(input);
 }
 
 class ContractRun {
@@ -42,7 +51,8 @@ class ContractRun {
     record_.contract_hash = contract.hash;
   }
 
-  RunRecord run() {
+  /// With `may_repeat`, throws `Overtaken` and records nothing if the inputs can be read again.
+  RunRecord run(bool may_repeat) {
     std::optional<Error> fault;
     LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_);
     try {
@@ -56,6 +66,9 @@ class ContractRun {
       try {
         contract_.secrets.hide_in(record_);
         load_->commit(record_, renderer());
+      } catch (const Overtaken& error) {
+        if (may_repeat && std::ranges::none_of(intake_.deliveries, is_from_pipe)) throw;
+        fault.emplace(error.kind(), error.what());
       } catch (const Error& error) {
         fault = error;
       }
@@ -71,6 +84,7 @@ class ContractRun {
     for (const std::string& output :
          {table_->path(), job_.report, contract_.reading.rejects, contract_.reading.repairs}) {
       refuse_to_replace_input(output, inputs);
+      if (!output.empty() && output != table_->path()) refuse_to_write_in_table(output, &control_);
     }
     if (uses_catalog()) claim_name(*job_.cluster, hive_);
     if (job_.dry_run) {
@@ -355,7 +369,12 @@ Inputs inputs_for(const Contract& contract, const RunJob& job) {
 }
 
 RunRecord run_contract(const Contract& contract, const RunJob& job, const RunWatchers& watchers) {
-  return ContractRun(contract, job, watchers).run();
+  for (int start = 1;; ++start) {
+    try {
+      return ContractRun(contract, job, watchers).run(start < kMostStarts);
+    } catch (const Overtaken&) {  // NOLINT(bugprone-empty-catch): the new ledger says what is left
+    }
+  }
 }
 
 }  // namespace cleave

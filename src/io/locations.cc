@@ -156,13 +156,18 @@ std::string remote_identity(const std::string& location) {
   const Url url(location);
   if (url.scheme.starts_with("s3")) return "s3://" + url.host + '/' + url.path;
   // A cluster goes by many names, so only the path counts.
-  return url.scheme + std::filesystem::path('/' + url.path).lexically_normal().string();
+  return (url.scheme.ends_with("hdfs") ? "hdfs" : url.scheme) +
+         std::filesystem::path('/' + url.path).lexically_normal().string();
 }
 
 }  // namespace
 
 bool is_glob(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
-bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
+bool is_hidden(std::string_view name) {
+  // `_k=1` is a partition's folder.
+  return name.starts_with('.') ||
+         (name.starts_with('_') && name.find('=') == std::string_view::npos);
+}
 
 bool matches_glob(const std::string& glob, const std::string& name) {
   return ::fnmatch(glob.c_str(), name.c_str(), FNM_PERIOD) == 0;
@@ -207,8 +212,7 @@ void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
   if (is_remote(path)) {
     const std::string identity = remote_identity(path);
     for (const auto& input : inputs) {
-      if (scheme_of(input->name()).starts_with(scheme_of(path).substr(0, 2)) &&
-          remote_identity(input->name()) == identity) {
+      if (is_remote(input->name()) && remote_identity(input->name()) == identity) {
         fail_as_input(shown_location(path), *input);
       }
     }

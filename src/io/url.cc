@@ -73,10 +73,11 @@ Url::Url(std::string_view text) : scheme(scheme_of(text)) {
                                    : R"((?:/(.*?))?(?:\?([\w.-]+=.*))?)";
   const RE2 pattern(
       fmt::format(
-          R"([^:]+://(?:([^:/?#]*)(?::([^/?#]*))?@)?([\w.-]+|\[[\w:.]+\])(?::(\d{{1,5}}))?{})",
+          R"([^:]+://(?:([^:/?#]*)(?::([^/?#]*))?@)?([\w.-]*|\[[\w:.]+\])(?::(\d{{1,5}}))?{})",
           end),
       RE2::Latin1);
-  if (!RE2::FullMatch(text, pattern, &user, &password, &host, &port, &path, &query)) {
+  if (!RE2::FullMatch(text, pattern, &user, &password, &host, &port, &path, &query) ||
+      (host.empty() && scheme != "hdfs")) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("the {0}:// URL is malformed; write {0}://host/path, and spell / ? # "
                             "in a password as %2F %3F %23",

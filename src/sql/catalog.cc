@@ -105,16 +105,19 @@ std::string Catalog::scratch_file(std::string_view extension) const {
 
 std::string Catalog::rows_at(const std::string& path) {
   std::vector<std::string> files;
-  if (std::filesystem::is_directory(path)) {
+  if (may_be_table(path, control_)) {
     if (const auto table = open_table(path, control_); table->exists()) {
       const TableState state = table->state();
       if (state.shape.columns.empty()) {
-        throw Error(ErrorKind::kData, fmt::format("nothing is published in {}", visible(path)));
+        throw Error(ErrorKind::kData,
+                    fmt::format("nothing is published in {}", visible(shown_location(path))));
       }
       for (const auto& [name, file] : state.files) files.push_back(table->path() + "/" + name);
+      const std::string root = is_remote(path) ? scratch_file("copy") : table->path();
+      files = table->on_disk(std::move(files), root);
       std::ranges::copy(find_inputs(files), std::back_inserter(inputs_));
       if (state.shape.format == kDeltaFormat) return delta_rows(connection_, scans_, files, state);
-      return stored_rows(connection_, scans_, table->path(), files, state.shape);
+      return stored_rows(connection_, scans_, root, files, state.shape);
     }
   }
   const Inputs inputs = find_inputs({&path, 1}, control_);
@@ -170,7 +173,9 @@ std::string Catalog::history_rows(const std::string& function, const std::string
   const auto table = open_existing_table(path, control_);
   if (const std::string_view select = kHistoryViews.at(function); !select.empty()) {
     return fmt::format("SELECT {} FROM read_json({}, columns = {}, maximum_object_size = {})",
-                       select, file_list(table->record_files()), kRecordColumns, 1 << 28);
+                       select,
+                       file_list(table->on_disk(table->record_files(), scratch_file("copy"))),
+                       kRecordColumns, 1 << 28);
   }
   const std::string file = scratch_file("jsonl");
   const auto lines = open_output(file, control_);

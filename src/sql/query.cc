@@ -7,10 +7,10 @@
 
 #include "api/jobs.h"
 #include "core/arrow_check.h"
+#include "io/scratch_folder.h"
 #include "io/url.h"
 #include "sql/catalog.h"
 #include "sql/mysql_output.h"
-#include "sql/scratch_folder.h"
 #include "sql/syntax.h"
 #include "write/sinks.h"
 

@@ -51,11 +51,11 @@ void plan_replacement(const TableState& state, const RunRecord& record, Change& 
 // leaves only when its name is loaded again.
 void plan_partition_overwrite(const TableState& state, Change& change) {
   std::set<std::string_view> partitions;
-  for (const DataFile& file : change.added) partitions.insert(parent_of(file.path));
+  for (const DataFile& file : change.added) partitions.insert(partition_folder_of(file.path));
   FileOrigins gone;
   FileOrigins kept;
   for (const auto& [path, file] : state.files) {
-    const bool goes = partitions.contains(parent_of(path));
+    const bool goes = partitions.contains(partition_folder_of(path));
     (goes ? gone : kept).add(file);
     if (goes) change.removed.push_back(path);
   }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
+
+#include "table/storage.h"
 
 namespace cleave {
 
-/// `crc64:` and the CRC-64/XZ of a file's first `size` bytes, in hex. Throws if there are fewer.
-std::string file_checksum(const std::string& path, std::uint64_t size);
+/// `crc64:` and the CRC-64/XZ of a file, in hex.
+std::string file_checksum(const Storage& storage, const std::string& path);
 
 }  // namespace cleave

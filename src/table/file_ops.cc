@@ -39,8 +39,8 @@ bool is_folder_entry(DIR* folder, const dirent& entry) {
          S_ISDIR(status.st_mode);
 }
 
-void list_folder(const std::string& root, const std::string& prefix, Tree& tree,
-                 std::vector<std::string>& unlisted) {
+void list_folder(const std::string& root, const std::string& prefix, std::string_view first,
+                 Tree& tree, std::vector<std::string>& unlisted) {
   const std::string path = root + '/' + prefix;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder && errno == ENOENT) return;
@@ -51,7 +51,7 @@ void list_folder(const std::string& root, const std::string& prefix, Tree& tree,
     if (entry == nullptr && errno != 0) throw_errno("list", path);
     if (entry == nullptr) return;
     const std::string_view name = entry->d_name;
-    if (name == "." || name == "..") continue;
+    if (name == "." || name == ".." || name < first) continue;
     if (is_folder_entry(folder.get(), *entry)) {
       unlisted.push_back(*tree.folders.insert(prefix + entry->d_name).first + '/');
     } else {
@@ -143,14 +143,14 @@ void FileOps::sync(std::span<const std::string> paths) {
   });
 }
 
-Tree list_tree(const std::string& root, bool recursive) {
+Tree list_tree(const std::string& root, bool recursive, std::string_view first) {
   Tree tree;
   std::vector<std::string> unlisted;
-  list_folder(root, "", tree, unlisted);
+  list_folder(root, "", first, tree, unlisted);
   while (recursive && !unlisted.empty()) {
     const std::string prefix = std::move(unlisted.back());
     unlisted.pop_back();
-    list_folder(root, prefix, tree, unlisted);
+    list_folder(root, prefix, "", tree, unlisted);
   }
   return tree;
 }
@@ -178,6 +178,12 @@ std::optional<std::string> read_whole_file(const std::string& path) {
 std::string_view parent_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   return path.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
+std::string_view partition_folder_of(std::string_view path) {
+  const std::string_view folder = parent_of(path);
+  const bool is_partition = folder.find('=', parent_of(folder).size()) != std::string_view::npos;
+  return is_partition ? folder : parent_of(folder);
 }
 
 void throw_fault(std::string_view action, const std::string& path, std::error_code fault) {

@@ -44,8 +44,8 @@ struct Tree {
   std::set<std::string> folders;               ///< Without the root.
 };
 
-/// Empty if there is no such folder.
-Tree list_tree(const std::string& root, bool recursive = true);
+/// Empty if there is no such folder. Names that sort before `first` are left out.
+Tree list_tree(const std::string& root, bool recursive = true, std::string_view first = "");
 
 bool path_exists(const std::string& path);
 
@@ -54,6 +54,9 @@ std::optional<std::string> read_whole_file(const std::string& path);
 
 /// "a/b" of "a/b/c", and "" of "c".
 std::string_view parent_of(std::string_view path);
+
+/// "a=1/b=2" of "a=1/b=2/c", and also of "a=1/b=2/v7/c" in a versioned table.
+std::string_view partition_folder_of(std::string_view path);
 
 /// `throw_errno` for a fault that the standard library reported.
 [[noreturn]] void throw_fault(std::string_view action, const std::string& path,

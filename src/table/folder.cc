@@ -57,14 +57,14 @@ bool was_dropped(const Differences& differences, const TableState& state) {
          differences.foreign.empty();
 }
 
-std::optional<std::string> damage_of(const std::string& path, const DataFile& file) {
-  std::error_code fault;
-  const std::uint64_t size = std::filesystem::file_size(path, fault);
-  if (fault == std::errc::no_such_file_or_directory) return "is missing";
-  if (fault) return "cannot be read: " + lower_case(fault.message());
-  if (size != file.size)
-    return fmt::format("has {}, not {}", counted(size, "byte"), grouped(file.size));
-  if (!file.checksum.empty() && file_checksum(path, size) != file.checksum) {
+std::optional<std::string> damage_of(const Storage& storage, const std::string& path,
+                                     const DataFile& file) {
+  const std::optional<std::uint64_t> size = storage.size_of(path);
+  if (!size) return "is missing";
+  if (*size != file.size) {
+    return fmt::format("has {}, not {}", counted(*size, "byte"), grouped(file.size));
+  }
+  if (!file.checksum.empty() && file_checksum(storage, path) != file.checksum) {
     return "does not match its checksum";
   }
   return std::nullopt;

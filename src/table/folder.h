@@ -8,6 +8,7 @@
 
 #include "table/file_ops.h"
 #include "table/history.h"
+#include "table/storage.h"
 
 namespace cleave {
 
@@ -26,7 +27,8 @@ Differences compare(const Tree& folder, const TableState& state);
 bool was_dropped(const Differences& differences, const TableState& state);
 
 /// What is wrong with the file at `path` as a copy of `file`, if anything: "is missing".
-std::optional<std::string> damage_of(const std::string& path, const DataFile& file);
+std::optional<std::string> damage_of(const Storage& storage, const std::string& path,
+                                     const DataFile& file);
 
 /// The second folder of hard links, in which the next version is laid out before the two are
 /// swapped. It then holds the version before, so a commit links only what two runs changed.

@@ -13,6 +13,7 @@
 #include "table/file_ops.h"
 #include "table/json.h"
 #include "table/upkeep.h"
+#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
@@ -54,7 +55,7 @@ std::string Witness::json() const {
 History::History(const std::string& table) {
   const std::filesystem::path folder = real_folder(table);
   table_ = folder;
-  root_ = folder.parent_path() / fmt::format("_{}.cleave", folder.filename().string());
+  root_ = history_folder_of(folder);
 }
 
 std::string History::at(std::string_view name) const { return fmt::format("{}/{}", root_, name); }

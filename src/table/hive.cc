@@ -10,12 +10,14 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "io/url.h"
 #include "table/change.h"
-#include "table/delta/delta_table.h"
+#include "table/delta/versioned.h"
 #include "table/file_ops.h"
 #include "table/history.h"
 #include "table/json.h"
-#include "write/output.h"
+#include "write/partitioned.h"
+#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
@@ -89,11 +91,15 @@ std::string partition_names(const TableShape& shape) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-std::string create_statement(const HiveTable& table) {
+std::string location_text(const std::string& folder) {
+  return hive_text(is_remote(folder) ? folder : "file:" + folder);
+}
+
+std::string create_statement(const HiveTable& table, const std::string& folder) {
   const TableShape& shape = table.shape;
   if (shape.format == kDeltaFormat) {
     return fmt::format("CREATE TABLE IF NOT EXISTS {} USING delta LOCATION {}", table.quoted_name(),
-                       hive_text("file:" + table.folder));
+                       location_text(folder));
   }
   const bool is_hive = table.is_for_hive && !needs_spark_table(shape);
   const auto declare = [&](const TableColumn& column) {
@@ -119,20 +125,51 @@ std::string create_statement(const HiveTable& table) {
                      table.quoted_name(), fmt::join(columns, ",\n  "),
                      is_hive ? fmt::format("{}\nSTORED AS {}", partitioning, shape.format)
                              : fmt::format("\nUSING {}{}", shape.format, partitioning),
-                     hive_text("file:" + table.folder));
+                     location_text(folder));
 }
 
-void replace_if_changed(const std::string& path, const std::string& text) {
-  if (read_whole_file(path) == text) return;
-  const auto output = open_output(path);
-  output->append(text);
-  output->finish();
+std::string partition_clause(const TableShape& shape, std::string_view folder) {
+  std::vector<std::string> pairs;
+  for (const std::string_view part : split(folder, "/")) {
+    const std::string_view value = part.substr(part.find('=') + 1);
+    pairs.push_back(
+        fmt::format("{} = {}", hive_name(shape.partition_by.at(pairs.size())),
+                    value == kNullPartition ? "NULL" : hive_text(percent_decoded(value))));
+  }
+  return fmt::format("PARTITION ({})", fmt::join(pairs, ", "));
+}
+
+// After a run, all but one of these change nothing, and that one is the switch.
+void add_switches(const HiveTable& table, const VersionFolders& folders,
+                  std::vector<std::string>& statements) {
+  const std::string alter = "ALTER TABLE " + table.quoted_name();
+  if (table.shape.partition_by.empty()) {
+    statements.push_back(alter + " SET LOCATION " + location_text(folders.current.at("")));
+    return;
+  }
+  std::string additions;
+  for (const auto& [partition, folder] : folders.current) {
+    additions += fmt::format("\n{} LOCATION {}", partition_clause(table.shape, partition),
+                             location_text(folder));
+  }
+  if (!additions.empty()) statements.push_back(alter + " ADD IF NOT EXISTS" + additions);
+  for (const std::string& partition : folders.withdrawn) {
+    const std::string clause = partition_clause(table.shape, partition);
+    const auto found = folders.current.find(partition);
+    statements.push_back(
+        found == folders.current.end()
+            ? fmt::format("{} DROP IF EXISTS {}", alter, clause)
+            : fmt::format("{} {} SET LOCATION {}", alter, clause, location_text(found->second)));
+  }
 }
 
 // Whoever runs the script may have skipped earlier ones, so once the definition has changed, every
 // later script makes the entry anew.
-void write_script(HiveTable& table, const std::string& history) {
-  const Json last = Json::parse(read_whole_file(history + kScriptSourceFile).value_or("{}"));
+void write_script(HiveTable table, Storage& storage, const std::string& history) {
+  const auto replace_if_changed = [&](const std::string& path, const std::string& text) {
+    if (storage.get(path) != text) storage.put(path, text);
+  };
+  const Json last = Json::parse(storage.get(history + kScriptSourceFile).value_or("{}"));
   if (table.table.empty()) {
     table.database = last.value("database", "");
     table.table = last.value("table", "");
@@ -156,12 +193,30 @@ void write_script(HiveTable& table, const std::string& history) {
                      fmt::format("{};\n", fmt::join(table.statements(recreates), ";\n")));
 }
 
+void keep_script(HiveTable& table, Storage& storage, const std::string& history,
+                 std::vector<std::string>& notes) {
+  try {
+    if (!storage.is_local() && table.shape.format != kDeltaFormat &&
+        delta::layout_in(storage) == delta::Layout::kVersioned) {
+      delta::point_at_version(delta::View(storage, delta::Layout::kVersioned), storage, table);
+    }
+    return write_script(table, storage, history);
+  } catch (const std::exception& fault) {
+    notes.push_back(fmt::format("{} was not written: {}", kScriptFile, fault.what()));
+  }
+  try {
+    storage.remove(history + kScriptFile);  // It would describe another version.
+  } catch (const Error& fault) {
+    notes.emplace_back(fault.what());
+  }
+}
+
 }  // namespace
 
 std::string HiveTable::quoted_name() const { return hive_name(database) + '.' + hive_name(table); }
 
 std::string HiveTable::definition() const {
-  const std::string statement = create_statement(*this);
+  const std::string statement = create_statement(*this, folder);
   return fmt::format("{:08x}", arrow::internal::crc32(0, statement.data(), statement.size()));
 }
 
@@ -170,16 +225,22 @@ std::vector<std::string> HiveTable::statements(bool recreates) const {
   std::vector<std::string> all = {"CREATE DATABASE IF NOT EXISTS " + hive_name(database)};
   if (recreates) all.push_back("DROP TABLE IF EXISTS " + name);
   if (shape.format == kDeltaFormat) {
-    all.push_back(create_statement(*this));  // The log has all else.
+    all.push_back(create_statement(*this, folder));  // The log has all else.
     return all;
   }
-  all.push_back(fmt::format("{}\nTBLPROPERTIES ('{}' = '{}')", create_statement(*this),
+  if (is_remote(folder) && !versions) {
+    throw Error(ErrorKind::kIo, "the folders of the table's version could not be looked up");
+  }
+  const std::string& location =
+      versions && shape.partition_by.empty() ? versions->current.at("") : folder;
+  all.push_back(fmt::format("{}\nTBLPROPERTIES ('{}' = '{}')", create_statement(*this, location),
                             kDefinitionProperty, definition()));
+  if (versions) add_switches(*this, *versions, all);
   // This also makes a Spark session forget the files that it listed.
   all.push_back(
       fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('cleave.version' = '{}')", name, version));
   if (!shape.partition_by.empty()) {
-    all.push_back(fmt::format("MSCK REPAIR TABLE {} SYNC PARTITIONS", name));
+    if (!versions) all.push_back(fmt::format("MSCK REPAIR TABLE {} SYNC PARTITIONS", name));
     all.push_back(fmt::format("ANALYZE TABLE {} PARTITION ({}) COMPUTE STATISTICS", name,
                               partition_names(shape)));
   }
@@ -187,16 +248,16 @@ std::vector<std::string> HiveTable::statements(bool recreates) const {
   return all;
 }
 
-void update_hive_script(HiveTable table, std::vector<std::string>& notes) {
-  const std::string history = delta::is_table(table.folder)
-                                  ? fmt::format("{}/{}/", table.folder, delta::kOwnFolder)
-                                  : History(table.folder).at("");
-  try {
-    write_script(table, history);
-  } catch (const std::exception& fault) {
-    std::remove((history + kScriptFile).c_str());  // It would describe another version.
-    notes.push_back(fmt::format("{} was not written: {}", kScriptFile, fault.what()));
+void update_hive_script(HiveTable& table, std::vector<std::string>& notes) {
+  const auto storage = open_storage(is_remote(table.folder) ? table.url : table.folder, nullptr);
+  if (!storage->is_local() || delta::layout_in(*storage)) {
+    return update_hive_script(table, *storage, notes);
   }
+  keep_script(table, *open_storage(History(table.folder).root(), nullptr), "", notes);
+}
+
+void update_hive_script(HiveTable& table, Storage& storage, std::vector<std::string>& notes) {
+  keep_script(table, storage, fmt::format("{}/", kOwnFolder), notes);
 }
 
 }  // namespace cleave

@@ -81,8 +81,13 @@ class GroupingSink final : public StagedSink {
 
   void finish() override {
     if (!schema_) throw Error(ErrorKind::kData, "the load has no columns");
-    if (groups_.empty() && files_.empty()) open_group("");
     for (; !groups_.empty(); groups_.pop_front()) finish_group(groups_.front());
+    if (files_.empty()) {
+      // With no rows there is no partition, so a file at the top tells readers all the columns.
+      job_.plan.options.partition_by.clear();
+      finish_group(open_group(""));
+      groups_.clear();
+    }
     std::ranges::sort(files_, {}, &StagedFile::path);
   }
 

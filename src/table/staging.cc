@@ -76,7 +76,7 @@ void Staging::seal(std::vector<DataFile>& added, const std::vector<std::string>&
   const bool is_large = bytes > kBytesWorthThreads;
   auto summed = std::async(is_large ? std::launch::async : std::launch::deferred, [&] {
     parallel_for(is_large ? plan_.options.thread_count() : 1, added.size(), [&](std::size_t at) {
-      added[at].checksum = file_checksum(paths[at], added[at].size);
+      added[at].checksum = file_checksum(local_disk(), paths[at]);
     });
   });
   files_.sync(paths);
@@ -88,7 +88,7 @@ void count_files(const Change& change, RunRecord& record) {
   record.bytes_written = 0;
   for (const DataFile& file : change.added) {
     record.bytes_written += file.size;
-    partitions.insert(parent_of(file.path));
+    if (!file.is_empty) partitions.insert(parent_of(file.path));
   }
   record.files_written = change.added.size();
   record.partitions_written = change.shape.partition_by.empty() ? 0 : partitions.size();

@@ -7,6 +7,9 @@
 #include <set>
 
 #include "core/strings.h"
+#include "io/locations.h"
+#include "io/remote/store.h"
+#include "io/url.h"
 #include "table/delta/delta_table.h"
 #include "table/hive.h"
 #include "table/json.h"
@@ -59,7 +62,8 @@ class FolderTable final : public Table {
 
   void read_log(LogKind kind, std::optional<std::uint64_t> run,
                 const std::function<void(std::uint64_t, std::string_view)>& take) const override {
-    const LogReader reader{kind, std::bind_front(&History::run_file, &history_), take};
+    const LogReader reader{kind, local_disk(), std::bind_front(&History::run_file, &history_),
+                           take};
     if (!run) {
       return reader.read_held(history_.head().state, std::bind_front(&History::change, &history_));
     }
@@ -96,8 +100,8 @@ class FolderTable final : public Table {
     record.reason = fmt::format("from version {}", current);
     if (head.last_run > 0) record.source_id = history_.record(head.last_run).source_id;
     transaction.commit({.kind = Change::Kind::kRollback, .version = target}, record, {}, shown);
-    update_hive_script({.folder = path(), .shape = head.state.shape, .version = target},
-                       record.notes);
+    HiveTable hive{.folder = path(), .shape = head.state.shape, .version = target};
+    update_hive_script(hive, record.notes);
     return record;
   }
 
@@ -126,7 +130,7 @@ class FolderTable final : public Table {
   }
 
   [[nodiscard]] Verification verify_state(const TableState& state) const {
-    Verification result = verify_files(state, path(), control_);
+    Verification result = verify_files(state, *open_storage(path(), control_), control_);
     for (const std::string& name : compare(list_tree(path()), state).foreign) {
       result.faults.push_back(fmt::format("'{}' was not published by cleave", visible(name)));
     }
@@ -139,7 +143,8 @@ class FolderTable final : public Table {
       if (!shown.files.contains(name)) returning.push_back(&file);
     }
     const std::vector<std::string> faults = faults_of(
-        returning, [&](const DataFile& file) { return history_.stored_file(file); }, control_);
+        local_disk(), returning, [&](const DataFile& file) { return history_.stored_file(file); },
+        control_);
     if (faults.empty()) return;
     throw Error(ErrorKind::kIo,
                 fmt::format("version {} cannot be restored, since it was vacuumed or damaged: the "
@@ -187,29 +192,55 @@ std::string json_text(const Vacuumed& vacuumed) {
          '\n';
 }
 
+bool may_be_table(const std::string& path, const Control* control) {
+  if (!is_remote(path)) return std::filesystem::is_directory(path);
+  if (!remote::is_writable(path)) return false;
+  const auto store = remote::open_store(path);
+  const std::string start = store->start();
+  // A file may be readable for someone who may not list.
+  if (start.empty() || is_glob(start) || (!start.ends_with('/') && store->find(start, control))) {
+    return false;
+  }
+  return delta::layout_in(*open_storage(path, control)).has_value();
+}
+
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control, FileOps* files) {
-  if (delta::is_table(path)) return delta::open(path, control, files);
-  return std::make_unique<FolderTable>(path, control, files);
+  auto storage = open_storage(path, control, files);
+  const std::optional<delta::Layout> layout = delta::layout_in(*storage);
+  if (!layout && storage->is_local()) return std::make_unique<FolderTable>(path, control, files);
+  return delta::open(std::move(storage), layout.value_or(delta::Layout::kDelta), control);
 }
 
 std::unique_ptr<Table> open_table_as(std::string_view format, const std::string& path,
                                      const Control* control) {
-  if (format == kDeltaFormat) return delta::open(path, control, nullptr);
-  if (!delta::is_table(path)) return open_table(path, control);
-  throw Error(ErrorKind::kUsage,
-              fmt::format("'{}' is a Delta table; set `storage_format: delta`, or name another "
-                          "folder",
-                          visible(path)),
-              {.file = path});
+  auto storage = open_storage(path, control);
+  const auto wanted = format == kDeltaFormat ? delta::Layout::kDelta : delta::Layout::kVersioned;
+  if (delta::layout_in(*storage).value_or(wanted) != wanted) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format(wanted == delta::Layout::kDelta
+                                ? fmt::runtime("'{}' is a table of plain Parquet or ORC; set that "
+                                               "`storage_format`, or name another folder")
+                                : fmt::runtime("'{}' is a Delta table; set `storage_format: "
+                                               "delta`, or name another folder"),
+                            visible(storage->root())),
+                {.file = storage->root()});
+  }
+  if (format != kDeltaFormat && storage->is_local()) {
+    return std::make_unique<FolderTable>(path, control, nullptr);
+  }
+  return delta::open(std::move(storage), wanted, control);
 }
 
 std::unique_ptr<Table> open_existing_table(const std::string& path, const Control* control) {
   auto table = open_table(path, control);
   if (table->exists()) return table;
-  throw Error(ErrorKind::kUsage,
-              fmt::format("'{}' is not a table that cleave published: no run is recorded in '{}'",
-                          visible(path), visible(History(path).root())),
-              {.file = path});
+  const std::string shown = shown_location(path);
+  throw Error(
+      ErrorKind::kUsage,
+      fmt::format(
+          "'{}' is not a table that cleave published: no run is recorded {}", visible(shown),
+          is_remote(path) ? "there" : fmt::format("in '{}'", visible(History(path).root()))),
+      {.file = shown});
 }
 
 }  // namespace cleave

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/control.h"
+#include "core/error.h"
 #include "core/options.h"
 #include "core/record_log.h"
 #include "core/sink.h"
@@ -38,6 +39,11 @@ TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan);
 
 /// Makes the HTML report of a record that is complete, so that both are stored in one step.
 using RenderReport = std::function<std::string(const RunRecord&)>;
+
+/// Another run or a vacuum changed a table without a lock first. Starting again is safe.
+struct Overtaken final : Error {
+  explicit Overtaken(const std::string& message) : Error(ErrorKind::kIo, message) {}
+};
 
 /// One run's hold on a table: no other can change it meanwhile. Destroying a load before `commit`
 /// or `refuse` leaves table and history as they were.
@@ -86,12 +92,13 @@ struct Vacuumed {
 enum class LogKind : std::uint8_t { kRejects, kRepairs };
 
 /// A published table and its history. Methods that change it wait for each other, also across
-/// processes; the others never wait and never write.
+/// processes; the others never wait and never write. At a URL nobody waits, and of two changes
+/// that overlap, the later one throws `Overtaken`.
 class Table {
  public:
   virtual ~Table() = default;
 
-  /// The table's folder, absolute.
+  /// The table's folder: absolute, or a URL without credentials.
   [[nodiscard]] virtual const std::string& path() const = 0;
 
   /// Whether a run was ever recorded here.
@@ -108,6 +115,12 @@ class Table {
 
   /// For SQL: one JSON file for each run, oldest first, as `json_text` writes it.
   [[nodiscard]] virtual std::vector<std::string> record_files() const = 0;
+
+  /// Where files below `path()` can be opened. Remote ones are copied to the new folder `scratch`.
+  [[nodiscard]] virtual std::vector<std::string> on_disk(std::vector<std::string> files,
+                                                         const std::string& /*scratch*/) const {
+    return files;
+  }
 
   /// Passes each JSON line that `run` logged, or else those of the inputs that the table holds.
   virtual void read_log(
@@ -130,7 +143,10 @@ class Table {
 std::string json_text(const Verification& verification);
 std::string json_text(const Vacuumed& vacuumed);
 
-/// Touches nothing, so the table need not exist. Tests pass `files` to make operations fail.
+/// Whether `path` may be a table's: it is a folder, or a URL with a table's log below it.
+bool may_be_table(const std::string& path, const Control* control = nullptr);
+
+/// Changes nothing, so the table need not exist. Tests pass `files` to make operations fail.
 std::unique_ptr<Table> open_table(const std::string& path, const Control* control = nullptr,
                                   FileOps* files = nullptr);
 

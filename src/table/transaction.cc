@@ -158,7 +158,7 @@ void Transaction::keep_altered_files(const TableState& next, const Tree& shown) 
     const std::string in_table = history_.table() + '/' + path;
     std::error_code ignored;
     if (!std::filesystem::equivalent(in_table, history_.stored_file(file), ignored) &&
-        damage_of(in_table, file)) {
+        damage_of(local_disk(), in_table, file)) {
       spare_.set_aside(history_.table(), path);
     }
   }

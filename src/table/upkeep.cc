@@ -6,23 +6,21 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "io/url.h"
 #include "table/folder.h"
 #include "table/json.h"
 
 namespace cleave {
 
 std::string real_folder(const std::string& path) {
-  if (path.find("://") != std::string::npos) {
-    throw Error(ErrorKind::kUsage, "a table must be a local folder, not a URL");
-  }
   if (path.empty()) throw Error(ErrorKind::kUsage, "the table's name is empty");
   std::error_code fault;
-  auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), fault);
+  auto real = std::filesystem::weakly_canonical(
+      std::filesystem::absolute(without_file_scheme(path)), fault);
   if (fault) throw_fault("open", path, fault);
   if (!real.has_filename()) real = real.parent_path();
   if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
@@ -61,42 +59,52 @@ void refuse_number(const std::string& table, std::string_view noun, std::uint64_
                           noun, asked, last));
 }
 
-std::vector<std::string> faults_of(const std::vector<const DataFile*>& files,
+std::vector<std::string> faults_of(const Storage& storage,
+                                   const std::vector<const DataFile*>& files,
                                    const LocateFile& locate, const Control* control) {
   std::vector<std::string> faults(files.size());
-  parallel_for(Options().thread_count(), files.size(), [&](std::size_t at) {
+  const auto inspect = [&](std::size_t at) {
     if (control != nullptr) control->throw_if_cancelled();
-    if (const auto damage = damage_of(locate(*files[at]), *files[at])) {
+    if (const auto damage = damage_of(storage, locate(*files[at]), *files[at])) {
       faults[at] = fmt::format("'{}' {}", visible(files[at]->path), *damage);
     }
-  });
+  };
+  if (storage.is_local()) {
+    parallel_for(Options().thread_count(), files.size(), inspect);
+  } else {
+    storage.for_each(files.size(), inspect);
+  }
   std::erase(faults, "");
   return faults;
 }
 
-Verification verify_files(const TableState& state, const std::string& table,
-                          const Control* control) {
+Verification verify_files(const TableState& state, const Storage& table, const Control* control) {
   Verification result{.version = state.version, .files = state.files.size()};
   std::vector<const DataFile*> files;
   for (const auto& [name, file] : state.files) {
     files.push_back(&file);
     result.bytes += file.size;
   }
-  result.faults =
-      faults_of(files, [&](const DataFile& file) { return table + '/' + file.path; }, control);
+  result.faults = faults_of(table, files, &DataFile::path, control);
   return result;
 }
 
 void LogReader::read_run(std::uint64_t run, const std::set<std::string>& left_out) const {
   const std::string log = run_file(run, kind == LogKind::kRejects ? kRejectsFile : kRepairsFile);
-  if (!path_exists(log)) return;
-  std::ifstream lines(log, std::ios::binary);
-  for (std::string line; std::getline(lines, line);) {
+  const auto pass = [&](std::string_view line) {
     if (left_out.empty() || !left_out.contains(Json::parse(line).value("file", ""))) {
       take(run, line);
     }
-  }
-  if (!lines.eof()) throw_errno("read", log);
+  };
+  std::string line;
+  storage.read(log, [&](std::string_view bytes) {
+    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; line.clear()) {
+      pass(line.append(bytes.substr(0, end)));
+      bytes.remove_prefix(end + 1);
+    }
+    line += bytes;
+  });
+  if (!line.empty()) pass(line);
 }
 
 void LogReader::read_held(const TableState& state,

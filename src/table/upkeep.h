@@ -10,6 +10,7 @@
 
 #include "io/descriptor.h"
 #include "table/change.h"
+#include "table/storage.h"
 #include "table/table.h"
 
 namespace cleave {
@@ -28,16 +29,17 @@ Descriptor wait_for_lock(const std::string& path, const Control* control);
 using LocateFile = std::function<std::string(const DataFile&)>;
 
 /// What is wrong with each of `files` where `locate` says it lies.
-std::vector<std::string> faults_of(const std::vector<const DataFile*>& files,
+std::vector<std::string> faults_of(const Storage& storage,
+                                   const std::vector<const DataFile*>& files,
                                    const LocateFile& locate, const Control* control);
 
-/// Checks the files of `state` below the folder `table`.
-Verification verify_files(const TableState& state, const std::string& table,
-                          const Control* control);
+/// Checks the files of `state` in the table's folder.
+Verification verify_files(const TableState& state, const Storage& table, const Control* control);
 
 /// Reads the rejects or repairs that runs have kept.
 struct LogReader {
   LogKind kind;
+  const Storage& storage;
   std::function<std::string(std::uint64_t run, std::string_view name)> run_file;
   std::function<void(std::uint64_t run, std::string_view line)> take;
 

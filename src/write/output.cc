@@ -160,7 +160,7 @@ class RemoteOutput final : public SeekableOutput {
   }
 
  private:
-  std::shared_ptr<remote::Store> store_;
+  std::shared_ptr<remote::WritableStore> store_;
   std::string path_;
   const Control* control_;
   std::string staged_;

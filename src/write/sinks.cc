@@ -11,6 +11,7 @@
 #include "io/remote/store.h"
 #include "io/url.h"
 #include "write/partitioned.h"
+#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
@@ -103,6 +104,7 @@ std::unique_ptr<Sink> open_sink(const std::string& path, const Options& options,
     }
   }
   const Options chosen = with_format_of(shown_location(path), options);
+  refuse_to_write_in_table(path, control);
   if (!chosen.partition_by.empty()) {
     return partitioned_folder_sink(without_file_scheme(path), chosen, control);
   }

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from feeds import Feed
+from stores import hadoop, hdfs, isolated, s3, seaweed, webhdfs, writable  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Real servers for remote storage, on the loopback interface."""
 
 import contextlib
+import http.client
 import http.server
 import os
 import re
@@ -80,9 +81,32 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.answer(206, part, {"Content-Range": span, "ETag": f'"{hash(body)}"'})
 
 
+class Relay(Handler):
+    """Passes requests on to `server.behind`, unless `server.meddle(handler)` deals with them."""
+
+    disable_nagle_algorithm = True
+
+    def forward(self):
+        with contextlib.closing(http.client.HTTPConnection(self.server.behind)) as connection:
+            connection.request(self.command, self.path, self.body, dict(self.headers))
+            reply = connection.getresponse()
+            headers = {
+                name: value for name, value in reply.getheaders() if name != "Transfer-Encoding"
+            }
+            return reply.status, reply.read(), headers
+
+    def do_GET(self):
+        self.server.requests.append((self.command, self.path))
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        if not self.server.meddle(self):
+            self.answer(*self.forward())
+
+    do_PUT = do_POST = do_HEAD = do_DELETE = do_GET  # noqa: N815
+
+
 class WebServer(http.server.ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler=Handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.files, self.requests, self.ranges, self.longest_range = {}, [], True, None
         self.meddle = lambda request: False
         self.host = f"127.0.0.1:{self.server_port}"

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
@@ -387,3 +388,52 @@ def test_racing_writers_lose_and_double_nothing(lake):
         lake.append_elsewhere(100 + number)
     assert {run.wait() for run in runs} == {0}
     assert lake.ids() == [*range(9), *range(101, 109)]
+
+
+def test_checkpoints_stand_in_for_the_commits_before_them(lake):
+    lake.target(partition_by=["name"])
+    lake.append_elsewhere(9, partition_by=["name"], configuration={"delta.checkpointInterval": "3"})
+    now = lake.actions("commitInfo", 0)[0]["timestamp"]
+    lake.commit_by_hand(
+        {"txn": {"appId": "stream", "version": 7}},
+        {"remove": {"path": "recent", "deletionTimestamp": now, "dataChange": True}},
+        {"remove": {"path": "expired", "deletionTimestamp": 1, "dataChange": True}},
+    )
+    for number, name in enumerate(["a b%", "", "c", "d", "e", "f"]):
+        lake.load(str(number), f"{number},{name}\n")
+    log = lake.path / "_delta_log"
+    pointer = json.loads((log / "_last_checkpoint").read_text())
+    actions = pq.read_table(log / f"{6:020}.checkpoint.parquet")
+    assert pointer == {"version": 6, "size": actions.num_rows}
+    assert [gone["path"] for gone in actions["remove"].drop_null().to_pylist()] == ["recent"]
+    rows = lake.table().to_pylist()
+    for path in sorted(log.glob("*.json"))[:6]:
+        path.unlink()
+    assert lake.table().to_pylist() == lake.sql("FROM {} ORDER BY id") == rows
+    assert len(rows) == 7 and lake.table("id = 2")["name"].to_pylist() == ["c"]
+    assert lake.delta().transaction_version("stream") == 7
+    assert lake.run()["status"] == "nothing_new"
+    cleave.rollback(lake.path, to=3)
+    assert lake.ids() == [0, 1, 9]
+    assert len(lake.run()["inputs"]) == 4 and len(cleave.history(lake.path)) == 8
+
+
+@pytest.mark.parametrize("name", ["_cleave/checkpoint.json", "_delta_log/_last_checkpoint"])
+def test_a_damaged_shortcut_is_passed_over(lake, name):
+    lake.append_elsewhere(9, configuration={"delta.checkpointInterval": "1"})
+    lake.load("a", "1,x\n")
+    shortcut = lake.path / name
+    for text in [shortcut.read_text()[:-5], '{"version": 99}']:
+        shortcut.write_text(text)
+        assert lake.run()["status"] == "nothing_new"
+
+
+def test_a_checkpoint_of_a_deleted_table_is_not_believed(lake):
+    lake.append_elsewhere(9, configuration={"delta.checkpointInterval": "1"})
+    lake.load("a", "1,x\n")
+    old = (lake.path / "_cleave/checkpoint.json").read_text()
+    shutil.rmtree(lake.path)
+    lake.only("b", "2,x\n")
+    (lake.path / "_cleave/checkpoint.json").write_text(old)
+    lake.load("a", "1,x\n")
+    assert lake.ids() == [1, 2]

@@ -9,20 +9,19 @@ import os
 import random
 import signal
 import ssl
-import string
 import subprocess
 import threading
-import urllib.parse
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
-import pyarrow.fs
+import pyarrow
 import pyarrow.parquet as pq
 import pytest
 
 from remotes import PASSWORD, SPELLED_PASSWORD, WebServer, free_ports, listens, running
+from stores import HDFS, hadoop_settings
+
+pytestmark = pytest.mark.usefixtures("isolated")
 
 SMALL = b"id,name\n1,a\n2,b\n"
 NOISE = random.Random(1).randbytes(9_000_000).hex()
@@ -32,74 +31,11 @@ LARGE = b"id,noise\n" + b"".join(
 TREE = ["a.csv", "b &+%é.csv", "d=1/c.csv", "d=1/deep/d.txt", "d=2/e.csv", "_SUCCESS", ".x/f.csv"]
 
 
-@pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path):
-    """Keeps the user's own keys, proxies and endpoints out."""
-    for name in list(os.environ):
-        if name.startswith(("AWS_", "SSH_", "HADOOP_")) or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_ports(1)[0]}")
-
-
 @pytest.fixture
 def web():
     with WebServer() as server:
         server.files = {"/small.csv": SMALL, "/large.csv": LARGE, "/empty.csv": b""}
         yield server
-
-
-@pytest.fixture(scope="module")
-def seaweed(servers, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("seaweed")
-    keys = [{"accessKey": "tester", "secretKey": PASSWORD}]
-    identity = {
-        "name": "tester",
-        "credentials": keys,
-        "actions": ["Admin", "Read", "Write", "List"],
-    }
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    command = [servers / "weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
-    command += ["-s3.config=s3.json", "-master.telemetry=false", "-s3.port.iceberg=0"]
-    command += ["-master.volumeSizeLimitMB=256", "-volume.max=20", "-master.peers=none"]
-    parts = ["s3", "master", "volume", "filer"]
-    flags = [f"-{part}.{kind}" for part in parts for kind in ("port", "port.grpc")]
-    ports = free_ports(len(flags))
-    command += [f"{flag}={port}" for flag, port in zip(flags, ports, strict=True)]
-    with running(command, folder, lambda: listens(ports[0])):
-        yield f"http://127.0.0.1:{ports[0]}"
-
-
-@pytest.fixture
-def s3(seaweed, monkeypatch, tmp_path):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", seaweed)
-    monkeypatch.setenv("AWS_REGION", "us-east-1")
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "tester")
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", PASSWORD)
-    client = pyarrow.fs.S3FileSystem(
-        access_key="tester",
-        secret_key=PASSWORD,
-        region="us-east-1",
-        endpoint_override=seaweed,
-        allow_bucket_creation=True,
-        request_timeout=60,
-    )
-    top = f"bucket/{tmp_path.name}"
-    client.create_dir(top)
-
-    def put(name, content):
-        with client.open_output_stream(f"{top}/{name}", compression=None) as out:
-            out.write(content)
-
-    return SimpleNamespace(
-        url=f"s3://{top}",
-        put=put,
-        get=lambda name: client.open_input_file(f"{top}/{name}").read(),
-        names=lambda: [
-            file.base_name for file in client.get_file_info(pyarrow.fs.FileSelector(top))
-        ],
-    )
 
 
 @contextlib.contextmanager
@@ -147,54 +83,8 @@ def sftp(servers, tmp_path, put):
         yield served
 
 
-@pytest.fixture(scope="module")
-def hadoop(tmp_path_factory):
-    """A name node and a data node, from Hadoop's own mini-cluster."""
-    folder = tmp_path_factory.mktemp("hadoop")
-    source = Path(__file__).parent / "hadoop"
-    classes = folder / "classpath"
-    resolve = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
-    subprocess.run(["mvn", "-q", resolve, f"-Dmdep.outputFile={classes}"], cwd=source, check=True)
-    (port,) = free_ports(1)
-    command = ["java", "-XX:TieredStopAtLevel=1", "-cp", classes.read_text()]
-    command += ["--add-opens=java.base/java.lang=ALL-UNNAMED", source / "Cluster.java", str(port)]
-    with running(command, folder, (folder / "ready").exists):
-        yield port
-
-
-@pytest.fixture
-def webhdfs(hadoop, tmp_path):
-    def call(method, name, operation, content=None):
-        path = urllib.parse.quote(f"{tmp_path.name}/{name}", safe="/=")
-        url = f"http://127.0.0.1:{hadoop}/webhdfs/v1/{path}?user.name=tester&op={operation}"
-        if content is not None:
-            url = json.loads(call(method, name, f"{operation}&noredirect=true"))["Location"]
-            url = urllib.parse.quote(url, safe=string.punctuation)
-        with urllib.request.urlopen(urllib.request.Request(url, content, method=method)) as reply:
-            return reply.read()
-
-    def names():
-        listing = json.loads(call("GET", "", "LISTSTATUS"))["FileStatuses"]["FileStatus"]
-        return [file["pathSuffix"] for file in listing]
-
-    return SimpleNamespace(
-        url=f"webhdfs://tester@127.0.0.1:{hadoop}/{tmp_path.name}",
-        put=lambda name, content: call("PUT", name, "CREATE&overwrite=true", content),
-        get=lambda name: call("GET", name, "OPEN"),
-        names=names,
-    )
-
-
-HDFS = pytest.param("webhdfs", marks=pytest.mark.slow)
-
-
 @pytest.fixture(params=["s3", "ftp", "sftp", HDFS])
 def store(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(params=["s3", HDFS])
-def writable(request):
     return request.getfixturevalue(request.param)
 
 
@@ -315,6 +205,10 @@ def test_https_needs_a_trusted_certificate(cli, tmp_path):
         url = f"https://{server.host}/a.csv"
         assert "not trusted" in refusal(cli, "head", url)
         assert fetched(cli, url, env={"SSL_CERT_FILE": "cert"}) == SMALL
+        server.meddle = as_name_node
+        assert (
+            fetched(cli, f"swebhdfs://{server.host}/a.csv", env={"SSL_CERT_FILE": "cert"}) == SMALL
+        )
 
 
 @pytest.mark.parametrize("ranges", [True, False])
@@ -458,3 +352,57 @@ def test_an_output_keeps_an_odd_name(writable, cli, put):
     cli("convert", put("a.csv", SMALL), "-o", f"{writable.url}/{name}")
     assert writable.get(name) == SMALL
     assert fetched(cli, writable.url) == SMALL
+
+
+def test_s3_keys_come_from_a_profile(s3, cli, put, monkeypatch):
+    s3.put("a.csv", SMALL)
+    endpoint = os.environ["AWS_ENDPOINT_URL"]
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    keys = f"aws_access_key_id = tester\r\naws_secret_access_key={PASSWORD}\r\n"
+    put(".aws/credentials", f"[default]\n{keys.replace('@', '')}[feeds] ; ours\r\n{keys}")
+    put(
+        ".aws/config", f"[profile feeds]\nendpoint_url = {endpoint}\n[profile role]\nrole_arn = a\n"
+    )
+    url = f"{s3.url}/a.csv"
+    assert "SignatureDoesNotMatch" in refusal(cli, "head", url)
+    assert fetched(cli, url, env={"AWS_PROFILE": "feeds"}) == SMALL
+    assert "export-credentials" in refusal(cli, "head", url, env={"AWS_PROFILE": "role"})
+
+
+def as_name_node(request):
+    if "GETFILESTATUS" in request.path:
+        status = {"type": "FILE", "length": len(SMALL), "modificationTime": 1}
+        return request.answer(200, json.dumps({"FileStatus": status}).encode())
+    return request.answer(200, SMALL)
+
+
+STANDBY = b'{"RemoteException":{"exception":"StandbyException"}}'
+
+
+@pytest.mark.parametrize("url", ["hdfs://lake/a.csv", "hdfs:///a.csv"])
+def test_hdfs_finds_the_active_name_node(web, cli, tmp_path, url):
+    web.meddle = as_name_node
+    with WebServer() as standby:
+        standby.meddle = lambda request: request.answer(403, STANDBY)
+        settings = {
+            "fs.defaultFS": "hdfs://lake",
+            "dfs.ha.namenodes.lake": "one,\n two",
+            "dfs.namenode.http-address.lake.one": standby.host,
+            "dfs.namenode.rpc-address.lake.two": "127.0.0.1:8020",
+            "dfs.namenode.http-address.lake.two": "0.0.0.0:${web.port}",
+            "web.port": web.server_port,
+        }
+        env = hadoop_settings(tmp_path, settings) | {"HADOOP_USER_NAME": "tester"}
+        assert b"hdfs://lake/a.csv" in fetched(cli, url, "--provenance", env=env)
+    assert len(standby.requests) == 1
+    assert web.requests[0].path == "/webhdfs/v1/a.csv?op=GETFILESTATUS&user.name=tester"
+
+
+def test_hdfs_knows_a_name_node_by_its_address(web, cli, tmp_path):
+    web.meddle = as_name_node
+    settings = {"fs.defaultFS": "hdfs://127.0.0.1:8020", "dfs.namenode.http-address": web.host}
+    env = hadoop_settings(tmp_path, settings)
+    assert fetched(cli, "hdfs://127.0.0.1/a.csv", env=env) == SMALL
+    itself = ["convert", "hdfs:///a.csv", "-o", f"webhdfs://{web.host}/a.csv"]
+    assert "would replace the input" in refusal(cli, *itself, env=env)
+    assert "HADOOP_CONF_DIR" in refusal(cli, "head", "hdfs://127.0.0.1:9000/a.csv", env=env)

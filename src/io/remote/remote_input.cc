@@ -185,7 +185,7 @@ std::unique_ptr<StoredBytes> RemoteInput::open_stored(const Control* control) co
 
 // FTP and SFTP tell the time in seconds, and most web servers make their tags from that.
 std::int64_t RemoteInput::version() const {
-  if (download_ || !(name_.starts_with("s3") || name_.starts_with("webhdfs"))) return 0;
+  if (download_ || !is_writable(name_)) return 0;
   return static_cast<std::int64_t>(std::hash<std::string>()(object_->stamp) >> 1 | 1);
 }
 

@@ -1,13 +1,14 @@
 #include "io/remote/s3.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "io/remote/aws_settings.h"
+#include "io/remote/xml.h"
 
 namespace cleave::remote {
 namespace {
@@ -15,51 +16,19 @@ namespace {
 constexpr std::uint64_t kUploadPartBytes = 16 << 20;
 constexpr std::uint64_t kMostUploadParts = 10'000;
 constexpr unsigned kUploadThreads = 4;
-
-std::string first_set(std::initializer_list<const char*> names, std::string otherwise = "") {
-  for (const char* name : names) {
-    if (std::string value = environment(name); !value.empty()) return value;
-  }
-  return otherwise;
-}
-
-/// What stands in each `<tag>` of a reply. S3's elements have no attributes and do not recur.
-std::vector<std::string_view> xml_elements(std::string_view xml, std::string_view tag) {
-  std::vector<std::string_view> found = split(xml, fmt::format("<{}>", tag));
-  if (!found.empty()) found.erase(found.begin());
-  const std::string end = fmt::format("</{}>", tag);
-  for (std::string_view& element : found) element = element.substr(0, element.find(end));
-  return found;
-}
-
-std::string xml_text(std::string_view xml, std::string_view tag) {
-  const auto elements = xml_elements(xml, tag);
-  if (elements.empty()) return "";
-  static const std::map<std::string_view, char> kNamed{
-      {"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"apos", '\''}};
-  static const RE2 kEntity("([^&]*)&(#x|#|)(\\w+);", RE2::Latin1);
-  std::string_view rest = elements.front();
-  std::string text;
-  for (std::string plain, base, name; RE2::Consume(&rest, kEntity, &plain, &base, &name);) {
-    const auto named = kNamed.find(name);
-    text += plain;
-    text += named != kNamed.end()
-                ? named->second
-                : static_cast<char>(std::strtol(name.c_str(), nullptr, base == "#" ? 10 : 16));
-  }
-  return text.append(rest);
-}
+constexpr long kConflict = 409;
+constexpr long kPreconditionFailed = 412;
+constexpr long kNotImplemented = 501;
 
 }  // namespace
 
-S3Store::S3Store(Url url) : Store(std::move(url), 16) {
+S3Store::S3Store(Url url) : WritableStore(std::move(url), 16) {
   if (!(url_.user + url_.password + url_.port + url_.query).empty()) {
     throw Error(ErrorKind::kUsage,
                 "an S3 URL is s3://bucket/key and no more; set AWS_ACCESS_KEY_ID, "
                 "AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL for the rest");
   }
-  const std::string region = first_set({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1");
-  std::string endpoint = first_set({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+  auto [endpoint, region, key, secret, token] = aws_settings();
   while (endpoint.ends_with('/')) endpoint.pop_back();
   if (!endpoint.empty()) {
     if (!scheme_of(endpoint).starts_with("http")) {
@@ -71,14 +40,12 @@ S3Store::S3Store(Url url) : Store(std::move(url), 16) {
   } else {  // Amazon's certificate covers no bucket with a dot.
     signed_.url = fmt::format("https://s3.{}.amazonaws.com/{}", region, url_.host);
   }
-  signed_.user = environment("AWS_ACCESS_KEY_ID");
+  signed_.user = key;
   if (signed_.user.empty()) return;
-  signed_.password = environment("AWS_SECRET_ACCESS_KEY");
+  signed_.password = secret;
   signed_.s3_region = region;
   signed_.headers = {"x-amz-content-sha256: UNSIGNED-PAYLOAD"};
-  if (const std::string token = environment("AWS_SESSION_TOKEN"); !token.empty()) {
-    signed_.headers.push_back("x-amz-security-token: " + token);
-  }
+  if (!token.empty()) signed_.headers.push_back("x-amz-security-token: " + token);
 }
 
 Request S3Store::request(std::string method, const std::string& path, const std::string& query,
@@ -103,7 +70,9 @@ std::string S3Store::detail_of(const Reply& reply) const {
       !region.empty() && reply.status != 403 && reply.status != 404) {
     return fmt::format("{}; set AWS_REGION={}", code, visible(region, 40));
   }
-  return reply.status == 403 ? code + "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" : code;
+  return reply.status == 403 ? (code.empty() ? "denied" : code) +
+                                   "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+                             : code;
 }
 
 std::optional<Object> S3Store::find(const std::string& path, const Control* control) {
@@ -116,12 +85,21 @@ std::optional<Object> S3Store::find(const std::string& path, const Control* cont
 }
 
 std::optional<std::vector<Entry>> S3Store::list(const std::string& folder, const Control* control) {
+  return list_from(folder, "", control);
+}
+
+std::optional<std::vector<Entry>> S3Store::list_from(const std::string& folder,
+                                                     const std::string& first,
+                                                     const Control* control) {
   std::vector<Entry> entries;
   const auto name_in = [&](const std::string& key) {
     return key.substr(std::min(folder.size(), key.size()));
   };
   for (std::string next;;) {
-    const std::string query = next + "delimiter=%2F&list-type=2&prefix=" + percent_encoded(folder);
+    std::string query = next + "delimiter=%2F&list-type=2&prefix=" + percent_encoded(folder);
+    if (next.empty() && first.size() > 1) {
+      query += "&start-after=" + percent_encoded(folder + first.substr(0, first.size() - 1));
+    }
     const Reply page = require(call(request("GET", "", query), control), "list", folder);
     for (const std::string_view element : xml_elements(page.body, "Contents")) {
       const std::string key = xml_text(element, "Key");
@@ -162,6 +140,29 @@ void S3Store::write(const std::string& path, const Payload& payload, const Contr
     call(abandon, nullptr, 1);
     throw;
   }
+}
+
+bool S3Store::try_to_create(const std::string& path, std::string_view bytes,
+                            const Control* control) {
+  Request put = request("PUT", path, "", Payload::of(bytes));
+  put.headers.emplace_back("If-None-Match: *");
+  Reply reply = call(put, control);
+  // Another request for the key is under way, and it is not yet known who wins.
+  for (unsigned made = 1; made < kAttempts && reply.status == kConflict; ++made) {
+    pause_after(made, control);
+    reply = call(put, control);
+  }
+  if (reply.status == kPreconditionFailed) return false;
+  if (reply.status == kNotImplemented) {
+    fail("write", path, "the server lacks conditional puts (If-None-Match), which a table needs");
+  }
+  require(std::move(reply), "write", path);
+  return true;
+}
+
+void S3Store::remove(const std::string& path, const Control* control) {
+  Reply reply = call(request("DELETE", path), control);
+  if (reply.status != 404) require(std::move(reply), "remove", path);
 }
 
 void S3Store::write_parts(const std::string& path, const std::string& upload,

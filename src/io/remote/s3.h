@@ -9,20 +9,25 @@
 
 namespace cleave::remote {
 
-/// One bucket. The endpoint, region and keys come from the usual `AWS_` variables.
-class S3Store final : public Store {
+/// One bucket. The endpoint, region and keys are those of `aws_settings`.
+class S3Store final : public WritableStore {
  public:
   explicit S3Store(Url url);
 
   std::optional<Object> find(const std::string& path, const Control* control) override;
   std::optional<std::vector<Entry>> list(const std::string& folder,
                                          const Control* control) override;
+  std::optional<std::vector<Entry>> list_from(const std::string& folder, const std::string& first,
+                                              const Control* control) override;
   std::string read(const Object& object, std::uint64_t offset, std::size_t count,
                    const Control* control) override;
   [[nodiscard]] Request request_for(const std::string& path) const override;
   void write(const std::string& path, const Payload& payload, const Control* control) override;
+  void remove(const std::string& path, const Control* control) override;
 
  private:
+  bool try_to_create(const std::string& path, std::string_view bytes,
+                     const Control* control) override;
   [[nodiscard]] std::string detail_of(const Reply& reply) const override;
   [[nodiscard]] Request request(std::string method, const std::string& path,
                                 const std::string& query = "", const Payload& payload = {}) const;

@@ -50,19 +50,12 @@ class HttpStore final : public Store {
 [[noreturn]] void refuse_scheme(std::string_view scheme, std::string_view action,
                                 std::string_view known) {
   throw Error(ErrorKind::kUsage,
-              scheme == "hdfs"
-                  ? "cleave reaches HDFS through the name node's HTTP port; write "
-                    "webhdfs://host:9870/path in place of hdfs://"
-                  : fmt::format("cleave does not {} {}:// URLs, only {}", action, scheme, known));
+              fmt::format("cleave does not {} {}:// URLs, only {}", action, scheme, known));
 }
 
 }  // namespace
 
 std::string Store::name_of(const std::string& path) const { return url_.origin() + '/' + path; }
-
-void Store::write(const std::string& path, const Payload& /*payload*/, const Control* /*control*/) {
-  fail("write", path, "this protocol is only read");
-}
 
 void Store::fail(std::string_view action, const std::string& path, std::string_view cause) const {
   throw Error(ErrorKind::kIo,
@@ -194,21 +187,42 @@ std::string range_text(std::uint64_t offset, std::size_t count) {
   return fmt::format("{}-{}", offset, offset + count - 1);
 }
 
+std::optional<std::string> WritableStore::get(const std::string& path, const Control* control) {
+  Request request = request_for(path);
+  request.most_bytes = SIZE_MAX;
+  Reply reply = call(request, control);
+  if (reply.status == 404) return std::nullopt;
+  return require(std::move(reply), "read", path).body;
+}
+
+// What is in the way may come from an attempt of this call whose reply was lost.
+bool WritableStore::create(const std::string& path, std::string_view bytes,
+                           const Control* control) {
+  if (try_to_create(path, bytes, control)) return true;
+  const std::optional<std::string> present = get(path, control);
+  if (!present) fail("write", path, "the server will not create it, though there is no such file");
+  return *present == bytes;
+}
+
 std::shared_ptr<Store> open_store(const std::string& location) {
   const std::string scheme = scheme_of(location);
   if (scheme == "http" || scheme == "https") return std::make_shared<HttpStore>(Url(location));
-  if (scheme == "s3" || scheme == "s3a") return std::make_shared<S3Store>(Url(location));
   if (scheme == "ftp" || scheme == "sftp") return ftp_store(Url(location));
-  if (scheme == "webhdfs") return webhdfs_store(Url(location));
-  refuse_scheme(scheme, "read", "s3, webhdfs, http, https, ftp, sftp and file");
+  if (is_writable(location)) return open_writable_store(location);
+  refuse_scheme(scheme, "read", "s3, hdfs, webhdfs, http, https, ftp, sftp and file");
 }
 
-std::shared_ptr<Store> open_writable_store(const std::string& location) {
+std::shared_ptr<WritableStore> open_writable_store(const std::string& location) {
   const std::string scheme = scheme_of(location);
-  if (scheme != "s3" && scheme != "s3a" && scheme != "webhdfs") {
-    refuse_scheme(scheme, "write files to", "s3, webhdfs and file");
-  }
-  return open_store(location);
+  if (!is_writable(location)) refuse_scheme(scheme, "write to", "s3, hdfs, webhdfs and file");
+  if (scheme.ends_with("hdfs")) return webhdfs_store(Url(location));
+  return std::make_shared<S3Store>(Url(location));
+}
+
+bool is_writable(std::string_view location) {
+  const std::string scheme = scheme_of(location);
+  return scheme == "s3" || scheme == "s3a" || scheme == "hdfs" || scheme == "webhdfs" ||
+         scheme == "swebhdfs";
 }
 
 }  // namespace cleave::remote

@@ -47,15 +47,19 @@ class Store {
   virtual std::optional<std::vector<Entry>> list(const std::string& folder,
                                                  const Control* control) = 0;
 
+  /// As `list`, but may leave out the names that sort before `first`.
+  virtual std::optional<std::vector<Entry>> list_from(const std::string& folder,
+                                                      const std::string& /*first*/,
+                                                      const Control* control) {
+    return list(folder, control);
+  }
+
   /// Exactly `count` bytes. Throws if the object has changed.
   virtual std::string read(const Object& object, std::uint64_t offset, std::size_t count,
                            const Control* control) = 0;
 
   /// The request for all of a file.
   [[nodiscard]] virtual Request request_for(const std::string& path) const = 0;
-
-  /// Creates or replaces a file, whole or not at all. Requires a store from `open_writable_store`.
-  virtual void write(const std::string& path, const Payload& payload, const Control* control);
 
   [[noreturn]] void fail(std::string_view action, const std::string& path,
                          std::string_view cause) const;
@@ -83,15 +87,39 @@ class Store {
   std::string read_and_look_again(const Object& object, Request request, std::size_t count,
                                   const Control* control);
 
+  virtual Reply call_once(const Request& request, const Control* control);
+
   Url url_;
 
  private:
-  Reply call_once(const Request& request, const Control* control);
-
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Connection>> idle_;
   unsigned unused_;
+};
+
+/// S3 or HDFS.
+class WritableStore : public Store {
+ public:
+  using Store::Store;
+
+  /// All of a file, or nothing if there is none.
+  std::optional<std::string> get(const std::string& path, const Control* control);
+
+  /// Creates or replaces a file, whole or not at all.
+  virtual void write(const std::string& path, const Payload& payload, const Control* control) = 0;
+
+  /// Creates a file whole, or returns false if the path holds other bytes. Of several writers that
+  /// race with different bytes, one wins. If this throws, the file may be there or not.
+  bool create(const std::string& path, std::string_view bytes, const Control* control);
+
+  /// Succeeds also if there is no such file.
+  virtual void remove(const std::string& path, const Control* control) = 0;
+
+ private:
+  /// False if the server says that the path is taken.
+  virtual bool try_to_create(const std::string& path, std::string_view bytes,
+                             const Control* control) = 0;
 };
 
 /// `first-last`
@@ -99,9 +127,12 @@ std::string range_text(std::uint64_t offset, std::size_t count);
 
 /// These throw a usage error for a scheme that cleave does not read, or write.
 std::shared_ptr<Store> open_store(const std::string& location);
-std::shared_ptr<Store> open_writable_store(const std::string& location);
+std::shared_ptr<WritableStore> open_writable_store(const std::string& location);
+
+/// Whether `location` is a URL on S3 or HDFS.
+bool is_writable(std::string_view location);
 
 std::shared_ptr<Store> ftp_store(Url url);
-std::shared_ptr<Store> webhdfs_store(Url url);
+std::shared_ptr<WritableStore> webhdfs_store(Url url);
 
 }  // namespace cleave::remote

@@ -1,19 +1,41 @@
 // HDFS through the REST interface of its name node.
 #include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <nlohmann/json.hpp>
 #include <random>
 
 #include "core/strings.h"
+#include "io/remote/hadoop_settings.h"
 #include "io/remote/store.h"
 
 namespace cleave::remote {
 namespace {
 
-class WebHdfsStore final : public Store {
+std::string login_name() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> room{};
+  getpwuid_r(geteuid(), &entry, room.data(), room.size(), &found);
+  return found != nullptr ? found->pw_name : "";
+}
+
+std::vector<std::string> name_nodes_for(Url& url) {
+  if (url.scheme == "hdfs") return name_nodes_of(url);
+  const bool is_secure = url.scheme == "swebhdfs";
+  const std::string usual_port = is_secure ? "9871" : "9870";
+  return {fmt::format("{}://{}:{}", is_secure ? "https" : "http", url.host,
+                      url.port.empty() ? usual_port : url.port)};
+}
+
+class WebHdfsStore final : public WritableStore {
  public:
-  explicit WebHdfsStore(Url url) : Store(std::move(url), 16) {
-    const std::string user = url_.user.empty() ? environment("HADOOP_USER_NAME") : url_.user;
+  explicit WebHdfsStore(Url url) : WritableStore(std::move(url), 16), nodes_(name_nodes_for(url_)) {
+    std::string user = url_.user.empty() ? environment("HADOOP_USER_NAME") : url_.user;
+    if (user.empty() && url_.scheme == "hdfs" && url_.query.empty()) user = login_name();
     if (!user.empty()) identity_ = "&user.name=" + percent_encoded(user);
     if (!url_.query.empty()) identity_ += '&' + url_.query;
   }
@@ -28,15 +50,23 @@ class WebHdfsStore final : public Store {
   std::optional<std::vector<Entry>> list(const std::string& folder,
                                          const Control* control) override {
     std::optional<std::vector<Entry>> entries;
-    ask(folder, "LISTSTATUS", control, [&](const nlohmann::json& answer) {
-      entries.emplace();
-      for (const nlohmann::json& status : answer.at("FileStatuses").at("FileStatus")) {
-        const auto name = status.at("pathSuffix").get<std::string>();
-        if (name.empty()) continue;  // A file lists itself.
-        const std::optional<Object> object = object_of(folder + name, status);
-        entries->push_back({name, !object, object.has_value(), object});
-      }
-    });
+    ask(folder, "LISTSTATUS", control,
+        [&](const nlohmann::json& answer) { add_entries(folder, answer, entries.emplace()); });
+    return entries;
+  }
+
+  std::optional<std::vector<Entry>> list_from(const std::string& folder, const std::string& first,
+                                              const Control* control) override {
+    if (first.size() <= 1) return list(folder, control);
+    std::vector<Entry> entries;
+    for (std::string after = first.substr(0, first.size() - 1); !after.empty();) {
+      ask(folder, "LISTSTATUS_BATCH&startAfter=" + percent_encoded(std::exchange(after, "")),
+          control, [&](const nlohmann::json& answer) {
+            const nlohmann::json& page = answer.at("DirectoryListing");
+            add_entries(folder, page.at("partialListing"), entries);
+            if (page.at("remainingEntries") > 0 && !entries.empty()) after = entries.back().name;
+          });
+    }
     return entries;
   }
 
@@ -52,9 +82,30 @@ class WebHdfsStore final : public Store {
   }
 
   void write(const std::string& path, const Payload& payload, const Control* control) override {
+    upload_and_rename(path, payload, true, control);
+  }
+
+  void remove(const std::string& path, const Control* control) override {
+    require(call(operation("DELETE", path, "DELETE"), control), "remove", path);
+  }
+
+ private:
+  bool try_to_create(const std::string& path, std::string_view bytes,
+                     const Control* control) override {
+    return upload_and_rename(path, Payload::of(bytes), false, control);
+  }
+
+  // The name node renames in one step, and without OVERWRITE answers false if the name is taken.
+  bool upload_and_rename(const std::string& path, const Payload& payload, bool replaces,
+                         const Control* control) {
     std::random_device random;
     const std::string hidden = fmt::format("{}.cleave-{:08x}{:08x}.tmp",
                                            path.substr(0, path.rfind('/') + 1), random(), random());
+    const auto abandon = [&] {
+      Request request = operation("DELETE", hidden, "DELETE");
+      request.timeout = std::chrono::seconds(2);
+      call(request, nullptr, 1);
+    };
     try {
       const Reply place = call(operation("PUT", hidden, "CREATE&overwrite=true"), control);
       const std::string data_node = place.header("location");
@@ -67,18 +118,47 @@ class WebHdfsStore final : public Store {
                            .headers = {"Content-Type: application/octet-stream"},
                            .payload = payload};
       require(call(upload, control), "write", path);
-      const std::string rename =
-          "RENAME&renameoptions=OVERWRITE&destination=" + percent_encoded('/' + path);
-      require(call(operation("PUT", hidden, rename), control, 1), "write", path);
+      const Request rename = operation(
+          "PUT", hidden,
+          fmt::format("RENAME{}&destination={}", replaces ? "&renameoptions=OVERWRITE" : "",
+                      percent_encoded('/' + path)));
+      const Reply done = require(call(rename, control, replaces ? 1 : kAttempts), "write", path);
+      if (replaces || done.body.find("true") != std::string::npos) return true;
     } catch (...) {
-      Request abandon = operation("DELETE", hidden, "DELETE");
-      abandon.timeout = std::chrono::seconds(2);
-      call(abandon, nullptr, 1);
+      abandon();
       throw;
+    }
+    abandon();
+    return false;
+  }
+
+  // Of several name nodes one is active, and which one may change at any time.
+  Reply call_once(const Request& request, const Control* control) override {
+    if (!request.url.starts_with(nodes_.front() + '/')) return Store::call_once(request, control);
+    const std::size_t first = active_;
+    for (std::size_t tried = 1;; ++tried) {
+      const std::size_t node = (first + tried - 1) % nodes_.size();
+      Request aimed = request;
+      aimed.url.replace(0, nodes_.front().size(), nodes_[node]);
+      Reply reply = Store::call_once(aimed, control);
+      const bool stands_by = !reply.ok() && detail_of(reply) == R"("StandbyException")";
+      if (stands_by) reply.status = 503;  // Worth another attempt.
+      const bool is_untouched = stands_by || reply.fault == Reply::kUnreachable;
+      active_ = (is_untouched || reply.fault == Reply::kBroken ? node + 1 : node) % nodes_.size();
+      if (!is_untouched || tried == nodes_.size()) return reply;
     }
   }
 
- private:
+  static void add_entries(const std::string& folder, const nlohmann::json& listing,
+                          std::vector<Entry>& entries) {
+    for (const nlohmann::json& status : listing.at("FileStatuses").at("FileStatus")) {
+      const auto name = status.at("pathSuffix").get<std::string>();
+      if (name.empty()) continue;  // A file lists itself.
+      const std::optional<Object> object = object_of(folder + name, status);
+      entries.push_back({name, !object, object.has_value(), object});
+    }
+  }
+
   static std::optional<Object> object_of(const std::string& path, const nlohmann::json& status) {
     if (status.at("type") == "DIRECTORY") return std::nullopt;
     return Object{.path = path,
@@ -90,9 +170,8 @@ class WebHdfsStore final : public Store {
   [[nodiscard]] Request operation(const std::string& method, const std::string& path,
                                   const std::string& name) const {
     return {.method = method,
-            .url = fmt::format("http://{}:{}/webhdfs/v1/{}?op={}{}", url_.host,
-                               url_.port.empty() ? "9870" : url_.port, percent_encoded(path, "/="),
-                               name, identity_),
+            .url = fmt::format("{}/webhdfs/v1/{}?op={}{}", nodes_.front(),
+                               percent_encoded(path, "/="), name, identity_),
             .follows_redirects = method == "GET"};
   }
 
@@ -111,17 +190,20 @@ class WebHdfsStore final : public Store {
 
   // The exception's message may quote a token.
   [[nodiscard]] std::string detail_of(const Reply& reply) const override {
+    if (reply.status == 401) return "cleave has no Kerberos log-in; add ?delegation=TOKEN";
     const auto answer = nlohmann::json::parse(reply.body, nullptr, /*allow_exceptions=*/false);
     const nlohmann::json::json_pointer name("/RemoteException/exception");
     return answer.contains(name) ? visible(answer.at(name).dump(), 60) : "";
   }
 
+  std::vector<std::string> nodes_;
+  std::atomic<std::size_t> active_ = 0;
   std::string identity_;
 };
 
 }  // namespace
 
-std::shared_ptr<Store> webhdfs_store(Url url) {
+std::shared_ptr<WritableStore> webhdfs_store(Url url) {
   return std::make_shared<WebHdfsStore>(std::move(url));
 }
 

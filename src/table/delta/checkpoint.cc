@@ -71,7 +71,7 @@ void read_checkpoint(std::string bytes, const std::function<void(const Json&)>& 
       arrow::default_memory_pool()));
   std::shared_ptr<arrow::Schema> schema;
   check(reader->GetSchema(&schema));
-  for (const char* kind : {"protocol", "metaData", "txn", "add"}) {
+  for (const char* kind : {"protocol", "metaData", "txn", "remove", "add"}) {
     const int index = schema->GetFieldIndex(kind);
     if (index < 0) continue;
     std::shared_ptr<arrow::ChunkedArray> column;

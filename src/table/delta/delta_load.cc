@@ -8,6 +8,7 @@
 #include "core/strings.h"
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
+#include "table/delta/versioned.h"
 #include "table/staging.h"
 
 namespace cleave::delta {
@@ -16,7 +17,7 @@ namespace {
 // The columns of a table that somebody else made are meant, even while it has no rows.
 void require_columns_of_maker(const View& view, TableState state, const TableShape& shape,
                               LoadMode mode) {
-  if (!view.effective().empty()) return;
+  if (view.last_change() > 0) return;
   state.files.try_emplace("");
   state.require_fit(shape, mode);
 }
@@ -56,7 +57,7 @@ class DeltaLoad final : public Load {
       : access_(access),
         writer_(access),
         state_(writer_.view().planning_state()),
-        staging_(writer_.staging(), access.files, access.control) {}
+        staging_(writer_.workplace().folder(), writer_.workplace().files(), access.control) {}
 
   [[nodiscard]] const TableState& state() const override { return state_; }
   RecordLog& rejects() override { return staging_.rejects(); }
@@ -87,25 +88,35 @@ class DeltaLoad final : public Load {
  private:
   [[nodiscard]] const TableShape& shape() const { return staging_.sink().shape(); }
 
+  [[nodiscard]] bool is_versioned() const {
+    return writer_.view().snapshot().layout == Layout::kVersioned;
+  }
+
   [[nodiscard]] Json with_columns(Json metadata) const {
-    metadata["schemaString"] = schema_string(staging_.sink().schema(), shape().partition_by);
+    metadata["schemaString"] = is_versioned()
+                                   ? schema_string(shape())
+                                   : schema_string(staging_.sink().schema(), shape().partition_by);
     metadata["partitionColumns"] = shape().partition_by;
     return metadata;
   }
 
   void describe_files(const RunRecord& record) {
     added_ = staging_.data_files(record, 0);
-    std::erase_if(added_, [&](const DataFile& file) {
-      return staging_.sink().files()[file.number].rows == 0;
-    });
+    for (DataFile& file : added_) file.is_empty = staging_.sink().files()[file.number].rows == 0;
+    // A catalog needs a folder to point at, and S3 has no empty ones.
+    if (!is_versioned() || !shape().partition_by.empty()) {
+      std::erase_if(added_, [](const DataFile& file) { return file.is_empty; });
+    }
+    if (is_versioned()) move_to_new_folder(added_, writer_.view().next_run(), record.id);
     std::vector<std::string> paths;
     for (const DataFile& file : added_) {
-      adds_[file.path] = {{"path", path_as_uri(file.path)},
-                          {"partitionValues", partition_json(file.path, shape())},
-                          {"size", file.size},
-                          {"modificationTime", now_in_milliseconds()},
-                          {"dataChange", true},
-                          {"stats", statistics_of(paths.emplace_back(staging_.path_of(file)))}};
+      paths.push_back(staging_.path_of(file));
+      Json& add = adds_[file.path] = {{"path", path_as_uri(file.path)},
+                                      {"partitionValues", partition_json(file.path, shape())},
+                                      {"size", file.size},
+                                      {"modificationTime", now_in_milliseconds()},
+                                      {"dataChange", true}};
+      if (!is_versioned()) add["stats"] = statistics_of(paths.back());
     }
     staging_.seal(added_, paths);
   }
@@ -126,6 +137,7 @@ class DeltaLoad final : public Load {
     } else {
       entry.removes = files_in_partitions(snapshot, state, entry);
     }
+    if (is_versioned()) require_one_switch(entry);
     count_files(entry.change, record);
     const auto foreign = std::ranges::count_if(
         entry.removes, [&](const auto& file) { return state.files.at(file.first).run == 0; });
@@ -136,15 +148,9 @@ class DeltaLoad final : public Load {
   }
 
   void place_data() {
-    std::set<std::string> folders = {access_.store.root()};
-    for (const DataFile& file : added_) {
-      access_.files.make_folder(access_.at(parent_of(file.path)));
-      access_.files.link(staging_.path_of(file), access_.at(file.path));
-      for (auto folder = parent_of(file.path); !folder.empty(); folder = parent_of(folder)) {
-        folders.insert(access_.at(folder));
-      }
-    }
-    access_.files.sync(std::vector(folders.begin(), folders.end()));
+    std::vector<Upload> uploads;
+    for (const DataFile& file : added_) uploads.push_back({staging_.path_of(file), file.path});
+    access_.store.put_files(uploads);
   }
 
   Access access_;

@@ -1,13 +1,14 @@
 #include "table/delta/delta_table.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/strings.h"
 #include "table/delta/delta_load.h"
 #include "table/delta/undo.h"
+#include "table/delta/versioned.h"
 #include "table/history.h"
 #include "table/upkeep.h"
 
@@ -16,27 +17,22 @@ namespace {
 
 class DeltaTable final : public Table {
  public:
-  DeltaTable(const std::string& path, const Control* control, FileOps* files)
-      : files_(files != nullptr ? *files : real_files_),
-        store_(local_store(real_folder(path), files_)),
-        views_(*store_),
-        access_{*store_, views_, files_, control} {}
+  DeltaTable(std::unique_ptr<Storage> store, Layout layout, const Control* control)
+      : store_(std::move(store)), views_(*store_, layout), access_{*store_, views_, control} {}
 
   [[nodiscard]] const std::string& path() const override { return store_->root(); }
   [[nodiscard]] TableState state() const override { return view()->state(); }
 
   [[nodiscard]] bool exists() const override {
     const auto now = view();
-    return now->snapshot().version || !now->kept_runs().empty();
+    return now->snapshot().version || !now->kept_runs(1).empty();
   }
 
   [[nodiscard]] std::vector<RunRecord> history(std::size_t most) const override {
     const auto now = view();
-    const std::vector<std::uint64_t> runs = now->kept_runs();
-    std::vector<RunRecord> records;
-    for (const std::uint64_t run : std::span(runs).last(std::min(most, runs.size()))) {
-      records.push_back(now->record(run));
-    }
+    const std::vector<std::uint64_t> runs = now->kept_runs(most);
+    std::vector<RunRecord> records(runs.size());
+    store_->for_each(runs.size(), [&](std::size_t at) { records[at] = now->record(runs[at]); });
     return records;
   }
 
@@ -48,20 +44,36 @@ class DeltaTable final : public Table {
 
   [[nodiscard]] std::vector<std::string> record_files() const override {
     std::vector<std::string> paths;
-    for (const std::uint64_t run : view()->kept_runs()) paths.push_back(run_file(run, kRecordFile));
+    for (const std::uint64_t run : view()->kept_runs()) {
+      paths.push_back(store_->at(run_path(run, kRecordFile)));
+    }
     return paths;
+  }
+
+  [[nodiscard]] std::vector<std::string> on_disk(std::vector<std::string> files,
+                                                 const std::string& scratch) const override {
+    if (store_->is_local()) return files;
+    store_->for_each(files.size(), [&](std::size_t at) {
+      const std::string name = files[at].substr(path().size() + 1);
+      const std::string& copy = files[at] = fmt::format("{}/{}", scratch, name);
+      FileOps().make_folder(std::string(parent_of(copy)));
+      if (!store_->read(name, [&](std::string_view bytes) { write_file(copy, O_APPEND, bytes); })) {
+        fail_as_unreadable(*store_, name, "the file is missing");
+      }
+    });
+    return files;
   }
 
   void read_log(LogKind kind, std::optional<std::uint64_t> run,
                 const std::function<void(std::uint64_t, std::string_view)>& take) const override {
     const auto now = view();
-    const LogReader reader{kind, std::bind_front(&DeltaTable::run_file, this), take};
+    const LogReader reader{kind, *store_, run_path, take};
     if (!run) {
       return reader.read_held(now->state(),
-                              [&](std::uint64_t held) { return now->entries().at(held).change; });
+                              [&](std::uint64_t held) { return now->entry(held).change; });
     }
-    const std::vector<std::uint64_t> runs = now->kept_runs();
-    if (!std::ranges::binary_search(runs, *run)) {
+    if (!now->is_kept(*run)) {
+      const std::vector<std::uint64_t> runs = now->kept_runs(1);
       refuse_number(path(), "run", *run, runs.empty() ? 0 : runs.back());
     }
     reader.read_run(*run);
@@ -70,7 +82,7 @@ class DeltaTable final : public Table {
   [[nodiscard]] Verification verify() const override {
     while (true) {
       const auto now = view();
-      Verification result = verify_files(now->state(), path(), access_.control);
+      Verification result = verify_files(now->state(), *store_, access_.control);
       result.version = now->snapshot().version.value_or(0);
       if (result.faults.empty() || now->is_current()) return result;
     }
@@ -82,8 +94,8 @@ class DeltaTable final : public Table {
     RunRecord record = RunRecord::start();
     Writer writer(access_);
     const View& first = writer.view();
-    const std::uint64_t current = first.state().version;
-    if (first.head() == 0 || (!version && current == 0)) refuse_empty_rollback(path());
+    const std::uint64_t current = first.version();
+    if (first.last_change() == 0 || (!version && current == 0)) refuse_empty_rollback(path());
     const std::uint64_t target = version ? *version : first.load_of(current)->change.base;
     if (target > 0 && first.load_of(target) == nullptr) {
       throw Error(ErrorKind::kUsage,
@@ -92,37 +104,53 @@ class DeltaTable final : public Table {
     }
     record.status = RunStatus::kRolledBack;
     record.reason = fmt::format("from version {}", current);
-    record.source_id = first.record(first.head()).source_id;
+    record.source_id = first.record(first.last_change()).source_id;
+    const bool is_versioned = first.snapshot().layout == Layout::kVersioned;
     writer.commit(
         [&](const View& now, Entry& entry, RunRecord& planned) {
           plan_rollback(now, target, entry);
+          if (is_versioned) require_one_switch(entry);
           require_restorable(now, entry);
           note_kept_files(now, entry, planned);
         },
         record, {});
+    if (HiveTable hive{.folder = path()}; is_versioned) {
+      update_hive_script(hive, *store_, record.notes);
+    }
     return record;
   }
 
   Vacuumed vacuum(const VacuumPlan& plan) override {
-    const Writer writer(access_);
+    Writer writer(access_);
     Vacuumed freed;
-    for (const std::string& name : needless_files(writer.view(), plan.keep)) {
-      const std::string file = access_.at(name);
-      std::error_code absent;
-      const std::uint64_t size = std::filesystem::file_size(file, absent);
-      if (absent) continue;
-      ++freed.files;
-      freed.bytes += size;
-      if (!plan.dry_run) files_.remove(file);
+    const auto choose = [&](const View& now) {
+      return present_among(needless_files(now, plan.keep), freed);
+    };
+    if (plan.dry_run) {
+      choose(writer.view());
+      return freed;
     }
+    const std::set<std::string> condemned = writer.condemn(choose);
+    const std::vector<std::string> names(condemned.begin(), condemned.end());
+    store_->for_each(names.size(), [&](std::size_t at) { store_->remove(names[at]); });
     return freed;
   }
 
  private:
   [[nodiscard]] std::shared_ptr<const View> view() const { return access_.views.current(); }
 
-  [[nodiscard]] std::string run_file(std::uint64_t run, std::string_view name) const {
-    return access_.at(run_path(run, name));
+  std::set<std::string> present_among(const std::set<std::string>& paths, Vacuumed& counts) const {
+    const std::vector<std::string> names(paths.begin(), paths.end());
+    std::vector<std::optional<std::uint64_t>> sizes(names.size());
+    store_->for_each(names.size(), [&](std::size_t at) { sizes[at] = store_->size_of(names[at]); });
+    std::set<std::string> present;
+    counts = {};
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (sizes[at]) present.insert(names[at]);
+      counts.bytes += sizes[at].value_or(0);
+    }
+    counts.files = present.size();
+    return present;
   }
 
   static std::map<std::string, std::string> own_checksums(const View& now) {
@@ -139,7 +167,7 @@ class DeltaTable final : public Table {
     for (const auto& [name, add] : entry.adds) {
       returning.files[name] = {.path = name, .size = add.at("size"), .checksum = checksums[name]};
     }
-    const auto faults = verify_files(returning, path(), access_.control).faults;
+    const auto faults = verify_files(returning, *store_, access_.control).faults;
     if (faults.empty()) return;
     throw Error(ErrorKind::kIo,
                 fmt::format("version {} cannot be restored, since it was vacuumed or damaged: {}",
@@ -155,23 +183,16 @@ class DeltaTable final : public Table {
     record.notes.push_back(fmt::format("kept {} of another writer", counted(kept, "file")));
   }
 
-  FileOps real_files_;
-  FileOps& files_;
-  std::unique_ptr<LogStore> store_;
+  std::unique_ptr<Storage> store_;
   Views views_;
   Access access_;
 };
 
 }  // namespace
 
-bool is_table(const std::string& path) {
-  const std::string folder = real_folder(path);
-  return path_exists(fmt::format("{}/{}", folder, kLogFolder)) ||
-         path_exists(fmt::format("{}/{}/runs", folder, kOwnFolder));
-}
-
-std::unique_ptr<Table> open(const std::string& path, const Control* control, FileOps* files) {
-  return std::make_unique<DeltaTable>(path, control, files);
+std::unique_ptr<Table> open(std::unique_ptr<Storage> storage, Layout layout,
+                            const Control* control) {
+  return std::make_unique<DeltaTable>(std::move(storage), layout, control);
 }
 
 }  // namespace cleave::delta

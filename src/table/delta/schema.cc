@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "table/change.h"
 #include "table/json.h"
 #include "table/staged_sink.h"
 
@@ -126,10 +127,14 @@ std::string schema_string(const arrow::Schema& schema, std::span<const std::stri
   return dump(struct_json(schema.fields()));
 }
 
+std::string schema_string(const TableShape& shape) { return dump(TableState{.shape = shape}); }
+
 TableShape shape_in(const Json& metadata) {
   if (metadata.empty()) return {};
+  const Json schema = Json::parse(metadata.at("schemaString").get<std::string>());
+  if (schema.contains("shape")) return schema.get<TableState>().shape;
   TableShape shape{.format = "delta", .partition_by = metadata.at("partitionColumns")};
-  const auto row = type_from(Json::parse(metadata.at("schemaString").get<std::string>()));
+  const auto row = type_from(schema);
   for (const auto& field : row->fields()) {
     shape.columns.push_back({field->name(), stored_type_name(*field->type())});
   }

@@ -14,6 +14,9 @@ namespace cleave::delta {
 /// that Delta cannot hold.
 std::string schema_string(const arrow::Schema& schema, std::span<const std::string> partition_by);
 
+/// What stands in its place in the log of a versioned table, which Delta's limits do not bind.
+std::string schema_string(const TableShape& shape);
+
 /// The shape of the table that a `metaData` action describes.
 TableShape shape_in(const nlohmann::ordered_json& metadata);
 

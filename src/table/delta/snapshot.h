@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "table/delta/store.h"
+#include "table/delta/layout.h"
 #include "table/json.h"
 
 namespace cleave::delta {
 
-inline constexpr std::string_view kLogFolder = "_delta_log";
+inline constexpr std::string_view kLastCheckpointFile = "_last_checkpoint";
 
 /// The `appId` of the `txn` action in which a commit names the run that made it.
 inline constexpr std::string_view kApplication = "cleave";
@@ -21,20 +21,30 @@ using Adds = std::map<std::string, Json>;
 
 /// The newest version of a Delta table, whoever wrote it.
 struct Snapshot {
+  Layout layout = Layout::kDelta;
   std::optional<std::uint64_t> version;  ///< Nothing if there is no table.
+  std::uint64_t checkpoint = 0;          ///< The version that the replay started from.
   Json protocol = Json::object();
   Json metadata = Json::object();
   Adds files;
-  std::uint64_t last_run = 0;  ///< Of cleave's, by its `txn` action.
+  std::map<std::string, Json> tombstones;    ///< `remove` actions, by their decoded path.
+  std::map<std::string, Json> transactions;  ///< `txn` actions, by their application.
+
+  /// Of cleave's, by its `txn` action.
+  [[nodiscard]] std::uint64_t last_run() const;
+
+  /// A property of the table in lower case, or nothing.
+  [[nodiscard]] std::string setting(std::string_view name) const;
+
+  [[nodiscard]] std::string in_log(std::string_view name) const;
+  [[nodiscard]] std::string commit_path(std::uint64_t number) const;
 };
 
 /// Replays the log from its newest whole checkpoint. Throws if cleave cannot read such a table.
-Snapshot read_snapshot(const LogStore& store);
+Snapshot read_snapshot(const Storage& store, Layout layout);
 
 /// Whether the log has gone past `snapshot`.
-bool is_stale(const Snapshot& snapshot, const LogStore& store);
-
-std::string commit_path(std::uint64_t version);
+bool is_stale(const Snapshot& snapshot, const Storage& store);
 
 /// A path within the table as the URI that actions hold, and back. The second throws for one that
 /// leads out of the table.

@@ -49,9 +49,9 @@ Adds only_in(Adds these, const Adds& others) {
 
 void plan_rollback(const View& view, std::uint64_t version, Entry& entry) {
   Adds files = view.snapshot().files;
-  for (const Entry* done : std::views::reverse(view.effective())) {
-    if (done->change.version == version) break;
-    undo(*done, files, entry.metadata);
+  for (const Step& done : std::views::reverse(view.steps())) {
+    if (done.version == version) break;
+    undo(view.entry(done.run), files, entry.metadata);
   }
   entry.change = {.kind = Change::Kind::kRollback, .version = version};
   entry.removes = only_in(view.snapshot().files, files);
@@ -67,16 +67,19 @@ std::set<std::string> needless_files(const View& view, std::uint64_t keep) {
   const auto spare_all = [&](const Adds& files) {
     for (const auto& [path, add] : files) paths.erase(path);
   };
-  for (const auto& [run, entry] : view.entries()) {
-    if (entry.change.kind == Change::Kind::kLoad) add_all(entry.adds);
+  for (const Entry* entry : view.entries()) {
+    if (entry->change.kind == Change::Kind::kLoad) add_all(entry->adds);
   }
   for (const Entry* done : view.effective()) {
     spare_all(done->adds);
     add_all(done->removes);
   }
   spare_all(view.snapshot().files);
-  const Entry* load =
-      view.head() > 0 ? view.load_of(view.effective().back()->change.version) : nullptr;
+  // The catalog may not have been told of the last change yet.
+  if (view.snapshot().layout == Layout::kVersioned && view.last_change() > 0) {
+    spare_all(view.entry(view.last_change()).removes);
+  }
+  const Entry* load = view.load_of(view.version());
   for (; keep > 0 && load != nullptr; --keep, load = view.load_of(load->change.base)) {
     spare_all(load->removes);
   }

@@ -95,7 +95,8 @@ std::string partition_value(const std::string& text, const std::string& column,
   const Text value = found == shape.columns.end() ? Text() : partition_text(text, found->type);
   if (value && !value->empty()) return *value;
   throw Error(ErrorKind::kData,
-              fmt::format("a Delta table cannot be partitioned by the value '{}' of '{}'{}",
+              fmt::format("{} cannot be partitioned by the value '{}' of '{}'{}",
+                          shape.format == kDeltaFormat ? "a Delta table" : "a catalog's table",
                           visible(text, 60), visible(column),
                           text.empty() ? ", which it would read as null; make it null or a word"
                                        : "; choose another column"),

@@ -12,6 +12,7 @@
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
 #include "table/history.h"
+#include "write/table_folder.h"
 
 namespace cleave::delta {
 namespace {
@@ -34,6 +35,8 @@ Entry entry_from(const Json& json, std::uint64_t run) {
   if (json.at("format_version") > kEntryFormat) {
     throw Error(ErrorKind::kIo, "a newer release wrote it, so upgrade cleave");
   }
+  std::set<std::string> condemned;
+  for (const Json& name : json.value("condemned", Json::array())) condemned.insert(name_from(name));
   return {.run = run,
           .parent = json.at("parent"),
           .table_id = json.at("table_id"),
@@ -41,11 +44,12 @@ Entry entry_from(const Json& json, std::uint64_t run) {
           .adds = actions_from(json.at("adds")),
           .removes = actions_from(json.at("removes")),
           .metadata_before = json.at("metadata_before"),
-          .metadata = json.at("metadata")};
+          .metadata = json.at("metadata"),
+          .condemned = std::move(condemned)};
 }
 
 template <typename Convert>
-auto read_stored(const LogStore& store, const std::string& path, Convert convert)
+auto read_stored(const Storage& store, const std::string& path, Convert convert)
     -> std::optional<decltype(convert(Json()))> {
   const std::optional<std::string> text = store.get(path);
   if (!text) return std::nullopt;
@@ -56,91 +60,179 @@ auto read_stored(const LogStore& store, const std::string& path, Convert convert
   }
 }
 
-std::vector<std::uint64_t> listed_runs(const LogStore& store) {
-  std::vector<std::uint64_t> runs;
-  for (const std::string& name : store.list(fmt::format("{}/runs", kOwnFolder))) {
-    std::uint64_t run = 0;
-    if (*std::from_chars(name.data(), name.data() + name.size(), run).ptr == '\0') {
-      runs.push_back(run);
-    }
-  }
-  return runs;
-}
-
 }  // namespace
 
 std::string Entry::json() const {
-  return dump({{"format_version", kEntryFormat},
+  Json json = {{"format_version", kEntryFormat},
                {"parent", parent},
                {"table_id", table_id},
                {"change", change},
                {"adds", actions_json(adds)},
                {"removes", actions_json(removes)},
                {"metadata_before", metadata_before},
-               {"metadata", metadata}}) +
-         '\n';
+               {"metadata", metadata}};
+  for (const std::string& path : condemned) json["condemned"].push_back(exact_name(path));
+  return dump(json) + '\n';
 }
+
+std::string own_checkpoint_path() { return fmt::format("{}/{}", kOwnFolder, kCheckpointFile); }
 
 std::string run_path(std::uint64_t run, std::string_view name) {
   return fmt::format("{}/runs/{:08}/{}", kOwnFolder, run, name);
 }
 
-// The log is read first: whatever run it names had stored its entry before.
-View::View(const LogStore& store) : store_(store), snapshot_(read_snapshot(store)) {
-  read_entries();
-  std::uint64_t run = snapshot_.last_run > 0 ? snapshot_.last_run : last_run_by_traces();
-  for (; run > 0; run = effective_.back()->parent) {
-    const auto found = entries_.find(run);
-    if (found == entries_.end() || found->second.parent >= run) {
-      fail_as_unreadable(store, run_path(run, kChangeFile),
-                         "it is missing, and without it inputs would be loaded twice");
-    }
-    const Entry& entry = *effective_.emplace_back(&found->second);
-    if (entry.change.kind == Change::Kind::kLoad) loads_[entry.change.version] = &entry;
-  }
-  std::ranges::reverse(effective_);
+// In this order: the log has all that the checkpoint has, and whatever run the log names had stored
+// its entry before.
+View::View(const Storage& store, Layout layout)
+    : store_(store),
+      checkpoint_(read_own_checkpoint(store)),
+      snapshot_(read_snapshot(store, layout)) {
+  const std::uint64_t known = checkpoint_.steps.empty() ? 0 : checkpoint_.steps.back().run;
+  last_claimed_ = last_listed_run(known);
+  read_entries(known, last_claimed_);
+  trace_steps();
 }
 
-void View::read_entries() {
-  for (const std::uint64_t run : listed_runs(store_)) {
-    last_claimed_ = std::max(last_claimed_, run);
-    auto entry = read_stored(store_, run_path(run, kChangeFile),
-                             [&](const Json& json) { return entry_from(json, run); });
-    if (entry) entries_.emplace(run, std::move(*entry));
+// It is only a cache, so one that makes no sense is passed over.
+View::Checkpoint View::read_own_checkpoint(const Storage& store) {
+  const std::optional<std::string> text = store.get(own_checkpoint_path());
+  if (!text) return {};
+  try {
+    const Json json = Json::parse(*text);
+    if (json.at("format_version") != kEntryFormat) return {};
+    Checkpoint checkpoint{.run_id = json.at("run_id"), .state = json.at("state")};
+    for (const Json& step : json.at("steps")) {
+      checkpoint.steps.push_back({step.at(0), step.at(1), step.at(2)});
+    }
+    return checkpoint;
+  } catch (const std::exception&) {
+    return {};
   }
+}
+
+std::string View::checkpoint_json() const {
+  Json json = {{"format_version", kEntryFormat},
+               {"run_id", entry(head()).change.run_id},
+               {"state", own_state()}};
+  Json& list = json["steps"];
+  for (const Step& step : steps_) list.push_back(Json::array({step.run, step.kind, step.version}));
+  return dump(json) + '\n';
+}
+
+void View::trace_steps() {
+  std::uint64_t run = snapshot_.last_run() > 0 ? snapshot_.last_run() : last_run_by_traces();
+  for (; run > 0; run = entry(run).parent) {
+    const Change& change = entry(run).change;
+    if (!checkpoint_.steps.empty() && checkpoint_.steps.back().run == run &&
+        checkpoint_.run_id == change.run_id) {
+      break;
+    }
+    steps_.push_back({run, change.kind, change.version});
+  }
+  if (run == 0) checkpoint_ = {};
+  steps_.insert(steps_.end(), checkpoint_.steps.rbegin(), checkpoint_.steps.rend());
+  std::ranges::reverse(steps_);
+  for (const Step& step : steps_) {
+    if (step.kind == Change::Kind::kLoad) loads_[step.version] = step.run;
+  }
+}
+
+void View::read_entries(std::uint64_t first, std::uint64_t last) const {
+  std::vector<std::uint64_t> runs;
+  for (std::uint64_t run = std::max<std::uint64_t>(first, 1); run <= last; ++run) {
+    if (!entries_.contains(run)) runs.push_back(run);
+  }
+  std::vector<std::optional<Entry>> found(runs.size());
+  store_.for_each(runs.size(), [&](std::size_t at) {
+    found[at] = read_stored(store_, run_path(runs[at], kChangeFile),
+                            [&](const Json& json) { return entry_from(json, runs[at]); });
+  });
+  for (std::size_t at = 0; at < runs.size(); ++at) entries_[runs[at]] = std::move(found[at]);
+}
+
+// Whoever needs an old entry mostly goes on to those before it.
+const Entry* View::find_entry(std::uint64_t run) const {
+  constexpr std::uint64_t kReadAhead = 15;
+  if (!entries_.contains(run)) read_entries(run - std::min(run, kReadAhead), run);
+  const std::optional<Entry>& found = entries_[run];
+  return found ? &*found : nullptr;
+}
+
+const Entry& View::entry(std::uint64_t run) const {
+  const Entry* found = find_entry(run);
+  if (found == nullptr || found->parent >= run) {
+    fail_as_unreadable(store_, run_path(run, kChangeFile),
+                       "it is missing, and without it inputs would be loaded twice");
+  }
+  return *found;
+}
+
+std::vector<const Entry*> View::effective() const {
+  read_entries(1, head());
+  std::vector<const Entry*> all;
+  for (const Step& step : steps_) all.push_back(&entry(step.run));
+  return all;
+}
+
+std::vector<const Entry*> View::entries() const {
+  read_entries(1, last_claimed_);
+  std::vector<const Entry*> all;
+  for (const auto& [run, found] : entries_) {
+    if (found) all.push_back(&*found);
+  }
+  return all;
 }
 
 // A table can be set to let `txn` actions expire.
 std::uint64_t View::last_run_by_traces() const {
-  for (const auto& [run, entry] : std::views::reverse(entries_)) {
-    if (!snapshot_.version || entry.table_id != snapshot_.metadata.value("id", "")) continue;
-    const bool shows = entry.change.kind == Change::Kind::kLoad && !entry.adds.empty() &&
-                       snapshot_.files.contains(entry.adds.begin()->first);
-    if (shows || store_.get(run_path(run, kCommittedFile))) return run;
+  for (std::uint64_t run = snapshot_.version ? last_claimed_ : 0; run > 0; --run) {
+    const Entry* found = find_entry(run);
+    if (found == nullptr || found->table_id != snapshot_.metadata.value("id", "")) continue;
+    const bool shows = found->change.kind == Change::Kind::kLoad && !found->adds.empty() &&
+                       snapshot_.files.contains(found->adds.begin()->first);
+    if (shows || store_.size_of(run_path(run, kCommittedFile))) return run;
   }
   return 0;
 }
 
-std::uint64_t View::last_listed_run() const {
-  const std::vector<std::uint64_t> runs = listed_runs(store_);
-  return runs.empty() ? 0 : std::ranges::max(runs);
+std::uint64_t View::last_listed_run(std::uint64_t likely_least) const {
+  std::uint64_t last = 0;
+  for (const std::string& name :
+       store_.list(fmt::format("{}/runs", kOwnFolder),
+                   likely_least > 0 ? fmt::format("{:08}", likely_least) : "")) {
+    std::uint32_t run = 0;
+    if (*std::from_chars(name.data(), name.data() + name.size(), run).ptr == '\0') {
+      last = std::max<std::uint64_t>(last, run);
+    }
+  }
+  return last == 0 && likely_least > 0 ? last_listed_run(0) : last;
 }
 
 bool View::is_current() const {
-  return !is_stale(snapshot_, store_) && last_listed_run() == last_claimed_;
+  return !is_stale(snapshot_, store_) && last_listed_run(last_claimed_) == last_claimed_;
 }
 
-std::uint64_t View::head() const { return effective_.empty() ? 0 : effective_.back()->run; }
-
-std::vector<std::uint64_t> View::kept_runs() const {
-  std::vector<std::uint64_t> runs;
-  for (const Entry* entry : effective_) runs.push_back(entry->run);
-  for (const auto& [run, entry] : entries_) {
-    if (entry.change.kind == Change::Kind::kNone && store_.get(run_path(run, kRecordFile))) {
-      runs.push_back(run);
-    }
+std::uint64_t View::last_change() const {
+  for (const Step& step : std::views::reverse(steps_)) {
+    if (step.kind != Change::Kind::kNone) return step.run;
   }
-  std::ranges::sort(runs);
+  return 0;
+}
+
+bool View::is_kept(std::uint64_t run) const {
+  const auto step = std::ranges::lower_bound(steps_, run, {}, &Step::run);
+  if (step != steps_.end() && step->run == run) return step->kind != Change::Kind::kNone;
+  const Entry* found = run <= last_claimed_ ? find_entry(run) : nullptr;
+  return found != nullptr && found->change.kind == Change::Kind::kNone &&
+         store_.size_of(run_path(run, kRecordFile));
+}
+
+std::vector<std::uint64_t> View::kept_runs(std::size_t most) const {
+  std::vector<std::uint64_t> runs;
+  for (std::uint64_t run = last_claimed_; run > 0 && runs.size() < most; --run) {
+    if (is_kept(run)) runs.push_back(run);
+  }
+  std::ranges::reverse(runs);
   return runs;
 }
 
@@ -156,20 +248,26 @@ RunRecord View::record(std::uint64_t run) const {
 
 const Entry* View::load_of(std::uint64_t version) const {
   const auto found = loads_.find(version);
-  return found == loads_.end() ? nullptr : found->second;
+  return found == loads_.end() ? nullptr : &entry(found->second);
+}
+
+TableState View::own_state() const {
+  std::vector<const Entry*> loads;
+  std::uint64_t base = version();
+  while (base > 0 && base != checkpoint_.state.version) {
+    const Entry* load = loads.emplace_back(load_of(base));
+    if (load == nullptr || load->change.base >= base) {
+      fail_as_unreadable(store_, kOwnFolder, fmt::format("no run made version {}", base));
+    }
+    base = load->change.clears ? 0 : load->change.base;
+  }
+  TableState state = base > 0 ? checkpoint_.state : TableState();
+  for (const Entry* load : std::views::reverse(loads)) apply_load(load->change, load->run, state);
+  return state;
 }
 
 TableState View::planning_state() const {
-  std::vector<const Entry*> loads;
-  for (auto version = effective_.empty() ? 0 : effective_.back()->change.version; version > 0;) {
-    const Entry* load = loads.emplace_back(load_of(version));
-    if (load == nullptr || load->change.base >= version) {
-      fail_as_unreadable(store_, kOwnFolder, fmt::format("no run made version {}", version));
-    }
-    version = load->change.clears ? 0 : load->change.base;
-  }
-  TableState state;
-  for (const Entry* load : std::views::reverse(loads)) apply_load(load->change, load->run, state);
+  TableState state = own_state();
   state.shape = shape_in(snapshot_.metadata);
   for (const auto& [path, add] : snapshot_.files) {
     DataFile& file = state.files[path];
@@ -188,7 +286,7 @@ TableState View::state() const {
 }
 
 std::shared_ptr<const View> Views::current() {
-  if (!last_ || !last_->is_current()) last_ = std::make_shared<View>(store_);
+  if (!last_ || !last_->is_current()) last_ = std::make_shared<View>(store_, layout_);
   return last_;
 }
 

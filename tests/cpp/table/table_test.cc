@@ -193,8 +193,8 @@ TEST_F(TableTest, VerifyFindsOneChangedByte) {
 }
 
 TEST_F(TableTest, ChecksumIsCrc64Xz) {
-  files_.write(root_ / "digits", "1234567890");
-  EXPECT_EQ(file_checksum(root_ / "digits", 9), "crc64:995dc9bbdf1939fa");
+  files_.write(root_ / "digits", "123456789");
+  EXPECT_EQ(file_checksum(local_disk(), root_ / "digits"), "crc64:995dc9bbdf1939fa");
 }
 
 TEST_F(TableTest, VacuumAloneDeletesOldVersions) {

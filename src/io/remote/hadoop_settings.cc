@@ -1,0 +1,131 @@
+#include "io/remote/hadoop_settings.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <iterator>
+#include <map>
+
+#include "core/strings.h"
+#include "io/remote/connection.h"
+#include "io/remote/xml.h"
+
+namespace cleave::remote {
+namespace {
+
+constexpr std::string_view kRpcAddress = "dfs.namenode.rpc-address";
+constexpr int kMostSubstitutions = 20;  // As in Hadoop.
+
+std::string settings_folder() {
+  if (std::string named = environment("HADOOP_CONF_DIR"); !named.empty()) return named;
+  for (const auto& [variable, below] :
+       {std::pair{"HADOOP_HOME", "/etc/hadoop"}, {"SPARK_CONF_DIR", ""}, {"SPARK_HOME", "/conf"}}) {
+    const std::string folder = environment(variable) + below;
+    if (folder != below && access((folder + "/hdfs-site.xml").c_str(), R_OK) == 0) return folder;
+  }
+  return "/etc/hadoop/conf";
+}
+
+bool is_same_server(const Url& one, const Url& other) {
+  const auto port_of = [](const Url& url) { return url.port.empty() ? "8020" : url.port; };
+  return equals_ignoring_case(one.host, other.host) && port_of(one) == port_of(other);
+}
+
+class HadoopSettings {
+ public:
+  explicit HadoopSettings(const std::string& folder) {
+    static const RE2 unwanted(R"((?s)<!--.*?-->|\s+)", RE2::Latin1);  // No address has a blank.
+    for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) {
+      std::ifstream file(folder + name);
+      std::string xml(std::istreambuf_iterator<char>(file), {});
+      RE2::GlobalReplace(&xml, unwanted, "");
+      for (const std::string_view property : xml_elements(xml, "property")) {
+        values_[xml_text(property, "name")] = xml_text(property, "value");
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<Url> default_system() const {
+    const std::string system =
+        value(values_.contains("fs.defaultFS") ? "fs.defaultFS" : "fs.default.name");
+    return scheme_of(system) == "hdfs" ? std::optional(Url(system)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<std::string> name_nodes(const Url& url) const {
+    std::vector<std::string> nodes;
+    const std::string members = value("dfs.ha.namenodes." + url.host);
+    for (const std::string_view member : split(members, ",")) {
+      if (!member.empty())
+        nodes.push_back(web_address(fmt::format(".{}.{}", url.host, member), ""));
+    }
+    if (!nodes.empty()) return nodes;
+    for (const auto& [key, unexpanded] : values_) {
+      if (!key.starts_with(kRpcAddress)) continue;
+      const std::string suffix = key.substr(kRpcAddress.size());
+      if (suffix == '.' + url.host || is_same_server(Url("hdfs://" + value(key)), url)) {
+        return {web_address(suffix, url.host)};
+      }
+    }
+    const std::optional<Url> usual = default_system();
+    if (usual && is_same_server(*usual, url)) return {web_address("", url.host)};
+    return {};
+  }
+
+ private:
+  [[nodiscard]] std::string value(const std::string& key) const {
+    static const RE2 variable(R"((\$\{(env\.)?([^}]*)\}))", RE2::Latin1);
+    const auto written = [&](const std::string& name) {
+      return values_.contains(name) ? values_.at(name) : "";
+    };
+    std::string text = written(key);
+    std::string whole;
+    std::string prefix;
+    std::string name;
+    for (int made = 0;
+         made < kMostSubstitutions && RE2::PartialMatch(text, variable, &whole, &prefix, &name);
+         ++made) {
+      text.replace(text.find(whole), whole.size(),
+                   prefix.empty() ? written(name) : environment(name.c_str()));
+    }
+    return text;
+  }
+
+  // A name node that listens on all interfaces is reached at the host of its RPC address.
+  [[nodiscard]] std::string web_address(const std::string& suffix, std::string host) const {
+    const bool is_secure = equals_ignoring_case(value("dfs.http.policy"), "HTTPS_ONLY");
+    const std::string scheme = is_secure ? "https" : "http";
+    const std::string key = fmt::format("dfs.namenode.{}-address", scheme);
+    std::string address = value(values_.contains(key + suffix) ? key + suffix : key);
+    if (address.empty()) address = is_secure ? "0.0.0.0:9871" : "0.0.0.0:9870";
+    Url web(scheme + "://" + address);
+    const std::string rpc = value(std::string(kRpcAddress) + suffix);
+    if (!rpc.empty()) host = Url("hdfs://" + rpc).host;
+    if (web.host == "0.0.0.0") web.host = host;
+    if (!web.host.empty()) return web.origin();
+    throw Error(ErrorKind::kUsage, fmt::format("hdfs-site.xml lacks {}", visible(key + suffix)));
+  }
+
+  std::map<std::string, std::string> values_;
+};
+
+}  // namespace
+
+std::vector<std::string> name_nodes_of(Url& url) {
+  const std::string folder = settings_folder();
+  const HadoopSettings settings(folder);
+  if (const auto usual = settings.default_system(); usual && url.host.empty()) {
+    url.host = usual->host;
+    url.port = usual->port;
+  }
+  std::vector<std::string> nodes = settings.name_nodes(url);
+  if (!nodes.empty()) return nodes;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("cleave reaches HDFS at the name node's HTTP port, and core-site.xml and "
+                          "hdfs-site.xml in '{}' do not give that for {}/; set HADOOP_CONF_DIR, or "
+                          "write webhdfs://host:9870/path",
+                          visible(folder), visible(url.origin())));
+}
+
+}  // namespace cleave::remote

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/url.h"
+
+namespace cleave::remote {
+
+/// The `http(s)://host:port` of each name node that may serve an `hdfs://` URL, by Hadoop's own
+/// settings. A URL without a host gets that of the default file system. Throws a usage error if
+/// the settings do not tell.
+std::vector<std::string> name_nodes_of(Url& url);
+
+}  // namespace cleave::remote

@@ -1,0 +1,26 @@
+// What marks a folder as a table's, so that other outputs stay out of it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/control.h"
+
+namespace cleave {
+
+inline constexpr std::string_view kDeltaLogFolder = "_delta_log";
+
+/// Holds the runs of a table with a log. Delta's readers and its VACUUM pass over such a name.
+inline constexpr std::string_view kOwnFolder = "_cleave";
+
+/// In every table that cleave writes on S3 or HDFS.
+inline constexpr std::string_view kProbeFile = "_cleave/probe";
+
+/// Where a plain local table keeps its history.
+std::filesystem::path history_folder_of(const std::filesystem::path& table);
+
+/// Throws a usage error if `path`, a file or a URL, is a table's folder or lies in one.
+void refuse_to_write_in_table(const std::string& path, const Control* control);
+
+}  // namespace cleave
