@@ -67,12 +67,21 @@ SPARK_SCANS = [
     if job.name in ("orders", "reviews", "bank")
 ]
 
+TEMPLATES = Job(
+    "templates",
+    Feed("messages", 90),
+    to="parquet",
+    options={"templates": "message"},
+    routes="templates",
+)
+
 JOBS = [
     *CORE,
     *(replace(job, to="parquet") for job in CORE),
     *WIDE,
     *SPARK_SCANS,
     *CONTRACTS,
+    TEMPLATES,
     Job("contract_on_spark", ORDERS, to="parquet", routes="spark_contracts"),
     *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE + CONTRACTS),
 ]

@@ -165,6 +165,18 @@ def requests(rng: Rng, rows: int) -> pa.Table:
     )
 
 
+def messages(rng: Rng, rows: int) -> pa.Table:
+    """Log messages of 200 kinds, each with an id, an address and a number."""
+    wording = pa.array(words(rng, 800, "ghijklmnopqrtuvwxyz", 6, 10))
+    kind = (200 * rng.random(rows) ** 3).astype(np.int64)
+    first, second, third, fourth = (wording.take(4 * kind + at) for at in range(4))
+    request = labelled("req-", rng.integers(0, 10**9, rows))
+    address = labelled("10.2.0.", rng.integers(0, 256, rows))
+    size = labelled("", rng.integers(0, 10**6, rows))
+    parts = [first, second, request, "from", address, third, "after", size, fourth]
+    return pa.table({"at": times(rng, rows), "message": pc.binary_join_element_wise(*parts, " ")})
+
+
 def widening(rng: Rng, rows: int) -> pa.Table:
     """Orders whose quantities are whole numbers in all rows but the last."""
     table = orders(rng, rows)

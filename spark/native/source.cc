@@ -11,8 +11,10 @@
 #include "column/types.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "core/unused_log.h"
 #include "native/files.h"
 #include "read/names.h"
+#include "read/templates/template_column.h"
 
 namespace cleave::spark {
 namespace {
@@ -181,6 +183,10 @@ void declare_columns(SourceJob& source, const Request& request) {
       if (type == (name == kSourceFileColumn ? "string" : "bigint")) continue;
       throw Error(ErrorKind::kUsage, "provenance adds _source_file string and _source_line bigint");
     }
+    if (!options.templates.empty() && name == kTemplateColumn) {
+      if (type == "string") continue;
+      throw Error(ErrorKind::kUsage, "templates adds the column template, which is a string");
+    }
     source.job.columns.push_back(rules_for(name, type, zone, source.settings.zoneless_format));
     names.push_back(name);
     declarations.push_back(ticked(name) + ':' + cleave_type(type));
@@ -223,14 +229,6 @@ Inputs find_again(const SourceJob& source, const std::vector<std::string>& names
               fmt::format("{} has gone since it was listed; load the input again", visible(name)),
               {name});
 }
-
-/// Planning only needs to know that bad records have somewhere to go.
-class UnusedLog final : public RecordLog {
- public:
-  [[nodiscard]] bool can_restart() const override { return true; }
-  void restart() override {}
-  void add(std::span<const LoggedRecord> /*records*/) override {}
-};
 
 }  // namespace
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <span>
 
-#include "contract/xxhash.h"
 #include "core/error.h"
+#include "core/xxhash.h"
 
 namespace cleave {
 namespace {

@@ -12,8 +12,8 @@
 #include <cstring>
 #include <random>
 
-#include "contract/xxhash.h"
 #include "core/error.h"
+#include "core/xxhash.h"
 
 namespace cleave {
 namespace {

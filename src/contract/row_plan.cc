@@ -9,6 +9,7 @@
 #include "column/types.h"
 #include "contract/key_set.h"
 #include "core/strings.h"
+#include "read/templates/template_column.h"
 
 namespace cleave {
 namespace {
@@ -81,6 +82,9 @@ std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract) {
   fields.push_back(arrow::field(std::string(kSourceFileColumn),
                                 arrow::dictionary(arrow::int32(), arrow::utf8())));
   fields.push_back(arrow::field(std::string(kSourceLineColumn), arrow::int64()));
+  if (!contract.reading.templates.empty()) {
+    fields.insert(fields.end() - 2, arrow::field(std::string(kTemplateColumn), arrow::utf8()));
+  }
   return arrow::schema(std::move(fields));
 }
 

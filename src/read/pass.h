@@ -44,4 +44,7 @@ struct Settled {
 /// Runs passes until `sink` has all rows or, without one, until the types are final. In reader.cc.
 Settled run_passes(const Plan& plan, Sink* sink);
 
+/// `read_into` without the column of `--templates`. In reader.cc.
+Summary read_columns_into(const ReadJob& job, Sink& sink);
+
 }  // namespace cleave

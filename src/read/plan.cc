@@ -217,7 +217,8 @@ class Planner {
     std::vector<std::size_t> chosen;
     for (const std::string& name : options_.columns) {
       if (all_.names().empty()) break;
-      chosen.push_back(all_.require(name, "--columns"));
+      chosen.push_back(
+          all_.require(name, name == options_.templates ? "--templates" : "--columns"));
       if (std::ranges::count(chosen, chosen.back()) > 1) {
         throw Error(ErrorKind::kUsage, fmt::format("--columns names '{}' twice", visible(name)));
       }

@@ -11,6 +11,7 @@
 #include "core/simd.h"
 #include "read/pass.h"
 #include "read/sample.h"
+#include "read/templates/template_column.h"
 
 namespace cleave {
 namespace {
@@ -107,8 +108,9 @@ Settled run_passes(const Plan& plan, Sink* sink) {
 
   Typing typing(plan, sample.evidence);
   const bool restarts = sink == nullptr || can_restart(job, *sink);
-  typing.is_final =
-      (!restarts || has_pipe(job)) && needs_no_inference(plan, typing, sample.witnesses);
+  // A pipe that templates are learned from will be read again, whatever its types.
+  typing.is_final = job.options.templates.empty() && (!restarts || has_pipe(job)) &&
+                    needs_no_inference(plan, typing, sample.witnesses);
   bool is_proven = typing.is_final;
   bool sink_has_rows = false;
   while (true) {
@@ -138,7 +140,7 @@ Settled run_passes(const Plan& plan, Sink* sink) {
   }
 }
 
-Summary read_into(const ReadJob& job, Sink& sink) {
+Summary read_columns_into(const ReadJob& job, Sink& sink) {
   simd_target();
   const auto start = std::chrono::steady_clock::now();
   const Plan plan = make_plan(job);
@@ -146,6 +148,15 @@ Summary read_into(const ReadJob& job, Sink& sink) {
   Summary summary = run_passes(plan, &sink).summary;
   summary.serial_seconds += seconds - plan.parallel_seconds;
   summary.busy_seconds += seconds;
+  return summary;
+}
+
+Summary read_into(const ReadJob& job, Sink& sink) {
+  if (job.options.templates.empty()) return read_columns_into(job, sink);
+  const LearnedTemplates learned = learn_templates(job);
+  Summary summary = read_columns_into(without_templates(job),
+                                      *add_templates(sink, job.options, learned.patterns));
+  learned.add_to(summary);
   return summary;
 }
 

@@ -39,6 +39,7 @@ struct SplitContent {
   std::vector<File> files;
   /// At most one for each file. `source` is a place in `files`.
   std::vector<Stretch> stretches;
+  std::vector<std::string> templates;  ///< The patterns of `--templates`.
   Counts skipped;  ///< Lines around the records of the files that start in this split.
 };
 

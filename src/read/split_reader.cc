@@ -13,6 +13,7 @@
 #include "io/url.h"
 #include "read/split_format.h"
 #include "read/splits.h"
+#include "read/templates/template_column.h"
 
 namespace cleave {
 namespace {
@@ -186,7 +187,7 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
                   const std::function<void()>& after_file) {
   simd_target();
   const SplitContent split = unpack_split(bytes);
-  ReadJob job = given;
+  ReadJob job = without_templates(given);
   job.inputs.clear();
   job.options.limit.reset();
   for (const auto& file : split.files) job.inputs.push_back(find_again(file, given.inputs));
@@ -197,7 +198,10 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
   for (Verdict& verdict : typing.verdicts) verdict.is_open = false;
 
   std::optional<SelectingSink> selection;
-  if (columns) {
+  const bool has_templates = !given.options.templates.empty();
+  if (columns && has_templates) {
+    selection.emplace(sink, *columns);
+  } else if (columns) {
     std::vector<int> wanted = *columns;
     job.options.provenance = job.options.provenance && std::ranges::any_of(wanted, [&](int column) {
                                return column >= std::ssize(plan.columns);
@@ -208,7 +212,10 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
     }
     selection.emplace(sink, std::move(wanted));
   }
-  Sink& rows = selection ? *selection : sink;
+  Sink& selected = selection ? *selection : sink;
+  const auto templates =
+      has_templates ? add_templates(selected, given.options, split.templates) : nullptr;
+  Sink& rows = templates ? *templates : selected;
 
   Counts counts = split.skipped;
   if (!after_file) {

@@ -14,6 +14,7 @@
 #include "io/local_file.h"
 #include "read/provenance.h"
 #include "read/split_format.h"
+#include "read/templates/template_column.h"
 
 namespace cleave {
 namespace {
@@ -79,9 +80,15 @@ std::vector<Stretch> cuttable_stretches(const Plan& plan, const std::vector<Stre
 
 class SplitPacker {
  public:
-  SplitPacker(const Plan& plan, const Typing& typing, bool is_checked)
+  SplitPacker(const Plan& plan, const Typing& typing, bool is_checked,
+              const std::vector<std::string>& templates)
       : plan_(plan),
-        blank_{is_checked, plan.has_made_up_names, plan.delimiter, plan.all_names, typing.evidence},
+        blank_{.is_checked = is_checked,
+               .has_made_up_names = plan.has_made_up_names,
+               .delimiter = plan.delimiter,
+               .all_names = plan.all_names,
+               .evidence = typing.evidence,
+               .templates = templates},
         split_(blank_) {
     for (std::size_t number = 0; number < plan.sources.size(); ++number) {
       first_users_.emplace(plan.sources[number].shape.get(), number);
@@ -160,7 +167,9 @@ void refuse_pipes(const Inputs& inputs) {
 SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
   simd_target();
   refuse_pipes(given.inputs);
-  ReadJob job = given;
+  const bool has_templates = !given.options.templates.empty();
+  const LearnedTemplates learned = has_templates ? learn_templates(given) : LearnedTemplates();
+  ReadJob job = without_templates(given);
   const Plan plan = make_plan(job);
   std::vector<Stretch> stretches;
   for (std::size_t at = 0; at < plan.sources.size(); ++at) {
@@ -191,7 +200,12 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
   }
   result.schema = typing.schema(plan);
   if (job.options.provenance) result.schema = with_provenance(*result.schema);
-  result.splits = SplitPacker(plan, typing, result.is_checked).pack(stretches, split_bytes);
+  if (has_templates) {
+    result.schema = with_template_column(*result.schema, given.options);
+    learned.add_to(result.summary);
+  }
+  result.splits =
+      SplitPacker(plan, typing, result.is_checked, learned.patterns).pack(stretches, split_bytes);
   return result;
 }
 

@@ -30,7 +30,7 @@ struct SplitPlan {
   /// If not, no record was read: the summary has no counts, and bad records are yet to be met.
   bool is_checked = false;
   Summary summary;
-  /// At least one. Each is a few hundred bytes, not text, that hold all that planning learned.
+  /// At least one. Each holds all that planning learned: a few hundred bytes, and any templates.
   std::vector<std::string> splits;
 };
 

@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pyarrow.dataset as ds
 import pytest
 
 import cleave
@@ -59,6 +60,12 @@ def both(tmp_path, cluster):
         return outcomes[0]
 
     return run
+
+
+def test_tasks_give_the_local_templates(both, tmp_path):
+    both(format=CONTRACT["format"] | {"templates": "note"})
+    table = ds.dataset(tmp_path / "spark" / "table").to_table()
+    assert set(table["template"].to_pylist()) == {"line", None}
 
 
 def test_tasks_give_the_local_result_and_go_on_where_a_file_has_grown(both, cluster, tmp_path):

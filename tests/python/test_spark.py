@@ -455,6 +455,12 @@ def test_recipes_for_reading(spark, root, put, title, text, wanted):
     assert [rows(scope["frame"]) for scope in scopes] == wanted
 
 
+@pytest.mark.parametrize("schema", [None, "template string, id int, text string"])
+def test_templates(load, schema):
+    frame = load("id,text\n1,bye user ann\n2,bye user bob\n", schema, templates="text", header=True)
+    assert rows(frame.select("template", "id")) == [("bye user <*>", 1), ("bye user <*>", 2)]
+
+
 def test_recipes_for_writing(spark, root, tmp_path):
     frame = spark.sql(r"SELECT 1 AS id, 'a\\b\r\nc' AS note")
     outputs = []

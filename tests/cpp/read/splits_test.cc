@@ -129,6 +129,21 @@ TEST(Splits, ServeEveryFormat) {
   EXPECT_GT(reading.splits, 30);
 }
 
+TEST(Splits, ShareTheTemplatesOfTheWholeInput) {
+  std::string text = "id,message\n";
+  for (const char* name : {"ann", "bob", "eve"})
+    text += std::string("1,sent to ") + name + " again\n";
+  SplitReading reading{{.most_bytes = 10, .least_bytes = 1}};
+  const Options options = Options().set("templates", "message");
+  reading.compare({text}, options);
+  reading.compare({text}, Options(options).set("columns", "template,id"));
+  reading.columns = {2, 0};
+  const Outcome got =
+      read_with(std::bind_front(&SplitReading::in_splits, &reading), {text}, options);
+  EXPECT_EQ(got.rows, std::vector<std::string>(3, "sent to <*> again/1"));
+  EXPECT_GE(reading.splits, 9);
+}
+
 TEST(Splits, FindTheirFilesAndNoticeAChange) {
   const std::string path = testing::TempDir() + "splits[1].csv";
   std::ofstream(path) << "a,b\n1,x\n2,y\n";
