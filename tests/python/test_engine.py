@@ -258,7 +258,7 @@ def test_the_command_runs_on_spark(tmp_path, cli):
     assert outcomes[1] == outcomes[0]
     events = "".join(
         path.read_text()
-        for path in (tmp_path / "events").rglob("[el]*local-*[0-9]")
+        for path in (tmp_path / "events").rglob("*local-*[0-9]")
         if path.is_file()
     )
     assert events.count("SparkListenerTaskEnd") > 3 and "hunter-two" not in events + done.stderr
