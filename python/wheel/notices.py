@@ -2,9 +2,9 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 # These are compiled in, so no file tells of them.
 _COMPILED_IN = {"fast_float", "inja", "nanobind", "nlohmann_json"}
@@ -19,19 +19,28 @@ environment and run `./dev wheel`.
 """
 
 
+def _cached_texts(package: dict[str, Any]) -> Path:
+    return Path(package.get("extracted_package_dir", ""), "info/licenses")
+
+
 def write_notices(environment: Path, files: Iterable[Path], folder: Path) -> None:
     wanted = {str(file.resolve().relative_to(environment.resolve())) for file in files}
-    folder.mkdir(parents=True, exist_ok=True)
-    lines = []
-    for path in sorted(environment.glob("conda-meta/*.json")):
-        package = json.loads(path.read_bytes())
-        name = package["name"]
+    records = [json.loads(path.read_bytes()) for path in environment.glob("conda-meta/*.json")]
+    packages = {record["name"]: record for record in records}
+    notice = _INTRODUCTION
+    for name, package in sorted(packages.items()):
         if name not in _COMPILED_IN and wanted.isdisjoint(package["files"]):
             continue
-        lines.append(f"{name} {package['version']} ({package['build']}): {package['license']}\n")
-        texts = Path(package["extracted_package_dir"], "info/licenses")
+        notice += f"{name} {package['version']} ({package['build']}): {package['license']}\n"
+        # GCC's libraries come with their exception to the GPL, but not with the GPL itself.
+        is_gcc = "GCC-exception" in package["license"]
+        texts = _cached_texts(packages["patchelf"] if is_gcc else package)
+        (folder / name).mkdir(parents=True)
         if texts.is_dir():
             shutil.copytree(texts, folder / name, dirs_exist_ok=True)
         else:
-            print(f"warning: conda's package cache has no licence text of {name}", file=sys.stderr)
-    (folder / "README.txt").write_text(_INTRODUCTION + "".join(lines))
+            notice += "  Its text was no longer in conda's package cache.\n"
+        for file in package["files"]:
+            if file.startswith("share/licenses/"):
+                shutil.copy(environment / file, folder / name)
+    (folder / "README.txt").write_text(notice)

@@ -1,6 +1,7 @@
 """The wheel and the git install, used as a stranger would. Run by `./dev test --install`."""
 
 import os
+import re
 import shutil
 import ssl
 import subprocess
@@ -130,9 +131,10 @@ def test_the_wheel_binds_nothing_to_the_systems_cpp_runtime(user):
     debug = {"LD_PRELOAD": "libstdc++.so.6", "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": "bound"}
     user("cleave", "sql", "FROM 'examples/bank.txt'", **debug)
     lines = [line for path in user.folder.glob("bound.*") for line in path.read_text().split("\n")]
-    runtime = [line for line in lines if "[gLIBCXX_" in line or "[cXXABI_" in line]
+    wanted = re.compile(r"file .*/cleave/.* to .*\[(GLIBCXX|CXXABI)_", re.IGNORECASE)
+    runtime = list(filter(wanted.search, lines))
     assert len(runtime) > 1000
-    assert [line for line in runtime if "/libstdc++.so.6" in line] == []
+    assert [line for line in runtime if re.search(r" to .*/libstdc\+\+", line)] == []
 
 
 def test_the_wheel_trusts_the_systems_authorities(user, tmp_path):
