@@ -2,7 +2,7 @@
 
 #include "core/arrow_check.h"
 #include "native/bridge.h"
-#include "sniff/report.h"
+#include "read/describe.h"
 #include "write/sinks.h"
 
 namespace cleave::python {
@@ -70,7 +70,7 @@ nb::str sniff_source(nb::handle sources, nb::handle settings) {
   Call call;
   const ReadJob job = job_from(sources, settings, call);
   std::string json;
-  call.run([&] { json = report_json(sniff_report(*job.inputs[0], job.options, &call.control)); });
+  call.run([&] { json = report_json(describe_input(job.inputs[0], job.options, &call.control)); });
   return to_str(json);
 }
 

@@ -71,9 +71,16 @@ std::string cell_of(const arrow::Scalar& value) {
     const std::string items = fmt::to_string(fmt::join(cells_of(*list->value), ", "));
     return value.type->id() == arrow::Type::MAP ? "{" + items + "}" : "[" + items + "]";
   }
-  if (const auto* entry = dynamic_cast<const arrow::StructScalar*>(&value);
-      entry != nullptr && entry->value.size() == 2 && value.type->field(0)->name() == "key") {
-    return cell_of(*entry->value[0]) + ": " + cell_of(*entry->value[1]);
+  if (const auto* entry = dynamic_cast<const arrow::StructScalar*>(&value); entry != nullptr) {
+    const arrow::FieldVector& fields = value.type->fields();
+    if (fields.size() == 2 && fields[0]->name() == "key" && !fields[0]->nullable()) {
+      return cell_of(*entry->value[0]) + ": " + cell_of(*entry->value[1]);
+    }
+    std::vector<std::string> members;
+    for (std::size_t at = 0; at < fields.size(); ++at) {
+      members.push_back(text_cell(fields[at]->name()) + ": " + cell_of(*entry->value[at]));
+    }
+    return fmt::format("{{{}}}", fmt::join(members, ", "));
   }
   std::string text = value.ToString();
   constexpr std::string_view kNoFraction = ".000000";

@@ -5,7 +5,7 @@
 #include "contract/draft.h"
 #include "core/strings.h"
 #include "io/locations.h"
-#include "sniff/report.h"
+#include "read/describe.h"
 
 namespace cleave::cli {
 namespace {
@@ -21,7 +21,7 @@ int run_sniff(const Arguments& arguments, Control& control) {
   if (inputs.size() > 1) {
     tell(fmt::format("describing the first of {}\n", counted(inputs.size(), "file")));
   }
-  const SniffReport report = sniff_report(*inputs.front(), arguments.options, &control);
+  const SniffReport report = describe_input(inputs.front(), arguments.options, &control);
   print(arguments.has("json") ? report_json(report) : report_text(report));
   return 0;
 }

@@ -166,6 +166,14 @@ Evidence evidence_of(const arrow::DataType& type) {
   }
 }
 
+unsigned candidates_for(Holds holds) {
+  if (holds == Holds::kBooleans) return Evidence::kBoolean;
+  if (holds == Holds::kNumbers) return Evidence::kPoint;
+  if (holds == Holds::kStrings)
+    return Evidence::kDayFirst | Evidence::kMonthFirst | Evidence::kFormatted;
+  return holds == Holds::kAnything ? ~0U : 0;
+}
+
 }  // namespace
 
 Evidence Evidence::start(const ColumnPrior& column) {
@@ -183,7 +191,10 @@ Evidence Evidence::start(const ColumnPrior& column) {
       open &= ~members(family, false, true, false);
     }
   }
-  evidence.candidates = static_cast<std::uint16_t>(open);
+  evidence.candidates = static_cast<std::uint16_t>(open & candidates_for(column.holds));
+  if (column.holds == Holds::kNumbers) evidence.signs |= kProof | kSpelledOut;
+  if (!column.example.empty()) evidence.add(column, column.example);
+  for (const ColumnPrior& part : column.parts) evidence.parts.push_back(start(part));
   return evidence;
 }
 
@@ -194,6 +205,9 @@ bool can_hold(const ColumnPrior& column, std::string_view text) {
 }
 
 void Evidence::add(const ColumnPrior& column, std::string_view text) {
+  if (column.settings->is_verbatim && (trim(text) != text || is_null_word(text))) {
+    return merge(column, {.candidates = 0});
+  }
   text = trim(text);
   if (candidates == 0 || is_null_word(text)) return;
   Evidence value = weigh(column, text, column.declared ? start(column).candidates : candidates);
@@ -205,6 +219,9 @@ void Evidence::add(const ColumnPrior& column, std::string_view text) {
 }
 
 void Evidence::merge(const ColumnPrior& column, const Evidence& other) {
+  for (std::size_t at = 0; at < other.parts.size(); ++at) {
+    parts[at].merge(column.parts[at], other.parts[at]);
+  }
   if (column.declared && ((signs & kConflict) != 0 || other.candidates == 0)) return;
   if (column.declared && (other.signs & kConflict) != 0) {
     *this = other;

@@ -14,6 +14,18 @@
 
 namespace cleave {
 
+/// What a format with types of its own, as JSON has, says that a column's values are.
+enum class Holds : std::uint8_t {
+  kAnything,
+  kBooleans,
+  kNumbers,
+  kStrings,  ///< They may still all be dates or timestamps.
+  kText,
+  kStructs,
+  kLists,
+  kMaps,
+};
+
 /// What is known of a column before any of its values is seen.
 struct ColumnPrior {
   std::string name;
@@ -21,6 +33,9 @@ struct ColumnPrior {
   std::shared_ptr<const ValueSettings> settings;
   /// The type that it had in earlier rows, if any. It stays, unless a value would lose by it.
   std::shared_ptr<arrow::DataType> expected;
+  Holds holds = Holds::kAnything;
+  std::vector<ColumnPrior> parts;  ///< A struct's fields, an array's item, or a key and a value.
+  std::string example;             ///< One of its values, or empty.
 };
 
 /// What some of a column's values say about how to read it. Adding a value only ever narrows the
@@ -60,6 +75,7 @@ struct Evidence {
   /// The most digits after and before the decimal mark, if that is a point and if a comma.
   std::array<std::uint8_t, 2> scale{};
   std::array<std::uint8_t, 2> integer_digits{};
+  std::vector<Evidence> parts;
 
   bool operator==(const Evidence&) const = default;
 
@@ -80,6 +96,7 @@ struct Verdict {
   Reading reading;
   bool is_open = false;  ///< It is text for now, but any further value could settle it.
   std::string doubt;     ///< Why it is open, if an option would settle it; a whole sentence.
+  std::vector<Verdict> parts;
 };
 
 /// Decides all columns of a table at once, since one can settle another's decimal mark or order of

@@ -2,35 +2,30 @@
 #include <arrow/array/data.h>
 
 #include <algorithm>
+#include <numeric>
 
-#include "column/builder.h"
+#include "column/container_builder.h"
 #include "core/strings.h"
 
 namespace cleave {
 namespace {
 
 /// One list of items, or for a map two: keys and values.
-class NestedBuilder final : public ColumnBuilder {
+class NestedBuilder final : public ContainerBuilder {
  public:
   explicit NestedBuilder(const Reading& reading)
-      : ColumnBuilder(reading), is_map_(reading.type->id() == arrow::Type::MAP) {
+      : ContainerBuilder(reading), is_map_(reading.type->id() == arrow::Type::MAP) {
     const arrow::DataType& holder = is_map_ ? *reading.type->field(0)->type() : *reading.type;
     for (const auto& field : holder.fields()) {
       Reading item = reading;
       item.type = field->type();
-      children_.push_back({make_builder(item)});
+      children_.push_back({parts.emplace_back(make_builder(item)).get()});
     }
-  }
-
-  void truncate(std::size_t size) override {
-    ColumnBuilder::truncate(size);
-    const std::int32_t items = size == 0 ? 0 : offsets_.as<std::int32_t>()[size];
-    for (const Child& child : children_) child.builder->truncate(items);
   }
 
  private:
   struct Child {
-    std::unique_ptr<ColumnBuilder> builder;
+    ColumnBuilder* builder;
     std::vector<std::string_view> items;
     Cells cells;
   };
@@ -80,36 +75,24 @@ class NestedBuilder final : public ColumnBuilder {
 
   void convert(const Run& run) override {
     const std::size_t rows = run.cells.count;
-    auto* offsets = offsets_.reserve<std::int32_t>(size() + 1 + rows, 0, run.growth) + size();
-    const auto start = static_cast<std::int32_t>(children_[0].builder->size());
     std::vector<bool> is_misfit(rows);
-    offsets[0] = start;
+    std::vector<std::uint32_t> ends(rows);
     for (std::size_t row = 0; row < rows; ++row) {
       is_misfit[row] = !add_items(run.cells[row]);
-      offsets[row + 1] = start + static_cast<std::int32_t>(children_[0].items.size());
+      ends[row] = children_[0].items.size();
     }
+    lengths.resize(rows);
+    std::adjacent_difference(ends.begin(), ends.end(), lengths.begin());
+    ContainerBuilder::convert(run);
     for (const std::uint32_t item : convert_items(run)) {
-      const auto place = start + static_cast<std::int32_t>(item);
-      is_misfit[std::upper_bound(offsets, offsets + rows + 1, place) - offsets - 1] = true;
+      is_misfit[std::ranges::upper_bound(ends, item) - ends.begin()] = true;
     }
     for (std::size_t row = 0; row < rows; ++row) {
       if (is_misfit[row]) run.set_misfit(row);
     }
   }
 
-  void finish_into(arrow::ArrayData& array) override {
-    offsets_.reserve<std::int32_t>(size() + 1, 0, 1)[0] = 0;
-    array.buffers.push_back(offsets_.finish((size() + 1) * sizeof(std::int32_t)));
-    for (const Child& child : children_) array.child_data.push_back(child.builder->finish());
-    if (is_map_) {
-      array.child_data = {arrow::ArrayData::Make(reading_.type->field(0)->type(),
-                                                 array.child_data[0]->length, {nullptr},
-                                                 array.child_data, 0)};
-    }
-  }
-
   bool is_map_;
-  GrowingBuffer offsets_;
   std::vector<Child> children_;
 };
 

@@ -35,6 +35,7 @@ struct ValueSettings {
   std::string key_delimiter = ":";
   bool escaped_binary = false;  ///< Binary values are `\x` and hex digits, as PostgreSQL has them.
   bool base64_binary = false;   ///< They are base64, as Hive has them.
+  bool is_verbatim = false;     ///< Blanks count, and no word stands for null, as in JSON.
 
   /// Throws a usage error for options that are wrong or at odds.
   static ValueSettings from(const Options& options);

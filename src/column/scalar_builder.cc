@@ -90,8 +90,8 @@ class ScalarBuilder : public ColumnBuilder {
     for_each_row(
         done_.size(), [&](std::size_t group) { return run.valid[group] & ~done_[group]; },
         [&](std::size_t row) {
-          const std::string_view text = trim(run.cells[row]);
-          if (is_null_word(text)) return run.set_null(row);
+          const std::string_view text = is_verbatim_ ? run.cells[row] : trim(run.cells[row]);
+          if (!is_verbatim_ && is_null_word(text)) return run.set_null(row);
           ++left_over_;
           const std::optional<Value> value = convert_one(text);
           if (!value) return run.set_misfit(row);
@@ -118,6 +118,7 @@ class ScalarBuilder : public ColumnBuilder {
 
  private:
   bool uses_kernels_ = simd_target() != "reference";
+  bool is_verbatim_ = reading_.settings->is_verbatim;
 };
 
 template <typename Value, auto kConvertOne>

@@ -13,6 +13,8 @@
 namespace cleave {
 namespace {
 
+constexpr int kMostNestedTypes = 1000;
+
 struct NamedType {
   std::string name;
   std::shared_ptr<arrow::DataType> type;
@@ -69,11 +71,42 @@ std::shared_ptr<arrow::DataType> parse_decimal(std::string_view name,
   return arrow::decimal128(precision, scale);
 }
 
-std::shared_ptr<arrow::DataType> parse_item_type(std::string_view name) {
-  if (name.find('<') != std::string_view::npos) {
-    refuse_type(name, "arrays and maps in text cannot hold arrays or maps");
+std::shared_ptr<arrow::DataType> parse_struct(std::string_view name, std::string_view inside) {
+  arrow::FieldVector fields;
+  for (const DeclaredColumn& field : parse_schema(inside)) {
+    const auto is_this = [&](const auto& other) { return other->name() == field.name; };
+    if (std::ranges::any_of(fields, is_this)) refuse_type(name, "it has a field twice");
+    fields.push_back(arrow::field(field.name, field.type));
   }
-  return parse_type(name);
+  if (fields.empty()) refuse_type(name, "a struct needs a field");
+  return arrow::struct_(fields);
+}
+
+std::string struct_name(const arrow::DataType& type) {
+  std::vector<std::string> fields;
+  for (const auto& field : type.fields()) {
+    const std::string& name = field->name();
+    const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
+    const bool needs_ticks =
+        name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_plain);
+    fields.push_back(fmt::format("{0}{1}{0}:{2}", needs_ticks ? "`" : "",
+                                 fmt::join(split(name, "`"), "``"), type_name(*field->type())));
+  }
+  return fmt::format("struct<{}>", fmt::join(fields, ","));
+}
+
+/// Where the name in `name:type` ends: at its closing backtick, or at the colon or space after it.
+std::size_t end_of_name(std::string_view item) {
+  if (item.starts_with('`')) {
+    std::size_t end = item.find('`', 1);
+    while (end < item.size() && item.substr(end).starts_with("``")) end = item.find('`', end + 2);
+    return end;
+  }
+  // The colons within a struct are not the one, but a name may have some.
+  const std::string lower = lower_case(item);
+  const std::string_view head =
+      item.substr(0, item.ends_with('>') ? lower.find("struct<") : item.npos);
+  return head.rfind(':') == item.npos ? head.find(' ') : head.rfind(':');
 }
 
 }  // namespace
@@ -83,19 +116,33 @@ std::shared_ptr<arrow::DataType> parse_type(std::string_view name) {
   const std::size_t bracket = lower.find_first_of("(<");
   const std::string_view word = trim(std::string_view(lower).substr(0, bracket));
   if (bracket != std::string::npos && lower.back() == (lower[bracket] == '(' ? ')' : '>')) {
-    const auto arguments = split_outside_brackets(
-        std::string_view(lower).substr(bracket + 1, lower.size() - bracket - 2));
+    if (std::ranges::count(lower, '<') > kMostNestedTypes) refuse_type(name, "it is too large");
+    const std::string_view inside = trim(name).substr(bracket + 1, lower.size() - bracket - 2);
+    const auto arguments = split_outside_brackets(inside);
     if (word == "decimal") return parse_decimal(name, arguments);
-    if (word == "array" && arguments.size() == 1) return arrow::list(parse_item_type(arguments[0]));
+    if (word == "struct") return parse_struct(name, inside);
+    if (word == "array" && arguments.size() == 1) return arrow::list(parse_type(arguments[0]));
     if (word == "map" && arguments.size() == 2) {
-      return arrow::map(parse_item_type(arguments[0]), parse_item_type(arguments[1]));
+      const auto key = parse_type(arguments[0]);
+      if (key->num_fields() > 0) refuse_type(name, "a map's keys cannot be nested");
+      return arrow::map(key, parse_type(arguments[1]));
     }
   }
   const auto found = std::ranges::find(named_types(), lower, &NamedType::name);
   if (found != named_types().end()) return found->type;
   refuse_type(name,
               "the types are string, int, long, float, double, decimal(p,s), boolean, date, "
-              "timestamp, binary, array<T> and map<K,V>");
+              "timestamp, binary, array<T>, map<K,V> and struct<name:T,...>");
+}
+
+void refuse_unless_flat(const arrow::DataType& type) {
+  const arrow::DataType& holder = type.id() == arrow::Type::MAP ? *type.field(0)->type() : type;
+  const auto is_nested = [](const auto& field) { return field->type()->num_fields() > 0; };
+  if (type.id() != arrow::Type::STRUCT && std::ranges::none_of(holder.fields(), is_nested)) return;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' is a type only for JSON: other text has no structs, and its arrays "
+                          "and maps cannot hold arrays or maps",
+                          visible(type_name(type), 80)));
 }
 
 std::string type_name(const arrow::DataType& type) {
@@ -110,6 +157,8 @@ std::string type_name(const arrow::DataType& type) {
       const auto& map = static_cast<const arrow::MapType&>(type);
       return fmt::format("map<{},{}>", type_name(*map.key_type()), type_name(*map.item_type()));
     }
+    case arrow::Type::STRUCT:
+      return struct_name(type);
     case arrow::Type::DICTIONARY:
       return type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
     default:
@@ -124,9 +173,8 @@ std::vector<DeclaredColumn> parse_schema(std::string_view text) {
   std::vector<DeclaredColumn> columns;
   if (trim(text).empty()) return columns;
   for (const std::string_view item : split_outside_brackets(text)) {
-    std::size_t cut = item.starts_with('`') ? item.rfind('`') : item.rfind(':');
-    if (cut == std::string_view::npos) cut = item.find(' ');
-    if (cut == std::string_view::npos || (cut == 0 && item[0] == '`')) {
+    const std::size_t cut = end_of_name(item);
+    if (cut == std::string_view::npos) {
       throw Error(ErrorKind::kUsage,
                   fmt::format("--schema takes NAME:TYPE,..., not '{}'", visible(item, 80)));
     }

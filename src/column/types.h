@@ -13,6 +13,9 @@ namespace cleave {
 /// error. A `timestamp` comes back zoneless; the text decides whether it stays so.
 std::shared_ptr<arrow::DataType> parse_type(std::string_view name);
 
+/// Throws a usage error for a type that no delimited field can have.
+void refuse_unless_flat(const arrow::DataType& type);
+
 /// A type's Spark name, or Arrow's for a type that `parse_type` does not know.
 std::string type_name(const arrow::DataType& type);
 

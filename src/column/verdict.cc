@@ -63,7 +63,9 @@ class Judge {
   [[nodiscard]] Verdict verdict(const ColumnPrior& column, const Evidence& evidence) const {
     Verdict verdict{{column.declared ? column.declared : arrow::utf8(), column.settings,
                      column.declared != nullptr}};
-    if (evidence.candidates == 0) {
+    if (!column.parts.empty()) {
+      decide_parts(column, evidence, verdict);
+    } else if (evidence.candidates == 0) {
       // Items of arrays and maps gather no evidence, so they follow the options.
       if (column.settings->mark != 0) verdict.reading.mark = column.settings->mark;
       verdict.reading.spelling = column.settings->order;
@@ -92,6 +94,22 @@ class Judge {
 
   static Verdict open(const ColumnPrior& column, std::string_view what, std::string_view option) {
     return {{arrow::utf8(), column.settings}, true, doubt(column, what, option)};
+  }
+
+  void decide_parts(const ColumnPrior& column, const Evidence& evidence, Verdict& whole) const {
+    arrow::FieldVector fields;
+    for (std::size_t at = 0; at < column.parts.size(); ++at) {
+      const Verdict& part = whole.parts.emplace_back(verdict(column.parts[at], evidence.parts[at]));
+      fields.push_back(arrow::field(column.parts[at].name, part.reading.type));
+      if (part.doubt.empty() || !whole.doubt.empty()) continue;
+      whole.doubt = fmt::format("within '{}', {}", visible(column.name), part.doubt);
+      whole.is_open = column.declared != nullptr;
+    }
+    if (column.holds == Holds::kStructs) whole.reading.type = arrow::struct_(fields);
+    if (column.holds == Holds::kLists) whole.reading.type = arrow::list(fields[0]);
+    if (column.holds == Holds::kMaps) {
+      whole.reading.type = arrow::map(fields[0]->type(), fields[1]->type());
+    }
   }
 
   /// The family for a column whose own values fit both, or 0 if it is too close to call.

@@ -19,8 +19,8 @@
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
+#include "read/describe.h"
 #include "read/reader.h"
-#include "sniff/report.h"
 #include "sql/quote.h"
 
 namespace cleave {
@@ -49,6 +49,10 @@ std::string yaml_text(std::string text) {
 // Fixes the dialect, so that a feed that drifts from it is noticed.
 void pin_layout(const Layout& layout, Options& options) {
   if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) return;
+  if (layout.syntax != Syntax::kFields) {
+    options.from = format_name(layout);
+    return;
+  }
   const Dialect& dialect = layout.dialect;
   options.in.delimiter = dialect.delimiter;
   options.in.quote = dialect.quote;
@@ -141,7 +145,7 @@ std::string feed_name(const std::string& path) {
 
 std::string draft_contract(const std::string& location, Options options, Control* control) {
   const Inputs inputs = Sidecars({}).leave_out(find_inputs({&location, 1}, control));
-  const SniffReport report = sniff_report(*inputs.front(), options, control);
+  const SniffReport report = describe_input(inputs.front(), options, control);
   for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
   options.rejects.clear();
   options.repairs.clear();

@@ -15,6 +15,7 @@
 #include "core/sink.h"
 #include "core/summary.h"
 #include "io/text.h"
+#include "read/json/outline.h"
 
 namespace cleave {
 
@@ -53,6 +54,8 @@ struct Chunk {
   std::vector<std::int64_t> row_lines;
 
   std::vector<Evidence> evidence;
+  json::Outline news;          ///< What its records add to the plan's outline.
+  bool only_outlines = false;  ///< The plan will be made again, so nothing need be converted.
   bool is_stale = false;
   bool passed_a_witness = false;  ///< No record starts where a sample assumed one.
   PendingLog rejects;

@@ -75,6 +75,9 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   if (stop - at < size) size = std::min<std::size_t>(size, stop - at + kLookPastStop);
   strip_.stop = std::min<std::uint64_t>(stop - at, kLargestStrip);
   strip_.most_rows = rows_left_;
+  strip_.news = &cursor.chunk.news;
+  strip_.source = cursor.piece.source;
+  strip_.has_news = false;
   while (true) {
     load(cursor, at, size);
     strip_.rows.clear();
@@ -231,7 +234,11 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
     chunk_text_ -= std::min<std::uint64_t>(chunk_text_, size);
     const double growth =
         static_cast<double>(std::max(expected, batch_text_)) / static_cast<double>(batch_text_ + 1);
-    converter_.convert(strip_, size, *splitter_, *cursor.source.shape, growth);
+    if (strip_.has_news && !setup_.is_sample) setup_.is_outgrown = true;
+    if (setup_.is_outgrown) cursor.chunk.only_outlines = true;
+    strip_.has_news || cursor.chunk.only_outlines
+        ? converter_.pass_over()
+        : converter_.convert(strip_, size, *splitter_, *cursor.source.shape, growth);
     account(cursor, size);
     cursor.piece.end += size;
     if (batch_text_ >= setup_.batch_bytes && to_come / 3 * 2 >= setup_.batch_bytes) {

@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,6 +30,7 @@ struct PassSetup {
   std::size_t batch_bytes = SIZE_MAX;
   bool is_sample = false;  ///< Bad records are passed over.
   bool may_reopen = true;
+  mutable std::atomic<bool> is_outgrown = false;  ///< Some chunk has news for the outline.
 };
 
 /// Takes a chunk from bytes to its part, a strip at a time. One per thread.

@@ -42,7 +42,7 @@ std::string advice_for(const arrow::DataType& type) {
 Converter::Converter(const Plan& plan, const Typing& typing) : plan_(plan), typing_(typing) {
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {
     const Reading& reading = typing.verdicts[column].reading;
-    builders_.push_back(make_builder(reading));
+    builders_.push_back(builder_for(typing.verdicts[column]));
     const bool can_fail = reading.declared && reading.type->id() != arrow::Type::STRING;
     (can_fail || !plan.columns[column].nullable ? checked_ : unchecked_).push_back(column);
   }
@@ -167,20 +167,22 @@ void Converter::prepare(const Work& work, std::size_t column) {
   if (rules.cleaner) clean(*rules.cleaner);
 }
 
-void Converter::handle_misfit(const Work& work, std::size_t column, std::size_t cell) {
-  const ColumnPrior& prior = plan_.priors[column];
+void Converter::handle_misfit(const Work& work, const Target& target, std::size_t cell,
+                              std::size_t row) {
+  const ColumnPrior& prior = target.prior;
   const std::string_view text = cells_[cell];
   if (prior.declared) {
-    Evidence probe = typing_.evidence[column];
+    Evidence probe = target.assumed;
     if (!typing_.is_final) probe.add(prior, text);
-    if (probe == typing_.evidence[column]) {
-      return reject(work, row_of(cell), column,
+    if (probe == target.assumed) {
+      const ColumnPrior& whole = plan_.priors[target.column];
+      return reject(work, row, target.column,
                     fmt::format("column '{}' is declared {}, which cannot hold '{}'",
-                                visible(prior.name), type_name(*prior.declared), visible(text, 60)),
+                                visible(whole.name), type_name(*whole.declared), visible(text, 60)),
                     advice_for(*prior.declared));
     }
   }
-  evidence_[column].add(prior, text);
+  target.evidence.add(prior, text);
   is_stale_ = true;
 }
 
@@ -195,24 +197,42 @@ void Converter::reject_nulls(const Work& work, std::size_t column) {
   }
 }
 
-void Converter::append(const Work& work, std::size_t column) {
-  const Verdict& verdict = typing_.verdicts[column];
-  const ColumnPlan& rules = plan_.columns[column];
-  const bool builds = keeps_values_ || verdict.reading.type->id() != arrow::Type::STRING;
-  const bool watches = verdict.is_open && evidence_[column].candidates != 0;
-  if (!builds && !watches && rules.nullable) return;
-  prepare(work, column);
-  if (!rules.nullable) reject_nulls(work, column);
-  for (std::size_t cell = 0; watches && cell < cells_.count; ++cell) {
-    if (!cells_.is_null(cell) && std::ranges::count(rules.nulls, cells_[cell]) == 0) {
-      evidence_[column].add(plan_.priors[column], cells_[cell]);
+bool Converter::needs_look(const Target& target) const {
+  return keeps_values_ || target.verdict.reading.type->id() != arrow::Type::STRING ||
+         (target.verdict.is_open && target.evidence.candidates != 0);
+}
+
+void Converter::append_scalars(const Work& work, const Target& target,
+                               std::span<const std::uint32_t> rows) {
+  const std::vector<std::string>& nulls = plan_.columns[target.column].nulls;
+  const bool watches = target.verdict.is_open;
+  for (std::size_t cell = 0; watches && target.evidence.candidates != 0 && cell < cells_.count;
+       ++cell) {
+    if (!cells_.is_null(cell) && std::ranges::count(nulls, cells_[cell]) == 0) {
+      target.evidence.add(target.prior, cells_[cell]);
     }
   }
-  if (!builds) return;
+  if (!keeps_values_ && target.verdict.reading.type->id() == arrow::Type::STRING) return;
   misfits_.clear();
-  builders_[column]->truncate(keeps_values_ ? rows_ : 0);
-  builders_[column]->append(cells_, keeps_values_ ? work.growth : 1, misfits_);
-  for (const std::uint32_t cell : misfits_) handle_misfit(work, column, cell);
+  target.builder.append(cells_, keeps_values_ ? work.growth : 1, misfits_);
+  for (const std::uint32_t cell : misfits_) {
+    handle_misfit(work, target, cell, rows.empty() ? row_of(cell) : rows[cell]);
+  }
+}
+
+void Converter::append(const Work& work, std::size_t column) {
+  const Target target{column,
+                      plan_.priors[column],
+                      typing_.verdicts[column],
+                      typing_.evidence[column],
+                      evidence_[column],
+                      *builders_[column]};
+  const bool nullable = plan_.columns[column].nullable;
+  if (!needs_look(target) && nullable) return;
+  prepare(work, column);
+  if (!nullable) reject_nulls(work, column);
+  target.builder.truncate(keeps_values_ ? rows_ : 0);
+  target.prior.parts.empty() ? append_scalars(work, target, {}) : append_nested(work, target);
 }
 
 void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
@@ -223,7 +243,7 @@ void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, cons
   if (strip.rows.empty()) return;
   reject_oversize(work);
   settle_rows(work);
-  reject_invalid_text(work, text);
+  if (!shape.layout.is_json()) reject_invalid_text(work, text);
   // A bad record must leave neither values nor evidence, so the columns that can make one go
   // first, and go again without it.
   while (true) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,12 @@ class Converter {
   void convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
                double growth);
 
+  /// In place of `convert`, for a strip that does not fit the plan.
+  void pass_over() {
+    is_bad_.clear();
+    is_stale_ = true;
+  }
+
   /// Which of the last strip's rows turned out bad. Empty if none did.
   [[nodiscard]] const std::vector<bool>& bad_rows() const { return is_bad_; }
 
@@ -50,6 +57,22 @@ class Converter {
     bool has_backslash;
   };
 
+  /// A column, or a part of one.
+  struct Target {
+    std::size_t column;
+    const ColumnPrior& prior;
+    const Verdict& verdict;
+    const Evidence& assumed;
+    Evidence& evidence;
+    ColumnBuilder& builder;
+  };
+
+  /// For each cell of a part, its slot in a `FieldTree` and its row of the strip.
+  struct Slots {
+    std::vector<std::uint32_t> numbers;
+    std::vector<std::uint32_t> rows;
+  };
+
   void reject_oversize(const Work& work);
   void reject_invalid_text(const Work& work, std::string_view text);
   void reject(const Work& work, std::size_t row, std::size_t column, std::string reason,
@@ -58,12 +81,21 @@ class Converter {
   void prepare(const Work& work, std::size_t column);
   void clean(const Cleaner& cleaner);
   void append(const Work& work, std::size_t column);
-  void handle_misfit(const Work& work, std::size_t column, std::size_t cell);
+  [[nodiscard]] bool needs_look(const Target& target) const;
+  /// `rows` has each cell's row, or is empty if those are the good rows.
+  void append_scalars(const Work& work, const Target& target, std::span<const std::uint32_t> rows);
+  void handle_misfit(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void reject_nulls(const Work& work, std::size_t column);
   void settle_rows(const Work& work);
   [[nodiscard]] std::size_t row_of(std::size_t cell) const {
     return is_bad_.empty() ? cell : good_rows_[cell];
   }
+
+  // In converter_parts.cc.
+  static std::unique_ptr<ColumnBuilder> builder_for(const Verdict& verdict);
+  void append_nested(const Work& work, const Target& target);
+  void append_container(const Work& work, const Target& target, const FieldTree& tree,
+                        const Slots& slots);
 
   const Plan& plan_;
   const Typing& typing_;

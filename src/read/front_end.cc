@@ -83,6 +83,15 @@ InputFormat input_format(const Options& options) {
   if (!options.length_prefix.empty()) {
     throw Error(ErrorKind::kUsage, "--length-prefix needs --from framed");
   }
+  if (options.from == "jsonl") {
+    refuse_delimited_options("--from jsonl", options);
+    refuse_beside("--from jsonl", {{"regex", !options.regex.empty()},
+                                   {"widths", !options.widths.empty()},
+                                   {"layout", !options.layout.empty()},
+                                   {"delimiter", in.delimiter.has_value()},
+                                   {"header-rows", in.header_rows > 0},
+                                   {"pad", options.pad}});
+  }
   if (!options.regex.empty()) {
     refuse_delimited_options("--regex", options);
     refuse_beside("--regex", {{"widths", !options.widths.empty()},
@@ -95,7 +104,7 @@ InputFormat input_format(const Options& options) {
     refuse_beside("--widths", {{"delimiter", in.delimiter.has_value()}});
     return fixed_width_format(options);
   }
-  return delimited_format();
+  return detected_format();
 }
 
 }  // namespace cleave

@@ -9,9 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "column/evidence.h"
 #include "core/layout.h"
 #include "core/options.h"
 #include "io/text.h"
+#include "read/field_tree.h"
+#include "read/json/outline.h"
 #include "repair/field_test.h"
 #include "scan/cells.h"
 #include "scan/padded_text.h"
@@ -57,6 +60,11 @@ struct Strip {
   Counts skipped;
   std::vector<std::uint32_t> skipped_starts;
 
+  /// Where to add the keys and kinds of value that the plan's outline lacks, as those of `source`.
+  json::Outline* news = nullptr;
+  std::size_t source = 0;
+  bool has_news = false;  ///< There were some, so the rows cannot be converted.
+
   /// Passes over the record that starts at `begin`, and counts it as `kind`.
   void skip(std::size_t begin, std::uint64_t Counts::* kind) {
     ++(skipped.*kind);
@@ -80,6 +88,9 @@ class Splitter {
 
   /// Sets `cells`, which has one cell for each of the strip's rows, to field `field` of those rows.
   virtual void fetch(const Strip& strip, std::size_t field, Cells& cells) = 0;
+
+  /// The values within a field, in a format that has nested ones.
+  [[nodiscard]] virtual const FieldTree* tree(std::size_t /*field*/) const { return nullptr; }
 };
 
 /// An input format, set up for one layout. Immutable, so threads share one.
@@ -106,6 +117,9 @@ struct FrontEndSetup {
   std::uint64_t end;
   /// For each field whose type is declared, its test.
   std::vector<std::optional<FieldTest>> declared_tests;
+  /// Only for JSON: the plan's outline, and for each field its column, if that is wanted.
+  std::shared_ptr<const json::Outline> outline;
+  std::vector<std::optional<ColumnPrior>> columns;
 };
 
 struct InputFormat {
@@ -119,6 +133,10 @@ struct InputFormat {
 
 /// The format that `options` asks for. Each is declared below and chosen in front_end.cc.
 InputFormat input_format(const Options& options);
+
+/// Delimited text, JSON or a log, as each input's start shows, unless the options tell.
+InputFormat detected_format();
+Syntax detect_syntax(Text& text, std::uint64_t end, const Options& options);
 
 InputFormat delimited_format();
 InputFormat regex_format(const Options& options);

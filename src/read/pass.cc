@@ -15,6 +15,8 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kShownCharacters = 200;
+// A pass that has met new keys goes on for more, until it has read this many times as much.
+constexpr std::uint64_t kPatience = 8;
 
 std::shared_ptr<arrow::Schema> schema_for_sink(const Plan& plan,
                                                const std::shared_ptr<arrow::Schema>& schema) {
@@ -60,7 +62,7 @@ class Pass {
     const auto admit = [this](std::uint64_t item) {
       Chunk& chunk = chunks_[item % chunks_.size()];
       if (plan_.job.options.limit) chunk.most_rows = rows_left_;
-      if (chunk.most_rows > 0) chunk.pieces = chunker_.next();
+      if (chunk.most_rows > 0 && !is_over_) chunk.pieces = chunker_.next();
       return !chunk.pieces.empty();
     };
     result_.times = run_pipeline(budget_.threads, budget_.window, admit, stages);
@@ -96,7 +98,7 @@ class Pass {
   }
 
   void accept(Chunk& chunk, unsigned worker) {
-    redo_if_misplaced(chunk, worker);
+    if (!is_over_) redo_if_misplaced(chunk, worker);
     if (chunk.failure) std::rethrow_exception(chunk.failure);
     for (Piece& piece : chunk.pieces) advance(piece);
     for (PendingLog* log : {&chunk.rejects, &chunk.repairs}) {
@@ -104,6 +106,7 @@ class Pass {
         log->records[at].line += chunk.pieces[log->pieces[at]].first_line;
       }
     }
+    if (add_news(chunk)) return chunk.part.reset();
     weigh(chunk);
     // A false sample may have chosen the spelling that this record misses.
     if (chunk.refusal && !result_.passed_a_witness)
@@ -131,6 +134,22 @@ class Pass {
     if (plan_.job.control != nullptr && piece.stored_end > stored_) {
       plan_.job.control->bytes_done += piece.stored_end - std::exchange(stored_, piece.stored_end);
     }
+  }
+
+  /// Returns whether the plan is, or will turn out, outgrown.
+  bool add_news(const Chunk& chunk) {
+    for (const Piece& piece : chunk.pieces) bytes_ += piece.end - piece.begin.value_or(piece.end);
+    if (!chunk.only_outlines && !result_.grown_outline) return false;
+    if (!result_.grown_outline) result_.grown_outline = *plan_.outline;
+    if (result_.grown_outline->merge(chunk.news)) {
+      json::refuse_too_many_keys(*result_.grown_outline);
+      bytes_at_news_ = bytes_;
+    }
+    is_live_ = false;
+    // After a bad record the chunk was left unread, and a new plan will come upon that again.
+    if (chunk.refusal || (bytes_at_news_ > 0 && bytes_ > kPatience * bytes_at_news_))
+      is_over_ = true;
+    return true;
   }
 
   void weigh(const Chunk& chunk) {
@@ -182,12 +201,15 @@ class Pass {
   std::vector<Chunk> chunks_;
   std::vector<std::unique_ptr<ChunkReader>> readers_;
   std::atomic<bool> is_live_;  // Whether values are still wanted.
+  std::atomic<bool> is_over_ = false;
 
   // Only `accept` changes these.
   std::uint64_t rows_left_;
   std::size_t source_ = 0;
   std::uint64_t next_line_ = 0;
   std::uint64_t stored_ = 0;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t bytes_at_news_ = 0;
   PassResult result_;
 };
 

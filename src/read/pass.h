@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/pipeline.h"
@@ -28,6 +29,8 @@ struct PassResult {
   std::vector<Extent> extents;     ///< How far each source was read, and its counts.
   std::vector<Stretch> stretches;  ///< One for each piece, in order.
   PipelineTimes times;
+  /// The plan's outline, if the records added to it. Nothing else here is then of use.
+  std::optional<json::Outline> grown_outline;
 };
 
 /// Reads all inputs once, on all threads. From the first value that the types cannot hold, and
@@ -42,7 +45,7 @@ struct Settled {
 };
 
 /// Runs passes until `sink` has all rows or, without one, until the types are final. In reader.cc.
-Settled run_passes(const Plan& plan, Sink* sink);
+Settled run_passes(Plan& plan, Sink* sink);
 
 /// `read_into` without the column of `--templates`. In reader.cc.
 Summary read_columns_into(const ReadJob& job, Sink& sink);

@@ -10,6 +10,7 @@
 #include "column/types.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "read/json_plan.h"
 #include "read/names.h"
 #include "sniff/sniff.h"
 
@@ -94,8 +95,10 @@ class Planner {
     std::vector<const Source*> first_users;
     for (const Source& source : plan_.sources) {
       Layout& layout = source.shape->layout;
-      if (seen.insert(source.shape.get()).second && !layout.names.empty()) {
-        if (plan_.job.rename) plan_.job.rename(*source.input, layout);
+      const bool is_first_user = seen.insert(source.shape.get()).second;
+      if (is_first_user && layout.is_json()) name_json_fields(plan_, source, rules_);
+      if (is_first_user && !layout.names.empty()) {
+        if (plan_.job.rename && !layout.is_json()) plan_.job.rename(*source.input, layout);
         const bool is_named = name_by_position(layout, rules_, options_);
         if (first_users.empty()) {
           plan_.has_made_up_names =
@@ -103,7 +106,9 @@ class Planner {
         }
         first_users.push_back(&source);
       }
-      if (plan_.job.inspect) plan_.job.inspect(*source.input, layout);
+      if (!plan_.job.inspect) continue;
+      const std::size_t number = &source - plan_.sources.data();
+      plan_.job.inspect(*source.input, layout.is_json() ? layout_so_far(plan_, number) : layout);
     }
     for (const Source* source : first_users) match_names(*source, *first_users[0]);
     if (first_users.empty()) {
@@ -120,7 +125,9 @@ class Planner {
     describe_columns();
     const std::vector<std::size_t> chosen = choose_columns();
     for (const Source& source : plan_.sources) {
-      if (!source.shape->front_end && !source.shape->places.empty()) open_shape(source, chosen);
+      const Shape& shape = *source.shape;
+      if (!shape.front_end && (!shape.places.empty() || shape.layout.is_json()))
+        open_shape(source, chosen);
     }
   }
 
@@ -167,7 +174,8 @@ class Planner {
                                visible(marker)));
       }
     }
-    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.format.is_binary)) {
+    if (options_.in.is_database() ||
+        (shared_nulls.empty() && !plan_.format.is_binary && !plan_.outline)) {
       shared_nulls.emplace_back("\\N");
     }
     for (std::size_t at = 0; at < columns_.size(); ++at) {
@@ -177,6 +185,15 @@ class Planner {
     for (const ColumnRules& rule : rules_) apply(rule, all_.require(rule.name, "the schema"));
     for (const DeclaredColumn& column : plan_.job.expected) {
       if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
+    }
+    describe_json_columns(plan_, priors_);
+    const bool has_text = std::ranges::any_of(
+        plan_.sources, [](const Source& source) { return !source.shape->places.empty(); });
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+      if (options_.trim || columns_[at].cleaner || !columns_[at].nulls.empty())
+        priors_[at].example = "";
+      const auto& declared = priors_[at].declared;
+      if (declared && priors_[at].parts.empty() && has_text) refuse_unless_flat(*declared);
     }
   }
 
@@ -257,6 +274,13 @@ class Planner {
       field_of_column[column] = field;
       setup.declared_tests.push_back(declared_test(column));
     }
+    if (shape.layout.is_json()) {
+      setup.outline = plan_.outline;
+      setup.columns.resize(shape.places.size());
+      for (const std::size_t column : chosen) {
+        if (const auto field = field_of_column[column]) setup.columns[*field] = priors_[column];
+      }
+    }
     shape.front_end = plan_.format.open(setup);
     for (const std::size_t column : chosen) {
       shape.fields.push_back(field_of_column[column]);
@@ -285,9 +309,28 @@ Plan make_plan(const ReadJob& job) {
   Plan plan{job, input_format(job.options)};
   Planner planner(plan);
   find_sources(plan);
+  unite_json_sources(plan, declared_rules(job));
   planner.match_shapes();
   planner.open_shapes();
+  outline_heads(plan);
   return plan;
+}
+
+void plan_again(Plan& plan, json::Outline outline) {
+  json::refuse_too_many_keys(outline);
+  plan.outline = std::make_shared<const json::Outline>(std::move(outline));
+  for (const Source& source : plan.sources) {
+    source.shape->front_end.reset();
+    source.shape->places.clear();
+    source.shape->fields.clear();
+  }
+  plan.priors.clear();
+  plan.columns.clear();
+  plan.assumptions.clear();
+  plan.notes.clear();
+  Planner planner(plan);
+  planner.match_shapes();
+  planner.open_shapes();
 }
 
 }  // namespace cleave

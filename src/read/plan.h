@@ -56,6 +56,8 @@ struct Plan {
   std::string delimiter;               ///< Those of all inputs, which hint at the decimal mark.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
+  /// The keys of all JSON sources, as far as they are known. Null if there is no such source.
+  std::shared_ptr<const json::Outline> outline;
   bool has_made_up_names = false;
   std::vector<std::string> assumptions;
   std::vector<std::string> notes;
@@ -72,5 +74,8 @@ void find_sources(Plan& plan);
 void open_shapes(Plan& plan);
 
 Plan make_plan(const ReadJob& job);
+
+/// Settles the columns anew, since the records had more in them than `plan.outline`.
+void plan_again(Plan& plan, json::Outline outline);
 
 }  // namespace cleave

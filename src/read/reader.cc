@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/simd.h"
+#include "read/json_plan.h"
 #include "read/pass.h"
 #include "read/sample.h"
 #include "read/templates/template_column.h"
@@ -20,6 +21,7 @@ constexpr std::size_t kMostDoubts = 8;
 
 /// Whether the sample leaves nothing to learn: every type is declared, and its spelling was seen.
 bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses& witnesses) {
+  if (plan.outline) return false;
   for (std::size_t at = 0; at < plan.priors.size(); ++at) {
     const ColumnPrior& prior = plan.priors[at];
     if (!prior.declared || typing.verdicts[at].is_open) return false;
@@ -75,6 +77,7 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   summary.columns = plan.columns.size();
   summary.assumptions = plan.assumptions;
   summary.notes = plan.notes;
+  std::ranges::move(json_notes(plan), std::back_inserter(summary.notes));
   const auto assume = [&](bool holds, const std::string& what) {
     if (holds && std::ranges::count(summary.assumptions, what) == 0) {
       summary.assumptions.push_back(what);
@@ -98,7 +101,7 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
 
 }  // namespace
 
-Settled run_passes(const Plan& plan, Sink* sink) {
+Settled run_passes(Plan& plan, Sink* sink) {
   const ReadJob& job = plan.job;
   const auto start = std::chrono::steady_clock::now();
   Sample sample = take_sample(plan);
@@ -123,8 +126,16 @@ Settled run_passes(const Plan& plan, Sink* sink) {
     summary.busy_seconds += result.times.busy_seconds;
     sink_has_rows = sink_has_rows || is_live;
 
+    if (is_proven && (result.grown_outline || !result.types_held)) {
+      throw Error(ErrorKind::kIo, "the input changed while it was being read");
+    }
+    if (result.grown_outline) {
+      plan_again(plan, std::move(*result.grown_outline));
+      sample = take_sample(plan);
+      typing = Typing(plan, sample.evidence);
+      continue;
+    }
     if (!result.types_held) {
-      if (is_proven) throw Error(ErrorKind::kIo, "the input changed while it was being read");
       typing = next_typing(plan, typing, result, sample);
       continue;
     }
@@ -143,7 +154,7 @@ Settled run_passes(const Plan& plan, Sink* sink) {
 Summary read_columns_into(const ReadJob& job, Sink& sink) {
   simd_target();
   const auto start = std::chrono::steady_clock::now();
-  const Plan plan = make_plan(job);
+  Plan plan = make_plan(job);
   const double seconds = seconds_since(start);
   Summary summary = run_passes(plan, &sink).summary;
   summary.serial_seconds += seconds - plan.parallel_seconds;

@@ -46,7 +46,8 @@ class Sampler {
 
   /// Whether no value could change any column's reading.
   [[nodiscard]] bool is_settled() const {
-    return std::ranges::all_of(evidence, [](const Evidence& one) { return one.candidates == 0; });
+    return std::ranges::all_of(
+        evidence, [](const Evidence& one) { return one.candidates == 0 && one.parts.empty(); });
   }
 
   std::vector<Evidence> evidence;

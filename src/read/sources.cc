@@ -148,8 +148,8 @@ class SourceFinder {
         sniff(source, *text, source.end);
     }
     source.begin = std::max(source.shape->layout.data_start, extent.begin);
-    source.end =
-        source.shape->layout.names.empty() ? source.begin : std::max(source.end, source.begin);
+    const bool is_empty = source.shape->layout.names.empty() && !source.shape->layout.is_json();
+    source.end = is_empty ? source.begin : std::max(source.end, source.begin);
     if (const Dialect& dialect = source.shape->layout.dialect;
         extent.whole_records_only && !plan_.format.is_binary && !dialect.quote.empty()) {
       source.end = before_open_quote(*plan_.open(source), dialect, source.begin, source.end);
@@ -183,7 +183,8 @@ class SourceFinder {
       }
     }
     sniff(source, text, text.size().value_or(kUnknownEnd));
-    if (shares && is_first) first_print_ = fingerprint(text, source.shape->layout);
+    if (shares && is_first && source.shape->layout.syntax == Syntax::kFields)
+      first_print_ = fingerprint(text, source.shape->layout);
   }
 
   Plan& plan_;

@@ -14,7 +14,8 @@ void each_member(auto& visit, Layout& layout) {
 
 // Its padding would make equal splits differ.
 void each_member(auto& visit, Evidence& evidence) {
-  visit(evidence.candidates, evidence.signs, evidence.scale, evidence.integer_digits);
+  visit(evidence.candidates, evidence.signs, evidence.scale, evidence.integer_digits,
+        evidence.parts);
 }
 
 void each_member(auto& visit, SplitContent::FileShape& shape) { visit(shape.layout, shape.places); }
@@ -25,7 +26,7 @@ void each_member(auto& visit, SplitContent::File& file) {
 
 void each_member(auto& visit, SplitContent& split) {
   visit(split.is_checked, split.has_made_up_names, split.delimiter, split.all_names, split.evidence,
-        split.shapes, split.files, split.stretches, split.templates, split.skipped);
+        split.outline, split.shapes, split.files, split.stretches, split.templates, split.skipped);
 }
 
 std::string pack_split(SplitContent content) { return pack(std::move(content)); }

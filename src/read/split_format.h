@@ -33,6 +33,7 @@ struct SplitContent {
   std::string delimiter;
   std::vector<std::string> all_names;
   std::vector<Evidence> evidence;
+  std::vector<json::Outline> outline;  ///< One, if the plan has one.
   std::vector<FileShape> shapes;
   /// The first file of each shape is the one whose text sets up its front end. It may have no
   /// stretch in this split.

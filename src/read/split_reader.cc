@@ -110,6 +110,8 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
             .all_names = split.all_names,
             .delimiter = split.delimiter,
             .has_made_up_names = split.has_made_up_names};
+  if (!split.outline.empty())
+    plan.outline = std::make_shared<const json::Outline>(split.outline[0]);
   std::vector<std::shared_ptr<Shape>> shapes;
   for (const SplitContent::FileShape& shape : split.shapes) {
     shapes.push_back(
@@ -172,7 +174,7 @@ Counts read_stretches(const Plan& plan, const Typing& typing, std::span<const St
     const bool is_as_planned = read.end == planned.end &&
                                read.counts.loaded == planned.counts.loaded &&
                                read.counts.rejected == planned.counts.rejected;
-    if (!result.types_held || (is_checked && !is_as_planned)) {
+    if (!result.types_held || result.grown_outline || (is_checked && !is_as_planned)) {
       refuse_changed(plan.sources[planned.source].input->name());
     }
     counts += read.counts;

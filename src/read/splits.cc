@@ -54,7 +54,7 @@ bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uin
   const auto stays_whole = [&](const Stretch& file) {
     return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
   };
-  return !plan.job.options.limit && plan.job.extents == nullptr &&
+  return !plan.outline && !plan.job.options.limit && plan.job.extents == nullptr &&
          std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
 }
 
@@ -90,6 +90,7 @@ class SplitPacker {
                .evidence = typing.evidence,
                .templates = templates},
         split_(blank_) {
+    if (plan.outline) split_.outline = blank_.outline = {*plan.outline};
     for (std::size_t number = 0; number < plan.sources.size(); ++number) {
       first_users_.emplace(plan.sources[number].shape.get(), number);
     }
@@ -145,7 +146,7 @@ class SplitPacker {
   }
 
   const Plan& plan_;
-  const SplitContent blank_;
+  SplitContent blank_;
   std::unordered_map<const Shape*, std::size_t> first_users_;
   SplitContent split_;
   std::unordered_map<const Shape*, std::size_t> shapes_;  // Of `split_`.
@@ -170,7 +171,7 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
   const bool has_templates = !given.options.templates.empty();
   const LearnedTemplates learned = has_templates ? learn_templates(given) : LearnedTemplates();
   ReadJob job = without_templates(given);
-  const Plan plan = make_plan(job);
+  Plan plan = make_plan(job);
   std::vector<Stretch> stretches;
   for (std::size_t at = 0; at < plan.sources.size(); ++at) {
     stretches.push_back(whole_stretch(plan, at));

@@ -14,6 +14,10 @@ std::vector<Evidence> no_evidence(const Plan& plan) {
   return evidence;
 }
 
+bool read_alike(const Verdict& a, const Verdict& b) {
+  return a.reading.same_as(b.reading) && std::ranges::equal(a.parts, b.parts, read_alike);
+}
+
 }  // namespace
 
 Typing::Typing(const Plan& plan) : Typing(plan, no_evidence(plan)) {}
@@ -22,9 +26,7 @@ Typing::Typing(const Plan& plan, std::vector<Evidence> gathered)
     : evidence(std::move(gathered)), verdicts(decide(plan.priors, evidence, plan.delimiter)) {}
 
 bool Typing::reads_like(const Typing& other) const {
-  return std::ranges::equal(verdicts, other.verdicts, [](const Verdict& a, const Verdict& b) {
-    return a.reading.same_as(b.reading);
-  });
+  return std::ranges::equal(verdicts, other.verdicts, read_alike);
 }
 
 const Verdict* Typing::first_unsettled(const Plan& plan) const {

@@ -33,11 +33,7 @@ class Survey {
   }
 
   void describe() {
-    const std::string_view text = sample_.window().text.substr(0, report_.bytes_examined);
-    report_.valid_text = is_utf8(text);
-    report_.line_ends.crlf = count_in(text, "\r\n");
-    report_.line_ends.lf = count_in(text, "\n") - report_.line_ends.crlf;
-    report_.line_ends.cr = count_in(text, "\r") - report_.line_ends.crlf;
+    report_.describe_text(sample_.window().text.substr(0, report_.bytes_examined));
     report_.records = records_.size();
     for (const Row& row : records_) {
       if (!row.is_broken()) ++report_.fields_per_record[row.width];
@@ -90,10 +86,12 @@ class Survey {
 
   void note_if_odd(const Row& row) {
     std::string reason = reason_against(row);
-    if (reason.empty() || report_.odd_count++ >= kOddRecordsShown) return;
-    const std::string_view above = sample_.window().text.substr(0, layout_.data_start + row.begin);
-    report_.odd_records.push_back({1 + count_in(above, layout_.dialect.line_break()),
-                                   std::move(reason), visible(row.text, 120)});
+    if (reason.empty()) return;
+    const std::size_t above =
+        report_.odd_count < kOddRecordsShown ? layout_.data_start + row.begin : 0;
+    report_.add_odd(
+        1 + count_in(sample_.window().text.substr(0, above), layout_.dialect.line_break()),
+        std::move(reason), row.text);
   }
 
   [[nodiscard]] std::string option(std::string_view name, const std::string& given) const {
@@ -153,12 +151,7 @@ class Survey {
       column.name = names[at];
       column.type = own != declared.end() ? own->type : types[at].type;
       if (own == declared.end() && !types[at].note.empty()) report_.notes.push_back(types[at].note);
-      for (const std::string& value : values[at]) {
-        if (column.examples.size() == kExamplesShown) break;
-        std::string example = visible(value, 40);
-        if (std::ranges::count(column.examples, example) == 0)
-          column.examples.push_back(std::move(example));
-      }
+      for (const std::string& value : values[at]) column.add_example(value);
     }
   }
 
@@ -204,10 +197,29 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
 
 namespace cleave {
 
+void SniffedColumn::add_example(std::string_view value) {
+  if (examples.size() == sniffing::kExamplesShown) return;
+  std::string example = visible(value, 40);
+  if (std::ranges::count(examples, example) == 0) examples.push_back(std::move(example));
+}
+
+void SniffReport::describe_text(std::string_view text) {
+  valid_text = is_utf8(text);
+  line_ends.crlf = sniffing::count_in(text, "\r\n");
+  line_ends.lf = sniffing::count_in(text, "\n") - line_ends.crlf;
+  line_ends.cr = sniffing::count_in(text, "\r") - line_ends.crlf;
+}
+
+void SniffReport::add_odd(std::uint64_t line, std::string reason, std::string_view text) {
+  if (odd_count++ >= sniffing::kOddRecordsShown) return;
+  odd_records.push_back({line, std::move(reason), visible(text, 120)});
+}
+
 SniffReport sniff_report(Input& input, const Options& options, const Control* control) {
   if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) {
     throw Error(ErrorKind::kUsage,
-                "sniff describes delimited text; use head to try --regex, --widths or --from");
+                "sniff describes delimited text, JSON and logs; use head to try --regex, --widths "
+                "or --from framed");
   }
   SniffReport report;
   report.input = input.name();

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/layout.h"
@@ -21,6 +22,9 @@ struct SniffedColumn {
   std::shared_ptr<arrow::DataType> type;  ///< Of the records that were looked at.
   std::uint64_t nulls = 0;
   std::vector<std::string> examples;
+
+  /// Keeps the first few that differ.
+  void add_example(std::string_view value);
 };
 
 /// A record that `convert` would refuse.
@@ -62,10 +66,17 @@ struct SniffReport {
   /// value "true". The layout itself is found again without help.
   std::vector<OptionValue> suggestions;
   std::string command;  ///< A `cleave convert` line for a POSIX shell.
+
+  /// Sets `valid_text` and `line_ends`.
+  void describe_text(std::string_view text);
+  void add_odd(std::uint64_t line, std::string reason, std::string_view text);
 };
 
 /// Describes damaged, ambiguous and wrongly encoded input instead of refusing it.
 SniffReport sniff_report(Input& input, const Options& options, const Control* control = nullptr);
+
+/// As `--from` takes it.
+std::string format_name(const Layout& layout);
 
 /// Both end with a line feed, and are valid UTF-8 whatever the input holds.
 std::string report_json(const SniffReport& report);

@@ -16,6 +16,7 @@ using ReportJson = nlohmann::ordered_json;
 
 constexpr std::size_t kHistogramBars = 12;
 constexpr std::size_t kLongestBar = 30;
+constexpr std::size_t kWidestType = 24;  // A struct may overrun it.
 
 ReportJson text_or_null(const std::string& text) {
   return text.empty() ? ReportJson() : ReportJson(text);
@@ -29,7 +30,8 @@ std::string record_end_of(const SniffReport& report) {
 // Each part is given as the characters themselves.
 ReportJson dialect_json(const SniffReport& report) {
   const Dialect& dialect = report.layout.dialect;
-  return {{"delimiter", dialect.splits_on_space_runs() ? " " : dialect.delimiter},
+  const std::string delimiter = dialect.splits_on_space_runs() ? " " : dialect.delimiter;
+  return {{"delimiter", text_or_null(report.layout.syntax == Syntax::kFields ? delimiter : "")},
           {"space_runs", dialect.splits_on_space_runs()},
           {"quote", text_or_null(dialect.quote)},
           {"escape", text_or_null(dialect.escape)},
@@ -81,6 +83,11 @@ std::string facts_text(const SniffReport& report) {
   say("line ends", describe_line_ends(report.line_ends));
   if (!layout.dialect.record_end.empty())
     say("record end", quoted_or_none(layout.dialect.record_end));
+  if (layout.syntax != Syntax::kFields) {
+    say("format", format_name(layout));
+    for (const std::string& assumption : layout.assumptions) say("assumed", assumption);
+    return text;
+  }
   say("delimiter", quoted_or_none(layout.dialect.delimiter) +
                        (layout.trailing_delimiter ? ", also at the end of each row" : ""));
   for (const DelimiterEvidence& each : report.evidence) {
@@ -101,7 +108,7 @@ std::string columns_text(const std::vector<SniffedColumn>& columns) {
   std::size_t type_width = 4;
   for (const SniffedColumn& column : columns) {
     name_width = std::max(name_width, fmt::formatted_size("{}", visible(column.name, 40)));
-    type_width = std::max(type_width, type_name(*column.type).size());
+    type_width = std::max(type_width, std::min(type_name(*column.type).size(), kWidestType));
   }
   const auto line = [&](const auto& name, const auto& type, const auto& nulls, const auto& rest) {
     return fmt::format("{:<{}}  {:<{}}  {:>5}  {}\n", name, name_width, type, type_width, nulls,
@@ -143,12 +150,18 @@ std::string odd_records_text(const SniffReport& report) {
 
 }  // namespace
 
+std::string format_name(const Layout& layout) {
+  if (layout.is_log()) return "log";
+  return layout.is_json() ? "jsonl" : "csv";
+}
+
 std::string report_json(const SniffReport& report) {
   ReportJson suggestions = ReportJson::object();
   for (const OptionValue& option : report.suggestions) suggestions[option.name] = option.value;
   const LineEnds& ends = report.line_ends;
   const ReportJson json{
       {"input", report.input},
+      {"format", format_name(report.layout)},
       {"compression", text_or_null(report.compression)},
       {"encoding", report.encoding},
       {"byte_order_mark", report.byte_order_mark},

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "core/error.h"
@@ -53,7 +52,6 @@ class LayoutFinder {
       lines_above_ = sample_.skip_lines(lines, dialect.line_break());
       layout_.skipped.requested_lines = lines_above_;
     }
-    check_for_json_lines();
     read_sep_line();
     find_dialect();
     const Top top = find_top(rows_, layout_.dialect, hints_);
@@ -73,18 +71,6 @@ class LayoutFinder {
     finding_.doubt = LayoutDoubt{
         0, fmt::format("every other byte is NUL, as in UTF-16. Try --encoding {}", encoding),
         OptionValue{"encoding", std::string(encoding)}};
-  }
-
-  void check_for_json_lines() {
-    const std::string_view text = sample_.window().text;
-    if (hints_.given.delimiter || !text.starts_with('{')) return;
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (line.find('"') == std::string::npos || !nlohmann::json::accept(line)) return;
-    finding_.doubt = LayoutDoubt{
-        0,
-        "this looks like JSON Lines, which cleave does not read. To load each line as text, use "
-        "--delimiter '\\x01' --quote none --header-rows 0",
-        std::nullopt};
   }
 
   // Excel takes its delimiter from a first line such as `sep=;`.

@@ -259,7 +259,6 @@ TEST(Sniff, TellsHeadersFromRecords) {
       {"country,2020\nUS,1.5\nFR,3.1\n", "<,> country/2020 @2"},
       {"Ann,2020\nBo,1.5\nCy,3.1\n", "error: --header-rows"},
       {"Ann,2020\nBo,1500\nCy,300\n", "<,> 2 @1"},
-      {"{\"a\":1,\"b\":\"x\"}\n{\"a\":2,\"b\":\"y\"}\n", "error: JSON Lines"},
       {"Ann,2019,2020\nBo,2001,2005\nCy,1999,2010\n", "<,> 3 @1"},
       {",0,1,2\n0,1.5,2.5,3.5\n1,4.5,5.5,6.5\n", "<,> column_1/0/1/2 @2"},
       {"1,Ann,about 2\n2,Bo,3\n3,Cy,4\n", "<,> 3 @1"},
