@@ -67,10 +67,12 @@ std::uint16_t time_members(const ColumnPrior& column, std::uint16_t family,
                            const std::optional<TimeText>& time) {
   const auto micros = time ? time->micros() : std::nullopt;
   if (!time || !micros) return 0;
-  if (time->has_offset) return members(family, false, false, true);
+  const Offsets offsets = column.settings->offsets;
+  if (time->has_offset) return members(family, false, offsets == Offsets::kDropped, true);
   const TimeZone* zone = column.settings->zone.get();
   const bool is_day = column.declared ? *micros % kMicrosPerDay == 0 : !time->has_time;
-  return members(family, is_day, zone == nullptr, zone != nullptr && zone->to_utc(*micros));
+  return members(family, is_day, zone == nullptr,
+                 zone == nullptr ? offsets == Offsets::kMixed : zone->to_utc(*micros).has_value());
 }
 
 void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t open,
@@ -92,6 +94,8 @@ void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t 
     time.reset();
   }
   if (time) {
+    if (!time->has_offset && settings.offsets == Offsets::kMixed && !settings.zone)
+      value.signs |= Evidence::kLacksOffset;
     found |= time_members(column, Evidence::kDayFirst, time);
     if (time->needs_order) time->swap_day_and_month();
     found |= time_members(column, Evidence::kMonthFirst, time);

@@ -64,10 +64,11 @@ struct Evidence {
     kDottedDate = 1 << 6,     ///< 1.2.2024
     kSlashedDate = 1 << 7,    ///< 1/2/2024 or 1-2-2024
     kNeedsOrder = kDottedDate | kSlashedDate,
-    kShortYear = 1 << 8,    ///< Only ever set by the value that left no candidate.
-    kConflict = 1 << 9,     ///< A declared column has values for both marks, or for both orders.
-    kLikelyCode = 1 << 10,  ///< 12E34 or 192.168.100.200, which plain integers do not explain.
-    kSpelledOut = 1 << 11,  ///< Any other number that is more than plain digits.
+    kShortYear = 1 << 8,     ///< Only ever set by the value that left no candidate.
+    kLacksOffset = 1 << 15,  ///< Noted only where offsets may be mixed.
+    kConflict = 1 << 9,      ///< A declared column has values for both marks, or for both orders.
+    kLikelyCode = 1 << 10,   ///< 12E34 or 192.168.100.200, which plain integers do not explain.
+    kSpelledOut = 1 << 11,   ///< Any other number that is more than plain digits.
   };
 
   std::uint16_t candidates = 0xffff;

@@ -62,7 +62,8 @@ ValueSettings ValueSettings::from(const Options& options) {
 }
 
 bool Reading::same_as(const Reading& other) const {
-  return mark == other.mark && spelling == other.spelling && type->Equals(*other.type);
+  return mark == other.mark && spelling == other.spelling && assumes_utc == other.assumes_utc &&
+         type->Equals(*other.type);
 }
 
 bool Reading::is_instant() const {
@@ -138,7 +139,8 @@ std::optional<std::int64_t> Reading::to_time(std::string_view text) const {
     const bool is_a_day = declared ? *micros % kMicrosPerDay == 0 : !time->has_time;
     return is_a_day && !time->has_offset ? std::optional(*micros / kMicrosPerDay) : std::nullopt;
   }
-  if (time->has_offset == is_instant()) return micros;
+  if (time->has_offset == is_instant() || assumes_utc || settings->offsets == Offsets::kDropped)
+    return micros;
   return !time->has_offset && settings->zone ? settings->zone->to_utc(*micros) : std::nullopt;
 }
 

@@ -23,6 +23,13 @@ enum class DateSpelling : std::uint8_t {
   kFormatted,
 };
 
+/// What becomes of a column that has timestamps with an offset and without one.
+enum class Offsets : std::uint8_t {
+  kApart,    ///< They cannot share it.
+  kMixed,    ///< It is in UTC, and so are those without.
+  kDropped,  ///< It stays zoneless, and those with an offset show the time in UTC.
+};
+
 /// What the options say about how values are written.
 struct ValueSettings {
   char mark = 0;  ///< The decimal mark, if it was given or implied.
@@ -31,6 +38,7 @@ struct ValueSettings {
   std::shared_ptr<const TimeFormat> date_format;
   std::shared_ptr<const TimeFormat> timestamp_format;
   std::shared_ptr<const TimeZone> zone;
+  Offsets offsets = Offsets::kApart;
   std::string item_delimiter = ",";
   std::string key_delimiter = ":";
   bool escaped_binary = false;  ///< Binary values are `\x` and hex digits, as PostgreSQL has them.
@@ -51,6 +59,7 @@ struct Reading {
   char mark = '.';  ///< 0 while no value has had a point or a comma.
   DateSpelling spelling = DateSpelling::kPlain;
   bool weighs_points = false;  ///< With a decimal comma: a point is not yet known to group digits.
+  bool assumes_utc = false;    ///< For timestamps without an offset, among some with one.
 
   [[nodiscard]] bool same_as(const Reading& other) const;
   [[nodiscard]] bool is_instant() const;  ///< A timestamp in UTC.

@@ -197,7 +197,7 @@ class TimeBuilder final : public ScalarBuilder<Value> {
 
   void apply(const Run& run, const kernels::TimeShape& shape, std::int64_t* values) {
     std::vector<std::uint64_t>& done = this->done_;
-    if (shape.has_offset || !this->reading_.is_instant()) {
+    if (shape.has_offset || !this->reading_.is_instant() || this->reading_.assumes_utc) {
       return kernels::convert_times(run.cells, shape, values, done.data());
     }
     std::vector<std::uint64_t> local(done.size());

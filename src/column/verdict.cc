@@ -201,6 +201,13 @@ class Judge {
     verdict.reading.type = member == 0
                                ? arrow::date32()
                                : arrow::timestamp(arrow::TimeUnit::MICRO, member == 2 ? "UTC" : "");
+    if (member == 2 && shows(evidence, Evidence::kLacksOffset)) {
+      verdict.reading.assumes_utc = true;
+      verdict.doubt = fmt::format(
+          "column '{}' has times with and without a zone, and takes the latter for UTC; if they "
+          "are not, name their zone with --timezone",
+          visible(column.name));
+    }
     if (member == 1 && !shows(evidence, Evidence::kProof) && column.expected &&
         column.expected->id() == arrow::Type::TIMESTAMP) {
       verdict.reading.type = column.expected;

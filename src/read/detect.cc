@@ -1,6 +1,7 @@
 // Tells each input's syntax by its content: `detected_format` of front_end.h.
 #include "read/front_end.h"
 #include "read/json/json_format.h"
+#include "read/log/text_log.h"
 
 namespace cleave {
 namespace {
@@ -13,6 +14,7 @@ bool describes_delimited_text(const Options& options) {
 }
 
 InputFormat format_for(Syntax syntax, const Options& /*options*/) {
+  if (syntax == Syntax::kTextLog) return text_log_format();
   return syntax == Syntax::kFields ? delimited_format() : json_format();
 }
 
@@ -20,9 +22,11 @@ InputFormat format_for(Syntax syntax, const Options& /*options*/) {
 
 Syntax detect_syntax(Text& text, std::uint64_t end, const Options& options) {
   if (options.from == "jsonl") return Syntax::kJson;
+  if (!options.layout.empty()) return Syntax::kTextLog;
   if (options.from != "log" && describes_delimited_text(options)) return Syntax::kFields;
-  if (options.layout.empty() && is_json(text, end, options)) return Syntax::kJson;
-  return options.from == "log" ? Syntax::kJson : Syntax::kFields;
+  if (is_json(text, end, options)) return Syntax::kJson;
+  return options.from == "log" || is_plainly_log(text, end, options) ? Syntax::kTextLog
+                                                                     : Syntax::kFields;
 }
 
 InputFormat detected_format() {

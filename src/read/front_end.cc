@@ -92,6 +92,16 @@ InputFormat input_format(const Options& options) {
                                    {"header-rows", in.header_rows > 0},
                                    {"pad", options.pad}});
   }
+  if (options.from == "log" || !options.layout.empty()) {
+    const std::string_view format = options.layout.empty() ? "--from log" : "--layout";
+    refuse_delimited_options(format, options);
+    refuse_beside(format, {{"regex", !options.regex.empty()},
+                           {"widths", !options.widths.empty()},
+                           {"from csv", options.from == "csv"},
+                           {"delimiter", in.delimiter.has_value()},
+                           {"header-rows", in.header_rows > 0},
+                           {"pad", options.pad}});
+  }
   if (!options.regex.empty()) {
     refuse_delimited_options("--regex", options);
     refuse_beside("--regex", {{"widths", !options.widths.empty()},

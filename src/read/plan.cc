@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "read/json_plan.h"
+#include "read/log_plan.h"
 #include "read/names.h"
 #include "sniff/sniff.h"
 
@@ -99,6 +100,7 @@ class Planner {
       if (is_first_user && layout.is_json()) name_json_fields(plan_, source, rules_);
       if (is_first_user && !layout.names.empty()) {
         if (plan_.job.rename && !layout.is_json()) plan_.job.rename(*source.input, layout);
+        if (layout.syntax == Syntax::kTextLog) name_log_fields(plan_, layout, rules_);
         const bool is_named = name_by_position(layout, rules_, options_);
         if (first_users.empty()) {
           plan_.has_made_up_names =
@@ -186,6 +188,7 @@ class Planner {
     for (const DeclaredColumn& column : plan_.job.expected) {
       if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
     }
+    describe_log_columns(plan_, priors_);
     describe_json_columns(plan_, priors_);
     const bool has_text = std::ranges::any_of(
         plan_.sources, [](const Source& source) { return !source.shape->places.empty(); });

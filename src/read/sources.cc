@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "read/log/text_log.h"
 #include "read/message_cutter.h"
 #include "read/plan.h"
 #include "scan/field_scanner.h"
@@ -154,6 +155,11 @@ class SourceFinder {
         extent.whole_records_only && !plan_.format.is_binary && !dialect.quote.empty()) {
       source.end = before_open_quote(*plan_.open(source), dialect, source.begin, source.end);
     }
+    if (source.shape->layout.syntax == Syntax::kTextLog &&
+        (extent.whole_records_only || extent.begin > 0)) {
+      source.end =
+          resume_text_log(source.shape->layout, *plan_.open(source), source.begin, source.end);
+    }
     if (extent.begin == 0) source.skipped += source.shape->layout.skipped;
     if (!plan_.format.is_binary) {
       source.first_line +=
@@ -165,6 +171,9 @@ class SourceFinder {
   void sniff(Source& source, Text& text, std::uint64_t end) const {
     try {
       source.shape = std::make_shared<Shape>(plan_.format.find_layout(text, end, options_));
+      if (source.shape->layout.syntax == Syntax::kTextLog) {
+        date_text_log(source.shape->layout, text, end, *source.input, options_);
+      }
     } catch (const Error& error) {
       const std::string& name = source.input->name();
       if (error.kind() != ErrorKind::kData || !error.place().file.empty()) throw;

@@ -110,8 +110,8 @@ std::optional<std::int64_t> latest_start(std::vector<Stamp> stamps, std::int64_t
     return wall_seconds(stamp.time);
   };
   std::erase_if(stamps, [&](const Stamp& stamp) { return !placed(stamp, written); });
-  // A day's grace covers any zone. A time of day gets none, and is taken for the same day's.
-  const std::int64_t limit = (written / kDaySeconds + (has_date ? 2 : 1)) * kDaySeconds;
+  // The log's clock may be ahead of UTC.
+  const std::int64_t limit = written + (has_date ? kDaySeconds : 13 * 3600);
   for (std::int64_t back = 1; back <= 9 && !stamps.empty(); ++back) {
     const std::int64_t start = placed(stamps[0], limit - back * step).value_or(0) -
                                (has_date ? kYearDisorder : kDayDisorder);

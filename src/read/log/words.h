@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/strings.h"
+
+/// What the pieces of a log line look like.
+namespace cleave::log_words {
+
+constexpr bool is_alnum(char c) { return is_digit(c) || is_letter(c); }
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_among(char c, std::string_view marks) {
+  return std::ranges::find(marks, c) != marks.end();
+}
+constexpr bool is_key_byte(char c) { return is_alnum(c) || c == '_' || c == '.' || c == '-'; }
+constexpr bool is_number(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
+}
+
+/// The mark that closes a bracket, or 0 if `opener` is none.
+constexpr char closer_of(char opener) {
+  return opener == '['   ? ']'
+         : opener == '(' ? ')'
+         : opener == '{' ? '}'
+         : opener == '<' ? '>'
+                         : '\0';
+}
+
+/// Where the first `one` or `other` from `at` on stands, or the size of `text`.
+std::size_t find_either(std::string_view text, std::size_t at, char one, char other);
+
+/// Where the bracket or quote that is open at `at` ends with `closer`, or the size of `text`.
+std::size_t find_closer(std::string_view text, std::size_t at, char closer);
+
+/// Such as a UUID, hex digits or `req-42`.
+bool is_trace_id(std::string_view text);
+
+/// The trace id in such as `shop,4bf92f3577b34da6,00f067aa0ba902b7`, or nothing.
+std::string_view find_trace_id(std::string_view context);
+
+/// `text` without the sequences that colour a terminal. That lies in `scratch`, if there were any.
+std::string_view without_colours(std::string_view text, std::string& scratch);
+
+/// The name of a level that some programs have but that is as often just a word, or nothing.
+std::string_view rare_level(std::string_view word);
+
+struct LevelWord {
+  std::size_t at = 0;
+  std::size_t size = 0;
+};
+
+/// The first level that is a word of its own in `text`. With `is_eager`, a capital letter may be
+/// one, and so may a rare one in brackets, or any word in capitals before a colon.
+std::optional<LevelWord> find_level(std::string_view text, bool is_eager = false);
+
+/// Takes logfmt's pairs from the front of a text.
+struct Pair {
+  std::string_view key;    ///< Empty for a word that is no pair.
+  std::string_view value;  ///< Without its quotes.
+  std::string_view text;   ///< All of it.
+  bool is_quoted = false;
+};
+Pair take_pair(std::string_view& text);
+
+/// Whether `text` starts with `key=`.
+bool starts_with_pair(std::string_view text);
+
+/// Undoes the backslashes of a quoted value. The result lies in `scratch`, if there were any.
+std::string_view unescaped(std::string_view value, std::string& scratch);
+
+/// The two sides of a pair in free text, whose `=` or `:` stands at `mark`. Either may be empty.
+std::string_view key_before(std::string_view text, std::size_t mark);
+std::string_view value_after(std::string_view text, std::size_t mark);
+
+/// Whether `key` names a duration but not its unit.
+bool is_duration_key(std::string_view key);
+
+}  // namespace cleave::log_words

@@ -1,0 +1,67 @@
+#include "read/log_plan.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "read/log/grammar.h"
+#include "read/names.h"
+
+namespace cleave {
+namespace {
+
+bool has_open_dates(const Source& source) {
+  const Layout& layout = source.shape->layout;
+  return layout.syntax == Syntax::kTextLog && unpack_grammar(layout.detail).has_open_dates;
+}
+
+void describe_log_time(const Plan& plan, ColumnPrior& column) {
+  // Dates that may never tell day from month are left to inference, which can keep them as text.
+  if (!column.declared && std::ranges::none_of(plan.sources, has_open_dates)) {
+    column.declared = arrow::timestamp(arrow::TimeUnit::MICRO);
+  }
+  auto settings = std::make_shared<ValueSettings>(*column.settings);
+  // A log's clock has applied any format, and respelled the value.
+  settings->date_format = settings->timestamp_format = nullptr;
+  settings->offsets = Offsets::kMixed;
+  if (column.expected && column.expected->id() == arrow::Type::TIMESTAMP && !settings->zone) {
+    if (Reading{column.expected}.is_instant()) {
+      settings->zone = std::make_shared<TimeZone>("Z");
+    } else {
+      settings->offsets = Offsets::kDropped;
+    }
+  }
+  column.settings = std::move(settings);
+}
+
+}  // namespace
+
+void name_log_fields(const Plan& plan, Layout& layout, std::span<const ColumnRules> rules) {
+  NameIndex names(layout.names);
+  for (const ColumnRules& rule : rules) {
+    if (names.find(rule.name)) continue;
+    names.add(rule.name);
+    layout.notes.push_back(
+        fmt::format("the log's layout has no '{0}', so it is null unless a message has {0}=",
+                    visible(rule.name)));
+  }
+  for (const DeclaredColumn& column : plan.job.expected) {
+    if (column.type && !names.find(column.name)) names.add(column.name);
+  }
+  layout.names = names.names();
+}
+
+void describe_log_columns(const Plan& plan, std::vector<ColumnPrior>& columns) {
+  const auto log = std::ranges::find_if(
+      plan.sources, [](const Source& source) { return source.shape->layout.is_log(); });
+  if (log == plan.sources.end() || log->shape->places.size() < kLogColumns.size()) return;
+  describe_log_time(plan, columns[log->shape->places[kLogTime]]);
+  for (std::size_t field = kLogLevel; field < kLogColumns.size(); ++field) {
+    ColumnPrior& column = columns[log->shape->places[field]];
+    if (!column.declared) column.declared = arrow::utf8();
+  }
+}
+
+}  // namespace cleave
