@@ -37,14 +37,6 @@ bool overlap(const std::string& first, const std::string& second) {
   return rest_of_a == a.end() || rest_of_b == b.end();
 }
 
-void refuse_overlap(std::string_view role, const std::string& path, std::string_view other_role,
-                    const std::string& other_path) {
-  if (!overlap(path, other_path)) return;
-  throw Error(ErrorKind::kUsage,
-              fmt::format("{} and {} would both write '{}'; give each a path of its own", role,
-                          other_role, visible(shown_location(path))));
-}
-
 std::unique_ptr<RecordLogFile> open_log(const std::string& path, const ReadJob& job) {
   if (path.empty()) return nullptr;
   refuse_to_replace_input(path, job.inputs);
@@ -57,6 +49,14 @@ ReadJob job_for(const std::vector<std::string>& locations, const Options& option
 }
 
 }  // namespace
+
+void refuse_overlap(std::string_view role, const std::string& path, std::string_view other_role,
+                    const std::string& other_path) {
+  if (!overlap(path, other_path)) return;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("{} and {} would both write '{}'; give each a path of its own", role,
+                          other_role, visible(shown_location(path))));
+}
 
 Summary run_job(ReadJob job, Sink& sink) {
   if (job.inputs.empty()) throw Error(ErrorKind::kUsage, "there is no input to read");

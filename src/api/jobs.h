@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "cleave/cleave.h"
 #include "core/sink.h"
@@ -10,6 +11,10 @@
 
 /// The public functions, for callers whose inputs or outputs have no path.
 namespace cleave {
+
+/// Throws a usage error if two outputs, which the roles name, would write one path.
+void refuse_overlap(std::string_view role, const std::string& path, std::string_view other_role,
+                    const std::string& other_path);
 
 /// Reads into `sink` and finishes it, together with the files that `--rejects` and `--repairs`
 /// name.

@@ -9,6 +9,7 @@
 
 #include "core/strings.h"
 #include "report/html_template.h"
+#include "report/page.h"
 
 namespace cleave {
 namespace {
@@ -29,13 +30,6 @@ constexpr double kSparkHeight = 16;
 
 std::string cell_text(std::string_view text) { return visible(text, kMostCharacters); }
 
-// Only exactly none and all read as 0% and 100%.
-std::string percent_text(double share) {
-  if (share > 0 && share < 0.0001) return "<0.01%";
-  if (share > 0.9999 && share < 1) return ">99.99%";
-  return fmt::format("{:g}%", std::round(share * 10000) / 100);
-}
-
 std::string seconds_text(double seconds) {
   return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 0);
 }
@@ -44,10 +38,6 @@ std::string minute_text(const RunRecord& record) {
   std::string text = visible(record.started_at.substr(0, 16));
   std::ranges::replace(text, 'T', ' ');
   return text;
-}
-
-double share_of(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
 std::string_view tone_of(const RunRecord& record) {
@@ -211,7 +201,8 @@ View page_view(const Runs& runs) {
   for (const std::string& name : record.replaced) {
     notes.push_back(fmt::format("Replaces the earlier rows of {}", visible(name)));
   }
-  return {{"name", cell_text(record.name())},
+  return {{"title", fmt::format("{}: {}", cell_text(record.name()), record.verdict())},
+          {"name", cell_text(record.name())},
           {"verdict", record.verdict()},
           {"tone", tone_of(record)},
           {"reason", visible_lines(record.reason)},
@@ -239,17 +230,33 @@ View page_view(const Runs& runs) {
 
 }  // namespace
 
+double share_of(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string percent_text(double share) {
+  if (share > 0 && share < 0.0001) return "<0.01%";
+  if (share > 0.9999 && share < 1) return ">99.99%";
+  return fmt::format("{:g}%", std::round(share * 10000) / 100);
+}
+
+std::string render_page(std::string_view style, std::string_view body, const View& view) {
+  inja::Environment environment;
+  environment.set_html_autoescape(true);
+  environment.set_trim_blocks(true);
+  environment.set_lstrip_blocks(true);
+  return environment.render(
+      fmt::format("{}{}</style>\n</head>\n<body>{}</body>\n</html>\n", kPageHead, style, body),
+      view);
+}
+
 std::string html_report(const RunRecord& record, std::span<const RunRecord> earlier) {
   Runs runs;
   for (const RunRecord& run : earlier.last(std::min(earlier.size(), kTrendRuns))) {
     if (run.status != RunStatus::kRolledBack) runs.push_back(&run);
   }
   runs.push_back(&record);
-  inja::Environment environment;
-  environment.set_html_autoescape(true);
-  environment.set_trim_blocks(true);
-  environment.set_lstrip_blocks(true);
-  return environment.render(kReportTemplate, page_view(runs));
+  return render_page("", kRunBody, page_view(runs));
 }
 
 }  // namespace cleave

@@ -4,14 +4,14 @@
 
 namespace cleave {
 
-/// For inja, which escapes every value. The policy is a second guard: no script, no fetch.
-inline constexpr std::string_view kReportTemplate = R"html(<!doctype html>
+/// How every page starts, for inja. The policy is a second guard: no script, no fetch.
+inline constexpr std::string_view kPageHead = R"html(<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{{ name }}: {{ verdict }}</title>
+<title>{{ title }}</title>
 <style>
 :root { color-scheme: light dark; --page: #f5f6f8; --card: #fff; --ink: #1b2230; --soft: #5f6a7d;
   --line: #e2e5eb; --good: #17794b; --warn: #9a6200; --bad: #c22f2f; --plot: #5b84c4; }
@@ -66,9 +66,9 @@ td small { display: block; }
   vertical-align: middle; }
 .meter i { display: block; height: 100%; background: var(--plot); }
 footer { margin-top: 28px; font-size: 12px; }
-</style>
-</head>
-<body>
+)html";
+
+inline constexpr std::string_view kRunBody = R"html(
 <header class="card {{ tone }}">
   <h1>{{ name }}</h1>
   <p class="verdict" id="verdict">{{ verdict }}{% if tone == "warn" %}, with warnings{% endif %}</p>
@@ -172,8 +172,6 @@ footer { margin-top: 28px; font-size: 12px; }
 {% endif %}
 
 <footer>Run {{ id }} · contract {{ contract_hash }} · cleave {{ cleave_version }}</footer>
-</body>
-</html>
 )html";
 
 }  // namespace cleave
