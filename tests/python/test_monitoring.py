@@ -3,9 +3,7 @@
 import html
 import http.server
 import json
-import os
 import re
-import shutil
 import subprocess
 import threading
 from datetime import datetime
@@ -14,6 +12,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 import referencing
+
+from browser import look_at
 
 MARKUP = "<img src=x onerror=document.title=1></code></td><script>document.title=1</script>"
 CHECK = 'few <b> & "odd" \\ <!channel> <@all>'
@@ -192,37 +192,16 @@ def test_a_failed_alert_warns_without_its_url(run, receiver, tmp_path, replies, 
     assert not any(b"hunter22" in path.read_bytes() for path in stored)
 
 
-# Scripts may run in the frame, so that one which slipped into the report would show.
-VIEWER = """<body><iframe width=1000 height=800 srcdoc="{page}" onload="
-  const page = this.contentDocument, all = (what) => [...page.querySelectorAll(what)];
-  document.body.textContent = JSON.stringify({{
-    title: page.title,
-    active: all('script, img, link, iframe, [src], [href], [onerror]').length,
-    overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
+BARS = """
     bars: all('#trend figure:first-child rect').map((bar) => bar.getBoundingClientRect().height),
-    ...Object.fromEntries(all('[id]').map((part) => [part.id, part.innerText])),
-  }})"></iframe>"""
-
-
-def look_at(page, folder):
-    """What Chromium makes of a report."""
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert browser, "this test needs Chromium on PATH"
-    viewer = folder / "viewer.html"
-    viewer.write_text("<meta charset=utf-8>" + VIEWER.format(page=html.escape(page)))
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
-    flags += " --disable-background-networking --disable-component-update --dump-dom"
-    flags += " --no-sandbox" if os.geteuid() == 0 else ""
-    command = [browser, *flags.split(), f"--user-data-dir={folder}/profile", viewer.as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
-    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", shown, re.S)[1]))
+"""
 
 
 @pytest.mark.browser
 def test_the_report_shows_the_run_and_keeps_markup_as_text(run, tmp_path):
     run(CLEAN)
     page = Path(run(WARNED)["report"]).read_text()
-    seen = look_at(re.sub("<meta http-equiv.*>", "", page), tmp_path)  # Escaping must do alone.
+    seen = look_at(re.sub("<meta http-equiv.*>", "", page), tmp_path, BARS)  # Escaping does alone.
     assert seen["title"] == "events: published version 2"
     assert (seen["active"], seen["overflows"]) == (0, False)
     assert "with warnings" in seen["verdict"]
