@@ -33,6 +33,7 @@ target_link_libraries(cleave PRIVATE cleave_dependencies)
 target_link_options(cleave PRIVATE LINKER:-Bsymbolic-functions)
 target_include_directories(cleave_api PRIVATE include)
 target_include_directories(cleave_sql PRIVATE include)
+target_include_directories(cleave_incidents PRIVATE include)
 add_subdirectory(src/cli)
 include(cmake/install.cmake)
 

@@ -12,6 +12,7 @@ from ._errors import (
     UsageError,
 )
 from ._jobs import convert, read, scan, sniff, write
+from ._logs import Incident, LogEvent, LogFindings, logs
 from ._native import version as __version__
 from ._option_types import ConvertOptions, ReadOptions, WriteOptions
 from ._summary import Counts
@@ -22,7 +23,10 @@ __all__ = [
     "Counts",
     "DataError",
     "Error",
+    "Incident",
     "IoError",
+    "LogEvent",
+    "LogFindings",
     "NotFoundError",
     "ReadOptions",
     "RefusedError",
@@ -32,6 +36,7 @@ __all__ = [
     "__version__",
     "convert",
     "history",
+    "logs",
     "read",
     "rejects",
     "rollback",

@@ -9,6 +9,7 @@ namespace cleave::python {
 // Each is defined in the file of its name.
 void bind_contracts(nb::module_& module);
 void bind_jobs(nb::module_& module);
+void bind_logs(nb::module_& module);
 void bind_tables(nb::module_& module);
 
 namespace {
@@ -47,6 +48,7 @@ NB_MODULE(_native, module) {
   bind_bridge(module);
   bind_contracts(module);
   bind_jobs(module);
+  bind_logs(module);
   bind_tables(module);
 }
 

@@ -15,6 +15,7 @@ namespace cleave::cli {
 Command convert_command();
 Command drill_command();
 Command head_command();
+Command logs_command();
 Command run_command();
 Command sql_command();
 Command history_command();
@@ -30,7 +31,7 @@ std::vector<Command> all_commands() {
   return {
       convert_command(), head_command(),    sql_command(),      run_command(),
       drill_command(),   history_command(), rollback_command(), verify_command(),
-      rejects_command(), vacuum_command(),  sniff_command(),
+      rejects_command(), vacuum_command(),  sniff_command(),    logs_command(),
   };
 }
 

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/sink.h"
+#include "incidents/columns.h"
+#include "incidents/pool.h"
+#include "incidents/rules.h"
+#include "incidents/store.h"
+#include "read/templates/template_set.h"
+
+namespace cleave::incidents {
+
+/// What is known as soon as the last record has been read.
+struct Totals {
+  std::uint64_t records = 0;
+  std::uint64_t errors = 0;
+  std::uint64_t errors_with_request = 0;
+  std::uint64_t judged_by_words = 0;
+  std::uint64_t untimed = 0;
+  std::vector<std::uint64_t> laps;  ///< For each series.
+  std::int64_t first_time = INT64_MAX;
+  std::int64_t last_time = INT64_MIN;
+
+  [[nodiscard]] bool has_times() const { return first_time <= last_time; }
+  Totals& operator+=(const Totals& other);
+};
+
+/// The one pass over the logs. It takes rows with `--provenance`, and fills a store.
+class Intake final : public Sink {
+ public:
+  /// Without `keeps_context`, only errors and what may be their evidence are stored.
+  Intake(Store& store, const Rules& rules, bool keeps_context)
+      : store_(store), rules_(rules), keeps_context_(keeps_context) {}
+
+  [[nodiscard]] SinkNeeds needs() const override { return {.part_bytes = 1 << 20}; }
+  void start(const std::shared_ptr<arrow::Schema>& schema) override;
+  [[nodiscard]] std::unique_ptr<Part> new_part() override;
+  void finish() override {}
+
+  [[nodiscard]] const Columns& columns() const { return columns_; }
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+
+  /// Of the errors' messages. Call it once, after the pass.
+  [[nodiscard]] TemplateSet learn_templates() { return TemplateSet(census_.value().learn()); }
+
+ private:
+  class Haul;
+  struct Room {
+    std::string events;
+    std::vector<Entry> entries;
+  };
+
+  Store& store_;
+  const Rules& rules_;
+  const bool keeps_context_;
+  Columns columns_;
+  Totals totals_;
+  Pool<Room> rooms_;
+  std::optional<Census> census_;
+};
+
+}  // namespace cleave::incidents
