@@ -1,13 +1,11 @@
 #include "contract/spread.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <numeric>
 
 #include "contract/task.h"
-#include "table/file_ops.h"
+#include "table/task_folder.h"
 
 namespace cleave {
 namespace {
@@ -15,37 +13,14 @@ namespace {
 // The first, one for duplicates and one for the rules on uniqueness.
 constexpr int kMostRounds = 3;
 
-class SharedFolder {
- public:
-  /// Inside `parent` or, if that does not exist yet, in the nearest folder above it that does.
-  explicit SharedFolder(std::filesystem::path parent) {
-    while (!path_exists(parent)) parent = parent.parent_path();
-    path_ = parent / (".cleave-tasks-" + RunRecord::start().id);
-    FileOps().make_folder(path_);
-  }
-  SharedFolder(const SharedFolder&) = delete;
-  SharedFolder& operator=(const SharedFolder&) = delete;
-
-  // Renamed first, so that attempts that are still running cannot add to it.
-  ~SharedFolder() {
-    std::error_code ignored;
-    std::filesystem::rename(path_, path_ + "-done", ignored);
-    std::filesystem::remove_all(path_ + "-done", ignored);
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 // Each task first works as if it were alone. One whose keys turn out to occur in an earlier task is
 // run again, told of those keys, and so drops and counts just the rows that a single reader would.
 class TaskRounds {
  public:
-  TaskRounds(Cluster& cluster, TaskOrder order, std::vector<std::string> splits,
+  TaskRounds(Cluster& cluster, Storage& shared, TaskOrder order, std::vector<std::string> splits,
              std::size_t key_sets, const Control& control)
       : cluster_(cluster),
+        shared_(shared),
         order_(std::move(order)),
         splits_(std::move(splits)),
         key_sets_(splits_.size() > 1 ? key_sets : 0),
@@ -99,18 +74,20 @@ class TaskRounds {
       control_.throw_if_cancelled();
       const std::string& path = results_[task].new_keys.at(set);
       if (path.empty()) continue;
-      const Keys keys(read_shared_file(path));
+      const Keys keys(read_shared_file(shared_, path));
       std::string repeated;
       for (const std::int32_t row : seen.add(keys)) keys.pack(row, repeated);
       if (repeated.empty()) continue;
       std::string& earlier = earlier_keys_[task][set];
+      if (!earlier.empty()) repeated.insert(0, read_shared_file(shared_, earlier));
       earlier = fmt::format("{}/earlier-{}-{}", order_.shared_folder, task, set);
-      write_file(earlier, O_APPEND, repeated);
+      shared_.put(earlier, repeated);
       due.insert(task);
     }
   }
 
   Cluster& cluster_;
+  Storage& shared_;
   TaskOrder order_;
   std::vector<std::string> splits_;
   std::size_t key_sets_;
@@ -131,21 +108,20 @@ Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJo
   SplitPlan plan = plan_splits(job, cluster.goal());
   sink.start(plan.schema);
 
-  const SharedFolder shared(
-      staged != nullptr
-          ? std::filesystem::path(staged->folder())
-          : std::filesystem::absolute(contract.table_path + "/..").lexically_normal());
+  const auto shared = std::make_shared<const TaskFolder>(
+      contract.table_path, staged != nullptr ? staged->folder() : contract.table_path + "/..");
+  if (staged != nullptr && !shared->storage().is_local()) staged->uploads = shared;
   TaskOrder order = order_for(contract);
   order.locations = locations_for_tasks(locations);
-  order.shared_folder = shared.path();
+  order.shared_folder = shared->path();
   if (staged != nullptr) order.format = staged->shape().format;
-  TaskRounds rounds(cluster, std::move(order), std::move(plan.splits), sink.key_set_count(),
-                    *job.control);
+  TaskRounds rounds(cluster, shared->storage(), std::move(order), std::move(plan.splits),
+                    sink.key_set_count(), *job.control);
   for (const TaskResult& result : rounds.run()) {
     job.control->throw_if_cancelled();
     sink.absorb(result.tally);
-    replay_log(result.rejects, *job.rejects);
-    replay_log(result.repairs, *job.repairs);
+    replay_log(shared->storage(), result.rejects, *job.rejects);
+    replay_log(shared->storage(), result.repairs, *job.repairs);
     if (staged != nullptr) staged->adopt(result.folder, result.files);
   }
   return plan.summary;

@@ -14,7 +14,9 @@
 #include "core/archive.h"
 #include "core/strings.h"
 #include "io/locations.h"
-#include "table/file_ops.h"
+#include "io/scratch_folder.h"
+#include "io/url.h"
+#include "table/task_folder.h"
 
 namespace cleave {
 
@@ -42,7 +44,8 @@ void each_member(auto& visit, ColumnTally& column) {
 }
 
 void each_member(auto& visit, StagedFile& file) {
-  visit(file.path, file.written_as, file.rows, file.bytes, file.location);
+  visit(file.path, file.written_as, file.rows, file.bytes, file.location, file.is_uploaded,
+        file.checksum, file.statistics);
 }
 
 void each_member(auto& visit, TaskResult& result) {
@@ -97,6 +100,12 @@ class TaskLog final : public RecordLog {
 std::string unseen(const std::string& path) {
   std::array<char, 256> host = {};
   gethostname(host.data(), host.size() - 1);
+  if (is_remote(path)) {
+    return fmt::format(
+        "an executor on {} cannot see '{}'; give the executors the driver's AWS_ variables or "
+        "Hadoop settings",
+        visible(host.data()), visible(path));
+  }
   return fmt::format(
       "an executor on {} cannot see '{}'; the inputs and the table need the same paths on the "
       "driver and on all executors, as on a shared mount",
@@ -116,11 +125,13 @@ class Attempt {
   }
 
   TaskResult run() {
-    if (!path_exists(order_.shared_folder)) {
-      throw Error(ErrorKind::kUsage, unseen(order_.shared_folder));
-    }
-    result_.folder = fmt::format("{}/{}", order_.shared_folder, RunRecord::start().id);
-    if (mkdir(result_.folder.c_str(), 0777) != 0) throw_errno("make", result_.folder);
+    if (is_remote(contract_.table_path)) remote_ = remote_storage(contract_.table_path, &control_);
+    require_open();
+    const std::string own_folder =
+        fmt::format("{}/{}", order_.shared_folder, RunRecord::start().id);
+    std::optional<ScratchFolder> scratch;
+    result_.folder = remote_ ? scratch.emplace().path() : own_folder;
+    if (!remote_ && mkdir(own_folder.c_str(), 0777) != 0) throw_errno("make", own_folder);
 
     const TableState no_table;
     std::unique_ptr<StagedSink> files;
@@ -136,17 +147,45 @@ class Attempt {
       files->finish();
       result_.files = files->files();
     }
+    if (remote_) upload_to(own_folder);
     return std::move(result_);
   }
 
  private:
+  [[nodiscard]] Storage& shared() const { return remote_ ? *remote_ : local_disk(); }
+
+  void require_open() const {
+    if (is_open_to_tasks(shared(), order_.shared_folder)) return;
+    throw Error(ErrorKind::kUsage, unseen(shared().at(order_.shared_folder)));
+  }
+
+  void upload_to(const std::string& folder) {
+    describe_for_driver(result_.files, result_.folder, order_.format == kDeltaFormat);
+    std::vector<Upload> uploads;
+    const auto add = [&](const std::string& path) {
+      return uploads.emplace_back(path, folder + path.substr(result_.folder.size())).path;
+    };
+    for (const StagedFile& file : result_.files) {
+      if (file.rows > 0) add(result_.folder + '/' + file.written_as);
+    }
+    for (std::string* log : {&result_.rejects, &result_.repairs}) {
+      if (!log->empty()) *log = add(*log);
+    }
+    for (std::string& keys : result_.new_keys) {
+      if (!keys.empty()) keys = add(keys);
+    }
+    require_open();
+    remote_->put_files(uploads);
+    result_.folder = folder;
+  }
+
   void read_and_check(Sink* files) {
     CheckingSink sink(contract_, nullptr, files, &control_, {});
     std::vector<std::string> journals(order_.earlier_keys.size());
     sink.prepare_keys = [&](std::size_t number, KeySet& keys) {
       if (journals.empty()) return;
       const std::string& earlier = order_.earlier_keys[number];
-      if (!earlier.empty()) keys.add(Keys(read_shared_file(earlier)));
+      if (!earlier.empty()) keys.add(Keys(read_shared_file(shared(), earlier)));
       keys.journal = &journals[number];
     };
     TaskLog rejects(result_.folder + "/rejects");
@@ -167,6 +206,7 @@ class Attempt {
   const TaskOrder& order_;
   Control& control_;
   Contract contract_;
+  std::unique_ptr<Storage> remote_;
   TaskResult result_;
 };
 
@@ -187,14 +227,15 @@ TaskOrder order_for(const Contract& contract) {
 std::string pack_order(TaskOrder order) { return pack(std::move(order)); }
 TaskResult unpack_result(std::string_view bytes) { return unpack<TaskResult>(bytes); }
 
-std::string read_shared_file(const std::string& path) {
-  if (auto bytes = read_whole_file(path)) return *std::move(bytes);
-  throw Error(ErrorKind::kIo, fmt::format("'{}' was lost between tasks; run again", visible(path)));
+std::string read_shared_file(const Storage& shared, const std::string& path) {
+  if (auto bytes = shared.get(path)) return *std::move(bytes);
+  throw Error(ErrorKind::kIo,
+              fmt::format("'{}' was lost between tasks; run again", visible(shared.at(path))));
 }
 
-void replay_log(const std::string& path, RecordLog& log) {
+void replay_log(const Storage& shared, const std::string& path, RecordLog& log) {
   if (path.empty()) return;
-  const std::string bytes = read_shared_file(path);
+  const std::string bytes = read_shared_file(shared, path);
   std::string file;
   LoggedRecord record;
   for (Archive<false> archive{.rest = bytes}; !archive.rest.empty();) {

@@ -9,8 +9,9 @@
 #include "contract/tally.h"
 #include "core/record_log.h"
 #include "table/staged_sink.h"
+#include "table/storage.h"
 
-/// What passes between a run and its tasks. Bulk goes through files in a folder that both see.
+/// What passes between a run and its tasks. Bulk goes through files in a `TaskFolder`.
 namespace cleave {
 
 /// Files of keys, as `KeySet::journal` spells them, by the sets of `CheckingSink::prepare_keys`. A
@@ -56,9 +57,9 @@ std::string pack_order(TaskOrder order);
 TaskResult unpack_result(std::string_view bytes);
 
 /// Adds the records that a task logged in the file `path`, if that is not empty.
-void replay_log(const std::string& path, RecordLog& log);
+void replay_log(const Storage& shared, const std::string& path, RecordLog& log);
 
 /// Throws an I/O error if the file is missing.
-std::string read_shared_file(const std::string& path);
+std::string read_shared_file(const Storage& shared, const std::string& path);
 
 }  // namespace cleave

@@ -104,7 +104,8 @@ class RemoteStorage final : public Storage {
 
   void put_files(std::span<const Upload> uploads) override {
     for_each(uploads.size(), [&](std::size_t at) {
-      const auto& [source, path] = uploads[at];
+      const auto& [source, path, is_in_storage] = uploads[at];
+      if (is_in_storage) return store_->move(prefix_ + source, prefix_ + path, control_);
       const Descriptor file = open_file(source, O_RDONLY);
       store_->write(prefix_ + path,
                     {.file = file.number(), .size = std::filesystem::file_size(source)}, control_);
@@ -112,6 +113,10 @@ class RemoteStorage final : public Storage {
   }
 
   void remove(const std::string& path) override { store_->remove(prefix_ + path, control_); }
+
+  void remove_folder(const std::string& path) override {
+    store_->remove_folder(prefix_ + path + '/', control_);
+  }
 
  private:
   std::shared_ptr<remote::WritableStore> store_;

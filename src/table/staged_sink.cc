@@ -60,8 +60,8 @@ class GroupingSink final : public StagedSink {
       if (stem.empty()) stem = job_.stem(group_count_++);
       file.path.replace(begin, size, stem);
       const std::string source = from + '/' + file.written_as;
-      file.written_as = fmt::format("adopted-{}", files_.size());
-      FileOps().rename(source, job_.folder + '/' + file.written_as);
+      file.written_as = file.is_uploaded ? source : fmt::format("adopted-{}", files_.size());
+      if (!file.is_uploaded) FileOps().rename(source, job_.folder + '/' + file.written_as);
       files_.push_back(std::move(file));
     }
   }

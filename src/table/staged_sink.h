@@ -12,12 +12,19 @@
 
 namespace cleave {
 
+class TaskFolder;
+
 struct StagedFile {
   std::string path;        ///< Within the table.
   std::string written_as;  ///< Within the job's folder.
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
   std::string location;  ///< The one input that the rows came from, if they were kept apart.
+
+  // A task has put it in a remote table's storage. Once adopted, `written_as` is its path there.
+  bool is_uploaded = false;
+  std::string checksum;
+  std::string statistics;
 };
 
 struct StagingJob {
@@ -39,8 +46,11 @@ class StagedSink : public Sink {
   [[nodiscard]] virtual const std::string& folder() const = 0;
 
   /// Takes over, under names of its own, the `files` that a like sink wrote in `from`, which is on
-  /// the same file system. Requires `start`.
+  /// the same file system unless they are uploaded. Requires `start`.
   virtual void adopt(const std::string& from, const std::vector<StagedFile>& files) = 0;
+
+  /// Keeps the folder of uploaded files for as long as a commit may need them.
+  std::shared_ptr<const TaskFolder> uploads;
 };
 
 std::unique_ptr<StagedSink> staged_sink(StagingJob job);

@@ -58,6 +58,7 @@ std::vector<DataFile> Staging::data_files(const RunRecord& record, std::uint64_t
   for (const StagedFile& file : sink_->files()) {
     written.push_back({.path = file.path,
                        .size = file.bytes,
+                       .checksum = file.checksum,
                        .run = run,
                        .number = written.size(),
                        .input = std::string(names[file.location])});
@@ -76,7 +77,7 @@ void Staging::seal(std::vector<DataFile>& added, const std::vector<std::string>&
   const bool is_large = bytes > kBytesWorthThreads;
   auto summed = std::async(is_large ? std::launch::async : std::launch::deferred, [&] {
     parallel_for(is_large ? plan_.options.thread_count() : 1, added.size(), [&](std::size_t at) {
-      added[at].checksum = file_checksum(local_disk(), paths[at]);
+      if (added[at].checksum.empty()) added[at].checksum = file_checksum(local_disk(), paths[at]);
     });
   });
   files_.sync(paths);

@@ -29,7 +29,7 @@ class Staging {
   /// Deletes the rows, and finishes the logs.
   void drop_rows();
 
-  /// Numbered as in the sink's `files`, and without checksums.
+  /// Numbered as in the sink's `files`, and without checksums unless they are uploaded.
   [[nodiscard]] std::vector<DataFile> data_files(const RunRecord& record, std::uint64_t run) const;
   [[nodiscard]] std::string path_of(const DataFile& file) const;
 

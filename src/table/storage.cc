@@ -126,7 +126,7 @@ class LocalStorage final : public Storage {
 
   void put_files(std::span<const Upload> uploads) override {
     std::set<std::string> folders = {at(".."), root_, at(kOwnFolder)};
-    for (const auto& [source, path] : uploads) {
+    for (const auto& [source, path, is_in_storage] : uploads) {
       files_.make_folder(at(parent_of(path)));
       files_.link(source, at(path));
       for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
@@ -137,6 +137,7 @@ class LocalStorage final : public Storage {
   }
 
   void remove(const std::string& path) override { files_.remove(at(path)); }
+  void remove_folder(const std::string& path) override { remove(path); }
 
  private:
   std::string root_;
@@ -162,8 +163,8 @@ std::unique_ptr<Storage> open_storage(const std::string& location, const Control
   return std::make_unique<LocalStorage>(real_folder(location), control, files);
 }
 
-const Storage& local_disk() {
-  static const LocalStorage disk("", nullptr, nullptr);
+Storage& local_disk() {
+  static LocalStorage disk("", nullptr, nullptr);
   return disk;
 }
 

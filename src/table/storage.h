@@ -25,8 +25,9 @@ class Workplace {
 };
 
 struct Upload {
-  std::string source;  ///< In a workplace.
+  std::string source;  ///< In a workplace, or else in the storage itself, which must be remote.
   std::string path;
+  bool is_in_storage = false;
 };
 
 /// The files below one folder, on a disk, S3 or HDFS. Paths are relative to that folder. Any thread
@@ -66,8 +67,9 @@ class Storage {
   /// Stores files that are synced, durably and under names that nobody else uses.
   virtual void put_files(std::span<const Upload> uploads) = 0;
 
-  /// The file may be missing.
+  /// It may be missing.
   virtual void remove(const std::string& path) = 0;
+  virtual void remove_folder(const std::string& path) = 0;
 
   /// Calls `work(0)` to `work(count - 1)`, side by side if each would wait for a server.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& work) const;
@@ -79,6 +81,6 @@ std::unique_ptr<Storage> open_storage(const std::string& location, const Control
 std::unique_ptr<Storage> remote_storage(const std::string& url, const Control* control);
 
 /// Has no root, so that its paths are the file system's own.
-const Storage& local_disk();
+Storage& local_disk();
 
 }  // namespace cleave

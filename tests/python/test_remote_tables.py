@@ -12,8 +12,10 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 import cleave
+from engines import contract_in, deliver
 from remotes import PASSWORD, Relay, WebServer
 from test_delta import DeltaFeed
+from test_engine import cluster  # noqa: F401
 
 HIVE = {"storage_format": "orc", "database": "d", "table": "t", "mode": "overwrite"}
 
@@ -322,3 +324,38 @@ def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):
 def test_what_cannot_be_atomic_is_refused(isolated, feed, target, why):
     said = feed.call(target=target | {"path": "s3://bucket/t"}, status=2).stderr
     assert why in said and "storage_format: delta" in said
+
+
+def test_tasks_upload_their_files_and_give_the_local_result(lake, cluster, tmp_path):  # noqa: F811
+    deliver(tmp_path, 300)
+    results = []
+    for engine, path in [("local", str(tmp_path / "local/table")), ("spark", lake.path)]:
+        target = {"path": path, "storage_format": "delta", "partition_by": ["dt"]}
+        record = cleave.run(contract_in(tmp_path / engine, target=target), engine=engine)
+        rows = cleave.sql(f"FROM '{path}' ORDER BY ALL").to_pylist()
+        results.append((record["records"], rows, [one["text"] for one in cleave.rejects(path)]))
+    assert results[0] == results[1] and len(cluster.rounds) == 3
+    loaded = [row["id"] for row in rows if row["id"] is not None and row["id"] > 900]
+    assert lake.table("id > 900")["id"].to_pylist() == loaded
+    assert cleave.verify(lake.path)["intact"]
+    assert not any("/tasks/" in name for name in lake.store.files())
+    assert [path.name for path in (tmp_path / "spark").glob("*/")] == []
+
+
+def test_a_run_on_tasks_switches_the_catalog(bucket, cluster):  # noqa: F811
+    bucket.target(**HIVE)
+    bucket.deliver("a", "1,x\n")
+    bucket.call("--dry-run")
+    cleave.run(bucket.folder / "feed.yaml", engine="spark", dry_run=True)
+    assert bucket.store.files() == []
+    cleave.run(bucket.folder / "feed.yaml", engine="spark")
+    assert bucket.switched_to() == [[1]]
+    assert "".join(f"{one};\n" for one in cluster.statements) == bucket.script()
+    cluster.entry = (True, True, f"{bucket.path}2/v1".encode(), b"")
+    with pytest.raises(cleave.UsageError, match="already has"):
+        cleave.run(bucket.folder / "feed.yaml", engine="spark")
+
+    for day in ("2020", "2999"):
+        bucket.store.put(f"table/_cleave/tasks/{day}-01-01T00-a/b/c", b"left")
+    cleave.vacuum(bucket.path)
+    assert [name[20:24] for name in bucket.store.files() if "/tasks/" in name] == ["2999"]

@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t kUploadPartBytes = 16 << 20;
 constexpr std::uint64_t kMostUploadParts = 10'000;
 constexpr unsigned kUploadThreads = 4;
+constexpr unsigned kRemovalThreads = 16;
 constexpr long kConflict = 409;
 constexpr long kPreconditionFailed = 412;
 constexpr long kNotImplemented = 501;
@@ -163,6 +164,27 @@ bool S3Store::try_to_create(const std::string& path, std::string_view bytes,
 void S3Store::remove(const std::string& path, const Control* control) {
   Reply reply = call(request("DELETE", path), control);
   if (reply.status != 404) require(std::move(reply), "remove", path);
+}
+
+void S3Store::remove_folder(const std::string& folder, const Control* control) {
+  const std::vector<Entry> entries = list(folder, control).value_or(std::vector<Entry>());
+  for (const Entry& entry : entries) {
+    if (entry.may_be_folder) remove_folder(folder + entry.name + '/', control);
+  }
+  parallel_for(kRemovalThreads, entries.size(), [&](std::size_t at) {
+    if (entries[at].may_be_file) remove(folder + entries[at].name, control);
+  });
+}
+
+void S3Store::move(const std::string& from, const std::string& to, const Control* control) {
+  Request copy = request("PUT", to);
+  copy.headers.push_back("x-amz-copy-source: " +
+                         percent_encoded('/' + url_.host + '/' + from, "/"));
+  const Reply done = require(call(copy, control), "write", to);
+  // This request sends its status before it knows the outcome.
+  if (done.body.find("<CopyObjectResult") == std::string::npos) {
+    fail("write", to, "the copy was not completed, " + detail_of(done));
+  }
 }
 
 void S3Store::write_parts(const std::string& path, const std::string& upload,

@@ -24,6 +24,8 @@ class S3Store final : public WritableStore {
   [[nodiscard]] Request request_for(const std::string& path) const override;
   void write(const std::string& path, const Payload& payload, const Control* control) override;
   void remove(const std::string& path, const Control* control) override;
+  void remove_folder(const std::string& folder, const Control* control) override;
+  void move(const std::string& from, const std::string& to, const Control* control) override;
 
  private:
   bool try_to_create(const std::string& path, std::string_view bytes,

@@ -116,6 +116,12 @@ class WritableStore : public Store {
   /// Succeeds also if there is no such file.
   virtual void remove(const std::string& path, const Control* control) = 0;
 
+  /// With all in it.
+  virtual void remove_folder(const std::string& folder, const Control* control) = 0;
+
+  /// Brings a file to the new path `to` within the server. It may stay at `from` too.
+  virtual void move(const std::string& from, const std::string& to, const Control* control) = 0;
+
  private:
   /// False if the server says that the path is taken.
   virtual bool try_to_create(const std::string& path, std::string_view bytes,

@@ -89,13 +89,32 @@ class WebHdfsStore final : public WritableStore {
     require(call(operation("DELETE", path, "DELETE"), control), "remove", path);
   }
 
+  void remove_folder(const std::string& folder, const Control* control) override {
+    require(call(operation("DELETE", folder, "DELETE&recursive=true"), control), "remove", folder);
+  }
+
+  void move(const std::string& from, const std::string& to, const Control* control) override {
+    require(call(operation("PUT", to.substr(0, to.rfind('/')), "MKDIRS"), control), "write", to);
+    if (!rename(from, to, false, control) && !find(to, control)) fail("read", from, "it is gone");
+  }
+
  private:
+  // In one step. False if it does not replace and the name is taken, perhaps by an earlier attempt.
+  bool rename(const std::string& from, const std::string& to, bool replaces,
+              const Control* control) {
+    const Request request =
+        operation("PUT", from,
+                  fmt::format("RENAME{}&destination={}", replaces ? "&renameoptions=OVERWRITE" : "",
+                              percent_encoded('/' + to)));
+    const Reply done = require(call(request, control, replaces ? 1 : kAttempts), "write", to);
+    return replaces || done.body.find("true") != std::string::npos;
+  }
+
   bool try_to_create(const std::string& path, std::string_view bytes,
                      const Control* control) override {
     return upload_and_rename(path, Payload::of(bytes), false, control);
   }
 
-  // The name node renames in one step, and without OVERWRITE answers false if the name is taken.
   bool upload_and_rename(const std::string& path, const Payload& payload, bool replaces,
                          const Control* control) {
     std::random_device random;
@@ -118,12 +137,7 @@ class WebHdfsStore final : public WritableStore {
                            .headers = {"Content-Type: application/octet-stream"},
                            .payload = payload};
       require(call(upload, control), "write", path);
-      const Request rename = operation(
-          "PUT", hidden,
-          fmt::format("RENAME{}&destination={}", replaces ? "&renameoptions=OVERWRITE" : "",
-                      percent_encoded('/' + path)));
-      const Reply done = require(call(rename, control, replaces ? 1 : kAttempts), "write", path);
-      if (replaces || done.body.find("true") != std::string::npos) return true;
+      if (rename(hidden, path, replaces, control)) return true;
     } catch (...) {
       abandon();
       throw;

@@ -88,6 +88,10 @@ class DeltaLoad final : public Load {
  private:
   [[nodiscard]] const TableShape& shape() const { return staging_.sink().shape(); }
 
+  [[nodiscard]] const StagedFile& staged(const DataFile& file) const {
+    return staging_.sink().files()[file.number];
+  }
+
   [[nodiscard]] bool is_versioned() const {
     return writer_.view().snapshot().layout == Layout::kVersioned;
   }
@@ -102,7 +106,7 @@ class DeltaLoad final : public Load {
 
   void describe_files(const RunRecord& record) {
     added_ = staging_.data_files(record, 0);
-    for (DataFile& file : added_) file.is_empty = staging_.sink().files()[file.number].rows == 0;
+    for (DataFile& file : added_) file.is_empty = staged(file).rows == 0;
     // A catalog needs a folder to point at, and S3 has no empty ones.
     if (!is_versioned() || !shape().partition_by.empty()) {
       std::erase_if(added_, [](const DataFile& file) { return file.is_empty; });
@@ -116,7 +120,9 @@ class DeltaLoad final : public Load {
                                       {"size", file.size},
                                       {"modificationTime", now_in_milliseconds()},
                                       {"dataChange", true}};
-      if (!is_versioned()) add["stats"] = statistics_of(paths.back());
+      if (is_versioned()) continue;
+      add["stats"] =
+          staged(file).is_uploaded ? staged(file).statistics : statistics_of(paths.back());
     }
     staging_.seal(added_, paths);
   }
@@ -149,7 +155,11 @@ class DeltaLoad final : public Load {
 
   void place_data() {
     std::vector<Upload> uploads;
-    for (const DataFile& file : added_) uploads.push_back({staging_.path_of(file), file.path});
+    for (const DataFile& file : added_) {
+      const bool is_uploaded = staged(file).is_uploaded;
+      uploads.push_back(
+          {is_uploaded ? staged(file).written_as : staging_.path_of(file), file.path, is_uploaded});
+    }
     access_.store.put_files(uploads);
   }
 

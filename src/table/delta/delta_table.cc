@@ -10,6 +10,7 @@
 #include "table/delta/undo.h"
 #include "table/delta/versioned.h"
 #include "table/history.h"
+#include "table/task_folder.h"
 #include "table/upkeep.h"
 
 namespace cleave::delta {
@@ -133,6 +134,7 @@ class DeltaTable final : public Table {
     const std::set<std::string> condemned = writer.condemn(choose);
     const std::vector<std::string> names(condemned.begin(), condemned.end());
     store_->for_each(names.size(), [&](std::size_t at) { store_->remove(names[at]); });
+    if (!store_->is_local()) remove_old_task_folders(*store_);
     return freed;
   }
 
