@@ -103,6 +103,19 @@ bool has_number(std::string_view word) {
   return false;
 }
 
+/// Capitals in more places than the words of an identifier would put them.
+bool is_scrambled(std::string_view word) {
+  constexpr std::size_t kShortest = 8;
+  std::size_t changes = 0;
+  std::size_t capitals = 0;
+  for (std::size_t at = 1; at < word.size(); ++at) {
+    if ((traits_of(word[at]) & kUpper) == 0) continue;
+    ++capitals;
+    changes += (traits_of(word[at - 1]) & kLower) != 0 ? 1 : 0;
+  }
+  return word.size() >= kShortest && changes >= 2 && 3 * capitals >= word.size();
+}
+
 Kind kind_of_word(std::string_view word, unsigned traits) {
   constexpr std::size_t kShortestHex = 8;
   constexpr std::size_t kLongestLabel = 5;
@@ -120,6 +133,13 @@ Kind kind_of_word(std::string_view word, unsigned traits) {
   }
   if ((traits & kDot) != 0) return kind_of_dotted(word, traits);
   if ((traits & kDigit) != 0) return sense_of(word) == Sense::kUnknown ? Kind::kName : Kind::kWord;
+  const bool has_both_cases = (traits & kLower) != 0 && (traits & kUpper) != 0;
+  if (has_both_cases && is_scrambled(word)) return Kind::kValue;
+  // A short hexadecimal number may happen to have no digit.
+  if ((traits & kNotHex) == 0 && !has_both_cases && word.size() > 1 &&
+      sense_of(word) == Sense::kUnknown) {
+    return Kind::kName;
+  }
   if ((traits & kLower) == 0) {
     return word.size() > kLongestLabel || (traits & kUnderscore) != 0 ? Kind::kCommon
                                                                       : Kind::kLabel;

@@ -1,6 +1,7 @@
 #include "read/templates/masker.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/strings.h"
 
@@ -32,6 +33,31 @@ bool is_noun(Sense sense) {
   return sense == Sense::kThing || sense == Sense::kNamedThing || sense == Sense::kParty;
 }
 
+/// As the names of methods and fields are.
+bool is_camel_case(std::string_view word) {
+  const auto is_capital = [](char c) { return c != to_lower(c); };
+  return !is_capital(word[0]) && std::ranges::any_of(word, is_capital);
+}
+
+bool awaits_verb(const Lexeme& second_last, const Lexeme& last) {
+  constexpr std::array<std::string_view, 8> kBeforeTo{"failed", "unable", "trying", "attempting",
+                                                      "going",  "about",  "need",   "ready"};
+  if (last.text == "to") {
+    return std::ranges::any_of(kBeforeTo, [&](std::string_view word) {
+      return equals_ignoring_case(second_last.text, word);
+    });
+  }
+  return last.sense == Sense::kAuxiliary || last.text == "not" || last.text.ends_with("n't") ||
+         (last.sense == Sense::kOutcome && equals_ignoring_case(last.text, "cannot"));
+}
+
+/// `Alice logged in` starts with a name, and `Vacuum finished` does not.
+Kind kind_of_first_word(const Lexeme& word, const Lexeme& next) {
+  if (next.text.ends_with("ed") && next.sense != Sense::kOutcome) return Kind::kObject;
+  const bool is_subject = next.text == "is" || next.text == "has" || next.text == "was";
+  return is_subject || !is_capitalised(word) ? Kind::kWord : Kind::kLabel;
+}
+
 /// How likely a word that is not prose is to be a name, from the tokens around it.
 Kind kind_after(const Lexeme& second_last, const Lexeme& last, const Lexeme& next) {
   if (last.is('=') || is_colon(last)) {
@@ -44,12 +70,7 @@ Kind kind_after(const Lexeme& second_last, const Lexeme& last, const Lexeme& nex
         second_last.sense == Sense::kParty || second_last.sense == Sense::kNamedThing;
     return last.is('=') || is_named ? Kind::kValue : Kind::kWord;
   }
-  const bool awaits_verb =
-      last.sense == Sense::kAuxiliary || last.text == "not" ||
-      equals_ignoring_case(last.text, "cannot") || last.text.ends_with("n't") ||
-      (last.text == "to" && (equals_ignoring_case(second_last.text, "failed") ||
-                             equals_ignoring_case(second_last.text, "unable")));
-  if (awaits_verb) return Kind::kCommon;
+  if (awaits_verb(second_last, last)) return Kind::kCommon;
   if (last.sense == Sense::kParty) return Kind::kValue;
   if (last.sense == Sense::kNamedThing) {
     return second_last.sense == Sense::kPreposition ? Kind::kValue : Kind::kObject;
@@ -166,10 +187,10 @@ Kind Masker::kind_in_context(std::size_t at) const {
   const Lexeme& word = joined_[at];
   const Lexeme& last = near(at - 1);
   const Lexeme& next = near(at + 1);
-  if (word.kind < Kind::kCommon || word.kind == Kind::kValue || word.is_masked()) return word.kind;
+  if (word.kind < Kind::kCommon || word.text.empty() || word.is_masked()) return word.kind;
   if (word.sense == Sense::kOutcome) return Kind::kFixed;
   if (next.is('=') && !last.is('=')) return word.kind == Kind::kName ? Kind::kLabel : Kind::kFixed;
-  if (word.kind == Kind::kName) return word.kind;
+  if (word.kind >= Kind::kValue) return word.kind;
   if (word.sense == Sense::kLiteral) return Kind::kValue;
 
   const Kind kind = kind_after(near(at - 2), last, next);
@@ -185,9 +206,11 @@ Kind Masker::kind_in_context(std::size_t at) const {
     return word.kind == Kind::kWord ? kind : word.kind;
   }
   if (is_unspaced(last) || is_unspaced(next)) return Kind::kValue;
-  if (is_tight(next, '(') || is_tight(next, ':')) return Kind::kLabel;
-  const bool is_subject = at == 0 && next.text.ends_with("ed");
-  return is_subject || (opens_bracket(last) && closes_bracket(next)) ? Kind::kObject : Kind::kWord;
+  if (is_tight(next, '(') || is_tight(next, ':') || (near(at - 2).is(':') && is_tight(last, ':')))
+    return Kind::kLabel;
+  if (opens_bracket(last) && closes_bracket(next)) return Kind::kObject;
+  if (is_camel_case(word.text)) return Kind::kLabel;
+  return at == 0 ? kind_of_first_word(word, next) : Kind::kWord;
 }
 
 const Tokens& Masker::shape_of(std::string_view skeleton) {

@@ -41,7 +41,7 @@ void copy_to_digit(const char*& from, const char* end, char*& to) {
 
 /// Whether a word is still one with `rest`, which starts at its first digit: `log4j`, `X509Error`.
 bool continues_word(std::string_view rest) {
-  constexpr std::size_t kLongestNumber = 3;
+  constexpr std::size_t kLongestNumber = 5;
   constexpr std::size_t kLettersAfterNumber = 5;
   std::size_t digits = 1;
   while (digits < rest.size() && is_digit(rest[digits])) ++digits;

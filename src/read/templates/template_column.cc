@@ -78,7 +78,7 @@ class CensusSink final : public Sink {
  private:
   class CensusPart final : public Part {
    public:
-    explicit CensusPart(Census& census) : census_(census) {}
+    explicit CensusPart(Census& census) : census_(census), tally_(census.new_tally()) {}
 
     void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
       if (batch->column(0)->type_id() != arrow::Type::STRING) return;

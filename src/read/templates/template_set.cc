@@ -30,17 +30,23 @@ void Census::Tally::add(std::string_view message) {
   if (std::exchange(recent_[print.low % kRecentSkeletons], print) == print) return;
   const Tokens& shape = masker_.shape_of(skeleton);
   templates::encode(shape, encoded_);
-  const auto [entry, is_new] = shapes_.try_emplace(templates::fingerprint(encoded_).low);
-  if (is_new) entry->second = {templates::frame_of(shape), encoded_};
+  const std::uint64_t hash = templates::fingerprint(encoded_).low;
+  const std::uint64_t frame = templates::frame_of(shape);
+  if (cutoffs_) {
+    const auto cutoff = cutoffs_->find(frame);
+    if (cutoff != cutoffs_->end() && hash >= cutoff->second) return;
+  }
+  const auto [entry, is_new] = shapes_.try_emplace(hash);
+  if (is_new) entry->second = {frame, encoded_};
 }
 
 // Ranks the shapes of each frame by their hashes, and keeps the lowest ranks. More shapes can only
 // push a shape further back, so the same ones are left whenever and however often this is done.
-bool Census::thin_out(Shapes& shapes, std::size_t most) {
-  if (shapes.size() <= most) return false;
+void Census::thin_out() {
+  if (shapes_.size() <= most_shapes_) return;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> order;
-  order.reserve(shapes.size());
-  for (const auto& [hash, shape] : shapes) order.emplace_back(shape.frame, hash);
+  order.reserve(shapes_.size());
+  for (const auto& [hash, shape] : shapes_) order.emplace_back(shape.frame, hash);
   std::ranges::sort(order);
   std::uint64_t rank = 0;
   std::uint64_t frame = order[0].first;
@@ -48,23 +54,37 @@ bool Census::thin_out(Shapes& shapes, std::size_t most) {
     if (std::exchange(frame, key) != key) rank = 0;
     key = rank++;
   }
-  const auto kept_end = order.begin() + static_cast<std::ptrdiff_t>(most);
+  const auto kept_end = order.begin() + static_cast<std::ptrdiff_t>(most_shapes_);
   std::ranges::nth_element(order, kept_end);
-  std::for_each(kept_end, order.end(), [&](const auto& entry) { shapes.erase(entry.second); });
-  return true;
+  // Cutoffs only save time, so they may be forgotten.
+  Cutoffs cutoffs = cutoffs_ && cutoffs_->size() < most_shapes_ ? *cutoffs_ : Cutoffs();
+  for (auto dropped = kept_end; dropped != order.end(); ++dropped) {
+    const std::uint64_t hash = dropped->second;
+    std::uint64_t& cutoff =
+        cutoffs.try_emplace(shapes_.extract(hash).mapped().frame, hash).first->second;
+    cutoff = std::min(cutoff, hash);
+  }
+  cutoffs_ = std::make_shared<const Cutoffs>(std::move(cutoffs));
+}
+
+Census::Tally Census::new_tally() {
+  Tally tally;
+  merge(tally);
+  return tally;
 }
 
 void Census::merge(Tally& tally) {
   {
     const std::scoped_lock lock(mutex_);
     shapes_.merge(tally.shapes_);
-    if (shapes_.size() > 2 * most_shapes_) is_sampled_ |= thin_out(shapes_, most_shapes_);
+    if (shapes_.size() > 2 * most_shapes_) thin_out();
+    tally.cutoffs_ = cutoffs_;
   }
   tally.shapes_.clear();
 }
 
 std::vector<std::string> Census::learn() {
-  is_sampled_ |= thin_out(shapes_, most_shapes_);
+  thin_out();
   std::vector<std::string_view> sorted;
   sorted.reserve(shapes_.size());
   for (const auto& [hash, shape] : shapes_) sorted.emplace_back(shape.encoded);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@
 namespace cleave {
 
 class Census {
+  /// By frame, the hash from which on shapes are known to miss the sample.
+  using Cutoffs = std::unordered_map<std::uint64_t, std::uint64_t>;
+
  public:
   /// The most shapes that are learned from. Of more, each kind of message keeps an equal share.
   static constexpr std::size_t kMostShapes = 50'000;
@@ -35,12 +39,16 @@ class Census {
 
     std::string room_;
     std::string encoded_;
+    std::shared_ptr<const Cutoffs> cutoffs_;
     templates::Masker masker_;
     std::vector<templates::Fingerprint> recent_;  // Skeletons, each in the slot of its hash.
     std::unordered_map<std::uint64_t, Shape> shapes_;
   };
 
   explicit Census(std::size_t most_shapes = kMostShapes) : most_shapes_(most_shapes) {}
+
+  /// Quicker than a plain one where there are very many shapes. Called from any thread.
+  [[nodiscard]] Tally new_tally();
 
   /// Empties `tally` into the census. Called from any thread.
   void merge(Tally& tally);
@@ -49,16 +57,15 @@ class Census {
   [[nodiscard]] std::vector<std::string> learn();
 
   /// Whether `learn` had to leave shapes out.
-  [[nodiscard]] bool is_sampled() const { return is_sampled_; }
+  [[nodiscard]] bool is_sampled() const { return cutoffs_ != nullptr; }
 
  private:
-  using Shapes = std::unordered_map<std::uint64_t, Tally::Shape>;
-  static bool thin_out(Shapes& shapes, std::size_t most);
+  void thin_out();
 
   std::size_t most_shapes_;
   std::mutex mutex_;
-  Shapes shapes_;
-  bool is_sampled_ = false;
+  std::unordered_map<std::uint64_t, Tally::Shape> shapes_;  // By hash.
+  std::shared_ptr<const Cutoffs> cutoffs_;
 };
 
 /// Learned patterns, ready for matching. Immutable, so all threads share one.

@@ -17,7 +17,8 @@ constexpr std::string_view kOutcomeVerbs =
     "kill lose miss open pause reconnect recover refuse reject restart resume retry skip start "
     "stop succeed suspend terminate";
 constexpr std::string_view kOutcomeWords =
-    "bad broken busy cannot can't couldn't denied done down empty error errors exception failure "
+    "bad broken busy cannot can't couldn't dead denied done down empty error errors exception "
+    "failure "
     "failures fatal forbidden found full healthy illegal incorrect insufficient invalid lost "
     "malformed no not off offline ok online panic ready shutdown startup success successful "
     "successfully timed timeout unable unauthorized unavailable unexpected unhealthy unknown "
@@ -50,10 +51,13 @@ constexpr std::string_view kPrepositions =
     "about after against as at before between by for from in into of on onto over through to under "
     "via with without 从 来自";
 constexpr std::string_view kThings =
-    "access address attempt backup buffer cache certificate checksum config connection count cpu "
-    "credential data descriptor disk entry format handler handshake header heap heartbeat layout "
+    "access address attempt backup balance buffer cache certificate checksum config connection "
+    "count cpu "
+    "credential data descriptor disk email entry face fee feed format handler handshake header "
+    "heap heartbeat layout "
     "length limit line list manager memory metadata mode network number packet password "
-    "path payload peer permission policy pool port protocol proxy query quota record request "
+    "path payload peer permission policy pool port profile protocol proxy query quota record "
+    "request "
     "resource response row signal signature size snapshot socket space stack storage stream system "
     "time token transaction value version ipv4 ipv6 utf8 md5 sha1 http2 oauth2 s3 ec2 k8s log4j";
 constexpr std::string_view kNamedThings =
