@@ -150,6 +150,8 @@ std::string draft_contract(const std::string& location, Options options, Control
   options.rejects.clear();
   options.repairs.clear();
   options.provenance = false;
+  // The schema lists the input's own columns.
+  const std::string templates = std::exchange(options.templates, "");
   if (!report.layout.has_header) options.columns.clear();  // The schema goes by position.
 
   SchemaSink sink;
@@ -162,6 +164,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   }
   pin_spellings(summary, *sink.schema, job, options);
   options.limit.reset();
+  options.templates = templates;
   pin_layout(report.layout, options);
 
   const std::string name = yaml_text(feed_name(inputs.front()->name()));

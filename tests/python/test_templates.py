@@ -53,6 +53,10 @@ TOGETHER = {
     ],
     "user=<*> shell=<*> uid=<*>": ["user=ann shell= uid=1", "user=backup shell=zsh uid=2"],
     "Connection refused: <*>": ["Connection refused: 10.0.0.1:80", "Connection refused: zeus:80"],
+    "frame <*> of stream <*> sent": [
+        "frame 1f of stream 7 sent",
+        "frame fe of stream xQzRtYbK sent",
+    ],
     "job <*> crashed": ["job 1 crashed\n\tat a.B.c(B.java:1)", "\r\njob 2 crashed\r\nbecause"],
     "用户<*>登录失败，地址<*>": [
         "用户张三登录失败，地址10.0.0.1",
@@ -70,6 +74,9 @@ APART = [
     [f"user {what} failed" for what in ("login", "logout", "registration", "upload")],
     [f"order 5 errorCode={code}" for code in ("RATE_LIMITED", "fraud", "E_CARD", "stolen")],
     [f'"{method} /a HTTP/1.1" 200' for method in ("GET", "POST", "PUT", "DELETE")],
+    [f"{step} finished for shard 3" for step in ("Vacuum", "Replay", "Cleanup", "Checkpoint")],
+    [f"Trying to {verb} shard 3" for verb in ("drain", "fence", "seal", "split")],
+    [f"call {name} took 5 ms" for name in ("getCart", "putCart", "addItem", "payBill")],
     ['msg="cache warmed" took=1ms', 'msg="request served" took=2ms'],
     ["用户张三登录失败", "用户张三登录成功", "用户张三注册失败"],
 ]
@@ -142,6 +149,23 @@ def test_head_and_sql_have_the_column(cli, put):
     query = "SELECT template, count(*) AS n FROM 'in.csv' WHERE id <> 2 GROUP BY 1"
     done = cli("sql", query, "--templates", "message", "-o", "-", "--to", "csv")
     assert done.stdout == f"template,n\n{LOGIN},2\n"
+
+
+def test_json_lines_whose_keys_come_late(cli, put):
+    filler = '{"id": 1}\n' * 300_000
+    put("in.jsonl", filler + '{"text": "took 5 ms", "tags": ["a"]}\n')
+    call = ("convert", "in.jsonl", "-o", "-", "--to", "jsonl", "--templates")
+    assert json.loads(cli(*call, "text").stdout.splitlines()[-1])["template"] == "took <*>"
+    assert "needs a column of text" in cli(*call, "tags", status=2).stderr
+    put("in.jsonl", filler + '{"template": "mine"}\n' + filler)
+    assert "'template' already" in cli(*call, "id", status=2).stderr
+
+
+def test_a_drafted_contract_keeps_the_option(cli, put):
+    put("in.csv", LOGINS)
+    put("feed.yaml", cli("sniff", "in.csv", "--contract", "--templates", "message").stdout)
+    cli("run", "feed.yaml", "--set", "target.path=table")
+    assert LOGIN in cli("sql", "SELECT template FROM 'table'").stdout
 
 
 def test_bad_records_are_reported_once(cli, put):

@@ -163,15 +163,13 @@ class TemplateSink final : public Sink {
   std::shared_ptr<arrow::Schema> schema_;
 };
 
-void refuse_second_template(const Input& input, const Layout& layout, const Options& options) {
-  const bool is_kept =
-      options.columns.empty() || std::ranges::any_of(options.columns, is_template_name);
-  const auto taken = std::ranges::find_if(layout.names, is_template_name);
-  if (!is_kept || taken == layout.names.end()) return;
+void refuse_second_template(const std::vector<std::string>& names) {
+  const auto taken = std::ranges::find_if(names, is_template_name);
+  if (taken == names.end()) return;
   throw Error(ErrorKind::kUsage,
-              fmt::format("--templates adds a column 'template', but {} has a column '{}' already; "
-                          "leave that one out with --columns",
-                          visible(input.name()), *taken));
+              fmt::format("--templates adds a column 'template', but the input has a column '{}' "
+                          "already; leave that one out with --columns",
+                          *taken));
 }
 
 }  // namespace
@@ -197,7 +195,9 @@ LearnedTemplates learn_templates(const ReadJob& job) {
   if (job.extents != nullptr) first.extents = &extents;
   first.inspect = [&job](const Input& input, const Layout& layout) {
     if (job.inspect) job.inspect(input, layout);
-    refuse_second_template(input, layout, job.options);
+    const std::vector<std::string>& kept = job.options.columns;
+    if (kept.empty() || std::ranges::any_of(kept, is_template_name))
+      refuse_second_template(layout.names);
   };
   CensusSink sink;
   LearnedTemplates learned{.summary = read_columns_into(first, sink)};
@@ -228,6 +228,8 @@ ReadJob without_templates(ReadJob job) {
 
 std::shared_ptr<arrow::Schema> with_template_column(const arrow::Schema& schema,
                                                     const Options& options) {
+  // A key of JSON may turn up late, and only in the second read.
+  refuse_second_template(schema.field_names());
   const TemplatePlaces places(schema, options);
   if (const auto messages = places.messages()) {
     const arrow::Field& field = *schema.fields()[*messages];
