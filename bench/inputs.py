@@ -1,6 +1,7 @@
 """Spells tables as text, and keeps the files for the next run."""
 
 import hashlib
+import json
 import shutil
 from pathlib import Path
 
@@ -38,19 +39,33 @@ def spell(feed: Feed, batch: pa.RecordBatch) -> str:
     return "\n".join(lines) + "\n"
 
 
+def spell_json(feed: Feed, batch: pa.RecordBatch) -> str:
+    def plain(values: pa.Array) -> pa.Array:
+        if pa.types.is_temporal(values.type):
+            return pc.replace_substring(values.cast(pa.string()), " ", "T")
+        return as_read(feed, values)
+
+    names = [dict(feed.keys).get(name, name) for name in batch.column_names]
+    rows = pa.record_batch([plain(values) for values in batch.columns], names).to_pylist()
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    records = ({key: value for key, value in row.items() if value is not None} for row in rows)
+    return "\n".join(map(encode, records)) + "\n"
+
+
 def write_text(feed: Feed, table: pa.Table, path: Path) -> None:
     with pa.output_stream(path, compression=feed.compression or None) as out:
-        if not feed.template:
+        if not feed.template and not feed.is_json:
             out.write(f"{feed.delimiter.join(table.column_names)}\n".encode())
         for batch in table.to_batches(100_000):
-            out.write(spell(feed, batch).encode(feed.encoding))
+            out.write((spell_json if feed.is_json else spell)(feed, batch).encode(feed.encoding))
 
 
 def as_read(feed: Feed, column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column in the type that its text suggests."""
     if pa.types.is_decimal(column.type) and not feed.keeps_decimals:
         return column.cast(pa.string()).cast(pa.float64())
-    return column.cast(pa.timestamp("us")) if pa.types.is_timestamp(column.type) else column
+    is_time = pa.types.is_timestamp(column.type)
+    return column.cast(pa.timestamp("us", column.type.tz)) if is_time else column
 
 
 def generate(feed: Feed, megabytes: float, folder: Path) -> None:

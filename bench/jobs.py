@@ -52,6 +52,22 @@ WIDE = [
     Job("avx2", ORDERS, environment={"CLEAVE_SIMD": "avx2"}),
 ]
 
+LOGSTASH_KEYS = (
+    ("timestamp", "@timestamp"),
+    ("logger", "logger_name"),
+    ("thread", "thread_name"),
+    ("trace_id", "traceId"),
+)
+JSON_LINES = [
+    Job(name, feed, to=to, routes="json_lines")
+    for to in ("", "parquet")
+    for name, feed in [
+        ("jsonl_flat", Feed("orders", 220, is_json=True)),
+        ("jsonl_nested", Feed("checkouts", 270, is_json=True)),
+        ("jsonl_log", Feed("log_events", 265, is_json=True, keys=LOGSTASH_KEYS)),
+    ]
+]
+
 CONTRACTS = [
     Job(name, Feed(table, 100), to="parquet", routes="contracts")
     for name, table in [
@@ -79,6 +95,7 @@ JOBS = [
     *CORE,
     *(replace(job, to="parquet") for job in CORE),
     *WIDE,
+    *JSON_LINES,
     *SPARK_SCANS,
     *CONTRACTS,
     TEMPLATES,

@@ -1,5 +1,6 @@
 """Synthetic tables. Each function of (rng, rows) here can be named by a `Feed`."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 import numpy as np
@@ -182,3 +183,57 @@ def widening(rng: Rng, rows: int) -> pa.Table:
     table = orders(rng, rows)
     quantity = np.append(table["quantity"].to_numpy()[:-1], 2.5)
     return table.set_column(table.column_names.index("quantity"), "quantity", [quantity])
+
+
+def checkouts(rng: Rng, rows: int) -> pa.Table:
+    """Objects within objects, and arrays of strings and of objects."""
+
+    def lists(most: int, items: Callable[[int], pa.Array]) -> pa.Array:
+        ends = np.concatenate([[0], np.cumsum(rng.integers(0, most + 1, rows))]).astype(np.int32)
+        return pa.ListArray.from_arrays(ends, items(ends[-1]))
+
+    def parts(count: int) -> pa.Array:
+        fields = {
+            "sku": labelled("sku-", rng.integers(0, 50_000, count)),
+            "count": rng.integers(1, 9, count),
+            "price": rng.integers(1, 99_999, count) / 100,
+        }
+        return pa.record_batch(fields).to_struct_array()
+
+    place = {"city": pick(rng, words(rng, 3000), rows), "lat": rng.uniform(-90, 90, rows).round(4)}
+    user = {
+        "id": rng.integers(1, 5_000_000, rows),
+        "name": phrases(rng, words(rng, 5000), rows, 3),
+        "place": pa.record_batch(place).to_struct_array(),
+    }
+    return pa.table(
+        {
+            "id": np.arange(rows),
+            "at": times(rng, rows),
+            "user": pa.record_batch(user).to_struct_array(),
+            "tags": lists(4, lambda count: pick(rng, words(rng, 200), count)),
+            "parts": lists(4, parts),
+            "paid": rng.random(rows) < 0.9,
+        }
+    )
+
+
+def log_events(rng: Rng, rows: int) -> pa.Table:
+    """Some have a trace, a status or a stack trace."""
+    millis = 1_700_000_000_000 + np.cumsum(rng.integers(0, 9, rows))
+    frames = [f"at com.shop.{word}.run({word}.java:{len(word)})" for word in words(rng, 300)]
+    text = phrases(rng, words(rng, 400), rows, 10)
+    traces = [rng.bytes(16).hex() for _ in range(rows // 5 + 1)]
+    return pa.table(
+        {
+            "timestamp": pa.array(millis, pa.timestamp("ms", "UTC")),
+            "level": pick(rng, ["INFO", "INFO", "DEBUG", "WARN", "ERROR"], rows),
+            "logger": pick(rng, [f"com.shop.{word}" for word in words(rng, 80)], rows),
+            "thread": labelled("http-exec-", rng.integers(1, 40, rows)),
+            "trace_id": sparse(rng, pa.array(traces).take(np.arange(rows) // 5), 0.2),
+            "message": pc.binary_join_element_wise(text, labelled("id=", millis % 99_991), " "),
+            "stack_trace": sparse(rng, phrases(rng, frames, rows, 20, "\n\t"), 0.98),
+            "host": labelled("node-", rng.integers(1, 9, rows)),
+            "status": sparse(rng, pa.array(rng.choice([200, 200, 404, 500], rows)), 0.5),
+        }
+    )

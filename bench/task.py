@@ -14,6 +14,8 @@ class Feed:
     escaped: bool = False  # By backslashes, in place of quotes.
     template: str = ""  # Spells a line from its {} in place of a delimiter; there is no header.
     regex: str = ""  # Reads such a line.
+    is_json: bool = False  # JSON Lines, without the keys of nulls.
+    keys: tuple[tuple[str, str], ...] = ()  # The key of each column that has another name.
     absorb: str = ""  # The column whose text holds bare delimiters.
     keeps_decimals: bool = False  # Otherwise they are read as doubles.
     encoding: str = "utf-8"

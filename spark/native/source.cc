@@ -101,6 +101,7 @@ std::string spark_type(const arrow::DataType& type) {
 /// would mix columns up.
 void name_by_position(const std::vector<std::string>& names, bool is_asked, const Input& input,
                       Layout& layout) {
+  if (layout.syntax != Syntax::kFields) return;
   if (layout.has_header && !is_asked) {
     const NameIndex header(layout.names);
     const auto is_there = [&](const std::string& name) { return header.find(name).has_value(); };

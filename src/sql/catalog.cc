@@ -126,9 +126,8 @@ std::string Catalog::rows_at(const std::string& path) {
     inputs_.push_back(input);
   }
   if (is_remote(path)) {
-    if (all_end_in(files,
-                   {".parquet", ".orc", ".arrow", ".feather", ".jsonl", ".ndjson", ".json"})) {
-      throw Error(ErrorKind::kUsage, fmt::format("SQL reads only delimited text from a URL; copy "
+    if (all_end_in(files, {".parquet", ".orc", ".arrow", ".feather"})) {
+      throw Error(ErrorKind::kUsage, fmt::format("SQL reads only text from a URL; copy "
                                                  "{} to this machine first",
                                                  visible(shown_location(path))));
     }
@@ -140,10 +139,6 @@ std::string Catalog::rows_at(const std::string& path) {
     }
   }
   if (all_end_in(files, {".arrow", ".feather"})) return "FROM " + scans_.add(arrow_relation(files));
-  if (all_end_in(files, {".jsonl", ".ndjson", ".json"})) {
-    return fmt::format("FROM read_json({}, sample_size = -1, union_by_name = true)",
-                       file_list(files));
-  }
   return raw_rows(path, inputs);
 }
 
