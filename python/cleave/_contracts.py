@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from . import _native, _summary
@@ -31,6 +31,18 @@ def _assignment(key: str, value: object) -> bytes:
     return os.fsencode(f"{key}={'' if text is None else text}")
 
 
+def _conclude(text: str, description: str) -> Record:
+    record: Record = json.loads(text)
+    if record["status"] == "refused":
+        refusal = RefusedError(description.rstrip())
+        refusal.record = record
+        raise refusal
+    warned = not all(check["passed"] for check in record["checks"])
+    level = logging.WARNING if warned else logging.INFO
+    logging.getLogger("cleave").log(level, "%s", description.rstrip())
+    return record
+
+
 def run(
     contract: Path,
     inputs: Path | Iterable[Path] = (),
@@ -40,6 +52,7 @@ def run(
     headers: Mapping[str, str] | None = None,
     engine: Literal["local", "spark"] = "local",
     dry_run: bool = False,
+    follow: bool | Callable[[Record], object] = False,
     report: Path = "",
     provenance: bool = False,
     threads: int | None = None,
@@ -49,8 +62,15 @@ def run(
 
     `inputs` stand in for `source_path`, and `settings` maps keys such as "target.mode" to values.
     A refusal raises `RefusedError`, whose `record` is the run's. The Spark engine uses the active
-    session, or starts one.
+    session, or starts one. `follow` loads a Kafka topic batch after batch, until an exception such
+    as `KeyboardInterrupt`; if it is a function, it gets each batch's record.
     """
+
+    def at_batch(text: str, description: str) -> None:
+        record = _conclude(text, description)
+        if callable(follow):
+            follow(record)
+
     if engine not in ("local", "spark"):
         raise UsageError(f"engine takes 'local' or 'spark', not {engine!r}")
     options = {"provenance": provenance, "threads": threads, "memory": memory}
@@ -64,16 +84,10 @@ def run(
         dry_run,
         os.fsencode(report),
         SparkCluster() if engine == "spark" else None,
+        None,
+        at_batch if follow else None,
     )
-    record: Record = json.loads(text)
-    if record["status"] == "refused":
-        refusal = RefusedError(description.rstrip())
-        refusal.record = record
-        raise refusal
-    warned = not all(check["passed"] for check in record["checks"])
-    level = logging.WARNING if warned else logging.INFO
-    logging.getLogger("cleave").log(level, "%s", description.rstrip())
-    return record
+    return _conclude(text, description)
 
 
 def sql(query: str, **options: Unpack[ReadOptions]) -> "pa.Table":

@@ -41,6 +41,7 @@ def run(
     report: bytes,
     engine: object,
     at_failure: Callable[[str], object] | None = None,
+    at_batch: Callable[[str, str], object] | None = None,
     /,
 ) -> tuple[str, str]: ...
 def run_task(task: bytes, threads: int) -> bytes: ...

@@ -87,8 +87,8 @@ nb::bytes task_from_python(nb::handle task, unsigned threads) {
 
 nb::tuple run_from_python(nb::handle contract, nb::handle inputs, nb::handle overrides,
                           nb::handle assignments, nb::handle headers, nb::handle settings,
-                          bool dry_run, nb::handle report, nb::handle engine,
-                          nb::handle at_failure) {
+                          bool dry_run, nb::handle report, nb::handle engine, nb::handle at_failure,
+                          nb::handle at_batch) {
   Call call;
   PythonCluster cluster(engine, call);
   const RunJob job{.contract = {string_from(contract), strings_from(overrides),
@@ -98,10 +98,15 @@ nb::tuple run_from_python(nb::handle contract, nb::handle inputs, nb::handle ove
                    .dry_run = dry_run,
                    .report = string_from(report),
                    .control = &call.control,
-                   .cluster = engine.is_none() ? nullptr : &cluster};
+                   .cluster = engine.is_none() ? nullptr : &cluster,
+                   .follow = !at_batch.is_none()};
   RunRecord record;
   std::string ended;
-  const RunWatchers watchers{.end = [&](const RunRecord& last) { ended = json_text(last); }};
+  const RunWatchers watchers{.end = [&](const RunRecord& last) {
+    ended = json_text(last);
+    if (!job.follow || !last.succeeded()) return;
+    call.in_python([&] { at_batch(to_str(ended), to_str(last.describe())); });
+  }};
   try {
     call.run([&] { record = run_contract(contract_for(job), job, watchers); });
   } catch (const Error&) {
@@ -126,7 +131,8 @@ nb::tuple query_from_python(nb::handle query, nb::handle settings) {
 
 void bind_contracts(nb::module_& module) {
   module.def("run", run_from_python, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none() = nb::none());
+             nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none() = nb::none(),
+             nb::arg().none() = nb::none());
   module.def("run_task", task_from_python);
   module.def("sql", query_from_python);
   module.def("contract_schema", [] { return to_str(contract_json_schema()); });

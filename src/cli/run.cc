@@ -8,6 +8,7 @@
 #include "cli/contract_flags.h"
 #include "cli/terminal.h"
 #include "core/strings.h"
+#include "table/json.h"
 
 namespace cleave::cli {
 namespace {
@@ -58,6 +59,21 @@ std::string driver_python() {
                           visible(words[0]), cause));
 }
 
+// A signal is how this is meant to end. A batch that it interrupts is read again by the next run.
+int follow_topic(const RunJob& job, bool prints_json) {
+  const auto at_end = [&](const RunRecord& batch) {
+    if (prints_json) print(dump(batch) + '\n');
+    if (batch.status != RunStatus::kFailed) tell(batch.describe());
+  };
+  try {
+    run_contract(contract_for(job), job, {.end = at_end});
+    return exit_status(ErrorKind::kRefused);
+  } catch (const Error& fault) {
+    if (fault.kind() != ErrorKind::kCancelled) throw;
+    return 0;
+  }
+}
+
 int run_run(const Arguments& arguments, Control& control) {
   RunJob job = run_job_from(arguments, control);
   job.dry_run = arguments.has("dry-run");
@@ -66,12 +82,17 @@ int run_run(const Arguments& arguments, Control& control) {
   if (const auto time = arguments.value("timeout")) {
     job.contract.settings.push_back("limits.time=" + *time);
   }
+  job.follow = arguments.has("follow");
   const std::string engine = arguments.value("engine").value_or("local");
+  if (engine == "spark" && job.follow) {
+    throw Error(ErrorKind::kUsage, "only the local engine can follow a Kafka topic");
+  }
   if (engine == "spark") become_spark_driver(job, arguments.has("json"));
   if (engine != "local") {
     throw Error(ErrorKind::kUsage,
                 fmt::format("--engine takes local or spark, not '{}'", visible(engine)));
   }
+  if (job.follow) return follow_topic(job, arguments.has("json"));
   std::optional<Progress> progress(std::in_place, control);
   const auto at_end = [&](const RunRecord& ended) {
     progress.reset();
@@ -91,10 +112,12 @@ Command run_command() {
       .summary = "Read, clean and check a feed by its contract, and publish it as a table.",
       .examples = {"cleave run events.yaml", "cleave run events.yaml inbox/today.txt --dry-run",
                    "cleave run events.yaml --set gates.min_loaded=0.9 --json",
+                   "cleave run clicks.yaml kafka://localhost:9092/clicks --follow",
                    "cleave run 'http://localhost:8500/v1/kv/feeds/events?raw'"},
       .flags = with_contract_flags({
           {"json", 0, "", "Print the run's record."},
           {"dry-run", 0, "", "Read and check, but change nothing and alert nobody."},
+          {"follow", 0, "", "Keep loading a Kafka topic's new messages, until Ctrl-C or SIGTERM."},
           {"engine", 0, "local|spark", "What reads, checks and writes. Default: local."},
           {"report", 0, "FILE", "Write the HTML report here too."},
           {"provenance", 0, "", "Store each row's file and line as _source_file and _source_line."},

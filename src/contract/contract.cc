@@ -220,19 +220,7 @@ void add_limits(Contract& contract) {
   const Setting& limits = contract.settings["limits"];
   set_option(contract.reading, "memory", limits["memory"]);
   set_option(contract.reading, "threads", limits["threads"]);
-  const Setting& time = limits["time"];
-  if (!time) return;
-  double amount = 0;
-  std::string unit;
-  if (!RE2::FullMatch(time.text, R"((\d+\.?\d*) *(ms|s|m|min|h|))", &amount, &unit) ||
-      amount == 0) {
-    time.refuse(
-        fmt::format("this takes a time such as 90s, 15m or 2h, not '{}'", visible(time.written)));
-  }
-  if (unit == "ms") amount /= 1000;
-  if (unit == "m" || unit == "min") amount *= 60;
-  if (unit == "h") amount *= 3600;
-  contract.time_limit.emplace(amount);
+  contract.time_limit = time_of(limits["time"]);
 }
 
 void add_monitoring(Contract& contract, const fs::path& folder) {

@@ -123,11 +123,23 @@ Key monitoring_key() {
   });
 }
 
+Key kafka_key() {
+  return map_of("kafka", "How a Kafka topic in source_path is read.", {
+    {"properties", kDictionary, "librdkafka's, such as security.protocol and sasl.password.", {Key{}}},
+    {"start", kName, "Where the first load begins: earliest, latest or a time such as 2024-03-01T08:00:00Z. Default: earliest."},
+    {"batch_size", kName, "The most that one commit takes. Default: 128MB."},
+    {"interval", kName, "How often --follow looks for new messages. Default: 10s."},
+    {"timeout", kName, "How long the brokers may be silent. Default: 30s."},
+    choice("on_gap", "stop|skip", "What to do if messages were lost before they were loaded. Default: stop."),
+  });
+}
+
 Key declare_contract() {
   return map_of("", "How cleave reads, cleans, checks and publishes one feed.", {
     {"source_id", kName, "The feed's name. Default: the name of the contract's file."},
     {"description", kText, "For people."},
-    names("source_path", "Files, globs or folders, relative to the contract."),
+    names("source_path", "Files, globs or folders, relative to the contract, or kafka://HOST:PORT/TOPIC."),
+    kafka_key(),
     map_of("sidecar", "The file beside each input that states its size, checksum or row count.", {
       {"suffix", kName, "One more ending of such files, besides .md5, .sha256, .ctl and the like."},
       {"required", kFlag, "Refuse an input that has none."},

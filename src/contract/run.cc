@@ -9,6 +9,7 @@
 #include "contract/catalog.h"
 #include "contract/checking_sink.h"
 #include "contract/drift.h"
+#include "contract/kafka_run.h"
 #include "contract/ledger.h"
 #include "contract/limit_watch.h"
 #include "contract/spread.h"
@@ -37,10 +38,12 @@ bool is_from_pipe(const Delivery& delivery) {
 
 class ContractRun {
  public:
-  ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers)
+  ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers,
+              KafkaFeed* feed)
       : contract_(contract),
         job_(job),
         watchers_(watchers),
+        feed_(feed),
         control_(job.control != nullptr ? *job.control : own_control_),
         table_(open_table_as(contract.plan.options.to, contract.table_path, &control_)),
         record_(RunRecord::start()),
@@ -52,9 +55,9 @@ class ContractRun {
   }
 
   /// With `may_repeat`, throws `Overtaken` and records nothing if the inputs can be read again.
-  RunRecord run(bool may_repeat) {
+  RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
     std::optional<Error> fault;
-    LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_);
+    LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_, start);
     try {
       decide();
     } catch (const Error& error) {
@@ -80,7 +83,7 @@ class ContractRun {
   // Sets the status that the run should end in.
   void decide() {
     std::unique_ptr<RowPlan> plan = plan_ahead();
-    Inputs inputs = inputs_for(contract_, job_);
+    Inputs inputs = feed_ == nullptr ? inputs_for(contract_, job_) : Inputs();
     for (const std::string& output :
          {table_->path(), job_.report, contract_.reading.rejects, contract_.reading.repairs}) {
       refuse_to_replace_input(output, inputs);
@@ -92,9 +95,10 @@ class ContractRun {
     } else {
       load_ = table_->begin();
       // The run that held the table may have loaded more of a growing file than was there before.
-      inputs = inputs_for(contract_, job_);
+      if (feed_ == nullptr) inputs = inputs_for(contract_, job_);
     }
-    intake_ = find_new(contract_, inputs, table_paths(), state(), &control_);
+    intake_ = feed_ != nullptr ? feed_->take(state())
+                               : find_new(contract_, inputs, table_paths(), state(), &control_);
     if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
       contract_.table_columns = state().shape.columns;
     }
@@ -136,7 +140,8 @@ class ContractRun {
   void read_and_check(std::unique_ptr<RowPlan> plan) {
     const Sidecars sidecars(contract_.settings["sidecar"]);
     std::vector<Delivery>& deliveries = intake_.deliveries;
-    parallel_for(contract_.reading.thread_count(), deliveries.size(), [&](std::size_t at) {
+    const std::size_t file_count = feed_ == nullptr ? deliveries.size() : 0;
+    parallel_for(contract_.reading.thread_count(), file_count, [&](std::size_t at) {
       deliveries[at].claims = sidecars.claims_about(*deliveries[at].input, &control_);
       verify_bytes(*deliveries[at].input, deliveries[at].claims, &control_);
     });
@@ -160,8 +165,11 @@ class ContractRun {
     if (record_.records.read() == 0 && std::ranges::all_of(deliveries, is_continued)) return;
 
     const std::optional<RunRecord> previous = previous_load();
-    judge(contract_, {sink.plan(), sink.tally(), rejects, previous ? &*previous : nullptr},
-          record_);
+    // A batch without records only moves the offsets.
+    if (feed_ == nullptr || record_.records.read() > 0) {
+      judge(contract_, {sink.plan(), sink.tally(), rejects, previous ? &*previous : nullptr},
+            record_);
+    }
     for (const Delivery& delivery : deliveries) check_after_reading(delivery);
     hive_.shape = shape_of(sink.plan().output(), storing);
     state().require_fit(hive_.shape, storing.mode);
@@ -209,19 +217,16 @@ class ContractRun {
       const Counts& read = extents[at].counts;
       const auto found = tally.inputs.find(input.location);
       const InputTally kept = found == tally.inputs.end() ? InputTally() : found->second;
-      input.end = extents[at].end;
+      if (feed_ == nullptr) input.end = extents[at].end;
       input.records = {.loaded = kept.loaded,
                        .rejected = read.rejected,
                        .filtered = read.loaded - kept.loaded,
                        .duplicates = kept.duplicates,
                        .repaired = read.repaired,
-                       .skipped = read.skipped()};
+                       .skipped = read.skipped() + input.records.skipped};
       record_.inputs.push_back(input);
-      for (const auto count :
-           {&RecordCounts::loaded, &RecordCounts::rejected, &RecordCounts::filtered,
-            &RecordCounts::duplicates, &RecordCounts::repaired, &RecordCounts::skipped}) {
-        record_.records.*count += input.records.*count;
-      }
+      record_.records += input.records;
+      if (feed_ != nullptr) continue;
       note_waiting_record(*delivery.input, input, contract_.reading, record_.notes);
     }
   }
@@ -268,8 +273,9 @@ class ContractRun {
     if (record_.status != RunStatus::kPublished) keep_unpublished();
     const std::string unregistered = load_ && record_.succeeded() ? update_catalog() : "";
     load_.reset();
-    if (!job_.report.empty()) write_report();
-    if (!job_.dry_run) {
+    const bool is_idle = job_.follow && record_.status == RunStatus::kNothingNew;
+    if (!job_.report.empty() && !is_idle) write_report();
+    if (!job_.dry_run && !is_idle) {
       for (const std::string& warning : announce(record_, contract_.monitoring)) {
         record_.notes.push_back(contract_.secrets.hide(warning));
       }
@@ -330,6 +336,7 @@ class ContractRun {
   Contract contract_;
   const RunJob& job_;
   const RunWatchers& watchers_;
+  KafkaFeed* feed_;  // Null if the inputs are files.
   Control own_control_;
   Control& control_;
   std::unique_ptr<Table> table_;
@@ -339,6 +346,16 @@ class ContractRun {
   RunRecord record_;
   HiveTable hive_;
 };
+
+RunRecord run_once(const Contract& contract, const RunJob& job, const RunWatchers& watchers,
+                   KafkaFeed* feed, std::chrono::steady_clock::time_point start) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return ContractRun(contract, job, watchers, feed).run(tries < kMostStarts, start);
+    } catch (const Overtaken&) {  // NOLINT(bugprone-empty-catch): the new ledger says what is left
+    }
+  }
+}
 
 }  // namespace
 
@@ -356,6 +373,11 @@ Inputs inputs_for(const Contract& contract, const RunJob& job) {
     contract.settings.refuse(
         "there is no `source_path`; add one, or name the input after the contract");
   }
+  if (std::ranges::count(locations_for(contract, job), "kafka", scheme_of) > 0) {
+    throw Error(ErrorKind::kUsage,
+                "a drill needs files, not a Kafka topic; name a file of sample messages after the "
+                "contract");
+  }
   const Inputs inputs = find_inputs(locations_for(contract, job), job.control);
   std::set<std::string_view> urls;
   for (const auto& input : inputs) {
@@ -369,12 +391,13 @@ Inputs inputs_for(const Contract& contract, const RunJob& job) {
 }
 
 RunRecord run_contract(const Contract& contract, const RunJob& job, const RunWatchers& watchers) {
-  for (int start = 1;; ++start) {
-    try {
-      return ContractRun(contract, job, watchers).run(start < kMostStarts);
-    } catch (const Overtaken&) {  // NOLINT(bugprone-empty-catch): the new ledger says what is left
-    }
-  }
+  const std::optional<KafkaSource> topic = kafka_source_of(contract, job);
+  if (!topic) return run_once(contract, job, watchers, nullptr, std::chrono::steady_clock::now());
+  Contract for_messages = contract;
+  for_messages.reading = topic->reading;
+  return run_topic(*topic, job, watchers, [&](KafkaFeed& feed, const RunWatchers& own, auto start) {
+    return run_once(for_messages, job, own, &feed, start);
+  });
 }
 
 }  // namespace cleave

@@ -20,13 +20,15 @@ struct RunJob {
   std::string report;               ///< A further place for the HTML report.
   Control* control = nullptr;
   Cluster* cluster = nullptr;  ///< Reads, checks and writes in place of this process.
+  bool follow = false;         ///< Load a Kafka topic's new messages until cancelled or refused.
 };
 
 /// Lets a drill see what becomes of each record.
 struct RunWatchers {
   std::function<void(const sql::Evaluated&)> rows;  ///< Called from any thread.
   std::function<void(const LoggedRecord&)> reject;
-  std::function<void(const RunRecord&)> end;  ///< Also if the run then throws as `failed`.
+  /// Also if the run then throws as `failed`. A job that follows a topic ends a run for each batch.
+  std::function<void(const RunRecord&)> end;
 };
 
 /// Loads the job's contract, with the job's options laid over it.

@@ -54,6 +54,7 @@ void ChunkReader::load(const Cursor& cursor, std::uint64_t offset, std::size_t s
 }
 
 std::optional<std::uint64_t> ChunkReader::find_seam(const Cursor& cursor, std::uint64_t nominal) {
+  if (messages_ != nullptr) return messages_->start_of(messages_->first_from(nominal));
   for (std::size_t size = kFirstSeamWindow; size <= kLastSeamWindow; size *= 4) {
     load(cursor, nominal, size);
     const auto start = front_end_->guess_start(strip_.text.text(), strip_.at_end);
@@ -78,13 +79,12 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   strip_.news = &cursor.chunk.news;
   strip_.source = cursor.piece.source;
   strip_.has_news = false;
+  if (messages_ != nullptr && at < cursor.source.end) {
+    return cutter_.split(*messages_, at, size, *splitter_, strip_);
+  }
   while (true) {
     load(cursor, at, size);
-    strip_.rows.clear();
-    strip_.repaired.clear();
-    strip_.flaws.clear();
-    strip_.skipped = {};
-    strip_.skipped_starts.clear();
+    strip_.forget_records();
     const std::size_t taken = strip_.text.text().empty() ? 0 : splitter_->split(strip_);
     if (taken > 0 || strip_.at_end) return taken;
     if (size >= limit + kLargestStrip) break;
@@ -101,16 +101,11 @@ bool ChunkReader::numbers_records(const Cursor& cursor) const {
   return plan_.format.is_binary || cursor.source.shape->layout.dialect.line_break().size() > 1;
 }
 
-void ChunkReader::list_starts() {
-  starts_ = strip_.skipped_starts;
-  for (const Flaw& flaw : strip_.flaws) starts_.push_back(flaw.begin);
-  std::ranges::sort(starts_);
-  const auto others = std::ssize(starts_);
-  for (const Strip::Row& row : strip_.rows) starts_.push_back(row.begin);
-  std::ranges::inplace_merge(starts_, starts_.begin() + others);
-}
-
 std::uint64_t ChunkReader::lines_before(const Cursor& cursor, std::size_t offset) {
+  if (messages_ != nullptr) {
+    return messages_->number_at(cursor.piece.end + offset) -
+           messages_->number_at(*cursor.piece.begin);
+  }
   if (numbers_records(cursor)) {
     return cursor.piece.lines + (std::ranges::lower_bound(starts_, offset) - starts_.begin());
   }
@@ -223,7 +218,7 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
       cursor.chunk.passed_a_witness = true;
     }
     met_end_ = strip_.at_end && size == strip_.text.text().size();
-    if (numbers_records(cursor)) list_starts();
+    if (numbers_records(cursor)) strip_.list_starts(starts_);
     if (!strip_.rows.empty()) strip_bytes_ = size / strip_.rows.size() * kRowsPerStrip;
 
     // A batch takes in a short remainder, so that no tiny batch follows it.
@@ -253,6 +248,7 @@ void ChunkReader::read_piece(const Cursor& cursor) {
     front_end_ = cursor.source.shape->front_end.get();
     splitter_ = front_end_->new_splitter();
   }
+  messages_ = dynamic_cast<const Messages*>(cursor.source.input);
   if (!piece.begin) piece.begin = find_seam(cursor, piece.nominal_begin);
   if (!piece.begin) return;
   piece.end = *piece.begin;

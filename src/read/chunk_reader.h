@@ -12,6 +12,7 @@
 
 #include "read/chunk.h"
 #include "read/converter.h"
+#include "read/message_cutter.h"
 #include "read/plan.h"
 #include "read/typing.h"
 
@@ -60,7 +61,6 @@ class ChunkReader {
   void log_flaws(const Cursor& cursor);
   void log(const Cursor& cursor, PendingLog& pending, const Flaw& flaw);
   [[nodiscard]] bool numbers_records(const Cursor& cursor) const;
-  void list_starts();
   std::uint64_t lines_before(const Cursor& cursor, std::size_t offset);
   void flush(Chunk& chunk);
   [[nodiscard]] bool is_done(const Cursor& cursor) const;
@@ -71,6 +71,8 @@ class ChunkReader {
   const FrontEnd* front_end_ = nullptr;
   std::unique_ptr<Splitter> splitter_;
   Strip strip_;
+  const Messages* messages_ = nullptr;  // The piece's input, if it is such.
+  MessageCutter cutter_;
   std::size_t strip_bytes_ = 0;
 
   std::uint64_t batch_text_ = 0;  // Bytes of text in the batch so far.

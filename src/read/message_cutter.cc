@@ -3,9 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "read/json/records.h"
 #include "sniff/names.h"
 
 namespace cleave {
+
+void MessageCutter::forget(Strip& strip) {
+  strip.forget_records();
+  if (std::exchange(strip.has_news, false)) news_ = {};
+}
 
 // Returns all of the run's count if each message is one record, and else how many to try next.
 std::size_t MessageCutter::attempt(const Run& run, Splitter& splitter, Strip& strip) {
@@ -15,7 +21,7 @@ std::size_t MessageCutter::attempt(const Run& run, Splitter& splitter, Strip& st
   for (const std::uint32_t joint : joints_) {
     if (joint < size) text[joint] = '\t';
   }
-  strip.forget_records();
+  forget(strip);
   strip.at_end = true;
   strip.stop = size;
   strip.most_rows = SIZE_MAX;
@@ -56,6 +62,7 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
                 strip.most_rows, room_});
   run.past = run.first + offered;
   joints_.clear();
+  json::Outline* const chunk_news = std::exchange(strip.news, &news_);
   for (int joins = 0;;) {
     const std::size_t sound = attempt(run, splitter, strip);
     if (run.first + sound == run.past) break;
@@ -65,7 +72,7 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
       // As the last, a message has nothing to run into.
       run.past = run.first + std::max<std::size_t>(sound, 1);
     } else {
-      strip.forget_records();
+      forget(strip);
       strip.flaws.push_back(
           {.end = strip.text.text().size(), .reason = "the message is not exactly one record"});
       break;
@@ -75,6 +82,8 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
   if (taken < offered || taken == room_) room_ = 2 * taken + 2;
   messages.restore_line_feeds(offset, {strip.text.data(), strip.text.text().size()});
   strip.at_end = false;
+  strip.news = chunk_news;
+  if (strip.has_news) chunk_news->merge(std::exchange(news_, {}));
   return run.place_of(run.past);
 }
 
@@ -87,6 +96,7 @@ Layout layout_of_messages(std::vector<const Messages*> parts, const InputFormat&
   Layout layout = format.find_layout(*text, text->size().value_or(0), options);
   layout.data_start = 0;
   layout.skipped = {};
+  if (layout.is_json()) layout.detail[0] = static_cast<char>(json::Framing::kLines);
   return layout;
 }
 

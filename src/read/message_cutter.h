@@ -30,10 +30,12 @@ class MessageCutter {
     }
   };
 
+  void forget(Strip& strip);
   std::size_t attempt(const Run& run, Splitter& splitter, Strip& strip);
   bool join_inner_lines(const Run& run, const Strip& strip);
 
   std::size_t room_ = SIZE_MAX;  // In messages; small where damage is frequent.
+  json::Outline news_;           // Of the last attempt, since one that fails saw no true records.
   std::vector<std::uint32_t> starts_;
   std::vector<std::uint32_t> joints_;  // Line feeds that are hidden from the splitter.
 };
