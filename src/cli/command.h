@@ -51,6 +51,8 @@ struct Command {
   int (*run)(const Arguments& arguments, Control& control) = nullptr;
 };
 
+std::vector<Command> all_commands();
+
 constexpr int exit_status(ErrorKind kind) {
   if (kind == ErrorKind::kUsage) return 2;
   return kind == ErrorKind::kRefused ? 3 : 1;

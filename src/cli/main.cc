@@ -12,6 +12,7 @@
 namespace cleave::cli {
 
 // Each is defined in the file of its name.
+Command completion_command();
 Command convert_command();
 Command drill_command();
 Command head_command();
@@ -25,15 +26,16 @@ Command vacuum_command();
 Command verify_command();
 Command sniff_command();
 
-namespace {
-
 std::vector<Command> all_commands() {
   return {
-      convert_command(), head_command(),    sql_command(),      run_command(),
-      drill_command(),   history_command(), rollback_command(), verify_command(),
-      rejects_command(), vacuum_command(),  sniff_command(),    logs_command(),
+      convert_command(),    head_command(),    sql_command(),      run_command(),
+      drill_command(),      history_command(), rollback_command(), verify_command(),
+      rejects_command(),    vacuum_command(),  sniff_command(),    logs_command(),
+      completion_command(),
   };
 }
+
+namespace {
 
 const Command& find_command(const std::vector<Command>& commands, std::string_view name) {
   const auto found = std::ranges::find(commands, name, &Command::name);
