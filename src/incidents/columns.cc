@@ -53,6 +53,13 @@ bool is_place_in_code(std::string_view text) {
   return colon < text.size() - 1 && text[colon] == ':' && text.find('.') < colon;
 }
 
+/// A stored table may hold `infinity`, with which nothing can be reckoned.
+std::int64_t within_calendar(std::int64_t value, std::int64_t micros_each) {
+  constexpr std::int64_t kLast = 253'402'300'800 * kMicrosPerSecond;  // The year 10000.
+  return value > -kLast / micros_each && value < kLast / micros_each ? value * micros_each
+                                                                     : kNoTime;
+}
+
 template <typename Array>
 std::shared_ptr<Array> first_as(const std::vector<Leaf>& leaves, const arrow::RecordBatch& batch) {
   return leaves.empty() ? nullptr : std::dynamic_pointer_cast<Array>(leaves.front().in(batch));
@@ -78,6 +85,7 @@ Columns::Columns(const arrow::Schema& schema) {
   service = named("service servicename resourceservicename app appname application program source");
   host = named("host hostname resourcehostname instance pod");
   process = named("pid processid processpid");
+  facility = named("facility");
   request = named("requestid reqid correlationid httprequestid");
   code = named("errorcode errcode code errno");
   status = named("status statuscode httpstatus httpstatuscode httpresponsestatuscode");
@@ -125,6 +133,7 @@ BatchEvents::BatchEvents(const Columns& columns, const arrow::RecordBatch& batch
       service_(columns.service, batch),
       host_(columns.host, batch),
       process_(columns.process, batch),
+      facility_(columns.facility, batch),
       request_(columns.request, batch),
       code_(columns.code, batch),
       status_(columns.status, batch),
@@ -132,10 +141,8 @@ BatchEvents::BatchEvents(const Columns& columns, const arrow::RecordBatch& batch
       method_(columns.method, batch),
       path_(columns.path, batch),
       file_(columns.file, batch) {
-  if (times_ != nullptr &&
-      static_cast<const arrow::TimestampType&>(*times_->type()).unit() != arrow::TimeUnit::MICRO) {
-    times_ = nullptr;
-  }
+  if (times_ != nullptr)
+    time_unit_ = static_cast<const arrow::TimestampType&>(*times_->type()).unit();
 }
 
 void BatchEvents::read(std::int64_t row) {
@@ -154,7 +161,13 @@ void BatchEvents::read(std::int64_t row) {
 }
 
 std::int64_t BatchEvents::time() {
-  if (times_ != nullptr) return times_->IsValid(row_) ? times_->Value(row_) : kNoTime;
+  if (times_ != nullptr) {
+    if (times_->IsNull(row_)) return kNoTime;
+    const std::int64_t value = times_->Value(row_);
+    if (time_unit_ == arrow::TimeUnit::MICRO) return within_calendar(value, 1);
+    if (time_unit_ == arrow::TimeUnit::NANO) return floor_divide(value, 1000);
+    return within_calendar(value, time_unit_ == arrow::TimeUnit::MILLI ? 1000 : kMicrosPerSecond);
+  }
   const std::optional<TimeText> parsed = parse_time(time_[row_]);
   return parsed && !parsed->needs_order ? parsed->micros().value_or(kNoTime) : kNoTime;
 }
@@ -182,10 +195,14 @@ void BatchEvents::find_source() {
   event.file_number = log_file_->number;
   event.service = service_[row_];
   if (!event.service.empty() && is_place_in_code(event.service)) event.service = {};
+  const std::string_view host = host_[row_];
+  // What syslog calls a tag, and the reader a logger, is the program.
+  const bool is_syslog = !host.empty() && (event.level.empty() || !facility_[row_].empty());
+  if (event.service.empty() && is_syslog) event.service = event.logger;
   source_key =
       event.service.empty() ? log_file_->key : key_of(event.service, log_file_->folder_key);
-  if (const std::string_view host = host_[row_]; !host.empty()) {
-    source_key = key_of(host, source_key);
+  for (const std::string_view part : {host, process_[row_]}) {
+    if (!part.empty()) source_key = key_of(part, source_key);
   }
 }
 

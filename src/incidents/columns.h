@@ -22,7 +22,7 @@ struct Columns {
   [[nodiscard]] std::string unit_of(std::int64_t series) const;
 
   std::vector<Leaf> time, level, logger, thread, trace_id, message, details;
-  std::vector<Leaf> service, host, process, request;
+  std::vector<Leaf> service, host, process, facility, request;
   std::vector<Leaf> code, status, client, method, path;
   std::vector<Leaf> durations, file, line;
 };
@@ -56,9 +56,11 @@ class BatchEvents {
   const arrow::RecordBatch& batch_;
   LogFiles& files_;
   std::shared_ptr<arrow::TimestampArray> times_;
+  arrow::TimeUnit::type time_unit_ = arrow::TimeUnit::MICRO;
   std::shared_ptr<arrow::Int64Array> lines_;
   Field time_, level_, logger_, thread_, trace_id_, message_, details_;
-  Field service_, host_, process_, request_, code_, status_, client_, method_, path_, file_;
+  Field service_, host_, process_, facility_, request_, code_, status_, client_, method_, path_,
+      file_;
   const LogFile* log_file_ = nullptr;
   std::int64_t row_ = 0;
   std::string joined_;

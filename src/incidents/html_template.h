@@ -21,6 +21,7 @@ h2 { margin-top: 22px; }
 .pair { display: grid; gap: 0 12px; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
 .pair table { min-width: 0; }
 td { padding: 6px 14px; } tr:first-child > td { border-top: 0; }
+#durations th, #durations td { padding-right: 0; } #durations tr > :last-child { padding-right: 14px; }
 td.number, td.tight { width: 1%; white-space: nowrap; }
 details + details { border-top: 1px solid var(--line); }
 summary { display: grid; grid-template-columns: 12px max-content 130px 110px minmax(0, 1fr); gap: 10px;

@@ -31,7 +31,7 @@ void add_precursors(std::span<const Mention> lane, const Mention& error, std::in
 }  // namespace
 
 Sweep::Sweep(NumberRows& sorted, const Store& store, const Rules& rules, const Reach& reach)
-    : sorted_(sorted), reader_(store), rules_(rules), reach_(reach) {
+    : sorted_(sorted), store_(store), reader_(store), rules_(rules), reach_(reach) {
   for (const Rule& rule : rules.list) longest_within_ = std::max(longest_within_, rule.within);
 }
 
@@ -70,8 +70,8 @@ bool Sweep::take_entry() {
 void Sweep::note_event(std::uint64_t key, const Entry& entry) {
   const std::span<const Mention> lane = events_.of(key);
   const bool opens_incident = (entry.flags & Entry::kError) != 0 && entry.key() == key;
-  const std::uint32_t errors = (lane.empty() ? 0 : lane.back().tag) + (opens_incident ? 1 : 0);
-  events_.add(key, {entry.time, entry.place, entry.size, errors});
+  const std::uint32_t earlier = lane.empty() ? 0 : (lane.back().tag + 1) / 2;
+  events_.add(key, {entry.time, entry.place, entry.size, 2 * earlier + (opens_incident ? 1 : 0)});
 }
 
 void Sweep::note_precursor(const Entry& entry) {
@@ -98,7 +98,7 @@ void Sweep::list_events(const Entry& error, Outline& outline) const {
     return;
   }
   const std::size_t own = count_before(lane, outline.error);
-  const bool is_in_storm = lane[own].tag - lane.front().tag >= Reach::kStormErrors;
+  const bool is_in_storm = lane[own].tag / 2 - lane.front().tag / 2 >= Reach::kStormErrors;
   const std::uint64_t most =
       reach_.most_events.value_or(is_in_storm ? Reach::kStormEvents : Reach::kUsualEvents);
   // Grows from the error to both sides in turn.
@@ -121,8 +121,10 @@ void Sweep::find_cause(const Entry& error, Outline& outline) {
     const int number = std::countr_zero(bits);
     const Rule& rule = rules_.list[number];
     add_precursors(precursors_.of(rule_lane(error.key(), number)), own, rule.within, found);
-    if (found.empty() && rule.is_source_wide) {
-      add_precursors(precursors_.of(rule_lane(event.source_key, number)), own, rule.within, found);
+    // A line that names no service or host may speak for any in its file.
+    for (const std::uint64_t source : {event.source_key, store_.files[event.file_number].key}) {
+      if (!found.empty() || !rule.is_source_wide) break;
+      add_precursors(precursors_.of(rule_lane(source, number)), own, rule.within, found);
     }
     if (found.empty() && !rule.after.empty()) continue;
     outline.cause = &rule;

@@ -52,13 +52,14 @@ class Sweep {
   void find_cause(const Entry& error, Outline& outline);
 
   NumberRows& sorted_;
+  const Store& store_;
   EventReader reader_;
   const Rules& rules_;
   const Reach reach_;
   std::int64_t longest_within_ = 0;
   std::int64_t now_ = kNoTime;
   std::deque<Entry> waiting_;  ///< Errors whose window has not passed yet.
-  Lanes events_;               ///< A tag counts the lane's errors up to and with that event.
+  Lanes events_;               ///< A tag is twice the lane's earlier errors, plus one for an error.
   Lanes precursors_;           ///< A lane for each key and rule. A tag is the file's number.
 };
 

@@ -287,7 +287,8 @@ class Planner {
     shape.front_end = plan_.format.open(setup);
     for (const std::size_t column : chosen) {
       shape.fields.push_back(field_of_column[column]);
-      if (field_of_column[column]) continue;
+      // Logs are expected to differ in what they hold.
+      if (field_of_column[column] || shape.layout.is_log()) continue;
       add_remark(plan_.notes,
                  fmt::format("{} has no column '{}', which is null in its rows",
                              visible(source.input->name()), visible(priors_[column].name)));
