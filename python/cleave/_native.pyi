@@ -47,3 +47,13 @@ def run(
 def run_task(task: bytes, threads: int) -> bytes: ...
 def sql(query: bytes, settings: Settings, /) -> tuple[TableStream, list[dict[str, Any]]]: ...
 def contract_schema() -> str: ...
+def logs(
+    sources: list[NativeSource],
+    settings: Settings,
+    rules: list[bytes],
+    window: bytes,
+    max_events: int | None,
+    top: int | None,
+    outputs: list[bytes],
+    /,
+) -> tuple[str, dict[str, Any]]: ...
