@@ -91,6 +91,12 @@ TEMPLATES = Job(
     routes="templates",
 )
 
+TRACED = Feed("traced_requests", 150, template="{} [{}] {} [{}] {} - {}")
+INCIDENTS = [
+    Job(name, replace(TRACED, share=share), to="parquet", by_command=True, routes="logs")
+    for name, share in [("incidents", 1), ("incidents_times_20", 20)]
+]
+
 JOBS = [
     *CORE,
     *(replace(job, to="parquet") for job in CORE),
@@ -98,6 +104,7 @@ JOBS = [
     *JSON_LINES,
     *SPARK_SCANS,
     *CONTRACTS,
+    *INCIDENTS,
     TEMPLATES,
     Job("contract_on_spark", ORDERS, to="parquet", routes="spark_contracts"),
     *(replace(job, to=job.to or "parquet", by_command=True) for job in CORE + WIDE + CONTRACTS),

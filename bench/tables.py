@@ -237,3 +237,40 @@ def log_events(rng: Rng, rows: int) -> pa.Table:
             "status": sparse(rng, pa.array(rng.choice([200, 200, 404, 500], rows)), 0.5),
         }
     )
+
+
+def traced_requests(rng: Rng, rows: int) -> pa.Table:
+    """The log of requests that overlap. Each has six lines, and one in 16 ends in an error."""
+    request, step = np.divmod(np.arange(rows), 6)
+    fate = rng.integers(0, 64, request[-1] + 1)[request]
+    millis = 1_710_500_000_000 + request * 10 + step * 300 + rng.integers(0, 300, rows)
+    ids = rng.integers(10**17, 10**18, request[-1] + 1)
+    lines = [
+        ("INFO", "Received POST /api/orders from customer "),
+        ("DEBUG", "Loaded the basket and its prices for customer "),
+        ("INFO", "Reserved stock in the warehouse for order "),
+        ("DEBUG", "Sent the charge to the payment provider as attempt "),
+        ("INFO", "Wrote the confirmation to the outbox as entry "),
+        ("INFO", "Answered with status 201 for order "),
+        ("WARN", "GC overhead limit exceeded after collection "),
+        ("WARN", "Connection is not available for borrower "),
+        ("ERROR", "java.lang.OutOfMemoryError: Java heap space in export "),
+        ("ERROR", "java.net.ConnectException: Connection refused for order "),
+        ("ERROR", "Card declined for order "),
+    ]
+    kind = np.where((step == 3) & (fate < 2), 6 + fate, step)
+    kind = np.where((step == 5) & (fate < 4), 8 + fate % 3, kind)
+    order = np.argsort(millis, kind="stable")
+    levels, texts = (pa.array(column).take(kind[order]) for column in zip(*lines, strict=True))
+    loggers = [f"com.example.shop.{name}" for name in ("Orders", "Stock", "Payments")]
+    numbers = labelled("", rng.integers(1, 10**7, rows))
+    return pa.table(
+        {
+            "timestamp": pa.array(millis[order], pa.timestamp("ms")),
+            "thread": labelled("http-", request[order] % 200),
+            "level": levels,
+            "trace_id": labelled("4bf92f3577b34d", ids[request[order]]),
+            "logger": pa.array(loggers).take(step[order] % 3),
+            "message": pc.binary_join_element_wise(texts, numbers, ""),
+        }
+    )
