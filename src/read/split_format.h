@@ -20,6 +20,7 @@ struct SplitContent {
     std::string location;  ///< Finds it from any working directory.
     std::uint64_t stored_size = 0;
     std::string stamp;
+    bool may_grow = false;
     std::size_t shape = 0;
     std::uint64_t end = 0;  ///< Of the records of all splits.
   };

@@ -55,6 +55,7 @@ std::shared_ptr<Input> find_anew(const SplitContent::File& file, const Inputs& g
 
 std::shared_ptr<Input> find_again(const SplitContent::File& file, const Inputs& given) {
   std::shared_ptr<Input> input = find_anew(file, given);
+  if (file.may_grow && input->stored_size() > file.stored_size) return input;
   if (input->stored_size() != file.stored_size || input->stamp() != file.stamp) {
     refuse_changed(file.name);
   }

@@ -141,8 +141,8 @@ class SplitPacker {
     split_.files.push_back(
         {number, input.name(),
          is_local ? std::filesystem::absolute(input.name()).string() : input.name(),
-         input.stored_size().value_or(0), input.stamp(), shapes_.at(source.shape.get()),
-         source.end});
+         input.stored_size().value_or(0), input.stamp(), is_local && plan_.job.extents != nullptr,
+         shapes_.at(source.shape.get()), source.end});
   }
 
   const Plan& plan_;

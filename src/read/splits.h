@@ -43,7 +43,8 @@ SplitPlan plan_splits(const ReadJob& job, const SplitGoal& goal);
 ///
 /// `job` has the options and columns that were planned with. The split finds any of its files that
 /// are not among the job's inputs. `columns` are the wanted places in the plan's schema, by default
-/// all; a record that is bad in another column is still bad. Throws if a file has changed.
+/// all; a record that is bad in another column is still bad. Throws if a file has changed,
+/// but not if a local one that was planned with `extents` has grown: the planner checks its start.
 ///
 /// `after_file`, which needs `columns`, is called when the sink has all rows of a file, and none of
 /// the next.

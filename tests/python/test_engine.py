@@ -81,6 +81,28 @@ def test_tasks_give_the_local_result_and_go_on_where_a_file_has_grown(both, clus
     assert both()["record"]["records"]["read"] == 400
 
 
+@pytest.mark.parametrize("is_rewritten", [False, True])
+def test_a_file_may_grow_while_tasks_read_it(cluster, tmp_path, is_rewritten):
+    def change_and_run(tasks, is_cancelled):
+        path = tmp_path / "inbox/a.csv"
+        text = path.read_text()
+        with path.open("r+") as file:
+            file.write((text.replace("x", "y") if is_rewritten else text) + sales(10, 9))
+        return Cluster.run(cluster, tasks, is_cancelled)
+
+    deliver(tmp_path, 600)
+    cluster.run = change_and_run
+    contract = contract_in(
+        tmp_path / "spark", deduplicate=[], quality_rules=[], gates={"min_loaded": 0}
+    )
+    if is_rewritten:
+        with pytest.raises(cleave.IoError, match="changed while"):
+            cleave.run(contract, engine="spark")
+        return
+    assert cleave.run(contract, engine="spark")["records"]["read"] == 1050
+    assert cleave.run(contract)["records"]["read"] == 10
+
+
 def test_keys_that_no_two_tasks_share_take_one_round(both, cluster):
     rules = [{"unique": ["_source_file", "_source_line"]}]
     assert both(deduplicate=[], quality_rules=rules)["record"]["status"] == "published"
@@ -257,8 +279,6 @@ def test_the_command_runs_on_spark(tmp_path, cli):
         outcomes.append(outcome(tmp_path / engine, json.loads(done.stdout)))
     assert outcomes[1] == outcomes[0]
     events = "".join(
-        path.read_text()
-        for path in (tmp_path / "events").rglob("*local-*[0-9]")
-        if path.is_file()
+        path.read_text() for path in (tmp_path / "events").rglob("*local-*[0-9]") if path.is_file()
     )
     assert events.count("SparkListenerTaskEnd") > 3 and "hunter-two" not in events + done.stderr
