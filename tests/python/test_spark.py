@@ -87,8 +87,40 @@ def test_declared_types(load):
     ]
     with fails("declared tinyint, which cannot hold 300"):
         load("a\n300\n", "a tinyint").collect()
-    with fails("struct<"):
+    with fails("a type only for JSON"):
         load("a\n1\n", "a struct<x:int>").collect()
+
+
+NESTED = [
+    {"id": n, "user": {"tiny int": n, "tags": [[f"t{n}", None], []], "geo": {"x": n / 2}}}
+    | {"items": [{"sku": "a", "ok": n % 2 == 0}] * (n % 3)}
+    | ({"user": None} if n % 5 == 1 else {})
+    for n in range(3000)
+]
+
+
+def test_nested_json(load, setting):
+    setting("spark.sql.files.maxPartitionBytes", "100000")
+    text = "".join(json.dumps(record) + "\n" for record in NESTED)
+    frame = load(text)
+    assert frame.rdd.getNumPartitions() > 2
+    assert [row.asDict(recursive=True) for row in frame.collect()] == NESTED
+    for source in (frame, load(text, frame.schema)):
+        picked = source.where("user.geo.x = 1").selectExpr("user.geo.x", "items.ok", "user.tags")
+        assert rows(picked) == [(1.0, [True, True], [["t2", None], []])]
+
+
+def test_a_schema_for_json_goes_by_name(load):
+    noon = "2024-07-01 12:00:00"
+    text = json.dumps({"a": 1, "s": {"at_ntz": [noon], "tinyint": 2}, "m": {"k": {"at": noon}}})
+    schema = (
+        "absent int, s struct<`tinyint`: tinyint, at_ntz: array<timestamp>>, "
+        "m map<string, struct<at: timestamp_ntz>>"
+    )
+    shown = load(text, schema).selectExpr("absent", "string(s)", "string(m)")
+    assert rows(shown) == [(None, f"{{2, [{noon}]}}", f"{{k -> {{{noon}}}}}")]
+    with fails("has offsets"):
+        load(text.replace(noon, f"{noon}Z"), schema).collect()
 
 
 def test_timestamps_keep_their_meaning_in_another_zone(load):
@@ -263,10 +295,10 @@ def test_folders_become_columns_as_in_spark(spark, put, tmp_path, path, schema, 
 
 
 def test_folders_lose_nothing(spark, put, tmp_path):
-    put("t/zip=00501/k=a%2F%E6%9E%97/a.csv", "id,zip\n1,other\nbad,,\n2,more\n")
+    put("t/zip=00501/_k=a%2F%E6%9E%97/a.csv", "id,zip\n1,other\nbad,,\n2,more\n")
     put("t/b.csv", "id,zip\n3,x\n")
     frame = spark.read.load(str(tmp_path / "t"), "cleave", mode="PERMISSIVE")
-    assert frame.columns == ["id", "zip_2", "_corrupt_record", "zip", "k"]
+    assert frame.columns == ["id", "zip_2", "_corrupt_record", "zip", "_k"]
     assert set(rows(frame)) == {
         (1, "other", None, "00501", "a/林"),
         (2, "more", None, "00501", "a/林"),
@@ -327,6 +359,12 @@ def test_insert(spark, put, tmp_path):
     spark.sql(f"CREATE TABLE single USING cleave LOCATION '{old}'")
     with fails("whose path is one folder"):
         spark.sql("INSERT OVERWRITE single VALUES (1, 'z')")
+
+
+def test_a_managed_table(spark):
+    spark.sql("CREATE TABLE managed (k int, s string) USING cleave PARTITIONED BY (k)")
+    spark.sql("INSERT INTO managed (k, s) VALUES (1, 'a'), (2, 'b')")
+    assert rows(spark.sql("SELECT s FROM managed WHERE k = 2")) == [("b",)]
 
 
 def test_a_changed_file_is_an_error(load, put):

@@ -9,8 +9,6 @@ import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarMap;
@@ -57,11 +55,6 @@ final class NativeVector extends ColumnVector {
       for (int at = 0; at < members.length; at++) {
         children[at] = new NativeVector(name, members[at].dataType(), array.child(at), offset);
       }
-    } else if (type instanceof StructType) {
-      StructField[] fields = ((StructType) type).fields();
-      children = new NativeVector[fields.length];
-      for (int at = 0; at < fields.length; at++)
-        children[at] = new NativeVector(name, fields[at].dataType(), array.child(at));
     } else {
       children = null;
     }
