@@ -11,7 +11,6 @@ import pytest
 
 import cleave
 from spark_session import move_spark_home, spark3_variables, start_session
-from test_remote import s3, seaweed  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +46,7 @@ def test_a_cluster_loses_an_executor_and_no_row(tmp_path, put, spark3):
     assert "cleave-native/lib/libarrow.so" in (tmp_path / "killed").read_text()
 
 
-def test_tasks_read_from_s3(s3, tmp_path, monkeypatch):  # noqa: F811
+def test_tasks_read_from_s3(s3, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     rows = "".join(f'{n},"line\n{n}"\n' for n in range(ROWS))
     s3.put("in/dt=2024-03-01/a b.csv", f"id,note\n{rows}".encode())
