@@ -7,6 +7,7 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import threading
 import time
 
@@ -25,6 +26,13 @@ def free_ports(count):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def maven(folder, *arguments):
+    """Runs on the machine's Java, which trusts the certificates that the machine does."""
+    paths = [path for path in os.get_exec_path() if not path.startswith(sys.prefix)]
+    env = os.environ | {"PATH": os.pathsep.join(paths), "JAVA_HOME": ""}
+    subprocess.run(["mvn", "-q", "-B", *arguments], cwd=folder, env=env, check=True)
 
 
 @contextlib.contextmanager

@@ -3,7 +3,6 @@
 import json
 import os
 import string
-import subprocess
 import urllib.parse
 import urllib.request
 from pathlib import Path
@@ -12,7 +11,7 @@ from types import SimpleNamespace
 import pyarrow.fs
 import pytest
 
-from remotes import PASSWORD, free_ports, listens, running
+from remotes import PASSWORD, free_ports, listens, maven, running
 
 HDFS = pytest.param("webhdfs", marks=pytest.mark.slow)
 
@@ -93,7 +92,7 @@ def hadoop(tmp_path_factory):
     source = Path(__file__).parent / "hadoop"
     classes = folder / "classpath"
     resolve = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
-    subprocess.run(["mvn", "-q", resolve, f"-Dmdep.outputFile={classes}"], cwd=source, check=True)
+    maven(source, resolve, f"-Dmdep.outputFile={classes}")
     ports = free_ports(2)
     command = ["java", "-XX:TieredStopAtLevel=1", "-cp", classes.read_text()]
     command += [

@@ -1,13 +1,12 @@
 """delta-spark reads cleave's Delta tables, and cleave builds on what it writes. Needs `mvn`."""
 
 import os
-import subprocess
-import sys
 from datetime import datetime
 
 import pytest
 
 import cleave
+from remotes import maven
 from test_delta import PARTITIONS, lake, load_extremes, load_partitions  # noqa: F401
 
 pytestmark = pytest.mark.slow
@@ -20,12 +19,8 @@ def spark(tmp_path_factory):
     from pyspark.sql import SparkSession
 
     folder = tmp_path_factory.mktemp("delta-spark")
-    # Maven runs on the machine's Java, which trusts the certificates that the machine does.
-    paths = [path for path in os.get_exec_path() if not path.startswith(sys.prefix)]
-    env = os.environ | {"PATH": os.pathsep.join(paths), "JAVA_HOME": ""}
     for jar in JARS:
-        fetch = ["dependency:copy", f"-Dartifact={jar}", f"-DoutputDirectory={folder}"]
-        subprocess.run(["mvn", "-q", "-B", *fetch], cwd=folder, env=env, check=True)
+        maven(folder, "dependency:copy", f"-Dartifact={jar}", f"-DoutputDirectory={folder}")
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {
         "spark.driver.extraClassPath": f"{folder}/*",
@@ -93,3 +88,15 @@ def test_a_run_on_spark_publishes_and_registers_the_table(spark, lake):  # noqa:
     assert cleave.run(lake.folder / "feed.yaml", engine="spark")["version"] == 2
     rows = spark.sql("SELECT * FROM cleaned.events ORDER BY id").toArrow()
     assert rows.to_pydict() == {"id": [1, 2, 3], "name": ["x", "a b", None]}
+
+
+def test_a_checkpoint_of_cleave_is_read_and_built_on(spark, lake):  # noqa: F811
+    lake.target(partition_by=["name"], mode="overwrite_partitions")
+    lake.append_elsewhere(9, partition_by=["name"], configuration={"delta.checkpointInterval": "3"})
+    for rows in ("1,a b\n", "2,\n", "3,a b\n"):
+        lake.load("a", rows)
+    for path in sorted((lake.path / "_delta_log").glob("*.json"))[:3]:
+        path.unlink()
+    spark.sql(f"INSERT INTO {name_of(lake)} VALUES (4, 'x')")
+    rows = spark.sql(f"SELECT * FROM {name_of(lake)} ORDER BY id").collect()
+    assert [tuple(row) for row in rows] == [(2, None), (3, "a b"), (4, "x"), (9, "other")]
