@@ -11,6 +11,7 @@
 #include "io/url.h"
 #include "write/record_log_file.h"
 #include "write/sinks.h"
+#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
@@ -40,6 +41,7 @@ bool overlap(const std::string& first, const std::string& second) {
 std::unique_ptr<RecordLogFile> open_log(const std::string& path, const ReadJob& job) {
   if (path.empty()) return nullptr;
   refuse_to_replace_input(path, job.inputs);
+  refuse_to_write_in_table(path, job.control);
   return std::make_unique<RecordLogFile>(open_output(path, job.control));
 }
 

@@ -24,7 +24,9 @@ int run_rejects(const Arguments& arguments, Control& control) {
   print(lines);
   tell(counted(count, repairs ? "repaired record" : "rejected record") + '\n');
 
-  const RunRecord last = table->history(1).at(0);
+  const std::vector<RunRecord> runs = table->history(1);
+  if (runs.empty()) return 0;  // Only other writers have made this Delta table.
+  const RunRecord& last = runs.back();
   if (!arguments.has("run") && !repairs && !last.succeeded() && last.records.rejected > 0) {
     tell(fmt::format("note: the last run was not published; --run {} lists its {}\n", last.run,
                      counted(last.records.rejected, "reject")));

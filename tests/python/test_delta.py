@@ -318,6 +318,7 @@ def test_vacuum_and_verify(lake, cli):
 def test_a_table_of_another_writer_is_joined(lake):
     lake.append_elsewhere(9, configuration={"delta.appendOnly": "false"})
     assert lake.sql("FROM {}") == [{"id": 9, "name": "other"}]
+    assert lake.cli("rejects", "table").stdout == ""
     lake.load("a", "1,x\n")
     assert lake.ids() == [1, 9]
     assert lake.actions("metaData", 1) == []

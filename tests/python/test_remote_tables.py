@@ -299,6 +299,9 @@ def test_plain_files_go_to_a_new_folder_that_the_script_switches_to(lake):
 
 
 def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):
+    bucket.target(**HIVE)
+    bucket.load("a", "")
+    assert bucket.switched_to() == [[]]
     bucket.target(**HIVE | {"mode": "overwrite_partitions", "partition_by": ["name"]})
     for rows in ("1,x\n", "2,y\n", "3,x\n"):
         bucket.load("a", rows)
@@ -306,7 +309,7 @@ def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):
     assert "PARTITION (`name` = 'x') SET LOCATION" in bucket.script()
     assert bucket.sql("FROM {} ORDER BY id") == [{"id": 2, "name": "y"}, {"id": 3, "name": "x"}]
     assert "2 partitions" in bucket.load("a", "4,x\n5,z\n", status=3)["reason"]
-    assert "one version at a time" in cli("rollback", bucket.path, "--to=1", status=3).stderr
+    assert "one version at a time" in cli("rollback", bucket.path, "--to=2", status=3).stderr
     for _ in range(2):
         cleave.rollback(bucket.path)
     assert bucket.switched_to() == [[1]]

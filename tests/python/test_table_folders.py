@@ -35,6 +35,7 @@ def test_no_output_goes_into_a_table(feed, cli, storage):
         ("convert", "inbox/a", "-o", "table/more.parquet"),
         ("convert", "inbox/a", "-o", "link/more.parquet"),
         ("convert", "inbox/a", "-o", "table/", "--partition-by", "id"),
+        ("convert", "inbox/a", "-o", "a.csv", "--rejects", "table/rejects.jsonl"),
         ("run", "feed.yaml", "--report", "table/report.html"),
         ("sql", "FROM 'table'", "-o", "table/name=x/all.parquet"),
     ]:

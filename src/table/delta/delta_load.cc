@@ -130,10 +130,11 @@ class DeltaLoad final : public Load {
   void plan(const View& view, Entry& entry, RunRecord& record) {
     const Snapshot& snapshot = view.snapshot();
     const TableState state = view.planning_state();
-    require_columns_of_maker(view, state, shape(), record.mode);
+    if (!is_versioned()) require_columns_of_maker(view, state, shape(), record.mode);
     for (DataFile& file : added_) file.run = entry.run;
     entry.change = plan_load(state, record, shape(), added_);
     entry.change.version = snapshot.version.value_or(0) + 1;
+    if (is_versioned() && !state.has_rows()) entry.change.clears = true;  // Of its empty file.
     entry.adds = adds_;
     if (shape() != state.shape) entry.metadata = with_columns(snapshot.metadata);
     if (entry.change.clears) {

@@ -19,11 +19,11 @@ void require_one_switch(const Entry& entry) {
   // Other columns make the catalog's entry anew in any case.
   if (entry.change.kind == Change::Kind::kRollback && entry.metadata != entry.metadata_before)
     return;
-  if (shape_in(entry.metadata).partition_by.empty()) return;
   std::set<std::string> partitions;
   for (const Adds* files : {&entry.adds, &entry.removes}) {
     for (const auto& [path, add] : *files) partitions.emplace(partition_folder_of(path));
   }
+  partitions.erase("");
   if (partitions.size() <= 1) return;
   throw Error(ErrorKind::kRefused,
               fmt::format("this changes {} ({}), and a catalog switches them one by one, so it "
