@@ -241,7 +241,7 @@ class ContractRun {
   // An empty export is far more often a fault upstream than a wish for an empty table.
   void refuse_to_empty_table() {
     if (contract_.plan.mode != LoadMode::kOverwrite || record_.records.read() > 0 ||
-        state().files.empty() ||
+        !state().has_rows() ||
         std::ranges::count(contract_.rules, Rule::Kind::kRowCount, &Rule::kind) > 0) {
       return;
     }

@@ -12,6 +12,7 @@ def test_a_partitioned_table_without_rows_shows_its_columns(feed, mode):
     feed.deliver("a", "")
     record = feed.run(target={"path": "table", "partition_by": ["id"], "mode": mode})
     assert record["partitions_written"] == 0
+    feed.run()
     table = feed.folder / "table"
     assert feed.table().to_pydict() == {"id": [], "name": []}
     assert pl.read_parquet(table).schema == {"id": pl.Int64, "name": pl.String}
