@@ -188,6 +188,23 @@ class Ledger {
     }
   }
 
+  [[nodiscard]] bool is_log() const {
+    return contract_.reading.from == "log" || !contract_.reading.layout.empty();
+  }
+
+  // What was loaded under its name has moved to another, or it holds what another had.
+  [[nodiscard]] bool is_rotated(const Candidate& candidate, const LoadedInput& loaded) const {
+    const auto took_over = [&](const Candidate& other) {
+      return &other != &candidate &&
+             std::ranges::count(other.starts, &loaded.parts.back(), &Held::part) > 0;
+    };
+    const auto is_others = [&](const Held& held) {
+      return held.input != &loaded && held.part->holds_records();
+    };
+    return is_log() && (std::ranges::any_of(candidates_, took_over) ||
+                        std::ranges::any_of(candidate.starts, is_others));
+  }
+
   [[nodiscard]] Seam seam_at(const Candidate& candidate, const LoadedPart& loaded) const {
     const Options& options = contract_.reading;
     if (options.from == "framed") return Seam::kAfterRecordEnd;
@@ -198,7 +215,8 @@ class Ledger {
                 loaded.end - reach, reach + kMaxSeparatorBytes);
     const std::string_view before = std::string_view(around).substr(0, reach);
     const std::string_view after = std::string_view(around).substr(before.size());
-    Seam seam = after.empty() ? Seam::kBeforeRecordEnd : Seam::kInsideRecord;
+    // The rest of a log's line that was caught half written is read as a continuation.
+    Seam seam = after.empty() || is_log() ? Seam::kBeforeRecordEnd : Seam::kInsideRecord;
     for (const std::string_view mark : std::array<std::string_view, 3>{end, "\n", "\r"}) {
       if (mark.empty()) continue;
       if (before.ends_with(mark)) return Seam::kAfterRecordEnd;
@@ -221,7 +239,7 @@ class Ledger {
     const InputRecord& now = candidate.delivery.record;
     const LoadedInput* loaded = namesake_of(candidate);
     if (contract_.on_changed == OnChanged::kAppend || loaded == nullptr) return;
-    if (!has_changed(candidate, *loaded)) return;
+    if (!has_changed(candidate, *loaded) || is_rotated(candidate, *loaded)) return;
     if (contract_.on_changed == OnChanged::kRefuse) {
       refuse(now, fmt::format("has changed since it was loaded ({} then, {} now), and not just by "
                               "new records at its end. Set `on_changed: append` if its name was "

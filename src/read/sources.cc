@@ -155,8 +155,7 @@ class SourceFinder {
         extent.whole_records_only && !plan_.format.is_binary && !dialect.quote.empty()) {
       source.end = before_open_quote(*plan_.open(source), dialect, source.begin, source.end);
     }
-    if (source.shape->layout.syntax == Syntax::kTextLog &&
-        (extent.whole_records_only || extent.begin > 0)) {
+    if (source.shape->layout.syntax == Syntax::kTextLog && plan_.job.extents != nullptr) {
       source.end =
           resume_text_log(source.shape->layout, *plan_.open(source), source.begin, source.end);
     }

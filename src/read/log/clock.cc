@@ -199,12 +199,12 @@ std::vector<std::string> ClockRules::settle(std::span<const Stamp> stamps, std::
       assumed.push_back(fmt::format("dates with the {} first", kFirst[static_cast<int>(order)]));
     }
   }
-  if (gather([](Stamp::Date date) { return date == kNoYear || date == kNone; }, order)) {
+  has_dates = 2 * std::ranges::count(stamps, kNone, &Stamp::date) <= std::ssize(stamps);
+  if (gather([&](Stamp::Date date) { return date == (has_dates ? kNoYear : kNone); }, order)) {
     earliest = latest_start(some, written);
-    const bool has_date = some[0].date == kNoYear;
-    const auto day = day_of(earliest.value_or(0) + (has_date ? kYearDisorder : kDayDisorder));
+    const auto day = day_of(earliest.value_or(0) + (has_dates ? kYearDisorder : kDayDisorder));
     assumed.push_back(fmt::format("timestamps without a {} start on {}-{:02}-{:02}",
-                                  has_date ? "year" : "date", static_cast<int>(day.year()),
+                                  has_dates ? "year" : "date", static_cast<int>(day.year()),
                                   static_cast<unsigned>(day.month()),
                                   static_cast<unsigned>(day.day())));
   }
@@ -269,7 +269,8 @@ LogClock::Time LogClock::learn(std::string_view text) {
                       stamp->time.parts[kYear].at == 0 && stamp->time.parts[kDay].at == 8;
   put_in_order(*stamp, rules_.order);
   const bool needs_place = stamp->date == Stamp::Date::kNoYear || stamp->date == Stamp::Date::kNone;
-  if (needs_place && !rules_.earliest) return {stamp->size};
+  if (needs_place && (!rules_.earliest || (stamp->date == Stamp::Date::kNone && rules_.has_dates)))
+    return {stamp->size};
   if (needs_place) place_from(*stamp, *rules_.earliest);
   // A leap second counts as the second before it.
   const bool is_leap =

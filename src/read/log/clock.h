@@ -23,6 +23,7 @@ struct ClockRules {
   /// A timestamp without a year or date is the first such time from here on, in seconds since 1970.
   /// Without this it is not usable.
   std::optional<std::int64_t> earliest;
+  bool has_dates = false;  ///< So a bare time of day is not usable.
 
   /// What `--timestamp-format` and `--date-order` say.
   static ClockRules from(const Options& options);

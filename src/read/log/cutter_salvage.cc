@@ -81,7 +81,7 @@ bool LogCutter::fits_but_for_stamp(std::string_view line) {
 
 LogCutter::Line LogCutter::salvage_after_stamp(std::string_view line, std::size_t stamp_at) {
   const std::optional<Stamp> stamp = clock_.parse(line.substr(stamp_at));
-  if (!stamp) return Line::kContinuation;
+  if (!stamp || line.substr(0, stamp_at).ends_with(": ")) return Line::kContinuation;
   const LogClock::Time time = clock_.take(line.substr(stamp_at));
   const std::string_view rest = after_marks(line.substr(stamp_at + time.size));
   written_time_ = line.substr(stamp_at, time.size);

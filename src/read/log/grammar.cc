@@ -23,7 +23,7 @@ void each_member(auto& visit, LogKey& key) { visit(key.key, key.column); }
 void each_member(auto& visit, ClockRules& clock) {
   bool has_earliest = clock.earliest.has_value();
   std::int64_t earliest = clock.earliest.value_or(0);
-  visit(clock.format, clock.order, has_earliest, earliest);
+  visit(clock.format, clock.order, has_earliest, earliest, clock.has_dates);
   if (has_earliest) clock.earliest = earliest;
 }
 

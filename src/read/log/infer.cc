@@ -37,6 +37,16 @@ std::size_t count_prose(const Draft& draft) {
   });
 }
 
+/// The start of a stack trace, whose message may hold anything.
+bool is_exception(const Part& first) {
+  const auto is_class = [](std::string_view word) {
+    return word.ends_with("Exception") || word.ends_with("Error");
+  };
+  return first.step.kind == PartKind::kWord &&
+         (first.values[0] == "Caused" ||
+          (first.step.after.starts_with(':') && first.mostly(is_class, 0.3)));
+}
+
 class Inferrer {
  public:
   Inferrer(std::span<const std::string_view> lines, const ClockRules& rules) : clock_(rules) {
@@ -87,9 +97,17 @@ class Inferrer {
     for (const std::string_view line : lines_) {
       if (const auto stamp = find_stamp(line)) found.push_back({line, {*stamp}});
     }
+    // Among full timestamps, a time of day or a long number is part of some message.
+    const auto is_weak = [&](const MarkedLine& line) {
+      const Stamp::Date date =
+          clock_.parse(line.text.substr(line.anchors[0].at)).value_or(Stamp()).date;
+      return date == Stamp::Date::kNone || date == Stamp::Date::kEpoch;
+    };
+    if (2 * std::ranges::count_if(found, is_weak) <= std::ssize(found))
+      std::erase_if(found, is_weak);
     std::vector<Draft> drafts = outline(found);
     std::erase_if(drafts, [](const Draft& draft) {
-      return count_prose(draft) > 2 || draft.parts.size() > 8;
+      return count_prose(draft) > 2 || draft.parts.size() > 8 || is_exception(draft.parts[0]);
     });
     if (drafts.empty()) return;
     const bool starts_log = drafts[0].cursors[0].line.data() == lines_[0].data();
@@ -98,8 +116,9 @@ class Inferrer {
                   is_first ? (starts_log ? 0 : 0.02) : (starts_log ? 0.2 : 0.4), lines_.size()))
       return;
     for (const Draft& draft : drafts) {
-      if (!is_share(draft.cursors.size(), draft.parts.size() == 1 ? 0 : 0.1,
-                    drafts[0].cursors.size()))
+      const bool is_aside = draft.parts.size() > 1 && &draft != drafts.data();
+      if (is_aside && (count_prose(draft) > 0 ||
+                       !is_share(draft.cursors.size(), 0.1, drafts[0].cursors.size())))
         continue;
       for (const StepCursor& cursor : draft.cursors)
         stamped_.push_back({cursor.line, {*find_stamp(cursor.line)}});
@@ -147,6 +166,13 @@ class Inferrer {
     }
     std::vector<Draft> drafts = outline(marked);
     std::erase_if(drafts, [&](const Draft& draft) { return !is_level_field(draft); });
+    // A record that lacks its level may have such a word further on.
+    const std::size_t usual_parts = drafts.empty() ? 0 : drafts[0].parts.size();
+    std::erase_if(drafts, [&](const Draft& draft) {
+      return draft.parts.size() > usual_parts && draft.parts.back().step.kind == PartKind::kLevel &&
+             !log_words::is_upper(draft.parts.back().values[0].back()) &&
+             !draft.parts.end()[-2].step.after.ends_with('[');
+    });
     drafts.resize(std::min(drafts.size(), kMostHeaders));
     const bool starts_log = !drafts.empty() && drafts[0].cursors[0].line.data() == lines_[0].data();
     // Without timestamps, lines of stack traces cannot be told from the others yet.
@@ -299,8 +325,8 @@ class Inferrer {
   /// logfmt behind a timestamp.
   bool as_stamped_pairs() {
     std::vector<std::string_view> bodies;
-    for (const std::string_view line : all_) {
-      if (const auto stamp = clock_.parse(line)) bodies.push_back(trim(line.substr(stamp->size)));
+    for (const MarkedLine& line : stamped_) {
+      bodies.push_back(line.anchors[0].at > 0 ? "" : trim(line.text.substr(line.anchors[0].size)));
     }
     grammar_.headers = {{{{.kind = PartKind::kStamp, .after = " "}}}};
     if (add_keys(bodies)) return true;

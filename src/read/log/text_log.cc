@@ -41,6 +41,7 @@ class LogSample {
         lines.push_back(line);
         offsets.push_back(begin + at);
       }
+      ends_line = stop < bytes_.size();
       at = stop + scanner.record_end_at(bytes_, stop);
     }
   }
@@ -48,6 +49,7 @@ class LogSample {
   std::vector<std::string_view> lines;
   std::vector<std::uint64_t> offsets;
   bool is_whole = false;
+  bool ends_line = false;
 
  private:
   std::string bytes_;
@@ -270,20 +272,27 @@ std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, s
   }
   // Nobody adds to a packed file, line by line.
   if (!text.seekable() || begin >= end) return end;
-  const LogSample unfinished(text, end, *text.size(), kLongestSampledLine, layout.dialect);
-  const bool is_cut = *text.size() > end;
-  const std::string_view partial = unfinished.lines.empty() ? "\t" : unfinished.lines[0];
-  if (!is_cut || unfinished.lines.size() > 1 ||
-      cutter.cut(partial) != LogCutter::Line::kContinuation)
-    return end;
+  const std::uint64_t size = text.size().value_or(end);
+  const LogSample ending(
+      text, size > end ? end : size - std::min<std::uint64_t>(size - begin, kLongestSampledLine),
+      size, kLongestSampledLine + 1, layout.dialect);
+  const std::string_view partial = ending.lines.empty() ? "\t" : ending.lines.back();
+  // A first load takes a last line without a line end as whole, but half a frame is not.
+  const bool is_half_frame = is_blank(partial[0]) && trim(partial).starts_with("at ") &&
+                             !partial.ends_with(')') && !partial.ends_with(']') &&
+                             !ending.ends_line;
+  const bool is_unfinished = size > end ? ending.lines.size() <= 1 : is_half_frame;
+  if (!is_unfinished || cutter.cut(partial) != LogCutter::Line::kContinuation) return end;
   const LogSample tail = look_back(text, layout, begin, end);
   const std::optional<std::size_t> last = last_first_line(tail, cutter);
-  if (!last) return tail.offsets.empty() || end - begin > kLongestLookBack ? end : begin;
+  if (!last) return end - begin > kLongestLookBack ? end : begin;
   const auto kind_of_byte = [](char c) { return is_digit(c) ? '0' : is_letter(c) ? 'a' : c; };
   const std::string_view start = partial.substr(0, 5);
   const bool starts_alike = std::ranges::equal(start, tail.lines[*last].substr(0, start.size()), {},
                                                kind_of_byte, kind_of_byte);
-  return starts_alike ? end : tail.offsets[*last];
+  if (starts_alike) return end;
+  layout.notes.emplace_back("a last record waits until its stack trace is written");
+  return tail.offsets[*last];
 }
 
 }  // namespace cleave
