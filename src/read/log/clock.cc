@@ -268,14 +268,14 @@ LogClock::Time LogClock::learn(std::string_view text) {
   const bool is_iso = stamp->date == Stamp::Date::kWhole && !format_ &&
                       stamp->time.parts[kYear].at == 0 && stamp->time.parts[kDay].at == 8;
   put_in_order(*stamp, rules_.order);
-  const bool needs_place = stamp->date == Stamp::Date::kNoYear || stamp->date == Stamp::Date::kNone;
-  if (needs_place && (!rules_.earliest || (stamp->date == Stamp::Date::kNone && rules_.has_dates)))
-    return {stamp->size};
-  if (needs_place) place_from(*stamp, *rules_.earliest);
   // A leap second counts as the second before it.
   const bool is_leap =
       stamp->time.parts[kSecond].value == 60 && stamp->time.parts[kMinute].value == 59;
   if (is_leap) stamp->time.parts[kSecond].value = 59;
+  const bool needs_place = stamp->date == Stamp::Date::kNoYear || stamp->date == Stamp::Date::kNone;
+  if (needs_place && (!rules_.earliest || (stamp->date == Stamp::Date::kNone && rules_.has_dates)))
+    return {stamp->size};
+  if (needs_place) place_from(*stamp, *rules_.earliest);
   TimeText swapped = stamp->time;
   swapped.swap_day_and_month();
   if (!stamp->time.micros() && (stamp->date != Stamp::Date::kOpenOrder || !swapped.micros())) {

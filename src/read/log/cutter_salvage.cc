@@ -23,6 +23,11 @@ std::size_t count_items(std::string_view text) {
   return items;
 }
 
+bool starts_like(std::string_view line, std::string_view usual) {
+  const auto is_alike = [](char wanted, char c) { return wanted == (is_digit(c) ? '0' : c); };
+  return !usual.empty() && std::ranges::equal(usual, line.substr(0, usual.size()), is_alike);
+}
+
 std::string_view after_marks(std::string_view text) {
   StepCursor cursor{text};
   while (cursor.take_marks("]") || cursor.take_marks(")") || cursor.take_marks("|")) {
@@ -55,6 +60,7 @@ bool LogCutter::fits_but_for_stamp(std::string_view line) {
       if (!junk.empty()) continue;
       if (stamp->after.ends_with('[')) cursor.take_marks("[");
     }
+    if (junk.ends_with(':') || junk.find(": ") != std::string_view::npos) return false;
     forget();
     if (!match(header, number + 1, cursor) || has_unknown_level_) continue;
     const bool has_digits = std::ranges::count_if(junk, is_digit) >= 4;
@@ -69,10 +75,9 @@ bool LogCutter::fits_but_for_stamp(std::string_view line) {
         !cells_[kLogLevel].empty() &&
         line.substr(0, cursor.at).find(cells_[kLogLevel]) != std::string_view::npos;
     if (!has_level_first && known_level(cells_[kLogLevel]).empty()) continue;
-    if (has_digits && !junk.ends_with(':') && (has_fields || is_capitals || is_digit(junk[0])))
+    if (has_digits && (has_fields || is_capitals || is_digit(junk[0])))
       return true;
-    if (junk.find(": ") == std::string_view::npos && !junk.ends_with(':') &&
-        (has_fields || (is_capitals && (is_one_word || !stamp->before.empty())))) {
+    if (has_fields || (is_capitals && (is_one_word || !stamp->before.empty()))) {
       return true;
     }
   }
@@ -108,11 +113,7 @@ LogCutter::Line LogCutter::salvage_after_stamp(std::string_view line, std::size_
   }
   // A bare time of day or a long number starts many a line that is no record.
   const bool is_weak = stamp->date == Stamp::Date::kNone || stamp->date == Stamp::Date::kEpoch;
-  const bool is_usual =
-      !grammar_.usual_start.empty() &&
-      std::ranges::count(grammar_.usual_start, '0') ==
-          std::ranges::count_if(line.substr(0, grammar_.usual_start.size()), is_digit);
-  if (level.empty() && is_weak && !is_usual) return Line::kContinuation;
+  if (level.empty() && is_weak && !starts_like(line, grammar_.usual_start)) return Line::kContinuation;
   if (time.spelled.empty()) return Line::kBadTime;
   if (grammar_.body == LogGrammar::Body::kNothing) return Line::kMisfit;
   if (level.empty() && grammar_.needs_level) return Line::kBadLevel;
@@ -129,11 +130,10 @@ LogCutter::Line LogCutter::salvage(std::string_view line) {
   if (const Line kind = salvage_after_stamp(line, stamp_at); kind != Line::kContinuation)
     return kind;
   if (!grammar_.needs_time || grammar_.headers.empty()) return Line::kContinuation;
-  const auto is_alike = [](char usual, char c) { return usual == (is_digit(c) ? '0' : c); };
-  const std::string_view usual = grammar_.usual_start;
-  const bool starts_alike =
-      !usual.empty() && std::ranges::equal(usual, line.substr(0, usual.size()), is_alike);
-  return starts_alike || fits_but_for_stamp(line) ? Line::kBadTime : Line::kContinuation;
+  // An exception's message may look like anything.
+  const std::string_view word = line.substr(0, line.find(' '));
+  if (word.ends_with(':') && !log_words::find_level(word)) return Line::kContinuation;
+  return starts_like(line, grammar_.usual_start) || fits_but_for_stamp(line) ? Line::kBadTime : Line::kContinuation;
 }
 
 }  // namespace cleave
