@@ -27,6 +27,7 @@ def cells(feed: Feed, name: str, values: pa.Array) -> pa.Array:
 
 
 def spell(feed: Feed, batch: pa.RecordBatch) -> str:
+    batch = getattr(tables, feed.fields)(batch) if feed.fields else batch
     columns = [cells(feed, name, batch[name]) for name in batch.column_names]
     if feed.template:
         *before, last = feed.template.split("{}")

@@ -68,6 +68,29 @@ JSON_LINES = [
     ]
 ]
 
+APPLICATION_LOG = Feed(
+    "application_log",
+    145,
+    template="{} [{}] [{}] {} {} - {}",
+    fields="application_lines",
+    regex=r"(?s)^(?P<timestamp>[^ ]+ [^ ]+) \[(?P<thread>[^\]]*)\] \[(?P<trace_id>[^\]]+)?\] "
+    r"(?P<level>[A-Z]+) (?P<logger>[^ ]+) - (?P<message>.*)$",
+)
+ACCESS_LOG = Feed(
+    "access_log",
+    165,
+    template='{} - {} [{}] "{}" {} {} "{}" "{}"',
+    fields="access_lines",
+    regex=r"^(?P<client>[^ ]+) (?:-|(?P<ident>[^ ]+)) (?:-|(?P<user>[^ ]+)) "
+    r'\[(?P<timestamp>[^\]]+)\] '
+    r'"(?P<message>(?P<method>[^ ]+) (?P<path>[^ ]+) (?P<protocol>[^"]+))" '
+    r'(?P<status>[0-9]+) (?P<bytes>[0-9]+) "(?:-|(?P<referer>[^"]*))" "(?P<user_agent>[^"]*)"$',
+)
+TEXT_LOGS = [
+    Job(feed.table, feed, to="parquet", routes="text_logs")
+    for feed in (APPLICATION_LOG, ACCESS_LOG)
+]
+
 CONTRACTS = [
     Job(name, Feed(table, 100), to="parquet", routes="contracts")
     for name, table in [
@@ -102,6 +125,7 @@ JOBS = [
     *(replace(job, to="parquet") for job in CORE),
     *WIDE,
     *JSON_LINES,
+    *TEXT_LOGS,
     *SPARK_SCANS,
     *CONTRACTS,
     *INCIDENTS,

@@ -274,3 +274,50 @@ def traced_requests(rng: Rng, rows: int) -> pa.Table:
             "message": pc.binary_join_element_wise(texts, numbers, ""),
         }
     )
+
+
+def application_log(rng: Rng, rows: int) -> pa.Table:
+    """Events as a text log has them, with each stack trace at the end of its message."""
+    events = log_events(rng, rows)
+    trace = pc.binary_join_element_wise("\njava.io.IOException\n\t", events["stack_trace"], "")
+    message = pc.binary_join_element_wise(events["message"], trace.fill_null(""), "")
+    named = {name: events[name] for name in ("level", "logger", "thread", "trace_id")}
+    at = events["timestamp"].cast(pa.timestamp("ms"))
+    return pa.table({"timestamp": at, **named, "message": message})
+
+
+def application_lines(events: pa.RecordBatch) -> pa.RecordBatch:
+    return events.select(["timestamp", "thread", "trace_id", "level", "logger", "message"])
+
+
+def access_log(rng: Rng, rows: int) -> pa.Table:
+    served, nothing = requests(rng, rows), pa.nulls(rows, pa.string())
+    path = pc.binary_join_element_wise("/", served["page"], "")
+    sites = [f"https://{word}.example.com/" for word in words(rng, 300)]
+    agents = [f"Mozilla/5.0 (X11; Linux x86_64) {word}/1{len(word)}.0" for word in words(rng, 60)]
+    return pa.table(
+        {
+            "timestamp": served["at"].cast(pa.timestamp("s", "UTC")),
+            **dict.fromkeys(("level", "logger", "thread", "trace_id"), nothing),
+            "message": pc.binary_join_element_wise(served["method"], path, "HTTP/1.1", " "),
+            "client": labelled("10.2.0.", rng.integers(0, 256, rows)),
+            "ident": nothing,
+            "user": sparse(rng, pick(rng, words(rng, 500), rows), 0.8),
+            "method": served["method"],
+            "path": path,
+            "protocol": pa.repeat("HTTP/1.1", rows),
+            "status": served["status"],
+            "bytes": served["size"],
+            "referer": sparse(rng, pick(rng, sites, rows), 0.4),
+            "user_agent": pick(rng, agents, rows),
+            "extra": nothing,
+        }
+    )
+
+
+def access_lines(log: pa.RecordBatch) -> pa.RecordBatch:
+    at = pc.strftime(log["timestamp"].cast(pa.timestamp("s")), "%d/%b/%Y:%H:%M:%S +0000")
+    rest = [log[name] for name in ("message", "status", "bytes", "referer", "user_agent")]
+    fields = [log["client"], log["user"], at, *rest]
+    spelled = [values.cast(pa.string()).fill_null("-") for values in fields]
+    return pa.record_batch(spelled, [str(place) for place in range(len(fields))])

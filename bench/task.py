@@ -13,6 +13,7 @@ class Feed:
     quoted: tuple[str, ...] | bool = ()  # Those columns, or all.
     escaped: bool = False  # By backslashes, in place of quotes.
     template: str = ""  # Spells a line from its {} in place of a delimiter; there is no header.
+    fields: str = ""  # A function in tables.py that gives what fills the {}, if not the columns.
     regex: str = ""  # Reads such a line.
     is_json: bool = False  # JSON Lines, without the keys of nulls.
     keys: tuple[tuple[str, str], ...] = ()  # The key of each column that has another name.

@@ -67,9 +67,8 @@ def by_duckdb(task: Task, source: str) -> Any:
     cells = ", ".join(cell(name, kind) for name, kind in task.types.items())
     fields = f"SELECT regexp_extract(line, '{pattern}', {groups}) AS p FROM {lines}"
     duckdb.execute("SET autoinstall_known_extensions = false")
-    return duckdb.execute(
-        f"COPY (SELECT {cells} FROM ({fields})) TO '{task.out}' (FORMAT parquet, COMPRESSION snappy)"
-    )
+    query = f"SELECT {cells} FROM ({fields})"
+    return duckdb.execute(f"COPY ({query}) TO '{task.out}' (FORMAT parquet, COMPRESSION snappy)")
 
 
 def by_pyarrow(task: Task, source: str) -> Any:
@@ -102,7 +101,9 @@ def by_pyarrow(task: Task, source: str) -> Any:
 
     def cut(start: int) -> pa.RecordBatch:
         fields = pc.extract_regex(lines[start : start + 50_000], task.job.feed.regex)
-        return pa.record_batch({name: cell(fields, name, kind) for name, kind in task.types.items()})
+        return pa.record_batch(
+            {name: cell(fields, name, kind) for name, kind in task.types.items()}
+        )
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         table = pa.Table.from_batches(pool.map(cut, range(0, len(lines), 50_000)))

@@ -177,7 +177,11 @@ std::string draft_contract(const std::string& location, Options options, Control
                                   : shown_location(location)));
   }
   text += format_section(options, report.suggestions) + schema_section(*sink.schema);
-  if (!options.columns.empty()) text += "extra_columns: drop\n";
+  if (!options.columns.empty()) {
+    text += "extra_columns: drop\n";
+  } else if (report.layout.is_log()) {
+    text += "extra_columns: keep  # a log's fields come and go\n";
+  }
   return text + gates_section(summary.counts, rejects) +
          fmt::format("target:\n  database: default\n  table: {}\n", name);
 }

@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 """Lines in the layouts of many programs, each with some fields of its first record."""
 
 JAVA = {"level": "ERROR", "logger": "com.example.Users", "message": "login failed"}
@@ -58,7 +59,12 @@ SAMPLES = {
     "spring_boot_3": (
         f"""2024-03-15T14:22:08.123+01:00 ERROR 1 --- [shop] [nio-8080-exec-1] [{TRACE}-00f067aa0ba902b7] com.example.Users  : login failed
 2024-03-15T14:22:09.001+01:00  INFO 1 --- [shop] [           main] [                ] com.example.Pool   : up""",
-        {**JAVA, "timestamp": "2024-03-15 13:22:08.123000+00:00", "service": "shop", "trace_id": TRACE},
+        {
+            **JAVA,
+            "timestamp": "2024-03-15 13:22:08.123000+00:00",
+            "service": "shop",
+            "trace_id": TRACE,
+        },
     ),
     "sleuth": (
         """2024-03-15 14:22:08.123 ERROR [shop,2485ec27856c56f4,00f067aa0ba902b7] 68058 --- [nio-8081-exec-1] com.example.Users : login failed
@@ -89,7 +95,11 @@ SAMPLES = {
     "cassandra": (
         """ERROR [CompactionExecutor:1] 2024-03-15 14:22:08,123 Daemon.java:581 - login failed
 INFO  [main] 2024-03-15 14:22:09,001 Config.java:96 - loaded""",
-        {"timestamp": f"{TIME}.123000", "thread": "CompactionExecutor:1", "caller": "Daemon.java:581"},
+        {
+            "timestamp": f"{TIME}.123000",
+            "thread": "CompactionExecutor:1",
+            "caller": "Daemon.java:581",
+        },
     ),
     "tomcat": (
         """15-Mar-2024 14:22:08.123 SEVERE [main] org.apache.catalina.Server.start Failed to start
@@ -141,7 +151,11 @@ INFO:shop.db:connected""",
     "cloud_controller": (
         """api.log.1.2024-03-15_13:53:08 2024-03-15 14:22:08.008 25746 WARNING cloud.api.server [req-38101a0b-2096-447d-96ea-a692162415ae 113d3a99 - - -] 10.11.10.1 "GET /v2 HTTP/1.1" status: 200
 compute.log.1.2024-03-15_13:55:31 2024-03-15 14:22:09.500 2931 INFO cloud.manager [-] [instance: b9000564] VM started""",
-        {"level": "WARN", "logger": "cloud.api.server", "trace_id": "req-38101a0b-2096-447d-96ea-a692162415ae"},
+        {
+            "level": "WARN",
+            "logger": "cloud.api.server",
+            "trace_id": "req-38101a0b-2096-447d-96ea-a692162415ae",
+        },
     ),
     "go": (
         """2024/03/15 14:22:08 main.go:42: login failed
@@ -151,7 +165,12 @@ compute.log.1.2024-03-15_13:55:31 2024-03-15 14:22:09.500 2931 INFO cloud.manage
     "glog": (
         """E0315 14:22:08.123456    4711 users.go:42] login failed
 I0315 14:22:09.000001       1 pool.go:7] opened""",
-        {"timestamp": f"{TIME}.123456", "level": "ERROR", "caller": "users.go:42", "message": "login failed"},
+        {
+            "timestamp": f"{TIME}.123456",
+            "level": "ERROR",
+            "caller": "users.go:42",
+            "message": "login failed",
+        },
     ),
     "zap": (
         """2024-03-15T14:22:08.123Z\terror\tshop/users.go:42\tlogin failed\t{"user": 7}
@@ -181,7 +200,11 @@ I, [2024-03-15T14:22:09.000001 #4711]  INFO -- : opened""",
     "serilog": (
         """2024-03-15 14:22:08.123 +01:00 [ERR] Login failed
 2024-03-15 14:22:09.001 +01:00 [INF] Opened the pool""",
-        {"timestamp": "2024-03-15 13:22:08.123000+00:00", "level": "ERROR", "message": "Login failed"},
+        {
+            "timestamp": "2024-03-15 13:22:08.123000+00:00",
+            "level": "ERROR",
+            "message": "Login failed",
+        },
     ),
     "nlog": (
         """2024-03-15 14:22:08.1234|ERROR|com.example.Users|login failed
@@ -193,7 +216,12 @@ I, [2024-03-15T14:22:09.000001 #4711]  INFO -- : opened""",
 2024-03-15 14:22:08.123 UTC [77] shop@orders STATEMENT:  select 1
 2024-03-15 14:22:09.001 UTC [1] LOG:  checkpoint starting
 2024-03-15 14:22:10.001 UTC [1] LOG:  checkpoint complete""",
-        {"timestamp": f"{TIME}.123000+00:00", "level": "ERROR", "pid": 77, "message": "no such table"},
+        {
+            "timestamp": f"{TIME}.123000+00:00",
+            "level": "ERROR",
+            "pid": 77,
+            "message": "no such table",
+        },
     ),
     "mysql": (
         """2024-03-15T14:22:08.123456Z 0 [Warning] [MY-010068] [Server] CA is self signed.
@@ -204,7 +232,12 @@ I, [2024-03-15T14:22:09.000001 #4711]  INFO -- : opened""",
     "apache_error": (
         """[Fri Mar 15 14:22:08.123456 2024] [core:error] [pid 35708:tid 4328] [client 10.0.0.7:5120] no such file
 [Fri Mar 15 14:22:09.000001 2024] [mpm_event:notice] [pid 1:tid 1] resuming""",
-        {"timestamp": f"{TIME}.123456", "level": "ERROR", "client": "10.0.0.7:5120", "message": "no such file"},
+        {
+            "timestamp": f"{TIME}.123456",
+            "level": "ERROR",
+            "client": "10.0.0.7:5120",
+            "message": "no such file",
+        },
     ),
     "nginx_error": (
         """2024/03/15 14:22:08 [error] 29#30: *5 open() failed
@@ -214,8 +247,16 @@ I, [2024-03-15T14:22:09.000001 #4711]  INFO -- : opened""",
     "common_access": (
         """10.0.0.7 - frank [15/Mar/2024:14:22:08 -0700] "GET /error HTTP/1.0" 200 2326
 ::1 - - [15/Mar/2024:14:22:09 -0700] "POST /b HTTP/1.1" 304 -""",
-        {"timestamp": "2024-03-15 21:22:08+00:00", "level": None, "client": "10.0.0.7", "user": "frank",
-         "method": "GET", "path": "/error", "status": 200, "bytes": 2326},
+        {
+            "timestamp": "2024-03-15 21:22:08+00:00",
+            "level": None,
+            "client": "10.0.0.7",
+            "user": "frank",
+            "method": "GET",
+            "path": "/error",
+            "status": 200,
+            "bytes": 2326,
+        },
     ),
     "combined_access": (
         """10.0.0.7 - - [15/Mar/2024:14:22:08 +0000] "GET /a?b=c HTTP/2.0" 502 17 "-" "curl/8.1 (x; \\"y\\")" 0.250
@@ -242,12 +283,24 @@ Mar 15 14:22:10 web1 last message repeated 2 times""",
     "syslog_5424": (
         """<163>1 2024-03-15T14:22:08.003Z web1 shop 4711 ID47 [a@1 b="x\\] y"][c@1 d="e"] login failed
 <165>1 2024-03-15T14:22:09.003Z web1 shop - - - opened""",
-        {"level": "ERROR", "logger": "shop", "pid": 4711, "message_id": "ID47", "message": "login failed"},
+        {
+            "level": "ERROR",
+            "logger": "shop",
+            "pid": 4711,
+            "message_id": "ID47",
+            "message": "login failed",
+        },
     ),
     "logcat": (
         """03-15 14:22:08.811  1702  2395 E WindowManager: login failed
 03-15 14:22:09.001  2227 12227 D Power   : released""",
-        {"timestamp": f"{TIME}.811000", "level": "ERROR", "logger": "WindowManager", "pid": 1702, "thread": "2395"},
+        {
+            "timestamp": f"{TIME}.811000",
+            "level": "ERROR",
+            "logger": "WindowManager",
+            "pid": 1702,
+            "thread": "2395",
+        },
     ),
     "logcat_time": (
         """03-15 14:22:08.811 W/WindowManager( 1702): login failed
@@ -292,7 +345,23 @@ db_1   | 2024-03-15 14:22:09,001 INFO com.example.Pool - opened""",
     "logfmt": (
         """ts=2024-03-15T14:22:08.123Z level=error caller=a.go:4 msg="login \\"x\\" failed" traceID=ab took=250ms n=3
 ts=2024-03-15T14:22:09.001Z level=info msg=opened took=1m3s ok=true""",
-        {"level": "ERROR", "message": 'login "x" failed', "trace_id": "ab", "duration_ms": 250.0, "n": 3},
+        {
+            "level": "ERROR",
+            "message": 'login "x" failed',
+            "trace_id": "ab",
+            "duration_ms": 250.0,
+            "n": 3,
+        },
+    ),
+    "level_and_logfmt": (
+        """2024-03-15T14:22:08Z ERROR service=shop trace=ab msg="login failed"
+2024-03-15T14:22:09Z INFO service=shop trace=cd msg=opened""",
+        {"level": "ERROR", "service": "shop", "trace_id": "ab", "message": "login failed"},
+    ),
+    "short_logger": (
+        """2024-03-15 14:22:08 [shop,abc123] ERROR Users user=7 - login failed
+2024-03-15 14:22:09 [shop,abc124] INFO Orders user=8 - opened""",
+        {"logger": "Users", "trace_id": "abc123", "user": 7, "message": "login failed"},
     ),
     "stamped_logfmt": (
         """2024-03-15T14:22:08Z level=warn msg="login failed" user=7

@@ -10,6 +10,7 @@ from decimal import Decimal
 import pytest
 
 import cleave
+from engines import outcome
 from spark_session import start_session
 
 DAMAGED = "id,name,n\n1,a,10\n2,b\n3,c,x\n4,d,40\n"
@@ -505,3 +506,31 @@ def test_recipes_for_writing(spark, root, tmp_path):
     for _ in run_recipes(root, "Escaped line breaks", frame=frame, path=str(tmp_path / "out")):
         outputs.append(written((tmp_path / "out").rename(tmp_path / str(len(outputs)))))
     assert outputs == 2 * [b"id,note\n1,a\\\\b\\r\\nc\n"]
+
+
+def test_a_log_contract_gives_the_same_table(spark, setting, put, tmp_path):
+    def event(number):
+        at = f"2024-03-15 14:{number // 60:02}:{number % 60:02}"
+        stack = "\njava.io.IOException" + "\n\tat a.B.c(B.java:1)" * 30 if number % 3 == 0 else ""
+        level = "" if number == 77 else "error"
+        return f"{at},000 [main] {level} a.B - failed traceId=t{number}{stack}\n"
+
+    put("inbox/app.log", "".join(map(event, range(600))))
+    put("inbox/messages-20240316", "Mar 15 14:22:08 web1 sshd[7]: started\n")
+    put(
+        "inbox/shop.json",
+        '{"@timestamp": "2024-03-15T14:22:08Z", "level": "warn", "msg": "a"}\n' * 900,
+    )
+    setting("spark.sql.files.maxPartitionBytes", "20k")
+    contract = {
+        "source_path": "../inbox/*",
+        "format": {"type": "log"},
+        "gates": {"min_loaded": 0.99},
+        "target": {"path": "table", "provenance": True},
+    }
+    outcomes = []
+    for engine in ("local", "spark"):
+        record = cleave.run(put(f"{engine}/feed.yaml", json.dumps(contract)), engine=engine)
+        outcomes.append(outcome(tmp_path / engine, record))
+    assert outcomes[1] == outcomes[0]
+    assert (len(outcomes[0]["rows"]), len(outcomes[0]["rejects"])) == (1500, 1)

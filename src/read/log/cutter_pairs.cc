@@ -1,6 +1,7 @@
 // `LogCutter` on `key=value`: as all of a record, and here and there in a message.
 #include <algorithm>
 
+#include "column/reading.h"
 #include "read/log/cutter.h"
 
 namespace cleave {
@@ -88,16 +89,17 @@ void LogCutter::scan_pairs(std::string_view text, bool is_context) {
     if (key.empty()) continue;
     const KeyUse& use = use_of(key);
     if (use.column == SIZE_MAX) continue;
+    if (use.column == kLogTrace ? use.rank >= best_rank : !cells_[use.column].empty()) continue;
     const log_words::Pair pair{key, log_words::value_after(text, mark)};
     if (pair.value.empty() || pair.value == "null" || pair.value == "-") continue;
     if (use.column == kLogTrace) {
       // A bare `trace` may as well announce a stack trace, or be a switch.
-      const bool is_id = pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit);
-      if (use.rank >= best_rank || !is_id) continue;
+      const bool is_id = pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit) ||
+                         (text[mark] == '=' && !Reading{.declared = true}.to_boolean(pair.value));
+      if (!is_id) continue;
       best_rank = use.rank;
       cells_[kLogTrace] = pair.value;
-    } else if (cells_[use.column].empty() &&
-               (is_context || grammar_.names[use.column] != kServiceColumn)) {
+    } else if (is_context || grammar_.names[use.column] != kServiceColumn) {
       store_pair(pair, use.column);
     }
   }

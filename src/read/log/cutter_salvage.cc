@@ -66,7 +66,8 @@ bool LogCutter::fits_but_for_stamp(std::string_view line) {
     const bool has_digits = std::ranges::count_if(junk, is_digit) >= 4;
     if (!grammar_.needs_level) {
       const bool has_request = grammar_.body == LogGrammar::Body::kNothing;
-      if (has_request || (has_digits && !cells_[kLogLogger].empty())) return true;
+      const bool has_tag = header.has(LogStep::Kind::kTag) && !cells_[kLogLogger].empty();
+      if (has_request || (has_digits && has_tag)) return true;
       continue;
     }
     const bool has_fields = optional_steps_ > 0 || (header.is_exact && header.steps.size() > 2);
@@ -75,8 +76,7 @@ bool LogCutter::fits_but_for_stamp(std::string_view line) {
         !cells_[kLogLevel].empty() &&
         line.substr(0, cursor.at).find(cells_[kLogLevel]) != std::string_view::npos;
     if (!has_level_first && known_level(cells_[kLogLevel]).empty()) continue;
-    if (has_digits && (has_fields || is_capitals || is_digit(junk[0])))
-      return true;
+    if (has_digits && (has_fields || is_capitals || is_digit(junk[0]))) return true;
     if (has_fields || (is_capitals && (is_one_word || !stamp->before.empty()))) {
       return true;
     }
@@ -113,7 +113,8 @@ LogCutter::Line LogCutter::salvage_after_stamp(std::string_view line, std::size_
   }
   // A bare time of day or a long number starts many a line that is no record.
   const bool is_weak = stamp->date == Stamp::Date::kNone || stamp->date == Stamp::Date::kEpoch;
-  if (level.empty() && is_weak && !starts_like(line, grammar_.usual_start)) return Line::kContinuation;
+  if (level.empty() && is_weak && !starts_like(line, grammar_.usual_start))
+    return Line::kContinuation;
   if (time.spelled.empty()) return Line::kBadTime;
   if (grammar_.body == LogGrammar::Body::kNothing) return Line::kMisfit;
   if (level.empty() && grammar_.needs_level) return Line::kBadLevel;
@@ -133,7 +134,8 @@ LogCutter::Line LogCutter::salvage(std::string_view line) {
   // An exception's message may look like anything.
   const std::string_view word = line.substr(0, line.find(' '));
   if (word.ends_with(':') && !log_words::find_level(word)) return Line::kContinuation;
-  return starts_like(line, grammar_.usual_start) || fits_but_for_stamp(line) ? Line::kBadTime : Line::kContinuation;
+  return starts_like(line, grammar_.usual_start) || fits_but_for_stamp(line) ? Line::kBadTime
+                                                                             : Line::kContinuation;
 }
 
 }  // namespace cleave

@@ -15,6 +15,9 @@
 /// before them is a header's outline. What follows is header only as long as it looks the part.
 namespace cleave::log_draft {
 
+/// Longer runs of marks are no part of a layout, and would make a line costly to match.
+inline constexpr std::size_t kMostMarks = 16;
+
 /// A step whose column is not chosen yet, with its text in each sampled line that has it.
 struct Part {
   LogStep step;
@@ -64,8 +67,9 @@ bool extend_as_syslog(Draft& draft, bool has_syslog_stamp);
 LogHeader name_parts(Draft draft, LogGrammar& grammar);
 
 bool is_dotted_name(std::string_view word);  ///< com.example.Users, my::module
-bool is_caller(std::string_view word);       ///< server.go:42
-bool is_request(std::string_view text);      ///< GET /index.html HTTP/1.1
+bool is_exception_name(std::string_view word);
+bool is_caller(std::string_view word);   ///< server.go:42
+bool is_request(std::string_view text);  ///< GET /index.html HTTP/1.1
 /// The `traceId=` or `pid ` that all of a part's values start with, if they have no other key.
 std::string common_key(const Part& part);
 

@@ -177,6 +177,10 @@ bool is_dotted_name(std::string_view word) {
          !has_numbered_part && !is_among('/', word.substr(0, dot));
 }
 
+bool is_exception_name(std::string_view word) {
+  return word.ends_with("Exception") || word.ends_with("Error");
+}
+
 bool is_caller(std::string_view word) {
   const std::size_t colon = word.rfind(':');
   const std::size_t dot = word.rfind('.');

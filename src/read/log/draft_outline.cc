@@ -42,7 +42,7 @@ class Outliner {
     const bool is_padding = marks_.empty()
                                 ? parts.empty()
                                 : closer_of(marks_.back()) != 0 || is_among(marks_.back(), "|\t");
-    if (mark != ' ' || !is_padding) marks_ += mark;
+    if ((mark != ' ' || !is_padding) && marks_.size() < kMostMarks) marks_ += mark;
     ++at_;
   }
 

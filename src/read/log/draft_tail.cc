@@ -16,6 +16,7 @@ constexpr double kMost = 0.7;
 
 /// The marks that `text` starts with, spelled as `take_marks` wants them.
 std::string marks_of(std::string_view text) {
+  text = text.substr(0, text.find_first_not_of(' ') + kMostMarks);
   std::string marks;
   while (true) {
     const std::size_t spaces = std::min(text.find_first_not_of(' '), text.size());
@@ -267,6 +268,7 @@ class Extender {
     if (has_logger_ || !part.mostly(is_name) ||
         (is_late && !(is_firm && (is_dotted || marks == last_marks()))))
       return false;
+    if (part.mostly(is_exception_name, 0.5)) return false;
     // One line cannot tell `root: started` from `failed: no space`.
     const bool is_prose = marks == ": " && part.mostly(is_plain_word) &&
                           !part.mostly(has_inner_capital, 0.5) && cursors_.size() < 3;
@@ -281,7 +283,11 @@ class Extender {
     const auto is_thread = [](std::string_view word) {
       return word == "main" || !is_plain_word(word) || has_inner_capital(word);
     };
-    if (is_marked || !part.mostly(is_thread) || draft_.parts.size() > confirmed_ + 1) return false;
+    const auto meets_pair = [](const StepCursor& cursor) {
+      return starts_with_pair(cursor.rest());
+    };
+    const bool may_be_field = part.mostly(is_thread) || std::ranges::all_of(ahead_, meets_pair);
+    if (is_marked || !may_be_field || draft_.parts.size() > confirmed_ + 1) return false;
     accept(std::move(part));
     return true;
   }

@@ -56,13 +56,12 @@ std::string describe_grammar(const LogGrammar& grammar) {
   if (grammar.body == LogGrammar::Body::kNothing) return "an access log";
   if (grammar.body == LogGrammar::Body::kPairs) return "a log of key=value pairs";
   if (grammar.headers.empty()) return "a log with no timestamps or levels";
-  std::string layout;
+  std::string fields;
   for (const LogStep& step : grammar.headers[0].steps) {
-    const std::string& name = grammar.names[step.column];
-    layout += step.before + step.key +
-              (step.kind == LogStep::Kind::kTag ? "logger[" + name + "]: " : name) + step.after;
+    if (step.kind == LogStep::Kind::kTag) fields += "logger ";
+    fields += grammar.names[step.column] + ' ';
   }
-  return fmt::format("a log laid out as '{}message'", visible(layout));
+  return fmt::format("a log with the fields '{}message'", visible(fields));
 }
 
 std::string pack_grammar(LogGrammar grammar) { return pack(std::move(grammar)); }

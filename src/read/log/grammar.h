@@ -94,7 +94,7 @@ struct LogGrammar {
 /// Holds what a line has beyond the fields that the sample showed.
 inline constexpr std::string_view kExtraColumn = "extra";
 
-/// For the summary: `a log of timestamp, level, logger and message`.
+/// For the summary: `a log with the fields 'timestamp level message'`.
 std::string describe_grammar(const LogGrammar& grammar);
 
 std::string pack_grammar(LogGrammar grammar);

@@ -39,12 +39,21 @@ std::size_t count_prose(const Draft& draft) {
 
 /// The start of a stack trace, whose message may hold anything.
 bool is_exception(const Part& first) {
-  const auto is_class = [](std::string_view word) {
-    return word.ends_with("Exception") || word.ends_with("Error");
-  };
   return first.step.kind == PartKind::kWord &&
          (first.values[0] == "Caused" ||
-          (first.step.after.starts_with(':') && first.mostly(is_class, 0.3)));
+          (first.step.after.starts_with(':') && first.mostly(is_exception_name, 0.3)));
+}
+
+/// What follows the last anchor in each line, if that is mostly logfmt with the message in it.
+std::vector<std::string_view> keyed_messages(const Draft& draft) {
+  std::vector<std::string_view> bodies;
+  for (const StepCursor& cursor : draft.cursors) {
+    const std::string_view body = trim(cursor.rest());
+    if (log_words::starts_with_pair(body) && body.find("msg=") != std::string_view::npos)
+      bodies.push_back(body);
+  }
+  if (!is_share(bodies.size(), 0.8, draft.cursors.size())) bodies.clear();
+  return bodies;
 }
 
 class Inferrer {
@@ -144,8 +153,13 @@ class Inferrer {
     drafts.resize(std::min(drafts.size(), kMostHeaders));
     for (Draft& draft : drafts) {
       if (!grammar_.headers.empty() && !is_share(draft.cursors.size(), 0.02, lines)) break;
+      const std::vector<std::string_view> bodies =
+          grammar_.headers.empty() ? keyed_messages(draft) : std::vector<std::string_view>();
       extend(draft);
+      if (!bodies.empty())
+        std::erase_if(draft.parts, [](const Part& part) { return part.step.is_optional; });
       add_header(std::move(draft));
+      if (!bodies.empty()) add_keys(bodies);
     }
   }
 
@@ -353,7 +367,7 @@ class Inferrer {
         keys[place->second].values.push_back(pair.value);
       }
     }
-    if (pairs <= 3 * words) return false;
+    if (pairs <= 2 * words) return false;
     grammar_.body = LogGrammar::Body::kPairs;
     name_keys(keys, bodies.size());
     grammar_.column(kExtraColumn);
@@ -407,7 +421,7 @@ class Inferrer {
       grammar_.keys.push_back({key.name, column});
     }
     grammar_.needs_time = grammar_.needs_time || is_usual(kLogTime, 0.6);
-    grammar_.needs_level = grammar_.headers.empty() && is_usual(kLogLevel, 0.7);
+    if (grammar_.headers.empty()) grammar_.needs_level = is_usual(kLogLevel, 0.7);
     grammar_.needs_message = is_usual(kLogMessage, 0.75);
   }
 

@@ -45,6 +45,8 @@ std::optional<std::string_view> StepCursor::take_field(const LogStep& step, std:
     if (step.after.empty() && !is_word) end = line.size();
     if (ends_at(end)) return trim(line.substr(first, end - first));
     if (is_word && end < line.size() && line[end] == ' ') break;
+    // Marks that did not follow one space will not follow the next.
+    while (!is_exact && end + 1 < line.size() && line[end] == ' ' && line[end + 1] == ' ') ++end;
   }
   at = start;
   return std::nullopt;

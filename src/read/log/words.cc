@@ -1,15 +1,11 @@
 #include "read/log/words.h"
 
-#include <bit>
-#include <cstdint>
-#include <cstring>
-
 #include "read/log/fields.h"
 
 namespace cleave::log_words {
 namespace {
 
-constexpr std::size_t kLongestPairValue = 4096;
+constexpr std::size_t kLongestPairValue = 1024;
 
 constexpr bool is_hex(char c) { return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f'); }
 
@@ -27,22 +23,6 @@ std::size_t key_size(std::string_view text) {
 }
 
 }  // namespace
-
-std::size_t find_either(std::string_view text, std::size_t at, char one, char other) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  for (; at + 8 <= text.size(); at += 8) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, text.data() + at, sizeof eight);
-    // Taking 1 from a zero byte sets its top bit. Only bytes after the first such can be wrong.
-    const std::uint64_t a = eight ^ (kOnes * static_cast<std::uint8_t>(one));
-    const std::uint64_t b = eight ^ (kOnes * static_cast<std::uint8_t>(other));
-    const std::uint64_t hits = (((a - kOnes) & ~a) | ((b - kOnes) & ~b)) & (kOnes << 7);
-    if (hits != 0) return at + std::countr_zero(hits) / 8;
-  }
-  while (at < text.size() && text[at] != one && text[at] != other) ++at;
-  return std::min(at, text.size());
-}
 
 std::size_t find_closer(std::string_view text, std::size_t at, char closer) {
   // In ASCII a bracket opens two before it closes, but for the round one.
@@ -75,6 +55,7 @@ std::string_view find_trace_id(std::string_view context) {
     const std::size_t end = find_either(context, at, ',', ' ');
     const std::string_view word = context.substr(at, end - at);
     if (is_long_id(word)) return is_trace_and_span(word) ? word.substr(0, 32) : word;
+    if (at > 0 && context[at - 1] == ',' && is_trace_id(word)) return word;
     at = end;
   }
   return is_trace_id(context) ? context : std::string_view();

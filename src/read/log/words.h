@@ -1,7 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,7 +35,21 @@ constexpr char closer_of(char opener) {
 }
 
 /// Where the first `one` or `other` from `at` on stands, or the size of `text`.
-std::size_t find_either(std::string_view text, std::size_t at, char one, char other);
+inline std::size_t find_either(std::string_view text, std::size_t at, char one, char other) {
+  // Fields are too short to pay for a call to a kernel, and every CPU has vectors of this size.
+  using Sixteen = char __attribute__((vector_size(16)));
+  static_assert(std::endian::native == std::endian::little);
+  for (; at + sizeof(Sixteen) <= text.size(); at += sizeof(Sixteen)) {
+    Sixteen bytes;
+    std::memcpy(&bytes, text.data() + at, sizeof bytes);
+    const auto hits =
+        std::bit_cast<std::array<std::uint64_t, 2>>((bytes == one) | (bytes == other));
+    if ((hits[0] | hits[1]) == 0) continue;
+    return at + (std::countr_zero(hits[0]) + (hits[0] == 0 ? std::countr_zero(hits[1]) : 0)) / 8;
+  }
+  while (at < text.size() && text[at] != one && text[at] != other) ++at;
+  return std::min(at, text.size());
+}
 
 /// Where the bracket or quote that is open at `at` ends with `closer`, or the size of `text`.
 std::size_t find_closer(std::string_view text, std::size_t at, char closer);
