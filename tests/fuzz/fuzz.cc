@@ -22,7 +22,7 @@ class Trial {
   Trial(const std::uint8_t* data, std::size_t size) : bytes_(data, size) {}
 
   void always(std::string_view name, std::initializer_list<std::string_view> values) {
-    set(name, bytes_.PickValueInArray(values));
+    set(name, std::data(values)[bytes_.ConsumeIntegralInRange<std::size_t>(0, values.size() - 1)]);
   }
 
   void sometimes(std::string_view name, std::initializer_list<std::string_view> values) {
