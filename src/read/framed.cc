@@ -71,13 +71,12 @@ class FrameSplitter final : public Splitter {
             strip, begin,
             fmt::format("field {} has a length of {}, {}", field, counted(length, "byte"), fault));
       };
-      if (length > text.size() - at && strip.at_end) {
-        return refuse_length("which runs past the end of the file");
-      }
       if (at - begin + length > framing_.record_limit) {
         return refuse_length("which takes the record past --max-record-size");
       }
-      if (length > text.size() - at) return false;
+      if (length > text.size() - at) {
+        return strip.at_end && refuse_length("which runs past the end of the file");
+      }
       if (!text.substr(at, length).ends_with(framing_.marker)) {
         return refuse_length(fmt::format("and they do not end in '{}'", visible(framing_.marker)));
       }
@@ -91,6 +90,8 @@ class FrameSplitter final : public Splitter {
 
   /// Once a length is in doubt nothing tells where the next record starts, so the fault is fatal.
   static bool fail(Strip& strip, std::size_t begin, std::string reason) {
+    // The message must not depend on where the strip ends.
+    if (!strip.at_end && strip.text.text().size() - begin < kShownFrameBytes) return false;
     strip.flaws.push_back({.begin = begin,
                            .end = std::min(begin + kShownFrameBytes, strip.text.text().size()),
                            .reason = std::move(reason),

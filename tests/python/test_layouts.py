@@ -126,7 +126,8 @@ def test_frames_hold_any_bytes(cli, put, tmp_path, name, prefix, marker):
     [
         (b"\0\0", "ends before field 1"),
         (frames(b"b", marker=b";"), "ends before field 2"),
-        (b"\x80\0\0\0abc", "past the end"),
+        (b"\0\0\0\x09abc", "past the end"),
+        (b"\x80\0\0\0abc", "past --max-record-size"),
         (frames(b"b", b"2"), "do not end in ';'"),
     ],
 )
