@@ -182,6 +182,13 @@ bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_v
   return has("::") || (!has_logger && is_regular(count_words));
 }
 
+/// Whether a delimiter comes before any space, which spares most tables a closer look.
+bool starts_as_table(std::string_view line) {
+  const std::size_t mark = line.find_first_of(",;|\t ");
+  if (mark >= line.size() - 1 || line[mark] == ' ' || line[mark + 1] == ' ') return false;
+  return line[mark] != ',' || mark < 3 || line[mark - 3] != ':';  // 14:22:08,123
+}
+
 /// The lines shortly before `end`. A stream forgets what lies before them.
 LogSample look_back(Text& text, const Layout& layout, std::uint64_t begin, std::uint64_t end) {
   const std::uint64_t from = std::max(begin, end - std::min<std::uint64_t>(end, kLongestLookBack));
@@ -229,17 +236,18 @@ bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
     return line.find(' ') != std::string_view::npos;
   };
   if (2 * std::ranges::count_if(lines, has_space) <= std::ssize(lines)) return false;
+  const bool has_trace = std::ranges::any_of(lines, [](std::string_view line) {
+    return (is_blank(line[0]) && trim(line).starts_with("at ")) || line.starts_with("Traceback (");
+  });
+  if (!has_trace && starts_as_table(lines[0])) return false;
   LogGrammar grammar = infer_grammar(lines, ClockRules::from(options));
   grammar.clock.earliest = 0;
   if (!grammar.needs_time) return false;
   LogCutter cutter(grammar);
   std::vector<std::string_view> records;
-  bool has_trace = false;
-  for (const std::string_view line : lines) {
-    if (cutter.cut(line) == LogCutter::Line::kRecord && cutter.fitted()) records.push_back(line);
-    has_trace = has_trace || (is_blank(line[0]) && trim(line).starts_with("at ")) ||
-                line.starts_with("Traceback (");
-  }
+  std::ranges::copy_if(lines, std::back_inserter(records), [&](std::string_view line) {
+    return cutter.cut(line) == LogCutter::Line::kRecord && cutter.fitted();
+  });
   if (records.empty()) return false;
   // A line above the records is likely a table's header, unless it is part of a stack trace.
   const bool has_heading = cutter.cut(lines[0]) == LogCutter::Line::kContinuation;
