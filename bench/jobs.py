@@ -82,7 +82,7 @@ ACCESS_LOG = Feed(
     template='{} - {} [{}] "{}" {} {} "{}" "{}"',
     fields="access_lines",
     regex=r"^(?P<client>[^ ]+) (?:-|(?P<ident>[^ ]+)) (?:-|(?P<user>[^ ]+)) "
-    r'\[(?P<timestamp>[^\]]+)\] '
+    r"\[(?P<timestamp>[^\]]+)\] "
     r'"(?P<message>(?P<method>[^ ]+) (?P<path>[^ ]+) (?P<protocol>[^"]+))" '
     r'(?P<status>[0-9]+) (?P<bytes>[0-9]+) "(?:-|(?P<referer>[^"]*))" "(?P<user_agent>[^"]*)"$',
 )

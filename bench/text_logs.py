@@ -54,9 +54,14 @@ def by_duckdb(task: Task, source: str) -> Any:
         " columns={'line': 'string'}, auto_detect=false)"
     )
     if has_traces(task):
-        # Cutting the whole text is faster than numbering lines with a window and joining them.
-        cut = f"string_split(replace(rtrim(content, '\n'), '\n2', '{WHOLE_LINE}2'), '{WHOLE_LINE}')"
-        lines = f"(SELECT unnest({cut}) AS line FROM read_text('{source}'))"
+        numbered = (
+            "SELECT line, row_number() OVER () AS place, count_if(starts_with(line, '2'))"
+            f" OVER (ROWS UNBOUNDED PRECEDING) AS record FROM {lines}"
+        )
+        lines = (
+            "(SELECT string_agg(line, '\n' ORDER BY place) AS line"
+            f" FROM ({numbered}) GROUP BY record ORDER BY record)"
+        )
 
     def cell(name: str, kind: str) -> str:
         text = f"nullif(p['{name}'], '')" if name in groups else "NULL"
