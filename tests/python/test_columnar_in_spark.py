@@ -103,3 +103,29 @@ def test_filters_skip_to_the_right_rows(load):
         ends = list(pc.min_max(table[name]).as_py().values())
         found = frame.where(frame[name].isin(ends)).select("counter").collect()
         assert len(found) == sum(value in ends for value in table[name].to_pylist()), name
+
+
+@pytest.mark.parametrize("start", ["", "ok "])
+def test_filters_find_text_that_utf16_sorts_otherwise(load, start):
+    texts = [start + "（a", start + "😀"]
+    frame = load(pa.table({"v": texts}))
+    assert [frame.where(frame.v == text).count() for text in texts] == [1, 1]
+
+
+def test_filters_find_what_lies_in_structs(load):
+    inner = pa.struct([("id", pa.int64()), ("small", pa.int8()), ("real", pa.float64())])
+    rows = [{"user": {"id": 1, "small": 1, "real": real}} for real in (1.0, float("nan"))]
+    frame = load(pa.table({"v": pa.array([*rows, None], pa.struct([("user", inner)]))}))
+    filters = ["v.user.id IS NULL", "v.user.real > 2"]
+    assert [frame.where(condition).count() for condition in filters] == [1, 1]
+
+
+def test_orc_bounds_on_times_hold_without_nanoseconds(spark, tmp_path):
+    """Hive's readers know only milliseconds, and the C++ one misplaces a negative fraction."""
+    path = str(tmp_path / "times.orc")
+    cleave.write(pa.table({"at": pa.array([-1_500_000, 2_000_001], pa.timestamp("us"))}), path)
+    apache = spark._jvm.org.apache
+    options = apache.orc.OrcFile.readerOptions(spark._jsc.hadoopConfiguration())
+    reader = apache.orc.OrcFile.createReader(apache.hadoop.fs.Path(path), options)
+    bounds = reader.getOrcProtoFileStatistics()[1].getTimestampStatistics()
+    assert (bounds.getMinimumUtc(), bounds.getMaximumUtc()) == (-2000, 2001)

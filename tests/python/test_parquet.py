@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -151,6 +152,27 @@ def test_the_other_types_of_arrow_come_back(written):
     columns += [words.dictionary_encode(), pa.nulls(1200)]
     table = pa.table({str(column.type): column for column in columns}).slice(3)
     assert pq.read_table(written(table)).equals(table)
+
+
+@pytest.mark.parametrize("type", [pa.string(), pa.string_view(), pa.int64()])
+def test_a_null_among_the_values_of_a_dictionary(written, type):
+    values = pa.array(["0", "3", None, "1", None, "2"]).cast(type).slice(1)
+    indices = pa.array([4, 0, 1, None, 2, 3, 4], pa.int8())
+    column = pa.DictionaryArray.from_arrays(indices, values, ordered=True)
+    lists = pa.ListArray.from_arrays([0, 1, 3, 3, 4, 5, 6, 7], column)
+    table = pa.table({"flat": column, "lists": lists}).slice(1)
+    assert pq.read_table(written(table)).to_pydict() == table.to_pydict()
+
+
+def test_polars_categories(written):
+    frame = pl.DataFrame({"kind": ["a", None, "b"]}, {"kind": pl.Categorical})
+    assert pl.read_parquet(written(frame)).equals(frame)
+
+
+def test_old_readers_can_parse_who_wrote_the_file(written):
+    """Hive 2's Parquet library refuses DELTA_BYTE_ARRAY from a writer that it cannot tell."""
+    writer = pq.read_metadata(written(pa.table({"v": [1]}))).created_by
+    assert re.fullmatch(r"cleave version [\d.]+ \(build \w+\)", writer)
 
 
 def test_polars_frames_and_seconds(written):

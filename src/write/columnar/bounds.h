@@ -80,6 +80,10 @@ class Bounds<Texts> {
   [[nodiscard]] std::optional<TextBound> lower(bool utf8) const;
   [[nodiscard]] std::optional<TextBound> upper(bool utf8) const;
 
+  /// Bounds of UTF-8 that also hold in the order of UTF-16, in which Java compares. Nothing if
+  /// there was no value or no such bounds exist.
+  [[nodiscard]] std::optional<Range<TextBound>> in_both_unicode_orders() const;
+
  private:
   void add(std::string_view least, std::string_view most);
 

@@ -22,7 +22,7 @@ void Column::write_page() {
   if (presence_.rows() == 0) return;
   streams_[0].put_bits(presence_);
   in_group_.values += presence_.rows() - presence_.nulls();
-  in_group_.has_null = in_group_.has_null || presence_.nulls() > 0;
+  if (presence_.nulls() > 0) in_group_.has_null = has_own_null_ = true;
   write_values();
   presence_.clear();
 }
@@ -41,7 +41,7 @@ void Column::end_group() {
 
 std::span<Stream> Column::finish() {
   finish_values();
-  if (!in_stripe_.has_null) streams_.erase(streams_.begin());
+  if (!has_own_null_) streams_.erase(streams_.begin());
   return streams_;
 }
 
@@ -238,6 +238,12 @@ class NestedColumn final : public Column {
   void write_values() override {
     if (!lengths_.empty()) streams_[1].put_integers(lengths_, Sign::kUnsigned);
     lengths_.clear();
+  }
+
+  void mark_values() override {
+    Column::mark_values();
+    if (node_.kind != TypeKind::kStruct || !in_group_.has_null) return;
+    for (Column* child : children_) child->inherit_null();
   }
 
   std::vector<Column*> children_;

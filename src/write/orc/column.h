@@ -23,6 +23,10 @@ class Column {
   /// Also hands the rows' nested values to the columns below.
   virtual void append(Rows rows) = 0;
 
+  /// The struct above has a null in this group. A filter takes that for a null of this column.
+  void inherit_null() { in_group_.has_null = true; }
+
+  /// Parents come before their children.
   void end_group();
 
   /// The streams of data, after the last group has ended. They still have to be closed.
@@ -54,6 +58,7 @@ class Column {
  private:
   std::vector<Message> of_groups_;
   Statistics in_stripe_;
+  bool has_own_null_ = false;
 };
 
 /// A column for each node, linked as the nodes are.

@@ -1,5 +1,5 @@
-// Readers take a column with values and no bounds for one of nulls, and skip it. So where the true
-// bounds cannot be given, wider ones are.
+// Readers take a type's statistics without bounds for those of nulls, and skip the rows. So where
+// the true bounds cannot be given, wider ones are, or none of the type's statistics.
 #include "write/orc/statistics.h"
 
 #include <arrow/type.h>
@@ -34,19 +34,24 @@ Message integer_bounds(const Bounds<Numbers<std::int64_t>>& bounds) {
   return message;
 }
 
-// In milliseconds, rounded down. Readers let the greatest cover the whole of its millisecond.
+// In milliseconds. Hive's readers do not allow for a greatest that was rounded down, and the C++
+// reader misplaces a least with a negative fraction of a second.
 Message time_bounds(const Bounds<Numbers<std::int64_t>>& bounds, std::int64_t per_second) {
   enum : std::uint8_t { kMinimumUtc = 3, kMaximumUtc };
-  const auto milliseconds = [&](Int128 ticks) {
-    const Int128 scaled = ticks * 1000 - (ticks < 0 ? per_second - 1 : 0);
-    return static_cast<std::int64_t>(std::clamp<Int128>(scaled / per_second, INT64_MIN, INT64_MAX));
+  const auto range = bounds.range();
+  if (!range) return {};
+  const auto rounded_down = [&](Int128 scaled) {
+    return (scaled - (scaled < 0 ? per_second - 1 : 0)) / per_second;
   };
-  Message message;
-  if (const auto range = bounds.range()) {
-    message.signed_number(kMinimumUtc, milliseconds(range->least));
-    message.signed_number(kMaximumUtc, milliseconds(range->most));
-  }
-  return message;
+  const auto clamped = [](Int128 milliseconds) {
+    return static_cast<std::int64_t>(std::clamp<Int128>(milliseconds, INT64_MIN, INT64_MAX));
+  };
+  const Int128 least = range->least < 0 ? rounded_down(range->least) * 1000
+                                        : rounded_down(Int128{range->least} * 1000);
+  const Int128 most = -rounded_down(Int128{range->most} * -1000);
+  return Message()
+      .signed_number(kMinimumUtc, clamped(least))
+      .signed_number(kMaximumUtc, clamped(most));
 }
 
 Message decimal_bounds(const Bounds<Numbers<Int128>>& bounds, int scale) {
@@ -63,14 +68,13 @@ Message decimal_bounds(const Bounds<Numbers<Int128>>& bounds, int scale) {
 }
 
 // A cut bound is given in both fields, since older readers know only the first.
-Message text_bounds(const Bounds<Texts>& bounds, std::uint64_t bytes) {
+Message text_bounds(const std::optional<Range<TextBound>>& range, std::uint64_t bytes) {
   enum : std::uint8_t { kLowerBound = 4, kUpperBound };
   Message message;
-  if (const std::optional<TextBound> lower = bounds.lower(true)) {
-    const TextBound upper = bounds.upper(true).value_or(TextBound{"\xFF", false});
-    message.text(kMinimum, lower->text).text(kMaximum, upper.text);
-    if (!lower->exact) message.text(kLowerBound, lower->text);
-    if (!upper.exact) message.text(kUpperBound, upper.text);
+  if (range) {
+    message.text(kMinimum, range->least.text).text(kMaximum, range->most.text);
+    if (!range->least.exact) message.text(kLowerBound, range->least.text);
+    if (!range->most.exact) message.text(kUpperBound, range->most.text);
   }
   return message.signed_number(kSum, static_cast<std::int64_t>(bytes));
 }
@@ -118,8 +122,10 @@ Message Statistics::message(const Node& node) const {
       return out.message(kDoubles, real_bounds(floats, values > 0));
     case kDouble:
       return out.message(kDoubles, real_bounds(doubles, values > 0));
-    case kString:
-      return out.message(kStrings, text_bounds(texts, total));
+    case kString: {
+      const auto range = texts.in_both_unicode_orders();
+      return range || values == 0 ? out.message(kStrings, text_bounds(range, total)) : out;
+    }
     case kBinary:
       return out.message(kBinaries, Message().signed_number(1, static_cast<std::int64_t>(total)));
     case kTimestamp:

@@ -1,7 +1,15 @@
 #include "write/parquet/arrow_columns.h"
 
+#include <arrow/array/array_base.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/array/util.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/compute/cast.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/metadata.h>
 
@@ -9,6 +17,41 @@
 
 namespace cleave::columnar::parquet_format {
 namespace {
+
+void move_nulls_to_indices(std::shared_ptr<arrow::ArrayData>& array) {
+  const auto values = arrow::MakeArray(std::exchange(array->dictionary, nullptr));
+  arrow::ArrayVector kept{values->Slice(0, 0)};
+  arrow::Int64Builder new_indices;
+  for (std::int64_t at = 0, first = 0, count = 0; at < values->length(); ++at) {
+    check(values->IsNull(at) ? new_indices.AppendNull() : new_indices.Append(count++));
+    if (values->IsNull(at)) {
+      first = at + 1;
+    } else if (at + 1 == values->length() || values->IsNull(at + 1)) {
+      kept.push_back(values->Slice(first, at + 1 - first));
+    }
+  }
+  const auto type = array->type;
+  array->type = static_cast<const arrow::DictionaryType&>(*type).index_type();
+  const arrow::Datum indices = unwrap(arrow::compute::Take(unwrap(new_indices.Finish()), array));
+  array = unwrap(arrow::compute::Cast(indices, array->type)).array()->Copy();
+  array->type = type;
+  array->dictionary = unwrap(arrow::Concatenate(kept))->data();
+}
+
+// Arrow's writer takes no dictionary whose values are views, as those of Polars are, or hold a
+// null. It goes by each leaf's own type, so those of the parents can stay.
+void make_dictionaries_writable(std::shared_ptr<arrow::ArrayData>& array) {
+  array = array->Copy();
+  for (auto& child : array->child_data) make_dictionaries_writable(child);
+  if (!array->dictionary) return;
+  if (const arrow::Type::type id = array->dictionary->type->id(); arrow::is_binary_view_like(id)) {
+    const auto plain = id == arrow::Type::STRING_VIEW ? arrow::utf8() : arrow::binary();
+    const auto& type = static_cast<const arrow::DictionaryType&>(*array->type);
+    array->dictionary = unwrap(arrow::compute::Cast(array->dictionary, plain)).array();
+    array->type = arrow::dictionary(type.index_type(), plain);
+  }
+  if (array->dictionary->GetNullCount() > 0) move_nulls_to_indices(array);
+}
 
 Chunk chunk_from(const parquet::ColumnChunkMetaData& column, std::string_view file) {
   const std::int64_t data = column.data_page_offset();
@@ -25,6 +68,10 @@ Chunk chunk_from(const parquet::ColumnChunkMetaData& column, std::string_view fi
         pages.count;
   }
   if (const auto statistics = column.encoded_statistics()) chunk.statistics = *statistics;
+  // Arrow's bounds leave NaN out without a word, and Spark, for which it is the greatest, skips it.
+  if (column.type() == parquet::Type::FLOAT || column.type() == parquet::Type::DOUBLE) {
+    chunk.statistics.ClearMinMax();
+  }
   return chunk;
 }
 
@@ -40,6 +87,7 @@ ArrowColumns::ArrowColumns(std::shared_ptr<arrow::Schema> schema,
 ArrowColumns::~ArrowColumns() = default;
 
 void ArrowColumns::append(std::int64_t rows, arrow::ArrayDataVector columns) {
+  for (auto& column : columns) make_dictionaries_writable(column);
   check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, rows, std::move(columns))));
 }
 

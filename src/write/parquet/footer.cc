@@ -18,9 +18,10 @@ namespace cleave::columnar::parquet_format {
 namespace {
 
 std::shared_ptr<parquet::WriterProperties> properties_for(arrow::Compression::type codec) {
+  // Old Java readers need the "(build ...)", or take the file for one with a bug of their own past.
   return parquet::WriterProperties::Builder()
       .compression(codec)
-      ->created_by("cleave version " CLEAVE_VERSION)
+      ->created_by("cleave version " CLEAVE_VERSION " (build release)")
       ->max_row_group_length(std::numeric_limits<std::int64_t>::max())
       ->disable_write_page_index()
       ->build();
