@@ -29,7 +29,9 @@ def load_output(task: Task, schema: pa.Schema) -> pa.Table:
     return (pyarrow.orc if task.job.to == "orc" else pyarrow.parquet).read_table(task.out)
 
 
-def difference(table: pa.Table, truth: pa.Table) -> str | None:
+def difference(table: pa.Table, truth: pa.Table, is_keyed: bool = False) -> str | None:
+    if is_keyed and sorted(table.column_names) == sorted(truth.column_names):
+        table = table.select(truth.column_names)
     if table.column_names != truth.column_names:
         return "other columns"
     if table.num_rows != truth.num_rows:
@@ -47,7 +49,9 @@ def fault(task: Task, result: Any) -> str | None:
     truth = truth.select(task.job.columns or truth.column_names)
     try:
         if task.job.to:
-            return difference(load_output(task, truth.schema), truth)
-        return difference(pa.RecordBatchReader.from_stream(result).read_all(), truth)
+            table = load_output(task, truth.schema)
+        else:
+            table = pa.RecordBatchReader.from_stream(result).read_all()
+        return difference(table, truth, task.job.feed.is_json)
     except (pa.ArrowException, OSError) as error:
         return str(error)

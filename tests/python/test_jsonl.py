@@ -376,3 +376,31 @@ def test_a_log_record_needs_what_its_layout_has(rejects):
     ]
     table, bad = rejects({"time": ISO, "msg": "no level here"}, from_="log")
     assert (table["level"].to_pylist(), bad) == ([None], [])
+
+
+def test_parquet_holds_any_nesting(tmp_path):
+    """Sliced, over many pages, and with values hidden below nulls."""
+    pick = random.Random(2)
+
+    def make(depth, count):
+        kind = pick.randrange(6 if depth < 4 else 3)
+        hidden = pa.array([pick.random() < 0.2 for _ in range(count + 3)]) if pick.randrange(3) else None
+        if kind < 3:
+            values = [[1, 2, None], ["", "x" * 40, None], [True, False]][kind]
+            return pa.array(values).take(pick.choices(range(len(values)), k=count + 3))[3:]
+        if kind == 3:
+            fields = [make(depth + 1, count + 3) for _ in range(2)]
+            needed = pa.field("b", fields[1].type, nullable=fields[1].null_count > 0)
+            names = [pa.field("a", fields[0].type), needed]
+            return pa.StructArray.from_arrays(fields, fields=names, mask=hidden)[3:]
+        ends = [2, *sorted(pick.choices(range(2, count + 9), k=count + 3))]
+        items = make(depth + 1, count + 9)
+        if kind == 4:
+            return pa.ListArray.from_arrays(ends, items, mask=hidden)[3:]
+        return pa.MapArray.from_arrays(ends, pa.array(range(count + 9)), items, mask=hidden)[3:]
+
+    table = pa.table({f"c{n}": make(0, 9000) for n in range(24)})
+    cleave.write(table, tmp_path / "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet")
+    for name in table.column_names:
+        assert written[name].to_pylist() == table[name].to_pylist(), table[name].type

@@ -15,6 +15,7 @@
 #include "write/columnar/bounds.h"
 #include "write/columnar/dictionary.h"
 #include "write/parquet/encodings.h"
+#include "write/parquet/nested_writer.h"
 
 namespace cleave::columnar::parquet_format {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::size_t kMostPageRows = 1 << 20;
 constexpr std::size_t kBytesPerPrefixByte = 5;  // A shorter shared prefix is left to the codec.
 
 template <typename Values>
-class TypedWriter final : public ColumnWriter {
+class TypedWriter final : public LeafWriter {
   using Value = typename Values::Value;
   static constexpr bool kIsText = std::is_same_v<Values, Texts>;
   static constexpr bool kIsBoolean = std::is_same_v<Value, bool>;
@@ -48,34 +49,52 @@ class TypedWriter final : public ColumnWriter {
     }
   }
 
-  Chunk finish() override {
-    if (presence_.rows() > 0) write_page();
+  void append_leaf(const arrow::ArrayData& array, const Levels& levels) override {
+    for (const auto [first, count] : levels.ranges) values_.gather({array, first, count}, SIZE_MAX);
+    nested_.records += levels.records;
+    nested_.most_definition = levels.most_definition;
+    nested_.most_repetition = levels.most_repetition;
+    for (const auto kind : {&Levels::definitions, &Levels::repetitions}) {
+      (nested_.*kind).insert((nested_.*kind).end(), (levels.*kind).begin(), (levels.*kind).end());
+    }
+    if (values_.bytes() >= context_.page_bytes || page_entries() >= context_.page_bytes / 4)
+      write_page();
+  }
+
+  void finish(std::vector<Chunk>& chunks) override {
+    if (page_entries() > 0) write_page();
     if constexpr (!kIsBoolean) write_dictionary();
     write_statistics();
-    return std::move(chunk_);
+    chunks.push_back(std::move(chunk_));
   }
 
  private:
+  [[nodiscard]] std::size_t page_entries() const {
+    return presence_.rows() + nested_.definitions.size();
+  }
+
   void write_page() {
-    nulls_ += presence_.nulls();
-    if (nulls_ > 0 && !field_.nullable()) {
-      throw Error(ErrorKind::kData,
-                  fmt::format("column '{}' has nulls, but its schema says that it cannot; make "
-                              "the field nullable",
-                              visible(field_.name())),
-                  {.column = field_.name()});
-    }
+    nulls_ += page_entries() - values_.size();
+    if (presence_.nulls() > 0 && !field_.nullable()) refuse_nulls_in(field_);
     PageBody body;
     body.head.room(values_.bytes() + presence_.bits().size() + kSlackBytes);
-    if (field_.nullable()) put_levels(body.head, presence_);
+    if (nested_.records > 0) {
+      put_levels(body.head, nested_.repetitions, nested_.most_repetition);
+      put_levels(body.head, nested_.definitions, nested_.most_definition);
+    } else if (field_.nullable()) {
+      put_levels(body.head, presence_);
+    }
     if (!write_indexed_page(body)) write_direct_page(body);
     values_.clear();
     presence_.clear();
+    nested_.records = 0;
+    nested_.definitions.clear();
+    nested_.repetitions.clear();
   }
 
   // How many times the current page the whole column will be.
   [[nodiscard]] double expected_pages() const {
-    return context_.forecast.expected() / static_cast<double>(presence_.rows());
+    return context_.forecast.expected() / static_cast<double>(presence_.rows() + nested_.records);
   }
 
   [[nodiscard]] DictionaryCosts dictionary_costs() const {
@@ -178,7 +197,7 @@ class TypedWriter final : public ColumnWriter {
   }
 
   void add_page(PageBody& body, Encoding::type encoding, Effort effort) {
-    chunk_.add_data_page(body, presence_.rows(), encoding, context_.compressor, effort);
+    chunk_.add_data_page(body, page_entries(), encoding, context_.compressor, effort);
   }
 
   void write_dictionary() {
@@ -226,7 +245,8 @@ class TypedWriter final : public ColumnWriter {
 
   const arrow::Field& field_;
   GroupContext& context_;
-  Presence presence_;
+  Presence presence_;  // A page has this if its column is flat, and else `nested_`.
+  Levels nested_;
   Values values_;
   Dictionary<Values> dictionary_;
   bool is_indexing_ = true;
@@ -237,10 +257,10 @@ class TypedWriter final : public ColumnWriter {
   Chunk chunk_;
 };
 
-using WriterFactory = std::unique_ptr<ColumnWriter> (*)(const arrow::Field&, GroupContext&);
+using WriterFactory = std::unique_ptr<LeafWriter> (*)(const arrow::Field&, GroupContext&);
 
 template <typename Values>
-std::unique_ptr<ColumnWriter> make_typed(const arrow::Field& field, GroupContext& context) {
+std::unique_ptr<LeafWriter> make_typed(const arrow::Field& field, GroupContext& context) {
   return std::make_unique<TypedWriter<Values>>(field, context);
 }
 
@@ -270,9 +290,24 @@ WriterFactory factory_for(const arrow::DataType& type) {
 
 }  // namespace
 
-bool has_column_writer(const arrow::DataType& type) { return factory_for(type) != nullptr; }
+void refuse_nulls_in(const arrow::Field& field) {
+  throw Error(ErrorKind::kData,
+              fmt::format("column '{}' has nulls, but its schema says that it cannot; make the "
+                          "field nullable",
+                          visible(field.name())),
+              {.column = field.name()});
+}
+
+bool has_column_writer(const arrow::DataType& type) {
+  return factory_for(type) != nullptr || has_nested_writer(type);
+}
 
 std::unique_ptr<ColumnWriter> make_column_writer(const arrow::Field& field, GroupContext& context) {
+  if (field.type()->num_fields() > 0) return make_nested_writer(field, context);
+  return make_leaf_writer(field, context);
+}
+
+std::unique_ptr<LeafWriter> make_leaf_writer(const arrow::Field& field, GroupContext& context) {
   return factory_for(*field.type())(field, context);
 }
 

@@ -60,6 +60,36 @@ void put_level_runs(Bytes& out, const Presence& presence) {
   put_bits_up_to(bits.size());
 }
 
+// Packed values come in eights, so a run can only start at a multiple of eight after the last.
+void put_runs_or_packed(Bytes& out, std::span<const std::uint32_t> numbers, int width) {
+  std::size_t written = 0;
+  const auto put_packed_up_to = [&](std::size_t end) {
+    if (end == written) return;
+    const std::size_t eights = (end - written + 7) / 8;
+    put_varint(out, eights << 1 | 1);
+    const std::size_t packed_end = out.size() + eights * width;
+    put_packed<std::endian::little>(out, &numbers[written], end - written, width);
+    while (out.size() < packed_end) out.push(0);
+  };
+  for (std::size_t at = 0; at + 8 <= numbers.size();) {
+    std::size_t end = at + 8;
+    const std::uint32_t value = numbers[at];
+    if (std::reduce(&numbers[at], &numbers[at] + 8, 0U, std::bit_or<>()) ==
+        std::reduce(&numbers[at], &numbers[at] + 8, value, std::bit_and<>())) {
+      while (end < numbers.size() && numbers[end] == value) ++end;
+      if ((end - at) * width >= kBitsThatPayForARun) {
+        put_packed_up_to(at);
+        put_run(out, end - at, value, width);
+        written = end;
+      } else {
+        end = at + 8;
+      }
+    }
+    at = end;
+  }
+  put_packed_up_to(numbers.size());
+}
+
 }  // namespace
 
 void put_levels(Bytes& out, const Presence& presence) {
@@ -73,36 +103,18 @@ void put_levels(Bytes& out, const Presence& presence) {
   store<std::uint32_t>(&out[start], out.size() - start - sizeof(std::uint32_t));
 }
 
-// Packed values come in eights, so a run can only start at a multiple of eight after the last.
+void put_levels(Bytes& out, std::span<const std::uint32_t> levels, std::uint32_t most) {
+  if (most == 0) return;
+  const std::size_t start = out.size();
+  out.extend(sizeof(std::uint32_t));
+  put_runs_or_packed(out, levels, std::bit_width(most));
+  store<std::uint32_t>(&out[start], out.size() - start - sizeof(std::uint32_t));
+}
+
 void put_indices(Bytes& out, std::span<const std::uint32_t> indices, std::size_t entries) {
   const int width = std::max<int>(std::bit_width(entries - 1), 1);
   out.push(static_cast<char>(width));
-  std::size_t written = 0;
-  const auto put_packed_up_to = [&](std::size_t end) {
-    if (end == written) return;
-    const std::size_t eights = (end - written + 7) / 8;
-    put_varint(out, eights << 1 | 1);
-    const std::size_t packed_end = out.size() + eights * width;
-    put_packed<std::endian::little>(out, &indices[written], end - written, width);
-    while (out.size() < packed_end) out.push(0);
-  };
-  for (std::size_t at = 0; at + 8 <= indices.size();) {
-    std::size_t end = at + 8;
-    const std::uint32_t value = indices[at];
-    if (std::reduce(&indices[at], &indices[at] + 8, 0U, std::bit_or<>()) ==
-        std::reduce(&indices[at], &indices[at] + 8, value, std::bit_and<>())) {
-      while (end < indices.size() && indices[end] == value) ++end;
-      if ((end - at) * width >= kBitsThatPayForARun) {
-        put_packed_up_to(at);
-        put_run(out, end - at, value, width);
-        written = end;
-      } else {
-        end = at + 8;
-      }
-    }
-    at = end;
-  }
-  put_packed_up_to(indices.size());
+  put_runs_or_packed(out, indices, width);
 }
 
 template <typename T>

@@ -12,6 +12,9 @@ namespace cleave::columnar::parquet_format {
 /// The definition levels of a flat column, after their length.
 void put_levels(Bytes& out, const Presence& presence);
 
+/// One kind of level of a nested column, after their length. Nothing if `most` is 0.
+void put_levels(Bytes& out, std::span<const std::uint32_t> levels, std::uint32_t most);
+
 /// RLE_DICTIONARY, for a dictionary of `entries`.
 void put_indices(Bytes& out, std::span<const std::uint32_t> indices, std::size_t entries);
 

@@ -76,11 +76,12 @@ class RowGroup final : public Part {
     std::vector<Chunk> from_arrow;
     if (arrow_columns_) from_arrow = arrow_columns_->finish();
     auto next_from_arrow = from_arrow.begin();
-    chunks_.reserve(file_.footer->fields_of_chunks().size());
-    for (const int field : file_.footer->fields_of_chunks()) {
-      const std::unique_ptr<ColumnWriter> writer = std::move(writers_[field]);
-      const Chunk& chunk =
-          chunks_.emplace_back(writer ? writer->finish() : std::move(*next_from_arrow++));
+    const std::span<const int> fields = file_.footer->fields_of_chunks();
+    while (chunks_.size() < fields.size()) {
+      const std::unique_ptr<ColumnWriter> writer = std::move(writers_[fields[chunks_.size()]]);
+      writer ? writer->finish(chunks_) : chunks_.push_back(std::move(*next_from_arrow++));
+    }
+    for (const Chunk& chunk : chunks_) {
       if (!chunk.dictionary_page.empty()) pieces_.push_back(chunk.dictionary_page.view());
       for (const Bytes& page : chunk.data_pages) pieces_.push_back(page.view());
     }
