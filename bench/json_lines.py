@@ -34,7 +34,16 @@ def by_pyarrow(task: Task, source: str) -> Any:
 def by_polars(task: Task, source: str) -> Any:
     import polars as pl
 
-    frame = pl.scan_ndjson(source, schema=pl.Schema(keyed_schema(task)))
+    def spelling(kind: Any) -> str:
+        return "%F" if kind == pl.Date else "%FT%T%.3f%#z" if kind.time_zone else "%FT%T"
+
+    # It parses times much faster from a column of strings than from the JSON.
+    schema = pl.Schema(keyed_schema(task))
+    times: dict[str, Any] = {key: kind for key, kind in schema.items() if kind.is_temporal()}
+    frame = pl.scan_ndjson(source, schema={**schema, **dict.fromkeys(times, pl.String)})
+    frame = frame.with_columns(
+        pl.col(key).str.strptime(kind, spelling(kind)) for key, kind in times.items()
+    )
     frame = frame.rename({key: name for name, key in task.job.feed.keys})
     if task.job.to:
         return frame.sink_parquet(task.out, compression="snappy")

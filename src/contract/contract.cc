@@ -108,6 +108,8 @@ void add_format(Contract& contract, const fs::path& folder) {
     }
     if (entry && entry.key == "header") {
       options.in.header_rows = entry.flag_or(true) ? 1 : 0;
+    } else if (name == "from" && entry.text == "json") {
+      options.from = "jsonl";
     } else if (name != "multiline") {
       set_option(options, name, entry);
     }

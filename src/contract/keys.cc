@@ -55,7 +55,7 @@ Key option_key(std::string_view option, std::string name = {}) {
 // clang-format off
 Key format_key() {
   Key format = map_of("format", "How the feed is read. What is not given is sniffed.", {
-    option_key("from", "type"),
+    choice("type", "csv|jsonl|json|log|framed", "The same as `from`; json stands for jsonl."),
     {"header", kFlag, "Whether the first row holds the column names."},
     option_key("quote", "quote_char"),
     option_key("escape", "escape_char"),

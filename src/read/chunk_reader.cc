@@ -19,6 +19,7 @@ constexpr std::size_t kFirstSeamWindow = 8 << 10;
 constexpr std::size_t kLastSeamWindow = 2 << 20;
 constexpr std::size_t kLookPastStop = 2 << 10;
 constexpr std::size_t kShownBytes = 1000;
+constexpr std::size_t kMostBatchCells = 2 << 20;  // A missing key takes a cell, but no text.
 
 /// Editors add a line end to a file, or take one away, whatever ends its records, and DOS put a
 /// Ctrl-Z after it. What that leaves at the end of `text` is not part of the last value.
@@ -236,7 +237,10 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
         : converter_.convert(strip_, size, *splitter_, *cursor.source.shape, growth);
     account(cursor, size);
     cursor.piece.end += size;
-    if (batch_text_ >= setup_.batch_bytes && to_come / 3 * 2 >= setup_.batch_bytes) {
+    const bool is_crowded =
+        plan_.outline && converter_.rows() * plan_.columns.size() > kMostBatchCells;
+    if (is_crowded ||
+        (batch_text_ >= setup_.batch_bytes && to_come / 3 * 2 >= setup_.batch_bytes)) {
       flush(cursor.chunk);
     }
   }

@@ -283,7 +283,7 @@ def test_a_drafted_contract_follows_a_growing_file(cli, put, tmp_path):
 
 def test_a_new_key_is_drift_but_a_missing_one_is_not(feed):
     feed.put("inbox/1", lines([{"id": 1}]))
-    feed.run(format={"type": "jsonl"})
+    feed.run(format={"type": "json"})
     feed.put("inbox/2", lines([{"name": "b", "id": 2}]))
     feed.put("inbox/3", lines([*({"id": 3} for _ in range(90_000)), {"nick": "c"}]))
     assert (
@@ -344,6 +344,8 @@ def test_a_second_spelling_stays_a_column(read):
     table = read(base | {"requestId": "r1"}, base | {"requestId": "r2", "traceId": "t"})
     assert table["trace_id"].to_pylist() == ["r1", "t"]
     assert table["requestId"].to_pylist() == ["r1", "r2"]
+    named = read(base, from_="log", columns="msg,message")
+    assert named.to_pylist() == [{"msg": "hi", "message": "hi"}]
 
 
 def test_records_that_are_no_log_keep_their_keys(read):
@@ -384,7 +386,9 @@ def test_parquet_holds_any_nesting(tmp_path):
 
     def make(depth, count):
         kind = pick.randrange(6 if depth < 4 else 3)
-        hidden = pa.array([pick.random() < 0.2 for _ in range(count + 3)]) if pick.randrange(3) else None
+        hidden = (
+            pa.array([pick.random() < 0.2 for _ in range(count + 3)]) if pick.randrange(3) else None
+        )
         if kind < 3:
             values = [[1, 2, None], ["", "x" * 40, None], [True, False]][kind]
             return pa.array(values).take(pick.choices(range(len(values)), k=count + 3))[3:]

@@ -48,8 +48,13 @@ Tree::Tree(const Expectation& expected) {
     const bool is_typed = node.column != nullptr && !node.column->declared;
     if (!is_typed && !expected.is_log) node.inside = Node::Inside::kSkip;
   }
-  // Columns that were named, but that no record has.
-  while (fields.size() < expected.columns.size()) fields.push_back(&add(nullptr));
+  // Columns that were named, but that the outline does not give.
+  while (fields.size() < expected.columns.size()) {
+    const auto& column = expected.columns[fields.size()];
+    const auto found = column ? top.members.find(column->name) : top.members.end();
+    if (found != top.members.end()) found->second->is_named = true;
+    fields.push_back(&add(nullptr));
+  }
 }
 
 Node& Tree::add(Node* parent) {

@@ -74,6 +74,7 @@ struct Node : FieldTree {
 
   std::optional<std::string> prefix;  ///< In a log, and outside arrays: the path, and a dot.
   std::optional<LogKey> log_key;
+  bool is_named = false;  ///< The job wants this key as a column, even if it gives a log's own.
 };
 
 /// The nodes for an expectation. Each thread has its own.

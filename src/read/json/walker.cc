@@ -184,7 +184,7 @@ void Walker::map_log(std::uint32_t row) {
   for (const LogValue& value : log_values_) {
     Node& node = *value.node;
     if (value.scalar.kind >= kObject) continue;
-    if (value.is_used && (node.kinds & (kObject - 1)) == 0) {
+    if (value.is_used && !node.is_named && (node.kinds & (kObject - 1)) == 0) {
       node.cells[row] = {};
     } else if ((node.kinds & (value.scalar.kind | kind_of(value.scalar))) == 0) {
       news_.push_back({&node, value.token, false, true});
