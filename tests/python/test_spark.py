@@ -19,7 +19,10 @@ DECLARED = "id int, name string, n int"
 
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
-    session = start_session(tmp_path_factory.mktemp("spark"), "local[2,2]")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"):
+            patch.delenv(name, raising=False)
+        session = start_session(tmp_path_factory.mktemp("spark"), "local[2,2]")
     yield session
     session.stop()
 
@@ -360,6 +363,13 @@ def test_insert(spark, put, tmp_path):
     spark.sql(f"CREATE TABLE single USING cleave LOCATION '{old}'")
     with fails("whose path is one folder"):
         spark.sql("INSERT OVERWRITE single VALUES (1, 'z')")
+
+
+def test_another_s3_endpoint_is_not_ignored(spark):
+    spark.conf.set("fs.s3a.endpoint", "http://127.0.0.1:1")
+    with fails("does not use fs.s3a.endpoint"):
+        spark.read.load("s3a://bucket:1/in", "cleave")  # With a port, it can lead nowhere.
+    spark.conf.unset("fs.s3a.endpoint")
 
 
 def test_a_managed_table(spark):

@@ -19,6 +19,8 @@ final class Locations {
   /** A path without a scheme is on Hadoop's default file system, as everywhere in Spark. */
   static String resolve(String location, Configuration hadoop) {
     if (location.matches("(?s)(?!file:)[a-zA-Z][a-zA-Z0-9+.-]*://.*")) {
+      if (location.matches("(?s)s3[an]?:.*"))
+        refuseOtherEndpoint(location.split("/", -1)[2], hadoop);
       return location.replaceFirst("^s3[an]:", "s3:");
     }
     try {
@@ -34,6 +36,18 @@ final class Locations {
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }
+  }
+
+  // The library would look for a bucket of that name at Amazon.
+  private static void refuseOtherEndpoint(String bucket, Configuration hadoop) {
+    String endpoint =
+        hadoop.get("fs.s3a.bucket." + bucket + ".endpoint", hadoop.get("fs.s3a.endpoint", ""));
+    if (endpoint.isEmpty() || endpoint.contains(".amazonaws.com")
+        || System.getenv("AWS_ENDPOINT_URL") != null
+        || System.getenv("AWS_ENDPOINT_URL_S3") != null)
+      return;
+    throw new IllegalArgumentException("cleave does not use fs.s3a.endpoint. Set AWS_ENDPOINT_URL "
+        + "and the keys for the driver, and through spark.executorEnv for the executors.");
   }
 
   /** Where INSERT writes for a table at `location`, which is null if the table has several. */
