@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <thread>
 
@@ -202,6 +203,13 @@ std::string Reply::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
+std::optional<std::chrono::seconds> Reply::asked_pause() const {
+  const std::string text = header("retry-after");
+  std::uint32_t seconds = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), seconds).ec != std::errc()) return {};
+  return std::chrono::seconds(seconds);
+}
+
 Connection::Connection() : state_(std::make_unique<State>()) {
   if (!state_->multi || !state_->easy) throw Error(ErrorKind::kIo, "cannot start libcurl");
   const long seconds = std::strtol(environment("CLEAVE_REMOTE_TIMEOUT").c_str(), nullptr, 10);
@@ -275,8 +283,11 @@ Reply Connection::perform(const Request& request, const Control* control) {
   return std::move(state_->reply);
 }
 
-void pause_after(unsigned made, const Control* control) {
-  for (auto left = kFirstPause * made * made; left.count() > 0; left -= kCancelCheck) {
+void pause_after(unsigned made, const Control* control, std::optional<std::chrono::seconds> asked) {
+  const std::chrono::milliseconds least =
+      std::min(asked.value_or(std::chrono::seconds(0)), kLongestPause);
+  for (auto left = std::max<std::chrono::milliseconds>(kFirstPause * made * made, least);
+       left.count() > 0; left -= kCancelCheck) {
     if (control != nullptr) control->throw_if_cancelled();
     std::this_thread::sleep_for(kCancelCheck);
   }

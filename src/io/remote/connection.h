@@ -59,6 +59,9 @@ struct Reply {
   /// Empty if absent. `name` is in lower case.
   [[nodiscard]] std::string header(const std::string& name) const;
 
+  /// What `Retry-After` asks for, if that is in seconds.
+  [[nodiscard]] std::optional<std::chrono::seconds> asked_pause() const;
+
   Fault fault = kNone;
   std::string fault_text;
   long status = 0;  ///< Zero outside HTTP.
@@ -91,8 +94,12 @@ class Connection {
   std::unique_ptr<State> state_;
 };
 
-/// Waits before another attempt, for longer the more have been `made`.
-void pause_after(unsigned made, const Control* control);
+inline constexpr std::chrono::seconds kLongestPause{30};
+
+/// Waits before another attempt, for longer the more have been `made`, and for as long as the
+/// server has `asked`, up to `kLongestPause`.
+void pause_after(unsigned made, const Control* control,
+                 std::optional<std::chrono::seconds> asked = {});
 
 /// Empty if it is not set.
 std::string environment(const char* name);

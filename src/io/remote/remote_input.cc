@@ -141,7 +141,7 @@ class Download {
     } else if (has_begun_ || !Store::is_worth_retrying(reply) || ++failures_ == Store::kAttempts) {
       store_->fail("read", path_, reply.cause());
     } else {
-      pause_after(failures_, control);
+      pause_after(failures_, control, reply.asked_pause());
     }
     if (ended_ || !reply.ok()) connection_.reset();
   }

@@ -1,6 +1,7 @@
 #include "io/remote/s3.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -21,6 +22,21 @@ constexpr long kConflict = 409;
 constexpr long kPreconditionFailed = 412;
 constexpr long kNotImplemented = 501;
 
+// Empty unless the reply says that the bucket is elsewhere. The name goes into a host's.
+std::string region_named_by(const Reply& reply) {
+  if (reply.status != 301 && reply.status != 307 && reply.status != 400) return "";
+  std::string region = reply.header("x-amz-bucket-region");
+  if (region.empty()) region = xml_text(reply.body, "Region");
+  return RE2::FullMatch(region, "[a-z0-9-]{1,40}") ? region : "";
+}
+
+// A copy and the end of an upload send their status before they know the outcome.
+bool has_broken_off(const Request& request, const Reply& reply) {
+  if (reply.status == 400) return xml_text(reply.body, "Code") == "RequestTimeout";
+  return reply.status == 200 && request.method != "GET" &&
+         !xml_elements(reply.body, "Error").empty();
+}
+
 }  // namespace
 
 S3Store::S3Store(Url url) : WritableStore(std::move(url), 16) {
@@ -31,16 +47,12 @@ S3Store::S3Store(Url url) : WritableStore(std::move(url), 16) {
   }
   auto [endpoint, region, key, secret, token] = aws_settings();
   while (endpoint.ends_with('/')) endpoint.pop_back();
-  if (!endpoint.empty()) {
-    if (!scheme_of(endpoint).starts_with("http")) {
-      throw Error(ErrorKind::kUsage, "AWS_ENDPOINT_URL must start with http:// or https://");
-    }
-    signed_.url = endpoint + '/' + url_.host;
-  } else if (url_.host.find('.') == std::string::npos) {
-    signed_.url = fmt::format("https://{}.s3.{}.amazonaws.com", url_.host, region);
-  } else {  // Amazon's certificate covers no bucket with a dot.
-    signed_.url = fmt::format("https://s3.{}.amazonaws.com/{}", region, url_.host);
+  if (!endpoint.empty() && !scheme_of(endpoint).starts_with("http")) {
+    throw Error(ErrorKind::kUsage, "AWS_ENDPOINT_URL must start with http:// or https://");
   }
+  endpoint_ = endpoint;
+  region_ = region;
+  signed_.url = bucket_url(region);
   signed_.user = key;
   if (signed_.user.empty()) return;
   signed_.password = secret;
@@ -62,15 +74,50 @@ Request S3Store::request(std::string method, const std::string& path, const std:
   return made;
 }
 
-Request S3Store::request_for(const std::string& path) const { return request("GET", path); }
+Request S3Store::request_for(const std::string& path) const {
+  return sent_to(bucket_region(), request("GET", path));
+}
+
+std::string S3Store::bucket_url(const std::string& region) const {
+  if (!endpoint_.empty()) return endpoint_ + '/' + url_.host;
+  const std::string host =
+      fmt::format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
+  // Amazon's certificate covers no bucket with a dot.
+  return url_.host.find('.') == std::string::npos ? fmt::format("https://{}.{}", url_.host, host)
+                                                  : fmt::format("https://{}/{}", host, url_.host);
+}
+
+std::string S3Store::bucket_region() const {
+  const std::scoped_lock lock(region_mutex_);
+  return region_;
+}
+
+Request S3Store::sent_to(const std::string& region, Request request) const {
+  if (request.url.starts_with(signed_.url + '/')) {
+    request.url.replace(0, signed_.url.size(), bucket_url(region));
+  }
+  if (!request.s3_region.empty()) request.s3_region = region;
+  return request;
+}
+
+Reply S3Store::call_once(const Request& request, const Control* control) {
+  const std::string assumed = bucket_region();
+  Reply reply = Store::call_once(sent_to(assumed, request), control);
+  if (const std::string named = region_named_by(reply); !named.empty() && named != assumed) {
+    reply = Store::call_once(sent_to(named, request), control);
+    const std::scoped_lock lock(region_mutex_);
+    region_ = named;
+  }
+  if (has_broken_off(request, reply)) {
+    reply.fault = Reply::kBroken;
+    reply.fault_text = "the server gave up";
+  }
+  return reply;
+}
 
 // The server's own message may quote the key and the signature.
 std::string S3Store::detail_of(const Reply& reply) const {
   const std::string code = visible(xml_text(reply.body, "Code"), 60);
-  if (const std::string region = reply.header("x-amz-bucket-region");
-      !region.empty() && reply.status != 403 && reply.status != 404) {
-    return fmt::format("{}; set AWS_REGION={}", code, visible(region, 40));
-  }
   return reply.status == 403 ? (code.empty() ? "denied" : code) +
                                    "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
                              : code;
@@ -102,6 +149,10 @@ std::optional<std::vector<Entry>> S3Store::list_from(const std::string& folder,
       query += "&start-after=" + percent_encoded(folder + first.substr(0, first.size() - 1));
     }
     const Reply page = require(call(request("GET", "", query), control), "list", folder);
+    // A proxy's page, or half a list, must not pass for a folder with fewer files.
+    if (page.body.find("</ListBucket") == std::string::npos) {
+      fail("list", folder, "the reply is not a whole list of S3's; check AWS_ENDPOINT_URL");
+    }
     for (const std::string_view element : xml_elements(page.body, "Contents")) {
       const std::string key = xml_text(element, "Key");
       if (key.ends_with('/')) continue;  // Marks a folder.
@@ -181,9 +232,8 @@ void S3Store::move(const std::string& from, const std::string& to, const Control
   copy.headers.push_back("x-amz-copy-source: " +
                          percent_encoded('/' + url_.host + '/' + from, "/"));
   const Reply done = require(call(copy, control), "write", to);
-  // This request sends its status before it knows the outcome.
   if (done.body.find("<CopyObjectResult") == std::string::npos) {
-    fail("write", to, "the copy was not completed, " + detail_of(done));
+    fail("write", to, "the copy was not completed");
   }
 }
 
@@ -205,9 +255,8 @@ void S3Store::write_parts(const std::string& path, const std::string& upload,
   xml += "</CompleteMultipartUpload>";
   const Reply done =
       require(call(request("POST", path, upload, Payload::of(xml)), control), "write", path);
-  // This request sends its status before it knows the outcome.
   if (done.body.find("<CompleteMultipartUploadResult") == std::string::npos) {
-    fail("write", path, "the upload was not completed, " + detail_of(done));
+    fail("write", path, "the upload was not completed");
   }
 }
 

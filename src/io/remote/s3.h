@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,7 +10,8 @@
 
 namespace cleave::remote {
 
-/// One bucket. The endpoint, region and keys are those of `aws_settings`.
+/// One bucket. The endpoint, region and keys are those of `aws_settings`, until the server names
+/// another region.
 class S3Store final : public WritableStore {
  public:
   explicit S3Store(Url url);
@@ -30,13 +32,20 @@ class S3Store final : public WritableStore {
  private:
   bool try_to_create(const std::string& path, std::string_view bytes,
                      const Control* control) override;
+  Reply call_once(const Request& request, const Control* control) override;
+  [[nodiscard]] std::string bucket_url(const std::string& region) const;
+  [[nodiscard]] std::string bucket_region() const;
+  [[nodiscard]] Request sent_to(const std::string& region, Request request) const;
   [[nodiscard]] std::string detail_of(const Reply& reply) const override;
   [[nodiscard]] Request request(std::string method, const std::string& path,
                                 const std::string& query = "", const Payload& payload = {}) const;
   void write_parts(const std::string& path, const std::string& upload, const Payload& payload,
                    const Control* control);
 
-  Request signed_;  ///< What all requests share; its URL is the bucket's.
+  std::string endpoint_;
+  Request signed_;  ///< What all requests share; its URL is the bucket's in the first region.
+  mutable std::mutex region_mutex_;
+  std::string region_;
 };
 
 }  // namespace cleave::remote

@@ -102,7 +102,7 @@ Reply Store::call_once(const Request& request, const Control* control) {
 Reply Store::call(const Request& request, const Control* control, unsigned attempts) {
   Reply reply = call_once(request, control);
   for (unsigned made = 1; made < attempts && is_worth_retrying(reply); ++made) {
-    pause_after(made, control);
+    pause_after(made, control, reply.asked_pause());
     reply = call_once(request, control);
   }
   return reply;

@@ -155,8 +155,11 @@ class WebHdfsStore final : public WritableStore {
       Request aimed = request;
       aimed.url.replace(0, nodes_.front().size(), nodes_[node]);
       Reply reply = Store::call_once(aimed, control);
-      const bool stands_by = !reply.ok() && detail_of(reply) == R"("StandbyException")";
-      if (stands_by) reply.status = 503;  // Worth another attempt.
+      const std::string exception = reply.ok() ? "" : detail_of(reply);
+      const bool stands_by = exception == R"("StandbyException")" ||
+                             exception == R"("ObserverRetryOnActiveException")";
+      // These come with status 403, but are worth another attempt.
+      if (stands_by || exception == R"("RetriableException")") reply.status = 503;
       const bool is_untouched = stands_by || reply.fault == Reply::kUnreachable;
       active_ = (is_untouched || reply.fault == Reply::kBroken ? node + 1 : node) % nodes_.size();
       if (!is_untouched || tried == nodes_.size()) return reply;
