@@ -53,6 +53,22 @@ RunRecord without_values(RunRecord record) {
   return record;
 }
 
+// WeCom answers 200 whatever happened. Its `errmsg` is not shown, since it may quote the key.
+std::optional<std::int64_t> wecom_code(const std::string& body) {
+  const Json reply = Json::parse(body, nullptr, false);
+  const auto code = reply.find("errcode");
+  if (code == reply.end() || !code->is_number_integer()) return std::nullopt;
+  return code->get<std::int64_t>();
+}
+
+std::optional<std::chrono::seconds> wecom_pause(const std::string& body) {
+  constexpr int kBusy = -1;
+  constexpr int kOverTwentyAMinute = 45009;
+  const std::optional<std::int64_t> code = wecom_code(body);
+  if (code == kOverTwentyAMinute) return std::chrono::seconds(30);  // Twice makes the minute.
+  return code == kBusy ? std::optional(std::chrono::seconds(0)) : std::nullopt;
+}
+
 }  // namespace
 
 std::string alert_payload(const RunRecord& record, AlertFormat format) {
@@ -73,19 +89,18 @@ std::string alert_payload(const RunRecord& record, AlertFormat format) {
 }
 
 void send_alert(const std::string& url, AlertFormat format, const RunRecord& record) {
+  const bool is_wecom = format == AlertFormat::kWeCom;
   const std::string body = http_call({.method = "POST",
                                       .url = url,
                                       .headers = {"Content-Type: application/json"},
-                                      .body = alert_payload(record, format)});
-  if (format != AlertFormat::kWeCom) return;
-  // WeCom answers 200 whatever happened. Its `errmsg` is not shown, since it may quote the key.
-  const Json reply = Json::parse(body, nullptr, false);
-  const auto code = reply.find("errcode");
-  const bool has_code = code != reply.end() && code->is_number_integer();
-  if (has_code && *code == 0) return;
+                                      .body = alert_payload(record, format),
+                                      .pause_asked_by = is_wecom ? wecom_pause : nullptr});
+  if (!is_wecom) return;
+  const std::optional<std::int64_t> code = wecom_code(body);
+  if (code == 0) return;
   throw Error(ErrorKind::kIo,
               fmt::format("{} did not accept the message: {}", url_origin(url),
-                          has_code ? "errcode " + dump(*code) : "the reply has no errcode"));
+                          code ? fmt::format("errcode {}", *code) : "the reply has no errcode"));
 }
 
 }  // namespace cleave

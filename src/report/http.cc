@@ -22,8 +22,9 @@ bool is_safe_to_repeat(const remote::Reply& reply) {
 
 std::string http_call(const HttpRequest& request) {
   remote::Reply reply{.fault = remote::Reply::kOther, .fault_text = "unsupported protocol"};
+  std::optional<std::chrono::seconds> pause;
   for (unsigned made = 0; is_http_url(request.url) && made < request.attempts; ++made) {
-    remote::pause_after(made, request.control);
+    remote::pause_after(made, request.control, pause);
     reply = remote::Connection().perform({.method = request.method,
                                           .url = request.url,
                                           .headers = request.headers,
@@ -31,7 +32,10 @@ std::string http_call(const HttpRequest& request) {
                                           .most_bytes = kMostReplyBytes,
                                           .timeout = request.timeout},
                                          request.control);
-    if (!is_safe_to_repeat(reply)) break;
+    pause =
+        reply.ok() && request.pause_asked_by ? request.pause_asked_by(reply.body) : std::nullopt;
+    if (!pause && !is_safe_to_repeat(reply)) break;
+    if (reply.asked_pause()) pause = reply.asked_pause();
   }
   if (reply.ok()) return std::move(reply.body);
   throw Error(ErrorKind::kIo, fmt::format("{} to {} failed: {}", request.method,

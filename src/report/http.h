@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,9 @@ struct HttpRequest {
   std::chrono::milliseconds timeout{10'000};  ///< For each attempt.
   unsigned attempts = 3;  ///< Tries again if it cannot connect, or after status 429 or 5xx.
   const Control* control = nullptr;
+
+  /// For a service that says in a 2xx body that it is busy: how long to wait, if this one does.
+  std::function<std::optional<std::chrono::seconds>(const std::string&)> pause_asked_by;
 };
 
 /// The body of a 2xx reply, of at most 16 MiB. Otherwise throws an I/O error that names the host

@@ -26,13 +26,15 @@ Json facet(std::string_view name, std::string_view version, Json fields) {
 }
 
 // OpenLineage puts the server in the namespace, and spells S3's keys and Kafka's topics without a
-// leading slash.
+// leading slash. Datasets are joined by their spelling, so Hadoop's s3a is s3.
 Json dataset(const std::string& name) {
   if (!is_remote(name)) return {{"namespace", kFileNamespace}, {"name", name}};
-  const std::string origin = Url(name).origin();
-  const bool drops_slash = name.starts_with("s3") || name.starts_with("kafka");
-  const std::size_t path = std::min(name.size(), origin.size() + (drops_slash ? 1 : 0));
-  return {{"namespace", origin}, {"name", name.substr(path)}};
+  Url url(name);
+  std::string path = name.substr(std::min(name.size(), url.origin().size() + 1));
+  if (url.scheme == "s3a") url.scheme = "s3";
+  if (url.scheme == "kafka" && url.port.empty()) url.port = "9092";
+  if (path.empty() || (url.scheme != "s3" && url.scheme != "kafka")) path.insert(0, "/");
+  return {{"namespace", url.origin()}, {"name", path}};
 }
 
 std::set<std::string> input_datasets(const RunRecord& record) {

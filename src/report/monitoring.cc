@@ -28,11 +28,13 @@ void make_parent_folder(const std::string& path) {
 // A Pushgateway replaces a whole group, so each source needs its own.
 std::string push_url(std::string url, const RunRecord& record) {
   if (url.find("/metrics/job") != std::string::npos) return url;
+  const std::string query = url.substr(std::min(url.find('?'), url.size()));
+  url.resize(url.size() - query.size());
   if (url.ends_with('/')) url.pop_back();
   const std::string source = visible(record.name());
   std::string encoded(simdutf::base64_length_from_binary(source.size(), simdutf::base64_url), '\0');
   simdutf::binary_to_base64(source.data(), source.size(), encoded.data(), simdutf::base64_url);
-  return url + "/metrics/job/cleave/source@base64/" + encoded;
+  return url + "/metrics/job/cleave/source@base64/" + encoded + query;
 }
 
 void send_metrics(const RunRecord& record, const std::string& target) {

@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import threading
+import time
 from datetime import datetime
 from pathlib import Path
 
@@ -56,9 +57,11 @@ def receiver():
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             self.body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            self.time = time.monotonic()
             server.calls.append(self)
             status, reply = server.replies.pop(0) if server.replies else (200, b'{"errcode": 0}')
             self.send_response(status)
+            self.send_header("Retry-After", server.retry_after)
             self.end_headers()
             self.wfile.write(reply)
 
@@ -68,7 +71,7 @@ def receiver():
             pass
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.replies = [], []
+        server.calls, server.replies, server.retry_after = [], [], "0"
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -87,9 +90,9 @@ def test_promtool_accepts_the_metrics(run, tmp_path, lines, status):
 
 
 def test_metrics_are_pushed_under_their_source(run, receiver):
-    run(CLEAN, metrics=receiver.url)
+    run(CLEAN, metrics=receiver.url + "/?k=v")
     (call,) = receiver.calls
-    assert (call.command, call.path) == ("PUT", "/metrics/job/cleave/source@base64/ZXZlbnRz")
+    assert (call.command, call.path) == ("PUT", "/metrics/job/cleave/source@base64/ZXZlbnRz?k=v")
     assert "cleave_run_success" in call.body
 
 
@@ -175,6 +178,7 @@ def test_alerts_hold_no_rows_and_mention_nobody(run, receiver):
     ("replies", "calls", "warning"),
     [
         ([(503, b"")], 2, None),
+        ([(200, b'{"errcode": -1}'), (200, b'{"errcode": 45009}')], 3, None),
         ([(500, b"")] * 3, 3, "status 500"),
         ([(404, b"no hook hunter22")], 1, "status 404"),
         ([(200, b'{"errcode": 93000, "errmsg": "bad key hunter22"}')], 1, "errcode 93000"),
@@ -190,6 +194,13 @@ def test_a_failed_alert_warns_without_its_url(run, receiver, tmp_path, replies, 
     assert "hunter22" not in json.dumps(record)
     stored = (path for path in (tmp_path / "warehouse").rglob("*") if path.is_file())
     assert not any(b"hunter22" in path.read_bytes() for path in stored)
+
+
+def test_a_rate_limit_is_waited_out(run, receiver):
+    receiver.replies, receiver.retry_after = [(429, b"rate_limited")], "1"
+    run(WARNED, webhooks=[{"url": receiver.url, "format": "slack"}])
+    refused, accepted = receiver.calls
+    assert accepted.time - refused.time >= 1
 
 
 BARS = """

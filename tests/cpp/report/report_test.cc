@@ -7,6 +7,7 @@
 #include "report/alert.h"
 #include "report/html.h"
 #include "report/http.h"
+#include "report/lineage.h"
 #include "report/metrics.h"
 #include "table/json.h"
 
@@ -45,6 +46,17 @@ TEST(Alert, CutsLongTextBetweenCharactersAndEntities) {
 TEST(Metrics, NeverRepeatASeries) {
   const RunRecord record{.checks = {{.name = "twice"}, {.name = "twice"}}};
   EXPECT_EQ(occurrences(prometheus_metrics(record), "cleave_check_passed{"), 1);
+}
+
+TEST(Lineage, NamesDatasetsAsOtherProducersDo) {
+  const auto named = [](const std::string& table) {
+    const Json output = Json::parse(lineage_events({.table = table}, "jobs")[0])["outputs"][0];
+    return output["namespace"].get<std::string>() + ' ' + output["name"].get<std::string>();
+  };
+  EXPECT_EQ(named("s3a://lake/a/b"), "s3://lake a/b");
+  EXPECT_EQ(named("s3://lake"), "s3://lake /");
+  EXPECT_EQ(named("hdfs://node:8020/a/b"), "hdfs://node:8020 /a/b");
+  EXPECT_EQ(named("kafka://broker/clicks"), "kafka://broker:9092 clicks");
 }
 
 TEST(HtmlReport, EscapesEveryTextOfTheRecord) {
