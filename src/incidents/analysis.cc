@@ -59,7 +59,8 @@ struct Engine {
         database({.threads = std::min<unsigned>(options.thread_count(), memory / kMemoryPerThread),
                   .memory = memory,
                   .spill_folder = folder + "/spill",
-                  .control = control}) {}
+                  .control = control,
+                  .is_bare = true}) {}
 
   std::uint64_t memory;
   sql::Database database;
@@ -116,7 +117,7 @@ LogsResult analyse_logs(const LogsJob& job) {
   options.memory = options.memory.value_or(kUsualMemory);
 
   const ScratchFolder scratch;
-  Store store(scratch.path());
+  Store store(scratch.path(), *options.memory / 5);
   // DuckDB takes a while to load, and is not needed until the logs are read.
   auto starting = std::async(std::launch::async, [&] {
     return std::make_unique<Engine>(options, scratch.path(), job.control);

@@ -1,17 +1,34 @@
 #include "incidents/store.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "write/output.h"
 
 namespace cleave::incidents {
+namespace {
 
-Store::Store(const std::string& folder)
+constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack.
+constexpr std::uint64_t kMemoryPageBytes = 4096;
+
+}  // namespace
+
+Store::Store(const std::string& folder, std::uint64_t memory)
     : path_(folder + "/events"),
       file_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (!file_.is_open()) throw_errno("make", path_);
   unlink(path_.c_str());  // Even a killed process then leaves none of the logs behind.
+  // Only the pages that are written count. If there is no such room, the file takes all.
+  void* start = mmap(nullptr, memory, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start != MAP_FAILED) memory_ = {static_cast<char*>(start), memory};
+}
+
+Store::~Store() {
+  if (!memory_.empty()) munmap(memory_.data(), memory_.size());
 }
 
 void Store::clear() {
@@ -23,16 +40,29 @@ void Store::clear() {
 }
 
 void Store::write(std::uint64_t offset, std::span<const std::string_view> pieces) const {
-  write_fully(file_, offset, pieces, path_);
+  std::vector<std::string_view> rest;
+  for (std::string_view piece : pieces) {
+    if (offset < memory_.size()) {
+      const std::size_t count = std::min(piece.size(), memory_.size() - offset);
+      const std::size_t lead = offset % kMemoryPageBytes;
+      madvise(&memory_[offset - lead], lead + count, kPopulateForWriting);  // Spares many faults.
+      offset += piece.copy(&memory_[offset], count);
+      piece.remove_prefix(count);
+    }
+    if (!piece.empty()) rest.push_back(piece);
+  }
+  if (!rest.empty()) write_fully(file_, offset - memory_.size(), rest, path_);
 }
 
 void Store::read(std::uint64_t offset, std::span<char> out) const {
-  for (std::size_t done = 0; done < out.size();) {
-    done += file_.read_some(offset + done, out.subspan(done), path_);
+  std::size_t done = offset < memory_.size() ? in_memory().copy(out.data(), out.size(), offset) : 0;
+  while (done < out.size()) {
+    done += file_.read_some(offset + done - memory_.size(), out.subspan(done), path_);
   }
 }
 
 std::string_view EventReader::bytes_from(std::uint64_t offset) {
+  if (offset < store_.in_memory().size()) return store_.in_memory().substr(offset);
   const std::uint64_t start = offset - offset % kPageBytes;
   Page& page = pages_[offset / kPageBytes % pages_.size()];
   if (page.start != start) {
@@ -47,7 +77,11 @@ Event EventReader::read(std::uint64_t place, std::span<char> room) {
   for (std::size_t done = 0; done < room.size();) {
     done += bytes_from(place + done).copy(&room[done], room.size() - done);
   }
-  Event event = Event::decode({room.data(), room.size()});
+  return decode(place, room);
+}
+
+Event EventReader::decode(std::uint64_t place, std::span<const char> bytes) const {
+  Event event = Event::decode({bytes.data(), bytes.size()});
   const LogFile& file = store_.files[event.file_number];
   event.place = place;
   event.file = file.path;
@@ -57,7 +91,8 @@ Event EventReader::read(std::uint64_t place, std::span<char> room) {
 
 Event EventReader::read(std::uint64_t place, std::size_t size) {
   room_.resize(size);
-  return read(place, room_);
+  store_.read(place, room_);
+  return decode(place, room_);
 }
 
 }  // namespace cleave::incidents

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "incidents/event.h"
@@ -66,10 +67,13 @@ struct Shelf {
   std::uint64_t rows = 0;
 };
 
-/// A temporary file of encoded events and of blocks of rows.
+/// Encoded events and blocks of rows: the first in memory, and the rest in a temporary file.
 class Store {
  public:
-  explicit Store(const std::string& folder);
+  Store(const std::string& folder, std::uint64_t memory);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
 
   void clear();
 
@@ -95,6 +99,8 @@ class Store {
     return rows;
   }
 
+  /// The start of the store, which needs no reading.
+  [[nodiscard]] std::string_view in_memory() const { return {memory_.data(), memory_.size()}; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
   LogFiles files;
@@ -106,6 +112,7 @@ class Store {
  private:
   std::string path_;
   Descriptor file_;
+  std::span<char> memory_;
   std::uint64_t size_ = 0;
 };
 
@@ -117,7 +124,7 @@ class EventReader {
   /// The event's text goes to `room`, which has the size of its entry.
   Event read(std::uint64_t place, std::span<char> room);
 
-  /// The same, with text that lasts until the next call.
+  /// For an event far from the last, so past the cache. Its text lasts until the next call.
   Event read(std::uint64_t place, std::size_t size);
 
  private:
@@ -128,6 +135,7 @@ class EventReader {
 
   static constexpr std::size_t kPageBytes = 8 << 10;
 
+  [[nodiscard]] Event decode(std::uint64_t place, std::span<const char> bytes) const;
   std::string_view bytes_from(std::uint64_t offset);
 
   const Store& store_;

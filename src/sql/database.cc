@@ -72,10 +72,12 @@ Database::Database(Settings settings) : settings_(std::move(settings)), handle_(
     const std::unique_ptr<char, duck::Deleter> owned(fault, api().free);
     throw Error(ErrorKind::kIo, "cannot start DuckDB: " + tidy_message(fault));
   }
-  Connection connection(*this);
-  connection.execute("SET GLOBAL TimeZone = " + literal(icu_zone(settings_.timezone)));
-  connection.execute("SET GLOBAL Calendar = 'gregorian'");
-  define_spark_functions(connection);
+  if (!settings_.is_bare) {
+    Connection connection(*this);
+    connection.execute("SET GLOBAL TimeZone = " + literal(icu_zone(settings_.timezone)));
+    connection.execute("SET GLOBAL Calendar = 'gregorian'");
+    define_spark_functions(connection);
+  }
 
   if (settings_.control == nullptr) return;
   interrupter_.emplace(kInterruptPeriod, [this] {

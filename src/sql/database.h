@@ -21,6 +21,7 @@ struct Settings {
   std::string timezone;      ///< In which an instant has a date and a time of day. Empty for UTC.
   std::string spill_folder;  ///< Empty: queries can touch no file at all.
   const Control* control = nullptr;
+  bool is_bare = false;  ///< Without a time zone or Spark's functions, which take time to set up.
 };
 
 /// An empty DuckDB in memory that has Spark's functions and never loads an extension.

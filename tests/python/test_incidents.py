@@ -332,7 +332,8 @@ def test_threads_memory_and_a_late_column_change_nothing(put):
     found = cleave.logs(path, threads=1)
     assert found["errors"] == sum(one["level"] == "ERROR" for one in events)
     assert found["top_codes"] == [{"code": "LATE", "count": 1}]
-    assert found == cleave.logs(path, threads=4) == cleave.logs(path, memory="64MB")
+    # With so little memory, most of the events go to disk.
+    assert found == cleave.logs(path, threads=4) == cleave.logs(path, memory="8MB")
 
 
 def test_the_tables_join_and_agree_with_the_json(root, tmp_path):
