@@ -4,24 +4,22 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
-from remotes import free_ports
+import pytest
+
+from remotes import free_ports, maven
 
 SOURCE = Path(__file__).parent / "kafka"
 
 
 def class_path(servers, folder):
-    """Maven keeps the jars. The machine's own Java goes first, since it trusts its certificates."""
-    paths = [path for path in os.get_exec_path() if not path.startswith(sys.prefix)]
-    paths += [str(servers), *os.get_exec_path()]
-    env = os.environ | {"PATH": os.pathsep.join(paths), "JAVA_HOME": ""}
-    env["MAVEN_OPTS"] = env.get("MAVEN_OPTS", "") + " -XX:TieredStopAtLevel=1"
+    """Maven fetches the jars once, and keeps them."""
     resolve = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
     listing = folder / "classpath"
-    command = ["mvn", "-q", "-B", resolve, f"-Dmdep.outputFile={listing}"]
-    subprocess.run(command, cwd=SOURCE, env=env, check=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", os.pathsep.join([*os.get_exec_path(), str(servers)]))
+        maven(SOURCE, resolve, f"-Dmdep.outputFile={listing}")
     return listing.read_text()
 
 

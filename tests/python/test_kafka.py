@@ -174,12 +174,12 @@ def test_messages_in_another_encoding_and_dialect(feed, topic):
 def test_a_json_message_is_one_record(feed, topic):
     bad = ['{"id": 2, "name":', '{"id": 4}\n{"id": 5}', '{"id": 6, "name": "a\nb"}', "text"]
     topic.send(json.dumps({"id": 1, "name": "a\nb"}, indent=2), bad[0], ' {"id": 3}\n', *bad[1:])
-    topic.send("{", partition=1)
+    topic.send("{", '[{"id": 8}]', partition=1)
     feed.run(format={"type": "jsonl"}, gates={"min_loaded": 0})
     topic.send('{"id": 7}')
     feed.run()
     assert stored(feed, "id", "name") == [(1, "a\nb"), (3, None), (7, None)]
-    assert [it["text"] for it in rejects(feed)] == [*bad, "{"]
+    assert [it["text"] for it in rejects(feed)] == [*bad, "{", '[{"id": 8}]']
 
 
 def test_json_without_a_schema_keeps_its_columns_from_batch_to_batch(feed, topic):
@@ -190,6 +190,12 @@ def test_json_without_a_schema_keeps_its_columns_from_batch_to_batch(feed, topic
         assert feed.run()["status"] == "published"
     assert stored(feed, "id", "price") == [(1, 1.5), (2, None)]
     assert len(rejects(feed)) == 2
+
+
+def test_a_json_message_that_is_an_array_does_not_change_how_the_others_are_read(feed, topic):
+    topic.send('[{"id": 1}]', '{"id": 2}')
+    feed.run(format={"type": "jsonl"}, gates={"min_loaded": 0})
+    assert (ids(feed), [it["offset"] for it in rejects(feed)]) == ([2], [0])
 
 
 def test_a_log_message_is_one_record(feed, topic):
@@ -365,6 +371,7 @@ def test_what_cannot_be_done_with_a_topic_is_refused(feed, topic):
         (["--set=target.mode=overwrite"], "the mode must be append"),
         (["--set=format.header=true"], "each message is one record"),
         (["--set=format.limit=5"], "each message is one record"),
+        (["--set=format.rejects=bad.jsonl"], "each batch would replace"),
         (["--set=kafka.start=soon"], "earliest, latest or a time"),
         (["--set=kafka.properties.group_id=a"], "joins no consumer group"),
         (["--set=kafka.properties.isolation_level=read_uncommitted"], "sets this itself"),
