@@ -140,7 +140,7 @@ TEST(Json, TakesWhatSimdjsonTakes) {
   std::size_t refused = 0;
   for (int round = 0; round < 3000; ++round) {
     const std::string line = maker.damaged(maker.record(false));
-    const Outcome outcome = read_text(line + "\n", {.from = "jsonl"});
+    const Outcome outcome = read_text("{\"id\":0}\n" + line + "\n", {.from = "jsonl"});
     const simdjson::error_code fault = parser.parse(line).get_object().error();
     const bool is_twice =
         !outcome.rejects.empty() && outcome.rejects[0].find("twice") != std::string::npos;
