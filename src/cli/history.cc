@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/strings.h"
@@ -10,7 +12,8 @@ namespace {
 
 std::string history_remark(const RunRecord& record) {
   if (!record.reason.empty()) return visible(record.reason, 60);
-  if (record.inputs.size() == 1) return visible(record.inputs.front().name, 60);
+  if (record.inputs.size() == 1)
+    return visible(std::filesystem::path(record.inputs.front().location).filename().string(), 60);
   return counted(record.inputs.size(), "input");
 }
 

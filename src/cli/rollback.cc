@@ -11,6 +11,7 @@ int run_rollback(const Arguments& arguments, Control& control) {
       open_existing_table(arguments.operands.front(), &control)->rollback(version);
   if (arguments.has("json")) print(json_text(record));
   tell(record.describe());
+  tell("note: the next run loads a withdrawn input again, unless it is corrected or taken away\n");
   return 0;
 }
 

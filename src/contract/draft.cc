@@ -171,7 +171,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   std::string text = fmt::format("source_id: {}\n", name);
   if (location != "-") {
     text +=
-        fmt::format("source_path: {}\n",
+        fmt::format("source_path: {}  # a folder or a glob takes each new file once\n",
                     yaml_text(scheme_of(location).empty()
                                   ? std::filesystem::absolute(location).lexically_normal().string()
                                   : shown_location(location)));
@@ -182,8 +182,14 @@ std::string draft_contract(const std::string& location, Options options, Control
   } else if (report.layout.is_log()) {
     text += "extra_columns: keep  # a log's fields come and go\n";
   }
+  text +=
+      "quality_rules:  # without `severity`, a failed rule refuses the load\n"
+      "  - {name: no_sudden_nulls, change: {max_null_rate_rise: 0.5}, severity: warning}\n";
   return text + gates_section(summary.counts, rejects) +
-         fmt::format("target:\n  database: default\n  table: {}\n", name);
+         fmt::format(
+             "target:\n  database: default\n  table: {}\n"
+             "  storage_format: parquet  # or delta; or orc, which suits Hive best\n",
+             name);
 }
 
 }  // namespace cleave

@@ -235,6 +235,12 @@ std::unique_ptr<Table> open_existing_table(const std::string& path, const Contro
   auto table = open_table(path, control);
   if (table->exists()) return table;
   const std::string shown = shown_location(path);
+  if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("'{}' is a file; name the table's folder, which `cleave run` prints",
+                            visible(shown)),
+                {.file = shown});
+  }
   throw Error(
       ErrorKind::kUsage,
       fmt::format(

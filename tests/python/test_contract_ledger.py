@@ -226,3 +226,13 @@ def test_a_drill_counts_records_not_lines(feed):
     schema = [{"name": "id"}, {"name": "name"}, {"name": "day", "type": "date"}]
     report = feed.run(command="drill", schema=schema)
     assert [kind["damaged"] for kind in report["damage"].values()] == [1] * 6
+
+
+def test_a_drafted_contract_warns_of_a_column_gone_null(cli, put):
+    put("inbox/a.csv", "id,amount\n1,2.5\n")
+    put("a.yaml", cli("sniff", "inbox", "--contract").stdout)
+    cli("run", "a.yaml")
+    put("inbox/b.csv", "id,amount\n2,\n")
+    assert "no_sudden_nulls" in cli("run", "a.yaml").stderr
+    assert cli("history", "warehouse/default.db/a").stdout.endswith("  b.csv\n")
+    assert "name the table's folder" in cli("rollback", "a.yaml", status=2).stderr
