@@ -54,6 +54,8 @@ PAST_A_LIMIT = {
     ),
     "pattern size": (lambda: "a\n", ["--regex", "(?P<a>" + "a" * 40_000 + ")"], 2, "32"),
     "pattern groups": (lambda: "a\n", ["--regex", "(?P<a>a)" + "(b?)" * 1000], 2, "groups"),
+    "keys": (lambda: "".join(f'{{"k{n}":1}}\n' for n in range(5001)), [], 1, "5,000"),
+    "nesting": (lambda: '{"a":1}\n{"a":' + "[" * 10**6 + "]" * 10**6 + "}\n", [], 1, "500"),
     "nested type": (lambda: "a\n1\n", ["--schema", "a:" + "array<" * 9000], 2, "array"),
 }
 
@@ -66,7 +68,9 @@ def test_past_a_limit_is_refused(capped, put, tmp_path, limit):
     assert (status, names(tmp_path)) == (wanted, ["in"]) and message in said, said
 
 
-@pytest.mark.parametrize("layout", [[], ["--widths", "1,1"], ["--regex", "(?P<a>.*)"]])
+@pytest.mark.parametrize(
+    "layout", [[], ["--widths=1,1"], ["--regex=(?P<a>.*)"], ["--from=jsonl"], ["--from=log"]]
+)
 def test_two_gigabytes_without_a_line_break_are_refused(capped, tmp_path, layout):
     packed(tmp_path / "in", (b"x" * (1 << 20), 2048))
     status, said = capped("in", "-o", "out.parquet", *layout)
