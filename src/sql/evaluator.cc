@@ -148,7 +148,8 @@ Reads Evaluator::reads_of(const std::vector<std::string>& columns) const {
 Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
                                   bool is_condition) const {
   try {
-    Probe found{.text = translate_expression(worker.connection, expression.text)};
+    Probe found{
+        .text = translate_expression(worker.connection, expression.text, output_->field_names())};
     try {
       const Statement per_row(worker.connection, fmt::format("SELECT 1 FROM {} WHERE {} IS NULL",
                                                              worker.rows, found.text));

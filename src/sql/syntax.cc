@@ -2,6 +2,7 @@
 #include "sql/syntax.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -42,6 +43,31 @@ std::string with_standard_quotes(std::string_view text) {
       out += text.substr(0, length);
     }
     text.remove_prefix(length);
+  }
+  return out;
+}
+
+// Quotes each of `columns` that stands where a value must, and so cannot be meant as a keyword.
+std::string with_quoted_columns(std::string_view text, std::span<const std::string> columns) {
+  static const RE2 token(R"((?s)(\s+|--[^\n]*|/\*.*?\*/)|('[^']*'|"[^"]*"|[\w\x80-\xff]+|::|.))",
+                         RE2::Latin1);
+  static const RE2 before_value(
+      R"((?i)[-+*/%<>=|&^~!(\[,]|and|or|case|when|then|else|between|i?like|from|select|where)");
+  static const RE2 starts_value("(?i)not|case|when|null|true|false|select|distinct|interval");
+  static const RE2 call_or_literal(R"(\s*['(])");
+  std::string out;
+  bool wants_value = true;
+  for (std::string_view gap, word; RE2::Consume(&text, token, &gap, &word);) {
+    out += gap;
+    if (word.empty()) continue;
+    const auto is_this = [&](const std::string& name) { return equals_ignoring_case(name, word); };
+    std::string_view rest = text;
+    const bool is_column =
+        wants_value && is_letter(word.front()) && std::ranges::any_of(columns, is_this) &&
+        !RE2::FullMatch(word, starts_value) && !RE2::Consume(&rest, call_or_literal);
+    out += is_column ? identifier(word) : std::string(word);
+    if (equals_ignoring_case(word, "not")) continue;
+    wants_value = !is_column && RE2::FullMatch(word, before_value);
   }
   return out;
 }
@@ -198,9 +224,12 @@ void translate_table(Node& table, const std::set<std::string>& subqueries, const
 
 }  // namespace
 
-std::string translate_expression(Connection& connection, std::string_view text) {
+std::string translate_expression(Connection& connection, std::string_view text,
+                                 std::span<const std::string> columns) {
   constexpr std::string_view kSelect = "SELECT ";
-  Node tree = parse_select(connection, fmt::format("{}{}", kSelect, text));
+  Node tree = parse_select(
+      connection,
+      fmt::format("{}{}", kSelect, with_quoted_columns(with_standard_quotes(text), columns)));
   Node& select = tree["statements"][0]["node"];
   const bool is_bare = has(select, "type", "SELECT_NODE") && select["select_list"].size() == 1 &&
                        has(select["select_list"][0], "alias", "") &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,9 @@ namespace cleave::sql {
 
 /// A user's expression in a form that is safe to put inside a query, and that means what it does
 /// in Spark where docs/sql.md says so. Throws a usage error unless `text` is one expression.
-std::string translate_expression(Connection& connection, std::string_view text);
+/// As in Spark, one of `columns` needs no quotes where it is also a keyword.
+std::string translate_expression(Connection& connection, std::string_view text,
+                                 std::span<const std::string> columns);
 
 /// Gives the name of the view that stands for `path`, or for `function('path')` in a FROM clause.
 /// An empty name leaves it to DuckDB.

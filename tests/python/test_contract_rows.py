@@ -292,3 +292,21 @@ def test_a_filter_keeps_the_order_of_the_rows(feed, rare):
 def test_a_sample_of_a_reject_is_decoded(feed):
     feed.put("inbox/a.csv", "id,name\n1,甲\nx,图书馆\n".encode("gbk"))
     assert feed.run(status=3, format={"encoding": "gbk"})["rejects"][0]["text"] == "x,图书馆"
+
+
+def test_a_column_named_like_a_keyword_needs_no_quotes(feed):
+    names = ["at", "end", "Order", "left", "default", "like", "date"]
+    feed.deliver("a.csv", "2024-03-01 07:00:00,5,2,it is,,x,7\n", ",".join(names) + "\n")
+    derive = {
+        "day": "to_date(at)",
+        "hour": "extract(hour FROM at)",
+        "span": "CASE WHEN NOT end < order THEN end - order ELSE end END /* it's */ + date",
+        "start": "left(left, order) || ', at ''x'', end'",
+        "other": "coalesce(default, `like`)",
+        "unlike": "left NOT LIKE like AND at::date = date '2024-03-01'",
+    }
+    types = {"at": "timestamp", "end": "int", "Order": "int", "date": "int"}
+    schema = [{"name": name, "type": types.get(name, "string")} for name in names]
+    feed.run(schema=schema, derive=derive, filter="end > 1")
+    values = [feed.column(name)[0] for name in derive]
+    assert values == [datetime.date(2024, 3, 1), 7, 10, "it, at 'x', end", "x", True]
