@@ -221,6 +221,38 @@ class Judge {
   bool is_continental_;  // The file is of a kind that has decimal commas.
 };
 
+bool ends_in_offset(const TimeFormat& format) {
+  const std::string& pattern = format.pattern();
+  if (pattern.find('%') != std::string::npos) return pattern.ends_with("%z");
+  return pattern.ends_with('X') || pattern.ends_with('x') || pattern.ends_with('Z');
+}
+
+// A table keeps the type that its first rows had. So a timestamp column that has only nulls takes
+// the one that its values are likely to need, by its format or else by the columns beside it.
+void guess_zones(std::span<const ColumnPrior> columns, std::span<const Evidence> evidence,
+                 std::span<Verdict> verdicts) {
+  const auto make_instant = [](Reading* reading) {
+    reading->type = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+  };
+  std::vector<Reading*> unknown;
+  bool has_offsets = false;
+  bool lacks_offsets = false;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const ValueSettings& settings = *columns[at].settings;
+    Reading& reading = verdicts[at].reading;
+    if (reading.type->id() != arrow::Type::TIMESTAMP || settings.zone) continue;
+    if (!shows(evidence[at], Evidence::kProof) && !columns[at].expected) {
+      if (!settings.timestamp_format) {
+        unknown.push_back(&reading);
+        continue;
+      }
+      if (ends_in_offset(*settings.timestamp_format)) make_instant(&reading);
+    }
+    (reading.is_instant() ? has_offsets : lacks_offsets) = true;
+  }
+  if (has_offsets && !lacks_offsets) std::ranges::for_each(unknown, make_instant);
+}
+
 }  // namespace
 
 std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
@@ -231,6 +263,7 @@ std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
   for (std::size_t at = 0; at < columns.size(); ++at) {
     verdicts.push_back(judge.verdict(columns[at], evidence[at]));
   }
+  guess_zones(columns, evidence, verdicts);
   return verdicts;
 }
 

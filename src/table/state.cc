@@ -21,6 +21,11 @@ std::vector<std::string> column_differences(const std::vector<TableColumn>& old,
     const auto before = unmatched.extract(name);
     if (!before) {
       differences.push_back(fmt::format("column '{}' is new", visible(name)));
+    } else if (before.mapped() == "timestamp" && type == "timestamp_utc") {
+      differences.push_back(fmt::format(
+          "column '{}' is timestamp_utc, not timestamp: its times have a zone, and those of the "
+          "table's first rows had none or were null",
+          visible(name)));
     } else if (before.mapped() != type) {
       differences.push_back(
           fmt::format("column '{}' is {}, not {}", visible(name), type, before.mapped()));

@@ -179,6 +179,36 @@ def test_a_later_load_takes_the_tables_types(feed, schema, first, then, values):
     assert feed.table().sort_by("id")["name"].to_pylist() == values
 
 
+@pytest.mark.parametrize(
+    ("made", "format", "ended", "wanted"),
+    [
+        ("2024-03-01T00:00:00Z", {}, "2024-03-01T02:00:00+01:00", INSTANT),
+        ("", {"format": "dd.MM.yyyy HH:mm XXX"}, "01.03.2024 02:00 +01:00", INSTANT),
+        ("", {"format": "%d.%m.%Y %H:%M %z"}, "01.03.2024 02:00 +0100", INSTANT),
+        ("2024-03-01 00:00:00", {}, "2024-03-01 01:00:00", INSTANT.replace(tzinfo=None)),
+    ],
+)
+def test_a_timestamp_that_is_null_at_first_gets_the_type_that_it_will_need(
+    feed, made, format, ended, wanted
+):
+    schema = [
+        {"name": "made", "type": "timestamp"},
+        {"name": "ended", "type": "timestamp"} | format,
+    ]
+    for name, value in [("a", ""), ("b", ended)]:
+        feed.deliver(name, f"{name},{made},{value}\n", "id,made,ended\n")
+        feed.run(schema=[{"name": "id"}, *schema])
+    assert feed.table().sort_by("id")["ended"].to_pylist() == [None, wanted]
+
+
+def test_a_late_value_overrules_the_guess_at_a_zone(feed):
+    rows = ["2024-03-01T01:00:00Z,\n"] * 200_000
+    rows[123_456] = "2024-03-01T01:00:00Z,2024-03-01 01:00:00\n"
+    feed.deliver("a", "".join(rows), "made,ended\n")
+    feed.run(schema=[{"name": name, "type": "timestamp"} for name in ("made", "ended")])
+    assert feed.table()["ended"].drop_null().to_pylist() == [INSTANT.replace(tzinfo=None)]
+
+
 @pytest.mark.parametrize("value", ["007", "1.5", "x"])
 def test_a_value_is_not_forced_into_the_tables_type(feed, value):
     load_in_turn(feed, {"a": HEADER + "1,5\n"}, schema=None, gates={"min_loaded": 0})
