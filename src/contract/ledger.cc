@@ -164,7 +164,7 @@ class Ledger {
     });
   }
 
-  // Only among local files, since those that are loaded are opened too.
+  // Remote files that are loaded stay out of it, or each run would ask the server for them all.
   void mark_cut_copies() {
     const auto is_new = [this](const Candidate& candidate) { return !is_untouched(candidate); };
     if (candidates_.size() < 2 || std::ranges::none_of(candidates_, is_new)) return;
@@ -172,7 +172,8 @@ class Ledger {
     files.reserve(candidates_.size());
     for (const Candidate& candidate : candidates_) {
       Input& input = *candidate.delivery.input;
-      files.push_back(change_time_ns(input) ? &input : nullptr);
+      const bool is_new_object = candidate.is_file && input.stored_size() && is_new(candidate);
+      files.push_back(change_time_ns(input) || is_new_object ? &input : nullptr);
     }
     for (const auto& [at, original] :
          find_cut_copies(files, contract_.reading.thread_count(), control_)) {
