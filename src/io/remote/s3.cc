@@ -182,16 +182,11 @@ void S3Store::write(const std::string& path, const Payload& payload, const Contr
     require(call(request("PUT", path, "", payload), control), "write", path);
     return;
   }
-  const Reply begun = require(call(request("POST", path, "uploads="), control), "write", path);
-  const std::string upload = "uploadId=" + percent_encoded(xml_text(begun.body, "UploadId"));
-  try {
-    write_parts(path, upload, payload, control);
-  } catch (...) {
-    Request abandon = request("DELETE", path, upload);  // Its parts would be billed.
-    abandon.timeout = std::chrono::seconds(2);
-    call(abandon, nullptr, 1);
-    throw;
-  }
+  write_in_parts(
+      path, payload.size, control, [&](Request part, std::uint64_t offset, std::uint64_t size) {
+        part.payload = {.file = payload.file, .offset = payload.offset + offset, .size = size};
+        return require(call(part, control), "write", path).header("etag");
+      });
 }
 
 bool S3Store::try_to_create(const std::string& path, std::string_view bytes,
@@ -227,36 +222,55 @@ void S3Store::remove_folder(const std::string& folder, const Control* control) {
   });
 }
 
+// One request copies at most 5 GiB, and is silent for long well below that.
 void S3Store::move(const std::string& from, const std::string& to, const Control* control) {
-  Request copy = request("PUT", to);
-  copy.headers.push_back("x-amz-copy-source: " +
-                         percent_encoded('/' + url_.host + '/' + from, "/"));
-  const Reply done = require(call(copy, control), "write", to);
-  if (done.body.find("<CopyObjectResult") == std::string::npos) {
-    fail("write", to, "the copy was not completed");
+  const std::optional<Object> source = find(from, control);
+  if (!source) fail("read", from, "it is gone");
+  const auto copy = [&](Request put) {
+    put.headers.push_back("x-amz-copy-source: " +
+                          percent_encoded('/' + url_.host + '/' + from, "/"));
+    std::string tag = xml_text(require(call(put, control), "write", to).body, "ETag");
+    if (tag.empty()) fail("write", to, "the copy was not completed");
+    return tag;
+  };
+  const std::uint64_t total = source->size.value_or(0);
+  if (total <= kUploadPartBytes) {
+    copy(request("PUT", to));
+    return;
   }
+  write_in_parts(to, total, control, [&](Request part, std::uint64_t offset, std::uint64_t size) {
+    part.headers.push_back("x-amz-copy-source-range: bytes=" + range_text(offset, size));
+    return copy(std::move(part));
+  });
 }
 
-void S3Store::write_parts(const std::string& path, const std::string& upload,
-                          const Payload& payload, const Control* control) {
-  const std::uint64_t part_bytes = std::max(kUploadPartBytes, payload.size / kMostUploadParts + 1);
-  std::vector<std::string> parts((payload.size + part_bytes - 1) / part_bytes);
-  parallel_for(kUploadThreads, parts.size(), [&](std::size_t at) {
-    const Payload part{.file = payload.file,
-                       .offset = payload.offset + at * part_bytes,
-                       .size = std::min(part_bytes, payload.size - at * part_bytes)};
-    const std::string query = fmt::format("partNumber={}&{}", at + 1, upload);
-    const Reply reply = require(call(request("PUT", path, query, part), control), "write", path);
-    parts[at] = fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", at + 1,
-                            reply.header("etag"));
-  });
-  std::string xml = "<CompleteMultipartUpload>";
-  for (const std::string& part : parts) xml += part;
-  xml += "</CompleteMultipartUpload>";
-  const Reply done =
-      require(call(request("POST", path, upload, Payload::of(xml)), control), "write", path);
-  if (done.body.find("<CompleteMultipartUploadResult") == std::string::npos) {
-    fail("write", path, "the upload was not completed");
+void S3Store::write_in_parts(const std::string& path, std::uint64_t size, const Control* control,
+                             const PutPart& put_part) {
+  const std::uint64_t part_bytes = std::max(kUploadPartBytes, size / kMostUploadParts + 1);
+  std::vector<std::string> parts((size + part_bytes - 1) / part_bytes);
+  const Reply begun = require(call(request("POST", path, "uploads="), control), "write", path);
+  const std::string upload = "uploadId=" + percent_encoded(xml_text(begun.body, "UploadId"));
+  try {
+    parallel_for(kUploadThreads, parts.size(), [&](std::size_t at) {
+      const std::string tag =
+          put_part(request("PUT", path, fmt::format("partNumber={}&{}", at + 1, upload)),
+                   at * part_bytes, std::min(part_bytes, size - at * part_bytes));
+      parts[at] =
+          fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", at + 1, tag);
+    });
+    std::string xml = "<CompleteMultipartUpload>";
+    for (const std::string& part : parts) xml += part;
+    xml += "</CompleteMultipartUpload>";
+    const Reply done =
+        require(call(request("POST", path, upload, Payload::of(xml)), control), "write", path);
+    if (done.body.find("<CompleteMultipartUploadResult") == std::string::npos) {
+      fail("write", path, "the upload was not completed");
+    }
+  } catch (...) {
+    Request abandon = request("DELETE", path, upload);  // Its parts would be billed.
+    abandon.timeout = std::chrono::seconds(2);
+    call(abandon, nullptr, 1);
+    throw;
   }
 }
 

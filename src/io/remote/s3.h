@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -30,6 +31,9 @@ class S3Store final : public WritableStore {
   void move(const std::string& from, const std::string& to, const Control* control) override;
 
  private:
+  /// Completes and sends the request for some bytes of a file, and returns their tag.
+  using PutPart = std::function<std::string(Request, std::uint64_t offset, std::uint64_t size)>;
+
   bool try_to_create(const std::string& path, std::string_view bytes,
                      const Control* control) override;
   Reply call_once(const Request& request, const Control* control) override;
@@ -39,8 +43,8 @@ class S3Store final : public WritableStore {
   [[nodiscard]] std::string detail_of(const Reply& reply) const override;
   [[nodiscard]] Request request(std::string method, const std::string& path,
                                 const std::string& query = "", const Payload& payload = {}) const;
-  void write_parts(const std::string& path, const std::string& upload, const Payload& payload,
-                   const Control* control);
+  void write_in_parts(const std::string& path, std::uint64_t size, const Control* control,
+                      const PutPart& put_part);
 
   std::string endpoint_;
   Request signed_;  ///< What all requests share; its URL is the bucket's in the first region.
