@@ -1,0 +1,87 @@
+"""Tables that releases have written, packed by tools/keep_tables.py. Each must open for ever."""
+
+import shutil
+import tarfile
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pytest
+from deltalake import DeltaTable, QueryBuilder
+
+import cleave
+
+ARCHIVES = Path(__file__).parents[1] / "tables"
+RELEASES = ["0.1.0"]
+COLUMNS = ["id", "name", "amount", "seen", "dt"]
+ROWS = [
+    (1, "林晓", Decimal("12.50"), datetime(2024, 3, 1, 8), date(2024, 3, 1)),
+    (2, None, Decimal("-0.01"), None, None),
+    (3, "a, b", Decimal(7), datetime(2024, 3, 2, 23, 59, 59, 1), date(2024, 3, 2)),
+    (4, "late", Decimal(0), datetime(2024, 3, 1, 9), date(2024, 3, 1)),
+]
+
+
+@pytest.fixture(params=["parquet", "orc", "delta"])
+def storage(request):
+    return request.param
+
+
+@pytest.fixture(params=RELEASES)
+def table(request, storage, tmp_path):
+    with tarfile.open(ARCHIVES / f"{request.param}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path / storage
+
+
+def rows_of(table):
+    """As cleave reads them, which an independent reader must agree with."""
+    if table.name == "delta":
+        query = QueryBuilder().register("t", DeltaTable(table))
+        theirs = pa.table(query.execute("SELECT * FROM t").read_all())
+    else:
+        folders = ds.partitioning(pa.schema({"dt": pa.date32()}), flavor="hive")
+        theirs = ds.dataset(table, format=table.name, partitioning=folders).to_table()
+    ours = cleave.sql(f"FROM '{table}'")
+    rows = [
+        sorted(tuple(row[name] for name in COLUMNS) for row in read.to_pylist())
+        for read in (ours, theirs)
+    ]
+    assert rows[0] == rows[1]
+    return rows[0]
+
+
+def test_its_rows_history_and_rejects_are_read(table):
+    assert rows_of(table) == ROWS
+    history = cleave.history(table)
+    statuses = [*["published"] * 3, "rolled_back", *["refused"] * 11, "published"]
+    assert [run["status"] for run in history] == statuses
+    assert history[0]["records"]["loaded"] == 2
+    assert "<html" in Path(history[0]["report"]).read_text()
+    assert cleave.verify(table)["intact"]
+    assert [one["text"] for one in cleave.rejects(table)] == ["x,bad,1,"]
+    assert [one["text"] for one in cleave.rejects(table, run=5)] == ["y,refused,1,"]
+
+
+def test_it_is_rolled_back_and_forth(table):
+    mistake = cleave.history(table)[2]["version"]
+    cleave.rollback(table)
+    assert rows_of(table) == ROWS[:3]
+    cleave.rollback(table, to=mistake)
+    assert [row[0] for row in rows_of(table)] == [1, 2, 3, 99]
+    assert cleave.vacuum(table)["files"] == 1
+    assert cleave.verify(table)["intact"]
+
+
+def test_a_further_run_loads_nothing_twice(table):
+    contract, inbox = table.with_suffix(".yaml"), table.parent / "inbox"
+    assert cleave.run(contract)["status"] == "nothing_new"
+    shutil.copy(inbox / "b.csv.gz", inbox / "again.csv.gz")
+    with (inbox / "a.csv").open("a") as grown:
+        grown.write("5,,,\n")
+    (inbox / "c.csv").write_text("id,name,amount,seen\n6,,,\n")
+    assert cleave.run(contract)["records"]["read"] == 2
+    assert rows_of(table) == [*ROWS, (5, None, None, None, None), (6, None, None, None, None)]
+    assert cleave.verify(table)["intact"]
