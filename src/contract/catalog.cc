@@ -7,6 +7,7 @@
 #include "core/strings.h"
 #include "io/remote/store.h"
 #include "io/url.h"
+#include "table/delta/versioned.h"
 
 namespace cleave {
 
@@ -66,11 +67,21 @@ CatalogEntry claim_name(Cluster& cluster, const HiveTable& table) {
 }
 
 void register_table(Cluster& cluster, HiveTable table) {
-  const CatalogEntry entry = claim_name(cluster, table);
-  table.is_for_hive = entry.is_hive;
-  // An entry without a definition is somebody's own, and dropping it might delete the data.
-  cluster.execute(
-      table.statements(!entry.definition.empty() && entry.definition != table.definition()));
+  const auto statements = [&] {
+    const CatalogEntry entry = claim_name(cluster, table);
+    table.is_for_hive = entry.is_hive;
+    // An entry without a definition is somebody's own, and dropping it might delete the data.
+    return table.statements(!entry.definition.empty() && entry.definition != table.definition());
+  };
+  if (!table.versions) return cluster.execute(statements());
+  const auto storage = open_storage(table.url, nullptr);
+  delta::show_newest(*storage, table, [&](const delta::Snapshot& shown) {
+    for (const std::string& statement : statements()) {
+      if (delta::is_stale(shown, *storage)) return;
+      cluster.execute({statement});
+    }
+    storage->put(table.versions->receipt + "/_SUCCESS", "");
+  });
 }
 
 }  // namespace cleave

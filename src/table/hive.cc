@@ -189,8 +189,12 @@ void write_script(HiveTable table, Storage& storage, const std::string& history)
                        {"recreates", recreates},
                        {"state", TableState{.shape = table.shape}}};
   replace_if_changed(history + kScriptSourceFile, dump(source) + '\n');
-  replace_if_changed(history + kScriptFile,
-                     fmt::format("{};\n", fmt::join(table.statements(recreates), ";\n")));
+  std::vector<std::string> statements = table.statements(recreates);
+  if (table.versions) {
+    statements.push_back(fmt::format("INSERT OVERWRITE DIRECTORY {} SELECT 1",
+                                     location_text(storage.at(table.versions->receipt))));
+  }
+  replace_if_changed(history + kScriptFile, fmt::format("{};\n", fmt::join(statements, ";\n")));
 }
 
 void keep_script(HiveTable& table, Storage& storage, const std::string& history,
@@ -198,7 +202,8 @@ void keep_script(HiveTable& table, Storage& storage, const std::string& history,
   try {
     if (!storage.is_local() && table.shape.format != kDeltaFormat &&
         delta::layout_in(storage) == delta::Layout::kVersioned) {
-      delta::point_at_version(delta::View(storage, delta::Layout::kVersioned), storage, table);
+      return delta::show_newest(storage, table,
+                                [&](const auto&) { write_script(table, storage, history); });
     }
     return write_script(table, storage, history);
   } catch (const std::exception& fault) {

@@ -21,6 +21,7 @@ inline constexpr std::string_view kDefinitionProperty = "cleave.definition";
 struct VersionFolders {
   std::map<std::string, std::string> current;
   std::set<std::string> withdrawn;  ///< Partitions that a catalog may still have in an old folder.
+  std::string receipt;  ///< A folder that is made once the catalog has these, for `vacuum` to see.
 };
 
 /// The SQL that makes a catalog show one version of a table.

@@ -1,7 +1,9 @@
 """Contracts that publish to S3 and HDFS. delta-rs and pyarrow read the result."""
 
+import gzip
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -49,6 +51,11 @@ class RemoteFeed(DeltaFeed):
 
     def script(self):
         return self.store.get("table/_cleave/hive.sql").decode()
+
+    def acknowledge(self):
+        """Does what the script's last statement does."""
+        folder = re.search(r"INSERT OVERWRITE DIRECTORY '(.*)' SELECT 1;\n$", self.script())[1]
+        self.store.put(folder.removeprefix(f"{self.store.url}/") + "/000000_0", b"1\n")
 
     def switched_to(self):
         """The ids in each folder that the script gives the catalog."""
@@ -264,7 +271,7 @@ def test_a_long_log_is_listed_in_pages(bucket, relay):
             page = (
                 b"<IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken>"
             )
-            return request.answer(200, page)
+            return request.answer(200, b"<ListBucketResult>" + page + b"</ListBucketResult>")
         return request.answer(*rest.pop())
 
     rest = []
@@ -288,7 +295,8 @@ def test_plain_files_go_to_a_new_folder_that_the_script_switches_to(lake):
         lake.load("a", f"{number},x\n")
         assert lake.switched_to() == [[number]]
     assert lake.sql("FROM {}") == [{"id": 3, "name": "x"}]
-    assert cleave.vacuum(lake.path)["files"] == 1  # The catalog may still show 2.
+    lake.acknowledge()
+    assert cleave.vacuum(lake.path)["files"] == 1  # A query may still be reading 2.
     cleave.rollback(lake.path)
     assert lake.switched_to() == [[2]] and cleave.verify(lake.path)["intact"]
     cleave.rollback(lake.path, to=0)
@@ -296,6 +304,81 @@ def test_plain_files_go_to_a_new_folder_that_the_script_switches_to(lake):
     assert not any("_delta_log" in name for name in lake.store.files())
     lake.target()
     assert "plain Parquet or ORC" in lake.call(status=2).stderr
+
+
+def test_a_vacuum_spares_what_a_lagging_catalog_shows(bucket):
+    def stored():
+        return [int(name[7:15]) for name in bucket.store.files() if name.endswith(".orc")]
+
+    bucket.target(**HIVE)
+    for number in (1, 2, 3, 4):
+        bucket.load("a", f"{number},x\n")
+        if number <= 2:
+            bucket.acknowledge()
+    assert "kept 2 replaced files" in cleave.vacuum(bucket.path)["notes"][0]
+    assert stored() == [2, 3, 4]
+    assert [name[-10] for name in bucket.store.files() if "/shown/" in name] == ["2"]
+
+
+def test_the_script_of_an_earlier_run_does_not_stay(bucket, relay):
+    def overtake(request):
+        if request.command == "PUT" and request.path.endswith("hive.sql"):
+            relay.meddle = lambda _: False
+            bucket.load("a", "2,x\n")
+
+    bucket.target(**HIVE)
+    relay.meddle = overtake
+    bucket.load("a", "1,x\n", env=relay.env)
+    assert bucket.switched_to() == [[2]]
+
+
+def test_the_catalog_ends_at_the_later_of_two_runs(bucket, cluster):  # noqa: F811
+    def run(rows):
+        bucket.deliver("a", rows)
+        cleave.run(bucket.folder / "feed.yaml", engine="spark")
+
+    def execute(statement):
+        if "SET LOCATION" in statement:
+            if later:
+                run(later.pop())
+            folders.append(int(re.search(r"/v(\d+)-", statement)[1]))
+
+    later, folders = ["2,x\n"], []
+    bucket.target(**HIVE)
+    bucket.put("feed.yaml", json.dumps(bucket.contract))
+    cluster.execute = execute
+    run("1,x\n")
+    assert folders == [2, 1, 2]
+    run("3,x\n")
+    assert cleave.vacuum(bucket.path)["files"] == 1
+
+
+ODD = ["a b", "a+b", "%41", "é/林", "..", "q?x=1#y", "~*!()'&;,@$", "<a>\\", " ", "_x", "a:b"]
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_odd_partition_values_survive_as_keys(bucket, cluster, engine):  # noqa: F811
+    bucket.path += " +é"
+    bucket.target(partition_by=["name"], mode="overwrite_partitions")
+    bucket.put("feed.yaml", json.dumps(bucket.contract))
+    for first in (0, 100):
+        bucket.deliver("a", "".join(f'{n},"{name}"\n' for n, name in enumerate(ODD, first)))
+        cleave.run(bucket.folder / "feed.yaml", engine=engine)
+    assert cleave.vacuum(bucket.path)["files"] == len(ODD)
+    rows = [{"id": n, "name": name} for n, name in enumerate(ODD, 100)]
+    assert bucket.sql("FROM {} ORDER BY id") == rows
+    assert bucket.table().to_pylist() == rows
+    assert sum(name.endswith(".parquet") for name in bucket.store.files()) == len(ODD)
+
+
+def test_copies_of_a_remote_input_are_left_out_of_a_first_load(s3, feed):
+    whole = b"id,name\n1,x\n2,y\n3,z\n"
+    s3.put("in/a.csv", whole)
+    s3.put("in/a.csv.gz", gzip.compress(whole))
+    s3.put("in/a.csv.part", whole[:-4])
+    feed.run(source_path=f"{s3.url}/in")
+    assert feed.run()["status"] == "nothing_new"
+    assert feed.ids() == [1, 2, 3]
 
 
 def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):
@@ -345,6 +428,23 @@ def test_tasks_upload_their_files_and_give_the_local_result(lake, cluster, tmp_p
     assert [path.name for path in (tmp_path / "spark").glob("*/")] == []
 
 
+@pytest.mark.slow
+def test_a_large_file_of_a_task_is_copied_in_parts(bucket, cluster, relay, monkeypatch):  # noqa: F811
+    noise = random.Random(1).randbytes
+    names = [noise(500).hex() for _ in range(20_000)]
+    bucket.deliver("a", "".join(f"{n},{name}\n" for n, name in enumerate(names)))
+    bucket.target(compression="none")
+    bucket.put("feed.yaml", json.dumps(bucket.contract))
+    cluster.goal = lambda: (1, 1 << 30, 1 << 30)
+    ranges = []
+    relay.meddle = lambda request: ranges.append(request.headers["x-amz-copy-source-range"])
+    monkeypatch.setenv("AWS_ENDPOINT_URL", relay.env["AWS_ENDPOINT_URL"])
+    cleave.run(bucket.folder / "feed.yaml", engine="spark")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{relay.behind}")
+    assert len(list(filter(None, ranges))) == 2
+    assert bucket.column("name") == names and cleave.verify(bucket.path)["intact"]
+
+
 def test_a_run_on_tasks_switches_the_catalog(bucket, cluster):  # noqa: F811
     bucket.target(**HIVE)
     bucket.deliver("a", "1,x\n")
@@ -353,7 +453,7 @@ def test_a_run_on_tasks_switches_the_catalog(bucket, cluster):  # noqa: F811
     assert bucket.store.files() == []
     cleave.run(bucket.folder / "feed.yaml", engine="spark")
     assert bucket.switched_to() == [[1]]
-    assert "".join(f"{one};\n" for one in cluster.statements) == bucket.script()
+    assert cluster.statements == bucket.script().split(";\n")[:-2]
     cluster.entry = (True, True, f"{bucket.path}2/v1".encode(), b"")
     with pytest.raises(cleave.UsageError, match="already has"):
         cleave.run(bucket.folder / "feed.yaml", engine="spark")

@@ -108,7 +108,8 @@ class DeltaLoad final : public Load {
     added_ = staging_.data_files(record, 0);
     for (DataFile& file : added_) file.is_empty = staged(file).rows == 0;
     // A catalog needs a folder to point at, and S3 has no empty ones.
-    if (!is_versioned() || !shape().partition_by.empty()) {
+    if (!is_versioned() || !shape().partition_by.empty() ||
+        !std::ranges::all_of(added_, &DataFile::is_empty)) {
       std::erase_if(added_, [](const DataFile& file) { return file.is_empty; });
     }
     if (is_versioned()) move_to_new_folder(added_, writer_.view().next_run(), record.id);

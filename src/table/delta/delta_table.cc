@@ -124,8 +124,21 @@ class DeltaTable final : public Table {
   Vacuumed vacuum(const VacuumPlan& plan) override {
     Writer writer(access_);
     Vacuumed freed;
+    const bool is_versioned = writer.view().snapshot().layout == Layout::kVersioned;
     const auto choose = [&](const View& now) {
-      return present_among(needless_files(now, plan.keep), freed);
+      std::set<std::string> needless = needless_files(now, plan.keep);
+      std::size_t spared = 0;
+      if (is_versioned) {
+        for (const std::string& name : files_in_catalog(now, *store_))
+          spared += needless.erase(name);
+      }
+      std::set<std::string> present = present_among(needless, freed);
+      if (spared > 0) {
+        freed.notes.push_back(fmt::format(
+            "kept {} that the catalog may still show; they go once it has a later version",
+            counted(spared, "replaced file")));
+      }
+      return present;
     };
     if (plan.dry_run) {
       choose(writer.view());
@@ -134,6 +147,7 @@ class DeltaTable final : public Table {
     const std::set<std::string> condemned = writer.condemn(choose);
     const std::vector<std::string> names(condemned.begin(), condemned.end());
     store_->for_each(names.size(), [&](std::size_t at) { store_->remove(names[at]); });
+    if (is_versioned) remove_old_receipts(writer.view(), *store_);
     if (!store_->is_local()) remove_old_task_folders(*store_);
     return freed;
   }

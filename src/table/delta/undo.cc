@@ -75,10 +75,6 @@ std::set<std::string> needless_files(const View& view, std::uint64_t keep) {
     add_all(done->removes);
   }
   spare_all(view.snapshot().files);
-  // The catalog may not have been told of the last change yet.
-  if (view.snapshot().layout == Layout::kVersioned && view.last_change() > 0) {
-    spare_all(view.entry(view.last_change()).removes);
-  }
   const Entry* load = view.load_of(view.version());
   for (; keep > 0 && load != nullptr; --keep, load = view.load_of(load->change.base)) {
     spare_all(load->removes);
