@@ -14,7 +14,7 @@
 #include "api/table_sink.h"
 #include "column/types.h"
 #include "contract/contract.h"
-#include "contract/logs.h"
+#include "contract/counting_log.h"
 #include "contract/sidecar.h"
 #include "core/strings.h"
 #include "io/locations.h"

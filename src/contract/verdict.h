@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contract/logs.h"
+#include "contract/counting_log.h"
 #include "contract/row_plan.h"
 #include "contract/tally.h"
 

@@ -1,4 +1,4 @@
-#include "contract/logs.h"
+#include "contract/counting_log.h"
 
 #include <algorithm>
 
