@@ -15,6 +15,7 @@
 #include "native/files.h"
 #include "read/names.h"
 #include "read/templates/template_column.h"
+#include "sql/quote.h"
 
 namespace cleave::spark {
 namespace {
@@ -46,11 +47,6 @@ bool holds(const std::string& type, std::string_view word) {
   return false;
 }
 
-bool is_instant(const arrow::DataType& type) {
-  return type.id() == arrow::Type::TIMESTAMP &&
-         !static_cast<const arrow::TimestampType&>(type).timezone().empty();
-}
-
 /// `type` with the timestamps within it in UTC. A column of its own needs only a zone.
 std::shared_ptr<arrow::DataType> with_zoned_items(const std::shared_ptr<arrow::DataType>& type) {
   arrow::FieldVector fields = type->fields();
@@ -64,7 +60,7 @@ std::shared_ptr<arrow::DataType> with_zoned_items(const std::shared_ptr<arrow::D
   return type->id() == arrow::Type::STRUCT ? arrow::struct_(fields) : type;
 }
 
-std::string ticked(std::string_view name) { return '`' + replaced(name, "`", "``") + '`'; }
+std::string ticked(std::string_view name) { return sql::enclosed(name, '`'); }
 
 // What plain `timestamp` means depends on a setting of the session.
 std::string spark_type(const arrow::DataType& type) {

@@ -8,6 +8,7 @@
 #include "api/table_sink.h"
 #include "core/strings.h"
 #include "io/locations.h"
+#include "io/real_path.h"
 #include "io/url.h"
 #include "write/record_log_file.h"
 #include "write/sinks.h"
@@ -20,10 +21,8 @@ namespace fs = std::filesystem;
 
 fs::path resolved(const std::string& path) {
   std::error_code fault;
-  fs::path real =
-      fs::weakly_canonical(fs::absolute(without_file_scheme(shown_location(path)), fault), fault);
-  if (fault) return path;
-  return real.has_filename() ? real : real.parent_path();
+  const fs::path real = real_path(without_file_scheme(shown_location(path)), fault);
+  return fault ? fs::path(path) : real;
 }
 
 /// Whether writing one of the paths would replace the other, or a folder that holds it.

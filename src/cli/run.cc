@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/contract_flags.h"
 #include "cli/terminal.h"
+#include "core/environment.h"
 #include "core/strings.h"
 #include "table/json.h"
 
@@ -24,8 +25,7 @@ sys.exit(main(sys.argv[1:])))";
 
 std::string driver_python() {
   for (const char* name : {"PYSPARK_DRIVER_PYTHON", "PYSPARK_PYTHON"}) {
-    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-    if (value != nullptr && *value != '\0') return value;
+    if (std::string value = environment(name); !value.empty()) return value;
   }
   return "python3";
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "column/types.h"
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -66,10 +67,7 @@ bool Reading::same_as(const Reading& other) const {
          type->Equals(*other.type);
 }
 
-bool Reading::is_instant() const {
-  return type->id() == arrow::Type::TIMESTAMP &&
-         !static_cast<const arrow::TimestampType&>(*type).timezone().empty();
-}
+bool Reading::is_instant() const { return cleave::is_instant(*type); }
 
 std::optional<bool> Reading::to_boolean(std::string_view text) const {
   if (is_one_of(text, {"true"})) return true;

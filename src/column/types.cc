@@ -86,7 +86,7 @@ std::string struct_name(const arrow::DataType& type) {
   std::vector<std::string> fields;
   for (const auto& field : type.fields()) {
     const std::string& name = field->name();
-    const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
+    const auto is_plain = [](char c) { return is_alnum(c) || c == '_'; };
     const bool needs_ticks =
         name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_plain);
     fields.push_back(fmt::format("{0}{1}{0}:{2}", needs_ticks ? "`" : "",
@@ -143,6 +143,11 @@ void refuse_unless_flat(const arrow::DataType& type) {
               fmt::format("'{}' is a type only for JSON: other text has no structs, and its arrays "
                           "and maps cannot hold arrays or maps",
                           visible(type_name(type), 80)));
+}
+
+bool is_instant(const arrow::DataType& type) {
+  return type.id() == arrow::Type::TIMESTAMP &&
+         !static_cast<const arrow::TimestampType&>(type).timezone().empty();
 }
 
 std::string type_name(const arrow::DataType& type) {

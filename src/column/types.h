@@ -19,6 +19,9 @@ void refuse_unless_flat(const arrow::DataType& type);
 /// A type's Spark name, or Arrow's for a type that `parse_type` does not know.
 std::string type_name(const arrow::DataType& type);
 
+/// Whether `type` is a timestamp with a zone.
+bool is_instant(const arrow::DataType& type);
+
 struct DeclaredColumn {
   std::string name;
   std::shared_ptr<arrow::DataType> type;

@@ -95,7 +95,7 @@ void compare_encoding(const std::string& encoding, std::string_view sample,
                       Differences& differences) {
   if (encoding.empty() || lower_case(encoding).starts_with("utf")) return;
   if (sample.size() == kDriftSampleBytes) sample = sample.substr(0, sample.rfind('\n'));
-  const auto continuing = std::ranges::count_if(sample, [](char c) { return (c & 0xC0) == 0x80; });
+  const auto continuing = std::ranges::count_if(sample, continues_character);
   if (continuing >= kUtf8Evidence && is_utf8(sample)) {
     differences.insert(differences.begin(), fmt::format("it is UTF-8, not {}", visible(encoding)));
   }

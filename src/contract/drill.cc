@@ -4,8 +4,8 @@
 
 #include <filesystem>
 #include <mutex>
-#include <nlohmann/json.hpp>
 
+#include "core/json.h"
 #include "core/strings.h"
 #include "io/scratch_folder.h"
 #include "sql/provenance.h"
@@ -136,11 +136,11 @@ std::string DrillReport::describe() const {
 }
 
 std::string DrillReport::json() const {
-  nlohmann::ordered_json report{
+  Json report{
       {"status", name_of(run.status)}, {"reason", run.reason}, {"records", run.records.read()}};
   for (std::size_t harm = 0; harm < outcomes.size(); ++harm) {
     const HarmOutcome& outcome = outcomes[harm];
-    nlohmann::ordered_json examples = nlohmann::ordered_json::array();
+    Json examples = Json::array();
     for (const SampleRow& row : outcome.examples) {
       examples.push_back({{"file", row.file}, {"line", row.line}, {"column", row.column}});
     }
@@ -149,7 +149,7 @@ std::string DrillReport::json() const {
         {"failed_check", outcome.failed_check}, {"dropped", outcome.dropped},
         {"published", outcome.published},       {"examples", examples}};
   }
-  return report.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+  return dump(report, 2) + "\n";
 }
 
 DrillReport run_drill(RunJob job, std::uint64_t seed) {

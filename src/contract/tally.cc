@@ -13,8 +13,8 @@ namespace cleave {
 
 std::string shortened(std::string_view text, std::size_t most) {
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool starts_character = (text[at] & 0xC0) != 0x80;
-    if (starts_character && most-- == 0) return fmt::format("{}…", text.substr(0, at));
+    if (!continues_character(text[at]) && most-- == 0)
+      return fmt::format("{}…", text.substr(0, at));
   }
   return std::string(text);
 }

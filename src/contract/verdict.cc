@@ -9,14 +9,11 @@
 
 #include "column/types.h"
 #include "contract/cleaning.h"
+#include "core/share.h"
 #include "core/strings.h"
 
 namespace cleave {
 namespace {
-
-double share_of(std::uint64_t part, std::uint64_t whole, double if_empty) {
-  return whole == 0 ? if_empty : static_cast<double>(part) / static_cast<double>(whole);
-}
 
 // Never rounds to all or to none.
 std::string as_percent(double share) {

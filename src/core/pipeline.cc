@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/clock.h"
+
 namespace cleave {
 namespace {
 
@@ -86,10 +88,10 @@ class Pipeline {
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
     task();
-    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+    const double spent = seconds_since(start);
     lock.lock();
-    times_.busy_seconds += spent.count();
-    if (serial) times_.serial_seconds += spent.count();
+    times_.busy_seconds += spent;
+    if (serial) times_.serial_seconds += spent;
   }
 
   const unsigned threads_;

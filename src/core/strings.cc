@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 
 #include "core/dialect.h"
@@ -117,6 +118,30 @@ void append_json_string(std::string& out, std::string_view utf8) {
     utf8.remove_prefix(plain + 1);
   }
   out += '"';
+}
+
+std::string visible_lines(std::string_view text) {
+  std::string shown;
+  for (const std::string_view line : split(text, "\n")) shown += visible(line) + '\n';
+  if (!shown.empty()) shown.pop_back();
+  return shown;
+}
+
+std::string grouped(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1000) return counted(bytes, "byte");
+  constexpr std::string_view kUnits = "kMGTPE";
+  auto size = static_cast<double>(bytes) / 1000;
+  std::size_t unit = 0;
+  for (; size >= 999.95; ++unit) size /= 1000;
+  return fmt::format("{:.1f} {}B", size, kUnits[unit]);
+}
+
+std::string percent_text(double share) {
+  if (share > 0 && share < 0.0001) return "<0.01%";
+  if (share > 0.9999 && share < 1) return ">99.99%";
+  return fmt::format("{:g}%", std::round(share * 10000) / 100);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -11,8 +11,13 @@ namespace cleave {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
-constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c + 32) : c; }
 constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
+constexpr bool is_alnum(char c) { return is_digit(c) || is_letter(c); }
+
+/// Whether `byte` is any but the first of a UTF-8 character.
+constexpr bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 /// Drops spaces and tabs from both ends.
 constexpr std::string_view trim(std::string_view text) {
@@ -36,8 +41,20 @@ std::string unescape_option(std::string_view text);
 /// and cut with an ellipsis after `most` characters.
 std::string visible(std::string_view bytes, std::size_t most = SIZE_MAX);
 
+/// Like `visible`, but keeps line feeds.
+std::string visible_lines(std::string_view text);
+
 /// Appends `utf8` as a JSON string, with its quotes.
 void append_json_string(std::string& out, std::string_view utf8);
+
+/// "12,000"
+std::string grouped(std::uint64_t count);
+
+/// "1.5 MB"
+std::string size_text(std::uint64_t bytes);
+
+/// Only exactly none and all read as 0% and 100%.
+std::string percent_text(double share);
 
 /// "1 row", "12,000 rows".
 std::string counted(std::uint64_t count, std::string_view noun);

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "column/time_text.h"
+#include "column/types.h"
 #include "core/sink.h"
 #include "core/strings.h"
 #include "incidents/rules.h"
@@ -101,11 +102,7 @@ Columns::Columns(const arrow::Schema& schema) {
   std::ranges::copy_if(leaves, std::back_inserter(line), is_named(kSourceLineColumn));
 }
 
-bool Columns::is_utc() const {
-  const auto* type =
-      time.empty() ? nullptr : dynamic_cast<const arrow::TimestampType*>(time[0].type.get());
-  return type != nullptr && !type->timezone().empty();
-}
+bool Columns::is_utc() const { return !time.empty() && is_instant(*time[0].type); }
 
 std::string Columns::unit_of(std::int64_t series) const {
   if (series % 2 == 1) return "ms";

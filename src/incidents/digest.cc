@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/strings.h"
+
 namespace cleave::incidents {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr std::size_t kSampleTextBytes = 400;
 
 std::string cut_short(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
-  while (most > 0 && (text[most] & 0xc0) == 0x80) --most;
+  while (most > 0 && continues_character(text[most])) --most;
   return std::string(text.substr(0, most)) + "…";
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/xxhash.h"
+#include "write/columnar/buffer.h"
 #include "write/text/digits.h"
 
 namespace cleave::incidents {
@@ -17,12 +18,6 @@ constexpr std::array kStoredNumbers{&Event::line, &Event::file_number, &Event::s
 constexpr std::array kStoredTexts{&Event::level,    &Event::service, &Event::logger, &Event::thread,
                                   &Event::trace_id, &Event::code,    &Event::message};
 constexpr std::size_t kLongestVarint = 10;
-
-char* put_varint(char* out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out = static_cast<char>(value);
-  return out + 1;
-}
 
 std::uint64_t take_varint(const char*& in) {
   std::uint64_t value = 0;
@@ -39,8 +34,8 @@ void Event::append_to(std::string& bytes) const {
   std::array<char, sizeof time + kLongestVarint*(kStoredNumbers.size() + kStoredTexts.size())> head;
   std::memcpy(head.data(), &time, sizeof time);
   char* out = head.data() + sizeof time;
-  for (const auto number : kStoredNumbers) out = put_varint(out, this->*number);
-  for (const auto text : kStoredTexts) out = put_varint(out, (this->*text).size());
+  for (const auto number : kStoredNumbers) out = columnar::write_varint(out, this->*number);
+  for (const auto text : kStoredTexts) out = columnar::write_varint(out, (this->*text).size());
   bytes.append(head.data(), out - head.data());
   for (const auto text : kStoredTexts) {
     if (!(this->*text).empty()) bytes += this->*text;

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "core/share.h"
 #include "core/strings.h"
 #include "incidents/html_template.h"
 #include "incidents/views.h"
 #include "report/page.h"
-#include "table/run_record.h"
 
 namespace cleave::incidents {
 namespace {

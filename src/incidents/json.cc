@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/share.h"
 #include "core/strings.h"
-#include "report/page.h"
 
 namespace cleave::incidents {
 namespace {

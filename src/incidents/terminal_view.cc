@@ -4,10 +4,9 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/share.h"
 #include "core/strings.h"
 #include "incidents/views.h"
-#include "report/page.h"
-#include "table/run_record.h"
 
 namespace cleave::incidents {
 namespace {

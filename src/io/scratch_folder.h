@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "core/environment.h"
 #include "io/descriptor.h"
 
 namespace cleave {
@@ -11,9 +12,7 @@ namespace cleave {
 /// A new folder under `TMPDIR` that only its owner can read, and that goes with this object.
 class ScratchFolder {
  public:
-  ScratchFolder() {
-    const char* base = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
-    path_ = std::string(base != nullptr && *base != '\0' ? base : "/tmp") + "/cleave-XXXXXX";
+  ScratchFolder() : path_(temporary_pattern()) {
     if (mkdtemp(path_.data()) == nullptr) throw_errno("make", path_);
   }
   ScratchFolder(const ScratchFolder&) = delete;

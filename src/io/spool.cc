@@ -10,6 +10,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/environment.h"
 #include "core/strings.h"
 #include "io/descriptor.h"
 #include "io/stored_bytes.h"
@@ -80,9 +81,8 @@ class Spool {
   }
 
   void create_file() {
-    const char* folder = std::getenv("TMPDIR");
-    folder_ = folder != nullptr && *folder != '\0' ? folder : "/tmp";
-    std::string path = folder_ + "/cleave-XXXXXX";
+    folder_ = temporary_folder();
+    std::string path = temporary_pattern();
     file_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
     if (!file_.is_open() || ::unlink(path.c_str()) != 0) fail_to_keep();
   }

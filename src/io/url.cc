@@ -15,7 +15,7 @@ std::string scheme_of(std::string_view location) {
   const std::size_t end = location.find("://");
   if (end == std::string_view::npos || !is_letter(location.front())) return "";
   const std::string_view scheme = location.substr(0, end);
-  const auto fits = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '-'; };
+  const auto fits = [](char c) { return is_alnum(c) || c == '+' || c == '-'; };
   return std::ranges::all_of(scheme, fits) ? lower_case(scheme) : "";
 }
 
@@ -44,7 +44,7 @@ std::string shown_location(const std::string& location) {
 std::string percent_encoded(std::string_view text, std::string_view kept) {
   std::string encoded;
   for (const char c : text) {
-    if (is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~' ||
+    if (is_alnum(c) || c == '-' || c == '.' || c == '_' || c == '~' ||
         kept.find(c) != std::string_view::npos) {
       encoded += c;
     } else {

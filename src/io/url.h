@@ -19,6 +19,8 @@ std::string shown_location(const std::string& location);
 
 /// Spells all but letters, digits, `-._~` and the characters of `kept` as `%XX`.
 std::string percent_encoded(std::string_view text, std::string_view kept = "");
+
+/// A plus sign is itself.
 std::string percent_decoded(std::string_view text);
 
 struct Url {

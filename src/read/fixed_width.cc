@@ -11,6 +11,7 @@
 
 #include "column/infer.h"
 #include "core/error.h"
+#include "core/load_word.h"
 #include "core/strings.h"
 #include "read/lines.h"
 
@@ -35,12 +36,6 @@ Widths parse_widths(std::string_view option) {
     widths.push_back(width);
   }
   return widths;
-}
-
-std::uint64_t load_word(const char* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
 }
 
 bool is_ascii(std::string_view line) {
@@ -160,7 +155,7 @@ std::size_t skip_characters(std::string_view line, std::size_t at, std::size_t c
     count -= 8 - ((continuing * 0x0101010101010101) >> 56);
   }
   for (; at < line.size(); ++at) {
-    if ((line[at] & 0xC0) != 0x80 && count-- == 0) break;
+    if (!continues_character(line[at]) && count-- == 0) break;
   }
   return at;
 }

@@ -7,6 +7,7 @@
 #include <inja/inja.hpp>
 #include <map>
 
+#include "core/share.h"
 #include "core/strings.h"
 #include "report/html_template.h"
 #include "report/page.h"
@@ -229,16 +230,6 @@ View page_view(const Runs& runs) {
 }
 
 }  // namespace
-
-double share_of(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-std::string percent_text(double share) {
-  if (share > 0 && share < 0.0001) return "<0.01%";
-  if (share > 0.9999 && share < 1) return ">99.99%";
-  return fmt::format("{:g}%", std::round(share * 10000) / 100);
-}
 
 std::string render_page(std::string_view style, std::string_view body, const View& view) {
   inja::Environment environment;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
@@ -10,11 +9,5 @@ namespace cleave {
 /// A page that needs no other file, with the look that all reports share and `style` on top.
 /// `body` is an inja template, in which every value of `view` is escaped. `view` has a `title`.
 std::string render_page(std::string_view style, std::string_view body, const nlohmann::json& view);
-
-/// Zero for a share of nothing.
-double share_of(std::uint64_t part, std::uint64_t whole);
-
-/// Only exactly none and all read as 0% and 100%.
-std::string percent_text(double share);
 
 }  // namespace cleave

@@ -181,7 +181,7 @@ class Adviser {
 
 std::string shell_word(std::string_view word) {
   const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || std::string_view("_-./:,+=@%").find(c) < 10;
+    return is_alnum(c) || std::string_view("_-./:,+=@%").find(c) < 10;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   // Only $'...' can spell a byte that must not reach the terminal.

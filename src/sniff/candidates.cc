@@ -38,15 +38,13 @@ constexpr std::string_view kSymbolsInValues =
     "£¥€°±²³µºª©®™«»×‐–—‘’“”…‰℃№。（）「」《》【】！？：％";
 
 constexpr bool is_among(char c, std::string_view set) { return set.find(c) != std::string::npos; }
-constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
-constexpr bool is_alphanumeric(char c) { return is_letter(c) || is_digit(c); }
 
 constexpr char mirror_of(char c) { return is_among(c, kOpeners) ? kClosers[kOpeners.find(c)] : c; }
 
 // The size of the symbol that `text` starts with, or 0 if it starts with anything else.
 std::size_t symbol_size(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return is_alphanumeric(text[0]) || is_among(text[0], "\"'\r\n") ? 0 : 1;
+  if (lead < 0x80) return is_alnum(text[0]) || is_among(text[0], "\"'\r\n") ? 0 : 1;
   if (lead < 0xC2) return 0;
   const std::string_view character = text.substr(0, std::countl_one(lead));
   const bool is_symbol = std::ranges::any_of(kSymbolRanges, [&](const auto& range) {
@@ -65,7 +63,7 @@ std::size_t marked_word_size(std::string_view text) {
   const bool is_bracket = closer != text[0];
   std::size_t end = 1;
   while (end < text.size() && text[end] != closer &&
-         (is_bracket ? text[end] > ' ' && text[end] != '"' : is_capital(text[end]))) {
+         (is_bracket ? text[end] > ' ' && text[end] != '"' : is_upper(text[end]))) {
     ++end;
   }
   return end < text.size() && text[end] == closer && end > (is_bracket ? 1 : 2) ? end + 1 : 0;
@@ -139,7 +137,7 @@ class Nominees {
   std::size_t skip_word(std::string_view line, std::size_t at) {
     if (line[at] == '\xc3' && is_utf8(line.substr(at, 2))) add(line.substr(at, 2));
     std::size_t end = at;
-    while (end < line.size() && is_capital(line[end])) ++end;
+    while (end < line.size() && is_upper(line[end])) ++end;
     const bool is_inside = at > 0 && end < line.size() && is_letter(line[at - 1]);
     if (end - at >= 3 && is_inside && is_letter(line[end])) add(line.substr(at, end - at));
     return std::max(end, at + 1);
@@ -175,7 +173,7 @@ Rarity rarity_of(std::string_view separator) {
                : Rarity::kCommon;
   }
   if (core.size() == 1) return is_among(core[0], "^~") ? Rarity::kRare : Rarity::kCommon;
-  if (std::ranges::any_of(core, is_alphanumeric)) {
+  if (std::ranges::any_of(core, is_alnum)) {
     const bool stands_out = core == separator && !is_among(core[0], "(-./_\\");
     return stands_out ? Rarity::kRare : Rarity::kCommon;
   }

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/share.h"
 #include "core/strings.h"
 #include "sniff/candidates.h"
 #include "sniff/long_delimiter.h"
@@ -18,10 +19,6 @@ constexpr std::size_t kLongestList = 256;
 
 // Bytes that are almost never data, the surest first. Hive puts \x02 and \x03 inside fields.
 constexpr std::string_view kSureDelimiters = "\x01\x1f\t";
-
-constexpr double share(std::size_t part, std::size_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
 
 Dialect dialect_with(std::string delimiter, const std::string& record_end, const Hints& hints) {
   Dialect dialect = hints.given.over({.delimiter = std::move(delimiter), .record_end = record_end});
@@ -74,13 +71,13 @@ bool common_symbol_convinces(const Trial& trial) {
       trial.first_split == 0 && 4 * trial.broken < trial.quoted) {
     return true;  // Quotes that open and close at it are proof enough.
   }
-  if (table.size() < 2 || share(trial.agreeing, table.size()) < 0.8) return false;
+  if (table.size() < 2 || share_of(trial.agreeing, table.size()) < 0.8) return false;
   if (std::ranges::all_of(table.subspan(1), is_one_value, &Row::text)) return false;
   const Profile body(table.subspan(1), trial.width);
   const bool has_header = holds_only_names(table[0]) && body.typed_columns() > 0;
   if (has_header && trial.dialect.delimiter == " " && spaces_join_values(table)) return false;
   if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
-  if (trial.first_agreeing > 0 || share(trial.agreeing, table.size()) < 0.95) return false;
+  if (trial.first_agreeing > 0 || share_of(trial.agreeing, table.size()) < 0.95) return false;
   if (table[0].filled <= 2) {
     return trial.quoted > 1 ||
            (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
@@ -99,13 +96,13 @@ bool convinces(const Trial& trial, const Hints& hints) {
   if (rarity == Rarity::kCommon) return common_symbol_convinces(trial);
 
   const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_split);
-  const double split = share(trial.split, table.size());
+  const double split = share_of(trial.split, table.size());
   if (trial.first_split == 0)
     return rarity == Rarity::kUsual || (split >= 0.7 && table[0].filled > 1);
   // The first line is whole. Either it is a title, or it names the only column.
   const bool is_wide_header = table[0].width >= 3 && holds_only_names(table[0]);
   if (trial.split < 2) return rarity == Rarity::kUsual && table.size() == 1 && is_wide_header;
-  const bool is_regular = share(trial.agreeing, table.size()) >= 0.8;
+  const bool is_regular = share_of(trial.agreeing, table.size()) >= 0.8;
   const bool has_types = Profile(table.subspan(1), trial.width).typed_columns() > 0;
   if (rarity == Rarity::kRare) return is_regular && (has_types || trial.width >= 3);
   const bool is_most = 2 * trial.split > trial.rows.size();
@@ -184,9 +181,10 @@ double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hin
   const Row& first = trial.rows[trial.first_split];
   const std::size_t width = trial.width - (table[0].ends_empty ? 1 : 0);
   return prior_of(trial.dialect.delimiter) * trial.shape() *
-         (1 - 0.4 * share(1, std::max<std::size_t>(width, 1))) * (0.8 + 0.2 * share(clear, cells)) *
-         (1 - 0.2 * miscut * share(1, table.size())) * (1 - 0.3 * miscut_of_row(first)) *
-         (trial.first_split > 0 ? 0.8 : 1) * (hints.name_cells_of(first) ? 1.5 : 1);
+         (1 - 0.4 * share_of(1, std::max<std::size_t>(width, 1))) *
+         (0.8 + 0.2 * share_of(clear, cells)) * (1 - 0.2 * miscut * share_of(1, table.size())) *
+         (1 - 0.3 * miscut_of_row(first)) * (trial.first_split > 0 ? 0.8 : 1) *
+         (hints.name_cells_of(first) ? 1.5 : 1);
 }
 
 // Whether `shorter` only cuts the delimiters of `longer` into pieces, as `|` does to `~|~`.
@@ -214,7 +212,7 @@ bool outranks(const Trial& sure, const Trial& other) {
   const std::string& delimiter = sure.dialect.delimiter;
   const auto rank = [](std::string_view text) { return kSureDelimiters.find_first_of(text); };
   if (rank(delimiter) >= rank(other.dialect.delimiter) || sure.rows.size() < 2 ||
-      sure.first_agreeing > 0 || share(sure.agreeing, sure.rows.size()) < 0.9 ||
+      sure.first_agreeing > 0 || share_of(sure.agreeing, sure.rows.size()) < 0.9 ||
       sure.shape() < other.shape() - 0.05) {
     return false;
   }

@@ -3,24 +3,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "column/types.h"
+#include "core/json.h"
 #include "core/strings.h"
 #include "sniff/report.h"
 
 namespace cleave {
 namespace {
 
-using ReportJson = nlohmann::ordered_json;
-
 constexpr std::size_t kHistogramBars = 12;
 constexpr std::size_t kLongestBar = 30;
 constexpr std::size_t kWidestType = 24;  // A struct may overrun it.
 
-ReportJson text_or_null(const std::string& text) {
-  return text.empty() ? ReportJson() : ReportJson(text);
-}
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string record_end_of(const SniffReport& report) {
   if (!report.layout.dialect.record_end.empty()) return report.layout.dialect.record_end;
@@ -28,7 +24,7 @@ std::string record_end_of(const SniffReport& report) {
 }
 
 // Each part is given as the characters themselves.
-ReportJson dialect_json(const SniffReport& report) {
+Json dialect_json(const SniffReport& report) {
   const Dialect& dialect = report.layout.dialect;
   const std::string delimiter = dialect.splits_on_space_runs() ? " " : dialect.delimiter;
   return {{"delimiter", text_or_null(report.layout.syntax == Syntax::kFields ? delimiter : "")},
@@ -37,13 +33,6 @@ ReportJson dialect_json(const SniffReport& report) {
           {"escape", text_or_null(dialect.escape)},
           {"record_end", record_end_of(report)},
           {"trailing_delimiter", report.layout.trailing_delimiter}};
-}
-
-template <typename Items, typename Spell>
-ReportJson json_list(const Items& items, Spell spell) {
-  ReportJson list = ReportJson::array();
-  for (const auto& item : items) list.push_back(spell(item));
-  return list;
 }
 
 std::string quoted_or_none(const std::string& text) {
@@ -156,10 +145,10 @@ std::string format_name(const Layout& layout) {
 }
 
 std::string report_json(const SniffReport& report) {
-  ReportJson suggestions = ReportJson::object();
+  Json suggestions = Json::object();
   for (const OptionValue& option : report.suggestions) suggestions[option.name] = option.value;
   const LineEnds& ends = report.line_ends;
-  const ReportJson json{
+  const Json json{
       {"input", report.input},
       {"format", format_name(report.layout)},
       {"compression", text_or_null(report.compression)},
@@ -169,7 +158,7 @@ std::string report_json(const SniffReport& report) {
       {"line_ends", {{"lf", ends.lf}, {"crlf", ends.crlf}, {"cr", ends.cr}}},
       {"dialect", dialect_json(report)},
       {"evidence", json_list(report.evidence,
-                             [](const DelimiterEvidence& each) -> ReportJson {
+                             [](const DelimiterEvidence& each) -> Json {
                                return {{"delimiter", each.delimiter},
                                        {"fields", each.fields},
                                        {"agreeing", each.agreeing},
@@ -178,7 +167,7 @@ std::string report_json(const SniffReport& report) {
       {"header_rows", report.layout.header_records.size()},
       {"skipped_lines", report.layout.skipped.skipped()},
       {"columns", json_list(report.columns,
-                            [](const SniffedColumn& column) -> ReportJson {
+                            [](const SniffedColumn& column) -> Json {
                               return {{"name", column.name},
                                       {"type", type_name(*column.type)},
                                       {"nulls", column.nulls},
@@ -189,19 +178,19 @@ std::string report_json(const SniffReport& report) {
         {"records", report.records},
         {"whole_input", report.whole_input}}},
       {"fields_per_record", json_list(report.fields_per_record,
-                                      [](const auto& bar) -> ReportJson {
+                                      [](const auto& bar) -> Json {
                                         return {{"fields", bar.first}, {"records", bar.second}};
                                       })},
       {"odd_count", report.odd_count},
       {"odd_records",
        json_list(report.odd_records,
-                 [](const OddRecord& odd) -> ReportJson {
+                 [](const OddRecord& odd) -> Json {
                    return {{"line", odd.line}, {"reason", odd.reason}, {"text", odd.text}};
                  })},
       {"notes", report.notes},
       {"suggestions", suggestions},
       {"command", report.command}};
-  return json.dump(2, ' ', false, ReportJson::error_handler_t::replace) + '\n';
+  return dump(json, 2) + '\n';
 }
 
 std::string report_text(const SniffReport& report) {

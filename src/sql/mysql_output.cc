@@ -18,6 +18,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "sql/mysql_values.h"
+#include "sql/quote.h"
 #include "write/value_text.h"
 
 namespace cleave::sql {
@@ -31,11 +32,7 @@ constexpr unsigned kMysqlTimeoutSeconds = 60;
 
 using MysqlValue = std::optional<std::string>;
 
-std::string mysql_name(std::string_view name) {
-  std::string quoted = "`";
-  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
-  return quoted + '`';
-}
+std::string mysql_name(std::string_view name) { return enclosed(name, '`'); }
 
 std::string mysql_type(const arrow::DataType& type) {
   const arrow::Type::type id = type.id();

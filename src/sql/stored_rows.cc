@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "core/strings.h"
+#include "io/url.h"
 #include "sql/quote.h"
 #include "sql/relations.h"
 #include "write/partitioned.h"

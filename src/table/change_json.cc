@@ -6,13 +6,6 @@
 namespace cleave {
 namespace {
 
-template <typename Items, typename Convert>
-Json list_of(const Items& items, Convert convert) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(convert(item));
-  return list;
-}
-
 template <typename Convert>
 auto items_from(const Json& list, Convert convert) {
   std::vector<decltype(convert(list))> items;
@@ -22,12 +15,12 @@ auto items_from(const Json& list, Convert convert) {
 
 Json shape_json(const TableShape& shape) {
   return {{"format", shape.format},
-          {"columns", list_of(shape.columns,
-                              [](const TableColumn& column) {
-                                return Json{{"name", exact_name(column.name)},
-                                            {"type", column.type}};
-                              })},
-          {"partition_by", list_of(shape.partition_by, exact_name)}};
+          {"columns", json_list(shape.columns,
+                                [](const TableColumn& column) {
+                                  return Json{{"name", exact_name(column.name)},
+                                              {"type", column.type}};
+                                })},
+          {"partition_by", json_list(shape.partition_by, exact_name)}};
 }
 
 TableShape shape_from(const Json& json) {
@@ -101,11 +94,11 @@ void to_json(Json& json, const Change& change) {
   json["base"] = change.base;
   json["clears"] = change.clears;
   json["shape"] = shape_json(change.shape);
-  json["added"] = list_of(change.added, file_json);
-  json["removed"] = list_of(change.removed, exact_name);
+  json["added"] = json_list(change.added, file_json);
+  json["removed"] = json_list(change.removed, exact_name);
   json["withdrawn"] = change.withdrawn;
   json["overwritten"] = change.overwritten;
-  json["inputs"] = list_of(change.inputs, input_json);
+  json["inputs"] = json_list(change.inputs, input_json);
 }
 
 void from_json(const Json& json, Change& change) {
@@ -128,14 +121,14 @@ void from_json(const Json& json, Change& change) {
 
 void to_json(Json& json, const TableState& state) {
   json = {{"version", state.version}, {"shape", shape_json(state.shape)}};
-  json["inputs"] = list_of(state.inputs, [](const LoadedInput& input) {
+  json["inputs"] = json_list(state.inputs, [](const LoadedInput& input) {
     return Json{{"last", input_json(input.last)},
                 {"runs", input.runs},
                 {"overwritten", input.overwritten},
                 {"renamed", input.renamed},
-                {"parts", list_of(input.parts, part_json)}};
+                {"parts", json_list(input.parts, part_json)}};
   });
-  json["files"] = list_of(state.files, [](const auto& entry) { return file_json(entry.second); });
+  json["files"] = json_list(state.files, [](const auto& entry) { return file_json(entry.second); });
 }
 
 void from_json(const Json& json, TableState& state) {

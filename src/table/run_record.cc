@@ -1,9 +1,9 @@
 #include "table/run_record.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <random>
 
@@ -112,33 +112,8 @@ std::string RunRecord::describe() const {
   return text;
 }
 
-std::string visible_lines(std::string_view text) {
-  std::string shown;
-  for (const std::string_view line : split(text, "\n")) shown += visible(line) + '\n';
-  if (!shown.empty()) shown.pop_back();
-  return shown;
-}
-
-std::string grouped(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
-
-std::string size_text(std::uint64_t bytes) {
-  if (bytes < 1000) return counted(bytes, "byte");
-  constexpr std::string_view kUnits = "kMGTPE";
-  auto size = static_cast<double>(bytes) / 1000;
-  std::size_t unit = 0;
-  for (; size >= 999.95; ++unit) size /= 1000;
-  return fmt::format("{:.1f} {}B", size, kUnits[unit]);
-}
-
 std::string utc_text(std::chrono::system_clock::time_point time) {
-  const auto milliseconds =
-      std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
-  const std::time_t whole = milliseconds / 1000;
-  std::tm parts{};
-  gmtime_r(&whole, &parts);
-  std::array<char, 32> text{};
-  const std::size_t size = std::strftime(text.data(), text.size(), "%FT%T", &parts);
-  return fmt::format("{}.{:03}Z", std::string_view(text.data(), size), milliseconds % 1000);
+  return fmt::format("{:%FT%T}Z", std::chrono::floor<std::chrono::milliseconds>(time));
 }
 
 std::chrono::system_clock::time_point RunRecord::end_time() const {

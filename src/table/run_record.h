@@ -164,13 +164,4 @@ std::string json_text(std::span<const RunRecord> records);
 /// `2024-03-01T08:00:00.000Z`
 std::string utc_text(std::chrono::system_clock::time_point time);
 
-/// "12,000"
-std::string grouped(std::uint64_t count);
-
-/// "1.5 MB"
-std::string size_text(std::uint64_t bytes);
-
-/// Like `visible`, but keeps line feeds.
-std::string visible_lines(std::string_view text);
-
 }  // namespace cleave

@@ -252,9 +252,7 @@ std::string stored_type_name(const arrow::DataType& type) {
   if (type.id() == arrow::Type::DICTIONARY) {
     return stored_type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
   }
-  const bool zoned = type.id() == arrow::Type::TIMESTAMP &&
-                     !static_cast<const arrow::TimestampType&>(type).timezone().empty();
-  return zoned ? "timestamp_utc" : type_name(type);
+  return is_instant(type) ? "timestamp_utc" : type_name(type);
 }
 
 TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan) {

@@ -10,6 +10,7 @@
 
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "io/real_path.h"
 #include "io/url.h"
 #include "table/folder.h"
 #include "table/json.h"
@@ -19,10 +20,8 @@ namespace cleave {
 std::string real_folder(const std::string& path) {
   if (path.empty()) throw Error(ErrorKind::kUsage, "the table's name is empty");
   std::error_code fault;
-  auto real = std::filesystem::weakly_canonical(
-      std::filesystem::absolute(without_file_scheme(path)), fault);
+  const auto real = real_path(without_file_scheme(path), fault);
   if (fault) throw_fault("open", path, fault);
-  if (!real.has_filename()) real = real.parent_path();
   if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
   return real;
 }

@@ -20,6 +20,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/store.h"
 #include "io/url.h"
@@ -145,8 +146,7 @@ class RemoteOutput final : public SeekableOutput {
     if (path_.empty() || path_.ends_with('/')) {
       store_->fail("write", path_, "it is a folder; name a file in it");
     }
-    const std::string folder = remote::environment("TMPDIR");
-    staged_ = (folder.empty() ? "/tmp" : folder) + "/cleave-XXXXXX";
+    staged_ = temporary_pattern();
     file_ = Descriptor(mkostemp(staged_.data(), O_CLOEXEC));
     if (!file_.is_open() || unlink(staged_.c_str()) != 0) fail_to_write(staged_, errno);
   }

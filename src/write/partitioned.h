@@ -12,6 +12,7 @@
 #include "core/control.h"
 #include "core/options.h"
 #include "core/sink.h"
+#include "io/url.h"
 #include "write/output.h"
 
 namespace cleave {
@@ -57,10 +58,7 @@ std::unique_ptr<PartitionedSink> partitioned_sink(PartitionJob job);
 std::unique_ptr<Sink> partitioned_folder_sink(const std::string& path, const Options& options,
                                               const Control* control = nullptr);
 
-/// The folder for one value, `column=value`, escaped as Hive does it.
+/// The folder for one value, `column=value`, escaped as Hive does it. `percent_decoded` undoes it.
 std::string partition_folder_name(std::string_view column, const std::optional<std::string>& value);
-
-/// Undoes that escaping, and that of a URI's path. A plus sign is itself.
-std::string percent_decoded(std::string text);
 
 }  // namespace cleave

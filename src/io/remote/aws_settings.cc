@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 
+#include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/connection.h"
 

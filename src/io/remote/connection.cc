@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "core/environment.h"
 #include "core/strings.h"
 
 namespace cleave::remote {
@@ -291,11 +292,6 @@ void pause_after(unsigned made, const Control* control, std::optional<std::chron
     if (control != nullptr) control->throw_if_cancelled();
     std::this_thread::sleep_for(kCancelCheck);
   }
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 }  // namespace cleave::remote

@@ -101,7 +101,4 @@ inline constexpr std::chrono::seconds kLongestPause{30};
 void pause_after(unsigned made, const Control* control,
                  std::optional<std::chrono::seconds> asked = {});
 
-/// Empty if it is not set.
-std::string environment(const char* name);
-
 }  // namespace cleave::remote

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <map>
 
+#include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/connection.h"
 #include "io/remote/xml.h"

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/hadoop_settings.h"
 #include "io/remote/store.h"

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/load_word.h"
 #include "read/front_end.h"
 #include "read/json/outline.h"
 
@@ -21,12 +22,6 @@ namespace cleave::json {
 using Token = const std::uint32_t*;
 
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
-inline std::uint64_t load_word(const char* at) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, at, sizeof word);
-  return word;
-}
 
 struct Scalar {
   FieldTree::Span cell;

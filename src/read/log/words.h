@@ -15,8 +15,9 @@
 /// What the pieces of a log line look like.
 namespace cleave::log_words {
 
-constexpr bool is_alnum(char c) { return is_digit(c) || is_letter(c); }
-constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+using cleave::is_alnum;
+using cleave::is_upper;
+
 constexpr bool is_among(char c, std::string_view marks) {
   return std::ranges::find(marks, c) != marks.end();
 }

@@ -35,8 +35,7 @@ bool is_noun(Sense sense) {
 
 /// As the names of methods and fields are.
 bool is_camel_case(std::string_view word) {
-  const auto is_capital = [](char c) { return c != to_lower(c); };
-  return !is_capital(word[0]) && std::ranges::any_of(word, is_capital);
+  return !is_upper(word[0]) && std::ranges::any_of(word, is_upper);
 }
 
 bool awaits_verb(const Lexeme& second_last, const Lexeme& last) {

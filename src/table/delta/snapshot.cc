@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "io/url.h"
 #include "table/delta/checkpoint.h"
 #include "table/delta/protocol.h"
 #include "write/partitioned.h"

@@ -16,6 +16,7 @@
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/url.h"
 #include "table/json.h"
 #include "write/partitioned.h"
 

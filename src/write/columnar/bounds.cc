@@ -3,6 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "core/strings.h"
+
 namespace cleave::columnar {
 namespace {
 
@@ -26,8 +28,6 @@ bool sorts_before(std::string_view a, std::string_view b) {
   }
   return a.size() < b.size();
 }
-
-bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 std::string cut_bound(const std::string& text, bool utf8) {
   std::size_t end = Bounds<Texts>::kLongest;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/strings.h"
+#include "io/real_path.h"
 #include "write/partitioned.h"
 
 namespace cleave::partition {
@@ -50,9 +51,8 @@ fs::path resolved_folder(const std::string& shown) {
     throw Error(ErrorKind::kUsage, "--partition-by writes a folder; name one with -o");
   }
   std::error_code fault;
-  fs::path folder = fs::weakly_canonical(fs::absolute(shown, fault), fault);
+  fs::path folder = real_path(shown, fault);
   if (fault) fail_to_write(shown, fault.value());
-  if (!folder.has_filename()) folder = folder.parent_path();
   if (access(folder.parent_path().c_str(), W_OK) != 0) fail_to_write(folder, errno);
   return folder;
 }

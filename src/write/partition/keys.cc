@@ -3,9 +3,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
-#include <arrow/util/uri.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <bit>
@@ -58,12 +56,6 @@ std::string partition_folder_name(std::string_view column,
                     name.size(), NAME_MAX));
   }
   return name;
-}
-
-std::string percent_decoded(std::string text) {
-  static const RE2 plus(R"(\+)", RE2::Latin1);
-  RE2::GlobalReplace(&text, plus, "%2B");  // Arrow would make it a space.
-  return arrow::util::UriUnescape(text);
 }
 
 namespace partition {

@@ -51,7 +51,7 @@ Bytes encode(std::string_view text, const std::string& encoding) {
   const Bytes again = convert(encoding, "UTF-8", out.view());
   if (again.view() == text) return out;
   auto at = static_cast<std::size_t>(std::ranges::mismatch(text, again.view()).in1 - text.begin());
-  while (at > 0 && at < text.size() && (text[at] & 0xc0) == 0x80) --at;
+  while (at > 0 && at < text.size() && continues_character(text[at])) --at;
   throw Error(ErrorKind::kData,
               fmt::format("{} cannot spell the first character of '{}'; choose another "
                           "--out-encoding, such as utf-8",

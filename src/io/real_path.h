@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <system_error>
+
+namespace cleave {
+
+/// `path` from the root, with its links followed as far as it exists, and no slash at its end.
+inline std::filesystem::path real_path(const std::filesystem::path& path, std::error_code& fault) {
+  const auto real =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, fault), fault);
+  return real.has_filename() ? real : real.parent_path();
+}
+
+}  // namespace cleave
