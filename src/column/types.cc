@@ -130,6 +130,8 @@ std::shared_ptr<arrow::DataType> parse_type(std::string_view name) {
   }
   const auto found = std::ranges::find(named_types(), lower, &NamedType::name);
   if (found != named_types().end()) return found->type;
+  // As a table's own record spells it.
+  if (lower == "timestamp_utc") return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
   refuse_type(name,
               "the types are string, int, long, float, double, decimal(p,s), boolean, date, "
               "timestamp, binary, array<T>, map<K,V> and struct<name:T,...>");

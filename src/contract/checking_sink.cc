@@ -190,8 +190,10 @@ Tally CheckingSink::empty_tally() const {
   return tally;
 }
 
-void CheckingSink::start(const std::shared_ptr<arrow::Schema>& schema) {
+void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
   waiting_.clear();
+  fitting_ = std::make_unique<Fitting>(contract_, input);
+  const std::shared_ptr<arrow::Schema>& schema = fitting_->output();
   turn_ = turns_given_ = 0;
   kept_keys_ = {};
   unique_keys_.assign(contract_.rules.size(), {});
@@ -210,8 +212,8 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& schema) {
 }
 
 std::unique_ptr<Part> CheckingSink::new_part() {
-  if (plan_->duplicate_key.empty()) return std::make_unique<DirectPart>(*this);
-  return std::make_unique<DeduplicatingPart>(*this);
+  if (plan_->duplicate_key.empty()) return fitting_->before(std::make_unique<DirectPart>(*this));
+  return fitting_->before(std::make_unique<DeduplicatingPart>(*this));
 }
 
 // Nobody waits: whoever brings the part whose turn it is also commits those that came early.

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "contract/fitting.h"
 #include "contract/key_set.h"
 #include "contract/row_plan.h"
 #include "contract/tally.h"
@@ -13,7 +14,7 @@
 
 namespace cleave {
 
-/// Derives, filters, drops duplicates, checks and profiles the reader's rows, on the reader's
+/// Fits, derives, filters, drops duplicates, checks and profiles the reader's rows, on the reader's
 /// threads, and hands them on. The rows must end in the provenance columns.
 class CheckingSink final : public Sink {
  public:
@@ -27,7 +28,7 @@ class CheckingSink final : public Sink {
   ~CheckingSink() override;
 
   [[nodiscard]] SinkNeeds needs() const override;
-  void start(const std::shared_ptr<arrow::Schema>& schema) override;
+  void start(const std::shared_ptr<arrow::Schema>& input) override;
   [[nodiscard]] std::unique_ptr<Part> new_part() override;
   void finish() override {}
 
@@ -54,6 +55,7 @@ class CheckingSink final : public Sink {
   void commit_in_turn(std::uint64_t turn, std::unique_ptr<CheckedRows> rows);
 
   const Contract& contract_;
+  std::unique_ptr<Fitting> fitting_;
   std::unique_ptr<RowPlan> plan_;
   Sink* next_;
   const Control* control_;

@@ -14,6 +14,7 @@
 #include "contract/catalog.h"
 #include "contract/cleaning.h"
 #include "contract/digest.h"
+#include "contract/fitting.h"
 #include "contract/keys.h"
 #include "contract/small_file.h"
 #include "core/strings.h"
@@ -163,8 +164,9 @@ void add_columns(Contract& contract) {
     require_new_name(entry, entry["name"].text, names);
     contract.columns.push_back(parse_column(entry));
   }
+  // What is gathered is first kept; see `Fitting`.
   contract.extra_columns =
-      contract.columns.empty()
+      contract.columns.empty() || settings["extra_columns"].text == "gather"
           ? ExtraColumns::kKeep
           : chosen<ExtraColumns>(settings["extra_columns"], {"refuse", "keep", "drop"});
 
@@ -250,23 +252,6 @@ Options with_resources(Options options, const Options& limits) {
   return options;
 }
 
-// What the table tells of the feed's columns. A derived one tells only its place.
-std::vector<DeclaredColumn> expected_columns(const Contract& contract) {
-  static const RE2 inferable(R"(string|boolean|long|double|decimal\(38,\d+\)|date|timestamp)");
-  std::vector<DeclaredColumn> columns;
-  for (const auto& [name, type] : contract.table_columns) {
-    if (name == kSourceFileColumn || name == kSourceLineColumn) continue;
-    DeclaredColumn& column = columns.emplace_back(name);
-    const auto is_this = [&](const sql::Expression& derived) {
-      return equals_ignoring_case(derived.name, column.name);
-    };
-    if (std::ranges::any_of(contract.program.derive, is_this)) continue;
-    if (type == "timestamp_utc") column.type = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
-    if (RE2::FullMatch(type, inferable)) column.type = parse_type(type);
-  }
-  return columns;
-}
-
 void interpret(Contract& contract, const fs::path& folder) {
   const Setting& settings = contract.settings;
   contract.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
@@ -322,8 +307,8 @@ ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repair
               .columns = contract.columns,
               .rejects = &rejects,
               .repairs = &repairs,
-              .control = &control,
-              .expected = expected_columns(contract)};
+              .control = &control};
+  expect_settled_columns(contract, job);
   job.rename = [&contract](const Input& /*input*/, Layout& layout) {
     tell_names_apart(layout.names, contract.columns);
   };

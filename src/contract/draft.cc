@@ -20,6 +20,7 @@
 #include "io/locations.h"
 #include "io/url.h"
 #include "read/describe.h"
+#include "read/log/grammar.h"
 #include "read/reader.h"
 #include "sql/quote.h"
 
@@ -107,9 +108,10 @@ std::string format_section(Options options, const std::vector<OptionValue>& sugg
   return text.empty() ? "" : "format:\n" + text;
 }
 
-std::string schema_section(const arrow::Schema& schema) {
+std::string schema_section(const arrow::Schema& schema, bool gathers) {
   std::string text = "schema:\n";
   for (const auto& field : schema.fields()) {
+    if (gathers && equals_ignoring_case(field->name(), kExtraColumn)) continue;
     text += fmt::format("  - {{name: {}, type: {}}}\n", yaml_text(field->name()),
                         yaml_text(type_name(*field->type())));
   }
@@ -176,11 +178,12 @@ std::string draft_contract(const std::string& location, Options options, Control
                                   ? std::filesystem::absolute(location).lexically_normal().string()
                                   : shown_location(location)));
   }
-  text += format_section(options, report.suggestions) + schema_section(*sink.schema);
+  const bool gathers = options.columns.empty() && report.layout.syntax != Syntax::kFields;
+  text += format_section(options, report.suggestions) + schema_section(*sink.schema, gathers);
   if (!options.columns.empty()) {
     text += "extra_columns: drop\n";
-  } else if (report.layout.is_log()) {
-    text += "extra_columns: keep  # a log's fields come and go\n";
+  } else if (gathers) {
+    text += "extra_columns: gather  # keys that come later go to the column `extra`, as JSON\n";
   }
   text +=
       "quality_rules:  # without `severity`, a failed rule refuses the load\n"

@@ -127,7 +127,8 @@ void refuse_drift(const Contract& contract, Input& input, const Layout& layout,
   }
   throw Error(ErrorKind::kRefused,
               fmt::format("{} has drifted from the contract: {}. Ask its sender, or change the "
-                          "contract; `extra_columns: keep` or `drop` allows new columns",
+                          "contract; `extra_columns: drop` allows new columns, and in a new table "
+                          "so do `gather` and `keep`",
                           visible(input.name()), fmt::join(differences, "; ")),
               {.file = input.name()});
 }

@@ -147,7 +147,7 @@ Key declare_contract() {
     choice("on_changed", "refuse|append|replace", "What a loaded file means that has changed: an error, a reused name or a correction."),
     format_key(),
     list_of("schema", column_key(), "Every column of the feed. Without it, they are inferred."),
-    choice("extra_columns", "refuse|keep|drop", "What to do with columns that the schema lacks."),
+    choice("extra_columns", "refuse|keep|drop|gather", "What to do with columns that the schema lacks."),
     {"derive", kDictionary, "New columns, each from a SQL expression.", {Key{}}},
     {"filter", kText, "SQL that is true of the rows to keep."},
     names("deduplicate", "Keep only the first row with each value of these columns."),

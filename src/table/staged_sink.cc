@@ -249,6 +249,20 @@ std::unique_ptr<Part> GroupingSink::new_part() { return std::make_unique<Groupin
 }  // namespace
 
 std::string stored_type_name(const arrow::DataType& type) {
+  if (type.id() == arrow::Type::LIST) {
+    return fmt::format("array<{}>", stored_type_name(*type.field(0)->type()));
+  }
+  if (type.id() == arrow::Type::STRUCT) {
+    std::string name = "struct";
+    for (const auto& field : type.fields()) {
+      // A struct of this field alone shows how its name is quoted.
+      const std::string alone = type_name(arrow::StructType({field->WithType(arrow::utf8())}));
+      const std::size_t start = alone.find('<') + 1;
+      name += name == "struct" ? '<' : ',';
+      name += alone.substr(start, alone.rfind(':') + 1 - start) + stored_type_name(*field->type());
+    }
+    return name + (type.num_fields() == 0 ? "<>" : ">");
+  }
   if (type.id() == arrow::Type::DICTIONARY) {
     return stored_type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
   }

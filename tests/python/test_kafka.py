@@ -192,6 +192,15 @@ def test_json_without_a_schema_keeps_its_columns_from_batch_to_batch(feed, topic
     assert len(rejects(feed)) == 2
 
 
+def test_a_topic_of_log_events_gathers_what_its_first_batch_lacked(feed, topic):
+    del feed.contract["schema"]
+    start = "2024-03-15 14:22:08,123 INFO a.Users - "
+    for values in [[None], [start + "a"], [None], [start + "b took=5ms"]]:
+        topic.send(*values)
+        assert feed.run(format={"layout": "%d %p %c - %m%n"})["status"] == "published"
+    assert stored(feed, "message", "extra") == [("a", None), ("b took=5ms", '{"duration_ms":5.0}')]
+
+
 def test_a_json_message_that_is_an_array_does_not_change_how_the_others_are_read(feed, topic):
     topic.send('[{"id": 1}]', '{"id": 2}')
     feed.run(format={"type": "jsonl"}, gates={"min_loaded": 0})

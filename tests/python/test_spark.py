@@ -544,3 +544,10 @@ def test_a_log_contract_gives_the_same_table(spark, setting, put, tmp_path):
         outcomes.append(outcome(tmp_path / engine, record))
     assert outcomes[1] == outcomes[0]
     assert (len(outcomes[0]["rows"]), len(outcomes[0]["rejects"])) == (1500, 1)
+
+    later = '{"time": "2024-03-16T14:22:08Z", "level": "warn", "msg": "b"%s}\n'
+    put("inbox/later.json", later % "" * 900 + later % ', "user": {"id": 7}')
+    for engine in ("local", "spark"):
+        cleave.run(tmp_path / engine / "feed.yaml", engine=engine)
+        rows = outcome(tmp_path / engine, {"version": 2, "run": None})["rows"]
+        assert [row["extra"] for row in rows if row["extra"]] == ['{"user":{"id":7}}']

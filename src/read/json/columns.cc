@@ -40,13 +40,25 @@ Holds holds_of(const Outline& outline) {
   return !outline.items.empty() && outline.items[0].is_mixed() ? Holds::kText : Holds::kLists;
 }
 
+/// The type that a field or item of `whole` had in earlier rows. The values alone tell whether a
+/// timestamp has a zone, since a declaration cannot.
+std::shared_ptr<arrow::DataType> expected_part(const ColumnPrior& whole, const std::string& name) {
+  if (!whole.expected) return nullptr;
+  for (const auto& field : whole.expected->fields()) {
+    if (field->name() == name && field->type()->id() != arrow::Type::TIMESTAMP)
+      return field->type();
+  }
+  return nullptr;
+}
+
 /// Returns how many paths the column keeps.
 std::size_t describe_inferred(const Outline& outline, bool is_log, ColumnPrior& column) {
-  column.holds = holds_of(outline);
+  const bool was_text = column.expected && column.expected->id() == arrow::Type::STRING;
+  column.holds = was_text ? Holds::kText : holds_of(outline);
   std::size_t paths = 1;
   const auto add_part = [&](const std::string& name, const Outline& part) {
-    paths += describe_inferred(
-        part, is_log, column.parts.emplace_back(ColumnPrior{name, nullptr, column.settings}));
+    column.parts.push_back({name, nullptr, column.settings, expected_part(column, name)});
+    paths += describe_inferred(part, is_log, column.parts.back());
   };
   if (column.holds == Holds::kLists) {
     add_part("item", outline.items.empty() ? Outline() : outline.items[0]);
