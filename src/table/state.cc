@@ -124,8 +124,11 @@ void TableState::require_fit(const TableShape& next, LoadMode mode) const {
   }
   throw Error(ErrorKind::kRefused,
               fmt::format("the load does not fit version {} of the table: {}. Change the contract "
-                          "back, write to another table, or reload with mode overwrite",
-                          version, fmt::join(differences, "; ")));
+                          "back, write to another table, or reload with mode overwrite{}",
+                          version, fmt::join(differences, "; "),
+                          next.columns.size() > shape.columns.size()
+                              ? ". A table begun with `extra_columns: gather` takes new keys"
+                              : ""));
 }
 
 }  // namespace cleave

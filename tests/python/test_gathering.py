@@ -81,6 +81,7 @@ def test_keep_leaves_a_log_without_extra(open_feed):
     assert "extra" not in open_feed.table().column_names
     record = load(open_feed, f"{AT} INFO a.Users - took=5ms", status=3)
     assert "column 'duration_ms' is new" in record["reason"]
+    assert "extra_columns: gather" in record["reason"]
 
 
 def test_columns_that_the_schema_lacks_are_gathered_before_sql(feed):
