@@ -120,6 +120,9 @@ INCIDENTS = [
     for name, share in [("incidents", 1), ("incidents_times_20", 20)]
 ]
 
+# These take minutes and gigabytes, so they run only when they are named.
+ON_REQUEST = {"incidents_times_20"}
+
 JOBS = [
     *CORE,
     *(replace(job, to="parquet") for job in CORE),

@@ -15,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import report
-from jobs import JOBS, ORDERS
+from jobs import JOBS, ON_REQUEST, ORDERS
 from measure import Budget, Timing, measure
 from routes import ROUTES
 from scaling import measure_scaling
@@ -27,7 +27,9 @@ def label(job: Job) -> str:
 
 
 def is_chosen(name: str, patterns: list[str]) -> bool:
-    return not patterns or any(fnmatch.fnmatch(f"/{name}/", f"*/{part}/*") for part in patterns)
+    if not patterns:
+        return name.partition("/")[0] not in ON_REQUEST
+    return any(fnmatch.fnmatch(f"/{name}/", f"*/{part}/*") for part in patterns)
 
 
 def prepare(job: Job, megabytes: float, data: Path, scratch: Path) -> Task:
@@ -107,7 +109,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    names = [name for name in [*map(label, JOBS), "scaling"] if is_chosen(name, arguments.jobs)]
+    patterns = arguments.jobs or (["*"] if arguments.list or arguments.render else [])
+    names = [name for name in [*map(label, JOBS), "scaling"] if is_chosen(name, patterns)]
     if not names:
         sys.exit("no job has such a name; see --list")
     if arguments.list:
