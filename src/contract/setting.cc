@@ -28,7 +28,7 @@ class YamlReader {
     Setting setting{.source = source_, .line = static_cast<std::uint64_t>(node.Mark().line + 1)};
     bytes_ += node.IsScalar() ? node.Scalar().size() : 0;
     if (++count_ > kMostSettings || bytes_ > kMostSettingBytes || depth > kDeepestSetting) {
-      setting.refuse("this is too large or too deeply nested to be a contract");
+      setting.refuse("this YAML is too large or too deeply nested");
     }
     if (node.IsMap()) {
       setting.kind = Kind::kMap;
@@ -132,13 +132,14 @@ void Setting::refuse(std::string_view why) const {
 
 Setting parse_yaml(std::string_view text, const std::string& source) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (!is_utf8(text)) Setting{.source = source}.refuse("a contract must be saved as UTF-8");
+  if (!is_utf8(text)) Setting{.source = source}.refuse("this file must be saved as UTF-8");
   try {
     const std::vector<YAML::Node> documents = YAML::LoadAll(std::string(text));
     if (documents.empty()) return {.source = source};
     YamlReader reader(text, source);
     if (documents.size() > 1 && !documents[1].IsNull()) {
-      reader.read(documents[1], 0, false).refuse("a file holds one contract, and this is a second");
+      reader.read(documents[1], 0, false)
+          .refuse("a file holds one YAML document, and this is a second");
     }
     return reader.read(documents[0], 0, false);
   } catch (const YAML::Exception& fault) {
