@@ -14,6 +14,7 @@
 #include "incidents/views.h"
 #include "io/scratch_folder.h"
 #include "write/sinks.h"
+#include "write/table_folder.h"
 
 namespace cleave::incidents {
 namespace {
@@ -52,6 +53,11 @@ void check_outputs(const LogsJob& job) {
   }
 }
 
+Intake::Context context_for(const LogsJob& job, bool shows_events) {
+  if (!shows_events) return Intake::Context::kNone;
+  return can_read_again(job) ? Intake::Context::kNearErrors : Intake::Context::kAll;
+}
+
 /// DuckDB, with two fifths of the job's memory.
 struct Engine {
   Engine(const Options& options, const std::string& folder, const Control* control)
@@ -77,7 +83,9 @@ class Outputs {
                                       std::pair{job.events_path, TableWriter::kEvents}}) {
       if (!path.empty()) tables_.emplace_back(open_sink(path, job.options, job.control), grain);
     }
-    if (!job.report_path.empty()) report_ = open_output(job.report_path, job.control);
+    if (job.report_path.empty()) return;
+    refuse_to_write_in_table(job.report_path, job.control);
+    report_ = open_output(job.report_path, job.control);
   }
 
   [[nodiscard]] bool show_events() const { return job_.write_json || report_ || !tables_.empty(); }
@@ -111,8 +119,6 @@ class Outputs {
 
 LogsResult analyse_logs(const LogsJob& job) {
   const Reach reach = reach_for(job);
-  const Rules rules(job.rule_files);
-  Outputs outputs(job);
   Options options = job.options;
   options.memory = options.memory.value_or(kUsualMemory);
 
@@ -122,8 +128,12 @@ LogsResult analyse_logs(const LogsJob& job) {
   auto starting = std::async(std::launch::async, [&] {
     return std::make_unique<Engine>(options, scratch.path(), job.control);
   });
-  Intake intake(store, rules, outputs.show_events());
+  const Rules rules(job.rule_files);
+  Outputs outputs(job);
+  Intake intake(store, rules, context_for(job, outputs.show_events()), reach.window,
+                *options.memory / 20);
   Summary summary = read_logs(job, options, scratch.path(), intake);
+  if (intake.asks_for_second_pass()) summary = read_logs(job, options, scratch.path(), intake);
   const TemplateSet templates = intake.learn_templates();
   const std::unique_ptr<Engine> engine = starting.get();
 

@@ -39,7 +39,7 @@ struct LogsResult {
   Summary summary;       ///< Of the reading.
 };
 
-/// Reads the logs once, and makes an incident of each error.
+/// Makes an incident of each error in the logs.
 LogsResult analyse_logs(const LogsJob& job);
 
 }  // namespace cleave::incidents

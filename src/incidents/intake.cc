@@ -3,15 +3,9 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <array>
 
 namespace cleave::incidents {
 namespace {
-
-template <typename Row>
-std::string_view bytes_of_rows(const std::vector<Row>& rows) {
-  return {reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row)};
-}
 
 std::uint64_t key_if_any(std::string_view text) { return text.empty() ? 0 : key_of(text); }
 
@@ -21,6 +15,7 @@ Totals& Totals::operator+=(const Totals& other) {
   records += other.records;
   errors += other.errors;
   errors_with_request += other.errors_with_request;
+  errors_with_code += other.errors_with_code;
   judged_by_words += other.judged_by_words;
   untimed += other.untimed;
   laps.resize(std::max(laps.size(), other.laps.size()));
@@ -34,9 +29,16 @@ Totals& Totals::operator+=(const Totals& other) {
 
 class Intake::Haul final : public Part {
  public:
-  explicit Haul(Intake& intake) : intake_(intake), room_(intake.rooms_.take()) {
-    room_->events.clear();
-    room_->entries.clear();
+  explicit Haul(Intake& intake)
+      : intake_(intake),
+        parcel_(intake.parcels_.take()),
+        keeps_context_(intake.context_ != Context::kNone &&
+                       !intake.backlog_.has_dropped_too_much()) {
+    parcel_->events.clear();
+    parcel_->entries.clear();
+    parcel_->failures.clear();
+    parcel_->ticks.clear();
+    parcel_->laps.clear();
   }
 
   void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
@@ -46,31 +48,26 @@ class Intake::Haul final : public Part {
       count(rows);
       keep(rows);
     }
-    rows.add_laps(laps_);
+    rows.add_laps(parcel_->laps);
   }
 
   void seal() override {
     intake_.census_->merge(messages_);
     totals_.laps.resize(2 * intake_.columns_.durations.size());
-    for (const Lap& lap : laps_) ++totals_.laps[lap.series];
+    for (const Lap& lap : parcel_->laps) ++totals_.laps[lap.series];
   }
 
   void commit() override {
-    Store& store = intake_.store_;
-    offset_ = store.reserve(room_->events.size());
-    store.reserve(store.entries, room_->entries.size());
-    store.reserve(store.failures, failures_.size());
-    store.reserve(store.ticks, ticks_.size());
-    store.reserve(store.laps, laps_.size());
     intake_.totals_ += totals_;
+    parcel_->first_time = totals_.first_time;
+    parcel_->last_time = totals_.last_time;
+    const bool must_wait = intake_.context_ == Context::kNearErrors && !intake_.known_errors_;
+    ready_ = must_wait ? intake_.backlog_.add(std::move(parcel_)) : std::vector{std::move(parcel_)};
+    for (const Parcel::Loan& parcel : ready_) parcel->reserve_in(intake_.store_);
   }
 
   void store() override {
-    for (Entry& entry : room_->entries) entry.place += offset_;
-    for (Failure& failure : failures_) failure.entry.place += offset_;
-    intake_.store_.write(
-        offset_, std::array{std::string_view(room_->events), bytes_of_rows(room_->entries),
-                            bytes_of_rows(failures_), bytes_of_rows(ticks_), bytes_of_rows(laps_)});
+    for (const Parcel::Loan& parcel : std::exchange(ready_, {})) parcel->write_to(intake_.store_);
   }
 
  private:
@@ -86,9 +83,10 @@ class Intake::Haul final : public Part {
     totals_.first_time = std::min(totals_.first_time, time);
     totals_.last_time = std::max(totals_.last_time, time);
     const std::int64_t second = second_of(time);
-    if (ticks_.empty() || ticks_.back().second != second) ticks_.push_back({second, 0, 0});
-    ++ticks_.back().records;
-    ticks_.back().errors += rows.is_error ? 1 : 0;
+    std::vector<Tick>& ticks = parcel_->ticks;
+    if (ticks.empty() || ticks.back().second != second) ticks.push_back({second, 0, 0});
+    ++ticks.back().records;
+    ticks.back().errors += rows.is_error ? 1 : 0;
   }
 
   void keep(BatchEvents& rows) {
@@ -98,28 +96,32 @@ class Intake::Haul final : public Part {
     const std::uint32_t flags = (rows.is_error ? Entry::kError : 0U) |
                                 (event.error_of != 0 ? Entry::kMatchesRule : 0U) |
                                 (event.precursor_of != 0 ? Entry::kPrecursor : 0U);
-    if (flags == 0 && (!intake_.keeps_context_ || event.time == kNoTime)) return;
+    if (flags == 0 && (!keeps_context_ || event.time == kNoTime)) return;
+    Entry entry{event.time,
+                parcel_->events.size(),
+                key_if_any(event.trace_id),
+                key_of(event.thread, rows.source_key),
+                0,
+                flags};
+    const std::optional<Nearby>& known = intake_.known_errors_;
+    if (flags == 0 && known && known->nearness_of(entry) == 0) return;
     event.source_key = flags != 0 ? rows.source_key : 0;
-    const std::size_t place = room_->events.size();
-    event.append_to(room_->events);
-    room_->entries.push_back({event.time, place, key_if_any(event.trace_id),
-                              key_of(event.thread, rows.source_key),
-                              static_cast<std::uint32_t>(room_->events.size() - place), flags});
+    event.append_to(parcel_->events);
+    entry.size = static_cast<std::uint32_t>(parcel_->events.size() - entry.place);
+    parcel_->entries.push_back(entry);
     if (!rows.is_error) return;
     messages_.add(event.message);
-    failures_.push_back(
-        {room_->entries.back(), key_if_any(event.code), key_if_any(rows.request())});
-    totals_.errors_with_request += failures_.back().request != 0 ? 1 : 0;
+    parcel_->failures.push_back({entry, key_if_any(event.code), key_if_any(rows.request())});
+    totals_.errors_with_code += event.code.empty() ? 0 : 1;
+    totals_.errors_with_request += parcel_->failures.back().request != 0 ? 1 : 0;
   }
 
   Intake& intake_;
-  Pool<Room>::Loan room_;
-  std::vector<Failure> failures_;
-  std::vector<Tick> ticks_;
-  std::vector<Lap> laps_;
+  Parcel::Loan parcel_;
+  const bool keeps_context_;
+  std::vector<Parcel::Loan> ready_;  ///< Usually of earlier parts.
   Census::Tally messages_;
   Totals totals_;
-  std::uint64_t offset_ = 0;
 };
 
 void Intake::start(const std::shared_ptr<arrow::Schema>& schema) {
@@ -127,6 +129,20 @@ void Intake::start(const std::shared_ptr<arrow::Schema>& schema) {
   totals_ = {};
   census_.emplace();
   store_.clear();
+  backlog_.restart();
+}
+
+void Intake::finish() {
+  for (const Parcel::Loan& parcel : backlog_.drain()) {
+    parcel->reserve_in(store_);
+    parcel->write_to(store_);
+  }
+}
+
+bool Intake::asks_for_second_pass() {
+  if (!backlog_.has_dropped_too_much()) return false;
+  known_errors_.emplace(store_, window_);
+  return true;
 }
 
 std::unique_ptr<Part> Intake::new_part() { return std::make_unique<Haul>(*this); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/sink.h"
+#include "incidents/backlog.h"
 #include "incidents/columns.h"
 #include "incidents/pool.h"
 #include "incidents/rules.h"
@@ -19,6 +20,7 @@ struct Totals {
   std::uint64_t records = 0;
   std::uint64_t errors = 0;
   std::uint64_t errors_with_request = 0;
+  std::uint64_t errors_with_code = 0;
   std::uint64_t judged_by_words = 0;
   std::uint64_t untimed = 0;
   std::vector<std::uint64_t> laps;  ///< For each series.
@@ -29,17 +31,27 @@ struct Totals {
   Totals& operator+=(const Totals& other);
 };
 
-/// The one pass over the logs. It takes rows with `--provenance`, and fills a store.
+/// A pass over the logs. It takes rows with `--provenance`, and fills a store.
 class Intake final : public Sink {
  public:
-  /// Without `keeps_context`, only errors and what may be their evidence are stored.
-  Intake(Store& store, const Rules& rules, bool keeps_context)
-      : store_(store), rules_(rules), keeps_context_(keeps_context) {}
+  /// Which records are stored besides the errors and what may be their evidence.
+  enum class Context : std::uint8_t { kNone, kNearErrors, kAll };
+
+  Intake(Store& store, const Rules& rules, Context context, std::int64_t window,
+         std::uint64_t backlog_bytes)
+      : store_(store),
+        rules_(rules),
+        context_(context),
+        window_(window),
+        backlog_(window, backlog_bytes) {}
 
   [[nodiscard]] SinkNeeds needs() const override { return {.part_bytes = 1 << 20}; }
   void start(const std::shared_ptr<arrow::Schema>& schema) override;
   [[nodiscard]] std::unique_ptr<Part> new_part() override;
-  void finish() override {}
+  void finish() override;
+
+  /// After the first pass: if the store lacks events, prepares for a second pass and returns true.
+  [[nodiscard]] bool asks_for_second_pass();
 
   [[nodiscard]] const Columns& columns() const { return columns_; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
@@ -49,17 +61,16 @@ class Intake final : public Sink {
 
  private:
   class Haul;
-  struct Room {
-    std::string events;
-    std::vector<Entry> entries;
-  };
 
   Store& store_;
   const Rules& rules_;
-  const bool keeps_context_;
+  const Context context_;
+  const std::int64_t window_;
   Columns columns_;
   Totals totals_;
-  Pool<Room> rooms_;
+  Pool<Parcel> parcels_;
+  Backlog backlog_;
+  std::optional<Nearby> known_errors_;  ///< All of them, in a second pass.
   std::optional<Census> census_;
 };
 

@@ -11,17 +11,23 @@ constexpr std::uint64_t kMostFilterWords = 4 << 20;
 
 }  // namespace
 
-// A stretch is longer than the window, so an error's surroundings touch three at most.
-Nearby::Nearby(const Store& store, std::int64_t window)
-    : stretch_bits_(std::bit_width(static_cast<std::uint64_t>(window))),
-      words_(std::bit_ceil(std::clamp(store.failures.rows, kFewestFilterWords, kMostFilterWords))) {
+Nearby::Nearby(std::uint64_t errors, std::int64_t window)
+    : window_(window),
+      stretch_bits_(std::bit_width(static_cast<std::uint64_t>(window))),
+      words_(std::bit_ceil(std::clamp(errors, kFewestFilterWords, kMostFilterWords))) {}
+
+Nearby::Nearby(const Store& store, std::int64_t window) : Nearby(store.failures.rows, window) {
   for (std::size_t block = 0; block < store.failures.blocks.size(); ++block) {
-    for (const Failure& failure : store.read(store.failures, block)) {
-      for (const std::int64_t step : {-window, std::int64_t{0}, window}) {
-        const Spot spot = spot_of(failure.entry.key(), stretch_of(failure.entry.time + step));
-        words_[spot.word] |= spot.bits;
-      }
-    }
+    for (const Failure& failure : store.read(store.failures, block)) add(failure.entry);
+  }
+}
+
+// A stretch is longer than the window, so an error's surroundings touch three at most.
+void Nearby::add(const Entry& error) {
+  has_thread_keys_ = has_thread_keys_ || error.trace == 0;
+  for (const std::int64_t step : {-window_, std::int64_t{0}, window_}) {
+    const Spot spot = spot_of(error.key(), stretch_of(error.time + step));
+    words_[spot.word] |= spot.bits;
   }
 }
 
@@ -40,13 +46,22 @@ bool Nearby::holds(std::uint64_t key, std::uint64_t stretch) const {
   return (words_[spot.word] & spot.bits) == spot.bits;
 }
 
+std::uint32_t Nearby::nearness_of(const Entry& entry) const {
+  const std::uint64_t stretch = stretch_of(entry.time);
+  std::uint32_t flags = 0;
+  if (entry.trace != 0) flags |= Entry::kNearByTrace * std::uint32_t{holds(entry.trace, stretch)};
+  if (has_thread_keys_) flags |= Entry::kNearByThread * std::uint32_t{holds(entry.thread, stretch)};
+  return flags;
+}
+
 void Nearby::sift(std::vector<Entry>& entries) const {
-  for (Entry& entry : entries) {
-    const std::uint64_t stretch = stretch_of(entry.time);
-    if (entry.trace != 0 && holds(entry.trace, stretch)) entry.flags |= Entry::kNearByTrace;
-    if (holds(entry.thread, stretch)) entry.flags |= Entry::kNearByThread;
+  std::size_t kept = 0;
+  for (Entry entry : entries) {  // With no branch on the result, the look-ups overlap.
+    entry.flags |= nearness_of(entry);
+    entries[kept] = entry;
+    kept += entry.flags != 0 ? 1 : 0;
   }
-  std::erase_if(entries, [](const Entry& entry) { return entry.flags == 0; });
+  entries.resize(kept);
 }
 
 }  // namespace cleave::incidents

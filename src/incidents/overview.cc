@@ -130,6 +130,7 @@ Overview take_overview(sql::Connection& connection, sql::Scans& scans, const Sto
     overview.failed_requests = NumberRows(connection, query + " WHERE request <> 0)").next()[0];
   }
   overview.top_errors = rank_templates(connection, scans, store, templates, top);
+  if (totals.errors_with_code == 0) return overview;
   overview.top_codes = rank_failures(connection, store, failures, "code", top,
                                      [](const Event& error) { return error.code; });
   return overview;

@@ -26,6 +26,10 @@ bool all_named(const Inputs& inputs, const RE2& ending) {
   });
 }
 
+bool is_stored(const LogsJob& job) {
+  return !job.locations.empty() && all_named(job.inputs, R"((?i)\.(parquet|orc|arrow|feather)$)");
+}
+
 void require_log_columns(const arrow::Schema& schema, const std::string& name) {
   if (!leaves_named(leaves_of(schema), "level message status").empty()) return;
   throw Error(ErrorKind::kData,
@@ -90,11 +94,16 @@ void declare_log_columns(ReadJob& job) {
 
 }  // namespace
 
+// A table may get a new version in between, and the rejects may go to a pipe.
+bool can_read_again(const LogsJob& job) {
+  const auto is_file = [](const auto& input) { return input->stored_size().has_value(); };
+  return !is_stored(job) && job.options.rejects.empty() && job.options.repairs.empty() &&
+         std::ranges::all_of(job.inputs, is_file);
+}
+
 Summary read_logs(const LogsJob& job, const Options& options, const std::string& scratch_folder,
                   Sink& sink) {
-  if (!job.locations.empty() && all_named(job.inputs, R"((?i)\.(parquet|orc|arrow|feather)$)")) {
-    return read_stored_logs(job, options, scratch_folder, sink);
-  }
+  if (is_stored(job)) return read_stored_logs(job, options, scratch_folder, sink);
   ReadJob read{.inputs = job.inputs, .options = options, .control = job.control};
   Options& given = read.options;
   given.provenance = true;

@@ -12,4 +12,7 @@ namespace cleave::incidents {
 Summary read_logs(const LogsJob& job, const Options& options, const std::string& scratch_folder,
                   Sink& sink);
 
+/// Whether a second `read_logs` would give the same records, and write nothing twice.
+bool can_read_again(const LogsJob& job);
+
 }  // namespace cleave::incidents

@@ -12,7 +12,7 @@
 
 namespace cleave::incidents {
 
-// What one pass over the logs keeps of them. These rows hold nothing but 64-bit numbers, so that
+// What a pass over the logs keeps of them. These rows hold nothing but 64-bit numbers, so that
 // DuckDB can take any of them and never has to move text.
 
 /// A record that may belong to an incident.

@@ -22,10 +22,14 @@ class TableColumns {
   /// Empty text is null.
   template <typename Get>
   void texts(const char* name, Get get) {
+    std::int64_t bytes = 0;
+    for (const TableRow& row : rows_) bytes += std::ssize(get(row));
     arrow::StringBuilder builder;
+    check(builder.Reserve(std::ssize(rows_)));
+    check(builder.ReserveData(bytes));
     for (const TableRow& row : rows_) {
       const std::string_view text = get(row);
-      check(text.empty() ? builder.AppendNull() : builder.Append(text));
+      text.empty() ? builder.UnsafeAppendNull() : builder.UnsafeAppend(text);
     }
     add(name, builder);
   }
@@ -37,7 +41,8 @@ class TableColumns {
   template <typename Get>
   void counts(const char* name, Get get) {
     arrow::Int64Builder builder;
-    for (const TableRow& row : rows_) check(builder.Append(static_cast<std::int64_t>(get(row))));
+    check(builder.Reserve(std::ssize(rows_)));
+    for (const TableRow& row : rows_) builder.UnsafeAppend(static_cast<std::int64_t>(get(row)));
     add(name, builder);
   }
 

@@ -336,6 +336,28 @@ def test_threads_memory_and_a_late_column_change_nothing(put):
     assert found == cleave.logs(path, threads=4) == cleave.logs(path, memory="8MB")
 
 
+@pytest.mark.parametrize("order", ["in_time", "two_services", "newest_first", "one_late_error"])
+def test_no_event_is_lost_where_records_are_dropped_early(analyse, order):
+    rng = random.Random(2)
+    levels = ["ERROR"] + ["INFO"] * 200
+    events = [
+        event(
+            n / 10, rng.choice(levels), f"{n} " + "x" * 200, f"t{n % 50}" if n % 3 else "", n % 20
+        )
+        for n in range(16_000)
+    ]
+    if order == "one_late_error":
+        events.append(event(0, "ERROR", "late", "t1"))
+    files = {
+        "two_services": {"a.log": events[::7], "b.log": [e for n, e in enumerate(events) if n % 7]},
+        "newest_first": {"app.log": events[8000:], "app.log.1": events[:8000]},
+    }.get(order, events)
+    # With rejects the logs can be read only once, so every record is kept.
+    wanted = analyse(files, rejects="/dev/null")
+    assert sum(len(one["events"]) for one in wanted["incidents"]) > 3 * wanted["errors"]
+    assert analyse(files, memory="16MB") == analyse(files, memory="8MB", threads=1) == wanted
+
+
 def test_the_tables_join_and_agree_with_the_json(root, tmp_path):
     paths = {"output": tmp_path / "incidents.parquet", "events": tmp_path / "events.parquet"}
     found = cleave.logs(root / "examples/outage/logs", **paths)
@@ -371,6 +393,15 @@ def test_a_wrong_call_writes_nothing(cli, put, tmp_path, flags, fault):
     put("app.log", as_json([event(0, "ERROR", "a")]))
     assert fault in cli("logs", "app.log", *flags, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["app.log"]
+
+
+@pytest.mark.parametrize("flag", ["--output", "--events", "--report", "--rejects"])
+def test_nothing_is_written_into_a_table(cli, put, tmp_path, flag):
+    put("app.log", as_json([event(0, "ERROR", "a")]))
+    put("feed.yaml", "source_id: app\nsource_path: app.log\ntarget: {path: table}\n")
+    cli("run", "feed.yaml")
+    assert "behind its history" in cli("logs", "app.log", flag, "table/x.csv", status=2).stderr
+    assert not (tmp_path / "table/x.csv").exists()
 
 
 def test_ctrl_c_leaves_nothing_behind(tmp_path, monkeypatch):
