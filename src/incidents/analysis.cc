@@ -53,9 +53,14 @@ void check_outputs(const LogsJob& job) {
   }
 }
 
-Intake::Context context_for(const LogsJob& job, bool shows_events) {
+Intake::Context context_for(const LogsJob& job, bool shows_events, std::uint64_t store_bytes) {
   if (!shows_events) return Intake::Context::kNone;
-  return can_read_again(job) ? Intake::Context::kNearErrors : Intake::Context::kAll;
+  if (!can_read_again(job)) return Intake::Context::kAll;
+  // Several logs tend to overlap in time, and a second read costs more than filling memory does.
+  std::uint64_t bytes = 0;
+  for (const auto& input : job.inputs) bytes += input->stored_size().value_or(0);
+  const bool keeps_all = job.inputs.size() > 1 && bytes <= store_bytes;
+  return keeps_all ? Intake::Context::kAll : Intake::Context::kNearErrors;
 }
 
 /// DuckDB, with two fifths of the job's memory.
@@ -130,8 +135,8 @@ LogsResult analyse_logs(const LogsJob& job) {
   });
   const Rules rules(job.rule_files);
   Outputs outputs(job);
-  Intake intake(store, rules, context_for(job, outputs.show_events()), reach.window,
-                *options.memory / 20);
+  Intake intake(store, rules, context_for(job, outputs.show_events(), store.in_memory().size()),
+                reach.window, *options.memory / 20);
   Summary summary = read_logs(job, options, scratch.path(), intake);
   if (intake.asks_for_second_pass()) summary = read_logs(job, options, scratch.path(), intake);
   const TemplateSet templates = intake.learn_templates();
