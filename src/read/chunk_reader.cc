@@ -77,6 +77,7 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   if (stop - at < size) size = std::min<std::size_t>(size, stop - at + kLookPastStop);
   strip_.stop = std::min<std::uint64_t>(stop - at, kLargestStrip);
   strip_.most_rows = rows_left_;
+  strip_.offset = at;
   strip_.news = &cursor.chunk.news;
   strip_.source = cursor.piece.source;
   strip_.has_news = false;

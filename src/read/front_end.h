@@ -50,6 +50,7 @@ struct Strip {
   };
 
   PaddedText text;
+  std::uint64_t offset = 0;   ///< Of `text` in its input.
   bool at_end = false;        ///< Nothing follows `text`.
   std::size_t stop = 0;       ///< Records that start here or later are not wanted.
   std::size_t most_rows = 0;  ///< Nor is anything after this many rows.

@@ -49,6 +49,14 @@ void name_log_fields(const Plan& plan, Layout& layout, std::span<const ColumnRul
   }
   for (const DeclaredColumn& column : plan.job.expected) {
     if (column.type && !names.find(column.name)) names.add(column.name);
+    const bool is_zoneless = column.name == kLogColumns[kLogTime] && column.type &&
+                             column.type->id() == arrow::Type::TIMESTAMP &&
+                             !Reading{column.type}.is_instant();
+    if (is_zoneless && unpack_grammar(layout.detail).has_zones) {
+      layout.notes.emplace_back(
+          "the table's timestamps have no zone, so those that now have one are stored as their "
+          "time in UTC");
+    }
   }
   layout.names = names.names();
 }

@@ -31,6 +31,8 @@ bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses&
       return false;
     }
     if (is_time && (typing.evidence[at].signs & Evidence::kProof) == 0) return false;
+    // A log's timestamps may gain or lose their zone anywhere.
+    if (prior.settings->offsets == Offsets::kMixed && !prior.settings->zone) return false;
   }
   return witnesses.empty();
 }

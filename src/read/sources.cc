@@ -171,7 +171,8 @@ class SourceFinder {
     try {
       source.shape = std::make_shared<Shape>(plan_.format.find_layout(text, end, options_));
       if (source.shape->layout.syntax == Syntax::kTextLog) {
-        date_text_log(source.shape->layout, text, end, *source.input, options_);
+        const auto open = [&] { return plan_.open(source); };
+        date_text_log(source.shape->layout, open, end, *source.input, options_);
       }
     } catch (const Error& error) {
       const std::string& name = source.input->name();

@@ -93,10 +93,36 @@ class LongDelimiter {
   std::string others_;
 };
 
+// Whether colons are taken for the delimiter, though they stand in `2024-03-15 14:22:08`.
+bool cuts_timestamps(const Trial& trial) {
+  if (trial.dialect.delimiter != ":") return false;
+  const auto is_cut = [](const Row& row) {
+    const auto ends_at_hour = [](const Cell& cell) {
+      const std::string_view text = cell.text;
+      return !cell.quoted && text.size() >= 13 &&
+             kind_of(std::string(text.substr(text.size() - 13)) + ":00:00") == ValueKind::kTime;
+    };
+    return std::ranges::any_of(row.cells, ends_at_hour);
+  };
+  return 2 * std::ranges::count_if(trial.rows, is_cut) > std::ssize(trial.rows);
+}
+
+// `~INFO~` once in each row is a value between two delimiters, unless it says that it separates.
+bool is_constant_column(const Trial& trial) {
+  const std::string delimiter = lower_case(trial.dialect.delimiter);
+  const auto says = [&](std::string_view word) {
+    return delimiter.find(word) != std::string::npos;
+  };
+  return trial.width == 2 && delimiter.size() > 3 && delimiter.front() == delimiter.back() &&
+         holds_any("~^:", {delimiter.data(), 1}) && std::ranges::any_of(delimiter, is_letter) &&
+         !says("sep") && !says("del") && !says("split") && !holds_only_names(trial.rows[0]);
+}
+
 }  // namespace
 
 bool swallows_values(const Trial& trial) {
   const std::string& delimiter = trial.dialect.delimiter;
+  if (cuts_timestamps(trial) || is_constant_column(trial)) return true;
   if (delimiter.size() < 2 || trial.dialect.splits_on_space_runs()) return false;
   const std::string_view bare = trim(delimiter);
   if (bare.size() == 1 && is_usual_delimiter(bare[0])) return false;  // It is only padded.

@@ -3,7 +3,7 @@
 import gzip
 import json
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -19,7 +19,7 @@ Caused by: org.postgresql.util.PSQLException: ERROR: no such table
 12:30:45 is no record
 \t... 3 more"""
 # As much like delimited text as like a log, or without timestamps.
-NEED_FROM = {"python_default", "loguru", "zap", "nlog", "bars", "compose", "tagged_epoch"}
+NEED_FROM = {"python_default", "zap", "nlog", "bars", "tagged_epoch"}
 
 
 def line(second, level="INFO", message="ok", zone=""):
@@ -154,6 +154,100 @@ def test_a_zone_may_turn_up_midway(cli, put, before):
     assert rows_of(path, timezone="+02:00")[0]["timestamp"][11:19] == "12:22:01"
 
 
+@pytest.mark.parametrize("before", [1, 30_000])
+@pytest.mark.parametrize("zones", [("", "+02:00"), ("+02:00", "")])
+def test_a_zone_may_come_or_go_in_output_that_cannot_be_taken_back(cli, put, before, zones):
+    usual = line(1, zone=zones[0]) * before
+    put("app.log", usual + line(2, zone=zones[1]) + usual)
+    assert cli("convert", "app.log", "-o", "-").stdout.count("Z,INFO") == 2 * before + 1
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    ("spelling", "step", "count"),
+    [
+        ("%H:%M:%S", timedelta(minutes=50), 100),
+        ("%H:%M:%S", timedelta(seconds=1), 86_000),
+        ("%H:%M:%S", timedelta(seconds=7), 40_000),
+        ("%b %d %H:%M:%S", timedelta(days=9), 130),
+        ("%b %d %H:%M:%S", timedelta(minutes=31), 40_000),
+    ],
+)
+def test_a_log_may_span_many_days_or_years_that_it_does_not_name(
+    log, packed, spelling, step, count
+):
+    times = [datetime(2024, 3, 15, 22) - step * back for back in reversed(range(count))]
+    text = "".join(f"{time:{spelling}} [main] INFO a.B - {'so on ' * 10}\n" for time in times)
+    path = log(gzip.compress(text.encode(), 1) if packed else text)
+    assert cleave.read(path, columns=["timestamp"])["timestamp"].to_pylist() == times
+
+
+def test_rotated_files_joined_newest_first_keep_their_year(log):
+    days = ["Jan  8", "Jan 14", "Jan  1", "Jan  7", "Dec 25", "Dec 31"]
+    path = log("".join(f"{day} 10:00:00 web1 cron[1]: ran\n" for day in days), changed="2024-01-14")
+    assert [row["timestamp"][:4] for row in rows_of(path)] == ["2024"] * 4 + ["2023"] * 2
+
+
+def test_a_date_that_the_files_age_does_not_bear_out_is_called_a_guess(cli, log):
+    def is_guess(stamp, name="app.log"):
+        path = log(f"{stamp} [main] INFO a.B - ok\n", name)
+        return "is a guess" in cli("convert", path, "-o", "out.csv").stderr
+
+    assert is_guess("09:17:00") and is_guess("Feb 10 22:00:00")
+    assert not is_guess("22:00:00") and not is_guess("17:00:00")
+    assert not is_guess("Mar 15 20:11:00") and not is_guess("09:17:00", "app-2024-03-01.log")
+    assert rows_of(log("23:17:00 [main] INFO a.B - ok\n"))[0]["timestamp"][:10] == "2024-03-14"
+
+
+@pytest.mark.parametrize("lines", [1, 5])
+@pytest.mark.parametrize(
+    ("text", "level", "message"),
+    [
+        ("2024-03-15 14:22:08 INFO Server started", "INFO", "Server started"),
+        ("2024-03-15 14:22:08,123 ERROR login failed", "ERROR", "login failed"),
+        ("2024-03-15T14:22:08.123Z info: started", "INFO", "started"),
+        ("2024-03-15 14:22:08 [INFO] config.yaml loaded", "INFO", "config.yaml loaded"),
+        ("2024-03-15 14:22:08.123 | ERROR    | app.db:connect:99 - failed", "ERROR", "failed"),
+        ("Mar 15 14:22:08 web1 app[1]: level=error msg=late", "ERROR", "level=error msg=late"),
+        ("time=2024-03-15T14:22:08Z level=ERROR+2 msg=late", "ERROR", "late"),
+        ('2024-03-15T14:22:08Z stdout F {"level":"warn","n":1}', "WARN", '{"level":"warn","n":1}'),
+        ("web-1  | 2024-03-15 14:22:08,123 INFO app - started", "INFO", "started"),
+    ],
+)
+def test_a_short_log_needs_no_option(put, lines, text, level, message):
+    rows = rows_of(put("app.log", f"{text}\n" * lines))
+    assert [(row["level"], row["message"]) for row in rows] == [(level, message)] * lines
+
+
+def test_a_word_that_only_most_messages_start_with_is_no_logger(put):
+    messages = ["Failed: no space", "Timeout: too slow", "Started worker 3", "Failed: no disk left"]
+    path = put("app.log", "".join(f"{TIME} ERROR {message}\n" for message in messages))
+    assert cleave.read(path)["message"].to_pylist() == messages
+
+
+def test_a_container_runtimes_marks_are_no_levels(put):
+    lines = ["stdout P long", "stdout F line ends", "stdout F more of it", "stderr F error: no"]
+    rows = rows_of(put("0.log", "".join(f"2024-03-15T14:22:08Z {text}\n" for text in lines)))
+    assert [row["level"] for row in rows] == [None, None, None, "ERROR"]
+    assert (rows[1]["stream"], rows[1]["message"]) == ("stdout", "line ends")
+
+
+def test_a_json_record_does_not_vanish_into_the_message_above(put, tmp_path):
+    record = '{"time":"2024-03-15T14:22:09Z","level":"ERROR","msg":"failed"}\n'
+    data = '{"level":3,"message":"hi"}'
+    path = put("app.log", line(1) + record + line(2) + data + "\n" + line(3))
+    rows = rows_of(path, rejects=tmp_path / "bad")
+    assert [row["message"] for row in rows] == ["ok", "ok\n" + data, "ok"]
+    assert json.loads((tmp_path / "bad").read_text())["line"] == 2
+
+
+def test_empty_strings_in_a_json_log_are_no_message_and_no_trace_id(put, tmp_path):
+    record = '{"time":"2024-03-15T14:22:09Z","level":"ERROR","msg":"%s","traceId":""}\n'
+    path = put("app.log", record % "failed" * 3 + record % "")
+    assert [row["trace_id"] for row in rows_of(path, rejects=tmp_path / "bad")] == [None] * 3
+    assert json.loads((tmp_path / "bad").read_text())["column"] == "message"
+
+
 def test_a_missing_year_follows_from_the_age_or_name_of_the_file(cli, log):
     text = "".join(f"{day} 23:00:00 web1 cron[1]: ran\n" for day in ("Dec 31", "Jan  1", "Jan  9"))
 
@@ -254,6 +348,13 @@ def test_a_table_of_times_and_levels_is_no_log(put, gap, header):
     ]
     table = cleave.read(put("events", "\n".join(map(gap.join, rows))))
     assert table.column_names[0] == ("at" if header else "column_1")
+    assert (table.num_columns, table.num_rows) == (3, 9)
+
+
+@pytest.mark.parametrize("gap", [",", "|", "\t"])
+def test_a_table_whose_text_looks_like_a_logger_is_no_log(put, gap):
+    row = gap.join(["2024-03-15T14:22:08", "ERROR", "db: gone away", "42"])
+    assert cleave.read(put("events", f"{row}\n" * 5)).num_columns == 4
 
 
 @pytest.fixture
@@ -280,14 +381,22 @@ def test_a_growing_log_keeps_its_stack_trace_whole(logs, put):
     assert sorted(logs.column("message")) == ["failed\n" + STACK, "ok", "ok", "ok"]
 
 
-def test_lines_added_to_a_loaded_record_keep_its_fields(logs, put):
+def test_lines_added_to_a_loaded_record_do_not_count_as_another_error(logs, put):
     text = line(1) + line(2, "ERROR", "failed")
     put("inbox/app.log", text)
     logs.run()
     put("inbox/app.log", text + STACK + "\n" + line(3))
     assert counts(logs.run(), "loaded", "rejected") == (2, 0)
     (late,) = (row for row in logs.table().to_pylist() if row["message"] == STACK)
-    assert (late["level"], late["timestamp"].second) == ("ERROR", 2)
+    assert (late["level"], late["timestamp"].second) == (None, 2)
+
+
+def test_a_zoneless_table_says_what_becomes_of_zoned_times(cli, put):
+    put("inbox/a.log", line(1))
+    put("feed.yaml", "{source_path: inbox/*, format: {type: log}, target: {path: table}}")
+    assert "UTC" not in cli("run", "feed.yaml").stderr
+    put("inbox/b.log", line(2, zone="+02:00"))
+    assert "their time in UTC" in cli("run", "feed.yaml").stderr
 
 
 def test_a_rotated_log_is_loaded_once(logs, put, tmp_path):

@@ -115,12 +115,19 @@ std::optional<Flaw> LogMapper::map(std::span<LogValue> values, Tokens& tokens) {
   }
   std::optional<Flaw> flaw;
   for (std::size_t place = 0; place < choices_.size(); ++place) {
+    // An empty string is no id that records could share, and no usable message.
+    const bool is_needed = (needed_ >> place & 1) != 0;
+    if ((place == kLogTrace || (place == kLogMessage && is_needed)) &&
+        choices_[place].value != nullptr && trim(tokens.view(choices_[place].cell)).empty()) {
+      choices_[place].value->is_used = true;
+      choices_[place] = {};
+    }
     if (LogValue* value = choices_[place].value) {
       value->is_used = true;
       if (value->key->form == LogKey::Form::kSeconds && nanos != nullptr) nanos->is_used = true;
-    } else if ((needed_ >> place & 1) != 0 && flaw) {
+    } else if (is_needed && flaw) {
       flaw->more_columns.emplace_back(kLogColumns[place]);
-    } else if ((needed_ >> place & 1) != 0) {
+    } else if (is_needed) {
       flaw = lack_of(place, values, tokens);
     }
   }

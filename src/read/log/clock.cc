@@ -6,8 +6,10 @@
 #include <chrono>
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 #include "core/strings.h"
+#include "read/log/calendar.h"
 
 namespace cleave {
 namespace {
@@ -15,9 +17,6 @@ namespace {
 using DateOrder = ClockRules::Order;
 
 constexpr std::int64_t kDaySeconds = 86'400;
-// Records may be out of order by this much, and still fall in the year or day of the first.
-constexpr std::int64_t kYearDisorder = 7 * kDaySeconds;
-constexpr std::int64_t kDayDisorder = 3600;
 // Where hour, minute, second and fraction stand in 2024-03-15 14:22:08.123.
 constexpr std::array<std::size_t, 4> kClockPlaces = {11, 14, 17, 20};
 
@@ -101,29 +100,6 @@ DateOrder likeliest_order(std::span<const Stamp> stamps, std::int64_t written) {
   return faults(orders[0]) == faults(orders[1]) ? DateOrder::kOpen : best;
 }
 
-/// The latest start that keeps all of `stamps`, which lack a year or a date, before `written`.
-std::optional<std::int64_t> latest_start(std::vector<Stamp> stamps, std::int64_t written) {
-  const bool has_date = stamps[0].date == Stamp::Date::kNoYear;
-  const std::int64_t step = has_date ? 365 * kDaySeconds : kDaySeconds;
-  const auto placed = [](Stamp stamp, std::int64_t earliest) {
-    place_from(stamp, earliest);
-    return wall_seconds(stamp.time);
-  };
-  std::erase_if(stamps, [&](const Stamp& stamp) { return !placed(stamp, written); });
-  // The log's clock may be ahead of UTC.
-  const std::int64_t limit = written + (has_date ? kDaySeconds : 13 * 3600);
-  for (std::int64_t back = 1; back <= 9 && !stamps.empty(); ++back) {
-    const std::int64_t start = placed(stamps[0], limit - back * step).value_or(0) -
-                               (has_date ? kYearDisorder : kDayDisorder);
-    const auto fits = [&](const Stamp& stamp) {
-      const auto seconds = placed(stamp, start);
-      return seconds >= start && seconds < std::min(limit, start + step + kDaySeconds);
-    };
-    if (std::ranges::all_of(stamps, fits)) return start;
-  }
-  return limit - step;
-}
-
 /// Whether a column reads `text`, which starts with its year, as `time` without help.
 bool is_column_spelling(std::string_view text, const TimeText& time) {
   const std::optional<TimeText> plain = parse_time(text);
@@ -201,12 +177,10 @@ std::vector<std::string> ClockRules::settle(std::span<const Stamp> stamps, std::
   }
   has_dates = 2 * std::ranges::count(stamps, kNone, &Stamp::date) <= std::ssize(stamps);
   if (gather([&](Stamp::Date date) { return date == (has_dates ? kNoYear : kNone); }, order)) {
-    earliest = latest_start(some, written);
-    const auto day = day_of(earliest.value_or(0) + (has_dates ? kYearDisorder : kDayDisorder));
-    assumed.push_back(fmt::format("timestamps without a {} start on {}-{:02}-{:02}",
-                                  has_dates ? "year" : "date", static_cast<int>(day.year()),
-                                  static_cast<unsigned>(day.month()),
-                                  static_cast<unsigned>(day.day())));
+    LogCalendar calendar(*this);
+    for (const Stamp& stamp : some) calendar.add(0, stamp);
+    assumed.push_back(calendar.date(*this, written).assumption);
+    turns.clear();  // These stamps came without their offsets.
   }
   if (std::ranges::any_of(stamps, &Stamp::is_cut))
     assumed.emplace_back("times cut to microseconds");
@@ -216,7 +190,25 @@ std::vector<std::string> ClockRules::settle(std::span<const Stamp> stamps, std::
   return assumed;
 }
 
-LogClock::LogClock(ClockRules rules) : rules_(std::move(rules)) {
+std::optional<std::int64_t> ClockRules::second_in_cycle(Stamp stamp) const {
+  constexpr std::int64_t kStartOf2000 = 946'684'800;
+  put_in_order(stamp, order);
+  if (stamp.date != (has_dates ? Stamp::Date::kNoYear : Stamp::Date::kNone)) return std::nullopt;
+  auto& parts = stamp.time.parts;
+  parts[kYear].value = 2000;
+  if (!has_dates) parts[kMonth].value = parts[kDay].value = 1;
+  const std::optional<std::int64_t> seconds = wall_seconds(stamp.time);
+  return seconds ? std::optional(*seconds - kStartOf2000) : std::nullopt;
+}
+
+void LogClock::turn_to(std::uint64_t offset) {
+  const auto next = std::ranges::upper_bound(rules_.turns, offset, {}, &ClockRules::Turn::offset);
+  const std::optional<std::int64_t> earliest =
+      next == rules_.turns.begin() ? first_earliest_ : next[-1].earliest;
+  if (std::exchange(rules_.earliest, earliest) != earliest) last_size_ = 0;
+}
+
+LogClock::LogClock(ClockRules rules) : rules_(std::move(rules)), first_earliest_(rules_.earliest) {
   if (!rules_.format.empty()) format_.emplace(rules_.format);
 }
 

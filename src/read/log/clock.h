@@ -25,13 +25,27 @@ struct ClockRules {
   std::optional<std::int64_t> earliest;
   bool has_dates = false;  ///< So a bare time of day is not usable.
 
+  /// What stands for `earliest` from the line at `offset` on.
+  struct Turn {
+    std::uint64_t offset = 0;
+    std::int64_t earliest = 0;
+  };
+  std::vector<Turn> turns;  ///< For a log that spans about a year, or a day, or more.
+
   /// What `--timestamp-format` and `--date-order` say.
   static ClockRules from(const Options& options);
 
   /// Settles the rest from some of a log's timestamps, in their order, and from when the log was
   /// last written. Returns what it assumed, for the summary.
   std::vector<std::string> settle(std::span<const Stamp> stamps, std::int64_t written);
+
+  /// How far into a leap year `stamp` is if it lacks only its year, or in a log without dates how
+  /// far into its day.
+  [[nodiscard]] std::optional<std::int64_t> second_in_cycle(Stamp stamp) const;
 };
+
+/// How the summary starts to tell which year or date was assumed.
+inline constexpr std::string_view kUndatedTimes = "timestamps without a";
 
 /// Spells a log's timestamps so that a column reads them. One per thread.
 class LogClock {
@@ -56,15 +70,22 @@ class LogClock {
 
   [[nodiscard]] std::optional<Stamp> parse(std::string_view text) const;
 
+  /// Follows the rules' turns to the line at `offset`.
+  void move_to(std::uint64_t offset) {
+    if (!rules_.turns.empty()) turn_to(offset);
+  }
+
  private:
   static constexpr std::size_t kMostBytes = 48;
 
   [[nodiscard]] bool is_like_last(std::string_view text) const;
+  void turn_to(std::uint64_t offset);
   Time repeat(std::string_view text);
   Time learn(std::string_view text);
   void remember(std::string_view text, const Stamp& stamp);
 
   ClockRules rules_;
+  std::optional<std::int64_t> first_earliest_;
   std::optional<TimeFormat> format_;
   std::array<char, kMostBytes> spelled_{};
   std::size_t spelled_size_ = 0;

@@ -20,9 +20,17 @@ bool has_marks(std::string_view text) {
   return text.find_first_not_of(' ') != std::string_view::npos;
 }
 
-/// The level that a message starts with, as in `error: no space` or `[WARN] slow`.
+/// The level that a message starts with, as in `error: no space`, `[WARN] slow` or `at=info`.
 std::string_view opening_level(std::string_view message) {
   using namespace log_words;
+  for (const std::string_view key : {"at=", "level="}) {
+    if (message.starts_with(key)) return known_level(value_after(message, key.size() - 1));
+  }
+  if (message.starts_with("{\"")) {
+    constexpr std::string_view kKey = "\"level\":";
+    const std::size_t at = message.find(kKey);
+    return at < message.size() ? known_level(value_after(message, at + kKey.size() - 1)) : "";
+  }
   const char closer = message.empty() ? '\0' : closer_of(message[0]);
   if (closer != 0) message.remove_prefix(1);
   const std::string_view word(message.begin(), std::ranges::find_if_not(message, is_letter));

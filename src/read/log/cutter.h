@@ -22,7 +22,7 @@ class LogCutter {
     kContinuation,
     kBadTime,  ///< It looks like the start of a record, but has no usable timestamp.
     kBadLevel,
-    kMisfit,  ///< No record, in a log whose records have one line.
+    kMisfit,  ///< A record of a JSON log, or no record in a log whose records have one line.
   };
 
   /// `grammar` must outlive it.
@@ -30,6 +30,9 @@ class LogCutter {
 
   /// Requires: `line` is not blank, and has no colours or line end.
   Line cut(std::string_view line);
+
+  /// Tells where in the log the next line starts, on which its year or date may depend.
+  void move_to(std::uint64_t offset) { clock_.move_to(offset); }
 
   /// For each column the text in the record just cut, or nothing. It lasts until the next call.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }

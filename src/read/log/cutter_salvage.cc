@@ -1,5 +1,6 @@
 // `LogCutter` on lines that fit no header: records of another layout, bad ones, and continuations.
 #include <algorithm>
+#include <set>
 
 #include "read/log/cutter.h"
 
@@ -36,6 +37,19 @@ std::string_view after_marks(std::string_view text) {
     if (cursor.take_marks(marks)) break;
   }
   return trim(cursor.rest());
+}
+
+/// Whether `line` is a record of a JSON log, and not just some data that a message shows.
+bool is_json_record(std::string_view line) {
+  if (!line.starts_with("{\"")) return false;
+  std::set<std::string_view> columns;
+  for (std::size_t end = 0; (end = line.find("\":", end + 1)) != std::string_view::npos;) {
+    const std::size_t start = line.rfind('"', end - 1) + 1;
+    if (const auto spelling = log_column_for(line.substr(start, end - start)))
+      columns.insert(spelling->column);
+  }
+  return columns.contains(kLogColumns[kLogTime]) && columns.contains(kLogColumns[kLogLevel]) &&
+         columns.contains(kLogColumns[kLogMessage]);
 }
 
 }  // namespace
@@ -131,6 +145,7 @@ LogCutter::Line LogCutter::salvage(std::string_view line) {
   if (const Line kind = salvage_after_stamp(line, stamp_at); kind != Line::kContinuation)
     return kind;
   if (!grammar_.needs_time || grammar_.headers.empty()) return Line::kContinuation;
+  if (is_json_record(line)) return Line::kMisfit;
   // An exception's message may look like anything.
   const std::string_view word = line.substr(0, line.find(' '));
   if (word.ends_with(':') && !log_words::find_level(word)) return Line::kContinuation;

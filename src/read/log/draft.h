@@ -18,6 +18,10 @@ namespace cleave::log_draft {
 /// Longer runs of marks are no part of a layout, and would make a line costly to match.
 inline constexpr std::size_t kMostMarks = 16;
 
+inline bool is_share(std::size_t some, double share, std::size_t all) {
+  return some > 0 && static_cast<double>(some) >= share * static_cast<double>(all);
+}
+
 /// A step whose column is not chosen yet, with its text in each sampled line that has it.
 struct Part {
   LogStep step;
@@ -65,6 +69,9 @@ bool extend_as_syslog(Draft& draft, bool has_syslog_stamp);
 
 /// Gives each part a column of `grammar`, by what its values look like.
 LogHeader name_parts(Draft draft, LogGrammar& grammar);
+
+/// Makes `grammar` one of logfmt, if `bodies` are mostly pairs.
+bool add_keys(std::span<const std::string_view> bodies, const LogClock& clock, LogGrammar& grammar);
 
 bool is_dotted_name(std::string_view word);  ///< com.example.Users, my::module
 bool is_exception_name(std::string_view word);

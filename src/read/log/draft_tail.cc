@@ -1,5 +1,6 @@
 // `extend` and `extend_as_syslog` of draft.h.
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "read/log/draft.h"
@@ -60,6 +61,13 @@ bool is_name(std::string_view word) {
   const auto is_part = [](char c) { return is_key_byte(c) || is_among(c, "$:/@#<>[]()+\\"); };
   return !word.empty() && std::ranges::all_of(word, is_part) &&
          std::ranges::any_of(word, is_letter);
+}
+
+bool is_data_file(std::string_view word) {
+  constexpr std::array<std::string_view, 14> kEndings = {
+      ".csv", ".txt", ".json", ".yaml", ".yml",     ".xml", ".pdf",
+      ".log", ".gz",  ".zip",  ".xlsx", ".parquet", ".png", ".jpg"};
+  return std::ranges::any_of(kEndings, [&](std::string_view end) { return word.ends_with(end); });
 }
 
 bool has_inner_capital(std::string_view word) {
@@ -239,7 +247,8 @@ class Extender {
     const std::string marks = part.step.after;
     const bool is_marked = marks != " ";
     const bool is_firm = is_marked && marks != ", " && marks != "; " && marks != "/";
-    const bool is_dotted = part.mostly(is_dotted_name, 0.6) && part.mostly(is_name);
+    const bool is_dotted = part.mostly(is_dotted_name, 0.6) && part.mostly(is_name) &&
+                           (is_marked || !part.mostly(is_data_file, 0.6));
     if (!is_usual(part) || (is_marked && !is_firm)) return false;
     const std::string key = common_key(part);
     if (!key.empty() || part.mostly(is_trace_id, 0.9)) {
@@ -269,9 +278,10 @@ class Extender {
         (is_late && !(is_firm && (is_dotted || marks == last_marks()))))
       return false;
     if (part.mostly(is_exception_name, 0.5)) return false;
-    // One line cannot tell `root: started` from `failed: no space`.
+    // Only many lines, which all have it, can tell `root: started` from `failed: no space`.
     const bool is_prose = marks == ": " && part.mostly(is_plain_word) &&
-                          !part.mostly(has_inner_capital, 0.5) && cursors_.size() < 3;
+                          !part.mostly(has_inner_capital, 0.5) &&
+                          (cursors_.size() < 3 || !is_usual(part, 0.9));
     const bool is_column = is_padded_ && !is_marked && cursors_.size() > 1;
     if ((is_firm && !is_prose) || is_dotted || is_column) {
       has_logger_ = true;

@@ -28,7 +28,9 @@ constexpr WordList kKeySpellings[] = {
      "traceid contextmaptraceid mdctraceid contexttraceid attributestraceid ddtraceid oteltraceid "
      "xb3traceid trace tr correlationid xcorrelationid requestid xrequestid reqid "
      "contextmaprequestid mdcrequestid"},
-    {"message", "message msg body bodystringvalue formattedmessage renderedmessage m mt event"},
+    {"message",
+     "message msg body bodystringvalue formattedmessage renderedmessage m mt event "
+     "shortmessage textpayload"},
     {kStackTraceColumn,
      "stacktrace errorstacktrace exceptionstacktrace attributesexceptionstacktrace "
      "thrownextendedstacktrace errstack errorstack stack excinfo traceback"},
@@ -166,6 +168,11 @@ std::string_view known_level(std::string_view text) {
 std::string_view normal_level(std::string_view text, std::string& scratch) {
   text = trim(text);
   if (const std::string_view level = known_level(text); !level.empty()) return level;
+  // Go's slog writes levels in between as ERROR+2.
+  if (const std::size_t plus = text.find('+'); plus > 2 && plus < text.size()) {
+    if (const std::string_view level = known_level(text.substr(0, plus)); !level.empty())
+      return level;
+  }
   scratch = text;
   for (char& c : scratch) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
   return scratch;

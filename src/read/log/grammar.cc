@@ -20,17 +20,19 @@ void each_member(auto& visit, LogHeader& header) {
 
 void each_member(auto& visit, LogKey& key) { visit(key.key, key.column); }
 
+void each_member(auto& visit, ClockRules::Turn& turn) { visit(turn.offset, turn.earliest); }
+
 void each_member(auto& visit, ClockRules& clock) {
   bool has_earliest = clock.earliest.has_value();
   std::int64_t earliest = clock.earliest.value_or(0);
-  visit(clock.format, clock.order, has_earliest, earliest, clock.has_dates);
+  visit(clock.format, clock.order, has_earliest, earliest, clock.has_dates, clock.turns);
   if (has_earliest) clock.earliest = earliest;
 }
 
 void each_member(auto& visit, LogGrammar& grammar) {
   visit(grammar.names, grammar.headers, grammar.body, grammar.clock, grammar.keys,
         grammar.needs_time, grammar.needs_level, grammar.needs_message, grammar.has_colon_pairs,
-        grammar.has_open_dates, grammar.usual_start, grammar.earlier_line);
+        grammar.has_open_dates, grammar.has_zones, grammar.usual_start, grammar.earlier_line);
 }
 
 bool LogHeader::has(LogStep::Kind kind) const {

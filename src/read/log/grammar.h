@@ -81,6 +81,7 @@ struct LogGrammar {
   bool needs_message = true;
   bool has_colon_pairs = false;  ///< Messages have such as `traceId: 4bf9`.
   bool has_open_dates = false;   ///< The sample does not tell day from month.
+  bool has_zones = false;        ///< Some of its timestamps have one.
   std::string usual_start;       ///< Of a first line, with each digit a zero.
   /// For a file that has grown: the first line of the last record that was read before.
   std::string earlier_line;
@@ -93,6 +94,9 @@ struct LogGrammar {
 
 /// Holds what a line has beyond the fields that the sample showed.
 inline constexpr std::string_view kExtraColumn = "extra";
+
+/// In a container runtime's log: `F`, or `P` for a line that goes on in the next record.
+inline constexpr std::string_view kPartColumn = "part";
 
 /// For the summary: `a log with the fields 'timestamp level message'`.
 std::string describe_grammar(const LogGrammar& grammar);

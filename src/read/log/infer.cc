@@ -1,6 +1,5 @@
 // `infer_grammar` of grammar.h: tells what kind of log a sample is, and drafts its headers.
 #include <algorithm>
-#include <map>
 
 #include "read/log/draft.h"
 #include "read/log/words.h"
@@ -14,11 +13,6 @@ constexpr std::size_t kMostDraftedLines = 400;
 constexpr std::size_t kHeaderReach = 200;
 constexpr std::size_t kMostHeaders = 4;
 constexpr std::size_t kMostPartsToLevel = 12;
-constexpr std::size_t kMostPairKeys = 200;
-
-bool is_share(std::size_t some, double share, std::size_t all) {
-  return some > 0 && static_cast<double>(some) >= share * static_cast<double>(all);
-}
 
 std::size_t count_lines_of(std::span<const Draft> drafts) {
   std::size_t lines = 0;
@@ -74,8 +68,8 @@ class Inferrer {
     grammar_.needs_time = !stamped_.empty();
     if (grammar_.needs_time) {
       note_usual_start();
-      if (as_stamped_pairs() || as_syslog() || with_level(stamped_, false) || as_access_log() ||
-          as_two_lines() || with_level(stamped_, true)) {
+      if (as_stamped_pairs() || as_syslog() || with_level(stamped_, false) || as_container_log() ||
+          as_access_log() || as_two_lines() || with_level(stamped_, true)) {
         return std::move(grammar_);
       }
       add_headers(outline(stamped_), stamped_.size());
@@ -159,7 +153,7 @@ class Inferrer {
       if (!bodies.empty())
         std::erase_if(draft.parts, [](const Part& part) { return part.step.is_optional; });
       add_header(std::move(draft));
-      if (!bodies.empty()) add_keys(bodies);
+      if (!bodies.empty()) add_keys(bodies, clock_, grammar_);
     }
   }
 
@@ -238,6 +232,21 @@ class Inferrer {
         return false;
       }
     }
+    return true;
+  }
+
+  /// What a container runtime puts before each line. Its `F` says "full", and is no level.
+  bool as_container_log() {
+    const auto is_wrapped = [](const MarkedLine& line) {
+      const std::string_view start = line.text.substr(line.anchors[0].size, 9);
+      return (start.starts_with(" stdout ") || start.starts_with(" stderr ")) &&
+             log_words::is_among(start.back(), "FP");
+    };
+    if (!is_share(std::ranges::count_if(stamped_, is_wrapped), 0.9, stamped_.size())) return false;
+    grammar_.headers = {{{{.kind = PartKind::kStamp, .after = " "},
+                          {.after = " ", .column = grammar_.column("stream")},
+                          {.after = " ", .column = grammar_.column(kPartColumn)}}}};
+    grammar_.needs_message = false;
     return true;
   }
 
@@ -333,7 +342,7 @@ class Inferrer {
       return false;
     std::vector<std::string_view> bodies;
     std::ranges::copy_if(all_, std::back_inserter(bodies), is_pairs);
-    return add_keys(bodies);
+    return add_keys(bodies, clock_, grammar_);
   }
 
   /// logfmt behind a timestamp.
@@ -343,86 +352,9 @@ class Inferrer {
       bodies.push_back(line.anchors[0].at > 0 ? "" : trim(line.text.substr(line.anchors[0].size)));
     }
     grammar_.headers = {{{{.kind = PartKind::kStamp, .after = " "}}}};
-    if (add_keys(bodies)) return true;
+    if (add_keys(bodies, clock_, grammar_)) return true;
     grammar_.headers.clear();
     return false;
-  }
-
-  /// Makes the log one of logfmt, if `bodies` are mostly pairs.
-  bool add_keys(std::span<const std::string_view> bodies) {
-    std::vector<Part> keys;
-    std::map<std::string_view, std::size_t> places;
-    std::size_t pairs = 0;
-    std::size_t words = 0;
-    for (std::string_view body : bodies) {
-      if (!log_words::starts_with_pair(body)) words += 4;
-      for (const bool is_pairs = log_words::starts_with_pair(body); is_pairs && !body.empty();) {
-        const log_words::Pair pair = log_words::take_pair(body);
-        ++(pair.key.empty() ? words : pairs);
-        if (pair.key.empty() || !is_utf8(pair.key) ||
-            (keys.size() == kMostPairKeys && !places.contains(pair.key)))
-          continue;
-        const auto [place, is_new] = places.emplace(pair.key, keys.size());
-        if (is_new) keys.push_back({.name = std::string(pair.key)});
-        keys[place->second].values.push_back(pair.value);
-      }
-    }
-    if (pairs <= 2 * words) return false;
-    grammar_.body = LogGrammar::Body::kPairs;
-    name_keys(keys, bodies.size());
-    grammar_.column(kExtraColumn);
-    return true;
-  }
-
-  [[nodiscard]] std::optional<LogSpelling> meaning_of(const Part& key) const {
-    const auto is_time = [&](std::string_view value) { return clock_.parse(value).has_value(); };
-    const auto has_unit = [](std::string_view value) { return to_milliseconds(value).has_value(); };
-    const auto is_level = [](std::string_view value) { return !known_level(value).empty(); };
-    if (log_words::is_duration_key(key.name) && key.mostly(has_unit))
-      return LogSpelling{kDurationColumn, SIZE_MAX};
-    if (key.name == "at" && key.mostly(is_level))
-      return LogSpelling{kLogColumns[kLogLevel], SIZE_MAX};
-    const std::optional<LogSpelling> spelling = log_column_for(key.name);
-    if (!spelling) return std::nullopt;
-    if (spelling->column == kLogColumns[kLogTime] &&
-        (!grammar_.headers.empty() || !key.mostly(is_time, 0.5)))
-      return std::nullopt;
-    if (spelling->column == kLogColumns[kLogLevel] && !key.mostly(is_level, 0.5))
-      return std::nullopt;
-    // Here `name` and `target` are likelier data than a logger.
-    return key.name == "name" || key.name == "target" ? std::nullopt : spelling;
-  }
-
-  void name_keys(std::span<const Part> keys, std::size_t lines) {
-    std::map<std::string_view, std::pair<std::size_t, const Part*>> best;
-    for (const Part& key : keys) {
-      const std::optional<LogSpelling> meaning = meaning_of(key);
-      if (!meaning) continue;
-      const auto [place, is_new] = best.emplace(meaning->column, std::pair(meaning->rank, &key));
-      if (meaning->rank < place->second.first) place->second = {meaning->rank, &key};
-    }
-    const auto is_usual = [&](LogColumn column, double share) {
-      return best.contains(kLogColumns[column]) &&
-             is_share(best[kLogColumns[column]].second->values.size(), share, lines);
-    };
-    const bool has_bare_time =
-        is_usual(kLogTime, 0) &&
-        clock_.parse(best["timestamp"].second->values[0]).value_or(Stamp()).date ==
-            Stamp::Date::kNone;
-    for (const auto& [column, key] : best) grammar_.column(column);
-    for (const Part& key : keys) {
-      const auto chosen =
-          std::ranges::find(best, &key, [](const auto& one) { return one.second.second; });
-      const std::size_t column =
-          chosen != best.end() ? grammar_.column(chosen->first)
-          : has_bare_time && key.name == "date"
-              ? +kLogTime
-              : grammar_.new_column(key.name == kExtraColumn ? "extra_2" : key.name);
-      grammar_.keys.push_back({key.name, column});
-    }
-    grammar_.needs_time = grammar_.needs_time || is_usual(kLogTime, 0.6);
-    if (grammar_.headers.empty()) grammar_.needs_level = is_usual(kLogLevel, 0.7);
-    grammar_.needs_message = is_usual(kLogMessage, 0.75);
   }
 
   LogGrammar grammar_;

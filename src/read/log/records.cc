@@ -85,6 +85,7 @@ class LogSplitter final : public Splitter {
       const Strip::Row place{static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(end)};
       const bool is_remark = is_comment(line, format_.scanner.dialect());
       const bool is_passed = is_remark || trim(line).empty();
+      cutter_.move_to(strip.offset + at);
       const LineKind kind = is_passed ? LineKind::kContinuation : cutter_.cut(line);
       if (kind != LineKind::kContinuation) close(strip);
       if (!open_ && (at >= strip.stop || strip.rows.size() >= most_rows)) return at;
@@ -130,6 +131,7 @@ class LogSplitter final : public Splitter {
     std::size_t row = 0;
     std::optional<Flaw> flaw;
     bool awaits_level = false;
+    bool is_rest = false;        ///< Of a record that an earlier run read.
     std::ptrdiff_t remarks = 0;  ///< How many of `passed_` lie within it.
   };
 
@@ -194,7 +196,10 @@ class LogSplitter final : public Splitter {
     if (!grammar_.earlier_line.empty() && cutter_.cut(grammar_.earlier_line) == LineKind::kRecord) {
       open(strip, place, LineKind::kRecord);
       open_->awaits_level = false;
+      // With the level, one error would count as two.
+      set(columns_[kLogLevel], open_->row, {});
       set(columns_[kLogMessage], open_->row, line);
+      open_->is_rest = true;
       return;
     }
     open_.emplace(place).flaw = {
@@ -250,7 +255,7 @@ class LogSplitter final : public Splitter {
 
   void close(Strip& strip) {
     if (!open_) return;
-    if (!open_->flaw && grammar_.body == LogGrammar::Body::kLevelOnNext &&
+    if (!open_->flaw && !open_->is_rest && grammar_.body == LogGrammar::Body::kLevelOnNext &&
         columns_[kLogLevel].sizes[open_->row] == 0) {
       open_->flaw = flaw_of(LineKind::kBadLevel);
     }

@@ -14,12 +14,13 @@ constexpr int kManyZones = 9999;
 
 // Minutes east of Greenwich.
 constexpr std::pair<std::string_view, int> kZoneNames[] = {
-    {"CEST", 120},       {"CET", 60},         {"EEST", 180},      {"EET", 120},  {"WEST", 60},
-    {"WET", 0},          {"MSK", 180},        {"EST", -300},      {"EDT", -240}, {"CDT", -300},
-    {"MST", -420},       {"MDT", -360},       {"PST", -480},      {"PDT", -420}, {"JST", 540},
-    {"KST", 540},        {"HKT", 480},        {"SGT", 480},       {"AEST", 600}, {"AEDT", 660},
-    {"NZST", 720},       {"NZDT", 780},       {"BRT", -180},      {"UTC", 0},    {"GMT", 0},
-    {"CST", kManyZones}, {"IST", kManyZones}, {"BST", kManyZones}};
+    {"CEST", 120},  {"CET", 60},    {"EEST", 180},       {"EET", 120},        {"WEST", 60},
+    {"WET", 0},     {"MSK", 180},   {"EST", -300},       {"EDT", -240},       {"CDT", -300},
+    {"MST", -420},  {"MDT", -360},  {"PST", -480},       {"PDT", -420},       {"JST", 540},
+    {"KST", 540},   {"HKT", 480},   {"SGT", 480},        {"AEST", 600},       {"AEDT", 660},
+    {"NZST", 720},  {"NZDT", 780},  {"BRT", -180},       {"UTC", 0},          {"GMT", 0},
+    {"AKST", -540}, {"AKDT", -480}, {"HST", -600},       {"AWST", 480},       {"ACST", 570},
+    {"ACDT", 630},  {"SAST", 120},  {"CST", kManyZones}, {"IST", kManyZones}, {"BST", kManyZones}};
 
 class StampParser {
  public:
@@ -270,6 +271,7 @@ class StampParser {
       cursor_.time.has_offset = true;
       cursor_.time.is_west = minutes < 0;
       value(kOffsetHours) = std::abs(minutes) / 60;
+      value(kOffsetMinutes) = std::abs(minutes) % 60;
       return true;
     }
     return false;

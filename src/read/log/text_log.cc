@@ -1,16 +1,13 @@
 #include "read/log/text_log.h"
 
 #include <algorithm>
-#include <charconv>
 #include <ctime>
-#include <deque>
-#include <filesystem>
 #include <set>
 
 #include "read/lines.h"
 #include "read/log/cutter.h"
 #include "read/log/records.h"
-#include "scan/reference.h"
+#include "read/log/sample.h"
 
 namespace cleave {
 namespace {
@@ -19,42 +16,6 @@ constexpr std::size_t kLogGlanceBytes = 6 << 10;
 constexpr std::size_t kLogSampleBytes = 64 << 10;
 constexpr std::size_t kLogTailBytes = 8 << 10;
 constexpr std::size_t kLongestLookBack = 1 << 20;
-constexpr std::size_t kLongestSampledLine = 4 << 10;
-
-/// The whole lines in a stretch of a log, without colours, blank lines and comments.
-class LogSample {
- public:
-  LogSample(Text& text, std::uint64_t begin, std::uint64_t end, std::size_t size,
-            const Dialect& dialect, bool starts_line = true)
-      : bytes_(std::min<std::uint64_t>(size, end - std::min(begin, end)), '\0') {
-    bytes_.resize(text.read_at(begin, bytes_));
-    is_whole = bytes_.size() < size;
-    const ReferenceScanner scanner(dialect);
-    for (std::size_t at = 0; at < bytes_.size();) {
-      const std::size_t stop = scanner.find_record_end(bytes_, at);
-      if (stop == bytes_.size() && !is_whole && !lines.empty()) break;
-      std::string_view line =
-          std::string_view(bytes_).substr(at, std::min(stop - at, kLongestSampledLine));
-      if (line.find('\x1b') != std::string_view::npos)
-        line = log_words::without_colours(line, plain_.emplace_back());
-      if ((at > 0 || starts_line) && !trim(line).empty() && !is_comment(line, dialect)) {
-        lines.push_back(line);
-        offsets.push_back(begin + at);
-      }
-      ends_line = stop < bytes_.size();
-      at = stop + scanner.record_end_at(bytes_, stop);
-    }
-  }
-
-  std::vector<std::string_view> lines;
-  std::vector<std::uint64_t> offsets;
-  bool is_whole = false;
-  bool ends_line = false;
-
- private:
-  std::string bytes_;
-  std::deque<std::string> plain_;
-};
 
 /// The start of a log, with enough lines that are not those of a stack trace.
 std::unique_ptr<LogSample> sample_log(Text& text, const Layout& layout, std::uint64_t end,
@@ -105,8 +66,7 @@ void add_message_keys(std::span<const std::string_view> lines, LogGrammar& gramm
   for (const std::string_view column : columns) grammar.column(column);
 }
 
-Layout find_log_layout(Text& text, std::uint64_t end, const Options& options,
-                       std::int64_t written) {
+Layout find_log_layout(Text& text, std::uint64_t end, const Options& options) {
   Layout layout = start_line_layout(text, end, options);
   const auto sample = sample_log(text, layout, end, kLogSampleBytes, 50);
   const ClockRules clock = ClockRules::from(options);
@@ -120,9 +80,12 @@ Layout find_log_layout(Text& text, std::uint64_t end, const Options& options,
   }
   if (options.layout.empty() && !sample->lines.empty())
     layout.assumptions.push_back(describe_grammar(grammar));
-  std::ranges::move(grammar.clock.settle(stamps, written), std::back_inserter(layout.assumptions));
+  std::ranges::move(grammar.clock.settle(stamps, std::time(nullptr)),
+                    std::back_inserter(layout.assumptions));
   grammar.has_open_dates = grammar.clock.order == ClockRules::Order::kOpen &&
                            std::ranges::count(stamps, Stamp::Date::kOpenOrder, &Stamp::date) > 0;
+  grammar.has_zones =
+      std::ranges::any_of(stamps, [](const Stamp& stamp) { return stamp.time.has_offset; });
   layout.syntax = Syntax::kTextLog;
   layout.has_header = true;
   layout.names = grammar.names;
@@ -130,25 +93,23 @@ Layout find_log_layout(Text& text, std::uint64_t end, const Options& options,
   return layout;
 }
 
-/// The date in a name such as app.2024-03-15.log or syslog-20240315, at about noon.
-std::optional<std::int64_t> time_in_name(const std::string& path) {
-  const std::string name = std::filesystem::path(path).filename();
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    if (at > 0 && is_digit(name[at - 1])) continue;
-    for (const std::size_t size : {10, 8}) {
-      const auto stamp = parse_stamp(name.substr(at, size) + " 11:00:00");
-      if (!stamp || stamp->size != size + 9 || stamp->date != Stamp::Date::kWhole) continue;
-      if (const auto micros = stamp->time.micros()) return *micros / kMicrosPerSecond;
-    }
-  }
-  return std::nullopt;
+/// Whether two words follow each other in `text`, or it is in a script that needs no spaces.
+bool is_phrase(std::string_view text) {
+  const std::vector<std::string_view> words = split(text, " ");
+  const auto is_word = [](std::string_view word) {
+    return word.size() > 1 && is_letter(word[0]) && !log_words::is_upper(word[1]);
+  };
+  const auto are_words = [&](auto one, auto next) { return is_word(one) && is_word(next); };
+  return std::ranges::adjacent_find(words, are_words) != words.end() ||
+         std::ranges::count_if(text, [](char c) { return (c & 0xf0) == 0xe0; }) > 3;
 }
 
 /// Whether the fields of a header, and the message, could as well be those of delimited text.
-bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_view> records) {
+bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_view> records,
+                        bool has_heading) {
   using enum LogGrammar::Body;
   if (grammar.body == kPairs) return !grammar.needs_level && !grammar.needs_message;
-  if (grammar.body != kMessage) return false;
+  if (grammar.body != kMessage || grammar.names.back() == kPartColumn) return false;
   const LogHeader& header = grammar.headers[0];
   std::string marks;
   for (const LogStep& step : header.steps) marks += step.before + step.after;
@@ -165,6 +126,32 @@ bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_v
     return std::ranges::count_if(split(line, " "),
                                  [](std::string_view word) { return !word.empty(); });
   };
+  const auto most_messages = [&](const auto& test) {
+    LogCutter cutter(grammar);
+    const auto passes = [&](std::string_view line) {
+      cutter.cut(line);
+      return test(cutter.cells()[kLogMessage]);
+    };
+    return 2 * std::ranges::count_if(records, passes) >= std::ssize(records);
+  };
+  const bool has_logger = std::ranges::count(header.steps, +kLogLogger, &LogStep::column) > 0 &&
+                          (has("- ") || has(": "));
+  if (const std::size_t bar = marks.find_first_of("|\t"); bar < marks.size()) {
+    const auto has_quoted = [&](std::string_view line) {
+      return line.find(std::string{marks[bar], '"'}) != std::string_view::npos;
+    };
+    if (!grammar.needs_level || has_heading || std::ranges::any_of(records, has_quoted))
+      return true;
+    // A table has one delimiter between all its fields, and as many in each row.
+    const bool only_names_source = header.steps[0].kind == LogStep::Kind::kWord &&
+                                   header.steps[0].after.starts_with('|') &&
+                                   std::ranges::count(marks, '|') == 1;
+    if (!recurs(marks[bar])) return !most_messages(is_phrase);
+    const auto has_bar = [&](std::string_view text) {
+      return log_words::is_among(marks[bar], text);
+    };
+    return (!has_logger && !only_names_source) || most_messages(has_bar);
+  }
   // Between the fields of a log stand spaces, brackets, dashes and colons.
   if (marks.find_first_not_of(" -:[](){}<>/#.,1") != std::string::npos) return true;
   if (header.has(LogStep::Kind::kTag) || header.has(LogStep::Kind::kPriority)) return false;
@@ -174,18 +161,22 @@ bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_v
     const auto has_delimiter = [](std::string_view line) {
       return line.find_first_of(",;|\t") != std::string_view::npos;
     };
-    return header.steps[0].kind != LogStep::Kind::kStamp || is_regular(count_words) || has("-") ||
-           has("::") || 2 * std::ranges::count_if(records, has_delimiter) > std::ssize(records);
+    return header.steps[0].kind != LogStep::Kind::kStamp ||
+           (is_regular(count_words) && (records.size() > 2 || !most_messages(is_phrase))) ||
+           has("-") || has("::") ||
+           2 * std::ranges::count_if(records, has_delimiter) > std::ssize(records);
   }
-  const bool has_logger = std::ranges::count(header.steps, +kLogLogger, &LogStep::column) > 0 &&
-                          (has("- ") || has(": "));
-  return has("::") || (!has_logger && is_regular(count_words));
+  return has("::") ||
+         (!has_logger && !has(": ") && is_regular(count_words) && !most_messages(is_phrase));
 }
 
 /// Whether a delimiter comes before any space, which spares most tables a closer look.
 bool starts_as_table(std::string_view line) {
   const std::size_t mark = line.find_first_of(",;|\t ");
   if (mark >= line.size() - 1 || line[mark] == ' ' || line[mark + 1] == ' ') return false;
+  // Go's zap puts tabs around the level.
+  const std::string_view second = line.substr(mark + 1, line.find('\t', mark + 1) - mark - 1);
+  if (line[mark] == '\t' && second.size() > 2 && !known_level(second).empty()) return false;
   return line[mark] != ',' || mark < 3 || line[mark - 3] != ':';  // 14:22:08,123
 }
 
@@ -211,20 +202,15 @@ std::optional<std::size_t> last_first_line(const LogSample& sample, LogCutter& c
 }  // namespace
 
 InputFormat text_log_format() {
-  return {.find_layout =
-              [](Text& text, std::uint64_t end, const Options& given) {
-                return find_log_layout(text, end, given, std::time(nullptr));
-              },
-          .open =
-              [](const FrontEndSetup& setup) {
-                LogGrammar grammar = unpack_grammar(setup.layout.detail);
-                const std::vector<std::string>& names = setup.layout.names;
-                for (std::size_t at = grammar.names.size(); at < names.size(); ++at) {
-                  grammar.keys.push_back({names[at], at});
-                  grammar.names.push_back(names[at]);
-                }
-                return make_log_front_end(std::move(grammar), setup.layout.dialect);
-              }};
+  return {.find_layout = find_log_layout, .open = [](const FrontEndSetup& setup) {
+            LogGrammar grammar = unpack_grammar(setup.layout.detail);
+            const std::vector<std::string>& names = setup.layout.names;
+            for (std::size_t at = grammar.names.size(); at < names.size(); ++at) {
+              grammar.keys.push_back({names[at], at});
+              grammar.names.push_back(names[at]);
+            }
+            return make_log_front_end(std::move(grammar), setup.layout.dialect);
+          }};
 }
 
 bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
@@ -253,20 +239,8 @@ bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
   const bool has_heading = cutter.cut(lines[0]) == LogCutter::Line::kContinuation;
   const bool is_plain = !grammar.headers.empty() && grammar.headers[0].steps.size() <= 2 &&
                         grammar.headers[0].steps[0].before.empty();
-  return has_trace || (!could_be_delimited(grammar, records) &&
+  return has_trace || (!could_be_delimited(grammar, records, has_heading) &&
                        !(has_heading && (is_plain || !grammar.needs_level)));
-}
-
-void date_text_log(Layout& layout, Text& text, std::uint64_t end, const Input& input,
-                   const Options& options) {
-  if (!unpack_grammar(layout.detail).clock.earliest) return;
-  std::optional<std::int64_t> written = time_in_name(input.name());
-  // A local file's stamp is when it was last changed, in seconds and a fraction.
-  const std::string stamp = input.stamp();
-  std::int64_t seconds = 0;
-  const char* rest = std::from_chars(stamp.data(), stamp.data() + stamp.size(), seconds).ptr;
-  if (!written && *rest == '.' && seconds > 0 && seconds < std::time(nullptr)) written = seconds;
-  if (written) layout = find_log_layout(text, end, options, *written);
 }
 
 std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, std::uint64_t end) {

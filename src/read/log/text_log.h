@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 #include "io/input.h"
 #include "read/front_end.h"
@@ -13,10 +15,10 @@ InputFormat text_log_format();
 /// Whether `text` is a log that nobody would take for delimited text.
 bool is_plainly_log(Text& text, std::uint64_t end, const Options& options);
 
-/// Dates the timestamps of `layout` that have no year or date by the name or age of `input`, and
-/// not by today.
-void date_text_log(Layout& layout, Text& text, std::uint64_t end, const Input& input,
-                   const Options& options);
+/// Dates the timestamps of `layout` that have no year or date: by their order in all of the text
+/// that `open` gives, and by the name or age of `input`.
+void date_text_log(Layout& layout, const std::function<std::unique_ptr<Text>()>& open,
+                   std::uint64_t end, const Input& input, const Options& options);
 
 /// For a log that grows, and whose whole lines from `begin` to `end` are new. Returns where to
 /// stop: before the last record, if its writer is in the middle of one of its lines. Lets `layout`
