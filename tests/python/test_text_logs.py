@@ -133,6 +133,12 @@ def test_other_logs_set_their_bad_records_aside(put, tmp_path):
         assert (json.loads((tmp_path / "bad").read_text())["column"] or None) == column
 
 
+def test_a_damaged_zone_costs_only_its_own_record(put, tmp_path):
+    good = "ts=2024-03-15T14:22:08Z level=info msg=ok\n"
+    path = put("app.log", good * 3 + good.replace("Z ", "Zx ") + good * 3)
+    assert len(rows_of(path, rejects=tmp_path / "bad")) == 6
+
+
 def test_what_the_sample_did_not_show_is_kept(put):
     pairs = "ts=2024-03-15T14:22:08Z level=info msg=ok"
     last = rows_of(put("a.log", f"{pairs}\n" * 4000 + f'{pairs} late="a b" trace_id=7\n'))[-1]
@@ -246,6 +252,7 @@ def test_empty_strings_in_a_json_log_are_no_message_and_no_trace_id(put, tmp_pat
     path = put("app.log", record % "failed" * 3 + record % "")
     assert [row["trace_id"] for row in rows_of(path, rejects=tmp_path / "bad")] == [None] * 3
     assert json.loads((tmp_path / "bad").read_text())["column"] == "message"
+    assert [row["message"] for row in rows_of(put("b.log", record % "" * 3))] == [""] * 3
 
 
 def test_a_missing_year_follows_from_the_age_or_name_of_the_file(cli, log):

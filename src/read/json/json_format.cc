@@ -108,7 +108,9 @@ struct LogSigns {
       bool is_given = false;
       for (const LogValue& value : walker.log_values()) {
         if (value.key->place != place) continue;
-        is_given = true;
+        // Some programs always write an empty message, and say all in other keys.
+        is_given = is_given || place != kLogMessage ||
+                   !trim(walker.tokens.view(value.scalar.cell)).empty();
         if (!value.is_used || value.key->form == LogKey::Form::kNanos) continue;
         telling[place] += is_telling(value, walker.tokens) ? 1 : 0;
         if (place != kLogTime) continue;

@@ -285,15 +285,16 @@ void LogClock::remember(std::string_view text, const Stamp& stamp) {
   std::copy_n(&stamp.time.parts[kHour], clock_.size(), clock_.begin());
   const bool is_padded = clock_[0].size == 2 && clock_[1].size == 2 && clock_[2].size == 2;
   if (!stamp.has_movable_clock || !is_padded || stamp.size + 6 > kMostBytes) return;
+  // A letter right after it may start a zone in the next one: 14:22:08Zx, 14:22:08Z.
+  if (stamp.size < text.size() && is_letter(text[stamp.size])) return;
   // Near the edge of its year or day, a clock decides on which side a time falls.
   if (stamp.date == Stamp::Date::kNone || stamp.date == Stamp::Date::kNoYear) {
     const std::int64_t edge = rules_.earliest.value_or(0);
     const auto day = day_of(edge);
-    if (stamp.date == Stamp::Date::kNone ? clock_[0].value == edge / 3600 % 24
-                                         : static_cast<unsigned>(stamp.time.parts[kDay].value) ==
-                                               static_cast<unsigned>(day.day())) {
+    const bool is_edge_day = std::chrono::month(stamp.time.parts[kMonth].value) == day.month() &&
+                             std::chrono::day(stamp.time.parts[kDay].value) == day.day();
+    if (stamp.date == Stamp::Date::kNone ? clock_[0].value == edge / 3600 % 24 : is_edge_day)
       return;
-    }
   }
   least_.fill(0);
   slack_.fill(0xff);
