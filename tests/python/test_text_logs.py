@@ -431,3 +431,17 @@ def test_a_drafted_contract_loads_later_logs(cli, put):
     put("feed.yaml", cli("sniff", "inbox", "--contract").stdout)
     put("inbox/b.log", line(3, message="took=5ms"))
     assert counts(json.loads(cli("run", "feed.yaml", "--json").stdout), "loaded") == (3,)
+
+
+def test_a_region_after_the_time_is_its_zone(put):
+    lines = [
+        "2024-03-31 01:59:58 INFO a.B - none\n",
+        "2024-03-31 01:59:59 Europe/Berlin INFO a.B - winter\n",
+        "2024-03-31 03:00:00 Europe/Berlin INFO a.B - summer\n",
+        "2024-03-31 03:00:01 US/Eastern INFO a.B - west\n",
+    ]
+    rows = rows_of(put("a.log", "".join(lines)))
+    times = ["01:59:58", "00:59:59", "01:00:00", "07:00:01"]
+    assert [(row["timestamp"], row["thread"], row["logger"]) for row in rows] == [
+        (f"2024-03-31 {time}+00:00", None, "a.B") for time in times
+    ]

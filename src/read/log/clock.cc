@@ -235,6 +235,8 @@ bool LogClock::is_like_last(std::string_view text) const {
   if (next[0] != ' ') return true;
   const auto lower = [&](std::size_t at) { return to_lower(static_cast<char>(next[at])); };
   if (is_letter(lower(1))) {
+    const bool is_capitals = next[1] < 'a' && next[2] < 'a' && next[3] != '/';
+    if (!is_capitals && starts_like_region(text.substr(last_size_ + 1))) return false;
     const bool ends_zone = lower(3) == 't' || lower(3) == 'c' || lower(3) == 'k';
     if (!is_letter(lower(2))) return next[1] != 'Z';
     if (!is_letter(lower(3))) return lower(2) != 'm';

@@ -1,6 +1,7 @@
 #include "read/log/stamp.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -248,7 +249,8 @@ class StampParser {
       return !is_bare && peek() != 'z' && cursor_.take_offset() && at_word_end() &&
              value(kOffsetHours) <= 14 && value(kOffsetMinutes) % 15 == 0;
     });
-    attempt([&] { return take_mark(' ') && take_zone_name(has_offset); });
+    attempt(
+        [&] { return take_mark(' ') && (take_region(has_offset) || take_zone_name(has_offset)); });
     // Java adds the region to an offset: +01:00[Europe/Paris].
     const std::string_view rest = text_.substr(cursor_.position());
     if (has_offset && rest.starts_with('[') && rest.find(']') != std::string_view::npos) {
@@ -267,14 +269,39 @@ class StampParser {
       cursor_.skip(name.size());
       if (!at_word_end()) return false;
       stamp_.has_unknown_zone = !has_offset && minutes == kManyZones;
-      if (has_offset || minutes == kManyZones) return true;
-      cursor_.time.has_offset = true;
-      cursor_.time.is_west = minutes < 0;
-      value(kOffsetHours) = std::abs(minutes) / 60;
-      value(kOffsetMinutes) = std::abs(minutes) % 60;
+      if (!has_offset && minutes != kManyZones) set_offset(minutes);
       return true;
     }
     return false;
+  }
+
+  bool take_region(bool has_offset) {
+    std::string_view name = text_.substr(cursor_.position());
+    if (!starts_like_region(name)) return false;
+    const auto is_in_name = [](char c) { return is_letter(c) || c == '/' || c == '_' || c == '-'; };
+    name = {name.begin(), std::ranges::find_if_not(name, is_in_name)};
+    const std::optional<std::int64_t> wall = cursor_.time.micros();
+    if (!has_offset && (!wall || stamp_.date != Stamp::Date::kWhole)) return false;
+    std::chrono::minutes offset{};
+    try {
+      const std::chrono::local_time local(std::chrono::microseconds(wall.value_or(0)));
+      offset =
+          floor<std::chrono::minutes>(std::chrono::locate_zone(name)->get_info(local).first.offset);
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+    cursor_.skip(name.size());
+    if (has_offset) return true;
+    stamp_.has_movable_clock = false;  // The offset may change within the day.
+    set_offset(static_cast<int>(offset.count()));
+    return true;
+  }
+
+  void set_offset(int minutes) {
+    cursor_.time.has_offset = true;
+    cursor_.time.is_west = minutes < 0;
+    value(kOffsetHours) = std::abs(minutes) / 60;
+    value(kOffsetMinutes) = std::abs(minutes) % 60;
   }
 
   std::optional<Stamp> take_ending() {
@@ -303,6 +330,12 @@ class StampParser {
 };
 
 }  // namespace
+
+bool starts_like_region(std::string_view text) {
+  constexpr std::array kAreas{"Africa/", "America/", "Asia/",   "Atlantic/", "Australia/",
+                              "Etc/",    "Europe/",  "Indian/", "Pacific/",  "US/"};
+  return std::ranges::any_of(kAreas, [&](std::string_view area) { return text.starts_with(area); });
+}
 
 std::optional<Stamp> parse_stamp(std::string_view text) {
   if (text.size() < 8 || (!is_digit(text[0]) && !is_letter(text[0]))) return std::nullopt;

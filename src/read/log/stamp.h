@@ -31,6 +31,9 @@ struct Stamp {
   bool is_cut = false;            ///< It had digits finer than a microsecond.
 };
 
+/// Whether `text` may start with a zone such as Europe/Berlin.
+bool starts_like_region(std::string_view text);
+
 /// The timestamp that `text` starts with, in any spelling that logs commonly have.
 std::optional<Stamp> parse_stamp(std::string_view text);
 
