@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <simdutf.h>
 
+#include <array>
 #include <cstdlib>
 #include <map>
 
@@ -29,9 +31,11 @@ std::string xml_text(std::string_view xml, std::string_view tag) {
   for (std::string plain, base, name; RE2::Consume(&rest, kEntity, &plain, &base, &name);) {
     const auto named = kNamed.find(name);
     text += plain;
-    text += named != kNamed.end()
-                ? named->second
-                : static_cast<char>(std::strtol(name.c_str(), nullptr, base == "#" ? 10 : 16));
+    const auto code = static_cast<char32_t>(
+        named != kNamed.end() ? named->second
+                              : std::strtol(name.c_str(), nullptr, base == "#" ? 10 : 16));
+    std::array<char, 4> bytes{};
+    text.append(bytes.data(), simdutf::convert_utf32_to_utf8(&code, 1, bytes.data()));
   }
   return text.append(rest);
 }

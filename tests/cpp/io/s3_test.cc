@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "io/remote/xml.h"
+
 namespace cleave::remote {
 namespace {
 
@@ -16,6 +18,10 @@ std::string address_in(const char* region, std::string_view url) {
   }
   setenv("AWS_REGION", region, 1);
   return S3Store(Url(url)).request_for("a b+c").url;
+}
+
+TEST(S3, ReadsEntitiesInAReplyAsUtf8) {
+  EXPECT_EQ(xml_text("<Key>a&amp;&#233;&#x6797;</Key>", "Key"), "a&é林");
 }
 
 TEST(S3, FindsAmazonsHostForTheRegion) {
