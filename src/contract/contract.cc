@@ -309,8 +309,11 @@ ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repair
               .repairs = &repairs,
               .control = &control};
   expect_settled_columns(contract, job);
-  job.rename = [&contract](const Input& /*input*/, Layout& layout) {
-    tell_names_apart(layout.names, contract.columns);
+  std::set<std::string> known;
+  for (const ColumnRules& column : contract.columns) known.insert(column.name);
+  for (const TableColumn& column : contract.table_columns) known.insert(column.name);
+  job.rename = [known](const Input& /*input*/, Layout& layout) {
+    tell_names_apart(layout.names, known);
   };
   job.options.provenance = true;
   if (job.options.columns.empty() && contract.extra_columns != ExtraColumns::kKeep) {
@@ -319,9 +322,7 @@ ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repair
   return job;
 }
 
-void tell_names_apart(std::vector<std::string>& names, const std::vector<ColumnRules>& declared) {
-  std::set<std::string_view> stay;
-  for (const ColumnRules& column : declared) stay.insert(column.name);
+void tell_names_apart(std::vector<std::string>& names, const std::set<std::string>& stay) {
   std::set<std::string> all;
   std::set<std::string> seen;
   for (const std::string& name : names) {

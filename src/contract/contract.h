@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -78,8 +79,8 @@ ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repair
 LoadPlan storing_plan(const Contract& contract);
 
 /// Numbers the names that differ from another only in case, since no table can hold both. Those of
-/// `declared` stay.
-void tell_names_apart(std::vector<std::string>& names, const std::vector<ColumnRules>& declared);
+/// `stay` are left as they are.
+void tell_names_apart(std::vector<std::string>& names, const std::set<std::string>& stay);
 
 /// Fills `rules`, `program.checks` and `column_uses` from `quality_rules`.
 void add_rules(Contract& contract);

@@ -201,3 +201,9 @@ def test_columns_and_extra_together_give_back_each_record(open_feed):
     for record, (*values, extra) in zip(records, rows(open_feed, *names, "extra"), strict=True):
         row, extra = dict(zip(names, values, strict=True)), extra or {}
         assert united(row, extra) | {"in": united(row["in"], extra.get("in", {}))} == record
+
+
+def test_a_key_in_another_case_does_not_take_a_columns_place(open_feed):
+    load(open_feed, {"id": 1}, extra_columns="gather")
+    load(open_feed, {"ID": 9, "id": 2})
+    assert rows(open_feed, "id", "extra") == [(1, None), (2, {"ID_2": 9})]
