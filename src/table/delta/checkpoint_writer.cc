@@ -24,9 +24,9 @@ constexpr std::int64_t kActionsInBatch = 1 << 16;
 
 std::shared_ptr<arrow::Schema> checkpoint_schema() {
   using arrow::field;
-  const auto text = arrow::utf8();
-  const auto number = arrow::int64();
-  const auto flag = arrow::boolean();
+  const auto& text = arrow::utf8();
+  const auto& number = arrow::int64();
+  const auto& flag = arrow::boolean();
   const auto texts = arrow::list(text);
   const auto pairs = arrow::map(text, text);
   const auto group = [](const char* name, const arrow::FieldVector& fields) {
