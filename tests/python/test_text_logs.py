@@ -445,3 +445,19 @@ def test_a_region_after_the_time_is_its_zone(put):
     assert [(row["timestamp"], row["thread"], row["logger"]) for row in rows] == [
         (f"2024-03-31 {time}+00:00", None, "a.B") for time in times
     ]
+
+
+@pytest.mark.parametrize("layout", ["【{}】【{}】{}", "{}，{}，{}", "【{}】 {}：{}", "{}｜{}｜{}"])
+def test_full_width_marks_separate_fields(put, layout):
+    records = [("2024-03-15 14:22:08", "INFO", "好的"), ("2024-03-15 14:22:09", "ERROR", "失败")]
+    path = put("a.log", "".join(layout.format(*record) + "\n" for record in records))
+    rows = rows_of(path, from_="log")
+    assert [tuple(filter(None, row.values())) for row in rows] == records
+
+
+def test_no_field_starts_inside_a_character(put):
+    starts = ["14:22:07é0", "14:22:08", "14:22:09"]
+    path = put("a.log", "".join(f"2024-03-15 {start} [main] INFO a.B - ok\n" for start in starts))
+    table = cleave.read(path, from_="log")
+    table.validate(full=True)
+    assert table["message"].to_pylist() == ["ok"] * 3

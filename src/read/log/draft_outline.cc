@@ -42,8 +42,10 @@ class Outliner {
     const bool is_padding = marks_.empty()
                                 ? parts.empty()
                                 : closer_of(marks_.back()) != 0 || is_among(marks_.back(), "|\t");
-    if ((mark != ' ' || !is_padding) && marks_.size() < kMostMarks) marks_ += mark;
-    ++at_;
+    const bool is_kept = (mark != ' ' || !is_padding) && marks_.size() < kMostMarks;
+    do {
+      if (is_kept) marks_ += text_[at_];
+    } while (++at_ < text_.size() && continues_character(text_[at_]));
   }
 
   void add(LogStep step, std::string_view value, char opener = 0) {
@@ -81,6 +83,9 @@ class Outliner {
     std::size_t end = std::min(text.find_first_of(is_whole_ ? " \t" : " \t|", at_), text.size());
     const std::size_t bracket = text.substr(0, end).find('[', at_ + 1);
     if (bracket != std::string_view::npos && !is_whole_) end = bracket;
+    for (std::size_t wide = at_; wide < end && !is_whole_; ++wide) {
+      if (starts_with_wide_mark(text.substr(wide))) end = wide;
+    }
     const bool touches_anchor = ends_at_anchor && end == text.size();
     std::string_view word = text.substr(at_, end - at_);
     while (!word.empty() &&

@@ -18,6 +18,10 @@ constexpr double kMost = 0.7;
 /// The marks that `text` starts with, spelled as `take_marks` wants them.
 std::string marks_of(std::string_view text) {
   text = text.substr(0, text.find_first_not_of(' ') + kMostMarks);
+  if (starts_with_wide_mark(text, "】，：｜")) {
+    const bool is_spaced = text.substr(kWideMarkBytes).starts_with(' ');
+    return std::string(text.substr(0, kWideMarkBytes + (is_spaced ? 1 : 0)));
+  }
   std::string marks;
   while (true) {
     const std::size_t spaces = std::min(text.find_first_not_of(' '), text.size());
@@ -49,6 +53,7 @@ std::string usual_marks(std::span<const std::string_view> texts) {
       std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
   if (static_cast<double>(best->second) >= kMost * static_cast<double>(texts.size()))
     return best->first;
+  if (starts_with_wide_mark(best->first)) return best->first.substr(0, kWideMarkBytes);
   const std::string closers = best->first.substr(0, best->first.find_first_not_of("])}>"));
   return best->first.ends_with(' ')
              ? closers + ' '

@@ -85,8 +85,11 @@ class Inferrer {
   [[nodiscard]] std::optional<Anchor> find_stamp(std::string_view line) const {
     for (std::size_t at = 0; at < std::min(line.size(), kHeaderReach); ++at) {
       // glog writes the level's letter right before the date.
-      const bool is_start = at == 0 || log_words::is_among(line[at - 1], " \t[(<>|{\"',;") ||
-                            (at == 1 && log_words::is_among(line[0], "IWEF") && is_digit(line[1]));
+      const bool is_start =
+          at == 0 || log_words::is_among(line[at - 1], " \t[(<>|{\"',;") ||
+          (at >= log_words::kWideMarkBytes &&
+           log_words::starts_with_wide_mark(line.substr(at - log_words::kWideMarkBytes))) ||
+          (at == 1 && log_words::is_among(line[0], "IWEF") && is_digit(line[1]));
       if (const auto stamp = is_start ? clock_.parse(line.substr(at)) : std::nullopt) {
         return Anchor{PartKind::kStamp, at, stamp->size};
       }

@@ -42,6 +42,14 @@ class LogFrontEnd final : public FrontEnd {
     return at_end ? std::optional(text.size()) : std::nullopt;
   }
 
+  [[nodiscard]] bool splits_between_characters() const override {
+    return std::ranges::all_of(grammar.headers, [](const LogHeader& header) {
+      return std::ranges::all_of(header.steps, [](const LogStep& step) {
+        return is_utf8(step.before) && is_utf8(step.after);
+      });
+    });
+  }
+
   struct TextLine {
     std::size_t end;
     std::size_t next;

@@ -27,6 +27,13 @@ constexpr bool is_number(std::string_view text) {
 }
 
 /// The mark that closes a bracket, or 0 if `opener` is none.
+/// The full-width marks that Chinese and Japanese logs put between fields, each of three bytes.
+inline constexpr std::size_t kWideMarkBytes = 3;
+constexpr bool starts_with_wide_mark(std::string_view text, std::string_view marks = "【】，：｜") {
+  return text.size() >= kWideMarkBytes && !continues_character(text[0]) &&
+         marks.find(text.substr(0, kWideMarkBytes)) != std::string_view::npos;
+}
+
 constexpr char closer_of(char opener) {
   return opener == '['   ? ']'
          : opener == '(' ? ')'

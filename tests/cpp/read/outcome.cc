@@ -25,7 +25,7 @@ class RowPart final : public Part {
         if (value->type->id() == arrow::Type::DICTIONARY) continue;
         shown += value->is_valid ? value->ToString() + "/" : "∅/";
       }
-      shown.pop_back();
+      if (!shown.empty()) shown.pop_back();
       rows_.push_back(shown);
     }
   }
