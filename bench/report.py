@@ -29,7 +29,7 @@ def time_cell(timing: Row) -> str:
 def progress_line(row: Row) -> str:
     cells = "  ".join(f"{tool} {time_cell(timing)}" for tool, timing in row["tools"].items())
     ratio = speed_up(row)
-    return f"{row['job']:32}{cells}" + (f"  => {ratio:.2f}x" if ratio else "")
+    return f"{row['job']:40} {cells}" + (f"  => {ratio:.2f}x" if ratio else "")
 
 
 def markdown_table(heading: list[str], rows: list[list[str]]) -> str:
