@@ -19,6 +19,8 @@
 namespace cleave {
 namespace {
 
+constexpr std::ptrdiff_t kLatestOriginals = 16;
+
 // For some sizes, the hash of an input's first so many bytes. The largest is the whole input.
 using PrefixHashes = std::map<std::uint64_t, std::string>;
 
@@ -164,16 +166,27 @@ class Ledger {
     });
   }
 
-  // Remote files that are loaded stay out of it, or each run would ask the server for them all.
+  // Of the remote files that are loaded, only the likely originals are opened: the latest, and
+  // those named like a new one. Otherwise each run would ask the server for them all.
   void mark_cut_copies() {
     const auto is_new = [this](const Candidate& candidate) { return !is_untouched(candidate); };
     if (candidates_.size() < 2 || std::ranges::none_of(candidates_, is_new)) return;
+    const auto stem_of = [](const Candidate& candidate) {
+      const std::string_view name = candidate.delivery.record.name;
+      return name.substr(0, name.find('.', name.rfind('/') + 1));
+    };
+    std::set<std::string_view> new_stems;
+    for (const Candidate& candidate : candidates_) {
+      if (is_new(candidate)) new_stems.insert(stem_of(candidate));
+    }
     std::vector<Input*> files;
     files.reserve(candidates_.size());
     for (const Candidate& candidate : candidates_) {
       Input& input = *candidate.delivery.input;
-      const bool is_new_object = candidate.is_file && input.stored_size() && is_new(candidate);
-      files.push_back(change_time_ns(input) || is_new_object ? &input : nullptr);
+      const bool is_likely = new_stems.contains(stem_of(candidate)) ||
+                             &state_.inputs.back() - namesake_of(candidate) < kLatestOriginals;
+      const bool is_object = candidate.is_file && input.stored_size();
+      files.push_back(change_time_ns(input) || (is_object && is_likely) ? &input : nullptr);
     }
     for (const auto& [at, original] :
          find_cut_copies(files, contract_.reading.thread_count(), control_)) {

@@ -381,6 +381,18 @@ def test_copies_of_a_remote_input_are_left_out_of_a_first_load(s3, feed):
     assert feed.ids() == [1, 2, 3]
 
 
+@pytest.mark.parametrize(("name", "later_files"), [("other", 0), ("a.csv.part", 20)])
+def test_a_cut_copy_of_a_loaded_remote_input_is_left_out(s3, feed, name, later_files):
+    whole = b"id,name\n1,x\n2,y\n3,z\n"
+    s3.put("in/a.csv", whole)
+    for number in range(4, 4 + later_files):
+        s3.put(f"in/b{number}.csv", b"id,name\n%d,n\n" % number)
+    feed.run(source_path=f"{s3.url}/in")
+    s3.put(f"in/{name}", whole[:-4])
+    assert feed.run()["status"] == "nothing_new"
+    assert feed.ids() == list(range(1, 4 + later_files))
+
+
 def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):
     bucket.target(**HIVE)
     bucket.load("a", "")
