@@ -53,6 +53,7 @@ struct Contract {
   std::string table_path;
   LoadPlan plan;
   std::vector<TableColumn> table_columns;  ///< Set by a run whose rows must fit earlier ones.
+  Spellings table_spellings;               ///< The same.
   std::optional<std::chrono::duration<double>> time_limit;
   Monitoring monitoring;
 };

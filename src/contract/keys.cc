@@ -145,6 +145,15 @@ Key declare_contract() {
       {"required", kFlag, "Refuse an input that has none."},
     }),
     choice("on_changed", "refuse|append|replace", "What a loaded file means that has changed: an error, a reused name or a correction."),
+    choice("on_overlap", "refuse|skip|load", "What to do with a new file that shares its start, or all, with another. Default: refuse; skip for logs; load if `derive` reads _source_file."),
+    choice("on_bad_file", "refuse|hold", "Whether one bad file refuses the run, or is held back while the others are published. Default: refuse."),
+    map_of("ready", "When a file counts as finished.", {
+      {"marker", kName, "The ending of a file that must stand beside each input, such as .ok, or the name of one in its folder, such as _SUCCESS."},
+      {"quiet_for", kName, "How long a file whose last record has no end must have stayed unchanged. Default: 5s."},
+    }),
+    map_of("trailer", "The last line of each file, which is no record.", {
+      needed({"pattern", kName, "An RE2 pattern for the whole line. A group named rows is the count of records; any other named group is the sum of that column."}),
+    }),
     format_key(),
     list_of("schema", column_key(), "Every column of the feed. Without it, they are inferred."),
     choice("extra_columns", "refuse|keep|drop|gather", "What to do with columns that the schema lacks."),

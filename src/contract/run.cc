@@ -101,6 +101,7 @@ class ContractRun {
                                : find_new(contract_, inputs, table_paths(), state(), &control_);
     if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
       contract_.table_columns = state().shape.columns;
+      contract_.table_spellings = state().spellings;
     }
     record_.notes = intake_.notes;
     record_.replaced = intake_.replaced;
@@ -206,6 +207,7 @@ class ContractRun {
                                 : read_into(job, sink);
     hashed.get();
     for (Delivery& delivery : intake_.deliveries) complete_hash(delivery, &control_);
+    record_.spellings = summary.spellings;
     std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
     return extents;
   }

@@ -79,6 +79,7 @@ Change plan_load(const TableState& state, const RunRecord& record, TableShape sh
   Change change{.kind = Change::Kind::kLoad,
                 .base = state.version,
                 .shape = std::move(shape),
+                .spellings = record.spellings,
                 .added = std::move(added),
                 .inputs = record.inputs};
   if (record.mode == LoadMode::kAppend) {
@@ -95,6 +96,7 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state) {
   if (change.clears) state = {};
   state.version = change.version;
   state.shape = change.shape;
+  state.spellings = change.spellings;
   for (const std::string& path : change.removed) state.files.erase(path);
   for (const DataFile& file : change.added) state.files[file.path] = file;
 

@@ -22,6 +22,7 @@ struct Change {
   std::uint64_t base = 0;  ///< The version that it was built on.
   bool clears = false;     ///< Nothing of `base` remains.
   TableShape shape;
+  Spellings spellings;
   std::vector<DataFile> added;
   std::vector<std::string> removed;
   std::vector<std::size_t> withdrawn;    ///< Places in the ledger of `base`, ascending.

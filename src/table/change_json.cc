@@ -94,6 +94,7 @@ void to_json(Json& json, const Change& change) {
   json["base"] = change.base;
   json["clears"] = change.clears;
   json["shape"] = shape_json(change.shape);
+  json["spellings"] = change.spellings;
   json["added"] = json_list(change.added, file_json);
   json["removed"] = json_list(change.removed, exact_name);
   json["withdrawn"] = change.withdrawn;
@@ -112,6 +113,7 @@ void from_json(const Json& json, Change& change) {
   change.base = json.at("base");
   change.clears = json.at("clears");
   change.shape = shape_from(json.at("shape"));
+  change.spellings = json.value("spellings", Spellings());
   change.added = items_from(json.at("added"), file_from);
   change.removed = items_from(json.at("removed"), name_from);
   json.at("withdrawn").get_to(change.withdrawn);
@@ -121,6 +123,7 @@ void from_json(const Json& json, Change& change) {
 
 void to_json(Json& json, const TableState& state) {
   json = {{"version", state.version}, {"shape", shape_json(state.shape)}};
+  json["spellings"] = state.spellings;
   json["inputs"] = json_list(state.inputs, [](const LoadedInput& input) {
     return Json{{"last", input_json(input.last)},
                 {"runs", input.runs},
@@ -133,6 +136,7 @@ void to_json(Json& json, const TableState& state) {
 
 void from_json(const Json& json, TableState& state) {
   state = {.version = json.at("version"), .shape = shape_from(json.at("shape"))};
+  state.spellings = json.value("spellings", Spellings());
   for (const Json& entry : json.at("files")) {
     const DataFile file = file_from(entry);
     state.files.emplace_hint(state.files.end(), file.path, file);

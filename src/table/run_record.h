@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/spellings.h"
+
 namespace cleave {
 
 enum class RunStatus : std::uint8_t {
@@ -149,6 +151,8 @@ struct RunRecord {
   /// The verdict, counts and failed checks for a terminal. Each line ends in a line feed.
   [[nodiscard]] std::string describe() const;
 
+  // These are not part of the record's JSON.
+  Spellings spellings;  ///< What the table remembers from this load on.
   std::chrono::steady_clock::time_point clock_start;
   std::string table_then;  ///< Of a record from the history: the folder before any move.
 };

@@ -68,6 +68,7 @@ struct LoadedInput {
 struct TableState {
   std::uint64_t version = 0;
   TableShape shape;
+  Spellings spellings;
   std::map<std::string, DataFile> files;  ///< By path.
   /// The ledger, oldest first. A name occurs again if it was reused for other content.
   std::vector<LoadedInput> inputs;
