@@ -40,4 +40,5 @@ def main(words: list[str]) -> int:
         if "json" in given:
             out.write(record)
     sys.stderr.write(description)
-    return 3 if loads(record)["status"] == "refused" else 0
+    ended = loads(record)
+    return 3 if ended["status"] == "refused" or ended["held"] else 0

@@ -33,7 +33,7 @@ def _assignment(key: str, value: object) -> bytes:
 
 def _conclude(text: str, description: str) -> Record:
     record: Record = json.loads(text)
-    if record["status"] == "refused":
+    if record["status"] == "refused" or record["held"]:
         refusal = RefusedError(description.rstrip())
         refusal.record = record
         raise refusal

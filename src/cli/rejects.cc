@@ -27,7 +27,8 @@ int run_rejects(const Arguments& arguments, Control& control) {
   const std::vector<RunRecord> runs = table->history(1);
   if (runs.empty()) return 0;  // Only other writers have made this Delta table.
   const RunRecord& last = runs.back();
-  if (!arguments.has("run") && !repairs && !last.succeeded() && last.records.rejected > 0) {
+  if (!arguments.has("run") && !repairs && last.status != RunStatus::kPublished &&
+      last.records.rejected > 0) {
     tell(fmt::format("note: the last run was not published; --run {} lists its {}\n", last.run,
                      counted(last.records.rejected, "reject")));
   }

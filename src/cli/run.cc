@@ -100,7 +100,7 @@ int run_run(const Arguments& arguments, Control& control) {
   };
   const RunRecord record = run_contract(contract_for(job), job, {.end = at_end});
   tell(record.describe());
-  return record.status == RunStatus::kRefused ? exit_status(ErrorKind::kRefused) : 0;
+  return record.succeeded() ? 0 : exit_status(ErrorKind::kRefused);
 }
 
 }  // namespace

@@ -197,6 +197,33 @@ std::string folder_name(const Setting& setting, std::string_view absent, const S
   return name;
 }
 
+void add_inbox(Contract& contract) {
+  const Setting& settings = contract.settings;
+  InboxPolicy& inbox = contract.inbox;
+  inbox.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
+  if (const Setting& overlap = settings["on_overlap"]) {
+    inbox.on_overlap = chosen<OnOverlap>(overlap, {"refuse", "skip", "load"});
+  }
+  inbox.derives_from_name =
+      std::ranges::any_of(settings["derive"].children, [](const Setting& derived) {
+        return lower_case(derived.text).find(kSourceFileColumn) != std::string::npos;
+      });
+  inbox.holds_bad_files = settings["on_bad_file"].text == "hold";
+  inbox.marker = settings["ready"]["marker"].text;
+  inbox.quiet_for = time_of(settings["ready"]["quiet_for"], true).value_or(inbox.quiet_for);
+}
+
+// The share of earlier rows that a correction or an overwritten partition may drop.
+double allowed_drop(const std::vector<Rule>& rules) {
+  double share = 0.5;
+  for (const Rule& rule : rules) {
+    if (rule.kind == Rule::Kind::kRowCount && rule.terms["min"].number_or(1) == 0) share = 1;
+    if (rule.kind == Rule::Kind::kChange)
+      share = std::max(share, rule.terms["max_drop"].number_or(0));
+  }
+  return share;
+}
+
 void add_target(Contract& contract, const fs::path& folder) {
   const Setting& settings = contract.settings;
   const Setting& target = settings["target"];
@@ -212,8 +239,9 @@ void add_target(Contract& contract, const fs::path& folder) {
   plan.options.compression = target["compression"].text;
   plan.options.partition_by = target["partition_by"].texts();
   plan.options.provenance = target["provenance"].flag_or(contract.reading.provenance);
+  plan.max_drop = allowed_drop(contract.rules);
   plan.separate_inputs =
-      plan.mode == LoadMode::kAppend && contract.on_changed == OnChanged::kReplace;
+      plan.mode == LoadMode::kAppend && contract.inbox.on_changed == OnChanged::kReplace;
   if (plan.mode == LoadMode::kOverwritePartitions && plan.options.partition_by.empty()) {
     target["mode"].refuse("overwrite_partitions needs target.partition_by");
   }
@@ -253,8 +281,7 @@ Options with_resources(Options options, const Options& limits) {
 }
 
 void interpret(Contract& contract, const fs::path& folder) {
-  const Setting& settings = contract.settings;
-  contract.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
+  add_inbox(contract);
   add_format(contract, folder);
   add_columns(contract);
   add_rules(contract);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "contract/feeds/policy.h"
 #include "contract/secrets.h"
 #include "contract/setting.h"
 #include "core/control.h"
@@ -18,7 +19,6 @@
 
 namespace cleave {
 
-enum class OnChanged : std::uint8_t { kRefuse, kAppend, kReplace };
 enum class ExtraColumns : std::uint8_t { kRefuse, kKeep, kDrop };
 
 /// One of `quality_rules`.
@@ -41,7 +41,7 @@ struct Contract {
   std::string source_id;
 
   std::vector<std::string> sources;
-  OnChanged on_changed = OnChanged::kRefuse;
+  InboxPolicy inbox;
   Options reading;  ///< With the limits on memory and threads.
   std::vector<ColumnRules> columns;
   ExtraColumns extra_columns = ExtraColumns::kRefuse;

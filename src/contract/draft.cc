@@ -15,7 +15,7 @@
 #include "column/types.h"
 #include "contract/contract.h"
 #include "contract/counting_log.h"
-#include "contract/sidecar.h"
+#include "contract/feeds/inbox.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
@@ -146,7 +146,7 @@ std::string feed_name(const std::string& path) {
 }  // namespace
 
 std::string draft_contract(const std::string& location, Options options, Control* control) {
-  const Inputs inputs = Sidecars({}).leave_out(find_inputs({&location, 1}, control));
+  const Inputs inputs = list_finished({}, {location}, control);
   const SniffReport report = describe_input(inputs.front(), options, control);
   for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
   options.rejects.clear();

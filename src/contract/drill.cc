@@ -98,11 +98,12 @@ void aim_at_scratch(Contract& contract, const std::string& folder) {
   contract.table_path = folder + "/table";
   contract.plan.mode = LoadMode::kOverwrite;
   contract.monitoring = {};
+  contract.inbox = {.quiet_for = {}};
   contract.reading.in.encoding.clear();
   contract.reading.rejects.clear();
   contract.reading.repairs.clear();
   std::erase_if(contract.settings.children,
-                [](const Setting& key) { return key.key == "sidecar"; });
+                [](const Setting& key) { return key.key == "sidecar" || key.key == "ready"; });
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ void refuse_what_needs_files(const Contract& contract, const RunJob& job) {
   const Options& reading = contract.reading;
   refuse_for_topic(contract.plan.mode != LoadMode::kAppend, settings["target"]["mode"],
                    "the mode must be append, since each run reads only the new messages");
-  refuse_for_topic(contract.on_changed == OnChanged::kReplace, settings["on_changed"],
+  refuse_for_topic(contract.inbox.on_changed == OnChanged::kReplace, settings["on_changed"],
                    "nothing can be replaced, since a message never changes");
   refuse_for_topic(reading.in.header_rows > 0 || reading.skip > 0 || reading.skip_footer > 0 ||
                        reading.limit || reading.from == "framed",

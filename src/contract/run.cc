@@ -4,42 +4,48 @@
 
 #include <algorithm>
 #include <future>
-#include <set>
 
+#include "contract/batches.h"
 #include "contract/catalog.h"
 #include "contract/checking_sink.h"
 #include "contract/drift.h"
-#include "contract/kafka_run.h"
-#include "contract/ledger.h"
+#include "contract/feeds/file_feed.h"
+#include "contract/feeds/inbox.h"
+#include "contract/feeds/kafka_feed.h"
 #include "contract/limit_watch.h"
 #include "contract/spread.h"
-#include "contract/stored_file.h"
 #include "contract/verdict.h"
-#include "core/pipeline.h"
 #include "core/strings.h"
-#include "io/locations.h"
 #include "io/url.h"
 #include "report/html.h"
+#include "table/transaction.h"
 #include "write/table_folder.h"
 
 namespace cleave {
 namespace {
 
+constexpr int kMostStarts = 10;
+
+// The feed has held a file back, and the run has to be made again without it.
+struct StartOver final : std::exception {};
+
 const std::vector<std::string>& locations_for(const Contract& contract, const RunJob& job) {
+  if (job.inputs.empty() && contract.sources.empty()) {
+    contract.settings.refuse(
+        "there is no `source_path`; add one, or name the input after the contract");
+  }
   return job.inputs.empty() ? contract.sources : job.inputs;
 }
 
-constexpr int kMostStarts = 10;
-
-bool is_from_pipe(const Delivery& delivery) {
-  const Input& input = *delivery.input;
-  return !is_remote(input.name()) && !change_time_ns(input);
+std::vector<std::string> outputs_beside_table(const Contract& contract, const RunJob& job) {
+  std::vector<std::string> outputs{job.report, contract.reading.rejects, contract.reading.repairs};
+  std::erase(outputs, "");
+  return outputs;
 }
 
 class ContractRun {
  public:
-  ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers,
-              KafkaFeed* feed)
+  ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers, Feed& feed)
       : contract_(contract),
         job_(job),
         watchers_(watchers),
@@ -54,23 +60,27 @@ class ContractRun {
     record_.contract_hash = contract.hash;
   }
 
-  /// With `may_repeat`, throws `Overtaken` and records nothing if the inputs can be read again.
+  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `Overtaken`.
   RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
     std::optional<Error> fault;
     LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_, start);
     try {
       decide();
+    } catch (const ListingFailed& error) {
+      fault = error;
+      load_.reset();
     } catch (const Error& error) {
       fault = error;
     }
     if (const std::string limit = limits.end(); !limit.empty())
       fault.emplace(ErrorKind::kIo, limit);
+    if (fault && hold_back(*fault)) throw StartOver();
     if (!fault && record_.status == RunStatus::kPublished) {
       try {
         contract_.secrets.hide_in(record_);
         load_->commit(record_, renderer());
       } catch (const Overtaken& error) {
-        if (may_repeat && std::ranges::none_of(intake_.deliveries, is_from_pipe)) throw;
+        if (may_repeat && feed_.can_repeat()) throw;
         fault.emplace(error.kind(), error.what());
       } catch (const Error& error) {
         fault = error;
@@ -80,47 +90,46 @@ class ContractRun {
   }
 
  private:
+  bool hold_back(const Error& fault) {
+    const bool is_files_fault =
+        fault.kind() != ErrorKind::kUsage && fault.kind() != ErrorKind::kCancelled;
+    return is_files_fault && feed_.can_repeat() && feed_.hold({fault.place().file, fault.what()});
+  }
+
   // Sets the status that the run should end in.
   void decide() {
     std::unique_ptr<RowPlan> plan = plan_ahead();
-    Inputs inputs = feed_ == nullptr ? inputs_for(contract_, job_) : Inputs();
-    for (const std::string& output :
-         {table_->path(), job_.report, contract_.reading.rejects, contract_.reading.repairs}) {
-      refuse_to_replace_input(output, inputs);
-      if (!output.empty() && output != table_->path()) refuse_to_write_in_table(output, &control_);
+    if (!table_->exists()) feed_.check_before_first_load(*table_);
+    for (const std::string& output : outputs_beside_table(contract_, job_)) {
+      refuse_to_write_in_table(output, &control_);
     }
     if (uses_catalog()) claim_name(*job_.cluster, hive_);
     if (job_.dry_run) {
       dry_state_ = table_->state();
     } else {
       load_ = table_->begin();
-      // The run that held the table may have loaded more of a growing file than was there before.
-      if (feed_ == nullptr) inputs = inputs_for(contract_, job_);
     }
-    intake_ = feed_ != nullptr ? feed_->take(state())
-                               : find_new(contract_, inputs, table_paths(), state(), &control_);
+    recent_runs_ = table_->last_runs(kTrendRuns, Detail::kWithoutInputs);
+    intake_ = feed_.take({*table_, state(), recent_runs_, load_.get()});
     if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
       contract_.table_columns = state().shape.columns;
       contract_.table_spellings = state().spellings;
     }
     record_.notes = intake_.notes;
     record_.replaced = intake_.replaced;
+    record_.held = intake_.held;
     record_.status = RunStatus::kNothingNew;
     if (!intake_.deliveries.empty()) read_and_check(std::move(plan));
+    explain_held_files();
   }
 
-  // Where the table is, and where its first and its recent runs found it.
-  [[nodiscard]] std::vector<std::string> table_paths() const {
-    std::vector<RunRecord> runs = table_->history(kTrendRuns);
-    if (state().version > 0) {
-      if (auto first = table_->record_of(1)) runs.push_back(*std::move(first));
-    }
-    std::vector<std::string> paths{table_->path()};
-    for (const RunRecord& run : runs) {
-      const std::string& path = run.table_then.empty() ? run.table : run.table_then;
-      if (std::ranges::count(paths, path) == 0) paths.push_back(path);
-    }
-    return paths;
+  void explain_held_files() {
+    if (record_.held.empty() || !record_.reason.empty()) return;
+    if (record_.status == RunStatus::kNothingNew) record_.status = RunStatus::kRefused;
+    std::vector<std::string> locations;
+    for (const HeldFile& file : record_.held) locations.push_back(file.location);
+    record_.reason =
+        fmt::format("held back {}: {}", counted(locations.size(), "file"), first_few(locations));
   }
 
   // Finds mistakes in SQL and names before any data is read, if the contract knows all columns.
@@ -139,14 +148,7 @@ class ContractRun {
   [[nodiscard]] const TableState& state() const { return load_ ? load_->state() : dry_state_; }
 
   void read_and_check(std::unique_ptr<RowPlan> plan) {
-    const Sidecars sidecars(contract_.settings["sidecar"]);
-    std::vector<Delivery>& deliveries = intake_.deliveries;
-    const std::size_t file_count = feed_ == nullptr ? deliveries.size() : 0;
-    parallel_for(contract_.reading.thread_count(), file_count, [&](std::size_t at) {
-      deliveries[at].claims = sidecars.claims_about(*deliveries[at].input, &control_);
-      verify_bytes(*deliveries[at].input, deliveries[at].claims, &control_);
-    });
-
+    if (contract_.plan.mode == LoadMode::kAppend) contract_.plan.apart = intake_.may_go_on;
     const LoadPlan storing = storing_plan(contract_);
     Sink* files = load_ ? &load_->open_sink(storing) : nullptr;
     CheckingSink sink(contract_, std::move(plan), files, &control_, watchers_.rows);
@@ -155,23 +157,20 @@ class ContractRun {
     CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
     rejects.secrets = &contract_.secrets;
     rejects.watcher = watchers_.reject;
-    const std::vector<Extent> extents = read(sink, files, rejects, repairs);
+    read(sink, files, rejects, repairs);
     rejects.finish();
     repairs.finish();
     record_.rejects = rejects.first();
-    count_records(extents, sink.tally());
-    const auto is_continued = [](const Delivery& delivery) {
-      return delivery.continues != nullptr;
-    };
-    if (record_.records.read() == 0 && std::ranges::all_of(deliveries, is_continued)) return;
-
-    const std::optional<RunRecord> previous = previous_load();
-    // A batch without records only moves the offsets.
-    if (feed_ == nullptr || record_.records.read() > 0) {
+    count_records(sink.tally());
+    const NoRecords emptiness =
+        record_.records.read() == 0 ? feed_.without_records(intake_) : NoRecords::kCheckedLoad;
+    if (emptiness == NoRecords::kNothingNew) return;
+    if (emptiness == NoRecords::kCheckedLoad) {
+      const std::optional<RunRecord> previous = previous_load();
       judge(contract_, {sink.plan(), sink.tally(), rejects, previous ? &*previous : nullptr},
             record_);
     }
-    for (const Delivery& delivery : deliveries) check_after_reading(delivery);
+    for (const Delivery& delivery : intake_.deliveries) feed_.verify(delivery);
     hive_.shape = shape_of(sink.plan().output(), storing);
     state().require_fit(hive_.shape, storing.mode);
     record_.reason = reason_to_refuse(record_);
@@ -181,63 +180,54 @@ class ContractRun {
                                              : RunStatus::kPublished;
   }
 
-  std::vector<Extent> read(CheckingSink& sink, Sink* files, RecordLog& rejects,
-                           RecordLog& repairs) {
+  void read(CheckingSink& sink, Sink* files, RecordLog& rejects, RecordLog& repairs) {
     std::vector<Extent> extents;
     ReadJob job = read_job(contract_, rejects, repairs, control_);
     job.extents = &extents;
     for (const Delivery& delivery : intake_.deliveries) {
       job.inputs.push_back(delivery.input);
-      extents.push_back(
-          {.begin = delivery.record.begin, .whole_records_only = delivery.whole_records_only});
+      extents.push_back(delivery.extent);
     }
-    job.inspect = [this](const Input& input, const Layout& layout) {
-      // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-      refuse_drift(contract_, const_cast<Input&>(input), layout, &control_);
+    FileFaults drifted(feed_);
+    job.inspect = [&, last = job.inputs.back().get()](const Input& input, const Layout& layout) {
+      try {
+        // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+        refuse_drift(contract_, const_cast<Input&>(input), layout, &control_);
+      } catch (const Error& fault) {
+        if (fault.kind() != ErrorKind::kRefused) throw;
+        drifted.add(fault);
+      }
+      if (&input == last) drifted.throw_first();
     };
     const bool has_thread_to_spare = job.options.thread_count() > 1;
-    auto hashed = std::async(has_thread_to_spare ? std::launch::async : std::launch::deferred, [&] {
-      for (Delivery& delivery : intake_.deliveries) {
-        if (delivery.input->stored_size()) complete_hash(delivery, &control_);
-      }
-    });
+    auto beside = std::async(has_thread_to_spare ? std::launch::async : std::launch::deferred,
+                             [&] { feed_.beside_read(intake_); });
     const Summary summary = job_.cluster != nullptr
                                 ? read_on_cluster(*job_.cluster, contract_, job,
                                                   locations_for(contract_, job_), sink, files)
                                 : read_into(job, sink);
-    hashed.get();
-    for (Delivery& delivery : intake_.deliveries) complete_hash(delivery, &control_);
+    beside.get();
+    for (std::size_t at = 0; at < extents.size(); ++at) intake_.deliveries[at].extent = extents[at];
     record_.spellings = summary.spellings;
     std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
-    return extents;
   }
 
-  void count_records(const std::vector<Extent>& extents, const Tally& tally) {
-    for (std::size_t at = 0; at < extents.size(); ++at) {
-      Delivery& delivery = intake_.deliveries[at];
+  void count_records(const Tally& tally) {
+    for (Delivery& delivery : intake_.deliveries) {
       InputRecord& input = delivery.record;
-      const Counts& read = extents[at].counts;
+      const Counts& read = delivery.extent.counts;
       const auto found = tally.inputs.find(input.location);
       const InputTally kept = found == tally.inputs.end() ? InputTally() : found->second;
-      if (feed_ == nullptr) input.end = extents[at].end;
       input.records = {.loaded = kept.loaded,
                        .rejected = read.rejected,
                        .filtered = read.loaded - kept.loaded,
                        .duplicates = kept.duplicates,
                        .repaired = read.repaired,
                        .skipped = read.skipped() + input.records.skipped};
+      feed_.after_read(delivery, record_.notes);
       record_.inputs.push_back(input);
       record_.records += input.records;
-      if (feed_ != nullptr) continue;
-      note_waiting_record(*delivery.input, input, contract_.reading, record_.notes);
     }
-  }
-
-  void check_after_reading(const Delivery& delivery) const {
-    require_unchanged(delivery, &control_);
-    if (std::ranges::count(delivery.claims, Claim::kRows, &Claim::kind) == 0) return;
-    const std::uint64_t earlier = delivery.continues != nullptr ? delivery.continues->records : 0;
-    verify_rows(*delivery.input, delivery.claims, earlier + delivery.record.records.read());
   }
 
   // An empty export is far more often a fault upstream than a wish for an empty table.
@@ -253,13 +243,14 @@ class ContractRun {
   }
 
   [[nodiscard]] std::optional<RunRecord> previous_load() const {
+    for (const RunRecord& run : recent_runs_) {
+      if (run.status == RunStatus::kPublished && run.version == state().version) return run;
+    }
     return state().version == 0 ? std::nullopt : table_->record_of(state().version);
   }
 
   [[nodiscard]] RenderReport renderer() const {
-    return [earlier = table_->history(kTrendRuns)](const RunRecord& record) {
-      return html_report(record, earlier);
-    };
+    return [this](const RunRecord& record) { return html_report(record, recent_runs_); };
   }
 
   // Keeps and announces whatever the outcome was, unless the contract is wrong or the user left.
@@ -273,7 +264,8 @@ class ContractRun {
           fault->kind() == ErrorKind::kRefused ? RunStatus::kRefused : RunStatus::kFailed;
     }
     if (record_.status != RunStatus::kPublished) keep_unpublished();
-    const std::string unregistered = load_ && record_.succeeded() ? update_catalog() : "";
+    const bool is_sound = record_.succeeded() || record_.status == RunStatus::kPublished;
+    const std::string unregistered = load_ && is_sound ? update_catalog() : "";
     load_.reset();
     const bool is_idle = job_.follow && record_.status == RunStatus::kNothingNew;
     if (!job_.report.empty() && !is_idle) write_report();
@@ -324,10 +316,8 @@ class ContractRun {
   // The verdict stands even if this copy cannot be written.
   void write_report() {
     try {
-      std::vector<RunRecord> earlier = table_->history(kTrendRuns);
-      std::erase_if(earlier, [&](const RunRecord& run) { return run.id == record_.id; });
       const auto output = open_output(job_.report);
-      output->append(html_report(record_, earlier));
+      output->append(html_report(record_, recent_runs_));
       output->finish();
       record_.report = job_.report;
     } catch (const Error& fault) {
@@ -338,23 +328,26 @@ class ContractRun {
   Contract contract_;
   const RunJob& job_;
   const RunWatchers& watchers_;
-  KafkaFeed* feed_;  // Null if the inputs are files.
+  Feed& feed_;
   Control own_control_;
   Control& control_;
   std::unique_ptr<Table> table_;
   std::unique_ptr<Load> load_;
   TableState dry_state_;
+  std::vector<RunRecord> recent_runs_;
   Intake intake_;
   RunRecord record_;
   HiveTable hive_;
 };
 
 RunRecord run_once(const Contract& contract, const RunJob& job, const RunWatchers& watchers,
-                   KafkaFeed* feed, std::chrono::steady_clock::time_point start) {
-  for (int tries = 1;; ++tries) {
+                   Feed& feed, std::chrono::steady_clock::time_point start) {
+  for (int starts = 1;;) {
     try {
-      return ContractRun(contract, job, watchers, feed).run(tries < kMostStarts, start);
-    } catch (const Overtaken&) {  // NOLINT(bugprone-empty-catch): the new ledger says what is left
+      return ContractRun(contract, job, watchers, feed).run(starts < kMostStarts, start);
+    } catch (const StartOver&) {  // NOLINT(bugprone-empty-catch): the feed knows what is left
+    } catch (const Overtaken&) {
+      ++starts;  // The new ledger says what is left.
     }
   }
 }
@@ -371,35 +364,31 @@ Contract contract_for(const RunJob& job) {
 }
 
 Inputs inputs_for(const Contract& contract, const RunJob& job) {
-  if (job.inputs.empty() && contract.sources.empty()) {
-    contract.settings.refuse(
-        "there is no `source_path`; add one, or name the input after the contract");
-  }
   if (std::ranges::count(locations_for(contract, job), "kafka", scheme_of) > 0) {
     throw Error(ErrorKind::kUsage,
                 "a drill needs files, not a Kafka topic; name a file of sample messages after the "
                 "contract");
   }
-  const Inputs inputs = find_inputs(locations_for(contract, job), job.control);
-  std::set<std::string_view> urls;
-  for (const auto& input : inputs) {
-    if (!is_remote(input->name()) || urls.insert(input->name()).second) continue;
-    throw Error(ErrorKind::kUsage,
-                fmt::format("two inputs are named {}, since a table records no user or query; "
-                            "load them in separate runs",
-                            visible(input->name())));
-  }
-  return Sidecars(contract.settings["sidecar"]).leave_out(inputs);
+  return list_finished(contract.settings, locations_for(contract, job), job.control);
 }
 
 RunRecord run_contract(const Contract& contract, const RunJob& job, const RunWatchers& watchers) {
   const std::optional<KafkaSource> topic = kafka_source_of(contract, job);
-  if (!topic) return run_once(contract, job, watchers, nullptr, std::chrono::steady_clock::now());
+  if (!topic) {
+    const std::unique_ptr<Feed> files = file_feed(contract, locations_for(contract, job),
+                                                  outputs_beside_table(contract, job), job.control);
+    return run_once(contract, job, watchers, *files, std::chrono::steady_clock::now());
+  }
   Contract for_messages = contract;
   for_messages.reading = topic->reading;
-  return run_topic(*topic, job, watchers, [&](KafkaFeed& feed, const RunWatchers& own, auto start) {
-    return run_once(for_messages, job, own, &feed, start);
-  });
+  const Control never_cancelled;
+  const Control& control = job.control != nullptr ? *job.control : never_cancelled;
+  KafkaFeed messages(*topic, job.dry_run, control);
+  const BatchRun run_batch = [&](const RunWatchers& own, auto start) {
+    return run_once(for_messages, job, own, messages, start);
+  };
+  return job.follow ? follow(messages, topic->interval, control, watchers, run_batch)
+                    : catch_up(messages, watchers, run_batch);
 }
 
 }  // namespace cleave

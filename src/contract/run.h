@@ -34,7 +34,7 @@ struct RunWatchers {
 /// Loads the job's contract, with the job's options laid over it.
 Contract contract_for(const RunJob& job);
 
-/// The job's inputs, without their sidecars.
+/// The job's inputs, for a drill.
 Inputs inputs_for(const Contract& contract, const RunJob& job);
 
 /// Reads, cleans, checks and publishes. A refusal is a record with that status; a wrong contract,

@@ -150,12 +150,12 @@ Setting parse_yaml(std::string_view text, const std::string& source) {
   }
 }
 
-std::optional<std::chrono::duration<double>> time_of(const Setting& setting) {
+std::optional<std::chrono::duration<double>> time_of(const Setting& setting, bool may_be_zero) {
   if (!setting) return std::nullopt;
   double amount = 0;
   std::string unit;
   if (!RE2::FullMatch(setting.text, R"((\d+\.?\d*) *(ms|s|m|min|h|))", &amount, &unit) ||
-      amount == 0) {
+      (amount == 0 && !may_be_zero)) {
     setting.refuse(fmt::format("this takes a time such as 90s, 15m or 2h, not '{}'",
                                visible(setting.written)));
   }

@@ -41,7 +41,8 @@ struct Setting {
 };
 
 /// Reads a time such as 90s, 15m or 2h, if it is set. Throws a usage error for any other text.
-std::optional<std::chrono::duration<double>> time_of(const Setting& setting);
+std::optional<std::chrono::duration<double>> time_of(const Setting& setting,
+                                                     bool may_be_zero = false);
 
 /// Throws a usage error with the line.
 Setting parse_yaml(std::string_view text, const std::string& source);

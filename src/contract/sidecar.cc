@@ -8,10 +8,8 @@
 #include <filesystem>
 
 #include "contract/digest.h"
-#include "contract/small_file.h"
 #include "contract/stored_file.h"
 #include "core/strings.h"
-#include "io/remote/remote_input.h"
 
 namespace cleave {
 namespace {
@@ -44,13 +42,7 @@ std::string lines_about(const std::string& text, const std::string& name) {
 // Absent if there is no such file beside `input`.
 std::optional<std::string> sidecar_text(const Input& input, const std::string& sidecar,
                                         const Control* control) {
-  const auto* far = dynamic_cast<const remote::RemoteInput*>(&input);
-  if (far == nullptr) {
-    std::error_code absent;
-    if (!std::filesystem::is_regular_file(sidecar, absent)) return std::nullopt;
-    return read_small_file(sidecar, kLargestSidecar, ErrorKind::kIo);
-  }
-  const std::shared_ptr<Input> found = far->find_beside(sidecar, control);
+  const std::shared_ptr<Input> found = find_beside(input, sidecar, control);
   if (!found) return std::nullopt;
   std::string text = text_at(*found, {.binary = true, .control = control}, 0, kLargestSidecar + 1);
   if (text.size() <= kLargestSidecar) return text;
@@ -107,15 +99,9 @@ Sidecars::Sidecars(const Setting& settings)
   if (!own.empty() && std::ranges::count(suffixes_, own) == 0) suffixes_.push_back(own);
 }
 
-Inputs Sidecars::leave_out(Inputs found) const {
-  const std::string first = found.front()->name();
-  std::erase_if(found, [&](const auto& input) {
-    return std::ranges::any_of(
-        suffixes_, [&](const std::string& suffix) { return input->name().ends_with(suffix); });
-  });
-  if (!found.empty()) return found;
-  throw Error(ErrorKind::kIo,
-              fmt::format("found no input, only sidecar files such as {}", visible(first)));
+bool Sidecars::is_sidecar(std::string_view name) const {
+  return std::ranges::any_of(suffixes_,
+                             [&](const std::string& suffix) { return name.ends_with(suffix); });
 }
 
 std::vector<Claim> Sidecars::claims_about(const Input& input, const Control* control) const {

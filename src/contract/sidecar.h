@@ -25,8 +25,7 @@ class Sidecars {
  public:
   explicit Sidecars(const Setting& settings);
 
-  /// `found` without the sidecars among them. Throws if nothing is left.
-  [[nodiscard]] Inputs leave_out(Inputs found) const;
+  [[nodiscard]] bool is_sidecar(std::string_view name) const;
 
   /// Throws a refusal if a sidecar says nothing usable, or a required one is missing.
   [[nodiscard]] std::vector<Claim> claims_about(const Input& input, const Control* control) const;

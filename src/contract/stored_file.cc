@@ -29,21 +29,30 @@ void pass_blocks(const Control* control, const TakeBytes& take,
 
 }  // namespace
 
-std::optional<std::int64_t> change_time_ns(const Input& input) {
-  const auto* local = dynamic_cast<const LocalInput*>(&input);
+std::shared_ptr<Input> find_local_file(const std::string& path) {
   struct stat status{};
-  if (local == nullptr || !input.stored_size() || ::stat(input.name().c_str(), &status) != 0 ||
-      FileIdentity(status) != local->identity()) {
-    return std::nullopt;
-  }
-  return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
+  return local_input(path, status);
 }
 
-void read_content(Input& input, const Control* control, const TakeBytes& take) {
+std::shared_ptr<Input> find_beside(const Input& input, const std::string& name,
+                                   const Control* control) {
+  const auto* far = dynamic_cast<const remote::RemoteInput*>(&input);
+  return far != nullptr ? far->find_beside(name, control) : find_local_file(name);
+}
+
+bool is_same_file(const Input& one, const Input& other) {
+  const auto* first = dynamic_cast<const LocalInput*>(&one);
+  const auto* second = dynamic_cast<const LocalInput*>(&other);
+  return first != nullptr && second != nullptr && first->identity() == second->identity();
+}
+
+void read_content(Input& input, const Control* control, const TakeBytes& take,
+                  std::uint64_t enough) {
   const auto text = input.open({.binary = true, .control = control});
   pass_blocks(control, take, [&](std::uint64_t offset, std::span<char> room) {
     text->release(offset);
-    return text->read_at(offset, room);
+    return offset < enough ? text->read_at(offset, room) : 0;
   });
 }
 
@@ -52,7 +61,7 @@ void read_stored(Input& input, const Control* control, const TakeBytes& take) {
   if (const auto served = far != nullptr ? far->open_stored(control) : nullptr) {
     return pass_blocks(control, take, std::bind_front(&StoredBytes::read, served.get()));
   }
-  if (!change_time_ns(input)) return read_content(input, control, take);
+  if (far != nullptr || !input.file_status()) return read_content(input, control, take);
   const Descriptor file(::open(input.name().c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) throw_errno("open", input.name());
   const std::uint64_t size = input.stored_size().value_or(0);

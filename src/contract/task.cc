@@ -16,6 +16,7 @@
 #include "io/locations.h"
 #include "io/scratch_folder.h"
 #include "io/url.h"
+#include "table/state_cache.h"
 #include "table/task_folder.h"
 
 namespace cleave {
@@ -25,12 +26,10 @@ void each_member(auto& visit, Setting& setting) {
         setting.line, setting.path);
 }
 
-void each_member(auto& visit, TableColumn& column) { visit(column.name, column.type); }
-
 void each_member(auto& visit, TaskOrder& order) {
   visit(order.settings, order.secrets, order.threads, order.memory, order.max_record_size,
-        order.provenance, order.format, order.table_columns, order.locations, order.shared_folder,
-        order.split, order.earlier_keys);
+        order.provenance, order.apart, order.format, order.table_columns, order.locations,
+        order.shared_folder, order.split, order.earlier_keys);
 }
 
 void each_member(auto& visit, SampleRow& row) {
@@ -120,6 +119,7 @@ class Attempt {
     contract_.reading.memory = order.memory;
     contract_.reading.max_record_size = order.max_record_size;
     contract_.plan.options.provenance = order.provenance;
+    contract_.plan.apart = {order.apart.begin(), order.apart.end()};
     contract_.plan.options.to = order.format;
     contract_.table_columns = order.table_columns;
   }
@@ -221,6 +221,7 @@ TaskOrder order_for(const Contract& contract) {
           .memory = contract.reading.memory,
           .max_record_size = contract.reading.max_record_size,
           .provenance = contract.plan.options.provenance,
+          .apart = {contract.plan.apart.begin(), contract.plan.apart.end()},
           .table_columns = contract.table_columns};
 }
 

@@ -25,7 +25,8 @@ struct TaskOrder {
   std::optional<std::uint64_t> memory;
   std::optional<std::uint64_t> max_record_size;
   bool provenance = false;
-  std::string format;  ///< Of the data files; empty if the rows are only checked.
+  std::vector<std::string> apart;  ///< As in `LoadPlan`.
+  std::string format;              ///< Of the data files; empty if the rows are only checked.
   std::vector<TableColumn> table_columns;
 
   std::vector<std::string> locations;  ///< From `locations_for_tasks`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -23,6 +24,13 @@ struct OpenOptions {
   const Control* control = nullptr;  ///< Ends a wait for a silent pipe.
 };
 
+/// What a listing tells of a file that keeps its name, as a pipe does not.
+struct FileStatus {
+  /// Differs after any change. Zero if the storage is too vague to promise that.
+  std::int64_t version = 0;
+  std::optional<std::chrono::system_clock::time_point> modified;
+};
+
 /// Something to read, as often as needed, and with the same bytes each time. A pipe is spooled to
 /// an unnamed temporary file as it is read. A file holds no descriptor while it is not open.
 class Input {
@@ -37,6 +45,9 @@ class Input {
 
   /// Differs after a change that kept the size, as far as the storage can tell.
   [[nodiscard]] virtual std::string stamp() const { return {}; }
+
+  /// As it was when it was found. None for a pipe.
+  [[nodiscard]] virtual std::optional<FileStatus> file_status() const { return std::nullopt; }
 
   /// Starts a pass. Compression is told by the first bytes, not by the name.
   [[nodiscard]] virtual std::unique_ptr<Text> open(const OpenOptions& options) = 0;

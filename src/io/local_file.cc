@@ -75,7 +75,10 @@ class FileBytes final : public StoredBytes {
 class RegularFile final : public LocalInput {
  public:
   RegularFile(std::string path, const struct stat& status)
-      : LocalInput(name_of_path(path), status), path_(std::move(path)), modified_(status.st_mtim) {
+      : LocalInput(name_of_path(path), status),
+        path_(std::move(path)),
+        modified_(status.st_mtim),
+        changed_(status.st_ctim) {
     // The shell may have read some of a redirected file already.
     const off_t position = path_ == kStandardInput ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
     start_ = static_cast<std::uint64_t>(std::clamp<off_t>(position, 0, status.st_size));
@@ -86,6 +89,17 @@ class RegularFile final : public LocalInput {
 
   [[nodiscard]] std::string stamp() const override {
     return std::to_string(modified_.tv_sec) + '.' + std::to_string(modified_.tv_nsec);
+  }
+
+  // No program can set the time of change back, but in whole seconds it is too coarse.
+  [[nodiscard]] std::optional<FileStatus> file_status() const override {
+    if (path_ == kStandardInput) return std::nullopt;
+    const auto since_1970 = [](timespec time) {
+      return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    };
+    return FileStatus{.version = changed_.tv_nsec == 0 ? 0 : since_1970(changed_).count(),
+                      .modified = std::chrono::system_clock::time_point(
+                          std::min(since_1970(modified_), since_1970(changed_)))};
   }
 
   [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
@@ -104,6 +118,7 @@ class RegularFile final : public LocalInput {
  private:
   std::string path_;
   timespec modified_;
+  timespec changed_;
   std::uint64_t start_;
   std::uint64_t size_;
 };

@@ -28,6 +28,8 @@ class LocalInput : public Input {
   [[nodiscard]] const std::string& name() const final { return name_; }
   [[nodiscard]] FileIdentity identity() const { return identity_; }
 
+  bool may_be_link = true;  ///< False if the last part of its name is known to be no symbolic link.
+
  private:
   std::string name_;
   FileIdentity identity_;

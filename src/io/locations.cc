@@ -21,6 +21,7 @@ namespace {
 struct FoundFile {
   std::string path;
   struct stat status{};
+  bool is_link = false;
 };
 
 std::optional<struct stat> status_of(const std::string& path) {
@@ -63,12 +64,17 @@ class Expansion {
  private:
   /// A pipe or device counts only if it was `named`: one that lies in a folder may never end.
   void add(const std::string& path, bool named) {
-    const auto status = status_of(path);
-    if (!status) throw_errno("open", path);
-    if (S_ISDIR(status->st_mode)) {
-      if (folders_.emplace(*status).second) add_folder(path.ends_with('/') ? path : path + '/');
-    } else if (named || S_ISREG(status->st_mode)) {
-      files_.push_back({path, *status});
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT && !named) return;  // It was moved away since its folder was listed.
+      throw_errno("open", path);
+    }
+    const bool is_link = S_ISLNK(status.st_mode);
+    if (is_link && ::stat(path.c_str(), &status) != 0) throw_errno("open", path);
+    if (S_ISDIR(status.st_mode)) {
+      if (folders_.emplace(status).second) add_folder(path.ends_with('/') ? path : path + '/');
+    } else if (named || S_ISREG(status.st_mode)) {
+      files_.push_back({path, status, is_link});
     }
   }
 
@@ -201,7 +207,9 @@ Inputs find_inputs(std::span<const std::string> locations, const Control* contro
       const std::string link =
           file.status.st_nlink > 1 ? std::filesystem::canonical(file.path, ignored).string() : "";
       if (seen.emplace(FileIdentity(file.status), link).second) {
-        inputs.push_back(local_input(file.path, file.status));
+        const auto input = local_input(file.path, file.status);
+        input->may_be_link = file.is_link;
+        inputs.push_back(input);
       }
     }
   }
@@ -221,11 +229,17 @@ void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
   const auto status = status_of(without_file_scheme(path));
   if (!status || !(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))) return;
   const FileIdentity output(*status);
+  std::set<std::string_view>
+      folders;  // One file answers for its neighbours, unless they are links.
   for (const auto& input : inputs) {
     const auto* local = dynamic_cast<const LocalInput*>(input.get());
     if (local == nullptr) continue;
-    if (local->identity() == output || (S_ISDIR(status->st_mode) && status_of(local->name()) &&
-                                        lies_below(local->name(), output))) {
+    const std::string_view name = local->name();
+    const bool is_answered =
+        !local->may_be_link && !folders.insert(name.substr(0, name.rfind('/') + 1)).second;
+    if (local->identity() == output ||
+        (S_ISDIR(status->st_mode) && !is_answered && status_of(local->name()) &&
+         lies_below(local->name(), output))) {
       fail_as_input(path, *local);
     }
   }

@@ -46,7 +46,8 @@ class Pass {
         rows_left_(plan.job.options.limit.value_or(UINT64_MAX)),
         result_{typing.evidence} {
     for (const Source& source : plan.sources) {
-      result_.extents.push_back({source.begin, false, source.begin, source.skipped});
+      result_.extents.push_back(
+          {.begin = source.begin, .end = source.begin, .counts = source.skipped});
     }
   }
 

@@ -69,6 +69,11 @@ struct Plan {
 /// Finds each input's layout and stretch. Part of `make_plan`.
 void find_sources(Plan& plan);
 
+/// Where the last record from `begin` to `end` starts if its writer is still inside a quoted field,
+/// and else `end`. A quote that stays open for many lines is taken for a broken one.
+std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
+                                std::uint64_t end);
+
 /// Describes the columns, and opens each shape on the text of its first source. Needs `all_names`
 /// and each shape's `places`. Part of `make_plan`.
 void open_shapes(Plan& plan);

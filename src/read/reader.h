@@ -36,6 +36,7 @@ struct Extent {
   std::uint64_t begin = 0;  ///< An earlier read's `end`, or 0.
   /// Leave out a last record that has no record end, since its writer may not be done.
   bool whole_records_only = false;
+  bool may_grow = false;  ///< Leave out a log's last record if its stack trace is half written.
   std::uint64_t end = 0;  ///< Set by the read: where the next one should begin.
   Counts counts;          ///< Set by the read.
 };

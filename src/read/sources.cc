@@ -67,34 +67,6 @@ void cut_tail(const Plan& plan, Source& source, std::string_view line_break, boo
   }
 }
 
-/// Where the last record from `begin` to `end` starts if its writer is still inside a quoted field,
-/// and else `end`. A quote that stays open for many lines is taken for a broken one.
-std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
-                                std::uint64_t end) {
-  constexpr std::size_t kMostOpenLines = 100;
-  const ReferenceScanner scanner(dialect, kBlockBytes);
-  for (std::uint64_t at = 0; !text.seekable() && at < begin; at += kBlockBytes) {
-    read_text(text, at, 1);
-    text.release(at);
-  }
-  Record record;
-  for (std::size_t at = 1; begin < end && at > 0; begin += at) {
-    text.release(begin);
-    const std::string bytes = read_text(text, begin, std::min(end - begin, 4 * kBlockBytes));
-    const bool is_last = begin + bytes.size() == end;
-    for (at = 0; at < bytes.size(); at = record.next) {
-      scanner.scan(bytes, at, is_last, record);
-      if (record.status == RecordStatus::kIncomplete) break;
-      if (is_last && record.status == RecordStatus::kUnclosedQuote &&
-          count_occurrences(std::string_view(bytes).substr(at), dialect.line_break()) <=
-              kMostOpenLines) {
-        return begin + at;
-      }
-    }
-  }
-  return end;
-}
-
 std::uint64_t count_lines(Text& text, std::uint64_t end, std::string_view line_break) {
   std::uint64_t lines = 0;
   for (std::uint64_t at = 0; at < end; at += kBlockBytes) {
@@ -156,8 +128,9 @@ class SourceFinder {
       source.end = before_open_quote(*plan_.open(source), dialect, source.begin, source.end);
     }
     if (source.shape->layout.syntax == Syntax::kTextLog && plan_.job.extents != nullptr) {
-      source.end =
+      const std::uint64_t before_half_record =
           resume_text_log(source.shape->layout, *plan_.open(source), source.begin, source.end);
+      if (extent.may_grow) source.end = before_half_record;
     }
     if (extent.begin == 0) source.skipped += source.shape->layout.skipped;
     if (!plan_.format.is_binary) {
@@ -217,6 +190,32 @@ void find_message_sources(Plan& plan) {
 }
 
 }  // namespace
+
+std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
+                                std::uint64_t end) {
+  constexpr std::size_t kMostOpenLines = 100;
+  const ReferenceScanner scanner(dialect, kBlockBytes);
+  for (std::uint64_t at = 0; !text.seekable() && at < begin; at += kBlockBytes) {
+    read_text(text, at, 1);
+    text.release(at);
+  }
+  Record record;
+  for (std::size_t at = 1; begin < end && at > 0; begin += at) {
+    text.release(begin);
+    const std::string bytes = read_text(text, begin, std::min(end - begin, 4 * kBlockBytes));
+    const bool is_last = begin + bytes.size() == end;
+    for (at = 0; at < bytes.size(); at = record.next) {
+      scanner.scan(bytes, at, is_last, record);
+      if (record.status == RecordStatus::kIncomplete) break;
+      if (is_last && record.status == RecordStatus::kUnclosedQuote &&
+          count_occurrences(std::string_view(bytes).substr(at), dialect.line_break()) <=
+              kMostOpenLines) {
+        return begin + at;
+      }
+    }
+  }
+  return end;
+}
 
 std::unique_ptr<Text> Plan::open(const Source& source, bool may_reopen) const {
   return source.input->open({job.options.in.encoding, format.is_binary, may_reopen, job.control});

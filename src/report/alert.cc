@@ -46,13 +46,6 @@ std::string chat_text(std::string_view text, AlertFormat format, std::size_t mos
   return fitted;
 }
 
-RunRecord without_values(RunRecord record) {
-  record.rejects.clear();
-  for (CheckResult& result : record.checks) result.samples.clear();
-  for (ColumnProfile& column : record.columns) column.longest.clear();
-  return record;
-}
-
 // WeCom answers 200 whatever happened. Its `errmsg` is not shown, since it may quote the key.
 std::optional<std::int64_t> wecom_code(const std::string& body) {
   const Json reply = Json::parse(body, nullptr, false);

@@ -115,7 +115,8 @@ std::vector<std::string> lineage_events(const RunRecord& record, const std::stri
   for (const std::string& name : inputs) event["inputs"].push_back(dataset(name));
   const std::string start = dump(event);
 
-  event["eventType"] = record.succeeded() ? "COMPLETE" : "FAIL";
+  const bool is_complete = record.succeeded() || record.status == RunStatus::kPublished;
+  event["eventType"] = is_complete ? "COMPLETE" : "FAIL";
   event["eventTime"] = utc_text(record.end_time());
   if (!record.checks.empty()) {
     for (Json& input : event["inputs"]) {

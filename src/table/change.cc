@@ -38,7 +38,14 @@ void plan_replacement(const TableState& state, const RunRecord& record, Change& 
   for (const std::string& name : record.replaced) {
     const LoadedInput* input = state.last_input(name);
     change.withdrawn.push_back(input - state.inputs.data());
-    for (const std::uint64_t run : input->runs) origins.insert({{run, name}, {run, ""}});
+    for (std::size_t at = 0; at < input->runs.size(); ++at) {
+      origins.emplace(input->runs[at], name);
+      if (!input->parts.at(at).is_apart) origins.emplace(input->runs[at], "");
+    }
+  }
+  for (const std::size_t place : change.shortened) {
+    const LoadedInput& input = state.inputs.at(place);
+    origins.emplace(input.runs.back(), input.last.name);
   }
   std::ranges::sort(change.withdrawn);
   change.withdrawn.erase(std::ranges::unique(change.withdrawn).begin(), change.withdrawn.end());
@@ -71,6 +78,39 @@ void plan_partition_overwrite(const TableState& state, Change& change) {
   }
 }
 
+void drop_last_part(LoadedInput& input) {
+  input.parts.pop_back();
+  input.runs.pop_back();
+  if (input.parts.empty()) return;
+  const LoadedPart& part = input.parts.back();
+  input.last = {.name = input.last.name,
+                .location = input.last.location,
+                .size = part.size,
+                .hash = part.hash,
+                .begin = part.begin,
+                .end = part.end,
+                .marks = input.last.marks.substr(0, part.marks_size),
+                .ending = part.ending,
+                .is_apart = part.is_apart};
+}
+
+void withdraw_inputs(const Change& change, TableState& state) {
+  std::set<std::string_view> reloaded;
+  for (const InputRecord& input : change.inputs) reloaded.insert(input.hash);
+  const auto withdraw_last_part = [&](LoadedInput& input) {
+    const std::string& hash = input.parts.back().hash;
+    if (!reloaded.contains(hash)) state.corrected.push_back(hash);
+    drop_last_part(input);
+  };
+  for (const std::size_t place : change.shortened) withdraw_last_part(state.inputs.at(place));
+  for (const std::size_t place : change.withdrawn) {
+    for (LoadedInput& input = state.inputs.at(place); !input.parts.empty();) {
+      withdraw_last_part(input);
+    }
+  }
+  std::erase_if(state.inputs, [](const LoadedInput& input) { return input.parts.empty(); });
+}
+
 }  // namespace
 
 Change plan_load(const TableState& state, const RunRecord& record, TableShape shape,
@@ -82,8 +122,13 @@ Change plan_load(const TableState& state, const RunRecord& record, TableShape sh
                 .spellings = record.spellings,
                 .added = std::move(added),
                 .inputs = record.inputs};
+  for (const InputRecord& input : record.inputs) {
+    if (input.rereads) change.shortened.push_back(*input.rereads);
+  }
+  std::ranges::sort(change.shortened);
   if (record.mode == LoadMode::kAppend) {
-    if (!record.replaced.empty()) plan_replacement(state, record, change);
+    if (!record.replaced.empty() || !change.shortened.empty())
+      plan_replacement(state, record, change);
   } else if (record.mode == LoadMode::kOverwrite || change.shape.partition_by.empty()) {
     change.clears = true;
   } else {
@@ -101,12 +146,10 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state) {
   for (const DataFile& file : change.added) state.files[file.path] = file;
 
   for (const std::size_t place : change.overwritten) state.inputs.at(place).overwritten = true;
-  for (const std::size_t place : change.withdrawn) state.inputs.at(place).runs.clear();
-  if (!change.withdrawn.empty()) {
-    std::erase_if(state.inputs, [](const LoadedInput& input) { return input.runs.empty(); });
-  }
+  if (!change.withdrawn.empty() || !change.shortened.empty()) withdraw_inputs(change, state);
   for (const InputRecord& input : change.inputs) {
-    const LoadedInput* grown = input.begin > 0 ? state.last_input(input.name) : nullptr;
+    const LoadedInput* grown =
+        input.begin > 0 && !input.is_renamed ? state.last_input(input.name) : nullptr;
     LoadedInput& entry =
         grown != nullptr ? state.inputs[grown - state.inputs.data()] : state.inputs.emplace_back();
     if (grown == nullptr) entry.renamed = input.begin > 0;
@@ -116,8 +159,9 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state) {
       entry.parts.clear();
       if (entry.last.records.rejected + entry.last.records.repaired == 0) entry.runs.pop_back();
     }
-    entry.parts.push_back(
-        {input.size, input.hash, input.begin, input.end, before + input.records.read()});
+    entry.parts.push_back({input.size, input.hash, input.begin, input.end,
+                           before + input.records.read(), input.marks.size(), input.ending,
+                           input.is_apart});
     entry.last = input;
     entry.runs.push_back(run);
   }

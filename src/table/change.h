@@ -27,8 +27,12 @@ struct Change {
   std::vector<std::string> removed;
   std::vector<std::size_t> withdrawn;    ///< Places in the ledger of `base`, ascending.
   std::vector<std::size_t> overwritten;  ///< The same.
+  std::vector<std::size_t> shortened;    ///< The same, for entries that lose their last part.
   std::vector<InputRecord> inputs;
 };
+
+/// Whether a checkpoint is due at once, since `change` takes so long to read.
+inline bool is_large(const Change& change) { return change.inputs.size() >= 500; }
 
 /// What loading `added` as `record` describes does to `state`. Leaves `version` unset.
 Change plan_load(const TableState& state, const RunRecord& record, TableShape shape,
@@ -40,7 +44,9 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state);
 /// Unlike a run's record, these keep names that are not UTF-8 exactly.
 void to_json(nlohmann::ordered_json& json, const Change& change);
 void from_json(const nlohmann::ordered_json& json, Change& change);
-void to_json(nlohmann::ordered_json& json, const TableState& state);
-void from_json(const nlohmann::ordered_json& json, TableState& state);
+
+/// Where format 1 stores a shape alone, it wraps it in the JSON of an empty table's state.
+nlohmann::ordered_json state_with(const TableShape& shape);
+TableShape shape_in_state(const nlohmann::ordered_json& state);
 
 }  // namespace cleave

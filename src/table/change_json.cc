@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "core/error.h"
 #include "core/strings.h"
 #include "table/change.h"
@@ -5,6 +8,8 @@
 
 namespace cleave {
 namespace {
+
+constexpr std::array<std::string_view, 4> kEndingNames = {"unknown", "whole", "open", "waiting"};
 
 template <typename Convert>
 auto items_from(const Json& list, Convert convert) {
@@ -37,7 +42,7 @@ Json file_json(const DataFile& file) {
   return {{"path", exact_name(file.path)}, {"size", file.size},
           {"checksum", file.checksum},     {"run", file.run},
           {"number", file.number},         {"input", exact_name(file.input)},
-          {"empty", file.is_empty}};
+          {"empty", file.is_empty},        {"rows", file.rows ? Json(*file.rows) : Json()}};
 }
 
 DataFile file_from(const Json& json) {
@@ -48,6 +53,8 @@ DataFile file_from(const Json& json) {
                 .number = json.at("number"),
                 .input = name_from(json.at("input")),
                 .is_empty = json.value("empty", false)};
+  if (const Json rows = json.value("rows", Json()); !rows.is_null())
+    file.rows = rows.get<std::uint64_t>();
   if (file.path.starts_with('/') || ('/' + file.path).find("/../") != std::string::npos) {
     throw Error(ErrorKind::kData, "a path leads out of the table");
   }
@@ -58,20 +65,24 @@ Json input_json(const InputRecord& input) {
   Json json = input;
   json["name"] = exact_name(input.name);
   json["location"] = exact_name(input.location);
+  if (input.is_partition()) return json;
+  json["marks"] = input.marks;
+  json["ending"] = kEndingNames.at(static_cast<std::size_t>(input.ending));
+  json["apart"] = input.is_apart;
+  json["renamed"] = input.is_renamed;
   return json;
 }
 
 InputRecord input_from(Json json) {
   for (const char* key : {"name", "location"}) json[key] = name_from(json.at(key));
-  return json;
-}
-
-Json part_json(const LoadedPart& part) {
-  return Json::array({part.size, part.hash, part.begin, part.end, part.records});
-}
-
-LoadedPart part_from(const Json& json) {
-  return {json.at(0), json.at(1), json.at(2), json.at(3), json.at(4)};
+  InputRecord input = json;
+  input.marks = json.value("marks", "");
+  const auto ending = std::ranges::find(kEndingNames, json.value("ending", ""));
+  if (ending != kEndingNames.end())
+    input.ending = static_cast<Ending>(ending - kEndingNames.begin());
+  input.is_apart = json.value("apart", false);
+  input.is_renamed = json.value("renamed", false);
+  return input;
 }
 
 }  // namespace
@@ -99,6 +110,7 @@ void to_json(Json& json, const Change& change) {
   json["removed"] = json_list(change.removed, exact_name);
   json["withdrawn"] = change.withdrawn;
   json["overwritten"] = change.overwritten;
+  json["shortened"] = change.shortened;
   json["inputs"] = json_list(change.inputs, input_json);
 }
 
@@ -118,33 +130,17 @@ void from_json(const Json& json, Change& change) {
   change.removed = items_from(json.at("removed"), name_from);
   json.at("withdrawn").get_to(change.withdrawn);
   json.at("overwritten").get_to(change.overwritten);
+  change.shortened = json.value("shortened", std::vector<std::size_t>());
   change.inputs = items_from(json.at("inputs"), input_from);
 }
 
-void to_json(Json& json, const TableState& state) {
-  json = {{"version", state.version}, {"shape", shape_json(state.shape)}};
-  json["spellings"] = state.spellings;
-  json["inputs"] = json_list(state.inputs, [](const LoadedInput& input) {
-    return Json{{"last", input_json(input.last)},
-                {"runs", input.runs},
-                {"overwritten", input.overwritten},
-                {"renamed", input.renamed},
-                {"parts", json_list(input.parts, part_json)}};
-  });
-  json["files"] = json_list(state.files, [](const auto& entry) { return file_json(entry.second); });
+Json state_with(const TableShape& shape) {
+  return {{"version", 0},
+          {"shape", shape_json(shape)},
+          {"inputs", Json::array()},
+          {"files", Json::array()}};
 }
 
-void from_json(const Json& json, TableState& state) {
-  state = {.version = json.at("version"), .shape = shape_from(json.at("shape"))};
-  state.spellings = json.value("spellings", Spellings());
-  for (const Json& entry : json.at("files")) {
-    const DataFile file = file_from(entry);
-    state.files.emplace_hint(state.files.end(), file.path, file);
-  }
-  state.inputs = items_from(json.at("inputs"), [](const Json& input) {
-    return LoadedInput{input_from(input.at("last")), input.at("runs"), input.at("overwritten"),
-                       input.at("renamed"), items_from(input.at("parts"), part_from)};
-  });
-}
+TableShape shape_in_state(const Json& state) { return shape_from(state.at("shape")); }
 
 }  // namespace cleave

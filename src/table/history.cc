@@ -12,6 +12,7 @@
 #include "core/strings.h"
 #include "table/file_ops.h"
 #include "table/json.h"
+#include "table/state_cache.h"
 #include "table/upkeep.h"
 #include "write/table_folder.h"
 
@@ -26,24 +27,39 @@ namespace {
               {.file = path});
 }
 
-/// `convert` of the JSON in the file at `path`, or nothing if there is no such file.
-template <typename Convert>
-auto read_json(const std::string& path, Convert convert)
-    -> std::optional<decltype(convert(Json()))> {
+/// `parse` of the text of the file at `path`, or nothing if there is no such file.
+template <typename Parse>
+auto read_parsed(const std::string& path, Parse parse)
+    -> std::optional<decltype(parse(std::string()))> {
   const std::optional<std::string> text = read_whole_file(path);
   if (!text) return std::nullopt;
   try {
-    return convert(Json::parse(*text));
+    return parse(*text);
   } catch (const std::exception& fault) {
     fail_as_damaged(path, fault.what());
   }
 }
 
-template <typename T>
-T read_required(const std::string& path) {
-  std::optional<T> value = read_json(path, [](const Json& json) { return json.get<T>(); });
+template <typename Convert>
+auto read_json(const std::string& path, Convert convert) {
+  return read_parsed(path, [&](const std::string& text) { return convert(Json::parse(text)); });
+}
+
+template <typename Parse>
+auto read_required(const std::string& path, Parse parse) {
+  auto value = read_parsed(path, parse);
   if (!value) fail_as_damaged(path, "the file is missing");
   return std::move(*value);
+}
+
+struct FolderCheckpoint {
+  std::string run_id;
+  Head head;
+};
+
+void each_member(auto& visit, FolderCheckpoint& checkpoint) {
+  Head& head = checkpoint.head;
+  visit(checkpoint.run_id, head.last_run, head.version_runs, head.state);
 }
 
 }  // namespace
@@ -118,11 +134,14 @@ Head History::head(bool trust_checkpoint) const {
 }
 
 Change History::change(std::uint64_t run) const {
-  return read_required<Change>(run_file(run, kChangeFile));
+  return read_required(run_file(run, kChangeFile),
+                       [](const std::string& text) { return Json::parse(text).get<Change>(); });
 }
 
-RunRecord History::record(std::uint64_t run) const {
-  auto record = read_required<RunRecord>(run_file(run, kRecordFile));
+RunRecord History::record(std::uint64_t run, Detail detail) const {
+  RunRecord record = read_required(run_file(run, kRecordFile), [&](const std::string& text) {
+    return parse_record(text, detail);
+  });
   record.table_then = std::exchange(record.table, table_);  // The warehouse may have moved.
   if (!record.report.empty()) record.report = run_file(run, kReportFile);
   return record;
@@ -158,6 +177,7 @@ void History::advance(Head& head, const Change& change) const {
   const auto known = [&](std::size_t place) { return place < head.state.inputs.size(); };
   if (change.version != head.version_runs.size() + 1 ||
       !std::ranges::all_of(change.withdrawn, known) ||
+      !std::ranges::all_of(change.shortened, known) ||
       !std::ranges::all_of(change.overwritten, known)) {
     fail_as_damaged(run_folder(head.last_run), "it does not follow from the runs before it");
   }
@@ -165,28 +185,20 @@ void History::advance(Head& head, const Change& change) const {
   apply_load(change, head.last_run, head.state);
 }
 
-std::string History::checkpoint_json(const Head& head) const {
-  Json json = {{"run", head.last_run},
-               {"run_id", change(head.last_run).run_id},
-               {"version_runs", head.version_runs},
-               {"state", nullptr}};
-  to_json(json["state"], head.state);
-  return dump(json);
+std::string History::pack_checkpoint(const Head& head, const std::string& run_id) {
+  return pack_cache(kCheckpointLayout, FolderCheckpoint{run_id, head});
 }
 
 // A checkpoint is only a cache, so one that is unreadable or of another history is passed over.
 Head History::checkpoint(std::uint64_t last_run) const {
-  try {
-    return read_json(at(kCheckpointFile),
-                     [&](const Json& json) -> Head {
-                       const std::uint64_t run = json.at("run");
-                       if (run > last_run || json.at("run_id") != change(run).run_id) return {};
-                       return {run, run, json.at("version_runs"), json.at("state")};
-                     })
-        .value_or(Head{});
-  } catch (const Error&) {
+  auto found =
+      unpack_cache<FolderCheckpoint>(kCheckpointLayout, read_whole_file(at(kCheckpointFile)));
+  if (!found || found->head.last_run > last_run) return {};
+  Head& head = found->head;
+  if (!is_change_of(found->run_id, read_whole_file(run_file(head.last_run, kChangeFile))))
     return {};
-  }
+  head.checkpoint_run = head.last_run;
+  return std::move(head);
 }
 
 }  // namespace cleave

@@ -26,7 +26,8 @@ inline constexpr std::string_view kDataFolder = "data";
 
 /// The files at the history's top.
 inline constexpr std::string_view kFormatFile = "format.json";
-inline constexpr std::string_view kCheckpointFile = "checkpoint.json";
+inline constexpr std::string_view kCheckpointFile = "checkpoint.bin";
+inline constexpr std::string_view kKnownFilesFile = "known-files.bin";
 
 /// Tells from the table's folder alone whether a swap took place, since the folder can hold no
 /// file of cleave's own: it did if `path` is there just when `present` says so.
@@ -68,7 +69,7 @@ class History {
 
   [[nodiscard]] Head head(bool trust_checkpoint = true) const;
   [[nodiscard]] Change change(std::uint64_t run) const;
-  [[nodiscard]] RunRecord record(std::uint64_t run) const;
+  [[nodiscard]] RunRecord record(std::uint64_t run, Detail detail) const;
 
   /// The load that made `version`.
   [[nodiscard]] Change load_of(const Head& head, std::uint64_t version) const;
@@ -77,8 +78,8 @@ class History {
   /// Moves `head` past the next run, which made `change`.
   void advance(Head& head, const Change& change) const;
 
-  /// What spares later readers the replay up to `head`.
-  [[nodiscard]] std::string checkpoint_json(const Head& head) const;
+  /// What spares later readers the replay up to `head`, whose last run has that id.
+  [[nodiscard]] static std::string pack_checkpoint(const Head& head, const std::string& run_id);
 
  private:
   [[nodiscard]] Head checkpoint(std::uint64_t last_run) const;

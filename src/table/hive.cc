@@ -175,7 +175,7 @@ void write_script(HiveTable table, Storage& storage, const std::string& history)
     table.table = last.value("table", "");
   }
   if (table.shape.columns.empty() && last.contains("state")) {
-    table.shape = last.at("state").get<TableState>().shape;
+    table.shape = shape_in_state(last.at("state"));
   }
   if (table.table.empty() || table.shape.columns.empty()) return;
   const std::string name = table.quoted_name();
@@ -187,7 +187,7 @@ void write_script(HiveTable table, Storage& storage, const std::string& history)
                        {"name", name},
                        {"definition", definition},
                        {"recreates", recreates},
-                       {"state", TableState{.shape = table.shape}}};
+                       {"state", state_with(table.shape)}};
   replace_if_changed(history + kScriptSourceFile, dump(source) + '\n');
   std::vector<std::string> statements = table.statements(recreates);
   if (table.versions) {

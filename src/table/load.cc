@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "table/partition_sizes.h"
 #include "table/staging.h"
 #include "table/transaction.h"
 
@@ -31,7 +32,8 @@ class FolderLoad final : public Load {
   void commit(RunRecord& record, const RenderReport& render) override {
     RunRecord published = staging_.finish(record);
     Change change = plan_load(state(), published, staging_.sink().shape(),
-                              staging_.data_files(record, transaction_.run()));
+                              staging_.data_files(published, transaction_.run()));
+    refuse_shrinking(change);
     change.version = transaction_.head().version_runs.size() + 1;
     drop_needless_empty_files(change);
     store(change.added);
@@ -56,15 +58,29 @@ class FolderLoad final : public Load {
     record = std::move(kept);
   }
 
+  void keep_known_files(std::string_view bytes) override {
+    transaction_.put_cache(kKnownFilesFile, bytes);
+  }
+
  private:
+  void refuse_shrinking(const Change& change) const {
+    if (staging_.plan().mode != LoadMode::kOverwritePartitions) return;
+    PartitionSizes sizes;
+    for (const DataFile& file : change.added) sizes.add(parent_of(file.path), file);
+    for (const std::string& path : change.removed) {
+      const DataFile& file = state().files.at(path);
+      sizes.remove(parent_of(path), file.rows ? *file.rows
+                                              : count_rows(local_disk(), history_.stored_file(file),
+                                                           state().shape.format));
+    }
+    sizes.refuse_drop_above(staging_.plan().max_drop);
+  }
+
   [[nodiscard]] const TableState& recorded() const { return transaction_.head().state; }
 
   // A file without rows is there only to tell readers the columns of an empty table.
   void drop_needless_empty_files(Change& change) const {
     if (change.added.empty()) return;
-    for (DataFile& file : change.added) {
-      file.is_empty = staging_.sink().files()[file.number].rows == 0;
-    }
     const bool adds_rows = !std::ranges::all_of(change.added, &DataFile::is_empty);
     if (!change.clears && !state().has_rows() && (adds_rows || change.shape != state().shape)) {
       change.removed.clear();
@@ -98,7 +114,7 @@ class FolderLoad final : public Load {
     if (lost.empty()) return;
     throw Error(ErrorKind::kIo,
                 fmt::format("'{}' lacks {} of version {}: {}. Restore with `cleave rollback --to "
-                            "{}`, or reload with mode overwrite",
+                            "{}`",
                             visible(history_.table()), counted(lost.size(), "file"),
                             state().version, first_few(lost), state().version));
   }

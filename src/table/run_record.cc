@@ -13,6 +13,7 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kShownSamples = 5;
+constexpr std::size_t kShownHeldFiles = 20;
 constexpr std::size_t kShownCharacters = 160;
 
 std::string random_uuid() {
@@ -106,10 +107,21 @@ std::string RunRecord::describe() const {
   for (const CheckResult& result : checks) {
     if (!result.passed) text += result.describe() + '\n' + describe_samples(result.samples);
   }
+  for (const HeldFile& file : std::span(held).first(std::min(held.size(), kShownHeldFiles))) {
+    text += fmt::format("held: {}\n", visible_lines(file.reason));
+  }
   if (!rejects.empty()) text += "first rejects:\n" + describe_samples(rejects);
   for (const std::string& note : notes) text += fmt::format("note: {}\n", visible(note));
   if (!report.empty()) text += fmt::format("report: {}\n", visible(report));
   return text;
+}
+
+RunRecord without_values(RunRecord record) {
+  record.rejects.clear();
+  for (CheckResult& result : record.checks) result.samples.clear();
+  for (ColumnProfile& column : record.columns) column.longest.clear();
+  for (HeldFile& file : record.held) file.reason.clear();  // It may quote a record.
+  return record;
 }
 
 std::string utc_text(std::chrono::system_clock::time_point time) {

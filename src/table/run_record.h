@@ -48,6 +48,14 @@ struct RecordCounts {
 /// Starts the name and the hash of an input that is a partition of a Kafka topic.
 inline constexpr std::string_view kTopicPrefix = "kafka:";
 
+/// How the part of a file that a run read came to its end.
+enum class Ending : std::uint8_t {
+  kUnknown,  ///< Release 0.1.0 did not note it.
+  kWhole,    ///< With a record end.
+  kOpen,     ///< With a record that has no end, and so may yet go on.
+  kWaiting,  ///< Before a last record that was left for a later run.
+};
+
 /// One input, as far as one run read it.
 struct InputRecord {
   std::string name;        ///< What tells this input from others, from one run to the next.
@@ -60,6 +68,14 @@ struct InputRecord {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   RecordCounts records;
+
+  // These are for the ledger, and not part of the record's JSON.
+  std::string marks;  ///< Tell a copy that was cut short; see contract/feeds/fingerprint.h.
+  Ending ending = Ending::kUnknown;
+  bool is_apart = false;    ///< Its rows have data files of their own. The table sets this.
+  bool is_renamed = false;  ///< What lies before `begin` was loaded as another input.
+  /// The place in the ledger of an input whose last part this one reads again and replaces.
+  std::optional<std::size_t> rereads;
 
   /// Its `begin` and `end` are then offsets of messages.
   [[nodiscard]] bool is_partition() const { return hash.starts_with(kTopicPrefix); }
@@ -101,6 +117,12 @@ struct CheckResult {
   [[nodiscard]] std::string describe() const;
 };
 
+/// A file that a run left out under `on_bad_file: hold`. It stays due.
+struct HeldFile {
+  std::string location;
+  std::string reason;
+};
+
 /// What one run did. It is printed, stored and sent to others, so it must hold no secret.
 struct RunRecord {
   RunStatus status = RunStatus::kFailed;
@@ -116,6 +138,7 @@ struct RunRecord {
   RecordCounts records;
   std::vector<InputRecord> inputs;
   std::vector<std::string> replaced;  ///< Names of earlier inputs whose rows this run withdraws.
+  std::vector<HeldFile> held;
   std::vector<ColumnProfile> columns;
   std::vector<CheckResult> checks;
   std::vector<SampleRow> rejects;  ///< The first few.
@@ -140,8 +163,9 @@ struct RunRecord {
   /// `source_id`, or else the name of the table's folder.
   [[nodiscard]] std::string name() const;
 
+  /// False also if it published some files and held others back.
   [[nodiscard]] bool succeeded() const {
-    return status != RunStatus::kRefused && status != RunStatus::kFailed;
+    return status != RunStatus::kRefused && status != RunStatus::kFailed && held.empty();
   }
   [[nodiscard]] bool has_warnings() const;
 
@@ -160,6 +184,15 @@ struct RunRecord {
 /// Every key is always there, so that SQL sees one shape. Reading ignores unknown keys.
 void to_json(nlohmann::ordered_json& json, const RunRecord& record);
 void from_json(const nlohmann::ordered_json& json, RunRecord& record);
+
+/// How much of a stored record is read. Its list of inputs can be very long.
+enum class Detail : std::uint8_t { kAll, kWithoutInputs };
+
+/// Throws if `text` is not a record.
+RunRecord parse_record(const std::string& text, Detail detail);
+
+/// `record` without its rejects, samples and longest values.
+RunRecord without_values(RunRecord record);
 
 /// Indented, and ending in a line feed.
 std::string json_text(const RunRecord& record);

@@ -1,3 +1,5 @@
+#include <simdjson.h>
+
 #include <algorithm>
 #include <array>
 #include <type_traits>
@@ -76,6 +78,11 @@ void visit_keys(Is<CheckResult> auto& result, auto key) {
   key("samples", result.samples);
 }
 
+void visit_keys(Is<HeldFile> auto& file, auto key) {
+  key("location", file.location);
+  key("reason", file.reason);
+}
+
 void visit_keys(Is<RunRecord> auto& record, auto key) {
   key("status", record.status);
   key("reason", record.reason);
@@ -91,6 +98,7 @@ void visit_keys(Is<RunRecord> auto& record, auto key) {
   key("checks", record.checks);
   key("inputs", record.inputs);
   key("replaced", record.replaced);
+  key("held", record.held);
   key("columns", record.columns);
   key("rejects", record.rejects);
   key("notes", record.notes);
@@ -157,6 +165,20 @@ void to_json(Json& json, const InputRecord& input) { json = encode(input); }
 void from_json(const Json& json, InputRecord& input) { decode(json, input); }
 void to_json(Json& json, const RunRecord& record) { json = encode(record); }
 void from_json(const Json& json, RunRecord& record) { decode(json, record); }
+
+// simdjson passes over the inputs many times faster than they could be parsed.
+RunRecord parse_record(const std::string& text, Detail detail) {
+  const simdjson::padded_string padded(text);
+  simdjson::ondemand::parser parser;
+  simdjson::ondemand::document document = parser.iterate(padded);
+  Json json = Json::object();
+  for (auto member : document.get_object()) {
+    const std::string key(member.unescaped_key().value());
+    if (key == "inputs" && detail == Detail::kWithoutInputs) continue;
+    json[key] = Json::parse(member.value().raw_json().value());
+  }
+  return json;
+}
 
 std::string json_text(const RunRecord& record) { return dump(encode(record), 2) + '\n'; }
 std::string json_text(std::span<const RunRecord> records) {

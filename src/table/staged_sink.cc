@@ -71,7 +71,8 @@ class GroupingSink final : public StagedSink {
     const auto& fields = schema->fields();
     schema_ =
         arrow::schema({fields.begin(), fields.begin() + stored_column_count(*schema, job_.plan)});
-    separates_ = job_.plan.separate_inputs && ends_in_provenance(*schema);
+    separates_ =
+        (job_.plan.separate_inputs || !job_.plan.apart.empty()) && ends_in_provenance(*schema);
     require_fit_so_far();
     groups_.clear();
     files_.clear();
@@ -195,7 +196,9 @@ class GroupingPart final : public Part {
     const std::span indices(sources.data()->GetValues<std::int32_t>(1), sources.length());
     for (auto begin = indices.begin(); begin != indices.end();) {
       const auto end = std::find_if(begin, indices.end(), [&](int at) { return at != *begin; });
-      part_for(names.GetView(*begin)).append(rows->Slice(begin - indices.begin(), end - begin));
+      const std::string_view location = names.GetView(*begin);
+      part_for(sink_.job_.plan.keeps_apart(location) ? location : "")
+          .append(rows->Slice(begin - indices.begin(), end - begin));
       begin = end;
     }
   }

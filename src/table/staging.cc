@@ -10,6 +10,14 @@
 #include "table/folder.h"
 
 namespace cleave {
+namespace {
+
+// Whether all rows come from one file.
+bool is_alone(const RunRecord& record) {
+  return record.inputs.size() == 1 && !record.inputs[0].is_partition();
+}
+
+}  // namespace
 
 Staging::Staging(const std::string& folder, FileOps& files, const Control* control)
     : written_(std::filesystem::path(folder) / "written"),
@@ -35,6 +43,9 @@ RunRecord Staging::finish(const RunRecord& record) {
   RunRecord published = record;
   published.status = RunStatus::kPublished;
   published.mode = plan_.mode;
+  for (InputRecord& input : published.inputs) {
+    input.is_apart = is_alone(published) || plan_.keeps_apart(input.location);
+  }
   return published;
 }
 
@@ -53,7 +64,7 @@ void Staging::finish_logs() {
 std::vector<DataFile> Staging::data_files(const RunRecord& record, std::uint64_t run) const {
   std::map<std::string_view, std::string_view> names;
   for (const InputRecord& input : record.inputs) names[input.location] = input.name;
-  names.erase("");
+  names[""] = is_alone(record) ? std::string_view(record.inputs[0].name) : "";
   std::vector<DataFile> written;
   for (const StagedFile& file : sink_->files()) {
     written.push_back({.path = file.path,
@@ -61,7 +72,9 @@ std::vector<DataFile> Staging::data_files(const RunRecord& record, std::uint64_t
                        .checksum = file.checksum,
                        .run = run,
                        .number = written.size(),
-                       .input = std::string(names[file.location])});
+                       .input = std::string(names[file.location]),
+                       .is_empty = file.rows == 0,
+                       .rows = file.rows});
   }
   return written;
 }

@@ -21,6 +21,7 @@ class Staging {
   RecordLog& repairs() { return repairs_; }
 
   Sink& open_sink(const LoadPlan& plan, const TableState& state, std::uint64_t run);
+  [[nodiscard]] const LoadPlan& plan() const { return plan_; }
   [[nodiscard]] const StagedSink& sink() const { return *sink_; }
 
   /// Finishes the sink and the logs, and returns `record` as that of a published run.
@@ -29,7 +30,8 @@ class Staging {
   /// Deletes the rows, and finishes the logs.
   void drop_rows();
 
-  /// Numbered as in the sink's `files`, and without checksums unless they are uploaded.
+  /// Numbered as in the sink's `files`, and without checksums unless they are uploaded. `record` is
+  /// from `finish`.
   [[nodiscard]] std::vector<DataFile> data_files(const RunRecord& record, std::uint64_t run) const;
   [[nodiscard]] std::string path_of(const DataFile& file) const;
 

@@ -43,19 +43,23 @@ std::vector<std::string> column_differences(const std::vector<TableColumn>& old,
 }
 
 [[noreturn]] void refuse_replacement(const std::string& name, const std::string& why) {
-  throw Error(ErrorKind::kRefused,
-              fmt::format("cannot replace the rows of '{}': {}. Roll back to a version before it "
-                          "was loaded, or load everything again with mode overwrite",
-                          visible(name), why));
+  throw Error(ErrorKind::kRefused, fmt::format("cannot replace the rows of '{}': {}. {}",
+                                               visible(name), why, kAdviceOnCorrections));
 }
 
-// Whether `later` may have been read from where a load of `input` ended.
+// Whether `input` has rows in the data files that `run` wrote for several inputs together.
+bool shares_files_of(const LoadedInput& input, std::uint64_t run) {
+  const auto found = std::ranges::lower_bound(input.runs, run);
+  if (found == input.runs.end() || *found != run) return false;
+  return input.last.is_partition() || !input.parts[found - input.runs.begin()].is_apart;
+}
+
+}  // namespace
+
 bool may_continue(const LoadedInput& later, const LoadedInput& input) {
   return later.renamed && &later > &input &&
          std::ranges::count(input.parts, later.parts.front().begin, &LoadedPart::end) > 0;
 }
-
-}  // namespace
 
 bool TableState::has_rows() const {
   return std::ranges::any_of(files, [](const auto& file) { return !file.second.is_empty; });
@@ -66,6 +70,19 @@ const LoadedInput* TableState::last_input(std::string_view name) const {
     return input.last.name == name;
   });
   return found == inputs.rend() ? nullptr : &*found;
+}
+
+bool TableState::can_withdraw_last_part(const LoadedInput& input) const {
+  const LoadedPart& part = input.parts.back();
+  const auto goes_on_from_it = [&](const LoadedInput& other) {
+    return may_continue(other, input) && other.parts.front().begin == part.end;
+  };
+  const auto is_rewritten = [&](const auto& entry) {
+    const DataFile& file = entry.second;
+    return file.was_rewritten && file.run == input.runs.back() && file.input == input.last.name;
+  };
+  return part.is_apart && !input.overwritten && std::ranges::none_of(inputs, goes_on_from_it) &&
+         std::ranges::none_of(files, is_rewritten);
 }
 
 std::vector<InputRecord> TableState::companions(std::span<const std::string> names) const {
@@ -90,9 +107,9 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
                          fmt::format("they are also the start of '{}'", visible(other.last.name)));
     }
     for (const std::uint64_t run : changed.runs) {
-      if (mixed_runs.erase(run) == 0) continue;
+      if (!shares_files_of(changed, run) || mixed_runs.erase(run) == 0) continue;
       for (const LoadedInput& other : inputs) {
-        if (!std::ranges::binary_search(other.runs, run)) continue;
+        if (!shares_files_of(other, run)) continue;
         if (std::ranges::find(withdrawn, &other) != withdrawn.end()) continue;
         const auto refuse = [&](std::string_view why) {
           refuse_replacement(changed.last.name,
@@ -124,7 +141,8 @@ void TableState::require_fit(const TableShape& next, LoadMode mode) const {
   }
   throw Error(ErrorKind::kRefused,
               fmt::format("the load does not fit version {} of the table: {}. Change the contract "
-                          "back, write to another table, or reload with mode overwrite{}",
+                          "back, or write to another table. Mode overwrite may change the columns, "
+                          "but it keeps only the rows of the inputs that it is given{}",
                           version, fmt::join(differences, "; "),
                           next.columns.size() > shape.columns.size()
                               ? ". A table begun with `extra_columns: gather` takes new keys"

@@ -40,8 +40,10 @@ struct DataFile {
   std::uint64_t run = 0;     ///< That wrote it.
   std::uint64_t number = 0;  ///< Among that run's files.
   std::string input;         ///< The name of the one input that its rows came from, if it is known.
-  PartitionValues partition;  ///< Only in a Delta table, where the path need not tell.
-  bool is_empty = false;      ///< It has no rows, and only tells readers the columns.
+  PartitionValues partition;          ///< Only in a Delta table, where the path need not tell.
+  bool is_empty = false;              ///< It has no rows, and only tells readers the columns.
+  std::optional<std::uint64_t> rows;  ///< Unknown for a file of release 0.1.0 or another writer.
+  bool was_rewritten = false;         ///< Another writer has taken it out of a Delta table.
 };
 
 /// How far an input was loaded after one run. The members are those of its `InputRecord`.
@@ -50,7 +52,10 @@ struct LoadedPart {
   std::string hash;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
-  std::uint64_t records = 0;  ///< Read by this run and the earlier ones.
+  std::uint64_t records = 0;   ///< Read by this run and the earlier ones.
+  std::size_t marks_size = 0;  ///< Its marks are so much of those of the input's last part.
+  Ending ending = Ending::kUnknown;
+  bool is_apart = false;
 
   [[nodiscard]] bool holds_records() const { return begin > 0 || records > 0; }
 };
@@ -64,6 +69,14 @@ struct LoadedInput {
   std::vector<LoadedPart> parts;    ///< One for each of `runs`.
 };
 
+/// Whether `later` may have been read from where a load of `input` ended. Both are of one ledger.
+bool may_continue(const LoadedInput& later, const LoadedInput& input);
+
+/// What to do about a correction that cannot be loaded, as the end of a refusal.
+inline constexpr std::string_view kAdviceOnCorrections =
+    "Either put the file back as it was loaded, or bring back every input from that load on, roll "
+    "back to the version before it and run again";
+
 /// One version of a table.
 struct TableState {
   std::uint64_t version = 0;
@@ -72,12 +85,17 @@ struct TableState {
   std::map<std::string, DataFile> files;  ///< By path.
   /// The ledger, oldest first. A name occurs again if it was reused for other content.
   std::vector<LoadedInput> inputs;
+  /// The hashes of parts whose rows a correction has replaced.
+  std::vector<std::string> corrected;
 
   /// Until it does, a load may give it any shape.
   [[nodiscard]] bool has_rows() const;
 
   /// The newest entry of this name, or null. It scans the ledger.
   [[nodiscard]] const LoadedInput* last_input(std::string_view name) const;
+
+  /// Whether the rows of the last part of `input` can leave the table, and no others with them.
+  [[nodiscard]] bool can_withdraw_last_part(const LoadedInput& input) const;
 
   /// The other inputs that share data files with the last inputs called `names`. To replace
   /// `names`, a run must list these in `RunRecord::replaced` too and read them again from their

@@ -34,22 +34,28 @@ class FolderTable final : public Table {
     return was_dropped(compare(list_tree(path()), state), state) ? TableState{} : state;
   }
 
-  [[nodiscard]] std::vector<RunRecord> history(std::size_t most) const override {
+  [[nodiscard]] std::vector<RunRecord> last_runs(std::size_t most, Detail detail) const override {
     const std::uint64_t last = history_.last_run();
     std::vector<RunRecord> records;
     for (std::uint64_t run = last - std::min<std::uint64_t>(last, most); run < last;) {
-      records.push_back(history_.record(++run));
+      records.push_back(history_.record(++run, detail));
     }
     return records;
   }
 
   [[nodiscard]] std::optional<RunRecord> record_of(std::uint64_t version) const override {
-    // The version that is asked for is nearly always among the last runs.
-    for (std::uint64_t run = history_.last_run(); run > 0 && version > 0; --run) {
-      RunRecord record = history_.record(run);
+    // The version that is asked for is nearly always the first, or among the last runs.
+    const std::uint64_t last = version > 0 ? history_.last_run() : 0;
+    for (std::uint64_t tried = 0; tried < last; ++tried) {
+      RunRecord record =
+          history_.record(version == 1 ? tried + 1 : last - tried, Detail::kWithoutInputs);
       if (record.status == RunStatus::kPublished && record.version == version) return record;
     }
     return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> known_files() const override {
+    return read_whole_file(history_.at(kKnownFilesFile));
   }
 
   [[nodiscard]] std::vector<std::string> record_files() const override {
@@ -98,7 +104,8 @@ class FolderTable final : public Table {
 
     record.status = RunStatus::kRolledBack;
     record.reason = fmt::format("from version {}", current);
-    if (head.last_run > 0) record.source_id = history_.record(head.last_run).source_id;
+    if (head.last_run > 0)
+      record.source_id = history_.record(head.last_run, Detail::kWithoutInputs).source_id;
     transaction.commit({.kind = Change::Kind::kRollback, .version = target}, record, {}, shown);
     HiveTable hive{.folder = path(), .shape = head.state.shape, .version = target};
     update_hive_script(hive, record.notes);

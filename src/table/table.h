@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,6 +33,13 @@ struct LoadPlan {
   /// Gives each input data files of its own, so that it can be replaced alone. The rows must then
   /// end in the provenance columns.
   bool separate_inputs = false;
+  std::set<std::string, std::less<>> apart;  ///< The same for just the inputs at these locations.
+  /// The share of a partition's rows that `overwrite_partitions` may drop. More is refused.
+  double max_drop = 1;
+
+  [[nodiscard]] bool keeps_apart(std::string_view location) const {
+    return separate_inputs || apart.contains(location);
+  }
 };
 
 /// The shape that rows of `schema` give a table under `plan`.
@@ -69,6 +77,9 @@ class Load {
   /// Keeps the record, whose status the caller has set, with the rejects, repairs and report, and
   /// drops the rows. May follow a `commit` that threw.
   virtual void refuse(RunRecord& record, const RenderReport& render) = 0;
+
+  /// Replaces what `Table::known_files` gives, whatever becomes of this load.
+  virtual void keep_known_files(std::string_view bytes) = 0;
 };
 
 struct Verification {
@@ -108,10 +119,16 @@ class Table {
   [[nodiscard]] virtual TableState state() const = 0;
 
   /// The last `most` runs, oldest first.
-  [[nodiscard]] virtual std::vector<RunRecord> history(std::size_t most = SIZE_MAX) const = 0;
+  [[nodiscard]] std::vector<RunRecord> history(std::size_t most = SIZE_MAX) const {
+    return last_runs(most, Detail::kAll);
+  }
+  [[nodiscard]] virtual std::vector<RunRecord> last_runs(std::size_t most, Detail detail) const = 0;
 
-  /// The run that published `version`.
+  /// The run that published `version`, without its inputs.
   [[nodiscard]] virtual std::optional<RunRecord> record_of(std::uint64_t version) const = 0;
+
+  /// What a feed has noted about the files in its inbox. It is a cache, and part of no version.
+  [[nodiscard]] virtual std::optional<std::string> known_files() const = 0;
 
   /// For SQL: one JSON file for each run, oldest first, as `json_text` writes it.
   [[nodiscard]] virtual std::vector<std::string> record_files() const = 0;

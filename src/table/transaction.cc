@@ -143,7 +143,7 @@ void Transaction::commit(Change change, RunRecord& record, const RenderReport& r
   take_effect(witness.has_value());
   head_ = std::move(next);
   try {
-    confirm(witness.has_value());
+    confirm(change, witness.has_value());
   } catch (const Error& fault) {
     record.notes.push_back(
         fmt::format("the run took effect, but a power failure before the next one may undo it: {}",
@@ -192,13 +192,17 @@ void Transaction::take_effect(bool swaps) {
   }
 }
 
-void Transaction::confirm(bool swapped) {
+void Transaction::confirm(const Change& change, bool swapped) {
   files_.sync(std::array{history_.at(swapped ? ".." : "runs"), history_.root()});
   if (swapped) files_.remove(history_.run_file(head_.last_run, kPendingFile));
-  if (head_.last_run - head_.checkpoint_run >= kRunsPerCheckpoint) {
-    files_.write(history_.at(kScratchFile), history_.checkpoint_json(head_));
-    files_.rename(history_.at(kScratchFile), history_.at(kCheckpointFile));
+  if (head_.last_run - head_.checkpoint_run >= kRunsPerCheckpoint || is_large(change)) {
+    put_cache(kCheckpointFile, History::pack_checkpoint(head_, change.run_id));
   }
+}
+
+void Transaction::put_cache(std::string_view name, std::string_view bytes) {
+  files_.write(history_.at(kScratchFile), bytes);
+  files_.rename(history_.at(kScratchFile), history_.at(name));
 }
 
 }  // namespace cleave

@@ -40,6 +40,9 @@ class Transaction {
   /// `inspect`. If this throws, the table is unchanged and the staged files are still there.
   void commit(Change change, RunRecord& record, const RenderReport& render, const Tree& shown);
 
+  /// Replaces a file at the history's top in one step, without a sync.
+  void put_cache(std::string_view name, std::string_view bytes);
+
   /// Frees the files that only the spare folder still links.
   void remove_spare() { spare_.remove(); }
 
@@ -52,7 +55,7 @@ class Transaction {
   void keep_altered_files(const TableState& next, const Tree& shown);
   std::vector<std::string> stage_record(RunRecord& record, const RenderReport& render);
   void take_effect(bool swaps);
-  void confirm(bool swapped);
+  void confirm(const Change& change, bool swapped);
 
   const History& history_;
   FileOps& files_;

@@ -30,7 +30,8 @@ class FtpStore final : public Store {
     if (url_.scheme == "ftp" && !reply.length && !is_listed(path, control)) return std::nullopt;
     return Object{.path = path,
                   .size = has_ranges ? reply.length : std::nullopt,
-                  .stamp = std::to_string(reply.modified)};
+                  .stamp = std::to_string(reply.modified),
+                  .modified = time_at(reply.modified)};
   }
 
   std::optional<std::vector<Entry>> list(const std::string& folder,

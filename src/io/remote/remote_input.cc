@@ -156,12 +156,23 @@ class Download {
   bool ended_ = false;
 };
 
+// FTP and SFTP tell the time in seconds, and most web servers make their tags from that. So their
+// stamp proves nothing while the file can still change within the same second.
+std::int64_t version_of(const std::string& name, const Object& object) {
+  constexpr std::chrono::seconds kCoarsestTick{2};
+  const bool is_past =
+      object.modified && *object.modified + kCoarsestTick < std::chrono::system_clock::now();
+  if (!object.size || !(is_past || is_writable(name))) return 0;
+  return static_cast<std::int64_t>(std::hash<std::string>()(object.stamp) >> 1 | 1);
+}
+
 }  // namespace
 
 RemoteInput::RemoteInput(std::shared_ptr<Store> store, Object object)
     : name_(store->name_of(object.path)),
       store_(std::move(store)),
-      object_(std::make_unique<Object>(std::move(object))) {
+      object_(std::make_unique<Object>(std::move(object))),
+      status_{version_of(name_, *object_), object_->modified} {
   if (object_->size) return;
   download_ = std::make_unique<SpooledInput>(
       name_, std::bind_front(&Download::pull, std::make_shared<Download>(store_, object_->path)));
@@ -181,12 +192,6 @@ std::unique_ptr<Text> RemoteInput::open(const OpenOptions& options) {
 std::unique_ptr<StoredBytes> RemoteInput::open_stored(const Control* control) const {
   if (download_) return nullptr;
   return std::make_unique<BlockBytes>(store_, *object_, control);
-}
-
-// FTP and SFTP tell the time in seconds, and most web servers make their tags from that.
-std::int64_t RemoteInput::version() const {
-  if (download_ || !is_writable(name_)) return 0;
-  return static_cast<std::int64_t>(std::hash<std::string>()(object_->stamp) >> 1 | 1);
 }
 
 std::shared_ptr<Input> RemoteInput::find_beside(const std::string& name,

@@ -21,13 +21,11 @@ class RemoteInput final : public Input {
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override;
   [[nodiscard]] std::string stamp() const override;
+  [[nodiscard]] std::optional<FileStatus> file_status() const override { return status_; }
   [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override;
 
   /// The bytes before decompression. Null if the server has no ranges.
   [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const Control* control) const;
-
-  /// An odd number that differs after any change, or zero if the server is too vague for that.
-  [[nodiscard]] std::int64_t version() const;
 
   /// The file of that name, if it is on the same server.
   [[nodiscard]] std::shared_ptr<Input> find_beside(const std::string& name,
@@ -37,6 +35,7 @@ class RemoteInput final : public Input {
   std::string name_;
   std::shared_ptr<Store> store_;
   std::unique_ptr<Object> object_;
+  FileStatus status_;
   std::unique_ptr<Input> download_;  ///< If there are no ranges.
 };
 

@@ -127,7 +127,7 @@ std::optional<Object> S3Store::find(const std::string& path, const Control* cont
   const Reply reply = call(request("HEAD", path), control);
   // Some servers answer for a folder, but give it no tag.
   if (reply.status == 404 || (reply.ok() && reply.header("etag").size() <= 2)) return std::nullopt;
-  if (reply.ok()) return Object{.path = path, .size = reply.length, .stamp = reply.header("etag")};
+  if (reply.ok()) return Object{path, reply.length, reply.header("etag"), last_modified(reply)};
   if (reply.fault != Reply::kNone || reply.is_busy()) require(reply, "read", path);
   return find_by_range(path, control);  // Only the reply to a GET says what is wrong.
 }
@@ -157,9 +157,13 @@ std::optional<std::vector<Entry>> S3Store::list_from(const std::string& folder,
       const std::string key = xml_text(element, "Key");
       if (key.ends_with('/')) continue;  // Marks a folder.
       const std::uint64_t size = std::strtoull(xml_text(element, "Size").c_str(), nullptr, 10);
+      std::tm time{};
+      const bool has_time = strptime(xml_text(element, "LastModified").c_str(), "%Y-%m-%dT%H:%M:%S",
+                                     &time) != nullptr;
       entries.push_back({.name = name_in(key),
                          .may_be_file = true,
-                         .object = Object{key, size, xml_text(element, "ETag")}});
+                         .object = Object{key, size, xml_text(element, "ETag"),
+                                          time_at(has_time ? timegm(&time) : -1)}});
     }
     for (const std::string_view element : xml_elements(page.body, "CommonPrefixes")) {
       const std::string name = name_in(xml_text(element, "Prefix"));

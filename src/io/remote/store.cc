@@ -1,5 +1,6 @@
 #include "io/remote/store.h"
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <charconv>
@@ -121,7 +122,7 @@ std::optional<Object> Store::find_by_range(const std::string& path, const Contro
   request.most_bytes = kErrorPageBytes;
   const Reply reply = call(request, control);
   if (reply.status == 404) return std::nullopt;
-  Object object{.path = path, .stamp = stamp_of(reply)};
+  Object object{.path = path, .stamp = stamp_of(reply), .modified = last_modified(reply)};
   if (reply.status == 200 || reply.status == kBeyondTheEnd) return object;
   const std::string range = require(reply, "read", path).header("content-range");
   const std::string_view total = std::string_view(range).substr(range.find('/') + 1);
@@ -181,6 +182,15 @@ std::string Store::read_and_look_again(const Object& object, Request request, st
     fail("read", object.path, "the server sent other bytes than those asked for");
   }
   return std::move(reply.body);
+}
+
+std::optional<std::chrono::system_clock::time_point> time_at(std::int64_t seconds) {
+  if (seconds < 0) return std::nullopt;
+  return std::chrono::system_clock::from_time_t(seconds);
+}
+
+std::optional<std::chrono::system_clock::time_point> last_modified(const Reply& reply) {
+  return time_at(curl_getdate(reply.header("last-modified").c_str(), nullptr));
 }
 
 std::string range_text(std::uint64_t offset, std::size_t count) {

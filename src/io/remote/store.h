@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -20,6 +21,7 @@ struct Object {
   std::string path;
   std::optional<std::uint64_t> size;  ///< Absent if it can only be read from front to back.
   std::string stamp;                  ///< Differs after a change.
+  std::optional<std::chrono::system_clock::time_point> modified;
 };
 
 struct Entry {
@@ -127,6 +129,12 @@ class WritableStore : public Store {
   virtual bool try_to_create(const std::string& path, std::string_view bytes,
                              const Control* control) = 0;
 };
+
+/// None for the negative number by which libcurl says that it does not know.
+std::optional<std::chrono::system_clock::time_point> time_at(std::int64_t seconds);
+
+/// From a reply's `Last-Modified`.
+std::optional<std::chrono::system_clock::time_point> last_modified(const Reply& reply);
 
 /// `first-last`
 std::string range_text(std::uint64_t offset, std::size_t count);

@@ -179,10 +179,12 @@ class WebHdfsStore final : public WritableStore {
 
   static std::optional<Object> object_of(const std::string& path, const nlohmann::json& status) {
     if (status.at("type") == "DIRECTORY") return std::nullopt;
-    return Object{.path = path,
-                  .size = status.at("length").get<std::uint64_t>(),
-                  .stamp = fmt::format("{}.{}", status.value("fileId", std::int64_t{0}),
-                                       status.at("modificationTime").get<std::int64_t>())};
+    const std::chrono::milliseconds modified(status.at("modificationTime").get<std::int64_t>());
+    return Object{
+        .path = path,
+        .size = status.at("length").get<std::uint64_t>(),
+        .stamp = fmt::format("{}.{}", status.value("fileId", std::int64_t{0}), modified.count()),
+        .modified = std::chrono::system_clock::time_point(modified)};
   }
 
   [[nodiscard]] Request operation(const std::string& method, const std::string& path,

@@ -272,9 +272,7 @@ std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, s
   const std::string_view start = partial.substr(0, 5);
   const bool starts_alike = std::ranges::equal(start, tail.lines[*last].substr(0, start.size()), {},
                                                kind_of_byte, kind_of_byte);
-  if (starts_alike) return end;
-  layout.notes.emplace_back("a last record waits until its stack trace is written");
-  return tail.offsets[*last];
+  return starts_alike ? end : tail.offsets[*last];
 }
 
 }  // namespace cleave

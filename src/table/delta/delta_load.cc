@@ -9,6 +9,8 @@
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
 #include "table/delta/versioned.h"
+#include "table/history.h"
+#include "table/partition_sizes.h"
 #include "table/staging.h"
 
 namespace cleave::delta {
@@ -30,7 +32,8 @@ Adds files_of_replaced_inputs(const Snapshot& snapshot, const Change& change) {
       throw Error(
           ErrorKind::kRefused,
           fmt::format("cannot replace the rows in '{}': another writer has since compacted, "
-                      "changed or deleted them. Load everything again with mode overwrite",
+                      "changed or deleted them. Put the file back as it was loaded, and correct "
+                      "the rows with that writer",
                       visible(path)));
     }
     leaving.insert(*found);
@@ -69,7 +72,7 @@ class DeltaLoad final : public Load {
 
   void commit(RunRecord& record, const RenderReport& render) override {
     RunRecord published = staging_.finish(record);
-    describe_files(record);
+    describe_files(published);
     writer_.create(with_columns({{"id", record.id},
                                  {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
                                  {"configuration", Json::object()},
@@ -83,6 +86,10 @@ class DeltaLoad final : public Load {
     staging_.drop_rows();
     record.version = state_.version;
     writer_.keep(record, render);
+  }
+
+  void keep_known_files(std::string_view bytes) override {
+    access_.store.put(own_path(kKnownFilesFile), bytes);
   }
 
  private:
@@ -106,7 +113,6 @@ class DeltaLoad final : public Load {
 
   void describe_files(const RunRecord& record) {
     added_ = staging_.data_files(record, 0);
-    for (DataFile& file : added_) file.is_empty = staged(file).rows == 0;
     // A catalog needs a folder to point at, and S3 has no empty ones.
     if (!is_versioned() || !shape().partition_by.empty() ||
         !std::ranges::all_of(added_, &DataFile::is_empty)) {
@@ -144,6 +150,7 @@ class DeltaLoad final : public Load {
       entry.removes = files_of_replaced_inputs(snapshot, entry.change);
     } else {
       entry.removes = files_in_partitions(snapshot, state, entry);
+      refuse_shrinking(state, entry);
     }
     if (is_versioned()) require_one_switch(entry);
     count_files(entry.change, record);
@@ -153,6 +160,30 @@ class DeltaLoad final : public Load {
       record.notes.push_back(
           fmt::format("overwrote {} of another writer", counted(foreign, "file")));
     }
+  }
+
+  [[nodiscard]] std::uint64_t rows_of(const DataFile& file, const Json& add) const {
+    if (file.rows) return *file.rows;
+    const Json stated = add.value("stats", Json());
+    const Json statistics =
+        Json::parse(stated.is_string() ? stated.get<std::string>() : "", nullptr, false);
+    if (statistics.contains("numRecords")) return statistics.at("numRecords");
+    return count_rows(access_.store, file.path, shape().format);
+  }
+
+  void refuse_shrinking(const TableState& state, const Entry& entry) const {
+    PartitionSizes sizes;
+    std::map<PartitionValues, std::string_view> folders;
+    for (const DataFile& file : added_) {
+      const std::string_view folder = partition_folder_of(file.path);
+      folders[partition_of(adds_.at(file.path), shape())] = folder;
+      sizes.add(folder, file);
+    }
+    for (const auto& [path, add] : entry.removes) {
+      const DataFile& file = state.files.at(path);
+      sizes.remove(folders.at(file.partition), rows_of(file, add));
+    }
+    sizes.refuse_drop_above(staging_.plan().max_drop);
   }
 
   void place_data() {

@@ -29,18 +29,23 @@ class DeltaTable final : public Table {
     return now->snapshot().version || !now->kept_runs(1).empty();
   }
 
-  [[nodiscard]] std::vector<RunRecord> history(std::size_t most) const override {
+  [[nodiscard]] std::vector<RunRecord> last_runs(std::size_t most, Detail detail) const override {
     const auto now = view();
     const std::vector<std::uint64_t> runs = now->kept_runs(most);
     std::vector<RunRecord> records(runs.size());
-    store_->for_each(runs.size(), [&](std::size_t at) { records[at] = now->record(runs[at]); });
+    store_->for_each(runs.size(),
+                     [&](std::size_t at) { records[at] = now->record(runs[at], detail); });
     return records;
   }
 
   [[nodiscard]] std::optional<RunRecord> record_of(std::uint64_t version) const override {
     const auto now = view();
-    const Entry* load = now->load_of(version);
-    return load != nullptr ? std::optional(now->record(load->run)) : std::nullopt;
+    const std::uint64_t run = now->run_of(version);
+    return run > 0 ? std::optional(now->record(run, Detail::kWithoutInputs)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> known_files() const override {
+    return store_->get(own_path(kKnownFilesFile));
   }
 
   [[nodiscard]] std::vector<std::string> record_files() const override {
@@ -105,7 +110,7 @@ class DeltaTable final : public Table {
     }
     record.status = RunStatus::kRolledBack;
     record.reason = fmt::format("from version {}", current);
-    record.source_id = first.record(first.last_change()).source_id;
+    record.source_id = first.record(first.last_change(), Detail::kWithoutInputs).source_id;
     const bool is_versioned = first.snapshot().layout == Layout::kVersioned;
     writer.commit(
         [&](const View& now, Entry& entry, RunRecord& planned) {

@@ -127,12 +127,12 @@ std::string schema_string(const arrow::Schema& schema, std::span<const std::stri
   return dump(struct_json(schema.fields()));
 }
 
-std::string schema_string(const TableShape& shape) { return dump(TableState{.shape = shape}); }
+std::string schema_string(const TableShape& shape) { return dump(state_with(shape)); }
 
 TableShape shape_in(const Json& metadata) {
   if (metadata.empty()) return {};
   const Json schema = Json::parse(metadata.at("schemaString").get<std::string>());
-  if (schema.contains("shape")) return schema.get<TableState>().shape;
+  if (schema.contains("shape")) return shape_in_state(schema);
   TableShape shape{.format = "delta", .partition_by = metadata.at("partitionColumns")};
   const auto row = type_from(schema);
   for (const auto& field : row->fields()) {

@@ -84,7 +84,10 @@ void apply_action(const Json& action, Snapshot& snapshot) {
 
 void apply_commit(std::string_view lines, Snapshot& snapshot) {
   for (const std::string_view line : split(lines, "\n")) {
-    if (!trim(line).empty()) apply_action(Json::parse(line), snapshot);
+    // A commit's description can be long, and changes nothing.
+    if (trim(line).empty() || (line.starts_with(R"({"commitInfo":)") && line.ends_with("}}")))
+      continue;
+    apply_action(Json::parse(line), snapshot);
   }
 }
 

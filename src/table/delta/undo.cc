@@ -15,8 +15,8 @@ namespace {
 [[noreturn]] void refuse_undoing(const Entry& done, std::string_view deed) {
   throw Error(ErrorKind::kRefused,
               fmt::format("cannot take back run {} without undoing the work of another writer, who "
-                          "has since {}. Nothing was changed; load again with mode overwrite, or "
-                          "use Delta's RESTORE, which undoes both",
+                          "has since {}. Nothing was changed; delete the run's rows with that "
+                          "writer, or use Delta's RESTORE, which undoes both",
                           done.run, deed));
 }
 

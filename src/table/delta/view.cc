@@ -12,6 +12,7 @@
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
 #include "table/history.h"
+#include "table/state_cache.h"
 #include "write/table_folder.h"
 
 namespace cleave::delta {
@@ -48,13 +49,13 @@ Entry entry_from(const Json& json, std::uint64_t run) {
           .condemned = std::move(condemned)};
 }
 
-template <typename Convert>
-auto read_stored(const Storage& store, const std::string& path, Convert convert)
-    -> std::optional<decltype(convert(Json()))> {
+template <typename Parse>
+auto read_stored(const Storage& store, const std::string& path, Parse parse)
+    -> std::optional<decltype(parse(std::string()))> {
   const std::optional<std::string> text = store.get(path);
   if (!text) return std::nullopt;
   try {
-    return convert(Json::parse(*text));
+    return parse(*text);
   } catch (const std::exception& fault) {
     fail_as_unreadable(store, path, fault.what());
   }
@@ -75,7 +76,7 @@ std::string Entry::json() const {
   return dump(json) + '\n';
 }
 
-std::string own_checkpoint_path() { return fmt::format("{}/{}", kOwnFolder, kCheckpointFile); }
+std::string own_path(std::string_view name) { return fmt::format("{}/{}", kOwnFolder, name); }
 
 std::string run_path(std::uint64_t run, std::string_view name) {
   return fmt::format("{}/runs/{:08}/{}", kOwnFolder, run, name);
@@ -89,44 +90,30 @@ View::View(const Storage& store, Layout layout)
       snapshot_(read_snapshot(store, layout)) {
   const std::uint64_t known = checkpoint_.steps.empty() ? 0 : checkpoint_.steps.back().run;
   last_claimed_ = last_listed_run(known);
-  read_entries(known, last_claimed_);
+  read_entries(known + 1, last_claimed_);
   trace_steps();
 }
 
-// It is only a cache, so one that makes no sense is passed over.
+// It is only a cache, so one that is unreadable or of another history is passed over.
 View::Checkpoint View::read_own_checkpoint(const Storage& store) {
-  const std::optional<std::string> text = store.get(own_checkpoint_path());
-  if (!text) return {};
-  try {
-    const Json json = Json::parse(*text);
-    if (json.at("format_version") != kEntryFormat) return {};
-    Checkpoint checkpoint{.run_id = json.at("run_id"), .state = json.at("state")};
-    for (const Json& step : json.at("steps")) {
-      checkpoint.steps.push_back({step.at(0), step.at(1), step.at(2)});
-    }
-    return checkpoint;
-  } catch (const std::exception&) {
+  auto found = unpack_cache<Checkpoint>(kCheckpointLayout, store.get(own_path(kCheckpointFile)));
+  if (!found || found->steps.empty() ||
+      !is_change_of(found->run_id, store.get(run_path(found->steps.back().run, kChangeFile)))) {
     return {};
   }
+  return *std::move(found);
 }
 
-std::string View::checkpoint_json() const {
-  Json json = {{"format_version", kEntryFormat},
-               {"run_id", entry(head()).change.run_id},
-               {"state", own_state()}};
-  Json& list = json["steps"];
-  for (const Step& step : steps_) list.push_back(Json::array({step.run, step.kind, step.version}));
-  return dump(json) + '\n';
+std::string View::pack_checkpoint() const {
+  return pack_cache(kCheckpointLayout,
+                    Checkpoint{entry(head()).change.run_id, steps_, own_state()});
 }
 
 void View::trace_steps() {
+  const std::uint64_t known = checkpoint_.steps.empty() ? 0 : checkpoint_.steps.back().run;
   std::uint64_t run = snapshot_.last_run() > 0 ? snapshot_.last_run() : last_run_by_traces();
-  for (; run > 0; run = entry(run).parent) {
+  for (; run > 0 && run != known; run = entry(run).parent) {
     const Change& change = entry(run).change;
-    if (!checkpoint_.steps.empty() && checkpoint_.steps.back().run == run &&
-        checkpoint_.run_id == change.run_id) {
-      break;
-    }
     steps_.push_back({run, change.kind, change.version});
   }
   if (run == 0) checkpoint_ = {};
@@ -144,8 +131,9 @@ void View::read_entries(std::uint64_t first, std::uint64_t last) const {
   }
   std::vector<std::optional<Entry>> found(runs.size());
   store_.for_each(runs.size(), [&](std::size_t at) {
-    found[at] = read_stored(store_, run_path(runs[at], kChangeFile),
-                            [&](const Json& json) { return entry_from(json, runs[at]); });
+    found[at] = read_stored(store_, run_path(runs[at], kChangeFile), [&](const std::string& text) {
+      return entry_from(Json::parse(text), runs[at]);
+    });
   });
   for (std::size_t at = 0; at < runs.size(); ++at) entries_[runs[at]] = std::move(found[at]);
 }
@@ -236,9 +224,10 @@ std::vector<std::uint64_t> View::kept_runs(std::size_t most) const {
   return runs;
 }
 
-RunRecord View::record(std::uint64_t run) const {
+RunRecord View::record(std::uint64_t run, Detail detail) const {
   const std::string path = run_path(run, kRecordFile);
-  auto record = read_stored(store_, path, [](const Json& json) { return json.get<RunRecord>(); });
+  auto record = read_stored(store_, path,
+                            [&](const std::string& text) { return parse_record(text, detail); });
   if (!record) fail_as_unreadable(store_, path, "the file is missing");
   record->table_then =
       std::exchange(record->table, store_.root());  // The warehouse may have moved.
@@ -246,9 +235,14 @@ RunRecord View::record(std::uint64_t run) const {
   return std::move(*record);
 }
 
-const Entry* View::load_of(std::uint64_t version) const {
+std::uint64_t View::run_of(std::uint64_t version) const {
   const auto found = loads_.find(version);
-  return found == loads_.end() ? nullptr : &entry(found->second);
+  return found == loads_.end() ? 0 : found->second;
+}
+
+const Entry* View::load_of(std::uint64_t version) const {
+  const std::uint64_t run = run_of(version);
+  return run == 0 ? nullptr : &entry(run);
 }
 
 TableState View::own_state() const {
@@ -269,6 +263,7 @@ TableState View::own_state() const {
 TableState View::planning_state() const {
   TableState state = own_state();
   state.shape = shape_in(snapshot_.metadata);
+  for (auto& [path, file] : state.files) file.was_rewritten = !snapshot_.files.contains(path);
   for (const auto& [path, add] : snapshot_.files) {
     DataFile& file = state.files[path];
     file.path = path;
@@ -280,8 +275,7 @@ TableState View::planning_state() const {
 
 TableState View::state() const {
   TableState state = planning_state();
-  std::erase_if(state.files,
-                [&](const auto& file) { return !snapshot_.files.contains(file.first); });
+  std::erase_if(state.files, [](const auto& file) { return file.second.was_rewritten; });
   return state;
 }
 

@@ -32,8 +32,8 @@ struct Entry {
   [[nodiscard]] std::string json() const;
 };
 
-/// Where `View::checkpoint_json` is kept.
-std::string own_checkpoint_path();
+/// "_cleave/NAME"
+std::string own_path(std::string_view name);
 
 /// "_cleave/runs/00000007/NAME"
 std::string run_path(std::uint64_t run, std::string_view name);
@@ -77,7 +77,10 @@ class View {
   [[nodiscard]] std::vector<std::uint64_t> kept_runs(std::size_t most = SIZE_MAX) const;
 
   /// Any thread may call this.
-  [[nodiscard]] RunRecord record(std::uint64_t run) const;
+  [[nodiscard]] RunRecord record(std::uint64_t run, Detail detail) const;
+
+  /// The run that made `version`, or 0 unless that was a load of cleave's.
+  [[nodiscard]] std::uint64_t run_of(std::uint64_t version) const;
 
   /// Null unless a load of cleave's made `version`.
   [[nodiscard]] const Entry* load_of(std::uint64_t version) const;
@@ -91,7 +94,7 @@ class View {
   [[nodiscard]] TableState planning_state() const;
 
   /// What spares later views the entries up to `head`, and how many steps have come since the last.
-  [[nodiscard]] std::string checkpoint_json() const;
+  [[nodiscard]] std::string pack_checkpoint() const;
   [[nodiscard]] std::size_t steps_since_checkpoint() const {
     return steps_.size() - checkpoint_.steps.size();
   }
@@ -101,6 +104,10 @@ class View {
     std::string run_id;  ///< Of the last step.
     std::vector<Step> steps;
     TableState state;
+
+    friend void each_member(auto& visit, Checkpoint& checkpoint) {
+      visit(checkpoint.run_id, checkpoint.steps, checkpoint.state);
+    }
   };
 
   static Checkpoint read_own_checkpoint(const Storage& store);

@@ -34,7 +34,10 @@ Json run_info(const Snapshot& snapshot, const Entry& entry, const RunRecord& rec
                        : commit_info("WRITE", {{"mode", appends ? "Append" : "Overwrite"}});
   info["readVersion"] = snapshot.version.value_or(0);
   info["isBlindAppend"] = appends && !restores && entry.removes.empty();
-  info["cleave"] = record;
+  // Every reader sees the log and nothing cleans it, so no text from the data may enter it.
+  RunRecord shown = without_values(record);
+  shown.notes.clear();
+  info["cleave"] = shown;
   return info;
 }
 
@@ -132,7 +135,7 @@ void Writer::commit(const Plan& plan, RunRecord& record, const RenderReport& ren
     const Json info = run_info(view.snapshot(), entry, planned);
     if (!put_commit(view.snapshot(), entry, info, planned.notes)) return false;
     record = std::move(planned);
-    checkpoint_if_due(view, record.notes);
+    checkpoint_if_due(view, entry.change, record.notes);
     return true;
   });
 }
@@ -170,17 +173,18 @@ void Writer::refuse_condemned(const View& view, const Entry& entry) const {
   }
 }
 
-void Writer::checkpoint_if_due(const View& before, std::vector<std::string>& notes) {
+void Writer::checkpoint_if_due(const View& before, const Change& change,
+                               std::vector<std::string>& notes) {
   const Snapshot& old = before.snapshot();
   const std::uint64_t interval = checkpoint_interval(old);
   const bool is_log_long = old.version.value_or(0) + 1 - old.checkpoint >= interval;
-  const bool are_runs_many = before.steps_since_checkpoint() + 1 >= interval;
+  const bool are_runs_many = before.steps_since_checkpoint() + 1 >= interval || is_large(change);
   if (!is_log_long && !are_runs_many) return;
   try {
     const auto now = access_.views.current();
     require_writable(now->snapshot(), access_.store.root());
     if (is_log_long) write_checkpoint(now->snapshot(), access_.store);
-    if (are_runs_many) access_.store.put(own_checkpoint_path(), now->checkpoint_json());
+    if (are_runs_many) access_.store.put(own_path(kCheckpointFile), now->pack_checkpoint());
   } catch (const std::exception& fault) {
     notes.push_back(fmt::format("the run took effect, but wrote no checkpoint: {}", fault.what()));
   }

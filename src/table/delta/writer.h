@@ -54,7 +54,7 @@ class Writer {
   bool store_run(const Entry& entry, RunRecord& record, const RenderReport& render);
   bool put_commit(const Snapshot& snapshot, const Entry& entry, const Json& info,
                   std::vector<std::string>& notes);
-  void checkpoint_if_due(const View& before, std::vector<std::string>& notes);
+  void checkpoint_if_due(const View& before, const Change& change, std::vector<std::string>& notes);
 
   Access access_;
   std::unique_ptr<Workplace> workplace_;

@@ -6,25 +6,28 @@
 #include <string>
 #include <vector>
 
+#include "contract/feeds/feed.h"
 #include "contract/kafka_source.h"
-#include "contract/ledger.h"
 #include "io/kafka/consumer.h"
 
 namespace cleave {
 
 /// Takes from a topic, a batch at a time, the messages that a table does not hold yet. Each
 /// partition is an input in the table's ledger, whose `begin` and `end` are offsets.
-class KafkaFeed {
+class KafkaFeed final : public Feed {
  public:
   /// A dry run's table does not move on, so its feed `remembers` what it has given.
   KafkaFeed(const KafkaSource& source, bool remembers, const Control& control);
 
   /// The next batch. Its records come with their offsets, their hash and what was skipped. Throws
   /// an I/O error if messages that the table should get are lost.
-  Intake take(const TableState& state);
+  Intake take(const Destination& destination) override;
+
+  /// A batch without records only moves the offsets.
+  [[nodiscard]] NoRecords without_records(const Intake& intake) const override;
 
   /// Whether there is more, before the ends that the topic had at the first batch.
-  [[nodiscard]] bool has_more() const { return has_more_; }
+  [[nodiscard]] bool has_more() const override { return has_more_; }
 
  private:
   struct Batch;

@@ -1,4 +1,4 @@
-#include "contract/kafka_feed.h"
+#include "contract/feeds/kafka_feed.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -217,11 +217,15 @@ Intake KafkaFeed::deliver(Batch& batch) {
   return intake;
 }
 
-Intake KafkaFeed::take(const TableState& state) {
+NoRecords KafkaFeed::without_records(const Intake& /*intake*/) const {
+  return NoRecords::kUncheckedLoad;
+}
+
+Intake KafkaFeed::take(const Destination& destination) {
   // Retention may strike between a survey and the fetch. The next survey then shows what it took.
   constexpr int kMostSurveys = 5;
   for (int surveys = 0; surveys < kMostSurveys; ++surveys) {
-    Batch batch = plan(state);
+    Batch batch = plan(destination.state);
     refuse_gaps(batch);
     if (!fetch(batch)) continue;
     for (std::size_t number = 0; number < batch.partitions.size(); ++number) {

@@ -1,4 +1,4 @@
-#include "contract/kafka_run.h"
+#include "contract/batches.h"
 
 #include <fmt/format.h>
 
@@ -68,7 +68,9 @@ class BatchTotal {
   std::uint64_t batches_ = 0;
 };
 
-RunRecord catch_up(KafkaFeed& feed, const RunWatchers& watchers, const BatchRun& run_batch) {
+}  // namespace
+
+RunRecord catch_up(const Feed& feed, const RunWatchers& watchers, const BatchRun& run_batch) {
   const auto start = std::chrono::steady_clock::now();
   BatchTotal total;
   RunWatchers own = watchers;
@@ -77,12 +79,12 @@ RunRecord catch_up(KafkaFeed& feed, const RunWatchers& watchers, const BatchRun&
     if (watchers.end && (!batch.succeeded() || !feed.has_more())) watchers.end(total.record());
   };
   for (bool goes_on = true; goes_on;) {
-    goes_on = run_batch(feed, own, start).succeeded() && feed.has_more();
+    goes_on = run_batch(own, start).succeeded() && feed.has_more();
   }
   return total.record();
 }
 
-RunRecord follow(KafkaFeed& feed, std::chrono::duration<double> interval, const Control& control,
+RunRecord follow(const Feed& feed, std::chrono::duration<double> interval, const Control& control,
                  const RunWatchers& watchers, const BatchRun& run_batch) {
   constexpr std::chrono::milliseconds kNap{20};
   RunWatchers own = watchers;
@@ -91,23 +93,12 @@ RunRecord follow(KafkaFeed& feed, std::chrono::duration<double> interval, const 
   };
   while (true) {
     const auto start = std::chrono::steady_clock::now();
-    if (RunRecord batch = run_batch(feed, own, start); !batch.succeeded()) return batch;
+    if (RunRecord batch = run_batch(own, start); !batch.succeeded()) return batch;
     while (!feed.has_more() && !control.cancelled && seconds_since(start) < interval.count()) {
       std::this_thread::sleep_for(kNap);
     }
     control.throw_if_cancelled();
   }
-}
-
-}  // namespace
-
-RunRecord run_topic(const KafkaSource& source, const RunJob& job, const RunWatchers& watchers,
-                    const BatchRun& run_batch) {
-  const Control never_cancelled;
-  const Control& control = job.control != nullptr ? *job.control : never_cancelled;
-  KafkaFeed feed(source, job.dry_run, control);
-  return job.follow ? follow(feed, source.interval, control, watchers, run_batch)
-                    : catch_up(feed, watchers, run_batch);
 }
 
 }  // namespace cleave

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "contract/feeds/arrival.h"
+#include "contract/feeds/feed.h"
+#include "contract/feeds/policy.h"
+
+namespace cleave {
+
+/// A file that has nothing to add.
+struct LeftOut {
+  const Arrival* file = nullptr;
+  std::string within;  ///< The hash of the content that has its records.
+  std::string note;    ///< Empty if it is the same file as before.
+};
+
+struct Decision {
+  std::vector<Delivery> deliveries;
+  std::vector<const Arrival*> corrections;  ///< Each replaces all rows of its `own`.
+  std::vector<LeftOut> left_out;
+  std::vector<HeldFile> questions;  ///< Files that only the user can decide on.
+  std::vector<std::string> notes;
+};
+
+/// What mode `append` reads of the files that are ready. It opens nothing and changes nothing.
+/// `elsewhere` has the hashes of loaded parts that lie in the inbox under another name, in files
+/// that did not have to be opened.
+Decision decide(std::span<const Arrival> arrivals, const TableState& state,
+                const std::set<std::string_view>& elsewhere, const InboxPolicy& policy);
+
+/// All of a file, or the rest of it after `start`.
+Delivery delivery_of(const Arrival& file, const Start* start = nullptr);
+
+/// Whether the two names differ only in an ending such as `.gz`.
+bool are_one_file(std::string_view name, std::string_view other);
+
+}  // namespace cleave

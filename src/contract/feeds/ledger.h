@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "table/state.h"
+
+namespace cleave {
+
+/// What runs have found out about files that they did not load, so as not to open them again: those
+/// that were touched or compressed, and copies that were left out.
+struct KnownFiles {
+  struct File {
+    std::uint64_t stored_size = 0;
+    std::int64_t version = 0;
+    std::string within;  ///< The hash of a loaded part that has all its records.
+  };
+  /// What release 0.1.0 did not note of an input.
+  struct Supplement {
+    std::string marks;
+    Ending ending = Ending::kUnknown;
+  };
+
+  std::map<std::string, File, std::less<>> files;              ///< By name.
+  std::map<std::string, Supplement, std::less<>> supplements;  ///< By hash.
+
+  /// Empty if `bytes` are missing or damaged.
+  static KnownFiles unpack(const std::optional<std::string>& bytes);
+  [[nodiscard]] std::string pack() const;
+};
+
+/// One run's part of an input that the table holds.
+struct PartOf {
+  const LoadedInput* input = nullptr;
+  const LoadedPart* part = nullptr;
+
+  [[nodiscard]] bool is_last() const { return part == &input->parts.back(); }
+};
+
+/// Finds a table's loaded inputs by name and by content. It opens no file.
+class Ledger {
+ public:
+  /// Both must outlive it.
+  Ledger(const TableState& state, const KnownFiles& known);
+
+  [[nodiscard]] const TableState& state() const { return state_; }
+
+  /// The newest input of this name, or null.
+  [[nodiscard]] const LoadedInput* named(std::string_view name) const;
+
+  /// The same, or else the input that this file was before it was compressed.
+  [[nodiscard]] const LoadedInput* earlier_self(const std::string& name) const;
+
+  /// Whether the listed file is, by its size and version, as it was when it was last loaded.
+  [[nodiscard]] bool is_unchanged(const InputRecord& listed) const;
+
+  /// If the listed file has nothing new and need not be opened, the hash of the part that has its
+  /// records. Otherwise empty.
+  [[nodiscard]] std::string_view settled_within(const InputRecord& listed) const;
+
+  /// Whether the part with this hash was read to its end, and has not been rolled back.
+  [[nodiscard]] bool has_taken_all(std::string_view hash) const;
+
+  [[nodiscard]] std::vector<PartOf> parts_with(std::string_view hash) const;
+
+  /// The sizes of the parts that a file with these marks may start with.
+  [[nodiscard]] std::set<std::uint64_t> sizes_of_starts(std::string_view marks) const;
+
+  /// The inputs of more than `size` bytes whose marks start with these.
+  [[nodiscard]] std::vector<const LoadedInput*> longer_with(std::string_view marks,
+                                                            std::uint64_t size) const;
+
+  [[nodiscard]] std::string_view marks_of(const LoadedInput& input) const;
+  [[nodiscard]] Ending ending_of(const LoadedInput& input) const;
+
+ private:
+  const TableState& state_;
+  const KnownFiles& known_;
+  std::unordered_map<std::string_view, const LoadedInput*> by_name_;
+  std::unordered_multimap<std::string_view, PartOf> by_hash_;
+  std::unordered_set<std::string_view> corrected_;
+  std::multimap<std::string_view, const LoadedInput*> by_marks_;
+  std::unordered_map<std::string_view, std::vector<std::uint64_t>> sizes_by_marks_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include "contract/contract.h"
+#include "contract/feeds/arrival.h"
+
+namespace cleave {
+
+/// Opens the files that are new or changed, and finds out what the decision needs.
+struct Survey {
+  const Contract& contract;
+  const Ledger& ledger;
+  const Inputs& inbox;
+  /// For how long the run will still wait for a file to become quiet.
+  std::chrono::duration<double> patience;
+  const Control* control;
+
+  /// Tells which of `arrivals` are ready and, in mode `append`, how they overlap with the ledger
+  /// and each other. A file that needs no comparing is left without a fingerprint.
+  void examine(std::vector<Arrival>& arrivals) const;
+};
+
+/// Puts a file's size, hash, marks and ending in its record.
+void note_fingerprint(const Fingerprint& print, const Options& options, InputRecord& record);
+
+}  // namespace cleave
