@@ -40,6 +40,6 @@ function(cleave_install_header path folder)
 endfunction()
 
 cleave_install_header(include/cleave/cleave.h include/cleave)
-foreach(name control dialect error options summary)
+foreach(name control dialect error options spellings summary)
   cleave_install_header(src/core/${name}.h include/cleave/core)
 endforeach()
