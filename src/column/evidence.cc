@@ -178,6 +178,13 @@ unsigned candidates_for(Holds holds) {
   return holds == Holds::kAnything ? ~0U : 0;
 }
 
+/// Whether a format says where the day stands in the values that the column is known to have.
+bool has_time_format(const ColumnPrior& column) {
+  const auto& type = column.declared ? column.declared : column.expected;
+  const bool is_date = type && type->id() == arrow::Type::DATE32;
+  return (is_date ? column.settings->date_format : column.settings->timestamp_format) != nullptr;
+}
+
 }  // namespace
 
 Evidence Evidence::start(const ColumnPrior& column) {
@@ -200,6 +207,38 @@ Evidence Evidence::start(const ColumnPrior& column) {
   if (!column.example.empty()) evidence.add(column, column.example);
   for (const ColumnPrior& part : column.parts) evidence.parts.push_back(start(part));
   return evidence;
+}
+
+void Evidence::remember(const ColumnPrior& column, Spelling earlier) {
+  const unsigned possible = column.declared ? declared_candidates(column) : ~0U;
+  if (earlier.mark != 0 && column.settings->mark == 0 && (possible & kPoint) != 0) {
+    remembered.mark = earlier.mark;
+    candidates &= ~(earlier.mark == '.' ? kComma : kPoint);
+    signs |= earlier.mark == '.' ? kHasPoint : kHasComma;
+  }
+  if (earlier.order != DateSpelling::kPlain && column.settings->order == DateSpelling::kPlain &&
+      !has_time_format(column) && (possible & kDayFirst) != 0) {
+    remembered.order = earlier.order;
+    candidates &= ~(earlier.order == DateSpelling::kDayFirst ? kMonthFirst : kDayFirst);
+    signs |= earlier.order == DateSpelling::kDottedMonthFirst ? kDottedDate : kSlashedDate;
+  }
+}
+
+bool Evidence::contradicts(const ColumnPrior& column, std::string_view text) const {
+  text = trim(text);
+  if (remembered.mark != 0) {
+    const auto is_number = [&](char mark) {
+      return NumberText().parse(text, mark, column.settings->thousands);
+    };
+    if (!is_number(remembered.mark) && is_number(remembered.mark == '.' ? ',' : '.')) return true;
+  }
+  if (remembered.order == DateSpelling::kPlain) return false;
+  std::optional<TimeText> time = parse_time(text);
+  if (!time || !time->needs_order) return false;
+  if (remembered.order != DateSpelling::kDayFirst) time->swap_day_and_month();
+  if (time->micros()) return false;
+  time->swap_day_and_month();
+  return time->micros().has_value();
 }
 
 bool can_hold(const ColumnPrior& column, std::string_view text) {

@@ -38,6 +38,15 @@ struct ColumnPrior {
   std::string example;             ///< One of its values, or empty.
 };
 
+/// A column's decimal mark and its order of day and month, as far as they are known.
+struct Spelling {
+  char mark = 0;
+  DateSpelling order = DateSpelling::kPlain;
+
+  bool operator==(const Spelling&) const = default;
+  [[nodiscard]] bool is_known() const { return *this != Spelling(); }
+};
+
 /// What some of a column's values say about how to read it. Adding a value only ever narrows the
 /// choice, and the order of values does not matter, so threads can gather evidence apart.
 ///
@@ -69,6 +78,7 @@ struct Evidence {
     kConflict = 1 << 9,      ///< A declared column has values for both marks, or for both orders.
     kLikelyCode = 1 << 10,   ///< 12E34 or 192.168.100.200, which plain integers do not explain.
     kSpelledOut = 1 << 11,   ///< Any other number that is more than plain digits.
+    kCommaElsewhere = 1 << 12,  ///< Earlier files of another dialect had decimal commas here.
   };
 
   std::uint16_t candidates = 0xffff;
@@ -77,11 +87,20 @@ struct Evidence {
   std::array<std::uint8_t, 2> scale{};
   std::array<std::uint8_t, 2> integer_digits{};
   std::vector<Evidence> parts;
+  Spelling remembered;  ///< What earlier rows used, unless an option takes its place.
 
   bool operator==(const Evidence&) const = default;
 
   /// The evidence of no value at all.
   static Evidence start(const ColumnPrior& column);
+
+  /// Rules out the other mark and order than those of earlier rows, unless an option says how to
+  /// read the column. Call it before values are added, and add none that `contradicts` it.
+  void remember(const ColumnPrior& column, Spelling earlier);
+
+  /// Whether `text` is a number only with the other mark, or a date only in the other order, than
+  /// the remembered one.
+  [[nodiscard]] bool contradicts(const ColumnPrior& column, std::string_view text) const;
 
   /// Adds one value, or what another thread gathered. A value that a declared column cannot
   /// hold is left out, because its record is bad.
@@ -101,8 +120,14 @@ struct Verdict {
 };
 
 /// Decides all columns of a table at once, since one can settle another's decimal mark or order of
-/// day and month. `delimiters`, those of all inputs one after another, tell which mark is likelier.
+/// day and month. `delimiters`, those of the inputs one after another, tell which mark is likelier.
 std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
                             std::span<const Evidence> evidence, std::string_view delimiters);
+
+/// Gives each column one type for files of several dialects. `verdicts` has what `decide` made of
+/// each dialect's `evidence`, and each keeps its own decimal marks and orders of day and month.
+void unite_types(std::span<const ColumnPrior> columns,
+                 std::span<const std::vector<Evidence>> evidence,
+                 std::span<std::vector<Verdict>> verdicts);
 
 }  // namespace cleave

@@ -1,6 +1,7 @@
 #include "column/reading.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <utility>
@@ -65,6 +66,14 @@ ValueSettings ValueSettings::from(const Options& options) {
 bool Reading::same_as(const Reading& other) const {
   return mark == other.mark && spelling == other.spelling && assumes_utc == other.assumes_utc &&
          type->Equals(*other.type);
+}
+
+bool Reading::is_number() const {
+  return arrow::is_numeric(type->id()) || arrow::is_decimal(type->id());
+}
+
+bool Reading::is_time() const {
+  return type->id() == arrow::Type::DATE32 || type->id() == arrow::Type::TIMESTAMP;
 }
 
 bool Reading::is_instant() const { return cleave::is_instant(*type); }

@@ -62,6 +62,8 @@ struct Reading {
   bool assumes_utc = false;    ///< For timestamps without an offset, among some with one.
 
   [[nodiscard]] bool same_as(const Reading& other) const;
+  [[nodiscard]] bool is_number() const;
+  [[nodiscard]] bool is_time() const;     ///< A date or a timestamp.
   [[nodiscard]] bool is_instant() const;  ///< A timestamp in UTC.
 
   [[nodiscard]] std::optional<bool> to_boolean(std::string_view text) const;

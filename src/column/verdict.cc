@@ -131,12 +131,20 @@ class Judge {
     // Whoever writes 950 without decimals would hardly write 1.200 with three.
     const bool looks_grouped = shows(evidence, Evidence::kEndsInZero) &&
                                shows(evidence, Evidence::kHasNoMark) && !has_comma_delimiter_;
-    return has_comma || (has_point && (has_semicolon_ || looks_grouped)) ? 0 : Evidence::kPoint;
+    // A feed that changes its delimiter may well keep its decimal commas, unless to a comma.
+    const bool had_commas = shows(evidence, Evidence::kCommaElsewhere) && !has_comma_delimiter_;
+    const bool doubts_point = has_semicolon_ || looks_grouped || had_commas;
+    return has_comma || (has_point && doubts_point) ? 0 : Evidence::kPoint;
+  }
+
+  /// Whether only this read's values say that the column has decimal commas.
+  [[nodiscard]] bool guesses_comma(const ColumnPrior& column, const Evidence& evidence) const {
+    return !is_continental_ && column.settings->mark == 0 && evidence.remembered.mark == 0;
   }
 
   /// Whether a column's decimal commas are too little to make thousands of its 1.125.
   [[nodiscard]] bool doubts_grouping(const ColumnPrior& column, const Evidence& evidence) const {
-    return has_comma_delimiter_ && !is_continental_ && column.settings->mark == 0 &&
+    return has_comma_delimiter_ && guesses_comma(column, evidence) &&
            shows(evidence, Evidence::kHasPoint) && !shows(evidence, Evidence::kGroupsByPoint);
   }
 
@@ -154,8 +162,8 @@ class Judge {
     }
     verdict.reading.mark = family == Evidence::kPoint ? '.' : ',';
     // Until the column has shown a point, one that turns up must be weighed first.
-    verdict.reading.weighs_points = family == Evidence::kComma && column.settings->mark == 0 &&
-                                    !is_continental_ && !shows(evidence, Evidence::kHasPoint);
+    verdict.reading.weighs_points = family == Evidence::kComma && guesses_comma(column, evidence) &&
+                                    !shows(evidence, Evidence::kHasPoint);
     if (fits_both && !shows(evidence, Evidence::kConflict) &&
         !shows(evidence, Evidence::kHasPoint) && !shows(evidence, Evidence::kHasComma)) {
       verdict.reading.mark = 0;

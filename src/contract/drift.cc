@@ -8,6 +8,7 @@
 
 #include "contract/stored_file.h"
 #include "core/strings.h"
+#include "read/quotes.h"
 #include "sniff/sniff.h"
 
 namespace cleave {
@@ -79,11 +80,10 @@ void compare_delimiter(const Options& options, Input& input, const Control* cont
 void compare_quote(const Options& options, const Dialect& given, std::string_view sample,
                    Input& input, const Control* control, Differences& differences) {
   const std::string other = given.quote == "\"" ? "'" : "\"";
-  const auto opens_a_field = [&](const std::string& quote) {
-    return sample.find(given.delimiter + quote) != sample.npos ||
-           sample.find("\n" + quote) != sample.npos;
-  };
-  if (!opens_a_field(other) || opens_a_field(given.quote)) return;
+  if (!opens_a_field(other, given.delimiter, sample) ||
+      opens_a_field(given.quote, given.delimiter, sample)) {
+    return;
+  }
   const auto found = dialect_without(&DialectOptions::quote, options, input, control);
   if (found && found->quote == other) {
     differences.push_back(fmt::format("fields are enclosed in {}, not {}", other, given.quote));

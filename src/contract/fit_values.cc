@@ -87,12 +87,13 @@ std::string_view without_idle_zeros(std::string_view number) {
 
 // A value fits if the reader would have kept the type, had it been the only one.
 FittedValues fit_scalars(const arrow::Array& values, const TypePointer& type,
-                         std::shared_ptr<const ValueSettings> settings) {
+                         std::shared_ptr<const ValueSettings> settings, const TextHints& hints) {
   const bool is_number =
       arrow::is_floating(values.type_id()) || arrow::is_decimal(values.type_id());
   if (values.type_id() != arrow::Type::STRING) settings = std::make_shared<ValueSettings>('.');
   const ColumnPrior prior{.settings = std::move(settings), .expected = type};
-  const Evidence none = Evidence::start(prior);
+  Evidence none = Evidence::start(prior);
+  none.remember(prior, hints.remembered);
   const auto builder = unwrap(arrow::MakeBuilder(type));
   const auto append = [&](std::string_view text) {
     if (type->id() == arrow::Type::STRING) {
@@ -102,7 +103,7 @@ FittedValues fit_scalars(const arrow::Array& values, const TypePointer& type,
     if (is_null_word(text)) return false;
     Evidence evidence = none;
     evidence.add(prior, text);
-    const Reading reading = decide({&prior, 1}, {&evidence, 1}, "").front().reading;
+    const Reading reading = decide({&prior, 1}, {&evidence, 1}, hints.delimiters).front().reading;
     return reading.type->Equals(type) && append_as_read(*builder, reading, text);
   };
   const std::vector<std::string> texts = spelled(values, {});
@@ -174,7 +175,8 @@ FittedValues fit_lists(const arrow::ListArray& values, const TypePointer& type,
 }  // namespace
 
 FittedValues fit_values(const ArrayPointer& values, const TypePointer& type,
-                        const std::shared_ptr<const ValueSettings>& settings) {
+                        const std::shared_ptr<const ValueSettings>& settings,
+                        const TextHints& hints) {
   if (values->type()->Equals(type)) return {values};
   if (is_all_null(*values)) return {nulls_for(*values, type)};
   const arrow::Type::type from = values->type_id();
@@ -189,7 +191,7 @@ FittedValues fit_values(const ArrayPointer& values, const TypePointer& type,
     return fit_lists(arrow::ListArray(values->data()), type, settings);
   }
   if (arrow::is_nested(to)) return {nulls_for(*values, type), json_texts(*values)};
-  return fit_scalars(*values, type, settings);
+  return fit_scalars(*values, type, settings, hints);
 }
 
 JsonTexts json_texts(const arrow::Array& values) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "column/reading.h"
+#include "read/spellings.h"
 
 namespace cleave {
 
@@ -22,10 +23,11 @@ struct FittedValues {
   JsonTexts rest;
 };
 
-/// Gives `values` another type, row by row. Text is read by `settings`.
+/// Gives `values` another type, row by row. Text is read by `settings` and `hints`.
 FittedValues fit_values(const std::shared_ptr<arrow::Array>& values,
                         const std::shared_ptr<arrow::DataType>& type,
-                        const std::shared_ptr<const ValueSettings>& settings);
+                        const std::shared_ptr<const ValueSettings>& settings,
+                        const TextHints& hints = {});
 
 /// Leaves out null values, and the null fields of structs.
 JsonTexts json_texts(const arrow::Array& values);

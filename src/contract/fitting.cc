@@ -172,7 +172,8 @@ class Fitting::FittingPart final : public Part {
       const int source = plan_.sources_[at];
       const FittedValues fitted =
           source < 0 ? FittedValues{unwrap(arrow::MakeArrayOfNull(field.type(), rows))}
-                     : fit_values(batch->column(source), field.type(), plan_.settings_);
+                     : fit_values(batch->column(source), field.type(), plan_.settings_,
+                                  hints_of(*plan_.input_->field(source)));
       columns.push_back(fitted.values);
       add_json_members(objects, field.name(), fitted.rest);
     }
@@ -316,6 +317,7 @@ std::unique_ptr<Part> Fitting::before(std::unique_ptr<Part> next) const {
 }
 
 void expect_settled_columns(const Contract& contract, ReadJob& job) {
+  job.spellings = contract.table_spellings;
   const bool is_gathering = gathers(contract, {});
   for (const std::string& name : stored_names(contract)) {
     if (is_template(contract, name) || (is_gathering && is_extra(name))) continue;

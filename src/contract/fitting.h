@@ -45,8 +45,8 @@ class Fitting {
   std::shared_ptr<arrow::Schema> output_;
 };
 
-/// Tells the reader the types that `Fitting` will want, and lets it infer the declared columns
-/// whose new fields are to be gathered.
+/// Tells the reader the types that `Fitting` will want and the spellings that the table remembers,
+/// and lets it infer the declared columns whose new fields are to be gathered.
 void expect_settled_columns(const Contract& contract, ReadJob& job);
 
 }  // namespace cleave

@@ -10,12 +10,13 @@
 #include <string>
 #include <vector>
 
-#include "column/evidence.h"
+#include "core/error.h"
 #include "core/record_log.h"
 #include "core/sink.h"
 #include "core/summary.h"
 #include "io/text.h"
 #include "read/json/outline.h"
+#include "read/typing.h"
 
 namespace cleave {
 
@@ -33,7 +34,8 @@ struct Piece {
   std::uint64_t lines = 0;
   std::uint64_t stored_end = 0;  ///< For showing progress.
   Counts counts;
-  std::uint64_t first_line = 0;  ///< Set when the piece is accepted.
+  bool has_quoted_field = false;  ///< Looked for only until the table knows the quote.
+  std::uint64_t first_line = 0;   ///< Set when the piece is accepted.
 };
 
 /// Rejected or repaired records, with lines counted from the start of their piece.
@@ -53,7 +55,7 @@ struct Chunk {
   std::vector<std::shared_ptr<arrow::RecordBatch>> held_batches;
   std::vector<std::int64_t> row_lines;
 
-  std::vector<Evidence> evidence;
+  GroupEvidence evidence;
   json::Outline news;          ///< What its records add to the plan's outline.
   bool only_outlines = false;  ///< The plan will be made again, so nothing need be converted.
   bool is_stale = false;
@@ -62,6 +64,7 @@ struct Chunk {
   PendingLog repairs;
   /// The last reject ends the job, with this advice.
   std::optional<std::string> refusal;
+  ErrorKind refusal_kind = ErrorKind::kData;
   /// Thrown only if the chunk started in the right place.
   std::exception_ptr failure;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "read/quotes.h"
 #include "repair/mender.h"
 #include "scan/field_scanner.h"
 
@@ -41,6 +42,13 @@ std::string_view without_last_mark(std::string_view text, std::string_view recor
 }
 
 }  // namespace
+
+ChunkReader::ChunkReader(const PassSetup& setup) : setup_(setup), plan_(setup.plan) {
+  converters_.reserve(plan_.groups.size());
+  for (std::size_t group = 0; group < plan_.groups.size(); ++group) {
+    converters_.emplace_back(plan_, setup.typing, group);
+  }
+}
 
 void ChunkReader::load(const Cursor& cursor, std::uint64_t offset, std::size_t size) {
   const std::uint64_t left = cursor.source.end - std::min(offset, cursor.source.end);
@@ -152,6 +160,7 @@ void ChunkReader::log_flaws(const Cursor& cursor) {
       flaw.advice += "To set bad records aside and load the rest, use --rejects FILE.";
     }
     cursor.chunk.refusal = flaw.advice;
+    if (flaw.is_contradiction) cursor.chunk.refusal_kind = ErrorKind::kRefused;
     return;
   }
 }
@@ -159,7 +168,7 @@ void ChunkReader::log_flaws(const Cursor& cursor) {
 // Counts and logs what became of the strip's first `size` bytes.
 void ChunkReader::account(const Cursor& cursor, std::size_t size) {
   Piece& piece = cursor.piece;
-  const std::vector<bool>& is_bad = converter_.bad_rows();
+  const std::vector<bool>& is_bad = converter_->bad_rows();
   const std::size_t loaded = strip_.rows.size() - std::ranges::count(is_bad, true);
   counted_to_ = counted_lines_ = 0;
   log_flaws(cursor);
@@ -192,10 +201,10 @@ void ChunkReader::account(const Cursor& cursor, std::size_t size) {
 
 void ChunkReader::flush(Chunk& chunk) {
   batch_text_ = 0;
-  if (!chunk.part || converter_.rows() == 0) return;
-  const auto rows = static_cast<std::int64_t>(converter_.rows());
-  auto batch = arrow::RecordBatch::Make(setup_.schema, rows, converter_.finish_batch());
-  if (converter_.is_stale()) return;
+  if (!chunk.part || converter_->rows() == 0) return;
+  const auto rows = static_cast<std::int64_t>(converter_->rows());
+  auto batch = arrow::RecordBatch::Make(setup_.schema, rows, converter_->finish_batch());
+  if (converter_->is_stale()) return;
   if (plan_.job.options.provenance) {
     chunk.held_batches.push_back(std::move(batch));
   } else {
@@ -234,12 +243,18 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
     if (strip_.has_news && !setup_.is_sample) setup_.is_outgrown = true;
     if (setup_.is_outgrown) cursor.chunk.only_outlines = true;
     strip_.has_news || cursor.chunk.only_outlines
-        ? converter_.pass_over()
-        : converter_.convert(strip_, size, *splitter_, *cursor.source.shape, growth);
+        ? converter_->pass_over()
+        : converter_->convert(strip_, size, *splitter_, *cursor.source.shape, growth);
     account(cursor, size);
+    if (const Layout& layout = cursor.source.shape->layout;
+        seeks_quotes_ && layout.syntax == Syntax::kFields &&
+        has_quoted_field(strip_, layout.dialect)) {
+      cursor.piece.has_quoted_field = true;
+      seeks_quotes_ = false;
+    }
     cursor.piece.end += size;
     const bool is_crowded =
-        plan_.outline && converter_.rows() * plan_.columns.size() > kMostBatchCells;
+        plan_.outline && converter_->rows() * plan_.columns.size() > kMostBatchCells;
     if (is_crowded ||
         (batch_text_ >= setup_.batch_bytes && to_come / 3 * 2 >= setup_.batch_bytes)) {
       flush(cursor.chunk);
@@ -265,21 +280,39 @@ void ChunkReader::read_piece(const Cursor& cursor) {
   piece.stored_end = cursor.text.stored_bytes_before(piece.end);
 }
 
-void ChunkReader::read(Chunk& chunk) {
-  converter_.reset(chunk.part != nullptr);
+// Reads pieces of one group, and returns whether the chunk goes on after them.
+bool ChunkReader::read_pieces(Chunk& chunk, std::span<Piece> pieces) {
+  const std::size_t group = plan_.sources[pieces[0].source].shape->group;
+  converter_ = &converters_[group];
+  seeks_quotes_ = !setup_.is_sample && lacks_quote(plan_, plan_.groups[group]);
   batch_text_ = chunk_text_ = 0;
-  rows_left_ = chunk.most_rows;
-  for (const Piece& piece : chunk.pieces) chunk_text_ += piece.nominal_end - piece.nominal_begin;
-  for (Piece& piece : chunk.pieces) {
+  for (const Piece& piece : pieces) chunk_text_ += piece.nominal_end - piece.nominal_begin;
+  for (Piece& piece : pieces) {
     const Source& source = plan_.sources[piece.source];
     const std::shared_ptr<Text> text =
         piece.text ? piece.text : plan_.open(source, setup_.may_reopen);
     read_piece({chunk, piece, source, *text});
-    if (!piece.begin || chunk.refusal) break;
+    if (!piece.begin || chunk.refusal) return false;
   }
-  if (!chunk.refusal) flush(chunk);
-  chunk.evidence = converter_.evidence();
-  chunk.is_stale = converter_.is_stale();
+  flush(chunk);
+  return true;
+}
+
+void ChunkReader::read(Chunk& chunk) {
+  for (Converter& converter : converters_) converter.reset(chunk.part != nullptr);
+  rows_left_ = chunk.most_rows;
+  const auto group_of = [&](const Piece& piece) {
+    return plan_.sources[piece.source].shape->group;
+  };
+  for (auto first = chunk.pieces.begin(); first != chunk.pieces.end();) {
+    const auto past = std::find_if(first, chunk.pieces.end(), [&](const Piece& piece) {
+      return group_of(piece) != group_of(*first);
+    });
+    if (!read_pieces(chunk, {first, past})) break;
+    first = past;
+  }
+  for (const Converter& converter : converters_) chunk.evidence.push_back(converter.evidence());
+  chunk.is_stale = std::ranges::any_of(converters_, &Converter::is_stale);
 }
 
 }  // namespace cleave

@@ -8,7 +8,9 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "read/chunk.h"
 #include "read/converter.h"
@@ -37,8 +39,7 @@ struct PassSetup {
 /// Takes a chunk from bytes to its part, a strip at a time. One per thread.
 class ChunkReader {
  public:
-  explicit ChunkReader(const PassSetup& setup)
-      : setup_(setup), plan_(setup.plan), converter_(setup.plan, setup.typing) {}
+  explicit ChunkReader(const PassSetup& setup);
 
   /// Fills in `chunk`. Stops at a piece whose start it cannot guess, and at a refusal.
   void read(Chunk& chunk);
@@ -52,6 +53,7 @@ class ChunkReader {
     Text& text;
   };
 
+  bool read_pieces(Chunk& chunk, std::span<Piece> pieces);
   void read_piece(const Cursor& cursor);
   std::optional<std::uint64_t> find_seam(const Cursor& cursor, std::uint64_t nominal);
   void read_until(const Cursor& cursor, std::uint64_t stop);
@@ -67,7 +69,9 @@ class ChunkReader {
 
   const PassSetup& setup_;
   const Plan& plan_;
-  Converter converter_;
+  std::vector<Converter> converters_;  // One for each group of the plan.
+  Converter* converter_ = nullptr;     // That of the piece at hand.
+  bool seeks_quotes_ = false;
   const FrontEnd* front_end_ = nullptr;
   std::unique_ptr<Splitter> splitter_;
   Strip strip_;
@@ -76,7 +80,7 @@ class ChunkReader {
   std::size_t strip_bytes_ = 0;
 
   std::uint64_t batch_text_ = 0;  // Bytes of text in the batch so far.
-  std::uint64_t chunk_text_ = 0;  // About as many are left in the chunk.
+  std::uint64_t chunk_text_ = 0;  // About as many are left for the converter.
   std::uint64_t rows_left_ = 0;
   bool met_end_ = false;
   // How far lines were counted in the strip, and how many.

@@ -7,6 +7,7 @@
 
 #include "column/types.h"
 #include "core/strings.h"
+#include "read/spellings.h"
 
 namespace cleave {
 namespace {
@@ -39,10 +40,14 @@ std::string advice_for(const arrow::DataType& type) {
 
 }  // namespace
 
-Converter::Converter(const Plan& plan, const Typing& typing) : plan_(plan), typing_(typing) {
+Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
+    : plan_(plan),
+      verdicts_(typing.verdicts[group]),
+      assumed_(typing.evidence[group]),
+      is_final_(typing.is_final) {
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {
-    const Reading& reading = typing.verdicts[column].reading;
-    builders_.push_back(builder_for(typing.verdicts[column]));
+    const Reading& reading = verdicts_[column].reading;
+    builders_.push_back(builder_for(verdicts_[column]));
     const bool can_fail = reading.declared && reading.type->id() != arrow::Type::STRING;
     (can_fail || !plan.columns[column].nullable ? checked_ : unchecked_).push_back(column);
   }
@@ -52,7 +57,7 @@ void Converter::reset(bool keeps_values) {
   for (const auto& builder : builders_) builder->truncate(0);
   keeps_values_ = keeps_values;
   rows_ = 0;
-  evidence_ = typing_.evidence;
+  evidence_ = assumed_;
   is_stale_ = false;
 }
 
@@ -151,7 +156,7 @@ void Converter::prepare(const Work& work, std::size_t column) {
   }
   const ColumnPlan& rules = plan_.columns[column];
   // Quotes make a null marker text, but only in a column that can hold text.
-  const Reading& reading = typing_.verdicts[column].reading;
+  const Reading& reading = verdicts_[column].reading;
   const bool holds_text = is_text(reading) || reading.type->num_fields() > 0;
   const std::uint32_t ignored = holds_text ? 0 : Cells::kLiteral;
   for (const std::string& marker : rules.nulls) {
@@ -167,13 +172,31 @@ void Converter::prepare(const Work& work, std::size_t column) {
   if (rules.cleaner) clean(*rules.cleaner);
 }
 
+// Ends the read at a value that contradicts the spelling of earlier rows. Setting only that record
+// aside would not do, since the ambiguous values around it are then in doubt too.
+bool Converter::refuses(const Work& work, const Target& target, std::size_t cell, std::size_t row) {
+  const Spelling remembered = target.assumed.remembered;
+  if (!remembered.is_known() || !target.assumed.contradicts(target.prior, cells_[cell])) {
+    return false;
+  }
+  const std::string& column = plan_.priors[target.column].name;
+  const bool is_whole = &target.prior == &plan_.priors[target.column];
+  Flaw flaw = contradiction(is_whole ? column : column + '.' + target.prior.name, remembered);
+  flaw.begin = work.strip.rows[row].begin;
+  flaw.end = work.strip.rows[row].end;
+  // Of a record's flaws only the first is told, and no other may hide this one.
+  auto& flaws = work.strip.flaws;
+  flaws.insert(std::ranges::find_if_not(flaws, &Flaw::is_contradiction), std::move(flaw));
+  return true;
+}
+
 void Converter::handle_misfit(const Work& work, const Target& target, std::size_t cell,
                               std::size_t row) {
   const ColumnPrior& prior = target.prior;
   const std::string_view text = cells_[cell];
   if (prior.declared) {
     Evidence probe = target.assumed;
-    if (!typing_.is_final) probe.add(prior, text);
+    if (!is_final_) probe.add(prior, text);
     if (probe == target.assumed) {
       const ColumnPrior& whole = plan_.priors[target.column];
       return reject(work, row, target.column,
@@ -187,7 +210,7 @@ void Converter::handle_misfit(const Work& work, const Target& target, std::size_
 }
 
 void Converter::reject_nulls(const Work& work, std::size_t column) {
-  const bool has_null_words = !is_text(typing_.verdicts[column].reading);
+  const bool has_null_words = !is_text(verdicts_[column].reading);
   for (std::size_t cell = 0; cell < cells_.count; ++cell) {
     if (!cells_.is_null(cell) && !(has_null_words && is_null_word(trim(cells_[cell])))) continue;
     reject(work, row_of(cell), column,
@@ -199,34 +222,35 @@ void Converter::reject_nulls(const Work& work, std::size_t column) {
 
 bool Converter::needs_look(const Target& target) const {
   return keeps_values_ || target.verdict.reading.type->id() != arrow::Type::STRING ||
-         (target.verdict.is_open && target.evidence.candidates != 0);
+         (target.verdict.is_open && target.evidence.candidates != 0) ||
+         target.assumed.remembered.is_known();
 }
 
 void Converter::append_scalars(const Work& work, const Target& target,
                                std::span<const std::uint32_t> rows) {
   const std::vector<std::string>& nulls = plan_.columns[target.column].nulls;
-  const bool watches = target.verdict.is_open;
-  for (std::size_t cell = 0; watches && target.evidence.candidates != 0 && cell < cells_.count;
-       ++cell) {
-    if (!cells_.is_null(cell) && std::ranges::count(nulls, cells_[cell]) == 0) {
-      target.evidence.add(target.prior, cells_[cell]);
-    }
+  const auto row_at = [&](std::size_t cell) { return rows.empty() ? row_of(cell) : rows[cell]; };
+  const bool weighs = target.verdict.is_open;
+  // Text has no misfits, so each of its values must be held against what is remembered.
+  const bool checks = target.assumed.remembered.is_known() && is_text(target.verdict.reading);
+  for (std::size_t cell = 0;
+       (checks || (weighs && target.evidence.candidates != 0)) && cell < cells_.count; ++cell) {
+    if (cells_.is_null(cell) || std::ranges::count(nulls, cells_[cell]) > 0) continue;
+    if (checks && refuses(work, target, cell, row_at(cell))) break;
+    if (weighs) target.evidence.add(target.prior, cells_[cell]);
   }
   if (!keeps_values_ && target.verdict.reading.type->id() == arrow::Type::STRING) return;
   misfits_.clear();
   target.builder.append(cells_, keeps_values_ ? work.growth : 1, misfits_);
   for (const std::uint32_t cell : misfits_) {
-    handle_misfit(work, target, cell, rows.empty() ? row_of(cell) : rows[cell]);
+    if (refuses(work, target, cell, row_at(cell))) break;
+    handle_misfit(work, target, cell, row_at(cell));
   }
 }
 
 void Converter::append(const Work& work, std::size_t column) {
-  const Target target{column,
-                      plan_.priors[column],
-                      typing_.verdicts[column],
-                      typing_.evidence[column],
-                      evidence_[column],
-                      *builders_[column]};
+  const Target target{column,           plan_.priors[column], verdicts_[column],
+                      assumed_[column], evidence_[column],    *builders_[column]};
   const bool nullable = plan_.columns[column].nullable;
   if (!needs_look(target) && nullable) return;
   prepare(work, column);

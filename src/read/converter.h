@@ -17,10 +17,10 @@
 namespace cleave {
 
 /// Converts strips to columns, and gathers evidence from the values that surprise it. One per
-/// thread.
+/// thread and group of the plan.
 class Converter {
  public:
-  Converter(const Plan& plan, const Typing& typing);
+  Converter(const Plan& plan, const Typing& typing, std::size_t group);
 
   /// Forgets all rows and evidence. With `keeps_values` off, it only checks and gathers.
   void reset(bool keeps_values);
@@ -84,6 +84,7 @@ class Converter {
   [[nodiscard]] bool needs_look(const Target& target) const;
   /// `rows` has each cell's row, or is empty if those are the good rows.
   void append_scalars(const Work& work, const Target& target, std::span<const std::uint32_t> rows);
+  bool refuses(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void handle_misfit(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void reject_nulls(const Work& work, std::size_t column);
   void settle_rows(const Work& work);
@@ -98,7 +99,9 @@ class Converter {
                         const Slots& slots);
 
   const Plan& plan_;
-  const Typing& typing_;
+  const std::vector<Verdict>& verdicts_;
+  const std::vector<Evidence>& assumed_;
+  const bool is_final_;
   std::vector<std::unique_ptr<ColumnBuilder>> builders_;
   std::vector<std::size_t> checked_;  // Columns whose values can make a record bad.
   std::vector<std::size_t> unchecked_;

@@ -30,6 +30,7 @@ struct Flaw {
   std::string column;
   bool is_fatal = false;  ///< Nothing after it can be read, so it cannot be set aside.
   std::vector<std::string> more_columns;  ///< Of the record's further flaws.
+  bool is_contradiction = false;  ///< Of a remembered spelling, which refuses the whole load.
 };
 
 /// The flaw of a record of more than `limit` bytes.

@@ -48,6 +48,7 @@ class Pass {
     for (const Source& source : plan.sources) {
       result_.extents.push_back({source.begin, false, source.begin, source.skipped});
     }
+    result_.was_quoted.resize(plan.sources.size());
   }
 
   PassResult run() {
@@ -110,7 +111,7 @@ class Pass {
     weigh(chunk);
     // A false sample may have chosen the spelling that this record misses.
     if (chunk.refusal && !result_.passed_a_witness)
-      refuse(chunk.rejects.records.back(), *chunk.refusal);
+      refuse(chunk.rejects.records.back(), *chunk.refusal, chunk.refusal_kind);
     if (!is_live_) chunk.part.reset();
   }
 
@@ -129,6 +130,7 @@ class Pass {
     }
     extent.end = std::max(extent.end, piece.end);
     extent.counts += piece.counts;
+    if (piece.has_quoted_field) result_.was_quoted[piece.source] = true;
     if (plan_.job.options.limit) rows_left_ -= piece.counts.loaded;
     if (piece.text) piece.text->release(std::min(piece.end, piece.nominal_end));
     if (plan_.job.control != nullptr && piece.stored_end > stored_) {
@@ -155,7 +157,7 @@ class Pass {
   void weigh(const Chunk& chunk) {
     bool holds = !chunk.is_stale && !chunk.passed_a_witness;
     if (chunk.evidence != setup_.typing.evidence) {
-      const std::vector<Evidence> before = result_.evidence;
+      const GroupEvidence before = result_.evidence;
       merge_evidence(plan_, result_.evidence, chunk.evidence);
       holds = holds && (result_.evidence == before ||
                         Typing(plan_, result_.evidence).reads_like(setup_.typing));
@@ -164,14 +166,20 @@ class Pass {
     if (!holds) is_live_ = result_.types_held = false;
   }
 
-  [[noreturn]] void refuse(const LoggedRecord& record, const std::string& advice) const {
+  [[noreturn]] void refuse(const LoggedRecord& record, const std::string& advice,
+                           ErrorKind kind) const {
     const std::string place = plan_.format.is_binary
                                   ? fmt::format("record {} at byte {}", record.line, record.offset)
                                   : fmt::format("line {}", record.line);
-    throw Error(ErrorKind::kData,
-                fmt::format("{}, {}: {}\n  {}\n{}", visible(record.file), place, record.reason,
-                            visible(record.bytes, kShownCharacters), advice),
-                {std::string(record.file), record.line, record.column});
+    // A refusal is kept and announced, so it shows none of the record's values.
+    const std::string shown =
+        kind == ErrorKind::kRefused
+            ? ". "
+            : fmt::format("\n  {}\n", visible(record.bytes, kShownCharacters));
+    throw Error(
+        kind,
+        fmt::format("{}, {}: {}{}{}", visible(record.file), place, record.reason, shown, advice),
+        {std::string(record.file), record.line, record.column});
   }
 
   void seal(Chunk& chunk, unsigned /*worker*/) {

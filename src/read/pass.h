@@ -22,12 +22,13 @@ struct Stretch {
 };
 
 struct PassResult {
-  std::vector<Evidence> evidence;
+  GroupEvidence evidence;
   /// The types that the pass assumed held to the end, so a sink has all rows.
   bool types_held = true;
   bool passed_a_witness = false;
   std::vector<Extent> extents;     ///< How far each source was read, and its counts.
   std::vector<Stretch> stretches;  ///< One for each piece, in order.
+  std::vector<bool> was_quoted;    ///< For each source: a piece had `has_quoted_field`.
   PipelineTimes times;
   /// The plan's outline, if the records added to it. Nothing else here is then of use.
   std::optional<json::Outline> grown_outline;

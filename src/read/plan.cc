@@ -10,9 +10,12 @@
 #include "column/types.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "read/dialects.h"
 #include "read/json_plan.h"
 #include "read/log_plan.h"
 #include "read/names.h"
+#include "read/quotes.h"
+#include "read/spellings.h"
 #include "sniff/sniff.h"
 
 namespace cleave {
@@ -87,10 +90,6 @@ class Planner {
         settings_(std::make_shared<const ValueSettings>(ValueSettings::from(options_))) {}
 
   void match_shapes() {
-    for (const Source& source : plan_.sources) {
-      const std::string& delimiter = source.shape->layout.dialect.delimiter;
-      if (plan_.delimiter.find(delimiter) == std::string::npos) plan_.delimiter += delimiter;
-    }
     restore_empty_last_columns(plan_.sources);
     std::unordered_set<const Shape*> seen;
     std::vector<const Source*> first_users;
@@ -310,10 +309,18 @@ class Planner {
 void open_shapes(Plan& plan) { Planner(plan).open_shapes(); }
 
 Plan make_plan(const ReadJob& job) {
-  Plan plan{job, input_format(job.options)};
+  Plan plan{.job = job,
+            .format = input_format(job.options),
+            .spellings = job.spellings.value_or(Spellings())};
   Planner planner(plan);
   find_sources(plan);
+  if (settle_quotes(plan)) {
+    plan.sources.clear();
+    find_sources(plan);
+  }
+  settle_log_order(plan);
   unite_json_sources(plan, declared_rules(job));
+  group_by_dialect(plan);
   planner.match_shapes();
   planner.open_shapes();
   outline_heads(plan);

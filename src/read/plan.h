@@ -22,6 +22,15 @@ struct Shape {
   std::vector<std::size_t> places;      ///< For each field, its column among `Plan::all_names`.
   /// For each column of the result, its field, if these files have it.
   std::vector<std::optional<std::size_t>> fields;
+  std::size_t group = 0;  ///< Its place in `Plan::groups`.
+};
+
+/// The inputs of one dialect. They settle their decimal marks and date orders together, and apart
+/// from all others.
+struct DialectGroup {
+  std::string name;        ///< See `dialect_name`.
+  std::string delimiters;  ///< Those that were found, which hint at the decimal mark.
+  std::string first_file;
 };
 
 /// One input, and the stretch of its text that holds the records to read.
@@ -53,7 +62,8 @@ struct Plan {
   InputFormat format;
   std::vector<Source> sources;
   std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
-  std::string delimiter;               ///< Those of all inputs, which hint at the decimal mark.
+  std::vector<DialectGroup> groups;    ///< At least one.
+  Spellings spellings;  ///< The job's, and what the starts of the inputs add to them.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
   /// The keys of all JSON sources, as far as they are known. Null if there is no such source.

@@ -11,7 +11,9 @@
 #include "core/simd.h"
 #include "read/json_plan.h"
 #include "read/pass.h"
+#include "read/quotes.h"
 #include "read/sample.h"
+#include "read/spellings.h"
 #include "read/templates/template_column.h"
 
 namespace cleave {
@@ -19,20 +21,24 @@ namespace {
 
 constexpr std::size_t kMostDoubts = 8;
 
-/// Whether the sample leaves nothing to learn: every type is declared, and its spelling was seen.
+/// Whether a column's type is declared, and its spelling was seen.
+bool is_settled(const ColumnPrior& prior, const Evidence& evidence, const Verdict& verdict) {
+  if (!prior.declared || verdict.is_open) return false;
+  if (verdict.reading.mark == 0 && !arrow::is_integer(prior.declared->id())) return false;
+  if (verdict.reading.is_time() && (evidence.signs & Evidence::kProof) == 0) return false;
+  // A log's timestamps may gain or lose their zone anywhere.
+  return prior.settings->offsets != Offsets::kMixed || prior.settings->zone;
+}
+
+/// Whether the sample leaves nothing to learn.
 bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses& witnesses) {
   if (plan.outline) return false;
-  for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-    const ColumnPrior& prior = plan.priors[at];
-    if (!prior.declared || typing.verdicts[at].is_open) return false;
-    const bool is_time = prior.declared->id() == arrow::Type::DATE32 ||
-                         prior.declared->id() == arrow::Type::TIMESTAMP;
-    if (typing.verdicts[at].reading.mark == 0 && !arrow::is_integer(prior.declared->id())) {
-      return false;
+  for (std::size_t group = 0; group < plan.groups.size(); ++group) {
+    for (std::size_t at = 0; at < plan.priors.size(); ++at) {
+      if (!is_settled(plan.priors[at], typing.evidence[group][at], typing.verdicts[group][at])) {
+        return false;
+      }
     }
-    if (is_time && (typing.evidence[at].signs & Evidence::kProof) == 0) return false;
-    // A log's timestamps may gain or lose their zone anywhere.
-    if (prior.settings->offsets == Offsets::kMixed && !prior.settings->zone) return false;
   }
   return witnesses.empty();
 }
@@ -68,6 +74,35 @@ Typing next_typing(const Plan& plan, const Typing& assumed, PassResult& result, 
   return {plan, std::move(result.evidence)};
 }
 
+/// What the summary says of a mark or an order that no option gave, if anything.
+std::string_view assumed_spelling(const Reading& reading, const Options& options) {
+  if (reading.mark == ',' && !options.decimal) return "decimal commas";
+  if (!options.date_order.empty() || reading.spelling == DateSpelling::kPlain ||
+      reading.spelling == DateSpelling::kFormatted) {
+    return "";
+  }
+  return reading.spelling == DateSpelling::kDayFirst ? "dates with the day first"
+                                                     : "dates with the month first";
+}
+
+void add_assumed_spellings(const Plan& plan, const Typing& typing,
+                           std::vector<std::string>& assumptions) {
+  const auto assumed = [&](const Verdict& verdict) {
+    return assumed_spelling(verdict.reading, plan.job.options);
+  };
+  for (const std::vector<Verdict>& verdicts : typing.verdicts) {
+    for (const Verdict& verdict : verdicts) {
+      std::string what(assumed(verdict));
+      if (what.empty()) continue;
+      const bool is_everywhere = std::ranges::all_of(typing.verdicts, [&](const auto& others) {
+        return std::ranges::find(others, what, assumed) != others.end();
+      });
+      if (!is_everywhere) what += " in some files";
+      if (std::ranges::count(assumptions, what) == 0) assumptions.push_back(what);
+    }
+  }
+}
+
 void summarise(const Plan& plan, const Typing& typing, const PassResult& result, Summary& summary) {
   for (std::size_t at = 0; at < result.extents.size(); ++at) {
     summary.counts += result.extents[at].counts;
@@ -80,25 +115,20 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   summary.assumptions = plan.assumptions;
   summary.notes = plan.notes;
   std::ranges::move(json_notes(plan), std::back_inserter(summary.notes));
-  const auto assume = [&](bool holds, const std::string& what) {
-    if (holds && std::ranges::count(summary.assumptions, what) == 0) {
-      summary.assumptions.push_back(what);
-    }
-  };
-  const Options& options = plan.job.options;
-  for (const Verdict& verdict : typing.verdicts) {
-    const Reading& reading = verdict.reading;
-    assume(reading.mark == ',' && !options.decimal, "decimal commas");
-    assume(reading.spelling == DateSpelling::kDayFirst && options.date_order.empty(),
-           "dates with the day first");
-    assume((reading.spelling == DateSpelling::kMonthFirst ||
-            reading.spelling == DateSpelling::kDottedMonthFirst) &&
-               options.date_order.empty(),
-           "dates with the month first");
-    if (!verdict.doubt.empty() && summary.notes.size() < plan.notes.size() + kMostDoubts) {
-      summary.notes.push_back(verdict.doubt);
+  add_assumed_spellings(plan, typing, summary.assumptions);
+  for (std::size_t group = 0; group < plan.groups.size(); ++group) {
+    for (std::size_t at = 0; at < plan.priors.size(); ++at) {
+      const std::string doubt = typing.doubt(plan, group, at);
+      if (!doubt.empty() && summary.notes.size() < plan.notes.size() + kMostDoubts &&
+          std::ranges::count(summary.notes, doubt) == 0) {
+        summary.notes.push_back(doubt);
+      }
     }
   }
+  if (!plan.job.spellings) return;
+  summary.spellings = plan.spellings;
+  add_used_spellings(plan, typing, summary.spellings);
+  add_used_quotes(plan, result.was_quoted, summary.spellings);
 }
 
 }  // namespace
@@ -120,7 +150,7 @@ Settled run_passes(Plan& plan, Sink* sink) {
   bool sink_has_rows = false;
   while (true) {
     const bool is_live =
-        sink != nullptr && (restarts || is_proven) && typing.first_unsettled(plan) == nullptr;
+        sink != nullptr && (restarts || is_proven) && !typing.first_unsettled(plan);
     prepare_pass(job, summary.input_bytes, sink_has_rows);
     PassResult result = run_pass(plan, typing, sample.witnesses, is_live ? sink : nullptr);
     ++summary.passes;
@@ -142,9 +172,7 @@ Settled run_passes(Plan& plan, Sink* sink) {
       continue;
     }
     typing = Typing(plan, result.evidence);
-    if (const Verdict* unsettled = typing.first_unsettled(plan)) {
-      throw Error(ErrorKind::kData, unsettled->doubt, {job.inputs[0]->name()});
-    }
+    if (const auto unsettled = typing.first_unsettled(plan)) throw Error(*unsettled);
     if (is_live || sink == nullptr) {
       summarise(plan, typing, result, summary);
       return {std::move(typing), std::move(result), std::move(summary)};

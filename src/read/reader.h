@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,9 @@ struct ReadJob {
   std::function<void(const Input&, Layout&)> rename;
   /// The columns of earlier rows. They keep their order, and their type if one is given and fits.
   std::vector<DeclaredColumn> expected;
+  /// Set, even to none, for rows that join a table. Ambiguous text then follows these, contrary
+  /// text refuses the read, and `Summary::spellings` has them with what the read added.
+  std::optional<Spellings> spellings;
 
   /// The sides that `--trim` works on.
   bool trims_front = true;

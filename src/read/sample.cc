@@ -46,11 +46,13 @@ class Sampler {
 
   /// Whether no value could change any column's reading.
   [[nodiscard]] bool is_settled() const {
-    return std::ranges::all_of(
-        evidence, [](const Evidence& one) { return one.candidates == 0 && one.parts.empty(); });
+    return std::ranges::all_of(evidence, [](const std::vector<Evidence>& columns) {
+      return std::ranges::all_of(
+          columns, [](const Evidence& one) { return one.candidates == 0 && one.parts.empty(); });
+    });
   }
 
-  std::vector<Evidence> evidence;
+  GroupEvidence evidence;
 
  private:
   const Plan& plan_;
@@ -86,6 +88,17 @@ Sample take_sample(const Plan& plan) {
   for (std::uint64_t nth = 1; nth < files; ++nth) {
     sampler.look(nth_file(nth), plan.sources[nth_file(nth)].begin, kWindow, true);
   }
+  // No file tells how another dialect spells its values.
+  std::vector<bool> is_sampled(plan.groups.size());
+  for (std::uint64_t nth = 0; nth < files; ++nth) {
+    is_sampled[plan.sources[nth_file(nth)].shape->group] = true;
+  }
+  for (const std::size_t number : sources) {
+    const Source& source = plan.sources[number];
+    if (is_sampled[source.shape->group]) continue;
+    is_sampled[source.shape->group] = true;
+    sampler.look(number, source.begin, kWindow, true);
+  }
   Sample sample{.certain = sampler.evidence};
   for (std::uint64_t nth = 0; nth < files && !sampler.is_settled(); ++nth) {
     const Source& source = plan.sources[nth_file(nth)];
@@ -93,7 +106,7 @@ Sample take_sample(const Plan& plan) {
     const std::uint64_t reach = source.end - source.begin - kWindow;
     const std::uint64_t windows = std::min(kMostWindows / files, 1 + reach / kBytesPerWindow);
     for (std::uint64_t window = 1; window <= windows; ++window) {
-      const std::vector<Evidence> before = sampler.evidence;
+      const GroupEvidence before = sampler.evidence;
       const Piece piece =
           sampler.look(nth_file(nth), source.begin + reach * window / windows, kWindow, false);
       if (piece.begin && sampler.evidence != before) {

@@ -8,8 +8,8 @@
 namespace cleave {
 
 struct Sample {
-  std::vector<Evidence> evidence;
-  std::vector<Evidence> certain;  ///< The part that comes from the starts of files.
+  GroupEvidence evidence;
+  GroupEvidence certain;  ///< The part that comes from the starts of files.
   Witnesses witnesses;
 };
 

@@ -12,6 +12,7 @@
 #include "read/log/text_log.h"
 #include "read/message_cutter.h"
 #include "read/plan.h"
+#include "read/quotes.h"
 #include "scan/field_scanner.h"
 
 namespace cleave {
@@ -169,14 +170,16 @@ class SourceFinder {
  private:
   void sniff(Source& source, Text& text, std::uint64_t end) const {
     try {
-      source.shape = std::make_shared<Shape>(plan_.format.find_layout(text, end, options_));
+      source.shape = std::make_shared<Shape>(find_layout_as_remembered(plan_, text, end));
       if (source.shape->layout.syntax == Syntax::kTextLog) {
         const auto open = [&] { return plan_.open(source); };
         date_text_log(source.shape->layout, open, end, *source.input, options_);
       }
     } catch (const Error& error) {
       const std::string& name = source.input->name();
-      if (error.kind() != ErrorKind::kData || !error.place().file.empty()) throw;
+      const bool is_about_text =
+          error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kRefused;
+      if (!is_about_text || !error.place().file.empty()) throw;
       throw Error(error.kind(), fmt::format("{}: {}", visible(name), error.what()),
                   {name, error.place().line, error.place().column});
     }
@@ -186,7 +189,8 @@ class SourceFinder {
     const bool shares = plan_.sources.size() >= kManyFiles && plan_.format.is_sniffed;
     if (shares && !is_first && source.input->stored_size() < kSmallFileBytes) {
       const std::shared_ptr<Shape>& first = plan_.sources[0].shape;
-      if (!first_print_.empty() && fingerprint(text, first->layout) == first_print_) {
+      if (!first_print_.empty() && fingerprint(text, first->layout) == first_print_ &&
+          !may_quote_otherwise(plan_, text, first->layout)) {
         source.shape = first;
         return;
       }

@@ -15,10 +15,16 @@ void each_member(auto& visit, Layout& layout) {
 // Its padding would make equal splits differ.
 void each_member(auto& visit, Evidence& evidence) {
   visit(evidence.candidates, evidence.signs, evidence.scale, evidence.integer_digits,
-        evidence.parts);
+        evidence.parts, evidence.remembered);
 }
 
-void each_member(auto& visit, SplitContent::FileShape& shape) { visit(shape.layout, shape.places); }
+void each_member(auto& visit, DialectGroup& group) {
+  visit(group.name, group.delimiters, group.first_file);
+}
+
+void each_member(auto& visit, SplitContent::FileShape& shape) {
+  visit(shape.layout, shape.places, shape.group);
+}
 
 void each_member(auto& visit, SplitContent::File& file) {
   visit(file.input, file.name, file.location, file.stored_size, file.stamp, file.may_grow,
@@ -26,7 +32,7 @@ void each_member(auto& visit, SplitContent::File& file) {
 }
 
 void each_member(auto& visit, SplitContent& split) {
-  visit(split.is_checked, split.has_made_up_names, split.delimiter, split.all_names, split.evidence,
+  visit(split.is_checked, split.has_made_up_names, split.groups, split.all_names, split.evidence,
         split.outline, split.shapes, split.files, split.stretches, split.templates, split.skipped);
 }
 

@@ -27,13 +27,14 @@ struct SplitContent {
   struct FileShape {
     Layout layout;
     std::vector<std::size_t> places;
+    std::size_t group = 0;
   };
 
   bool is_checked = false;
   bool has_made_up_names = false;
-  std::string delimiter;
+  std::vector<DialectGroup> groups;
   std::vector<std::string> all_names;
-  std::vector<Evidence> evidence;
+  GroupEvidence evidence;              ///< It holds what a table remembers, too.
   std::vector<json::Outline> outline;  ///< One, if the plan has one.
   std::vector<FileShape> shapes;
   /// The first file of each shape is the one whose text sets up its front end. It may have no

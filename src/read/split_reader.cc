@@ -109,14 +109,14 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
   Plan plan{.job = job,
             .format = input_format(job.options),
             .all_names = split.all_names,
-            .delimiter = split.delimiter,
+            .groups = split.groups,
             .has_made_up_names = split.has_made_up_names};
   if (!split.outline.empty())
     plan.outline = std::make_shared<const json::Outline>(split.outline[0]);
   std::vector<std::shared_ptr<Shape>> shapes;
   for (const SplitContent::FileShape& shape : split.shapes) {
-    shapes.push_back(
-        std::make_shared<Shape>(Shape{.layout = shape.layout, .places = shape.places}));
+    shapes.push_back(std::make_shared<Shape>(
+        Shape{.layout = shape.layout, .places = shape.places, .group = shape.group}));
   }
   for (std::size_t at = 0; at < split.files.size(); ++at) {
     const SplitContent::File& file = split.files[at];
@@ -132,7 +132,7 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
     source.first_line = stretch.first_line;
   }
   open_shapes(plan);
-  if (plan.priors.size() != split.evidence.size()) {
+  if (plan.priors.size() != split.evidence.at(0).size()) {
     throw Error(ErrorKind::kUsage, "this split was planned with other options");
   }
   return plan;
@@ -157,8 +157,8 @@ void prune(Plan& plan, Typing& typing, std::vector<int>& wanted) {
   for (int& place : wanted) place = place < count ? next++ : place - dropped;
   keep_places(plan.priors, kept);
   keep_places(plan.columns, kept);
-  keep_places(typing.evidence, kept);
-  keep_places(typing.verdicts, kept);
+  for (auto& evidence : typing.evidence) keep_places(evidence, kept);
+  for (auto& verdicts : typing.verdicts) keep_places(verdicts, kept);
   std::set<Shape*> shapes;
   for (const Source& source : plan.sources) {
     if (source.shape->front_end) shapes.insert(source.shape.get());
@@ -198,7 +198,9 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
   Typing typing(plan, split.evidence);
   typing.is_final = true;
   // There is nothing left to learn, so no value need be weighed.
-  for (Verdict& verdict : typing.verdicts) verdict.is_open = false;
+  for (auto& verdicts : typing.verdicts) {
+    for (Verdict& verdict : verdicts) verdict.is_open = false;
+  }
 
   std::optional<SelectingSink> selection;
   const bool has_templates = !given.options.templates.empty();

@@ -55,7 +55,8 @@ bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uin
     return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
   };
   return !plan.outline && !plan.job.options.limit && plan.job.extents == nullptr &&
-         std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
+         !plan.job.spellings && std::ranges::all_of(plan.priors, is_fixed) &&
+         std::ranges::all_of(files, stays_whole);
 }
 
 /// The stretches of a pass with those of each stream joined, and an empty one for an empty file.
@@ -85,7 +86,7 @@ class SplitPacker {
       : plan_(plan),
         blank_{.is_checked = is_checked,
                .has_made_up_names = plan.has_made_up_names,
-               .delimiter = plan.delimiter,
+               .groups = plan.groups,
                .all_names = plan.all_names,
                .evidence = typing.evidence,
                .templates = templates},
@@ -125,7 +126,7 @@ class SplitPacker {
       return;
     }
     if (shapes_.emplace(source.shape.get(), split_.shapes.size()).second) {
-      split_.shapes.push_back({source.shape->layout, source.shape->places});
+      split_.shapes.push_back({source.shape->layout, source.shape->places, source.shape->group});
       const std::size_t first_user = first_users_.at(source.shape.get());
       if (first_user != stretch.source) add_file(first_user);
     }

@@ -82,8 +82,10 @@ Layout find_log_layout(Text& text, std::uint64_t end, const Options& options) {
     layout.assumptions.push_back(describe_grammar(grammar));
   std::ranges::move(grammar.clock.settle(stamps, std::time(nullptr)),
                     std::back_inserter(layout.assumptions));
-  grammar.has_open_dates = grammar.clock.order == ClockRules::Order::kOpen &&
-                           std::ranges::count(stamps, Stamp::Date::kOpenOrder, &Stamp::date) > 0;
+  if (std::ranges::count(stamps, Stamp::Date::kOpenOrder, &Stamp::date) > 0) {
+    grammar.has_open_dates = grammar.clock.order == ClockRules::Order::kOpen;
+    grammar.has_ordered_dates = grammar.clock.order >= ClockRules::Order::kDayFirst;
+  }
   grammar.has_zones =
       std::ranges::any_of(stamps, [](const Stamp& stamp) { return stamp.time.has_offset; });
   layout.syntax = Syntax::kTextLog;

@@ -6,6 +6,7 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
+#include "read/dialect_files.h"
 #include "read/generator.h"
 #include "read/outcome.h"
 
@@ -37,6 +38,31 @@ TEST(Equivalence, EveryTargetAndCutGivesTheReferenceResult) {
   force_simd_target("");
   EXPECT_GT(rows, 10 * seeds);
   EXPECT_GT(rejects, 2 * seeds);
+}
+
+TEST(Equivalence, FilesOfSeveralDialectsReadAlikeWhereverTheyAreCut) {
+  for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
+    const DialectFiles files(seed);
+    SCOPED_TRACE(seed);
+    expect_same(read_with(read_into, files.texts, files.options, Generator(seed).cuts()),
+                read_with(read_into, files.texts, files.options));
+  }
+}
+
+TEST(Equivalence, ADialectReadsAmongOthersAsItDoesAlone) {
+  std::size_t compared = 0;
+  for (unsigned seed = 0; seed < 600 && !HasFailure(); ++seed) {
+    DialectFiles files(seed);
+    const auto others = std::ranges::stable_partition(
+        files.texts, [](const std::string& text) { return text.starts_with("a,"); });
+    const Outcome all = read_with(read_into, files.texts, files.options);
+    const Outcome alone = read_with(read_into, {others.begin(), others.end()}, files.options);
+    if (all.rows.empty() || all.types != alone.types) continue;
+    ++compared;
+    EXPECT_EQ(std::vector(all.rows.end() - std::ssize(alone.rows), all.rows.end()), alone.rows)
+        << seed;
+  }
+  EXPECT_GT(compared, 200);
 }
 
 TEST(Equivalence, HardCasesReadAlikeAtEveryOffsetOfABlock) {

@@ -11,6 +11,7 @@
 #include "api/table_sink.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "read/dialect_files.h"
 #include "read/generator.h"
 
 namespace cleave {
@@ -102,6 +103,33 @@ TEST(Splits, GiveTheWholeRead) {
   }
   EXPECT_GT(reading.splits, 5 * seeds);
   EXPECT_GT(reading.unchecked_plans, 0);
+}
+
+TEST(Splits, ReadEachDialectAsPlanned) {
+  for (unsigned seed = 0; seed < 200 && !HasFailure(); ++seed) {
+    const DialectFiles files(seed);
+    SplitReading reading{.goal = {.most_bytes = seed % 5 == 0 ? 100'000 : 20 + seed}};
+    if (seed % 3 == 0) reading.columns = {2, 1};
+    SCOPED_TRACE(seed);
+    reading.compare(files.texts, files.options, Generator(seed).cuts());
+  }
+}
+
+TEST(Splits, CarryWhatTheTableRemembers) {
+  const Spellings remembered = {{"decimal:3b:a", ","}, {"date_order:3b:b", "mdy"}};
+  const auto read = [&](ReadJob job, Sink& sink) {
+    job.spellings = remembered;
+    const SplitPlan plan = plan_splits(job, {.most_bytes = 10});
+    Spellings wanted = remembered;
+    wanted.insert({{"decimal:2c:a", "."}, {"quote:2c", "\""}});
+    EXPECT_EQ(plan.summary.spellings, wanted);
+    job.spellings.reset();
+    JoiningSink joined(sink, std::nullopt);
+    for (const std::string& split : plan.splits) read_split(job, split, joined);
+    return plan.summary;
+  };
+  EXPECT_EQ(read_with(read, {"a;b\n2.500;03/04/2024\n", "a,b\n2.5,\"2024-06-25\"\n"}, {}).rows,
+            (std::vector<std::string>{"2500/2024-03-04", "2.5/2024-06-25"}));
 }
 
 TEST(Splits, APrunedColumnStillSettlesAnother) {

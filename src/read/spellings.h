@@ -1,0 +1,51 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/front_end.h"
+#include "read/plan.h"
+
+/// The decimal marks and date orders that a table remembers, for each dialect and column:
+///
+///     decimal:DIALECT:COLUMN      `.` or `,`
+///     date_order:DIALECT:COLUMN   `dmy`, `mdy`, or `m.d.y` if dates with dots had the month first
+///
+/// COLUMN is in lower case, and a nested field's name follows it after a dot.
+namespace cleave {
+
+struct Typing;
+
+/// The evidence of a dialect's columns before any value is seen, with what is remembered of them.
+std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group);
+
+/// Adds the marks and orders that the values of a finished read used, and those that options gave.
+void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spellings);
+
+/// A text log's clock settles its date order before any column sees a value. Adds that order to
+/// `plan.spellings`, and refuses a log that has the opposite one.
+void settle_log_order(Plan& plan);
+
+/// The reason and the advice for a value of `column` that contradicts what is `remembered`.
+Flaw contradiction(std::string_view column, Spelling remembered);
+
+/// How to accept a change of spelling by `setting`, such as `decimal: ","`, in whole sentences.
+std::string advice_on_change(std::string_view setting);
+
+/// What the reader knew of a column that it left as text, though earlier rows had another type.
+/// Whoever converts single values of it later needs this to read them as the reader would.
+struct TextHints {
+  Spelling remembered;
+  std::string delimiters;  ///< As for `decide`.
+};
+
+/// `field`, which is column `at` of the plan, with its hints as metadata if it is such a column.
+std::shared_ptr<arrow::Field> with_hints(std::shared_ptr<arrow::Field> field, const Plan& plan,
+                                         const Typing& typing, std::size_t at);
+TextHints hints_of(const arrow::Field& field);
+
+}  // namespace cleave
