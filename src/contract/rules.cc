@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 8> kRuleKinds{
     "expression", "complete", "unique", "range", "allowed", "pattern", "row_count", "change"};
 
 // Picks `text` for running a rule and `written` for showing it.
-using Spelling = std::string Setting::*;
+using RuleSpelling = std::string Setting::*;
 
 const Setting& terms_of(const Setting& rule) {
   const Setting* found = nullptr;
@@ -45,7 +45,8 @@ std::string bound_literal(const std::string& text) {
 }
 
 // As text, a value takes the column's type, which would round 1.5 to 2.
-std::string condition_on_list(const Setting& values, const std::string& column, Spelling spelling) {
+std::string condition_on_list(const Setting& values, const std::string& column,
+                              RuleSpelling spelling) {
   static const RE2 fraction(R"(\s*[-+]?(\d+\.\d*|\.\d+|\d+[eE][-+]?\d+)([eE][-+]?\d+)?\s*)");
   std::vector<std::string> exact;
   std::vector<std::string> choices;
@@ -64,7 +65,7 @@ std::string condition_on_list(const Setting& values, const std::string& column, 
 }
 
 std::string condition_on_values(const Setting& terms, const std::string& column,
-                                Spelling spelling) {
+                                RuleSpelling spelling) {
   std::vector<std::string> parts;
   if (terms.key == "pattern") {
     return fmt::format("regexp_full_match(CAST({} AS VARCHAR), {})", column,
@@ -82,7 +83,7 @@ std::string condition_on_values(const Setting& terms, const std::string& column,
   return fmt::format("{}", fmt::join(parts, " AND "));
 }
 
-std::string row_condition(const Setting& terms, Spelling spelling) {
+std::string row_condition(const Setting& terms, RuleSpelling spelling) {
   if (terms.key == "expression") return terms.*spelling;
   if (terms.key == "complete") {
     std::vector<std::string> parts;

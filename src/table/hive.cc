@@ -182,12 +182,9 @@ void write_script(HiveTable table, Storage& storage, const std::string& history)
   const std::string definition = table.definition();
   const bool recreates = last.value("name", "") == name &&
                          (last.at("recreates") == true || last.at("definition") != definition);
-  const Json source = {{"database", table.database},
-                       {"table", table.table},
-                       {"name", name},
-                       {"definition", definition},
-                       {"recreates", recreates},
-                       {"state", state_with(table.shape)}};
+  const Json source = {
+      {"database", table.database}, {"table", table.table},   {"name", name},
+      {"definition", definition},   {"recreates", recreates}, {"state", state_with(table.shape)}};
   replace_if_changed(history + kScriptSourceFile, dump(source) + '\n');
   std::vector<std::string> statements = table.statements(recreates);
   if (table.versions) {

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from feeds import Feed
-from stores import hadoop, hdfs, isolated, s3, seaweed, webhdfs, writable  # noqa: F401
+from sites import site  # noqa: F401
+from stores import hadoop, hdfs, isolated, relay, s3, seaweed, webhdfs, writable  # noqa: F401
 
 
 @pytest.fixture(scope="session")

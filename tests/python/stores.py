@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pyarrow.fs
 import pytest
 
-from remotes import PASSWORD, free_ports, listens, maven, running
+from remotes import PASSWORD, Relay, WebServer, free_ports, listens, maven, running
 
 HDFS = pytest.param("webhdfs", marks=pytest.mark.slow)
 
@@ -76,6 +76,7 @@ def s3(seaweed, isolated, monkeypatch, tmp_path):
 
     return SimpleNamespace(
         url=f"s3://{top}",
+        client=client,
         put=put,
         files=files,
         get=lambda name: client.open_input_file(f"{top}/{name}").read(),
@@ -83,6 +84,25 @@ def s3(seaweed, isolated, monkeypatch, tmp_path):
             file.base_name for file in client.get_file_info(pyarrow.fs.FileSelector(top))
         ],
     )
+
+
+def s3_options():
+    return {
+        "AWS_ENDPOINT_URL": os.environ["AWS_ENDPOINT_URL"],
+        "AWS_REGION": "us-east-1",
+        "AWS_ACCESS_KEY_ID": "tester",
+        "AWS_SECRET_ACCESS_KEY": PASSWORD,
+        "AWS_ALLOW_HTTP": "true",
+    }
+
+
+@pytest.fixture
+def relay(s3):
+    """Stands between S3 and the runs that are given its `env`."""
+    with WebServer(Relay) as server:
+        server.behind = os.environ["AWS_ENDPOINT_URL"].removeprefix("http://")
+        server.env = {"AWS_ENDPOINT_URL": f"http://{server.host}"}
+        yield server
 
 
 @pytest.fixture(scope="session")

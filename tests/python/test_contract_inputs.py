@@ -17,10 +17,10 @@ def extend(path, content):
         file.write(content)
 
 
-def test_a_file_is_loaded_once_whatever_its_name(feed, cli):
+def test_a_copy_can_be_skipped_whatever_its_name(feed, cli):
     first = feed.deliver("a.csv", "1,a\n")
     feed.deliver("twin.csv", "1,a\n")
-    assert "same content as inbox/a.csv" in feed.run()["notes"][0]
+    assert "same content as inbox/a.csv" in feed.run(on_overlap="skip")["notes"][0]
     first.touch()
     again = feed.run()
     assert (again["status"], again["version"]) == ("nothing_new", 1)
@@ -46,7 +46,7 @@ def test_a_rolled_back_file_is_loaded_again(feed, cli):
 )
 def test_only_the_new_whole_records_of_a_grown_file_are_loaded(feed, pack, encoding):
     path = feed.put("inbox/a.csv", pack('id,name\n1,"甲"\n'.encode(encoding)))
-    feed.run("--provenance", format={"encoding": encoding})
+    feed.run("--provenance", format={"encoding": encoding}, ready={"quiet_for": "1h"})
     for more, loaded in [("2,乙\n3,ha", 1), ("l", 0), ('f\n4,"two\n', 1), ('lines"\n', 1)]:
         extend(path, pack(more.encode(encoding)))
         record = feed.run("--provenance")
@@ -60,20 +60,18 @@ def test_only_the_new_whole_records_of_a_grown_file_are_loaded(feed, pack, encod
     assert table["_source_line"].to_pylist() == [2, 3, 4, 5]
 
 
-@pytest.mark.parametrize(
-    ("more", "status", "ids"), [(b"\n2,b\n", 0, [1, 2]), (b"b\n2,b\n", 3, [1])]
-)
-def test_a_last_record_without_its_end_may_not_go_on(feed, more, status, ids):
+@pytest.mark.parametrize(("more", "first"), [(b"\n2,b\n", "a"), (b"b\n2,b\n", "ab")])
+def test_a_last_record_without_its_end_may_go_on(feed, more, first):
     path = feed.deliver("a.csv", "1,a")
-    feed.run()
+    feed.run(ready={"quiet_for": "0s"})
     extend(path, more)
-    feed.run(status=status)
-    assert feed.ids() == ids
+    feed.run()
+    assert feed.table().sort_by("id")["name"].to_pylist() == [first, "b"]
 
 
 def test_a_rotated_log_loses_and_repeats_nothing(feed):
     log = feed.deliver("app.log", "1,a\n")
-    feed.run(on_changed="append")
+    feed.run(on_changed="append", on_overlap="skip")
     for day in (1, 2):
         extend(log, f"{10 * day},late\n".encode())
         if day == 2:

@@ -13,6 +13,7 @@ HEADER = "id,name\n"
 
 def load_in_turn(feed, *steps, **keys):
     """Each step lays out the whole inbox, and is followed by a run."""
+    keys |= {"on_overlap": "skip", "ready": {"quiet_for": "0s"}}
     for step in steps:
         for path in feed.folder.glob("inbox/*"):
             if path.name not in step:
@@ -46,6 +47,7 @@ OTHER = HEADER + "3,c\n"
         ("refuse", [{"a": THREE}, {"a": THREE, "copy": THREE[:-3]}]),
         ("refuse", [{"a": ONE}, {"a": TWO, "b": THREE}]),
         ("refuse", [{"a": HEADER, "b": ONE, "c": HEADER + "2,b\n3,c\n"}]),
+        ("refuse", [{"a": TWO[:-2]}, {"a": TWO[:-2], "b": THREE}]),
         ("append", [{"a": ONE}, {"a.1.gz": TWO, "a": OTHER}]),
         ("replace", [{"a": TWO}, {"a1": TWO, "a": OTHER}]),
         ("replace", [{"b": ONE}, {"a": TWO, "b": OTHER}]),
@@ -61,9 +63,9 @@ def test_only_a_copy_is_left_out_among_files_that_start_alike(feed):
     start = "".join(f"{n},{'x' * 50}\n" for n in range(1000))
     for name, rest in [("a", "1000,a\n"), ("b", ""), ("c", "1001,c\n")]:
         feed.deliver(name, start + rest)
-    record = feed.run()
+    record = feed.run(on_overlap="skip")
     assert [each["location"][-1] for each in record["inputs"]] == ["a", "c"]
-    assert "whose records are all in" in record["notes"][0]
+    assert "left out inbox/b, which is the start of" in record["notes"][0]
 
 
 def test_a_pipe_continues_what_it_starts_with(feed, cli):
@@ -75,7 +77,6 @@ def test_a_pipe_continues_what_it_starts_with(feed, cli):
 @pytest.mark.parametrize(
     ("on_changed", "steps", "name", "text", "reason"),
     [
-        ("refuse", [{"a": TWO[:-1]}], "b", TWO[:-1] + "b\n", "would repeat"),
         ("replace", [{"a": ONE, "b": HEADER + "2,b\n"}], "b", ONE, "would repeat"),
         ("replace", [{"a": ONE}, {"a1": TWO}], "a", OTHER, "also the start of"),
     ],

@@ -77,7 +77,8 @@ def test_each_input_is_appended_once_with_its_record_and_rejects(lake, cli):
     assert lake.load("b", "2,z\n")["version"] == lake.delta().version() == 2
     assert lake.run()["status"] == "nothing_new"
     assert lake.ids() == [1, 2]
-    assert list(lake.delta().history())[1]["cleave"] == first
+    shown = list(lake.delta().history())[1]["cleave"]
+    assert (shown["id"], shown["records"], shown["rejects"]) == (first["id"], first["records"], [])
     assert DeltaTable(lake.path, version=1).to_pyarrow_dataset().count_rows() == 1
     history = cleave.history(lake.path)
     assert [(run["run"], run["status"], run["version"]) for run in history] == [
@@ -419,22 +420,22 @@ def test_checkpoints_stand_in_for_the_commits_before_them(lake):
     assert len(lake.run()["inputs"]) == 4 and len(cleave.history(lake.path)) == 8
 
 
-@pytest.mark.parametrize("name", ["_cleave/checkpoint.json", "_delta_log/_last_checkpoint"])
+@pytest.mark.parametrize("name", ["_cleave/checkpoint.bin", "_delta_log/_last_checkpoint"])
 def test_a_damaged_shortcut_is_passed_over(lake, name):
     lake.append_elsewhere(9, configuration={"delta.checkpointInterval": "1"})
     lake.load("a", "1,x\n")
     shortcut = lake.path / name
-    for text in [shortcut.read_text()[:-5], '{"version": 99}']:
-        shortcut.write_text(text)
+    for text in [shortcut.read_bytes()[:-5], b'{"version": 99}']:
+        shortcut.write_bytes(text)
         assert lake.run()["status"] == "nothing_new"
 
 
 def test_a_checkpoint_of_a_deleted_table_is_not_believed(lake):
     lake.append_elsewhere(9, configuration={"delta.checkpointInterval": "1"})
     lake.load("a", "1,x\n")
-    old = (lake.path / "_cleave/checkpoint.json").read_text()
+    old = (lake.path / "_cleave/checkpoint.bin").read_bytes()
     shutil.rmtree(lake.path)
     lake.only("b", "2,x\n")
-    (lake.path / "_cleave/checkpoint.json").write_text(old)
+    (lake.path / "_cleave/checkpoint.bin").write_bytes(old)
     lake.load("a", "1,x\n")
     assert lake.ids() == [1, 2]

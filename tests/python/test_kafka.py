@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import signal
 import subprocess
 import time
@@ -137,8 +138,9 @@ def test_a_backlog_is_several_commits_with_one_record_and_a_small_ledger(feed, t
     record = feed.run()
     assert (record["version"], counts(record, "loaded")) == (20, (40,))
     assert (record["inputs"][0]["begin"], record["inputs"][0]["end"]) == (0, 40)
-    state = json.loads((feed.folder / "_table.cleave/checkpoint.json").read_text())["state"]
-    assert [(len(it["parts"]), len(it["runs"])) for it in state["inputs"]] == [(1, 1), (1, 1)]
+    # Each of the two partitions has one part, whose hash is also that of its last load.
+    checkpoint = (feed.folder / "_table.cleave/checkpoint.bin").read_bytes()
+    assert len(re.findall(rb"kafka:[\w+/-]*:-?\d+:-?\d+", checkpoint)) == 4
 
 
 def test_a_delimited_message_is_one_record(feed, topic):

@@ -1,5 +1,6 @@
 """Tables that releases have written, packed by tools/keep_tables.py. Each must open for ever."""
 
+import json
 import shutil
 import tarfile
 from datetime import date, datetime
@@ -82,6 +83,42 @@ def test_a_further_run_loads_nothing_twice(table):
     with (inbox / "a.csv").open("a") as grown:
         grown.write("5,,,\n")
     (inbox / "c.csv").write_text("id,name,amount,seen\n6,,,\n")
-    assert cleave.run(contract)["records"]["read"] == 2
+    with pytest.raises(cleave.RefusedError, match="on_overlap: skip"):
+        cleave.run(contract)
+    assert cleave.run(contract, settings={"on_overlap": "skip"})["records"]["read"] == 2
     assert rows_of(table) == [*ROWS, (5, None, None, None, None), (6, None, None, None, None)]
     assert cleave.verify(table)["intact"]
+
+
+@pytest.mark.parametrize("is_archived", [False, True])
+def test_a_cut_copy_of_an_old_input_is_told(table, is_archived):
+    contract, original = table.with_suffix(".yaml"), table.parent / "inbox/a.csv"
+    text = original.read_bytes()
+    if is_archived:
+        cleave.run(contract)
+        original.unlink()
+    original.with_name("copy.csv").write_bytes(text[: text.index(b"x,bad")])
+    with pytest.raises(cleave.RefusedError, match="is the start of"):
+        cleave.run(contract)
+
+
+def test_a_copy_of_an_old_input_is_not_loaded_unasked(table):
+    shutil.copy(table.parent / "inbox/a.csv", table.parent / "inbox/twin.csv")
+    by_name = {"derive.name": "coalesce(name, left(_source_file, 0))"}
+    with pytest.raises(cleave.RefusedError, match="on_overlap: load"):
+        cleave.run(table.with_suffix(".yaml"), settings=by_name)
+
+
+@pytest.mark.parametrize("storage", ["parquet", "orc", "delta"])
+def test_the_rows_of_old_files_are_counted_before_an_overwrite(tmp_path, storage):
+    """Release 0.1.0 did not note how many rows a data file has."""
+    target = {"path": "t", "storage_format": storage, "partition_by": "day"}
+    contract = tmp_path / "feed.yaml"
+    contract.write_text(json.dumps({"target": target | {"mode": "overwrite_partitions"}}))
+    (tmp_path / "a.csv").write_text("id,day\n1,x\n2,x\n3,x\n")
+    cleave.run(contract, tmp_path / "a.csv")
+    [change] = tmp_path.rglob("change.json")
+    change.write_text(change.read_text().replace(',"rows":3', ""))
+    (tmp_path / "a.csv").write_text("id,day\n4,x\n")
+    with pytest.raises(cleave.RefusedError, match="from 3 rows to 1"):
+        cleave.run(contract, tmp_path / "a.csv")

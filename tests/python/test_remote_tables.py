@@ -1,8 +1,6 @@
 """Contracts that publish to S3 and HDFS. delta-rs and pyarrow read the result."""
 
-import gzip
 import json
-import os
 import random
 import re
 import shutil
@@ -15,21 +13,11 @@ from deltalake import DeltaTable, write_deltalake
 
 import cleave
 from engines import contract_in, deliver
-from remotes import PASSWORD, Relay, WebServer
+from stores import s3_options
 from test_delta import DeltaFeed
 from test_engine import cluster  # noqa: F401
 
 HIVE = {"storage_format": "orc", "database": "d", "table": "t", "mode": "overwrite"}
-
-
-def s3_options():
-    return {
-        "AWS_ENDPOINT_URL": os.environ["AWS_ENDPOINT_URL"],
-        "AWS_REGION": "us-east-1",
-        "AWS_ACCESS_KEY_ID": "tester",
-        "AWS_SECRET_ACCESS_KEY": PASSWORD,
-        "AWS_ALLOW_HTTP": "true",
-    }
 
 
 class RemoteFeed(DeltaFeed):
@@ -78,15 +66,6 @@ def lake(writable, tmp_path, cli, put):
 @pytest.fixture
 def bucket(s3, tmp_path, cli, put):
     return RemoteFeed(tmp_path, cli, put, s3)
-
-
-@pytest.fixture
-def relay(s3):
-    """Stands between S3 and the runs that are given its `env`."""
-    with WebServer(Relay) as server:
-        server.behind = os.environ["AWS_ENDPOINT_URL"].removeprefix("http://")
-        server.env = {"AWS_ENDPOINT_URL": f"http://{server.host}"}
-        yield server
 
 
 def before_commit(relay, version, act):
@@ -371,26 +350,11 @@ def test_odd_partition_values_survive_as_keys(bucket, cluster, engine):  # noqa:
     assert sum(name.endswith(".parquet") for name in bucket.store.files()) == len(ODD)
 
 
-def test_copies_of_a_remote_input_are_left_out_of_a_first_load(s3, feed):
-    whole = b"id,name\n1,x\n2,y\n3,z\n"
-    s3.put("in/a.csv", whole)
-    s3.put("in/a.csv.gz", gzip.compress(whole))
-    s3.put("in/a.csv.part", whole[:-4])
-    feed.run(source_path=f"{s3.url}/in")
-    assert feed.run()["status"] == "nothing_new"
-    assert feed.ids() == [1, 2, 3]
-
-
-@pytest.mark.parametrize(("name", "later_files"), [("other", 0), ("a.csv.part", 20)])
-def test_a_cut_copy_of_a_loaded_remote_input_is_left_out(s3, feed, name, later_files):
-    whole = b"id,name\n1,x\n2,y\n3,z\n"
-    s3.put("in/a.csv", whole)
-    for number in range(4, 4 + later_files):
-        s3.put(f"in/b{number}.csv", b"id,name\n%d,n\n" % number)
-    feed.run(source_path=f"{s3.url}/in")
-    s3.put(f"in/{name}", whole[:-4])
-    assert feed.run()["status"] == "nothing_new"
-    assert feed.ids() == list(range(1, 4 + later_files))
+def test_a_late_row_does_not_replace_a_plain_partition(bucket):
+    bucket.target(**HIVE | {"mode": "overwrite_partitions", "partition_by": ["name"]})
+    bucket.load("day", "1,x\n2,x\n3,x\n")
+    assert "would shrink" in bucket.only("late", "4,x\n", status=3)["reason"]
+    assert bucket.switched_to() == [[1, 2, 3]]
 
 
 def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):

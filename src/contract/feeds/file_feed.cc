@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <unordered_set>
 
 #include "contract/feeds/decision.h"
 #include "contract/feeds/file_names.h"
@@ -204,25 +205,23 @@ class FileFeed final : public Feed {
     }
     if (std::exchange(seen.version, record.modified_ns) != record.modified_ns) seen.print.reset();
     Arrival file{.input = input,
-                 .own = status ? ledger.earlier_self(record.name) : nullptr,
+                 .own = status ? ledger.named(record.name) : nullptr,
                  .print = seen.print,
                  .quiet_in = quiet_in(seen),
                  .was_fresh = seen.was_fresh};
     file.record = std::move(record);
-    const LoadMode mode = contract_.plan.mode;
-    seen.is_needed = mode == LoadMode::kOverwrite
-                         ? ledger.state().has_rows()
-                         : mode == LoadMode::kOverwritePartitions && file.own != nullptr;
     return file;
   }
 
   Listing survey(const Table& table, const Ledger& ledger, FileNames& names, Seconds patience) {
+    const LoadMode mode = contract_.plan.mode;
     Listing listing{list(table)};
+    std::unordered_set<const LoadedInput*> present;
     for (const auto& input : listing.inputs) {
       InputRecord record = names.record_of(*input);
-      if (contract_.plan.mode == LoadMode::kAppend) {
+      const LoadedInput* own = *present.insert(ledger.named(record.name)).first;
+      if (mode == LoadMode::kAppend) {
         if (const std::string_view within = ledger.settled_within(record); !within.empty()) {
-          const LoadedInput* own = ledger.named(record.name);
           if (own == nullptr || own->last.hash != within) listing.elsewhere.insert(within);
           continue;
         }
@@ -230,6 +229,16 @@ class FileFeed final : public Feed {
       const auto seen = sightings_.find(record.location);
       if (seen != sightings_.end() && seen->second.is_held) continue;
       listing.arrivals.push_back(arrival_of(input, std::move(record), ledger));
+    }
+    for (Arrival& file : listing.arrivals) {
+      // `a.csv.gz` is the file that was loaded as `a.csv`, unless that is still there.
+      const LoadedInput* alike = ledger.named_alike(file.record.name);
+      if (file.own == nullptr && !present.contains(alike) && file.input->file_status())
+        file.own = alike;
+      sightings_.at(file.record.location).is_needed =
+          mode == LoadMode::kOverwrite
+              ? ledger.state().has_rows()
+              : mode == LoadMode::kOverwritePartitions && file.own != nullptr;
     }
     Survey{contract_, ledger, listing.inputs, patience, control_}.examine(listing.arrivals);
     for (const Arrival& file : listing.arrivals)

@@ -30,12 +30,14 @@ std::string KnownFiles::pack() const { return pack_cache(kKnownFilesLayout, *thi
 Ledger::Ledger(const TableState& state, const KnownFiles& known)
     : state_(state), known_(known), corrected_(state.corrected.begin(), state.corrected.end()) {
   by_name_.reserve(state.inputs.size());
+  by_plain_name_.reserve(state.inputs.size());
   by_hash_.reserve(state.inputs.size());
   sizes_by_marks_.reserve(state.inputs.size());
   for (const LoadedInput& input : state.inputs) {
     if (input.last.is_partition()) continue;
     const std::string_view marks = marks_of(input);
     by_name_[input.last.name] = &input;
+    by_plain_name_[without_compression(input.last.name)] = &input;
     by_marks_.emplace(marks, &input);
     for (const LoadedPart& part : input.parts) {
       const PartOf entry{&input, &part};
@@ -64,18 +66,9 @@ const LoadedInput* Ledger::named(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-const LoadedInput* Ledger::earlier_self(const std::string& name) const {
-  if (const LoadedInput* input = named(name)) return input;
-  const auto known = known_.files.find(name);
-  if (known == known_.files.end()) return nullptr;
-  for (const PartOf& loaded : parts_with(known->second.within)) {
-    const std::string& earlier = loaded.input->last.name;
-    if (without_compression(earlier) == without_compression(name) &&
-        named(earlier) == loaded.input) {
-      return loaded.input;
-    }
-  }
-  return nullptr;
+const LoadedInput* Ledger::named_alike(std::string_view name) const {
+  const auto found = by_plain_name_.find(without_compression(name));
+  return found == by_plain_name_.end() ? nullptr : found->second;
 }
 
 bool Ledger::is_unchanged(const InputRecord& listed) const {

@@ -55,8 +55,8 @@ class Ledger {
   /// The newest input of this name, or null.
   [[nodiscard]] const LoadedInput* named(std::string_view name) const;
 
-  /// The same, or else the input that this file was before it was compressed.
-  [[nodiscard]] const LoadedInput* earlier_self(const std::string& name) const;
+  /// The newest input whose name is this one but for an ending such as `.gz`, or null.
+  [[nodiscard]] const LoadedInput* named_alike(std::string_view name) const;
 
   /// Whether the listed file is, by its size and version, as it was when it was last loaded.
   [[nodiscard]] bool is_unchanged(const InputRecord& listed) const;
@@ -84,6 +84,7 @@ class Ledger {
   const TableState& state_;
   const KnownFiles& known_;
   std::unordered_map<std::string_view, const LoadedInput*> by_name_;
+  std::unordered_map<std::string_view, const LoadedInput*> by_plain_name_;
   std::unordered_multimap<std::string_view, PartOf> by_hash_;
   std::unordered_set<std::string_view> corrected_;
   std::multimap<std::string_view, const LoadedInput*> by_marks_;

@@ -4,6 +4,7 @@
 
 #include "table/checksum.h"
 #include "table/fixture.h"
+#include "table/history.h"
 #include "table/json.h"
 
 namespace cleave::testing {
@@ -279,7 +280,7 @@ TEST_F(TableTest, MatchesAModelOverManyRunsWithAndWithoutItsCheckpoint) {
   std::vector<Ids> versions = {{}};
   std::size_t current = 0;
   for (int step = 0; step < 70; ++step) {
-    if (step == 40) files_.write(history_ + "/checkpoint.json", "torn");
+    if (step == 40) files_.write(history_ + "/checkpoint.bin", "torn");
     if (step > 0 && random() % 4 == 0) {
       current = random() % versions.size();
       table_->rollback(current);
@@ -296,8 +297,8 @@ TEST_F(TableTest, MatchesAModelOverManyRunsWithAndWithoutItsCheckpoint) {
     ASSERT_EQ(ids_in(path_), versions.at(current)) << step;
   }
   const auto ledger = ledger_of(*table_);
-  EXPECT_TRUE(Json::accept(read_whole_file(history_ + "/checkpoint.json").value_or("")));
-  fs::remove(history_ + "/checkpoint.json");
+  EXPECT_GT(History(path_).head().checkpoint_run, 40);
+  fs::remove(history_ + "/checkpoint.bin");
   EXPECT_EQ(ledger_of(*table_), ledger);
   EXPECT_TRUE(table_->verify().faults.empty());
 }
