@@ -21,23 +21,6 @@ namespace {
 constexpr std::size_t kLinesForLength = 200;
 constexpr std::uint64_t kHighBits = 0x8080808080808080;
 
-Widths parse_widths(std::string_view option) {
-  Widths widths;
-  for (std::string_view item : split(option, ",")) {
-    item = trim(item);
-    std::uint32_t width = 0;
-    const char* end = item.data() + item.size();
-    if (std::from_chars(item.data(), end, width).ptr != end || width == 0 ||
-        widths.size() == kMaxColumns) {
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("--widths takes up to {} positive numbers, such as 4,10,8, not '{}'",
-                              kMaxColumns, visible(option, 60)));
-    }
-    widths.push_back(width);
-  }
-  return widths;
-}
-
 bool is_ascii(std::string_view line) {
   std::uint64_t bits = 0;
   if (line.size() < sizeof bits) return count_characters(line) == line.size();
@@ -147,6 +130,23 @@ std::unique_ptr<FrontEnd> open_widths(const Widths& widths, const FrontEndSetup&
 }
 
 }  // namespace
+
+Widths parse_widths(std::string_view option) {
+  Widths widths;
+  for (std::string_view item : split(option, ",")) {
+    item = trim(item);
+    std::uint32_t width = 0;
+    const char* end = item.data() + item.size();
+    if (std::from_chars(item.data(), end, width).ptr != end || width == 0 ||
+        widths.size() == kMaxColumns) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("--widths takes up to {} positive numbers, such as 4,10,8, not '{}'",
+                              kMaxColumns, visible(option, 60)));
+    }
+    widths.push_back(width);
+  }
+  return widths;
+}
 
 std::size_t skip_characters(std::string_view line, std::size_t at, std::size_t count) {
   for (; count >= 8 && at + 8 <= line.size(); at += 8) {

@@ -12,6 +12,9 @@ namespace cleave {
 
 using Widths = std::vector<std::uint32_t>;
 
+/// Reads `--widths`. Throws a usage error.
+Widths parse_widths(std::string_view option);
+
 /// Where the `count` characters from `at` on end, or the end of `line` if it has fewer.
 std::size_t skip_characters(std::string_view line, std::size_t at, std::size_t count);
 

@@ -36,6 +36,7 @@ struct Source {
   /// The start of a record, from which on the records are another split's. Those before it may
   /// still look ahead as far as `end`.
   std::uint64_t stop = kUnknownEnd;
+  std::shared_ptr<SkippedFooter> footer;  ///< Only if the job has extents.
 
   [[nodiscard]] std::uint64_t until() const { return std::min(end, stop); }
 };

@@ -74,6 +74,10 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
     if (plan.job.extents == nullptr) continue;
     (*plan.job.extents)[at].end = result.extents[at].end;
     (*plan.job.extents)[at].counts = result.extents[at].counts;
+    if (const auto& footer = plan.sources[at].footer) {
+      footer->layout = plan.sources[at].shape->layout;
+      (*plan.job.extents)[at].footer = footer;
+    }
   }
   summary.files = plan.sources.size();
   summary.columns = plan.columns.size();

@@ -17,6 +17,7 @@
 #include "core/sink.h"
 #include "core/summary.h"
 #include "io/input.h"
+#include "read/skipped_footer.h"
 
 namespace cleave {
 
@@ -38,6 +39,7 @@ struct Extent {
   bool whole_records_only = false;
   std::uint64_t end = 0;  ///< Set by the read: where the next one should begin.
   Counts counts;          ///< Set by the read.
+  std::shared_ptr<const SkippedFooter> footer;  ///< Set by a read with `--skip-footer`.
 };
 
 struct ReadJob {

@@ -22,6 +22,7 @@ constexpr std::size_t kBlockBytes = 1 << 20;
 constexpr std::size_t kManyFiles = 64;
 constexpr std::uint64_t kSmallFileBytes = 1 << 20;
 constexpr std::uint64_t kSmallStreamBytes = 256 << 10;
+constexpr std::size_t kBytesAboveFooter = 8 << 10;
 
 std::string read_text(Text& text, std::uint64_t begin, std::size_t size) {
   std::string bytes(size, '\0');
@@ -53,15 +54,24 @@ void cut_tail(const Plan& plan, Source& source, std::string_view line_break, boo
       const std::size_t cut = found == std::string_view::npos ? 0 : found + line_break.size();
       return std::exchange(rest, rest.substr(0, cut)).substr(cut);
     };
-    std::uint64_t dropped = 0;
-    while (dropped < footer && !rest.empty()) {
-      if (rest.ends_with(line_break)) rest.remove_suffix(line_break.size());
-      if (drop_last_line().find_first_not_of(" \t\r\x1a") != std::string_view::npos) ++dropped;
+    SkippedFooter dropped;
+    while (dropped.lines.size() < footer && !rest.empty()) {
+      const bool is_ended = rest.ends_with(line_break);
+      if (is_ended) rest.remove_suffix(line_break.size());
+      const std::string_view line = drop_last_line();
+      if (line.find_first_not_of(" \t\r\x1a") == std::string_view::npos) continue;
+      if (dropped.lines.empty()) dropped.ends_in_line_break = is_ended;
+      dropped.lines.emplace_back(line.substr(0, line.find_last_not_of("\r\x1a") + 1));
     }
     if (whole_only) drop_last_line();
     if (!rest.empty() || offset == 0) {
       source.end = offset + rest.size();
-      source.skipped.requested_lines = dropped;
+      source.skipped.requested_lines = dropped.lines.size();
+      if (footer == 0 || plan.job.extents == nullptr) return;
+      std::ranges::reverse(dropped.lines);
+      dropped.begin = source.end;
+      dropped.above = rest.substr(rest.size() - std::min(rest.size(), kBytesAboveFooter));
+      source.footer = std::make_shared<SkippedFooter>(std::move(dropped));
       return;
     }
   }
