@@ -100,10 +100,11 @@ std::string sparkline(const Series& series, std::size_t run_count) {
 View samples_view(const std::vector<SampleRow>& rows) {
   View list = View::array();
   for (const SampleRow& row : rows) {
-    list.push_back({{"place", fmt::format("{}:{}", cell_text(row.file), row.line)},
-                    {"column", cell_text(row.column)},
-                    {"reason", cell_text(row.reason)},
-                    {"text", cell_text(row.text)}});
+    list.push_back(
+        {{"place", cell_text(row.file) + (row.line == 0 ? "" : fmt::format(":{}", row.line))},
+         {"column", cell_text(row.column)},
+         {"reason", cell_text(row.reason)},
+         {"text", cell_text(row.text)}});
   }
   return list;
 }

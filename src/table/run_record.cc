@@ -25,7 +25,8 @@ std::string random_uuid() {
 std::string describe_samples(std::span<const SampleRow> rows) {
   std::string text;
   for (const SampleRow& row : rows.first(std::min(rows.size(), kShownSamples))) {
-    text += fmt::format("  {}:{}: ", visible(row.file), row.line);
+    text += fmt::format("  {}{}: ", visible(row.file),
+                        row.line == 0 ? "" : fmt::format(":{}", row.line));
     if (!row.reason.empty()) text += visible(row.reason, kShownCharacters) + ": ";
     text += visible(row.text, kShownCharacters) + '\n';
   }
