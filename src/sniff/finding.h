@@ -41,6 +41,8 @@ struct LayoutFinding {
   std::vector<DelimiterEvidence> evidence;  ///< The chosen delimiter first.
   std::optional<LayoutDoubt> doubt;
   std::uint64_t doubt_line = 0;
+  /// If the text starts with a header record such as `H|20240301`: the `--skip` that passes it.
+  std::uint64_t header_record_skip = 0;
 };
 
 LayoutFinding find_layout(Text& text, std::uint64_t end, const Options& options);

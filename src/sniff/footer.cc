@@ -1,10 +1,13 @@
 #include "sniff/footer.h"
 
+#include <fmt/format.h>
+#include <re2/re2.h>
+
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "core/strings.h"
+#include "sniff/control_records.h"
 #include "sniff/profile.h"
 #include "sniff/sample.h"
 
@@ -14,16 +17,19 @@ namespace {
 constexpr std::size_t kTailBytes = 4 << 10;
 constexpr std::size_t kMostFooterLines = 8;
 
+constexpr const char* kTotalWords =
+    "totals?|grand total|sum|summe|gesamt|totaal|totale|Итого|合计|总计|合計";
+constexpr const char* kOtherFooterWords =
+    "sub-?total|summary|overall|average|gesamtsumme|eof|end of|trailer|trl|tlr|footer|"
+    "(?:row|record|line)[ _]?count|number of|no (?:data|rows|records)|generated|exported|printed|"
+    "copyright|confidential|disclaimer";
+
 bool is_total(const Row& row) {
-  constexpr std::array<std::string_view, 12> kLabels{"total", "totals", "grand total", "sum",
-                                                     "summe", "gesamt", "totaal",      "totale",
-                                                     "Итого", "合计",   "总计",        "合計"};
+  static const RE2 labels(fmt::format("(?i){}", kTotalWords));
   const auto label = std::ranges::find_if_not(row.cells, &Cell::is_empty);
   if (label == row.cells.end()) return false;
   const std::string_view word = label->text.substr(0, label->text.find(':'));
-  return std::ranges::any_of(kLabels,
-                             [&](auto each) { return equals_ignoring_case(each, word); }) &&
-         std::ranges::any_of(row.cells, is_measure, &Cell::text);
+  return RE2::FullMatch(word, labels) && std::ranges::any_of(row.cells, is_measure, &Cell::text);
 }
 
 // Splits off the last line of `text`.
@@ -35,10 +41,35 @@ std::string_view pop_line(std::string_view& text, std::string_view line_break) {
   return line;
 }
 
+// Takes the last line off `tail` if it is a trailer record.
+Footer pop_trailer(std::string_view& tail, std::string_view record_end, const Layout& layout,
+                   bool has_header_record) {
+  std::string_view rest = tail.substr(0, tail.find_last_not_of(" \t\r\n\x1a") + 1);
+  const std::string_view line = pop_line(rest, record_end);
+  if (trailer_mark(line).empty()) return {};
+  const ReferenceScanner scanner(layout.dialect);
+  const Row row = scan_rows({line}, scanner, {.rows = 1}).at(0);
+  std::vector<Row> above = scan_rows({rest}, scanner, {.rows = SIZE_MAX, .bytes = SIZE_MAX});
+  // The tail may start within a record.
+  if (tail.size() == kTailBytes && !above.empty()) above.erase(above.begin());
+  const std::size_t width = layout.names.size() + (layout.trailing_delimiter ? 1 : 0);
+  if (!is_trailer_record(row, above, width, has_header_record)) return {};
+  tail = rest;
+  return {1, std::string(line), row.width == width, true};
+}
+
 }  // namespace
 
-Footer find_footer(Text& text, std::uint64_t end, const Layout& layout) {
-  if (!text.size() || layout.names.size() < 2) return {};
+bool is_footer_label(std::string_view text) {
+  static const RE2 labels(
+      fmt::format(R"((?i)[^\pL\pN]*(?:(?:{}|{})(?:\PL.*)?|(?:end|count|rows|records)\PL*|)"
+                  R"((?:note|source):.*|[\d.,]+ (?:row|record|line)s?\b.*)|[-=*_#]{{3}}.*|©.*)",
+                  kTotalWords, kOtherFooterWords));
+  return RE2::FullMatch(text, labels);
+}
+
+Footer find_footer(Text& text, std::uint64_t end, const Layout& layout, bool has_header_record) {
+  if (!text.size()) return {};
   end = std::min(end, *text.size());
   const std::uint64_t begin = std::max(layout.data_start, end - std::min(end, kTailBytes));
   std::string tail(end - std::min(begin, end), '\0');
@@ -48,8 +79,10 @@ Footer find_footer(Text& text, std::uint64_t end, const Layout& layout) {
   const std::string_view record_end =
       dialect.record_end.empty() ? "\n" : std::string_view(dialect.record_end);
   const ReferenceScanner scanner(dialect);
-  Footer footer;
-  for (std::string_view rest = tail; footer.lines <= kMostFooterLines;) {
+  std::string_view rest = tail;
+  Footer trailer = pop_trailer(rest, record_end, layout, has_header_record);
+  Footer footer = trailer;
+  while (layout.names.size() > 1 && footer.lines <= kMostFooterLines) {
     const std::string_view line = pop_line(rest, record_end);
     if (rest.empty() && (begin > layout.data_start || line.empty())) break;
     const std::vector<Row> rows = scan_rows({line}, scanner, {.rows = 1});
@@ -64,9 +97,9 @@ Footer find_footer(Text& text, std::uint64_t end, const Layout& layout) {
                             split(line, dialect.quote).size() % 2 == 0)) {
       break;
     }
-    footer = {footer.lines + 1, std::string(line), is_full};
+    footer = {footer.lines + 1, std::string(line), is_full, trailer.has_trailer};
   }
-  return {};
+  return trailer;
 }
 
 }  // namespace cleave::sniffing

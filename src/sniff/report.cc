@@ -29,7 +29,8 @@ class Survey {
         scanner_(layout_.dialect, options.record_size_limit()),
         sample_(text, UINT64_MAX, options.record_size_limit()) {
     read_records();
-    footer_ = find_footer(text, UINT64_MAX, layout_);
+    footer_ =
+        find_footer(text, UINT64_MAX, layout_, report.header_record_skip > 0 || options.skip > 0U);
   }
 
   void describe() {
@@ -186,6 +187,7 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
   report.byte_order_mark = text->has_byte_order_mark();
   report.compression = text->compression();
   report.layout = std::move(finding.layout);
+  report.header_record_skip = finding.header_record_skip;
   report.evidence = std::move(finding.evidence);
   report.notes.insert(report.notes.end(), report.layout.notes.begin(), report.layout.notes.end());
   Survey(*text, options, report).describe();

@@ -50,6 +50,7 @@ struct SniffReport {
   LineEnds line_ends;
 
   Layout layout;
+  std::uint64_t header_record_skip = 0;  ///< As in `LayoutFinding`.
   std::vector<DelimiterEvidence> evidence;
   std::vector<SniffedColumn> columns;
 

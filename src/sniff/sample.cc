@@ -56,6 +56,11 @@ void Sample::advance(std::size_t bytes) {
   fill(kFirstSampleBytes);
 }
 
+void Sample::truncate(std::size_t size) {
+  bytes_.resize(size);
+  end_ = offset_ + size;
+}
+
 std::uint64_t Sample::skip_lines(std::uint64_t count, std::string_view line_break) {
   std::uint64_t skipped = 0;
   std::size_t at = 0;

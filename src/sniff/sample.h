@@ -33,6 +33,9 @@ class Sample {
   void grow();
   void advance(std::size_t bytes);
 
+  /// Forgets all but the first `size` bytes. Requires that the window reaches the end.
+  void truncate(std::size_t size);
+
   /// Advances past `count` lines, and returns how many there were.
   std::uint64_t skip_lines(std::uint64_t count, std::string_view line_break);
 

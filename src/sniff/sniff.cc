@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "sniff/candidates.h"
+#include "sniff/control_records.h"
 #include "sniff/dialect_search.h"
 #include "sniff/finding.h"
 #include "sniff/footer.h"
@@ -42,7 +43,7 @@ bool is_rule(const Row& row, const Dialect& dialect) {
 class LayoutFinder {
  public:
   LayoutFinder(Text& text, std::uint64_t end, const Options& options)
-      : hints_(options), sample_(text, end, options.record_size_limit()) {}
+      : text_(text), hints_(options), sample_(text, end, options.record_size_limit()) {}
 
   LayoutFinding find() {
     hints_.given.over({.delimiter = hints_.given.quote == "," ? ";" : ",", .quote = ""}).validate();
@@ -52,11 +53,13 @@ class LayoutFinder {
       lines_above_ = sample_.skip_lines(lines, dialect.line_break());
       layout_.skipped.requested_lines = lines_above_;
     }
+    const bool has_header_record = leave_out_control_records();
     read_sep_line();
     find_dialect();
     const Top top = find_top(rows_, layout_.dialect, hints_);
     if (!finding_.doubt) finding_.doubt = top.doubt;
     read_top(top);
+    if (has_header_record) finding_.header_record_skip = top.first == 0 ? 1 : lines_above(top);
     if (finding_.doubt) place_doubt(top);
     describe_assumptions();
     return std::move(finding_);
@@ -71,6 +74,21 @@ class LayoutFinder {
     finding_.doubt = LayoutDoubt{
         0, fmt::format("every other byte is NUL, as in UTF-16. Try --encoding {}", encoding),
         OptionValue{"encoding", std::string(encoding)}};
+  }
+
+  // They are no evidence of the layout. Returns whether there is a header record, which is skipped.
+  // A trailer is the caller's to skip, since a reader may not see it until the end.
+  bool leave_out_control_records() {
+    const Body body = find_body(text_, sample_.window(), hints_);
+    if (body.end != std::string_view::npos) sample_.truncate(body.end);
+    if (body.begin == 0) return false;
+    const std::string_view text = sample_.window().text;
+    layout_.notes.push_back(fmt::format("Skipped the header record '{}'; --skip 0 keeps it.",
+                                        visible(text.substr(0, text.find_first_of("\r\n")), 40)));
+    ++layout_.skipped.guessed_lines;
+    ++lines_above_;
+    sample_.advance(body.begin);
+    return true;
   }
 
   // Excel takes its delimiter from a first line such as `sep=;`.
@@ -325,15 +343,20 @@ class LayoutFinder {
         [&](const Row& row) { return row.width == width && !row.ends_empty; });
   }
 
+  [[nodiscard]] std::uint64_t line_at(std::size_t at) const {
+    return lines_above_ + 1 +
+           count_in(sample_.window().text.substr(0, at), layout_.dialect.line_break());
+  }
+
+  [[nodiscard]] std::uint64_t lines_above(const Top& top) const {
+    return line_at(rows_[top.first].begin) - 1;
+  }
+
   void place_doubt(const Top& top) {
     LayoutDoubt& doubt = *finding_.doubt;
-    const auto line_at = [&](std::size_t at) {
-      return lines_above_ + 1 +
-             count_in(sample_.window().text.substr(0, at), layout_.dialect.line_break());
-    };
     finding_.doubt_line = line_at(doubt.at);
     if (doubt.likeliest && doubt.likeliest->name == "skip") {
-      doubt.likeliest->value = std::to_string(line_at(rows_[top.first].begin) - 1);
+      doubt.likeliest->value = std::to_string(lines_above(top));
     }
   }
 
@@ -367,6 +390,7 @@ class LayoutFinder {
     layout_.assumptions.insert(layout_.assumptions.begin(), said.begin(), said.end());
   }
 
+  Text& text_;
   Hints hints_;
   Sample sample_;
   std::vector<Row> rows_;  // Those with content.
@@ -392,12 +416,14 @@ Layout sniff_layout(Text& text, std::uint64_t end, const Options& options) {
                 fmt::format("line {}: {}", finding.doubt_line, finding.doubt->message),
                 {.line = finding.doubt_line});
   }
-  const sniffing::Footer footer = sniffing::find_footer(text, end, finding.layout);
+  const sniffing::Footer footer = sniffing::find_footer(
+      text, end, finding.layout, finding.header_record_skip > 0 || options.skip > 0U);
   if (footer.is_total && !options.skip_footer) {
     finding.layout.notes.push_back(
-        fmt::format("The row '{}' looks like a total and was read as a record; --skip-footer {} "
+        fmt::format("The row '{}' looks like a {} and was read as a record; --skip-footer {} "
                     "leaves it out.",
-                    visible(footer.first_line, 40), footer.lines));
+                    visible(footer.first_line, 40),
+                    footer.has_trailer && footer.lines == 1 ? "trailer" : "total", footer.lines));
   }
   return std::move(finding.layout);
 }
