@@ -5,6 +5,8 @@
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
 
+#include "contract/totals.h"
+#include "contract/trailer.h"
 #include "core/arrow_check.h"
 #include "sql/provenance.h"
 
@@ -40,7 +42,7 @@ class CheckingSink::CheckedRows {
 
   void add(const sql::Evaluated& batch) {
     if (batch.rows->num_rows() == 0) return;
-    tally_.add(*batch.rows);
+    tally_.add(*batch.rows, sink_.gated_);
     for (std::size_t at = 0; at < sink_.contract_.rules.size(); ++at) {
       const Rule& rule = sink_.contract_.rules[at];
       if (rule.kind == Rule::Kind::kRows)
@@ -167,13 +169,37 @@ class CheckingSink::DeduplicatingPart final : public Part {
   std::uint64_t turn_ = 0;
 };
 
+// Sums the rows as they were read, before any is changed or left out.
+class CheckingSink::SummingPart final : public Part {
+ public:
+  SummingPart(CheckingSink& sink, std::unique_ptr<Part> next)
+      : sink_(sink), next_(std::move(next)) {}
+
+  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    sums_.add(*batch, sink_.summed_, sink_.decimal_marks_);
+    next_->append(batch);
+  }
+  void seal() override { next_->seal(); }
+  void commit() override {
+    sink_.tally_.sums.merge(sums_);
+    next_->commit();
+  }
+  void store() override { next_->store(); }
+
+ private:
+  CheckingSink& sink_;
+  std::unique_ptr<Part> next_;
+  FileSums sums_;
+};
+
 CheckingSink::CheckingSink(const Contract& contract, std::unique_ptr<RowPlan> plan, Sink* next,
                            const Control* control, Watcher watcher)
     : contract_(contract),
       plan_(std::move(plan)),
       next_(next),
       control_(control),
-      watcher_(std::move(watcher)) {}
+      watcher_(std::move(watcher)),
+      decimal_marks_(decimal_marks(contract.reading)) {}
 
 CheckingSink::~CheckingSink() = default;
 
@@ -192,6 +218,7 @@ Tally CheckingSink::empty_tally() const {
 
 void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
   waiting_.clear();
+  input_ = input;
   fitting_ = std::make_unique<Fitting>(contract_, input);
   const std::shared_ptr<arrow::Schema>& schema = fitting_->output();
   turn_ = turns_given_ = 0;
@@ -207,13 +234,21 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
       !std::ranges::equal(plan_->evaluator.input_schema()->fields(), schema->fields(), is_alike)) {
     plan_ = std::make_unique<RowPlan>(contract_, schema, control_);
   }
+  summed_ = contract_.trailer ? contract_.trailer->summed_columns(*input) : std::vector<int>();
+  gated_.clear();
+  for (const Setting& gate : contract_.settings["gates"]["max_null_rate"].children) {
+    gated_.push_back(plan_->output().GetFieldIndex(gate.key));
+  }
   tally_ = empty_tally();
   if (next_ != nullptr) next_->start(plan_->evaluator.output_schema());
 }
 
 std::unique_ptr<Part> CheckingSink::new_part() {
-  if (plan_->duplicate_key.empty()) return fitting_->before(std::make_unique<DirectPart>(*this));
-  return fitting_->before(std::make_unique<DeduplicatingPart>(*this));
+  auto part = plan_->duplicate_key.empty()
+                  ? fitting_->before(std::make_unique<DirectPart>(*this))
+                  : fitting_->before(std::make_unique<DeduplicatingPart>(*this));
+  if (summed_.empty()) return part;
+  return std::make_unique<SummingPart>(*this, std::move(part));
 }
 
 // Nobody waits: whoever brings the part whose turn it is also commits those that came early.

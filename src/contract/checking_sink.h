@@ -36,6 +36,9 @@ class CheckingSink final : public Sink {
   [[nodiscard]] const RowPlan& plan() const { return *plan_; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
+  /// The reader's columns. Requires `start`.
+  [[nodiscard]] const arrow::Schema& input() const { return *input_; }
+
   /// Counts rows that were checked elsewhere, and that follow those so far. Requires `start`.
   void absorb(const Tally& later) { tally_.merge(later); }
 
@@ -50,16 +53,22 @@ class CheckingSink final : public Sink {
   class CheckedRows;
   class DirectPart;
   class DeduplicatingPart;
+  class SummingPart;
 
   [[nodiscard]] Tally empty_tally() const;
   void commit_in_turn(std::uint64_t turn, std::unique_ptr<CheckedRows> rows);
 
   const Contract& contract_;
+  std::shared_ptr<arrow::Schema> input_;
   std::unique_ptr<Fitting> fitting_;
   std::unique_ptr<RowPlan> plan_;
   Sink* next_;
   const Control* control_;
   Watcher watcher_;
+
+  std::vector<int> summed_;  // The reader's columns whose sums the trailer states.
+  std::string decimal_marks_;
+  std::vector<int> gated_;  // The plan's columns that `max_null_rate` names.
 
   Tally tally_;
   std::vector<KeySet> unique_keys_;  // For each rule.

@@ -10,6 +10,11 @@ namespace {
 constexpr std::size_t kMostRejectSamples = 20;
 constexpr std::size_t kMostSampleBytes = 5 * kMostSampleCharacters;
 
+// A record that could not be split has no column, and is at fault in all.
+bool is_among(std::span<const std::string> columns, const std::string& faulty) {
+  return faulty.empty() || std::ranges::count(columns, faulty) > 0;
+}
+
 }  // namespace
 
 SampleRow CountingLog::sample_of(const LoggedRecord& record) const {
@@ -33,7 +38,7 @@ CountingLog::CountingLog(RecordLog* table, const std::string& path, std::string 
 }
 
 void CountingLog::restart() {
-  counts_.clear();
+  files_.clear();
   samples_.clear();
   first_.clear();
   for (RecordLog* log : logs_) log->restart();
@@ -50,7 +55,10 @@ void CountingLog::add(std::span<const LoggedRecord> records) {
   for (const LoggedRecord& record : records) {
     columns = record.more_columns;
     columns.push_back(record.column);
-    ++counts_[columns];
+    auto file = files_.find(record.file);
+    if (file == files_.end())
+      file = files_.emplace(record.file, FileRecords{sample_of(record)}).first;
+    ++file->second.counts[columns];
     for (const std::string& column : columns) {
       std::vector<SampleRow>& samples = samples_[column];
       if (samples.size() < kMostSamples) samples.push_back(sample_of(record));
@@ -65,16 +73,28 @@ void CountingLog::finish() {
   if (file_) file_->finish();
 }
 
+std::uint64_t CountingLog::count_touching(std::span<const std::string> columns,
+                                          std::string_view file) const {
+  const auto found = files_.find(file);
+  if (found == files_.end()) return 0;
+  std::uint64_t all = 0;
+  for (const auto& [faulty, count] : found->second.counts) {
+    if (std::ranges::any_of(faulty, std::bind_front(is_among, columns))) all += count;
+  }
+  return all;
+}
+
+std::vector<SampleRow> CountingLog::first_of(std::string_view file) const {
+  const auto found = files_.find(file);
+  if (found == files_.end()) return {};
+  return {found->second.first};
+}
+
 Failures CountingLog::touching(std::span<const std::string> columns) const {
   Failures all;
-  const auto is_read = [&](const std::string& column) {
-    return column.empty() || std::ranges::count(columns, column) > 0;
-  };
-  for (const auto& [faulty, count] : counts_) {
-    if (std::ranges::any_of(faulty, is_read)) all.count += count;
-  }
+  for (const auto& [file, records] : files_) all.count += count_touching(columns, file);
   for (const auto& [column, samples] : samples_) {
-    if (!is_read(column)) continue;
+    if (!is_among(columns, column)) continue;
     for (const SampleRow& row : samples) {
       const bool is_shown = std::ranges::any_of(all.samples, [&](const SampleRow& shown) {
         return shown.line == row.line && shown.file == row.file;

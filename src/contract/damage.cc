@@ -8,6 +8,7 @@
 
 #include "column/infer.h"
 #include "contract/stored_file.h"
+#include "contract/totals.h"
 #include "core/strings.h"
 #include "read/front_end.h"
 #include "scan/field_scanner.h"
@@ -154,13 +155,16 @@ std::uint64_t records_in(std::string_view text, const Dialect& dialect) {
 Injuries write_damaged_copy(Input& input, const Options& options, const std::string& path,
                             std::mt19937_64& random, const Control* control) {
   const auto text = input.open({.encoding = options.in.encoding, .control = control});
-  if (detect_syntax(*text, text->size().value_or(UINT64_MAX), options) != Syntax::kFields) {
+  const std::uint64_t end = options.skip_footer > 0U
+                                ? find_skipped_footer(input, options, control).begin
+                                : text->size().value_or(UINT64_MAX);
+  if (detect_syntax(*text, end, options) != Syntax::kFields) {
     throw Error(ErrorKind::kUsage, "a drill can damage only delimited text", {input.name()});
   }
-  const Layout layout = sniff_layout(*text, text->size().value_or(UINT64_MAX), options);
+  const Layout layout = sniff_layout(*text, end, options);
   const auto out = open_output(path, control);
   const auto read = [&](std::uint64_t offset, std::size_t count) {
-    std::string bytes(count, '\0');
+    std::string bytes(std::min<std::uint64_t>(count, end - offset), '\0');
     bytes.resize(text->read_at(offset, bytes));
     return bytes;
   };

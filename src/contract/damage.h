@@ -35,7 +35,8 @@ struct Injury {
 using Injuries = std::map<std::uint64_t, Injury>;
 
 /// Writes the text of `input` to `path` as UTF-8, with one record in a hundred damaged, or enough
-/// of a small input to try each harm.
+/// of a small input to try each harm. The copy lacks the footer, whose totals the damage would
+/// break.
 Injuries write_damaged_copy(Input& input, const Options& options, const std::string& path,
                             std::mt19937_64& random, const Control* control);
 

@@ -15,6 +15,7 @@
 #include "column/types.h"
 #include "contract/contract.h"
 #include "contract/counting_log.h"
+#include "contract/draft_trailer.h"
 #include "contract/sidecar.h"
 #include "core/strings.h"
 #include "io/locations.h"
@@ -22,6 +23,7 @@
 #include "read/describe.h"
 #include "read/log/grammar.h"
 #include "read/reader.h"
+#include "sniff/footer.h"
 #include "sql/quote.h"
 
 namespace cleave {
@@ -136,6 +138,36 @@ std::string gates_section(const Counts& counts, const CountingLog& rejects) {
       counted(counts.rejected, "record"), first.line);
 }
 
+// The report has not seen the end of a large compressed file, so the end is looked up here.
+std::optional<std::string> find_trailer(Input& input, const SniffReport& report, Options& options,
+                                        const Control* control) {
+  if (report.layout.syntax != Syntax::kFields || options.limit) return std::nullopt;
+  Options last_line = options;
+  last_line.skip_footer = 1;
+  SkippedFooter end = find_skipped_footer(input, last_line, control);
+  if (end.lines.empty()) return std::nullopt;
+  const std::string tail = end.above + end.lines[0];
+  end.layout.data_start -= std::min(end.layout.data_start, end.begin - end.above.size());
+  const sniffing::Footer footer = sniffing::find_footer(
+      *memory_input("", tail)->open({.binary = true}), tail.size(), end.layout, options.skip > 0U);
+  if (!footer.has_trailer) return std::nullopt;
+  options.skip_footer = std::max(options.skip_footer.value_or(0), footer.lines);
+  return end.lines[0];
+}
+
+std::string trailer_section(const std::string& line, const ReadJob& job, const Layout& layout,
+                            const arrow::Schema& schema) {
+  std::vector<std::string> columns;
+  for (const auto& field : schema.fields()) {
+    if (can_be_summed(*field->type())) columns.push_back(field->name());
+  }
+  const Totals totals = read_totals(job, *job.inputs.front(), columns);
+  return fmt::format(
+      "trailer:  # the last line; `rows` is the count of records, and a column's name its sum\n"
+      "  pattern: {}\n",
+      yaml_text(draft_trailer_pattern(line, layout.dialect.delimiter, columns, totals)));
+}
+
 std::string feed_name(const std::string& path) {
   std::string name = std::filesystem::path(path).filename();
   name = lower_case(name.substr(0, name.find('.')));
@@ -149,6 +181,8 @@ std::string draft_contract(const std::string& location, Options options, Control
   const Inputs inputs = Sidecars({}).leave_out(find_inputs({&location, 1}, control));
   const SniffReport report = describe_input(inputs.front(), options, control);
   for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
+  if (report.header_record_skip > 0) options.skip = report.header_record_skip;
+  const auto trailer = find_trailer(*inputs.front(), report, options, control);
   options.rejects.clear();
   options.repairs.clear();
   options.provenance = false;
@@ -167,7 +201,12 @@ std::string draft_contract(const std::string& location, Options options, Control
   pin_spellings(summary, *sink.schema, job, options);
   options.limit.reset();
   options.templates = templates;
-  pin_layout(report.layout, options);
+  // The report's layout may have been misled by the footer.
+  const Layout layout = options.skip_footer > 0U
+                            ? find_skipped_footer(*inputs.front(), options, control).layout
+                            : report.layout;
+  pin_layout(layout, options);
+  if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
 
   const std::string name = yaml_text(feed_name(inputs.front()->name()));
   std::string text = fmt::format("source_id: {}\n", name);
@@ -179,7 +218,9 @@ std::string draft_contract(const std::string& location, Options options, Control
                                   : shown_location(location)));
   }
   const bool gathers = options.columns.empty() && report.layout.syntax != Syntax::kFields;
-  text += format_section(options, report.suggestions) + schema_section(*sink.schema, gathers);
+  text += format_section(options, report.suggestions);
+  if (trailer) text += trailer_section(*trailer, job, layout, *sink.schema);
+  text += schema_section(*sink.schema, gathers);
   if (!options.columns.empty()) {
     text += "extra_columns: drop\n";
   } else if (gathers) {

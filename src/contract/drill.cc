@@ -99,6 +99,8 @@ void aim_at_scratch(Contract& contract, const std::string& folder) {
   contract.plan.mode = LoadMode::kOverwrite;
   contract.monitoring = {};
   contract.reading.in.encoding.clear();
+  contract.reading.skip_footer.reset();
+  contract.trailer.reset();
   contract.reading.rejects.clear();
   contract.reading.repairs.clear();
   std::erase_if(contract.settings.children,

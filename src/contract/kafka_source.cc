@@ -31,6 +31,8 @@ void refuse_what_needs_files(const Contract& contract, const RunJob& job) {
                    "the mode must be append, since each run reads only the new messages");
   refuse_for_topic(contract.on_changed == OnChanged::kReplace, settings["on_changed"],
                    "nothing can be replaced, since a message never changes");
+  refuse_for_topic(contract.trailer != nullptr, settings["trailer"],
+                   "there is no file, and so no last line");
   refuse_for_topic(reading.in.header_rows > 0 || reading.skip > 0 || reading.skip_footer > 0 ||
                        reading.limit || reading.from == "framed",
                    format,

@@ -54,18 +54,30 @@ void ColumnTally::add(const arrow::Array& values) {
   }
 }
 
-void Tally::add(const arrow::RecordBatch& rows) {
-  loaded += rows.num_rows();
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    columns[column].add(*rows.column(static_cast<int>(column)));
-  }
+void for_each_file(const arrow::RecordBatch& rows,
+                   const std::function<void(std::string_view, std::int64_t, std::int64_t)>& take) {
   const auto files = sql::source_files(rows);
   const std::span codes(files->data()->GetValues<std::int32_t>(1), rows.num_rows());
   for (auto begin = codes.begin(); begin != codes.end();) {
     const auto end = std::partition_point(begin, codes.end(), [&](int at) { return at == *begin; });
-    inputs[std::string(sql::file_of(*files, begin - codes.begin()))].loaded += end - begin;
+    take(sql::file_of(*files, begin - codes.begin()), begin - codes.begin(), end - begin);
     begin = end;
   }
+}
+
+void Tally::add(const arrow::RecordBatch& rows, std::span<const int> gated) {
+  loaded += rows.num_rows();
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    columns[column].add(*rows.column(static_cast<int>(column)));
+  }
+  for_each_file(rows, [&](std::string_view file, std::int64_t first, std::int64_t count) {
+    InputTally& input = inputs[std::string(file)];
+    input.loaded += count;
+    input.nulls.resize(gated.size());
+    for (std::size_t at = 0; at < gated.size(); ++at) {
+      input.nulls[at] += rows.column(gated[at])->Slice(first, count)->null_count();
+    }
+  });
 }
 
 void Tally::merge(const Tally& later) {
@@ -79,9 +91,13 @@ void Tally::merge(const Tally& later) {
   }
   for (std::size_t at = 0; at < rules.size(); ++at) rules[at].merge(later.rules[at]);
   for (const auto& [file, counts] : later.inputs) {
-    inputs[file].loaded += counts.loaded;
-    inputs[file].duplicates += counts.duplicates;
+    InputTally& input = inputs[file];
+    input.loaded += counts.loaded;
+    input.duplicates += counts.duplicates;
+    input.nulls.resize(std::max(input.nulls.size(), counts.nulls.size()));
+    for (std::size_t at = 0; at < counts.nulls.size(); ++at) input.nulls[at] += counts.nulls[at];
   }
+  sums.merge(later.sums);
 }
 
 }  // namespace cleave

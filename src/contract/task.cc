@@ -43,6 +43,10 @@ void each_member(auto& visit, ColumnTally& column) {
   visit(column.nulls, column.max_length, column.longest);
 }
 
+void each_member(auto& visit, InputTally& input) {
+  visit(input.loaded, input.duplicates, input.nulls);
+}
+
 void each_member(auto& visit, StagedFile& file) {
   visit(file.path, file.written_as, file.rows, file.bytes, file.location, file.is_uploaded,
         file.checksum, file.statistics);
@@ -50,9 +54,9 @@ void each_member(auto& visit, StagedFile& file) {
 
 void each_member(auto& visit, TaskResult& result) {
   auto& [kind, message, place] = result.fault;
-  auto& [loaded, columns, rules, inputs] = result.tally;
+  auto& [loaded, columns, rules, inputs, sums] = result.tally;
   visit(kind, message, place.file, place.line, place.column, loaded, columns, rules, inputs,
-        result.folder, result.files, result.rejects, result.repairs, result.new_keys);
+        sums.files, result.folder, result.files, result.rejects, result.repairs, result.new_keys);
 }
 
 namespace {

@@ -114,27 +114,30 @@ void judge_change(const Setting& terms, const RunRecord& record, const RunRecord
   judge_null_rises(terms["max_null_rate_rise"].number_or(1), record, *previous, result);
 }
 
-CheckResult judge_min_loaded(double least, const Findings& found, const RecordCounts& counts) {
-  const double share = share_of(counts.read() - counts.rejected, counts.read(), 1);
-  const std::vector<SampleRow>& first = found.rejects.first();
-  return {
-      .name = "min_loaded",
-      .passed = share >= least,
-      .rule = "the share of records that are not rejected",
-      .observed = fmt::format("{} of {} could be read", as_percent(share),
-                              counted(counts.read(), "record")),
-      .wanted = "at least " + as_percent(least),
-      .value = share,
-      .failed_rows = counts.rejected,
-      .samples = {first.begin(), first.begin() + std::min<int>(std::ssize(first), kMostSamples)}};
+CheckResult judge_min_loaded(const Contract& contract, std::uint64_t records, Failures rejected) {
+  const double least = contract.settings["gates"]["min_loaded"].number_or(1);
+  const double share = share_of(records - rejected.count, records, 1);
+  rejected.samples.resize(std::min(rejected.samples.size(), kMostSamples));
+  return {.name = "min_loaded",
+          .passed = share >= least,
+          .rule = "the share of records that are not rejected",
+          .observed =
+              fmt::format("{} of {} could be read", as_percent(share), counted(records, "record")),
+          .wanted = "at least " + as_percent(least),
+          .value = share,
+          .failed_rows = rejected.count,
+          .samples = std::move(rejected.samples)};
 }
 
-CheckResult judge_null_rate(const Setting& gate, const Findings& found) {
-  const std::size_t column = found.plan.output().GetFieldIndex(gate.key);
-  Failures nulls = found.rejects.touching(found.plan.evaluator.reads_of({gate.key}).sources);
-  const std::uint64_t rows = found.tally.loaded + nulls.count;
-  if (column < found.tally.columns.size()) nulls.count += found.tally.columns[column].nulls;
-  const double share = share_of(nulls.count, rows, 0);
+std::vector<std::string> sources_of(const Setting& gate, const Findings& found) {
+  return found.plan.evaluator.reads_of({gate.key}).sources;
+}
+
+// `nulls` are among the `loaded` rows, and the `rejected` records come on top of those.
+CheckResult judge_null_rate(const Setting& gate, std::uint64_t loaded, std::uint64_t nulls,
+                            Failures rejected) {
+  const std::uint64_t rows = loaded + rejected.count;
+  const double share = share_of(nulls + rejected.count, rows, 0);
   return {.name = "max_null_rate." + gate.key,
           .passed = share <= gate.number_or(1),
           .rule = "the share of rows in which the column is null or was rejected",
@@ -142,8 +145,8 @@ CheckResult judge_null_rate(const Setting& gate, const Findings& found) {
           .observed = fmt::format("{} of {} lack a value", as_percent(share), counted(rows, "row")),
           .wanted = "at most " + as_percent(gate.number_or(1)),
           .value = share,
-          .failed_rows = nulls.count,
-          .samples = std::move(nulls.samples)};
+          .failed_rows = nulls + rejected.count,
+          .samples = std::move(rejected.samples)};
 }
 
 // The reader has rejected the nulls that it saw, but `derive` can make more.
@@ -181,12 +184,36 @@ void judge(const Contract& contract, const Findings& findings, RunRecord& record
     record.checks.push_back(std::move(result));
   }
   judge_derived_nulls(contract, record);
-  const Setting& gates = contract.settings["gates"];
-  record.checks.push_back(
-      judge_min_loaded(gates["min_loaded"].number_or(1), findings, record.records));
-  for (const Setting& gate : gates["max_null_rate"].children) {
-    record.checks.push_back(judge_null_rate(gate, findings));
+  record.checks.push_back(judge_min_loaded(contract, record.records.read(),
+                                           {record.records.rejected, findings.rejects.first()}));
+  const Tally& tally = findings.tally;
+  for (const Setting& gate : contract.settings["gates"]["max_null_rate"].children) {
+    const std::size_t column = findings.plan.output().GetFieldIndex(gate.key);
+    record.checks.push_back(judge_null_rate(
+        gate, tally.loaded, column < tally.columns.size() ? tally.columns[column].nulls : 0,
+        findings.rejects.touching(sources_of(gate, findings))));
   }
+}
+
+std::vector<CheckResult> judge_gates(const Contract& contract, const Findings& findings,
+                                     const InputRecord& input, std::uint64_t earlier_records) {
+  const RecordCounts& counts = input.records;
+  std::vector<CheckResult> results{
+      judge_min_loaded(contract, earlier_records + counts.read(),
+                       {counts.rejected, findings.rejects.first_of(input.location)})};
+  const auto tally = findings.tally.inputs.find(input.location);
+  for (std::size_t at = 0;
+       const Setting& gate : contract.settings["gates"]["max_null_rate"].children) {
+    const bool has_rows = tally != findings.tally.inputs.end() && at < tally->second.nulls.size();
+    const std::uint64_t rejected =
+        counts.rejected == 0
+            ? 0
+            : findings.rejects.count_touching(sources_of(gate, findings), input.location);
+    results.push_back(judge_null_rate(gate, earlier_records + counts.loaded,
+                                      has_rows ? tally->second.nulls[at] : 0, {rejected}));
+    ++at;
+  }
+  return results;
 }
 
 std::string reason_to_refuse(const RunRecord& record) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "contract/counting_log.h"
 #include "contract/row_plan.h"
 #include "contract/tally.h"
@@ -14,8 +17,19 @@ struct Findings {
   const RunRecord* previous;  ///< The last load that the table still holds, if there is one.
 };
 
+/// A file that fails a check of its own.
+struct BadFile {
+  std::string location;  ///< As in its `InputRecord`.
+  std::string reason;    ///< A whole message, which starts with the location.
+};
+
 /// Adds profiles and a result for each rule and gate to a record that has its counts.
 void judge(const Contract& contract, const Findings& findings, RunRecord& record);
+
+/// The result of each gate for one input, from `input.records`. Its `earlier_records`, which
+/// earlier runs accepted, count as good ones.
+std::vector<CheckResult> judge_gates(const Contract& contract, const Findings& findings,
+                                     const InputRecord& input, std::uint64_t earlier_records);
 
 /// Why the checks refuse the load, or empty if they do not.
 std::string reason_to_refuse(const RunRecord& record);
