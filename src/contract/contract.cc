@@ -17,6 +17,7 @@
 #include "contract/fitting.h"
 #include "contract/keys.h"
 #include "contract/small_file.h"
+#include "contract/trailer.h"
 #include "core/strings.h"
 #include "report/http.h"
 
@@ -257,6 +258,7 @@ void interpret(Contract& contract, const fs::path& folder) {
   contract.on_changed = chosen<OnChanged>(settings["on_changed"], {"refuse", "append", "replace"});
   add_format(contract, folder);
   add_columns(contract);
+  add_trailer(contract);
   add_rules(contract);
   add_target(contract, folder);
   add_limits(contract);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -34,6 +35,8 @@ struct Rule {
   std::size_t check = 0;  ///< For `kRows`: its place in `Program::checks`.
 };
 
+class Trailer;
+
 struct Contract {
   Setting settings;  ///< All of it, checked and with variables filled in.
   Secrets secrets;
@@ -45,6 +48,7 @@ struct Contract {
   Options reading;  ///< With the limits on memory and threads.
   std::vector<ColumnRules> columns;
   ExtraColumns extra_columns = ExtraColumns::kRefuse;
+  std::shared_ptr<const Trailer> trailer;  ///< Null without that key.
 
   sql::Program program;
   std::vector<Rule> rules;
