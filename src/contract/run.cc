@@ -9,6 +9,7 @@
 #include "contract/catalog.h"
 #include "contract/checking_sink.h"
 #include "contract/drift.h"
+#include "contract/file_checks.h"
 #include "contract/kafka_run.h"
 #include "contract/ledger.h"
 #include "contract/limit_watch.h"
@@ -172,9 +173,16 @@ class ContractRun {
             record_);
     }
     for (const Delivery& delivery : deliveries) check_after_reading(delivery);
+    std::vector<FileRead> files_read;
+    for (std::size_t at = 0; at < file_count; ++at) {
+      const Delivery& delivery = deliveries[at];
+      files_read.push_back({*delivery.input, delivery.record, extents[at].footer,
+                            delivery.continues != nullptr ? delivery.continues->records : 0});
+    }
+    const auto bad_files = judge_files(contract_, sink, rejects, files_read, record_, control_);
     hive_.shape = shape_of(sink.plan().output(), storing);
     state().require_fit(hive_.shape, storing.mode);
-    record_.reason = reason_to_refuse(record_);
+    record_.reason = reason_to_refuse(record_, bad_files);
     if (record_.reason.empty()) refuse_to_empty_table();
     record_.status = !record_.reason.empty() ? RunStatus::kRefused
                      : job_.dry_run          ? RunStatus::kDryRun
