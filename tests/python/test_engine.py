@@ -282,3 +282,25 @@ def test_the_command_runs_on_spark(tmp_path, cli):
         path.read_text() for path in (tmp_path / "events").rglob("*local-*[0-9]") if path.is_file()
     )
     assert events.count("SparkListenerTaskEnd") > 3 and "hunter-two" not in events + done.stderr
+
+
+def test_tasks_hold_each_file_to_its_trailer_and_gates(both, tmp_path):
+    def deliver_one(name, count, total, amount="0.25"):
+        rows = "".join(f"{at},n{at},{amount},2024-03-01 08:00:00,x\n" for at in range(count))
+        (tmp_path / "inbox" / name).write_text(f"{HEADER}{rows}T|{count}|{total}\n")
+
+    for path in (tmp_path / "inbox").iterdir():
+        path.unlink()
+    keys = {
+        "trailer": {"pattern": r"T\|(?P<rows>\d+)\|(?P<amount>.*)"},
+        "gates": {"max_null_rate": {"amount": 0.1}},
+        "filter": "id <> 1",
+        "deduplicate": ["id", "amount"],
+    }
+    deliver_one("a.csv", 2000, "500.01")
+    deliver_one("b.csv", 5, "0", amount="")
+    failed = {check["name"] for check in both(**keys)["record"]["checks"] if not check["passed"]}
+    assert {"trailer.file_1", "max_null_rate.amount.file_2"} <= failed
+    deliver_one("a.csv", 2000, "500.00")
+    deliver_one("b.csv", 4, "2", amount="0.50")
+    assert both(**keys)["record"]["status"] == "published"
