@@ -100,6 +100,8 @@ void aim_at_scratch(Contract& contract, const std::string& folder) {
   contract.monitoring = {};
   contract.inbox = {.quiet_for = {}};
   contract.reading.in.encoding.clear();
+  contract.reading.skip_footer.reset();
+  contract.trailer.reset();
   contract.reading.rejects.clear();
   contract.reading.repairs.clear();
   std::erase_if(contract.settings.children,

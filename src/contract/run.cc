@@ -12,6 +12,7 @@
 #include "contract/feeds/file_feed.h"
 #include "contract/feeds/inbox.h"
 #include "contract/feeds/kafka_feed.h"
+#include "contract/file_checks.h"
 #include "contract/limit_watch.h"
 #include "contract/spread.h"
 #include "contract/verdict.h"
@@ -25,9 +26,6 @@ namespace cleave {
 namespace {
 
 constexpr int kMostStarts = 10;
-
-// The feed has held a file back, and the run has to be made again without it.
-struct StartOver final : std::exception {};
 
 const std::vector<std::string>& locations_for(const Contract& contract, const RunJob& job) {
   if (job.inputs.empty() && contract.sources.empty()) {
@@ -93,7 +91,7 @@ class ContractRun {
   bool hold_back(const Error& fault) {
     const bool is_files_fault =
         fault.kind() != ErrorKind::kUsage && fault.kind() != ErrorKind::kCancelled;
-    return is_files_fault && feed_.can_repeat() && feed_.hold({fault.place().file, fault.what()});
+    return is_files_fault && feed_.hold({fault.place().file, fault.what()});
   }
 
   // Sets the status that the run should end in.
@@ -170,14 +168,39 @@ class ContractRun {
       judge(contract_, {sink.plan(), sink.tally(), rejects, previous ? &*previous : nullptr},
             record_);
     }
-    for (const Delivery& delivery : intake_.deliveries) feed_.verify(delivery);
+    const std::vector<BadFile> bad_files = check_each_file(sink, rejects);
     hive_.shape = shape_of(sink.plan().output(), storing);
     state().require_fit(hive_.shape, storing.mode);
-    record_.reason = reason_to_refuse(record_);
+    record_.reason = reason_to_refuse(record_, bad_files);
     if (record_.reason.empty()) refuse_to_empty_table();
     record_.status = !record_.reason.empty() ? RunStatus::kRefused
                      : job_.dry_run          ? RunStatus::kDryRun
                                              : RunStatus::kPublished;
+  }
+
+  std::vector<BadFile> check_each_file(const CheckingSink& sink, const CountingLog& rejects) {
+    FileFaults faults(feed_);
+    std::vector<FileRead> files;
+    for (const Delivery& delivery : intake_.deliveries) {
+      if (delivery.record.is_partition()) continue;
+      faults.collect([&] { feed_.verify(delivery); });
+      files.push_back(
+          {*delivery.input, delivery.record, delivery.extent.footer, delivery.earlier_records});
+    }
+    faults.throw_first();
+    std::vector<BadFile> bad_files =
+        judge_files(contract_, sink, rejects, files, record_, control_);
+    for (const auto& [location, reason] : bad_files) {
+      HeldFile file{location, reason};
+      const auto reject = std::ranges::find(record_.rejects, location, &SampleRow::file);
+      if (reject != record_.rejects.end())
+        file.reason += fmt::format("; line {}: {}", reject->line, reject->reason);
+      if (feed_.hold(file)) record_.held.push_back(std::move(file));
+    }
+    // With no good file to publish, the run is refused as it is, which keeps its rejects.
+    if (record_.held.size() > intake_.held.size() && bad_files.size() < files.size())
+      throw StartOver();
+    return bad_files;
   }
 
   void read(CheckingSink& sink, Sink* files, RecordLog& rejects, RecordLog& repairs) {
@@ -190,13 +213,9 @@ class ContractRun {
     }
     FileFaults drifted(feed_);
     job.inspect = [&, last = job.inputs.back().get()](const Input& input, const Layout& layout) {
-      try {
-        // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-        refuse_drift(contract_, const_cast<Input&>(input), layout, &control_);
-      } catch (const Error& fault) {
-        if (fault.kind() != ErrorKind::kRefused) throw;
-        drifted.add(fault);
-      }
+      // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      drifted.collect(
+          [&] { refuse_drift(contract_, const_cast<Input&>(input), layout, &control_); });
       if (&input == last) drifted.throw_first();
     };
     const bool has_thread_to_spare = job.options.thread_count() > 1;

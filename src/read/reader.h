@@ -18,6 +18,7 @@
 #include "core/sink.h"
 #include "core/summary.h"
 #include "io/input.h"
+#include "read/skipped_footer.h"
 
 namespace cleave {
 
@@ -40,6 +41,7 @@ struct Extent {
   bool may_grow = false;  ///< Leave out a log's last record if its stack trace is half written.
   std::uint64_t end = 0;  ///< Set by the read: where the next one should begin.
   Counts counts;          ///< Set by the read.
+  std::shared_ptr<const SkippedFooter> footer;  ///< Set by a read with `--skip-footer`.
 };
 
 struct ReadJob {

@@ -244,3 +244,10 @@ def test_a_loaded_file_is_not_opened_again(s3, relay, feed):
     s3.put("in/c.csv", (HEADER + rows(1, 6)).encode())
     assert opened() == {"c.csv"}
     assert feed.ids() == list(range(7))
+
+
+def test_a_fresh_file_waits_for_its_trailer(feed):
+    feed.deliver("a.csv", "1,a\n")
+    feed.deliver("b.csv", "2,b\nEND 1")
+    record = feed.run(ready=AN_HOUR, trailer={"pattern": r"END (?P<rows>\d+)"})
+    assert ("inbox/a.csv waits for its trailer" in record["notes"], feed.ids()) == (True, [2])

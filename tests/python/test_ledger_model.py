@@ -7,6 +7,7 @@ archives files, rolls back and starts runs, and knows what each file really is.
 import gzip
 import json
 import random
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -240,6 +241,8 @@ class FilesHistory(History):
             name = reason.split()[0].rsplit("/", 1)[1]
             assert name not in [each.name for each in self.deliveries]
             (self.inbox / name).unlink(missing_ok=True)
+        elif "If the other is a copy, take that out" in reason and not self.has_snapshots:
+            (self.inbox / re.search(r"([^/]*), and would repeat", reason)[1]).unlink()
         elif "would repeat its records" in reason:
             answer = "load" if self.has_snapshots else "skip"
             assert f"set `on_overlap: {answer}`" in reason

@@ -29,8 +29,8 @@ struct Overlap {
 
 class Decider {
  public:
-  Decider(std::span<const Arrival> arrivals, const TableState& state,
-          const std::set<std::string_view>& elsewhere, const InboxPolicy& policy)
+  Decider(std::span<const Arrival> arrivals, const TableState& state, const Elsewhere& elsewhere,
+          const InboxPolicy& policy)
       : arrivals_(arrivals), state_(state), elsewhere_(elsewhere), policy_(policy) {}
 
   Decision run() && {
@@ -182,7 +182,8 @@ class Decider {
         "If it is a copy, a resend or that file under a new name, set `on_overlap: skip`, which "
         "loads only the records that it adds";
     if (is_correction(file)) {
-      advice = "If it was overwritten by mistake, put it back as it was";
+      advice = overlap.loaded != nullptr ? "If it was overwritten by mistake, put it back as it was"
+                                         : "If the other is a copy, take that out of the inbox";
     } else if (overlap.is_doubtful || corrected_.contains(overlap.loaded)) {
       advice = "If it is a copy, take it out of the inbox";
     }
@@ -242,7 +243,7 @@ class Decider {
 
   std::span<const Arrival> arrivals_;
   const TableState& state_;
-  const std::set<std::string_view>& elsewhere_;
+  const Elsewhere& elsewhere_;
   const InboxPolicy& policy_;
   std::map<const LoadedInput*, const Arrival*> corrected_;  // To the file that corrects it.
   std::set<const LoadedInput*> reread_;
@@ -252,7 +253,7 @@ class Decider {
 }  // namespace
 
 Decision decide(std::span<const Arrival> arrivals, const TableState& state,
-                const std::set<std::string_view>& elsewhere, const InboxPolicy& policy) {
+                const Elsewhere& elsewhere, const InboxPolicy& policy) {
   return Decider(arrivals, state, elsewhere, policy).run();
 }
 

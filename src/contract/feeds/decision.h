@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,11 +28,13 @@ struct Decision {
   std::vector<std::string> notes;
 };
 
+/// The files that did not have to be opened because a part that was loaded under another name has
+/// their records, by the hash of that part.
+using Elsewhere = std::multimap<std::string_view, std::shared_ptr<Input>>;
+
 /// What mode `append` reads of the files that are ready. It opens nothing and changes nothing.
-/// `elsewhere` has the hashes of loaded parts that lie in the inbox under another name, in files
-/// that did not have to be opened.
 Decision decide(std::span<const Arrival> arrivals, const TableState& state,
-                const std::set<std::string_view>& elsewhere, const InboxPolicy& policy);
+                const Elsewhere& elsewhere, const InboxPolicy& policy);
 
 /// All of a file, or the rest of it after `start`.
 Delivery delivery_of(const Arrival& file, const Start* start = nullptr);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -45,6 +46,9 @@ struct ListingFailed final : Error {
   explicit ListingFailed(const Error& cause) : Error(cause) {}
 };
 
+/// The feed now knows better what to give, so the run has to be made again.
+struct StartOver final : std::exception {};
+
 /// What it means if the deliveries turn out to have no records.
 enum class NoRecords : std::uint8_t { kNothingNew, kCheckedLoad, kUncheckedLoad };
 
@@ -81,17 +85,23 @@ class Feed {
   [[nodiscard]] virtual bool has_more() const { return false; }
 };
 
-/// Gathers errors that each name a file. The run starts over without the file of the error that is
-/// thrown, so holding the others back at once spares it one start for each.
+/// Gathers refusals that each name a file. The run starts over without the file of the one that is
+/// thrown, so holding the others back at once spares it a start for each.
 class FileFaults {
  public:
   explicit FileFaults(Feed& feed) : feed_(feed) {}
 
-  void add(const Error& fault) {
-    if (!first_) {
-      first_ = fault;
-    } else {
-      feed_.hold({fault.place().file, fault.what()});
+  /// Calls `check`, and takes its refusal if it throws one.
+  void collect(const std::function<void()>& check) {
+    try {
+      check();
+    } catch (const Error& fault) {
+      if (fault.kind() != ErrorKind::kRefused) throw;
+      if (first_) {
+        feed_.hold({fault.place().file, fault.what()});
+      } else {
+        first_ = fault;
+      }
     }
   }
 

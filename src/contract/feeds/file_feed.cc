@@ -56,7 +56,7 @@ std::set<std::string, std::less<>> newest_open_files(const std::vector<Delivery>
 struct Listing {
   Inputs inputs;
   std::vector<Arrival> arrivals;
-  std::set<std::string_view> elsewhere;  // See `decide`.
+  Elsewhere elsewhere;
 };
 
 class FileFeed final : public Feed {
@@ -79,6 +79,7 @@ class FileFeed final : public Feed {
     if (wait_for_quiet(listing.arrivals)) listing = survey(destination.table, ledger, names, {});
 
     Intake intake;
+    is_hash_late_ = false;
     const std::vector<LeftOut> left_out =
         appends ? take_new(listing, ledger, names, intake) : take_all(listing, intake);
     note_waiting_files(listing.arrivals, intake);
@@ -95,7 +96,10 @@ class FileFeed final : public Feed {
       if (!delivery.record.hash.empty()) continue;
       note_fingerprint(take_fingerprint(*delivery.input, {}, control_), contract_.reading,
                        delivery.record);
+      // The read may have seen other bytes than the hash did.
+      is_hash_late_ = is_hash_late_ || may_have_changed(delivery);
     }
+    hashes_first_ = hashes_first_ || is_hash_late_;
   }
 
   void after_read(Delivery& delivery, std::vector<std::string>& notes) override {
@@ -145,8 +149,8 @@ class FileFeed final : public Feed {
 
   bool hold(const HeldFile& file) override {
     const auto seen = sightings_.find(location_of(file.location));
-    if (!contract_.inbox.holds_bad_files || seen == sightings_.end() || seen->second.is_held ||
-        seen->second.is_needed) {
+    if (!contract_.inbox.holds_bad_files || !can_repeat() || seen == sightings_.end() ||
+        seen->second.is_held || seen->second.is_needed) {
       return false;
     }
     seen->second.is_held = true;
@@ -222,7 +226,7 @@ class FileFeed final : public Feed {
       const LoadedInput* own = *present.insert(ledger.named(record.name)).first;
       if (mode == LoadMode::kAppend) {
         if (const std::string_view within = ledger.settled_within(record); !within.empty()) {
-          if (own == nullptr || own->last.hash != within) listing.elsewhere.insert(within);
+          if (own == nullptr || own->last.hash != within) listing.elsewhere.emplace(within, input);
           continue;
         }
       }
@@ -240,7 +244,8 @@ class FileFeed final : public Feed {
               ? ledger.state().has_rows()
               : mode == LoadMode::kOverwritePartitions && file.own != nullptr;
     }
-    Survey{contract_, ledger, listing.inputs, patience, control_}.examine(listing.arrivals);
+    Survey{contract_, ledger, listing.inputs, patience, hashes_first_, control_}.examine(
+        listing.arrivals);
     for (const Arrival& file : listing.arrivals)
       sightings_[file.record.location].print = file.print;
     return listing;
@@ -348,9 +353,14 @@ class FileFeed final : public Feed {
   std::optional<Delivery> read_again(const InputRecord& loaded, const Listing& listing,
                                      FileNames& names) const {
     Inputs candidates{names.find(loaded.name, listing.inputs, control_)};
-    for (const auto& input : listing.inputs) {
-      if (!candidates[0] && are_one_file(names.record_of(*input).name, loaded.name)) {
-        candidates.push_back(input);
+    // It may have been compressed or renamed.
+    for (auto [next, end] = listing.elsewhere.equal_range(loaded.hash); next != end; ++next) {
+      candidates.push_back(next->second);
+    }
+    for (const Arrival& file : listing.arrivals) {
+      const auto is_loaded = [&](const Start& start) { return start.part->hash == loaded.hash; };
+      if (file.same_as == loaded.hash || std::ranges::any_of(file.starts, is_loaded)) {
+        candidates.push_back(file.input);
       }
     }
     for (const auto& input : candidates) {
@@ -391,7 +401,7 @@ class FileFeed final : public Feed {
     });
     FileFaults found(*this);
     for (const std::optional<Error>& fault : faults) {
-      if (fault) found.add(*fault);
+      if (fault) found.collect([&] { throw Error(*fault); });
     }
     found.throw_first();
     claims_.clear();
@@ -418,16 +428,21 @@ class FileFeed final : public Feed {
   }
 
   // A server refuses a read of a file that has changed. On a disk, we have to look.
-  void require_unchanged(const Delivery& delivery) const {
-    const InputRecord& record = delivery.record;
-    Input& input = *delivery.input;
-    if (!input.file_status() || is_remote(input.name())) return;
+  static bool may_have_changed(const Delivery& delivery) {
+    const Input& input = *delivery.input;
+    if (!input.file_status() || is_remote(input.name())) return false;
     const std::shared_ptr<Input> now = find_local_file(input.name());
     // If it was moved away or another took its place, what was read is still a whole file.
-    if (!now || !is_same_file(input, *now)) return;
+    if (!now || !is_same_file(input, *now)) return false;
     const std::int64_t version = now->file_status().value_or(FileStatus()).version;
-    if (version != 0 && version == record.modified_ns) return;
-    if (take_fingerprint(input, {}, control_).hash == record.hash) return;
+    return version != delivery.record.modified_ns || now->stamp() != input.stamp();
+  }
+
+  void require_unchanged(const Delivery& delivery) const {
+    if (is_hash_late_) throw StartOver();
+    const InputRecord& record = delivery.record;
+    if (!may_have_changed(delivery)) return;
+    if (take_fingerprint(*delivery.input, {}, control_).hash == record.hash) return;
     throw Error(ErrorKind::kIo,
                 fmt::format("{} changed while it was being read; run again when its writer is done",
                             visible(record.location)),
@@ -439,6 +454,8 @@ class FileFeed final : public Feed {
   const std::vector<std::string> outputs_;
   const Control* control_;
   std::map<std::string, std::shared_ptr<Input>> pipes_;
+  bool is_hash_late_ = false;
+  bool hashes_first_ = false;
 
   // These go by location.
   std::map<std::string, Sighting> sightings_;

@@ -11,6 +11,7 @@
 #include "contract/feeds/file_text.h"
 #include "contract/feeds/inbox.h"
 #include "contract/stored_file.h"
+#include "contract/trailer.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
 
@@ -96,7 +97,8 @@ class Surveyor {
         content->read_at(size - last_bytes->size(), *last_bytes);
       }
     }
-    if (!file.print && (compares || !file.input->stored_size() || (is_fresh && !last_bytes))) {
+    if (!file.print && (compares || survey_.hashes_all || !file.input->stored_size() ||
+                        (is_fresh && !last_bytes))) {
       std::set<std::uint64_t> own_size;
       if (file.own != nullptr) own_size.insert(file.own->last.size);
       file.print = take_fingerprint(*file.input, own_size, control_);
@@ -111,7 +113,9 @@ class Surveyor {
     if (is_compressed && without_compression(file.record.name) != file.record.name) {
       return take_as_finished(file);
     }
-    file.is_unfinished = !ends_in_record_end(last_bytes.value_or(""), options_);
+    file.is_unfinished = survey_.contract.trailer
+                             ? !ends_in_trailer(survey_.contract, *file.input, control_)
+                             : !ends_in_record_end(last_bytes.value_or(""), options_);
   }
 
   // Whether a file with the content of `loaded` has nothing that is not loaded.
@@ -235,6 +239,10 @@ class Surveyor {
   // the run cannot wait for, since its writer may never pause.
   void hold_if_unfinished(Arrival& file) const {
     if (!file.is_unfinished) return;
+    if (survey_.contract.trailer) {
+      file.waits_for = "its trailer";
+      return;
+    }
     file.is_log = FileText(*file.input, options_, control_).is_log();
     const bool grows_by_records = std::ranges::any_of(file.starts, [&](const Start& start) {
       return (start.input == file.own || file.is_log) && start.seam == Seam::kAfterRecordEnd;
@@ -248,7 +256,8 @@ class Surveyor {
   void link_originals() {
     const auto rank = [this](const Arrival& file) {
       return std::tuple(file.record.size, !file.same_as.empty(),
-                        file.start_from(file.own) != nullptr, arrivals_.data() - &file);
+                        file.start_from(file.own) != nullptr, file.own != nullptr,
+                        arrivals_.data() - &file);
     };
     std::unordered_map<std::string_view, const Arrival*> by_hash;
     std::unordered_multimap<std::string_view, const Arrival*> by_name;

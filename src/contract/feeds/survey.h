@@ -15,10 +15,11 @@ struct Survey {
   const Inputs& inbox;
   /// For how long the run will still wait for a file to become quiet.
   std::chrono::duration<double> patience;
+  bool hashes_all;  ///< Also the files that need no comparing.
   const Control* control;
 
   /// Tells which of `arrivals` are ready and, in mode `append`, how they overlap with the ledger
-  /// and each other. A file that needs no comparing is left without a fingerprint.
+  /// and each other. A file that needs no comparing can be hashed while it is read.
   void examine(std::vector<Arrival>& arrivals) const;
 };
 
