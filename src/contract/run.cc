@@ -88,10 +88,43 @@ class ContractRun {
   }
 
  private:
+  // Returns whether the feed has held back the files that are to blame.
   bool hold_back(const Error& fault) {
-    const bool is_files_fault =
-        fault.kind() != ErrorKind::kUsage && fault.kind() != ErrorKind::kCancelled;
-    return is_files_fault && feed_.hold({fault.place().file, fault.what()});
+    if (fault.kind() == ErrorKind::kUsage || fault.kind() == ErrorKind::kCancelled) return false;
+    // Of files that cannot be read together, only known columns tell which is the odd one.
+    const bool knows_columns = !contract_.columns.empty() || !contract_.table_columns.empty();
+    if (fault.kind() == ErrorKind::kData && !knows_columns) return false;
+    if (!fault.place().file.empty()) return feed_.hold({fault.place().file, fault.what()});
+    if (fault.kind() != ErrorKind::kRefused || !contract_.inbox.holds_bad_files ||
+        contract_.table_columns.empty()) {
+      return false;
+    }
+    bool has_held = false;
+    for (const Delivery& delivery : intake_.deliveries) {
+      const std::string misfit = misfit_of(delivery);
+      const std::string& location = delivery.record.location;
+      has_held |= !misfit.empty() &&
+                  feed_.hold({location, fmt::format("{}: {}", visible(location), misfit)});
+    }
+    return has_held;
+  }
+
+  // Why the columns of this delivery alone do not fit the table, or empty if they do.
+  std::string misfit_of(const Delivery& delivery) {
+    CheckingSink sink(contract_, nullptr, nullptr, &control_, {});
+    CountingLog unused(nullptr, "");
+    std::vector<Extent> extents{delivery.extent};
+    ReadJob job = read_job(contract_, unused, unused, control_);
+    job.inputs = {delivery.input};
+    job.extents = &extents;
+    try {
+      read_into(job, sink);
+      state().require_fit(shape_of(sink.plan().output(), contract_.plan), contract_.plan.mode);
+      return "";
+    } catch (const Error& fault) {
+      if (fault.kind() == ErrorKind::kCancelled) throw;
+      return fault.what();
+    }
   }
 
   // Sets the status that the run should end in.
@@ -170,12 +203,28 @@ class ContractRun {
     }
     const std::vector<BadFile> bad_files = check_each_file(sink, rejects);
     hive_.shape = shape_of(sink.plan().output(), storing);
-    state().require_fit(hive_.shape, storing.mode);
+    require_fit();
     record_.reason = reason_to_refuse(record_, bad_files);
     if (record_.reason.empty()) refuse_to_empty_table();
     record_.status = !record_.reason.empty() ? RunStatus::kRefused
                      : job_.dry_run          ? RunStatus::kDryRun
                                              : RunStatus::kPublished;
+  }
+
+  void require_fit() const {
+    try {
+      state().require_fit(hive_.shape, contract_.plan.mode);
+    } catch (const Error& fault) {
+      const auto rereads = [](const Delivery& delivery) {
+        return delivery.record.rereads.has_value();
+      };
+      if (std::ranges::none_of(intake_.deliveries, rereads)) throw;
+      throw Error(fault.kind(),
+                  fmt::format("{}. If the table took its types from the record that was cut short, "
+                              "bring back every input from that load on, roll back to the version "
+                              "before it and run again",
+                              fault.what()));
+    }
   }
 
   std::vector<BadFile> check_each_file(const CheckingSink& sink, const CountingLog& rejects) {

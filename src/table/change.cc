@@ -98,8 +98,9 @@ void withdraw_inputs(const Change& change, TableState& state) {
   std::set<std::string_view> reloaded;
   for (const InputRecord& input : change.inputs) reloaded.insert(input.hash);
   const auto withdraw_last_part = [&](LoadedInput& input) {
-    const std::string& hash = input.parts.back().hash;
-    if (!reloaded.contains(hash)) state.corrected.push_back(hash);
+    const LoadedPart& part = input.parts.back();
+    if (part.holds_records() && !reloaded.contains(part.hash))
+      state.corrected[part.hash] = input.last.name;
     drop_last_part(input);
   };
   for (const std::size_t place : change.shortened) withdraw_last_part(state.inputs.at(place));

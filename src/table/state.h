@@ -85,8 +85,8 @@ struct TableState {
   std::map<std::string, DataFile> files;  ///< By path.
   /// The ledger, oldest first. A name occurs again if it was reused for other content.
   std::vector<LoadedInput> inputs;
-  /// The hashes of parts whose rows a correction has replaced.
-  std::vector<std::string> corrected;
+  /// The parts with records whose rows a correction has replaced: their inputs' names, by hash.
+  std::map<std::string, std::string, std::less<>> corrected;
 
   /// Until it does, a load may give it any shape.
   [[nodiscard]] bool has_rows() const;

@@ -1,6 +1,7 @@
 """No delivery is lost, doubled or cut, whatever the table and wherever the inbox."""
 
 import gzip
+import re
 from decimal import Decimal
 
 import pytest
@@ -69,7 +70,7 @@ def test_a_cut_copy_adds_nothing_when_its_original_is_archived(site, cut, is_lat
         site.archive("a.csv")
     site.put("copy.csv", THREE[:-cut])
     reason = site.run(status=3)["reason"]
-    assert "copy.csv is the start of" in reason and "on_overlap: skip" in reason
+    assert re.search(r"copy.csv (is|seems to be) the start of .*on_overlap: skip", reason)
     site.run("--set=on_overlap=skip")
     if not is_late:
         site.archive("a.csv")

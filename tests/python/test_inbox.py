@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import threading
 import time
 
@@ -98,8 +99,9 @@ def test_a_log_that_is_found_by_its_content_rotates_unasked(feed, line):
     feed.put("inbox/app.log", "".join(lines[:3]))
     feed.run()
     feed.put("inbox/app.log.1", "".join(lines[:4]))
-    feed.put("inbox/app.log", "".join(lines[4:]))
-    feed.run()
+    for text in ["", lines[4][:9], "".join(lines[4:])]:
+        age(feed.put("inbox/app.log", text))
+        feed.run()
     assert sorted(feed.column("message")) == [f"order {n} was placed" for n in range(7)]
 
 
@@ -251,3 +253,102 @@ def test_a_fresh_file_waits_for_its_trailer(feed):
     feed.deliver("b.csv", "2,b\nEND 1")
     record = feed.run(ready=AN_HOUR, trailer={"pattern": r"END (?P<rows>\d+)"})
     assert ("inbox/a.csv waits for its trailer" in record["notes"], feed.ids()) == (True, [2])
+
+
+@pytest.mark.parametrize("shared", [1, 198])
+def test_a_file_that_differs_in_a_last_record_without_its_end_is_no_copy(feed, shared):
+    feed.deliver("a.csv", rows(shared + 3))
+    feed.run()
+    age(feed.deliver("b.csv", rows(shared) + "900,z"))
+    assert "seems to be the start of" in feed.run(status=3)["reason"]
+    feed.run("inbox/b.csv", "--set=on_overlap=skip")
+    assert feed.ids()[-1] == 900
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "names"),
+    [
+        ("id,name\r\n1,a\r\n2,bc\r\n3,d\r\n", {}, ["a", "bc", "d"]),
+        ("id,name\r1,a\r2,bc\r3,d\r", {}, ["a", "bc", "d"]),
+        ("id,name~1,a~2,b\nc~3,d~", {"record_end": "~"}, ["a", "b\nc", "d"]),
+        ("id,name@@\n1,a@@\n2,b\nc@@\n3,d@@\n", {"record_end": "@@\n"}, ["a", "b\nc", "d"]),
+        ("id,name\n1,a\n2,b\\\nc\n3,d\n", {"escape": "\\"}, ["a", "b\nc", "d"]),
+        ('id,name\n1,a\n2,"b\n,c"\n3,d\n', {"quote": '"'}, ["a", "b\n,c", "d"]),
+        ("id,name\n1,a\n2,林晓\n3,d\n", {"encoding": "gbk"}, ["a", "林晓", "d"]),
+        ("id,name\n1,a\n2,林晓\n3,d\n", {"encoding": "utf-16le"}, ["a", "林晓", "d"]),
+    ],
+)
+def test_an_upload_that_stalls_at_any_byte_ends_with_the_right_rows(feed, text, format, names):
+    encoding = format.get("encoding", "utf-8")
+    content = text.encode(encoding)
+    feed.contract |= {"format": format | {"delimiter": ",", "header": True}}
+    feed.contract |= {"gates": {"min_loaded": 0}}
+    for cut in range(len(text[: text.index("2")].encode(encoding)), len(content)):
+        shutil.rmtree(feed.folder / "table", ignore_errors=True)
+        for arrived in (content[:cut], content):
+            age(feed.put("inbox/a.csv", arrived))
+            feed.run()
+        assert feed.table().sort_by("id")["name"].to_pylist() == names, content[:cut]
+
+
+DAY_FROM_NAME = {"day": r"regexp_extract(_source_file, '(\d+)', 1)"}
+
+
+def test_a_resend_under_the_same_name_is_a_question_even_with_a_day_in_the_name(feed):
+    for text in ["1,a\n2,b\n", ""]:
+        feed.deliver("1.csv", text)
+        feed.run(on_changed="append", derive=DAY_FROM_NAME)
+    feed.deliver("1.csv", "1,a\n2,b\n")
+    assert "on_overlap: skip" in feed.run(status=3)["reason"]
+
+
+def test_a_renamed_inbox_is_a_question_even_with_a_day_in_the_name(feed):
+    feed.deliver("1.csv", "1,a\n")
+    feed.run(derive=DAY_FROM_NAME)
+    (feed.folder / "inbox").rename(feed.folder / "drop")
+    assert "on_overlap: skip" in feed.run(status=3, source_path="drop")["reason"]
+
+
+def test_equal_files_in_dated_folders_all_load(feed):
+    for day in "12":
+        feed.deliver(f"{day}/stock.csv", "1,a\n")
+        feed.run(derive=DAY_FROM_NAME)
+    assert sorted(feed.column("day")) == ["1", "2"]
+
+
+def test_corrected_rows_stay_away_when_old_copies_are_touched(feed):
+    plain = feed.deliver("a.csv", "1,a\n")
+    packed = feed.put("inbox/a.csv.gz", gzip.compress(plain.read_bytes()))
+    twin = feed.deliver("twin.csv", "1,a\n")
+    feed.run(on_changed="replace", on_overlap="skip")
+    feed.deliver("a.csv", "1,fixed\n")
+    feed.run()
+    plain.unlink()
+    packed.touch()
+    assert feed.run()["status"] == "nothing_new"
+    twin.touch()
+    assert "before it was corrected" in feed.run(status=3)["reason"]
+    assert feed.column("name") == ["fixed"]
+
+
+def test_a_resend_that_was_loaded_while_cut_short_is_withdrawn(feed):
+    for text in ["1,abc\n2,b\n", "1,a", "1,abc\n2,b\n"]:
+        age(feed.deliver("a.csv", text))
+        feed.run(on_changed="append", on_overlap="skip")
+    assert (feed.run()["status"], sorted(feed.column("name"))) == ("nothing_new", ["abc", "b"])
+
+
+def test_a_file_that_does_not_fit_an_inferred_table_is_held(feed):
+    feed.deliver("a.csv", "1,a\n")
+    feed.run(schema=None, on_bad_file="hold")
+    feed.deliver("b.csv", "x,b\n")
+    feed.deliver("c.csv", "3,c\n")
+    feed.deliver("d.csv", "4,d,9\n", "id,name,age\n")
+    held = feed.run(status=3)["held"]
+    assert ([file["location"][-5:] for file in held], feed.ids()) == (["b.csv", "d.csv"], [1, 3])
+
+
+def test_a_first_load_without_a_schema_does_not_guess_which_file_is_bad(feed):
+    feed.put("inbox/a.csv", "<html>\n<body>Not found</body>\n</html>\n")
+    feed.deliver("b.csv", "1,a\n")
+    assert feed.run(status=1, schema=None, on_bad_file="hold")["version"] == 0

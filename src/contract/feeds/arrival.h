@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,9 +25,16 @@ struct Start : PartOf {
 
 /// A loaded input that starts with all of a file, as far as its marks show.
 struct Longer {
+  /// The marks say nothing of what the file has after the last of them.
+  enum class Proof : std::uint8_t { kNone, kLikely, kFull };
+
   const LoadedInput* input = nullptr;
-  bool is_doubtful = false;  ///< The file's last records lie between two marks.
+  Proof proof = Proof::kNone;
 };
+
+/// The files that did not have to be opened because a part that was loaded under another name has
+/// their records, by the hash of that part.
+using Elsewhere = std::multimap<std::string_view, std::shared_ptr<Input>>;
 
 /// A file that is new or may have changed, with all that the decision needs to know of it.
 struct Arrival {
@@ -42,7 +50,10 @@ struct Arrival {
   std::string waits_for;       ///< Not empty if it is left for a later run.
   std::optional<Error> fault;  ///< It cannot be read.
 
-  bool is_log = false;  ///< Only found out where it matters.
+  // These two are only found out if it has changed, overlaps or is unfinished.
+  bool is_log = false;
+  bool has_whole_record = true;
+
   std::string same_as;  ///< The hash of its own last load, if its content is still that.
   std::vector<Start> starts;
   std::vector<Longer> longer;

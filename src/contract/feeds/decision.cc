@@ -8,24 +8,72 @@
 
 #include "contract/feeds/inbox.h"
 #include "core/strings.h"
+#include "io/url.h"
 
 namespace cleave {
 namespace {
+
+constexpr std::string_view kAdviceToLoad =
+    "If it is a delivery of its own, such as another day's snapshot, set `on_overlap: load`";
 
 // Records that a file shares with another one.
 struct Overlap {
   const InputRecord* other = nullptr;
   const LoadedInput* loaded = nullptr;  // Null if the other file is new too.
-  const Start* start = nullptr;         // Set if the file goes on after them.
+  const Start* start = nullptr;         // Set if the file starts with all that was loaded.
   std::string_view hash;
-  std::string_view wording;
-  bool is_doubtful = false;
+  Longer::Proof proof = Longer::Proof::kFull;
 
-  // More is better: all of the file for certain, then the longest start, then a doubtful whole.
+  [[nodiscard]] bool is_whole_file() const {
+    return start == nullptr || start->seam == Seam::kAtEnd;
+  }
+
+  // More is better: all of the file, then the longest start, then all of it without any proof.
   [[nodiscard]] auto rank() const {
-    return std::tuple(!is_doubtful, start == nullptr, start == nullptr ? 0 : start->part->end);
+    return std::tuple(proof != Longer::Proof::kNone, is_whole_file(),
+                      start == nullptr ? 0 : start->part->end);
+  }
+
+  [[nodiscard]] std::string describe(const Arrival& file) const {
+    std::string_view verb =
+        proof == Longer::Proof::kFull ? "is the start of" : "seems to be the start of";
+    if (hash == file.record.hash) verb = "has the same content as";
+    if (!is_whole_file()) verb = "starts with all of";
+    return fmt::format("{} {}", verb, visible(other->location));
   }
 };
+
+std::vector<Overlap> overlaps_of(const Arrival& file, const Start* own) {
+  std::vector<Overlap> overlaps;
+  for (const Start& start : file.starts) {
+    const bool adds_to_own = own == nullptr || start.part->end > own->part->end ||
+                             (start.seam == Seam::kAtEnd && &start != own);
+    if (adds_to_own)
+      overlaps.push_back({&start.input->last, start.input, &start, start.part->hash});
+  }
+  for (const auto& [input, proof] : file.longer) {
+    overlaps.push_back({&input->last, input, nullptr, input->last.hash, proof});
+  }
+  if (file.original != nullptr) {
+    overlaps.push_back({&file.original->record, nullptr, nullptr, file.original->record.hash});
+  }
+  return overlaps;
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+// A contract that derives values from the name loads equal files unasked, unless that could double
+// rows: the name is the same, the file has only moved with its folder, or release 0.1.0 loaded the
+// other file and so may have left this one out.
+bool may_load_unasked(const Arrival& file, const Overlap& overlap) {
+  const InputRecord& other = *overlap.other;
+  const LoadedInput* loaded = overlap.loaded != nullptr ? overlap.loaded : file.original->own;
+  const bool has_moved = overlap.loaded != nullptr && !is_remote(other.name) &&
+                         other.modified_ns == file.record.modified_ns &&
+                         base_name(other.name) == base_name(file.record.name);
+  return other.location != file.record.location && other.name != file.record.name && !has_moved &&
+         (loaded == nullptr || loaded->parts.front().ending != Ending::kUnknown);
+}
 
 class Decider {
  public:
@@ -40,7 +88,7 @@ class Decider {
       if (!file.is_ready()) continue;
       if (!file.same_as.empty()) {
         decision_.left_out.push_back({&file, file.same_as});
-      } else if (!has_changed(file) || accept_change(file)) {
+      } else if (!is_outdated(file) && (!has_changed(file) || accept_change(file))) {
         undecided.push_back(&file);
       }
     }
@@ -49,14 +97,33 @@ class Decider {
   }
 
  private:
-  [[nodiscard]] bool has_changed(const Arrival& file) const {
-    return file.own != nullptr && file.own->parts.back().holds_records() &&
-           file.start_from(file.own) == nullptr && !is_rotated(file);
+  // A file may still hold what a correction has replaced, and must not bring that back. Only under
+  // its own name is that a correction too.
+  bool is_outdated(const Arrival& file) {
+    const auto found = state_.corrected.find(file.record.hash);
+    if (found == state_.corrected.end() || found->second == file.record.name) return false;
+    const auto is_loaded = [](const Start& start) { return start.seam == Seam::kAtEnd; };
+    if (!file.longer.empty() || std::ranges::any_of(file.starts, is_loaded)) return false;
+    if (are_one_file(file.record.name, found->second)) {
+      decision_.left_out.push_back({&file, file.record.hash});
+      return true;
+    }
+    if (policy_.overlap_for(file.is_log) == OnOverlap::kLoad ||
+        state_.last_input(file.record.name) != nullptr)
+      return false;
+    ask(file, fmt::format("holds what {} had before it was corrected, and would bring that back. "
+                          "If it is a copy, take it out of the inbox. {}",
+                          visible(base_name(found->second)), kAdviceToLoad));
+    return true;
   }
 
-  // A log was rotated if it holds what another one had, or if what it had now has another name.
-  [[nodiscard]] bool is_rotated(const Arrival& file) const {
-    if (!file.is_log) return false;
+  [[nodiscard]] static bool has_changed(const Arrival& file) {
+    return file.own != nullptr && file.own->parts.back().holds_records() &&
+           file.start_from(file.own) == nullptr;
+  }
+
+  // Whether it holds what another file had, or what it had now lies under another name.
+  [[nodiscard]] bool looks_rotated(const Arrival& file) const {
     const LoadedInput& own = *file.own;
     const auto is_others = [&](const Start& start) { return start.input != &own; };
     const auto took_over = [&](const Arrival& other) {
@@ -73,8 +140,15 @@ class Decider {
            std::ranges::any_of(state_.inputs, went_on);
   }
 
+  // Returns whether the file is to be read as a new one, or as a correction.
   bool accept_change(const Arrival& file) {
-    if (policy_.on_changed == OnChanged::kAppend) return true;
+    if (policy_.on_changed == OnChanged::kAppend || (file.is_log && looks_rotated(file)))
+      return true;
+    // Until it has a record, its content cannot show that it is a log.
+    if (!file.has_whole_record && policy_.on_changed == OnChanged::kRefuse && looks_rotated(file)) {
+      decision_.waiting.push_back(&file);
+      return false;
+    }
     if (policy_.on_changed == OnChanged::kReplace) {
       if (corrected_.emplace(file.own, &file).second) return true;
       ask(file, fmt::format("and {} are both corrections of one file; take one of them away",
@@ -83,7 +157,13 @@ class Decider {
     }
     const std::string sizes = fmt::format("{} then, {} now", counted(file.own->last.size, "byte"),
                                           counted(file.record.size, "byte"));
-    if (file.record.size == 0 || std::ranges::count(file.longer, file.own, &Longer::input) > 0) {
+    if (file.is_log) {
+      ask(file, fmt::format("has changed since it was loaded ({}), and its earlier lines are in no "
+                            "other input. If it was rotated, let `source_path` match the rotated "
+                            "names too, or set `on_changed: append`",
+                            sizes));
+    } else if (file.record.size == 0 ||
+               std::ranges::count(file.longer, file.own, &Longer::input) > 0) {
       ask(file, fmt::format("has changed since it was loaded: its end is gone ({}). If it is being "
                             "sent again, run when that is done. If those records were taken out on "
                             "purpose, set `on_changed: replace`",
@@ -103,50 +183,22 @@ class Decider {
     return found != corrected_.end() && found->second == &file;
   }
 
-  [[nodiscard]] static std::vector<Overlap> overlaps_of(const Arrival& file, const Start* own) {
-    std::vector<Overlap> overlaps;
-    for (const Start& start : file.starts) {
-      const bool is_all = start.seam == Seam::kAtEnd;
-      if (own != nullptr && !is_all && start.part->end <= own->part->end) continue;
-      overlaps.push_back({&start.input->last, start.input, is_all ? nullptr : &start,
-                          start.part->hash,
-                          is_all ? "has the same content as" : "starts with all of"});
-    }
-    for (const auto& [input, is_doubtful] : file.longer) {
-      overlaps.push_back({&input->last, input, nullptr, input->last.hash,
-                          is_doubtful ? "seems to be the start of" : "is the start of",
-                          is_doubtful});
-    }
-    if (file.original != nullptr) {
-      const InputRecord& other = file.original->record;
-      overlaps.push_back(
-          {&other, nullptr, nullptr, other.hash,
-           other.size == file.record.size ? "has the same content as" : "is the start of"});
-    }
-    return overlaps;
-  }
-
   // `kLoad` means that the overlap does not count.
   [[nodiscard]] OnOverlap answer_for(const Arrival& file, const Overlap& overlap,
                                      bool has_grown) const {
     const bool is_leaving = corrected_.contains(overlap.loaded);
-    if (is_leaving && (is_correction(file) || overlap.start != nullptr)) return OnOverlap::kLoad;
+    if (is_leaving && (is_correction(file) || !overlap.is_whole_file())) return OnOverlap::kLoad;
     if (are_one_file(file.record.name, overlap.other->name)) return OnOverlap::kSkip;
-    const OnOverlap answer = policy_.overlap_for(file.is_log);
-    if (is_leaving && answer == OnOverlap::kSkip) return OnOverlap::kLoad;
+    OnOverlap answer = policy_.overlap_for(file.is_log);
+    if (answer == OnOverlap::kLoad && !policy_.on_overlap && !may_load_unasked(file, overlap)) {
+      answer = OnOverlap::kRefuse;
+    }
+    if (answer == OnOverlap::kSkip && is_leaving) return OnOverlap::kLoad;
     // The question is then about the new file, which starts with the same loaded part.
     if (answer == OnOverlap::kRefuse && has_grown && overlap.loaded == nullptr) {
       return OnOverlap::kLoad;
     }
-    // Release 0.1.0 left such a file out, so to load it unasked could double its rows.
-    const bool is_old = overlap.other->ending == Ending::kUnknown || is_old_original(file, overlap);
-    if (answer == OnOverlap::kLoad && !policy_.on_overlap && is_old) return OnOverlap::kRefuse;
     return answer;
-  }
-
-  [[nodiscard]] static bool is_old_original(const Arrival& file, const Overlap& overlap) {
-    const LoadedInput* loaded = overlap.loaded == nullptr ? file.original->own : nullptr;
-    return loaded != nullptr && loaded->last.ending == Ending::kUnknown;
   }
 
   void decide_on(const Arrival& file) {
@@ -156,15 +208,21 @@ class Decider {
     for (const Overlap& overlap : overlaps_of(file, own)) {
       const OnOverlap answer = answer_for(file, overlap, own != nullptr);
       if (answer == OnOverlap::kLoad) continue;
-      const bool skips = answer == OnOverlap::kSkip && !overlap.is_doubtful && !is_correction(file);
+      const bool skips = answer == OnOverlap::kSkip && overlap.proof != Longer::Proof::kNone &&
+                         !is_correction(file);
       std::optional<Overlap>& best = skips ? skipped : asked;
       if (!best || overlap.rank() > best->rank()) best = overlap;
     }
-    if (skipped && skipped->start == nullptr) return leave_out(file, *skipped);
-    if (asked && !(skipped && asked->start != nullptr && asked->rank() <= skipped->rank())) {
-      return ask_about(file, *asked);
-    }
+    const bool is_answered =
+        skipped && (skipped->is_whole_file() ||
+                    (asked && !asked->is_whole_file() && asked->rank() <= skipped->rank()));
+    if (asked && !is_answered) return ask_about(file, *asked);
     const Start* start = skipped ? skipped->start : own;
+    if (skipped && start != nullptr && own != nullptr && own->seam == Seam::kInsideRecord &&
+        start->seam != Seam::kInsideRecord) {
+      return withdraw_cut_resend(file, *own, *start);
+    }
+    if (skipped && skipped->is_whole_file()) return leave_out(file, *skipped);
     if (start != nullptr && start->seam == Seam::kInsideRecord) return reread(file, *start);
     if (is_correction(file)) decision_.corrections.push_back(&file);
     deliver(file, start);
@@ -173,8 +231,8 @@ class Decider {
   void leave_out(const Arrival& file, const Overlap& overlap) {
     LeftOut& entry = decision_.left_out.emplace_back(&file, std::string(overlap.hash));
     if (are_one_file(file.record.name, overlap.other->name)) return;
-    entry.note = fmt::format("left out {}, which {} {}", visible(file.record.location),
-                             overlap.wording, visible(overlap.other->location));
+    entry.note =
+        fmt::format("left out {}, which {}", visible(file.record.location), overlap.describe(file));
   }
 
   void ask_about(const Arrival& file, const Overlap& overlap) {
@@ -184,13 +242,13 @@ class Decider {
     if (is_correction(file)) {
       advice = overlap.loaded != nullptr ? "If it was overwritten by mistake, put it back as it was"
                                          : "If the other is a copy, take that out of the inbox";
-    } else if (overlap.is_doubtful || corrected_.contains(overlap.loaded)) {
+    } else if (corrected_.contains(overlap.loaded) ||
+               answer_for(file, overlap, false) == OnOverlap::kSkip) {
       advice = "If it is a copy, take it out of the inbox";
     }
-    ask(file, fmt::format("{} {}{}, and would repeat its records. {}. If it is a delivery of its "
-                          "own, such as another day's snapshot, set `on_overlap: load`",
-                          overlap.wording, visible(overlap.other->location),
-                          overlap.loaded != nullptr ? " as that was loaded" : "", advice));
+    ask(file,
+        fmt::format("{}{}, and would repeat its records. {}. {}", overlap.describe(file),
+                    overlap.loaded != nullptr ? " as that was loaded" : "", advice, kAdviceToLoad));
   }
 
   Delivery& deliver(const Arrival& file, const Start* start) {
@@ -207,11 +265,28 @@ class Decider {
     return delivery;
   }
 
+  // Whether this run may still replace the rows of the part that `start` is.
+  bool claim(const Start& start) {
+    return start.is_last() && !corrected_.contains(start.input) &&
+           reread_.insert(start.input).second;
+  }
+
+  // The file was loaded while it was cut short, and has turned out to repeat `start`.
+  void withdraw_cut_resend(const Arrival& file, const Start& cut, const Start& start) {
+    if (!claim(cut) || !state_.can_withdraw_last_part(*cut.input)) return ask_about_cut(file, cut);
+    deliver(file, &start).record.rereads = cut.input - state_.inputs.data();
+  }
+
+  void ask_about_cut(const Arrival& file, const Start& cut) {
+    ask(file, fmt::format("goes on in the middle of the last record that was loaded from {}, whose "
+                          "row cannot be replaced. {}",
+                          visible(cut.input->last.location), kAdviceOnCorrections));
+  }
+
   // The last record that was loaded has gone on, so its row is wrong and has to be replaced.
   void reread(const Arrival& file, const Start& start) {
     const LoadedInput& cut = *start.input;
-    const bool is_free =
-        start.is_last() && !corrected_.contains(&cut) && reread_.insert(&cut).second;
+    const bool is_free = claim(start);
     if (is_free && state_.can_withdraw_last_part(cut)) {
       Delivery& delivery = deliver(file, &start);
       delivery.record.rereads = &cut - state_.inputs.data();
@@ -226,14 +301,11 @@ class Decider {
       decision_.corrections.push_back(&file);
       deliver(file, nullptr);
     } else {
-      return ask(file, fmt::format("goes on in the middle of the last record that was loaded from "
-                                   "{}, whose row cannot be replaced. {}",
-                                   visible(cut.last.location), kAdviceOnCorrections));
+      return ask_about_cut(file, start);
     }
-    decision_.notes.push_back(
-        fmt::format("the last record that was loaded from {} has gone on, so the rows of that load "
-                    "were replaced",
-                    visible(cut.last.location)));
+    decision_.notes.push_back(fmt::format(
+        "the last record that was loaded from {} has gone on, so that load is read again",
+        visible(cut.last.location)));
   }
 
   void ask(const Arrival& file, const std::string& question) {
@@ -269,10 +341,6 @@ Delivery delivery_of(const Arrival& file, const Start* start) {
       file.is_unfinished || (ends_records && file.quiet_in.count() > 0);
   delivery.extent.may_grow = file.was_fresh;
   return delivery;
-}
-
-bool are_one_file(std::string_view name, std::string_view other) {
-  return name != other && without_compression(name) == without_compression(other);
 }
 
 }  // namespace cleave

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,13 +22,10 @@ struct Decision {
   std::vector<Delivery> deliveries;
   std::vector<const Arrival*> corrections;  ///< Each replaces all rows of its `own`.
   std::vector<LeftOut> left_out;
-  std::vector<HeldFile> questions;  ///< Files that only the user can decide on.
+  std::vector<HeldFile> questions;      ///< Files that only the user can decide on.
+  std::vector<const Arrival*> waiting;  ///< Rotated logs that have no record yet.
   std::vector<std::string> notes;
 };
-
-/// The files that did not have to be opened because a part that was loaded under another name has
-/// their records, by the hash of that part.
-using Elsewhere = std::multimap<std::string_view, std::shared_ptr<Input>>;
 
 /// What mode `append` reads of the files that are ready. It opens nothing and changes nothing.
 Decision decide(std::span<const Arrival> arrivals, const TableState& state,
@@ -38,8 +33,5 @@ Decision decide(std::span<const Arrival> arrivals, const TableState& state,
 
 /// All of a file, or the rest of it after `start`.
 Delivery delivery_of(const Arrival& file, const Start* start = nullptr);
-
-/// Whether the two names differ only in an ending such as `.gz`.
-bool are_one_file(std::string_view name, std::string_view other);
 
 }  // namespace cleave

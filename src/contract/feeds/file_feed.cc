@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
-#include <unordered_set>
 
+#include "contract/feeds/corrections.h"
 #include "contract/feeds/decision.h"
-#include "contract/feeds/file_names.h"
+#include "contract/feeds/freshness.h"
 #include "contract/feeds/inbox.h"
 #include "contract/feeds/survey.h"
 #include "contract/sidecar.h"
@@ -19,11 +18,6 @@
 namespace cleave {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-using WallClock = std::chrono::system_clock;
-
-// A run waits this long at most for files to become quiet, and leaves the others to a later one.
-constexpr Seconds kLongestWait{5};
 constexpr std::size_t kMostFileNotes = 20;
 
 void add_some(std::vector<std::string> notes, std::string_view others, Intake& intake) {
@@ -34,31 +28,6 @@ void add_some(std::vector<std::string> notes, std::string_view others, Intake& i
   std::ranges::move(notes, std::back_inserter(intake.notes));
 }
 
-// Where many files lack their last record end, their writer never adds one. To keep them all apart
-// would fill the table with small files, and an upload that has stalled is among the newest.
-std::set<std::string, std::less<>> newest_open_files(const std::vector<Delivery>& deliveries) {
-  constexpr std::size_t kMostApart = 16;
-  std::multimap<std::optional<WallClock::time_point>, std::string_view, std::greater<>> open;
-  for (const Delivery& delivery : deliveries) {
-    const std::optional<FileStatus> status = delivery.input->file_status();
-    if (status && delivery.record.ending == Ending::kOpen) {
-      open.emplace(status->modified, delivery.record.location);
-    }
-  }
-  std::set<std::string, std::less<>> locations;
-  for (const auto& [modified, location] : open) {
-    if (locations.size() < kMostApart) locations.emplace(location);
-  }
-  return locations;
-}
-
-// The inbox at one moment, set against the ledger.
-struct Listing {
-  Inputs inputs;
-  std::vector<Arrival> arrivals;
-  Elsewhere elsewhere;
-};
-
 class FileFeed final : public Feed {
  public:
   FileFeed(const Contract& contract, std::vector<std::string> locations,
@@ -66,7 +35,8 @@ class FileFeed final : public Feed {
       : contract_(contract),
         locations_(std::move(locations)),
         outputs_(std::move(outputs)),
-        control_(control) {}
+        control_(control),
+        freshness_(contract.inbox.quiet_for) {}
 
   void check_before_first_load(const Table& table) override { list(table); }
 
@@ -75,13 +45,22 @@ class FileFeed final : public Feed {
     KnownFiles known = KnownFiles::unpack(appends ? destination.table.known_files() : std::nullopt);
     const Ledger ledger(destination.state, known);
     FileNames names(destination, ledger);
-    Listing listing = survey(destination.table, ledger, names, kLongestWait);
-    if (wait_for_quiet(listing.arrivals)) listing = survey(destination.table, ledger, names, {});
+    Listing first{ledger, names, list(destination.table)};
+    survey(first, kLongestWait);
+    std::optional<Listing> second;
+    if (wait_for_quiet(first.arrivals, control_)) {
+      survey(second.emplace(Listing{ledger, names, list(destination.table)}), {});
+    }
+    const Listing& listing = second ? *second : first;
 
     Intake intake;
     is_hash_late_ = false;
-    const std::vector<LeftOut> left_out =
-        appends ? take_new(listing, ledger, names, intake) : take_all(listing, intake);
+    std::vector<LeftOut> left_out;
+    if (appends) {
+      left_out = take_new(listing, intake);
+    } else {
+      take_all(listing, intake);
+    }
     note_waiting_files(listing.arrivals, intake);
     intake.held = held_;
     check_sidecars(intake);
@@ -124,9 +103,14 @@ class FileFeed final : public Feed {
     const auto is_growing = [](const Delivery& delivery) {
       return delivery.record.begin > 0 || delivery.record.ending == Ending::kWaiting;
     };
-    return intake.replaced.empty() && std::ranges::all_of(intake.deliveries, is_growing)
-               ? NoRecords::kNothingNew
-               : NoRecords::kCheckedLoad;
+    if (!intake.replaced.empty() || !std::ranges::all_of(intake.deliveries, is_growing)) {
+      return NoRecords::kCheckedLoad;
+    }
+    const auto withdraws = [](const Delivery& delivery) {
+      return delivery.record.rereads.has_value();
+    };
+    return std::ranges::any_of(intake.deliveries, withdraws) ? NoRecords::kUncheckedLoad
+                                                             : NoRecords::kNothingNew;
   }
 
   void verify(const Delivery& delivery) const override {
@@ -148,31 +132,15 @@ class FileFeed final : public Feed {
   }
 
   bool hold(const HeldFile& file) override {
-    const auto seen = sightings_.find(location_of(file.location));
-    if (!contract_.inbox.holds_bad_files || !can_repeat() || seen == sightings_.end() ||
-        seen->second.is_held || seen->second.is_needed) {
-      return false;
-    }
-    seen->second.is_held = true;
-    held_.push_back({seen->first, file.reason});
+    const std::string location = location_of(file.location);
+    if (!can_repeat() || may_be_held_.erase(location) == 0) return false;
+    held_.push_back({location, file.reason});
     return true;
   }
 
   [[nodiscard]] bool can_repeat() const override { return pipes_.empty(); }
 
  private:
-  // What this run has found out about a file, which still holds if it lists the inbox again.
-  struct Sighting {
-    std::string stamp;
-    std::uint64_t stored_size = 0;
-    std::int64_t version = 0;
-    WallClock::time_point changed;
-    bool was_fresh = false;
-    std::optional<Fingerprint> print;
-    bool is_held = false;
-    bool is_needed = false;  // To overwrite without it would drop rows of the table.
-  };
-
   Inputs list(const Table& table) {
     Inputs inputs;
     try {
@@ -189,82 +157,28 @@ class FileFeed final : public Feed {
     return inputs;
   }
 
-  Arrival arrival_of(const std::shared_ptr<Input>& input, InputRecord record,
-                     const Ledger& ledger) {
-    const std::optional<FileStatus> status = input->file_status();
-    const auto now = WallClock::now();
-    const auto quiet_in = [&](const Sighting& sighting) {
-      const Seconds left = contract_.inbox.quiet_for - (now - sighting.changed);
-      return status && status->modified ? std::max(left, Seconds()) : Seconds();
-    };
-    const auto [entry, is_new] = sightings_.try_emplace(record.location);
-    Sighting& seen = entry->second;
-    if (is_new || seen.stamp != input->stamp() || seen.stored_size != record.stored_size) {
-      seen.stamp = input->stamp();
-      seen.stored_size = record.stored_size;
-      // A server's clock may be ahead of ours.
-      seen.changed = std::min(now, status.value_or(FileStatus()).modified.value_or(now));
-      seen.was_fresh = quiet_in(seen).count() > 0;
-      seen.print.reset();
-    }
-    if (std::exchange(seen.version, record.modified_ns) != record.modified_ns) seen.print.reset();
-    Arrival file{.input = input,
-                 .own = status ? ledger.named(record.name) : nullptr,
-                 .print = seen.print,
-                 .quiet_in = quiet_in(seen),
-                 .was_fresh = seen.was_fresh};
-    file.record = std::move(record);
-    return file;
-  }
-
-  Listing survey(const Table& table, const Ledger& ledger, FileNames& names, Seconds patience) {
+  // Whether to overwrite without this file would drop rows that the table has from it.
+  [[nodiscard]] bool is_needed(const Arrival& file, const TableState& state) const {
     const LoadMode mode = contract_.plan.mode;
-    Listing listing{list(table)};
-    std::unordered_set<const LoadedInput*> present;
-    for (const auto& input : listing.inputs) {
-      InputRecord record = names.record_of(*input);
-      const LoadedInput* own = *present.insert(ledger.named(record.name)).first;
-      if (mode == LoadMode::kAppend) {
-        if (const std::string_view within = ledger.settled_within(record); !within.empty()) {
-          if (own == nullptr || own->last.hash != within) listing.elsewhere.emplace(within, input);
-          continue;
-        }
-      }
-      const auto seen = sightings_.find(record.location);
-      if (seen != sightings_.end() && seen->second.is_held) continue;
-      listing.arrivals.push_back(arrival_of(input, std::move(record), ledger));
-    }
-    for (Arrival& file : listing.arrivals) {
-      // `a.csv.gz` is the file that was loaded as `a.csv`, unless that is still there.
-      const LoadedInput* alike = ledger.named_alike(file.record.name);
-      if (file.own == nullptr && !present.contains(alike) && file.input->file_status())
-        file.own = alike;
-      sightings_.at(file.record.location).is_needed =
-          mode == LoadMode::kOverwrite
-              ? ledger.state().has_rows()
-              : mode == LoadMode::kOverwritePartitions && file.own != nullptr;
-    }
-    Survey{contract_, ledger, listing.inputs, patience, hashes_first_, control_}.examine(
-        listing.arrivals);
-    for (const Arrival& file : listing.arrivals)
-      sightings_[file.record.location].print = file.print;
-    return listing;
+    return mode == LoadMode::kOverwrite
+               ? state.has_rows()
+               : mode == LoadMode::kOverwritePartitions && file.own != nullptr;
   }
 
-  // Returns whether there was a file to wait for.
-  [[nodiscard]] bool wait_for_quiet(const std::vector<Arrival>& arrivals) {
-    constexpr std::chrono::milliseconds kNap{20};
-    Seconds longest{};
-    for (const Arrival& file : arrivals) {
-      if (!file.waits_for.empty() && file.quiet_in <= kLongestWait) {
-        longest = std::max(longest, file.quiet_in);
+  void survey(Listing& listing, std::chrono::duration<double> patience) {
+    listing.sort_out(contract_.plan.mode == LoadMode::kAppend);
+    std::set<std::string_view> held;
+    for (const HeldFile& file : held_) held.insert(file.location);
+    std::erase_if(listing.arrivals,
+                  [&](const Arrival& file) { return held.contains(file.record.location); });
+    for (Arrival& file : listing.arrivals) {
+      freshness_.see(file);
+      if (contract_.inbox.holds_bad_files && !is_needed(file, listing.ledger.state())) {
+        may_be_held_.insert(file.record.location);
       }
     }
-    for (const auto end = std::chrono::steady_clock::now() + longest;
-         std::chrono::steady_clock::now() < end; std::this_thread::sleep_for(kNap)) {
-      if (control_ != nullptr) control_->throw_if_cancelled();
-    }
-    return longest.count() > 0;
+    Survey{contract_, patience, hashes_first_, control_}.examine(listing);
+    for (const Arrival& file : listing.arrivals) freshness_.keep_fingerprint(file);
   }
 
   // Holds the file back, or else throws.
@@ -272,22 +186,21 @@ class FileFeed final : public Feed {
     if (!hold({location, fault.what()})) throw Error(fault);
   }
 
-  std::vector<LeftOut> take_all(const Listing& listing, Intake& intake) {
+  void take_all(const Listing& listing, Intake& intake) {
     bool is_incomplete = false;
     for (const Arrival& file : listing.arrivals) {
       if (file.fault) give_up_on(file.record.location, *file.fault);
       if (file.is_ready()) intake.deliveries.push_back(delivery_of(file));
-      is_incomplete |= !file.waits_for.empty() && sightings_.at(file.record.location).is_needed;
+      is_incomplete |= !file.waits_for.empty() && is_needed(file, listing.ledger.state());
     }
     if (is_incomplete) {
       intake.deliveries.clear();
       intake.notes.emplace_back("nothing is overwritten until the files that wait are ready");
     }
-    return {};
   }
 
-  std::vector<LeftOut> take_new(const Listing& listing, const Ledger& ledger, FileNames& names,
-                                Intake& intake) {
+  std::vector<LeftOut> take_new(const Listing& listing, Intake& intake) {
+    const Ledger& ledger = listing.ledger;
     Decision decision =
         decide(listing.arrivals, ledger.state(), listing.elsewhere, contract_.inbox);
     for (const Arrival& file : listing.arrivals) {
@@ -313,65 +226,15 @@ class FileFeed final : public Feed {
       if (!entry.note.empty()) notes.push_back(entry.note);
     }
     add_some(std::move(notes), "had nothing to add", intake);
-    add_corrections(decision, listing, ledger, names, intake);
+    for (const Arrival* file : decision.waiting) {
+      intake.notes.push_back(
+          fmt::format("{} waits for its first record", visible(file->record.location)));
+    }
+    corrections_.clear();
+    for (const Arrival* file : decision.corrections) corrections_.insert(file->record.location);
+    add_corrections(decision.corrections, listing, contract_.reading, control_, intake);
     intake.may_go_on = newest_open_files(intake.deliveries);
     return std::move(decision.left_out);
-  }
-
-  // Inputs whose rows share data files with replaced ones must be read again with them.
-  void add_corrections(const Decision& decision, const Listing& listing, const Ledger& ledger,
-                       FileNames& names, Intake& intake) {
-    corrections_.clear();
-    for (const Arrival* file : decision.corrections) {
-      intake.replaced.push_back(file->own->last.name);
-      corrections_.insert(file->record.location);
-    }
-    if (intake.replaced.empty()) return;
-    const Place place{.file = decision.corrections.front()->record.location};
-    std::vector<InputRecord> companions;
-    try {
-      companions = ledger.state().companions(intake.replaced);
-    } catch (const Error& fault) {
-      throw Error(fault.kind(), fault.what(), place);
-    }
-    for (const InputRecord& other : companions) {
-      std::optional<Delivery> again = read_again(other, listing, names);
-      if (!again) {
-        throw Error(ErrorKind::kRefused,
-                    fmt::format("the rows to replace, of {}, share data files with those of {}, "
-                                "which is gone or has changed; put that back as it was loaded",
-                                visible(place.file), visible(other.location)),
-                    place);
-      }
-      std::erase_if(intake.deliveries,
-                    [&](const Delivery& taken) { return taken.record.name == again->record.name; });
-      intake.deliveries.push_back(*std::move(again));
-      intake.replaced.push_back(other.name);
-    }
-  }
-
-  std::optional<Delivery> read_again(const InputRecord& loaded, const Listing& listing,
-                                     FileNames& names) const {
-    Inputs candidates{names.find(loaded.name, listing.inputs, control_)};
-    // It may have been compressed or renamed.
-    for (auto [next, end] = listing.elsewhere.equal_range(loaded.hash); next != end; ++next) {
-      candidates.push_back(next->second);
-    }
-    for (const Arrival& file : listing.arrivals) {
-      const auto is_loaded = [&](const Start& start) { return start.part->hash == loaded.hash; };
-      if (file.same_as == loaded.hash || std::ranges::any_of(file.starts, is_loaded)) {
-        candidates.push_back(file.input);
-      }
-    }
-    for (const auto& input : candidates) {
-      if (!input) continue;
-      Fingerprint print = take_fingerprint(*input, {loaded.size}, control_);
-      if (loaded.size > 0 && print.prefixes[loaded.size] != loaded.hash) continue;
-      Delivery delivery{input, names.record_of(*input)};
-      note_fingerprint(print, contract_.reading, delivery.record);
-      return delivery;
-    }
-    return std::nullopt;
   }
 
   static void note_waiting_files(const std::vector<Arrival>& arrivals, Intake& intake) {
@@ -453,12 +316,13 @@ class FileFeed final : public Feed {
   const std::vector<std::string> locations_;
   const std::vector<std::string> outputs_;
   const Control* control_;
+  Freshness freshness_;
   std::map<std::string, std::shared_ptr<Input>> pipes_;
-  bool is_hash_late_ = false;
-  bool hashes_first_ = false;
+  bool is_hash_late_ = false;  // A file changed before `beside_read` had hashed it.
+  bool hashes_first_ = false;  // That has happened, so nothing is left to `beside_read` any more.
 
   // These go by location.
-  std::map<std::string, Sighting> sightings_;
+  std::set<std::string> may_be_held_;
   std::map<std::string, std::vector<Claim>> claims_;
   std::set<std::string> corrections_;
   std::vector<HeldFile> held_;

@@ -32,7 +32,8 @@ class FileText {
   /// Null if it cannot be told, which the read will then explain.
   const Layout* layout();
   [[nodiscard]] std::string text(std::uint64_t offset, std::size_t count) const;
-  [[nodiscard]] bool ends_inside_quotes(const PartOf& loaded);
+  [[nodiscard]] bool was_rejected_for_its_cut(const PartOf& loaded);
+  [[nodiscard]] std::string record_end();
 
   Input& input_;
   const Options& options_;

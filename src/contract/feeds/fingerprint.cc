@@ -9,8 +9,7 @@
 namespace cleave {
 namespace {
 
-// Ledgers store marks, so these three must never change.
-constexpr std::size_t kLinesMarkedEach = 24;
+// Like those in the header, these must never change.
 constexpr std::uint64_t kGrowthDivisor = 8;
 constexpr std::uint64_t kLongestWaitForBreak = 512;  // Records may end in something else.
 

@@ -11,7 +11,9 @@
 
 namespace cleave {
 
+// Ledgers store marks, so the way in which they are made must never change.
 inline constexpr std::size_t kMarkDigits = 10;
+inline constexpr std::size_t kLinesMarkedEach = 24;
 
 /// For some sizes, the hash of an input's first so many bytes.
 using PrefixHashes = std::map<std::uint64_t, std::string>;

@@ -113,4 +113,8 @@ std::string_view without_compression(std::string_view name) {
   return name;
 }
 
+bool are_one_file(std::string_view name, std::string_view other) {
+  return name != other && without_compression(name) == without_compression(other);
+}
+
 }  // namespace cleave

@@ -27,4 +27,7 @@ std::shared_ptr<Input> find_marker(const Input& input, const std::string& marker
 /// `a.csv` for `a.csv.gz`. Any other name stays as it is.
 std::string_view without_compression(std::string_view name);
 
+/// Whether the two names differ only in such an ending.
+bool are_one_file(std::string_view name, std::string_view other);
+
 }  // namespace cleave

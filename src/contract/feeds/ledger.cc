@@ -27,8 +27,7 @@ KnownFiles KnownFiles::unpack(const std::optional<std::string>& bytes) {
 
 std::string KnownFiles::pack() const { return pack_cache(kKnownFilesLayout, *this); }
 
-Ledger::Ledger(const TableState& state, const KnownFiles& known)
-    : state_(state), known_(known), corrected_(state.corrected.begin(), state.corrected.end()) {
+Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state), known_(known) {
   by_name_.reserve(state.inputs.size());
   by_plain_name_.reserve(state.inputs.size());
   by_hash_.reserve(state.inputs.size());
@@ -93,7 +92,7 @@ std::string_view Ledger::settled_within(const InputRecord& listed) const {
 
 bool Ledger::has_taken_all(std::string_view hash) const {
   const auto [first, end] = by_hash_.equal_range(hash);
-  return corrected_.contains(hash) || std::any_of(first, end, [](const auto& entry) {
+  return state_.corrected.contains(hash) || std::any_of(first, end, [](const auto& entry) {
            return !entry.second.is_last() || entry.second.part->ending != Ending::kWaiting;
          });
 }

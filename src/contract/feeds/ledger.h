@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "table/state.h"
@@ -65,9 +64,6 @@ class Ledger {
   /// records. Otherwise empty.
   [[nodiscard]] std::string_view settled_within(const InputRecord& listed) const;
 
-  /// Whether the part with this hash was read to its end, and has not been rolled back.
-  [[nodiscard]] bool has_taken_all(std::string_view hash) const;
-
   [[nodiscard]] std::vector<PartOf> parts_with(std::string_view hash) const;
 
   /// The sizes of the parts that a file with these marks may start with.
@@ -81,12 +77,14 @@ class Ledger {
   [[nodiscard]] Ending ending_of(const LoadedInput& input) const;
 
  private:
+  /// Whether the part with this hash was read to its end, and has not been rolled back.
+  [[nodiscard]] bool has_taken_all(std::string_view hash) const;
+
   const TableState& state_;
   const KnownFiles& known_;
   std::unordered_map<std::string_view, const LoadedInput*> by_name_;
   std::unordered_map<std::string_view, const LoadedInput*> by_plain_name_;
   std::unordered_multimap<std::string_view, PartOf> by_hash_;
-  std::unordered_set<std::string_view> corrected_;
   std::multimap<std::string_view, const LoadedInput*> by_marks_;
   std::unordered_map<std::string_view, std::vector<std::uint64_t>> sizes_by_marks_;
 };

@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <tuple>
 #include <unordered_map>
 
-#include "contract/feeds/decision.h"
 #include "contract/feeds/file_text.h"
 #include "contract/feeds/inbox.h"
-#include "contract/stored_file.h"
 #include "contract/trailer.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
@@ -22,13 +19,17 @@ using SizesByMarks = std::unordered_map<std::string_view, std::set<std::uint64_t
 
 class Surveyor {
  public:
-  Surveyor(const Survey& survey, std::vector<Arrival>& arrivals)
+  Surveyor(const Survey& survey, Listing& listing)
       : survey_(survey),
         options_(survey.contract.reading),
         policy_(survey.contract.inbox),
-        ledger_(survey.ledger),
+        listing_(listing),
+        ledger_(listing.ledger),
         control_(survey.control),
-        arrivals_(arrivals) {}
+        arrivals_(listing.arrivals) {
+    texts_.reserve(arrivals_.size());
+    for (const Arrival& file : arrivals_) texts_.emplace_back(*file.input, options_, control_);
+  }
 
   void run() {
     const bool compares = survey_.contract.plan.mode == LoadMode::kAppend &&
@@ -44,7 +45,10 @@ class Surveyor {
       for_each([&](Arrival& file) { compare(file); });
     }
     for_each([&](Arrival& file) { hold_if_unfinished(file); });
-    if (compares) link_originals();
+    if (!compares) return;
+    link_originals();
+    for_each([&](Arrival& file) { tell_kind(file); });
+    for_each([&](Arrival& file) { prove_longer(file); });
   }
 
  private:
@@ -65,6 +69,8 @@ class Surveyor {
     });
   }
 
+  FileText& text_of(const Arrival& file) { return texts_[&file - arrivals_.data()]; }
+
   static bool is_open_case(const Arrival& file) { return file.is_ready() && file.same_as.empty(); }
 
   static void take_as_finished(Arrival& file) {
@@ -84,7 +90,7 @@ class Surveyor {
     }
   }
 
-  void look_at(Arrival& file, bool compares) const {
+  void look_at(Arrival& file, bool compares) {
     const bool is_fresh = file.quiet_in.count() > 0;
     std::optional<std::string> last_bytes;
     bool is_compressed = false;
@@ -125,34 +131,26 @@ class Surveyor {
            !loaded.part->holds_records() || options_.skip_footer > 0 || options_.limit;
   }
 
-  void note_if_same(Arrival& file, const Fingerprint& print) const {
+  void note_if_same(Arrival& file, const Fingerprint& print) {
     if (!file.input->file_status()) return;
     for (const PartOf& loaded : ledger_.parts_with(print.hash)) {
       const std::string& name = loaded.input->last.name;
       const bool is_own = loaded.input == file.own || (are_one_file(name, file.record.name) &&
                                                        ledger_.named(name) == loaded.input);
       if (is_own && loaded.is_last() &&
-          (is_read_to_end(loaded) ||
-           FileText(*file.input, options_, control_).seam_after(loaded) == Seam::kAtEnd)) {
+          (is_read_to_end(loaded) || text_of(file).seam_after(loaded) == Seam::kAtEnd)) {
         file.same_as = print.hash;
       }
     }
   }
 
-  void compare(Arrival& file) const {
+  void compare(Arrival& file) {
     if (!file.print) return;
     Fingerprint& print = *file.print;
     hash_possible_starts(file, print);
     if (!file.same_as.empty()) return;
-    FileText text(*file.input, options_, control_);
-    find_starts(file, print, text);
-    const bool has_changed = file.own != nullptr && file.start_from(file.own) == nullptr;
-    const auto is_plain_growth = [&](const Start& start) {
-      return start.input == file.own && start.seam == Seam::kAfterRecordEnd;
-    };
-    if (has_changed || !std::ranges::all_of(file.starts, is_plain_growth))
-      file.is_log = text.is_log();
-    find_longer(file, print, text);
+    find_starts(file, print, text_of(file));
+    find_longer(file, print, text_of(file));
   }
 
   // The marks say which loaded parts and other arrivals a file may start with. Mostly none do, and
@@ -204,46 +202,68 @@ class Surveyor {
     constexpr std::uint64_t kLongestLineBreak = 2;
     const bool is_proven =
         ends_on_mark || (!is_open && print.size - print.marked_size <= kLongestLineBreak);
-    file.is_log = text.is_log();
     for (const LoadedInput* input : found) {
-      // A file that stops within a record, unlike the one that it starts like, was cut short.
-      const bool is_cut = is_open && ledger_.ending_of(*input) != Ending::kOpen;
-      Longer longer{input, !is_proven && !is_cut && !file.is_log};
-      const bool would_skip = policy_.overlap_for(file.is_log) == OnOverlap::kSkip ||
-                              are_one_file(file.record.name, input->last.name);
-      if (longer.is_doubtful && would_skip) {
-        const std::optional<bool> is_start = compare_with_original(print, input->last);
-        if (is_start == false) continue;
-        longer.is_doubtful = !is_start.has_value();
-      }
-      file.longer.push_back(longer);
+      file.longer.push_back({input, is_proven ? Longer::Proof::kFull : Longer::Proof::kNone});
     }
   }
 
+  // Sniffing every file would cost as much as reading a small one.
+  void tell_kind(Arrival& file) {
+    const bool matters = file.own != nullptr || file.original != nullptr || !file.starts.empty() ||
+                         !file.longer.empty();
+    if (!matters || !file.same_as.empty()) return;
+    file.is_log = text_of(file).is_log();
+    file.has_whole_record = text_of(file).has_record(true);
+  }
+
   // The one case in which a loaded file is opened again: its marks cannot prove that a file is its
-  // start, and to leave that file out on a guess could lose records. None if it is gone.
-  [[nodiscard]] std::optional<bool> compare_with_original(const Fingerprint& print,
-                                                          const InputRecord& loaded) const {
-    const auto plain_name = [](const std::string& name) {
-      return without_compression(std::string_view(name).substr(name.rfind('/') + 1));
-    };
-    for (const auto& input : survey_.inbox) {
-      if (!input->file_status() || plain_name(input->name()) != plain_name(loaded.name)) continue;
-      PrefixHashes hashes = hash_prefixes(*input, {print.size, loaded.size}, control_);
-      if (hashes[loaded.size] == loaded.hash) return hashes[print.size] == print.hash;
+  // start, and to leave that file out on a guess could lose records.
+  void prove_longer(Arrival& file) const {
+    std::vector<Longer> kept;
+    for (Longer longer : file.longer) {
+      const InputRecord& loaded = longer.input->last;
+      const bool would_skip = policy_.overlap_for(file.is_log) == OnOverlap::kSkip ||
+                              are_one_file(file.record.name, loaded.name);
+      if (longer.proof != Longer::Proof::kFull && would_skip) {
+        const std::optional<std::string> start = hash_of_start(loaded, file.record.size);
+        if (start && *start != file.record.hash) continue;
+        if (is_likely_cut_from(file, *longer.input)) longer.proof = Longer::Proof::kLikely;
+        if (start) longer.proof = Longer::Proof::kFull;
+      }
+      kept.push_back(longer);
+    }
+    file.longer = std::move(kept);
+  }
+
+  // No two logs share so many first lines by chance. Another file must stop within a record, as the
+  // loaded one did not, and the contract must ask for copies to be skipped.
+  [[nodiscard]] bool is_likely_cut_from(const Arrival& file, const LoadedInput& loaded) const {
+    if (file.is_log && file.record.marks.size() >= kLinesMarkedEach * kMarkDigits) return true;
+    return policy_.on_overlap && file.record.ending == Ending::kOpen &&
+           ledger_.ending_of(loaded) != Ending::kOpen;
+  }
+
+  // None if the loaded file is gone or cannot be read, as in cold storage.
+  [[nodiscard]] std::optional<std::string> hash_of_start(const InputRecord& loaded,
+                                                         std::uint64_t size) const {
+    try {
+      Fingerprint print;
+      if (listing_.find_again(loaded, {size}, print, control_)) return print.prefixes[size];
+    } catch (const Error& fault) {
+      if (fault.kind() != ErrorKind::kIo) throw;
     }
     return std::nullopt;
   }
 
   // A file that grows by whole records is read up to its last record end at once. So is a log that
   // the run cannot wait for, since its writer may never pause.
-  void hold_if_unfinished(Arrival& file) const {
+  void hold_if_unfinished(Arrival& file) {
     if (!file.is_unfinished) return;
     if (survey_.contract.trailer) {
       file.waits_for = "its trailer";
       return;
     }
-    file.is_log = FileText(*file.input, options_, control_).is_log();
+    file.is_log = text_of(file).is_log();
     const bool grows_by_records = std::ranges::any_of(file.starts, [&](const Start& start) {
       return (start.input == file.own || file.is_log) && start.seam == Seam::kAfterRecordEnd;
     });
@@ -281,26 +301,25 @@ class Surveyor {
           original = &other;
         }
       }
-      if (original == &file) return;
-      FileText text(*file.input, options_, control_);
-      if (!text.has_record(false)) return;  // Files share their header.
-      file.original = original;
-      file.is_log = text.is_log();
+      // Files share their header.
+      if (original != &file && text_of(file).has_record(false)) file.original = original;
     });
   }
 
   const Survey& survey_;
   const Options& options_;
   const InboxPolicy& policy_;
+  const Listing& listing_;
   const Ledger& ledger_;
   const Control* control_;
   std::vector<Arrival>& arrivals_;
-  SizesByMarks sizes_;  // Of the arrivals that may be another's start.
+  std::vector<FileText> texts_;  // One for each arrival.
+  SizesByMarks sizes_;           // Of the arrivals that may be another's start.
 };
 
 }  // namespace
 
-void Survey::examine(std::vector<Arrival>& arrivals) const { Surveyor(*this, arrivals).run(); }
+void Survey::examine(Listing& listing) const { Surveyor(*this, listing).run(); }
 
 void note_fingerprint(const Fingerprint& print, const Options& options, InputRecord& record) {
   record.size = print.size;

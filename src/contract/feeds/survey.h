@@ -1,26 +1,23 @@
 #pragma once
 
 #include <chrono>
-#include <vector>
 
 #include "contract/contract.h"
-#include "contract/feeds/arrival.h"
+#include "contract/feeds/listing.h"
 
 namespace cleave {
 
 /// Opens the files that are new or changed, and finds out what the decision needs.
 struct Survey {
   const Contract& contract;
-  const Ledger& ledger;
-  const Inputs& inbox;
   /// For how long the run will still wait for a file to become quiet.
   std::chrono::duration<double> patience;
   bool hashes_all;  ///< Also the files that need no comparing.
   const Control* control;
 
-  /// Tells which of `arrivals` are ready and, in mode `append`, how they overlap with the ledger
+  /// Tells which arrivals are ready and, in mode `append`, how they overlap with the ledger
   /// and each other. A file that needs no comparing can be hashed while it is read.
-  void examine(std::vector<Arrival>& arrivals) const;
+  void examine(Listing& listing) const;
 };
 
 /// Puts a file's size, hash, marks and ending in its record.
