@@ -14,6 +14,8 @@
 namespace cleave {
 namespace {
 
+constexpr std::size_t kLeastDigitsOfCount = 3;
+
 // Unlike `RE2::QuoteMeta`, leaves alone what needs no backslash.
 std::string literal_pattern(std::string_view text) {
   std::string pattern;
@@ -57,17 +59,21 @@ class TrailerDrafter {
     return pattern;
   }
 
-  // `T00000300045000`: a count of fixed width, and perhaps a sum straight after it.
+  // `T00000300045000`: perhaps a date, then a count of fixed width, and perhaps a sum after it.
   std::string packed(std::string_view mark, std::string_view rest) {
+    static const RE2 date(R"((?:19|20)\d\d[01]\d[0-3]\d|(?:0[1-9]|[1-3]\d)[0-3]\d(?:19|20)\d\d)");
+    const std::string start = literal_pattern(mark) + (RE2::Consume(&rest, date) ? "\\d{8}" : "");
     const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
     for (std::size_t size = digits; size > 0; --size) {
-      if (!totals_.is_count(rest.substr(0, size))) continue;
+      // The first digits of any number may equal the count by chance, but are then not padded.
+      const bool is_field = size == digits || (size >= kLeastDigitsOfCount && rest[0] == '0');
+      if (!is_field || !totals_.is_count(rest.substr(0, size))) continue;
       used_.emplace(kRowsGroup);
       const std::string count = size == digits ? "+" : fmt::format("{{{}}}", size);
-      return fmt::format("{}(?P<{}>\\d{}){}", literal_pattern(mark), kRowsGroup, count,
+      return fmt::format("{}(?P<{}>\\d{}){}", start, kRowsGroup, count,
                          size == rest.size() ? "" : group_for(rest.substr(size), ".*"));
     }
-    return literal_pattern(mark) + group_for(rest, ".*");
+    return start + group_for(rest, digits > 0 ? "\\d.*" : ".*");
   }
 
  private:

@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::size_t kMostFilesWithChecks = 10;
 
+bool has_failed(const RunRecord& record, const std::string& name) {
+  return std::ranges::any_of(record.checks, [&](const CheckResult& result) {
+    return result.name == name && !result.passed;
+  });
+}
+
 class FileJudge {
  public:
   FileJudge(const Contract& contract, const CheckingSink& sink, const CountingLog& rejects,
@@ -30,8 +36,15 @@ class FileJudge {
     }
   }
 
-  [[nodiscard]] std::vector<CheckResult> failed_gates(const FileRead& file) const {
+  // A grown file is judged over all its records. But a run is judged by the new ones alone, so if
+  // it fails a gate, the files whose new records fail that gate are to blame.
+  [[nodiscard]] std::vector<CheckResult> failed_gates(const FileRead& file,
+                                                      const RunRecord& run) const {
     auto results = judge_gates(contract_, findings_, file.record, file.earlier_records);
+    for (std::size_t at = 0; file.earlier_records > 0 && at < results.size(); ++at) {
+      if (results[at].passed && has_failed(run, results[at].name))
+        results[at] = judge_gates(contract_, findings_, file.record, 0)[at];
+    }
     std::erase_if(results, [](const CheckResult& result) { return result.passed; });
     return results;
   }
@@ -54,21 +67,21 @@ class FileJudge {
     };
     if (const auto& trailer = contract_.trailer) {
       const Totals totals = trailer->matches(footer) ? totals_for_trailer(file) : Totals();
-      if (auto mismatch = trailer->compare(footer, totals, summed_, contract_.reading)) {
-        return failed("trailer", "the file agrees with its trailer", *std::move(mismatch),
-                      footer.lines.size() - 1);
-      }
-      if (footer.lines.size() == 1 || trailer->counts_records()) return std::nullopt;
+      auto mismatch = trailer->compare(footer, totals, summed_, contract_, spellings_);
+      if (!mismatch) return std::nullopt;
+      return failed("trailer", "the file agrees with its trailer", *std::move(mismatch),
+                    footer.lines.size() - 1);
     }
     const auto read = [&](std::vector<std::string> columns) {
       return read_again(file, std::move(columns));
     };
-    if (!skips_a_record(contract_, footer, sink_.input(), read)) return std::nullopt;
+    const auto record = find_skipped_record(contract_, footer, sink_.input(), read);
+    if (!record) return std::nullopt;
     return failed("footer", "the line that `skip_footer` leaves out is no record",
                   {"a record where `skip_footer` expects its footer, so it seems to be cut short",
                    "a footer. Ask for the whole file; if that line is the feed's real footer, "
-                   "describe it with `trailer.pattern`"},
-                  0);
+                   "describe the file's last line with `trailer.pattern`"},
+                  *record);
   }
 
  private:
@@ -107,12 +120,6 @@ std::string reason_against(const std::string& location, std::span<const CheckRes
   return fmt::format("{} {}", visible(location), fmt::join(faults, "; "));
 }
 
-bool has_failed(const RunRecord& record, const std::string& name) {
-  return std::ranges::any_of(record.checks, [&](const CheckResult& result) {
-    return result.name == name && !result.passed;
-  });
-}
-
 }  // namespace
 
 std::vector<BadFile> judge_files(const Contract& contract, const CheckingSink& sink,
@@ -122,7 +129,7 @@ std::vector<BadFile> judge_files(const Contract& contract, const CheckingSink& s
   std::vector<BadFile> bad_files;
   for (const FileRead& file : files) {
     control.throw_if_cancelled();
-    std::vector<CheckResult> failed = file_judge.failed_gates(file);
+    std::vector<CheckResult> failed = file_judge.failed_gates(file, record);
     if (auto ending = file_judge.failed_ending(file))
       failed.insert(failed.begin(), *std::move(ending));
     if (failed.empty()) continue;
@@ -142,13 +149,12 @@ std::vector<BadFile> judge_files(const Contract& contract, const CheckingSink& s
 
 std::string reason_to_refuse(const RunRecord& record, std::span<const BadFile> bad_files) {
   std::string reason = reason_to_refuse(record);
-  const auto is_about_a_file = [](const CheckResult& result) {
-    return result.name.ends_with(".file_1");
-  };
-  if (bad_files.empty() || std::ranges::none_of(record.checks, is_about_a_file)) return reason;
-  if (bad_files.size() == 1) return fmt::format("{}. {}", reason, bad_files[0].reason);
-  return fmt::format("{}. Of {}, {}", reason, counted(bad_files.size(), "bad file"),
-                     bad_files[0].reason);
+  // The failed checks say what is wrong, so only the file is named here.
+  if (bad_files.empty() || record.inputs.size() == 1) return reason;
+  const std::string first = visible(bad_files[0].location);
+  if (bad_files.size() == 1) return fmt::format("{}. The bad file is {}", reason, first);
+  return fmt::format("{}. The first of {} is {}", reason, counted(bad_files.size(), "bad file"),
+                     first);
 }
 
 }  // namespace cleave

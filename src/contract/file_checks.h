@@ -27,7 +27,7 @@ std::vector<BadFile> judge_files(const Contract& contract, const CheckingSink& s
                                  const CountingLog& rejects, std::span<const FileRead> files,
                                  RunRecord& record, Control& control);
 
-/// Why the checks refuse the load and what is wrong with the first bad file, or empty.
+/// Why the checks refuse the load, or empty. If it has several files, names the first bad one.
 std::string reason_to_refuse(const RunRecord& record, std::span<const BadFile> bad_files);
 
 }  // namespace cleave

@@ -1,11 +1,12 @@
 #include "contract/footer_check.h"
 
 #include <arrow/type.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <set>
 
-#include "column/infer.h"
 #include "contract/last_records.h"
 #include "core/strings.h"
 #include "scan/field_scanner.h"
@@ -13,6 +14,7 @@
 #include "sniff/control_records.h"
 #include "sniff/finding.h"
 #include "sniff/footer.h"
+#include "sniff/profile.h"
 
 namespace cleave {
 namespace {
@@ -20,7 +22,7 @@ namespace {
 constexpr std::size_t kOpeningBytes = 12;
 constexpr std::size_t kLeastColumnsOfPaddedNotice = 3;
 
-// How a line or a value starts, whatever its numbers are: `2024-03-01 08:00` gives `0-0-0 0:`.
+// How a line starts, whatever its numbers are: `2024-03-01 08:00` gives `0-0-0 0:`.
 std::string opening_of(std::string_view text) {
   std::string opening;
   for (const char c : text) {
@@ -30,91 +32,76 @@ std::string opening_of(std::string_view text) {
   return opening;
 }
 
-bool opens_like(std::string_view start, std::string_view whole) {
-  return opening_of(whole).starts_with(opening_of(start));
+bool is_filled(std::string_view field) { return kind_of(field) != ValueKind::kNull; }
+
+bool is_text(std::string_view field) { return sniffing::kind_of_cell(field) == ValueKind::kText; }
+
+bool is_figure(std::string_view field) { return !figures_of(field).empty(); }
+
+// Text that is no code such as `A17` and no part of a number.
+bool is_wording(std::string_view field) {
+  return is_text(field) &&
+         (std::ranges::none_of(field, is_digit) || count_occurrences(trim(field), " ") > 0);
 }
 
-bool is_filled(const std::string& field) { return kind_of(field) != ValueKind::kNull; }
-
-bool is_figure(const std::string& field) { return !figures_of(field).empty(); }
-
-bool has_footer_label(const Fields& fields) {
-  const auto first = std::ranges::find_if(fields, is_filled);
+// A key such as `999999`, which sorts a footer last, may stand before the label.
+bool has_label(const Fields& fields) {
+  const auto first = std::ranges::find_if(fields, [](const std::string& field) {
+    return is_filled(field) && !(field.starts_with("9999") && is_figure(field));
+  });
   return first != fields.end() && sniffing::is_footer_label(trim(*first));
 }
 
-// A trailer record's numbers need not stand below their columns.
-bool is_any_total(std::string_view text, const Totals& totals) {
-  return totals.is_count(text) || std::ranges::any_of(totals.sums, [&](const auto& sum) {
-           return totals.is_sum(text, sum.first);
-         });
+// `{"type":"trailer","n":2}` has a label that no record has, and lacks a key that they all have.
+bool is_json_footer(std::string_view line, std::span<const std::string_view> records) {
+  static const RE2 string(R"re(("((?:[^"\\]|\\.)*)"(?:\s*:)?))re");
+  const auto any_string = [&](std::string_view text, const auto& test) {
+    for (std::string_view quoted, bare; RE2::FindAndConsume(&text, string, &quoted, &bare);) {
+      const auto holds = [&](std::string_view other) {
+        return count_occurrences(other, quoted) > 0;
+      };
+      if (test(quoted, bare, std::ranges::count_if(records, holds))) return true;
+    }
+    return false;
+  };
+  const auto is_new_label = [](auto /*quoted*/, std::string_view bare, auto holders) {
+    return holders == 0 && sniffing::is_footer_label(bare);
+  };
+  const auto is_lost_key = [&](std::string_view quoted, auto /*bare*/, auto holders) {
+    return quoted.ends_with(':') && holders == std::ssize(records) &&
+           count_occurrences(line, quoted) == 0;
+  };
+  return trim(line).ends_with('}') && any_string(line, is_new_label) &&
+         any_string(records.back(), is_lost_key);
 }
 
-// Compares a skipped line with the records above it.
+// A skipped line is a record if it has a record's shape and values, no label, and no totals.
 class SkippedLine {
  public:
-  SkippedLine(const Contract& contract, SkippedFooter footer, const arrow::Schema& schema)
+  SkippedLine(const Contract& contract, const SkippedFooter& footer, std::size_t at)
       : contract_(contract),
         options_(contract.reading),
-        schema_(schema),
-        footer_(std::move(footer)),
-        line_(footer_.lines.front()),
-        is_cut_(footer_.lines.size() == 1 && !footer_.ends_in_line_break) {
+        layout_(footer.layout),
+        line_(footer.lines[at]),
+        is_cut_(at + 1 == footer.lines.size() && !footer.ends_in_line_break),
+        lines_(lines_above(footer)),
+        above_(records_above(footer, options_)) {
     if (layout_.names.empty() && layout_.syntax == Syntax::kFields) find_layout_of_line();
-    lines_ = lines_above(footer_);
     join_quoted_lines();
     if (is_cut_) complete_last_delimiter();
     fields_ = fields_of(line_, layout_, options_);
-    above_ = records_above(footer_, options_);
   }
 
-  [[nodiscard]] bool reads_as_record() const {
-    if (layout_.syntax != Syntax::kFields) return opens_like_a_record();
-    if (layout_.names.empty() || is_labelled() || is_padded_notice()) return false;
-    const std::size_t width = layout_.names.size();
-    // One field, or none that can be split off, is too little to tell by its type.
-    if (fields_.size() <= 1 && fields_.size() < width) return is_cut_ && opens_like_a_record();
-    if (fields_.size() < width && !is_cut_ && !has_short_records()) return false;
-    if (fields_.size() > width) return !options_.absorb.empty() && fits(0);
-    for (std::size_t column = 0; column < fields_.size(); ++column) {
-      if (!fits(column)) return false;
-    }
-    return true;
+  [[nodiscard]] bool is_empty() const {
+    return !fields_.empty() && fields_.size() >= layout_.names.size() &&
+           std::ranges::all_of(fields_, &std::string::empty);
   }
 
-  // A total's numbers are the file's count or sums. In a short file a record may hold those by
-  // chance, as 3 does below 1 and 2, so something must also set the line apart from the records.
-  [[nodiscard]] bool is_total(const ReadTotals& read_totals) const {
-    const std::string_view mark = trailer_mark();
-    std::vector<std::size_t> numbers;
-    for (std::size_t column = mark.empty() ? 0 : 1; column < fields_.size(); ++column) {
-      if (is_figure(fields_[column])) numbers.push_back(column);
-    }
-    const auto continues = [&](std::size_t column) { return continues_series(column); };
-    const bool has_blank = has_unusual_blank();
-    if (numbers.empty() || (!has_blank && std::ranges::any_of(numbers, continues))) return false;
-
-    if (!mark.empty() && (!is_digit(mark.back()) || has_one_record_type())) {
-      const Totals totals = read_totals(
-          columns_to_sum([&](std::size_t column) { return any_above(column, is_figure); }));
-      return std::ranges::any_of(
-          numbers, [&](std::size_t column) { return is_any_total(fields_[column], totals); });
-    }
-    const Totals totals = read_totals(columns_to_sum(
-        [&](std::size_t column) { return std::ranges::count(numbers, column) > 0; }));
-    const bool stands_out = has_blank || fields_.size() < layout_.names.size();
-    bool is_proven = false;
-    for (const std::size_t column : numbers) {
-      const std::string& value = fields_[column];
-      const bool is_sum = totals.is_sum(value, name_of(column));
-      const bool agrees = is_sum || totals.is_count(value);
-      // A sum of zero proves nothing, and does no harm.
-      if (!agrees && !totals.sum_of(name_of(column)).is(figures_of(value)[0])) return false;
-      const bool is_new =
-          !any_above(column, [&](const std::string& other) { return other == value; });
-      is_proven = is_proven || (stands_out ? agrees : is_sum && is_new);
-    }
-    return is_proven;
+  [[nodiscard]] bool is_record(const arrow::Schema& schema, const ReadTotals& read_totals) const {
+    if (layout_.syntax != Syntax::kFields)
+      return opens_like_a_record() && !(layout_.is_json() && is_json_footer(line_, lines_));
+    return has_record_shape() && !is_labelled() && !has_misplaced_words() &&
+           !is_total(schema, read_totals);
   }
 
  private:
@@ -159,10 +146,6 @@ class SkippedLine {
     }
   }
 
-  [[nodiscard]] const std::string& name_of(std::size_t column) const {
-    return layout_.names[std::min(column, layout_.names.size() - 1)];
-  }
-
   template <typename Test>
   [[nodiscard]] bool any_above(std::size_t column, const Test& test) const {
     return std::ranges::any_of(above_, [&](const Fields& record) {
@@ -171,57 +154,73 @@ class SkippedLine {
   }
 
   [[nodiscard]] bool opens_like_a_record() const {
-    return std::ranges::any_of(lines_,
-                               [&](std::string_view line) { return opens_like(line_, line); });
+    return std::ranges::any_of(lines_, [own = opening_of(line_)](std::string_view line) {
+      return opening_of(line).starts_with(own);
+    });
   }
 
+  [[nodiscard]] bool has_record_shape() const {
+    const std::size_t width = layout_.names.size();
+    if (width == 0 || fields_.size() > width) return width > 0 && !options_.absorb.empty();
+    if (fields_.size() == width) return true;
+    // One field, or none that can be split off, could be any notice.
+    if (fields_.size() <= 1) return is_cut_ && opens_like_a_record();
+    return is_cut_ || (options_.pad && above_.size() < lines_.size());
+  }
+
+  // The last field of a cut line says nothing, since any part of it may be missing.
+  [[nodiscard]] std::size_t whole_fields() const {
+    const bool is_partial = is_cut_ && (fields_.size() > 1 || opens_like_a_record());
+    return fields_.size() - (is_partial && !fields_.empty() ? 1 : 0);
+  }
+
+  // Whether the line leaves empty a column that every record above fills.
+  [[nodiscard]] bool has_gap(std::size_t column) const {
+    return !above_.empty() && trim(fields_[column]).empty() &&
+           !any_above(column, std::not_fn(is_filled));
+  }
+
+  [[nodiscard]] bool has_any_gap() const {
+    for (std::size_t column = 0; column < whole_fields(); ++column) {
+      if (has_gap(column)) return true;
+    }
+    return false;
+  }
+
+  // A record may have a gap too, or start as `Total Energies` does, but hardly both.
   [[nodiscard]] bool is_labelled() const {
-    return has_footer_label(fields_) && std::ranges::none_of(above_, has_footer_label);
+    if (has_label(fields_) && std::ranges::none_of(above_, has_label)) return true;
+    if (!has_any_gap()) return false;
+    // Spreadsheets pad a notice with delimiters.
+    const bool is_notice = fields_.size() >= kLeastColumnsOfPaddedNotice &&
+                           std::ranges::count_if(fields_, is_filled) == 1 &&
+                           is_wording(fields_[0]) && count_occurrences(fields_[0], " ") > 0;
+    return has_gap(0) || is_notice ||
+           std::ranges::any_of(fields_, sniffing::starts_with_footer_word);
   }
 
-  // Spreadsheets pad a notice with delimiters.
-  [[nodiscard]] bool is_padded_notice() const {
-    const auto is_lone_text = [](const Fields& fields) {
-      return std::ranges::count_if(fields, is_filled) == 1 &&
-             kind_of(fields[0]) == ValueKind::kText;
-    };
-    const auto opens_alike = [&](const std::string& value) {
-      return opens_like(fields_[0], value);
-    };
-    return fields_.size() >= kLeastColumnsOfPaddedNotice && is_lone_text(fields_) &&
-           !any_above(0, opens_alike) && std::ranges::none_of(above_, is_lone_text);
-  }
-
-  [[nodiscard]] bool has_short_records() const {
-    return options_.pad && above_.size() < lines_.size();
-  }
-
-  // Empty if the line has none, or if the mark is a value like those above.
-  [[nodiscard]] std::string_view trailer_mark() const {
-    const std::string_view mark = sniffing::trailer_mark(line_);
-    const auto has_same = [&](std::string_view line) {
-      return sniffing::trailer_mark(line) == mark;
-    };
-    return continues_series(0) || std::ranges::any_of(lines_, has_same) ? "" : mark;
-  }
-
-  // As when every record starts with `01`.
-  [[nodiscard]] bool has_one_record_type() const {
-    return above_.size() > 1 &&
-           !any_above(0, [&](const std::string& type) { return type != above_[0][0]; });
-  }
-
-  [[nodiscard]] bool has_unusual_blank() const {
-    // The last field of a cut line may be blank only because of the cut.
-    for (std::size_t column = 0; column + (is_cut_ ? 1 : 0) < fields_.size(); ++column) {
-      if (!is_filled(fields_[column]) && !any_above(column, std::not_fn(is_filled))) return true;
+  // Whether it has words in a column of nothing but numbers or dates.
+  [[nodiscard]] bool has_misplaced_words() const {
+    const std::size_t width = layout_.names.size();
+    // Surplus fields shift all but the first.
+    const std::size_t columns = fields_.size() > width ? 1 : whole_fields();
+    for (std::size_t column = 0; column < columns; ++column) {
+      const std::string& value = fields_[column];
+      const auto rules =
+          std::ranges::find(contract_.columns, layout_.names[column], &ColumnRules::name);
+      const bool may_be_meant =
+          std::ranges::count(options_.in.nulls, value) > 0 ||
+          (rules != contract_.columns.end() && std::ranges::count(rules->nulls, value) > 0);
+      if (is_wording(value) && !may_be_meant && any_above(column, sniffing::is_measure) &&
+          !any_above(column, is_text))
+        return true;
     }
     return false;
   }
 
   // Whether the value is as far from the last record's as that is from the one before.
   [[nodiscard]] bool continues_series(std::size_t column) const {
-    if (above_.size() < 2 || column >= std::min(layout_.names.size(), fields_.size())) return false;
+    if (above_.size() < 2 || column >= layout_.names.size()) return false;
     const auto before = figures_of(above_.end()[-2][column]);
     const auto last = figures_of(above_.back()[column]);
     const auto own = figures_of(fields_[column]);
@@ -229,77 +228,74 @@ class SkippedLine {
            own[0].value + before[0].value == last[0].value + last[0].value;
   }
 
-  // Whether the column has a type that text does not fit. A cleaning rule may make anything fit.
-  [[nodiscard]] bool is_typed(const std::string& name) const {
-    const auto field = schema_.GetFieldByName(name);
-    const auto rules = std::ranges::find(contract_.columns, name, &ColumnRules::name);
-    return field && field->type()->id() != arrow::Type::STRING &&
-           (rules == contract_.columns.end() || !rules->cleaner);
-  }
-
-  [[nodiscard]] bool is_null(std::size_t column, const std::string& value) const {
-    const auto rules = std::ranges::find(contract_.columns, name_of(column), &ColumnRules::name);
-    return !is_filled(value) || std::ranges::count(options_.in.nulls, value) > 0 ||
-           (rules != contract_.columns.end() && std::ranges::count(rules->nulls, value) > 0);
-  }
-
-  [[nodiscard]] bool fits(std::size_t column) const {
-    const std::string& value = fields_[column];
-    if (is_null(column, value)) return true;
-    const auto is_indented = [](const std::string& text) { return text.starts_with(' '); };
-    const ValueKind kind = kind_of(value);
-    // In prose, a space follows each comma.
-    if (column > 0 && kind == ValueKind::kText && is_indented(value) && !above_.empty() &&
-        !any_above(column, is_indented))
-      return false;
-    const auto is_whole_of_value = [&](const std::string& other) {
-      return opens_like(value, other);
-    };
-    if (is_cut_ && column + 1 == fields_.size() &&
-        (is_figure(value + "0") || any_above(column, is_whole_of_value))) {
-      return true;
+  // A total's numbers are the file's count or sums. In a short file a record may hold those by
+  // chance, as 3 does below 1 and 2, so something must also set the line apart from the records.
+  [[nodiscard]] bool is_total(const arrow::Schema& schema, const ReadTotals& read_totals) const {
+    std::vector<std::size_t> numbers;
+    for (std::size_t column = 0; column < std::min(fields_.size(), layout_.names.size());
+         ++column) {
+      if (is_figure(fields_[column])) numbers.push_back(column);
     }
-    std::set<ValueKind> kinds;
-    for (const Fields& record : above_) {
-      if (!is_null(column, record[column])) kinds.insert(kind_of(record[column]));
-    }
-    if (kinds.contains(kind)) return true;
-    if (is_typed(name_of(column))) return kinds.empty() && kind != ValueKind::kText;
-    // A column of text takes anything, but a word below nothing but numbers or dates is a label.
-    return kinds.empty() || kinds.contains(ValueKind::kText) ||
-           std::ranges::any_of(value, is_digit);
-  }
+    const auto continues = [&](std::size_t column) { return continues_series(column); };
+    const bool is_gapped = has_any_gap();
+    const bool is_marked =
+        is_gapped || std::ranges::any_of(fields_, sniffing::starts_with_footer_word);
+    if (numbers.empty() || (!is_marked && std::ranges::any_of(numbers, continues))) return false;
 
-  // The reader's columns that `wanted` picks by their place, if they can hold numbers.
-  [[nodiscard]] std::vector<std::string> columns_to_sum(
-      const std::function<bool(std::size_t)>& wanted) const {
-    std::vector<std::string> names;
+    // A total would be one sign of a trailer record, and a mark of letters with it another.
+    const bool is_trailer = sniffing::is_trailer_record(
+        line_, fmt::format("{}", fmt::join(lines_, layout_.dialect.line_break())), layout_.dialect,
+        layout_.names.size(), numbers[0] == 0 ? 1 : 2);
+    std::vector<std::string> summed;
     for (std::size_t column = 0; column < layout_.names.size(); ++column) {
-      const auto field = schema_.GetFieldByName(name_of(column));
-      if (field && can_be_summed(*field->type()) && wanted(column)) names.push_back(field->name());
+      const auto field = schema.GetFieldByName(layout_.names[column]);
+      if (field && can_be_summed(*field->type()) && any_above(column, is_figure))
+        summed.push_back(field->name());
     }
-    return names;
+    const Totals totals = read_totals(summed);
+
+    const bool stands_out = is_gapped || fields_.size() < layout_.names.size();
+    bool is_proven = false;
+    for (const std::size_t column : numbers) {
+      const std::string& value = fields_[column];
+      const auto is_sum_of = [&](const std::string& name) { return totals.is_sum(value, name); };
+      const bool is_sum = is_sum_of(layout_.names[column]);
+      const bool agrees = is_sum || totals.is_count(value);
+      if (is_trailer) {
+        // Its numbers need not stand below their columns, and some may be dates.
+        if (column > 0 && (agrees || std::ranges::any_of(summed, is_sum_of))) return true;
+        continue;
+      }
+      // A sum of zero proves nothing, and does no harm.
+      if (!agrees && !totals.sum_of(layout_.names[column]).is(figures_of(value)[0])) return false;
+      const bool is_new = !any_above(column, [&](const auto& other) { return other == value; });
+      is_proven = is_proven || (stands_out ? agrees : is_sum && is_new);
+    }
+    return is_proven;
   }
 
   const Contract& contract_;
   const Options& options_;
-  const arrow::Schema& schema_;
-  SkippedFooter footer_;
-  Layout& layout_ = footer_.layout;
+  Layout layout_;
   std::string line_;
   bool is_cut_;  // Nothing ends the line, so it may be only the start of a record.
   std::vector<std::string_view> lines_;
-  Fields fields_;
   std::vector<Fields> above_;
+  Fields fields_;
 };
 
 }  // namespace
 
-bool skips_a_record(const Contract& contract, const SkippedFooter& footer,
-                    const arrow::Schema& schema, const ReadTotals& read_totals) {
-  if (footer.lines.empty()) return false;
-  const SkippedLine line(contract, footer, schema);
-  return line.reads_as_record() && !line.is_total(read_totals);
+std::optional<std::size_t> find_skipped_record(const Contract& contract,
+                                               const SkippedFooter& footer,
+                                               const arrow::Schema& schema,
+                                               const ReadTotals& read_totals) {
+  for (std::size_t at = 0; at < footer.lines.size(); ++at) {
+    const SkippedLine line(contract, footer, at);
+    if (!line.is_empty())
+      return line.is_record(schema, read_totals) ? std::optional(at) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace cleave

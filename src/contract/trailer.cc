@@ -7,11 +7,12 @@
 
 #include <algorithm>
 
+#include "column/cleaner.h"
 #include "column/types.h"
-#include "contract/last_records.h"
 #include "contract/row_plan.h"
 #include "contract/tally.h"
 #include "core/strings.h"
+#include "read/dialects.h"
 #include "sql/provenance.h"
 
 namespace cleave {
@@ -19,20 +20,29 @@ namespace {
 
 constexpr std::size_t kMostShownOfLine = 80;
 
-// Both marks can read `1.234`. The one that also reads the column's last values is the feed's.
+// The mark that the read found in the column's values, or nothing. The key is as in
+// read/spellings.h.
+std::string mark_in(const Spellings& spellings, const std::string& dialect, std::string column) {
+  RE2::GlobalReplace(&column, R"([.\\])", R"(\\\0)");
+  const auto found = spellings.find(fmt::format("decimal:{}:{}", dialect, lower_case(column)));
+  return found == spellings.end() ? "" : found->second;
+}
+
+// What a stated sum may mean. A sender may write it plainly or as the column's values, so it is
+// read both before and after the column's cleaning. `mark` settles `1.234`.
 std::vector<Figure> stated_sum(std::string_view text, const std::string& column,
-                               const SkippedFooter& footer, const Options& options) {
+                               const Contract& contract, const std::string& mark) {
   if (trim(text).empty()) return {Figure()};  // As databases write the sum of no rows.
-  const std::string marks = decimal_marks(options);
-  std::vector<Figure> figures = figures_of(text, marks);
-  const std::vector<std::string>& names = footer.layout.names;
-  const auto field = static_cast<std::size_t>(std::ranges::find(names, column) - names.begin());
-  if (figures.size() < 2 || figures[0].value == figures[1].value || field == names.size()) {
-    return figures;
-  }
-  for (const Fields& record : records_above(footer, options)) {
-    if (figures_of(record[field], marks).size() != 1) continue;
-    return figures_of(text, figures_of(record[field], ".").empty() ? "," : ".");
+  const auto read = [&](std::string_view number) {
+    const std::vector<Figure> figures = figures_of(number, mark);
+    return figures.empty() ? figures_of(number, decimal_marks(contract.reading)) : figures;
+  };
+  std::vector<Figure> figures = read(text);
+  const auto rules = std::ranges::find(contract.columns, column, &ColumnRules::name);
+  if (rules != contract.columns.end() && rules->cleaner) {
+    std::string scratch;
+    std::ranges::copy(read(rules->cleaner->clean(text, scratch).value_or("")),
+                      std::back_inserter(figures));
   }
   return figures;
 }
@@ -60,10 +70,6 @@ Trailer::Trailer(Setting pattern)
 
 Trailer::~Trailer() = default;
 
-bool Trailer::counts_records() const {
-  return pattern_->NamedCapturingGroups().contains(std::string(kRowsGroup));
-}
-
 std::vector<int> Trailer::summed_columns(const arrow::Schema& schema) const {
   std::vector<std::string> names = schema.field_names();
   names.resize(names.size() - sql::kProvenanceColumns);
@@ -78,8 +84,9 @@ std::vector<int> Trailer::summed_columns(const arrow::Schema& schema) const {
     }
     if (name == names.end()) {
       setting_.refuse(fmt::format(
-          "the group '{}' names no column that is read from the feed; the nearest is '{}'. The "
-          "count of records is called `rows`, and a group without a name is not checked",
+          "the group '{}' names no column that is read from the feed; the nearest is '{}'. To "
+          "sum a column that `extra_columns` leaves out, add it to `schema`. The count of records "
+          "is called `rows`, and a group without a name is not checked",
           visible(group), visible(nearest(group, names))));
     }
     columns.push_back(static_cast<int>(name - names.begin()));
@@ -107,7 +114,8 @@ std::optional<std::vector<std::string_view>> Trailer::groups_in(const SkippedFoo
 
 std::optional<Mismatch> Trailer::compare(const SkippedFooter& footer, const Totals& totals,
                                          std::span<const std::string> columns,
-                                         const Options& options) const {
+                                         const Contract& contract,
+                                         const Spellings& spellings) const {
   const auto groups = groups_in(footer);
   if (!groups) {
     return Mismatch{"no trailer at its end, so it may be cut short",
@@ -122,8 +130,10 @@ std::optional<Mismatch> Trailer::compare(const SkippedFooter& footer, const Tota
     const std::string& name = is_rows || column == columns.end() ? group : *column++;
     const std::string_view text = (*groups)[number];
     if (text.data() == nullptr || (is_rows && totals.is_count(text))) continue;
+    const std::string mark =
+        mark_in(spellings, dialect_name(footer.layout, contract.reading), name);
     std::string own = is_rows ? counted(totals.records, "record")
-                              : sum_found(totals, name, stated_sum(text, name, footer, options));
+                              : sum_found(totals, name, stated_sum(text, name, contract, mark));
     if (own.empty()) continue;
     found.push_back(std::move(own));
     stated.push_back(visible(trim(text), kMostShownOfLine));

@@ -35,17 +35,17 @@ class Trailer {
   [[nodiscard]] bool matches(const SkippedFooter& footer) const {
     return groups_in(footer).has_value();
   }
-  [[nodiscard]] bool counts_records() const;
 
   /// The column that each group but `rows` names. Throws a usage error, with the line, for a group
   /// that names no column of numbers. A schema without columns, as of empty files, gives none.
   [[nodiscard]] std::vector<int> summed_columns(const arrow::Schema& schema) const;
 
   /// How the file differs from its trailer, if it does. `columns` are the names of
-  /// `summed_columns`.
+  /// `summed_columns`, and `spellings` are those of the read.
   [[nodiscard]] std::optional<Mismatch> compare(const SkippedFooter& footer, const Totals& totals,
                                                 std::span<const std::string> columns,
-                                                const Options& options) const;
+                                                const Contract& contract,
+                                                const Spellings& spellings) const;
 
  private:
   /// The text of each group in the last line, if that matches. A group that took no part is null.

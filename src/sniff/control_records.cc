@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <vector>
 
@@ -17,6 +16,8 @@ namespace {
 
 constexpr std::size_t kLongestTrailerBytes = 4 << 10;
 constexpr std::size_t kLeastRecordsWithOneType = 2;
+// Any one sign may also be an odd record's, such as a number among names or a missing field.
+constexpr int kLeastSigns = 2;
 
 // Either group is the mark. One of digits is a whole field, or starts a line without fields.
 constexpr const char* kHeaderMarks = R"(("?(?:(?i:h|hdr|header)|HD|HEAD|FH|FHDR))(?:[^\pL_]|$))"
@@ -50,25 +51,55 @@ bool mark_recurs(std::string_view line, std::string_view mark, std::span<const R
   });
 }
 
-// Whether the row has another width than the records, or a number in a column of text.
-bool differs_from(const Row& row, std::span<const Row> records, std::size_t width) {
-  if (row.width != width) return true;
-  const Profile profile(records, width);
-  for (std::size_t column = 1; column < profile.size(); ++column) {
-    if (profile.kind(column) == ValueKind::kText && is_measure(row.cells[column].text)) return true;
-  }
-  return false;
-}
-
-// Whether the first column tells a line with `mark` from the records. It does if they all have one
-// record type there, such as `D` or `01`, or if it holds numbers or dates and the mark is a word.
-bool first_column_excludes(std::string_view mark, std::span<const Row> records, std::size_t width) {
+// The first field of `records`, if they all have the same.
+std::string_view record_type(std::span<const Row> records) {
   const auto has_first_type = [&](const Row& row) {
     return row.width > 1 && row.cells[0].text == records[0].cells[0].text;
   };
-  return (records.size() >= kLeastRecordsWithOneType &&
-          std::ranges::all_of(records, has_first_type)) ||
-         (!is_number_mark(mark) && width > 0 && Profile(records, width).is_typed(0));
+  const bool is_shared =
+      records.size() >= kLeastRecordsWithOneType && std::ranges::all_of(records, has_first_type);
+  return is_shared ? records[0].cells[0].text : "";
+}
+
+// Whether `row` has a word where the records have only numbers or dates, or the reverse.
+bool differs_in(std::size_t column, const Row& row, std::span<const Row> records) {
+  const std::string_view own = row.cells[column].text;
+  if (kind_of_cell(own) == ValueKind::kNull) return false;
+  bool differs = false;
+  for (const Row& record : records) {
+    if (column >= record.cells.size()) continue;
+    const std::string_view other = record.cells[column].text;
+    if (kind_of_cell(other) == ValueKind::kNull) continue;
+    if (is_measure(other) == is_measure(own)) return false;
+    differs = true;
+  }
+  return differs;
+}
+
+// Whether the mark is a field of its own, or opens a line that has no fields although the records
+// do. Otherwise it is only the start of a value, as in `H&M` and `T-1004`.
+bool stands_alone(std::string_view mark, const Row& row, std::size_t width) {
+  if (row.width <= 1 && width > 1) return true;
+  if (!row.cells.empty() && row.cells[0].text == mark.substr(mark[0] == '"' ? 1 : 0)) return true;
+  return row.text.find_first_of("|;,\t") == mark.size();
+}
+
+// In how many ways a line that starts with `mark` is unlike `records`.
+int count_signs(std::string_view mark, const Row& row, std::span<const Row> records,
+                std::size_t width) {
+  static const RE2 rare_value(R"("?(?:\pL{3,}|00+))");
+  static const RE2 detail_word("D|DT|DTL|DET|DETAIL|DATA");
+  static const RE2 detail_number(R"(0+\d)");
+  const bool has_own_shape = row.width != width || (width == 1 && row.text != mark);
+  int signs = has_own_shape ? 1 : 0;
+  if (RE2::FullMatch(mark, rare_value) || (has_own_shape && !is_number_mark(mark))) ++signs;
+  const std::string_view type = record_type(records);
+  if (RE2::FullMatch(type, detail_word)) signs += kLeastSigns;
+  if (RE2::FullMatch(type, detail_number)) ++signs;
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    if (differs_in(column, row, records)) ++signs;
+  }
+  return signs;
 }
 
 // The last line that is not blank, as a view into `text`.
@@ -85,19 +116,24 @@ bool ends_with_trailer_mark(Text& text) {
   return !trailer_mark(last_line_of(tail)).empty();
 }
 
-bool holds_date(std::string_view line) {
-  static const RE2 date(R"(\d{6}|\d\d[-/.]\d\d[-/.]\d\d)");
-  return RE2::PartialMatch(line, date);
+// As `20240301`, `01032024`, `240301` or `01.03.24`.
+bool holds_date(std::string_view text) {
+  static const RE2 date(R"((?:^|\D)(?:(?:19|20)\d\d[01]\d[0-3]\d|[0-3]\d[0-3]\d(?:19|20)\d\d)"
+                        R"(|\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\D|$))|\d\d[-/.]\d\d[-/.]\d\d)");
+  return RE2::PartialMatch(text, date);
 }
 
 // `H,W,D` names columns and `H,3,5` may be a record, so a mark alone proves nothing.
 bool is_header_record(std::string_view line, Window below, bool has_trailer, const Hints& hints) {
   const std::string_view mark = header_mark(line);
-  if (!has_trailer && (is_number_mark(mark) || !holds_date(line))) return false;
+  const bool is_dated = holds_date(line.substr(mark.size()));
+  const bool is_dated_word = is_dated && !is_number_mark(mark);
+  if (!has_trailer && !is_dated_word) return false;
   const Trial table = search_dialect(below, hints).best;
   const Row own = scan_rows({line}, ReferenceScanner(table.dialect), {.rows = 1}).at(0);
   if (hints.name_cells_of(own)) return false;
-  if (table.rows.empty()) return has_trailer && !is_number_mark(mark) && holds_date(line);
+  if (table.rows.empty()) return has_trailer && is_dated_word;
+  if (!stands_alone(mark, own, table.width)) return false;
 
   const std::span<const Row> rows = table.rows;
   const bool is_above_names = holds_only_names(rows[0]);
@@ -105,14 +141,11 @@ bool is_header_record(std::string_view line, Window below, bool has_trailer, con
   if ((fits || !has_trailer) && mark_recurs(line, mark, rows)) return false;
   if (hints.given.header_rows > 0U && !is_above_names) return false;
   if (hints.given.header_rows == 0U && fits) return false;
-  if (!fits && !is_number_mark(mark)) return true;
   if (is_above_names && Profile(rows.subspan(1), table.width).compare(rows[0]).show_header()) {
     return true;
   }
-  if (holds_only_names(own)) return false;
-  const bool has_own_date =
-      holds_date(line) && (!is_number_mark(mark) || !holds_date(rows[0].text));
-  return first_column_excludes(mark, rows, table.width) || (has_trailer && has_own_date);
+  if ((fits && holds_only_names(own)) || (is_number_mark(mark) && !is_dated)) return false;
+  return count_signs(mark, own, rows, table.width) >= kLeastSigns;
 }
 
 }  // namespace
@@ -141,26 +174,32 @@ Body find_body(Text& text, Window top, const Hints& hints) {
   }
   if (!may_close) return {begin};
   const Trial table = search_dialect(rest.from(begin), hints).best;
-  const Row row = scan_rows({last}, ReferenceScanner(table.dialect), {.rows = 1}).at(0);
-  const std::span<const Row> above = table.rows;
-  const bool closes = (begin > 0 || above.size() > 1) &&
-                      is_trailer_record(row, above.subspan(above.empty() ? 0 : 1), table.width,
-                                        begin > 0 || hints.options.skip > 0U);
+  if (begin == 0 && table.rows.size() < 2) return {};
+  // The first row may be a header.
+  const std::size_t records =
+      table.rows.size() < 2 ? rest.text.size() : table.rows[1].text.data() - rest.text.data();
+  const bool closes = is_trailer_record(last, rest.text.substr(records), table.dialect, table.width,
+                                        begin > 0 || hints.options.skip > 0U ? 1 : 0);
   return closes ? Body{begin, end} : Body{begin};
 }
 
-bool is_trailer_record(const Row& last, std::span<const Row> above, std::size_t width,
-                       bool has_header_record) {
-  const std::string_view mark = trailer_mark(last.text);
+bool is_trailer_record(std::string_view line, std::string_view above, const Dialect& dialect,
+                       std::size_t width, int known_signs) {
+  const std::string_view mark = trailer_mark(line);
   if (mark.empty()) return false;
-  if (last.width == width &&
-      (mark_recurs(last.text, mark, above) || std::ranges::none_of(last.text, is_digit))) {
-    return false;
-  }
-  // Each sign is weak: `99,x` can be a record that was cut short, and `T,5` a whole one.
-  const std::array signs{has_header_record, !is_number_mark(mark), differs_from(last, above, width),
-                         first_column_excludes(mark, above, width)};
-  return std::ranges::count(signs, true) >= 2;
+  const ReferenceScanner scanner(dialect);
+  const Row own = scan_rows({line}, scanner, {.rows = 1}).at(0);
+  if (!stands_alone(mark, own, width)) return false;
+
+  above.remove_prefix(above.size() - std::min(above.size(), kLongestTrailerBytes));
+  std::vector<Row> records = scan_rows({above}, scanner, {.rows = SIZE_MAX, .bytes = SIZE_MAX});
+  // That much text may start within a record.
+  if (above.size() > kLongestTrailerBytes / 2 && records.size() > 1) records.erase(records.begin());
+  std::erase_if(records, [](const Row& row) { return !row.has_content(); });
+  const auto is_as_wide = [&](const Row& row) { return row.width == own.width; };
+  if (own.width == width && std::ranges::none_of(line, is_digit)) return false;
+  if (std::ranges::any_of(records, is_as_wide) && mark_recurs(line, mark, records)) return false;
+  return known_signs + count_signs(mark, own, records, width) >= kLeastSigns;
 }
 
 }  // namespace cleave::sniffing

@@ -25,8 +25,10 @@ struct Body {
 /// `top` is the start of `text`, or what follows the lines that the caller skips.
 Body find_body(Text& text, Window top, const Hints& hints);
 
-/// Whether `last` closes a table of `width` columns, whose last rows are `above`.
-bool is_trailer_record(const Row& last, std::span<const Row> above, std::size_t width,
-                       bool has_header_record);
+/// Whether `line` closes a table of `width` columns, whose records end with the text `above`. It
+/// needs a mark, and two signs that it is no record. `known_signs` are those that only the caller
+/// can see, such as a header record.
+bool is_trailer_record(std::string_view line, std::string_view above, const Dialect& dialect,
+                       std::size_t width, int known_signs);
 
 }  // namespace cleave::sniffing

@@ -20,9 +20,14 @@ constexpr std::size_t kMostFooterLines = 8;
 constexpr const char* kTotalWords =
     "totals?|grand total|sum|summe|gesamt|totaal|totale|Итого|合计|总计|合計";
 constexpr const char* kOtherFooterWords =
-    "sub-?total|summary|overall|average|gesamtsumme|eof|end of|trailer|trl|tlr|footer|"
-    "(?:row|record|line)[ _]?count|number of|no (?:data|rows|records)|generated|exported|printed|"
+    "sub-?total|summary|overall|average|gesamtsumme|(?:closing|ending) balance|eof|end|trailer|trl|"
+    "tlr|footer|(?:(?:row|record|line)[ _]?)?count|rows|records|generated|exported|printed|"
     "copyright|confidential|disclaimer";
+// Any text may follow these.
+constexpr const char* kFooterPhrases =
+    R"((?:note|source):|(?:[\d.,]+|total|number of|no) (?:row|record|line)s?\b|no data\b|)"
+    R"(end of (?:the )?(?:file|data|report|export|list|statement)|copyright \PL|)"
+    R"((?:generated|exported|printed) (?:at|by|from|on)\b)";
 
 bool is_total(const Row& row) {
   static const RE2 labels(fmt::format("(?i){}", kTotalWords));
@@ -46,15 +51,10 @@ Footer pop_trailer(std::string_view& tail, std::string_view record_end, const La
                    bool has_header_record) {
   std::string_view rest = tail.substr(0, tail.find_last_not_of(" \t\r\n\x1a") + 1);
   const std::string_view line = pop_line(rest, record_end);
-  if (trailer_mark(line).empty()) return {};
-  const ReferenceScanner scanner(layout.dialect);
-  const Row row = scan_rows({line}, scanner, {.rows = 1}).at(0);
-  std::vector<Row> above = scan_rows({rest}, scanner, {.rows = SIZE_MAX, .bytes = SIZE_MAX});
-  // The tail may start within a record.
-  if (tail.size() == kTailBytes && !above.empty()) above.erase(above.begin());
   const std::size_t width = layout.names.size() + (layout.trailing_delimiter ? 1 : 0);
-  if (!is_trailer_record(row, above, width, has_header_record)) return {};
+  if (!is_trailer_record(line, rest, layout.dialect, width, has_header_record ? 1 : 0)) return {};
   tail = rest;
+  const Row row = scan_rows({line}, ReferenceScanner(layout.dialect), {.rows = 1}).at(0);
   return {1, std::string(line), row.width == width, true};
 }
 
@@ -62,10 +62,15 @@ Footer pop_trailer(std::string_view& tail, std::string_view record_end, const La
 
 bool is_footer_label(std::string_view text) {
   static const RE2 labels(
-      fmt::format(R"((?i)[^\pL\pN]*(?:(?:{}|{})(?:\PL.*)?|(?:end|count|rows|records)\PL*|)"
-                  R"((?:note|source):.*|[\d.,]+ (?:row|record|line)s?\b.*)|[-=*_#]{{3}}.*|©.*)",
-                  kTotalWords, kOtherFooterWords));
+      fmt::format(R"((?i)[^\pL\pN]*(?:(?:{}|{})(?:\PL*|\s*:.*)|(?:{}).*)|[-=*_#]{{3}}.*|©.*)",
+                  kTotalWords, kOtherFooterWords, kFooterPhrases));
   return RE2::FullMatch(text, labels);
+}
+
+bool starts_with_footer_word(std::string_view text) {
+  static const RE2 words(
+      fmt::format(R"((?i)[^\pL\pN]*(?:{}|{})(?:\PL|$))", kTotalWords, kOtherFooterWords));
+  return RE2::Consume(&text, words);
 }
 
 Footer find_footer(Text& text, std::uint64_t end, const Layout& layout, bool has_header_record) {

@@ -20,13 +20,6 @@ bool is_placeholder(std::string_view text) {
          text == "#N/A" || (text.starts_with('#') && text.ends_with('!'));
 }
 
-ValueKind kind_of_cell(std::string_view text) {
-  if (text.size() > kLongestTypedValue) return ValueKind::kText;
-  if (is_placeholder(text)) return ValueKind::kNull;
-  // Alone, `y` or `t` is far more often a name than a boolean.
-  return text.size() == 1 && is_letter(text[0]) ? ValueKind::kText : kind_of(text);
-}
-
 constexpr bool is_measure_kind(ValueKind kind) {
   return kind == ValueKind::kNumber || kind == ValueKind::kTime;
 }
@@ -53,6 +46,13 @@ std::optional<int> small_integer(std::string_view text) {
 constexpr bool is_year(int value) { return value >= 1800 && value <= 2200; }
 
 }  // namespace
+
+ValueKind kind_of_cell(std::string_view text) {
+  if (text.size() > kLongestTypedValue) return ValueKind::kText;
+  if (is_placeholder(text)) return ValueKind::kNull;
+  // Alone, `y` or `t` is far more often a name than a boolean.
+  return text.size() == 1 && is_letter(text[0]) ? ValueKind::kText : kind_of(text);
+}
 
 bool is_measure(std::string_view text) { return is_measure_kind(kind_of_cell(text)); }
 

@@ -11,6 +11,9 @@
 
 namespace cleave::sniffing {
 
+/// As `kind_of`, but a placeholder such as `-` is null, and a single letter is text.
+ValueKind kind_of_cell(std::string_view text);
+
 /// Whether `text` is a number, a date or a time.
 bool is_measure(std::string_view text);
 

@@ -21,7 +21,16 @@ def schema(amount="decimal(12,2)"):
 @pytest.fixture
 def sales(feed):
     feed.contract |= {"schema": schema(), "trailer": {"pattern": PATTERN}, "on_overlap": "load"}
+    feed.contract["ready"] = {"quiet_for": "0s"}
     return feed
+
+
+def failures(record):
+    return "\n".join(
+        f"{check['name']}: {check['observed']}, wanted {check['wanted']}"
+        for check in record["checks"]
+        if not check["passed"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,8 +86,35 @@ def test_a_file_that_differs_from_its_trailer_is_refused(sales, ending, said):
     sales.deliver("a.csv", ROWS + "T|3|1010.25\n", HEADER)
     sales.deliver("b.csv", "0" + ROWS + ending, HEADER)
     record = sales.run(status=3)
-    assert "inbox/b.csv failed trailer" in record["reason"] and said in record["reason"]
-    assert "a.csv" not in record["reason"] and record["version"] == 0
+    assert "trailer.file_1" in record["reason"] and record["reason"].endswith(" inbox/b.csv")
+    assert said in failures(record) and record["version"] == 0
+
+
+def test_a_failure_is_printed_once(sales):
+    sales.deliver("a.csv", ROWS + "T|3|1010.25\n", HEADER)
+    sales.deliver("b.csv", ROWS + "T|4|1010.25\n", HEADER)
+    assert sales.call(status=3).stderr.count("3 records, wanted 4") == 1
+
+
+@pytest.mark.parametrize(("total", "status"), [("$5.00", 0), ("5.00", 0), ("$5.01", 3), ("$", 3)])
+def test_a_stated_sum_is_cleaned_like_its_column(sales, total, status):
+    rules = [{"type": "replace", "pattern": "[$]", "replacement": ""}]
+    sales.contract["schema"][2]["cleaning_rules"] = rules
+    sales.deliver("a.csv", f"1,ann,$5.00\nT|1|{total}\n", HEADER)
+    sales.run(status=status)
+
+
+@pytest.mark.parametrize(("total", "status"), [("1.234", 0), ("1,234", 3), ("1234.00", 0)])
+def test_a_stated_sum_has_the_decimal_mark_of_its_column(sales, total, status):
+    sales.contract["schema"][2]["name"] = "Net.Amount"
+    rows = "1;a;1233,5\n2;b;0,5\n" + "3;c;0\n" * 50
+    sales.deliver("a.csv", f"{rows}T|{total}\n", "id;name;Net.Amount\n")
+    sales.run(status=status, trailer={"pattern": r"T\|(?P<net_amount>.*)"})
+
+
+def test_a_dropped_column_cannot_be_summed(sales):
+    done = sales.call(status=2, schema=schema()[:2], extra_columns="drop")
+    assert "`extra_columns` leaves out, add it to `schema`" in done.stderr
 
 
 def test_each_file_has_its_own_totals(sales):
@@ -146,7 +182,7 @@ def test_totals_are_those_of_the_records_as_read(sales):
 def test_rejected_records_count_and_add_up(sales, bad, total, said):
     sales.deliver("a.csv", f"{ROWS}{bad}\nT|4|{total}\n", HEADER)
     record = sales.run(status=3 if said else 0, gates={"min_loaded": 0.5})
-    assert said in record["reason"] if said else sales.ids() == [1, 2, 3]
+    assert said in failures(record) if said else sales.ids() == [1, 2, 3]
 
 
 @pytest.mark.parametrize(("trailer", "status"), [("T|4|1015.25", 0), ("T|1|5.00", 3)])
@@ -202,7 +238,7 @@ def test_a_drill_leaves_the_trailer_out(sales):
 @pytest.fixture
 def footed(feed):
     feed.contract |= {"schema": schema(), "format": {"skip_footer": 1}}
-    feed.contract["ready"] = {"quiet_for": "0.001s"}
+    feed.contract["ready"] = {"quiet_for": "0s"}
     return feed
 
 
@@ -244,7 +280,7 @@ def test_a_skipped_footer_must_be_no_record(footed, typed, ending, is_footer):
     if is_footer:
         assert footed.column("name") == ["ann", "bo", "cy"]
     else:
-        assert "seems to be cut short" in record["reason"]
+        assert "seems to be cut short" in failures(record)
 
 
 @pytest.mark.parametrize(
@@ -267,7 +303,7 @@ def test_a_skipped_footer_must_be_no_record(footed, typed, ending, is_footer):
         ("shop,n\nEast,5.25\nWest,7.50\nNorth,-3.", {}, 3),
         ("shop,n\nTotal Oil,5\nWest,7\nTotal Gas,13\n", {}, 3),
         ("shop,city\nEast,Rome\nWest,Oslo\nNorth,Bern\n", {}, 3),
-        ("shop,city\nEast,Rome\nWest,Oslo\nPrivate, do not share\n", {}, 0),
+        ("shop,city\nEast,Rome\nWest,Oslo\nNorth, Bern\n", {}, 3),
         ("shop\nEast\nWest\nEOF\n", {"header": True}, 0),
         ("shop\nEast\nWest\nNorth\n", {"header": True}, 3),
         ("id,name\n1,a\n2,b\nTotal,2\n", {"skip_footer": 2}, 3),
@@ -283,6 +319,66 @@ def test_footers_of_other_tables(footed, content, format, status):
     del footed.contract["schema"]
     footed.put("inbox/a.txt", content)
     footed.run(status=status, format={"skip_footer": 1} | format)
+
+
+BANK = "date,text,amount,balance\n2024-03-01,Rent,-500.00,1500.00\n2024-03-02,Food,-20.50,1479.50\n"
+ITEMS = "id,name,qty,amount\n11,a,2,10.50\n17,b,4,20.25\n"
+PEOPLE = "name,qty,amount\nAnn,2,10.50\nBob,4,20.25\n"
+EVENTS = '{"type":"row","a":1}\n{"type":"row","a":2}\n'
+
+
+@pytest.mark.parametrize(
+    ("records", "footer"),
+    [
+        (BANK, ",,,"),
+        (BANK, ",Closing balance,,2479.50"),
+        (BANK, ",,479.50,2479.50"),
+        (BANK, "2024-03-31,Closing balance,,1479.50"),
+        (BANK, ",Closing balance,,1479.50\nEnd of statement"),
+        (ITEMS, "999999,EOF,0,0"),
+        (ITEMS, ",,,\nTotal,,6,"),
+        (PEOPLE, "Total sales,6,30.75"),
+        (PEOPLE, "Total due,,31.00"),
+        (PEOPLE, "T,2,3075"),
+        (PEOPLE, "-----,-----,-----"),
+        ("n,p\na,$10.00\nb,$5.00\n", ",$15.00"),
+        ("n,p\na,10%\nb,90%\n", ",100%"),
+        (EVENTS, '{"type":"trailer","n":2}'),
+    ],
+)
+def test_real_footers_pass(footed, records, footer):
+    del footed.contract["schema"]
+    footed.put("inbox/a.txt", records + footer + "\n")
+    assert counts(footed.run(format={"skip_footer": footer.count("\n") + 1}), "loaded") == (2,)
+
+
+@pytest.mark.parametrize(
+    ("records", "last"),
+    [
+        (PEOPLE, "Total Energies,5,3.00"),
+        (PEOPLE, "Sum Li,5,3.00"),
+        (PEOPLE, "End of Days,5,3.00"),
+        (BANK, "2024-03-06,Total,-5.00,1474.50"),
+        (ITEMS, "20, d,5,3.00"),
+        (ITEMS, "20,d,,3.00"),
+        (ITEMS, ",,,\n20,d,5,3.00"),
+        (ITEMS + ",c,1,1.00\n", ",d,5,3.00"),
+        (EVENTS, '{"type":"row"}'),
+        (EVENTS, '{"type":"trailer","a":3}'),
+    ],
+)
+def test_records_that_resemble_footers_are_not_skipped(footed, records, last):
+    del footed.contract["schema"]
+    footed.put("inbox/a.txt", records + last + "\n")
+    record = footed.run(status=3, format={"skip_footer": last.count("\n") + 1})
+    assert "seems to be cut short" in failures(record)
+
+
+def test_a_matching_trailer_vouches_for_the_lines_above_it(footed):
+    footed.deliver("a.csv", ROWS + "0,none,0\nThe end\n", HEADER)
+    footed.run(status=3, format={"skip_footer": 2})
+    footed.run(trailer={"pattern": "The end"})
+    assert footed.ids() == [1, 2, 3]
 
 
 def test_the_advice_on_a_footer_leads_to_the_right_rows(footed):
@@ -325,6 +421,7 @@ def day_file(top, delimiter, names, tag, bottom, amounts):
         ("H|20240301", "||", False, "T1", "T|{n}|{sum}"),
         ('"H","20240301"', ",", True, "", '"T","{n}","{sum}"'),
         ("H20240301", ";", True, "", "T{n:06}{sum:012}"),
+        ("H20240301", ";", True, "", "T20240301{n:06}{sum:012}"),
         ("", "||", True, "", "T|{n}|{sum}"),
     ],
 )
@@ -335,7 +432,7 @@ def test_a_draft_checks_the_control_records(cli, put, tmp_path, top, delimiter, 
         json.loads(cli("sniff", "inbox/day1.txt", "--json").stdout)["dialect"]["delimiter"]
         == delimiter
     )
-    put("feed.yaml", cli("sniff", "inbox", "--contract").stdout)
+    put("feed.yaml", cli("sniff", "inbox", "--contract").stdout + "ready: {quiet_for: 0s}\n")
     cli("run", "feed.yaml")
     put("inbox/day2.txt", day_file(*shape, ["-2000.75"] * 12).replace("0301", "0302"))
     put("inbox/day3.txt", day_file(*shape, []))
@@ -368,6 +465,20 @@ def test_a_draft_runs_whatever_the_trailer_holds(cli, put, tmp_path, content):
     ]
 
 
+@pytest.mark.parametrize(
+    ("trailer", "pattern"),
+    [
+        ("T20240301000002", r"T\d{8}(?P<rows>\d+)"),
+        ("T02032024000002", r"T\d{8}(?P<rows>\d+)"),
+        ("T20240301", r"T\d{8}.*"),
+        ("T240301", r"T\d.*"),
+    ],
+)
+def test_a_draft_takes_no_part_of_a_date_for_the_count(cli, put, trailer, pattern):
+    put("day.txt", f"id,n\n1,5\n2,6\n{trailer}\n")
+    assert f"pattern: '{pattern}'" in cli("sniff", "day.txt", "--contract").stdout
+
+
 def test_control_records_alone_are_too_little_for_a_draft(cli, put):
     put("day.txt", "H|20240301\nT|0|0\n")
     assert "is empty" in cli("sniff", "day.txt", "--contract", status=1).stderr
@@ -397,6 +508,16 @@ def test_a_draft_sees_the_trailer_of_a_large_compressed_file(cli, put):
         ("H|id|n\nD|1|5\nD|2|6\n", 2),
         ("1,2024-03-01,5\n2,2024-03-02,6\n9,2024-03-03,7\n", 3),
         ("grade,n\nA,1\nB,2\nF,3\n", 3),
+        ("1,Ann,125000\n2,Bob,98000\n3,Cy,70000\n9,Dee,24000\n", 4),
+        ("1,Ann,240301\n2,Bob,98000\n2,Cy,70000\n9,Dee,24000\n", 4),
+        ("1,a,125000\n" + "".join(f"{n},a,5\n" for n in range(2, 100)), 99),
+        ("01 Mar 2024,Card ref 123456,5.00\n02 Mar 2024,Food,6.10\n09 Mar 2024,Gas,7.00\n", 3),
+        ("10,Ann,125000\n20,Bob,98000\n90,Dee,24000\n", 3),
+        ("H&M,2024-03-01,5\nIkea,2024-03-02,6\nIkea,2024-03-03,6\n", 3),
+        ("HD,2024-03-01,350.1\nIBM,2024-03-01,180.2\nT,2024-03-01,17.1\n", 3),
+        ("HD,2024-03-01,350.1\nIBM,2024-03-01,180.2\nIBM,2024-03-02,181.0\n", 3),
+        ("H100234,Ann,5\nK100235,Bob,6\nT100236,Cy,7\n", 3),
+        ("item,n\n1001,4\n1002,5\n1003,5\nT-1004,6\n", 4),
     ],
 )
 def test_values_that_look_like_marks_stay(cli, put, content, records):
@@ -404,3 +525,11 @@ def test_values_that_look_like_marks_stay(cli, put, content, records):
     report = json.loads(cli("sniff", "a.csv", "--json").stdout)
     assert (report["skipped_lines"], report["suggestions"]) == (0, {})
     assert cli("convert", "a.csv", "--to=jsonl", "-o-").stdout.count("\n") == records
+    put("feed.yaml", cli("sniff", "a.csv", "--contract").stdout)
+    assert counts(json.loads(cli("run", "feed.yaml", "--json").stdout), "loaded") == (records,)
+
+
+def test_a_schema_keeps_a_first_record_that_starts_like_a_header_record(feed):
+    feed.deliver("a.csv", "1,Ann,125000\n2,Bob,98000\n9,Dee,24000\n", header="")
+    feed.run(schema=schema())
+    assert feed.ids() == [1, 2, 9]

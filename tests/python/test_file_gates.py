@@ -1,5 +1,7 @@
 """Gates hold for each file as well as for the run."""
 
+import pytest
+
 from feeds import checks
 
 
@@ -25,7 +27,7 @@ def test_one_rejected_file_of_twenty_is_caught(feed):
     check = checks(record)["min_loaded.file_1"]
     assert check["observed"] == "inbox/bad.csv: 0% of 10 records could be read"
     assert [(row["file"], row["line"]) for row in check["samples"]] == [("inbox/bad.csv", 2)]
-    assert "inbox/bad.csv failed min_loaded" in record["reason"]
+    assert record["reason"].endswith("The bad file is inbox/bad.csv")
 
     feed.deliver("bad.csv", rows(190, 9) + "none,x\n")
     assert failed(feed.run()) == []
@@ -74,3 +76,16 @@ def test_a_grown_file_is_judged_over_all_its_records(feed):
     feed.deliver("b.csv", rows(20, 20))
     assert feed.run()["records"]["rejected"] == 1
     assert feed.ids() == list(range(40))
+
+
+@pytest.mark.parametrize(
+    ("gates", "bad"),
+    [({"min_loaded": 0.9}, "none,x\n"), ({"max_null_rate": {"name": 0.1}}, "10,\n")],
+)
+def test_a_grown_file_whose_new_records_fail_the_run_is_held(feed, gates, bad):
+    feed.deliver("a.csv", rows(0))
+    feed.run(gates=gates, on_bad_file="hold", ready={"quiet_for": "0s"})
+    feed.deliver("a.csv", rows(0) + bad)
+    feed.deliver("b.csv", rows(20, 1))
+    assert [file["location"] for file in feed.run(status=None)["held"]] == ["inbox/a.csv"]
+    assert feed.ids() == [*range(10), 20]
