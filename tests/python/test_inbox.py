@@ -352,3 +352,14 @@ def test_a_first_load_without_a_schema_does_not_guess_which_file_is_bad(feed):
     feed.put("inbox/a.csv", "<html>\n<body>Not found</body>\n</html>\n")
     feed.deliver("b.csv", "1,a\n")
     assert feed.run(status=1, schema=None, on_bad_file="hold")["version"] == 0
+
+
+def test_a_cut_row_that_shares_a_data_file_is_corrected_from_another_name(feed):
+    """Of so many files without a last record end, the oldest is not kept apart."""
+    for number in range(17):
+        age(feed.deliver(f"{number:02}.csv", f"{number},ha"))
+    feed.run(on_overlap="skip")
+    (feed.folder / "inbox/00.csv").unlink()
+    feed.deliver("renamed.csv", "0,half\n")
+    assert len(feed.run()["replaced"]) == 1
+    assert sorted(feed.column("name")) == ["ha"] * 16 + ["half"]

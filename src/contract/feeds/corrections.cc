@@ -7,11 +7,11 @@
 
 namespace cleave {
 
-void add_corrections(std::span<const Arrival* const> corrections, const Listing& listing,
+void add_corrections(std::span<const Correction> corrections, const Listing& listing,
                      const Options& options, const Control* control, Intake& intake) {
   if (corrections.empty()) return;
-  for (const Arrival* file : corrections) intake.replaced.push_back(file->own->last.name);
-  const Place place{.file = corrections.front()->record.location};
+  for (const auto& [file, replaced] : corrections) intake.replaced.push_back(replaced->last.name);
+  const Place place{.file = corrections.front().file->record.location};
   std::vector<InputRecord> companions;
   try {
     companions = listing.ledger.state().companions(intake.replaced);

@@ -2,14 +2,14 @@
 
 #include <span>
 
-#include "contract/feeds/feed.h"
+#include "contract/feeds/decision.h"
 #include "contract/feeds/listing.h"
 
 namespace cleave {
 
 /// Has `intake` withdraw the rows that `corrections` replace. Inputs whose rows share data files
 /// with those are withdrawn and delivered again too. Throws a refusal if that cannot be done.
-void add_corrections(std::span<const Arrival* const> corrections, const Listing& listing,
+void add_corrections(std::span<const Correction> corrections, const Listing& listing,
                      const Options& options, const Control* control, Intake& intake);
 
 /// The deliveries whose last record has no end, for `Intake::may_go_on`.

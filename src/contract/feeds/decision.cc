@@ -224,7 +224,7 @@ class Decider {
     }
     if (skipped && skipped->is_whole_file()) return leave_out(file, *skipped);
     if (start != nullptr && start->seam == Seam::kInsideRecord) return reread(file, *start);
-    if (is_correction(file)) decision_.corrections.push_back(&file);
+    if (is_correction(file)) decision_.corrections.push_back({&file, file.own});
     deliver(file, start);
   }
 
@@ -297,8 +297,8 @@ class Decider {
     } else if (file.is_log) {
       deliver(file, &start);  // The rest of the line continues the record, in a row of its own.
       return;
-    } else if (is_free && &cut == file.own) {
-      decision_.corrections.push_back(&file);
+    } else if (is_free && state_.last_input(cut.last.name) == &cut && !is_correction(file)) {
+      decision_.corrections.push_back({&file, &cut});
       deliver(file, nullptr);
     } else {
       return ask_about_cut(file, start);

@@ -18,9 +18,15 @@ struct LeftOut {
   std::string note;    ///< Empty if it is the same file as before.
 };
 
+/// A file that replaces all rows of a loaded input.
+struct Correction {
+  const Arrival* file = nullptr;
+  const LoadedInput* replaced = nullptr;
+};
+
 struct Decision {
   std::vector<Delivery> deliveries;
-  std::vector<const Arrival*> corrections;  ///< Each replaces all rows of its `own`.
+  std::vector<Correction> corrections;
   std::vector<LeftOut> left_out;
   std::vector<HeldFile> questions;      ///< Files that only the user can decide on.
   std::vector<const Arrival*> waiting;  ///< Rotated logs that have no record yet.
