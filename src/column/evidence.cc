@@ -213,6 +213,7 @@ void Evidence::remember(const ColumnPrior& column, Spelling earlier) {
   const unsigned possible = column.declared ? declared_candidates(column) : ~0U;
   if (earlier.mark != 0 && column.settings->mark == 0 && (possible & kPoint) != 0) {
     remembered.mark = earlier.mark;
+    remembered.weighs_points = earlier.weighs_points;
     candidates &= ~(earlier.mark == '.' ? kComma : kPoint);
     signs |= earlier.mark == '.' ? kHasPoint : kHasComma;
   }
@@ -281,6 +282,7 @@ void Evidence::merge(const ColumnPrior& column, const Evidence& other) {
   }
   candidates &= other.candidates;
   signs |= other.signs;
+  use = std::max(use, other.use);
   for (const std::size_t side : {0, 1}) {
     scale[side] = std::max(scale[side], other.scale[side]);
     integer_digits[side] = std::max(integer_digits[side], other.integer_digits[side]);
@@ -288,6 +290,36 @@ void Evidence::merge(const ColumnPrior& column, const Evidence& other) {
       candidates &= ~members(side == 0 ? kPoint : kComma, false, false, true);
     }
   }
+}
+
+void Evidence::add_doubts(const Evidence& tainted, bool is_comma_delimited) {
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    parts[at].add_doubts(tainted.parts[at], is_comma_delimited);
+  }
+  const bool is_conflict = (tainted.signs & ~signs & kConflict) != 0;
+  const auto rules_out = [&](Candidate family) {
+    return (candidates & family) != 0 && (is_conflict || (tainted.candidates & family) == 0);
+  };
+  // Between commas, a quoted 1,5 may well be a list of two.
+  if ((rules_out(kPoint) && !is_comma_delimited) || rules_out(kDayFirst)) signs |= kDoubtsFirst;
+  if (rules_out(kComma) || rules_out(kMonthFirst)) signs |= kDoubtsSecond;
+}
+
+Evidence::Use use_of(const Reading& reading, std::string_view text) {
+  using enum Evidence::Use;
+  text = trim(text);
+  if (reading.is_number()) {
+    const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
+    if (std::ranges::none_of(text, is_mark) || !reading.holds(text)) return kNone;
+    return NumberText().parse(text, reading.mark == '.' ? ',' : '.', {}) ? kAmbiguous : kTelling;
+  }
+  // A quick way past dates that start with the year, or have the month's name.
+  const std::size_t gap = text.size() > 1 && is_digit(text[1]) ? 2 : 1;
+  if (text.size() < gap + 2 || is_digit(text[gap]) || !is_digit(text[gap + 1])) return kNone;
+  std::optional<TimeText> time = parse_time(text);
+  if (!time || !time->needs_order || !reading.holds(text)) return kNone;
+  if (reading.spelling == DateSpelling::kDayFirst) time->swap_day_and_month();
+  return time->micros() ? kAmbiguous : kTelling;
 }
 
 }  // namespace cleave

@@ -42,6 +42,7 @@ struct ColumnPrior {
 struct Spelling {
   char mark = 0;
   DateSpelling order = DateSpelling::kPlain;
+  bool weighs_points = false;  ///< The comma rests on values like 1,5 alone, as in `Reading`.
 
   bool operator==(const Spelling&) const = default;
   [[nodiscard]] bool is_known() const { return *this != Spelling(); }
@@ -79,6 +80,16 @@ struct Evidence {
     kLikelyCode = 1 << 10,   ///< 12E34 or 192.168.100.200, which plain integers do not explain.
     kSpelledOut = 1 << 11,   ///< Any other number that is more than plain digits.
     kCommaElsewhere = 1 << 12,  ///< Earlier files of another dialect had decimal commas here.
+    // Something short of proof speaks against a spelling, so only the column's values may pick it.
+    kDoubtsFirst = 1 << 13,   ///< The decimal point, or the day first.
+    kDoubtsSecond = 1 << 14,  ///< The decimal comma, or the month first.
+    kDoubtsBoth = kDoubtsFirst | kDoubtsSecond,
+  };
+  /// How far values depend on a mark or an order that an option gave.
+  enum class Use : std::uint8_t {
+    kNone,
+    kAmbiguous,  ///< 2.500 or 03/04/2024, which the other spelling would read too.
+    kTelling,    ///< 2.5 or 25/06/2024
   };
 
   std::uint16_t candidates = 0xffff;
@@ -88,6 +99,10 @@ struct Evidence {
   std::array<std::uint8_t, 2> integer_digits{};
   std::vector<Evidence> parts;
   Spelling remembered;  ///< What earlier rows used, unless an option takes its place.
+  Use use = Use::kNone;
+  /// The use that makes a table remember a given mark or order. Values are searched until then.
+  Use wanted_of_mark = Use::kNone;
+  Use wanted_of_order = Use::kNone;
 
   bool operator==(const Evidence&) const = default;
 
@@ -106,7 +121,14 @@ struct Evidence {
   /// hold is left out, because its record is bad.
   void add(const ColumnPrior& column, std::string_view text);
   void merge(const ColumnPrior& column, const Evidence& other);
+
+  /// Doubts the marks and orders that `tainted` rules out. That is this evidence with some more
+  /// values, not all of whose records are good.
+  void add_doubts(const Evidence& tainted, bool is_comma_delimited);
 };
+
+/// How far `text` depends on the mark or the order of `reading`. Not at all if it does not fit.
+Evidence::Use use_of(const Reading& reading, std::string_view text);
 
 /// Whether some reading of a declared column holds `text`, which is trimmed and not null.
 bool can_hold(const ColumnPrior& column, std::string_view text);

@@ -22,6 +22,12 @@ bool holds_codes(const Evidence& evidence) {
   return shows(evidence, Evidence::kLikelyCode) && !shows(evidence, Evidence::kSpelledOut);
 }
 
+/// Whether `family` is too doubtful for values that do not settle it themselves.
+bool is_doubted(const Evidence& evidence, std::uint16_t family) {
+  const bool is_first = family == Evidence::kPoint || family == Evidence::kDayFirst;
+  return shows(evidence, is_first ? Evidence::kDoubtsFirst : Evidence::kDoubtsSecond);
+}
+
 /// Which member of `family` is the first still open: 0, 1 or 2.
 int first_member(const Evidence& evidence, std::uint16_t family) {
   return std::countr_zero(static_cast<unsigned>(evidence.candidates & family)) -
@@ -137,9 +143,10 @@ class Judge {
     return has_comma || (has_point && doubts_point) ? 0 : Evidence::kPoint;
   }
 
-  /// Whether only this read's values say that the column has decimal commas.
+  /// Whether only values like 1,5, of this read or of earlier ones, speak for decimal commas.
   [[nodiscard]] bool guesses_comma(const ColumnPrior& column, const Evidence& evidence) const {
-    return !is_continental_ && column.settings->mark == 0 && evidence.remembered.mark == 0;
+    return !is_continental_ && column.settings->mark == 0 &&
+           (evidence.remembered.mark == 0 || evidence.remembered.weighs_points);
   }
 
   /// Whether a column's decimal commas are too little to make thousands of its 1.125.
@@ -153,7 +160,10 @@ class Judge {
         has_any(evidence, Evidence::kPoint) && has_any(evidence, Evidence::kComma);
     std::uint16_t family =
         has_any(evidence, Evidence::kPoint) ? Evidence::kPoint : Evidence::kComma;
+    const bool has_marks =
+        shows(evidence, Evidence::kHasPoint) || shows(evidence, Evidence::kHasComma);
     if (fits_both) family = likelier_mark(column, evidence);
+    if (fits_both && has_marks && is_doubted(evidence, family)) family = 0;
     if (family == Evidence::kComma && doubts_grouping(column, evidence)) family = 0;
     if (family == 0) {
       verdict = open(column, "numbers whose point or comma could mark decimals or thousands",
@@ -164,10 +174,7 @@ class Judge {
     // Until the column has shown a point, one that turns up must be weighed first.
     verdict.reading.weighs_points = family == Evidence::kComma && guesses_comma(column, evidence) &&
                                     !shows(evidence, Evidence::kHasPoint);
-    if (fits_both && !shows(evidence, Evidence::kConflict) &&
-        !shows(evidence, Evidence::kHasPoint) && !shows(evidence, Evidence::kHasComma)) {
-      verdict.reading.mark = 0;
-    }
+    if (fits_both && !has_marks && !shows(evidence, Evidence::kConflict)) verdict.reading.mark = 0;
     if (column.declared) return;
     const int scale = evidence.scale[family == Evidence::kPoint ? 0 : 1];
     const int member = first_member(evidence, family);
@@ -186,7 +193,7 @@ class Judge {
     } else if (has_any(evidence, Evidence::kMonthFirst)) {
       // Dots put the day first wherever they are usual, so slashes cannot settle them otherwise.
       const bool borrows = table_order_ == Evidence::kDayFirst || !is_dotted;
-      family = needs_order && borrows ? table_order_ : 0;
+      family = needs_order && borrows && !is_doubted(evidence, table_order_) ? table_order_ : 0;
     }
     const bool mixes = family == Evidence::kMonthFirst && is_dotted &&
                        shows(evidence, Evidence::kSlashedDate) &&

@@ -1,9 +1,12 @@
 #include "read/converter.h"
 
 #include <arrow/array/data.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "column/types.h"
 #include "core/strings.h"
@@ -13,6 +16,7 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kNoColumn = SIZE_MAX;
+constexpr std::size_t kYearDigits = 4;
 
 bool is_text(const Reading& reading) {
   return reading.type->id() == arrow::Type::STRING || reading.type->id() == arrow::Type::BINARY;
@@ -22,6 +26,16 @@ std::string_view trim_sides(std::string_view text, const ReadJob& job) {
   while (job.trims_front && !text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (job.trims_back && !text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+// Digits have the bit 0x10, and points, commas, slashes, dashes and spaces lack it.
+constexpr std::uint64_t kDigitBits = 0x1010101010101010;
+
+/// Whether the first `count` bytes of padded `text` lack those signs. False for more than 8.
+bool lacks_signs(const char* text, std::size_t count) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return std::countr_zero(~word & kDigitBits) >= static_cast<int>(8 * count);
 }
 
 std::string advice_for(const arrow::DataType& type) {
@@ -42,6 +56,7 @@ std::string advice_for(const arrow::DataType& type) {
 
 Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
     : plan_(plan),
+      group_(plan.groups[group]),
       verdicts_(typing.verdicts[group]),
       assumed_(typing.evidence[group]),
       is_final_(typing.is_final) {
@@ -179,9 +194,12 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
   if (!remembered.is_known() || !target.assumed.contradicts(target.prior, cells_[cell])) {
     return false;
   }
-  const std::string& column = plan_.priors[target.column].name;
-  const bool is_whole = &target.prior == &plan_.priors[target.column];
-  Flaw flaw = contradiction(is_whole ? column : column + '.' + target.prior.name, remembered);
+  // One is enough to end the read, and wording it looks at all that the table remembers.
+  const auto is_no_later = [&](const Flaw& flaw) {
+    return flaw.is_contradiction && flaw.begin <= work.strip.rows[row].begin;
+  };
+  if (std::ranges::any_of(work.strip.flaws, is_no_later)) return true;
+  Flaw flaw = contradiction(plan_, group_, plan_.priors[target.column], target.prior, remembered);
   flaw.begin = work.strip.rows[row].begin;
   flaw.end = work.strip.rows[row].end;
   // Of a record's flaws only the first is told, and no other may hide this one.
@@ -226,6 +244,26 @@ bool Converter::needs_look(const Target& target) const {
          target.assumed.remembered.is_known();
 }
 
+// Under a given mark or order all values fit without a word, so those that use it are looked for.
+void Converter::note_use(const Target& target) const {
+  const Reading& reading = target.verdict.reading;
+  Evidence& evidence = target.evidence;
+  const bool has_order = reading.is_time() && reading.spelling != DateSpelling::kFormatted;
+  if (!reading.is_number() && !has_order) return;
+  const auto wanted = reading.is_number() ? evidence.wanted_of_mark : evidence.wanted_of_order;
+  // Integers seldom have a mark, so they would be searched to the end in every load.
+  if (arrow::is_integer(reading.type->id()) && wanted != Evidence::Use::kTelling) return;
+  if (evidence.use >= wanted) return;
+  for (std::size_t cell = 0; cell < cells_.count; ++cell) {
+    const std::string_view text = cells_[cell];
+    // Columns of such values are searched in every load, so they are passed over quickly.
+    if (lacks_signs(text.data(), has_order ? kYearDigits : text.size())) continue;
+    if (cells_.is_null(cell)) continue;
+    evidence.use = std::max(evidence.use, use_of(reading, text));
+    if (evidence.use >= wanted) return;
+  }
+}
+
 void Converter::append_scalars(const Work& work, const Target& target,
                                std::span<const std::uint32_t> rows) {
   const std::vector<std::string>& nulls = plan_.columns[target.column].nulls;
@@ -240,6 +278,7 @@ void Converter::append_scalars(const Work& work, const Target& target,
     if (weighs) target.evidence.add(target.prior, cells_[cell]);
   }
   if (!keeps_values_ && target.verdict.reading.type->id() == arrow::Type::STRING) return;
+  note_use(target);
   misfits_.clear();
   target.builder.append(cells_, keeps_values_ ? work.growth : 1, misfits_);
   for (const std::uint32_t cell : misfits_) {
@@ -259,6 +298,26 @@ void Converter::append(const Work& work, std::size_t column) {
   target.prior.parts.empty() ? append_scalars(work, target, {}) : append_nested(work, target);
 }
 
+// A bad record must leave no values, so the columns that can make one go again without it. A table
+// would remember its evidence for good, so there it only casts doubt.
+void Converter::append_checked(const Work& work) {
+  const bool is_remembered = plan_.job.spellings && !is_final_;
+  const bool was_stale = is_stale_;
+  if (is_remembered) untainted_ = evidence_;
+  while (true) {
+    for (const std::size_t column : checked_) append(work, column);
+    if (newly_bad_.empty()) return;
+    settle_rows(work);
+    if (!is_remembered) continue;
+    const bool is_comma_delimited = group_.delimiters.find(',') != std::string::npos;
+    for (const std::size_t column : checked_) {
+      untainted_[column].add_doubts(evidence_[column], is_comma_delimited);
+      evidence_[column] = untainted_[column];
+    }
+    is_stale_ = was_stale;
+  }
+}
+
 void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
                         double growth) {
   const std::string_view text = strip.text.text().substr(0, size);
@@ -268,13 +327,8 @@ void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, cons
   reject_oversize(work);
   settle_rows(work);
   if (!shape.layout.is_json()) reject_invalid_text(work, text);
-  // A bad record must leave neither values nor evidence, so the columns that can make one go
-  // first, and go again without it.
-  while (true) {
-    for (const std::size_t column : checked_) append(work, column);
-    if (newly_bad_.empty()) break;
-    settle_rows(work);
-  }
+  // The columns that can make a record bad go first, so that the others never see it.
+  append_checked(work);
   for (const std::size_t column : unchecked_) append(work, column);
   rows_ += is_bad_.empty() ? strip.rows.size() : good_rows_.size();
 }

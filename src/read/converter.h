@@ -84,10 +84,12 @@ class Converter {
   [[nodiscard]] bool needs_look(const Target& target) const;
   /// `rows` has each cell's row, or is empty if those are the good rows.
   void append_scalars(const Work& work, const Target& target, std::span<const std::uint32_t> rows);
+  void note_use(const Target& target) const;
   bool refuses(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void handle_misfit(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void reject_nulls(const Work& work, std::size_t column);
   void settle_rows(const Work& work);
+  void append_checked(const Work& work);
   [[nodiscard]] std::size_t row_of(std::size_t cell) const {
     return is_bad_.empty() ? cell : good_rows_[cell];
   }
@@ -99,6 +101,7 @@ class Converter {
                         const Slots& slots);
 
   const Plan& plan_;
+  const DialectGroup& group_;
   const std::vector<Verdict>& verdicts_;
   const std::vector<Evidence>& assumed_;
   const bool is_final_;
@@ -108,6 +111,7 @@ class Converter {
   bool keeps_values_ = true;
   std::size_t rows_ = 0;
   std::vector<Evidence> evidence_;
+  std::vector<Evidence> untainted_;  // What it was before the strip at hand.
   bool is_stale_ = false;
 
   Cells cells_;

@@ -69,15 +69,34 @@ class QuoteTrials {
   Dialect dialect_;
 };
 
+std::string phrase(const std::string& quote) {
+  return quote.empty() ? "not quoted" : fmt::format("quoted with {}", visible(quote));
+}
+
 [[noreturn]] void refuse_quote(const std::string& found, const std::string& remembered) {
-  const auto phrase = [](const std::string& quote) {
-    return quote.empty() ? "not quoted" : fmt::format("quoted with {}", visible(quote));
-  };
   std::string value;
   append_json_string(value, found.empty() ? "none" : found);
   throw Error(ErrorKind::kRefused,
               fmt::format("its fields are {}, but the feed's earlier ones were {}. {}",
                           phrase(found), phrase(remembered), advice_on_change("quote: " + value)));
+}
+
+/// Refuses `other` if it proves another quote than `first` has settled. Nothing says which of the
+/// two is right, so neither is the place of the fault.
+void require_agreement(const Plan& plan, const Source& first, const Source& other) {
+  const std::string& settled = first.shape->layout.dialect.quote;
+  const std::string& own = other.shape->layout.dialect.quote;
+  if (own == settled) return;
+  try {
+    find_layout_as_remembered(plan, *plan.open(other), other.end);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kRefused) throw;
+    throw Error(ErrorKind::kRefused,
+                fmt::format("the fields of {} are {}, but those of {} are {}. Ask the sender to "
+                            "correct one, or load each file alone with its `format.quote`.",
+                            visible(first.input->name()), phrase(settled),
+                            visible(other.input->name()), phrase(own)));
+  }
 }
 
 bool is_quoted_record(std::string_view text, const ReferenceScanner& scanner, Record& record) {
@@ -145,7 +164,9 @@ bool settle_quotes(Plan& plan) {
       return QuoteTrials(*text, source->end, source->shape->layout, plan.job.options)
           .shows_its_quote();
     });
-    is_any |= plan.spellings.emplace(key, quote_of(*first)).second;
+    if (!plan.spellings.emplace(key, quote_of(*first)).second) continue;
+    is_any = true;
+    for (const Source* source : sources) require_agreement(plan, **first, *source);
   }
   return is_any;
 }

@@ -19,7 +19,7 @@ bool may_quote_otherwise(const Plan& plan, Text& text, const Layout& layout);
 
 /// Where inputs of one dialect were found to differ in their quote, the first that uses its quote
 /// settles it for the others, as if it had been loaded earlier. Returns whether that happened, and
-/// so whether the layouts must be found again.
+/// so whether the layouts must be found again. Throws a refusal if another input proves its own.
 bool settle_quotes(Plan& plan);
 
 /// Whether the table has yet to learn this dialect's quote.

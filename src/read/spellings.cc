@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <set>
 
 #include "core/archive.h"
@@ -22,15 +23,50 @@ void each_member(auto& visit, TextHints& hints) { visit(hints.remembered, hints.
 namespace {
 
 constexpr std::string_view kMarkPrefix = "decimal:";
+constexpr std::string_view kOrderPrefix = "date_order:";
+constexpr std::string_view kWeakComma = ",?";
 constexpr std::string_view kHintsKey = "cleave.hints";
 constexpr std::array<std::string_view, 4> kOrderNames = {"", "dmy", "mdy", "m.d.y"};
+
+/// By the two bits of `Evidence::kDoubtsBoth`.
+using DoubtNames = std::array<std::string_view, 4>;
+constexpr DoubtNames kMarkDoubts = {"", "not .", "not ,", "?"};
+constexpr DoubtNames kOrderDoubts = {"", "not dmy", "not mdy", "?"};
+constexpr int kDoubtShift = std::countr_zero(unsigned{Evidence::kDoubtsBoth});
+
+/// How messages speak of a spelling.
+struct Words {
+  std::string_view phrase;
+  std::string_view setting;
+  std::string_view initial;  ///< What its remembered values start with.
+};
+constexpr Words kPointWords{"a decimal point", "decimal: \".\"", "."};
+constexpr Words kCommaWords{"a decimal comma", "decimal: \",\"", ","};
+constexpr Words kDayWords{"the day first", "date_order: dmy", "d"};
+constexpr Words kMonthWords{"the month first", "date_order: mdy", "m"};
+
+struct Contrast {
+  std::string_view noun;
+  std::string_view prefix;
+  Words kept;
+  Words found;
+};
+
+Contrast contrast_with(Spelling remembered) {
+  if (remembered.mark == '.') return {"number", kMarkPrefix, kPointWords, kCommaWords};
+  if (remembered.mark == ',') return {"number", kMarkPrefix, kCommaWords, kPointWords};
+  if (remembered.order == DateSpelling::kDayFirst) {
+    return {"date", kOrderPrefix, kDayWords, kMonthWords};
+  }
+  return {"date", kOrderPrefix, kMonthWords, kDayWords};
+}
 
 std::string mark_key(std::string_view dialect, std::string_view path) {
   return fmt::format("{}{}:{}", kMarkPrefix, dialect, path);
 }
 
 std::string order_key(std::string_view dialect, std::string_view path) {
-  return fmt::format("date_order:{}:{}", dialect, path);
+  return fmt::format("{}{}:{}", kOrderPrefix, dialect, path);
 }
 
 std::string_view order_name(DateSpelling order) {
@@ -53,25 +89,49 @@ std::string part_path(const std::string& whole, const ColumnPrior& part) {
   return whole + '.' + escaped_name(part.name);
 }
 
+std::string_view value_of(const Spellings& spellings, const std::string& key) {
+  const auto found = spellings.find(key);
+  return found == spellings.end() ? std::string_view() : found->second;
+}
+
+/// Where `name` stands among `names`, or 0.
+unsigned place_of(std::string_view name, const std::array<std::string_view, 4>& names) {
+  return static_cast<unsigned>(std::ranges::find(names, name) - names.begin()) % names.size();
+}
+
 Spelling look_up(const Spellings& spellings, std::string_view dialect, std::string_view path) {
-  Spelling spelling;
-  if (const auto mark = spellings.find(mark_key(dialect, path)); mark != spellings.end()) {
-    spelling.mark = mark->second == "," ? ',' : '.';
+  const std::string_view mark = value_of(spellings, mark_key(dialect, path));
+  const std::string_view order = value_of(spellings, order_key(dialect, path));
+  return {.mark = mark.starts_with('.') || mark.starts_with(',') ? mark[0] : '\0',
+          .order = static_cast<DateSpelling>(place_of(order, kOrderNames)),
+          .weighs_points = mark == kWeakComma};
+}
+
+/// A given spelling replaces the opposite one only if a value shows that the column has changed.
+void watch_options(const ValueSettings& given, Spelling earlier, Evidence& evidence) {
+  using enum Evidence::Use;
+  if (given.mark != 0 && (given.mark != earlier.mark || earlier.weighs_points)) {
+    evidence.wanted_of_mark =
+        earlier.mark == 0 || earlier.mark == given.mark ? kAmbiguous : kTelling;
   }
-  if (const auto order = spellings.find(order_key(dialect, path)); order != spellings.end()) {
-    const auto place = std::ranges::find(kOrderNames, order->second) - kOrderNames.begin();
-    if (place < std::ssize(kOrderNames)) spelling.order = static_cast<DateSpelling>(place);
+  if (given.order == DateSpelling::kPlain) return;
+  if (earlier.order == DateSpelling::kPlain) {
+    evidence.wanted_of_order = kAmbiguous;
+  } else if ((given.order == DateSpelling::kDayFirst) !=
+             (earlier.order == DateSpelling::kDayFirst)) {
+    evidence.wanted_of_order = kTelling;
   }
-  return spelling;
 }
 
 /// Hands what is remembered of one dialect to its columns.
 class Reminder {
  public:
-  Reminder(const Spellings& spellings, std::string_view dialect)
-      : spellings_(spellings), dialect_(dialect) {
+  Reminder(const Spellings& spellings, std::string_view dialect, const Options& options)
+      : spellings_(spellings),
+        dialect_(dialect),
+        has_options_(options.decimal || options.thousands || !options.date_order.empty()) {
     for (const auto& [key, value] : spellings) {
-      if (!key.starts_with(kMarkPrefix) || value != ",") continue;
+      if (!key.starts_with(kMarkPrefix) || !value.starts_with(',')) continue;
       paths_with_commas_.insert(key.substr(key.find(':', kMarkPrefix.size()) + 1));
     }
   }
@@ -83,6 +143,10 @@ class Reminder {
     if (!column.parts.empty()) return;
     const Spelling earlier = look_up(spellings_, dialect_, path);
     evidence.remember(column, earlier);
+    if (has_options_) watch_options(*column.settings, earlier, evidence);
+    evidence.signs |= (place_of(value_of(spellings_, mark_key(dialect_, path)), kMarkDoubts) |
+                       place_of(value_of(spellings_, order_key(dialect_, path)), kOrderDoubts))
+                      << kDoubtShift;
     if (earlier.mark == 0 && paths_with_commas_.contains(path)) {
       evidence.signs |= Evidence::kCommaElsewhere;
     }
@@ -91,28 +155,124 @@ class Reminder {
  private:
   const Spellings& spellings_;
   std::string_view dialect_;
+  bool has_options_;
   std::set<std::string> paths_with_commas_;
 };
 
-void add_used(const ColumnPrior& column, const Verdict& verdict, std::string_view dialect,
-              const std::string& path, char given_mark, Spellings& spellings) {
+/// What to remember of a spelling called `name` that an option gave. Empty for no change.
+std::string_view as_given(std::string_view name, Evidence::Use use, Evidence::Use wanted) {
+  if (use == Evidence::Use::kNone || wanted == Evidence::Use::kNone) return "";
+  // The column now has values that were read either way, and none that tells which is right.
+  return use < wanted ? kMarkDoubts.back() : name;
+}
+
+std::string_view doubt_name(const Evidence& evidence, const DoubtNames& names) {
+  return names.at((evidence.signs & Evidence::kDoubtsBoth) >> kDoubtShift);
+}
+
+/// What to remember of a column of numbers. Empty for no change.
+std::string_view used_mark(const Reading& reading, const Evidence& evidence,
+                           const DialectGroup& group, char given_mark) {
+  if (reading.mark == 0) return doubt_name(evidence, kMarkDoubts);
+  const std::string_view name = reading.mark == ',' ? "," : ".";
+  if (reading.settings->mark == 0) {
+    const bool is_weak = reading.weighs_points && group.delimiters.find(',') != std::string::npos;
+    return is_weak ? kWeakComma : name;
+  }
+  // The point of JSON's own numbers is no choice of the feed's.
+  if (reading.mark != given_mark) return "";
+  const bool has_marks = (evidence.signs & (Evidence::kHasPoint | Evidence::kHasComma)) != 0;
+  const auto seen = has_marks ? Evidence::Use::kAmbiguous : Evidence::Use::kNone;
+  return as_given(name, std::max(evidence.use, seen), evidence.wanted_of_mark);
+}
+
+/// The same for a column of dates or timestamps.
+std::string_view used_order(const Reading& reading, const Evidence& evidence) {
+  if (reading.spelling == DateSpelling::kPlain) return doubt_name(evidence, kOrderDoubts);
+  const std::string_view name = order_name(reading.spelling);
+  if (reading.settings->order == DateSpelling::kPlain) return name;
+  // Only dates with dots can tell that those have the month first too.
+  if (evidence.wanted_of_order == Evidence::Use::kNone &&
+      reading.spelling == DateSpelling::kDottedMonthFirst) {
+    return name;
+  }
+  return as_given(name, evidence.use, evidence.wanted_of_order);
+}
+
+void add_used(const ColumnPrior& column, const Evidence& evidence, const Verdict& verdict,
+              const DialectGroup& group, const std::string& path, char given_mark,
+              Spellings& spellings) {
   for (std::size_t at = 0; at < column.parts.size(); ++at) {
-    add_used(column.parts[at], verdict.parts[at], dialect, part_path(path, column.parts[at]),
-             given_mark, spellings);
+    add_used(column.parts[at], evidence.parts[at], verdict.parts[at], group,
+             part_path(path, column.parts[at]), given_mark, spellings);
   }
+  const auto keep = [&](const std::string& key, std::string_view value) {
+    if (!value.empty()) spellings[key] = value;
+  };
   const Reading& reading = verdict.reading;
-  if (reading.is_number() && reading.mark != 0) {
-    const std::string key = mark_key(dialect, path);
-    // Under a given mark nobody looks whether the values use it, and integers seldom do. The point
-    // of JSON's own numbers is no choice of the feed's.
-    const bool is_given = reading.mark == given_mark &&
-                          (!arrow::is_integer(reading.type->id()) || spellings.contains(key));
-    if (column.settings->mark == 0 || is_given) spellings[key] = reading.mark;
+  if (reading.is_number()) {
+    keep(mark_key(group.name, path), used_mark(reading, evidence, group, given_mark));
   } else if (reading.is_time() && reading.spelling == DateSpelling::kFormatted) {
-    spellings.erase(order_key(dialect, path));
-  } else if (reading.is_time() && reading.spelling != DateSpelling::kPlain) {
-    spellings[order_key(dialect, path)] = order_name(reading.spelling);
+    spellings.erase(order_key(group.name, path));
+  } else if (reading.is_time()) {
+    keep(order_key(group.name, path), used_order(reading, evidence));
   }
+}
+
+/// The path of `part`, if it is `column`, whose path is `path`, or lies within it. Otherwise empty.
+std::string path_to(const ColumnPrior& part, const ColumnPrior& column, const std::string& path) {
+  if (&part == &column) return path;
+  for (const ColumnPrior& inner : column.parts) {
+    std::string found = path_to(part, inner, part_path(path, inner));
+    if (!found.empty()) return found;
+  }
+  return "";
+}
+
+/// `path` is where `column` is remembered. An option holds for all columns, so the advice has none
+/// that would change the meaning of another.
+Flaw contradiction(const Spellings& spellings, std::string_view dialect, std::string_view path,
+                   std::string column, Spelling remembered) {
+  const Contrast contrast = contrast_with(remembered);
+  const std::string prefix = fmt::format("{}{}:", contrast.prefix, dialect);
+  const auto others_with = [&](const Words& words) {
+    std::vector<std::string> names;
+    for (const auto& [key, value] : spellings) {
+      if (key.starts_with(prefix) && key.substr(prefix.size()) != path &&
+          value.starts_with(words.initial)) {
+        names.push_back(fmt::format("'{}'", key.substr(prefix.size())));
+      }
+    }
+    return names;
+  };
+  const std::string_view option = contrast.prefix.substr(0, contrast.prefix.size() - 1);
+  const std::vector<std::string> alike = others_with(contrast.kept);
+  const std::vector<std::string> unlike = others_with(contrast.found);
+  std::string advice =
+      alike.empty()
+          ? advice_on_change(contrast.found.setting)
+          : fmt::format(
+                "Ask the sender to correct the file. `format.{}` cannot accept a change of this "
+                "column alone, since it would also change the meaning of {}. Only if all of them "
+                "have changed for good, load any older files first, and then this one alone with "
+                "that setting.",
+                option, some_of(alike));
+  advice += unlike.empty()
+                ? fmt::format(
+                      " If only single values are wrong, load it alone with `format: {{{}}}` and a "
+                      "declared type, which makes bad records of them.",
+                      contrast.kept.setting)
+                : fmt::format(
+                      " If only single values are wrong, they must be corrected in the file: a "
+                      "setting that made bad records of them would misread {}, with {}.",
+                      some_of(unlike), contrast.found.phrase);
+  return {.reason = fmt::format("column '{}' has a {} with {}, but the feed's earlier ones had {}",
+                                visible(column), contrast.noun, contrast.found.phrase,
+                                contrast.kept.phrase),
+          .advice = std::move(advice),
+          .column = std::move(column),
+          .is_fatal = true,
+          .is_contradiction = true};
 }
 
 }  // namespace
@@ -120,8 +280,8 @@ void add_used(const ColumnPrior& column, const Verdict& verdict, std::string_vie
 std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group) {
   std::vector<Evidence> evidence(plan.priors.size());
   std::ranges::transform(plan.priors, evidence.begin(), Evidence::start);
-  if (plan.spellings.empty()) return evidence;
-  const Reminder reminder(plan.spellings, group.name);
+  if (!plan.job.spellings) return evidence;
+  const Reminder reminder(plan.spellings, group.name, plan.job.options);
   for (std::size_t at = 0; at < evidence.size(); ++at) {
     reminder.remind(plan.priors[at], column_path(plan.priors[at].name), evidence[at]);
   }
@@ -133,8 +293,8 @@ void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spell
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     if (plan.groups[group].first_file.empty()) continue;
     for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-      add_used(plan.priors[at], typing.verdicts[group][at], plan.groups[group].name,
-               column_path(plan.priors[at].name), given_mark, spellings);
+      add_used(plan.priors[at], typing.evidence[group][at], typing.verdicts[group][at],
+               plan.groups[group], column_path(plan.priors[at].name), given_mark, spellings);
     }
   }
 }
@@ -143,6 +303,7 @@ void settle_log_order(Plan& plan) {
   const Options& options = plan.job.options;
   if (!plan.job.spellings || !options.date_order.empty()) return;
   const std::string_view column = kLogColumns[kLogTime];
+  std::string settled_by;
   for (const Source& source : plan.sources) {
     const Layout& layout = source.shape->layout;
     if (layout.syntax != Syntax::kTextLog) continue;
@@ -150,50 +311,53 @@ void settle_log_order(Plan& plan) {
     if (!grammar.has_ordered_dates) continue;
     const bool is_day_first = grammar.clock.order == ClockRules::Order::kDayFirst;
     const std::string dialect = dialect_name(layout, options);
-    plan.spellings.emplace(
-        order_key(dialect, column),
-        order_name(is_day_first ? DateSpelling::kDayFirst : DateSpelling::kMonthFirst));
+    const std::string& name = source.input->name();
     const Spelling earlier = look_up(plan.spellings, dialect, column);
+    if (earlier.order == DateSpelling::kPlain) {
+      plan.spellings[order_key(dialect, column)] =
+          order_name(is_day_first ? DateSpelling::kDayFirst : DateSpelling::kMonthFirst);
+      settled_by = name;
+      continue;
+    }
     if (is_day_first == (earlier.order == DateSpelling::kDayFirst)) continue;
-    const Flaw flaw = contradiction(column, earlier);
+    if (!settled_by.empty()) {
+      // Nothing says which file is right, so neither is the place of the fault.
+      const Contrast contrast = contrast_with(earlier);
+      throw Error(ErrorKind::kRefused,
+                  fmt::format("{} has dates with {}, but {} has them with {}. Ask the sender which "
+                              "is right, and load each file alone with its `format.date_order`.",
+                              visible(settled_by), contrast.kept.phrase, visible(name),
+                              contrast.found.phrase));
+    }
+    const Flaw flaw = contradiction(plan.spellings, dialect, column, std::string(column), earlier);
     throw Error(ErrorKind::kRefused,
-                fmt::format("{}: {}. {}", visible(source.input->name()), flaw.reason, flaw.advice),
-                {.file = source.input->name(), .column = flaw.column});
+                fmt::format("{}: {}. {}", visible(name), flaw.reason, flaw.advice),
+                {.file = name, .column = flaw.column});
   }
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t kShown = 4;
+  std::string text;
+  for (std::size_t at = 0; at < std::min(names.size(), kShown); ++at) {
+    if (at > 0) text += at + 1 == names.size() ? " and " : ", ";
+    text += visible(names[at]);
+  }
+  return names.size() <= kShown ? text : fmt::format("{} and {} more", text, names.size() - kShown);
 }
 
 std::string advice_on_change(std::string_view setting) {
   return fmt::format(
       "Ask the sender to correct the file. If the feed has changed for good, load any older files "
       "first, and then this one alone with `format: {{{}}}`, which holds for all columns. The "
-      "table "
-      "keeps its rows and remembers the change, so later loads need no setting.",
+      "table keeps its rows and remembers the change, so later loads need no setting.",
       setting);
 }
 
-Flaw contradiction(std::string_view column, Spelling remembered) {
-  struct Words {
-    std::string_view phrase;
-    std::string_view setting;
-  };
-  Words kept{"a decimal point", "decimal: \".\""};
-  Words found{"a decimal comma", "decimal: \",\""};
-  if (remembered.mark == 0) {
-    kept = {"the month first", "date_order: mdy"};
-    found = {"the day first", "date_order: dmy"};
-  }
-  if (remembered.mark == 0 ? remembered.order == DateSpelling::kDayFirst : remembered.mark == ',') {
-    std::swap(kept, found);
-  }
-  return {.reason = fmt::format("column '{}' has a {} with {}, but the feed's earlier ones had {}",
-                                visible(column), remembered.mark == 0 ? "date" : "number",
-                                found.phrase, kept.phrase),
-          .advice = fmt::format("{} If only single values are wrong, load it alone with `format: "
-                                "{{{}}}` and a declared type, which makes bad records of them.",
-                                advice_on_change(found.setting), kept.setting),
-          .column = std::string(column),
-          .is_fatal = true,
-          .is_contradiction = true};
+Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnPrior& column,
+                   const ColumnPrior& part, Spelling remembered) {
+  return contradiction(plan.spellings, group.name, path_to(part, column, column_path(column.name)),
+                       &part == &column ? column.name : column.name + '.' + part.name, remembered);
 }
 
 std::shared_ptr<arrow::Field> with_hints(std::shared_ptr<arrow::Field> field, const Plan& plan,

@@ -12,8 +12,10 @@
 
 /// The decimal marks and date orders that a table remembers, for each dialect and column:
 ///
-///     decimal:DIALECT:COLUMN      `.` or `,`
+///     decimal:DIALECT:COLUMN      `.`, `,`, or `,?` if 1.234 is not yet known to be grouped
 ///     date_order:DIALECT:COLUMN   `dmy`, `mdy`, or `m.d.y` if dates with dots had the month first
+///
+/// Until one is settled, the value may be a doubt: `not .`, `not ,`, `not dmy`, `not mdy`, or `?`.
 ///
 /// COLUMN is in lower case, and a nested field's name follows it after a dot.
 namespace cleave {
@@ -23,15 +25,20 @@ struct Typing;
 /// The evidence of a dialect's columns before any value is seen, with what is remembered of them.
 std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group);
 
-/// Adds the marks and orders that the values of a finished read used, and those that options gave.
+/// Adds the marks and orders that the values of a finished read used, and the doubts that remain.
 void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spellings);
 
 /// A text log's clock settles its date order before any column sees a value. Adds that order to
 /// `plan.spellings`, and refuses a log that has the opposite one.
 void settle_log_order(Plan& plan);
 
-/// The reason and the advice for a value of `column` that contradicts what is `remembered`.
-Flaw contradiction(std::string_view column, Spelling remembered);
+/// The reason and the advice for a value that contradicts what is `remembered` of `part`, which is
+/// `column` or lies within it.
+Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnPrior& column,
+                   const ColumnPrior& part, Spelling remembered);
+
+/// The first few of `names`, and how many more there are.
+std::string some_of(const std::vector<std::string>& names);
 
 /// How to accept a change of spelling by `setting`, such as `decimal: ","`, in whole sentences.
 std::string advice_on_change(std::string_view setting);

@@ -22,6 +22,57 @@ bool read_alike(const Verdict& a, const Verdict& b) {
   return a.reading.same_as(b.reading) && std::ranges::equal(a.parts, b.parts, read_alike);
 }
 
+/// The evidence, of a column or of a part, that has values for both marks or both orders. Or null.
+const Evidence* find_conflict(const Evidence& evidence) {
+  if ((evidence.signs & Evidence::kConflict) != 0) return &evidence;
+  for (const Evidence& part : evidence.parts) {
+    if (const Evidence* found = find_conflict(part)) return found;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> files_of(const Plan& plan, std::size_t group) {
+  std::vector<std::string> names;
+  for (const Source& source : plan.sources) {
+    if (source.shape->front_end && source.shape->group == group) {
+      names.push_back(source.input->name());
+    }
+  }
+  return names;
+}
+
+std::string conflict_message(const ColumnPrior& column, const Evidence& conflict,
+                             const std::vector<std::string>& files) {
+  const bool is_of_marks = (conflict.candidates & Evidence::kPoint) != 0;
+  return fmt::format(
+      "in {}, column '{}' has {}, and no earlier load says which is right. Ask the sender to "
+      "correct them. If all columns are meant to be alike, set `format.{}`, which makes bad "
+      "records of the values that do not fit{}",
+      some_of(files), visible(column.name),
+      is_of_marks ? "numbers with a decimal point and numbers with a decimal comma"
+                  : "dates with the day first and dates with the month first",
+      is_of_marks ? "decimal" : "date_order",
+      files.size() > 1 ? ". If whole files differ, load each alone with its own setting" : "");
+}
+
+/// A warning to follow the advice to give a mark or an order, which would win over the memory.
+std::string overruling(const Plan& plan, const std::vector<Evidence>& evidence,
+                       std::size_t column) {
+  const bool is_number = (evidence[column].candidates & (Evidence::kPoint | Evidence::kComma)) != 0;
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < evidence.size(); ++at) {
+    const Spelling earlier = evidence[at].remembered;
+    if (at != column && (is_number ? earlier.mark != 0 : earlier.order != DateSpelling::kPlain)) {
+      names.push_back(fmt::format("'{}'", plan.priors[at].name));
+    }
+  }
+  if (names.empty()) return "";
+  return fmt::format(
+      ". The setting would hold for {} too, whatever the table remembers, so give it only if it is "
+      "right for all",
+      some_of(names));
+}
+
 }  // namespace
 
 Typing::Typing(const Plan& plan) : Typing(plan, no_evidence(plan)) {}
@@ -42,8 +93,23 @@ bool Typing::reads_like(const Typing& other) const {
 std::optional<Error> Typing::first_unsettled(const Plan& plan) const {
   for (std::size_t group = 0; group < verdicts.size(); ++group) {
     for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-      if (!plan.priors[at].declared || !verdicts[group][at].is_open) continue;
-      return Error(ErrorKind::kData, doubt(plan, group, at), {plan.groups[group].first_file});
+      if (!plan.priors[at].declared) continue;
+      // The mark that won might be the wrong one, and the table would remember it.
+      const Evidence* conflict = plan.job.spellings ? find_conflict(evidence[group][at]) : nullptr;
+      if (conflict == nullptr && !verdicts[group][at].is_open) continue;
+      // Holding back one of several files would let the others settle the question unasked.
+      const std::vector<std::string> files = files_of(plan, group);
+      const Place place{files.size() > 1 ? "" : plan.groups[group].first_file};
+      const std::string warning = overruling(plan, evidence[group], at);
+      if (conflict != nullptr) {
+        return Error(ErrorKind::kRefused,
+                     conflict_message(plan.priors[at], *conflict, files) + warning, place);
+      }
+      std::string message = doubt(plan, group, at) + warning;
+      if (files.size() > 1 && verdicts.size() == 1) {
+        message = fmt::format("in {}, {}", some_of(files), message);
+      }
+      return Error(ErrorKind::kData, message, place);
     }
   }
   return std::nullopt;

@@ -31,6 +31,7 @@ struct Typing {
   [[nodiscard]] bool reads_like(const Typing& other) const;
 
   /// The error for a declared column that cannot be converted until a value settles its spelling.
+  /// In a table's load, that includes one with values for both marks.
   [[nodiscard]] std::optional<Error> first_unsettled(const Plan& plan) const;
 
   /// A verdict's doubt, which says what files it is about if there are several dialects.

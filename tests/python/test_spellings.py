@@ -403,3 +403,185 @@ def test_another_quote_is_found_among_many_files(loads):
     for at in range(80):
         loads.values("'c;d'" if at == 40 else f"e{at}")
     assert "042.csv" in loads.feed.run(status=3)["reason"]
+
+
+@pytest.mark.parametrize(
+    ("type", "plain", "rejected", "later", "delimiter", "wanted"),
+    [
+        ("decimal(12,3)", "10", '"1,5"', "2.125", ",", Decimal("2.125")),
+        ("double", "10", "1.5", "2.125", "|", 2.125),
+        ("double", "10", "1,5", "2.5", "|", 2.5),
+        ("double", "10", "1,5", "2.125", "|", "--decimal"),
+        ("date", "2024-01-01", "03/25/2024", "03/04/2024", ",", "--date-order"),
+        ("date", "2024-01-01", "03/25/2024", "25/06/2024", ",", JUNE_25),
+    ],
+)
+@pytest.mark.parametrize("is_one_run", [False, True])
+def test_a_rejected_record_settles_nothing(
+    loads, type, plain, rejected, later, delimiter, wanted, is_one_run
+):
+    loads.declare(type)
+    loads.deliver(
+        f"id{delimiter}v\n1{delimiter}{plain}\n2{delimiter}{plain}\nx{delimiter}{rejected}\n"
+    )
+    if not is_one_run:
+        assert loads.feed.run()["records"]["rejected"] == 1
+    loads.values(later, delimiter=delimiter)
+    if isinstance(wanted, str):
+        assert wanted in loads.feed.call(status=1).stderr
+    else:
+        loads.feed.run()
+        assert loads.stored()[-1] == wanted
+
+
+@pytest.mark.parametrize("keys", [{}, {"filter": "id <> 101"}])
+@pytest.mark.parametrize("is_one_run", [False, True])
+def test_a_stray_comma_makes_no_thousands_of_a_later_point(loads, keys, is_one_run):
+    loads.declare("decimal(12,3)")
+    loads.feed.contract |= keys
+    loads.values("10", '"1,5"', delimiter=",")
+    if not is_one_run:
+        loads.feed.run()
+        loads.load("20", delimiter=",")
+    loads.values("2.125", delimiter=",")
+    assert "--decimal" in loads.feed.call(status=1).stderr
+
+
+def test_a_stray_comma_makes_no_thousands_when_gathering(loads):
+    loads.load('"1,5"', delimiter=",", extra_columns="gather")
+    loads.load("2.125", "soon", delimiter=",")
+    assert loads.stored() == [1.5, None, None]
+
+
+@pytest.mark.parametrize(("proof", "format"), [('"1.234,5"', {}), ("1.234", {"decimal": ","})])
+def test_grouping_between_commas_is_remembered_once_it_is_known(loads, proof, format):
+    loads.declare("double")
+    loads.load('"1,5"', delimiter=",")
+    loads.load(proof, delimiter=",", format=format)
+    loads.load("2.125", delimiter=",", format={})
+    assert loads.stored()[-1] == 2125
+
+
+@pytest.fixture
+def two_columns(loads):
+    """`two_columns(type, rows, ...)` loads rows of the columns a and b."""
+
+    def run(type, *rows, **keys):
+        columns = [{"name": name, "type": type} for name in "ab"]
+        lines = [f"{100 * loads.count + at};{row}\n" for at, row in enumerate(rows)]
+        loads.deliver("id;a;b\n" + "".join(lines))
+        return loads.feed.run(schema=[{"name": "id", "type": "long"}, *columns], **keys)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("type", "first", "stray", "unsafe"),
+    [
+        ("double", "1,5;48.1", "3.5;7.250", 'decimal: ","'),
+        ("double", "1,5;48,1", "3.5;7.250", 'decimal: "."'),
+        ("date", "25/06/2024;06/25/2024", "06/25/2024;03/04/2024", "date_order: dmy"),
+        ("date", "25/06/2024;25/06/2024", "06/25/2024;03/04/2024", "date_order: mdy"),
+    ],
+)
+def test_advice_leaves_other_columns_their_meaning(two_columns, type, first, stray, unsafe):
+    two_columns(type, first)
+    reason = two_columns(type, stray, status=3)["reason"]
+    assert unsafe not in reason
+    assert "'b'" in reason
+
+
+@pytest.mark.parametrize(
+    ("type", "first", "format", "unused", "ambiguous", "wanted"),
+    [
+        ("double", "1,5;48.1", {"decimal": ","}, "2,5;7", "2,5;48.125", 48.125),
+        (
+            "date",
+            "25/06/2024;06/25/2024",
+            {"date_order": "dmy"},
+            "25/06/2024;2024-01-01",
+            "25/06/2024;03/04/2024",
+            MARCH_4,
+        ),
+    ],
+)
+def test_a_setting_is_remembered_only_where_values_used_it(
+    loads, two_columns, type, first, format, unused, ambiguous, wanted
+):
+    two_columns(type, first)
+    two_columns(type, unused, format=format)
+    two_columns(type, ambiguous, format={})
+    assert loads.stored("b")[-1] == wanted
+
+    # Ambiguous values under the setting leave the column in doubt, until one tells.
+    two_columns(type, ambiguous, format=format)
+    loads.deliver(f"id;a;b\n900;{ambiguous}\n")
+    error = loads.feed.call(format={}, status=1).stderr
+    assert "column 'b'" in error
+    assert "would hold for 'a' too" in error
+    loads.deliver(f"id;a;b\n800;{first}\n")
+    loads.feed.run()
+    assert loads.stored("b")[-1] == wanted
+
+
+@pytest.mark.parametrize(
+    ("type", "plain", "telling", "ambiguous", "format", "wanted"),
+    [
+        ("double", "7", "1,5", "2.500", {"decimal": ","}, 2500),
+        ("date", "2024-01-01", "03/04/2024", "03/04/2024", {"date_order": "mdy"}, MARCH_4),
+    ],
+)
+def test_a_setting_is_remembered_from_a_value_far_into_a_file(
+    loads, type, plain, telling, ambiguous, format, wanted
+):
+    loads.declare(type)
+    loads.load(*[plain] * 50_000, telling, *[plain] * 50_000, format=format)
+    loads.deliver(f"id;v\n999999;{ambiguous}\n")
+    loads.feed.run(format={})
+    assert loads.stored()[-1] == wanted
+
+
+@pytest.mark.parametrize(
+    ("type", "values", "delimiter", "status", "setting"),
+    [
+        ("double", ["1,25", "1.5", "2,75"], "|", 3, "format.decimal"),
+        ("double", ['"1,5"', "2.125"], ",", 1, "--decimal"),
+        ("date", ["25/03/2024", "03/25/2024"], ",", 3, "format.date_order"),
+        ("string", ["'a;b'", '"c;d"'], ";", 3, "format.quote"),
+    ],
+)
+@pytest.mark.parametrize("on_bad_file", ["refuse", "hold"])
+def test_files_that_disagree_are_refused_together(
+    loads, type, values, delimiter, status, setting, on_bad_file
+):
+    loads.declare(type)
+    paths = [loads.values(value, delimiter=delimiter) for value in values]
+    done = loads.feed.call(status=status, on_bad_file=on_bad_file)
+    for word in (setting, *(path.name for path in paths)):
+        assert word in done.stdout + done.stderr
+    assert not list((loads.feed.folder / "table").glob("[!_]*.parquet"))
+
+
+def test_logs_that_disagree_are_refused_together(loads):
+    for day in ("06/25/2024", "25/06/2024"):
+        loads.deliver(f"{day} 08:30:00 [main] INFO a.B - the job has started\n" * 3)
+    record = loads.feed.run(format={"type": "log"}, on_bad_file="hold", status=3)
+    assert record["status"] == "refused"
+    for word in ("001.csv", "002.csv", "format.date_order"):
+        assert word in record["reason"]
+
+
+def test_no_mark_wins_a_first_load_unasked(loads):
+    loads.declare("double")
+    record = loads.load("1,25", "1.5", "2,75", "2.500", delimiter="|", status=3)
+    assert "format.decimal" in record["reason"]
+    assert loads.feed.run(format={"decimal": ","})["records"]["rejected"] == 1
+    assert loads.stored() == [1.25, 2.75, 2500]
+
+
+def test_the_table_says_which_file_to_hold(loads):
+    loads.declare("double")
+    loads.load("1,5", on_bad_file="hold")
+    loads.values("1.5")
+    assert "002.csv" in loads.load("2.500", status=3)["reason"]
+    assert loads.stored() == [1.5, 2500]
