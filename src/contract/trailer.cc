@@ -13,20 +13,13 @@
 #include "contract/tally.h"
 #include "core/strings.h"
 #include "read/dialects.h"
+#include "read/spellings.h"
 #include "sql/provenance.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::size_t kMostShownOfLine = 80;
-
-// The mark that the read found in the column's values, or nothing. The key is as in
-// read/spellings.h.
-std::string mark_in(const Spellings& spellings, const std::string& dialect, std::string column) {
-  RE2::GlobalReplace(&column, R"([.\\])", R"(\\\0)");
-  const auto found = spellings.find(fmt::format("decimal:{}:{}", dialect, lower_case(column)));
-  return found == spellings.end() ? "" : found->second;
-}
 
 // What a stated sum may mean. A sender may write it plainly or as the column's values, so it is
 // read both before and after the column's cleaning. `mark` settles `1.234`.
@@ -131,7 +124,7 @@ std::optional<Mismatch> Trailer::compare(const SkippedFooter& footer, const Tota
     const std::string_view text = (*groups)[number];
     if (text.data() == nullptr || (is_rows && totals.is_count(text))) continue;
     const std::string mark =
-        mark_in(spellings, dialect_name(footer.layout, contract.reading), name);
+        settled_mark(spellings, dialect_name(footer.layout, contract.reading), name);
     std::string own = is_rows ? counted(totals.records, "record")
                               : sum_found(totals, name, stated_sum(text, name, contract, mark));
     if (own.empty()) continue;

@@ -277,6 +277,12 @@ Flaw contradiction(const Spellings& spellings, std::string_view dialect, std::st
 
 }  // namespace
 
+std::string settled_mark(const Spellings& spellings, std::string_view dialect,
+                         std::string_view column) {
+  const char mark = look_up(spellings, dialect, column_path(column)).mark;
+  return mark == 0 ? "" : std::string(1, mark);
+}
+
 std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group) {
   std::vector<Evidence> evidence(plan.priors.size());
   std::ranges::transform(plan.priors, evidence.begin(), Evidence::start);

@@ -28,6 +28,10 @@ std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group
 /// Adds the marks and orders that the values of a finished read used, and the doubts that remain.
 void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spellings);
 
+/// The decimal mark that is settled for a column, or empty.
+std::string settled_mark(const Spellings& spellings, std::string_view dialect,
+                         std::string_view column);
+
 /// A text log's clock settles its date order before any column sees a value. Adds that order to
 /// `plan.spellings`, and refuses a log that has the opposite one.
 void settle_log_order(Plan& plan);

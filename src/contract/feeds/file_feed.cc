@@ -231,7 +231,8 @@ class FileFeed final : public Feed {
           fmt::format("{} waits for its first record", visible(file->record.location)));
     }
     corrections_.clear();
-    for (const auto& [file, replaced] : decision.corrections) corrections_.insert(file->record.location);
+    for (const auto& [file, replaced] : decision.corrections)
+      corrections_.insert(file->record.location);
     add_corrections(decision.corrections, listing, contract_.reading, control_, intake);
     intake.may_go_on = newest_open_files(intake.deliveries);
     return std::move(decision.left_out);
