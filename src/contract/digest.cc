@@ -59,6 +59,11 @@ std::string Digest::hex() const {
   return fmt::format("{:02x}", fmt::join(std::span(bytes).first(size), ""));
 }
 
+void Digest::append_first_digits(std::size_t count, std::string& out) const {
+  std::uint64_t bits = XXH3_128bits_digest(&state_->fast).high64;
+  for (; count > 0; --count, bits <<= 4) out += "0123456789abcdef"[bits >> 60];
+}
+
 std::string Digest::labelled() const {
   return fmt::format("{}:{}", kAlgorithmNames[algorithm_], hex());
 }

@@ -20,6 +20,9 @@ class Digest {
   /// Of the bytes so far, as `xxh128sum`, `md5sum` and `sha256sum` print it. More may be added.
   [[nodiscard]] std::string hex() const;
 
+  /// Appends the first `count` digits of `hex`, at most 16, much faster. Only for `kXxh128`.
+  void append_first_digits(std::size_t count, std::string& out) const;
+
   /// `algorithm:hex`
   [[nodiscard]] std::string labelled() const;
 

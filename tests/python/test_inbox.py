@@ -363,3 +363,14 @@ def test_a_cut_row_that_shares_a_data_file_is_corrected_from_another_name(feed):
     feed.deliver("renamed.csv", "0,half\n")
     assert len(feed.run()["replaced"]) == 1
     assert sorted(feed.column("name")) == ["ha"] * 16 + ["half"]
+
+
+def test_marks_stay_as_ledgers_have_stored_them(feed):
+    """Each is the start of the hash of what precedes a line break, as a file's own hash is."""
+    feed.deliver("a.csv", rows(500))
+    age(feed.put("other/a.csv", HEADER + "0,name 0"))
+    feed.run()
+    start = feed.run("other/a.csv", target={"path": "other-table"})["inputs"][0]["hash"]
+    [change] = feed.folder.glob("_table.cleave/runs/*/change.json")
+    marks = json.loads(change.read_text())["inputs"][0]["marks"]
+    assert (marks[10:20], len(marks), marks[-10:]) == (start.split(":")[1][:10], 490, "fcb6913110")

@@ -13,10 +13,6 @@ namespace {
 constexpr std::uint64_t kGrowthDivisor = 8;
 constexpr std::uint64_t kLongestWaitForBreak = 512;  // Records may end in something else.
 
-std::string_view mark_in(std::string_view labelled_hash) {
-  return labelled_hash.substr(labelled_hash.find(':') + 1, kMarkDigits);
-}
-
 class Fingerprinter {
  public:
   explicit Fingerprinter(const std::set<std::uint64_t>& sizes) : sizes_(sizes) {}
@@ -38,15 +34,19 @@ class Fingerprinter {
   }
 
  private:
+  // The size of `bytes` if it has none.
   [[nodiscard]] std::size_t next_mark_in(std::string_view bytes) const {
     const std::uint64_t latest = due_ + kLongestWaitForBreak - print_.size;
     const std::uint64_t earliest = due_ - std::min(due_, print_.size);
-    return std::min<std::uint64_t>(latest, bytes.substr(0, latest).find_first_of("\r\n", earliest));
+    const std::uint64_t end = std::min<std::uint64_t>(latest, bytes.size());
+    std::uint64_t at = std::min(earliest, end);
+    while (at < end && bytes[at] != '\n' && bytes[at] != '\r') ++at;
+    return at;
   }
 
   void mark() {
     constexpr std::uint64_t kPastLineBreak = 2;  // CRLF gets one mark.
-    print_.marks += mark_in(digest_.labelled());
+    digest_.append_first_digits(kMarkDigits, print_.marks);
     print_.marked_size = print_.size;
     const bool marks_each = print_.marks.size() < kLinesMarkedEach * kMarkDigits;
     due_ = print_.size + kPastLineBreak + (marks_each ? 0 : print_.size / kGrowthDivisor);
@@ -74,7 +74,9 @@ class Fingerprinter {
 
 }  // namespace
 
-std::string_view Fingerprint::mark_at_end() const { return mark_in(hash); }
+std::string_view Fingerprint::mark_at_end() const {
+  return std::string_view(hash).substr(hash.find(':') + 1, kMarkDigits);
+}
 
 PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
                            const Control* control) {
