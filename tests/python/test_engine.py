@@ -104,6 +104,18 @@ def test_a_file_may_grow_while_tasks_read_it(cluster, tmp_path, is_rewritten):
     assert cleave.run(contract)["records"]["read"] == 10
 
 
+def test_tasks_keep_a_file_without_its_last_record_end_apart(cluster, feed):
+    feed.deliver("a.csv", "1,a\n2,ha")
+    other = feed.deliver("b.csv", "3,c\n")
+    feed.call("--dry-run", ready={"quiet_for": "0s"})
+    cleave.run(feed.folder / "feed.yaml", engine="spark")
+    other.unlink()
+    feed.deliver("a.csv", "1,a\n2,half\n")
+    cleave.run(feed.folder / "feed.yaml", engine="spark")
+    assert sorted(feed.column("name")) == ["a", "c", "half"]
+    assert len(cluster.rounds) == 2
+
+
 def test_keys_that_no_two_tasks_share_take_one_round(both, cluster):
     rules = [{"unique": ["_source_file", "_source_line"]}]
     assert both(deduplicate=[], quality_rules=rules)["record"]["status"] == "published"

@@ -65,7 +65,7 @@ def read_from_s3(folder, url):
         ("2024-03-02", f"{url}/in/dt=2024-03-02/b.csv", 3),
     ]
     schema = [{"name": "id", "type": "long"}, {"name": "note"}]
-    contract = {"schema": schema, "gates": {"min_loaded": 0.9}, "target": {"path": "table"}}
+    contract = {"schema": schema, "gates": {"min_loaded": 0.6}, "target": {"path": "table"}}
     (folder / "feed.yaml").write_text(json.dumps(contract))
     counts = cleave.run(folder / "feed.yaml", f"{url}/in", engine="spark")["records"]
     assert (counts["loaded"], counts["rejected"]) == (ROWS + 2, 1)

@@ -105,7 +105,9 @@ class Decider {
     const auto is_loaded = [](const Start& start) { return start.seam == Seam::kAtEnd; };
     if (!file.longer.empty() || std::ranges::any_of(file.starts, is_loaded)) return false;
     if (are_one_file(file.record.name, found->second)) {
-      decision_.left_out.push_back({&file, file.record.hash});
+      decision_.left_out.push_back({&file, file.record.hash,
+                                    fmt::format("left out {}, which has been corrected since",
+                                                visible(file.record.location))});
       return true;
     }
     if (policy_.overlap_for(file.is_log) == OnOverlap::kLoad ||
