@@ -140,8 +140,8 @@ class ContractRun {
     } else {
       load_ = table_->begin();
     }
-    recent_runs_ = table_->last_runs(kTrendRuns, Detail::kWithoutInputs);
-    intake_ = feed_.take({*table_, state(), recent_runs_, load_.get()});
+    intake_ = feed_.take(
+        {*table_, state(), std::bind_front(&ContractRun::recent_runs, this), load_.get()});
     if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
       contract_.table_columns = state().shape.columns;
       contract_.table_spellings = state().spellings;
@@ -310,15 +310,25 @@ class ContractRun {
         "`row_count: {min: 0}`";
   }
 
-  [[nodiscard]] std::optional<RunRecord> previous_load() const {
-    for (const RunRecord& run : recent_runs_) {
+  // The runs before this one. They are read on first use, which an idle poll of a topic never is.
+  std::span<const RunRecord> recent_runs() {
+    if (!recent_runs_) {
+      recent_runs_ = table_->last_runs(kTrendRuns, Detail::kWithoutInputs);
+      std::erase_if(*recent_runs_, [&](const RunRecord& run) { return run.id == record_.id; });
+    }
+    return *recent_runs_;
+  }
+
+  [[nodiscard]] std::optional<RunRecord> previous_load() {
+    for (const RunRecord& run : recent_runs()) {
       if (run.status == RunStatus::kPublished && run.version == state().version) return run;
     }
     return state().version == 0 ? std::nullopt : table_->record_of(state().version);
   }
 
-  [[nodiscard]] RenderReport renderer() const {
-    return [this](const RunRecord& record) { return html_report(record, recent_runs_); };
+  [[nodiscard]] RenderReport renderer() {
+    return
+        [earlier = recent_runs()](const RunRecord& record) { return html_report(record, earlier); };
   }
 
   // Keeps and announces whatever the outcome was, unless the contract is wrong or the user left.
@@ -385,7 +395,7 @@ class ContractRun {
   void write_report() {
     try {
       const auto output = open_output(job_.report);
-      output->append(html_report(record_, recent_runs_));
+      output->append(html_report(record_, recent_runs()));
       output->finish();
       record_.report = job_.report;
     } catch (const Error& fault) {
@@ -402,7 +412,7 @@ class ContractRun {
   std::unique_ptr<Table> table_;
   std::unique_ptr<Load> load_;
   TableState dry_state_;
-  std::vector<RunRecord> recent_runs_;
+  std::optional<std::vector<RunRecord>> recent_runs_;
   Intake intake_;
   RunRecord record_;
   HiveTable hive_;

@@ -37,7 +37,7 @@ struct Intake {
 struct Destination {
   const Table& table;
   const TableState& state;
-  std::span<const RunRecord> recent_runs;
+  std::function<std::span<const RunRecord>()> recent_runs;
   Load* load = nullptr;  ///< Null in a dry run.
 };
 

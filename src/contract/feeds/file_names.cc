@@ -18,8 +18,9 @@ FileNames::FileNames(const Destination& destination, const Ledger& ledger)
     const std::filesystem::path path = run.table_then.empty() ? run.table : run.table_then;
     if (std::ranges::count(tables_, path) == 0) tables_.push_back(path);
   };
-  std::ranges::for_each(destination.recent_runs, add_place);
-  if (destination.state.version > 0 && destination.recent_runs.front().run > 1) {
+  const std::span<const RunRecord> recent_runs = destination.recent_runs();
+  std::ranges::for_each(recent_runs, add_place);
+  if (destination.state.version > 0 && recent_runs.front().run > 1) {
     if (const auto first = destination.table.record_of(1)) add_place(*first);
   }
 }
