@@ -158,7 +158,7 @@ class ContractRun {
     if (record_.held.empty() || !record_.reason.empty()) return;
     if (record_.status == RunStatus::kNothingNew) record_.status = RunStatus::kRefused;
     std::vector<std::string> locations;
-    for (const HeldFile& file : record_.held) locations.push_back(file.location);
+    for (const BadFile& file : record_.held) locations.push_back(file.location);
     record_.reason =
         fmt::format("held back {}: {}", counted(locations.size(), "file"), first_few(locations));
   }
@@ -215,10 +215,7 @@ class ContractRun {
     try {
       state().require_fit(hive_.shape, contract_.plan.mode);
     } catch (const Error& fault) {
-      const auto rereads = [](const Delivery& delivery) {
-        return delivery.record.rereads.has_value();
-      };
-      if (std::ranges::none_of(intake_.deliveries, rereads)) throw;
+      if (!intake_.rereads()) throw;
       throw Error(fault.kind(),
                   fmt::format("{}. If the table took its types from the record that was cut short, "
                               "bring back every input from that load on, roll back to the version "
@@ -240,7 +237,7 @@ class ContractRun {
     std::vector<BadFile> bad_files =
         judge_files(contract_, sink, rejects, files, record_, control_);
     for (const auto& [location, reason] : bad_files) {
-      HeldFile file{location, reason};
+      BadFile file{location, reason};
       const auto reject = std::ranges::find(record_.rejects, location, &SampleRow::file);
       if (reject != record_.rejects.end())
         file.reason += fmt::format("; line {}: {}", reject->line, reject->reason);

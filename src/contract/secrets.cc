@@ -95,7 +95,7 @@ void Secrets::hide_in(RunRecord& record) const {
   };
   record.reason = hide(record.reason);
   for (std::string& note : record.notes) note = hide(note);
-  for (HeldFile& file : record.held) file.reason = hide(file.reason);
+  for (BadFile& file : record.held) file.reason = hide(file.reason);
   for (ColumnProfile& column : record.columns) column.longest = hide(column.longest);
   for (CheckResult& result : record.checks) {
     result.observed = hide(result.observed);

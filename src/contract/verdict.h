@@ -17,12 +17,6 @@ struct Findings {
   const RunRecord* previous;  ///< The last load that the table still holds, if there is one.
 };
 
-/// A file that fails a check of its own.
-struct BadFile {
-  std::string location;  ///< As in its `InputRecord`.
-  std::string reason;    ///< A whole message, which starts with the location.
-};
-
 /// Adds profiles and a result for each rule and gate to a record that has its counts.
 void judge(const Contract& contract, const Findings& findings, RunRecord& record);
 

@@ -229,8 +229,8 @@ void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
   const auto status = status_of(without_file_scheme(path));
   if (!status || !(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))) return;
   const FileIdentity output(*status);
-  std::set<std::string_view>
-      folders;  // One file answers for its neighbours, unless they are links.
+  // One file answers for its neighbours, unless they are links.
+  std::set<std::string_view> folders;
   for (const auto& input : inputs) {
     const auto* local = dynamic_cast<const LocalInput*>(input.get());
     if (local == nullptr) continue;

@@ -200,7 +200,7 @@ View page_view(const Runs& runs) {
   const RunRecord& record = *runs.back();
   View notes = View::array();
   for (const std::string& note : record.notes) notes.push_back(visible(note));
-  for (const HeldFile& file : record.held) notes.push_back("Held back: " + visible(file.reason));
+  for (const BadFile& file : record.held) notes.push_back("Held back: " + visible(file.reason));
   for (const std::string& name : record.replaced) {
     notes.push_back(fmt::format("Replaces the earlier rows of {}", visible(name)));
   }

@@ -108,7 +108,7 @@ std::string RunRecord::describe() const {
   for (const CheckResult& result : checks) {
     if (!result.passed) text += result.describe() + '\n' + describe_samples(result.samples);
   }
-  for (const HeldFile& file : std::span(held).first(std::min(held.size(), kShownHeldFiles))) {
+  for (const BadFile& file : std::span(held).first(std::min(held.size(), kShownHeldFiles))) {
     text += fmt::format("held: {}\n", visible_lines(file.reason));
   }
   if (!rejects.empty()) text += "first rejects:\n" + describe_samples(rejects);
@@ -121,7 +121,7 @@ RunRecord without_values(RunRecord record) {
   record.rejects.clear();
   for (CheckResult& result : record.checks) result.samples.clear();
   for (ColumnProfile& column : record.columns) column.longest.clear();
-  for (HeldFile& file : record.held) file.reason.clear();  // It may quote a record.
+  for (BadFile& file : record.held) file.reason.clear();  // It may quote a record.
   return record;
 }
 

@@ -117,8 +117,8 @@ struct CheckResult {
   [[nodiscard]] std::string describe() const;
 };
 
-/// A file that a run left out under `on_bad_file: hold`. It stays due.
-struct HeldFile {
+/// A file that cannot be loaded as it is, and why.
+struct BadFile {
   std::string location;
   std::string reason;
 };
@@ -138,7 +138,7 @@ struct RunRecord {
   RecordCounts records;
   std::vector<InputRecord> inputs;
   std::vector<std::string> replaced;  ///< Names of earlier inputs whose rows this run withdraws.
-  std::vector<HeldFile> held;
+  std::vector<BadFile> held;          ///< Left out under `on_bad_file: hold`, and still due.
   std::vector<ColumnProfile> columns;
   std::vector<CheckResult> checks;
   std::vector<SampleRow> rejects;  ///< The first few.

@@ -78,7 +78,7 @@ void visit_keys(Is<CheckResult> auto& result, auto key) {
   key("samples", result.samples);
 }
 
-void visit_keys(Is<HeldFile> auto& file, auto key) {
+void visit_keys(Is<BadFile> auto& file, auto key) {
   key("location", file.location);
   key("reason", file.reason);
 }

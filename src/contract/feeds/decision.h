@@ -28,7 +28,7 @@ struct Decision {
   std::vector<Delivery> deliveries;
   std::vector<Correction> corrections;
   std::vector<LeftOut> left_out;
-  std::vector<HeldFile> questions;      ///< Files that only the user can decide on.
+  std::vector<BadFile> questions;       ///< Files that only the user can decide on.
   std::vector<const Arrival*> waiting;  ///< Rotated logs that have no record yet.
   std::vector<std::string> notes;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -29,8 +30,14 @@ struct Intake {
   /// The locations whose last record may yet go on. Their rows get data files of their own, so that
   /// a later run can replace them.
   std::set<std::string, std::less<>> may_go_on;
-  std::vector<HeldFile> held;
+  std::vector<BadFile> held;
   std::vector<std::string> notes;
+
+  /// Whether a delivery replaces a load whose last record was cut short.
+  [[nodiscard]] bool rereads() const {
+    return std::ranges::any_of(
+        deliveries, [](const Delivery& delivery) { return delivery.record.rereads.has_value(); });
+  }
 };
 
 /// The table that a run loads into.
@@ -76,7 +83,7 @@ class Feed {
   virtual void verify(const Delivery& /*delivery*/) const {}
 
   /// Leaves a bad file out of what `take` gives from now on. False if this feed does not do that.
-  virtual bool hold(const HeldFile& /*file*/) { return false; }
+  virtual bool hold(const BadFile& /*file*/) { return false; }
 
   /// Whether `take` may be called again for the same records, as it may not with a pipe.
   [[nodiscard]] virtual bool can_repeat() const { return true; }
@@ -91,17 +98,21 @@ class FileFaults {
  public:
   explicit FileFaults(Feed& feed) : feed_(feed) {}
 
-  /// Calls `check`, and takes its refusal if it throws one.
+  void add(const Error& refusal) {
+    if (first_) {
+      feed_.hold({refusal.place().file, refusal.what()});
+    } else {
+      first_ = refusal;
+    }
+  }
+
+  /// Calls `check`, and adds its refusal if it throws one.
   void collect(const std::function<void()>& check) {
     try {
       check();
     } catch (const Error& fault) {
       if (fault.kind() != ErrorKind::kRefused) throw;
-      if (first_) {
-        feed_.hold({fault.place().file, fault.what()});
-      } else {
-        first_ = fault;
-      }
+      add(fault);
     }
   }
 

@@ -106,11 +106,7 @@ class FileFeed final : public Feed {
     if (!intake.replaced.empty() || !std::ranges::all_of(intake.deliveries, is_growing)) {
       return NoRecords::kCheckedLoad;
     }
-    const auto withdraws = [](const Delivery& delivery) {
-      return delivery.record.rereads.has_value();
-    };
-    return std::ranges::any_of(intake.deliveries, withdraws) ? NoRecords::kUncheckedLoad
-                                                             : NoRecords::kNothingNew;
+    return intake.rereads() ? NoRecords::kUncheckedLoad : NoRecords::kNothingNew;
   }
 
   void verify(const Delivery& delivery) const override {
@@ -131,7 +127,7 @@ class FileFeed final : public Feed {
     }
   }
 
-  bool hold(const HeldFile& file) override {
+  bool hold(const BadFile& file) override {
     const std::string location = location_of(file.location);
     if (!can_repeat() || may_be_held_.erase(location) == 0) return false;
     held_.push_back({location, file.reason});
@@ -168,7 +164,7 @@ class FileFeed final : public Feed {
   void survey(Listing& listing, std::chrono::duration<double> patience) {
     listing.sort_out(contract_.plan.mode == LoadMode::kAppend);
     std::set<std::string_view> held;
-    for (const HeldFile& file : held_) held.insert(file.location);
+    for (const BadFile& file : held_) held.insert(file.location);
     std::erase_if(listing.arrivals,
                   [&](const Arrival& file) { return held.contains(file.record.location); });
     for (Arrival& file : listing.arrivals) {
@@ -265,7 +261,7 @@ class FileFeed final : public Feed {
     });
     FileFaults found(*this);
     for (const std::optional<Error>& fault : faults) {
-      if (fault) found.collect([&] { throw Error(*fault); });
+      if (fault) found.add(*fault);
     }
     found.throw_first();
     claims_.clear();
@@ -326,7 +322,7 @@ class FileFeed final : public Feed {
   std::set<std::string> may_be_held_;
   std::map<std::string, std::vector<Claim>> claims_;
   std::set<std::string> corrections_;
-  std::vector<HeldFile> held_;
+  std::vector<BadFile> held_;
 };
 
 }  // namespace

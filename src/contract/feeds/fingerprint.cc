@@ -78,6 +78,15 @@ std::string_view Fingerprint::mark_at_end() const {
   return std::string_view(hash).substr(hash.find(':') + 1, kMarkDigits);
 }
 
+std::set<std::uint64_t> SizesByMarks::starts_of(std::string_view marks) const {
+  std::set<std::uint64_t> sizes;
+  for (std::size_t size = 0; size <= marks.size(); size += kMarkDigits) {
+    const auto found = sizes_.find(marks.substr(0, size));
+    if (found != sizes_.end()) sizes.insert(found->second.begin(), found->second.end());
+  }
+  return sizes;
+}
+
 PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
                            const Control* control) {
   Fingerprinter printer(sizes);

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "core/control.h"
 #include "io/input.h"
@@ -35,6 +36,18 @@ struct Fingerprint {
 
   /// The mark that a longer file has next, if this one ends right before one of its line breaks.
   [[nodiscard]] std::string_view mark_at_end() const;
+};
+
+/// The sizes of some contents, by their marks, which must outlive this.
+class SizesByMarks {
+ public:
+  void add(std::string_view marks, std::uint64_t size) { sizes_[marks].insert(size); }
+
+  /// The sizes of those that a file with these marks may start with.
+  [[nodiscard]] std::set<std::uint64_t> starts_of(std::string_view marks) const;
+
+ private:
+  std::unordered_map<std::string_view, std::set<std::uint64_t>> sizes_;
 };
 
 /// These two hash the prefixes of those `sizes` that the input reaches. The first reads no further.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "contract/feeds/fingerprint.h"
 #include "contract/feeds/inbox.h"
 #include "table/cache.h"
 
@@ -31,7 +30,6 @@ Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state)
   by_name_.reserve(state.inputs.size());
   by_plain_name_.reserve(state.inputs.size());
   by_hash_.reserve(state.inputs.size());
-  sizes_by_marks_.reserve(state.inputs.size());
   for (const LoadedInput& input : state.inputs) {
     if (input.last.is_partition()) continue;
     const std::string_view marks = marks_of(input);
@@ -42,8 +40,7 @@ Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state)
       const PartOf entry{&input, &part};
       by_hash_.emplace(part.hash, entry);
       if (!part.holds_records()) continue;
-      sizes_by_marks_[entry.is_last() ? marks : marks.substr(0, part.marks_size)].push_back(
-          part.size);
+      sizes_by_marks_.add(entry.is_last() ? marks : marks.substr(0, part.marks_size), part.size);
     }
   }
 }
@@ -104,15 +101,6 @@ std::vector<PartOf> Ledger::parts_with(std::string_view hash) const {
   }
   std::ranges::sort(parts, {}, &PartOf::input);
   return parts;
-}
-
-std::set<std::uint64_t> Ledger::sizes_of_starts(std::string_view marks) const {
-  std::set<std::uint64_t> sizes;
-  for (std::size_t size = 0; size <= marks.size(); size += kMarkDigits) {
-    const auto found = sizes_by_marks_.find(marks.substr(0, size));
-    if (found != sizes_by_marks_.end()) sizes.insert(found->second.begin(), found->second.end());
-  }
-  return sizes;
 }
 
 std::vector<const LoadedInput*> Ledger::longer_with(std::string_view marks,

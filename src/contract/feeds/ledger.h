@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "contract/feeds/fingerprint.h"
 #include "table/state.h"
 
 namespace cleave {
@@ -67,7 +68,9 @@ class Ledger {
   [[nodiscard]] std::vector<PartOf> parts_with(std::string_view hash) const;
 
   /// The sizes of the parts that a file with these marks may start with.
-  [[nodiscard]] std::set<std::uint64_t> sizes_of_starts(std::string_view marks) const;
+  [[nodiscard]] std::set<std::uint64_t> sizes_of_starts(std::string_view marks) const {
+    return sizes_by_marks_.starts_of(marks);
+  }
 
   /// The inputs of more than `size` bytes whose marks start with these.
   [[nodiscard]] std::vector<const LoadedInput*> longer_with(std::string_view marks,
@@ -86,7 +89,7 @@ class Ledger {
   std::unordered_map<std::string_view, const LoadedInput*> by_plain_name_;
   std::unordered_multimap<std::string_view, PartOf> by_hash_;
   std::multimap<std::string_view, const LoadedInput*> by_marks_;
-  std::unordered_map<std::string_view, std::vector<std::uint64_t>> sizes_by_marks_;
+  SizesByMarks sizes_by_marks_;
 };
 
 }  // namespace cleave

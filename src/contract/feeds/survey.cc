@@ -15,8 +15,6 @@
 namespace cleave {
 namespace {
 
-using SizesByMarks = std::unordered_map<std::string_view, std::set<std::uint64_t>>;
-
 class Surveyor {
  public:
   Surveyor(const Survey& survey, Listing& listing)
@@ -40,7 +38,7 @@ class Surveyor {
     });
     if (compares) {
       for (const Arrival& file : arrivals_) {
-        if (is_open_case(file)) sizes_[file.record.marks].insert(file.record.size);
+        if (is_open_case(file)) sizes_.add(file.record.marks, file.record.size);
       }
       for_each([&](Arrival& file) { compare(file); });
     }
@@ -163,10 +161,7 @@ class Surveyor {
       const bool has_grown = own != print.prefixes.end() && own->second == file.own->last.hash;
       if (has_grown) sizes.erase(sizes.begin(), sizes.upper_bound(own->first));
     }
-    for (std::size_t size = 0; size <= print.marks.size(); size += kMarkDigits) {
-      const auto found = sizes_.find(std::string_view(print.marks).substr(0, size));
-      if (found != sizes_.end()) sizes.insert(found->second.begin(), found->second.end());
-    }
+    sizes.merge(sizes_.starts_of(print.marks));
     print.prefixes[print.size] = print.hash;
     std::erase_if(sizes, [&](std::uint64_t size) {
       return size == 0 || size > print.size || print.prefixes.contains(size);
