@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "column/types.h"
+#include "core/load_word.h"
 #include "core/strings.h"
 #include "read/spellings.h"
 
@@ -33,9 +33,7 @@ constexpr std::uint64_t kDigitBits = 0x1010101010101010;
 
 /// Whether the first `count` bytes of padded `text` lack those signs. False for more than 8.
 bool lacks_signs(const char* text, std::size_t count) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  return std::countr_zero(~word & kDigitBits) >= static_cast<int>(8 * count);
+  return std::countr_zero(~load_word(text) & kDigitBits) >= static_cast<int>(8 * count);
 }
 
 std::string advice_for(const arrow::DataType& type) {
