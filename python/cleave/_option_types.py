@@ -58,6 +58,7 @@ class ReadOptions(TypedDict, total=False):
 class WriteOptions(TypedDict, total=False):
     to: Literal["parquet", "orc", "arrow", "csv", "jsonl"] | None
     compression: Literal["none", "snappy", "zstd", "gzip", "lz4"] | None
+    old_readers: bool | None
     partition_by: str | Sequence[str] | None
     out_dialect: Literal["excel", "hive", "mysql", "postgres"] | None
     out_delimiter: str | bytes | None
@@ -78,6 +79,7 @@ class WriteOptions(TypedDict, total=False):
 class ConvertOptions(ReadOptions, total=False):
     to: Literal["parquet", "orc", "arrow", "csv", "jsonl"] | None
     compression: Literal["none", "snappy", "zstd", "gzip", "lz4"] | None
+    old_readers: bool | None
     partition_by: str | Sequence[str] | None
     out_dialect: Literal["excel", "hive", "mysql", "postgres"] | None
     out_delimiter: str | bytes | None

@@ -65,6 +65,7 @@ constexpr OptionSpec kSpecs[] = {
 
   {"Output", "to", kChoice, "parquet|orc|arrow|csv|jsonl", "The output's format. Default: by its extension.", FIELD(to)},
   {"Output", "compression", kChoice, "none|snappy|zstd|gzip|lz4", "The output's codec. Default: snappy for Parquet and ORC, by its extension for text.", FIELD(compression)},
+  {"Output", "old-readers", kFlag, "", "Write Parquet and ORC that Hive 3.1 and Spark 3.1 can read, or refuse with the reason.", FIELD(old_readers)},
   {"Output", "partition-by", kNames, "A,B", "Write a Hive-style folder, partitioned by these columns.", FIELD(partition_by)},
   {"Output", "provenance", kFlag, "", "Add each row's file and line as _source_file and _source_line.", FIELD(provenance)},
   {"Output", "out-dialect", kChoice, "excel|hive|mysql|postgres", "Write text as that system reads it.", FIELD(out.preset)},

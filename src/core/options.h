@@ -72,6 +72,7 @@ struct Options {
 
   std::string to;
   std::string compression;
+  bool old_readers = false;
   std::vector<std::string> partition_by;
   DialectOptions out;
   bool provenance = false;
