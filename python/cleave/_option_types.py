@@ -13,7 +13,7 @@ Schema: TypeAlias = Union[str, Mapping[str, object], "pa.Schema"]
 
 class ReadOptions(TypedDict, total=False):
     from_: Literal["csv", "jsonl", "log", "framed"] | None
-    dialect: Literal["excel", "hive", "mysql", "postgres"] | None
+    dialect: Literal["excel", "hive", "mysql", "postgres", "spark"] | None
     delimiter: str | bytes | None
     record_end: str | bytes | None
     quote: str | bytes | Literal[False] | None
@@ -60,7 +60,7 @@ class WriteOptions(TypedDict, total=False):
     compression: Literal["none", "snappy", "zstd", "gzip", "lz4"] | None
     old_readers: bool | None
     partition_by: str | Sequence[str] | None
-    out_dialect: Literal["excel", "hive", "mysql", "postgres"] | None
+    out_dialect: Literal["excel", "hive", "mysql", "postgres", "spark"] | None
     out_delimiter: str | bytes | None
     out_record_end: str | bytes | None
     out_quote: str | bytes | Literal[False] | None
@@ -81,7 +81,7 @@ class ConvertOptions(ReadOptions, total=False):
     compression: Literal["none", "snappy", "zstd", "gzip", "lz4"] | None
     old_readers: bool | None
     partition_by: str | Sequence[str] | None
-    out_dialect: Literal["excel", "hive", "mysql", "postgres"] | None
+    out_dialect: Literal["excel", "hive", "mysql", "postgres", "spark"] | None
     out_delimiter: str | bytes | None
     out_record_end: str | bytes | None
     out_quote: str | bytes | Literal[False] | None

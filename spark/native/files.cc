@@ -1,7 +1,6 @@
 #include "native/files.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -61,11 +60,6 @@ Pairs named_folders(const Segments& file, std::size_t depth) {
 
 std::vector<SourceFile> find_files(const std::vector<std::string>& paths,
                                    const ReadSettings& settings) {
-  const auto is_wanted = [&](const Input& input) {
-    const std::string name = std::filesystem::path(input.name()).filename();
-    return settings.name_filter.empty() ||
-           ::fnmatch(settings.name_filter.c_str(), name.c_str(), 0) == 0;
-  };
   std::vector<SourceFile> files;
   std::set<std::pair<std::string, std::string>> seen;
   for (const std::string& path : paths) {
@@ -73,7 +67,7 @@ std::vector<SourceFile> find_files(const std::vector<std::string>& paths,
     // One name may be another file for another user or query.
     const std::string secret = shown_location(path) == path ? "" : path;
     for (const std::shared_ptr<Input>& input : inputs_at(path)) {
-      if (!is_wanted(*input) || !seen.emplace(input->name(), secret).second) continue;
+      if (!seen.emplace(input->name(), secret).second) continue;
       files.push_back({input});
       if (settings.ignores_folders) continue;
       const Segments file = segments_of(input->name());

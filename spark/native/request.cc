@@ -40,7 +40,11 @@ struct Implied {
   std::string_view value;  ///< `*` if every value is true of cleave.
 };
 
-constexpr Implied kImpliedInReading[] = {{"multiLine", "*"},
+// Listing.java applies pathGlobFilter. As in Spark, the options for quoting do nothing in reading.
+constexpr Implied kImpliedInReading[] = {{"pathGlobFilter", "*"},
+                                         {"quoteAll", "*"},
+                                         {"escapeQuotes", "*"},
+                                         {"multiLine", "*"},
                                          {"samplingRatio", "*"},
                                          {"maxColumns", "*"},
                                          {"maxCharsPerColumn", "*"},
@@ -65,6 +69,8 @@ constexpr Implied kImpliedInWriting[] = {{"multiLine", "*"},
                                          {"emptyValue", "\"\""},
                                          {"ignoreLeadingWhiteSpace", "false"},
                                          {"ignoreTrailingWhiteSpace", "false"}};
+
+constexpr std::string_view kEscapeOfEscape = "chartoescapequoteescaping";
 
 /// A repeatable option takes any suffix after a point, since Spark keeps one value for each name.
 std::string folded(std::string_view name) {
@@ -91,12 +97,27 @@ bool set_dialect(DialectOptions& dialect, const std::string& key, const Given& g
     dialect.header_rows = given.flag() ? 1 : 0;
   } else if (key == "nullvalue") {
     dialect.nulls.push_back(given.value);
+    dialect.nulls_may_be_quoted = true;
   } else if (given.is_off() && (key == "quote" || key == "escape" || key == "comment")) {
     (key == "quote" ? dialect.quote : key == "escape" ? dialect.escape : dialect.comment) = "";
   } else {
-    return false;
+    return key == kEscapeOfEscape;
   }
   return true;
+}
+
+/// Gives `escape` Spark's meaning, unless one of cleave's own options says where it counts.
+void settle_escape(DialectOptions& dialect, const Pairs& options) {
+  const std::string escape = dialect.escape.value_or("");
+  if (!escape.empty() && escape != dialect.quote.value_or("\"") && dialect.preset.empty() &&
+      dialect.newlines.empty()) {
+    dialect.preset = "spark";
+  }
+  for (const auto& [name, value] : options) {
+    if (folded(name) != kEscapeOfEscape || value.empty()) continue;
+    if (value == dialect.expanded().escape) continue;
+    Given{name, value}.refuse("can only be the character that the option escape gives");
+  }
 }
 
 void set_declared(Options& options, OptionScope scope, std::span<const Implied> implied,
@@ -104,7 +125,7 @@ void set_declared(Options& options, OptionScope scope, std::span<const Implied> 
   std::vector<std::string> known{"sep", "header", "nullValue", "lineSep"};
   if (scope == OptionScope::kReading) {
     known.insert(known.end(), {"inferSchema", "mode", "badRecordsPath", "enforceSchema", "basePath",
-                               "pathGlobFilter", "recursiveFileLookup"});
+                               "recursiveFileLookup"});
   }
   for (const OptionSpec& spec : option_specs()) {
     if (!in_scope(spec, scope)) continue;
@@ -142,15 +163,13 @@ bool set_spark_only(ReadSettings& settings, const std::string& key, const Given&
   } else if (key == "enforceschema") {
     settings.is_by_position = given.flag();
   } else if (key == "ignoreleadingwhitespace") {
-    settings.trims_front = given.flag();
+    settings.trims_front = settings.options.in.allows_padded_quotes = given.flag();
   } else if (key == "ignoretrailingwhitespace") {
     settings.trims_back = given.flag();
   } else if (key == "recursivefilelookup") {
     settings.ignores_folders = given.flag();
   } else if (key == "basepath") {
     settings.base_path = given.value;
-  } else if (key == "pathglobfilter") {
-    settings.name_filter = given.value;
   } else if (key == "timestampntzformat") {
     settings.zoneless_format = given.value;
   } else {
@@ -172,6 +191,7 @@ ReadSettings read_settings(const Pairs& options) {
     }
     set_declared(settings.options, OptionScope::kReading, kImpliedInReading, key, given);
   }
+  settle_escape(settings.options.in, options);
   if (settings.options.trim) settings.trims_front = settings.trims_back = true;
   settings.options.trim = settings.trims_front || settings.trims_back;
   if (settings.mode == Mode::kFailFast && !settings.options.rejects.empty()) {
@@ -190,6 +210,7 @@ Options write_settings(const Pairs& options) {
     if (key != "comment" && set_dialect(settings.out, key, given)) continue;
     set_declared(settings, OptionScope::kWriting, kImpliedInWriting, key, given);
   }
+  settle_escape(settings.out, options);
   return settings;
 }
 

@@ -34,7 +34,6 @@ struct ReadSettings {
   bool trims_back = false;
   bool ignores_folders = false;  ///< `recursiveFileLookup`
   std::string base_path;
-  std::string name_filter;
   std::string zoneless_format;
 };
 

@@ -7,10 +7,14 @@
 
 namespace cleave {
 
+/// The IANA name, `UTC`, or the offset as `+08:00` or `+08:00:30`, of a zone in any spelling that
+/// Spark takes: also `PST`, `GMT+8` or `+0800`. Throws a usage error.
+std::string canonical_zone(const std::string& name);
+
 /// Turns wall-clock times into UTC. Immutable, so threads share one.
 class TimeZone {
  public:
-  /// Takes a name such as `Asia/Shanghai`, or an offset such as `+08:00`. Throws a usage error.
+  /// Takes what `canonical_zone` takes.
   explicit TimeZone(const std::string& name);
 
   /// Both are microseconds since 1970. A time that the clocks skipped has no value, and one that

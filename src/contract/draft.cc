@@ -57,11 +57,17 @@ void pin_layout(const Layout& layout, Options& options) {
     return;
   }
   const Dialect& dialect = layout.dialect;
+  const bool is_found = options.in.preset.empty();
   options.in.delimiter = dialect.delimiter;
   options.in.quote = dialect.quote;
   if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
   // Given as an option, an escape would lose the letters that were found to follow it.
   if (dialect.escape_letters.empty()) options.in.escape = dialect.escape;
+  if (dialect.escapes_only_in_quotes) {
+    options.in.preset = "spark";
+    // That dialect has no null marker, but the sample was read with the usual one.
+    if (is_found && !layout.has_spark_nulls && options.in.nulls.empty()) options.in.nulls = {"\\N"};
+  }
   options.in.header_rows = layout.header_records.size();
 }
 

@@ -23,10 +23,16 @@ struct Dialect {
   /// `0bfnrtvZ`; see `control_byte_for`.
   std::string escape_letters;
   std::string comment;  ///< A line that starts with this is skipped. Empty for none.
+  /// As in Spark: the escape is data outside quotes, and inside protects only a quote or itself.
+  bool escapes_only_in_quotes = false;
+  bool allows_padded_quotes = false;  ///< Blanks before and after a quoted field are dropped.
 
   bool operator==(const Dialect&) const = default;
 
   [[nodiscard]] bool splits_on_space_runs() const { return delimiter == kSpaceRuns; }
+
+  /// The bytes of the delimiter, the record end and the quote.
+  [[nodiscard]] std::string marks() const { return delimiter + record_end + quote; }
 
   /// What line numbers count: LF, unless records end with something that has none.
   [[nodiscard]] std::string_view line_break() const {

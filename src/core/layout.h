@@ -12,6 +12,19 @@ namespace cleave {
 /// How a file's records are written. Fields are delimited, or cut as the options say.
 enum class Syntax : std::uint8_t { kFields, kJson, kJsonLog, kTextLog };
 
+/// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
+enum class EscapeSign : std::uint8_t {
+  kMoot,      ///< An option says, or the dialect leaves no room for it.
+  kNone,      ///< Both readings give the same values.
+  kDoubtful,  ///< They give different values, and both are possible.
+  kFor,
+  kAgainst,
+};
+
+constexpr bool is_open(EscapeSign sign) {
+  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful;
+}
+
 /// Where one file's records lie and how they are spelled.
 struct Layout {
   Dialect dialect;
@@ -30,6 +43,10 @@ struct Layout {
   std::vector<std::string> notes;
   Syntax syntax = Syntax::kFields;
   std::string detail;  ///< What else the front end of that syntax needs, in a form of its own.
+  EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
+  /// Spark was found to have written null as an empty field, so `\N` is text, and a record of
+  /// nothing but delimiters is a row.
+  bool has_spark_nulls = false;
 
   [[nodiscard]] bool is_json() const {
     return syntax == Syntax::kJson || syntax == Syntax::kJsonLog;

@@ -27,11 +27,18 @@ struct DialectOptions {
   std::optional<std::string> item_delimiter;
   std::optional<std::string> key_delimiter;
 
+  // Only the preset `spark` and Spark's own options set these.
+  bool escapes_only_in_quotes = false;  ///< Without `escape`: one that is found is likely to.
+  bool allows_padded_quotes = false;
+  bool nulls_may_be_quoted = false;  ///< Quotes do not make a null marker text.
+
   /// These options with what the preset and `newlines` imply filled in where nothing was given.
   [[nodiscard]] DialectOptions expanded() const;
 
   /// Whether the preset is a database's, in which an empty field is the empty string.
-  [[nodiscard]] bool is_database() const { return !preset.empty() && preset != "excel"; }
+  [[nodiscard]] bool is_database() const {
+    return preset == "hive" || preset == "mysql" || preset == "postgres";
+  }
 
   /// `guess` with everything that was given or implied laid over it.
   [[nodiscard]] Dialect over(Dialect guess) const;

@@ -19,8 +19,16 @@ Preset find_preset(std::string_view name) {
                           .header_rows = 0,
                           .nulls = {"\\N"}};
   };
-  // Excel's delimiter depends on the locale, so it is left to the sniffer.
+  // Excel's delimiter depends on the locale and Spark's on the job, so the sniffer finds them.
   if (name == "excel") return {name, {.quote = "\"", .escape = ""}, ""};
+  if (name == "spark") {
+    return {name,
+            {.quote = "\"",
+             .escape = "\\",
+             .escapes_only_in_quotes = true,
+             .nulls_may_be_quoted = true},
+            ""};
+  }
   if (name == "mysql") return {name, database_text("\t"), "0bnrtZ"};
   if (name == "postgres") return {name, database_text("\t"), "bfnrtv"};
   if (name == "hive") {
@@ -46,6 +54,10 @@ DialectOptions DialectOptions::expanded() const {
   }
   if (!all.header_rows) all.header_rows = implied.header_rows;
   if (all.nulls.empty()) all.nulls = implied.nulls;
+  all.nulls_may_be_quoted |= implied.nulls_may_be_quoted;
+  all.escapes_only_in_quotes |= implied.escapes_only_in_quotes;
+  // An escaped line break needs no quotes.
+  if (newlines == "escape") all.escapes_only_in_quotes = false;
   return all;
 }
 
@@ -55,14 +67,20 @@ Dialect DialectOptions::over(Dialect guess) const {
   guess.record_end = all.record_end.value_or(guess.record_end);
   guess.quote = all.quote.value_or(guess.quote);
   guess.comment = all.comment.value_or(guess.comment);
+  guess.allows_padded_quotes = all.allows_padded_quotes;
   if (all.escape) {
     guess.escape = *all.escape;
+    guess.escapes_only_in_quotes = all.escapes_only_in_quotes;
     guess.escape_letters = find_preset(preset).escape_letters;
     if (newlines == "escape" && guess.escape_letters.empty()) guess.escape_letters = "nr";
   }
   // Naming the quote as the escape is how other tools say that quotes are doubled.
   if (guess.escape == guess.quote) guess.escape.clear();
-  if (guess.escape.empty()) guess.escape_letters.clear();
+  if (guess.escapes_only_in_quotes && guess.quote.empty()) guess.escape.clear();
+  if (guess.escape.empty()) {
+    guess.escape_letters.clear();
+    guess.escapes_only_in_quotes = false;
+  }
   return guess;
 }
 

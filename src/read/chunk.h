@@ -65,6 +65,7 @@ struct Chunk {
   /// The last reject ends the job, with this advice.
   std::optional<std::string> refusal;
   ErrorKind refusal_kind = ErrorKind::kData;
+  bool needs_escape = false;  ///< As that reject's flaw says.
   /// Thrown only if the chunk started in the right place.
   std::exception_ptr failure;
 };

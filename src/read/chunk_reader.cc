@@ -160,6 +160,7 @@ void ChunkReader::log_flaws(const Cursor& cursor) {
       flaw.advice += "To set bad records aside and load the rest, use --rejects FILE.";
     }
     cursor.chunk.refusal = flaw.advice;
+    cursor.chunk.needs_escape = flaw.needs_escape;
     if (flaw.is_contradiction) cursor.chunk.refusal_kind = ErrorKind::kRefused;
     return;
   }

@@ -57,7 +57,8 @@ Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
       group_(plan.groups[group]),
       verdicts_(typing.verdicts[group]),
       assumed_(typing.evidence[group]),
-      is_final_(typing.is_final) {
+      is_final_(typing.is_final),
+      nulls_may_be_quoted_(plan.job.options.in.expanded().nulls_may_be_quoted) {
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {
     const Reading& reading = verdicts_[column].reading;
     builders_.push_back(builder_for(verdicts_[column]));
@@ -171,14 +172,15 @@ void Converter::prepare(const Work& work, std::size_t column) {
   // Quotes make a null marker text, but only in a column that can hold text.
   const Reading& reading = verdicts_[column].reading;
   const bool holds_text = is_text(reading) || reading.type->num_fields() > 0;
-  const std::uint32_t ignored = holds_text ? 0 : Cells::kLiteral;
+  const std::uint32_t ignored = holds_text && !nulls_may_be_quoted_ ? 0 : Cells::kLiteral;
   for (const std::string& marker : rules.nulls) {
     if (marker.starts_with('\\') && !work.has_backslash) continue;
+    const int first_mask = marker.empty() ? 0 : 0xff;
     for (std::size_t row = 0; row < cells_.count; ++row) {
       // One test of size and first byte together mispredicts less than one of each.
       const char first = cells_.text->data()[cells_.begins[row]];
       const std::size_t differs =
-          ((cells_.sizes[row] & ~ignored) ^ marker.size()) | (first ^ marker[0]);
+          ((cells_.sizes[row] & ~ignored) ^ marker.size()) | ((first ^ marker[0]) & first_mask);
       if (differs == 0 && cells_[row] == marker) cells_.sizes[row] = 0;
     }
   }

@@ -105,6 +105,7 @@ class Converter {
   const std::vector<Verdict>& verdicts_;
   const std::vector<Evidence>& assumed_;
   const bool is_final_;
+  const bool nulls_may_be_quoted_;
   std::vector<std::unique_ptr<ColumnBuilder>> builders_;
   std::vector<std::size_t> checked_;  // Columns whose values can make a record bad.
   std::vector<std::size_t> unchecked_;

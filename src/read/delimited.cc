@@ -59,13 +59,17 @@ RepairPlan plan_repairs(const FrontEndSetup& setup, const ReferenceScanner& refe
 }  // namespace
 
 Delimited::Delimited(const FrontEndSetup& setup)
-    : reference(setup.layout.dialect, setup.options.record_size_limit()),
-      scanner(reference),
+    : watches_escapes(is_open(setup.layout.escape_sign)),
+      reference(setup.layout.dialect, setup.options.record_size_limit()),
+      scanner(reference, watches_escapes),
       repairs(plan_repairs(setup, reference)),
       header_records(is_word_list(setup, reference) ? std::vector<std::string>()
                                                     : setup.layout.header_records),
       empty_is_text(setup.options.in.is_database()),
-      keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1) {}
+      keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1),
+      keeps_null_rows(empty_is_text || setup.layout.has_spark_nulls ||
+                      setup.options.in.preset == "spark"),
+      usual_null_is_text(setup.layout.has_spark_nulls) {}
 
 bool Delimited::splits_between_characters() const {
   const Dialect& dialect = reference.dialect();

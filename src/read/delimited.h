@@ -24,6 +24,8 @@ class Delimited final : public FrontEnd {
                                                        bool at_end) const override;
   [[nodiscard]] bool splits_between_characters() const override;
 
+  /// A record that may have Spark's escapes is a fatal flaw, since the plan has not settled them.
+  const bool watches_escapes;
   const ReferenceScanner reference;
   const FieldScanner scanner;
   const RepairPlan repairs;
@@ -31,6 +33,8 @@ class Delimited final : public FrontEnd {
   /// A database writes every null as a marker, so its empty fields and lines are empty strings.
   const bool empty_is_text;
   const bool keeps_empty_rows;
+  const bool keeps_null_rows;  ///< A record with every field there, and empty, is a row.
+  const bool usual_null_is_text;
 
  private:
   [[nodiscard]] std::optional<int> score_start(std::string_view text, std::size_t at, bool at_end,

@@ -2,9 +2,11 @@
 // reference scanner and the repairs.
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "core/strings.h"
 #include "read/delimited.h"
+#include "sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {
@@ -20,6 +22,7 @@ class DelimitedSplitter final : public Splitter {
         dialect_(format.reference.dialect()),
         columns_(format.repairs.columns),
         mender_(format.reference, format.repairs) {
+    if (format.watches_escapes) judge_.emplace(dialect_, columns_);
     for (const std::string& header : format.header_records) {
       for (const std::string& spelled : {header, std::string(kByteOrderMark) + header}) {
         header_sizes_[spelled[0] & 0xff] |= 1ULL << (spelled.size() % 64);
@@ -63,6 +66,9 @@ class DelimitedSplitter final : public Splitter {
       // Padding lies at offset 0, and stays null.
       const bool is_padding = field > 0 && cells.begins[row] == 0;
       if (cells.is_null(row) && !is_padding) cells.sizes[row] = Cells::kLiteral;
+    }
+    for (std::size_t row = 0; format_.usual_null_is_text && row < cells.count; ++row) {
+      if (cells.sizes[row] == 2 && cells[row] == "\\N") cells.sizes[row] |= Cells::kLiteral;
     }
   }
 
@@ -169,7 +175,8 @@ class DelimitedSplitter final : public Splitter {
   }
 
   [[nodiscard]] bool is_empty_row(std::string_view text) const {
-    if (format_.empty_is_text && record_.field_count == columns_) return false;
+    if (record_.has_unlisted_text) return false;
+    if (format_.keeps_null_rows && record_.field_count == columns_) return false;
     if (record_.field_count == 1 && columns_ > 1) {
       const std::string_view line = record_.fields[0].in(text);
       return trim(line).empty() || (format_.empty_is_text && line == "\\.");  // pg_dump ends so.
@@ -178,11 +185,31 @@ class DelimitedSplitter final : public Splitter {
                                [](const FieldSpan& field) { return field.begin == field.end; });
   }
 
+  [[nodiscard]] std::optional<EscapeSign> escape_sign(const Strip& strip) {
+    const std::string_view text = strip.text.text();
+    // A broken quote ends its record early, so the backslash may stand in a later line.
+    const bool is_plain = record_.status == RecordStatus::kOk &&
+                          text.substr(record_.begin, record_.end - record_.begin).find('\\') ==
+                              std::string_view::npos;
+    return judge_ && !is_plain ? judge_->sign_of(text, strip.at_end, record_) : EscapeSign::kNone;
+  }
+
   /// Takes the one record at `begin`. Returns false if more text is needed to tell what it is.
   bool take_irregular(Strip& strip, std::size_t begin) {
     const std::string_view text = strip.text.text();
     format_.reference.scan(text, begin, strip.at_end, record_);
     if (record_.status == RecordStatus::kIncomplete) return false;
+    const std::optional<EscapeSign> sign = escape_sign(strip);
+    if (!sign) return false;
+    if (sign == EscapeSign::kFor || sign == EscapeSign::kDoubtful) {
+      strip.flaws.push_back({.begin = begin,
+                             .end = record_.end,
+                             .reason = std::string(sniffing::kEscapeDoubt),
+                             .advice = std::string(sniffing::kEscapeAdvice),
+                             .is_fatal = true,
+                             .needs_escape = true});
+      return true;
+    }
     Mender::Outcome outcome;
     if (record_.status == RecordStatus::kComment) {
       strip.skip(begin, &Counts::requested_lines);
@@ -277,6 +304,7 @@ class DelimitedSplitter final : public Splitter {
   const std::size_t columns_;
   std::array<std::uint64_t, 256> header_sizes_{};  // By first byte, as bits, modulo 64.
   Mender mender_;
+  std::optional<sniffing::EscapeJudge> judge_;
   Record record_;
 
   FieldIndex index_;

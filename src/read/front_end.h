@@ -31,6 +31,7 @@ struct Flaw {
   bool is_fatal = false;  ///< Nothing after it can be read, so it cannot be set aside.
   std::vector<std::string> more_columns;  ///< Of the record's further flaws.
   bool is_contradiction = false;  ///< Of a remembered spelling, which refuses the whole load.
+  bool needs_escape = false;      ///< It is fatal only until the plan has settled the escape.
 };
 
 /// The flaw of a record of more than `limit` bytes.

@@ -101,6 +101,11 @@ class Pass {
 
   void accept(Chunk& chunk, unsigned worker) {
     if (!is_over_) redo_if_misplaced(chunk, worker);
+    if (result_.needs_escape || (chunk.needs_escape && setup_.may_reopen)) {
+      result_.needs_escape = is_over_ = true;
+      is_live_ = false;
+      return chunk.part.reset();
+    }
     if (chunk.failure) std::rethrow_exception(chunk.failure);
     for (Piece& piece : chunk.pieces) advance(piece);
     for (PendingLog* log : {&chunk.rejects, &chunk.repairs}) {

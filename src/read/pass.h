@@ -32,6 +32,8 @@ struct PassResult {
   PipelineTimes times;
   /// The plan's outline, if the records added to it. Nothing else here is then of use.
   std::optional<json::Outline> grown_outline;
+  /// A record may have Spark's escapes, which the plan has left open. Nothing else is then of use.
+  bool needs_escape = false;
 };
 
 /// Reads all inputs once, on all threads. From the first value that the types cannot hold, and

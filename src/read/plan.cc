@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "read/dialects.h"
+#include "read/escapes.h"
 #include "read/json_plan.h"
 #include "read/log_plan.h"
 #include "read/names.h"
@@ -175,8 +176,8 @@ class Planner {
                                visible(marker)));
       }
     }
-    if (options_.in.is_database() ||
-        (shared_nulls.empty() && !plan_.format.is_binary && !plan_.outline)) {
+    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.format.is_binary &&
+                                      !plan_.outline && options_.in.preset != "spark")) {
       shared_nulls.emplace_back("\\N");
     }
     for (std::size_t at = 0; at < columns_.size(); ++at) {
@@ -304,6 +305,27 @@ class Planner {
   std::vector<ColumnPlan> columns_;
 };
 
+void forget_columns(Plan& plan) {
+  plan.priors.clear();
+  plan.columns.clear();
+  plan.assumptions.clear();
+  plan.notes.clear();
+}
+
+void find_sources_again(Plan& plan) {
+  plan.sources.clear();
+  find_sources(plan);
+}
+
+void plan_columns(Plan& plan, Planner& planner) {
+  settle_log_order(plan);
+  unite_json_sources(plan, declared_rules(plan.job));
+  group_by_dialect(plan);
+  planner.match_shapes();
+  planner.open_shapes();
+  outline_heads(plan);
+}
+
 }  // namespace
 
 void open_shapes(Plan& plan) { Planner(plan).open_shapes(); }
@@ -314,17 +336,23 @@ Plan make_plan(const ReadJob& job) {
             .spellings = job.spellings.value_or(Spellings())};
   Planner planner(plan);
   find_sources(plan);
-  if (settle_quotes(plan)) {
-    plan.sources.clear();
-    find_sources(plan);
+  if (settle_quotes(plan)) find_sources_again(plan);
+  if (has_escape_doubt(plan)) {
+    settle_escapes(plan);
+    find_sources_again(plan);
   }
-  settle_log_order(plan);
-  unite_json_sources(plan, declared_rules(job));
-  group_by_dialect(plan);
-  planner.match_shapes();
-  planner.open_shapes();
-  outline_heads(plan);
+  plan_columns(plan, planner);
   return plan;
+}
+
+void plan_for_escapes(Plan& plan) {
+  settle_escapes(plan);
+  find_sources_again(plan);
+  forget_columns(plan);
+  plan.groups.clear();
+  plan.outline.reset();
+  Planner planner(plan);
+  plan_columns(plan, planner);
 }
 
 void plan_again(Plan& plan, json::Outline outline) {
@@ -335,10 +363,7 @@ void plan_again(Plan& plan, json::Outline outline) {
     source.shape->places.clear();
     source.shape->fields.clear();
   }
-  plan.priors.clear();
-  plan.columns.clear();
-  plan.assumptions.clear();
-  plan.notes.clear();
+  forget_columns(plan);
   Planner planner(plan);
   planner.match_shapes();
   planner.open_shapes();

@@ -65,6 +65,9 @@ struct Plan {
   std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
   std::vector<DialectGroup> groups;    ///< At least one.
   Spellings spellings;  ///< The job's, and what the starts of the inputs add to them.
+  /// For each input, `kFor` or `kAgainst` if it took more than its start to settle the escape.
+  /// Empty until that is needed.
+  std::vector<EscapeSign> escapes;
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
   /// The keys of all JSON sources, as far as they are known. Null if there is no such source.
@@ -90,6 +93,9 @@ std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_
 void open_shapes(Plan& plan);
 
 Plan make_plan(const ReadJob& job);
+
+/// Makes the plan anew, since a record may have Spark's escapes.
+void plan_for_escapes(Plan& plan);
 
 /// Settles the columns anew, since the records had more in them than `plan.outline`.
 void plan_again(Plan& plan, json::Outline outline);

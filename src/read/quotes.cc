@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "read/dialects.h"
+#include "read/escapes.h"
 #include "read/spellings.h"
 #include "sniff/sniff.h"
 #include "sniff/trial.h"
@@ -88,7 +89,7 @@ void require_agreement(const Plan& plan, const Source& first, const Source& othe
   const std::string& own = other.shape->layout.dialect.quote;
   if (own == settled) return;
   try {
-    find_layout_as_remembered(plan, *plan.open(other), other.end);
+    find_layout_as_remembered(plan, &other - plan.sources.data(), *plan.open(other), other.end);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kRefused) throw;
     throw Error(ErrorKind::kRefused,
@@ -115,8 +116,9 @@ bool has_quoted_header(const Layout& layout) {
 
 }  // namespace
 
-Layout find_layout_as_remembered(const Plan& plan, Text& text, std::uint64_t end) {
-  const Options& options = plan.job.options;
+Layout find_layout_as_remembered(const Plan& plan, std::size_t number, Text& text,
+                                 std::uint64_t end) {
+  const Options options = options_for_layout(plan, number);
   Layout own = plan.format.find_layout(text, end, options);
   if (!follows_quotes(plan) || !is_delimited(plan, own)) return own;
   const auto found = plan.spellings.find(quote_key(dialect_name(own, options)));

@@ -10,9 +10,10 @@
 /// for a feed whose quotes are data. All this is idle for a job without `spellings`.
 namespace cleave {
 
-/// The layout of the text before `end`, with the remembered quote unless an option gives one.
-/// Throws a refusal if the start of the text proves another quote.
-Layout find_layout_as_remembered(const Plan& plan, Text& text, std::uint64_t end);
+/// The layout of the input `number` before `end`, with the remembered quote unless an option gives
+/// one. Throws a refusal if the start of the text proves another quote.
+Layout find_layout_as_remembered(const Plan& plan, std::size_t number, Text& text,
+                                 std::uint64_t end);
 
 /// Whether `text` must be sniffed for its quote, though it starts like a file of `layout`.
 bool may_quote_otherwise(const Plan& plan, Text& text, const Layout& layout);

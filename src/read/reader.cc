@@ -162,11 +162,12 @@ Settled run_passes(Plan& plan, Sink* sink) {
     summary.busy_seconds += result.times.busy_seconds;
     sink_has_rows = sink_has_rows || is_live;
 
-    if (is_proven && (result.grown_outline || !result.types_held)) {
+    if (is_proven && (result.grown_outline || result.needs_escape || !result.types_held)) {
       throw Error(ErrorKind::kIo, "the input changed while it was being read");
     }
-    if (result.grown_outline) {
-      plan_again(plan, std::move(*result.grown_outline));
+    if (result.grown_outline || result.needs_escape) {
+      result.needs_escape ? plan_for_escapes(plan)
+                          : plan_again(plan, std::move(*result.grown_outline));
       sample = take_sample(plan);
       typing = Typing(plan, sample.evidence);
       continue;

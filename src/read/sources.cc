@@ -151,9 +151,14 @@ class SourceFinder {
   }
 
  private:
+  [[nodiscard]] std::size_t number_of(const Source& source) const {
+    return &source - plan_.sources.data();
+  }
+
   void sniff(Source& source, Text& text, std::uint64_t end) const {
     try {
-      source.shape = std::make_shared<Shape>(find_layout_as_remembered(plan_, text, end));
+      source.shape =
+          std::make_shared<Shape>(find_layout_as_remembered(plan_, number_of(source), text, end));
       if (source.shape->layout.syntax == Syntax::kTextLog) {
         const auto open = [&] { return plan_.open(source); };
         date_text_log(source.shape->layout, open, end, *source.input, options_);
@@ -170,7 +175,9 @@ class SourceFinder {
 
   void find_shape(Source& source, Text& text, bool is_first) {
     const bool shares = plan_.sources.size() >= kManyFiles && plan_.format.is_sniffed;
-    if (shares && !is_first && source.input->stored_size() < kSmallFileBytes) {
+    const bool escapes_alike =
+        plan_.escapes.empty() || plan_.escapes[number_of(source)] == plan_.escapes[0];
+    if (shares && !is_first && escapes_alike && source.input->stored_size() < kSmallFileBytes) {
       const std::shared_ptr<Shape>& first = plan_.sources[0].shape;
       if (!first_print_.empty() && fingerprint(text, first->layout) == first_print_ &&
           !may_quote_otherwise(plan_, text, first->layout)) {
@@ -194,6 +201,7 @@ void find_message_sources(Plan& plan) {
   for (const auto& input : plan.job.inputs) parts.push_back(&dynamic_cast<const Messages&>(*input));
   const auto shape =
       std::make_shared<Shape>(layout_of_messages(parts, plan.format, plan.job.options));
+  shape->layout.escape_sign = EscapeSign::kMoot;
   for (std::size_t at = 0; at < parts.size(); ++at) {
     plan.sources[at] = {.input = plan.job.inputs[at].get(),
                         .shape = shape,

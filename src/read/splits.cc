@@ -1,5 +1,6 @@
 // `plan_splits` of splits.h.
 #include "read/splits.h"
+#include "read/escapes.h"
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -55,8 +56,8 @@ bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uin
     return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
   };
   return !plan.outline && !plan.job.options.limit && plan.job.extents == nullptr &&
-         !plan.job.spellings && std::ranges::all_of(plan.priors, is_fixed) &&
-         std::ranges::all_of(files, stays_whole);
+         !plan.job.spellings && !expects_late_escapes(plan) &&
+         std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
 }
 
 /// The stretches of a pass with those of each stream joined, and an empty one for an empty file.

@@ -185,8 +185,8 @@ Mender::Outcome Mender::mend(std::string_view text, bool at_end, Record& record)
   if (record.status == RecordStatus::kTextAfterQuote) {
     return {.reason = "a quoted field is not closed, or has text after its closing quote",
             .advice =
-                "If a backslash protects quotes, use --escape '\\'; if quotes are plain "
-                "data in this file, --quote none."};
+                "If a backslash protects quotes, as Spark writes them, use --dialect spark; if "
+                "quotes are plain data in this file, --quote none."};
   }
   drop_trailing_delimiter(record);
   const Joining joining = plan_.rejoins ? rejoin(text, at_end, record) : Joining::kUnchanged;

@@ -17,10 +17,13 @@ bool can_start_inside(std::string_view earlier, std::string_view later) {
   return false;
 }
 
-ScanPlan compile(const ReferenceScanner& reference) {
+ScanPlan compile(const ReferenceScanner& reference, bool stops_at_backslashes) {
   const Dialect& dialect = reference.dialect();
   ScanPlan plan{dialect.delimiter, dialect.record_end.empty() ? "\n" : dialect.record_end,
                 dialect.quote, dialect.escape, dialect.record_end.empty()};
+  plan.escapes_only_in_quotes = dialect.escapes_only_in_quotes;
+  plan.allows_padded_quotes = dialect.allows_padded_quotes;
+  plan.stops_at_backslashes = stops_at_backslashes;
   for (const std::string& earlier : {plan.delimiter, plan.record_end}) {
     for (const std::string& later : {plan.delimiter, plan.record_end}) {
       plan.may_overlap = plan.may_overlap || can_start_inside(earlier, later);
@@ -29,7 +32,7 @@ ScanPlan compile(const ReferenceScanner& reference) {
   for (std::size_t byte = 0; byte < 256 && !plan.escape.empty(); ++byte) {
     std::array<char, 2> value{};
     const bool is_one =
-        reference.unescape(plan.escape + static_cast<char>(byte), false, value.data()) == 1;
+        reference.unescape(plan.escape + static_cast<char>(byte), true, value.data()) == 1;
     plan.after_escape[byte] = static_cast<std::int16_t>(is_one ? value[0] & 0xff : -1);
   }
   return plan;
@@ -45,9 +48,9 @@ bool kernels_can_scan(const Dialect& dialect, const ScanPlan& plan) {
 
 }  // namespace
 
-FieldScanner::FieldScanner(const ReferenceScanner& reference)
+FieldScanner::FieldScanner(const ReferenceScanner& reference, bool stops_at_backslashes)
     : reference_(reference),
-      plan_(compile(reference)),
+      plan_(compile(reference, stops_at_backslashes)),
       is_usable_(kernels_can_scan(reference.dialect(), plan_) && simd_target() != "reference") {}
 
 void FieldScanner::scan(const PaddedText& text, std::size_t begin, FieldIndex& index) const {
@@ -71,7 +74,7 @@ void FieldScanner::scan(const PaddedText& text, std::size_t begin, FieldIndex& i
 void FieldScanner::unescape(Cells& cells) const {
   if (is_usable_ && plan_.quote.size() <= 1) return kernels::unescape_cells(plan_, cells);
   for (std::size_t row = 0; row < cells.count; ++row) {
-    if (plan_.escape.empty() && !cells.is_literal(row)) continue;
+    if (!plan_.escapes_unquoted() && !cells.is_literal(row)) continue;
     const std::uint32_t offset = cells.text->claim(cells[row].size());
     char* out = cells.text->data() + offset;
     const std::size_t size = reference_.unescape(cells[row], cells.is_literal(row), out);

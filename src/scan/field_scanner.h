@@ -40,14 +40,21 @@ struct ScanPlan {
   std::string escape;
   bool allows_crlf = false;
   bool may_overlap = false;  ///< One separator can start inside another, as in `|||`.
+  bool escapes_only_in_quotes = false;
+  bool allows_padded_quotes = false;
+  bool stops_at_backslashes = false;
   /// What an escape and the byte after it stand for, or -1 where the escape is data.
   std::array<std::int16_t, 256> after_escape{};
+
+  [[nodiscard]] bool escapes_unquoted() const { return !escape.empty() && !escapes_only_in_quotes; }
 };
 
 /// Finds fields 64 bytes at a time. Immutable once built, so all threads share one.
 class FieldScanner {
  public:
-  explicit FieldScanner(const ReferenceScanner& reference);
+  /// With `stops_at_backslashes`, a scan also stops before a record in which a backslash inside
+  /// quotes stands before another or before a quote.
+  FieldScanner(const ReferenceScanner& reference, bool stops_at_backslashes);
 
   /// Adds to `index` the records from `begin` on, as the reference scanner would split them if
   /// there were no comments. Stops before a record with a broken quote, and before one that ends
@@ -56,8 +63,8 @@ class FieldScanner {
   /// Requires: a record starts at `begin`, and `text` is under 2 GiB.
   void scan(const PaddedText& text, std::size_t begin, FieldIndex& index) const;
 
-  /// Undoes doubled quotes in the literal cells, and escapes in all. Changed cells move to scratch
-  /// space and become literal.
+  /// Undoes doubled quotes in the literal cells, and escapes wherever they count. Changed cells
+  /// move to scratch space and become literal.
   void unescape(Cells& cells) const;
 
   [[nodiscard]] std::size_t record_end_size() const { return plan_.record_end.size(); }

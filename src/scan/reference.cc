@@ -28,9 +28,10 @@ ReferenceScanner::ReferenceScanner(Dialect dialect, std::size_t max_record_size)
       max_record_size_(max_record_size),
       space_runs_(dialect_.splits_on_space_runs()) {
   const std::string separators =
-      (space_runs_ ? " \t" : dialect_.delimiter) + dialect_.record_end + "\r\n" + dialect_.escape;
+      (space_runs_ ? " \t" : dialect_.delimiter) + dialect_.record_end + "\r\n";
   for (const unsigned char byte : separators) notable_.set(byte);
-  protectable_ = notable_;
+  for (const unsigned char byte : dialect_.escape) protectable_.set(byte);
+  if (!dialect_.escapes_only_in_quotes) protectable_ = notable_ |= protectable_;
   if (!dialect_.quote.empty()) protectable_.set(static_cast<unsigned char>(dialect_.quote[0]));
 }
 
@@ -68,15 +69,22 @@ ReferenceScanner::Separator ReferenceScanner::separator_at(std::string_view text
 // How many bytes the escape at `at` protects; 0 if there is none, or if it is data.
 std::size_t ReferenceScanner::protected_size(std::string_view text, std::size_t at) const {
   if (!stands_at(text, at, dialect_.escape) || at + 1 == text.size()) return 0;
-  if (dialect_.record_end.empty() && stands_at(text, at + 1, "\r\n")) return 2;
-  return protectable_[static_cast<unsigned char>(text[at + 1])] ? 1 : 0;
+  if (!protectable_[static_cast<unsigned char>(text[at + 1])]) return 0;
+  return dialect_.record_end.empty() && stands_at(text, at + 1, "\r\n") ? 2 : 1;
+}
+
+// Passes the blanks that may stand beside a quoted field, unless they separate.
+std::size_t ReferenceScanner::skip_padding(std::string_view text, std::size_t at) const {
+  if (!dialect_.allows_padded_quotes) return at;
+  while (at < text.size() && is_blank(text[at]) && separator_at(text, at).size == 0) ++at;
+  return at;
 }
 
 std::size_t ReferenceScanner::find_separator(std::string_view text, std::size_t at) const {
   for (; at < text.size(); ++at) {
     if (!notable_[static_cast<unsigned char>(text[at])]) continue;
     if (separator_at(text, at).size > 0) break;
-    at += protected_size(text, at);
+    if (!dialect_.escapes_only_in_quotes) at += protected_size(text, at);
   }
   return at;
 }
@@ -111,8 +119,10 @@ std::size_t ReferenceScanner::split(std::string_view text, bool continues, Recor
   if (space_runs_) at = skip_blanks(text, at);
 
   while (true) {
-    const std::size_t begin = at;
-    const bool quoted = !std::exchange(continues, false) && stands_at(text, at, dialect_.quote);
+    const std::size_t opening = skip_padding(text, at);
+    const bool quoted =
+        !std::exchange(continues, false) && stands_at(text, opening, dialect_.quote);
+    const std::size_t begin = quoted ? opening : at;
     if (quoted) {
       const std::size_t inside = begin + dialect_.quote.size();
       const std::size_t reach = inside + std::min(max_record_size_, text.size() - inside);
@@ -122,13 +132,17 @@ std::size_t ReferenceScanner::split(std::string_view text, bool continues, Recor
     } else {
       at = find_separator(text, at);
     }
+    const std::size_t end = at;
+    if (quoted) at = skip_padding(text, at);
     const Separator separator = separator_at(text, at);
     if (separator.size == 0 && !separator.ends_record) {
       return end_with_line(RecordStatus::kTextAfterQuote, begin + dialect_.quote.size(), at);
     }
     if (++record.field_count <= Record::kMostFields) {
       record.fields.push_back(
-          {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(at), quoted});
+          {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end), quoted});
+    } else if (end > begin) {
+      record.has_unlisted_text = true;
     }
     if (separator.ends_record) {
       record.end = at;
@@ -154,6 +168,7 @@ void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_en
   record.begin = begin;
   record.field_count = 0;
   record.fields.clear();
+  record.has_unlisted_text = false;
   const std::size_t looked = split(text, continues, record);
   // So close to the end, the bytes to come could complete a longer separator.
   if (!at_end && looked + kMaxSeparatorBytes >= text.size()) {
@@ -163,13 +178,15 @@ void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_en
 
 std::size_t ReferenceScanner::unescape(std::string_view content, bool quoted, char* out) const {
   const std::string_view quote = quoted ? dialect_.quote : std::string_view();
+  const std::string_view escape =
+      quoted || !dialect_.escapes_only_in_quotes ? dialect_.escape : std::string_view();
   const char* const first = out;
   for (std::size_t at = 0; at < content.size();) {
     std::size_t plain = 1;
     if (stands_at(content, at, quote)) {
       at += quote.size();
       plain = quote.size();
-    } else if (stands_at(content, at, dialect_.escape) && at + 1 < content.size()) {
+    } else if (stands_at(content, at, escape) && at + 1 < content.size()) {
       if (dialect_.escape_letters.find(content[at + 1]) != kNowhere) {
         *out++ = control_byte_for(content[at + 1]);
         at += 2;

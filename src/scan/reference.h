@@ -38,6 +38,7 @@ struct Record {
   std::size_t field_count = 0;
   /// The first `kMostFields`. A blank line has one, which is empty.
   std::vector<FieldSpan> fields;
+  bool has_unlisted_text = false;  ///< A field after those is not empty.
 
   static constexpr std::size_t kMostFields = 4'000'000;
 };
@@ -81,6 +82,7 @@ class ReferenceScanner {
 
   [[nodiscard]] Separator separator_at(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t protected_size(std::string_view text, std::size_t at) const;
+  [[nodiscard]] std::size_t skip_padding(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t find_separator(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t find_closing_quote(std::string_view text, std::size_t at) const;
   std::size_t split(std::string_view text, bool continues, Record& record) const;

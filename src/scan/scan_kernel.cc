@@ -124,7 +124,10 @@ class BlockScanner {
         quote_(plan.quote),
         escape_(plan.escape),
         allows_crlf_(plan.allows_crlf),
-        may_overlap_(plan.may_overlap) {}
+        may_overlap_(plan.may_overlap),
+        escapes_unquoted_(plan.escapes_unquoted()),
+        allows_padded_quotes_(plan.allows_padded_quotes),
+        stops_at_backslashes_(plan.stops_at_backslashes) {}
 
   /// The block's true separators. `irregular` gets the places that the reference must look at.
   HWY_INLINE Separators scan(const char* block, Bits& irregular) {
@@ -141,10 +144,13 @@ class BlockScanner {
       const Bits escapes = find_byte(block, escape_[0]);
       const Bits protected_bytes = find_protected(escapes, escape_carry_);
       saw_escapes |= escapes;
-      found.delimiters &= ~protected_bytes;
-      found.record_ends &= ~protected_bytes;
+      // Outside quotes, a quote after an escape is in the middle of a field, and so data anyway.
       quotes &= ~protected_bytes;
-      if (allows_crlf_) irregular = protected_bytes & find_byte(block, '\r');
+      if (escapes_unquoted_) {
+        found.delimiters &= ~protected_bytes;
+        found.record_ends &= ~protected_bytes;
+        if (allows_crlf_) irregular = protected_bytes & find_byte(block, '\r');
+      }
     }
     found = (quotes | inside_ | after_close_) == 0 ? drop_overlaps(found)
                                                    : drop_quoted(block, found, quotes, irregular);
@@ -190,6 +196,12 @@ class BlockScanner {
     return {found.delimiters & kept, found.record_ends & kept, inner.spill};
   }
 
+  [[nodiscard]] HWY_INLINE Bits find_possible_escapes(const char* block, Bits inside) const {
+    const Bits backslashes = find_byte(block, '\\') & inside;
+    if (backslashes == 0) return 0;
+    return backslashes & (find_byte(block + 1, '\\') | find_byte(block + 1, quote_[0]));
+  }
+
   /// Quotes alternate between opening and closing; a doubled one closes and at once reopens. One
   /// that would open in the middle of a field is data, so it is struck out and the rest redone.
   HWY_INLINE Separators drop_quoted(const char* block, Separators matches, Bits quotes,
@@ -203,12 +215,14 @@ class BlockScanner {
       const Bits after_close = closed.here | after_close_;
       const Bits stray = opening & ~(next_starts(found).here | field_starts_ | after_close);
       if (stray != 0) {
+        if (allows_padded_quotes_) irregular |= stray & -stray;
         quotes ^= stray & -stray;
         continue;
       }
       Bits text_after_close = after_close & ~(found.all() | opening);
       if (allows_crlf_) text_after_close &= ~find_word<false>(block, "\r\n");
       irregular |= text_after_close;
+      if (stops_at_backslashes_) irregular |= find_possible_escapes(block, inside);
       saw_quotes |= opening;
       saw_escapes |= opening & after_close;
       inside_ = static_cast<Bits>(static_cast<std::int64_t>(inside) >> 63);
@@ -223,6 +237,9 @@ class BlockScanner {
   const std::string_view escape_;
   const bool allows_crlf_;
   const bool may_overlap_;
+  const bool escapes_unquoted_;
+  const bool allows_padded_quotes_;
+  const bool stops_at_backslashes_;
 
   // What the block before carries into this one.
   Bits field_starts_ = 1;
@@ -292,12 +309,13 @@ void unescape_cells(const ScanPlan& plan, Cells& cells) {
     has_literals |= cells.is_literal(row);
   }
   const bool has_escape = !plan.escape.empty();
-  if (!has_escape && !has_literals) return;
+  const bool escapes_unquoted = plan.escapes_unquoted();
+  if (!escapes_unquoted && !has_literals) return;
   const char escape = has_escape ? plan.escape[0] : plan.quote[0];
   const std::uint32_t scratch = cells.text->claim(total);
   char* out = cells.text->data() + scratch;
   for (std::size_t row = 0; row < cells.count; ++row) {
-    if (!has_escape && !cells.is_literal(row)) continue;
+    if (!escapes_unquoted && !cells.is_literal(row)) continue;
     const char quote = cells.is_literal(row) && !plan.quote.empty() ? plan.quote[0] : escape;
     const std::string_view field = cells[row];
     char* const value = out;

@@ -93,7 +93,7 @@ class Adviser {
       suggest({"rejoin", "true"}, "Line breaks seem to have torn " + counted(torn_, "record"));
     }
     if (short_ > 0 && !options_.pad) advise_on_short(records.size());
-    if (broken_ > 0) advise_on_quotes();
+    if (broken_ > 0) advise_on_quotes(records);
     if (leaves_some_ && options_.rejects.empty()) {
       suggest({"rejects", "rejects.jsonl"},
               "Some records have no sure repair, and can be set aside");
@@ -156,9 +156,20 @@ class Adviser {
     }
   }
 
-  void advise_on_quotes() {
-    if (escaped_ == broken_ && !options_.in.escape && report_.layout.dialect.escape.empty()) {
-      suggest({"escape", "\\"}, "Every broken quote has a backslash before it");
+  void advise_on_quotes(std::span<const Row> records) {
+    if (escaped_ == broken_ && !options_.in.expanded().escape &&
+        report_.layout.dialect.escape.empty()) {
+      // An escape that counts everywhere would change the unquoted fields that hold a backslash.
+      const bool is_harmless = std::ranges::none_of(records, [](const Row& row) {
+        return std::ranges::any_of(row.cells, [](const Cell& cell) {
+          return !cell.quoted && cell.raw != "\\N" && cell.raw.find('\\') != std::string::npos;
+        });
+      });
+      // Quotes that Spark would have left out hint at a database, whose escape counts everywhere.
+      const bool is_other_writer = report_.layout.escape_sign == EscapeSign::kAgainst;
+      suggest(is_harmless && is_other_writer ? OptionValue{"escape", "\\"}
+                                             : OptionValue{"dialect", "spark"},
+              "Every broken quote has a backslash before it");
       return;
     }
     leaves_some_ = true;

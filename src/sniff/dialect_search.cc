@@ -144,12 +144,17 @@ std::optional<Choice> choose_other_record_end(Window window, const Trial& by_lin
 // An escape may first matter well below the rows that settled the delimiter.
 void review_spelling(Trial& best, Window window, const Hints& hints) {
   const std::string_view text = window.text.substr(0, kWholeWindow.bytes);
-  if (!best.dialect.escape.empty() || text.find('\\') == std::string::npos) return;
+  if (hints.given.escape || text.find('\\') == std::string::npos) return;
+  if (!best.dialect.escape.empty() && !best.dialect.escapes_only_in_quotes) return;
   const auto protects = [&](std::string_view what) {
     return !what.empty() && text.find(std::string{'\\', what[0]}) != std::string::npos;
   };
   if (protects(best.dialect.quote) || protects(best.dialect.delimiter) || protects("\n")) {
-    best.dialect = try_spellings(window, best.dialect, kWholeWindow, hints).dialect;
+    Dialect plain = best.dialect;
+    plain.escape.clear();
+    plain.escapes_only_in_quotes = false;
+    const Dialect found = try_spellings(window, plain, kWholeWindow, hints).dialect;
+    if (best.dialect.escape.empty() || !found.escape.empty()) best.dialect = found;
   }
 }
 

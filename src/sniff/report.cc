@@ -11,6 +11,7 @@
 #include "core/strings.h"
 #include "sniff/advice.h"
 #include "sniff/candidates.h"
+#include "sniff/spark_escapes.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -108,7 +109,8 @@ class Survey {
         layout_.names.begin());
     if (report_.whole_input && !option("skip-footer", "").empty()) drop_last(footer_.lines);
     std::vector<std::string> nulls = options_.in.expanded().nulls;
-    if (nulls.empty()) nulls.emplace_back("\\N");
+    const bool has_spark_nulls = layout_.has_spark_nulls || options_.in.preset == "spark";
+    if (nulls.empty() && !has_spark_nulls) nulls.emplace_back("\\N");
     std::vector<std::vector<std::string>> values(width);
     Record record;
     for (const Row& row : records_) {
@@ -183,6 +185,19 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
       return false;
     }
   }
+  if (is_open(finding.layout.escape_sign)) {
+    const auto [sign, line] =
+        weigh_escapes(*text, UINT64_MAX, finding.layout, options, kSurvey.bytes, control);
+    const bool is_doubtful = sign == EscapeSign::kDoubtful;
+    if (sign == EscapeSign::kFor || (is_doubtful && options.in.escapes_only_in_quotes)) {
+      options.in.escape = "\\";
+      options.in.escapes_only_in_quotes = true;
+      return false;
+    }
+    if (is_doubtful) {
+      report.notes.push_back(fmt::format("Line {}: {}. {}", line, kEscapeDoubt, kEscapeAdvice));
+    }
+  }
   report.encoding = text->encoding();
   report.byte_order_mark = text->has_byte_order_mark();
   report.compression = text->compression();
@@ -227,6 +242,9 @@ SniffReport sniff_report(Input& input, const Options& options, const Control* co
   report.input = input.name();
   report.stored_size = input.stored_size();
   Options settled = options;
+  if (!options.in.expanded().escape) {
+    settled.in.escapes_only_in_quotes = sniffing::is_named_by_spark(input.name());
+  }
   while (!sniffing::examine(input, settled, control, report)) {
   }
   report.command = sniffing::convert_command_for(report, options);

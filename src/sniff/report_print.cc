@@ -31,6 +31,7 @@ Json dialect_json(const SniffReport& report) {
           {"space_runs", dialect.splits_on_space_runs()},
           {"quote", text_or_null(dialect.quote)},
           {"escape", text_or_null(dialect.escape)},
+          {"escapes_only_in_quotes", dialect.escapes_only_in_quotes},
           {"record_end", record_end_of(report)},
           {"trailing_delimiter", report.layout.trailing_delimiter}};
 }
@@ -84,7 +85,8 @@ std::string facts_text(const SniffReport& report) {
       say(&each == report.evidence.data() ? "evidence" : "  against", describe_evidence(each));
   }
   say("quote", quoted_or_none(layout.dialect.quote));
-  say("escape", quoted_or_none(layout.dialect.escape));
+  say("escape", quoted_or_none(layout.dialect.escape) +
+                    (layout.dialect.escapes_only_in_quotes ? " inside quotes, as in Spark" : ""));
   say("header", layout.has_header ? counted(layout.header_records.size(), "row") : "none");
   if (layout.skipped.skipped() > 0)
     say("skipped", counted(layout.skipped.skipped(), "line") + " at the top");

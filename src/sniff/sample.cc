@@ -21,11 +21,13 @@ Row summarise(std::string_view text, const Record& record, std::size_t quote_siz
   for (const FieldSpan field : record.fields) {
     const std::size_t margin = field.quoted ? quote_size : 0;
     const std::size_t size = field.end - field.begin - 2 * margin;
-    const Cell cell{trim(text.substr(field.begin + margin, size)), field.quoted};
+    const std::string_view raw = text.substr(field.begin + margin, size);
+    const Cell cell{trim(raw), field.quoted, raw};
     row.ends_empty = cell.is_empty();
     row.filled += row.ends_empty ? 0 : 1;
     if (row.cells.size() < Row::kMostCells) row.cells.push_back(cell);
   }
+  row.filled += record.has_unlisted_text ? 1 : 0;
   return row;
 }
 

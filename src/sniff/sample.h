@@ -53,6 +53,7 @@ class Sample {
 struct Cell {
   std::string_view text;  ///< Without enclosing quotes, and without blanks at either end.
   bool quoted = false;
+  std::string_view raw;  ///< With those blanks.
 
   [[nodiscard]] bool is_empty() const { return text.empty() && !quoted; }
 };

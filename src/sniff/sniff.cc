@@ -13,6 +13,7 @@
 #include "sniff/finding.h"
 #include "sniff/footer.h"
 #include "sniff/names.h"
+#include "sniff/spark_escapes.h"
 #include "sniff/top.h"
 
 namespace cleave::sniffing {
@@ -20,6 +21,7 @@ namespace {
 
 constexpr std::size_t kRowsBelowTop = 32;
 constexpr std::size_t kLongSample = 1 << 20;
+constexpr Effort kEscapeEffort{.rows = SIZE_MAX, .bytes = 64 << 10};
 
 // ASCII text in UTF-16 has a NUL in every other byte. Returns the encoding, or nothing.
 std::string_view unmarked_utf16(std::string_view text) {
@@ -43,7 +45,7 @@ bool is_rule(const Row& row, const Dialect& dialect) {
 class LayoutFinder {
  public:
   LayoutFinder(Text& text, std::uint64_t end, const Options& options)
-      : text_(text), hints_(options), sample_(text, end, options.record_size_limit()) {}
+      : text_(text), end_(end), hints_(options), sample_(text, end, options.record_size_limit()) {}
 
   LayoutFinding find() {
     hints_.given.over({.delimiter = hints_.given.quote == "," ? ";" : ",", .quote = ""}).validate();
@@ -59,6 +61,7 @@ class LayoutFinder {
     const Top top = find_top(rows_, layout_.dialect, hints_);
     if (!finding_.doubt) finding_.doubt = top.doubt;
     read_top(top);
+    weigh_backslashes();
     if (has_header_record) finding_.header_record_skip = top.first == 0 ? 1 : lines_above(top);
     if (finding_.doubt) place_doubt(top);
     describe_assumptions();
@@ -194,6 +197,41 @@ class LayoutFinder {
                               counted(width, "field"), kMaxColumns));
     }
     layout_.names = name_columns(cells, width);
+  }
+
+  void weigh_backslashes() {
+    const Dialect& dialect = layout_.dialect;
+    if (dialect.escapes_only_in_quotes && hints_.given.preset.empty()) return review_spark_sample();
+    if (hints_.given.escape || !dialect.escape.empty() || dialect.quote.empty() ||
+        layout_.names.empty() || dialect.marks().find('\\') != std::string::npos) {
+      return;
+    }
+    const bool has_quotes = sample_.window().text.find(dialect.quote) != std::string::npos;
+    const EscapeSign sign =
+        has_quotes ? weigh_escapes(text_, end_, layout_, hints_.options, kEscapeEffort.bytes).sign
+                   : EscapeSign::kNone;
+    // The layout was found without the escape, so it is for the caller to find it again.
+    layout_.escape_sign = sign == EscapeSign::kFor ? EscapeSign::kDoubtful : sign;
+  }
+
+  void review_spark_sample() {
+    layout_.escape_sign = EscapeSign::kFor;
+    const std::vector<Row> rows = scan_rows(sample_.window(), scanner(), kEscapeEffort);
+    const auto has_empty_field = [](const Row& row) {
+      return row.width > 1 && std::ranges::any_of(row.cells, [](const Cell& cell) {
+               return !cell.quoted && cell.raw.empty();
+             });
+    };
+    layout_.has_spark_nulls =
+        hints_.given.nulls.empty() && std::ranges::any_of(rows, has_empty_field);
+    if (finding_.doubt || hints_.given.escapes_only_in_quotes || !may_escape_everywhere(rows)) {
+      return;
+    }
+    finding_.doubt = LayoutDoubt{
+        sample_.window().text.find("\\\\"),
+        R"(a backslash protects quotes, and outside quotes \\ may be one backslash or two. If it )"
+        R"(is two, as Spark writes it, use --dialect spark; if it is one, --escape '\')",
+        std::nullopt};
   }
 
   void note_first_records(const Top& top, std::span<const Row> records) {
@@ -377,7 +415,11 @@ class LayoutFinder {
     }
     say(!given.record_end && !dialect.record_end.empty(), "record end", dialect.record_end);
     say(!given.quote && dialect.quote != "\"", "quote", dialect.quote);
-    say(!given.escape && !dialect.escape.empty(), "escape", dialect.escape);
+    if (layout_.escape_sign == EscapeSign::kFor) {
+      said.emplace_back(kSparkEscapeAssumed);
+    } else {
+      say(!given.escape && !dialect.escape.empty(), "escape", dialect.escape);
+    }
     const std::size_t rows = layout_.header_records.size();
     if (!given.header_rows && rows > 1) {
       said.push_back(fmt::format("a header of {} rows", rows));
@@ -391,6 +433,7 @@ class LayoutFinder {
   }
 
   Text& text_;
+  std::uint64_t end_;
   Hints hints_;
   Sample sample_;
   std::vector<Row> rows_;  // Those with content.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "column/types.h"
 #include "core/strings.h"
+#include "sniff/spark_escapes.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -14,29 +16,60 @@ bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string::npos;
 }
 
-// Whether some backslash stands before what no writer would escape, as in `C:\data`.
-bool has_plain_backslash(std::string_view text, const Dialect& dialect) {
-  const std::string escaped =
-      "\\\"'\r\n\t,N" + dialect.delimiter + dialect.record_end + dialect.quote;
+// Whether some backslash stands before a byte other than `escaped`, as in `C:\data`.
+bool has_plain_backslash(std::string_view text, std::string_view escaped) {
   for (auto at = text.find('\\'); at < text.size() - 1; at = text.find('\\', at + 2)) {
     if (escaped.find(text[at + 1]) == std::string::npos) return true;
   }
   return false;
 }
 
+bool has_cell(std::span<const Row> rows, const auto& test) {
+  return std::ranges::any_of(rows,
+                             [&](const Row& row) { return std::ranges::any_of(row.cells, test); });
+}
+
+// Spark quotes the fields that hold a quote or a separator, and no others.
+bool quotes_like_spark(const Trial& trial) {
+  const Dialect& dialect = trial.dialect;
+  return !has_cell(trial.rows, [&](const Cell& cell) {
+    return cell.quoted ? is_quoted_needlessly(cell.raw, dialect)
+                       : has_text(cell.raw, dialect.quote);
+  });
+}
+
 // A backslash is an escape only if that makes more records regular, so `C:\dir\` stays a path.
 void try_escape(Trial& best, Window window, std::string_view seen, Effort effort,
                 const Hints& hints) {
+  const Dialect plain = best.dialect;
   if (hints.given.escape || best.irregular() == 0 || !has_text(seen, "\\")) return;
-  if (has_text(best.dialect.delimiter + best.dialect.record_end + best.dialect.quote, "\\")) return;
-  if (has_plain_backslash(seen, best.dialect)) return;
-  Dialect escaped = best.dialect;
-  escaped.escape = "\\";
-  Trial trial(window, std::move(escaped), effort, hints);
-  const bool is_table = trial.agreeing > trial.irregular();
-  if (is_table && trial.irregular() < best.irregular() && trial.shape() > best.shape()) {
-    best = std::move(trial);
+  if (has_text(plain.marks(), "\\")) return;
+  const auto improves = [&](const Trial& trial) {
+    const bool is_table = trial.agreeing > trial.irregular();
+    return is_table && trial.irregular() < best.irregular() && trial.shape() > best.shape();
+  };
+  std::optional<Trial> spark;
+  if (!plain.quote.empty() && has_text(seen, '\\' + plain.quote)) {
+    spark.emplace(window, with_spark_escapes(plain), effort, hints);
+    const auto is_unescaped = [&](const Cell& cell) {
+      return cell.quoted && has_plain_backslash(cell.raw, '\\' + plain.quote);
+    };
+    if (!improves(*spark) || has_cell(spark->rows, is_unescaped)) spark.reset();
   }
+  if (!has_plain_backslash(seen, "\\\"'\r\n\t,N" + plain.marks())) {
+    Dialect dialect = plain;
+    dialect.escape = "\\";
+    Trial everywhere(window, std::move(dialect), effort, hints);
+    const bool beats_spark =
+        !spark || everywhere.irregular() < spark->irregular() ||
+        (everywhere.irregular() == spark->irregular() && everywhere.agreeing >= spark->agreeing &&
+         !hints.given.escapes_only_in_quotes && !quotes_like_spark(*spark));
+    if (improves(everywhere) && beats_spark) {
+      best = std::move(everywhere);
+      return;
+    }
+  }
+  if (spark) best = std::move(*spark);
 }
 
 // Apostrophes are common, so they quote only if they protect something or do so as a habit.
@@ -109,6 +142,16 @@ Trial::Trial(Window window, Dialect tried, Effort effort, const Hints& hints)
 double Trial::shape() const {
   if (rows.empty()) return 0;
   return static_cast<double>(agreeing + split) / static_cast<double>(2 * rows.size());
+}
+
+bool may_escape_everywhere(std::span<const Row> rows) {
+  const auto has_pair = [](const Cell& cell) { return !cell.quoted && has_text(cell.raw, "\\\\"); };
+  const auto has_single = [](const Cell& cell) {
+    // The added byte shows up a single backslash at the end.
+    return !cell.quoted && cell.raw != "\\N" &&
+           has_plain_backslash(std::string(cell.raw) + ' ', "\\");
+  };
+  return has_cell(rows, has_pair) && !has_cell(rows, has_single);
 }
 
 Trial try_spellings(Window window, const Dialect& dialect, Effort effort, const Hints& hints) {

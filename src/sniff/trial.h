@@ -48,6 +48,9 @@ struct Trial {
   [[nodiscard]] double shape() const;
 };
 
+/// Whether the unquoted fields of `rows` have backslashes, and only in pairs.
+bool may_escape_everywhere(std::span<const Row> rows);
+
 /// The trial of `dialect` with whichever quote and escape suit the sample, unless they were given.
 Trial try_spellings(Window window, const Dialect& dialect, Effort effort, const Hints& hints);
 

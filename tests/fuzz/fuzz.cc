@@ -100,6 +100,7 @@ void fuzz_scanner(Trial& trial) {
   trial.sometimes("skip-footer", {"1"});
   trial.sometimes("comment", {"#", "//"});
   trial.sometimes("newlines", {"escape"});
+  trial.sometimes("dialect", {"spark"});
   trial.sometimes("absorb", {"auto", "column_1", "column_2"});
   for (const char* flag : {"pad", "rejoin", "trim"}) trial.sometimes(flag, {"true"});
   vary_rows(trial);

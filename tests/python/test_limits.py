@@ -112,3 +112,10 @@ def test_an_input_that_shrinks_is_an_error(put):
         path.write_text("a,b\n")
         said = job.communicate()[1]
     assert job.returncode == 1 and b"shrank" in said
+
+
+@pytest.mark.parametrize("above", ["a,b\n1,2\n", ""])
+def test_a_value_after_millions_of_delimiters_is_not_skipped(cli, put, above):
+    put("in.csv", above + "," * 4_000_000 + "x\na,b\n3,4\n")
+    done = cli("convert", "in.csv", "-o", "out.parquet", "--skip", "0", status=1)
+    assert "record has 4,000,00" in done.stderr

@@ -91,7 +91,8 @@ Seam FileText::seam_after(const PartOf& loaded) {
   if (was_rejected_for_its_cut(loaded)) return Seam::kInsideRecord;
   if (after.empty()) return Seam::kAtEnd;
 
-  const std::string escape = layout() != nullptr ? layout()->dialect.escape : "";
+  const bool escapes_ends = layout() != nullptr && !layout()->dialect.escapes_only_in_quotes;
+  const std::string escape = escapes_ends ? layout()->dialect.escape : "";
   const auto ends_in_escape = [&](std::string_view text) {
     return (text.size() - (text.find_last_not_of(escape) + 1)) % 2 == 1;
   };

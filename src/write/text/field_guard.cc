@@ -38,7 +38,9 @@ FieldGuard::FieldGuard(const DialectOptions& options, std::size_t columns)
       record_end_(dialect_.record_end),
       has_own_null_(!options.expanded().nulls.empty()),
       empty_is_text_(options.is_database()),
-      breaks_at_cr_(options.preset == "hive") {
+      breaks_at_cr_(options.preset == "hive"),
+      skips_blank_lines_(options.preset == "spark" && columns == 1 && !dialect_.quote.empty()),
+      nulls_may_be_quoted_(options.expanded().nulls_may_be_quoted) {
   dialect_.validate();
   const std::vector<std::string> nulls = options.expanded().nulls;
   if (nulls.size() > 1) throw Error(ErrorKind::kUsage, "--out-null can be given only once");
@@ -48,7 +50,8 @@ FieldGuard::FieldGuard(const DialectOptions& options, std::size_t columns)
   if (has_own_null_) null_text_ = nulls[0];
   if (null_text_.empty() && dialect_.splits_on_space_runs()) null_text_ = kUsualNull;
   if (record_end_.empty()) record_end_ = options.preset == "excel" ? "\r\n" : "\n";
-  const bool escapes_quotes = options.escape && !dialect_.escape.empty() &&
+  const bool escapes_quotes = (options.escape || dialect_.escapes_only_in_quotes) &&
+                              !dialect_.escape.empty() &&
                               !contains_part(dialect_.escape_letters, dialect_.quote);
   before_quote_ = escapes_quotes ? dialect_.escape : dialect_.quote;
   if (columns == 1 && !dialect_.quote.empty()) lookalikes_ = ",;|\t";
@@ -72,6 +75,7 @@ void FieldGuard::choose_special_bytes() {
   special_.add_each(delimiter_.substr(0, leading) + record_end_.substr(0, leading));
   special_.add_each(dialect_.quote.substr(0, 1) + dialect_.escape + "\r\n");
   special_.add_each(lookalikes_);
+  if (skips_blank_lines_) std::fill_n(risky_start_.begin(), ' ' + 1, true);
   if (dialect_.splits_on_space_runs()) special_.add('\t');
   for (const char letter : dialect_.escape_letters) {
     special_.add(control_byte_for(letter));
@@ -129,6 +133,8 @@ bool FieldGuard::needs_quotes(Cell cell, const Marks& marks, bool ends_record,
     if (is_tangled_ || (!has_letter && needs_protection(rest, ends_record))) return true;
   }
   const std::string_view text = arena.text(cell);
+  const auto is_blank_to_spark = [](unsigned char byte) { return byte <= ' '; };
+  if (skips_blank_lines_ && std::ranges::all_of(text, is_blank_to_spark)) return true;
   return text.starts_with(kByteOrderMark) || (text.size() > 1 && text.front() == text.back() &&
                                               contains_part(kOtherQuotes, text.substr(0, 1)));
 }
@@ -179,10 +185,12 @@ Cell FieldGuard::escaped(Cell cell, const Marks& marks, bool ends_record, Arena&
 Cell FieldGuard::protected_cell(Cell cell, const Marks& marks, bool ends_record,
                                 Arena& arena) const {
   const bool can_quote = !dialect_.quote.empty();
+  if (nulls_may_be_quoted_ && cell.size > 0) refuse_null_text({&cell, 1}, arena);
   if (can_quote && needs_quotes(cell, marks, ends_record, arena)) {
     return enclosed(cell, marks, arena);
   }
-  const Cell field = marks.any_in(cell) ? escaped(cell, marks, ends_record, arena) : cell;
+  const bool may_escape = marks.any_in(cell) && !dialect_.escapes_only_in_quotes;
+  const Cell field = may_escape ? escaped(cell, marks, ends_record, arena) : cell;
   const std::string_view misreading = misreading_of(arena.text(field));
   if (misreading.empty()) return field;
   if (!can_quote) refuse_field(arena.text(cell), misreading);
@@ -209,8 +217,8 @@ void FieldGuard::refuse_null_text(std::span<const Cell> cells, const Arena& aren
 }
 
 void FieldGuard::fill_nulls(std::span<Cell> cells, Arena& arena) const {
-  if (null_text_.empty()) return;
-  const Cell null = arena.add(null_text_);
+  if (null_text_.empty() && !skips_blank_lines_) return;
+  const Cell null = arena.add(null_text_.empty() ? dialect_.quote + dialect_.quote : null_text_);
   for (Cell& cell : cells) cell = cell.is_null() ? null : cell;
 }
 

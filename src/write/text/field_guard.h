@@ -61,6 +61,8 @@ class FieldGuard {
   bool has_own_null_;
   bool empty_is_text_;
   bool breaks_at_cr_;
+  bool skips_blank_lines_;  // The reader does, and with one column a line can be blank.
+  bool nulls_may_be_quoted_;
   bool is_tangled_ = false;
   ByteSet special_;
   std::array<bool, 256> risky_start_{};

@@ -23,6 +23,10 @@ class Generator {
     in.escape = pick({"", "", "\\"});
     if (one_in(6)) in.comment = "#";
     if (one_in(8) && in.escape == "\\") in.newlines = "escape";
+    if (one_in(2) && in.escape == "\\") in.preset = "spark";
+    // The reader then watches for Spark's escapes, unless the sample rules them out.
+    if (one_in(3) && in.escape->empty()) in.escape.reset();
+    in.allows_padded_quotes = one_in(6);
     in.header_rows = 1;
     options.skip = 0;
     options.provenance = true;
@@ -83,13 +87,17 @@ class Generator {
     if (one_in(5)) return pick({"", "", "\\N"});
     if (column % 2 == 1) return fmt::format("{}{}", random_() % 5000, one_in(90) ? ".5" : "");
     const std::string& quote = *options.in.quote;
+    const bool is_spark = options.in.preset == "spark" || !options.in.escape;
+    if (is_spark && one_in(6)) return pick({R"(C:\dir\)", R"(\\host\w)", "w\\" + quote});
     if (quote.empty() || one_in(2)) return std::string(random_() % 12, 'w');
     std::string text = quote;
     for (std::size_t pieces = random_() % 6; pieces > 0; --pieces) {
       const std::string piece = hostile();
-      if (piece != "\xff") text += piece == quote || piece == "\\" ? piece + piece : piece;
+      if (piece == quote || piece == "\\") text += is_spark && !one_in(damage_) ? "\\" : piece;
+      if (piece != "\xff") text += piece;
     }
-    return text + quote;
+    const bool is_padded = options.in.allows_padded_quotes && one_in(3);
+    return is_padded ? pick({" ", "  "}) + text + quote + pick({"", " "}) : text + quote;
   }
 
   std::mt19937 random_;

@@ -1,5 +1,6 @@
 package cleave.spark;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -7,6 +8,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.apache.hadoop.fs.GlobFilter;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.StructFilters;
@@ -38,7 +41,8 @@ final class Listing {
     Library.load();
     zone = Option.apply(
         options.getOrDefault("timeZone", spark.conf().get("spark.sql.session.timeZone")));
-    byte[][][] found = Native.list(Request.forReading(spark, options, new StructType()));
+    byte[][][] found = matching(options.get("pathGlobFilter"),
+        Native.list(Request.forReading(spark, options, new StructType())));
     List<String> names = new ArrayList<>();
     Map<String, String[]> texts = folderTexts(found, names);
 
@@ -62,6 +66,22 @@ final class Listing {
       }
       long size = Long.parseLong(Native.decode(found[file])[1]);
       files[file] = new SourceFile(found[file][0], size, new GenericInternalRow(values));
+    }
+  }
+
+  /** The files whose names match `glob`, as Hadoop reads it; all of them if it is null. */
+  private static byte[][][] matching(String glob, byte[][][] found) {
+    if (glob == null)
+      return found;
+    try {
+      GlobFilter filter = new GlobFilter(glob);
+      // Without the slash, a colon in a name would end a scheme.
+      return Arrays.stream(found)
+          .filter(file
+              -> filter.accept(new Path("/" + Native.decode(file)[0].replaceFirst("(?s).*/", ""))))
+          .toArray(byte[][][] ::new);
+    } catch (IOException fault) {
+      throw new IllegalArgumentException("pathGlobFilter: " + fault.getMessage(), fault);
     }
   }
 

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/control.h"
+#include "core/layout.h"
+#include "core/options.h"
+#include "io/text.h"
+#include "scan/reference.h"
+
+/// Tells Spark's CSV, in which a backslash inside quotes is an escape, from text in which it is
+/// data. Most records read alike either way, so the first sign may stand anywhere in a file.
+namespace cleave::sniffing {
+
+inline constexpr std::string_view kSparkEscapeAssumed = "Spark's escapes";
+inline constexpr std::string_view kEscapeDoubt =
+    "a backslash inside quotes may be an escape or data";
+inline constexpr std::string_view kEscapeAdvice =
+    R"(If \\ stands for \ and \" for ", as Spark writes them, use --dialect spark; if every )"
+    "backslash is data, --escape none.";
+
+/// `dialect` with a backslash as the escape inside quotes.
+Dialect with_spark_escapes(Dialect dialect);
+
+/// Whether `path` is named as Spark names the parts of its output.
+bool is_named_by_spark(std::string_view path);
+
+/// Whether Spark, which quotes only where it must, would have written `content` without quotes.
+bool is_quoted_needlessly(std::string_view content, const Dialect& dialect);
+
+/// Reads records both ways. Each thread has its own.
+class EscapeJudge {
+ public:
+  /// Requires: `dialect` has a quote and no escape.
+  EscapeJudge(const Dialect& dialect, std::size_t columns);
+
+  /// What `record`, which was scanned from `text` without an escape, shows. Nothing if more text is
+  /// needed. `at_end` says that there is no more.
+  std::optional<EscapeSign> sign_of(std::string_view text, bool at_end, const Record& record);
+
+ private:
+  [[nodiscard]] bool is_regular(const Record& record) const;
+  [[nodiscard]] EscapeSign sign_of_fields(std::string_view text, const Record& record) const;
+  bool is_regular_without_escape(std::string_view text, std::size_t begin, std::size_t end);
+
+  ReferenceScanner plain_;
+  ReferenceScanner spark_;
+  std::size_t columns_;
+  Record escaped_;
+  Record other_;
+};
+
+struct EscapeFinding {
+  EscapeSign sign = EscapeSign::kNone;
+  std::uint64_t line = 0;  ///< Of the first doubtful record.
+};
+
+/// The first sign for or against in `text` before `end`, and failing that any doubt. Stops once it
+/// has passed `most` bytes of records.
+EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
+                            const Options& options, std::uint64_t most,
+                            const Control* control = nullptr);
+
+}  // namespace cleave::sniffing

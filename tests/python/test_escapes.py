@@ -1,0 +1,116 @@
+"""Where a backslash is an escape. test_spark_csv.py holds the dialect against Spark itself."""
+
+import gzip
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import cleave
+
+HEAD = "n,text\n"
+# More than the sniffer's sample, and the same with an escape and without.
+FILLER = '1,"a, b"\n2,C:\\dir\\\n' * 8000
+PAIRS = '3,"C:\\\\a,b\\\\"\n'
+SPARK_NAME = "part-00000-5b1c7c0e-93b2-4c57-a1de-0f6f3c2d8e11-c000.csv"
+
+
+def texts(source, **options):
+    return cleave.read(source, **options)["text"].to_pylist()
+
+
+@pytest.mark.parametrize("filler", ["", FILLER], ids=["early", "late"])
+@pytest.mark.parametrize(
+    ("records", "wanted"),
+    [
+        ('1,"a \\"b\\""\n2,\\\\host\\c\n3,D:\\\n', ['a "b"', "\\\\host\\c", "D:\\"]),
+        ('1,"a\\",b"\n2,x\n', ['a",b', "x"]),
+        ('1,"a\\"\nb"\n2,x\n', ['a"\nb', "x"]),
+        (PAIRS + '4,"\\""\n', ["C:\\a,b\\", '"']),
+        (PAIRS + '4,"a ""b"""\n', ["C:\\\\a,b\\\\", 'a "b"']),
+        ('1,"C:\\dir\\"\n2,"\\\\host\\c\\"\n', ["C:\\dir\\", "\\\\host\\c\\"]),
+        ('1,"C:\\"\n2,"D:\\"\n', ["C:\\", "D:\\"]),
+        ('1,"\\\\host"\n', ["\\\\host"]),
+    ],
+)
+def test_the_escape_is_found_wherever_it_shows(put, filler, records, wanted):
+    found = texts(put("in.csv", HEAD + filler + records))
+    assert found[filler.count("\n") :] == wanted
+    assert found.count("C:\\dir\\") >= filler.count("dir")
+
+
+def test_a_late_escape_is_found_in_streams_and_rejects_nothing(cli, put, tmp_path):
+    text = HEAD + 30 * FILLER + '3,"a \\"b\\""\n'
+    put("in.csv.gz", gzip.compress(text.encode(), 1))
+    for source, stdin in [("in.csv.gz", ""), ("-", text)]:
+        cli("convert", source, "-o", "out.parquet", "--rejects", "bad.jsonl", stdin=stdin)
+        table = pq.read_table(tmp_path / "out.parquet")
+        assert (len(table), table["text"][-1].as_py()) == (text.count("\n") - 1, 'a "b"')
+        assert (tmp_path / "bad.jsonl").read_text() == ""
+
+
+@pytest.mark.parametrize("filler", ["", FILLER], ids=["early", "late"])
+def test_two_readings_are_refused_with_both_settings(cli, put, filler):
+    path = put("in.csv", HEAD + filler + PAIRS)
+    line = 2 + filler.count("\n")
+    for more in (["out.parquet", "--rejects", "bad.jsonl"], ["-", "--all-text"]):
+        error = cli("convert", "in.csv", "-o", *more, status=1).stderr
+        assert f"line {line}:" in error
+        assert "--dialect spark" in error and "--escape none" in error
+    assert "--dialect spark" in cli("sniff", "in.csv").stdout
+    assert texts(path, dialect="spark")[-1] == "C:\\a,b\\"
+    assert texts(path, escape=None)[-1] == "C:\\\\a,b\\\\"
+
+
+def test_other_inputs_and_sparks_name_settle_a_doubt(put):
+    doubtful = put("a.csv", HEAD + PAIRS)
+    assert texts([doubtful, put("b.csv", HEAD + '1,"\\""\n')])[0] == "C:\\a,b\\"
+    assert texts([doubtful, put("c.csv", HEAD + '1,""""\n')])[0] == "C:\\\\a,b\\\\"
+    assert texts(put(SPARK_NAME, HEAD + PAIRS)) == ["C:\\a,b\\"]
+    many = [put(f"many/{n:02}.csv", HEAD + "1,x\n") for n in range(70)]
+    assert texts([*many, doubtful, put("d.csv", HEAD + '1,"\\""\n')])[-2:] == ["C:\\a,b\\", '"']
+
+
+def test_pairs_outside_quotes_may_be_either_escape(put):
+    text = HEAD + '1,"a \\"b\\""\n2,c\\\\d\n'
+    with pytest.raises(cleave.DataError, match=r"--dialect spark.*--escape"):
+        texts(put("in.csv", text))
+    assert texts(put(SPARK_NAME, text)) == ['a "b"', "c\\\\d"]
+    assert texts(text.encode(), escape="\\") == ['a "b"', "c\\d"]
+
+
+def test_a_databases_export_keeps_its_escape_everywhere():
+    text = b'n,text\n1,"plain"\n2,"a \\"b\\""\n3,\\N\n4,"c\\\nd"\n'
+    assert texts(text) == ["plain", 'a "b"', None, "c\nd"]
+
+
+def test_nulls_are_sparks_if_its_empty_fields_show():
+    assert texts(b'n,text\n1,"\\""\n2,\\N\n,\n') == ['"', "\\N", None]
+    assert texts(b'n,text\n1,"\\""\n2,\\N\n') == ['"', None]
+    assert texts(b"n,text\n2,\\N\n,\n\n", dialect="spark") == ["\\N", None]
+
+
+def test_advice_does_not_corrupt_sparks_text(cli, put):
+    put("in.csv", HEAD + '1,"plain"\n' + FILLER + '3,"a \\"b\\""\n')
+    assert json.loads(cli("sniff", "in.csv", "--json").stdout)["suggestions"] == {
+        "dialect": "spark"
+    }
+    error = cli("convert", "in.csv", "-o", "out.parquet", status=1).stderr
+    assert "--dialect spark" in error and "--escape" not in error
+
+
+def test_a_drafted_contract_keeps_the_dialect(cli, put):
+    put("in.csv", HEAD + FILLER + '3,"a \\"b\\""\n')
+    report = json.loads(cli("sniff", "in.csv", "--json").stdout)
+    assert report["dialect"]["escapes_only_in_quotes"] and report["odd_count"] == 0
+    assert "dialect: spark" in cli("sniff", "in.csv", "--contract").stdout
+
+
+def test_the_dialect_is_written_as_spark_spells_it(tmp_path):
+    table = pa.table({"n": [1, 2, 3], "text": ["\\\\host\\c\\", 'C:\\a,"b"\\', "NA"]})
+    cleave.write(table, tmp_path / "out.csv", out_dialect="spark")
+    wanted = HEAD + '1,\\\\host\\c\\\n2,"C:\\\\a,\\"b\\"\\\\"\n3,NA\n'
+    assert (tmp_path / "out.csv").read_text() == wanted
+    with pytest.raises(cleave.DataError, match="would be read as null"):
+        cleave.write(table, tmp_path / "out.csv", out_dialect="spark", out_null="NA")
