@@ -24,6 +24,7 @@
 #include "read/log/grammar.h"
 #include "read/reader.h"
 #include "sniff/footer.h"
+#include "sniff/spark_escapes.h"
 #include "sql/quote.h"
 
 namespace cleave {
@@ -212,6 +213,12 @@ std::string draft_contract(const std::string& location, Options options, Control
                             ? find_skipped_footer(*inputs.front(), options, control).layout
                             : report.layout;
   pin_layout(layout, options);
+  // The first file did not show Spark's escapes, but later ones have them or are likely to.
+  if (is_open(layout.escape_sign) &&
+      (std::ranges::count(summary.assumptions, sniffing::kSparkEscapeAssumed) > 0 ||
+       sniffing::is_named_by_spark(inputs.front()->name()))) {
+    options.in.escape.reset();
+  }
   if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
 
   const std::string name = yaml_text(feed_name(inputs.front()->name()));

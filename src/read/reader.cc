@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/simd.h"
+#include "read/escapes.h"
 #include "read/json_plan.h"
 #include "read/pass.h"
 #include "read/quotes.h"
@@ -149,7 +150,8 @@ Settled run_passes(Plan& plan, Sink* sink) {
   const bool restarts = sink == nullptr || can_restart(job, *sink);
   // A pipe that templates are learned from will be read again, whatever its types.
   typing.is_final = job.options.templates.empty() && (!restarts || has_pipe(job)) &&
-                    needs_no_inference(plan, typing, sample.witnesses);
+                    needs_no_inference(plan, typing, sample.witnesses) &&
+                    !expects_late_escapes(plan);
   bool is_proven = typing.is_final;
   bool sink_has_rows = false;
   while (true) {

@@ -100,6 +100,15 @@ def test_advice_does_not_corrupt_sparks_text(cli, put):
     assert "--dialect spark" in error and "--escape" not in error
 
 
+def test_a_drafted_contract_does_not_rule_out_a_later_files_escape(cli, put, tmp_path):
+    put("in/a.csv", HEAD + "1,x\n")
+    put("in/b.csv", HEAD + FILLER + '3,"a \\"b\\""\n')
+    put("feed.yaml", cli("sniff", "in", "--contract").stdout)
+    cli("run", "feed.yaml")
+    tables = [pq.read_table(path) for path in tmp_path.rglob("part*.parquet")]
+    assert 'a "b"' in pa.concat_tables(tables)["text"].to_pylist()
+
+
 def test_a_drafted_contract_keeps_the_dialect(cli, put):
     put("in.csv", HEAD + FILLER + '3,"a \\"b\\""\n')
     report = json.loads(cli("sniff", "in.csv", "--json").stdout)

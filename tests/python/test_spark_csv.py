@@ -14,7 +14,7 @@ import cleave
 from spark_session import start_session
 
 SEEDS = range(int(os.environ.get("CLEAVE_TEST_SEEDS", "8")))
-PIECES = [*"\\\\\\\"\"',,;|^#\t\n\r nNa林", "\r\n", "\\\\", '\\"', '""', "||", "word"]
+PIECES = [*'\\\\\\""\',,;|^#\t\n\r nNa林', "\r\n", "\\\\", '\\"', '""', "||", "word"]
 WHOLE = [None, "", "\\N", "NA", r"\\server\share", "C:\\dir\\", "C:\\a,b\\", 'say "hi"', '"', "\\"]
 SCHEMA = "id bigint, a string, b string"
 BLANKS = "".join(map(chr, range(33)))
@@ -48,7 +48,7 @@ def random_options(rng):
     """Options that mean the same in reading and in writing."""
     options = {
         "sep": rng.choice([",", ",", "\t", ";", "|", "||"]),
-        "quote": rng.choice("\"\"'"),
+        "quote": rng.choice('""\''),
         "escape": rng.choice('\\\\\\^"'),
         "header": rng.random() < 0.5,
         "nullValue": rng.choice(["NA", "\\N", "NULL"]),
@@ -87,6 +87,8 @@ def test_what_spark_writes_is_read_back(spark, tmp_path, seed):
     # Spark spells the empty string "", whatever its quote.
     unspellable = [options["nullValue"], *([""] if options["quote"] != '"' else [])]
     rows = without(hostile_rows(rng, 200), *unspellable)
+    if options["sep"] == "||":  # Spark lets a value's last pipe run into the delimiter.
+        rows = changed(rows, lambda value: value + "x" * value.endswith("|"))
     writing = {"quoteAll": rng.random() < 0.3, "escapeQuotes": rng.random() < 0.7}
     writing |= {"ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
     write_in_spark(spark, rows, tmp_path / "out", **options, **writing)
