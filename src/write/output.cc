@@ -49,6 +49,18 @@ bool is_on_ext4(const Descriptor& file) {
   return fstatfs(file.number(), &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
 }
 
+// Hadoop keeps a file's checksum beside it, and refuses to read the file once the two disagree.
+void remove_hadoop_checksum(const std::filesystem::path& path) {
+  constexpr std::string_view kMagic{"crc\0", 4};
+  const auto checksum = folder_of(path) / fmt::format(".{}.crc", path.filename().string());
+  const Descriptor file(open(checksum.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::string start(kMagic.size(), '-');
+  if (file.is_open() && pread(file.number(), start.data(), start.size(), 0) > 0 &&
+      start == kMagic) {
+    unlink(checksum.c_str());
+  }
+}
+
 /// An output that can be written at any offset. By itself it is /dev/null.
 class SeekableOutput : public Output {
  public:
@@ -110,6 +122,7 @@ class FileOutput final : public SeekableOutput {
 
   void finish() override {
     require(closes_well(file_));
+    remove_hadoop_checksum(target_);
     if (temporary_.empty()) {
       if (link_as(target_)) return;
       require(errno == EEXIST);
