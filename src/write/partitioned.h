@@ -58,7 +58,4 @@ std::unique_ptr<PartitionedSink> partitioned_sink(PartitionJob job);
 std::unique_ptr<Sink> partitioned_folder_sink(const std::string& path, const Options& options,
                                               const Control* control = nullptr);
 
-/// The folder for one value, `column=value`, escaped as Hive does it. `percent_decoded` undoes it.
-std::string partition_folder_name(std::string_view column, const std::optional<std::string>& value);
-
 }  // namespace cleave

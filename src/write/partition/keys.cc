@@ -14,7 +14,7 @@
 #include "write/partitioned.h"
 #include "write/text/spell.h"
 
-namespace cleave {
+namespace cleave::partition {
 namespace {
 
 // Hive's own list, and every byte that could make a name that is not UTF-8.
@@ -34,21 +34,28 @@ std::string escape_for_hive(std::string_view text, bool escapes_first) {
   return name;
 }
 
-}  // namespace
-
-std::string partition_folder_name(std::string_view column,
-                                  const std::optional<std::string>& value) {
+// The folder for one value, `column=value`. `percent_decoded` undoes the escapes.
+std::string partition_folder_name(std::string_view column, const std::optional<std::string>& value,
+                                  bool for_old_readers) {
   const auto refuse = [&](std::string_view why) {
     throw Error(ErrorKind::kData,
                 fmt::format("cannot partition by '{}': the value '{}' {}", visible(column),
                             visible(value.value_or(""), 60), why),
                 {.column = std::string(column)});
   };
+  if (value && !is_utf8(*value)) {
+    refuse("is not UTF-8 text, so no reader would get it back; partition by its hex digits");
+  }
+  if (for_old_readers && value == "") {
+    refuse("is empty, and Hive and Spark cannot read such a folder; make it null or a word");
+  }
   if (value == kNullPartition) refuse("would be read as null; declare it so with --null");
   // Readers skip a folder that looks hidden, and DuckDB takes the word NULL for null.
   std::string name = escape_for_hive(column, column.starts_with('_') || column.starts_with('.'));
   name += '=';
   name += value ? escape_for_hive(*value, equals_ignoring_case(*value, "null")) : kNullPartition;
+  // Spark skips a name with the ending of Hadoop's unfinished copies.
+  if (name.ends_with("._COPYING_")) name.replace(name.size() - 1, 1, "%5F");
   if (name.size() > NAME_MAX) {
     refuse(
         fmt::format("makes a folder name of {} bytes, and the limit is {}; choose a column with "
@@ -57,9 +64,6 @@ std::string partition_folder_name(std::string_view column,
   }
   return name;
 }
-
-namespace partition {
-namespace {
 
 constexpr std::size_t kSlots = std::bit_ceil(2 * kMostPartitions);
 constexpr std::int64_t kRowsAtOnce = 1024;
@@ -81,8 +85,8 @@ int find_partition_column(const arrow::Schema& schema, const std::string& name) 
 
 }  // namespace
 
-Keys::Keys(const arrow::Schema& schema, std::vector<std::string> names)
-    : names_(std::move(names)), slots_(kSlots) {
+Keys::Keys(const arrow::Schema& schema, const Options& options)
+    : names_(options.partition_by), for_old_readers_(options.old_readers), slots_(kSlots) {
   for (const std::string& name : names_) {
     if (std::ranges::count(names_, name) > 1) {
       throw Error(ErrorKind::kUsage, fmt::format("cannot partition by '{}' twice", visible(name)));
@@ -152,10 +156,9 @@ const Key* Keys::add(std::string_view packed, std::atomic<const Key*>& slot) {
       value = packed.substr(0, size);
       packed.remove_prefix(size);
     }
-    key.folder += partition_folder_name(name, value) + "/";
+    key.folder += partition_folder_name(name, value, for_old_readers_) + "/";
   }
   return slot = &keys_.emplace_back(std::move(key));
 }
 
-}  // namespace partition
-}  // namespace cleave
+}  // namespace cleave::partition

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/options.h"
+
 namespace cleave::partition {
 
 struct Key {
@@ -23,8 +25,8 @@ struct Key {
 /// Numbers the partitions, from 0, as their values turn up.
 class Keys {
  public:
-  /// Throws a usage error unless `names` are some, but not all, of the columns of `schema`.
-  Keys(const arrow::Schema& schema, std::vector<std::string> names);
+  /// Throws a usage error unless `partition_by` names some, but not all, columns of `schema`.
+  Keys(const arrow::Schema& schema, const Options& options);
 
   [[nodiscard]] const std::vector<int>& other_columns() const { return other_columns_; }
 
@@ -39,6 +41,7 @@ class Keys {
   const Key* add(std::string_view packed, std::atomic<const Key*>& slot);
 
   std::vector<std::string> names_;
+  bool for_old_readers_;
   std::vector<int> columns_;
   std::vector<int> other_columns_;
   std::mutex adding_;

@@ -92,7 +92,7 @@ class SplittingSink final : public PartitionedSink {
   [[nodiscard]] SinkNeeds needs() const override { return {}; }
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
-    keys_ = std::make_unique<Keys>(*schema, job_.options.partition_by);
+    keys_ = std::make_unique<Keys>(*schema, job_.options);
     arrow::FieldVector fields;
     for (const int column : keys_->other_columns()) fields.push_back(schema->field(column));
     stored_ = plain_layout(arrow::schema(fields, schema->metadata()));
