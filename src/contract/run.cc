@@ -142,7 +142,7 @@ class ContractRun {
     }
     intake_ = feed_.take(
         {*table_, state(), std::bind_front(&ContractRun::recent_runs, this), load_.get()});
-    if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
+    if (contract_.plan.mode != LoadMode::kOverwrite && state().has_settled_shape()) {
       contract_.table_columns = state().shape.columns;
       contract_.table_spellings = state().spellings;
     }

@@ -104,23 +104,19 @@ std::string Catalog::scratch_file(std::string_view extension) const {
 }
 
 std::string Catalog::rows_at(const std::string& path) {
-  std::vector<std::string> files;
   if (may_be_table(path, control_)) {
     if (const auto table = open_table(path, control_); table->exists()) {
-      const TableState state = table->state();
-      if (state.shape.columns.empty()) {
+      const ReadableVersion version = table->readable_version(scratch_file("copy"));
+      if (version.state.shape.columns.empty()) {
         throw Error(ErrorKind::kData,
                     fmt::format("nothing is published in {}", visible(shown_location(path))));
       }
-      for (const auto& [name, file] : state.files) files.push_back(table->path() + "/" + name);
-      const std::string root = is_remote(path) ? scratch_file("copy") : table->path();
-      files = table->on_disk(std::move(files), root);
-      std::ranges::copy(find_inputs(files), std::back_inserter(inputs_));
-      if (state.shape.format == kDeltaFormat) return delta_rows(connection_, scans_, files, state);
-      return stored_rows(connection_, scans_, root, files, state.shape);
+      std::ranges::copy(find_inputs(version.paths), std::back_inserter(inputs_));
+      return table_rows(connection_, scans_, version);
     }
   }
   const Inputs inputs = find_inputs({&path, 1}, control_);
+  std::vector<std::string> files;
   for (const auto& input : inputs) {
     files.push_back(input->name());
     inputs_.push_back(input);
@@ -135,7 +131,7 @@ std::string Catalog::rows_at(const std::string& path) {
   }
   for (const std::string format : {"parquet", "orc"}) {
     if (all_end_in(files, {"." + format})) {
-      return stored_rows(connection_, scans_, root_of(path), files, {.format = format});
+      return file_rows(connection_, scans_, root_of(path), files, format);
     }
   }
   if (all_end_in(files, {".arrow", ".feather"})) return "FROM " + scans_.add(arrow_relation(files));

@@ -1,16 +1,22 @@
 #include "sql/stored_rows.h"
 
+#include <arrow/table.h>
+#include <arrow/util/string.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
+#include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/url.h"
+#include "sql/parquet_instants.h"
 #include "sql/quote.h"
 #include "sql/relations.h"
+#include "table/staged_sink.h"
 #include "write/partitioned.h"
 
 namespace cleave::sql {
@@ -28,33 +34,45 @@ std::string duckdb_type(std::string type) {
 
 struct PartitionColumn {
   std::string name;
-  std::vector<std::string> literals;  // One for each file.
+  PartitionValues values;  // One for each file.
 };
 
-std::vector<PartitionColumn> partition_columns(const std::string& root,
-                                               const std::vector<std::string>& paths) {
+// `names` are the files' paths below the folder from which `column=value` folders count.
+std::vector<PartitionColumn> partition_columns(const std::vector<std::string>& names) {
   std::vector<PartitionColumn> columns;
-  for (std::size_t file = 0; file < paths.size(); ++file) {
-    const auto below = std::filesystem::path(paths[file]).lexically_relative(root).parent_path();
-    for (const std::string folder : below) {
+  for (std::size_t file = 0; file < names.size(); ++file) {
+    for (const std::string folder : std::filesystem::path(names[file]).parent_path()) {
       const std::size_t equals = folder.find('=');
       if (equals == std::string::npos || equals == 0) continue;
       const std::string name = percent_decoded(folder.substr(0, equals));
       auto column = std::ranges::find(columns, name, &PartitionColumn::name);
       if (column == columns.end()) {
-        column = columns.insert(column, {name, std::vector<std::string>(paths.size(), "NULL")});
+        column = columns.insert(column, {name, PartitionValues(names.size())});
       }
       const std::string value = folder.substr(equals + 1);
-      if (value != kNullPartition) column->literals[file] = literal(percent_decoded(value));
+      if (value != kNullPartition) column->values[file] = percent_decoded(value);
     }
   }
   return columns;
 }
 
+// A literal cannot hold every byte, and a cast to binary would read its backslashes as escapes.
+std::string partition_literal(const std::optional<std::string>& value, bool is_binary) {
+  if (!value) return "NULL";
+  if (!is_binary && value->find('\0') == std::string::npos) return literal(*value);
+  const std::string bytes = fmt::format("from_hex('{}')", arrow::HexEncode(*value));
+  return is_binary ? bytes : fmt::format("decode({})", bytes);
+}
+
 std::string value_for_file(const PartitionColumn& column, const std::string& type,
                            const std::string& file_index) {
-  return fmt::format("CAST([{}] AS {}[])[{}::BIGINT + 1]", fmt::join(column.literals, ", "), type,
-                     file_index);
+  std::vector<std::string> literals;
+  literals.reserve(column.values.size());
+  for (const auto& value : column.values) {
+    literals.push_back(partition_literal(value, type == "binary"));
+  }
+  return fmt::format("CAST([{}] AS {}[])[{}::BIGINT + 1]", fmt::join(literals, ", "),
+                     duckdb_type(type), file_index);
 }
 
 struct FileScan {
@@ -63,14 +81,15 @@ struct FileScan {
   std::string stored_columns = "*";
 };
 
-FileScan scan_files(Connection& connection, Scans& scans, const std::vector<std::string>& paths,
-                    const TableShape& shape) {
-  if (paths.empty()) return {"(SELECT 1 WHERE false)"};
-  const std::string without_index = fmt::format("* EXCLUDE ({})", kFileIndex);
-  if (shape.format == "orc") return {scans.add(orc_relation(paths)), kFileIndex, without_index};
+FileScan scan_with_index(std::string source) {
+  return {std::move(source), kFileIndex, fmt::format("* EXCLUDE ({})", kFileIndex)};
+}
+
+FileScan scan_parquet(Connection& connection, const std::vector<std::string>& paths,
+                      bool may_differ) {
   const std::string call =
       fmt::format("read_parquet({}, hive_partitioning = false, union_by_name = {}",
-                  file_list(paths), shape.columns.empty());
+                  file_list(paths), may_differ);
   if (connection.text_of(fmt::format("SELECT count(*)::VARCHAR FROM (DESCRIBE FROM {})) WHERE "
                                      "lower(column_name) = 'file_index'",
                                      call)) == "0") {
@@ -81,9 +100,88 @@ FileScan scan_files(Connection& connection, Scans& scans, const std::vector<std:
   names.reserve(paths.size());
   for (const std::string& path : paths)
     names.push_back(literal(std::filesystem::absolute(path).string()));
-  return {fmt::format("{}, filename = '{}')", call, kFileIndex),
-          fmt::format("(list_position([{}], {}) - 1)", fmt::join(names, ", "), kFileIndex),
-          without_index};
+  FileScan scan = scan_with_index(fmt::format("{}, filename = '{}')", call, kFileIndex));
+  scan.file_index =
+      fmt::format("(list_position([{}], {}) - 1)", fmt::join(names, ", "), kFileIndex);
+  return scan;
+}
+
+// Files that anybody may have written. Those whose instants need the same repair are scanned
+// together, before DuckDB can merge their types with those of the others.
+FileScan scan_any_parquet(Connection& connection, const std::vector<std::string>& paths,
+                          const arrow::Schema* declared) {
+  std::vector<std::pair<std::string, std::vector<std::size_t>>> groups;
+  for (std::size_t file = 0; file < paths.size(); ++file) {
+    const std::string repair = instants_repair(paths[file], declared);
+    auto group = std::ranges::find(groups, repair, [](const auto& one) { return one.first; });
+    if (group == groups.end()) group = groups.insert(group, {repair, {}});
+    group->second.push_back(file);
+  }
+  if (groups.size() == 1 && groups[0].first.empty()) return scan_parquet(connection, paths, true);
+  std::vector<std::string> queries;
+  for (const auto& [repair, files] : groups) {
+    std::vector<std::string> own_paths;
+    own_paths.reserve(files.size());
+    for (const std::size_t file : files) own_paths.push_back(paths[file]);
+    const FileScan scan = scan_parquet(connection, own_paths, true);
+    queries.push_back(fmt::format("SELECT {} {}, [{}][{}::BIGINT + 1] AS {} FROM {}",
+                                  scan.stored_columns, repair, fmt::join(files, ", "),
+                                  scan.file_index, kFileIndex, scan.source));
+  }
+  return scan_with_index(fmt::format("({})", fmt::join(queries, " UNION ALL BY NAME ")));
+}
+
+std::string plain_table_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
+  const auto& [state, paths, delta_schema] = version;
+  const auto names = std::views::keys(state.files);
+  const std::vector<PartitionColumn> partitions = partition_columns({names.begin(), names.end()});
+  const bool is_orc = state.shape.format == "orc";
+  FileScan scan{"(SELECT 1 WHERE false)"};
+  if (!paths.empty()) {
+    scan = is_orc ? scan_with_index(scans.add(orc_relation(paths)))
+                  : scan_parquet(connection, paths, false);
+  }
+  std::vector<std::string> items;
+  for (const auto& [name, type] : state.shape.columns) {
+    const auto partition = std::ranges::find(partitions, name, &PartitionColumn::name);
+    std::string value = identifier(name);
+    if (paths.empty()) value = "NULL::" + duckdb_type(type);
+    if (partition != partitions.end()) value = value_for_file(*partition, type, scan.file_index);
+    // ORC has one kind of timestamp, in nanoseconds.
+    if (is_orc && type.starts_with("timestamp") && partition == partitions.end()) {
+      value += "::TIMESTAMP";
+      if (type == "timestamp_utc") value += " AT TIME ZONE 'UTC'";
+    }
+    items.push_back(fmt::format("{} AS {}", value, identifier(name)));
+  }
+  return fmt::format("SELECT {} FROM {}", fmt::join(items, ", "), scan.source);
+}
+
+// The log gives the partitions. An instant without a zone is taken to be in the query's, as in
+// Spark.
+std::string delta_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
+  const auto& [state, paths, schema] = version;
+  // The table's own columns, since another writer may have added one that some files lack, or all.
+  const std::string no_rows =
+      "FROM " + scans.add(table_relation(*unwrap(arrow::Table::MakeEmpty(schema))));
+  if (paths.empty()) return no_rows;
+  const std::vector<std::string>& partition_by = state.shape.partition_by;
+  std::vector<std::string> items;
+  for (const auto& field : schema->fields()) {
+    const std::string& name = field->name();
+    const std::size_t at = std::ranges::find(partition_by, name) - partition_by.begin();
+    std::string value = identifier(name);
+    if (at < partition_by.size()) {
+      PartitionColumn column;
+      for (const auto& [path, file] : state.files) column.values.push_back(file.partition[at]);
+      value = value_for_file(column, stored_type_name(*field->type()), "cleave_place");
+    }
+    items.push_back(fmt::format("{} AS {}", value, identifier(name)));
+  }
+  const FileScan scan = scan_any_parquet(connection, paths, schema.get());
+  return fmt::format("SELECT {} FROM ({} UNION ALL BY NAME SELECT {}, {} AS cleave_place FROM {})",
+                     fmt::join(items, ", "), no_rows, scan.stored_columns, scan.file_index,
+                     scan.source);
 }
 
 }  // namespace
@@ -98,64 +196,24 @@ std::string file_list(const std::vector<std::string>& paths) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
-std::string stored_rows(Connection& connection, Scans& scans, const std::string& root,
-                        const std::vector<std::string>& paths, const TableShape& shape) {
-  const std::vector<PartitionColumn> partitions = partition_columns(root, paths);
-  const FileScan scan = scan_files(connection, scans, paths, shape);
-  const bool is_orc = shape.format == "orc";
-  std::vector<std::string> items;
-  for (const auto& [name, type] : shape.columns) {
-    const auto partition = std::ranges::find(partitions, name, &PartitionColumn::name);
-    std::string value = identifier(name);
-    if (paths.empty()) value = "NULL::" + duckdb_type(type);
-    if (partition != partitions.end())
-      value = value_for_file(*partition, duckdb_type(type), scan.file_index);
-    // ORC has one kind of timestamp, in nanoseconds.
-    if (is_orc && type.starts_with("timestamp") && partition == partitions.end()) {
-      value += "::TIMESTAMP";
-      if (type == "timestamp_utc") value += " AT TIME ZONE 'UTC'";
-    }
-    items.push_back(fmt::format("{} AS {}", value, identifier(name)));
-  }
-  if (shape.columns.empty()) {
-    items.push_back(scan.stored_columns);
-    for (const PartitionColumn& column : partitions) {
-      items.push_back(value_for_file(column, "VARCHAR", scan.file_index) + " AS " +
-                      identifier(column.name));
-    }
+std::string file_rows(Connection& connection, Scans& scans, const std::string& root,
+                      const std::vector<std::string>& paths, const std::string& format) {
+  const FileScan scan = format == "orc" ? scan_with_index(scans.add(orc_relation(paths)))
+                                        : scan_any_parquet(connection, paths, nullptr);
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const std::filesystem::path path : paths) names.push_back(path.lexically_relative(root));
+  std::vector<std::string> items{scan.stored_columns};
+  for (const PartitionColumn& column : partition_columns(names)) {
+    items.push_back(fmt::format("{} AS {}", value_for_file(column, "string", scan.file_index),
+                                identifier(column.name)));
   }
   return fmt::format("SELECT {} FROM {}", fmt::join(items, ", "), scan.source);
 }
 
-std::string delta_rows(Connection& connection, Scans& scans, const std::vector<std::string>& paths,
-                       const TableState& state) {
-  const std::vector<std::string>& partition_by = state.shape.partition_by;
-  std::vector<PartitionColumn> partitions(partition_by.size());
-  for (const auto& [path, file] : state.files) {
-    for (std::size_t at = 0; at < partitions.size(); ++at) {
-      const std::optional<std::string>& value = file.partition[at];
-      partitions[at].literals.push_back(value ? literal(*value) : "NULL");
-    }
-  }
-  std::vector<std::string> items;
-  std::vector<std::string> nulls;
-  for (const auto& [name, type] : state.shape.columns) {
-    const std::size_t at = std::ranges::find(partition_by, name) - partition_by.begin();
-    std::string value = identifier(name);
-    if (at < partitions.size())
-      value = value_for_file(partitions[at], duckdb_type(type), "cleave_place");
-    items.push_back(fmt::format("{} AS {}", value, identifier(name)));
-    const bool is_plain = type.find("struct") == std::string::npos && !type.starts_with("int8");
-    nulls.push_back(
-        fmt::format("NULL{} AS {}", is_plain ? "::" + duckdb_type(type) : "", identifier(name)));
-  }
-  // Another writer may have added a column that some files lack, or all.
-  const std::string no_rows = fmt::format("SELECT {} WHERE false", fmt::join(nulls, ", "));
-  if (paths.empty()) return no_rows;
-  const FileScan scan = scan_files(connection, scans, paths, {});
-  return fmt::format("SELECT {} FROM (SELECT {}, {} AS cleave_place FROM {} UNION ALL BY NAME {})",
-                     fmt::join(items, ", "), scan.stored_columns, scan.file_index, scan.source,
-                     no_rows);
+std::string table_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
+  return version.delta_schema ? delta_rows(connection, scans, version)
+                              : plain_table_rows(connection, scans, version);
 }
 
 }  // namespace cleave::sql

@@ -1,9 +1,6 @@
 #include "table/partition_sizes.h"
 
 #include <arrow/adapters/orc/adapter.h>
-#include <arrow/buffer.h>
-#include <arrow/io/file.h>
-#include <arrow/io/memory.h>
 #include <fmt/format.h>
 #include <parquet/file_reader.h>
 
@@ -40,13 +37,7 @@ void PartitionSizes::refuse_drop_above(double share) const {
 
 std::uint64_t count_rows(const Storage& storage, const std::string& path, std::string_view format) {
   try {
-    std::shared_ptr<arrow::io::RandomAccessFile> file;
-    if (storage.is_local()) {
-      file = unwrap(arrow::io::ReadableFile::Open(storage.at(path)));
-    } else {
-      file = std::make_shared<arrow::io::BufferReader>(
-          arrow::Buffer::FromString(storage.get(path).value_or("")));
-    }
+    const auto file = storage.open(path);
     if (format != "orc") return parquet::ReadMetaData(file)->num_rows();
     return unwrap(arrow::adapters::orc::ORCFileReader::Open(file, arrow::default_memory_pool()))
         ->NumberOfRows();

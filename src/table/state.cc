@@ -129,7 +129,7 @@ std::vector<InputRecord> TableState::companions(std::span<const std::string> nam
 }
 
 void TableState::require_fit(const TableShape& next, LoadMode mode) const {
-  if (mode == LoadMode::kOverwrite || !has_rows() || next == shape) return;
+  if (mode == LoadMode::kOverwrite || !has_settled_shape() || next == shape) return;
   std::vector<std::string> differences = column_differences(shape.columns, next.columns);
   if (next.format != shape.format) {
     differences.push_back(fmt::format("the format is {}, not {}", next.format, shape.format));

@@ -87,9 +87,13 @@ struct TableState {
   std::vector<LoadedInput> inputs;
   /// The parts with records whose rows a correction has replaced: their inputs' names, by hash.
   std::map<std::string, std::string, std::less<>> corrected;
+  /// It is a Delta table without rows, and another writer has chosen its columns.
+  bool has_foreign_shape = false;
 
-  /// Until it does, a load may give it any shape.
   [[nodiscard]] bool has_rows() const;
+
+  /// Until it has, a load in any mode may give it another shape.
+  [[nodiscard]] bool has_settled_shape() const { return has_foreign_shape || has_rows(); }
 
   /// The newest entry of this name, or null. It scans the ledger.
   [[nodiscard]] const LoadedInput* last_input(std::string_view name) const;

@@ -44,8 +44,9 @@ void each_member(auto& visit, LoadedInput& input) {
   visit(last, runs, overwritten, renamed, parts);
 }
 
+// Only a Delta table's log tells the one that is left out.
 void each_member(auto& visit, TableState& state) {
-  auto& [version, shape, spellings, files, inputs, corrected] = state;
+  auto& [version, shape, spellings, files, inputs, corrected, has_foreign_shape] = state;
   auto& [format, columns, partition_by] = shape;
   visit(version, format, columns, partition_by, spellings, files, inputs, corrected);
 }

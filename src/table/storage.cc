@@ -1,5 +1,8 @@
 #include "table/storage.h"
 
+#include <arrow/buffer.h>
+#include <arrow/io/file.h>
+#include <arrow/io/memory.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -9,9 +12,11 @@
 #include <cerrno>
 #include <set>
 
+#include "core/arrow_check.h"
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "io/url.h"
+#include "table/lock.h"
 #include "table/upkeep.h"
 #include "write/output.h"
 #include "write/table_folder.h"
@@ -26,7 +31,7 @@ class LockedWorkplace final : public Workplace {
   LockedWorkplace(const std::string& own_folder, FileOps& files, const Control* control)
       : folder_(own_folder + "/staging"), files_(files) {
     files.make_folder(own_folder);
-    lock_ = wait_for_lock(own_folder + "/lock", control);
+    lock_ = FileLock::wait_for(own_folder + "/lock", control);
     files.remove(folder_);
     files.make_folder(folder_);
   }
@@ -46,7 +51,7 @@ class LockedWorkplace final : public Workplace {
  private:
   std::string folder_;
   FileOps& files_;
-  Descriptor lock_;
+  std::unique_ptr<FileLock> lock_;
 };
 
 class LocalStorage final : public Storage {
@@ -150,6 +155,12 @@ class LocalStorage final : public Storage {
 
 std::string Storage::at(std::string_view path) const {
   return root().empty() ? std::string(path) : fmt::format("{}/{}", root(), path);
+}
+
+std::shared_ptr<arrow::io::RandomAccessFile> Storage::open(const std::string& path) const {
+  if (is_local()) return unwrap(arrow::io::ReadableFile::Open(at(path)));
+  return std::make_shared<arrow::io::BufferReader>(
+      arrow::Buffer::FromString(get(path).value_or("")));
 }
 
 void Storage::for_each(std::size_t count, const std::function<void(std::size_t)>& work) const {

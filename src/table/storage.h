@@ -1,5 +1,7 @@
 #pragma once
 
+#include <arrow/io/type_fwd.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -53,6 +55,9 @@ class Storage {
   [[nodiscard]] virtual std::optional<std::string> get(const std::string& path) const = 0;
   virtual bool read(const std::string& path,
                     const std::function<void(std::string_view)>& take) const = 0;
+
+  /// For Arrow's readers. A remote file is fetched whole, and is empty if it is missing.
+  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path) const;
 
   /// Waits for the lock, or makes sure that `put_if_absent` can stand in for one.
   [[nodiscard]] virtual std::unique_ptr<Workplace> open_workplace() = 0;

@@ -29,9 +29,28 @@ class FolderTable final : public Table {
   [[nodiscard]] bool exists() const override { return history_.last_run() > 0; }
 
   [[nodiscard]] TableState state() const override {
-    TableState state = history_.head().state;
-    if (state.files.empty() || path_exists(in_table(state.files.begin()->second))) return state;
-    return was_dropped(compare(list_tree(path()), state), state) ? TableState{} : state;
+    Head head = history_.head();
+    return is_dropped(head) ? TableState{} : std::move(head.state);
+  }
+
+  // The next commit takes files out of the table's folder, but not out of the history.
+  [[nodiscard]] ReadableVersion readable_version(const std::string& /*scratch*/) const override {
+    const Head head = history_.head();
+    if (is_dropped(head)) return {};
+    ReadableVersion version{.state = head.state};
+    for (const auto& [name, file] : version.state.files) {
+      if (!path_exists(in_table(file)) && is_newest(head)) {
+        throw Error(
+            ErrorKind::kIo,
+            fmt::format("'{}' lacks '{}' of version {}. Restore it with `cleave rollback "
+                        "--to {}`",
+                        visible(path()), visible(name), head.state.version, head.state.version),
+            {.file = in_table(file)});
+      }
+      const std::string stored = history_.stored_file(file);
+      version.paths.push_back(path_exists(stored) ? stored : in_table(file));
+    }
+    return version;
   }
 
   [[nodiscard]] std::vector<RunRecord> last_runs(std::size_t most, Detail detail) const override {
@@ -82,7 +101,7 @@ class FolderTable final : public Table {
     while (true) {
       const Head head = history_.head(false);
       Verification result = verify_state(head.state);
-      if (result.faults.empty() || history_.last_run() == head.last_run) return result;
+      if (result.faults.empty() || is_newest(head)) return result;
     }
   }
 
@@ -134,6 +153,17 @@ class FolderTable final : public Table {
  private:
   [[nodiscard]] std::string in_table(const DataFile& file) const {
     return path() + '/' + file.path;
+  }
+
+  // Only then does the table's folder tell anything about `head`. Ask after looking at the folder.
+  [[nodiscard]] bool is_newest(const Head& head) const {
+    return history_.last_run() == head.last_run;
+  }
+
+  [[nodiscard]] bool is_dropped(const Head& head) const {
+    const TableState& state = head.state;
+    if (state.files.empty() || path_exists(in_table(state.files.begin()->second))) return false;
+    return was_dropped(compare(list_tree(path()), state), state) && is_newest(head);
   }
 
   [[nodiscard]] Verification verify_state(const TableState& state) const {

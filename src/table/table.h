@@ -100,6 +100,13 @@ struct Vacuumed {
   std::vector<std::string> notes;
 };
 
+/// One version of a table, for a query.
+struct ReadableVersion {
+  TableState state;
+  std::vector<std::string> paths;               ///< On this machine, one for each of `state.files`.
+  std::shared_ptr<arrow::Schema> delta_schema;  ///< Null unless it is a Delta table.
+};
+
 enum class LogKind : std::uint8_t { kRejects, kRepairs };
 
 /// A published table and its history. Methods that change it wait for each other, also across
@@ -117,6 +124,10 @@ class Table {
 
   /// Empty, at version 0, for a table that does not exist yet.
   [[nodiscard]] virtual TableState state() const = 0;
+
+  /// The current version. Its files stay where they are, whatever is published later, until a
+  /// `vacuum`. Remote ones are copied to the new folder `scratch`.
+  [[nodiscard]] virtual ReadableVersion readable_version(const std::string& scratch) const = 0;
 
   /// The last `most` runs, oldest first.
   [[nodiscard]] std::vector<RunRecord> history(std::size_t most = SIZE_MAX) const {

@@ -6,7 +6,7 @@
 
 #include "io/url.h"
 #include "table/checksum.h"
-#include "table/delta/values.h"
+#include "table/delta/statistics.h"
 #include "write/table_folder.h"
 
 namespace cleave {

@@ -55,7 +55,7 @@ Transaction::Transaction(const History& history, FileOps& files, const Control* 
     }
     files_.make_folder(history.root());
   }
-  lock_ = wait_for_lock(history.at(kLockFile), control);
+  lock_ = FileLock::wait_for(history.at(kLockFile), control);
   if (!history.exists()) create_history();
   // The history holds the same data, so it must be no more open than the table.
   if (path_exists(history.table())) files_.copy_access(history.table(), history.root());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "table/file_ops.h"
 #include "table/folder.h"
 #include "table/history.h"
+#include "table/lock.h"
 #include "table/table.h"
 
 namespace cleave {
@@ -61,7 +63,7 @@ class Transaction {
   FileOps& files_;
   const Control* control_;
   std::string staging_;
-  Descriptor lock_;
+  std::unique_ptr<FileLock> lock_;
   std::vector<std::string> notes_;
   SpareFolder spare_;
   Head head_;

@@ -1,12 +1,8 @@
 #include "table/upkeep.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
-#include <cerrno>
 #include <filesystem>
-#include <thread>
 
 #include "core/pipeline.h"
 #include "core/strings.h"
@@ -24,17 +20,6 @@ std::string real_folder(const std::string& path) {
   if (fault) throw_fault("open", path, fault);
   if (!real.has_filename()) throw Error(ErrorKind::kUsage, "the root folder cannot be a table");
   return real;
-}
-
-Descriptor wait_for_lock(const std::string& path, const Control* control) {
-  constexpr auto kPoll = std::chrono::milliseconds(10);
-  Descriptor lock = open_file(path, O_RDONLY | O_CREAT);
-  while (flock(lock.number(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK && errno != EINTR) throw_errno("lock", path);
-    if (control != nullptr) control->throw_if_cancelled();
-    std::this_thread::sleep_for(kPoll);
-  }
-  return lock;
 }
 
 void refuse_foreign_folder(const std::string& path) {

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "io/descriptor.h"
 #include "table/change.h"
 #include "table/storage.h"
 #include "table/table.h"
@@ -17,9 +16,6 @@ namespace cleave {
 
 /// `path` made absolute, with links followed. Throws if it cannot be a table's.
 std::string real_folder(const std::string& path);
-
-/// Waits for the `flock` of the file at `path`, which lasts as long as the result.
-Descriptor wait_for_lock(const std::string& path, const Control* control);
 
 [[noreturn]] void refuse_foreign_folder(const std::string& path);
 [[noreturn]] void refuse_empty_rollback(const std::string& table);

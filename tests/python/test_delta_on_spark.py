@@ -1,13 +1,15 @@
 """delta-spark reads cleave's Delta tables, and cleave builds on what it writes. Needs `mvn`."""
 
 import os
-from datetime import datetime
+from datetime import UTC, datetime
 
+import pyarrow as pa
 import pytest
 
 import cleave
 from remotes import maven
 from test_delta import PARTITIONS, lake, load_extremes, load_partitions  # noqa: F401
+from test_partition_values import AWKWARD, load_awkward
 
 pytestmark = pytest.mark.slow
 
@@ -100,3 +102,101 @@ def test_a_checkpoint_of_cleave_is_read_and_built_on(spark, lake):  # noqa: F811
     spark.sql(f"INSERT INTO {name_of(lake)} VALUES (4, 'x')")
     rows = spark.sql(f"SELECT * FROM {name_of(lake)} ORDER BY id").collect()
     assert [tuple(row) for row in rows] == [(2, None), (3, "a b"), (4, "x"), (9, "other")]
+
+
+def ids_in(spark, feed, where="true"):
+    return sorted(row.id for row in spark.table(name_of(feed)).where(where).collect())
+
+
+@pytest.mark.parametrize("storage", ["delta", "parquet"])
+def test_int96_timestamps_are_instants_in_any_zone(spark, lake, storage):  # noqa: F811
+    rows = spark.sql(
+        "SELECT t, array(named_struct('t', t)) AS list, map('k', t) AS map, hour(t) AS hour, "
+        "timestamp_ntz'2024-03-10 02:30:00' AS local "
+        "FROM VALUES timestamp'2024-03-01 23:30:00', timestamp'9999-12-30 00:00:00' AS v(t)"
+    )
+    rows.write.format(storage).save(str(lake.path))
+    for zone in ("UTC", "Asia/Shanghai"):
+        ours = cleave.sql(f"FROM '{lake.path}' ORDER BY t", timezone=zone)
+        assert ours.to_pylist() == rows.toArrow().to_pylist()
+    hours = f"SELECT hour(t) = hour AS same FROM '{lake.path}'"
+    assert cleave.sql(hours, timezone="America/New_York")["same"].to_pylist() == [True, True]
+
+
+def test_char_and_varchar(spark, lake):  # noqa: F811
+    columns = "id LONG, code CHAR(3), tags ARRAY<VARCHAR(2)>"
+    spark.sql(f"CREATE TABLE {name_of(lake)} ({columns}) USING delta")
+    lake.columns(id="long", code="string", tags="array<string>")
+    for code, tag, status in [("abcd", "a", 3), ("ab", "abc", 3), ("ab", "北京", 0)]:
+        lake.put("inbox/a.jsonl", f'{{"id": 1, "code": "{code}", "tags": ["{tag}"]}}\n')
+        lake.run(status=status)
+    spark.sql(f"UPDATE {name_of(lake)} SET id = 2")  # This checks each row that it writes again.
+    assert ids_in(spark, lake, "code = 'ab'") == [2]
+
+
+def test_a_partition_in_the_session_zone_is_overwritten(spark, lake):  # noqa: F811
+    table = name_of(lake)
+    spark.sql(f"CREATE TABLE {table} (id LONG, t TIMESTAMP) USING delta PARTITIONED BY (t)")
+    in_utc = "spark.databricks.delta.write.utcTimestampPartitionValues"
+    spark.conf.set(in_utc, "false")  # As older releases always wrote.
+    try:
+        spark.sql(f"INSERT INTO {table} VALUES (1, '2024-03-01 07:00'), (2, '2024-03-01 12:00')")
+    finally:
+        spark.conf.unset(in_utc)
+    ours = cleave.sql(f"SELECT t FROM '{lake.path}' WHERE id = 1", timezone="America/New_York")
+    assert ours["t"].to_pylist() == [datetime(2024, 3, 1, 12, tzinfo=UTC)]
+    lake.columns(id="long", t="timestamp")
+    lake.target(partition_by=["t"], mode="overwrite_partitions")
+    lake.load("a", "3,2024-03-01T12:00:00Z\n", status=3)
+    zone = "'cleave.partitionTimeZone' = 'America/New_York'"
+    spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ({zone})")
+    lake.run()
+    assert ids_in(spark, lake) == [2, 3]
+
+
+def test_a_void_column(spark, lake):  # noqa: F811
+    rows = spark.sql("SELECT 9L AS id, NULL AS nothing, 'other' AS name")
+    rows.write.format("delta").save(str(lake.path))
+    lake.load("a", "1,x\n")
+    theirs = spark.sql(f"FROM {name_of(lake)} ORDER BY id").collect()
+    assert lake.sql("FROM {} ORDER BY id") == [row.asDict() for row in theirs]
+    assert [row.id for row in theirs] == [1, 9]
+
+
+def test_hadoop_reads_the_files_that_cleave_has_replaced(spark, lake):  # noqa: F811
+    every = "TBLPROPERTIES ('delta.checkpointInterval' = '1')"
+    spark.sql(f"CREATE TABLE {name_of(lake)} (id LONG, name STRING) USING delta {every}")
+    spark.sql(f"INSERT INTO {name_of(lake)} VALUES (9, 'other')")
+    assert (lake.path / "_delta_log/._last_checkpoint.crc").exists()
+    lake.load("a", "1,x\n")
+    path = spark._jvm.org.apache.hadoop.fs.Path(str(lake.path / "_delta_log/_last_checkpoint"))
+    stream = path.getFileSystem(spark._jsc.hadoopConfiguration()).open(path)
+    assert b'"version":2' in stream.readAllBytes()
+
+    spark.range(1).coalesce(1).write.parquet(str(lake.folder / "plain"))
+    (part,) = (lake.folder / "plain").glob("*.parquet")
+    cleave.write(pa.table({"id": [5]}), part)
+    assert spark.read.parquet(str(part)).first().id == 5
+
+
+def test_statistics_follow_the_property_through_an_overwrite(spark, lake):  # noqa: F811
+    table = name_of(lake)
+    listed = "TBLPROPERTIES ('delta.dataSkippingStatsColumns' = 's.n, name')"
+    spark.sql(
+        f"CREATE TABLE {table} (id LONG, name STRING, s STRUCT<n: LONG>) USING delta {listed}"
+    )
+    lake.columns(id="long", s="struct<n:long>")
+    lake.target(mode="overwrite")
+    lake.put("inbox/a.jsonl", '{"id": 1, "s": {"n": 5}}\n{"id": 2}\n')
+    lake.run()
+    spark.sql(f"ALTER TABLE {table} ADD COLUMN more INT")
+    assert (ids_in(spark, lake, "s.n = 5"), ids_in(spark, lake, "s.n IS NULL")) == ([1], [2])
+    next(lake.path.glob("*.parquet")).unlink()  # So a query fails unless it skips the file.
+    assert ids_in(spark, lake, "s.n > 5") == []
+
+
+@pytest.mark.parametrize("storage", ["delta", "parquet"])
+def test_awkward_partition_values(spark, lake, storage):  # noqa: F811
+    load_awkward(lake, storage)
+    rows = spark.read.format(storage).load(str(lake.path)).collect()
+    assert [row.name for row in sorted(rows)] == AWKWARD

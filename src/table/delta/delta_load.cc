@@ -1,12 +1,16 @@
 #include "table/delta/delta_load.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "core/pipeline.h"
 #include "core/strings.h"
+#include "table/delta/constraints.h"
 #include "table/delta/schema.h"
+#include "table/delta/statistics.h"
 #include "table/delta/values.h"
 #include "table/delta/versioned.h"
 #include "table/history.h"
@@ -15,14 +19,6 @@
 
 namespace cleave::delta {
 namespace {
-
-// The columns of a table that somebody else made are meant, even while it has no rows.
-void require_columns_of_maker(const View& view, TableState state, const TableShape& shape,
-                              LoadMode mode) {
-  if (view.last_change() > 0) return;
-  state.files.try_emplace("");
-  state.require_fit(shape, mode);
-}
 
 Adds files_of_replaced_inputs(const Snapshot& snapshot, const Change& change) {
   Adds leaving;
@@ -47,6 +43,9 @@ Adds files_in_partitions(const Snapshot& snapshot, const TableState& state, cons
   for (const auto& [path, add] : entry.adds) {
     partitions.insert(partition_of(add, entry.change.shape));
   }
+  std::set<PartitionValues> present;
+  for (const auto& [path, add] : snapshot.files) present.insert(state.files.at(path).partition);
+  for (const PartitionValues& one : present) require_told_apart(one, partitions, state.shape);
   Adds leaving = snapshot.files;
   std::erase_if(leaving, [&](const auto& file) {
     return !partitions.contains(state.files.at(file.first).partition);
@@ -108,7 +107,43 @@ class DeltaLoad final : public Load {
                                    ? schema_string(shape())
                                    : schema_string(staging_.sink().schema(), shape().partition_by);
     metadata["partitionColumns"] = shape().partition_by;
+    drop_lost_indexed_columns(metadata);
     return metadata;
+  }
+
+  // The table's schema may say more than the load's, such as comments and lengths, so it stays
+  // unless the columns differ.
+  void plan_columns(const TableState& state, LoadMode mode, Entry& entry) const {
+    Json next = with_columns(entry.metadata);
+    if (shape() == state.shape) {
+      if (is_versioned() || schema_in(next)->Equals(*schema_in(entry.metadata))) return;
+      // A shape does not show whether the timestamps within a map have a zone.
+      if (mode != LoadMode::kOverwrite && state.has_settled_shape()) {
+        throw Error(ErrorKind::kRefused,
+                    "the load does not fit the table: the timestamps in a map have a zone in one "
+                    "and none in the other. `format.timezone` gives the load's a zone");
+      }
+    }
+    entry.metadata = std::move(next);
+  }
+
+  void require_constraints(const Json& metadata) {
+    if (metadata.at("schemaString") == checked_schema_) return;
+    const Constraints constraints(metadata);
+    const auto check_file = [&](std::size_t at) {
+      if (access_.control != nullptr) access_.control->throw_if_cancelled();
+      constraints.check_file(open_written(added_[at]), adds_.at(added_[at].path), added_[at].input);
+    };
+    if (!constraints.empty()) {
+      parallel_for(staging_.plan().options.thread_count(), added_.size(), check_file);
+    }
+    checked_schema_ = metadata.at("schemaString");
+  }
+
+  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open_written(
+      const DataFile& file) const {
+    if (!staged(file).is_uploaded) return local_disk().open(staging_.path_of(file));
+    return access_.store.open(is_placed_ ? file.path : staged(file).written_as);
   }
 
   void describe_files(const RunRecord& record) {
@@ -122,28 +157,38 @@ class DeltaLoad final : public Load {
     std::vector<std::string> paths;
     for (const DataFile& file : added_) {
       paths.push_back(staging_.path_of(file));
-      Json& add = adds_[file.path] = {{"path", path_as_uri(file.path)},
-                                      {"partitionValues", partition_json(file.path, shape())},
-                                      {"size", file.size},
-                                      {"modificationTime", now_in_milliseconds()},
-                                      {"dataChange", true}};
-      if (is_versioned()) continue;
-      add["stats"] =
-          staged(file).is_uploaded ? staged(file).statistics : statistics_of(paths.back());
+      adds_[file.path] = {{"path", path_as_uri(file.path)},
+                          {"partitionValues", partition_json(file.path, shape())},
+                          {"size", file.size},
+                          {"modificationTime", now_in_milliseconds()},
+                          {"dataChange", true}};
     }
     staging_.seal(added_, paths);
+  }
+
+  void add_statistics(Entry& entry) const {
+    const IndexedColumns indexed(entry.metadata);
+    for (const DataFile& file : added_) {
+      entry.adds.at(file.path)["stats"] =
+          statistics_json(staged(file).is_uploaded ? staged(file).statistics
+                                                   : statistics_of(staging_.path_of(file)),
+                          indexed);
+    }
   }
 
   void plan(const View& view, Entry& entry, RunRecord& record) {
     const Snapshot& snapshot = view.snapshot();
     const TableState state = view.planning_state();
-    if (!is_versioned()) require_columns_of_maker(view, state, shape(), record.mode);
     for (DataFile& file : added_) file.run = entry.run;
     entry.change = plan_load(state, record, shape(), added_);
     entry.change.version = snapshot.version.value_or(0) + 1;
     if (is_versioned() && !state.has_rows()) entry.change.clears = true;  // Of its empty file.
     entry.adds = adds_;
-    if (shape() != state.shape) entry.metadata = with_columns(snapshot.metadata);
+    plan_columns(state, record.mode, entry);
+    if (!is_versioned()) {
+      require_constraints(entry.metadata);
+      add_statistics(entry);
+    }
     if (entry.change.clears) {
       entry.removes = snapshot.files;
     } else if (record.mode == LoadMode::kAppend) {
@@ -194,6 +239,7 @@ class DeltaLoad final : public Load {
           {is_uploaded ? staged(file).written_as : staging_.path_of(file), file.path, is_uploaded});
     }
     access_.store.put_files(uploads);
+    is_placed_ = true;
   }
 
   Access access_;
@@ -201,7 +247,9 @@ class DeltaLoad final : public Load {
   TableState state_;
   Staging staging_;
   std::vector<DataFile> added_;
-  Adds adds_;
+  Adds adds_;            // Without statistics, since the table chooses those.
+  Json checked_schema_;  // The files are read back again only if another writer changes it.
+  bool is_placed_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "core/strings.h"
 #include "table/delta/delta_load.h"
+#include "table/delta/schema.h"
 #include "table/delta/undo.h"
 #include "table/delta/versioned.h"
 #include "table/history.h"
@@ -23,6 +24,17 @@ class DeltaTable final : public Table {
 
   [[nodiscard]] const std::string& path() const override { return store_->root(); }
   [[nodiscard]] TableState state() const override { return view()->state(); }
+
+  [[nodiscard]] ReadableVersion readable_version(const std::string& scratch) const override {
+    const auto now = view();
+    ReadableVersion version{.state = now->state()};
+    for (const auto& [name, file] : version.state.files) version.paths.push_back(store_->at(name));
+    version.paths = on_disk(std::move(version.paths), scratch);
+    if (version.state.shape.format == kDeltaFormat) {
+      version.delta_schema = schema_in(now->snapshot().metadata, Voids::kKept);
+    }
+    return version;
+  }
 
   [[nodiscard]] bool exists() const override {
     const auto now = view();

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "table/delta/schema.h"
 
 namespace cleave::delta {
 namespace {
@@ -79,7 +80,7 @@ void add_used_by(const Json& type, Features& found) {
 Features used_by(const Json& metadata) {
   Features found;
   add_switched_on(member_of(metadata, "configuration"), &OldFeature::property, found);
-  add_used_by(Json::parse(metadata.at("schemaString").get<std::string>()), found);
+  add_used_by(parsed_schema(metadata), found);
   return found;
 }
 

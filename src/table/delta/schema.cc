@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "column/letter_case.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "table/change.h"
@@ -50,7 +51,7 @@ Json struct_json(const arrow::FieldVector& fields) {
     if (name.empty() || !is_utf8(name) || name.find_first_of(" ,;{}()\n\t=") != std::string::npos) {
       refuse_column(name, "a name must be text without blanks or any of ,;{}()=; rename it");
     }
-    if (!seen.insert(lower_case(name)).second) {
+    if (!seen.insert(caseless(name)).second) {
       refuse_column(name, "another name differs from it only in case; rename one");
     }
     list.push_back({{"name", name},
@@ -93,24 +94,35 @@ Json type_json(const arrow::DataType& type, const std::string& column) {
   refuse_column(column, fmt::format("it has no type {}; cast it", visible(type.ToString())));
 }
 
-std::shared_ptr<arrow::DataType> type_from(const Json& type) {
-  if (type.is_string()) {
-    const std::string name = type;
-    int precision = 0;
-    int scale = 0;
-    if (RE2::FullMatch(name, R"(decimal\((\d+), *(\d+)\))", &precision, &scale)) {
-      return arrow::Decimal128Type::Make(precision, scale).ValueOr(arrow::null());
-    }
-    const auto found = primitive_types().find(name);
-    return found != primitive_types().end() ? found->second : arrow::null();
+std::shared_ptr<arrow::DataType> primitive_from(const std::string& name) {
+  if (name == "void") return arrow::null();
+  int precision = 0;
+  int scale = 0;
+  if (RE2::FullMatch(name, R"(decimal\((\d+), *(\d+)\))", &precision, &scale)) {
+    if (const auto type = arrow::Decimal128Type::Make(precision, scale); type.ok()) return *type;
   }
-  if (type.at("type") == "array") return arrow::list(type_from(type.at("elementType")));
+  if (const auto found = primitive_types().find(name); found != primitive_types().end()) {
+    return found->second;
+  }
+  throw Error(ErrorKind::kUsage,
+              fmt::format("the Delta table has a column of type {}, which cleave does not support",
+                          visible(name, 60)));
+}
+
+std::shared_ptr<arrow::DataType> type_from(const Json& type, Voids voids) {
+  if (type.is_string()) return primitive_from(type);
+  if (type.at("type") == "udt") return type_from(type.at("sqlType"), voids);
+  if (type.at("type") == "array") return arrow::list(type_from(type.at("elementType"), voids));
   if (type.at("type") == "map") {
-    return arrow::map(type_from(type.at("keyType")), type_from(type.at("valueType")));
+    return arrow::map(type_from(type.at("keyType"), voids), type_from(type.at("valueType"), voids));
   }
   arrow::FieldVector fields;
   for (const Json& field : type.at("fields")) {
-    fields.push_back(arrow::field(field.at("name"), type_from(field.at("type"))));
+    const auto inner = type_from(field.at("type"), voids);
+    const bool holds_nothing = inner->id() == arrow::Type::NA ||
+                               (inner->id() == arrow::Type::STRUCT && inner->num_fields() == 0);
+    if (holds_nothing && voids == Voids::kLeftOut) continue;
+    fields.push_back(arrow::field(field.at("name"), inner));
   }
   return arrow::struct_(fields);
 }
@@ -129,12 +141,27 @@ std::string schema_string(const arrow::Schema& schema, std::span<const std::stri
 
 std::string schema_string(const TableShape& shape) { return dump(state_with(shape)); }
 
+Json parsed_schema(const Json& metadata) {
+  return Json::parse(metadata.at("schemaString").get_ref<const std::string&>());
+}
+
+std::shared_ptr<arrow::Schema> schema_in(const Json& metadata, Voids voids) {
+  return arrow::schema(type_from(parsed_schema(metadata), voids)->fields());
+}
+
+bool have_same_columns(const Json& one, const Json& other) {
+  if (one.empty() || other.empty()) return one == other;
+  // Writers differ in the order of keys.
+  return one.at("partitionColumns") == other.at("partitionColumns") &&
+         nlohmann::json(parsed_schema(one)) == nlohmann::json(parsed_schema(other));
+}
+
 TableShape shape_in(const Json& metadata) {
   if (metadata.empty()) return {};
-  const Json schema = Json::parse(metadata.at("schemaString").get<std::string>());
+  const Json schema = parsed_schema(metadata);
   if (schema.contains("shape")) return shape_in_state(schema);
   TableShape shape{.format = "delta", .partition_by = metadata.at("partitionColumns")};
-  const auto row = type_from(schema);
+  const auto row = type_from(schema, Voids::kLeftOut);
   for (const auto& field : row->fields()) {
     shape.columns.push_back({field->name(), stored_type_name(*field->type())});
   }

@@ -5,7 +5,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <set>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -17,10 +17,14 @@
 namespace cleave::delta {
 namespace {
 
+struct ListedCheckpoint {
+  std::uint64_t version = 0;
+  std::vector<std::string> parts;
+};
+
 struct Listing {
   std::optional<std::uint64_t> last;
-  std::optional<std::uint64_t> checkpoint;
-  std::vector<std::string> checkpoint_parts;
+  std::vector<ListedCheckpoint> checkpoints;  // Those that have all their parts, oldest first.
   bool has_named_checkpoint = false;
 };
 
@@ -44,23 +48,17 @@ Listing list_log(const Storage& store, Layout layout, std::uint64_t first) {
     listing.last = std::max(listing.last.value_or(0), version);
   }
   for (const auto& [key, paths] : checkpoints) {
-    if (paths.size() != key.second) continue;
-    listing.checkpoint = key.first;
-    listing.checkpoint_parts = paths;
+    if (paths.size() == key.second) listing.checkpoints.push_back({key.first, paths});
   }
   return listing;
 }
 
 // The pointer is only a hint, and may be damaged or name a checkpoint that is gone.
-Listing list_recent_log(const Storage& store, Layout layout) {
+std::uint64_t hinted_checkpoint(const Storage& store, Layout layout) {
   const auto pointer = store.get(Snapshot{layout}.in_log(kLastCheckpointFile));
   const Json json = Json::parse(pointer.value_or(""), nullptr, /*allow_exceptions=*/false);
-  if (json.contains("version") && json.at("version").is_number_unsigned()) {
-    if (Listing recent = list_log(store, layout, json.at("version")); recent.checkpoint) {
-      return recent;
-    }
-  }
-  return list_log(store, layout, 0);
+  const bool is_sound = json.contains("version") && json.at("version").is_number_unsigned();
+  return is_sound ? json.at("version").get<std::uint64_t>() : 0;
 }
 
 void apply_action(const Json& action, Snapshot& snapshot) {
@@ -91,35 +89,94 @@ void apply_commit(std::string_view lines, Snapshot& snapshot) {
   }
 }
 
-void apply_file(const Storage& store, const std::string& path, std::string bytes,
-                Snapshot& snapshot) {
-  try {
-    if (path.ends_with(".json")) return apply_commit(bytes, snapshot);
-    read_checkpoint(std::move(bytes), [&](const Json& action) { apply_action(action, snapshot); });
-  } catch (const std::exception& fault) {
-    const auto* own = dynamic_cast<const Error*>(&fault);
-    if (own != nullptr && own->kind() == ErrorKind::kUsage) throw;
-    fail_as_unreadable(store, path, fault.what());
+/// A file of the log that stands in the way of a replay.
+struct Obstacle {
+  std::string path;
+  std::string why;
+
+  bool operator==(const Obstacle&) const = default;
+};
+
+std::optional<Obstacle> apply_files(const Storage& store, const std::vector<std::string>& paths,
+                                    Snapshot& snapshot) {
+  std::vector<std::optional<std::string>> files(paths.size());
+  store.for_each(paths.size(), [&](std::size_t at) { files[at] = store.get(paths[at]); });
+  for (std::size_t at = 0; at < paths.size(); ++at) {
+    std::optional<std::string>& bytes = files[at];
+    if (!bytes) return Obstacle{paths[at], "the file is missing"};
+    try {
+      if (paths[at].ends_with(".json")) {
+        apply_commit(*bytes, snapshot);
+      } else {
+        read_checkpoint(std::move(*bytes), [&](const Json& one) { apply_action(one, snapshot); });
+      }
+    } catch (const std::exception& fault) {
+      const auto* own = dynamic_cast<const Error*>(&fault);
+      if (own != nullptr && own->kind() == ErrorKind::kUsage) throw;
+      return Obstacle{paths[at], fault.what()};
+    }
   }
+  return std::nullopt;
 }
 
-// Returns the path of a file that was listed or implied and is not there, if there is one.
-std::string replay_log(const Storage& store, const Listing& listing, Snapshot& snapshot) {
-  constexpr std::size_t kFilesAtOnce = 64;
-  std::vector<std::string> paths = listing.checkpoint_parts;
-  for (std::uint64_t next = listing.checkpoint ? *listing.checkpoint + 1 : 0;; paths.clear()) {
-    while (paths.size() < kFilesAtOnce && next <= listing.last) {
-      paths.push_back(snapshot.commit_path(next++));
-    }
-    if (paths.empty()) return "";
-    std::vector<std::optional<std::string>> files(paths.size());
-    store.for_each(paths.size(), [&](std::size_t at) { files[at] = store.get(paths[at]); });
-    for (std::size_t at = 0; at < paths.size(); ++at) {
-      if (!files[at]) return paths[at];
-      apply_file(store, paths[at], std::move(*files[at]), snapshot);
-    }
-  }
+bool describes_table(const Snapshot& snapshot) {
+  return !snapshot.protocol.empty() && snapshot.metadata.contains("schemaString");
 }
+
+/// Reads the log once. A checkpoint only repeats the commits up to it, so one that a dying writer
+/// left empty or cut short is passed over for an older one, or for the commits themselves.
+class Replay {
+ public:
+  Replay(const Storage& store, Layout layout) : store_(store), snapshot_{layout} {}
+
+  std::optional<Obstacle> run() {
+    const std::uint64_t hint = hinted_checkpoint(store_, snapshot_.layout);
+    const bool has_checkpoint = (hint > 0 && start_from(hint)) || start_from(0);
+    snapshot_.version = listing_.last;
+    if (!listing_.last) return std::nullopt;
+    auto obstacle = apply_commits(has_checkpoint ? snapshot_.checkpoint + 1 : 0);
+    if (!obstacle && !describes_table(snapshot_)) {
+      obstacle = {log_folder_of(snapshot_.layout), "it has no protocol or no schema"};
+    }
+    return obstacle && passed_over_ ? passed_over_ : obstacle;
+  }
+
+  [[nodiscard]] bool saw_named_checkpoint() const { return listing_.has_named_checkpoint; }
+  Snapshot take_snapshot() { return std::move(snapshot_); }
+
+ private:
+  // Returns whether there is a sound checkpoint of version `first` or later.
+  bool start_from(std::uint64_t first) {
+    listing_ = list_log(store_, snapshot_.layout, first);
+    for (const auto& [version, parts] : std::views::reverse(listing_.checkpoints)) {
+      Snapshot start{.layout = snapshot_.layout, .checkpoint = version};
+      const auto obstacle = apply_files(store_, parts, start);
+      if (!obstacle && describes_table(start)) {
+        snapshot_ = std::move(start);
+        return true;
+      }
+      if (!passed_over_) passed_over_ = obstacle.value_or(Obstacle{parts[0], "it has no schema"});
+    }
+    return false;
+  }
+
+  std::optional<Obstacle> apply_commits(std::uint64_t next) {
+    constexpr std::size_t kCommitsAtOnce = 64;
+    while (next <= listing_.last) {
+      std::vector<std::string> paths;
+      while (paths.size() < kCommitsAtOnce && next <= listing_.last) {
+        paths.push_back(snapshot_.commit_path(next++));
+      }
+      if (auto obstacle = apply_files(store_, paths, snapshot_)) return obstacle;
+    }
+    return std::nullopt;
+  }
+
+  const Storage& store_;
+  Snapshot snapshot_;
+  Listing listing_;
+  std::optional<Obstacle> passed_over_;  // The newest checkpoint that could not be read.
+};
 
 }  // namespace
 
@@ -128,14 +185,16 @@ std::uint64_t Snapshot::last_run() const {
   return own == transactions.end() ? 0 : own->second.at("version").get<std::uint64_t>();
 }
 
-std::string Snapshot::setting(std::string_view name) const {
-  const Json settings = metadata.value("configuration", Json());
-  for (const auto& [key, value] : settings.items()) {
-    if (equals_ignoring_case(key, name) && value.is_string()) {
-      return lower_case(value.get<std::string>());
-    }
+std::optional<std::string> property_in(const Json& metadata, std::string_view name) {
+  const Json properties = metadata.value("configuration", Json());
+  for (const auto& [key, value] : properties.items()) {
+    if (equals_ignoring_case(key, name) && value.is_string()) return value.get<std::string>();
   }
-  return "";
+  return std::nullopt;
+}
+
+std::string Snapshot::setting(std::string_view name) const {
+  return lower_case(property_in(metadata, name).value_or(""));
 }
 
 std::string Snapshot::in_log(std::string_view name) const {
@@ -147,22 +206,18 @@ std::string Snapshot::commit_path(std::uint64_t number) const {
 }
 
 Snapshot read_snapshot(const Storage& store, Layout layout) {
-  for (std::string missed;;) {
-    const Listing listing = list_recent_log(store, layout);
-    Snapshot snapshot{layout, listing.last, listing.checkpoint.value_or(0)};
-    if (!listing.last) return snapshot;
-    const std::string missing = replay_log(store, listing, snapshot);
-    if (missing.empty()) {
-      if (snapshot.protocol.empty() || !snapshot.metadata.contains("schemaString")) {
-        fail_as_unreadable(store, log_folder_of(layout), "it has no protocol or no schema");
-      }
-      require_readable(snapshot, store.root());
+  for (std::optional<Obstacle> last;;) {
+    Replay replay(store, layout);
+    const std::optional<Obstacle> obstacle = replay.run();
+    if (!obstacle) {
+      Snapshot snapshot = replay.take_snapshot();
+      if (snapshot.version) require_readable(snapshot, store.root());
       return snapshot;
     }
-    if (listing.has_named_checkpoint) refuse_features({"v2Checkpoint"}, store.root());
+    if (replay.saw_named_checkpoint()) refuse_features({"v2Checkpoint"}, store.root());
     // Once may be another writer that is clearing up behind a new checkpoint.
-    if (missing == missed) fail_as_unreadable(store, missing, "the file is missing");
-    missed = missing;
+    if (obstacle == last) fail_as_unreadable(store, obstacle->path, obstacle->why);
+    last = obstacle;
   }
 }
 

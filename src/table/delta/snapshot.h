@@ -40,7 +40,10 @@ struct Snapshot {
   [[nodiscard]] std::string commit_path(std::uint64_t number) const;
 };
 
-/// Replays the log from its newest whole checkpoint. Throws if cleave cannot read such a table.
+/// A property of the table that a `metaData` action describes.
+std::optional<std::string> property_in(const Json& metadata, std::string_view name);
+
+/// Replays the log from its newest sound checkpoint. Throws if cleave cannot read such a table.
 Snapshot read_snapshot(const Storage& store, Layout layout);
 
 /// Whether the log has gone past `snapshot`.

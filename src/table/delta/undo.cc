@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "table/delta/indexed_columns.h"
 #include "table/delta/schema.h"
 
 namespace cleave::delta {
@@ -27,7 +28,7 @@ void undo(const Entry& done, Adds& files, Json& metadata) {
     }
   }
   const TableShape shape = shape_in(done.metadata);
-  const bool reshapes = shape != shape_in(done.metadata_before);
+  const bool reshapes = !have_same_columns(done.metadata, done.metadata_before);
   if ((reshapes || !done.removes.empty()) && shape != shape_in(metadata)) {
     refuse_undoing(done, "changed the columns");
   }
@@ -36,6 +37,14 @@ void undo(const Entry& done, Adds& files, Json& metadata) {
     for (const char* key : {"schemaString", "partitionColumns"}) {
       metadata[key] = done.metadata_before.at(key);
     }
+    // A property may have changed with the columns. What another writer has set since then stays.
+    const Json properties = done.metadata_before.value("configuration", Json());
+    for (const auto& [name, value] : properties.items()) {
+      if (property_in(metadata, name) == property_in(done.metadata, name)) {
+        metadata["configuration"][name] = value;
+      }
+    }
+    drop_lost_indexed_columns(metadata);
   }
   files.insert(done.removes.begin(), done.removes.end());
 }

@@ -4,9 +4,7 @@
 #include <arrow/util/decimal.h>
 #include <arrow/util/value_parsing.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <parquet/file_reader.h>
-#include <parquet/metadata.h>
+#include <parquet/schema.h>
 #include <parquet/statistics.h>
 #include <re2/re2.h>
 
@@ -17,6 +15,7 @@
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/url.h"
+#include "table/delta/snapshot.h"
 #include "table/json.h"
 #include "write/partitioned.h"
 
@@ -26,7 +25,7 @@ namespace {
 using Micros = std::chrono::sys_time<std::chrono::microseconds>;
 using Text = std::optional<std::string>;
 
-constexpr int kColumnsWithStatistics = 32;  // Delta's own default.
+constexpr std::string_view kZoneProperty = "cleave.partitionTimeZone";
 
 // Readers differ on years that are not of four digits.
 Text date_text(std::chrono::sys_days day) {
@@ -68,17 +67,31 @@ Text real_text(const std::string& text) {
   return fmt::to_string(value);
 }
 
-Text partition_text(const std::string& text, const std::string& type) {
+struct WrittenTime {
+  std::int64_t micros = 0;  // As if in UTC, unless it has a zone.
+  bool has_zone = false;
+};
+
+std::optional<WrittenTime> written_time(const std::string& text) {
+  WrittenTime time;
+  const bool is_time = arrow::internal::ParseTimestampISO8601(
+      text.data(), text.size(), arrow::TimeUnit::MICRO, &time.micros, &time.has_zone);
+  return is_time ? std::optional(time) : std::nullopt;
+}
+
+Text partition_text(const std::string& text, const std::string& type,
+                    const std::optional<TimeZone>& zone) {
   if (type == "float") return real_text<arrow::FloatType>(text);
   if (type == "double") return real_text<arrow::DoubleType>(text);
   if (type.starts_with("timestamp")) {
-    std::int64_t micros = 0;
-    if (!arrow::internal::ParseTimestampISO8601(text.data(), text.size(), arrow::TimeUnit::MICRO,
-                                                &micros)) {
-      return std::nullopt;
+    std::optional<WrittenTime> time = written_time(text);
+    if (!time) return std::nullopt;
+    const bool is_instant = type == "timestamp_utc";
+    if (is_instant && !time->has_zone && zone) {
+      if (const auto utc = zone->to_utc(time->micros)) time = {*utc, true};
     }
-    const bool zoned = type == "timestamp_utc";
-    return time_text(Micros(Micros::duration(micros)), zoned ? 'T' : ' ', zoned);
+    const bool zoned = is_instant && time->has_zone;
+    return time_text(Micros(Micros::duration(time->micros)), zoned ? 'T' : ' ', zoned);
   }
   static const RE2 decimal(R"(decimal\(\d+,(\d+)\))");
   if (int scale = 0; RE2::FullMatch(type, decimal, &scale)) {
@@ -91,9 +104,10 @@ Text partition_text(const std::string& text, const std::string& type) {
 }
 
 std::string partition_value(const std::string& text, const std::string& column,
-                            const TableShape& shape) {
+                            const TableShape& shape, const std::optional<TimeZone>& zone) {
   const auto found = std::ranges::find(shape.columns, column, &TableColumn::name);
-  const Text value = found == shape.columns.end() ? Text() : partition_text(text, found->type);
+  const Text value =
+      found == shape.columns.end() ? Text() : partition_text(text, found->type, zone);
   if (value && !value->empty()) return *value;
   throw Error(ErrorKind::kData,
               fmt::format("{} cannot be partitioned by the value '{}' of '{}'{}",
@@ -102,6 +116,16 @@ std::string partition_value(const std::string& text, const std::string& column,
                           text.empty() ? ", which it would read as null; make it null or a word"
                                        : "; choose another column"),
               {.column = column});
+}
+
+// Whether one is an instant's text without a zone, and some zone makes it the other.
+bool may_be_same_instant(const Text& zoneless, const Text& instant) {
+  constexpr std::chrono::hours kWidestOffset{18};  // That Java allows.
+  if (!zoneless || !instant) return false;
+  const auto local = written_time(*zoneless);
+  const auto utc = written_time(*instant);
+  return local && utc && !local->has_zone &&
+         Micros::duration(std::abs(local->micros - utc->micros)) <= kWidestOffset;
 }
 
 /// The JSON for the least or, if `is_upper`, the greatest value; nothing where there is none.
@@ -158,6 +182,71 @@ std::pair<Text, Text> merged_bounds(const parquet::ColumnDescriptor& column, con
   return {BoundSpeller(column, false)(all->min()), BoundSpeller(column, true)(all->max())};
 }
 
+}  // namespace
+
+Json partition_json(const std::string& path, const TableShape& shape) {
+  Json json = Json::object();
+  const std::vector<std::string_view> folders = split(path, "/");
+  for (std::size_t at = 0; at < shape.partition_by.size(); ++at) {
+    const std::string& column = shape.partition_by[at];
+    const std::string text(folders.at(at).substr(folders[at].find('=') + 1));
+    json[column] = text == kNullPartition
+                       ? Json()
+                       : Json(partition_value(percent_decoded(text), column, shape, std::nullopt));
+  }
+  return json;
+}
+
+std::optional<TimeZone> partition_zone_in(const Json& metadata) {
+  const auto name = property_in(metadata, kZoneProperty);
+  if (!name) return std::nullopt;
+  try {
+    return TimeZone(*name);
+  } catch (const Error& fault) {
+    throw Error(fault.kind(),
+                fmt::format("the Delta table's property {}: {}", kZoneProperty, fault.what()));
+  }
+}
+
+PartitionValues partition_of(const Json& add, const TableShape& shape,
+                             const std::optional<TimeZone>& zone) {
+  PartitionValues values;
+  for (const std::string& column : shape.partition_by) {
+    const Json value = add.at("partitionValues").value(column, Json());
+    const std::string text = value.is_null() ? "" : value.get<std::string>();
+    values.push_back(text.empty() ? Text() : partition_value(text, column, shape, zone));
+  }
+  return values;
+}
+
+void require_told_apart(const PartitionValues& theirs, const std::set<PartitionValues>& ours,
+                        const TableShape& shape) {
+  std::vector<std::size_t> zoneless;
+  for (std::size_t at = 0; at < theirs.size(); ++at) {
+    const TableColumn instants{shape.partition_by[at], "timestamp_utc"};
+    if (theirs[at] && !theirs[at]->ends_with('Z') &&
+        std::ranges::count(shape.columns, instants) > 0) {
+      zoneless.push_back(at);
+    }
+  }
+  if (zoneless.empty()) return;
+  for (const PartitionValues& partition : ours) {
+    PartitionValues possible = theirs;
+    for (const std::size_t at : zoneless) {
+      if (may_be_same_instant(theirs[at], partition[at])) possible[at] = partition[at];
+    }
+    if (possible != partition) continue;
+    const std::size_t at = zoneless.front();
+    throw Error(
+        ErrorKind::kRefused,
+        fmt::format("cannot tell whether to overwrite the partition '{}' of '{}' with the rows of "
+                    "'{}': another writer stored it without a time zone. Set the table's property "
+                    "{} to that writer's zone, which for Spark is its spark.sql.session.timeZone",
+                    *theirs[at], visible(shape.partition_by[at]), *partition[at], kZoneProperty),
+        {.column = shape.partition_by[at]});
+  }
+}
+
 std::pair<Text, Text> bounds_of(const parquet::ColumnDescriptor& column, const Chunks& chunks) {
   switch (column.physical_type()) {
     case parquet::Type::INT32:
@@ -175,61 +264,6 @@ std::pair<Text, Text> bounds_of(const parquet::ColumnDescriptor& column, const C
     default:
       return {};
   }
-}
-
-}  // namespace
-
-Json partition_json(const std::string& path, const TableShape& shape) {
-  Json json = Json::object();
-  const std::vector<std::string_view> folders = split(path, "/");
-  for (std::size_t at = 0; at < shape.partition_by.size(); ++at) {
-    const std::string& column = shape.partition_by[at];
-    const std::string text(folders.at(at).substr(folders[at].find('=') + 1));
-    json[column] = text == kNullPartition
-                       ? Json()
-                       : Json(partition_value(percent_decoded(text), column, shape));
-  }
-  return json;
-}
-
-PartitionValues partition_of(const Json& add, const TableShape& shape) {
-  PartitionValues values;
-  for (const std::string& column : shape.partition_by) {
-    const Json value = add.at("partitionValues").value(column, Json());
-    const std::string text = value.is_null() ? "" : value.get<std::string>();
-    values.push_back(text.empty() ? Text() : partition_value(text, column, shape));
-  }
-  return values;
-}
-
-// Put together as text, since a decimal is a JSON number of up to 38 digits.
-std::string statistics_of(const std::string& path) {
-  const auto footer = parquet::ParquetFileReader::OpenFile(path)->metadata();
-  std::vector<std::string> lower;
-  std::vector<std::string> upper;
-  std::vector<std::string> nulls;
-  for (int at = 0; at < std::min(footer->num_columns(), kColumnsWithStatistics); ++at) {
-    const parquet::ColumnDescriptor& column = *footer->schema()->Column(at);
-    if (!footer->schema()->GetColumnRoot(at)->is_primitive()) continue;
-    Chunks chunks;
-    for (int group = 0; group < footer->num_row_groups(); ++group) {
-      chunks.push_back(footer->RowGroup(group)->ColumnChunk(at)->statistics());
-    }
-    if (!std::ranges::all_of(chunks, [](const auto& one) { return one && one->HasNullCount(); })) {
-      continue;
-    }
-    std::int64_t null_count = 0;
-    for (const auto& chunk : chunks) null_count += chunk->null_count();
-    const std::string key = dump(column.name()) + ':';
-    nulls.push_back(key + fmt::to_string(null_count));
-    if (const auto [least, most] = bounds_of(column, chunks); least && most) {
-      lower.push_back(key + *least);
-      upper.push_back(key + *most);
-    }
-  }
-  return fmt::format(
-      R"({{"numRecords":{},"minValues":{{{}}},"maxValues":{{{}}},"nullCount":{{{}}}}})",
-      footer->num_rows(), fmt::join(lower, ","), fmt::join(upper, ","), fmt::join(nulls, ","));
 }
 
 }  // namespace cleave::delta

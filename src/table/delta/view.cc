@@ -260,15 +260,28 @@ TableState View::own_state() const {
   return state;
 }
 
+// A new table takes the id of the run that makes it.
+bool View::has_own_columns() const {
+  return std::ranges::any_of(entries(), [&](const Entry* load) {
+    const bool set_columns = load->table_id == load->change.run_id ||
+                             !have_same_columns(load->metadata_before, load->metadata);
+    return load->change.kind == Change::Kind::kLoad && set_columns &&
+           have_same_columns(load->metadata, snapshot_.metadata);
+  });
+}
+
 TableState View::planning_state() const {
   TableState state = own_state();
   state.shape = shape_in(snapshot_.metadata);
+  state.has_foreign_shape = snapshot_.layout == Layout::kDelta && snapshot_.version &&
+                            snapshot_.files.empty() && !has_own_columns();
+  const std::optional<TimeZone> zone = partition_zone_in(snapshot_.metadata);
   for (auto& [path, file] : state.files) file.was_rewritten = !snapshot_.files.contains(path);
   for (const auto& [path, add] : snapshot_.files) {
     DataFile& file = state.files[path];
     file.path = path;
     file.size = add.at("size");
-    file.partition = partition_of(add, state.shape);
+    file.partition = partition_of(add, state.shape, zone);
   }
   return state;
 }

@@ -115,6 +115,7 @@ class View {
   void read_entries(std::uint64_t first, std::uint64_t last) const;
   [[nodiscard]] const Entry* find_entry(std::uint64_t run) const;
   [[nodiscard]] TableState own_state() const;
+  [[nodiscard]] bool has_own_columns() const;
   [[nodiscard]] std::uint64_t last_run_by_traces() const;
   [[nodiscard]] std::uint64_t last_listed_run(std::uint64_t likely_least) const;
 

@@ -1,0 +1,106 @@
+#include "sql/parquet_instants.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "column/types.h"
+#include "core/strings.h"
+#include "sql/quote.h"
+
+namespace cleave::sql {
+namespace {
+
+using Type = std::shared_ptr<arrow::DataType>;
+
+// Parquet has no timestamps in seconds, so this unit marks those that are INT96.
+constexpr auto kInt96Unit = arrow::TimeUnit::SECOND;
+
+// Null if the file cannot be read, which DuckDB will then report.
+std::shared_ptr<arrow::Schema> schema_of_parquet(const std::string& path) {
+  parquet::ArrowReaderProperties properties;
+  properties.set_coerce_int96_timestamp_unit(kInt96Unit);
+  std::shared_ptr<arrow::Schema> schema;
+  try {
+    const auto footer = parquet::ParquetFileReader::OpenFile(path)->metadata();
+    return parquet::arrow::FromParquetSchema(footer->schema(), properties, &schema).ok() ? schema
+                                                                                         : nullptr;
+  } catch (const parquet::ParquetException&) {
+    return nullptr;
+  }
+}
+
+bool has_instants(const arrow::FieldVector& fields) {
+  return std::ranges::any_of(fields, [](const auto& field) {
+    return is_instant(*field->type()) || has_instants(field->type()->fields());
+  });
+}
+
+// The counterpart in `declared` of the part of `stored` at `index`, or null.
+Type declared_part(const arrow::DataType& stored, int index, const Type& declared) {
+  if (!declared || declared->id() != stored.id()) return nullptr;
+  if (stored.id() != arrow::Type::STRUCT) return declared->field(index)->type();
+  for (const auto& field : declared->fields()) {
+    if (equals_ignoring_case(field->name(), stored.field(index)->name())) return field->type();
+  }
+  return nullptr;
+}
+
+// An expression for `value` with its instants repaired, or nothing if it has none to repair.
+std::string repaired(const std::string& value, const arrow::DataType& stored,
+                     const Type& declared) {
+  if (stored.id() == arrow::Type::TIMESTAMP) {
+    const auto& time = static_cast<const arrow::TimestampType&>(stored);
+    const bool means_instant = declared ? is_instant(*declared) : time.unit() == kInt96Unit;
+    if (!means_instant || is_instant(stored)) return "";
+    return fmt::format("make_timestamptz(epoch_us({}))", value);
+  }
+  if (stored.id() == arrow::Type::STRUCT) {
+    std::string changes;
+    for (int at = 0; at < stored.num_fields(); ++at) {
+      const std::string& name = stored.field(at)->name();
+      const std::string field =
+          repaired(fmt::format("struct_extract({}, {})", value, literal(name)),
+                   *stored.field(at)->type(), declared_part(stored, at, declared));
+      if (!field.empty()) changes += fmt::format(", {} := {}", identifier(name), field);
+    }
+    if (changes.empty()) return "";
+    return fmt::format("CASE WHEN {0} IS NOT NULL THEN struct_update({0}{1}) END", value, changes);
+  }
+  if (stored.id() != arrow::Type::LIST && stored.id() != arrow::Type::MAP) return "";
+  const std::string item =
+      repaired("cleave_item", *stored.field(0)->type(), declared_part(stored, 0, declared));
+  if (item.empty()) return "";
+  const auto each_of = [&](const std::string& list) {
+    return fmt::format("list_transform({}, lambda cleave_item: {})", list, item);
+  };
+  if (stored.id() == arrow::Type::LIST) return each_of(value);
+  return fmt::format("map_from_entries({})", each_of(fmt::format("map_entries({})", value)));
+}
+
+}  // namespace
+
+std::string instants_repair(const std::string& path, const arrow::Schema* declared) {
+  if (declared != nullptr && !has_instants(declared->fields())) return "";
+  const auto schema = schema_of_parquet(path);
+  if (!schema) return "";
+  const arrow::StructType row(schema->fields());
+  const Type declared_row = declared != nullptr ? arrow::struct_(declared->fields()) : nullptr;
+  std::vector<std::string> items;
+  for (int at = 0; at < row.num_fields(); ++at) {
+    const std::string column = identifier(row.field(at)->name());
+    const std::string value =
+        repaired(column, *row.field(at)->type(), declared_part(row, at, declared_row));
+    if (!value.empty()) items.push_back(fmt::format("{} AS {}", value, column));
+  }
+  return items.empty() ? "" : fmt::format("REPLACE ({})", fmt::join(items, ", "));
+}
+
+}  // namespace cleave::sql
