@@ -47,8 +47,11 @@ bool has_instants(const arrow::FieldVector& fields) {
 Type declared_part(const arrow::DataType& stored, int index, const Type& declared) {
   if (!declared || declared->id() != stored.id()) return nullptr;
   if (stored.id() != arrow::Type::STRUCT) return declared->field(index)->type();
-  for (const auto& field : declared->fields()) {
-    if (equals_ignoring_case(field->name(), stored.field(index)->name())) return field->type();
+  const std::string& name = stored.field(index)->name();
+  const auto& fields = static_cast<const arrow::StructType&>(*declared);
+  if (const auto same = fields.GetFieldByName(name)) return same->type();
+  for (const auto& field : fields.fields()) {
+    if (equals_ignoring_case(field->name(), name)) return field->type();
   }
   return nullptr;
 }

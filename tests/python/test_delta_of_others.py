@@ -327,3 +327,20 @@ def test_files_that_tasks_upload_are_checked_and_get_statistics(bucket, cluster)
     cleave.run(bucket.folder / "feed.yaml", engine="spark")
     add = json.loads(bucket.store.get(f"table/_delta_log/{1:020}.json").splitlines()[-1])["add"]
     assert json.loads(add["stats"])["maxValues"] == {"id": 1}
+
+
+def test_a_query_gives_every_column_the_type_that_the_table_declares(lake):
+    write_deltalake(lake.path, pa.table({"id": [1], "s": [{"b": 1}]}))
+    added = {
+        "id": [2],
+        "s": [{"b": 2, "a b": NOON}],
+        "small": pa.array([1], pa.int8()),
+        "bytes": [b"\xff"],
+        "deep": pa.array([[("k", [{"t": NOON}])]], pa.map_(TEXT, pa.array([[{"t": NOON}]]).type)),
+    }
+    write_deltalake(lake.path, pa.table(added), mode="append", schema_mode="merge")
+    for condition in ("id = 0", "id = 2", "id = 1"):
+        lake.delta().delete(condition)
+        ours = cleave.sql(f"FROM '{lake.path}' ORDER BY id", timezone="Asia/Tokyo")
+        assert ours.to_pylist() == lake.table().to_pylist()
+        assert ours["small"].type == pa.int8() and ours["s"].type.names == ["b", "a b"]
