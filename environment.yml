@@ -36,6 +36,7 @@ dependencies:
   - librdkafka=2.14.1
   - openssl=3.6.5
   - mariadb-connector-c=3.4.8
+  # This also brings ICU, at the version that it was built with.
   - libduckdb=1.5.1
   - gtest=1.17.0
   # Python

@@ -11,6 +11,7 @@ find_package(re2 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
@@ -32,6 +33,7 @@ target_link_libraries(
             CURL::libcurl
             yaml-cpp::yaml-cpp
             OpenSSL::Crypto
+            ICU::uc
             ${CMAKE_DL_LIBS}
             ${ISAL_LIBRARY}
             ${PCRE2_LIBRARY}

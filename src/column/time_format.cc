@@ -9,6 +9,35 @@
 
 namespace cleave {
 
+void refuse_time_pattern(std::string_view pattern, std::string_view why) {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' is not a date format: {}", visible(pattern), why));
+}
+
+std::vector<PatternPart> split_time_pattern(std::string_view pattern) {
+  std::vector<PatternPart> parts;
+  int depth = 0;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < pattern.size() && depth >= 0; ++at) {
+    const char c = pattern[at];
+    if (pattern.substr(at).starts_with("''")) {
+      parts.push_back({.plain = pattern[++at]});
+    } else if (c == '\'') {
+      is_quoted = !is_quoted;
+    } else if (is_quoted || !(is_letter(c) || c == '[' || c == ']')) {
+      parts.push_back({.plain = c});
+    } else if (is_letter(c) && at > 0 && pattern[at - 1] == c) {
+      ++parts.back().count;
+    } else {
+      depth += c == '[' ? 1 : c == ']' ? -1 : 0;
+      parts.push_back({c, 1});
+    }
+  }
+  if (is_quoted) refuse_time_pattern(pattern, "a quote is not closed");
+  if (depth != 0) refuse_time_pattern(pattern, "its brackets do not pair up");
+  return parts;
+}
+
 TimeFormat::TimeFormat(std::string_view pattern) : pattern_(pattern) {
   if (pattern.find('%') == std::string_view::npos) {
     add_spark(pattern);
@@ -32,10 +61,7 @@ TimeFormat::TimeFormat(std::string_view pattern) : pattern_(pattern) {
   }
 }
 
-void TimeFormat::refuse(std::string_view why) const {
-  throw Error(ErrorKind::kUsage,
-              fmt::format("'{}' is not a date format: {}", visible(pattern_), why));
-}
+void TimeFormat::refuse(std::string_view why) const { refuse_time_pattern(pattern_, why); }
 
 void TimeFormat::add_letters(char letter, std::size_t count) {
   const auto number = [&](TimeField field) {
@@ -77,27 +103,15 @@ void TimeFormat::add_letters(char letter, std::size_t count) {
 }
 
 void TimeFormat::add_spark(std::string_view pattern) {
-  int depth = 0;
-  while (!pattern.empty()) {
-    const char first = pattern[0];
-    std::size_t size = 1;
-    if (is_letter(first)) {
-      size = std::min(pattern.find_first_not_of(first), pattern.size());
-      add_letters(first, size);
-    } else if (first == '\'') {
-      size = pattern.find('\'', 1) + 1;
-      if (size == 0) refuse("a quote is not closed");
-      steps_.push_back({.literal = size == 2 ? "'" : std::string(pattern.substr(1, size - 2))});
-    } else if (first == '[' || first == ']') {
-      depth += first == '[' ? 1 : -1;
-      if (depth < 0) break;
-      steps_.push_back({first == '[' ? Kind::kOpenOptional : Kind::kCloseOptional});
+  for (const PatternPart& part : split_time_pattern(pattern)) {
+    if (is_letter(part.symbol)) {
+      add_letters(part.symbol, part.count);
+    } else if (part.symbol == 0) {
+      steps_.push_back({.literal = std::string(1, part.plain)});
     } else {
-      steps_.push_back({.literal = std::string(1, first)});
+      steps_.push_back({part.symbol == '[' ? Kind::kOpenOptional : Kind::kCloseOptional});
     }
-    pattern.remove_prefix(size);
   }
-  if (depth != 0) refuse("its brackets do not pair up");
 }
 
 void TimeFormat::add_strptime(std::string_view pattern) {

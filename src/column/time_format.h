@@ -10,6 +10,19 @@
 
 namespace cleave {
 
+/// A piece of a pattern in Spark's letters: a run of one letter, a bracket, or a plain byte.
+struct PatternPart {
+  char symbol = 0;  ///< The letter or bracket; 0 for a plain byte.
+  std::size_t count = 0;
+  char plain = 0;
+};
+
+/// Throws a usage error if the quotes or brackets of `pattern` do not pair up.
+std::vector<PatternPart> split_time_pattern(std::string_view pattern);
+
+/// Throws the usage error that says why `pattern` is no date format.
+[[noreturn]] void refuse_time_pattern(std::string_view pattern, std::string_view why);
+
 /// A pattern for dates or timestamps, in Spark's letters (`yyyy-MM-dd`) or strptime's (`%F`).
 class TimeFormat {
  public:

@@ -8,11 +8,6 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kLongestTime = 80;
-constexpr std::array<std::string_view, 12> kMonths = {
-    "january", "february", "march",     "april",   "may",      "june",
-    "july",    "august",   "september", "october", "november", "december"};
-constexpr std::array<std::string_view, 7> kWeekdays = {
-    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
 
 std::string_view take_date_separator(TimeCursor& cursor) {
   for (const std::string_view separator : {"-", "/", ". ", ".", " "}) {
@@ -153,7 +148,7 @@ int TimeCursor::take_name(std::span<const std::string_view> names) {
   if (at_end() || !is_letter(text_[at_])) return 0;
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (take(names[at].substr(0, 3))) {
-      if (!take(names[at].substr(3)) && names[at] == "september") take("t");
+      if (!take(names[at].substr(3)) && names[at] == "September") take("t");
       return static_cast<int>(at + 1);
     }
   }
@@ -161,14 +156,14 @@ int TimeCursor::take_name(std::span<const std::string_view> names) {
 }
 
 bool TimeCursor::take_month_name() {
-  const int month = take_name(kMonths);
+  const int month = take_name(kMonthNames);
   if (month == 0) return false;
   time.parts[kMonth].value = month;
   time.all_digits = false;
   return true;
 }
 
-bool TimeCursor::take_weekday_name() { return take_name(kWeekdays) != 0; }
+bool TimeCursor::take_weekday_name() { return take_name(kWeekdayNames) != 0; }
 
 bool TimeCursor::take_half_of_day() {
   const bool is_afternoon = take("pm");

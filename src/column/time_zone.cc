@@ -123,12 +123,27 @@ TimeZone::TimeZone(const std::string& name) {
   }
 }
 
+std::int64_t TimeZone::listed(std::int64_t time) const {
+  while (time >= periods_.back().end - kMicrosPerDay) time -= kCalendarCycle;
+  return time;
+}
+
 std::optional<std::int64_t> TimeZone::to_utc(std::int64_t local) const {
-  std::int64_t listed = local;
-  while (listed >= periods_.back().end) listed -= kCalendarCycle;
-  const Period& period = *std::ranges::upper_bound(periods_, listed, {}, &Period::end);
-  if (listed < period.begin) return std::nullopt;
+  const Period& period = *std::ranges::upper_bound(periods_, listed(local), {}, &Period::end);
+  if (listed(local) < period.begin) return std::nullopt;
   return local - period.offset;
+}
+
+std::int64_t TimeZone::to_utc_or_later(std::int64_t local) const {
+  auto period = std::ranges::upper_bound(periods_, listed(local), {}, &Period::end);
+  if (listed(local) < period->begin && period != periods_.begin()) --period;
+  return local - period->offset;
+}
+
+std::int64_t TimeZone::offset_at(std::int64_t utc) const {
+  if (periods_.size() == 1) return periods_[0].offset;
+  const auto utc_end = [](const Period& period) { return period.end - period.offset; };
+  return std::ranges::upper_bound(periods_, listed(utc), {}, utc_end)->offset;
 }
 
 }  // namespace cleave

@@ -21,6 +21,12 @@ class TimeZone {
   /// they passed twice is the earlier, as in Spark.
   [[nodiscard]] std::optional<std::int64_t> to_utc(std::int64_t local) const;
 
+  /// Like `to_utc`, but moves a skipped time forward by the length of the gap, as Spark does.
+  [[nodiscard]] std::int64_t to_utc_or_later(std::int64_t local) const;
+
+  /// How far the wall clock is ahead of UTC at that instant.
+  [[nodiscard]] std::int64_t offset_at(std::int64_t utc) const;
+
  private:
   /// A stretch of wall-clock time with one offset.
   struct Period {
@@ -28,6 +34,9 @@ class TimeZone {
     std::int64_t end;
     std::int64_t offset;
   };
+
+  /// `time`, moved by whole cycles of the calendar into the years that `periods_` covers.
+  [[nodiscard]] std::int64_t listed(std::int64_t time) const;
 
   std::vector<Period> periods_;
 };

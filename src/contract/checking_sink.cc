@@ -234,6 +234,7 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
       !std::ranges::equal(plan_->evaluator.input_schema()->fields(), schema->fields(), is_alike)) {
     plan_ = std::make_unique<RowPlan>(contract_, schema, control_);
   }
+  plan_->keep_types_of(contract_.table_columns);
   summed_ = contract_.trailer ? contract_.trailer->summed_columns(*input) : std::vector<int>();
   gated_.clear();
   for (const Setting& gate : contract_.settings["gates"]["max_null_rate"].children) {

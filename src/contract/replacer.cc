@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "sql/spark.h"
+#include "sql/rewrites.h"
 
 namespace cleave {
 namespace {
@@ -50,6 +50,12 @@ Replacer::Replacer(const std::string& pattern, std::string_view replacement)
                 fmt::format("the replacement uses group {}, which the pattern lacks; write \\$ for "
                             "a dollar sign",
                             RE2::MaxSubmatch(rewrite_)));
+  }
+  int group = 0;
+  for (auto rest = replacement; RE2::FindAndConsume(&rest, R"((?:^|[^\\])\$([1-9]\d))", &group);) {
+    if (group > engines_[0]->NumberOfCapturingGroups()) continue;
+    throw Error(ErrorKind::kUsage,
+                "a replacement can use only the groups $0 to $9; write the others as (?:...)");
   }
   find_first_bytes(pattern);
   if (rewrite_.find('\\') == std::string::npos) find_character_class(pattern);

@@ -2,10 +2,12 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
 
+#include "column/letter_case.h"
 #include "column/types.h"
 #include "contract/key_set.h"
 #include "core/strings.h"
@@ -18,7 +20,7 @@ const std::shared_ptr<arrow::Schema>& with_distinct_names(
     const std::shared_ptr<arrow::Schema>& schema) {
   std::set<std::string> names;
   for (const auto& field : schema->fields()) {
-    if (names.insert(lower_case(field->name())).second) continue;
+    if (names.insert(caseless(field->name())).second) continue;
     throw Error(ErrorKind::kRefused,
                 fmt::format("the feed has '{}' twice but for its case, which no table can hold; "
                             "set `extra_columns: drop`",
@@ -39,6 +41,7 @@ std::vector<int> key_columns(const Setting& names, const arrow::Schema& schema) 
 
 // Before the SQL that named rules become, whose message would not be as plain.
 sql::Program program_for(const Contract& contract, const arrow::Schema& input) {
+  contract.program.check_syntax();
   std::vector<std::string> known = input.field_names();
   for (const sql::Expression& derived : contract.program.derive) {
     const auto same = std::ranges::find_if(
@@ -66,6 +69,13 @@ RowPlan::RowPlan(const Contract& contract, const std::shared_ptr<arrow::Schema>&
     reads.push_back(rule.kind == Rule::Kind::kRows ? evaluator.reads_of_check(rule.check)
                     : is_unique                    ? evaluator.reads_of(rule.terms.texts())
                                                    : sql::Reads());
+  }
+}
+
+void RowPlan::keep_types_of(std::span<const TableColumn> columns) {
+  static const RE2 flat(R"(int|long|double|timestamp|decimal\(.*)");
+  for (const TableColumn& column : columns) {
+    if (RE2::FullMatch(column.type, flat)) evaluator.store_as(column.name, parse_type(column.type));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/type_fwd.h>
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct RowPlan {
           const Control* control);
 
   [[nodiscard]] const arrow::Schema& output() const { return *evaluator.output_schema(); }
+
+  /// Derived columns take the types that a table has for them, where those hold their values.
+  void keep_types_of(std::span<const TableColumn> columns);
 
   sql::Evaluator evaluator;
   std::vector<int> duplicate_key;             ///< Empty if duplicates stay.

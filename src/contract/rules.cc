@@ -129,7 +129,7 @@ Rule parse_rule(const Setting& entry, Contract& contract) {
   rule.wording = row_condition(terms, &Setting::written);
   rule.check = contract.program.checks.size();
   contract.program.checks.push_back(
-      {rule.name, row_condition(terms, &Setting::text), terms.origin()});
+      {rule.name, row_condition(terms, &Setting::text), terms.origin(), terms.key != "expression"});
   return rule;
 }
 

@@ -10,10 +10,10 @@
 #include <deque>
 #include <vector>
 
+#include "column/time_zone.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "sql/quote.h"
-#include "sql/spark.h"
 
 namespace cleave::sql {
 namespace {
@@ -25,6 +25,8 @@ constexpr std::size_t kMostMessageCharacters = 600;
 
 // DuckDB's message on one line, without its echo of a statement that the user did not write.
 std::string tidy_message(std::string_view message) {
+  constexpr std::string_view kOwnFunction = "Invalid Input Error: ";
+  if (message.starts_with(kOwnFunction)) message.remove_prefix(kOwnFunction.size());
   std::string line;
   for (const std::string_view piece : split(message.substr(0, message.find("\n\nLINE ")), "\n")) {
     if (trim(piece).empty()) continue;
@@ -34,8 +36,8 @@ std::string tidy_message(std::string_view message) {
   return visible(line, kMostMessageCharacters);
 }
 
-std::string icu_zone(const std::string& zone) {
-  if (zone.empty() || zone == "Z") return "UTC";
+std::string icu_zone(const std::string& name) {
+  const std::string zone = name.empty() ? "UTC" : canonical_zone(name);
   return zone.starts_with('+') || zone.starts_with('-') ? "GMT" + zone : zone;
 }
 
@@ -52,7 +54,8 @@ std::shared_ptr<arrow::Schema> labelled_utc(const arrow::Schema& schema) {
 
 }  // namespace
 
-Database::Database(Settings settings) : settings_(std::move(settings)), handle_((api(), nullptr)) {
+Database::Database(Settings settings)
+    : settings_(std::move(settings)), natives_(settings_.timezone), handle_((api(), nullptr)) {
   duck::Owned<duck::Config, &duck::Api::destroy_config> config;
   api().create_config(config.address());
   const auto set = [&](const char* name, const std::string& value) {
@@ -76,7 +79,6 @@ Database::Database(Settings settings) : settings_(std::move(settings)), handle_(
     Connection connection(*this);
     connection.execute("SET GLOBAL TimeZone = " + literal(icu_zone(settings_.timezone)));
     connection.execute("SET GLOBAL Calendar = 'gregorian'");
-    define_spark_functions(connection);
   }
 
   if (settings_.control == nullptr) return;
@@ -111,6 +113,11 @@ std::string Connection::text_of(const std::string& query) {
 }
 
 Statement::Statement(Connection& connection, const std::string& text) : connection_(connection) {
+  {
+    Database& database = connection.database();
+    const std::scoped_lock lock(database.mutex_);
+    database.natives_.provide(connection.handle(), text);
+  }
   if (api().prepare(connection.handle(), text.c_str(), handle_.address()) == 0) return;
   if (const Control* control = connection.database().settings().control) {
     control->throw_if_cancelled();
@@ -120,7 +127,9 @@ Statement::Statement(Connection& connection, const std::string& text) : connecti
 }
 
 Rows::Rows(Statement& statement, Delivery delivery)
-    : control_(statement.connection_.database().settings().control) {
+    : statement_(statement),
+      delivery_(delivery),
+      control_(statement.connection_.database().settings().control) {
   const auto execute =
       delivery == kStreamed ? api().execute_prepared_streaming : api().execute_prepared;
   execute(statement.handle_.get(), result_.address());
@@ -145,6 +154,8 @@ void Rows::throw_if_failed() {
   if (message == nullptr) return;
   if (control_ != nullptr) control_->throw_if_cancelled();
   const std::string line = tidy_message(message);
+  // When one thread of a stream fails, another may report only that it was stopped.
+  if (delivery_ == kStreamed && line.starts_with("INTERRUPT")) const Rows fails_again(statement_);
   if (line.starts_with("Out of Memory")) {
     throw Error(ErrorKind::kIo, "the query needs more memory than it may use; raise --memory");
   }

@@ -12,6 +12,7 @@
 #include "core/control.h"
 #include "core/ticker.h"
 #include "sql/duckdb_api.h"
+#include "sql/native/registry.h"
 
 namespace cleave::sql {
 
@@ -21,7 +22,7 @@ struct Settings {
   std::string timezone;      ///< In which an instant has a date and a time of day. Empty for UTC.
   std::string spill_folder;  ///< Empty: queries can touch no file at all.
   const Control* control = nullptr;
-  bool is_bare = false;  ///< Without a time zone or Spark's functions, which take time to set up.
+  bool is_bare = false;  ///< Without a time zone, which takes time to set up.
 };
 
 /// An empty DuckDB in memory that has Spark's functions and never loads an extension.
@@ -33,8 +34,10 @@ class Database {
 
  private:
   friend class Connection;
+  friend class Statement;
 
   Settings settings_;
+  native::Registry natives_;
   duck::Owned<duck::Database, &duck::Api::close> handle_;
   std::mutex mutex_;
   std::set<duck::Connection> connections_;
@@ -91,6 +94,8 @@ class Rows {
  private:
   void throw_if_failed();
 
+  Statement& statement_;
+  Delivery delivery_;
   const Control* control_;
   duck::Owned<duck::Result, &duck::Api::destroy_result> result_;
   duck::Owned<duck::ArrowOptions, &duck::Api::destroy_arrow_options> arrow_options_;

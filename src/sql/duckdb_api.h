@@ -35,16 +35,31 @@ struct Result {
   void* words[6];
 };
 
-/// A value in a vector of text.
+/// A value in a vector of text. A longer text than `bytes` has its address in the last eight.
 struct String {
-  std::uint64_t words[2];
+  std::uint32_t size;
+  char bytes[12];
 };
 
+/// A value in a vector of lists or maps: the place of its items in the vector's child.
+struct ListEntry {
+  Index offset;
+  Index size;
+};
+
+inline constexpr int kBooleanType = 1;
+inline constexpr int kIntegerType = 4;
 inline constexpr int kBigintType = 5;
+inline constexpr int kFloatType = 10;
+inline constexpr int kDoubleType = 11;
 inline constexpr int kTimestampType = 12;
 inline constexpr int kDateType = 13;
 inline constexpr int kVarcharType = 17;
+inline constexpr int kDecimalType = 19;
+inline constexpr int kListType = 24;
+inline constexpr int kMapType = 26;
 inline constexpr int kTimestampZonedType = 31;
+inline constexpr int kAnyType = 34;
 
 /// The most rows in a chunk.
 inline constexpr std::int64_t kChunkRows = 2048;
@@ -80,10 +95,17 @@ inline constexpr std::int64_t kChunkRows = 2048;
   X(std::uint64_t*, vector_get_validity, (Vector))                                           \
   X(void, vector_ensure_validity_writable, (Vector))                                         \
   X(void, vector_reference_vector, (Vector, Vector))                                         \
-  X(bool, validity_row_is_valid, (std::uint64_t*, Index))                                    \
   X(void, validity_set_row_invalid, (std::uint64_t*, Index))                                 \
-  X(const char*, string_t_data, (String*))                                                   \
-  X(std::uint32_t, string_t_length, (String))                                                \
+  X(void, vector_assign_string_element_len, (Vector, Index, const char*, Index))             \
+  X(Vector, list_vector_get_child, (Vector))                                                 \
+  X(Index, list_vector_get_size, (Vector))                                                   \
+  X(State, list_vector_set_size, (Vector, Index))                                            \
+  X(State, list_vector_reserve, (Vector, Index))                                             \
+  X(Vector, struct_vector_get_child, (Vector, Index))                                        \
+  X(int, get_type_id, (Type))                                                                \
+  X(Type, create_list_type, (Type))                                                          \
+  X(Type, create_map_type, (Type, Type))                                                     \
+  X(Type, create_decimal_type, (std::uint8_t, std::uint8_t))                                 \
   X(Type, create_logical_type, (int))                                                        \
   X(void, destroy_logical_type, (Type*))                                                     \
   X(std::int64_t, get_int64, (Value))                                                        \

@@ -13,12 +13,13 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <span>
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "sql/provenance.h"
 #include "sql/quote.h"
-#include "sql/syntax.h"
+#include "sql/spark/translate.h"
 
 namespace cleave::sql {
 namespace {
@@ -67,11 +68,9 @@ class NumberedBatch final : public Relation {
   std::shared_ptr<arrow::Array> numbers_;
 };
 
-// In `id > 'low'` the literal is converted only once there is a row. With a row of nulls nothing
-// else can fail to convert, unless the expression makes values out of nulls.
-void refuse_wrong_literals(Statement& expression, NumberedBatch& rows, const std::string& text) {
-  static const RE2 fills_nulls(R"((?i)coalesce|ifnull|\bcase\b|\bif"?\(|concat|greatest|least)");
-  if (RE2::PartialMatch(text, fills_nulls)) return;
+// In a named rule's `id > 'low'`, the literal is converted only once there is a row. With a row of
+// nulls, nothing else can fail to convert.
+void refuse_wrong_literals(Statement& expression, NumberedBatch& rows) {
   const auto empty = rows.batch;
   arrow::ArrayVector nulls;
   for (const auto& column : empty->columns()) {
@@ -87,6 +86,18 @@ void refuse_wrong_literals(Statement& expression, NumberedBatch& rows, const std
   rows.batch = empty;
 }
 
+// A long IN becomes a join, which may hold back the few rows that a filter leaves of one block.
+std::shared_ptr<arrow::RecordBatch> in_row_order(std::shared_ptr<arrow::RecordBatch> computed) {
+  const arrow::Int32Array column(computed->column_data(0));
+  const std::span numbers(column.raw_values(), column.length());
+  if (std::ranges::is_sorted(numbers)) return computed;
+  std::vector<std::int32_t> order(numbers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::int32_t at) { return numbers[at]; });
+  const arrow::Int32Array places(column.length(), arrow::Buffer::FromVector(std::move(order)));
+  return unwrap(arrow::compute::Take(computed, places)).record_batch();
+}
+
 int index_ignoring_case(const arrow::Schema& schema, std::string_view name) {
   for (int at = 0; at < schema.num_fields(); ++at) {
     if (equals_ignoring_case(schema.field(at)->name(), name)) return at;
@@ -95,6 +106,19 @@ int index_ignoring_case(const arrow::Schema& schema, std::string_view name) {
 }
 
 }  // namespace
+
+void Program::check_syntax() const {
+  const auto check = [](const Expression& expression) {
+    try {
+      if (!expression.is_translated) spark::parse(expression.text);
+    } catch (const Error& fault) {
+      throw Error(ErrorKind::kUsage, fmt::format("{}: {}", expression.origin, fault.what()));
+    }
+  };
+  std::ranges::for_each(derive, check);
+  if (filter) check(*filter);
+  std::ranges::for_each(checks, check);
+}
 
 class Evaluator::Worker {
  public:
@@ -108,7 +132,7 @@ class Evaluator::Worker {
     relation->batch = std::move(batch);
     auto result = Rows(*statement).next();
     relation->batch = nullptr;
-    return result;
+    return result ? in_row_order(std::move(result)) : nullptr;
   }
 
   Connection connection;
@@ -128,11 +152,26 @@ Evaluator::Evaluator(std::shared_ptr<arrow::Schema> input, Program program, Sett
   for (const auto& field : input_->fields()) sources_.push_back({field->name()});
   if (program_.empty()) return;
   database_.emplace(std::move(settings));
+  // This would compute a part that stands twice only once, but outside the TRY that guards it.
+  Connection(*database_).execute("SET GLOBAL disabled_optimizers = 'common_subexpressions'");
   scans_.emplace(*database_);
   plan();
 }
 
 Evaluator::~Evaluator() = default;
+
+void Evaluator::store_as(const std::string& name, const std::shared_ptr<arrow::DataType>& type) {
+  const auto derived = std::ranges::find(program_.derive, name, &Expression::name);
+  if (derived == program_.derive.end()) return;
+  const int at = output_->GetFieldIndex(name);
+  const auto& field = output_->field(at);
+  if (field->type()->Equals(type)) return;
+  Connection connection(*database_);
+  std::string sql = spark::stored_as(connection, identifier(name), field->type(), type);
+  if (sql.empty()) return;
+  results_[derived - program_.derive.begin()] = std::move(sql);
+  output_ = unwrap(output_->SetField(at, field->WithType(type)));
+}
 
 Reads Evaluator::reads_of(const std::vector<std::string>& columns) const {
   Reads reads{.direct = columns};
@@ -148,24 +187,16 @@ Reads Evaluator::reads_of(const std::vector<std::string>& columns) const {
 Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
                                   bool is_condition) const {
   try {
-    Probe found{
-        .text = translate_expression(worker.connection, expression.text, output_->field_names())};
-    try {
-      const Statement per_row(worker.connection, fmt::format("SELECT 1 FROM {} WHERE {} IS NULL",
-                                                             worker.rows, found.text));
-    } catch (const Error& fault) {
-      if (std::string_view(fault.what()).find("WHERE clause") == std::string_view::npos) throw;
-      throw Error(ErrorKind::kUsage,
-                  "an expression sees one row at a time, so it cannot hold an aggregate or a "
-                  "window; see the rules `unique`, `row_count` and `change`");
-    }
+    Probe found{.text = expression.is_translated
+                            ? fmt::format("({})", expression.text)
+                            : spark::translate(worker.connection, expression.text, *output_).sql};
     worker.relation->columns_read.clear();
     Statement value(worker.connection, fmt::format("SELECT {} FROM {}", found.text, worker.rows));
     found.type = Rows(value).schema()->field(0)->type();
     if (is_condition && found.type->id() != arrow::Type::BOOL) {
       throw Error(ErrorKind::kUsage, "this must be true or false, as a comparison is");
     }
-    refuse_wrong_literals(value, *worker.relation, found.text);
+    if (expression.is_translated) refuse_wrong_literals(value, *worker.relation);
     std::vector<std::string> names;
     for (const int column : worker.relation->columns_read) {
       names.push_back(output_->field(column)->name());
@@ -200,6 +231,7 @@ void Evaluator::plan() {
       output_ = unwrap(output_->AddField(end, field));
       sources_.insert(sources_.begin() + end, found.reads.sources);
     }
+    results_.push_back(identifier(derived.name));
     worker = std::make_unique<Worker>(*database_, *scans_, output_);
   }
   if (program_.filter) program_.filter->text = probe(*worker, *program_.filter, true).text;
@@ -211,7 +243,7 @@ void Evaluator::plan() {
       const Statement guarded(worker->connection,
                               fmt::format("SELECT {} FROM {}", rule.text, worker->rows));
     } catch (const Error&) {
-      rule.text = found.text;  // TRY takes no subquery and nothing random.
+      rule.text = found.text;  // TRY takes nothing random.
     }
   }
 }
@@ -223,19 +255,12 @@ std::string Evaluator::query_over(const std::string& rows) const {
     source = fmt::format("(SELECT {} FROM {})", layer, source);
   }
   std::string query = fmt::format("SELECT {}", kRowNumber);
-  for (const Expression& derived : program_.derive) query += ", " + identifier(derived.name);
+  for (const std::string& result : results_) query += ", " + result;
   for (const Expression& rule : program_.checks)
     query += fmt::format(", {} IS NOT TRUE", rule.text);
   query += " FROM " + source;
   if (program_.filter) query += " WHERE " + program_.filter->text;
-  // A subquery becomes a join, which may reorder the rows.
-  const auto has_subquery = [](std::string_view text) {
-    return text.find("(SELECT ") != text.npos;
-  };
-  const bool joins = std::ranges::any_of(layers_, has_subquery) ||
-                     std::ranges::any_of(program_.checks, has_subquery, &Expression::text) ||
-                     (program_.filter && has_subquery(program_.filter->text));
-  return joins ? query + " ORDER BY 1" : query;
+  return query;
 }
 
 Evaluated Evaluator::evaluate(const std::shared_ptr<arrow::RecordBatch>& batch) {
@@ -268,10 +293,6 @@ Evaluated Evaluator::evaluate(const std::shared_ptr<arrow::RecordBatch>& batch) 
 Evaluated Evaluator::assemble(std::shared_ptr<arrow::RecordBatch> batch,
                               const std::shared_ptr<arrow::RecordBatch>& computed) const {
   if (computed == nullptr) return {.rows = unwrap(arrow::RecordBatch::MakeEmpty(output_))};
-  const auto& numbers = static_cast<const arrow::Int32Array&>(*computed->column(0));
-  if (!std::is_sorted(numbers.raw_values(), numbers.raw_values() + numbers.length())) {
-    throw Error(ErrorKind::kUsage, "an expression reorders the rows; write it without a subquery");
-  }
   if (computed->num_rows() != batch->num_rows()) {
     batch = unwrap(arrow::compute::Take(batch, computed->column(0))).record_batch();
   }

@@ -16,7 +16,8 @@ namespace cleave::sql {
 struct Expression {
   std::string name;
   std::string text;
-  std::string origin;  ///< What a message about it starts with: "feed.yaml:12: derive.dt".
+  std::string origin;          ///< What a message about it starts with: "feed.yaml:12: derive.dt".
+  bool is_translated = false;  ///< `text` is DuckDB's SQL already, and not Spark's.
 };
 
 /// What to compute for each row.
@@ -27,6 +28,9 @@ struct Program {
   std::vector<Expression> checks;
 
   [[nodiscard]] bool empty() const { return derive.empty() && !filter && checks.empty(); }
+
+  /// Throws a usage error for what is wrong with an expression whatever the columns are.
+  void check_syntax() const;
 };
 
 struct Evaluated {
@@ -54,6 +58,10 @@ class Evaluator {
   /// New columns stand before the provenance columns.
   [[nodiscard]] const std::shared_ptr<arrow::Schema>& output_schema() const { return output_; }
 
+  /// Gives the derived column `name` the type that a table keeps it in, if that holds its values.
+  /// Requires: no batch has been evaluated with another type.
+  void store_as(const std::string& name, const std::shared_ptr<arrow::DataType>& type);
+
   /// For columns of the output.
   [[nodiscard]] Reads reads_of(const std::vector<std::string>& columns) const;
   [[nodiscard]] const Reads& reads_of_check(std::size_t check) const { return check_reads_[check]; }
@@ -76,8 +84,9 @@ class Evaluator {
 
   std::shared_ptr<arrow::Schema> input_;
   std::shared_ptr<arrow::Schema> output_;
-  Program program_;                  // `plan` translates its texts.
-  std::vector<std::string> layers_;  // For each derived column, the select list that adds it.
+  Program program_;                   // `plan` translates its texts.
+  std::vector<std::string> layers_;   // For each derived column, the select list that adds it.
+  std::vector<std::string> results_;  // For each derived column, the SQL of what is stored.
   std::vector<std::vector<std::string>> sources_;  // For each column of the output.
   std::vector<Reads> check_reads_;
 

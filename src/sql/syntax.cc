@@ -11,10 +11,10 @@
 #include <optional>
 #include <set>
 
-#include "column/time_format.h"
 #include "core/strings.h"
 #include "sql/quote.h"
-#include "sql/spark.h"
+#include "sql/rewrites.h"
+#include "sql/spark/macros.h"
 
 namespace cleave::sql {
 namespace {
@@ -22,6 +22,16 @@ namespace {
 using Node = nlohmann::ordered_json;
 
 constexpr int kDeepestMacro = 6;
+
+// A cast of kind `{0}` to the integer type `{1}` that drops the fraction.
+constexpr std::string_view kCastMacro = R"(CREATE MACRO IF NOT EXISTS {0}_{1}(x) AS CASE
+    WHEN typeof(x) SIMILAR TO 'DOUBLE|FLOAT' THEN {0}(trunc(TRY_CAST(x AS DOUBLE)) AS {1})
+    WHEN typeof(x) SIMILAR TO 'DECIMAL.*|VARCHAR'
+      THEN {0}(regexp_replace(x::VARCHAR, '\.\d+\s*$', '.0') AS {1})
+    ELSE {0}(x AS {1}) END)";
+
+// DuckDB has no RLIKE. It is read as a LIKE whose pattern starts with a call of this name.
+constexpr const char* kRlikeMark = "rlike_mark";
 
 [[noreturn]] void refuse_sql(const std::string& why) { throw Error(ErrorKind::kUsage, why); }
 
@@ -47,27 +57,23 @@ std::string with_standard_quotes(std::string_view text) {
   return out;
 }
 
-// Quotes each of `columns` that stands where a value must, and so cannot be meant as a keyword.
-std::string with_quoted_columns(std::string_view text, std::span<const std::string> columns) {
-  static const RE2 token(R"((?s)(\s+|--[^\n]*|/\*.*?\*/)|('[^']*'|"[^"]*"|[\w\x80-\xff]+|::|.))",
+// The word is an operator only between two values; elsewhere it names a column or the function.
+std::string with_marked_rlike(std::string_view text) {
+  static const RE2 token(R"((?s)(\s+|--[^\n]*|/\*.*?\*/)|('[^']*'|"[^"]*"|[\w\x80-\xff]+|.))",
                          RE2::Latin1);
   static const RE2 before_value(
-      R"((?i)[-+*/%<>=|&^~!(\[,]|and|or|case|when|then|else|between|i?like|from|select|where)");
-  static const RE2 starts_value("(?i)not|case|when|null|true|false|select|distinct|interval");
-  static const RE2 call_or_literal(R"(\s*['(])");
+      R"((?i)[-+*/%<>=|&^~!(\[,.]|and|or|case|when|then|else|select|distinct|where|having|on|by|as)");
+  static const RE2 after_name(R"((?i)\s*([,);]|from\b|$))");
   std::string out;
-  bool wants_value = true;
+  bool follows_value = false;
   for (std::string_view gap, word; RE2::Consume(&text, token, &gap, &word);) {
-    out += gap;
-    if (word.empty()) continue;
-    const auto is_this = [&](const std::string& name) { return equals_ignoring_case(name, word); };
     std::string_view rest = text;
-    const bool is_column =
-        wants_value && is_letter(word.front()) && std::ranges::any_of(columns, is_this) &&
-        !RE2::FullMatch(word, starts_value) && !RE2::Consume(&rest, call_or_literal);
-    out += is_column ? identifier(word) : std::string(word);
-    if (equals_ignoring_case(word, "not")) continue;
-    wants_value = !is_column && RE2::FullMatch(word, before_value);
+    const bool is_operator =
+        follows_value && equals_ignoring_case(word, "rlike") && !RE2::Consume(&rest, after_name);
+    out.append(gap).append(is_operator ? fmt::format("LIKE {}() ||", kRlikeMark)
+                                       : std::string(word));
+    if (word.empty() || equals_ignoring_case(word, "not")) continue;
+    follows_value = !is_operator && !RE2::FullMatch(word, before_value);
   }
   return out;
 }
@@ -113,26 +119,67 @@ void replace_keeping_alias(Node& node, Node replacement) {
   node = std::move(replacement);
 }
 
-void translate_call(Node& node) {
+// Takes the mark of an RLIKE from the start of `pattern`, and says whether it was there.
+bool take_rlike_mark(Node& pattern) {
+  if (!has(pattern, "function_name", "||")) return false;
+  Node& parts = pattern["children"];
+  if (!has(parts[0], "function_name", kRlikeMark)) return take_rlike_mark(parts[0]);
+  pattern = Node(std::move(parts[1]));
+  return true;
+}
+
+// DuckDB's own `trunc` takes numbers, and its `date_add` an interval.
+bool is_duckdbs_own(const std::string& name, Node& arguments) {
+  if (arguments.size() != 2) return false;
+  if (name == "trunc") return !text_in(arguments[1]);
+  static const RE2 interval(R"re("id":"INTERVAL"|"function_name":"(age|to_[a-z]+s)")re");
+  return name == "date_add" &&
+         (text_in(arguments[1]) || RE2::PartialMatch(arguments[1].dump(), interval));
+}
+
+void translate_call(Connection& connection, Node& node) {
   Node& arguments = node["children"];
   if (!has(node, "schema", "")) return;
-  if (has(node, "function_name", "regexp_replace") && arguments.size() == 3) {
-    if (const auto replacement = text_in(arguments[2])) {
-      arguments[2] = text_constant(as_re2_rewrite(*replacement));
+  const std::string name = node["function_name"];
+  if ((name == "~~" || name == "!~~") && take_rlike_mark(arguments[1])) {
+    Node match = call(spark::define_macro(connection, "rlike", 2).c_str(), std::move(arguments));
+    if (name == "!~~") {
+      match = {{"class", "OPERATOR"}, {"type", "OPERATOR_NOT"}, {"children", Node::array({match})}};
     }
+    replace_keeping_alias(node, std::move(match));
+  } else if (name == "regexp_replace" && arguments.size() == 3) {
+    const auto replacement = text_in(arguments[2]);
+    if (replacement && RE2::PartialMatch(*replacement, R"(\$\d\d)")) {
+      node["function_name"] = "spark_regexp_replace";  // RE2 has no group above 9.
+      return;
+    }
+    if (replacement) arguments[2] = text_constant(as_re2_rewrite(*replacement));
     arguments.push_back(text_constant("g"));
-  } else if (has(node, "function_name", "to_date") || has(node, "function_name", "to_timestamp")) {
-    const auto format = arguments.size() == 2 ? text_in(arguments[1]) : std::nullopt;
-    if (format) const TimeFormat refused_if_wrong(*format);
-  } else if (has(node, "function_name", "concat") && arguments.size() == 1) {
-    node["function_name"] = "spark_concat";
-  } else if (has(node, "function_name", "concat") && arguments.size() > 1) {
+  } else if (name == "concat" && !arguments.empty()) {
+    if (arguments.size() == 1) arguments.push_back(text_constant(""));
     Node joined = std::move(arguments[0]);
     for (std::size_t at = 1; at < arguments.size(); ++at) {
       joined = call("||", Node::array({std::move(joined), std::move(arguments[at])}), true);
     }
     replace_keeping_alias(node, std::move(joined));
+  } else if (name == "date_add" && arguments.size() == 2 &&
+             has(arguments[1], "class", "COLUMN_REF")) {
+    // DuckDB can pick an overload by a column's type, though not by an aggregate's.
+    connection.execute(
+        fmt::format("CREATE MACRO IF NOT EXISTS date_add_column(x, step INTERVAL) AS x + step, (x, "
+                    "step) AS {}(x, step)",
+                    spark::define_macro(connection, name, 2)));
+    node["function_name"] = "date_add_column";
+  } else if (!is_duckdbs_own(name, arguments)) {
+    const std::string macro = spark::define_macro(connection, name, arguments.size());
+    if (!macro.empty()) node["function_name"] = macro;
   }
+}
+
+std::string truncating_cast(Connection& connection, std::string_view type, bool is_try) {
+  const std::string_view kind = is_try ? "TRY_CAST" : "CAST";
+  connection.execute(fmt::format(kCastMacro, kind, type));
+  return lower_case(fmt::format("{}_{}", kind, type));
 }
 
 bool is_integer_cast(const Node& node) {
@@ -147,30 +194,29 @@ int macro_depth(const Node& node) {
   if (node.is_structured()) {
     for (const Node& child : node) depth = std::max(depth, macro_depth(child));
   }
-  const bool is_macro = has(node, "function_name", "to_date") ||
-                        has(node, "function_name", "to_timestamp") || is_integer_cast(node);
-  return depth + (is_macro ? 1 : 0);
+  const bool repeats = has(node, "function_name", "pmod") || is_integer_cast(node);
+  return depth + (repeats ? 1 : 0);
 }
 
 Node parse_select(Connection& connection, std::string_view text) {
   if (text.find('\0') != text.npos || !is_utf8(text)) refuse_sql("SQL must be UTF-8 without NUL");
-  Node tree = Node::parse(connection.text_of(
-      fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(with_standard_quotes(text)))));
+  Node tree = Node::parse(
+      connection.text_of(fmt::format("SELECT json_serialize_sql({})::VARCHAR",
+                                     literal(with_marked_rlike(with_standard_quotes(text))))));
   if (tree["error"] == true) {
     refuse_sql(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
                                               : "cleave runs only queries, such as SELECT");
   }
   if (tree["statements"].size() != 1) refuse_sql("give exactly one query or expression");
   if (macro_depth(tree) > kDeepestMacro) {
-    refuse_sql(fmt::format("to_date, to_timestamp and casts to integers nest at most {} deep",
-                           kDeepestMacro));
+    refuse_sql(fmt::format("pmod and casts to integers nest at most {} deep", kDeepestMacro));
   }
   return tree;
 }
 
 void translate_node(Connection& connection, Node& node) {
   if (has(node, "class", "FUNCTION")) {
-    translate_call(node);
+    translate_call(connection, node);
   } else if (is_integer_cast(node)) {
     const std::string name =
         truncating_cast(connection, node["cast_type"]["id"].get<std::string>(), node["try_cast"]);
@@ -223,23 +269,6 @@ void translate_table(Node& table, const std::set<std::string>& subqueries, const
 }
 
 }  // namespace
-
-std::string translate_expression(Connection& connection, std::string_view text,
-                                 std::span<const std::string> columns) {
-  constexpr std::string_view kSelect = "SELECT ";
-  Node tree = parse_select(
-      connection,
-      fmt::format("{}{}", kSelect, with_quoted_columns(with_standard_quotes(text), columns)));
-  Node& select = tree["statements"][0]["node"];
-  const bool is_bare = has(select, "type", "SELECT_NODE") && select["select_list"].size() == 1 &&
-                       has(select["select_list"][0], "alias", "") &&
-                       !has(select["select_list"][0], "class", "STAR") &&
-                       has(select["from_table"], "type", "EMPTY") && select["modifiers"].empty() &&
-                       select["where_clause"].is_null() && select["group_sets"].empty();
-  if (!is_bare) refuse_sql("this is not a single expression");
-  walk(tree, [&](Node& node) { translate_node(connection, node); });
-  return fmt::format("({})", print_select(connection, tree).substr(kSelect.size()));
-}
 
 std::string translate_query(Connection& connection, std::string_view text, const FindView& find) {
   Node tree = parse_select(connection, text);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,17 +8,12 @@
 
 namespace cleave::sql {
 
-/// A user's expression in a form that is safe to put inside a query, and that means what it does
-/// in Spark where docs/sql.md says so. Throws a usage error unless `text` is one expression.
-/// As in Spark, one of `columns` needs no quotes where it is also a keyword.
-std::string translate_expression(Connection& connection, std::string_view text,
-                                 std::span<const std::string> columns);
-
 /// Gives the name of the view that stands for `path`, or for `function('path')` in a FROM clause.
 /// An empty name leaves it to DuckDB.
 using FindView = std::function<std::string(const std::string& function, const std::string& path)>;
 
-/// The same for one query that only reads.
+/// One query that only reads, with the functions that docs/sql.md adds to DuckDB's. Throws a usage
+/// error for any other text.
 std::string translate_query(Connection& connection, std::string_view text, const FindView& find);
 
 }  // namespace cleave::sql

@@ -108,14 +108,14 @@ def test_the_example_does_what_the_readme_shows(cli, root, tmp_path):
         ("source_path: again", "4: the key 'source_path' is given twice"),
         ("filter: [", "this is not valid YAML"),
         ("filter: id >", "4: filter: syntax error"),
-        ("filter: idd > 1", '4: filter: Binder Error: Referenced column "idd" not found'),
+        ("filter: idd > 1", "4: filter: there is no column 'idd'; the nearest is 'id'"),
         ("filter: id + 1", "must be true or false"),
         ("filter: id > avg(id)", "cannot hold an aggregate"),
-        ("filter: true FROM range(9)", "not a single expression"),
-        ("filter: true; SELECT 1", "exactly one"),
+        ("filter: true FROM range(9)", "the end of a single expression"),
+        ("filter: true; SELECT 1", "syntax error at character 5"),
         ("filter: ${NOT_SET_ANYWHERE}", "4: filter: the environment variable NOT_SET_ANYWHERE"),
         ("derive:\n  a: id\n  b: to_date(name, 'yyyy-mm-dd')", "6: derive.b: 'yyyy-mm-dd' is not"),
-        ("derive: {a: \"(FROM read_text('feed.yaml') SELECT content)\"}", "disabled"),
+        ("derive: {a: \"(FROM read_text('feed.yaml') SELECT content)\"}", "or a subquery"),
         ("quality_rules: [{name: r}]", "quality_rules.r: a rule needs one of expression,"),
         ("quality_rules: [{unique: id, complete: id}]", "make it two rules"),
         ("quality_rules: [{range: {column: id}}]", "would check nothing"),
@@ -194,14 +194,14 @@ def test_a_substituted_secret_is_written_nowhere(feed, tmp_path):
     published = feed.call(
         "--json",
         env=secret,
-        derive={"token": "sha256(name || '${SALT}')"},
+        derive={"token": "sha2(name || '${SALT}', 256)"},
         quality_rules=[{"expression": "name = '${SALT}'", "severity": "warning"}],
         monitoring={"lineage": "lineage.jsonl", "metrics": "run.prom"},
     )
     assert feed.column("token") == [hashlib.sha256(b"ahunter2-s3cret").hexdigest()]
     feed.deliver("b.csv", "2,b\n")
-    failed = feed.call(status=1, env=secret, derive={"token": "(name || '${SALT}')::DATE::TEXT"})
-    wrong = feed.call(status=2, env=secret, derive={"token": '"${SALT}"'})
+    failed = feed.call(status=1, env=secret, derive={"token": "(name || '${SALT}')::DATE::STRING"})
+    wrong = feed.call(status=2, env=secret, derive={"token": "`${SALT}`"})
     assert "${SALT}" in failed.stderr and "${SALT}" in wrong.stderr
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     said = [(done.stdout + done.stderr).encode() for done in (published, failed, wrong)]

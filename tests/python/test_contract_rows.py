@@ -86,7 +86,7 @@ def test_a_value_that_cannot_be_derived_stops_the_run_at_its_line(feed, tmp_path
 def test_the_date_of_an_instant_is_that_in_the_feeds_time_zone(feed):
     feed.deliver("a.csv", "2024-03-01 07:00:00\n", "at\n")
     schema = [{"name": "at", "type": "timestamp"}]
-    feed.run(schema=schema, format={"timezone": "Asia/Shanghai"}, derive={"day": 'to_date("at")'})
+    feed.run(schema=schema, format={"timezone": "Asia/Shanghai"}, derive={"day": "to_date(at)"})
     instant = datetime.datetime(2024, 2, 29, 23, tzinfo=datetime.UTC)
     assert feed.table().to_pylist() == [{"at": instant, "day": datetime.date(2024, 3, 1)}]
 
@@ -224,21 +224,21 @@ def test_a_dry_run_gives_the_verdict_and_leaves_no_trace(feed, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "rule", "message"),
+    ("flags", "rows", "rule", "message"),
     [
-        (["--timeout", "300ms"], "id < (SELECT max(hash(n)) FROM range(99999999999) t(n))", "time"),
-        (["--memory", "40MB"], "length(repeat(name, 200000000 + id)) > 0", "memory"),
+        (["--timeout", "300ms"], 2_000_000, "sha2(repeat(name, 9000 + id), 512) > ''", "time"),
+        (["--memory", "40MB"], 1, "length(repeat(name, 200000000 + id)) > 0", "memory"),
     ],
 )
-def test_a_limit_stops_the_run_cleanly(feed, cli, flags, rule, message):
+def test_a_limit_stops_the_run_cleanly(feed, cli, flags, rows, rule, message):
     feed.deliver("a.csv", "1,a\n")
     feed.run()
-    feed.deliver("b.csv", "2,b\n")
+    feed.deliver("b.csv", "2,b\n" * rows)
     said = feed.call(*flags, status=1, quality_rules=[{"expression": rule}]).stderr
     assert f"{message} limit" in said
     assert feed.ids() == [1]
     assert feed.run(quality_rules=[])["version"] == 2
-    assert feed.ids() == [1, 2]
+    assert len(feed.table()) == 1 + rows
 
 
 def test_python_returns_the_record_or_raises_with_it(feed, tmp_path):
@@ -281,10 +281,10 @@ def test_a_drill_shows_what_each_rule_adds(feed, tmp_path):
     assert json.dumps(strict) == json.dumps(feed.run(command="drill"))
 
 
-@pytest.mark.parametrize("rare", ["id % 997 = 0", "id IN (SELECT n * 997 FROM range(999) t(n))"])
+@pytest.mark.parametrize("rare", ["id % 997 = 0", f"id IN {tuple(range(0, 50_000, 997))}"])
 def test_a_filter_keeps_the_order_of_the_rows(feed, rare):
     feed.deliver("a.csv", "".join(f"{at},x\n" for at in range(50_000)))
-    feed.run(filter=f"{rare} OR id // 5000 % 2 = 1", derive={"same": "id"})
+    feed.run(filter=f"{rare} OR id DIV 5000 % 2 = 1", derive={"same": "id"})
     kept = [at for at in range(50_000) if at % 997 == 0 or at // 5000 % 2]
     assert feed.column("id") == feed.column("same") == kept
 

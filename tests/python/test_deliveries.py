@@ -17,7 +17,7 @@ PRICES = [{"name": "id", "type": "long"}, {"name": "v", "type": "decimal(12,3)"}
 def test_dated_snapshots_all_load(site, in_one_run):
     site.contract |= {
         "schema": [{"name": "sku"}],
-        "derive": {"day": r"regexp_extract(_source_file, 'stock-(\d)', 1)"},
+        "derive": {"day": r"regexp_extract(_source_file, r'stock-(\d)', 1)"},
         "format": {"header": True},
     }
     for day, stock in enumerate(["AB", "AB", "ABC", "A"], 1):

@@ -291,7 +291,7 @@ def test_an_upload_that_stalls_at_any_byte_ends_with_the_right_rows(feed, text, 
         assert feed.table().sort_by("id")["name"].to_pylist() == names, content[:cut]
 
 
-DAY_FROM_NAME = {"day": r"regexp_extract(_source_file, '(\d+)', 1)"}
+DAY_FROM_NAME = {"day": r"regexp_extract(_source_file, r'(\d+)', 1)"}
 
 
 def test_a_resend_under_the_same_name_is_a_question_even_with_a_day_in_the_name(feed):

@@ -1,4 +1,4 @@
-"""`cleave sql`, and the expressions that contracts share with it."""
+"""`cleave sql`."""
 
 import subprocess
 import sys
@@ -30,6 +30,19 @@ EXPRESSIONS = {
     "to_timestamp('1.3.2024 8:05 AM', 'd.M.yyyy h:mm a')": MORNING,
     "to_timestamp(DATE '2024-03-01')": datetime(2024, 3, 1),
     "to_timestamp(1709280300)": MORNING,
+    "to_timestamp('2024-03-01 08:05:00.0000009')": MORNING,
+    "to_date('01.03.24', '%d.%m.%y')": DAY,
+    "regexp_replace('abcdefghij', repeat('(.)', 10), '$10$1')": "ja",
+    "trunc(2.75, 1)::DOUBLE": 2.7,
+    "trunc(2.75)::DOUBLE": 2,
+    "date_add(DATE '2024-02-29', INTERVAL 1 DAY)": datetime(2024, 3, 1),
+    "(SELECT date_add(DATE '2024-03-01', i) FROM (SELECT INTERVAL 485 MINUTES i))": MORNING,
+    "(SELECT date_add(max(d), n) FROM (SELECT '2024-02-29' d, 1::BIGINT n) GROUP BY n)": DAY,
+    "date_add(max(DATE '2024-02-28'), max(2))": DAY,
+    "date_add(max(DATE '2024-03-01'), max(INTERVAL 485 MINUTES))": MORNING,
+    "datediff('month', DATE '2024-01-31', DATE '2024-03-01')": 2,
+    "(SELECT rlike FROM (SELECT 7 AS rlike) WHERE rlike > 1)": 7,
+    "'a' || '1' RLIKE '^a' || '[0-9]$' AND 'b' NOT RLIKE 'a'": True,
     "concat('a', NULL)": None,
     "concat('a', 1, 'b')": "a1b",
     r"regexp_replace('a1b2', '(\d)', '<$1>')": "a<1>b<2>",

@@ -1,0 +1,201 @@
+#pragma once
+
+// Turns a plain C++ function of one row's values into a function that DuckDB calls on vectors.
+// A null argument gives null, an empty `std::optional` is null, and an exception fails the query.
+
+#include <arrow/util/decimal.h>
+
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "column/time_zone.h"
+#include "sql/duckdb_api.h"
+
+namespace cleave::sql::native {
+
+using Text = std::string_view;
+using Texts = std::vector<Text>;  ///< An array of text. As an argument, it is without its nulls.
+using TextMap = std::vector<std::pair<Text, std::optional<Text>>>;
+
+/// A date, as days since 1970.
+enum class Day : std::int32_t {};
+
+// These three count microseconds since 1970.
+enum class WallClock : std::int64_t {};  ///< DuckDB's TIMESTAMP.
+enum class Instant : std::int64_t {};    ///< DuckDB's TIMESTAMPTZ.
+/// Spark's TIMESTAMP. It is an instant if a time zone was given, and else a wall clock in UTC.
+enum class Timestamp : std::int64_t {};
+
+/// The digits of a DECIMAL(38, s). A function that gives one is called as `name_s`.
+using Unscaled = arrow::Decimal128;
+
+/// The number of items in an array or map of any type.
+enum class ItemCount : std::int32_t {};
+
+/// Stands for either of DuckDB's timestamps, as `Timestamp` does.
+inline constexpr int kSparkTimestampType = -1;
+
+struct Function {
+  std::string_view name;  ///< Several may have one name, if their parameters differ.
+  std::vector<int> parameters;
+  int result = 0;
+  void (*run)(duck::CallInfo, duck::Chunk, duck::Vector) = nullptr;
+};
+
+std::span<const Function> json_functions();
+std::span<const Function> number_functions();
+std::span<const Function> pattern_functions();
+std::span<const Function> text_functions();
+std::span<const Function> time_functions();
+
+/// Throws a data error: this row's value cannot be computed.
+[[noreturn]] void fail(const std::string& why);
+[[noreturn]] void fail_cast(Text text, Text type);
+
+/// What a cast from text gives for `value`, which is empty if `text` is no `type`.
+template <typename T>
+std::optional<T> cast_result(std::optional<T> value, Text text, bool is_try, Text type) {
+  if (!value && !is_try) fail_cast(text, type);
+  return value;
+}
+
+/// The `T` that is made from `key`. Each thread makes it once, and keeps it until the next call.
+template <typename T>
+T& cached(Text key) {
+  constexpr std::size_t kMostKept = 64;
+  thread_local std::map<std::string, T, std::less<>> kept;
+  if (const auto found = kept.find(key); found != kept.end()) return found->second;
+  if (kept.size() == kMostKept) kept.clear();
+  return kept.try_emplace(std::string(key), std::string(key)).first->second;
+}
+
+/// Reads and writes the rows of one of DuckDB's vectors.
+class Vector {
+ public:
+  explicit Vector(duck::Vector handle);
+
+  [[nodiscard]] bool is_null(duck::Index row) const {
+    return validity_ != nullptr && (validity_[row / 64] >> (row % 64) & 1) == 0;
+  }
+
+  template <typename T>
+  [[nodiscard]] T get(duck::Index row) const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), data_ + row * sizeof(T), sizeof(T));
+    return value;
+  }
+
+  template <typename T>
+  void set(duck::Index row, const T& value) {
+    std::memcpy(data_ + row * sizeof(T), &value, sizeof(T));
+  }
+
+  template <typename T>
+  void set(duck::Index row, const std::optional<T>& value) {
+    value ? set(row, *value) : set_null(row);
+  }
+
+  void set(duck::Index row, Text text);
+  void set(duck::Index row, const std::string& text) { set(row, Text(text)); }
+  void set(duck::Index row, const Texts& texts);
+  void set(duck::Index row, const TextMap& entries);
+  void set_null(duck::Index row);
+
+ private:
+  /// Makes room for the items of a list or map, and says where the first goes.
+  duck::Index add_items(duck::Index row, duck::Index count);
+
+  duck::Vector handle_;
+  char* data_;
+  std::uint64_t* validity_;
+};
+
+template <>
+inline Text Vector::get<Text>(duck::Index row) const {
+  const auto& text = reinterpret_cast<const duck::String*>(data_)[row];
+  const char* bytes = text.bytes;
+  if (text.size > sizeof text.bytes) std::memcpy(&bytes, text.bytes + 4, sizeof bytes);
+  return {bytes, text.size};
+}
+template <>
+Texts Vector::get<Texts>(duck::Index row) const;
+template <>
+ItemCount Vector::get<ItemCount>(duck::Index row) const;
+
+// clang-format off
+template <typename T> inline constexpr int kTypeOf = kTypeOf<typename T::value_type>;  // optional
+template <> inline constexpr int kTypeOf<bool> = duck::kBooleanType;
+template <> inline constexpr int kTypeOf<std::int32_t> = duck::kIntegerType;
+template <> inline constexpr int kTypeOf<std::int64_t> = duck::kBigintType;
+template <> inline constexpr int kTypeOf<float> = duck::kFloatType;
+template <> inline constexpr int kTypeOf<double> = duck::kDoubleType;
+template <> inline constexpr int kTypeOf<Unscaled> = duck::kDecimalType;
+template <> inline constexpr int kTypeOf<Text> = duck::kVarcharType;
+template <> inline constexpr int kTypeOf<std::string> = duck::kVarcharType;
+template <> inline constexpr int kTypeOf<Texts> = duck::kListType;
+template <> inline constexpr int kTypeOf<TextMap> = duck::kMapType;
+template <> inline constexpr int kTypeOf<ItemCount> = duck::kAnyType;
+template <> inline constexpr int kTypeOf<Day> = duck::kDateType;
+template <> inline constexpr int kTypeOf<WallClock> = duck::kTimestampType;
+template <> inline constexpr int kTypeOf<Instant> = duck::kTimestampZonedType;
+template <> inline constexpr int kTypeOf<Timestamp> = kSparkTimestampType;
+// clang-format on
+
+template <typename... Parameters, std::size_t... At>
+void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, auto function,
+                  std::index_sequence<At...> /*places*/) {
+  try {
+    const auto& zone =
+        *static_cast<const TimeZone*>(duck::api().scalar_function_get_extra_info(info));
+    const Vector columns[] = {Vector(duck::api().data_chunk_get_vector(arguments, At))...};
+    Vector result(out);
+    for (duck::Index row = 0, rows = duck::api().data_chunk_get_size(arguments); row < rows;
+         ++row) {
+      if ((columns[At].is_null(row) || ...)) {
+        result.set_null(row);
+      } else {
+        result.set(row, function(zone, columns[At].template get<Parameters>(row)...));
+      }
+    }
+  } catch (const std::exception& fault) {
+    duck::api().scalar_function_set_error(info, fault.what());
+  }
+}
+
+template <typename Call, typename Result, typename... Parameters>
+Function make_function(Text name) {
+  return {name,
+          {kTypeOf<Parameters>...},
+          kTypeOf<Result>,
+          [](duck::CallInfo info, duck::Chunk arguments, duck::Vector out) {
+            for_each_row<Parameters...>(info, arguments, out, Call(),
+                                        std::index_sequence_for<Parameters...>());
+          }};
+}
+
+template <auto F, typename Result, typename... Parameters>
+Function describe(Text name, Result (* /*function*/)(Parameters...)) {
+  using Call = decltype([](const TimeZone&, auto... values) { return F(values...); });
+  return make_function<Call, Result, std::remove_cvref_t<Parameters>...>(name);
+}
+
+template <auto F, typename Result, typename... Parameters>
+Function describe(Text name, Result (* /*function*/)(const TimeZone&, Parameters...)) {
+  using Call = decltype([](const TimeZone& zone, auto... values) { return F(zone, values...); });
+  return make_function<Call, Result, std::remove_cvref_t<Parameters>...>(name);
+}
+
+/// `F` as DuckDB's function `name`. If its first parameter is a `TimeZone`, it gets the query's.
+template <auto F>
+Function function(Text name) {
+  return describe<F>(name, F);
+}
+
+}  // namespace cleave::sql::native

@@ -1,0 +1,205 @@
+// Spark's functions of text, where DuckDB has none that gives the same. They count code points.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <isa-l/crc.h>
+#include <openssl/evp.h>
+#include <unicode/bytestream.h>
+#include <unicode/casemap.h>
+#include <unicode/stringoptions.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "core/strings.h"
+#include "sql/native/function.h"
+
+namespace cleave::sql::native {
+namespace {
+
+// The bytes that the first `count` characters take.
+std::size_t size_of_first(Text text, std::int64_t count) {
+  std::size_t size = 0;
+  for (; count > 0 && size < text.size(); --count) {
+    for (++size; size < text.size() && continues_character(text[size]);) ++size;
+  }
+  return size;
+}
+
+Text take_character(Text& text) {
+  const Text first = text.substr(0, size_of_first(text, 1));
+  text.remove_prefix(first.size());
+  return first;
+}
+
+std::int64_t length_of(Text text) { return static_cast<std::int64_t>(count_characters(text)); }
+
+// Positions 0 and 1 both mean the start, and a negative one counts from the end.
+Text substring(Text text, std::int64_t position, std::int64_t length) {
+  const std::int64_t start = position < 0 ? length_of(text) + position : std::max(position - 1, 0L);
+  text.remove_prefix(size_of_first(text, start));
+  return text.substr(0, size_of_first(text, length + std::min(start, 0L)));
+}
+
+std::string padded(Text text, std::int32_t length, Text padding, bool is_left) {
+  const std::int64_t missing = length - length_of(text);
+  if (missing <= 0 || padding.empty()) return std::string(substring(text, 1, length));
+  std::string result(is_left ? "" : text);
+  for (auto copies = missing / length_of(padding); copies > 0; --copies) result += padding;
+  result += substring(padding, 1, missing % length_of(padding));
+  return result.append(is_left ? text : "");
+}
+
+std::string reversed(Text text) {
+  std::string result(text.size(), 0);
+  while (!text.empty()) {
+    const Text character = take_character(text);
+    character.copy(result.data() + text.size(), character.size());
+  }
+  return result;
+}
+
+std::string translated(Text text, Text from, Text to) {
+  std::string result;
+  while (!text.empty()) {
+    const Text character = take_character(text);
+    const std::size_t at = from.find(character);
+    result += at == Text::npos ? character : substring(to, length_of(from.substr(0, at)) + 1, 1);
+  }
+  return result;
+}
+
+std::int32_t locate(Text part, Text text, std::int32_t position) {
+  if (position < 1) return 0;
+  if (part.empty()) return 1;
+  const std::size_t at = text.find(part, size_of_first(text, position - 1));
+  return at == Text::npos ? 0 : static_cast<std::int32_t>(length_of(text.substr(0, at)) + 1);
+}
+
+// Delimiters may overlap here, so `aaa` has `aa` twice.
+Text substring_index(Text text, Text delimiter, std::int32_t count) {
+  if (delimiter.empty() || count == 0) return "";
+  std::size_t at = count > 0 ? Text::npos : text.size();
+  for (std::int64_t left = std::abs(std::int64_t{count}); left > 0; --left) {
+    if (count < 0 && at == 0) return text;
+    at = count > 0 ? text.find(delimiter, at + 1) : text.rfind(delimiter, at - 1);
+    if (at == Text::npos) return text;
+  }
+  return count > 0 ? text.substr(0, at) : text.substr(at + delimiter.size());
+}
+
+Text split_part(Text text, Text delimiter, std::int32_t number) {
+  if (number == 0) fail("split_part counts from 1");
+  const Texts parts = delimiter.empty() ? Texts{text} : split(text, delimiter);
+  const std::int64_t at = number > 0 ? number - 1 : std::ssize(parts) + number;
+  return at >= 0 && at < std::ssize(parts) ? parts[at] : "";
+}
+
+std::string joined(const Texts& parts, Text separator) {
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+enum class Case : std::uint8_t { kLower, kUpper, kTitle };
+
+// Beyond ASCII, one letter can become two, as ß becomes SS.
+template <Case To>
+std::string in_case(Text text) {
+  std::string result(text);
+  unsigned char seen = 0;
+  for (char& c : result) {
+    seen |= static_cast<unsigned char>(c);
+    const bool is_capital = To == Case::kUpper || (To == Case::kTitle && &c == result.data());
+    c = is_capital && is_letter(c) ? static_cast<char>(c & ~0x20) : to_lower(c);
+  }
+  if (seen < 0x80) return result;
+  result.clear();
+  icu::StringByteSink<std::string> sink(&result);
+  UErrorCode status = U_ZERO_ERROR;
+  if (To == Case::kTitle) {
+    icu::CaseMap::utf8ToTitle("", U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT,
+                              nullptr, text, sink, nullptr, status);
+  } else if (To == Case::kUpper) {
+    icu::CaseMap::utf8ToUpper("", 0, text, sink, nullptr, status);
+  } else {
+    icu::CaseMap::utf8ToLower("", 0, text, sink, nullptr, status);
+  }
+  if (U_FAILURE(status)) fail(fmt::format("cannot change the case: {}", u_errorName(status)));
+  return result;
+}
+
+std::string with_capital_words(Text text) {
+  std::string result;
+  for (const Text word : split(text, " ")) result.append(in_case<Case::kTitle>(word)) += ' ';
+  result.resize(std::max<std::size_t>(result.size(), 1) - 1);
+  return result;
+}
+
+class Sha2 {
+ public:
+  explicit Sha2(const std::string& name)
+      : algorithm_(EVP_MD_fetch(nullptr, name.c_str(), nullptr), EVP_MD_free),
+        context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {}
+
+  std::string hex_of(Text text) {
+    std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+    unsigned size = 0;
+    if (EVP_DigestInit_ex2(context_.get(), algorithm_.get(), nullptr) != 1 ||
+        EVP_DigestUpdate(context_.get(), text.data(), text.size()) != 1 ||
+        EVP_DigestFinal_ex(context_.get(), digest.data(), &size) != 1) {
+      fail("OpenSSL cannot compute SHA-2");
+    }
+    std::string hex(std::size_t{size} * 2, 0);
+    for (std::size_t at = 0; at < hex.size(); ++at) {
+      hex[at] = "0123456789abcdef"[at % 2 == 0 ? digest[at / 2] >> 4 : digest[at / 2] & 15];
+    }
+    return hex;
+  }
+
+ private:
+  std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> algorithm_;
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_;
+};
+
+std::optional<std::string> sha2(Text text, std::int32_t bits) {
+  if (bits == 0) bits = 256;
+  if (bits != 224 && bits != 256 && bits != 384 && bits != 512) return std::nullopt;
+  return cached<Sha2>("SHA" + std::to_string(bits)).hex_of(text);
+}
+
+std::int64_t crc32_of(Text text) {
+  return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+}
+
+// DuckDB lets any character follow the escape.
+Text like_pattern(Text pattern, Text escape) {
+  for (std::size_t at = pattern.find(escape); at != Text::npos; at = pattern.find(escape, at + 2)) {
+    const Text next = pattern.substr(at + 1, 1);
+    if (next == "%" || next == "_" || next == escape) continue;
+    fail(fmt::format("in a LIKE pattern, {0} must stand before %, _ or {0}", escape));
+  }
+  return pattern;
+}
+
+}  // namespace
+
+std::span<const Function> text_functions() {
+  static const Function all[] = {
+      function<substring>("spark_substring"),
+      function<padded>("spark_pad"),
+      function<reversed>("spark_reverse"),
+      function<translated>("spark_translate"),
+      function<locate>("spark_locate"),
+      function<substring_index>("spark_substring_index"),
+      function<split_part>("spark_split_part"),
+      function<joined>("spark_join"),
+      function<in_case<Case::kLower>>("spark_lower"),
+      function<in_case<Case::kUpper>>("spark_upper"),
+      function<with_capital_words>("spark_initcap"),
+      function<sha2>("spark_sha2"),
+      function<crc32_of>("spark_crc32"),
+      function<like_pattern>("spark_like_pattern"),
+  };
+  return all;
+}
+
+}  // namespace cleave::sql::native

@@ -1,0 +1,336 @@
+// Spark's functions of dates and timestamps.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "sql/native/calendar.h"
+#include "sql/native/date_pattern.h"
+#include "sql/native/java.h"
+
+namespace cleave::sql::native {
+namespace {
+
+using std::chrono::year_month_day;
+
+template <typename Time>
+std::int64_t micros_of(Time time) {
+  const auto micros = static_cast<std::int64_t>(time);
+  checked_days(day_of(micros));
+  return micros;
+}
+
+std::int64_t local_micros(const TimeZone& zone, Timestamp time) {
+  return micros_of(time) + zone.offset_at(micros_of(time));
+}
+
+// Of a time that the clocks passed twice, takes the one with the offset of `earlier`.
+Timestamp moved_to(const TimeZone& zone, Timestamp earlier, std::int64_t local) {
+  const std::int64_t offset = zone.offset_at(micros_of(earlier));
+  return Timestamp{zone.offset_at(local - offset) == offset ? local - offset
+                                                            : zone.to_utc_or_later(local)};
+}
+
+struct NamedZone {
+  explicit NamedZone(const std::string& name) {
+    try {
+      zone.emplace(name);
+    } catch (const Error&) {
+      zone.reset();
+    }
+  }
+
+  std::optional<TimeZone> zone;
+};
+
+const TimeZone& zone_named(Text name) {
+  const auto& zone = cached<NamedZone>(name).zone;
+  if (!zone)
+    fail(fmt::format("'{}' is no time zone such as Asia/Shanghai or +08:00", visible(name)));
+  return *zone;
+}
+
+// Takes yyyy[-M[-d]]. Text may follow only the day.
+bool take_iso_date(TimeCursor& cursor) {
+  cursor.time.parts[kMonth].value = cursor.time.parts[kDay].value = 1;
+  cursor.take("+");
+  if (!cursor.take_number(kYear, 4, 4)) return false;
+  for (const TimeField field : {kMonth, kDay}) {
+    if (cursor.at_end()) return true;
+    if (!cursor.take("-") || !cursor.take_number(field, 1, 2)) return false;
+  }
+  return true;
+}
+
+// A date ignores what follows a space or a T.
+std::optional<Day> parse_iso_date(Text text) {
+  TimeCursor cursor(text);
+  if (!take_iso_date(cursor)) return std::nullopt;
+  const bool ends = cursor.at_end() || Text(" T").find(text[cursor.position()]) != Text::npos;
+  const auto micros = ends ? cursor.time.micros() : std::nullopt;
+  return micros ? std::optional(day_of(*micros)) : std::nullopt;
+}
+
+// Takes H[:m[:s[.S]]], and drops digits finer than a microsecond. Text may follow only the seconds.
+bool take_iso_time(TimeCursor& cursor) {
+  if (!cursor.take_number(kHour, 1, 2)) return false;
+  for (const TimeField field : {kMinute, kSecond}) {
+    if (cursor.at_end()) return true;
+    if (!cursor.take(":") || !cursor.take_number(field, 1, 2)) return false;
+  }
+  if (cursor.take(".") && cursor.take_number(kMicros, 1, 6)) {
+    auto& micros = cursor.time.parts[kMicros];
+    for (int size = micros.size; size < 6; ++size) micros.value *= 10;
+    cursor.skip(cursor.digits_ahead());
+  }
+  return true;
+}
+
+// A time of day without a date is today's.
+std::optional<Timestamp> parse_iso_timestamp(const TimeZone& usual_zone, Text text) {
+  TimeCursor cursor(text);
+  const std::size_t digits = cursor.digits_ahead();
+  const bool is_today = text.starts_with('T') || (digits <= 2 && text.substr(digits, 1) == ":");
+  if (is_today) {
+    cursor.time.parts[kYear].value = 1970;
+    cursor.time.parts[kMonth].value = cursor.time.parts[kDay].value = 1;
+  } else if (!take_iso_date(cursor)) {
+    return std::nullopt;
+  }
+  if (!cursor.at_end()) {
+    const char mark = text[cursor.position()];
+    if (mark == 'T' || mark == ' ') cursor.skip(1);
+    if ((mark != 'T' && mark != ' ' && !is_today) || !take_iso_time(cursor)) return std::nullopt;
+  }
+  auto local = cursor.time.micros();
+  if (!local) return std::nullopt;
+  const TimeZone* zone = &usual_zone;
+  if (!cursor.at_end()) {
+    const auto& named = cached<NamedZone>(java_trim(text.substr(cursor.position()))).zone;
+    if (!named) return std::nullopt;
+    zone = &*named;
+  }
+  if (is_today) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    const Timestamp instant{std::chrono::floor<std::chrono::microseconds>(now).count()};
+    *local += midnight_of(day_of(local_micros(*zone, instant)));
+  }
+  return Timestamp{zone->to_utc_or_later(*local)};
+}
+
+// The functions below take text, a date or either timestamp, since a query's types are not known
+// when it is translated.
+
+template <typename From>
+std::optional<Timestamp> as_timestamp(const TimeZone& zone, From value, bool is_try) {
+  if constexpr (std::is_same_v<From, Text>) {
+    return cast_result(parse_iso_timestamp(zone, java_trim(value)), value, is_try, "timestamp");
+  } else if constexpr (std::is_same_v<From, Day>) {
+    return Timestamp{zone.to_utc_or_later(midnight_of(value))};
+  } else if constexpr (std::is_same_v<From, WallClock>) {
+    return Timestamp{zone.to_utc_or_later(micros_of(value))};
+  } else if constexpr (std::is_same_v<From, Instant>) {
+    return static_cast<Timestamp>(value);
+  } else {  // Seconds since 1970.
+    if (std::abs(static_cast<double>(value)) < 9e12) {
+      return Timestamp{static_cast<std::int64_t>(value * kMicrosPerSecond)};
+    }
+    return cast_result(std::optional<Timestamp>(), fmt::to_string(value), is_try, "timestamp");
+  }
+}
+
+template <typename From>
+std::optional<Day> as_date(const TimeZone& zone, From value, bool is_try) {
+  if constexpr (std::is_same_v<From, Text>) {
+    return cast_result(parse_iso_date(java_trim(value)), value, is_try, "date");
+  } else if constexpr (std::is_same_v<From, Day>) {
+    return value;
+  } else if constexpr (std::is_same_v<From, WallClock>) {
+    return day_of(static_cast<std::int64_t>(value));
+  } else if constexpr (std::is_same_v<From, Instant>) {
+    return day_of(local_micros(zone, static_cast<Timestamp>(value)));
+  } else {
+    return as_date<Text>(zone, fmt::to_string(value), is_try);
+  }
+}
+
+// Only `cleave sql` lets a pattern of strptime's come this far.
+std::optional<ParsedTime> parse_by(Text pattern, Text text) {
+  if (pattern.find('%') == Text::npos) return cached<DateParser>(pattern).parse(text);
+  const auto time = cached<TimeFormat>(pattern).parse(text);
+  const auto micros = time ? time->micros() : std::nullopt;
+  if (!micros) return std::nullopt;
+  return ParsedTime{*micros, time->has_offset ? std::optional(0L) : std::nullopt};
+}
+
+// A date or a timestamp needs no pattern.
+template <typename From>
+std::optional<Timestamp> by_pattern(const TimeZone& zone, From value, Text pattern, bool is_try) {
+  if constexpr (std::is_same_v<From, Text>) {
+    if (const auto time = parse_by(pattern, value)) {
+      return Timestamp{time->offset ? time->local - *time->offset
+                                    : zone.to_utc_or_later(time->local)};
+    }
+    if (!is_try) fail_cast(value, "time in the format " + visible(pattern));
+    return std::nullopt;
+  } else if constexpr (std::is_integral_v<From>) {
+    return by_pattern<Text>(zone, fmt::to_string(value), pattern, is_try);
+  } else {
+    return as_timestamp(zone, value, is_try);
+  }
+}
+
+std::string formatted(const TimeZone& zone, Timestamp time, Text pattern) {
+  const std::int64_t local = local_micros(zone, time);
+  return cached<DatePrinter>(pattern).print(local, local - micros_of(time));
+}
+
+WallClock wall_clock(const TimeZone& zone, Timestamp time) {
+  return WallClock{local_micros(zone, time)};
+}
+
+Instant as_instant(Timestamp time) { return static_cast<Instant>(time); }
+
+Timestamp from_units(std::int64_t count, std::int64_t unit) {
+  std::int64_t micros = 0;
+  if (__builtin_mul_overflow(count, unit, &micros)) fail("the number is too large for a timestamp");
+  return Timestamp{micros};
+}
+
+std::int64_t to_units(Timestamp time, std::int64_t unit) {
+  return floor_divide(static_cast<std::int64_t>(time), unit);
+}
+
+// Unlike the casts, this rounds towards 1970.
+std::int64_t unix_timestamp(Timestamp time) {
+  return static_cast<std::int64_t>(time) / kMicrosPerSecond;
+}
+
+Timestamp from_utc(Timestamp time, Text zone) {
+  return Timestamp{local_micros(zone_named(zone), time)};
+}
+
+Timestamp to_utc_from(Timestamp time, Text zone) {
+  return Timestamp{zone_named(zone).to_utc_or_later(micros_of(time))};
+}
+
+// The 31st becomes the last day of a shorter month.
+Day add_months(Day day, std::int32_t months) {
+  constexpr std::int32_t kMostMonths = 12 * 5000;
+  if (months < -kMostMonths || months > kMostMonths) fail("that is more than 5,000 years");
+  const year_month_day date = year_month_day(checked_days(day)) + std::chrono::months(months);
+  return day_of(date.ok() ? date : year_month_day(date.year() / date.month() / std::chrono::last));
+}
+
+// Months and whole days keep the time on the wall clock. The rest is time that passes.
+Timestamp add_interval(const TimeZone& zone, Timestamp time, std::int32_t months,
+                       std::int64_t micros) {
+  const std::int64_t local = local_micros(zone, time);
+  const Day day = day_of(local);
+  const std::int64_t rest = micros % kMicrosPerDay;
+  const std::int64_t moved =
+      midnight_of(add_months(day, months)) - midnight_of(day) + micros - rest;
+  return Timestamp{micros_of(moved_to(zone, time, local + moved)) + rest};
+}
+
+double months_between(const TimeZone& zone, Timestamp later, Timestamp earlier) {
+  struct Place {
+    std::int64_t month;
+    std::int64_t day;
+    bool is_last_day;
+    std::int64_t second;
+  };
+  const auto place = [&](Timestamp time) {
+    const Day day = day_of(local_micros(zone, time));
+    const year_month_day date(checked_days(day));
+    return Place{static_cast<int>(date.year()) * 12L + static_cast<unsigned>(date.month()),
+                 static_cast<unsigned>(date.day()),
+                 date.day() == (date.year() / date.month() / std::chrono::last).day(),
+                 (micros_of(time) - zone.to_utc_or_later(midnight_of(day))) / kMicrosPerSecond};
+  };
+  const Place a = place(later);
+  const Place b = place(earlier);
+  const auto months = static_cast<double>(a.month - b.month);
+  if (a.day == b.day || (a.is_last_day && b.is_last_day)) return months;
+  const auto seconds = static_cast<double>((a.day - b.day) * 86'400 + a.second - b.second);
+  return std::floor((months + seconds / (31 * 86'400.0)) * 1e8 + 0.5) / 1e8;
+}
+
+std::optional<Day> start_of_period(Day day, Text unit) {
+  const auto is = [&](auto... names) { return (equals_ignoring_case(unit, names) || ...); };
+  const std::chrono::sys_days days = checked_days(day);
+  const year_month_day date(days);
+  const int month = static_cast<int>(static_cast<unsigned>(date.month()));
+  if (is("month", "mon", "mm")) return day_of(date.year() / month / 1);
+  if (is("year", "yyyy", "yy")) return day_of(date.year() / 1 / 1);
+  if (is("quarter")) return day_of(date.year() / (month - (month - 1) % 3) / 1);
+  if (is("week")) return day_of(days - (std::chrono::weekday(days) - std::chrono::Monday));
+  return std::nullopt;
+}
+
+Day truncated_date(Day day, Text unit) {
+  if (const auto start = start_of_period(day, unit)) return *start;
+  fail(fmt::format("'{}' is none of year, quarter, month and week", visible(unit)));
+}
+
+Timestamp truncated_time(const TimeZone& zone, Text unit, Timestamp time) {
+  constexpr std::pair<Text, std::int64_t> kUnits[] = {{"day", kMicrosPerDay},
+                                                      {"dd", kMicrosPerDay},
+                                                      {"hour", kMicrosPerDay / 24},
+                                                      {"minute", 60 * kMicrosPerSecond},
+                                                      {"second", kMicrosPerSecond},
+                                                      {"millisecond", 1000},
+                                                      {"microsecond", 1}};
+  const std::int64_t local = local_micros(zone, time);
+  for (const auto& [name, micros] : kUnits) {
+    if (!equals_ignoring_case(unit, name)) continue;
+    return moved_to(zone, time, floor_divide(local, micros) * micros);
+  }
+  if (const auto start = start_of_period(day_of(local), unit)) {
+    return Timestamp{zone.to_utc_or_later(midnight_of(*start))};
+  }
+  fail(fmt::format("'{}' is none of year, quarter, month, week, day, hour, minute and second",
+                   visible(unit)));
+}
+
+}  // namespace
+
+std::span<const Function> time_functions() {
+  static const Function all[] = {
+      function<as_timestamp<Text>>("spark_timestamp"),
+      function<as_timestamp<Day>>("spark_timestamp"),
+      function<as_timestamp<WallClock>>("spark_timestamp"),
+      function<as_timestamp<Instant>>("spark_timestamp"),
+      function<as_timestamp<std::int64_t>>("spark_timestamp"),
+      function<as_timestamp<double>>("spark_timestamp"),
+      function<as_date<Text>>("spark_date"),
+      function<as_date<Day>>("spark_date"),
+      function<as_date<WallClock>>("spark_date"),
+      function<as_date<Instant>>("spark_date"),
+      function<as_date<std::int64_t>>("spark_date"),
+      function<by_pattern<Text>>("spark_parse_time"),
+      function<by_pattern<Day>>("spark_parse_time"),
+      function<by_pattern<WallClock>>("spark_parse_time"),
+      function<by_pattern<Instant>>("spark_parse_time"),
+      function<by_pattern<std::int64_t>>("spark_parse_time"),
+      function<formatted>("spark_date_format"),
+      function<wall_clock>("spark_wall_clock"),
+      function<as_instant>("spark_instant"),
+      function<from_units>("spark_from_units"),
+      function<to_units>("spark_to_units"),
+      function<unix_timestamp>("spark_unix_timestamp"),
+      function<from_utc>("spark_from_utc"),
+      function<to_utc_from>("spark_to_utc"),
+      function<add_months>("spark_add_months"),
+      function<add_interval>("spark_add_interval"),
+      function<months_between>("spark_months_between"),
+      function<truncated_date>("spark_trunc"),
+      function<truncated_time>("spark_date_trunc"),
+  };
+  return all;
+}
+
+}  // namespace cleave::sql::native

@@ -1,0 +1,64 @@
+#include "sql/spark/macros.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+#include "sql/spark/functions.h"
+#include "sql/spark/parameters.h"
+
+namespace cleave::sql::spark {
+namespace {
+
+// DuckDB lacks these, or has them only for other arguments. Their SQL is that of contracts.
+constexpr std::string_view kAddedToQueries =
+    "isnull isnotnull signum rand initcap substring_index btrim locate startswith "
+    "endswith sha sha2 crc32 get_json_object rlike regexp regexp_like str_to_map to_date "
+    "try_to_date to_timestamp try_to_timestamp date_format from_unixtime unix_timestamp "
+    "to_unix_timestamp timestamp_seconds timestamp_millis timestamp_micros unix_seconds "
+    "unix_millis unix_micros from_utc_timestamp to_utc_timestamp datediff date_diff date_add "
+    "dateadd date_sub add_months months_between trunc array_join";
+
+// Contracts build these from their arguments' types, which a macro does not know.
+// clang-format off
+constexpr Function kUntyped[] = {
+    {"nvl", "any any", "", "coalesce({0}, {1})"},
+    {"nvl2", "any any any", "", "CASE WHEN {0} IS NOT NULL THEN {1} ELSE {2} END"},
+    {"pmod", "any any", "", "CASE WHEN {0} % {1} < 0 AND {1} > 0 THEN {0} % {1} + {1} ELSE {0} % {1} END"},
+    {"try_divide", "any any", "", "({0} / nullif({1}, 0))"},
+    {"size array_size", "any", "", "spark_size({0})"},
+    {"element_at try_element_at", "any any", "", "{0}[{1}]"},
+    {"get", "any int", "", "{0}[CASE WHEN {1} >= 0 THEN {1} + 1 END]"},
+    {"map_contains_key", "any any", "", "map_contains({0}, {1})"},
+    {"array_min", "any", "", "list_min({0})"},
+    {"array_max", "any", "", "list_max({0})"},
+    {"sort_array", "any", "", "list_sort({0}, 'ASC', 'NULLS FIRST')"},
+};
+// clang-format on
+
+const Function* find_macro(std::string_view name, std::size_t arguments) {
+  for (const Function& function : kUntyped) {
+    if (is_among(name, function.names) && function.takes(arguments)) return &function;
+  }
+  return is_among(name, kAddedToQueries) ? find_function(name, arguments) : nullptr;
+}
+
+}  // namespace
+
+std::string define_macro(Connection& connection, std::string_view name, std::size_t arguments) {
+  const Function* function = find_macro(name, arguments);
+  if (function == nullptr) return "";
+  std::vector<std::string> names;
+  std::vector<std::string> values;
+  for (std::size_t place = 0; place < arguments; ++place) {
+    names.push_back(fmt::format("argument_{}", place));
+    values.push_back(untyped_argument(names.back(), function->parameter(place)));
+  }
+  std::string macro = fmt::format("{}_{}", name, arguments);
+  connection.execute(fmt::format("CREATE MACRO IF NOT EXISTS {}({}) AS {}", macro,
+                                 fmt::join(names, ", "), function->sql_for(values)));
+  return macro;
+}
+
+}  // namespace cleave::sql::spark

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <string>
+#include <string_view>
+
+#include "sql/database.h"
+#include "sql/spark/value.h"
+
+namespace cleave::sql::spark {
+
+/// A Spark expression over `columns`, as DuckDB's SQL that gives what Spark gives. Throws a usage
+/// error, with the spelling to use, for one that it cannot do that for.
+Value translate(Connection& connection, std::string_view expression, const arrow::Schema& columns);
+
+/// SQL that turns the column `sql` from the type `from` into the one that a table keeps it in.
+/// Empty if that could change its values.
+std::string stored_as(Connection& connection, const std::string& sql, const Type& from,
+                      const Type& stored);
+
+}  // namespace cleave::sql::spark
