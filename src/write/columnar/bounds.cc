@@ -50,6 +50,13 @@ bool raise_bound(std::string& text, bool utf8) {
   return false;
 }
 
+// Returns whether `bound` had one of these bytes.
+bool cut_before(TextBound& bound, std::string_view first_bytes) {
+  const std::size_t end = bound.text.find_first_of(first_bytes);
+  if (end != std::string::npos) bound = {bound.text.substr(0, end), false};
+  return end != std::string::npos;
+}
+
 }  // namespace
 
 void Bounds<Texts>::add(const Texts& values) {
@@ -106,20 +113,18 @@ std::optional<TextBound> Bounds<Texts>::upper(bool utf8) const {
 
 // UTF-16 puts the characters of four bytes, such as emoji, before those from U+E000 to U+FFFF, such
 // as full-width punctuation. So each bound ends before one that the other order would get past.
-std::optional<Range<TextBound>> Bounds<Texts>::in_both_unicode_orders() const {
+std::optional<TextBound> Bounds<Texts>::lower_in_both_unicode_orders() const {
   std::optional<TextBound> least = lower(true);
+  if (least) cut_before(*least, "\xEE\xEF");
+  return least;
+}
+
+std::optional<TextBound> Bounds<Texts>::upper_in_both_unicode_orders() const {
   std::optional<TextBound> most = upper(true);
-  if (!least || !most) return std::nullopt;
-  const auto cut_before = [](TextBound& bound, std::string_view first_bytes) {
-    const std::size_t end = bound.text.find_first_of(first_bytes);
-    if (end != std::string::npos) bound = {bound.text.substr(0, end), false};
-    return end != std::string::npos;
-  };
-  cut_before(*least, "\xEE\xEF");
-  if (cut_before(*most, "\xF0\xF1\xF2\xF3\xF4") && !raise_bound(most->text, true)) {
+  if (most && cut_before(*most, "\xF0\xF1\xF2\xF3\xF4") && !raise_bound(most->text, true)) {
     return std::nullopt;
   }
-  return Range<TextBound>{std::move(*least), std::move(*most)};
+  return most;
 }
 
 }  // namespace cleave::columnar

@@ -81,8 +81,9 @@ class Bounds<Texts> {
   [[nodiscard]] std::optional<TextBound> upper(bool utf8) const;
 
   /// Bounds of UTF-8 that also hold in the order of UTF-16, in which Java compares. Nothing if
-  /// there was no value or no such bounds exist.
-  [[nodiscard]] std::optional<Range<TextBound>> in_both_unicode_orders() const;
+  /// there was no value or no such bound exists, as above a text that starts with an emoji.
+  [[nodiscard]] std::optional<TextBound> lower_in_both_unicode_orders() const;
+  [[nodiscard]] std::optional<TextBound> upper_in_both_unicode_orders() const;
 
  private:
   void add(std::string_view least, std::string_view most);

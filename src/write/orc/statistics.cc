@@ -1,5 +1,5 @@
-// Readers take a type's statistics without bounds for those of nulls, and skip the rows. So where
-// the true bounds cannot be given, wider ones are, or none of the type's statistics.
+// Readers take statistics without a least value for those of nulls, and skip the rows. So where the
+// true bounds cannot be given, wider ones are, and only the greatest text is ever left out.
 #include "write/orc/statistics.h"
 
 #include <arrow/type.h>
@@ -68,13 +68,16 @@ Message decimal_bounds(const Bounds<Numbers<Int128>>& bounds, int scale) {
 }
 
 // A cut bound is given in both fields, since older readers know only the first.
-Message text_bounds(const std::optional<Range<TextBound>>& range, std::uint64_t bytes) {
+Message text_bounds(const Bounds<Texts>& bounds, std::uint64_t bytes) {
   enum : std::uint8_t { kLowerBound = 4, kUpperBound };
   Message message;
-  if (range) {
-    message.text(kMinimum, range->least.text).text(kMaximum, range->most.text);
-    if (!range->least.exact) message.text(kLowerBound, range->least.text);
-    if (!range->most.exact) message.text(kUpperBound, range->most.text);
+  if (const auto least = bounds.lower_in_both_unicode_orders()) {
+    message.text(kMinimum, least->text);
+    if (!least->exact) message.text(kLowerBound, least->text);
+  }
+  if (const auto most = bounds.upper_in_both_unicode_orders()) {
+    message.text(kMaximum, most->text);
+    if (!most->exact) message.text(kUpperBound, most->text);
   }
   return message.signed_number(kSum, static_cast<std::int64_t>(bytes));
 }
@@ -90,6 +93,10 @@ void Statistics::add(const Statistics& other) {
   doubles.add(other.doubles);
   decimals.add(other.decimals);
   texts.add(other.texts);
+}
+
+bool Statistics::lacks_greatest_text(const Node& node) const {
+  return node.kind == TypeKind::kString && values > 0 && !texts.upper_in_both_unicode_orders();
 }
 
 Message Statistics::message(const Node& node) const {
@@ -122,10 +129,8 @@ Message Statistics::message(const Node& node) const {
       return out.message(kDoubles, real_bounds(floats, values > 0));
     case kDouble:
       return out.message(kDoubles, real_bounds(doubles, values > 0));
-    case kString: {
-      const auto range = texts.in_both_unicode_orders();
-      return range || values == 0 ? out.message(kStrings, text_bounds(range, total)) : out;
-    }
+    case kString:
+      return out.message(kStrings, text_bounds(texts, total));
     case kBinary:
       return out.message(kBinaries, Message().signed_number(1, static_cast<std::int64_t>(total)));
     case kTimestamp:

@@ -20,6 +20,7 @@ struct Statistics {
   Bounds<Texts> texts;
 
   void add(const Statistics& other);
+  [[nodiscard]] bool lacks_greatest_text(const Node& node) const;
   [[nodiscard]] Message message(const Node& node) const;
 };
 
