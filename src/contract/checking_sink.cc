@@ -9,6 +9,7 @@
 #include "contract/trailer.h"
 #include "core/arrow_check.h"
 #include "sql/provenance.h"
+#include "write/old_readers.h"
 
 namespace cleave {
 namespace {
@@ -233,6 +234,9 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
   if (!plan_ ||
       !std::ranges::equal(plan_->evaluator.input_schema()->fields(), schema->fields(), is_alike)) {
     plan_ = std::make_unique<RowPlan>(contract_, schema, control_);
+  }
+  if (contract_.plan.options.old_readers) {
+    require_fit_for_old_readers(plan_->output(), contract_.plan.options);
   }
   summed_ = contract_.trailer ? contract_.trailer->summed_columns(*input) : std::vector<int>();
   gated_.clear();

@@ -231,7 +231,8 @@ std::string draft_contract(const std::string& location, Options options, Control
       "  - {name: no_sudden_nulls, change: {max_null_rate_rise: 0.5}, severity: warning}\n";
   return text + gates_section(summary.counts, rejects) +
          fmt::format(
-             "target:\n  database: default\n  table: {}\n"
+             "target:\n  # database: default  # with this, the table is for a Hive catalog\n"
+             "  table: {}\n"
              "  storage_format: parquet  # or delta; or orc, which suits Hive best\n",
              name);
 }

@@ -171,6 +171,7 @@ Key declare_contract() {
       {"table", kName, "Default: the source_id."},
       choice("storage_format", "parquet|orc|delta", "Default: parquet."),
       option_key("compression"),
+      {"old_readers", kFlag, "Write files that Hive 3.1 and Spark 3.1 can read, or refuse with the reason. Default: true if database and table are both given."},
       names("partition_by", "The columns that name its folders."),
       choice("mode", "append|overwrite|overwrite_partitions", "Default: append."),
       option_key("provenance"),

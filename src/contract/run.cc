@@ -1,5 +1,6 @@
 #include "contract/run.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include "contract/feeds/kafka_feed.h"
 #include "contract/file_checks.h"
 #include "contract/limit_watch.h"
+#include "contract/readers.h"
 #include "contract/spread.h"
 #include "contract/verdict.h"
 #include "core/strings.h"
@@ -140,6 +142,8 @@ class ContractRun {
     } else {
       load_ = table_->begin();
     }
+    const std::string unserved = choose_readers(contract_, *table_, state());
+    require_readable_ahead(contract_, plan ? plan->output() : arrow::Schema({}));
     intake_ = feed_.take(
         {*table_, state(), std::bind_front(&ContractRun::recent_runs, this), load_.get()});
     if (contract_.plan.mode != LoadMode::kOverwrite && state().has_rows()) {
@@ -150,7 +154,10 @@ class ContractRun {
     record_.replaced = intake_.replaced;
     record_.held = intake_.held;
     record_.status = RunStatus::kNothingNew;
-    if (!intake_.deliveries.empty()) read_and_check(std::move(plan));
+    if (!intake_.deliveries.empty()) {
+      if (!unserved.empty()) record_.notes.push_back(unserved);
+      read_and_check(std::move(plan));
+    }
     explain_held_files();
   }
 
@@ -363,6 +370,8 @@ class ContractRun {
   std::string update_catalog() {
     if (record_.status != RunStatus::kPublished) hive_.shape = state().shape;
     hive_.version = record_.version;
+    hive_.is_for_old_readers = contract_.plan.options.old_readers;
+    hive_.is_registered_directly = uses_catalog();
     update_hive_script(hive_, record_.notes);
     if (!uses_catalog() || hive_.shape.columns.empty()) return "";
     try {

@@ -28,8 +28,8 @@ void each_member(auto& visit, Setting& setting) {
 
 void each_member(auto& visit, TaskOrder& order) {
   visit(order.settings, order.secrets, order.threads, order.memory, order.max_record_size,
-        order.provenance, order.apart, order.format, order.table_columns, order.locations,
-        order.shared_folder, order.split, order.earlier_keys);
+        order.provenance, order.old_readers, order.apart, order.format, order.table_columns,
+        order.locations, order.shared_folder, order.split, order.earlier_keys);
 }
 
 void each_member(auto& visit, SampleRow& row) {
@@ -123,8 +123,9 @@ class Attempt {
     contract_.reading.memory = order.memory;
     contract_.reading.max_record_size = order.max_record_size;
     contract_.plan.options.provenance = order.provenance;
+    contract_.plan.options.old_readers = order.old_readers;
     contract_.plan.apart = {order.apart.begin(), order.apart.end()};
-    contract_.plan.options.to = order.format;
+    if (!order.format.empty()) contract_.plan.options.to = order.format;
     contract_.table_columns = order.table_columns;
   }
 
@@ -225,6 +226,7 @@ TaskOrder order_for(const Contract& contract) {
           .memory = contract.reading.memory,
           .max_record_size = contract.reading.max_record_size,
           .provenance = contract.plan.options.provenance,
+          .old_readers = contract.plan.options.old_readers,
           .apart = {contract.plan.apart.begin(), contract.plan.apart.end()},
           .table_columns = contract.table_columns};
 }

@@ -25,6 +25,7 @@ struct TaskOrder {
   std::optional<std::uint64_t> memory;
   std::optional<std::uint64_t> max_record_size;
   bool provenance = false;
+  bool old_readers = false;
   std::vector<std::string> apart;  ///< As in `LoadPlan`.
   std::string format;              ///< Of the data files; empty if the rows are only checked.
   std::vector<TableColumn> table_columns;

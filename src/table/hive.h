@@ -34,17 +34,20 @@ struct HiveTable {
   TableShape shape;
   std::uint64_t version = 0;
   bool is_for_hive = true;  ///< If not, it is for Spark's own catalog.
+  bool is_for_old_readers = false;
+  bool is_registered_directly = false;  ///< By the run itself, so that nobody needs the script.
 
   /// These throw a usage error for a name or a type that no catalog can safely be told.
   [[nodiscard]] std::string quoted_name() const;
   [[nodiscard]] std::string definition() const;
-  /// They can be run again and again. With `recreates`, they drop the catalog's entry first.
+  /// For a caller that has looked the name up, since they alter whatever table has it. With
+  /// `recreates`, they drop it first.
   [[nodiscard]] std::vector<std::string> statements(bool recreates) const;
 };
 
-/// Keeps those statements as `hive.sql` in the table's history. If `table` has no name or no shape,
-/// they are those of the last script, if there is one. A failure becomes one of `notes`. Requires
-/// the table's lock, if it has one.
+/// Keeps `hive.sql` in the table's history: statements that drop no table, and stop at one that was
+/// not made from this definition. If `table` has no name or no shape, they are those of the last
+/// script, if there is one. A failure becomes one of `notes`. Requires the table's lock, if any.
 void update_hive_script(HiveTable& table, std::vector<std::string>& notes);
 
 /// The same for a table with a log, which is in `storage`.

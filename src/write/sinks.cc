@@ -1,6 +1,7 @@
 // Chooses the sink for a path.
 #include "write/sinks.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include "core/strings.h"
 #include "io/remote/store.h"
 #include "io/url.h"
+#include "write/old_readers.h"
 #include "write/partitioned.h"
 #include "write/table_folder.h"
 
@@ -104,6 +106,7 @@ std::unique_ptr<Sink> open_sink(const std::string& path, const Options& options,
     }
   }
   const Options chosen = with_format_of(shown_location(path), options);
+  if (chosen.old_readers) require_fit_for_old_readers(arrow::Schema({}), chosen);
   refuse_to_write_in_table(path, control);
   if (!chosen.partition_by.empty()) {
     return partitioned_folder_sink(without_file_scheme(path), chosen, control);

@@ -143,3 +143,8 @@ def differing(got, want):
     """The names of the columns that differ, which says more than two whole tables would."""
     assert got.column_names == want.column_names
     return [name for name in want.column_names if not same(got[name], want[name])]
+
+
+def texts_without_a_greatest():
+    """No short text sorts after the last of each list in both UTF-8 and UTF-16."""
+    return [["a", "（b", "😀"], ["a", "ÿ" * 200]]

@@ -11,6 +11,8 @@ from feeds import Feed
 from sites import site  # noqa: F401
 from stores import hadoop, hdfs, isolated, relay, s3, seaweed, webhdfs, writable  # noqa: F401
 
+pytest.register_assert_rewrite("hive_scripts")
+
 
 @pytest.fixture(scope="session")
 def root():

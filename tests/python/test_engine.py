@@ -147,7 +147,7 @@ def test_a_corrected_file_replaces_only_its_own_rows(both, tmp_path):
 
 
 def test_tasks_fill_a_delta_table_whose_script_only_names_it(both, cluster, tmp_path):
-    names = {"database": "d", "table": "t", "storage_format": "delta"}
+    names = {"database": "d", "table": "t", "storage_format": "delta", "old_readers": False}
     assert both(target=CONTRACT["target"] | names)["rows"]
     assert cluster.statements[1:] == [
         f"CREATE TABLE IF NOT EXISTS `d`.`t` USING delta LOCATION 'file:{tmp_path}/spark/table'"
@@ -212,7 +212,9 @@ def test_the_catalog_is_guarded_before_a_run_and_mended_by_the_next(cluster, tmp
         raise cleave.IoError("no metastore")
 
     deliver(tmp_path, 40)
-    contract = contract_in(tmp_path / "spark", target={"database": "d", "table": "t"})
+    contract = contract_in(
+        tmp_path / "spark", target={"database": "d", "table": "t", "storage_format": "orc"}
+    )
     cluster.entry = (True, True, b"hdfs://cluster/t", b"")
     with pytest.raises(cleave.UsageError, match="already has `d`.`t` at 'hdfs://cluster/t'"):
         cleave.run(contract, engine="spark")
@@ -222,11 +224,22 @@ def test_the_catalog_is_guarded_before_a_run_and_mended_by_the_next(cluster, tmp
     del cluster.execute
     assert cleave.run(contract, engine="spark")["status"] == "nothing_new"
     script = tmp_path / "spark/warehouse/d.db/_t.cleave/hive.sql"
-    assert ";\n".join([*cluster.statements, ""]) == script.read_text()
+    assert len(cluster.statements) == 4
+    assert set(cluster.statements) < set(script.read_text().split(";\n"))  # It adds its guards.
+
+
+def test_a_run_makes_only_its_own_entry_anew(cluster, feed):
+    feed.deliver("a.csv", "1,a\n")
+    feed.call("--dry-run", target={"path": "table", "database": "d", "table": "t"})
+    for definition in (b"", b"0badf00d"):
+        cluster.entry = (True, True, f"file:{feed.folder}/table".encode(), definition)
+        cleave.run(feed.folder / "feed.yaml", engine="spark")
+        assert ("DROP TABLE IF EXISTS `d`.`t`" in cluster.statements) == bool(definition)
 
 
 def test_the_script_follows_versions_and_quotes_what_users_wrote(feed):
     target = {"path": "it's ${X:-$}{a};b", "database": "d", "table": "t`t", "mode": "overwrite"}
+    target["old_readers"] = False
     table = feed.folder / "it's ${a};b"
     script = feed.folder / f"_{table.name}.cleave/hive.sql"
     feed.deliver("a.csv", "1,a\n")
@@ -236,10 +249,10 @@ def test_the_script_follows_versions_and_quotes_what_users_wrote(feed):
     assert r"/it\047s \044{a}\073b'" in first and "DROP" not in first
 
     feed.run(feed.deliver("b.csv", "2,b\n"), target=target | {"partition_by": ["name"]})
-    assert all(part in script.read_text() for part in ("DROP TABLE", "BY (`name` string)", "MSCK"))
+    assert all(part in script.read_text() for part in ("BY (`name` string)", "MSCK"))
     for _ in range(2):
         cleave.rollback(table)
-        assert "DROP TABLE" in script.read_text() and "PARTITION" not in script.read_text()
+        assert "DROP" not in script.read_text() and "PARTITION" not in script.read_text()
 
     record = feed.run(feed.deliver("c.csv", "3,c\n"), derive={"$${env:HOME}": "1", "a;b": "2"})
     assert "cannot safely be given the name" in record["notes"][-1] and not script.exists()

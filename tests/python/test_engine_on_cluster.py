@@ -122,7 +122,7 @@ def test_a_run_registers_values_that_read_back_unchanged(driver, feed, storage, 
             {"name": "Kind", "null": [""]},
         ],
         target={"path": "it's a;b", "database": "d", "table": name, "storage_format": storage}
-        | {"partition_by": ["Kind"]},
+        | {"partition_by": ["Kind"], "old_readers": False},
     )
     driver(cleave.run, feed.folder / "feed.yaml", engine="spark")
     found = driver(query, f"SELECT string(Seen), string(`my sum`), nvl(Kind, '') FROM d.{name}")
@@ -152,7 +152,8 @@ def test_the_script_and_later_runs_keep_the_catalog_right(driver, feed):
     assert shown(by_script=False) == [(4, 7, "d"), (5, 7, "e")]
     assert driver(query, "SHOW PARTITIONS d.kept") == [("name=d",), ("name=e",)]
     for version, rows in [(2, [(1, "a"), (2, "b")]), (0, [])]:
-        cleave.rollback(feed.folder / "table", to=version)
+        if cleave.rollback(feed.folder / "table", to=version)["notes"]:  # The columns changed.
+            driver(query, "DROP TABLE d.kept")
         assert shown() == rows
 
     with pytest.raises(cleave.UsageError, match="already has"):

@@ -41,6 +41,7 @@ struct GroupContext {
   Compressor compressor;
   RowForecast forecast;
   std::size_t page_bytes;
+  bool is_for_old_readers;
 };
 
 }  // namespace cleave::columnar

@@ -3,9 +3,13 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_run_reader.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <type_traits>
+
+#include "core/strings.h"
+#include "write/old_readers.h"
 
 namespace cleave::columnar::orc_format {
 
@@ -39,7 +43,33 @@ void Column::end_group() {
   in_stripe_.add(std::exchange(in_group_, {}));
 }
 
+void Column::check_calendar(std::span<const std::int64_t> values) {
+  const auto range = in_group_.integers.range();
+  if (!context_.is_for_old_readers || !range || range->least >= 0) return;
+  constexpr Int128 kFifthOfOctober1582 = -141'437;  // In days from 1970.
+  constexpr int kDaysLeftOut = 10;
+  constexpr std::int64_t kSecondsPerDay = 86'400;
+  const bool is_date = node_.kind == TypeKind::kDate;
+  const std::int64_t second = is_date ? 0 : ticks_per_second(node_);
+  const std::int64_t day = is_date ? 1 : kSecondsPerDay * second;
+  const auto has_one_in = [&](Int128 begin, Int128 end) {
+    return std::ranges::any_of(values, [&](Int128 value) { return begin <= value && value < end; });
+  };
+  if (has_one_in(kFifthOfOctober1582 * day, (kFifthOfOctober1582 + kDaysLeftOut) * day)) {
+    misread_ = "a day from 5 to 14 October 1582, which Spark moves by ten days";
+  }
+  if (second > 1 && has_one_in(second / 1000 - second, 0)) {
+    misread_ = "a time within the last second of 1969, at which they stop";
+  }
+}
+
 std::span<Stream> Column::finish() {
+  if (!misread_.empty()) {
+    refuse_for_old_readers(
+        ErrorKind::kData,
+        fmt::format("in ORC, column '{}' has {}. Make it null, or keep the column as text",
+                    visible(node_.column), misread_));
+  }
   finish_values();
   if (!has_own_null_) streams_.erase(streams_.begin());
   return streams_;
@@ -108,6 +138,7 @@ class NumberColumn final : public FlatColumn<Numbers<T>> {
       Buffer<std::int64_t> wide;
       std::ranges::copy(values, wide.extend(values.size()));
       statistics.integers.add(wide);
+      if (this->node_.kind == TypeKind::kDate) this->check_calendar(wide);
       if constexpr (sizeof(T) == 1) {
         data_.put_byte_runs(values.view());
       } else {
@@ -184,6 +215,7 @@ class TimestampColumn final : public FlatColumn<Numbers<std::int64_t>> {
 
   void write_values() override {
     in_group_.integers.add(values_);
+    check_calendar(values_);
     Buffer<std::int64_t> fractions;
     fractions.extend(values_.size());
     const std::int64_t per_second = ticks_per_second(node_);

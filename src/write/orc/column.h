@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "write/orc/statistics.h"
@@ -48,6 +49,10 @@ class Column {
 
   Stream& add_stream(Stream::Kind kind, Stream::Content content);
 
+  /// Notes whether old readers would misread one of these dates or timestamps, once they are in
+  /// `in_group_`. `finish` then refuses, since until then the rows may be a wrong guess.
+  void check_calendar(std::span<const std::int64_t> values);
+
   const Node& node_;
   GroupContext& context_;
   Presence presence_;
@@ -59,6 +64,7 @@ class Column {
   std::vector<Message> of_groups_;
   Statistics in_stripe_;
   bool has_own_null_ = false;
+  std::string_view misread_;  // What `check_calendar` found.
 };
 
 /// A column for each node, linked as the nodes are.

@@ -1,6 +1,5 @@
 // Each part encodes one stripe in memory, so only its entry in the file's tail is made serially.
 #include <arrow/array/array_base.h>
-#include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
@@ -9,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/arrow_check.h"
+#include "write/columnar/hive_types.h"
+#include "write/old_readers.h"
 #include "write/orc/column.h"
 #include "write/sinks.h"
 
@@ -55,6 +55,7 @@ struct Tail {
   std::vector<Statistics> statistics;
   std::vector<Message> stripes;
   Message stripe_statistics;
+  bool are_texts_bounded = true;  // In every stripe.
 };
 
 void begin_file(Output& output) {
@@ -74,7 +75,7 @@ class Stripe final : public Part {
     const std::shared_ptr<arrow::DataType>& type = tail_.nodes[0].type;
     arrow::ArrayData whole(type, batch->num_rows(), {nullptr}, batch->column_data(), 0);
     for (int at = 0; at < type->num_fields(); ++at) {
-      convert(whole.child_data[at], type->field(at)->type());
+      convert_to(type->field(at)->type(), whole.child_data[at]);
     }
     for (std::size_t first = 0; first < rows;) {
       const std::size_t count = std::min(rows - first, kRowsPerGroup - rows_in_group_);
@@ -123,8 +124,10 @@ class Stripe final : public Part {
         .number(kFooterBytes, footer_bytes_)
         .number(kRows, context_.forecast.rows());
     tail_.stripe_statistics.message(1, statistics_message_);
-    for (std::size_t id = 0; id < statistics_.size(); ++id)
+    for (std::size_t id = 0; id < statistics_.size(); ++id) {
       tail_.statistics[id].add(statistics_[id]);
+      tail_.are_texts_bounded &= !statistics_[id].lacks_greatest_text(tail_.nodes[id]);
+    }
   }
 
   void store() override {
@@ -133,18 +136,6 @@ class Stripe final : public Part {
   }
 
  private:
-  static void convert(std::shared_ptr<arrow::ArrayData>& array,
-                      const std::shared_ptr<arrow::DataType>& type) {
-    if (array->type->Equals(type)) return;
-    if (array->dictionary) {  // Its values first, which may be views.
-      array = array->Copy();
-      convert(array->dictionary, type);
-      const auto& indexed = static_cast<const arrow::DictionaryType&>(*array->type);
-      array->type = arrow::dictionary(indexed.index_type(), type);
-    }
-    array = unwrap(arrow::compute::Cast(array, type)).array();
-  }
-
   void end_group() {
     for (const auto& column : columns_) column->end_group();
     rows_in_group_ = 0;
@@ -210,6 +201,7 @@ class OrcSink final : public Sink {
  public:
   OrcSink(std::unique_ptr<Output> output, const Options& options)
       : output_(std::move(output)),
+        options_(options),
         codec_(codec_of(options)),
         needs_(needs_of(*output_, *arrow::schema({}), kLargestStripe)) {}
 
@@ -217,7 +209,7 @@ class OrcSink final : public Sink {
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     output_->restart();
-    tail_.emplace(*schema);
+    tail_.emplace(options_.old_readers ? *schema_for_old_readers(*schema, options_) : *schema);
     needs_ = needs_of(*output_, *schema, kLargestStripe);
   }
 
@@ -241,7 +233,11 @@ class OrcSink final : public Sink {
     GroupContext context = new_context();
     Section section;
     Message postscript;
-    postscript.number(kMetadataBytes, section.add(tail_->stripe_statistics, context));
+    // Hive 3 fails at a stripe without a greatest text, and later versions may skip one without a
+    // least. All of them read a file that says nothing of its stripes.
+    postscript.number(kMetadataBytes, tail_->are_texts_bounded
+                                          ? section.add(tail_->stripe_statistics, context)
+                                          : 0);
     postscript.number(kFooterBytes, section.add(file_footer(*tail_, output_->size()), context))
         .number(kCompression, compression_kind(codec_))
         .number(kBlockBytes, context.page_bytes)
@@ -256,10 +252,11 @@ class OrcSink final : public Sink {
  private:
   [[nodiscard]] GroupContext new_context() const {
     return {Compressor(codec_, true), RowForecast(needs()),
-            block_bytes_for(tail_->nodes.size(), codec_)};
+            block_bytes_for(tail_->nodes.size(), codec_), options_.old_readers};
   }
 
   std::unique_ptr<Output> output_;
+  Options options_;
   arrow::Compression::type codec_;
   SinkNeeds needs_;
   std::optional<Tail> tail_;

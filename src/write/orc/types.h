@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "write/orc/message.h"
@@ -33,11 +34,12 @@ enum class TypeKind : std::uint8_t {
 struct Node {
   TypeKind kind;
   std::shared_ptr<arrow::DataType> type;
+  std::string column;  ///< The name of the schema's field that it belongs to.
   std::vector<std::uint64_t> children;
 };
 
-/// The columns that hold `schema`, parents first. A type that ORC lacks, such as uint32 or a
-/// dictionary, gives way to one that holds the same values. Throws a usage error if none does.
+/// The columns that hold `schema`, parents first, in the types of `in_hive_types`. Throws a usage
+/// error if there are none.
 std::vector<Node> nodes_for(const arrow::Schema& schema);
 
 Message type_message(const Node& node);

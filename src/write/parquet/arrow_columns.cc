@@ -78,11 +78,13 @@ Chunk chunk_from(const parquet::ColumnChunkMetaData& column, std::string_view fi
 }  // namespace
 
 ArrowColumns::ArrowColumns(std::shared_ptr<arrow::Schema> schema,
-                           std::shared_ptr<parquet::WriterProperties> properties)
+                           std::shared_ptr<parquet::WriterProperties> properties,
+                           std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties)
     : schema_(std::move(schema)),
       file_(unwrap(arrow::io::BufferOutputStream::Create())),
       writer_(unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), file_,
-                                                      std::move(properties)))) {}
+                                                      std::move(properties),
+                                                      std::move(arrow_properties)))) {}
 
 ArrowColumns::~ArrowColumns() = default;
 

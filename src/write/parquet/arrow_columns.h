@@ -17,7 +17,8 @@ namespace cleave::columnar::parquet_format {
 class ArrowColumns {
  public:
   ArrowColumns(std::shared_ptr<arrow::Schema> schema,
-               std::shared_ptr<parquet::WriterProperties> properties);
+               std::shared_ptr<parquet::WriterProperties> properties,
+               std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties);
   ~ArrowColumns();
 
   void append(std::int64_t rows, arrow::ArrayDataVector columns);

@@ -102,7 +102,11 @@ class TypedWriter final : public LeafWriter {
     const double width =
         kIsDecimal ? decimal_width() : static_cast<double>(values_.bytes()) / count;
     double without = kUsualCompressedShare * width;
-    if constexpr (kIsInteger) without = std::min(without, delta_bytes_per_value<Value>(values_));
+    if constexpr (kIsInteger) {
+      if (compact_encoding() != Encoding::PLAIN) {
+        without = std::min(without, delta_bytes_per_value<Value>(values_));
+      }
+    }
     return {kUsualCompressedShare * width, without, count * expected_pages()};
   }
 
@@ -138,6 +142,7 @@ class TypedWriter final : public LeafWriter {
   }
 
   [[nodiscard]] Encoding::type compact_encoding() const {
+    if (context_.is_for_old_readers) return Encoding::PLAIN;
     if constexpr (kIsText) {
       const bool has_long_prefix =
           values_.content().size() < kBytesPerPrefixByte * bounds_.shared_prefix() * values_.size();

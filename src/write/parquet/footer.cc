@@ -27,11 +27,18 @@ std::shared_ptr<parquet::WriterProperties> properties_for(arrow::Compression::ty
       ->build();
 }
 
+std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties_for(bool has_int96) {
+  parquet::ArrowWriterProperties::Builder builder;
+  if (has_int96) builder.enable_deprecated_int96_timestamps();
+  return builder.build();
+}
+
 parquet::schema::NodePtr node_for(const std::shared_ptr<arrow::Field>& field,
-                                  const parquet::WriterProperties& properties) {
+                                  const parquet::WriterProperties& properties,
+                                  const parquet::ArrowWriterProperties& arrow_properties) {
   parquet::schema::NodePtr node;
-  const arrow::Status status = parquet::arrow::FieldToNode(
-      field, properties, *parquet::default_arrow_writer_properties(), &node);
+  const arrow::Status status =
+      parquet::arrow::FieldToNode(field, properties, arrow_properties, &node);
   if (status.ok()) return node;
   throw Error(ErrorKind::kUsage,
               fmt::format("Parquet cannot hold column '{}' of type {}; cast it or leave it out",
@@ -63,13 +70,15 @@ std::shared_ptr<arrow::KeyValueMetadata> metadata_for(const arrow::Schema& schem
 
 }  // namespace
 
-Footer::Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec)
+Footer::Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec,
+               bool has_int96)
     : schema_(std::move(schema)),
       properties_(properties_for(codec)),
+      arrow_properties_(arrow_properties_for(has_int96)),
       descriptor_(std::make_shared<parquet::SchemaDescriptor>()) {
   parquet::schema::NodeVector nodes;
   for (int field = 0; field < schema_->num_fields(); ++field) {
-    nodes.push_back(node_for(schema_->field(field), *properties_));
+    nodes.push_back(node_for(schema_->field(field), *properties_, *arrow_properties_));
     fields_of_chunks_.insert(fields_of_chunks_.end(), count_leaves(*nodes.back()), field);
   }
   descriptor_->Init(

@@ -23,12 +23,16 @@ inline constexpr std::string_view kMagic = "PAR1";
 /// The description of a file, which grows by a row group at a time.
 class Footer {
  public:
-  /// Throws a usage error if Parquet cannot hold one of the types.
-  Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec);
+  /// Throws a usage error if Parquet cannot hold one of the types. With `has_int96`, timestamps
+  /// take that old form.
+  Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec, bool has_int96);
   ~Footer();
 
   [[nodiscard]] const std::shared_ptr<parquet::WriterProperties>& properties() const {
     return properties_;
+  }
+  [[nodiscard]] const std::shared_ptr<parquet::ArrowWriterProperties>& arrow_properties() const {
+    return arrow_properties_;
   }
 
   /// The field of the schema that a chunk of a row group belongs to.
@@ -43,6 +47,7 @@ class Footer {
  private:
   std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<parquet::WriterProperties> properties_;
+  std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties_;
   std::shared_ptr<parquet::SchemaDescriptor> descriptor_;
   std::vector<int> fields_of_chunks_;
   std::unique_ptr<parquet::FileMetaDataBuilder> builder_;

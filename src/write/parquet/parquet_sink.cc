@@ -1,13 +1,13 @@
 // Each part encodes one row group in memory, so only its entry in the footer is made serially.
 #include <arrow/array/array_base.h>
-#include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include <optional>
 #include <vector>
 
-#include "core/arrow_check.h"
+#include "write/columnar/hive_types.h"
+#include "write/old_readers.h"
 #include "write/parquet/arrow_columns.h"
 #include "write/parquet/column_writer.h"
 #include "write/parquet/footer.h"
@@ -36,7 +36,13 @@ struct File {
     if (output->size() == 0) output->append(kMagic);
   }
 
+  // Arrow writes the INT96 timestamps that old readers need.
+  [[nodiscard]] bool has_own_writer(const arrow::DataType& type) const {
+    return has_column_writer(type) && !(options.old_readers && holds_timestamps(type));
+  }
+
   std::unique_ptr<Output> output;
+  Options options;
   arrow::Compression::type codec;
   std::shared_ptr<arrow::Schema> schema;
   std::shared_ptr<arrow::Schema> schema_for_arrow;  // The fields without a writer of ours.
@@ -48,24 +54,20 @@ class RowGroup final : public Part {
   RowGroup(File& file, const SinkNeeds& needs)
       : file_(file),
         context_{Compressor(file.codec, false), RowForecast(needs),
-                 page_bytes_for(file.schema->num_fields(), file.codec)},
+                 page_bytes_for(file.schema->num_fields(), file.codec), file.options.old_readers},
         placement_(*file.output) {}
 
   void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
     if (batch->num_rows() == 0 || batch->num_columns() == 0) return;
     if (writers_.empty()) open_writers();
     context_.forecast.add(*batch);
-    const arrow::ArrayDataVector& columns = batch->column_data();
     arrow::ArrayDataVector for_arrow;
-    for (std::size_t at = 0; at < columns.size(); ++at) {
-      if (!writers_[at]) {
-        for_arrow.push_back(columns[at]);
-      } else if (columns[at]->dictionary) {
-        writers_[at]->append(
-            *unwrap(arrow::compute::Cast(columns[at], columns[at]->dictionary->type)).array());
-      } else {
-        writers_[at]->append(*columns[at]);
+    for (int at = 0; at < batch->num_columns(); ++at) {
+      std::shared_ptr<arrow::ArrayData> column = batch->column_data(at);
+      if (file_.options.old_readers || (writers_[at] && column->dictionary)) {
+        convert_to(file_.schema->field(at)->type(), column);
       }
+      writers_[at] ? writers_[at]->append(*column) : for_arrow.push_back(std::move(column));
     }
     if (arrow_columns_) arrow_columns_->append(batch->num_rows(), std::move(for_arrow));
   }
@@ -103,11 +105,12 @@ class RowGroup final : public Part {
  private:
   void open_writers() {
     for (const auto& field : file_.schema->fields()) {
-      writers_.push_back(has_column_writer(*field->type()) ? make_column_writer(*field, context_)
-                                                           : nullptr);
+      writers_.push_back(file_.has_own_writer(*field->type()) ? make_column_writer(*field, context_)
+                                                              : nullptr);
     }
     if (file_.schema_for_arrow->num_fields() > 0) {
-      arrow_columns_.emplace(file_.schema_for_arrow, file_.footer->properties());
+      arrow_columns_.emplace(file_.schema_for_arrow, file_.footer->properties(),
+                             file_.footer->arrow_properties());
     }
   }
 
@@ -125,6 +128,7 @@ class ParquetSink final : public Sink {
   ParquetSink(std::unique_ptr<Output> output, const Options& options) {
     needs_ = needs_of(*output, *arrow::schema({}), kLargestRowGroup);
     file_.output = std::move(output);
+    file_.options = options;
     file_.codec = codec_of(options);
   }
 
@@ -132,11 +136,13 @@ class ParquetSink final : public Sink {
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     file_.output->restart();
-    file_.schema = stored_schema(*schema);
+    file_.schema = file_.options.old_readers ? schema_for_old_readers(*schema, file_.options)
+                                             : stored_schema(*schema);
     needs_ = needs_of(*file_.output, *file_.schema, kLargestRowGroup);
-    file_.footer.emplace(file_.schema, file_.codec);
+    file_.footer.emplace(file_.schema, file_.codec, file_.options.old_readers);
     arrow::FieldVector for_arrow = file_.schema->fields();
-    std::erase_if(for_arrow, [](const auto& field) { return has_column_writer(*field->type()); });
+    std::erase_if(for_arrow,
+                  [&](const auto& field) { return file_.has_own_writer(*field->type()); });
     file_.schema_for_arrow = arrow::schema(std::move(for_arrow));
   }
 

@@ -1,0 +1,31 @@
+<!-- What Main.java runs on. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>cleave</groupId>
+  <artifactId>hive-for-tests</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-exec</artifactId>
+      <version>3.1.3</version>
+      <exclusions>
+        <exclusion><groupId>org.pentaho</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-metastore</artifactId>
+      <version>3.1.3</version>
+      <exclusions>
+        <exclusion><groupId>org.apache.hbase</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>co.cask.tephra</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client</artifactId>
+      <version>3.1.0</version>
+    </dependency>
+  </dependencies>
+</project>
