@@ -39,11 +39,12 @@ def catalog(sql, feed):
 def test_the_script_shows_structs_times_and_capitals(catalog, feed, storage):
     zone, clock = ("Z", "01") if storage == "parquet" else ("", "08")
     user = {"Id": 7, "timestamp": f"2024-03-01T08:00:00{zone}", "long": {"1st": [{"map": "x"}]}}
+    inner = "struct<`1st`:array<struct<map:string>>>"
     feed.contract["schema"] = [
         {"name": "Key", "type": "long"},
-        {"name": "user", "type": "struct<Id:int,timestamp:timestamp,long:struct<`1st`:array<struct<map:string>>>>"},
+        {"name": "user", "type": f"struct<Id:int,timestamp:timestamp,long:{inner}>"},
         {"name": "tags", "type": "map<string,struct<date:decimal(5,2)>>"},
-    ]  # fmt: skip
+    ]
     record = {"Key": 1, "user": user, "tags": {"a": {"date": 1.25}}}
     catalog.load(json.dumps(record) + "\n", "", storage_format=storage)
     parts = "`key`, `user`.id, CAST(`user`.`timestamp` AS string), `user`.`long`.`1st`[0].`map`"

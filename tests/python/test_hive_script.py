@@ -13,6 +13,7 @@ import pytest
 from hive_scripts import *  # noqa: F403
 from spark_session import start_session
 from sql_shells import SPARK_SETTINGS, ZONE, SqlError
+from test_remote_tables import HIVE, RemoteFeed
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +46,15 @@ def test_fields_with_odd_names_make_a_table_for_spark(catalog, feed, storage):
     del feed.contract["schema"]
     catalog.load(json.dumps({"s": odd}) + "\n", "", storage_format=storage, old_readers=False)
     assert catalog.shown("s.`a b`, s.`x:y,z`[0].`<林>`, s.`it's`, s.`*/`") == ["1\t2\t3\t4"]
+
+
+def test_the_null_partition_of_a_remote_table_is_added(sql, webhdfs, tmp_path, cli, put):
+    lake = RemoteFeed(tmp_path, cli, put, webhdfs)
+    lake.target(**HIVE | {"mode": "overwrite_partitions", "partition_by": ["id"], "table": "far"})
+    lake.load("a", ",x\n")
+    for statement in lake.script().split(";\n")[:-1]:
+        sql(statement)
+    assert sql("SELECT id, name FROM d.far") == ["null\tx"]
 
 
 def test_sparks_own_shell_runs_the_script_and_stops_at_a_guard(feed):
