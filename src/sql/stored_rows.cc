@@ -137,9 +137,14 @@ std::string plain_table_rows(Connection& connection, Scans& scans, const Readabl
   const std::vector<PartitionColumn> partitions = partition_columns({names.begin(), names.end()});
   const bool is_orc = state.shape.format == "orc";
   FileScan scan{"(SELECT 1 WHERE false)"};
+  // Files for old readers hold instants as INT96.
+  const bool has_times = std::ranges::any_of(state.shape.columns, [](const TableColumn& column) {
+    return column.type.find("timestamp") != std::string::npos;
+  });
   if (!paths.empty()) {
-    scan = is_orc ? scan_with_index(scans.add(orc_relation(paths)))
-                  : scan_parquet(connection, paths, false);
+    scan = is_orc      ? scan_with_index(scans.add(orc_relation(paths)))
+           : has_times ? scan_any_parquet(connection, paths, nullptr)
+                       : scan_parquet(connection, paths, false);
   }
   std::vector<std::string> items;
   for (const auto& [name, type] : state.shape.columns) {

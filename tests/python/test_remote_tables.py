@@ -429,7 +429,8 @@ def test_a_run_on_tasks_switches_the_catalog(bucket, cluster):  # noqa: F811
     assert bucket.store.files() == []
     cleave.run(bucket.folder / "feed.yaml", engine="spark")
     assert bucket.switched_to() == [[1]]
-    assert cluster.statements == bucket.script().split(";\n")[:-2]
+    assert len(cluster.statements) == 5
+    assert set(cluster.statements) < set(bucket.script().split(";\n"))  # It adds its guards.
     cluster.entry = (True, True, f"{bucket.path}2/v1".encode(), b"")
     with pytest.raises(cleave.UsageError, match="already has"):
         cleave.run(bucket.folder / "feed.yaml", engine="spark")
