@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "column/letter_case.h"
 #include "column/reading.h"
 #include "column/time_format.h"
 #include "column/types.h"
@@ -238,6 +239,7 @@ void add_target(Contract& contract, const fs::path& folder) {
   plan.mode = chosen<LoadMode>(target["mode"], {"append", "overwrite", "overwrite_partitions"});
   plan.options.to = target["storage_format"].text_or("parquet");
   plan.options.compression = target["compression"].text;
+  plan.options.keeps_wall_clocks = !target["old_readers"];
   plan.options.partition_by = target["partition_by"].texts();
   plan.options.provenance = target["provenance"].flag_or(contract.reading.provenance);
   plan.max_drop = allowed_drop(contract.rules);
@@ -355,13 +357,13 @@ void tell_names_apart(std::vector<std::string>& names, const std::set<std::strin
   std::set<std::string> all;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    all.insert(lower_case(name));
-    if (stay.contains(name)) seen.insert(lower_case(name));
+    all.insert(caseless(name));
+    if (stay.contains(name)) seen.insert(caseless(name));
   }
   for (std::string& name : names) {
-    if (stay.contains(name) || seen.insert(lower_case(name)).second) continue;
+    if (stay.contains(name) || seen.insert(caseless(name)).second) continue;
     const std::string stem = name;
-    for (int number = 2; !all.insert(lower_case(name)).second; ++number) {
+    for (int number = 2; !all.insert(caseless(name)).second; ++number) {
       name = fmt::format("{}_{}", stem, number);
     }
   }

@@ -78,6 +78,11 @@ std::string choose_readers(Contract& contract, const Table& table, const TableSt
          "`target.old_readers`. Load a new table for them, or set that key to false";
 }
 
+bool serves_old_readers(const Contract& contract, const TableShape& shape) {
+  const Options& options = contract.plan.options;
+  return options.old_readers && !keeps_wall_clocks(schema_of_stored(shape), options);
+}
+
 void require_readable_ahead(const Contract& contract, const arrow::Schema& declared) {
   const Options& options = contract.plan.options;
   if (!options.old_readers) return;

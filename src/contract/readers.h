@@ -14,6 +14,9 @@ namespace cleave {
 /// are then left out, and throws a usage error if the target insists.
 std::string choose_readers(Contract& contract, const Table& table, const TableState& state);
 
+/// Whether they can read a table of this shape that the contract has written.
+bool serves_old_readers(const Contract& contract, const TableShape& shape);
+
 /// Throws a usage error if the readers could not read the `declared` columns, whatever their
 /// values.
 void require_readable_ahead(const Contract& contract, const arrow::Schema& declared);

@@ -370,7 +370,14 @@ class ContractRun {
   std::string update_catalog() {
     if (record_.status != RunStatus::kPublished) hive_.shape = state().shape;
     hive_.version = record_.version;
-    hive_.is_for_old_readers = contract_.plan.options.old_readers;
+    hive_.is_for_old_readers = serves_old_readers(contract_, hive_.shape);
+    if (record_.status == RunStatus::kPublished && contract_.plan.options.old_readers &&
+        !hive_.is_for_old_readers) {
+      record_.notes.emplace_back(
+          "Hive 3.1 and Spark 3.1 cannot read this table, since Parquet has no zoneless timestamp "
+          "for them. Load a new table as ORC or with `format.timezone`, or set "
+          "`target.old_readers: false`");
+    }
     hive_.is_registered_directly = uses_catalog();
     update_hive_script(hive_, record_.notes);
     if (!uses_catalog() || hive_.shape.columns.empty()) return "";

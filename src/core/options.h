@@ -80,6 +80,9 @@ struct Options {
   std::string to;
   std::string compression;
   bool old_readers = false;
+  /// Not an option. With `old_readers`, a Parquet column of zoneless timestamps is written as
+  /// usual, and not refused.
+  bool keeps_wall_clocks = false;
   std::vector<std::string> partition_by;
   DialectOptions out;
   bool provenance = false;

@@ -66,8 +66,9 @@ std::string timestamp_obstacle(const arrow::DataType& type, bool is_orc) {
   return "";
 }
 
-std::string type_obstacle(const arrow::DataType& type, bool is_orc) {
-  if (type.id() == arrow::Type::TIMESTAMP) return timestamp_obstacle(type, is_orc);
+std::string type_obstacle(const arrow::DataType& type, bool is_orc, bool takes_any_time) {
+  if (type.id() == arrow::Type::TIMESTAMP && !takes_any_time)
+    return timestamp_obstacle(type, is_orc);
   if (type.id() == arrow::Type::STRUCT && type.num_fields() == 0) {
     return "has a struct without fields. Leave it out, or keep it as text";
   }
@@ -84,12 +85,14 @@ std::string type_obstacle(const arrow::DataType& type, bool is_orc) {
           "differ by more than case. Keep the column as text",
           visible(name));
     }
-    if (std::string found = type_obstacle(*field->type(), is_orc); !found.empty()) return found;
+    if (std::string found = type_obstacle(*field->type(), is_orc, takes_any_time); !found.empty())
+      return found;
   }
   return "";
 }
 
-std::string column_obstacle(const arrow::Field& field, const Options& options) {
+std::string column_obstacle(const arrow::Field& field, const Options& options,
+                            bool takes_any_time) {
   const bool is_orc = options.to == "orc";
   if (std::string found = name_obstacle(field.name(), is_orc); !found.empty()) return found;
   const auto type = columnar::in_hive_types(field.type());
@@ -100,10 +103,17 @@ std::string column_obstacle(const arrow::Field& field, const Options& options) {
   if (options.to != "delta" && is_partition_column(field, options) && holds_timestamps(*type)) {
     return "names folders by a timestamp, which Hive cannot add. Partition by a date or by text";
   }
-  return type_obstacle(*type, is_orc);
+  return type_obstacle(*type, is_orc, takes_any_time);
 }
 
 }  // namespace
+
+bool keeps_wall_clocks(const arrow::Schema& schema, const Options& options) {
+  return options.keeps_wall_clocks && options.to != "orc" &&
+         std::ranges::any_of(schema.fields(), [](const auto& field) {
+           return field->type()->id() == arrow::Type::TIMESTAMP && !is_instant(*field->type());
+         });
+}
 
 std::string obstacle_to_old_readers(const arrow::Schema& schema, const Options& options) {
   if (std::string found = codec_obstacle(options); !found.empty()) return found;
@@ -114,10 +124,11 @@ std::string obstacle_to_old_readers(const arrow::Schema& schema, const Options& 
         "lower case",
         visible(name));
   }
+  const bool takes_any_time = keeps_wall_clocks(schema, options);
   std::set<std::string> names;
   for (const auto& field : schema.fields()) {
     const std::string found = names.insert(lower_case(field->name())).second
-                                  ? column_obstacle(*field, options)
+                                  ? column_obstacle(*field, options, takes_any_time)
                                   : "has the name of another but for its case. Rename it";
     if (!found.empty()) return fmt::format("column '{}' {}", visible(field->name()), found);
   }
@@ -158,6 +169,7 @@ std::shared_ptr<arrow::Schema> schema_for_old_readers(const arrow::Schema& schem
 }
 
 bool is_stored_otherwise_for_old_readers(const arrow::Schema& schema, const Options& options) {
+  if (keeps_wall_clocks(schema, options)) return false;
   return std::ranges::any_of(schema.fields(), [&](const auto& field) {
     return !is_partition_column(*field, options) &&
            (options.to == "orc" ? has_capitals(field->name()) : holds_timestamps(*field->type()));

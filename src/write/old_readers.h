@@ -12,6 +12,10 @@
 
 namespace cleave {
 
+/// Whether `schema` has a column of zoneless timestamps that Parquet stores as usual. No spelling
+/// of those is right in both Hive 3.1 and Spark 3.1, so the table is left to newer readers.
+bool keeps_wall_clocks(const arrow::Schema& schema, const Options& options);
+
 /// Why they could not read `schema` in the format, codec and partitions of `options`, and what to
 /// do about it. Empty if they could. The schema may lack the partition columns.
 std::string obstacle_to_old_readers(const arrow::Schema& schema, const Options& options);

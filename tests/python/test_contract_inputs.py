@@ -185,3 +185,9 @@ def test_a_contracts_folder_is_no_glob(cli, put):
     put("feed [1]/inbox/a.csv", BODY)
     put("feed [1]/feed.yaml", "source_path: inbox/*.csv\n")
     assert "2 loaded" in cli("run", "feed [1]/feed.yaml").stderr
+
+
+def test_names_that_differ_only_in_the_case_of_any_letter_are_told_apart(feed):
+    feed.deliver("a.csv", "1,2,3,4\n", "Ärger,ärger,Straße,Strasse\n")
+    feed.run(schema=[])
+    assert feed.table().column_names == ["Ärger", "ärger_2", "Straße", "Strasse"]

@@ -155,10 +155,24 @@ def test_a_contract_is_refused_before_its_input_is_opened(feed, keys, reason):
 @pytest.mark.parametrize("flags", [[], ["--dry-run"]])
 def test_the_first_values_say_whether_times_have_a_zone(feed, cli, flags):
     feed.deliver("a.csv", "1,2024-03-01 08:00:00\n", "id,at\n")
-    assert "format.timezone" in feed.call(*flags, status=2, schema=TIMES, target=CATALOG).stderr
+    insisting = CATALOG | {"old_readers": True}
+    assert "format.timezone" in feed.call(*flags, status=2, schema=TIMES, target=insisting).stderr
     feed.deliver("a.csv", "1,2024-03-01 08:00:00+08:00\n", "id,at\n")
     assert "with a zone" in feed.call(*flags, status=2, target=CATALOG | ORC).stderr
     feed.call(*flags, target=CATALOG)
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_unasked_zoneless_times_in_parquet_are_left_to_newer_readers(feed, cluster, engine):  # noqa: F811
+    times = [dt.datetime(2024, 3, 1, 8) + dt.timedelta(seconds=n) for n in range(3000)]
+    feed.deliver("a.csv", "".join(f"{n},{time}\n" for n, time in enumerate(times)), "id,at\n")
+    feed.call("--dry-run", schema=TIMES, target=CATALOG)
+    record = cleave.run(feed.folder / "feed.yaml", engine=engine)
+    assert "cannot read this table" in record["notes"][0] and feed.column("at") == times
+    assert (
+        stored_times(feed) == {"INT64"} and encodings(*feed.folder.glob("table/*.parquet")) <= PLAIN
+    )
+    assert "`at` timestamp_ntz\n)\nUSING parquet" in script_of(feed)
 
 
 def test_sql_reads_int96_as_instants(feed, cli):

@@ -38,7 +38,7 @@ struct File {
 
   // Arrow writes the INT96 timestamps that old readers need.
   [[nodiscard]] bool has_own_writer(const arrow::DataType& type) const {
-    return has_column_writer(type) && !(options.old_readers && holds_timestamps(type));
+    return has_column_writer(type) && !(has_int96 && holds_timestamps(type));
   }
 
   std::unique_ptr<Output> output;
@@ -47,6 +47,7 @@ struct File {
   std::shared_ptr<arrow::Schema> schema;
   std::shared_ptr<arrow::Schema> schema_for_arrow;  // The fields without a writer of ours.
   std::optional<Footer> footer;
+  bool has_int96 = false;
 };
 
 class RowGroup final : public Part {
@@ -139,7 +140,8 @@ class ParquetSink final : public Sink {
     file_.schema = file_.options.old_readers ? schema_for_old_readers(*schema, file_.options)
                                              : stored_schema(*schema);
     needs_ = needs_of(*file_.output, *file_.schema, kLargestRowGroup);
-    file_.footer.emplace(file_.schema, file_.codec, file_.options.old_readers);
+    file_.has_int96 = file_.options.old_readers && !keeps_wall_clocks(*schema, file_.options);
+    file_.footer.emplace(file_.schema, file_.codec, file_.has_int96);
     arrow::FieldVector for_arrow = file_.schema->fields();
     std::erase_if(for_arrow,
                   [&](const auto& field) { return file_.has_own_writer(*field->type()); });
