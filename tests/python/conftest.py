@@ -9,7 +9,17 @@ import pytest
 
 from feeds import Feed
 from sites import site  # noqa: F401
-from stores import hadoop, hdfs, isolated, relay, s3, seaweed, webhdfs, writable  # noqa: F401
+from stores import (  # noqa: F401
+    hadoop,
+    hdfs,
+    httpfs,
+    isolated,
+    relay,
+    s3,
+    seaweed,
+    webhdfs,
+    writable,
+)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ import pytest
 from remotes import PASSWORD, Relay, WebServer, free_ports, listens, maven, running
 
 HDFS = pytest.param("webhdfs", marks=pytest.mark.slow)
+HTTPFS = pytest.param("httpfs", marks=pytest.mark.slow)
 
 
 @pytest.fixture
@@ -107,30 +108,30 @@ def relay(s3):
 
 @pytest.fixture(scope="session")
 def hadoop(tmp_path_factory):
-    """A name node and a data node, from Hadoop's own mini-cluster."""
+    """Hadoop's own mini-cluster: the ports of WebHDFS, of RPC and of HttpFS, and the class path."""
     folder = tmp_path_factory.mktemp("hadoop")
     source = Path(__file__).parent / "hadoop"
     classes = folder / "classpath"
     resolve = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
     maven(source, resolve, f"-Dmdep.outputFile={classes}")
-    ports = free_ports(2)
-    command = ["java", "-XX:TieredStopAtLevel=1", "-cp", classes.read_text()]
+    ports = free_ports(3)
+    command = ["java", "-XX:TieredStopAtLevel=1", "-Xmx768m", "-cp", classes.read_text()]
     command += [
         "--add-opens=java.base/java.lang=ALL-UNNAMED",
         source / "Cluster.java",
         *map(str, ports),
     ]
     with running(command, folder, (folder / "ready").exists):
-        yield ports
+        yield [*ports, classes.read_text()]
 
 
 @pytest.fixture
 def webhdfs(hadoop, isolated, tmp_path):
     web_port = hadoop[0]
 
-    def call(method, name, operation, content=None):
+    def call(method, name, operation, content=None, user="tester"):
         path = urllib.parse.quote(f"{tmp_path.name}/{name}", safe="/=")
-        url = f"http://127.0.0.1:{web_port}/webhdfs/v1/{path}?user.name=tester&op={operation}"
+        url = f"http://127.0.0.1:{web_port}/webhdfs/v1/{path}?user.name={user}&op={operation}"
         if content is not None:
             url = json.loads(call(method, name, f"{operation}&noredirect=true"))["Location"]
             url = urllib.parse.quote(url, safe=string.punctuation)
@@ -147,6 +148,7 @@ def webhdfs(hadoop, isolated, tmp_path):
 
     return SimpleNamespace(
         url=f"webhdfs://tester@127.0.0.1:{web_port}/{tmp_path.name}",
+        call=call,
         put=lambda name, content: call("PUT", name, "CREATE&overwrite=true", content),
         get=lambda name: call("GET", name, "OPEN"),
         names=lambda: [entry["pathSuffix"] for entry in listing("")],
@@ -169,14 +171,23 @@ def hadoop_settings(folder, settings):
 
 
 @pytest.fixture
-def hdfs(webhdfs, hadoop, tmp_path):
+def hdfs(webhdfs, hadoop, monkeypatch, tmp_path):
     """The same cluster, named as Hadoop names it."""
     system = f"hdfs://127.0.0.1:{hadoop[1]}"
     web = f"0.0.0.0:{hadoop[0]}"
     hadoop_settings(tmp_path, {"fs.defaultFS": system, "dfs.namenode.http-address": web})
+    monkeypatch.setenv("HADOOP_USER_NAME", "tester")
     return SimpleNamespace(**vars(webhdfs) | {"url": f"{system}/{tmp_path.name}"})
 
 
-@pytest.fixture(params=["s3", pytest.param("hdfs", marks=pytest.mark.slow)])
+@pytest.fixture
+def httpfs(webhdfs, hadoop, monkeypatch, tmp_path):
+    """The same cluster, through a gateway."""
+    monkeypatch.setenv("HADOOP_USER_NAME", "tester")
+    url = f"webhdfs://127.0.0.1:{hadoop[2]}/{tmp_path.name}"
+    return SimpleNamespace(**vars(webhdfs) | {"url": url})
+
+
+@pytest.fixture(params=["s3", pytest.param("hdfs", marks=pytest.mark.slow), HTTPFS])
 def writable(request):
     return request.getfixturevalue(request.param)

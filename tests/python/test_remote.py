@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from remotes import PASSWORD, SPELLED_PASSWORD, WebServer, free_ports, listens, running
-from stores import HDFS, hadoop_settings
+from stores import HDFS, HTTPFS, hadoop_settings
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -83,7 +83,7 @@ def sftp(servers, tmp_path, put):
         yield served
 
 
-@pytest.fixture(params=["s3", "ftp", "sftp", HDFS])
+@pytest.fixture(params=["s3", "ftp", "sftp", HDFS, HTTPFS])
 def store(request):
     return request.getfixturevalue(request.param)
 

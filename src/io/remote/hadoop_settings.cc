@@ -4,29 +4,56 @@
 #include <re2/re2.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/connection.h"
+#include "io/remote/hdfs_permissions.h"
 #include "io/remote/xml.h"
 
 namespace cleave::remote {
 namespace {
 
 constexpr std::string_view kRpcAddress = "dfs.namenode.rpc-address";
+constexpr const char* kUmaskKey = "fs.permissions.umask-mode";
+constexpr const char* kUsualSettingsFolder = "/etc/hadoop/conf";
 constexpr int kMostSubstitutions = 20;  // As in Hadoop.
+constexpr int kMostIncludes = 100;
 
 std::string settings_folder() {
   if (std::string named = environment("HADOOP_CONF_DIR"); !named.empty()) return named;
+  std::vector<std::string> folders;
   for (const auto& [variable, below] :
        {std::pair{"HADOOP_HOME", "/etc/hadoop"}, {"SPARK_CONF_DIR", ""}, {"SPARK_HOME", "/conf"}}) {
-    const std::string folder = environment(variable) + below;
-    if (folder != below && access((folder + "/hdfs-site.xml").c_str(), R_OK) == 0) return folder;
+    if (!environment(variable).empty()) folders.push_back(environment(variable) + below);
   }
-  return "/etc/hadoop/conf";
+  folders.emplace_back(kUsualSettingsFolder);
+  for (const char* name : {"/hdfs-site.xml", "/core-site.xml"}) {
+    for (const std::string& folder : folders) {
+      if (access((folder + name).c_str(), R_OK) == 0) return folder;
+    }
+  }
+  return kUsualSettingsFolder;
+}
+
+/// With the files that it includes, and without comments and blanks, which no value of ours has.
+std::string read_settings(const std::filesystem::path& path, int& includes) {
+  static const RE2 unwanted(R"((?s)<!--.*?-->|\s+)", RE2::Latin1);
+  static const RE2 include(R"((<\w+:include[^>]*href=["'](?:file:)?([^"']*)[^>]*>))", RE2::Latin1);
+  std::ifstream file(path);
+  std::string xml(std::istreambuf_iterator<char>(file), {});
+  RE2::GlobalReplace(&xml, unwanted, "");
+  std::string tag;
+  std::string name;
+  while (RE2::PartialMatch(xml, include, &tag, &name) && ++includes <= kMostIncludes) {
+    xml.replace(xml.find(tag), tag.size(), read_settings(path.parent_path() / name, includes));
+  }
+  return xml;
 }
 
 bool is_same_server(const Url& one, const Url& other) {
@@ -37,15 +64,22 @@ bool is_same_server(const Url& one, const Url& other) {
 class HadoopSettings {
  public:
   explicit HadoopSettings(const std::string& folder) {
-    static const RE2 unwanted(R"((?s)<!--.*?-->|\s+)", RE2::Latin1);  // No address has a blank.
+    std::set<std::string> final_keys;
+    int includes = 0;
     for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) {
-      std::ifstream file(folder + name);
-      std::string xml(std::istreambuf_iterator<char>(file), {});
-      RE2::GlobalReplace(&xml, unwanted, "");
+      const std::string xml = read_settings(folder + name, includes);
       for (const std::string_view property : xml_elements(xml, "property")) {
-        values_[xml_text(property, "name")] = xml_text(property, "value");
+        std::string key = xml_text(property, "name");
+        if (key == "dfs.umaskmode") key = kUmaskKey;  // Its former name.
+        const std::string text = xml_text(property, "value");
+        if (!text.empty() && !final_keys.contains(key)) values_[key] = text;
+        if (xml_text(property, "final") == "true") final_keys.insert(key);
       }
     }
+  }
+
+  [[nodiscard]] std::string umask() const {
+    return values_.contains(kUmaskKey) ? value(kUmaskKey) : "022";
   }
 
   [[nodiscard]] std::optional<Url> default_system() const {
@@ -76,19 +110,20 @@ class HadoopSettings {
 
  private:
   [[nodiscard]] std::string value(const std::string& key) const {
-    static const RE2 variable(R"((\$\{(env\.)?([^}]*)\}))", RE2::Latin1);
+    static const RE2 variable(R"((\$\{(?:env\.([^}:-]*)(?::?-([^}]*))?|([^}]*))\}))", RE2::Latin1);
     const auto written = [&](const std::string& name) {
       return values_.contains(name) ? values_.at(name) : "";
     };
     std::string text = written(key);
     std::string whole;
-    std::string prefix;
+    std::string in_environment;
+    std::string fallback;
     std::string name;
-    for (int made = 0;
-         made < kMostSubstitutions && RE2::PartialMatch(text, variable, &whole, &prefix, &name);
+    for (int made = 0; made < kMostSubstitutions &&
+                       RE2::PartialMatch(text, variable, &whole, &in_environment, &fallback, &name);
          ++made) {
-      text.replace(text.find(whole), whole.size(),
-                   prefix.empty() ? written(name) : environment(name.c_str()));
+      const std::string found = name.empty() ? environment(in_environment.c_str()) : written(name);
+      text.replace(text.find(whole), whole.size(), found.empty() ? fallback : found);
     }
     return text;
   }
@@ -127,6 +162,16 @@ std::vector<std::string> name_nodes_of(Url& url) {
                           "hdfs-site.xml in '{}' do not give that for {}/; set HADOOP_CONF_DIR, or "
                           "write webhdfs://host:9870/path",
                           visible(folder), visible(url.origin())));
+}
+
+unsigned hadoop_umask() {
+  const std::string folder = settings_folder();
+  const std::string text = HadoopSettings(folder).umask();
+  if (const std::optional<unsigned> umask = parse_umask(text)) return *umask;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("Hadoop's settings in '{}' give {} as '{}'; it takes three octal digits, "
+                          "such as 027, or the form u=rwx,g=rx,o=",
+                          visible(folder), kUmaskKey, visible(text, 60)));
 }
 
 }  // namespace cleave::remote

@@ -12,4 +12,7 @@ namespace cleave::remote {
 /// the settings do not tell.
 std::vector<std::string> name_nodes_of(Url& url);
 
+/// `fs.permissions.umask-mode` from the same settings. Throws a usage error if it is no umask.
+unsigned hadoop_umask();
+
 }  // namespace cleave::remote

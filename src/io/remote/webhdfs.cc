@@ -1,16 +1,18 @@
-// HDFS through the REST interface of its name node.
+// HDFS through the REST interface of its name node, or of an HttpFS gateway.
 #include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <random>
 
 #include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/hadoop_settings.h"
+#include "io/remote/hdfs_permissions.h"
 #include "io/remote/store.h"
 
 namespace cleave::remote {
@@ -32,6 +34,26 @@ std::vector<std::string> name_nodes_for(Url& url) {
                       url.port.empty() ? usual_port : url.port)};
 }
 
+std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+/// A name beside `path` that readers pass over, and that nobody else will choose.
+std::string hidden_beside(const std::string& path, std::string_view ending) {
+  std::random_device random;
+  return fmt::format("{}.cleave-{:08x}{:08x}.{}", parent_of(path), random(), random(), ending);
+}
+
+// The name node takes the first, or the second if the folder has a default ACL.
+std::string with_modes(std::string_view operation, unsigned masked, unsigned unmasked) {
+  return fmt::format("{}&permission={:o}&unmaskedpermission={:o}", operation, masked, unmasked);
+}
+
+struct FileStatus {
+  std::optional<Object> file;  ///< Nothing for a folder.
+  unsigned mode = 0;
+  std::string group;
+  bool has_acl = false;
+};
+
 class WebHdfsStore final : public WritableStore {
  public:
   explicit WebHdfsStore(Url url) : WritableStore(std::move(url), 16), nodes_(name_nodes_for(url_)) {
@@ -42,10 +64,7 @@ class WebHdfsStore final : public WritableStore {
   }
 
   std::optional<Object> find(const std::string& path, const Control* control) override {
-    std::optional<Object> object;
-    ask(path, "GETFILESTATUS", control,
-        [&](const nlohmann::json& answer) { object = object_of(path, answer.at("FileStatus")); });
-    return object;
+    return status_of(path, control).value_or(FileStatus()).file;
   }
 
   std::optional<std::vector<Entry>> list(const std::string& folder,
@@ -83,54 +102,131 @@ class WebHdfsStore final : public WritableStore {
   }
 
   void write(const std::string& path, const Payload& payload, const Control* control) override {
-    upload_and_rename(path, payload, true, control);
+    const std::optional<FileStatus> old = file_in_the_way(path, control);
+    upload_and_place(path, payload, /*is_private=*/old.has_value(), control,
+                     [&](const std::string& hidden) {
+                       const FileStatus uploaded = require_status(hidden, path, control);
+                       if (old) pass_on_permissions(path, *old, hidden, uploaded, control);
+                       replace(*uploaded.file, path, control);
+                       return true;
+                     });
   }
 
   void remove(const std::string& path, const Control* control) override {
-    require(call(operation("DELETE", path, "DELETE"), control), "remove", path);
+    remove_by("DELETE", path, control);
   }
 
   void remove_folder(const std::string& folder, const Control* control) override {
-    require(call(operation("DELETE", folder, "DELETE&recursive=true"), control), "remove", folder);
+    remove_by("DELETE&recursive=true", folder, control);
   }
 
   void move(const std::string& from, const std::string& to, const Control* control) override {
-    require(call(operation("PUT", to.substr(0, to.rfind('/')), "MKDIRS"), control), "write", to);
-    if (!rename(from, to, false, control) && !find(to, control)) fail("read", from, "it is gone");
+    make_folder_for(to, control);
+    if (rename(from, to, control)) return;
+    if (find(from, control)) fail("write", to, kWillNotRename);
+    if (!find(to, control)) fail("read", from, "it is gone");
   }
 
  private:
-  // In one step. False if it does not replace and the name is taken, perhaps by an earlier attempt.
-  bool rename(const std::string& from, const std::string& to, bool replaces,
-              const Control* control) {
-    const Request request =
-        operation("PUT", from,
-                  fmt::format("RENAME{}&destination={}", replaces ? "&renameoptions=OVERWRITE" : "",
-                              percent_encoded('/' + to)));
-    const Reply done = require(call(request, control, replaces ? 1 : kAttempts), "write", to);
-    return replaces || done.body.find("true") != std::string::npos;
-  }
+  static constexpr std::string_view kWillNotRename = "the server will not rename a file to it";
+  static constexpr std::string_view kNotWebHdfs =
+      "the reply is not that of WebHDFS; give the name node's HTTP port";
 
   bool try_to_create(const std::string& path, std::string_view bytes,
                      const Control* control) override {
-    return upload_and_rename(path, Payload::of(bytes), false, control);
+    return !file_in_the_way(path, control) &&
+           upload_and_place(
+               path, Payload::of(bytes), /*is_private=*/false, control,
+               [&](const std::string& hidden) { return rename(hidden, path, control); });
   }
 
-  bool upload_and_rename(const std::string& path, const Payload& payload, bool replaces,
-                         const Control* control) {
-    std::random_device random;
-    const std::string hidden = fmt::format("{}.cleave-{:08x}{:08x}.tmp",
-                                           path.substr(0, path.rfind('/') + 1), random(), random());
+  std::optional<FileStatus> status_of(const std::string& path, const Control* control) {
+    std::optional<FileStatus> found;
+    ask(path, "GETFILESTATUS", control, [&](const nlohmann::json& answer) {
+      const nlohmann::json& status = answer.at("FileStatus");
+      const auto mode = std::strtoul(status.value("permission", "600").c_str(), nullptr, 8);
+      found = {object_of(path, status), static_cast<unsigned>(mode), status.value("group", ""),
+               status.value("aclBit", false)};
+    });
+    return found;
+  }
+
+  FileStatus require_status(const std::string& hidden, const std::string& path,
+                            const Control* control) {
+    const std::optional<FileStatus> status = status_of(hidden, control);
+    if (!status || !status->file) fail("write", path, "the uploaded file is gone");
+    return *status;
+  }
+
+  // A rename onto a folder would move the file into it, and report success.
+  std::optional<FileStatus> file_in_the_way(const std::string& path, const Control* control) {
+    std::optional<FileStatus> status = status_of(path, control);
+    if (status && !status->file) fail("write", path, "it is a folder; name a file in it");
+    return status;
+  }
+
+  std::vector<std::string> acl_of(const std::string& path, const std::optional<FileStatus>& status,
+                                  const Control* control) {
+    std::vector<std::string> entries;
+    if (!status || !status->has_acl) return entries;
+    ask(path, "GETACLSTATUS", control, [&](const nlohmann::json& answer) {
+      answer.at("AclStatus").at("entries").get_to(entries);
+    });
+    return entries;
+  }
+
+  unsigned umask() {
+    const std::scoped_lock lock(umask_mutex_);
+    if (!umask_) umask_ = hadoop_umask();
+    return *umask_;
+  }
+
+  /// Whether an operation was done. WebHDFS says no with status 200 too.
+  [[nodiscard]] bool says_true(Reply reply, std::string_view action,
+                               const std::string& path) const {
+    const auto answer = nlohmann::json::parse(require(std::move(reply), action, path).body, nullptr,
+                                              /*allow_exceptions=*/false);
+    if (!answer.contains("boolean")) fail(action, path, kNotWebHdfs);
+    return answer.at("boolean") == true;
+  }
+
+  void remove_by(const std::string& name, const std::string& path, const Control* control) {
+    if (!says_true(call(operation("DELETE", path, name), control), "remove", path) &&
+        status_of(path, control)) {
+      fail("remove", path, "the server will not delete it");
+    }
+  }
+
+  // CREATE would make missing folders too, but with the permissions of the one above them.
+  void make_folder_for(const std::string& path, const Control* control) {
+    const std::string name = with_modes("MKDIRS", kNewFolderMode & ~umask(), kNewFolderMode);
+    const std::string folder = parent_of(path);
+    if (!folder.empty() &&
+        !says_true(call(operation("PUT", folder, name), control), "write", path)) {
+      fail("write", path, "the server will not make its folder");
+    }
+  }
+
+  /// Uploads to a hidden name, and lets `place` move the file from there. Removes the file if that
+  /// returns false or throws.
+  template <typename Place>
+  bool upload_and_place(const std::string& path, const Payload& payload, bool is_private,
+                        const Control* control, const Place& place) {
+    make_folder_for(path, control);
+    const std::string hidden = hidden_beside(path, "tmp");
     const auto abandon = [&] {
       Request request = operation("DELETE", hidden, "DELETE");
       request.timeout = std::chrono::seconds(2);
       call(request, nullptr, 1);
     };
+    const unsigned mode = is_private ? 0600 : kNewFileMode;
     try {
-      const Reply place = call(operation("PUT", hidden, "CREATE&overwrite=true"), control);
-      const std::string data_node = place.header("location");
+      const Reply redirect =
+          call(operation("PUT", hidden, with_modes("CREATE&overwrite=true", mode & ~umask(), mode)),
+               control);
+      const std::string data_node = redirect.header("location");
       if (!scheme_of(data_node).starts_with("http")) {
-        require(place, "write", path);
+        require(redirect, "write", path);
         fail("write", path, "the server named no data node");
       }
       const Request upload{.method = "PUT",
@@ -138,13 +234,84 @@ class WebHdfsStore final : public WritableStore {
                            .headers = {"Content-Type: application/octet-stream"},
                            .payload = payload};
       require(call(upload, control), "write", path);
-      if (rename(hidden, path, replaces, control)) return true;
+      if (place(hidden)) return true;
     } catch (...) {
       abandon();
       throw;
     }
     abandon();
     return false;
+  }
+
+  void pass_on_permissions(const std::string& path, const FileStatus& old,
+                           const std::string& hidden, const FileStatus& uploaded,
+                           const Control* control) {
+    const auto set = [&](const std::string& name) {
+      return call(operation("PUT", hidden, name), control);
+    };
+    // Only a member of a group may give a file to it.
+    const bool keeps_group =
+        uploaded.group == old.group || set("SETOWNER&group=" + percent_encoded(old.group)).ok();
+    const std::string folder = parent_of(path);
+    const unsigned new_mode =
+        mode_of_new_file(acl_of(folder, status_of(folder, control), control), umask());
+    const Permissions given =
+        permissions_to_replace({old.mode, acl_of(path, old, control)}, new_mode, keeps_group);
+    require(set(uploaded.has_acl || !given.acl.empty()
+                    ? "SETACL&aclspec=" + percent_encoded(given.acl_spec())
+                    : fmt::format("SETPERMISSION&permission={:o}", given.mode)),
+            "keep the permissions of", path);
+  }
+
+  [[nodiscard]] Request renaming(const std::string& from, const std::string& to) const {
+    return operation("PUT", from, "RENAME&destination=" + percent_encoded('/' + to));
+  }
+
+  /// In one step. False if `to` is taken or `from` is missing, perhaps after an earlier attempt.
+  bool rename(const std::string& from, const std::string& to, const Control* control) {
+    return says_true(call(renaming(from, to), control), "write", to);
+  }
+
+  // A name node does it in one step, and replies with nothing. HttpFS ignores the option.
+  void replace(const Object& uploaded, const std::string& path, const Control* control) {
+    Request request = renaming(uploaded.path, path);
+    request.url += "&renameoptions=OVERWRITE";
+    const Reply reply = require(call(request, control, 1), "write", path);
+    if (reply.body.empty() || says_true(reply, "write", path)) return;
+    for (unsigned made = 0; made < kAttempts && find(uploaded.path, control); ++made) {
+      if (replace_in_steps(uploaded, path)) return;
+    }
+    fail("write", path, kWillNotRename);
+  }
+
+  // The old file steps aside, and is deleted only once another has its name. This cannot be
+  // cancelled, since that would leave the name without a file.
+  bool replace_in_steps(const Object& uploaded, const std::string& path) {
+    const std::string aside = hidden_beside(path, "old");
+    bool is_placed = false;
+    try {
+      rename(path, aside, nullptr);  // If that fails, so does the next.
+      is_placed = rename(uploaded.path, path, nullptr) ||
+                  find(path, nullptr).value_or(Object()).stamp == uploaded.stamp;
+    } catch (const Error&) {
+      put_back(aside, path);
+      throw;
+    }
+    is_placed ? remove(aside, nullptr) : put_back(aside, path);
+    return is_placed;
+  }
+
+  void put_back(const std::string& aside, const std::string& path) {
+    std::string cause(kWillNotRename);
+    try {
+      if (rename(aside, path, nullptr) || !find(aside, nullptr)) return;
+      if (find(path, nullptr)) return remove(aside, nullptr);  // A newer file has the name.
+    } catch (const Error& fault) {
+      cause = fault.what();
+    }
+    fail("replace", path,
+         fmt::format("{}. If it is missing now, rename {} back to it", cause,
+                     visible(name_of(aside))));
   }
 
   // Of several name nodes one is active, and which one may change at any time.
@@ -161,6 +328,8 @@ class WebHdfsStore final : public WritableStore {
                              exception == R"("ObserverRetryOnActiveException")";
       // These come with status 403, but are worth another attempt.
       if (stands_by || exception == R"("RetriableException")") reply.status = 503;
+      // HttpFS gives this one status 500, but it will not pass.
+      if (exception == R"("AccessControlException")") reply.status = 403;
       const bool is_untouched = stands_by || reply.fault == Reply::kUnreachable;
       active_ = (is_untouched || reply.fault == Reply::kBroken ? node + 1 : node) % nodes_.size();
       if (!is_untouched || tried == nodes_.size()) return reply;
@@ -204,7 +373,7 @@ class WebHdfsStore final : public WritableStore {
     try {
       take(nlohmann::json::parse(require(std::move(reply), "read", path).body));
     } catch (const nlohmann::json::exception&) {
-      fail("read", path, "the reply is not that of WebHDFS; give the name node's HTTP port");
+      fail("read", path, kNotWebHdfs);
     }
   }
 
@@ -219,6 +388,8 @@ class WebHdfsStore final : public WritableStore {
   std::vector<std::string> nodes_;
   std::atomic<std::size_t> active_ = 0;
   std::string identity_;
+  std::mutex umask_mutex_;
+  std::optional<unsigned> umask_;  // Read at the first write, since reading needs no settings.
 };
 
 }  // namespace

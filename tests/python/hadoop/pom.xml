@@ -1,4 +1,4 @@
-<!-- What Cluster.java runs on. -->
+<!-- What Cluster.java and Client.java run on. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>cleave</groupId>
@@ -30,6 +30,11 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-hdfs-client</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-httpfs</artifactId>
       <version>3.4.2</version>
     </dependency>
     <dependency>
