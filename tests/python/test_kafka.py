@@ -286,6 +286,83 @@ def test_a_gap_left_by_retention_is_an_error_until_it_is_accepted(feed, topic):
     assert (feed.run()["status"], ids(feed)) == ("nothing_new", [1, 4])
 
 
+@FORMATS
+@pytest.mark.parametrize("start", ["earliest", "2024-03-01T08:00:00Z"])
+def test_loss_is_told_if_the_topic_was_empty_at_the_first_run(feed, topic, storage, start):
+    feed.contract["target"]["storage_format"] = storage
+    topic.send(*rows(0))
+    topic.order("expire", partition=0, before=1)
+    assert feed.run(kafka={"start": start})["status"] == "nothing_new"
+    topic.order("grow", partitions=3)
+    for partition, before in [(0, 3), (2, 1)]:
+        topic.send(*rows(1, 2), partition=partition)
+        topic.order("expire", partition=partition, before=before)
+    for arguments in (["--dry-run"], [], []):
+        said = feed.call(*arguments, status=1).stderr
+        assert "offsets 1 to 2 of partition 0" in said and "offsets 0 to 0 of partition 2" in said
+    assert "offsets 1 to 2 of partition 0" in feed.run("--set", "kafka.on_gap=skip")["notes"][0]
+    assert (feed.run()["status"], ids(feed)) == ("nothing_new", [2])
+
+
+def test_loss_is_told_after_a_first_batch_that_was_refused(feed, topic):
+    topic.send(*rows(1), "bad")
+    feed.run(status=3)
+    feed.deliver("a.csv", "7,from a file\n")
+    feed.run("inbox/a.csv")
+    topic.order("expire", partition=0, before=2)
+    assert "offsets 0 to 1 of partition 0" in feed.call(status=1).stderr
+    assert "offsets 0 to 1" in feed.run("--set", "kafka.on_gap=skip")["notes"][0]
+    assert feed.run()["status"] == "nothing_new"
+
+
+def test_an_empty_topic_that_was_made_again_is_an_error(feed, topic):
+    feed.run()
+    topic.order("delete")
+    topic.order("create", partitions=1)
+    assert "deleted and made again" in feed.call(status=1).stderr
+
+
+def test_messages_from_before_the_start_are_no_loss(feed, topic):
+    feed.run(kafka={"start": "2024-03-01T08:00:00Z"})
+    topic.send(*rows(1, 2), time=1000)
+    topic.order("expire", partition=0, before=1)
+    assert feed.run()["status"] == "nothing_new"
+    feed.run(kafka={"start": "2200-01-01T00:00:00Z"})
+    topic.send(*rows(3))
+    topic.order("expire", partition=0, before=3)
+    assert feed.run()["status"] == "nothing_new"
+
+
+def test_loss_is_told_in_partitions_that_were_empty_or_are_new(feed, topic):
+    topic.send(*rows(1))
+    feed.run()
+    topic.order("grow", partitions=3)
+    feed.run()
+    for partition in (1, 2):
+        topic.send(*rows(2), partition=partition)
+        topic.order("expire", partition=partition, before=1)
+    said = feed.call(status=1).stderr
+    assert "0 to 0 of partition 1" in said and "0 to 0 of partition 2" in said
+
+
+@pytest.mark.parametrize(
+    ("properties", "size"),
+    [
+        ({}, 5_000_000),
+        ({"message.max.bytes": 10_000_000}, 5_000_000),
+        ({"message.max.bytes": 1_000_000_000, "max.partition.fetch.bytes": 50_000_000}, 5_000_000),
+        ({"receive.message.max.bytes": 1_500_000}, 1_200_000),
+        ({"reconnect.backoff.ms": 2000}, 1),
+    ],
+)
+def test_our_defaults_make_way_for_properties(feed, broker, tmp_path, properties, size):
+    topic = Topic(broker, tmp_path.name)
+    topic.order("create", partitions=1, settings={"max.message.bytes": 8_000_000})
+    topic.send("1," + "x" * size)
+    feed.run(source_path=topic.url, format={"type": "csv"}, kafka={"properties": properties})
+    assert feed.column("name") == ["x" * size]
+
+
 def test_a_topic_that_was_made_again_is_an_error(feed, topic):
     topic.send(*rows(1))
     feed.run()

@@ -5,8 +5,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
 
+#include "contract/feeds/ledger.h"
 #include "core/strings.h"
 
 namespace cleave {
@@ -14,6 +16,18 @@ namespace {
 
 constexpr std::uint64_t kBytesToIndexMessage = 16;
 constexpr std::size_t kMostGapsTold = 8;
+constexpr const char* kOtherTopic =
+    "it is not the topic that earlier runs read: it was deleted and made again, or these are other "
+    "brokers, so whatever the old one got since is lost";
+
+bool is_other_topic(const std::string& id, const kafka::Survey& survey) {
+  return id != survey.id && !id.empty() && !survey.id.empty();
+}
+
+std::string deleted_offsets(std::size_t partition, std::int64_t next, std::int64_t first) {
+  return fmt::format("offsets {} to {} of partition {} were deleted before they were loaded", next,
+                     first - 1, partition);
+}
 
 /// What a partition's ledger entry has for a hash: enough to tell whether the topic, and the last
 /// message that was read, are still the same ones.
@@ -82,10 +96,7 @@ void KafkaFeed::resume(Batch& batch, std::size_t number, const InputRecord* load
   const auto next = static_cast<std::int64_t>(loaded != nullptr ? loaded->end : 0);
   partition.record.begin = std::clamp(next, first, std::max(first, end));
   if (next < first) {
-    meet_gap(batch,
-             fmt::format("offsets {} to {} of partition {} were deleted before they were loaded",
-                         next, first - 1, number),
-             "after them");
+    meet_gap(batch, deleted_offsets(number, next, first), "after them");
   } else if (next > partition.begin()) {
     meet_gap(batch,
              fmt::format("partition {} was truncated: it ends at offset {}, and the table has "
@@ -98,7 +109,46 @@ void KafkaFeed::resume(Batch& batch, std::size_t number, const InputRecord* load
   partition.must_be_kept = next != partition.begin();
 }
 
-KafkaFeed::Batch KafkaFeed::plan(const TableState& state) {
+// Sets where the first batch begins. A run that commits nothing, as when the topic is empty or the
+// batch is refused, leaves no offsets in the ledger. So they are noted beside it, and the next run
+// can tell what has been deleted since.
+void KafkaFeed::begin(Batch& batch, const Destination& destination) {
+  const kafka::Survey& survey = batch.survey;
+  const TopicStart start{
+      source_.start == KafkaSource::Start::kTime ? std::to_string(source_.start_milliseconds) : "",
+      survey.id, first_offsets(survey)};
+  KnownFiles known = KnownFiles::unpack(destination.table.known_files());
+  const auto [entry, is_new] = known.topics.try_emplace(source_.connection.topic, start);
+  TopicStart& noted = entry->second;
+  const bool is_latest = source_.start == KafkaSource::Start::kLatest;
+  const bool has_begun = std::chrono::milliseconds(source_.start_milliseconds) <=
+                         std::chrono::system_clock::now().time_since_epoch();
+  if (!is_latest && has_begun && noted.setting == start.setting) {
+    if (is_other_topic(noted.topic_id, survey)) {
+      meet_gap(batch, kOtherTopic, "from the new one's start");
+    } else {
+      for (std::size_t number = 0; number < start.offsets.size(); ++number) {
+        const std::int64_t next = number < noted.offsets.size() ? noted.offsets[number] : 0;
+        const std::int64_t first = survey.begins[number];
+        // If a message from before the start's time is left, those before it were not wanted.
+        if (next < first && start.offsets[number] == first) {
+          meet_gap(batch, deleted_offsets(number, next, first), "after them");
+        }
+      }
+    }
+  }
+  for (std::size_t number = 0; number < start.offsets.size(); ++number) {
+    batch.partitions[number].record.begin = start.offsets[number];
+    batch.partitions[number].must_be_kept = is_latest || !batch.gaps.empty();
+  }
+  if (destination.load != nullptr && !is_latest && batch.gaps.empty() &&
+      (is_new || noted != start)) {
+    noted = start;
+    destination.load->keep_known_files(known.pack());
+  }
+}
+
+KafkaFeed::Batch KafkaFeed::plan(const Destination& destination) {
   const kafka::Connection& connection = source_.connection;
   const std::string prefix = fmt::format("{}{}/", kTopicPrefix, connection.topic);
   std::map<std::string_view, const InputRecord*> loaded;
@@ -107,37 +157,34 @@ KafkaFeed::Batch KafkaFeed::plan(const TableState& state) {
     if (record.name.starts_with(prefix)) loaded[record.name] = &record;
     if (record.name == prefix + "0") newest = &record;
   };
-  for (const LoadedInput& input : state.inputs) learn(input.last);
+  for (const LoadedInput& input : destination.state.inputs) learn(input.last);
   for (const auto& [name, record] : given_) learn(record);
 
   Batch batch{.survey = consumer_.survey(), .is_first = newest == nullptr};
   const kafka::Survey& survey = batch.survey;
   if (!has_more_ || goal_.id != survey.id) goal_ = survey;
   const auto is_of_other_topic = [&](const InputRecord& record) {
-    const std::string id = PartitionMark::of(record).topic_id;
-    return id != survey.id && !id.empty() && !survey.id.empty();
+    return is_other_topic(PartitionMark::of(record).topic_id, survey);
   };
   const bool is_recreated = newest != nullptr && is_of_other_topic(*newest);
-  if (is_recreated) {
-    meet_gap(batch,
-             "it is not the topic that the table was loaded from: it was deleted and made again, "
-             "or these are other brokers, so whatever the old one got since is lost",
-             "from the new one's start");
-  }
+  if (is_recreated) meet_gap(batch, kOtherTopic, "from the new one's start");
   std::erase_if(loaded, [&](const auto& entry) { return is_of_other_topic(*entry.second); });
-  const std::vector<std::int64_t> firsts = batch.is_first ? first_offsets(survey) : survey.begins;
   batch.is_first = batch.is_first || is_recreated;
 
   const std::string_view broker = split(connection.brokers, ",")[0];
   for (std::size_t number = 0; number < survey.ends.size(); ++number) {
     const std::string location = fmt::format("kafka://{}/{}/{}", broker, connection.topic, number);
-    PartitionBatch& partition = batch.partitions.emplace_back(
+    batch.partitions.emplace_back(
         std::make_shared<Messages>(location, source_.rules),
         InputRecord{.name = fmt::format("{}{}", prefix, number), .location = location});
-    if (batch.is_first) {
-      partition.record.begin = firsts[number];
-      partition.must_be_kept = is_recreated || source_.start == KafkaSource::Start::kLatest;
-    } else {
+  }
+  if (newest == nullptr) begin(batch, destination);
+  for (std::size_t number = 0; number < survey.ends.size(); ++number) {
+    PartitionBatch& partition = batch.partitions[number];
+    if (is_recreated) {
+      partition.record.begin = survey.begins[number];
+      partition.must_be_kept = true;
+    } else if (newest != nullptr) {
       const auto found = loaded.find(partition.record.name);
       resume(batch, number, found == loaded.end() ? nullptr : found->second);
     }
@@ -225,7 +272,7 @@ Intake KafkaFeed::take(const Destination& destination) {
   // Retention may strike between a survey and the fetch. The next survey then shows what it took.
   constexpr int kMostSurveys = 5;
   for (int surveys = 0; surveys < kMostSurveys; ++surveys) {
-    Batch batch = plan(destination.state);
+    Batch batch = plan(destination);
     refuse_gaps(batch);
     if (!fetch(batch)) continue;
     for (std::size_t number = 0; number < batch.partitions.size(); ++number) {

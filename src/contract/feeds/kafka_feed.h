@@ -33,7 +33,8 @@ class KafkaFeed final : public Feed {
   struct Batch;
 
   [[nodiscard]] std::vector<std::int64_t> first_offsets(const kafka::Survey& survey);
-  Batch plan(const TableState& state);
+  Batch plan(const Destination& destination);
+  void begin(Batch& batch, const Destination& destination);
   void resume(Batch& batch, std::size_t number, const InputRecord* loaded) const;
   void meet_gap(Batch& batch, const std::string& what, const std::string& remedy) const;
   void refuse_gaps(const Batch& batch) const;

@@ -8,7 +8,7 @@
 namespace cleave {
 
 // Raise its number with any change to what is packed.
-constexpr std::string_view kKnownFilesLayout = "known files 1";
+constexpr std::string_view kKnownFilesLayout = "known files 2";
 
 void each_member(auto& visit, KnownFiles::File& file) {
   visit(file.stored_size, file.version, file.within);
@@ -18,7 +18,9 @@ void each_member(auto& visit, KnownFiles::Supplement& supplement) {
   visit(supplement.marks, supplement.ending);
 }
 
-void each_member(auto& visit, KnownFiles& known) { visit(known.files, known.supplements); }
+void each_member(auto& visit, KnownFiles& known) {
+  visit(known.files, known.supplements, known.topics);
+}
 
 KnownFiles KnownFiles::unpack(const std::optional<std::string>& bytes) {
   return unpack_cache<KnownFiles>(kKnownFilesLayout, bytes).value_or(KnownFiles());

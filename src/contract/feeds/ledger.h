@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "contract/feeds/fingerprint.h"
+#include "contract/feeds/topic_start.h"
 #include "table/state.h"
 
 namespace cleave {
@@ -30,6 +31,7 @@ struct KnownFiles {
 
   std::map<std::string, File, std::less<>> files;              ///< By name.
   std::map<std::string, Supplement, std::less<>> supplements;  ///< By hash.
+  std::map<std::string, TopicStart> topics;  ///< By name. Those that no run has loaded from.
 
   /// Empty if `bytes` are missing or damaged.
   static KnownFiles unpack(const std::optional<std::string>& bytes);

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <cstdlib>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -28,14 +30,32 @@ constexpr auto kDefaultProperties = std::to_array<Property>({
     {"enable.metrics.push", "false"},
     {"check.crcs", "true"},
     // Each message that waits in the queue takes some hundred bytes more than its own.
-    {"fetch.max.bytes", "2097152"},
     {"queued.min.messages", "20000"},
     {"queued.max.messages.kbytes", "8192"},
     {"fetch.queue.backoff.ms", "1"},
     // Only offsets that exist are fetched, and a fetch that waits holds up other requests.
     {"fetch.wait.max.ms", "5"},
-    {"reconnect.backoff.max.ms", "1000"},
 });
+
+constexpr std::int64_t kFetchBytes = 2 << 20;
+constexpr std::int64_t kFramingBytes = 512;  // What librdkafka adds to a fetch for its reply.
+constexpr std::int64_t kLongestBackoffMilliseconds = 1000;
+
+// librdkafka wants some properties in order of size, so these defaults make way for the user's.
+std::array<std::pair<const char*, std::int64_t>, 2> fitted_defaults(const Connection& connection) {
+  const auto given = [&](std::string_view name, std::int64_t otherwise) {
+    for (const auto& [key, value] : connection.properties) {
+      if (key == name) otherwise = std::strtoll(value.c_str(), nullptr, 0);
+    }
+    return otherwise;
+  };
+  const std::int64_t room = given("receive.message.max.bytes", INT64_MAX) - kFramingBytes;
+  return {{
+      {"fetch.max.bytes", std::max(std::min(kFetchBytes, room), given("message.max.bytes", 0))},
+      {"reconnect.backoff.max.ms",
+       std::max(kLongestBackoffMilliseconds, given("reconnect.backoff.ms", 0))},
+  }};
+}
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -87,6 +107,9 @@ void check_property(const std::string& name, const std::string& value) {
 Settings settings_for(const Connection& connection) {
   Settings settings(api().conf_new());
   for (const auto& [name, value] : kDefaultProperties) set_property(*settings, name, value);
+  for (const auto& [name, value] : fitted_defaults(connection)) {
+    set_property(*settings, name, std::to_string(value).c_str());
+  }
   for (const auto& [name, value] : connection.properties) {
     set_property(*settings, name.c_str(), value.c_str());
   }

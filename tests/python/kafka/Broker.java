@@ -73,8 +73,9 @@ public class Broker {
   /** Without a name, it uses no transactions. */
   private KafkaProducer<byte[], byte[]> producer(String name) {
     return producers.computeIfAbsent(name, unused -> {
-      Map<String, Object> settings = new HashMap<>(Map.of("bootstrap.servers", address,
-          "enable.metrics.push", "false", "retry.backoff.ms", "10", "metadata.max.age.ms", "500"));
+      Map<String, Object> settings = new HashMap<>(
+          Map.of("bootstrap.servers", address, "enable.metrics.push", "false", "retry.backoff.ms",
+              "10", "metadata.max.age.ms", "500", "max.request.size", "8000000"));
       if (!name.isEmpty())
         settings.putAll(Map.of("transactional.id", name, "compression.type", "gzip"));
       var bytes = new ByteArraySerializer();
