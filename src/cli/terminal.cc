@@ -1,7 +1,9 @@
 #include "cli/terminal.h"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +13,8 @@
 #include <mutex>
 #include <system_error>
 
+#include "io/screen.h"
+
 namespace cleave::cli {
 namespace {
 
@@ -18,6 +22,29 @@ constexpr std::size_t kUsualWidth = 80;
 constexpr std::size_t kBarWidth = 30;
 constexpr std::chrono::milliseconds kRedrawPeriod{100};
 constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+void write_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+// In `cleave ... | cat` on a terminal, the last rows are still on their way. A reader that has
+// stopped, as a pager does, is not waited for.
+void let_stdout_drain() {
+  constexpr int kPauseMilliseconds = 10;
+  constexpr int kMostIdlePauses = 50;
+  struct stat status{};
+  if (isatty(STDERR_FILENO) != 1 || fstat(STDOUT_FILENO, &status) != 0 ||
+      !S_ISFIFO(status.st_mode)) {
+    return;
+  }
+  pollfd closed{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  int left = 0;
+  for (int idle = 0; idle < kMostIdlePauses;) {
+    const int before = left;
+    if (ioctl(STDOUT_FILENO, FIONREAD, &left) != 0) return;
+    // The last pause lets the reader print what it has taken.
+    if (poll(&closed, 1, kPauseMilliseconds) != 0 || left == 0) return;
+    idle = left == before ? idle + 1 : 0;
+  }
+}
 
 std::string progress_line(std::uint64_t done, std::uint64_t total) {
   const double megabytes = static_cast<double>(done) / 1e6;
@@ -35,10 +62,11 @@ void draw_progress(const std::stop_token& stop, const Control& control, std::siz
   bool drawn = false;
   while (!stopped.wait_for(lock, stop, kRedrawPeriod, [&] { return stop.stop_requested(); })) {
     const std::string line = progress_line(control.bytes_done, control.bytes_total);
-    tell(fmt::format("{}{:.{}}", kEraseLine, line, width - 1));
+    if (is_line_open()) continue;  // The bar would erase data.
+    write_to_stderr(fmt::format("{}{:.{}}", kEraseLine, line, width - 1));
     drawn = true;
   }
-  if (drawn) tell(kEraseLine);
+  if (drawn && !is_line_open()) write_to_stderr(kEraseLine);
 }
 
 }  // namespace
@@ -48,9 +76,19 @@ void print(std::string_view text) {
     throw Error(ErrorKind::kIo,
                 "cannot write to stdout: " + std::generic_category().message(errno));
   }
+  if (shows_beside_stderr(STDOUT_FILENO)) note_shown(text);
 }
 
-void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void tell(std::string_view text) {
+  // Once is enough for the several lines of a summary.
+  static std::once_flag drained;
+  std::call_once(drained, let_stdout_drain);
+  if (is_line_open()) {
+    write_to_stderr("\n");
+    note_shown("\n");
+  }
+  write_to_stderr(text);
+}
 
 std::optional<std::size_t> terminal_width(int descriptor) {
   winsize size = {};

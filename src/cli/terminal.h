@@ -12,7 +12,7 @@ namespace cleave::cli {
 /// Writes data to stdout. Throws if that fails.
 void print(std::string_view text);
 
-/// Writes guesses, summaries and faults to stderr.
+/// Writes guesses, summaries and faults to stderr, from the start of a line.
 void tell(std::string_view text);
 
 /// In columns, if `descriptor` is a terminal.

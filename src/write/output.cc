@@ -23,6 +23,7 @@
 #include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/store.h"
+#include "io/screen.h"
 #include "io/url.h"
 
 namespace cleave {
@@ -173,6 +174,7 @@ class StreamOutput final : public Output {
   StreamOutput(std::string shown, int descriptor, const Control* control)
       : shown_(std::move(shown)), stream_(descriptor), control_(control) {
     if (descriptor < 0) fail_to_write(shown_, errno);
+    is_beside_stderr_ = shows_beside_stderr(descriptor);
     fcntl(descriptor, F_SETPIPE_SZ, kPipeBytes);
   }
 
@@ -185,6 +187,7 @@ class StreamOutput final : public Output {
       if (control_ != nullptr) control_->throw_if_cancelled();
       const ssize_t count = write(stream_.number(), bytes.data(), bytes.size());
       if (count >= 0) {
+        if (is_beside_stderr_) note_shown(bytes.substr(0, count));
         bytes.remove_prefix(count);
         continue;
       }
@@ -210,6 +213,7 @@ class StreamOutput final : public Output {
   std::string shown_;
   Descriptor stream_;
   const Control* control_;
+  bool is_beside_stderr_ = false;
   std::uint64_t size_ = 0;
 };
 
