@@ -44,16 +44,31 @@ struct PendingLog {
   std::vector<std::size_t> pieces;
 };
 
+/// A missing key or a padded field takes a cell but no text, so sizes of text alone do not bound
+/// memory. Each limit may be passed by one strip.
+struct CellLimits {
+  std::uint64_t of_batch = UINT64_MAX;
+  std::uint64_t held = UINT64_MAX;  ///< In `Chunk::held_batches`.
+  std::uint64_t of_chunk = UINT64_MAX;
+};
+
 /// What one thread reads in one go: a piece of a large file, or several small files.
 struct Chunk {
   std::vector<Piece> pieces;
   std::uint64_t most_rows = UINT64_MAX;
 
   std::unique_ptr<Part> part;  ///< Null if the values are not wanted.
+  std::uint64_t cells = 0;     ///< In the rows for the part.
+  bool is_cut_short =
+      false;  ///< It reached its limit of cells, and ends with its last piece's `end`.
+
   /// With `--provenance`, batches wait here until their lines are known, each row's line counted
   /// from the start of its piece.
   std::vector<std::shared_ptr<arrow::RecordBatch>> held_batches;
   std::vector<std::int64_t> row_lines;
+  std::uint64_t released_rows = 0;
+  bool dropped_batches = false;  ///< They were too large to wait, so it must be read again.
+  bool is_read_again = false;    ///< Its pieces' ends and first lines are known.
 
   GroupEvidence evidence;
   json::Outline news;          ///< What its records add to the plan's outline.

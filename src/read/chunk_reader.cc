@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "read/provenance.h"
 #include "read/quotes.h"
 #include "repair/mender.h"
 #include "scan/field_scanner.h"
@@ -20,7 +21,15 @@ constexpr std::size_t kFirstSeamWindow = 8 << 10;
 constexpr std::size_t kLastSeamWindow = 2 << 20;
 constexpr std::size_t kLookPastStop = 2 << 10;
 constexpr std::size_t kShownBytes = 1000;
-constexpr std::size_t kMostBatchCells = 2 << 20;  // A missing key takes a cell, but no text.
+
+/// The cells that a row takes in these columns, apart from the items of arrays and maps.
+std::size_t count_cells(std::span<const ColumnPrior> columns) {
+  std::size_t cells = columns.size();
+  for (const ColumnPrior& column : columns) {
+    if (column.holds == Holds::kStructs) cells += count_cells(column.parts);
+  }
+  return cells;
+}
 
 /// Editors add a line end to a file, or take one away, whatever ends its records, and DOS put a
 /// Ctrl-Z after it. What that leaves at the end of `text` is not part of the last value.
@@ -43,7 +52,8 @@ std::string_view without_last_mark(std::string_view text, std::string_view recor
 
 }  // namespace
 
-ChunkReader::ChunkReader(const PassSetup& setup) : setup_(setup), plan_(setup.plan) {
+ChunkReader::ChunkReader(const PassSetup& setup)
+    : setup_(setup), plan_(setup.plan), row_cells_(count_cells(plan_.priors)) {
   converters_.reserve(plan_.groups.size());
   for (std::size_t group = 0; group < plan_.groups.size(); ++group) {
     converters_.emplace_back(plan_, setup.typing, group);
@@ -78,13 +88,15 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   const std::uint64_t at = cursor.piece.end;
   const std::uint64_t limit = plan_.job.options.record_size_limit();
   // In a wide table each row has its own cache line of the index, so few rows fill the cache.
-  const bool is_wide = strip_bytes_ > 0 && cursor.source.shape->layout.names.size() > 16;
+  const std::size_t fields = cursor.source.shape->layout.names.size();
+  const bool is_wide = strip_bytes_ > 0 && fields > 16;
   const std::size_t smallest = is_wide ? kSmallestStrip / 8 : kSmallestStrip;
   std::size_t size = plan_.job.strip_bytes > 0 ? plan_.job.strip_bytes
                                                : std::clamp(strip_bytes_, smallest, kLargestStrip);
   if (stop - at < size) size = std::min<std::size_t>(size, stop - at + kLookPastStop);
   strip_.stop = std::min<std::uint64_t>(stop - at, kLargestStrip);
-  strip_.most_rows = rows_left_;
+  strip_.most_rows =
+      std::min<std::uint64_t>(rows_left_, most_strip_rows(std::max(fields, row_cells_)));
   strip_.offset = at;
   strip_.news = &cursor.chunk.news;
   strip_.source = cursor.piece.source;
@@ -199,27 +211,68 @@ void ChunkReader::account(const Cursor& cursor, std::size_t size) {
   rows_left_ -= loaded;
 }
 
+void ChunkReader::convert(const Cursor& cursor, std::size_t size) {
+  Chunk& chunk = cursor.chunk;
+  const std::uint64_t to_come = batch_text_ + chunk_text_;
+  const std::uint64_t expected = takes_remainder(to_come) ? to_come : setup_.batch_bytes + size;
+  batch_text_ += size;
+  chunk_text_ -= std::min<std::uint64_t>(chunk_text_, size);
+  if (strip_.has_news && !setup_.is_sample) setup_.is_outgrown = true;
+  if (setup_.is_outgrown) chunk.only_outlines = true;
+  if (strip_.has_news || chunk.only_outlines) return converter_->pass_over();
+
+  const std::uint64_t cells = chunk.part ? strip_.rows.size() * row_cells_ + strip_.item_cells : 0;
+  batch_cells_ += cells;
+  chunk.cells += cells;
+  const auto ratio = [](double most, double so_far) {
+    return std::max(most, so_far) / (so_far + 1);
+  };
+  const double growth = std::min(
+      ratio(expected, batch_text_),
+      ratio(static_cast<double>(setup_.cells.of_batch) + static_cast<double>(cells), batch_cells_));
+  converter_->convert(strip_, size, *splitter_, *cursor.source.shape, growth);
+}
+
+// A batch takes in a short remainder of its chunk, so that no tiny batch follows it.
+bool ChunkReader::takes_remainder(std::uint64_t to_come) const {
+  return to_come / 3 * 2 < setup_.batch_bytes;
+}
+
+bool ChunkReader::is_batch_full() const {
+  return batch_cells_ > setup_.cells.of_batch ||
+         (batch_text_ >= setup_.batch_bytes && !takes_remainder(batch_text_ + chunk_text_));
+}
+
 void ChunkReader::flush(Chunk& chunk) {
-  batch_text_ = 0;
+  batch_text_ = batch_cells_ = 0;
   if (!chunk.part || converter_->rows() == 0) return;
   const auto rows = static_cast<std::int64_t>(converter_->rows());
   auto batch = arrow::RecordBatch::Make(setup_.schema, rows, converter_->finish_batch());
   if (converter_->is_stale()) return;
-  if (plan_.job.options.provenance) {
-    chunk.held_batches.push_back(std::move(batch));
-  } else {
-    chunk.part->append(batch);
+  if (!plan_.job.options.provenance) return chunk.part->append(batch);
+  chunk.held_batches.push_back(std::move(batch));
+  if (chunk.is_read_again) {
+    release_held_batches(plan_, setup_.sink_schema, chunk);
+  } else if (chunk.cells > setup_.cells.held) {
+    chunk.dropped_batches = true;
+    chunk.held_batches.clear();
+    chunk.row_lines.clear();
   }
 }
 
 bool ChunkReader::is_done(const Cursor& cursor) const {
-  return met_end_ || rows_left_ == 0 || cursor.chunk.refusal;
+  return met_end_ || rows_left_ == 0 || cursor.chunk.refusal || cursor.chunk.is_cut_short;
 }
 
 void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
   stop = std::min(stop, cursor.source.stop);
   while (cursor.piece.end < stop && !is_done(cursor)) {
     if (plan_.job.control != nullptr) plan_.job.control->throw_if_cancelled();
+    if (cursor.chunk.cells > setup_.cells.of_chunk && cursor.piece.end < cursor.piece.nominal_end &&
+        !cursor.chunk.is_read_again) {
+      cursor.chunk.is_cut_short = true;
+      return;
+    }
     const auto witness = setup_.witnesses.upper_bound({cursor.piece.source, cursor.piece.end});
     const bool has_witness =
         witness != setup_.witnesses.end() && witness->first == cursor.piece.source;
@@ -231,20 +284,7 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
     met_end_ = strip_.at_end && size == strip_.text.text().size();
     if (numbers_records(cursor)) strip_.list_starts(starts_);
     if (!strip_.rows.empty()) strip_bytes_ = size / strip_.rows.size() * kRowsPerStrip;
-
-    // A batch takes in a short remainder, so that no tiny batch follows it.
-    const std::uint64_t to_come = batch_text_ + chunk_text_;
-    const std::uint64_t expected =
-        to_come / 3 * 2 < setup_.batch_bytes ? to_come : setup_.batch_bytes + size;
-    batch_text_ += size;
-    chunk_text_ -= std::min<std::uint64_t>(chunk_text_, size);
-    const double growth =
-        static_cast<double>(std::max(expected, batch_text_)) / static_cast<double>(batch_text_ + 1);
-    if (strip_.has_news && !setup_.is_sample) setup_.is_outgrown = true;
-    if (setup_.is_outgrown) cursor.chunk.only_outlines = true;
-    strip_.has_news || cursor.chunk.only_outlines
-        ? converter_->pass_over()
-        : converter_->convert(strip_, size, *splitter_, *cursor.source.shape, growth);
+    convert(cursor, size);
     account(cursor, size);
     if (const Layout& layout = cursor.source.shape->layout;
         seeks_quotes_ && layout.syntax == Syntax::kFields &&
@@ -253,12 +293,7 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
       seeks_quotes_ = false;
     }
     cursor.piece.end += size;
-    const bool is_crowded =
-        plan_.outline && converter_->rows() * plan_.columns.size() > kMostBatchCells;
-    if (is_crowded ||
-        (batch_text_ >= setup_.batch_bytes && to_come / 3 * 2 >= setup_.batch_bytes)) {
-      flush(cursor.chunk);
-    }
+    if (is_batch_full()) flush(cursor.chunk);
   }
 }
 
@@ -274,7 +309,8 @@ void ChunkReader::read_piece(const Cursor& cursor) {
   piece.end = *piece.begin;
   met_end_ = false;
   read_until(cursor, piece.nominal_end);
-  if (!is_done(cursor) && !setup_.is_sample && piece.nominal_end < cursor.source.until()) {
+  if (!is_done(cursor) && !setup_.is_sample && !cursor.chunk.is_read_again &&
+      piece.nominal_end < cursor.source.until()) {
     read_until(cursor, find_seam(cursor, piece.nominal_end).value_or(0));
   }
   piece.stored_end = cursor.text.stored_bytes_before(piece.end);
@@ -285,17 +321,20 @@ bool ChunkReader::read_pieces(Chunk& chunk, std::span<Piece> pieces) {
   const std::size_t group = plan_.sources[pieces[0].source].shape->group;
   converter_ = &converters_[group];
   seeks_quotes_ = !setup_.is_sample && lacks_quote(plan_, plan_.groups[group]);
-  batch_text_ = chunk_text_ = 0;
+  batch_text_ = batch_cells_ = chunk_text_ = 0;
   for (const Piece& piece : pieces) chunk_text_ += piece.nominal_end - piece.nominal_begin;
   for (Piece& piece : pieces) {
     const Source& source = plan_.sources[piece.source];
-    const std::shared_ptr<Text> text =
-        piece.text ? piece.text : plan_.open(source, setup_.may_reopen);
+    const std::shared_ptr<Text> text = piece.text ? piece.text : plan_.open(source);
     read_piece({chunk, piece, source, *text});
     if (!piece.begin || chunk.refusal) return false;
+    if (chunk.is_cut_short) {
+      chunk.pieces.resize(&piece + 1 - chunk.pieces.data());
+      break;
+    }
   }
   flush(chunk);
-  return true;
+  return !chunk.is_cut_short;
 }
 
 void ChunkReader::read(Chunk& chunk) {

@@ -30,9 +30,10 @@ struct PassSetup {
   const Typing& typing;
   const Witnesses& witnesses;
   std::shared_ptr<arrow::Schema> schema;
+  std::shared_ptr<arrow::Schema> sink_schema;  ///< With the columns of `--provenance`.
   std::size_t batch_bytes = SIZE_MAX;
   bool is_sample = false;  ///< Bad records are passed over.
-  bool may_reopen = true;
+  CellLimits cells;
   mutable std::atomic<bool> is_outgrown = false;  ///< Some chunk has news for the outline.
 };
 
@@ -41,7 +42,8 @@ class ChunkReader {
  public:
   explicit ChunkReader(const PassSetup& setup);
 
-  /// Fills in `chunk`. Stops at a piece whose start it cannot guess, and at a refusal.
+  /// Fills in `chunk`. Stops at a piece whose start it cannot guess, at a refusal, and at the limit
+  /// of cells.
   void read(Chunk& chunk);
 
  private:
@@ -64,11 +66,15 @@ class ChunkReader {
   void log(const Cursor& cursor, PendingLog& pending, const Flaw& flaw);
   [[nodiscard]] bool numbers_records(const Cursor& cursor) const;
   std::uint64_t lines_before(const Cursor& cursor, std::size_t offset);
+  void convert(const Cursor& cursor, std::size_t size);
+  [[nodiscard]] bool takes_remainder(std::uint64_t to_come) const;
+  [[nodiscard]] bool is_batch_full() const;
   void flush(Chunk& chunk);
   [[nodiscard]] bool is_done(const Cursor& cursor) const;
 
   const PassSetup& setup_;
   const Plan& plan_;
+  const std::size_t row_cells_;
   std::vector<Converter> converters_;  // One for each group of the plan.
   Converter* converter_ = nullptr;     // That of the piece at hand.
   bool seeks_quotes_ = false;
@@ -80,6 +86,7 @@ class ChunkReader {
   std::size_t strip_bytes_ = 0;
 
   std::uint64_t batch_text_ = 0;  // Bytes of text in the batch so far.
+  std::uint64_t batch_cells_ = 0;
   std::uint64_t chunk_text_ = 0;  // About as many are left for the converter.
   std::uint64_t rows_left_ = 0;
   bool met_end_ = false;

@@ -1,6 +1,7 @@
 #include "read/chunker.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cleave {
 namespace {
@@ -12,8 +13,31 @@ constexpr std::uint64_t kLargestForWidth = 32 << 20;
 // A thread has two chunks under way, and one can take thrice its text: as text, values and output.
 constexpr std::uint64_t kChunksPerThread = 2;
 constexpr std::uint64_t kBytesPerTextByte = 3;
+constexpr std::uint64_t kBitsPerCell = 128;  // Most take eight bytes, and are copied once.
+// Only Parquet and ORC ask for parts this large. They encode rows as they come, and keep a bit for
+// a null, in a buffer that grows by doubling.
+constexpr std::uint64_t kSmallestEncodedPart = 32 << 20;
+constexpr std::uint64_t kBitsPerEncodedCell = 2;
+constexpr std::uint64_t kUsualBatchCells = 2 << 20;
+constexpr std::uint64_t kUsualChunkCells = 8 << 20;
 
 std::uint64_t divide_up(std::uint64_t amount, std::uint64_t by) { return (amount + by - 1) / by; }
+
+// No limit is below what full rows of one-byte values would reach, so those go by their text alone.
+CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64_t chunk_memory) {
+  const auto at_least_full = [](std::uint64_t cells, std::uint64_t text_bytes) {
+    return std::max({cells, text_bytes / 2, kUsualBatchCells});
+  };
+  const std::uint64_t of_batch = at_least_full(0, budget.batch_bytes);
+  const std::uint64_t fitting = chunk_memory / kBitsPerCell * 8;
+  if (needs.part_bytes < kSmallestEncodedPart) {
+    return {.of_batch = of_batch,
+            .of_chunk = at_least_full(std::min(fitting, kUsualChunkCells), budget.chunk_bytes)};
+  }
+  // Each row group adds all its columns to the footer, so even little memory gets large ones.
+  const std::uint64_t held = at_least_full(fitting, budget.chunk_bytes);
+  return {of_batch, held, held * (kBitsPerCell / kBitsPerEncodedCell)};
+}
 
 }  // namespace
 
@@ -46,8 +70,31 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
     chunk = plan.job.chunk_bytes;
     threads = options.limit ? 1 : options.thread_count();
   }
-  return {static_cast<unsigned>(threads), threads == 1 ? 1 : threads * kChunksPerThread, chunk,
-          std::min(std::max<std::uint64_t>(needs.batch_bytes, for_width), chunk)};
+  Budget budget{static_cast<unsigned>(threads), threads == 1 ? 1 : threads * kChunksPerThread,
+                chunk, std::min(std::max<std::uint64_t>(needs.batch_bytes, for_width), chunk)};
+  budget.cells = limit_cells(budget, needs, text_room * kBytesPerTextByte / threads);
+  if (const std::uint64_t cells = plan.job.chunk_cells)
+    budget.cells = {cells / 4, cells / 2, cells};
+  return budget;
+}
+
+void Chunker::start_to_cut(std::uint64_t offset) {
+  auto opened = opened_.extract(source_);
+  text_ = opened ? std::move(opened.mapped()) : plan_.open(plan_.sources[source_], may_reopen_);
+  text_->release(offset_ = offset);
+  is_at_record_ = true;
+}
+
+void Chunker::resume_after(const Piece& last, std::span<const Piece> unread,
+                           std::uint64_t chunk_bytes) {
+  if (text_) opened_[source_] = std::move(text_);
+  if (last.text) opened_[last.source] = last.text;
+  for (const Piece& piece : unread) {
+    if (piece.text) opened_[piece.source] = piece.text;
+  }
+  chunk_bytes_ = chunk_bytes;
+  source_ = last.source;
+  start_to_cut(last.end);
 }
 
 bool Chunker::is_at_end_of_source() const {
@@ -64,10 +111,9 @@ std::vector<Piece> Chunker::next() {
   for (; !text_ && source_ < plan_.sources.size() && grouped < chunk_bytes_; ++source_) {
     const Source& source = plan_.sources[source_];
     const std::uint64_t size = source.until() - source.begin;
-    if (size > chunk_bytes_) {
+    if (size > chunk_bytes_ || opened_.contains(source_)) {
       if (!pieces.empty()) break;
-      text_ = plan_.open(source, may_reopen_);
-      text_->release(offset_ = source.begin);
+      start_to_cut(source.begin);
       break;
     }
     if (size > 0) pieces.push_back({source_, source.begin, source.until(), nullptr, source.begin});
@@ -80,7 +126,7 @@ std::vector<Piece> Chunker::next() {
   const std::uint64_t size =
       source.until() == kUnknownEnd ? chunk_bytes_ : divide_up(left, divide_up(left, chunk_bytes_));
   pieces.push_back({source_, offset_, offset_ + size, text_});
-  if (offset_ == source.begin) pieces[0].begin = source.begin;
+  if (std::exchange(is_at_record_, false)) pieces[0].begin = offset_;
   offset_ += size;
   return pieces;
 }

@@ -40,6 +40,7 @@ void Strip::forget_records() {
   flaws.clear();
   skipped = {};
   skipped_starts.clear();
+  item_cells = 0;
 }
 
 void Strip::list_starts(std::vector<std::uint32_t>& starts) const {

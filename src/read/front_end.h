@@ -39,6 +39,14 @@ Flaw oversize_flaw(std::uint64_t limit);
 /// The flaw of `what`, such as "the line", if it cannot be decoded. `encoding` is the option.
 Flaw invalid_text_flaw(std::string_view what, std::string_view encoding);
 
+/// Each column has a cell for each row, whether the record had a value for it or not.
+inline constexpr std::size_t kMostCellsInStrip = 1 << 20;
+
+/// How many rows of `width` cells a strip may take.
+inline std::size_t most_strip_rows(std::size_t width) {
+  return Cells::kGroup + kMostCellsInStrip / (width + 1);
+}
+
 /// A cache-sized stretch of text, split into records.
 struct Strip {
   struct Row {
@@ -61,6 +69,7 @@ struct Strip {
   std::vector<Flaw> flaws;
   Counts skipped;
   std::vector<std::uint32_t> skipped_starts;
+  std::uint64_t item_cells = 0;  ///< Those within the arrays and maps of its rows.
 
   /// Where to add the keys and kinds of value that the plan's outline lacks, as those of `source`.
   json::Outline* news = nullptr;

@@ -36,10 +36,14 @@ class Pass {
       : plan_(plan),
         sink_(sink),
         budget_(make_budget(plan, start_sink(sink, plan, typing))),
-        setup_{plan,  typing,          witnesses, typing.schema(plan), budget_.batch_bytes,
-               false, !typing.is_final},
-        schema_(schema_for_sink(plan, setup_.schema)),
-        chunker_(plan, budget_.chunk_bytes, setup_.may_reopen),
+        setup_{.plan = plan,
+               .typing = typing,
+               .witnesses = witnesses,
+               .schema = typing.schema(plan),
+               .sink_schema = schema_for_sink(plan, typing.schema(plan)),
+               .batch_bytes = budget_.batch_bytes,
+               .cells = budget_.cells},
+        chunker_(plan, budget_.chunk_bytes, /*may_reopen=*/!typing.is_final),
         chunks_(budget_.window),
         readers_(budget_.threads),
         is_live_(sink != nullptr),
@@ -64,19 +68,36 @@ class Pass {
     const auto admit = [this](std::uint64_t item) {
       Chunk& chunk = chunks_[item % chunks_.size()];
       if (plan_.job.options.limit) chunk.most_rows = rows_left_;
-      if (chunk.most_rows > 0 && !is_over_) chunk.pieces = chunker_.next();
+      if (chunk.most_rows > 0 && !is_over_ && !is_resizing_) chunk.pieces = chunker_.next();
       return !chunk.pieces.empty();
     };
-    result_.times = run_pipeline(budget_.threads, budget_.window, admit, stages);
-    return std::move(result_);
+    while (true) {
+      const PipelineTimes times = run_pipeline(budget_.threads, budget_.window, admit, stages);
+      result_.times.serial_seconds += times.serial_seconds;
+      result_.times.busy_seconds += times.busy_seconds;
+      if (!is_resizing_.exchange(false)) return std::move(result_);
+      chunker_.resume_after(resize_.last, resize_.unread, resize_.chunk_bytes);
+      resize_ = {};
+    }
   }
 
  private:
-  void read(Chunk& chunk, unsigned worker) {
+  /// A change of the chunks' size. Those that were under way after `last` are read again.
+  struct Resize {
+    std::uint64_t chunk_bytes = 0;
+    Piece last;
+    std::vector<Piece> unread;
+  };
+
+  ChunkReader& reader(unsigned worker) {
     if (!readers_[worker]) readers_[worker] = std::make_unique<ChunkReader>(setup_);
+    return *readers_[worker];
+  }
+
+  void read(Chunk& chunk, unsigned worker) {
     if (is_live_) chunk.part = sink_->new_part();
     try {
-      readers_[worker]->read(chunk);
+      reader(worker).read(chunk);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
       chunk.failure = std::current_exception();
@@ -99,10 +120,34 @@ class Pass {
     read(chunk, worker);
   }
 
+  /// Chunks shrink when one has too many cells, and grow back when they have few again.
+  void resize_if_due(const Chunk& chunk) {
+    std::uint64_t bytes = chunker_.chunk_bytes();
+    if (chunk.is_cut_short) {
+      bytes = 0;
+      for (const Piece& piece : chunk.pieces) bytes += piece.end - *piece.begin;
+      bytes = bytes / 4 * 3 + 1;
+    } else if (bytes < budget_.chunk_bytes && chunk.cells < budget_.cells.of_chunk / 4) {
+      bytes = std::min<std::uint64_t>(2 * bytes, budget_.chunk_bytes);
+    } else {
+      return;
+    }
+    resize_ = {bytes, chunk.pieces.back()};
+    is_resizing_ = true;
+  }
+
   void accept(Chunk& chunk, unsigned worker) {
+    if (is_resizing_) {
+      std::ranges::move(chunk.pieces, std::back_inserter(resize_.unread));
+      chunk = {};
+      return;
+    }
     if (!is_over_) redo_if_misplaced(chunk, worker);
     if (chunk.failure) std::rethrow_exception(chunk.failure);
     for (Piece& piece : chunk.pieces) advance(piece);
+    needs_text_to_seal_ = needs_text_to_seal_ || chunk.dropped_batches;
+    if (!needs_text_to_seal_) release_text(chunk);
+    if (!is_over_ && !chunk.refusal) resize_if_due(chunk);
     for (PendingLog* log : {&chunk.rejects, &chunk.repairs}) {
       for (std::size_t at = 0; at < log->records.size(); ++at) {
         log->records[at].line += chunk.pieces[log->pieces[at]].first_line;
@@ -114,6 +159,12 @@ class Pass {
     if (chunk.refusal && !result_.passed_a_witness)
       refuse(chunk.rejects.records.back(), *chunk.refusal, chunk.refusal_kind);
     if (!is_live_) chunk.part.reset();
+  }
+
+  static void release_text(const Chunk& chunk) {
+    for (const Piece& piece : chunk.pieces) {
+      if (piece.text) piece.text->release(std::min(piece.end, piece.nominal_end));
+    }
   }
 
   void advance(Piece& piece) {
@@ -133,7 +184,6 @@ class Pass {
     extent.counts += piece.counts;
     if (piece.has_quoted_field) result_.was_quoted[piece.source] = true;
     if (plan_.job.options.limit) rows_left_ -= piece.counts.loaded;
-    if (piece.text) piece.text->release(std::min(piece.end, piece.nominal_end));
     if (plan_.job.control != nullptr && piece.stored_end > stored_) {
       plan_.job.control->bytes_done += piece.stored_end - std::exchange(stored_, piece.stored_end);
     }
@@ -183,13 +233,35 @@ class Pass {
         {std::string(record.file), record.line, record.column});
   }
 
-  void seal(Chunk& chunk, unsigned /*worker*/) {
+  /// Now that its lines are known, each batch can go straight to the part.
+  void read_again(Chunk& chunk, unsigned worker) {
+    Chunk again{.most_rows = chunk.most_rows, .part = std::move(chunk.part), .is_read_again = true};
+    for (const Piece& piece : chunk.pieces) {
+      again.pieces.push_back({.source = piece.source,
+                              .nominal_begin = *piece.begin,
+                              .nominal_end = piece.end,
+                              .text = piece.text,
+                              .begin = piece.begin,
+                              .first_line = piece.first_line});
+    }
+    reader(worker).read(again);
+    chunk.part = std::move(again.part);
+    if (again.only_outlines) return;  // A later chunk has news, which voids the pass.
+    const auto loaded = [](const Piece& piece) { return piece.counts.loaded; };
+    if (again.is_stale || !std::ranges::equal(again.pieces, chunk.pieces, {}, loaded, loaded)) {
+      throw Error(ErrorKind::kIo, "the input changed while it was being read");
+    }
+  }
+
+  void seal(Chunk& chunk, unsigned worker) {
     if (!chunk.part) return;
-    if (!chunk.held_batches.empty()) release_held_batches(plan_, schema_, chunk);
+    if (chunk.dropped_batches) read_again(chunk, worker);
+    if (!chunk.held_batches.empty()) release_held_batches(plan_, setup_.sink_schema, chunk);
     chunk.part->seal();
   }
 
   void commit(Chunk& chunk, unsigned /*worker*/) {
+    release_text(chunk);
     if (!chunk.part) return;
     if (!chunk.rejects.records.empty()) plan_.job.rejects->add(chunk.rejects.records);
     if (!chunk.repairs.records.empty()) plan_.job.repairs->add(chunk.repairs.records);
@@ -205,12 +277,12 @@ class Pass {
   Sink* const sink_;
   const Budget budget_;
   const PassSetup setup_;
-  const std::shared_ptr<arrow::Schema> schema_;
   Chunker chunker_;
   std::vector<Chunk> chunks_;
   std::vector<std::unique_ptr<ChunkReader>> readers_;
   std::atomic<bool> is_live_;  // Whether values are still wanted.
   std::atomic<bool> is_over_ = false;
+  std::atomic<bool> is_resizing_ = false;
 
   // Only `accept` changes these.
   std::uint64_t rows_left_;
@@ -219,6 +291,8 @@ class Pass {
   std::uint64_t stored_ = 0;
   std::uint64_t bytes_ = 0;
   std::uint64_t bytes_at_news_ = 0;
+  bool needs_text_to_seal_ = false;  // So `commit` releases it.
+  Resize resize_;
   PassResult result_;
 };
 

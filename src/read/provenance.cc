@@ -31,11 +31,15 @@ void release_held_batches(const Plan& plan, const std::shared_ptr<arrow::Schema>
   arrow::StringBuilder names;
   std::vector<std::int32_t> files;
   files.reserve(chunk.row_lines.size());
+  std::uint64_t loaded = 0;
   for (const Piece& piece : chunk.pieces) {
-    for (std::size_t row = files.size(); row < files.size() + piece.counts.loaded; ++row) {
+    loaded += piece.counts.loaded;
+    if (loaded < chunk.released_rows) continue;
+    const std::size_t past = loaded - chunk.released_rows;
+    for (std::size_t row = files.size(); row < past; ++row) {
       chunk.row_lines[row] += static_cast<std::int64_t>(piece.first_line);
     }
-    files.insert(files.end(), piece.counts.loaded, static_cast<std::int32_t>(names.length()));
+    files.resize(past, static_cast<std::int32_t>(names.length()));
     const std::string& name = plan.sources[piece.source].input->name();
     check(names.Append(is_utf8(name) ? name : visible(name)));
   }
@@ -56,6 +60,9 @@ void release_held_batches(const Plan& plan, const std::shared_ptr<arrow::Schema>
     chunk.part->append(arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns)));
     done += std::exchange(batch, nullptr)->num_rows();
   }
+  chunk.released_rows = loaded;
+  chunk.held_batches.clear();
+  chunk.row_lines.clear();
 }
 
 }  // namespace cleave

@@ -69,6 +69,7 @@ struct ReadJob {
   /// For tests, which must reach seams with little data. Zero leaves the choice to the reader.
   std::size_t chunk_bytes = 0;
   std::size_t strip_bytes = 0;
+  std::size_t chunk_cells = 0;
 };
 
 /// Reads all of `job.inputs` into `sink`, from `Sink::start` up to but without `Sink::finish`.

@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-// Each path has a cell for each row, whether its key was there or not.
-constexpr std::size_t kMostCellsInStrip = 1 << 20;
 
 Strip::Row row_from(std::size_t begin, std::size_t end) {
   return {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)};
@@ -50,7 +48,8 @@ std::size_t find_value_end(std::string_view text, std::size_t at) {
 }
 
 bool RecordSplitter::wants_more(const Strip& strip, std::size_t at) const {
-  return at < std::min(strip.stop, strip.text.text().size()) && strip.rows.size() < most_rows_;
+  return at < std::min(strip.stop, strip.text.text().size()) && strip.rows.size() < most_rows_ &&
+         strip.item_cells < kMostCellsInStrip;
 }
 
 void RecordSplitter::add_flaw(Strip& strip, Strip::Row row, Flaw flaw) {
@@ -70,6 +69,7 @@ void RecordSplitter::take(Strip& strip, Strip::Row row, Walker::Outcome outcome)
   }
   if (watch) watch(walker_);
   strip.rows.push_back(row);
+  strip.item_cells += walker_.item_cells();
 }
 
 // One index serves many lines, up to the first that is not simply an object.
@@ -170,7 +170,7 @@ std::size_t RecordSplitter::split_objects(Strip& strip) {
 }
 
 std::size_t RecordSplitter::split(Strip& strip) {
-  most_rows_ = std::min(strip.most_rows, Cells::kGroup + kMostCellsInStrip / walker_.paths());
+  most_rows_ = std::min(strip.most_rows, most_strip_rows(walker_.paths()));
   walker_.truncate(0);
   walker_.tokens.start(strip.text.text());
   const std::size_t taken = framing_ == Framing::kLines ? split_lines(strip, split_together(strip))

@@ -96,6 +96,7 @@ void Tree::follow(Node& node, const Outline& outline, const ColumnPrior* prior) 
     const bool is_part = place < parts && prior->parts[place].name == member.key;
     if (is_part) node.parts.push_back(&inner);
     follow(inner, member, is_part ? &prior->parts[place] : nullptr);
+    node.width += inner.width;
   }
   if (outline.kinds != kArray) return;
   node.item = &add(&node);
@@ -113,6 +114,7 @@ void Tree::declare(Node& node, const ColumnPrior& prior) {
     if (prior.holds != Holds::kStructs) node.map_key = std::exchange(node.item, &inner);
     node.parts.push_back(&inner);
     declare(inner, part);
+    if (prior.holds == Holds::kStructs) node.width += inner.width;
   }
 }
 

@@ -67,6 +67,7 @@ struct Node : FieldTree {
   std::string key;
   Node* parent = nullptr;
   std::size_t depth = 0;
+  std::size_t width = 1;  ///< The cells that a slot takes, with those of its keys at all depths.
   std::unordered_map<std::string_view, Node*> members;
   Node* item = nullptr;                 ///< Of an array, or the value of a map.
   Node* map_key = nullptr;              ///< Only in a declared map.

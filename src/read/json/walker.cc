@@ -162,6 +162,7 @@ Token Walker::walk_items(Node& node, Token token, std::uint32_t slot) {
     } while (tokens.at(token) == ',');
   }
   node.item_ends.push_back(count);
+  item_cells_ += (count - start) * node.item->width;
   if (node.map_key != nullptr && count - start > 1) {
     std::vector<std::string_view> keys;
     for (auto at = start; at < count; ++at) keys.push_back(tokens.view(node.map_key->cells[at]));
@@ -207,6 +208,7 @@ bool Walker::check_new_keys() {
 Walker::Outcome Walker::walk(Token& token, std::uint32_t end, std::uint32_t row) {
   news_.clear();
   log_values_.clear();
+  item_cells_ = 0;
   is_misfit_ = false;
   Token after = walk_object(tree_.root(), token, row);
   if (after != nullptr && (after[-1] >= end || *after < end)) [[unlikely]] {

@@ -32,6 +32,7 @@ class Walker {
   void truncate(std::uint32_t rows);
 
   [[nodiscard]] std::size_t paths() const { return tree_.size(); }
+  [[nodiscard]] std::uint64_t item_cells() const { return item_cells_; }
   [[nodiscard]] Flaw& flaw() { return flaw_; }
   [[nodiscard]] const FieldTree& field(std::size_t place) const { return *tree_.fields[place]; }
   [[nodiscard]] const std::vector<LogValue>& log_values() const { return log_values_; }
@@ -74,6 +75,7 @@ class Walker {
   // Of the record at hand.
   std::vector<News> news_;
   std::vector<LogValue> log_values_;
+  std::uint64_t item_cells_ = 0;
   bool is_misfit_ = false;
   Flaw flaw_;
 };

@@ -56,7 +56,7 @@ class Generator {
 
   Cuts cuts() {
     return {static_cast<unsigned>(1 + random_() % 3), 1 + random_() % (one_in(2) ? 100 : 2000),
-            one_in(3) ? 0 : 1 + random_() % 700};
+            one_in(3) ? 0 : 1 + random_() % 700, one_in(2) ? 0 : 1 + random_() % 60};
   }
 
   bool one_in(unsigned count) { return random_() % count == 0; }

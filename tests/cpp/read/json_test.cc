@@ -105,7 +105,7 @@ TEST(Json, GivesTheSameHoweverItIsCut) {
       ASSERT_GE(wanted.rows.size(), files.size()) << wanted.summary;
     }
     const Cuts cuts{static_cast<unsigned>(1 + maker.below(3)), 1 + maker.below(900),
-                    1 + maker.below(400)};
+                    1 + maker.below(400), maker.below(2) * maker.below(200)};
     expect_same(read_with(read_into, files, options, cuts, keeps_rejects), wanted);
   }
 }

@@ -91,7 +91,8 @@ Outcome read_with(const std::function<Summary(const ReadJob&, Sink&)>& read,
               .rejects = keeps_rejects ? &rejects : nullptr,
               .repairs = &repairs,
               .chunk_bytes = cuts.chunk_bytes,
-              .strip_bytes = cuts.strip_bytes};
+              .strip_bytes = cuts.strip_bytes,
+              .chunk_cells = cuts.chunk_cells};
   for (const std::string& text : texts) job.inputs.push_back(memory_input("text", text));
   try {
     const Summary summary = read(job, sink);

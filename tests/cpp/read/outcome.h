@@ -23,6 +23,7 @@ struct Cuts {
   unsigned threads = 1;
   std::size_t chunk_bytes = 0;
   std::size_t strip_bytes = 0;
+  std::size_t chunk_cells = 0;
 };
 
 Outcome read_text(const std::string& text, Options options, const Cuts& cuts = {},
