@@ -13,11 +13,8 @@ constexpr std::uint64_t kLargestForWidth = 32 << 20;
 // A thread has two chunks under way, and one can take thrice its text: as text, values and output.
 constexpr std::uint64_t kChunksPerThread = 2;
 constexpr std::uint64_t kBytesPerTextByte = 3;
-constexpr std::uint64_t kBitsPerCell = 128;  // Most take eight bytes, and are copied once.
-// Only Parquet and ORC ask for parts this large. They encode rows as they come, and keep a bit for
-// a null, in a buffer that grows by doubling.
-constexpr std::uint64_t kSmallestEncodedPart = 32 << 20;
-constexpr std::uint64_t kBitsPerEncodedCell = 2;
+constexpr std::uint64_t kBitsPerCell = 128;      // Most take eight bytes, and are copied once.
+constexpr std::uint64_t kBitsPerPackedCell = 2;  // In a buffer that grows by doubling.
 constexpr std::uint64_t kUsualBatchCells = 2 << 20;
 constexpr std::uint64_t kUsualChunkCells = 8 << 20;
 
@@ -30,13 +27,13 @@ CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64
   };
   const std::uint64_t of_batch = at_least_full(0, budget.batch_bytes);
   const std::uint64_t fitting = chunk_memory / kBitsPerCell * 8;
-  if (needs.part_bytes < kSmallestEncodedPart) {
+  if (!packs_nulls(needs)) {
     return {.of_batch = of_batch,
             .of_chunk = at_least_full(std::min(fitting, kUsualChunkCells), budget.chunk_bytes)};
   }
   // Each row group adds all its columns to the footer, so even little memory gets large ones.
   const std::uint64_t held = at_least_full(fitting, budget.chunk_bytes);
-  return {of_batch, held, held * (kBitsPerCell / kBitsPerEncodedCell)};
+  return {of_batch, held, held * (kBitsPerCell / kBitsPerPackedCell)};
 }
 
 }  // namespace

@@ -21,6 +21,10 @@ struct Budget {
   CellLimits cells;
 };
 
+/// Whether a part encodes rows as they come, so that a null takes only a bit of its memory. Those
+/// of Parquet and ORC do, and no others are asked to be this large.
+inline bool packs_nulls(const SinkNeeds& needs) { return needs.part_bytes >= (32 << 20); }
+
 /// Fits what a sink wants to the inputs, the threads and `--memory`.
 Budget make_budget(const Plan& plan, const SinkNeeds& needs);
 

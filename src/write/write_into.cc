@@ -10,6 +10,7 @@
 
 #include "core/arrow_check.h"
 #include "core/pipeline.h"
+#include "read/chunker.h"
 #include "write/sinks.h"
 
 namespace cleave {
@@ -17,6 +18,10 @@ namespace {
 
 constexpr std::size_t kSmallestPartBytes = 64 << 10;
 constexpr std::int64_t kTinyBatchRows = 256;
+constexpr std::size_t kBatchBytesPerColumn = 2 << 10;
+// Each row group adds all its columns to the footer, which stays in memory. With fewer rows, that
+// would outgrow the rows themselves.
+constexpr std::uint64_t kFewestRowsInGroup = 30'000;
 
 /// Cuts a stream into parts, and each part into batches.
 class BatchCutter {
@@ -61,6 +66,26 @@ class BatchCutter {
   bool ended_ = false;
 };
 
+struct CellCounts {
+  std::int64_t all = 0;
+  std::int64_t nulls = 0;
+
+  void add(const arrow::ArrayDataVector& arrays) {
+    for (const auto& array : arrays) {
+      all += array->length;
+      nulls += array->GetNullCount();
+      add(array->child_data);
+    }
+  }
+};
+
+/// Whether `batches` would take a small share of their size once their nulls are packed.
+bool are_mostly_null(const arrow::RecordBatchVector& batches) {
+  CellCounts cells;
+  for (const auto& batch : batches) cells.add(batch->column_data());
+  return cells.nulls > cells.all / 8 * 7;
+}
+
 // Joins each run of tiny batches, since sinks pay for every batch.
 void append_joining_tiny(const arrow::RecordBatchVector& batches, Part& part) {
   const auto is_tiny = [](const auto& batch) { return batch->num_rows() < kTinyBatchRows; };
@@ -89,23 +114,35 @@ Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options&
 
   sink.start(batches.schema());
   SinkNeeds needs = sink.needs();
+  const bool can_pack = packs_nulls(needs);
   const std::size_t share = options.memory.value_or(SIZE_MAX) / (4 * slots.size());
   needs.part_bytes = std::min(needs.part_bytes, std::max(share, kSmallestPartBytes));
-  needs.batch_bytes = std::min(needs.batch_bytes, needs.part_bytes);
+  needs.batch_bytes =
+      std::min(std::max(needs.batch_bytes, kBatchBytesPerColumn * batches.schema()->num_fields()),
+               needs.part_bytes);
   BatchCutter cutter(batches, needs);
 
   Summary summary;
+  const auto hand_over = [&](Slot& slot) {
+    if (!slot.part) slot.part = sink.new_part();
+    append_joining_tiny(std::exchange(slot.batches, {}), *slot.part);
+  };
+  // A few wide and sparse rows fill a part's share of memory. Packed, they leave room for more.
   const auto admit = [&](std::uint64_t item) {
-    if (control != nullptr) control->throw_if_cancelled();
-    slot_of(item).batches = cutter.next_part();
-    for (const auto& batch : slot_of(item).batches) summary.counts.loaded += batch->num_rows();
-    return !slot_of(item).batches.empty();
+    Slot& slot = slot_of(item);
+    const std::uint64_t before = summary.counts.loaded;
+    for (;; hand_over(slot)) {
+      if (control != nullptr) control->throw_if_cancelled();
+      slot.batches = cutter.next_part();
+      for (const auto& batch : slot.batches) summary.counts.loaded += batch->num_rows();
+      const std::uint64_t rows = summary.counts.loaded - before;
+      if (!can_pack || rows >= kFewestRowsInGroup || !are_mostly_null(slot.batches))
+        return rows > 0;
+    }
   };
   const auto encode = [&](std::uint64_t item, unsigned) {
-    Slot& slot = slot_of(item);
-    slot.part = sink.new_part();
-    append_joining_tiny(std::exchange(slot.batches, {}), *slot.part);
-    slot.part->seal();
+    hand_over(slot_of(item));
+    slot_of(item).part->seal();
   };
   const auto commit = [&](std::uint64_t item, unsigned) { slot_of(item).part->commit(); };
   const auto store = [&](std::uint64_t item, unsigned) {

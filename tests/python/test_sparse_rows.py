@@ -82,3 +82,11 @@ def test_a_log_with_many_named_keys(bounded, put):
     put("in.log", "".join(line.format(row % KEYS) for row in range(ROWS)))
     schema = ",".join(f"k{at}:long" for at in range(KEYS))
     bounded("convert", "in.log", "--schema", schema, "--to", "arrow", "-o", "/dev/null")
+
+
+def test_partitions_keep_large_row_groups(bounded, put, tmp_path):
+    put("in.jsonl", "".join(f'{{"p":1,"k{row % KEYS}":{row}}}\n' for row in range(ROWS // 3)))
+    bounded("convert", "in.jsonl", "--partition-by=p", "--to=parquet", "-o", "out")
+    [file] = (tmp_path / "out/p=1").iterdir()
+    assert pq.read_metadata(file).num_row_groups == 1
+    assert rows_with_values(pq.read_table(file, columns=["k7"]), "k7") == [*range(7, 20_000, KEYS)]
