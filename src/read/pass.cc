@@ -143,6 +143,11 @@ class Pass {
       return;
     }
     if (!is_over_) redo_if_misplaced(chunk, worker);
+    if (result_.needs_escape || (chunk.needs_escape && setup_.may_reopen)) {
+      result_.needs_escape = is_over_ = true;
+      is_live_ = false;
+      return chunk.part.reset();
+    }
     if (chunk.failure) std::rethrow_exception(chunk.failure);
     for (Piece& piece : chunk.pieces) advance(piece);
     needs_text_to_seal_ = needs_text_to_seal_ || chunk.dropped_batches;

@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/simd.h"
+#include "read/escapes.h"
 #include "read/json_plan.h"
 #include "read/pass.h"
 #include "read/quotes.h"
@@ -149,7 +150,8 @@ Settled run_passes(Plan& plan, Sink* sink) {
   const bool restarts = sink == nullptr || can_restart(job, *sink);
   // A pipe that templates are learned from will be read again, whatever its types.
   typing.is_final = job.options.templates.empty() && (!restarts || has_pipe(job)) &&
-                    needs_no_inference(plan, typing, sample.witnesses);
+                    needs_no_inference(plan, typing, sample.witnesses) &&
+                    !expects_late_escapes(plan);
   bool is_proven = typing.is_final;
   bool sink_has_rows = false;
   while (true) {
@@ -162,11 +164,12 @@ Settled run_passes(Plan& plan, Sink* sink) {
     summary.busy_seconds += result.times.busy_seconds;
     sink_has_rows = sink_has_rows || is_live;
 
-    if (is_proven && (result.grown_outline || !result.types_held)) {
+    if (is_proven && (result.grown_outline || result.needs_escape || !result.types_held)) {
       throw Error(ErrorKind::kIo, "the input changed while it was being read");
     }
-    if (result.grown_outline) {
-      plan_again(plan, std::move(*result.grown_outline));
+    if (result.grown_outline || result.needs_escape) {
+      result.needs_escape ? plan_for_escapes(plan)
+                          : plan_again(plan, std::move(*result.grown_outline));
       sample = take_sample(plan);
       typing = Typing(plan, sample.evidence);
       continue;
