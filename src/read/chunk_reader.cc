@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "read/chunker.h"
 #include "read/provenance.h"
 #include "read/quotes.h"
 #include "repair/mender.h"
@@ -21,15 +22,6 @@ constexpr std::size_t kFirstSeamWindow = 8 << 10;
 constexpr std::size_t kLastSeamWindow = 2 << 20;
 constexpr std::size_t kLookPastStop = 2 << 10;
 constexpr std::size_t kShownBytes = 1000;
-
-/// The cells that a row takes in these columns, apart from the items of arrays and maps.
-std::size_t count_cells(std::span<const ColumnPrior> columns) {
-  std::size_t cells = columns.size();
-  for (const ColumnPrior& column : columns) {
-    if (column.holds == Holds::kStructs) cells += count_cells(column.parts);
-  }
-  return cells;
-}
 
 /// Editors add a line end to a file, or take one away, whatever ends its records, and DOS put a
 /// Ctrl-Z after it. What that leaves at the end of `text` is not part of the last value.

@@ -15,6 +15,9 @@ constexpr std::uint64_t kChunksPerThread = 2;
 constexpr std::uint64_t kBytesPerTextByte = 3;
 constexpr std::uint64_t kBitsPerCell = 128;      // Most take eight bytes, and are copied once.
 constexpr std::uint64_t kBitsPerPackedCell = 2;  // In a buffer that grows by doubling.
+// Whatever its chunk, a thread has a strip, a batch and a page of each column.
+constexpr std::uint64_t kThreadBytesPerColumn = 16 << 10;
+constexpr std::uint64_t kMostThreadBytes = 128 << 20;
 constexpr std::uint64_t kUsualBatchCells = 2 << 20;
 constexpr std::uint64_t kUsualChunkCells = 8 << 20;
 
@@ -38,14 +41,25 @@ CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64
 
 }  // namespace
 
+std::size_t count_cells(std::span<const ColumnPrior> columns) {
+  std::size_t cells = columns.size();
+  for (const ColumnPrior& column : columns) {
+    if (column.holds == Holds::kStructs) cells += count_cells(column.parts);
+  }
+  return cells;
+}
+
 Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   const Options& options = plan.job.options;
   const std::uint64_t memory = options.memory.value_or(kDefaultMemory);
-  const std::uint64_t text_room =
-      (memory - std::min(memory, kFixedMemory)) / (kChunksPerThread * kBytesPerTextByte);
+  const std::uint64_t room = memory - std::min(memory, kFixedMemory);
+  const std::uint64_t text_room = room / (kChunksPerThread * kBytesPerTextByte);
   // `--limit` must not look past its last row, so it cannot read ahead.
   std::uint64_t threads = options.limit ? 1 : options.thread_count();
-  threads = std::clamp<std::uint64_t>(text_room / (2 * kSmallestChunk), 1, threads);
+  const std::uint64_t thread_bytes =
+      std::clamp(count_cells(plan.priors) * kThreadBytesPerColumn,
+                 2 * kSmallestChunk * kChunksPerThread * kBytesPerTextByte, kMostThreadBytes);
+  threads = std::clamp<std::uint64_t>(room / thread_bytes, 1, threads);
   const std::uint64_t for_width =
       std::min(needs.bytes_per_column * plan.columns.size(), kLargestForWidth);
   std::uint64_t chunk =
@@ -69,7 +83,7 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   }
   Budget budget{static_cast<unsigned>(threads), threads == 1 ? 1 : threads * kChunksPerThread,
                 chunk, std::min(std::max<std::uint64_t>(needs.batch_bytes, for_width), chunk)};
-  budget.cells = limit_cells(budget, needs, text_room * kBytesPerTextByte / threads);
+  budget.cells = limit_cells(budget, needs, room / (threads * kChunksPerThread));
   if (const std::uint64_t cells = plan.job.chunk_cells)
     budget.cells = {cells / 4, cells / 2, cells};
   return budget;

@@ -143,7 +143,7 @@ class Pass {
       return;
     }
     if (!is_over_) redo_if_misplaced(chunk, worker);
-    if (result_.needs_escape || (chunk.needs_escape && setup_.may_reopen)) {
+    if (result_.needs_escape || (chunk.needs_escape && !setup_.typing.is_final)) {
       result_.needs_escape = is_over_ = true;
       is_live_ = false;
       return chunk.part.reset();

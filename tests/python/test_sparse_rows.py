@@ -22,7 +22,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"""
 def bounded(tmp_path):
     def run(*arguments, stdin=b""):
         command = [sys.executable, "-c", MEASURE, "cleave", *arguments]
-        command += ["--memory=256MB", "--threads=2"]
+        command += ["--memory=256MB", "--threads=8"]
         assert int(subprocess.check_output(command, cwd=tmp_path, input=stdin)) < MOST_MEGABYTES
 
     return run
