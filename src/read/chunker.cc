@@ -18,13 +18,16 @@ constexpr std::uint64_t kBitsPerPackedCell = 2;  // In a buffer that grows by do
 // Whatever its chunk, a thread has a strip, a batch and a page of each column.
 constexpr std::uint64_t kThreadBytesPerColumn = 16 << 10;
 constexpr std::uint64_t kMostThreadBytes = 128 << 20;
+// Each row group adds all its columns to the footer, so small ones would not save memory.
+constexpr std::uint64_t kRowsWorthAGroup = 60'000;
 constexpr std::uint64_t kUsualBatchCells = 2 << 20;
 constexpr std::uint64_t kUsualChunkCells = 8 << 20;
 
 std::uint64_t divide_up(std::uint64_t amount, std::uint64_t by) { return (amount + by - 1) / by; }
 
 // No limit is below what full rows of one-byte values would reach, so those go by their text alone.
-CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64_t chunk_memory) {
+CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64_t chunk_memory,
+                       std::uint64_t row_cells) {
   const auto at_least_full = [](std::uint64_t cells, std::uint64_t text_bytes) {
     return std::max({cells, text_bytes / 2, kUsualBatchCells});
   };
@@ -34,9 +37,9 @@ CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64
     return {.of_batch = of_batch,
             .of_chunk = at_least_full(std::min(fitting, kUsualChunkCells), budget.chunk_bytes)};
   }
-  // Each row group adds all its columns to the footer, so even little memory gets large ones.
   const std::uint64_t held = at_least_full(fitting, budget.chunk_bytes);
-  return {of_batch, held, held * (kBitsPerCell / kBitsPerPackedCell)};
+  return {of_batch, held,
+          std::max(held * (kBitsPerCell / kBitsPerPackedCell), row_cells * kRowsWorthAGroup)};
 }
 
 }  // namespace
@@ -56,8 +59,9 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   const std::uint64_t text_room = room / (kChunksPerThread * kBytesPerTextByte);
   // `--limit` must not look past its last row, so it cannot read ahead.
   std::uint64_t threads = options.limit ? 1 : options.thread_count();
+  const std::uint64_t row_cells = count_cells(plan.priors);
   const std::uint64_t thread_bytes =
-      std::clamp(count_cells(plan.priors) * kThreadBytesPerColumn,
+      std::clamp(row_cells * kThreadBytesPerColumn,
                  2 * kSmallestChunk * kChunksPerThread * kBytesPerTextByte, kMostThreadBytes);
   threads = std::clamp<std::uint64_t>(room / thread_bytes, 1, threads);
   const std::uint64_t for_width =
@@ -83,7 +87,7 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   }
   Budget budget{static_cast<unsigned>(threads), threads == 1 ? 1 : threads * kChunksPerThread,
                 chunk, std::min(std::max<std::uint64_t>(needs.batch_bytes, for_width), chunk)};
-  budget.cells = limit_cells(budget, needs, room / (threads * kChunksPerThread));
+  budget.cells = limit_cells(budget, needs, room / (threads * kChunksPerThread), row_cells);
   if (const std::uint64_t cells = plan.job.chunk_cells)
     budget.cells = {cells / 4, cells / 2, cells};
   return budget;
