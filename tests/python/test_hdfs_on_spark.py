@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 def start_on_hdfs(folder, variables):
     os.chdir(folder)
-    os.environ.update(variables)
+    os.environ.update(variables, HADOOP_USER_NAME="tester")
     settings = {"spark.sql.catalogImplementation": "hive"}
     start_session(folder, **settings | {"spark.sql.warehouse.dir": f"file:{folder}/warehouse"})
 
