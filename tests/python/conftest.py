@@ -21,6 +21,8 @@ from stores import (  # noqa: F401
     writable,
 )
 
+pytest.register_assert_rewrite("hive_scripts")
+
 
 @pytest.fixture(scope="session")
 def root():
