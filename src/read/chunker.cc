@@ -28,18 +28,16 @@ std::uint64_t divide_up(std::uint64_t amount, std::uint64_t by) { return (amount
 // No limit is below what full rows of one-byte values would reach, so those go by their text alone.
 CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64_t chunk_memory,
                        std::uint64_t row_cells) {
-  const auto at_least_full = [](std::uint64_t cells, std::uint64_t text_bytes) {
-    return std::max({cells, text_bytes / 2, kUsualBatchCells});
-  };
-  const std::uint64_t of_batch = at_least_full(0, budget.batch_bytes);
+  const std::uint64_t of_batch = std::max<std::uint64_t>(kUsualBatchCells, budget.batch_bytes / 2);
+  const std::uint64_t full = budget.chunk_bytes / 2;
   const std::uint64_t fitting = chunk_memory / kBitsPerCell * 8;
   if (!packs_nulls(needs)) {
-    return {.of_batch = of_batch,
-            .of_chunk = at_least_full(std::min(fitting, kUsualChunkCells), budget.chunk_bytes)};
+    return {.of_batch = of_batch, .of_chunk = std::max(std::min(fitting, kUsualChunkCells), full)};
   }
-  const std::uint64_t held = at_least_full(fitting, budget.chunk_bytes);
-  return {of_batch, held,
-          std::max(held * (kBitsPerCell / kBitsPerPackedCell), row_cells * kRowsWorthAGroup)};
+  const std::uint64_t packed = fitting * (kBitsPerCell / kBitsPerPackedCell);
+  return {.of_batch = of_batch,
+          .held = std::max({fitting, full, of_batch}),
+          .of_chunk = std::max({packed, full, row_cells * kRowsWorthAGroup, kUsualChunkCells})};
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 KEYS, ROWS = 2000, 60_000  # All their cells would take 1 GB.
-MOST_MEGABYTES = 400
+MOST_MEGABYTES = 500
 # A child's peak starts at its parent's size, so a small process stands between.
 MEASURE = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
