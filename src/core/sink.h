@@ -46,6 +46,7 @@ struct SinkNeeds {
   bool can_restart = true;  ///< False if what was committed cannot be taken back, as on stdout.
   /// Raises both sizes for a wide table, where a sink pays for each array that it gets.
   std::size_t bytes_per_column = 0;
+  bool packs_nulls = false;  ///< A part encodes rows as they come, so a null takes only a bit.
 };
 
 /// Where rows go. A sink that is destroyed before `finish` abandons its output.

@@ -31,7 +31,7 @@ CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64
   const std::uint64_t of_batch = std::max<std::uint64_t>(kUsualBatchCells, budget.batch_bytes / 2);
   const std::uint64_t full = budget.chunk_bytes / 2;
   const std::uint64_t fitting = chunk_memory / kBitsPerCell * 8;
-  if (!packs_nulls(needs)) {
+  if (!needs.packs_nulls) {
     return {.of_batch = of_batch, .of_chunk = std::max(std::min(fitting, kUsualChunkCells), full)};
   }
   const std::uint64_t packed = fitting * (kBitsPerCell / kBitsPerPackedCell);

@@ -24,10 +24,6 @@ struct Budget {
 /// The cells that a row takes in these columns, apart from the items of arrays and maps.
 std::size_t count_cells(std::span<const ColumnPrior> columns);
 
-/// Whether a part encodes rows as they come, so that a null takes only a bit of its memory. Those
-/// of Parquet and ORC do, and no others are asked to be this large.
-inline bool packs_nulls(const SinkNeeds& needs) { return needs.part_bytes >= (32 << 20); }
-
 /// Fits what a sink wants to the inputs, the threads and `--memory`.
 Budget make_budget(const Plan& plan, const SinkNeeds& needs);
 

@@ -1,12 +1,14 @@
 #include "sql/catalog.h"
 
 #include <arrow/table.h>
+#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "api/jobs.h"
+#include "api/table_sink.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
@@ -66,15 +68,45 @@ std::string root_of(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, slash + 1);
 }
 
-bool fits_in_memory(const Inputs& inputs, const Options& options) {
+// The bytes of text, roughly. Nothing for a pipe.
+std::optional<std::uint64_t> text_size(const Inputs& inputs) {
   std::uint64_t bytes = 0;
   for (const auto& input : inputs) {
-    if (!input->stored_size()) return false;
+    if (!input->stored_size()) return std::nullopt;
     const bool is_packed = all_end_in({input->name()}, {".gz", ".zst", ".bz2", ".lz4"});
     bytes += *input->stored_size() * (is_packed ? kLikelyCompression : 1);
   }
-  return bytes <= (options.memory ? *options.memory / 4 : kMostTextInMemory);
+  return bytes;
 }
+
+struct TooManyNulls {};
+
+// A missing key takes no text but a whole cell, so sparse rows can outgrow their text by far.
+class BoundedTableSink final : public BatchSink {
+ public:
+  explicit BoundedTableSink(std::uint64_t text_bytes)
+      : most_bytes_(text_bytes * kMostGrowth + kAlwaysRoom) {}
+
+  void start(const std::shared_ptr<arrow::Schema>& schema) override {
+    bytes_ = 0;
+    rows.start(schema);
+  }
+
+  void take(std::shared_ptr<arrow::RecordBatch> batch) override {
+    bytes_ += arrow::util::TotalBufferSize(*batch);
+    if (bytes_ > most_bytes_) throw TooManyNulls();
+    rows.take(std::move(batch));
+  }
+
+  TableSink rows;
+
+ private:
+  static constexpr std::uint64_t kMostGrowth = 10;  // Above that of any row without nulls.
+  static constexpr std::uint64_t kAlwaysRoom = 64 << 20;
+
+  std::uint64_t most_bytes_;
+  std::uint64_t bytes_ = 0;
+};
 
 }  // namespace
 
@@ -143,16 +175,28 @@ std::string Catalog::raw_rows(const std::string& path, const Inputs& inputs) {
     throw Error(ErrorKind::kUsage,
                 "--rejects and --repairs serve one raw input; convert the others first");
   }
-  ReadJob job{.inputs = inputs, .options = options_, .control = control_};
+  const auto read = [&](Sink& sink) {
+    summaries_.push_back(
+        {path, run_job({.inputs = inputs, .options = options_, .control = control_}, sink)});
+  };
+  const auto read_to_file = [&](std::string_view format) {
+    std::string file = scratch_file(format);
+    read(*open_sink(file, {}, control_));
+    return file;
+  };
+  const auto size = text_size(inputs);
   std::shared_ptr<Relation> relation;
-  if (fits_in_memory(inputs, options_)) {
-    ReadResult read = read_job(std::move(job));
-    summaries_.push_back({path, std::move(read.summary)});
-    relation = table_relation(*read.table);
+  if (!size || *size > (options_.memory ? *options_.memory / 4 : kMostTextInMemory)) {
+    relation = arrow_relation({read_to_file("arrow")});
   } else {
-    const std::string file = scratch_file("arrow");
-    summaries_.push_back({path, run_job(std::move(job), *open_sink(file, {}, control_))});
-    relation = arrow_relation({file});
+    try {
+      BoundedTableSink sink(*size);
+      read(sink);
+      relation = table_relation(*sink.rows.table());
+    } catch (const TooManyNulls&) {
+      return fmt::format("FROM read_parquet({}, hive_partitioning = false)",
+                         file_list({read_to_file("parquet")}));
+    }
   }
   if (summaries_.back().summary.columns == 0) {
     throw Error(ErrorKind::kData, fmt::format("{} is empty, so it has no columns", visible(path)));

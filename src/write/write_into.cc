@@ -10,7 +10,6 @@
 
 #include "core/arrow_check.h"
 #include "core/pipeline.h"
-#include "read/chunker.h"
 #include "write/sinks.h"
 
 namespace cleave {
@@ -114,7 +113,6 @@ Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options&
 
   sink.start(batches.schema());
   SinkNeeds needs = sink.needs();
-  const bool can_pack = packs_nulls(needs);
   const std::size_t share = options.memory.value_or(SIZE_MAX) / (4 * slots.size());
   needs.part_bytes = std::min(needs.part_bytes, std::max(share, kSmallestPartBytes));
   needs.batch_bytes =
@@ -136,7 +134,7 @@ Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options&
       slot.batches = cutter.next_part();
       for (const auto& batch : slot.batches) summary.counts.loaded += batch->num_rows();
       const std::uint64_t rows = summary.counts.loaded - before;
-      if (!can_pack || rows >= kFewestRowsInGroup || !are_mostly_null(slot.batches))
+      if (!needs.packs_nulls || rows >= kFewestRowsInGroup || !are_mostly_null(slot.batches))
         return rows > 0;
     }
   };

@@ -90,3 +90,10 @@ def test_partitions_keep_large_row_groups(bounded, put, tmp_path):
     [file] = (tmp_path / "out/p=1").iterdir()
     assert pq.read_metadata(file).num_row_groups == 1
     assert rows_with_values(pq.read_table(file, columns=["k7"]), "k7") == [*range(7, 20_000, KEYS)]
+
+
+def test_a_query_does_not_hold_the_nulls(bounded, put, tmp_path):
+    put("in.jsonl", sparse_json())
+    bounded("sql", "SELECT count(*), sum(k7) FROM 'in.jsonl'", "-o", "out.csv")
+    wanted = f"{ROWS},{sum(range(7, ROWS, KEYS))}"
+    assert (tmp_path / "out.csv").read_text().split()[-1] == wanted

@@ -20,7 +20,8 @@ SinkNeeds needs_of(const Output& output, const arrow::Schema& schema, std::size_
   const std::size_t room = largest_part - std::min(largest_part, columns * kStateOfAColumn);
   return {.part_bytes = std::max(std::min((columns + 2 * texts) << 19, room), kSmallestPart),
           .batch_bytes = std::clamp<std::size_t>(columns << 10, 512 << 10, 2 << 20),
-          .can_restart = output.seekable()};
+          .can_restart = output.seekable(),
+          .packs_nulls = true};
 }
 
 // Snappy and LZ4 look back only 64 KB, so they gain nothing from pages that outgrow the cache.

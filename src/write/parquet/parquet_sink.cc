@@ -55,7 +55,8 @@ class RowGroup final : public Part {
   RowGroup(File& file, const SinkNeeds& needs)
       : file_(file),
         context_{Compressor(file.codec, false), RowForecast(needs),
-                 page_bytes_for(file.schema->num_fields(), file.codec), file.options.old_readers},
+                 page_bytes_for(file.footer->fields_of_chunks().size(), file.codec),
+                 file.options.old_readers},
         placement_(*file.output) {}
 
   void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
