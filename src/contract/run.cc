@@ -19,6 +19,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "report/html.h"
+#include "sql/provenance.h"
 #include "table/transaction.h"
 #include "write/table_folder.h"
 
@@ -182,7 +183,7 @@ class ContractRun {
     if (contract_.plan.mode == LoadMode::kAppend) contract_.plan.apart = intake_.may_go_on;
     const LoadPlan storing = storing_plan(contract_);
     Sink* files = load_ ? &load_->open_sink(storing) : nullptr;
-    CheckingSink sink(contract_, std::move(plan), files, &control_, watchers_.rows);
+    CheckingSink sink(contract_, std::move(plan), files, &control_, row_watcher(storing));
     CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects,
                         contract_.reading.in.encoding);
     CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
@@ -209,6 +210,26 @@ class ContractRun {
     record_.status = !record_.reason.empty() ? RunStatus::kRefused
                      : job_.dry_run          ? RunStatus::kDryRun
                                              : RunStatus::kPublished;
+  }
+
+  // A commit checks what another writer has declared. But a dry run has no commit, and to hold a
+  // file back takes the place of the row.
+  [[nodiscard]] CheckingSink::Watcher row_watcher(const LoadPlan& storing) const {
+    if (!job_.dry_run && !contract_.inbox.holds_bad_files) return watchers_.rows;
+    FindBreach find_breach = table_->breach_finder();
+    if (!find_breach) return watchers_.rows;
+    return [this, &storing, find_breach = std::move(find_breach)](const sql::Evaluated& batch) {
+      const bool has_same_columns = shape_of(*batch.rows->schema(), storing) == state().shape;
+      if (const auto breach = has_same_columns ? find_breach(*batch.rows) : std::nullopt) {
+        Place place = sql::place_of(*batch.rows, breach->row);
+        place.column = breach->column;
+        throw Error(
+            ErrorKind::kRefused,
+            fmt::format("{}, line {}: {}", visible(place.file), place.line, breach->message),
+            place);
+      }
+      if (watchers_.rows) watchers_.rows(batch);
+    };
   }
 
   void require_fit() const {

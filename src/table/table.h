@@ -107,6 +107,16 @@ struct ReadableVersion {
   std::shared_ptr<arrow::Schema> delta_schema;  ///< Null unless it is a Delta table.
 };
 
+/// A row that breaks what another writer has declared of a table's columns.
+struct Breach {
+  std::int64_t row = 0;
+  std::string column;
+  std::string message;
+};
+
+/// Finds the first such row among rows that have the table's shape. Any thread may call it.
+using FindBreach = std::function<std::optional<Breach>(const arrow::RecordBatch&)>;
+
 enum class LogKind : std::uint8_t { kRejects, kRepairs };
 
 /// A published table and its history. Methods that change it wait for each other, also across
@@ -128,6 +138,9 @@ class Table {
   /// The current version. Its files stay where they are, whatever is published later, until a
   /// `vacuum`. Remote ones are copied to the new folder `scratch`.
   [[nodiscard]] virtual ReadableVersion readable_version(const std::string& scratch) const = 0;
+
+  /// Empty if nothing is declared. `Load::commit` refuses such rows too, but cannot place them.
+  [[nodiscard]] virtual FindBreach breach_finder() const { return {}; }
 
   /// The last `most` runs, oldest first.
   [[nodiscard]] std::vector<RunRecord> history(std::size_t most = SIZE_MAX) const {

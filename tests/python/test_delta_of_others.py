@@ -83,10 +83,29 @@ def test_declared_limits_are_kept(lake, field, kind, good, bad, reason):
     lake.columns(id="long", v=kind)
     assert reason in load_json(lake, bad, status=3)["reason"]
     assert lake.delta().version() == 0 and not list(lake.path.glob("*.parquet"))
-    load_json(lake, good)
+    assert reason in lake.run("--dry-run", status=3)["reason"]
+    load_json(lake, good, on_bad_file="hold")
     assert lake.table()["v"].to_pylist() == pa.array([good], field.type).to_pylist()
+    del lake.contract["on_bad_file"]
     lake.target(mode="overwrite")
     assert reason in load_json(lake, bad, status=3)["reason"]
+
+
+def test_a_file_that_breaks_a_limit_is_held_back(lake):
+    create(lake, declared("name", TEXT, "varchar(2)"))
+    lake.deliver("a", "1,ab\n")
+    lake.deliver("b", "2,cd\n3,too long\n")
+    lake.deliver("c", "4,ef\n")
+    (held,) = lake.run(on_bad_file="hold", status=3)["held"]
+    assert "inbox/b, line 3: the Delta table declares that 'name'" in held["reason"]
+    assert lake.ids() == [1, 4]
+
+
+def test_a_dry_run_ignores_the_limits_of_columns_that_it_would_replace(lake):
+    create(lake, declared("name", TEXT, "varchar(2)"), ("more", TEXT))
+    lake.target(mode="overwrite")
+    lake.deliver("a", "1,too long\n")
+    assert lake.run("--dry-run")["status"] == "dry_run"
 
 
 def test_a_length_holds_for_a_partition_and_for_the_source_file(lake):
@@ -320,7 +339,7 @@ def test_files_that_tasks_upload_are_checked_and_get_statistics(bucket, cluster)
         storage_options=s3_options(),
     )
     bucket.deliver("a", "1,abc\n")
-    bucket.call("--dry-run")
+    bucket.call("--dry-run", status=3)
     with pytest.raises(cleave.Error, match="at most 2 characters"):
         cleave.run(bucket.folder / "feed.yaml", engine="spark")
     bucket.deliver("a", "1,ab\n")

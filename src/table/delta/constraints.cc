@@ -1,9 +1,10 @@
 #include "table/delta/constraints.h"
 
 #include <arrow/array/array_binary.h>
-#include <arrow/array/array_dict.h>
 #include <arrow/array/array_nested.h>
 #include <arrow/chunked_array.h>
+#include <arrow/compute/cast.h>
+#include <arrow/record_batch.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 #include <re2/re2.h>
@@ -60,61 +61,55 @@ bool asks_for_something(const Constraint& constraint) {
          std::ranges::any_of(constraint.parts, asks_for_something);
 }
 
-/// Checks the values that one input, or the whole load, has for one column.
-struct ColumnCheck {
-  const std::string& column;
-  const std::string& input;
+// These say what is wrong, or nothing. They do not show the value, since it may be sensitive.
+std::string breach_of(const std::string& path, const std::string& wanted,
+                      const std::string& found) {
+  return fmt::format(
+      "the Delta table declares that '{}' {}, and the load has {}. Correct or filter those rows, "
+      "or loosen the column's type with the table's other writer",
+      visible(path), wanted, found);
+}
 
-  // The value is not shown, since it may be sensitive.
-  [[noreturn]] void refuse(const std::string& path, const std::string& wanted,
-                           const std::string& found) const {
-    throw Error(
-        ErrorKind::kRefused,
-        fmt::format("the Delta table declares that '{}' {}, and {} has {}. Correct or "
-                    "filter those rows, or loosen the column's type with the table's other "
-                    "writer",
-                    visible(path), wanted,
-                    input.empty() ? "the load" : fmt::format("'{}'", visible(input)), found),
-        {.column = column});
+std::string breach_in_text(std::string_view text, const Constraint& constraint,
+                           const std::string& path) {
+  const std::size_t most = constraint.most_characters.value_or(SIZE_MAX);
+  if (text.size() <= most || count_characters(text) <= most) return "";
+  return breach_of(path, "holds at most " + counted(most, "character"),
+                   "a value of " + grouped(count_characters(text)));
+}
+
+// Only what the rows of `values` hold, which may be a slice.
+std::shared_ptr<arrow::Array> part_of(const arrow::Array& values, const std::string& name) {
+  if (const auto* fields = dynamic_cast<const arrow::StructArray*>(&values)) {
+    return unwrap(fields->GetFlattenedField(fields->struct_type()->GetFieldIndex(name)));
   }
-
-  void check_text(std::string_view text, const Constraint& constraint,
-                  const std::string& path) const {
-    const std::size_t most = constraint.most_characters.value_or(SIZE_MAX);
-    if (text.size() <= most || count_characters(text) <= most) return;
-    refuse(path, "holds at most " + counted(most, "character"),
-           "a value of " + grouped(count_characters(text)));
+  if (const auto* list = dynamic_cast<const arrow::LargeListArray*>(&values)) {
+    return unwrap(list->Flatten());
   }
+  const auto items = unwrap(dynamic_cast<const arrow::ListArray&>(values).Flatten());
+  if (values.type_id() != arrow::Type::MAP) return items;
+  return dynamic_cast<const arrow::StructArray&>(*items).field(name == "key" ? 0 : 1);
+}
 
-  // Arrays that were just read from Parquet have no unused elements, so all of them count.
-  void check_array(const arrow::Array& values, const Constraint& constraint,
-                   const std::string& path) const {
-    if (!constraint.takes_null && values.null_count() > 0) refuse(path, "is never null", "a null");
-    if (constraint.most_characters) {
-      const auto* coded = dynamic_cast<const arrow::DictionaryArray*>(&values);
-      const auto& texts =
-          dynamic_cast<const arrow::StringArray&>(coded != nullptr ? *coded->dictionary() : values);
-      for (std::int64_t row = 0; row < values.length(); ++row) {
-        if (values.IsNull(row)) continue;
-        check_text(texts.GetView(coded != nullptr ? coded->GetValueIndex(row) : row), constraint,
-                   path);
-      }
-    }
-    for (const Constraint& part : constraint.parts) {
-      if (!asks_for_something(part)) continue;
-      check_array(*part_of(values, part.name), part, path + '.' + part.name);
+std::string breach_in(const arrow::Array& values, const Constraint& constraint,
+                      const std::string& path) {
+  if (!constraint.takes_null && values.null_count() > 0) {
+    return breach_of(path, "is never null", "a null");
+  }
+  std::string breach;
+  if (constraint.most_characters) {
+    const auto plain = unwrap(arrow::compute::Cast(values, arrow::utf8()));
+    const auto& texts = dynamic_cast<const arrow::StringArray&>(*plain);
+    for (std::int64_t row = 0; row < texts.length() && breach.empty(); ++row) {
+      if (texts.IsValid(row)) breach = breach_in_text(texts.GetView(row), constraint, path);
     }
   }
-
-  static std::shared_ptr<arrow::Array> part_of(const arrow::Array& values,
-                                               const std::string& name) {
-    if (const auto* map = dynamic_cast<const arrow::MapArray*>(&values)) {
-      return name == "key" ? map->keys() : map->items();
-    }
-    if (const auto* list = dynamic_cast<const arrow::ListArray*>(&values)) return list->values();
-    return dynamic_cast<const arrow::StructArray&>(values).GetFieldByName(name);
+  for (const Constraint& part : constraint.parts) {
+    if (!breach.empty() || !asks_for_something(part)) continue;
+    breach = breach_in(*part_of(values, part.name), part, path + '.' + part.name);
   }
-};
+  return breach;
+}
 
 }  // namespace
 
@@ -127,6 +122,18 @@ Constraints::Constraints(const Json& metadata) {
   }
 }
 
+std::optional<Breach> Constraints::find_breach(const arrow::RecordBatch& rows) const {
+  for (const Constraint& column : columns_) {
+    const auto values = rows.GetColumnByName(column.name);
+    if (!values || breach_in(*values, column, column.name).empty()) continue;
+    for (std::int64_t row = 0; row < values->length(); ++row) {
+      std::string message = breach_in(*values->Slice(row, 1), column, column.name);
+      if (!message.empty()) return Breach{row, column.name, std::move(message)};
+    }
+  }
+  return std::nullopt;
+}
+
 void Constraints::check_file(std::shared_ptr<arrow::io::RandomAccessFile> file, const Json& add,
                              const std::string& input) const {
   const auto reader =
@@ -134,16 +141,23 @@ void Constraints::check_file(std::shared_ptr<arrow::io::RandomAccessFile> file, 
   std::shared_ptr<arrow::Schema> schema;
   check(reader->GetSchema(&schema));
   for (const Constraint& column : columns_) {
-    const ColumnCheck checker{column.name, input};
+    const auto refuse_any = [&](const std::string& breach) {
+      if (breach.empty()) return;
+      throw Error(ErrorKind::kRefused,
+                  input.empty() ? breach : fmt::format("{}: {}", visible(input), breach),
+                  {.column = column.name});
+    };
     if (const Json value = add.at("partitionValues").value(column.name, Json());
         value.is_string()) {
-      checker.check_text(value.get<std::string>(), column, column.name);
+      refuse_any(breach_in_text(value.get<std::string>(), column, column.name));
     }
     const int index = schema->GetFieldIndex(column.name);
     for (int group = 0; index >= 0 && group < reader->num_row_groups(); ++group) {
       std::shared_ptr<arrow::ChunkedArray> values;
       check(reader->RowGroup(group)->Column(index)->Read(&values));
-      for (const auto& chunk : values->chunks()) checker.check_array(*chunk, column, column.name);
+      for (const auto& chunk : values->chunks()) {
+        refuse_any(breach_in(*chunk, column, column.name));
+      }
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "table/json.h"
+#include "table/table.h"
 
 namespace cleave::delta {
 
@@ -28,6 +29,9 @@ class Constraints {
   explicit Constraints(const Json& metadata);
 
   [[nodiscard]] bool empty() const { return columns_.empty(); }
+
+  /// The first of `rows` that breaks the first constraint that any does.
+  [[nodiscard]] std::optional<Breach> find_breach(const arrow::RecordBatch& rows) const;
 
   /// Reads back the constrained columns of a Parquet file, and throws a refusal if they or the
   /// `partitionValues` of its `add` action break a constraint. `input` may be empty.

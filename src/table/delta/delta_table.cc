@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "table/delta/constraints.h"
 #include "table/delta/delta_load.h"
 #include "table/delta/schema.h"
 #include "table/delta/undo.h"
@@ -34,6 +35,14 @@ class DeltaTable final : public Table {
       version.delta_schema = schema_in(now->snapshot().metadata, Voids::kKept);
     }
     return version;
+  }
+
+  [[nodiscard]] FindBreach breach_finder() const override {
+    const auto now = view();
+    if (now->snapshot().layout != Layout::kDelta || !now->snapshot().version) return {};
+    Constraints constraints(now->snapshot().metadata);
+    if (constraints.empty()) return {};
+    return std::bind_front(&Constraints::find_breach, std::move(constraints));
   }
 
   [[nodiscard]] bool exists() const override {
