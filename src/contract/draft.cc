@@ -24,7 +24,6 @@
 #include "read/log/grammar.h"
 #include "read/reader.h"
 #include "sniff/footer.h"
-#include "sniff/spark_escapes.h"
 #include "sql/quote.h"
 
 namespace cleave {
@@ -62,8 +61,10 @@ void pin_layout(const Layout& layout, Options& options) {
   options.in.delimiter = dialect.delimiter;
   options.in.quote = dialect.quote;
   if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
-  // Given as an option, an escape would lose the letters that were found to follow it.
-  if (dialect.escape_letters.empty()) options.in.escape = dialect.escape;
+  // Given as an option, an escape would lose the letters that were found to follow it. One that
+  // is open is left to later files, which may show Spark's.
+  if (dialect.escape_letters.empty() && !is_open(layout.escape_sign))
+    options.in.escape = dialect.escape;
   if (dialect.escapes_only_in_quotes) {
     options.in.preset = "spark";
     // That dialect has no null marker, but the sample was read with the usual one.
@@ -213,12 +214,6 @@ std::string draft_contract(const std::string& location, Options options, Control
                             ? find_skipped_footer(*inputs.front(), options, control).layout
                             : report.layout;
   pin_layout(layout, options);
-  // The first file did not show Spark's escapes, but later ones have them or are likely to.
-  if (is_open(layout.escape_sign) &&
-      (std::ranges::count(summary.assumptions, sniffing::kSparkEscapeAssumed) > 0 ||
-       sniffing::is_named_by_spark(inputs.front()->name()))) {
-    options.in.escape.reset();
-  }
   if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
 
   const std::string name = yaml_text(feed_name(inputs.front()->name()));

@@ -17,12 +17,14 @@ enum class EscapeSign : std::uint8_t {
   kMoot,      ///< An option says, or the dialect leaves no room for it.
   kNone,      ///< Both readings give the same values.
   kDoubtful,  ///< They give different values, and both are possible.
+  kUnlikely,  ///< The writer's habits are not Spark's, so only a proof counts.
   kFor,
   kAgainst,
 };
 
 constexpr bool is_open(EscapeSign sign) {
-  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful;
+  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
+         sign == EscapeSign::kUnlikely;
 }
 
 /// Where one file's records lie and how they are spelled.
@@ -44,8 +46,8 @@ struct Layout {
   Syntax syntax = Syntax::kFields;
   std::string detail;  ///< What else the front end of that syntax needs, in a form of its own.
   EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
-  /// Spark was found to have written null as an empty field, so `\N` is text, and a record of
-  /// nothing but delimiters is a row.
+  bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
+  /// Spark was found to have written null as an empty field, so `\N` is text.
   bool has_spark_nulls = false;
 
   [[nodiscard]] bool is_json() const {

@@ -265,8 +265,12 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
 
 void ChunkReader::read_piece(const Cursor& cursor) {
   Piece& piece = cursor.piece;
-  if (front_end_ != cursor.source.shape->front_end.get()) {
-    front_end_ = cursor.source.shape->front_end.get();
+  const std::unique_ptr<FrontEnd>* late = setup_.late_front_ends;
+  const FrontEnd* wanted = late != nullptr && late[piece.source]
+                               ? late[piece.source].get()
+                               : cursor.source.shape->front_end.get();
+  if (front_end_ != wanted) {
+    front_end_ = wanted;
     splitter_ = front_end_->new_splitter();
   }
   messages_ = dynamic_cast<const Messages*>(cursor.source.input);

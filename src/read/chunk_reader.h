@@ -34,6 +34,8 @@ struct PassSetup {
   bool is_sample = false;  ///< Bad records are passed over.
   bool may_reopen = true;
   mutable std::atomic<bool> is_outgrown = false;  ///< Some chunk has news for the outline.
+  /// Null until a pass that cannot start again has its `settled_front_ends`.
+  mutable std::atomic<const std::unique_ptr<FrontEnd>*> late_front_ends = nullptr;
 };
 
 /// Takes a chunk from bytes to its part, a strip at a time. One per thread.

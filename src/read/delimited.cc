@@ -3,6 +3,7 @@
 #include "core/strings.h"
 #include "read/names.h"
 #include "sniff/sniff.h"
+#include "sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {
@@ -59,17 +60,30 @@ RepairPlan plan_repairs(const FrontEndSetup& setup, const ReferenceScanner& refe
 }  // namespace
 
 Delimited::Delimited(const FrontEndSetup& setup)
-    : watches_escapes(is_open(setup.layout.escape_sign)),
+    : escape_sign(setup.layout.escape_sign),
       reference(setup.layout.dialect, setup.options.record_size_limit()),
-      scanner(reference, watches_escapes),
+      scanner(reference, is_open(escape_sign)),
       repairs(plan_repairs(setup, reference)),
       header_records(is_word_list(setup, reference) ? std::vector<std::string>()
                                                     : setup.layout.header_records),
       empty_is_text(setup.options.in.is_database()),
       keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1),
-      keeps_null_rows(empty_is_text || setup.layout.has_spark_nulls ||
+      keeps_null_rows(empty_is_text || setup.layout.keeps_null_rows ||
                       setup.options.in.preset == "spark"),
       usual_null_is_text(setup.layout.has_spark_nulls) {}
+
+Delimited::Delimited(const Delimited& open, EscapeSign settled, const Options& options)
+    : escape_sign(settled),
+      reference(settled == EscapeSign::kFor ? sniffing::with_spark_escapes(open.reference.dialect())
+                                            : open.reference.dialect(),
+                options.record_size_limit()),
+      scanner(reference, false),
+      repairs(open.repairs),
+      header_records(open.header_records),
+      empty_is_text(open.empty_is_text),
+      keeps_empty_rows(open.keeps_empty_rows),
+      keeps_null_rows(open.keeps_null_rows),
+      usual_null_is_text(open.usual_null_is_text) {}
 
 bool Delimited::splits_between_characters() const {
   const Dialect& dialect = reference.dialect();

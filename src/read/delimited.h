@@ -19,13 +19,16 @@ class Delimited final : public FrontEnd {
  public:
   explicit Delimited(const FrontEndSetup& setup);
 
+  /// `open`, with the escape that has since been `settled`.
+  Delimited(const Delimited& open, EscapeSign settled, const Options& options);
+
   [[nodiscard]] std::unique_ptr<Splitter> new_splitter() const override;
   [[nodiscard]] std::optional<std::size_t> guess_start(std::string_view text,
                                                        bool at_end) const override;
   [[nodiscard]] bool splits_between_characters() const override;
 
-  /// A record that may have Spark's escapes is a fatal flaw, since the plan has not settled them.
-  const bool watches_escapes;
+  /// While this is open, a record that seems to have Spark's escapes is a fatal flaw.
+  const EscapeSign escape_sign;
   const ReferenceScanner reference;
   const FieldScanner scanner;
   const RepairPlan repairs;

@@ -22,7 +22,7 @@ class DelimitedSplitter final : public Splitter {
         dialect_(format.reference.dialect()),
         columns_(format.repairs.columns),
         mender_(format.reference, format.repairs) {
-    if (format.watches_escapes) judge_.emplace(dialect_, columns_);
+    if (is_open(format.escape_sign)) judge_.emplace(dialect_, columns_);
     for (const std::string& header : format.header_records) {
       for (const std::string& spelled : {header, std::string(kByteOrderMark) + header}) {
         header_sizes_[spelled[0] & 0xff] |= 1ULL << (spelled.size() % 64);
@@ -201,7 +201,8 @@ class DelimitedSplitter final : public Splitter {
     if (record_.status == RecordStatus::kIncomplete) return false;
     const std::optional<EscapeSign> sign = escape_sign(strip);
     if (!sign) return false;
-    if (sign == EscapeSign::kFor || sign == EscapeSign::kDoubtful) {
+    if (sign == EscapeSign::kFor ||
+        (sign == EscapeSign::kDoubtful && format_.escape_sign != EscapeSign::kUnlikely)) {
       strip.flaws.push_back({.begin = begin,
                              .end = record_.end,
                              .reason = std::string(sniffing::kEscapeDoubt),

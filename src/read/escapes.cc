@@ -7,22 +7,42 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "read/delimited.h"
 #include "sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {
 
+constexpr const char* kEscapeKey = "escape";
+constexpr std::string_view kSparksEscape = "spark";
+constexpr std::string_view kNoEscape = "none";
+constexpr std::string_view kOpenEscape = "?";
+
 EscapeSign sign_at_start(const Source& source) { return source.shape->layout.escape_sign; }
+
+std::string_view remembered_escape(const Plan& plan) {
+  const auto found = plan.spellings.find(kEscapeKey);
+  return found == plan.spellings.end() ? std::string_view() : found->second;
+}
+
+Options options_for_input(const Plan& plan, const Input& input) {
+  Options options = plan.job.options;
+  if (!options.in.expanded().escape) {
+    options.in.escapes_only_in_quotes =
+        remembered_escape(plan) == kSparksEscape || sniffing::is_named_by_spark(input.name());
+  }
+  return options;
+}
 
 }  // namespace
 
 Options options_for_layout(const Plan& plan, std::size_t number) {
-  Options options = plan.job.options;
-  if (options.in.expanded().escape) return options;
+  Options options = options_for_input(plan, *plan.job.inputs[number]);
   const EscapeSign settled = plan.escapes.empty() ? EscapeSign::kMoot : plan.escapes[number];
-  if (settled != EscapeSign::kMoot) options.in.escape = settled == EscapeSign::kFor ? "\\" : "";
-  options.in.escapes_only_in_quotes =
-      settled == EscapeSign::kFor || sniffing::is_named_by_spark(plan.job.inputs[number]->name());
+  if (settled != EscapeSign::kMoot) {
+    options.in.escape = settled == EscapeSign::kFor ? "\\" : "";
+    options.in.escapes_only_in_quotes |= settled == EscapeSign::kFor;
+  }
   return options;
 }
 
@@ -34,43 +54,76 @@ bool expects_late_escapes(const Plan& plan) {
   const bool has_spark = std::ranges::count(plan.sources, EscapeSign::kFor, sign_at_start) > 0;
   return std::ranges::any_of(plan.sources, [&](const Source& source) {
     return is_open(sign_at_start(source)) &&
-           (has_spark || sniffing::is_named_by_spark(source.input->name()));
+           (has_spark || options_for_input(plan, *source.input).in.escapes_only_in_quotes);
   });
 }
 
-void settle_escapes(Plan& plan) {
-  const Options& options = plan.job.options;
+std::vector<EscapeSign> settle_escapes(const Plan& plan) {
   std::vector<sniffing::EscapeFinding> findings(plan.sources.size());
-  parallel_for(options.thread_count(), findings.size(), [&](std::size_t at) {
+  parallel_for(plan.job.options.thread_count(), findings.size(), [&](std::size_t at) {
     const Source& source = plan.sources[at];
     findings[at].sign = sign_at_start(source);
     if (!is_open(findings[at].sign)) return;
     findings[at] = sniffing::weigh_escapes(*plan.open(source), source.end, source.shape->layout,
-                                           options, UINT64_MAX, plan.job.control);
+                                           options_for_input(plan, *source.input), UINT64_MAX,
+                                           plan.job.control);
   });
-  const auto has = [&](EscapeSign sign) {
-    return std::ranges::count(findings, sign, &sniffing::EscapeFinding::sign) > 0;
+  const auto has = [&](EscapeSign sign, std::string_view remembered) {
+    return remembered_escape(plan) == remembered ||
+           std::ranges::count(findings, sign, &sniffing::EscapeFinding::sign) > 0;
   };
-  const bool has_spark = has(EscapeSign::kFor);
-  const bool has_other = has(EscapeSign::kAgainst);
+  const bool has_spark = has(EscapeSign::kFor, kSparksEscape);
+  const bool has_other = has(EscapeSign::kAgainst, kNoEscape);
 
-  plan.escapes.resize(findings.size(), EscapeSign::kMoot);
+  std::vector<EscapeSign> escapes(findings.size(), EscapeSign::kMoot);
   for (std::size_t at = 0; at < findings.size(); ++at) {
     if (!is_open(sign_at_start(plan.sources[at]))) continue;
     const std::string& name = plan.sources[at].input->name();
-    const auto [sign, line] = findings[at];
+    const auto [sign, line, likelier] = findings[at];
     if (!is_open(sign)) {
-      plan.escapes[at] = sign;
-    } else if (!has_other && (has_spark || sniffing::is_named_by_spark(name))) {
-      plan.escapes[at] = EscapeSign::kFor;
-    } else if (sign == EscapeSign::kNone || (has_other && !has_spark)) {
-      plan.escapes[at] = EscapeSign::kAgainst;
+      escapes[at] = sign;
+    } else if (sign != EscapeSign::kUnlikely && !has_other &&
+               (has_spark || sniffing::is_named_by_spark(name))) {
+      escapes[at] = EscapeSign::kFor;
+    } else if (sign != EscapeSign::kDoubtful || (has_other && !has_spark)) {
+      escapes[at] = EscapeSign::kAgainst;
+    } else if (likelier != EscapeSign::kDoubtful) {
+      escapes[at] = likelier;
     } else {
       throw Error(ErrorKind::kData,
                   fmt::format("{}, line {}: {}. {}", visible(name), line, sniffing::kEscapeDoubt,
                               sniffing::kEscapeAdvice),
                   {name, line});
     }
+  }
+  return escapes;
+}
+
+std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan) {
+  const std::vector<EscapeSign> escapes = settle_escapes(plan);
+  std::vector<std::unique_ptr<FrontEnd>> front_ends(escapes.size());
+  for (std::size_t at = 0; at < escapes.size(); ++at) {
+    const auto* open = dynamic_cast<const Delimited*>(plan.sources[at].shape->front_end.get());
+    if (open == nullptr || escapes[at] == EscapeSign::kMoot) continue;
+    front_ends[at] = std::make_unique<Delimited>(*open, escapes[at], plan.job.options);
+  }
+  return front_ends;
+}
+
+void add_used_escape(const Plan& plan, Spellings& spellings) {
+  const DialectOptions given = plan.job.options.in.expanded();
+  if (given.escape) {
+    spellings[kEscapeKey] = given.escape->empty()          ? kNoEscape
+                            : given.escapes_only_in_quotes ? kSparksEscape
+                                                           : kOpenEscape;
+    return;
+  }
+  for (const Source& source : plan.sources) {
+    const EscapeSign sign = sign_at_start(source);
+    if (sign != EscapeSign::kFor && sign != EscapeSign::kAgainst) continue;
+    const std::string_view shown = sign == EscapeSign::kFor ? kSparksEscape : kNoEscape;
+    std::string& remembered = spellings[kEscapeKey];
+    remembered = remembered.empty() || remembered == shown ? shown : kOpenEscape;
   }
 }
 

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <vector>
 
 #include "read/plan.h"
 
 /// Settles for each input whether a backslash inside quotes is Spark's escape, where no option says
 /// and the start of the input does not show it. See `sniff/spark_escapes.h` for the signs.
+///
+/// A table remembers the answer under the key `escape`: `spark`, `none`, or `?` if neither holds
+/// for the whole feed.
 namespace cleave {
 
 /// The options by which the layout of the input `number` is found.
@@ -17,8 +22,16 @@ bool has_escape_doubt(const Plan& plan);
 /// Whether an input whose escape is still open is likely to turn out as Spark's.
 bool expects_late_escapes(const Plan& plan);
 
-/// Reads each open input up to its first sign, and fills `plan.escapes`. One without a sign follows
-/// the other inputs, or its name. Throws a data error if that leaves two readings.
-void settle_escapes(Plan& plan);
+/// Reads each open input up to its first sign, and returns what `Plan::escapes` should hold. One
+/// without a sign follows the other inputs, the table's memory, its name or its own values. Throws
+/// a data error if that leaves two readings.
+std::vector<EscapeSign> settle_escapes(const Plan& plan);
+
+/// For a pass that cannot start again: the front end with which each open source goes on, once
+/// `settle_escapes` has answered. The others get null.
+std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan);
+
+/// Adds the escape that the inputs of a finished read showed, or that an option gave.
+void add_used_escape(const Plan& plan, Spellings& spellings);
 
 }  // namespace cleave

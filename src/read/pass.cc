@@ -3,12 +3,14 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
 #include "core/error.h"
 #include "core/strings.h"
 #include "read/chunker.h"
+#include "read/escapes.h"
 #include "read/provenance.h"
 
 namespace cleave {
@@ -99,8 +101,25 @@ class Pass {
     read(chunk, worker);
   }
 
+  /// All records so far read alike with Spark's escapes and without. So a pass that cannot start
+  /// again looks ahead in the inputs, and goes on from this chunk.
+  void redo_with_settled_escapes(Chunk& chunk, unsigned worker) {
+    if (late_front_ends_.empty()) {
+      late_front_ends_ = settled_front_ends(plan_);
+      setup_.late_front_ends = late_front_ends_.data();
+    }
+    for (Piece& piece : chunk.pieces) {
+      piece = {piece.source, piece.nominal_begin, piece.nominal_end, piece.text, piece.begin};
+    }
+    chunk = {std::move(chunk.pieces), chunk.most_rows};
+    read(chunk, worker);
+  }
+
   void accept(Chunk& chunk, unsigned worker) {
     if (!is_over_) redo_if_misplaced(chunk, worker);
+    if (chunk.needs_escape && !setup_.may_reopen && !has_pipe(plan_.job)) {
+      redo_with_settled_escapes(chunk, worker);
+    }
     if (result_.needs_escape || (chunk.needs_escape && setup_.may_reopen)) {
       result_.needs_escape = is_over_ = true;
       is_live_ = false;
@@ -213,6 +232,7 @@ class Pass {
   const std::shared_ptr<arrow::Schema> schema_;
   Chunker chunker_;
   std::vector<Chunk> chunks_;
+  std::vector<std::unique_ptr<FrontEnd>> late_front_ends_;  // These outlive the readers.
   std::vector<std::unique_ptr<ChunkReader>> readers_;
   std::atomic<bool> is_live_;  // Whether values are still wanted.
   std::atomic<bool> is_over_ = false;
@@ -228,6 +248,10 @@ class Pass {
 };
 
 }  // namespace
+
+bool has_pipe(const ReadJob& job) {
+  return std::ranges::any_of(job.inputs, [](const auto& input) { return !input->stored_size(); });
+}
 
 PassResult run_pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses,
                     Sink* sink) {

@@ -36,6 +36,9 @@ struct PassResult {
   bool needs_escape = false;
 };
 
+/// Whether some input is of unknown size, and so may be readable only once.
+bool has_pipe(const ReadJob& job);
+
 /// Reads all inputs once, on all threads. From the first value that the types cannot hold, and
 /// throughout if `sink` is null, it only checks records and gathers evidence.
 PassResult run_pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink);

@@ -338,7 +338,7 @@ Plan make_plan(const ReadJob& job) {
   find_sources(plan);
   if (settle_quotes(plan)) find_sources_again(plan);
   if (has_escape_doubt(plan)) {
-    settle_escapes(plan);
+    plan.escapes = settle_escapes(plan);
     find_sources_again(plan);
   }
   plan_columns(plan, planner);
@@ -346,7 +346,7 @@ Plan make_plan(const ReadJob& job) {
 }
 
 void plan_for_escapes(Plan& plan) {
-  settle_escapes(plan);
+  plan.escapes = settle_escapes(plan);
   find_sources_again(plan);
   forget_columns(plan);
   plan.groups.clear();

@@ -49,10 +49,6 @@ bool can_restart(const ReadJob& job, const Sink& sink) {
          (job.repairs == nullptr || job.repairs->can_restart());
 }
 
-bool has_pipe(const ReadJob& job) {
-  return std::ranges::any_of(job.inputs, [](const auto& input) { return !input->stored_size(); });
-}
-
 void prepare_pass(const ReadJob& job, std::uint64_t input_bytes, bool sink_has_rows) {
   if (job.control != nullptr) {
     job.control->bytes_done = 0;
@@ -134,6 +130,7 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   summary.spellings = plan.spellings;
   add_used_spellings(plan, typing, summary.spellings);
   add_used_quotes(plan, result.was_quoted, summary.spellings);
+  add_used_escape(plan, summary.spellings);
 }
 
 }  // namespace

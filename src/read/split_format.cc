@@ -10,7 +10,7 @@ void each_member(auto& visit, Layout& layout) {
         dialect.escape_letters, dialect.comment, layout.names, layout.has_header,
         layout.header_records, layout.trailing_delimiter, layout.data_start, layout.syntax,
         layout.detail, dialect.escapes_only_in_quotes, dialect.allows_padded_quotes,
-        layout.escape_sign, layout.has_spark_nulls);
+        layout.escape_sign, layout.keeps_null_rows, layout.has_spark_nulls);
 }
 
 // Its padding would make equal splits differ.

@@ -1,6 +1,5 @@
 // `plan_splits` of splits.h.
 #include "read/splits.h"
-#include "read/escapes.h"
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -13,6 +12,7 @@
 #include "core/simd.h"
 #include "core/strings.h"
 #include "io/local_file.h"
+#include "read/escapes.h"
 #include "read/provenance.h"
 #include "read/split_format.h"
 #include "read/templates/template_column.h"

@@ -186,15 +186,17 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
     }
   }
   if (is_open(finding.layout.escape_sign)) {
-    const auto [sign, line] =
+    auto [sign, line, likelier] =
         weigh_escapes(*text, UINT64_MAX, finding.layout, options, kSurvey.bytes, control);
-    const bool is_doubtful = sign == EscapeSign::kDoubtful;
-    if (sign == EscapeSign::kFor || (is_doubtful && options.in.escapes_only_in_quotes)) {
+    if (sign == EscapeSign::kDoubtful) {
+      sign = options.in.escapes_only_in_quotes ? EscapeSign::kFor : likelier;
+    }
+    if (sign == EscapeSign::kFor) {
       options.in.escape = "\\";
       options.in.escapes_only_in_quotes = true;
       return false;
     }
-    if (is_doubtful) {
+    if (sign == EscapeSign::kDoubtful) {
       report.notes.push_back(fmt::format("Line {}: {}. {}", line, kEscapeDoubt, kEscapeAdvice));
     }
   }

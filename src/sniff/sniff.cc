@@ -201,17 +201,22 @@ class LayoutFinder {
 
   void weigh_backslashes() {
     const Dialect& dialect = layout_.dialect;
+    layout_.keeps_null_rows = dialect.escapes_only_in_quotes || hints_.given.escapes_only_in_quotes;
     if (dialect.escapes_only_in_quotes && hints_.given.preset.empty()) return review_spark_sample();
     if (hints_.given.escape || !dialect.escape.empty() || dialect.quote.empty() ||
         layout_.names.empty() || dialect.marks().find('\\') != std::string::npos) {
       return;
     }
-    const bool has_quotes = sample_.window().text.find(dialect.quote) != std::string::npos;
     const EscapeSign sign =
-        has_quotes ? weigh_escapes(text_, end_, layout_, hints_.options, kEscapeEffort.bytes).sign
-                   : EscapeSign::kNone;
+        weigh_escapes(text_, end_, layout_, hints_.options, escape_effort()).sign;
     // The layout was found without the escape, so it is for the caller to find it again.
     layout_.escape_sign = sign == EscapeSign::kFor ? EscapeSign::kDoubtful : sign;
+  }
+
+  // A sample without quotes shows no more than its line ends, for which one record is enough.
+  [[nodiscard]] std::uint64_t escape_effort() const {
+    const bool has_quotes = sample_.window().text.find(layout_.dialect.quote) != std::string::npos;
+    return has_quotes ? kEscapeEffort.bytes : 1;
   }
 
   void review_spark_sample() {

@@ -8,17 +8,13 @@
 #include "core/strings.h"
 #include "sniff/candidates.h"
 #include "sniff/sample.h"
+#include "sniff/writer_habits.h"
 
 namespace cleave::sniffing {
 namespace {
 
 // How far below a record the closing quote is sought, if a backslash protects the first one.
 constexpr std::size_t kLongestEscapedRest = 64 << 10;
-
-std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect) {
-  const std::size_t margin = dialect.quote.size();
-  return text.substr(field.begin + margin, field.end - field.begin - 2 * margin);
-}
 
 // Returns whether `sign` settles the matter.
 bool add_sign(EscapeFinding& finding, EscapeSign sign, std::uint64_t line) {
@@ -37,6 +33,11 @@ Dialect with_spark_escapes(Dialect dialect) {
 bool is_named_by_spark(std::string_view path) {
   static const RE2 part(R"((?:^|/)part-\d{5,}-[-0-9a-f]{36}[-.]c\d{3,}\.csv[.\w]*$)");
   return RE2::PartialMatch(path, part);
+}
+
+std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect) {
+  const std::size_t margin = dialect.quote.size();
+  return text.substr(field.begin + margin, field.end - field.begin - 2 * margin);
 }
 
 bool is_quoted_needlessly(std::string_view content, const Dialect& dialect) {
@@ -119,11 +120,16 @@ EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
   const ReferenceScanner scanner(layout.dialect, options.record_size_limit());
   EscapeJudge judge(layout.dialect, layout.names.size());
   EscapeFinding finding;
+  WriterHabits habits(layout.dialect);
+  bool is_unlike_spark = text.has_byte_order_mark();
   Record record;
   for (const std::string& header : layout.header_records) {
     scanner.scan(header, 0, true, record);
     const EscapeSign sign = judge.sign_of(header, true, record).value_or(EscapeSign::kNone);
     if (add_sign(finding, sign, 1 + layout.skipped.skipped())) return finding;
+    habits.add(header, record);
+    // Spark names every column, whereas pandas leaves its index without a name.
+    is_unlike_spark |= header.starts_with(layout.dialect.delimiter);
   }
 
   Sample sample(text, end, options.record_size_limit() + kLongestEscapedRest);
@@ -145,6 +151,7 @@ EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
       const auto sign = judge.sign_of(window.text, window.at_end, record);
       if (!sign) break;
       if (add_sign(finding, *sign, line)) return finding;
+      habits.add(window.text, record);
       line += count_in(window.text.substr(at, record.next - at), line_break);
     }
     if (window.at_end || (at == 0 && !sample.can_grow())) break;
@@ -153,6 +160,10 @@ EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
     // Without a bound this may be all of a stream, which then must not pile up in memory.
     if (most == UINT64_MAX) text.release(sample.offset());
   }
+  if ((is_unlike_spark || habits.are_unlike_spark()) && !options.in.escapes_only_in_quotes) {
+    finding.sign = EscapeSign::kUnlikely;
+  }
+  finding.likelier = habits.sign_of_like_values();
   return finding;
 }
 

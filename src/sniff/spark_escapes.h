@@ -28,6 +28,9 @@ Dialect with_spark_escapes(Dialect dialect);
 /// Whether `path` is named as Spark names the parts of its output.
 bool is_named_by_spark(std::string_view path);
 
+/// The text of the quoted `field`, as it is spelled.
+std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect);
+
 /// Whether Spark, which quotes only where it must, would have written `content` without quotes.
 bool is_quoted_needlessly(std::string_view content, const Dialect& dialect);
 
@@ -55,11 +58,12 @@ class EscapeJudge {
 
 struct EscapeFinding {
   EscapeSign sign = EscapeSign::kNone;
-  std::uint64_t line = 0;  ///< Of the first doubtful record.
+  std::uint64_t line = 0;                       ///< Of the first doubtful record.
+  EscapeSign likelier = EscapeSign::kDoubtful;  ///< What like values suggest, in case of doubt.
 };
 
 /// The first sign for or against in `text` before `end`, and failing that any doubt. Stops once it
-/// has passed `most` bytes of records.
+/// has passed `most` bytes of records. It is never `kUnlikely` if `options` expect Spark's text.
 EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
                             const Options& options, std::uint64_t most,
                             const Control* control = nullptr);

@@ -133,8 +133,10 @@ def test_what_spark_writes_by_default_is_found_unasked(spark, tmp_path, cli, hea
 def test_a_late_escape_is_found_when_no_type_needs_a_pass(spark, tmp_path, late):
     rows = [*((n, "C:\\dir\\", "a, b") for n in range(5000)), (5000, late, "")]
     write_in_spark(spark, rows, tmp_path / "out", header=True)
-    frame = spark.read.load(str(tmp_path / "out"), "cleave", inferSchema=False)
-    assert frame.where("id = '5000'").first().a == late
+    (tmp_path / "renamed.csv").write_bytes(next(tmp_path.glob("out/*.csv")).read_bytes())
+    for name in ("out", "renamed.csv"):
+        frame = spark.read.load(str(tmp_path / name), "cleave", inferSchema=False)
+        assert frame.where("id = '5000'").first().a == late
 
 
 def test_spark_reads_types_and_blank_lines_in_its_dialect(spark, tmp_path):
