@@ -9,6 +9,7 @@
 #include "column/types.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "io/local_file.h"
 #include "sniff/advice.h"
 #include "sniff/candidates.h"
 #include "sniff/spark_escapes.h"
@@ -168,6 +169,19 @@ class Survey {
   Footer footer_;
 };
 
+// How far to look for Spark's escapes, which may first show anywhere. It is cheap to search a local
+// file for a backslash, and without one its records need no look.
+std::uint64_t escape_reach(const Input& input, Text& text) {
+  constexpr std::uint64_t kFarthest = 64 << 20;
+  if (dynamic_cast<const LocalInput*>(&input) == nullptr || !text.seekable()) return kSurvey.bytes;
+  std::string block(kSurvey.bytes, '\0');
+  for (std::uint64_t at = 0; at < kFarthest && !block.empty(); at += block.size()) {
+    block.resize(text.read_at(at, block));
+    if (block.find('\\') != std::string::npos) return kFarthest;
+  }
+  return kSurvey.bytes;
+}
+
 // Returns false, having changed `options`, if a doubt's likeliest answer deserves another look.
 bool examine(Input& input, Options& options, const Control* control, SniffReport& report) {
   const std::unique_ptr<Text> text =
@@ -186,8 +200,8 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
     }
   }
   if (is_open(finding.layout.escape_sign)) {
-    auto [sign, line, likelier] =
-        weigh_escapes(*text, UINT64_MAX, finding.layout, options, kSurvey.bytes, control);
+    auto [sign, line, likelier] = weigh_escapes(*text, UINT64_MAX, finding.layout, options,
+                                                escape_reach(input, *text), control);
     if (sign == EscapeSign::kDoubtful) {
       sign = options.in.escapes_only_in_quotes ? EscapeSign::kFor : likelier;
     }

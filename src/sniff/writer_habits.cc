@@ -14,12 +14,19 @@ constexpr std::size_t kLongestRun = 16;
 constexpr std::size_t kLongestWord = 200;
 constexpr std::size_t kMostWords = 4096;
 
+bool may_escape_a_quote(std::string_view text, std::string_view quote) {
+  for (auto at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
+    if (text.substr(at + 1).starts_with(quote)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void WriterHabits::add(std::string_view text, const Record& record) {
   const std::string_view own = text.substr(record.begin, record.end - record.begin);
-  // If that quote is escaped, the records that follow may be the rest of a value.
-  is_unsure_ = is_unsure_ || own.find('\\' + dialect_.quote) != std::string_view::npos;
+  // If a quote is escaped, the records that follow may be the rest of a value.
+  is_unsure_ = is_unsure_ || may_escape_a_quote(own, dialect_.quote);
   if (is_unsure_ || record.status != RecordStatus::kOk) return;
   has_foreign_mark_ |= text.substr(record.end, record.next - record.end) == "\r\n";
   for (std::size_t column = 0; column < record.fields.size(); ++column) {

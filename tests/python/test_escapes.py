@@ -113,7 +113,7 @@ def test_a_drafted_contract_does_not_rule_out_a_later_files_escape(cli, put, tmp
 
 
 def test_a_drafted_contract_keeps_the_dialect(cli, put):
-    put("in.csv", HEAD + FILLER + '3,"a \\"b\\""\n')
+    put("in.csv", HEAD + 20 * FILLER + '3,"a \\"b\\""\n')
     report = json.loads(cli("sniff", "in.csv", "--json").stdout)
     assert report["dialect"]["escapes_only_in_quotes"] and report["odd_count"] == 0
     assert "dialect: spark" in cli("sniff", "in.csv", "--contract").stdout
@@ -165,7 +165,7 @@ def test_a_proof_or_sparks_name_outweighs_habits(put):
 @pytest.mark.parametrize(
     ("bare", "quoted", "wanted"),
     [
-        (r"C:\dir", r"C:\\a,b", r"C:\a,b"),
+        (r"C:\dir", r"C:\\a,b\\", "C:\\a,b\\"),
         (r"\\host\a", r"\\\\host\\a,b", r"\\host\a,b"),
         (r"^\d+$", r"^\\d{1,3}$", r"^\d{1,3}$"),
         (r"\\host", r"\\host, backup", r"\\host, backup"),
