@@ -125,7 +125,8 @@ class Evaluator::Worker {
   Worker(Database& database, Scans& scans, const std::shared_ptr<arrow::Schema>& schema)
       : connection(database),
         relation(std::make_shared<NumberedBatch>(schema)),
-        rows(scans.add(relation)) {}
+        rows(fmt::format("(SELECT *, random() AS {} FROM {})", spark::kRowSeed,
+                         scans.add(relation))) {}
 
   // The result of the whole program, or null if no row is left.
   std::shared_ptr<arrow::RecordBatch> run(std::shared_ptr<arrow::RecordBatch> batch) {
@@ -238,12 +239,13 @@ void Evaluator::plan() {
   for (Expression& rule : program_.checks) {
     Probe found = probe(*worker, rule, true);
     check_reads_.push_back(std::move(found.reads));
-    rule.text = fmt::format("TRY({})", found.text);
+    // IS TRUE keeps a CASE from being TRY's own operand; see `null_on_error`.
+    rule.text = fmt::format("TRY({} IS TRUE)", found.text);
     try {
       const Statement guarded(worker->connection,
                               fmt::format("SELECT {} FROM {}", rule.text, worker->rows));
     } catch (const Error&) {
-      rule.text = found.text;  // TRY takes nothing random.
+      rule.text = found.text;  // TRY cannot hold uuid().
     }
   }
 }

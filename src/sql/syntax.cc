@@ -14,6 +14,7 @@
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "sql/rewrites.h"
+#include "sql/spark/builders.h"
 #include "sql/spark/macros.h"
 
 namespace cleave::sql {
@@ -35,32 +36,13 @@ constexpr const char* kRlikeMark = "rlike_mark";
 
 [[noreturn]] void refuse_sql(const std::string& why) { throw Error(ErrorKind::kUsage, why); }
 
-// Spark encloses names in backticks.
-std::string with_standard_quotes(std::string_view text) {
-  constexpr std::array<std::array<std::string_view, 2>, 4> kOpaque{
-      {{"'", "'"}, {"\"", "\""}, {"--", "\n"}, {"/*", "*/"}}};
-  std::string out;
-  while (!text.empty()) {
-    std::size_t length = 1;
-    for (const auto& [open, close] : kOpaque) {
-      if (!text.starts_with(open)) continue;
-      length = std::min(text.find(close, open.size()), text.size() - close.size()) + close.size();
-    }
-    if (const std::size_t end = text[0] == '`' ? text.find('`', 1) : text.npos; end != text.npos) {
-      length = end + 1;
-      out += identifier(text.substr(1, end - 1));
-    } else {
-      out += text.substr(0, length);
-    }
-    text.remove_prefix(length);
-  }
-  return out;
-}
-
-// The word is an operator only between two values; elsewhere it names a column or the function.
-std::string with_marked_rlike(std::string_view text) {
-  static const RE2 token(R"((?s)(\s+|--[^\n]*|/\*.*?\*/)|('[^']*'|"[^"]*"|[\w\x80-\xff]+|.))",
-                         RE2::Latin1);
+// Respells what DuckDB cannot parse: names in backticks, and RLIKE. That word is an operator only
+// between two values; elsewhere it names a column or the function.
+std::string in_duckdbs_words(std::string_view text) {
+  static const RE2 token(
+      R"((?s)(\s+|--[^\n]*|/\*.*?\*/)|)"
+      R"(([eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|\$\$.*?\$\$|"[^"]*"|`[^`]*`|[\w\x80-\xff]+|.))",
+      RE2::Latin1);
   static const RE2 before_value(
       R"((?i)[-+*/%<>=|&^~!(\[,.]|and|or|case|when|then|else|select|distinct|where|having|on|by|as)");
   static const RE2 after_name(R"((?i)\s*([,);]|from\b|$))");
@@ -70,8 +52,14 @@ std::string with_marked_rlike(std::string_view text) {
     std::string_view rest = text;
     const bool is_operator =
         follows_value && equals_ignoring_case(word, "rlike") && !RE2::Consume(&rest, after_name);
-    out.append(gap).append(is_operator ? fmt::format("LIKE {}() ||", kRlikeMark)
-                                       : std::string(word));
+    out += gap;
+    if (is_operator) {
+      out += fmt::format("LIKE {}() ||", kRlikeMark);
+    } else if (word.size() > 1 && word.starts_with('`')) {
+      out += identifier(word.substr(1, word.size() - 2));
+    } else {
+      out += word;
+    }
     if (word.empty() || equals_ignoring_case(word, "not")) continue;
     follows_value = !is_operator && !RE2::FullMatch(word, before_value);
   }
@@ -137,10 +125,27 @@ bool is_duckdbs_own(const std::string& name, Node& arguments) {
          (text_in(arguments[1]) || RE2::PartialMatch(arguments[1].dump(), interval));
 }
 
+bool holds_aggregate(Connection& connection, Node& value) {
+  std::string names;
+  walk(value, [&](const Node& node) {
+    if (node.contains("function_name")) {
+      names += literal(node.at("function_name").get<std::string>()) + ", ";
+    }
+  });
+  return !names.empty() &&
+         connection.text_of(
+             fmt::format("SELECT count(*)::VARCHAR FROM duckdb_functions() WHERE function_type = "
+                         "'aggregate' AND function_name IN ({}'')",
+                         names)) != "0";
+}
+
 void translate_call(Connection& connection, Node& node) {
   Node& arguments = node["children"];
-  if (!has(node, "schema", "")) return;
   const std::string name = node["function_name"];
+  if (!has(node, "schema", "")) {  // `x.to_date()` calls `to_date(x)`.
+    spark::define_macro(connection, name, arguments.size() + 1);
+    return;
+  }
   if ((name == "~~" || name == "!~~") && take_rlike_mark(arguments[1])) {
     Node match = call(spark::define_macro(connection, "rlike", 2).c_str(), std::move(arguments));
     if (name == "!~~") {
@@ -163,13 +168,14 @@ void translate_call(Connection& connection, Node& node) {
     }
     replace_keeping_alias(node, std::move(joined));
   } else if (name == "date_add" && arguments.size() == 2 &&
-             has(arguments[1], "class", "COLUMN_REF")) {
-    // DuckDB can pick an overload by a column's type, though not by an aggregate's.
+             !has(arguments[1], "class", "CONSTANT") &&
+             !holds_aggregate(connection, arguments[1])) {
+    // DuckDB can pick a macro's overload by an argument's type, unless that is an aggregate.
     connection.execute(
-        fmt::format("CREATE MACRO IF NOT EXISTS date_add_column(x, step INTERVAL) AS x + step, (x, "
+        fmt::format("CREATE MACRO IF NOT EXISTS date_add_typed(x, step INTERVAL) AS x + step, (x, "
                     "step) AS {}(x, step)",
                     spark::define_macro(connection, name, 2)));
-    node["function_name"] = "date_add_column";
+    node["function_name"] = "date_add_typed";
   } else if (!is_duckdbs_own(name, arguments)) {
     const std::string macro = spark::define_macro(connection, name, arguments.size());
     if (!macro.empty()) node["function_name"] = macro;
@@ -200,9 +206,8 @@ int macro_depth(const Node& node) {
 
 Node parse_select(Connection& connection, std::string_view text) {
   if (text.find('\0') != text.npos || !is_utf8(text)) refuse_sql("SQL must be UTF-8 without NUL");
-  Node tree = Node::parse(
-      connection.text_of(fmt::format("SELECT json_serialize_sql({})::VARCHAR",
-                                     literal(with_marked_rlike(with_standard_quotes(text))))));
+  Node tree = Node::parse(connection.text_of(
+      fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(in_duckdbs_words(text)))));
   if (tree["error"] == true) {
     refuse_sql(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
                                               : "cleave runs only queries, such as SELECT");
@@ -221,6 +226,9 @@ void translate_node(Connection& connection, Node& node) {
     const std::string name =
         truncating_cast(connection, node["cast_type"]["id"].get<std::string>(), node["try_cast"]);
     replace_keeping_alias(node, call(name.c_str(), Node::array({std::move(node["child"])})));
+  } else if (has(node, "type", "OPERATOR_TRY")) {
+    connection.execute("CREATE MACRO IF NOT EXISTS try_value(x) AS " + spark::null_on_error("x"));
+    replace_keeping_alias(node, call("try_value", std::move(node["children"])));
   } else if (has(node, "type", "ARRAY_EXTRACT")) {
     const Node& index = node["children"][1];
     if (has(index, "class", "CONSTANT") && index.at("value").value("value", Node()) == 0) {

@@ -80,6 +80,7 @@ OUTPUT_FORMATS = [
     "X XX XXX x xx xxx Z ZZZ",
     "yyyy年M月[ ''at'' h ''o''''clock'']",
 ]
+STEPS = "YEAR QUARTER month WEEK DAY HOUR MINUTE SECOND MILLISECOND"
 DATES = words("1900-02-28 1969-12-31 2020-12-31 2021-01-03 2024-01-31 2024-02-29 2024-03-10")
 TIMESTAMPS = [
     *["1883-11-18 11:00:00", "1969-12-31 23:59:59.5", "2024-01-31 00:00:00"],
@@ -138,6 +139,8 @@ CASES = {
             NULL * 1.5
             coalesce(NULL, NULL, n)
             upper(NULL)
+            CAST(NULL AS STRING) || 'a'
+            get(array('a'), -1)
             year(NULL)
             to_date(NULL)
             CAST(n AS VARCHAR(10))
@@ -180,6 +183,17 @@ CASES = {
             (i * j) + (i * j)
             i = '7'
             i > 1.5
+            int(l) > 4
+            try_cast(l AS INT) > 4
+            tinyint(i) IN (1, 2)
+            i + 1 > 5
+            if(j > 0, TRY(string(i + 1)), 'x')
+            coalesce(nullif(j, 2), TRY(i * 2))
+            j > 0 AND TRY(i + 1) % 2 = 0
+            TRY(CASE WHEN i > 0 THEN string(i DIV j) ELSE 'none' END)
+            TRY(string(i + 1)) / j
+            try_divide(i * 1.5, l) / j
+            hash(i, l, tinyint(j), i > 0, NULL)
             """
         ),
     ),
@@ -223,7 +237,9 @@ CASES = {
     "text": Cases(
         {"s": ("string", TEXTS)},
         each("{}(s)", "length len char_length character_length octet_length upper ucase lower")
-        + each("{}(s)", "lcase initcap trim ltrim rtrim btrim reverse ascii md5 sha sha1 crc32")
+        + each(
+            "{}(s)", "lcase initcap trim ltrim rtrim btrim reverse ascii md5 sha sha1 crc32 hash"
+        )
         + each("sha2(s, {})", "0 224 256 384 512 1")
         + each("s {} {}", ["LIKE", "NOT LIKE", "ILIKE"], r"'a%' '_' '%A_' '%\_' '%\%_' r'%\\%' s")
         + each("trim({} FROM s)", ["BOTH 'a '", "LEADING '中a'", "TRAILING 'a'", "'a'", "BOTH"])
@@ -260,13 +276,15 @@ CASES = {
         {"s": ("string", TEXTS), "t": ("string", ["", "a", "aa", ",", " ", "文"])},
         each("{}(s, t)", "instr locate contains startswith endswith replace btrim concat")
         + ["replace(s, t, '<>')", "s || t", "concat_ws(t, s, NULL, 1)", "concat_ws('-', s, t)"]
+        + ["find_in_set(t, s)", "hash(s, t)"]
         + ["concat_ws(t, split(s, ','), s, array(NULL, t))", "array_join(array(s, NULL, s), t)"],
     ),
     "patterns": Cases(
         {"s": ("string", REGEX_TEXTS), "p": ("string", PATTERNS)},
         ["s RLIKE p", "s NOT REGEXP p", "rlike(s, p) AND regexp(s, p) AND regexp_like(s, p)"]
         + ["regexp_extract(s, p, 0)", "regexp_extract_all(s, p, 0)", "split(s, p, -1)"]
-        + ["regexp_replace(s, p, '<$0>')", "split(s, p, 2)"],
+        + ["regexp_replace(s, p, '<$0>')", "split(s, p, 2)"]
+        + ["regexp_count(s, p)", "regexp_substr(s, p)"],
     ),
     "groups": Cases(
         {"s": ("string", ["abcdefghijk", "k=v&x=&y", "a:1,b:2:3,c", "b", "", "a:1,a:2"])},
@@ -288,11 +306,12 @@ CASES = {
     "json": Cases({"s": ("string", JSON_TEXTS)}, each("get_json_object(s, '{}')", JSON_PATHS)),
     "nested": Cases(
         {
-            "a": ("array<long>", [[], [3, None, 1], [2]]),
+            "a": ("array<long>", [[], [3, None, 1, 3, None], [2]]),
             "r": ("struct<k:string,Deep:array<struct<z:long>>>", [{"k": "x", "Deep": [{"z": 1}]}]),
             "n": ("int", [0, 1, 2, -1, 4, -4]),
         },
-        each("{}(a)", "size cardinality array_size array_min array_max sort_array")
+        each("{}(a)", "size cardinality array_size array_min array_max sort_array array_distinct")
+        + ["coalesce(a, array())", "size(array())"]
         + each("{}(a, n)", "element_at try_element_at get array_contains")
         + each("{}(map(1, 'x', 2, r.k), n)", "element_at try_element_at map_contains_key")
         + each("{}(map('x', n, r.k, 1.5))", "map_keys map_values size")
@@ -323,6 +342,9 @@ CASES = {
         + each("{}(t, d)", "datediff date_diff months_between greatest coalesce")
         + each("trunc({}, '{}')", "d t", "YEAR yy quarter MM month week")
         + each("date_trunc('{}', t)", "year QUARTER month week day dd hour minute second")
+        + each("timestampadd({}, n, t)", STEPS)
+        + each("timestampdiff({}, {})", STEPS, ["d, t", "t, TIMESTAMP '2024-03-31 00:00:00.1'"])
+        + each("next_day(d, '{}')", "mo SUN Saturday")
         + each("date_format(t, '{}')", OUTPUT_FORMATS)
         + each("{}(t, '{}')", "from_utc_timestamp to_utc_timestamp", "America/New_York +05:30 PST")
         + each("{} {} INTERVAL {}", "d t", "+ -", ["1 DAY", "'1' MONTH", "-2 years", "36 HOURS"])
@@ -333,6 +355,7 @@ CASES = {
             date_trunc('hour', t + INTERVAL 30 MINUTES)
             date_trunc('millisecond', t)
             date_part('month', d)
+            hash(d, t)
             d + n
             d - n
             d < t
@@ -371,4 +394,6 @@ IN_QUERIES = [
     *["size(str_to_map(s))", "array_join(split(s, ','), ';')", "rand() < 1", "try_to_date(s)"],
     *["""get_json_object('{"a":[1,"x"]}', '$.a[1]')""", "date_add('2024-02-28', 2)"],
     *["unix_timestamp('01/03/2024', 'dd/MM/yyyy')", "from_unixtime(n, 'yyyy HH')"],
+    *["from_unixtime(1709280300999 / 1000)", "substring_index(s, '=', 1.9)", "next_day(d, 'TU')"],
+    *["find_in_set('b=2', s)", "regexp_count(s, '=')", "regexp_substr(s, 'b.*')"],
 ]

@@ -47,6 +47,12 @@ ALWAYS_REFUSED = {
     "t + INTERVAL 1 MONTH 1 DAY": "one after the other",
     "t + INTERVAL '1.5 days'": "whole units",
     "300Y": "does not fit",
+    "1e400": "does not fit",
+    "to_date('today')": "current_date()",
+    "dateadd(HOUR, 1, t)": "timestampadd(HOUR, n, x)",
+    "timestampdiff('hour', t, t)": "without quotes",
+    "s LIKE ANY ('a%', 'b%')": "x LIKE a OR x LIKE b",
+    "input_file_name()": "_source_file",
     "'open": "not closed",
     "n NOT": "syntax error at character 6",
     "(" * 300 + "1" + ")" * 300: "at most 200 deep",
@@ -81,6 +87,11 @@ REFUSED_BY_TYPE = {
     "d - d": "datediff(a, b)",
     "d + n": "CAST a long to INT",
     "date_add(d, n)": "CAST(n AS INT)",
+    "element_at(split(s, ','), n)": "CAST(n AS INT)",
+    "named_struct('a', 1, 'A', 2)": "a name of its own",
+    "timestampadd(DECADE, 1, t)": "none of YEAR",
+    "next_day(d, 'M')": "no weekday",
+    "hash(x)": "whole numbers",
     "s + s": "join texts with ||",
     "CAST(n AS DATE)": "to_date(x, 'yyyyMMdd')",
     "md5(n)": "CAST(x AS STRING)",
@@ -132,6 +143,43 @@ def test_a_rule_fails_only_the_row_on_which_a_repeated_part_fails(feed):
     rules = [{"expression": text} for text in ("int(name) + int(name) > 0", "int(name) < 9")]
     record = feed.run(status=3, quality_rules=rules)
     assert [check["failed_rows"] for check in record["checks"][:2]] == [1, 1]
+
+
+def test_try_gives_each_row_its_own_value_wherever_it_stands(feed):
+    names = [f"{n}" if n % 7 else "x" for n in range(5000)]
+    feed.deliver("a.csv", "".join(f"{n},{name}\n" for n, name in enumerate(names)))
+    derive = {"n": "TRY(int(name))", "odd": "TRY(if(id % 2 = 1, string(int(name)), 'even'))"}
+    rule = {"expression": "id % 2 = 0 OR TRY(int(name)) / (id % 3) > 0"}
+    record = feed.run("--dry-run", status=3, derive=derive, quality_rules=[rule])
+    assert record["checks"][0]["failed_rows"] == sum(
+        n % 2 == 1 and (n % 7 == 0 or n % 3 == 0) for n in range(5000)
+    )
+    feed.run(filter="id % 5 > 0 AND n > 100", quality_rules=[])
+    kept = [n for n in range(101, 5000) if n % 5 and n % 7]
+    assert feed.column("n") == kept
+    assert feed.column("odd") == [str(n) if n % 2 else "even" for n in kept]
+
+
+def test_a_time_that_is_too_far_away_can_be_guarded(feed):
+    feed.deliver("a.csv", "1709280300,a\n1709280300000,b\n")
+    day = "date_format(to_timestamp(id), 'MMdd')"
+    feed.run(derive={"day": f"TRY({day})", "ok": f"id < 1e11 AND {day} = '0301'"})
+    assert (feed.column("day"), feed.column("ok")) == (["0301", None], [True, False])
+
+
+def test_a_row_draws_each_random_number_once(feed):
+    feed.deliver("a.csv", "1,a\n" * 8000)
+    feed.run(derive={"a": "rand()", "b": "TRY(rand() / id)"}, filter="rand() < 0.5 AND 1 / id > 0")
+    first, second = feed.column("a"), feed.column("b")
+    assert 3600 < len(first) < 4400 and len({*first, *second}) == 2 * len(first)
+    assert 0.2 < sum(a < 0.5 and b < 0.5 for a, b in zip(first, second, strict=True)) / 4000 < 0.3
+
+
+def test_binary_has_its_hashes(feed):
+    feed.deliver("a.csv", "1,abc\n")
+    feed.contract["schema"][1]["type"] = "binary"
+    feed.run(derive={"short": "left(md5(name), 8) || left(sha1(name), 8)"})
+    assert feed.column("short") == ["90015098a9993e36"]
 
 
 def test_long_lists_and_chains_are_no_nesting(feed):

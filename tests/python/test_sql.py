@@ -32,6 +32,17 @@ EXPRESSIONS = {
     "to_timestamp(1709280300)": MORNING,
     "to_timestamp('2024-03-01 08:05:00.0000009')": MORNING,
     "to_date('01.03.24', '%d.%m.%y')": DAY,
+    "to_date('Fri, 01 Mar 2024', 'EEE, dd MMM yyyy')": DAY,
+    "to_timestamp('20240301080500000', 'yyyyMMddHHmmssSSS')": MORNING,
+    "to_timestamp('2024-03-01 16:05+08:00', 'yyyy-MM-dd HH:mmZ')": MORNING,
+    "to_timestamp('2024-03-01 08:05:00.0000009', 'yyyy-MM-dd HH:mm:ss.SSSSSSS')": MORNING,
+    "to_date(20240301::DECIMAL(8), 'yyyyMMdd')": DAY,
+    "(SELECT s.try_to_date() FROM (SELECT '2024-03-01' s))": DAY,
+    "(SELECT date_add(a, b - a) FROM (SELECT now() a, now() b)) = now()": True,
+    "(SELECT list(if(n % 2 = 1, TRY(n + 1), 0)) FROM range(4) t(n))": [0, 2, 0, 4],
+    "(SELECT count(TRY(coalesce(nullif(n % 3, 0) || '', ('x' || n)::DATE || ''))) "
+    "FROM range(3000) t(n))": 2000,
+    "$$a rlike `b`$$ || e'\\' rlike c'": "a rlike `b`' rlike c",
     "regexp_replace('abcdefghij', repeat('(.)', 10), '$10$1')": "ja",
     "trunc(2.75, 1)::DOUBLE": 2.7,
     "trunc(2.75)::DOUBLE": 2,
@@ -59,6 +70,11 @@ EXPRESSIONS = {
 def test_expressions_mean_what_they_do_in_spark():
     values = cleave.sql("SELECT " + ", ".join(EXPRESSIONS)).to_pylist()[0].values()
     assert dict(zip(EXPRESSIONS, values, strict=True)) == EXPRESSIONS
+
+
+def test_a_column_is_named_after_sparks_function():
+    query = "SELECT to_date(s), nvl(s, s) FROM (SELECT '2024-03-01' s)"
+    assert cleave.sql(query).column_names == ["to_date(s)", "nvl(s, s)"]
 
 
 @pytest.mark.parametrize(

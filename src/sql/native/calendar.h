@@ -4,9 +4,35 @@
 #include <cstdint>
 
 #include "column/time_text.h"
+#include "core/strings.h"
 #include "sql/native/function.h"
 
 namespace cleave::sql::native {
+
+/// A number of months, or else of microseconds.
+struct TimeUnit {
+  Text name;
+  std::int64_t months;
+  std::int64_t micros;
+};
+
+/// Null if `name` is no unit.
+inline const TimeUnit* find_time_unit(Text name) {
+  static constexpr TimeUnit kUnits[] = {{"year", 12, 0},
+                                        {"quarter", 3, 0},
+                                        {"month", 1, 0},
+                                        {"week", 0, 7 * kMicrosPerDay},
+                                        {"day", 0, kMicrosPerDay},
+                                        {"hour", 0, 3600 * kMicrosPerSecond},
+                                        {"minute", 0, 60 * kMicrosPerSecond},
+                                        {"second", 0, kMicrosPerSecond},
+                                        {"millisecond", 0, 1000},
+                                        {"microsecond", 0, 1}};
+  for (const TimeUnit& unit : kUnits) {
+    if (unit.name.size() == name.size() && equals_ignoring_case(unit.name, name)) return &unit;
+  }
+  return nullptr;
+}
 
 constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t unit) {
   return value / unit - (value % unit < 0 ? 1 : 0);

@@ -76,6 +76,14 @@ std::optional<std::int64_t> text_to_long(Text text, bool is_try) {
   return cast_result(parse_integer<std::int64_t>(java_trim(text)), text, is_try, "whole number");
 }
 
+// These two stand beside `text_to_long` for `cleave sql`, where an argument's type is not known.
+std::int64_t long_to_long(std::int64_t value, bool /*is_try*/) { return value; }
+
+std::optional<std::int64_t> double_to_long(double value, bool is_try) {
+  if (std::abs(value) < 0x1p63) return static_cast<std::int64_t>(value);
+  return cast_result(std::optional<std::int64_t>(), java_text(value), is_try, "long");
+}
+
 std::optional<bool> text_to_boolean(Text text, bool is_try) {
   constexpr std::array<Text, 10> kWords{"t", "true", "y", "yes", "1", "f", "false", "n", "no", "0"};
   const auto at = std::ranges::find(kWords, lower_case(java_trim(text))) - kWords.begin();
@@ -289,6 +297,8 @@ template std::string java_text(double value);
 std::span<const Function> number_functions() {
   static const Function all[] = {
       function<text_to_long>("spark_long"),
+      function<long_to_long>("spark_long"),
+      function<double_to_long>("spark_long"),
       function<text_to_boolean>("spark_boolean"),
       function<text_to_real<double>>("spark_double"),
       function<text_to_real<float>>("spark_float"),

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 
 #include "core/strings.h"
@@ -95,6 +96,12 @@ Text split_part(Text text, Text delimiter, std::int32_t number) {
   return at >= 0 && at < std::ssize(parts) ? parts[at] : "";
 }
 
+std::int32_t find_in_set(Text item, Text list) {
+  const Texts items = split(list, ",");
+  const auto found = std::ranges::find(items, item);
+  return found == items.end() ? 0 : static_cast<std::int32_t>(found - items.begin() + 1);
+}
+
 std::string joined(const Texts& parts, Text separator) {
   return fmt::to_string(fmt::join(parts, separator));
 }
@@ -170,6 +177,27 @@ std::int64_t crc32_of(Text text) {
   return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(text.data()), text.size());
 }
 
+// Spark's own variant of the 32-bit MurmurHash3: each of the last one to three bytes is a word.
+std::int32_t hash_of_text(Text bytes, bool is_null, std::int32_t seed) {
+  if (is_null) return seed;
+  auto hash = static_cast<std::uint32_t>(seed);
+  for (Text rest = bytes; !rest.empty(); rest.remove_prefix(rest.size() < 4 ? 1 : 4)) {
+    auto word = static_cast<std::uint32_t>(static_cast<signed char>(rest[0]));
+    if (rest.size() >= 4) std::memcpy(&word, rest.data(), 4);
+    hash =
+        std::rotl(hash ^ (std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U), 13) * 5 + 0xE6546B64U;
+  }
+  hash ^= static_cast<std::uint32_t>(bytes.size());
+  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
+  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
+  return static_cast<std::int32_t>(hash ^ (hash >> 16));
+}
+
+template <typename Integer>
+std::int32_t hash_of_integer(Integer value, bool is_null, std::int32_t seed) {
+  return hash_of_text({reinterpret_cast<const char*>(&value), sizeof value}, is_null, seed);
+}
+
 // DuckDB lets any character follow the escape.
 Text like_pattern(Text pattern, Text escape) {
   for (std::size_t at = pattern.find(escape); at != Text::npos; at = pattern.find(escape, at + 2)) {
@@ -191,12 +219,16 @@ std::span<const Function> text_functions() {
       function<locate>("spark_locate"),
       function<substring_index>("spark_substring_index"),
       function<split_part>("spark_split_part"),
+      function<find_in_set>("spark_find_in_set"),
       function<joined>("spark_join"),
       function<in_case<Case::kLower>>("spark_lower"),
       function<in_case<Case::kUpper>>("spark_upper"),
       function<with_capital_words>("spark_initcap"),
       function<sha2>("spark_sha2"),
       function<crc32_of>("spark_crc32"),
+      function<hash_of_text>("spark_hash"),
+      function<hash_of_integer<std::int32_t>>("spark_hash"),
+      function<hash_of_integer<std::int64_t>>("spark_hash"),
       function<like_pattern>("spark_like_pattern"),
   };
   return all;

@@ -157,27 +157,49 @@ std::optional<Day> as_date(const TimeZone& zone, From value, bool is_try) {
   }
 }
 
-// Only `cleave sql` lets a pattern of strptime's come this far.
-std::optional<ParsedTime> parse_by(Text pattern, Text text) {
-  if (pattern.find('%') == Text::npos) return cached<DateParser>(pattern).parse(text);
-  const auto time = cached<TimeFormat>(pattern).parse(text);
-  const auto micros = time ? time->micros() : std::nullopt;
-  if (!micros) return std::nullopt;
-  return ParsedTime{*micros, time->has_offset ? std::optional(0L) : std::nullopt};
-}
+// A query's `to_date` and `to_timestamp` read what Spark reads, and also all that the `format` of a
+// column does, such as a weekday or strptime's letters.
+class QueryFormat {
+ public:
+  explicit QueryFormat(const std::string& pattern) {
+    try {
+      sparks_.emplace(pattern);
+    } catch (const Error&) {
+      columns_.emplace(pattern);  // This throws if neither takes the pattern.
+      return;
+    }
+    try {
+      columns_.emplace(pattern);
+    } catch (const Error&) {
+      columns_.reset();
+    }
+  }
 
-// A date or a timestamp needs no pattern.
-template <typename From>
+  [[nodiscard]] std::optional<ParsedTime> parse(Text text) const {
+    if (const auto time = sparks_ ? sparks_->parse(text) : std::nullopt) return time;
+    const auto time = columns_ ? columns_->parse(text) : std::nullopt;
+    const auto micros = time ? time->micros() : std::nullopt;
+    if (!micros) return std::nullopt;
+    return ParsedTime{*micros, time->has_offset ? std::optional(0L) : std::nullopt};
+  }
+
+ private:
+  std::optional<DateParser> sparks_;
+  std::optional<TimeFormat> columns_;
+};
+
+// A date or a timestamp needs no pattern, and a number is read as its digits.
+template <typename From, typename Format = DateParser>
 std::optional<Timestamp> by_pattern(const TimeZone& zone, From value, Text pattern, bool is_try) {
   if constexpr (std::is_same_v<From, Text>) {
-    if (const auto time = parse_by(pattern, value)) {
+    if (const auto time = cached<Format>(pattern).parse(value)) {
       return Timestamp{time->offset ? time->local - *time->offset
                                     : zone.to_utc_or_later(time->local)};
     }
     if (!is_try) fail_cast(value, "time in the format " + visible(pattern));
     return std::nullopt;
-  } else if constexpr (std::is_integral_v<From>) {
-    return by_pattern<Text>(zone, fmt::to_string(value), pattern, is_try);
+  } else if constexpr (std::is_arithmetic_v<From>) {
+    return by_pattern<Text, Format>(zone, fmt::to_string(value), pattern, is_try);
   } else {
     return as_timestamp(zone, value, is_try);
   }
@@ -236,6 +258,47 @@ Timestamp add_interval(const TimeZone& zone, Timestamp time, std::int32_t months
   return Timestamp{micros_of(moved_to(zone, time, local + moved)) + rest};
 }
 
+const TimeUnit& unit_named(Text name) {
+  if (const TimeUnit* unit = find_time_unit(name)) return *unit;
+  fail(fmt::format("'{}' is none of YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE and SECOND",
+                   visible(name)));
+}
+
+Timestamp add_units(const TimeZone& zone, Text name, std::int64_t count, Timestamp time) {
+  const TimeUnit& unit = unit_named(name);
+  std::int32_t months = 0;
+  if (__builtin_mul_overflow(count, unit.months, &months)) fail("that is more than 5,000 years");
+  return add_interval(zone, time, months, micros_of(from_units(count, unit.micros)));
+}
+
+// Counts the whole units that pass on the wall clock.
+std::int64_t units_between(const TimeZone& zone, Text name, Timestamp start, Timestamp end) {
+  const TimeUnit& unit = unit_named(name);
+  const std::int64_t from = local_micros(zone, start);
+  const std::int64_t to = local_micros(zone, end);
+  if (unit.months == 0) return (to - from) / unit.micros;
+  // With 32 days to each month, a month is whole once its first day's number comes round again.
+  const auto place = [](std::int64_t micros) {
+    const year_month_day date(checked_days(day_of(micros)));
+    return (static_cast<int>(date.year()) * 12L + static_cast<unsigned>(date.month())) * 32 +
+           static_cast<unsigned>(date.day());
+  };
+  const std::int64_t whole_days = (to - from) / kMicrosPerDay;
+  return (place(from + whole_days * kMicrosPerDay) - place(from)) / 32 / unit.months;
+}
+
+// `name` is a weekday in English, or its first two or three letters.
+Day next_weekday(Day day, Text name) {
+  const auto* found = std::ranges::find_if(kWeekdayNames, [&](Text full) {
+    return equals_ignoring_case(
+        name, name.size() == 2 || name.size() == 3 ? full.substr(0, name.size()) : full);
+  });
+  if (found == kWeekdayNames.end()) fail_cast(name, "weekday such as Monday");
+  const std::chrono::weekday wanted(found - kWeekdayNames.begin() + 1);
+  const std::chrono::sys_days tomorrow = checked_days(day) + std::chrono::days(1);
+  return day_of(tomorrow + (wanted - std::chrono::weekday(tomorrow)));
+}
+
 double months_between(const TimeZone& zone, Timestamp later, Timestamp earlier) {
   struct Place {
     std::int64_t month;
@@ -277,17 +340,10 @@ Day truncated_date(Day day, Text unit) {
 }
 
 Timestamp truncated_time(const TimeZone& zone, Text unit, Timestamp time) {
-  constexpr std::pair<Text, std::int64_t> kUnits[] = {{"day", kMicrosPerDay},
-                                                      {"dd", kMicrosPerDay},
-                                                      {"hour", kMicrosPerDay / 24},
-                                                      {"minute", 60 * kMicrosPerSecond},
-                                                      {"second", kMicrosPerSecond},
-                                                      {"millisecond", 1000},
-                                                      {"microsecond", 1}};
   const std::int64_t local = local_micros(zone, time);
-  for (const auto& [name, micros] : kUnits) {
-    if (!equals_ignoring_case(unit, name)) continue;
-    return moved_to(zone, time, floor_divide(local, micros) * micros);
+  const TimeUnit* found = find_time_unit(equals_ignoring_case(unit, "dd") ? "day" : unit);
+  if (found != nullptr && found->months == 0 && found->micros <= kMicrosPerDay) {
+    return moved_to(zone, time, floor_divide(local, found->micros) * found->micros);
   }
   if (const auto start = start_of_period(day_of(local), unit)) {
     return Timestamp{zone.to_utc_or_later(midnight_of(*start))};
@@ -311,11 +367,18 @@ std::span<const Function> time_functions() {
       function<as_date<WallClock>>("spark_date"),
       function<as_date<Instant>>("spark_date"),
       function<as_date<std::int64_t>>("spark_date"),
+      function<as_date<double>>("spark_date"),
       function<by_pattern<Text>>("spark_parse_time"),
       function<by_pattern<Day>>("spark_parse_time"),
       function<by_pattern<WallClock>>("spark_parse_time"),
       function<by_pattern<Instant>>("spark_parse_time"),
       function<by_pattern<std::int64_t>>("spark_parse_time"),
+      function<by_pattern<Text, QueryFormat>>("spark_read_time"),
+      function<by_pattern<Day>>("spark_read_time"),
+      function<by_pattern<WallClock>>("spark_read_time"),
+      function<by_pattern<Instant>>("spark_read_time"),
+      function<by_pattern<std::int64_t, QueryFormat>>("spark_read_time"),
+      function<by_pattern<double, QueryFormat>>("spark_read_time"),
       function<formatted>("spark_date_format"),
       function<wall_clock>("spark_wall_clock"),
       function<as_instant>("spark_instant"),
@@ -326,6 +389,9 @@ std::span<const Function> time_functions() {
       function<to_utc_from>("spark_to_utc"),
       function<add_months>("spark_add_months"),
       function<add_interval>("spark_add_interval"),
+      function<add_units>("spark_timestamp_add"),
+      function<units_between>("spark_timestamp_diff"),
+      function<next_weekday>("spark_next_day"),
       function<months_between>("spark_months_between"),
       function<truncated_date>("spark_trunc"),
       function<truncated_time>("spark_date_trunc"),

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 
 #include "column/time_text.h"
 #include "sql/spark/builders.h"
 #include "sql/spark/lexer.h"
+#include "sql/spark/translate.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -140,7 +142,7 @@ Value build_try_divide(Call& call) {
   call.name = "/";
   Value quotient = build_arithmetic(call);
   // Only a decimal can still fail, by growing too large.
-  if (is_decimal(quotient.type) && !can_fail) quotient.sql = fmt::format("TRY({})", quotient.sql);
+  if (is_decimal(quotient.type) && !can_fail) quotient.sql = null_on_error(quotient.sql);
   return quotient;
 }
 
@@ -196,6 +198,34 @@ Value build_floor(Call& call) {
   const Type type = arrow::decimal128(digits.whole() + 1, 0);
   return {fmt::format("CAST({}({}) AS {})", name, number.sql, sql_type(type)), type,
           number.can_fail};
+}
+
+// Each value's hash is the seed for the next, and a null is passed over.
+Value build_hash(Call& call) {
+  std::string hash = "42";
+  for (const Value& value : call.arguments) {
+    const arrow::Type::type id = value.type->id();
+    if (!is_atomic(value.type) || is_real(value.type) || is_decimal(value.type)) {
+      refuse_type(call.name, "text, whole numbers, times or booleans", value);
+    }
+    std::string sql = value.sql;
+    if (id == arrow::Type::TIMESTAMP) {
+      sql = fmt::format("spark_to_units(spark_timestamp({}, false), 1)", sql);
+    } else if (id == arrow::Type::DATE32) {
+      sql = fmt::format("CAST({} - DATE '1970-01-01' AS INT)", sql);
+    } else if (id != arrow::Type::STRING && id != arrow::Type::INT64) {
+      sql = fmt::format("CAST({} AS INT)", sql);
+    }
+    hash = fmt::format("spark_hash(coalesce({0}, '0'), {0} IS NULL, {1})", sql, hash);
+  }
+  return computed(hash, arrow::int32(), call.arguments);
+}
+
+// The SQL of an operand is often repeated, and DuckDB's random() would differ in each copy.
+Value build_random(Call& /*call*/) {
+  return {fmt::format("(CAST(hash(hash({}, {})) >> 11 AS DOUBLE) / {})", kRowSeed,
+                      std::random_device()(), std::int64_t{1} << 53),
+          arrow::float64()};
 }
 
 }  // namespace cleave::sql::spark

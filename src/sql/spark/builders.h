@@ -18,6 +18,7 @@ using Builder = Value(Call& call);
 
 // arithmetic.cc
 Builder build_arithmetic, build_try_divide, build_bitwise, build_signed, build_round, build_floor;
+Builder build_hash, build_random;
 
 // logic.cc
 Builder build_logic, build_comparison, build_between, build_in, build_like;
@@ -29,5 +30,8 @@ Builder build_array_contains, build_of_array, build_of_map, build_concat_ws;
 
 /// Whether the array `list` has `item`, or null if it might be one of the array's nulls.
 std::string membership(const std::string& list, const std::string& item);
+
+/// SQL that gives null for the rows on which `sql` fails.
+std::string null_on_error(std::string_view sql);
 
 }  // namespace cleave::sql::spark

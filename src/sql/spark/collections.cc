@@ -101,6 +101,12 @@ Value build_struct(Call& call) {
     if (!all[at].text || at + 1 == all.size()) {
       refuse("named_struct takes names in quotes and values in turn");
     }
+    const auto is_same = [&](const auto& field) {
+      return equals_ignoring_case(field->name(), *all[at].text);
+    };
+    if (all[at].text->empty() || std::ranges::any_of(fields, is_same)) {
+      refuse("each field of named_struct needs a name of its own");
+    }
     fields.push_back(arrow::field(*all[at].text, all[at + 1].type));
     members.push_back({fmt::format("{} := {}", identifier(*all[at].text), all[at + 1].sql)});
   }
@@ -124,7 +130,9 @@ Value build_subscript(Call& call) {
 Value build_element_at(Call& call) {
   const Value& index = call.arguments[1];
   if (is_map(call.arguments[0]) && call.name != "get") return value_of_key(call);
-  if (!is_integer(index.type)) refuse_type(call.name, "a whole number", index);
+  if (!is_integer(index.type) || (index.type->bit_width() > 32 && call.name != "get")) {
+    refuse_type(call.name, "an int, such as CAST(n AS INT)", index);
+  }
   const std::string place = call.caster.cast(index, arrow::int32()).sql;
   if (call.name != "get") return item_of(call, place, call.name == "try_element_at");
   return item_of(
@@ -153,6 +161,12 @@ Value build_of_array(Call& call) {
   const Value& array = call.arguments[0];
   const Type& item = item_type(call, array);
   if (!is_atomic(item)) refuse_type(call.name, "an array of plain items", array);
+  if (call.name == "array_distinct") {  // DuckDB's list_distinct loses the order and the null.
+    return computed(fmt::format("list_transform([{}], lambda items: list_filter(items, "
+                                "lambda item, place: list_position(items, item) = place))[1]",
+                                array.sql),
+                    array.type, call.arguments);
+  }
   if (call.name == "sort_array") {
     return computed(fmt::format("list_sort({}, 'ASC', 'NULLS FIRST')", array.sql), array.type,
                     call.arguments);

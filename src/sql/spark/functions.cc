@@ -1,5 +1,5 @@
-// Every function and operator that a contract can use. test_expressions.py compares each with
-// Spark.
+// Every function and operator that a contract can use. test_expressions_in_spark.py compares each
+// with Spark.
 #include "sql/spark/functions.h"
 
 #include <fmt/args.h>
@@ -67,7 +67,7 @@ constexpr Function kFunctions[] = {
     {"log10", "double", "double", "spark_log({0}, true)"},
     {"log2", "double", "double", "(spark_log({0}, false) / ln(2e0))"},
     {"log", "double double", "double", "(spark_log({1}, false) / spark_log({0}, false))"},
-    {"rand random", "", "double", "random()"},
+    built("rand random", "", build_random),
 
     // Text
     {"length len char_length character_length", "string", "int", "CAST(length({0}) AS INT)"},
@@ -99,16 +99,18 @@ constexpr Function kFunctions[] = {
     {"instr", "string string", "int", "spark_locate({1}, {0}, 1)"},
     {"locate position", "string string", "int", "spark_locate({0}, {1}, 1)"},
     {"locate position", "string string int", "int", "CASE WHEN {2} IS NULL THEN 0 ELSE spark_locate({0}, {1}, {2}) END"},
+    {"find_in_set", "string string", "int", "spark_find_in_set({0}, {1})"},
     {"contains", "string string", "boolean", "contains({0}, {1})"},
     {"startswith", "string string", "boolean", "starts_with({0}, {1})"},
     {"endswith", "string string", "boolean", "ends_with({0}, {1})"},
     built("like ilike", "string string", build_like),
     {"ascii", "string", "int", "ascii({0})"},
     {"chr char", "long", "string", "CASE WHEN {0} < 0 THEN '' ELSE chr(CAST({0} % 256 AS INT)) END"},
-    {"md5", "text", "string", "md5({0})"},
-    {"sha sha1", "text", "string", "sha1({0})"},
+    {"md5", "bytes", "string", "md5({0})"},
+    {"sha sha1", "bytes", "string", "sha1({0})"},
     {"sha2", "text int", "string", "spark_sha2({0}, {1})"},
     {"crc32", "text", "long", "spark_crc32({0})"},
+    built("hash", "any ...", build_hash),
     {"uuid", "", "string", "CAST(uuid() AS VARCHAR)"},
     {"get_json_object", "text path", "string", "spark_get_json_object({0}, {1})"},
 
@@ -116,6 +118,8 @@ constexpr Function kFunctions[] = {
     {"rlike regexp regexp_like", "string regex", "boolean", "spark_rlike({0}, {1})"},
     {"regexp_extract", "string regex group", "string", "spark_regexp_extract({0}, {1}, {2})"},
     {"regexp_extract_all", "string regex group", "array<string>", "spark_regexp_extract_all({0}, {1}, {2})"},
+    {"regexp_substr", "string regex", "string", "nullif(spark_regexp_extract({0}, {1}, 0), '')"},
+    {"regexp_count", "string regex", "int", "spark_size(spark_regexp_extract_all({0}, {1}, 0))"},
     {"regexp_replace", "string regex replacement", "string", "spark_regexp_replace({0}, {1}, {2})"},
     {"split", "string regex", "array<string>", "spark_split({0}, {1}, -1)"},
     {"split", "string regex int", "array<string>", "spark_split({0}, {1}, {2})"},
@@ -136,7 +140,7 @@ constexpr Function kFunctions[] = {
     {"unix_timestamp to_unix_timestamp", "time input_format", "long!", "spark_unix_timestamp(spark_parse_time({0}, {1}, false))"},
     {"timestamp_seconds", "seconds", "timestamp!", "spark_timestamp({0}, false)"},
     {"timestamp_millis", "whole", "timestamp!", "spark_from_units({0}, 1000)"},
-    {"timestamp_micros", "whole", "timestamp", "spark_from_units({0}, 1)"},
+    {"timestamp_micros", "whole", "timestamp!", "spark_from_units({0}, 1)"},
     {"unix_seconds", "instant", "long", "spark_to_units({0}, 1000000)"},
     {"unix_millis", "instant", "long", "spark_to_units({0}, 1000)"},
     {"unix_micros", "instant", "long", "spark_to_units({0}, 1)"},
@@ -150,6 +154,9 @@ constexpr Function kFunctions[] = {
     {"date_sub", "date days", "date!", "({0} - {1})"},
     {"add_months", "date int", "date!", "spark_add_months({0}, {1})"},
     {"months_between", "timestamp timestamp", "double", "spark_months_between({0}, {1})"},
+    {"timestampadd", "step long timestamp", "timestamp!", "spark_timestamp_add({0}, {1}, {2})"},
+    {"timestampdiff", "step timestamp timestamp", "long", "spark_timestamp_diff({0}, {1}, {2})"},
+    {"next_day", "date weekday", "date", "spark_next_day({0}, {1})"},
     {"last_day", "date", "date", "last_day({0})"},
     {"trunc", "date period", "date", "spark_trunc({0}, {1})"},
     {"date_trunc", "unit timestamp", "timestamp", "spark_date_trunc({0}, {1})"},
@@ -164,13 +171,14 @@ constexpr Function kFunctions[] = {
     {"second", "timestamp", "int", "CAST(second(spark_wall_clock({0})) AS INT)"},
 
     // Arrays, maps and structs
+    built("array", "", build_array),
     built("array", "any ...", build_array),
     built("map", "any any ...", build_map),
     built("named_struct", "any any ...", build_struct),
     built("size cardinality array_size", "any", build_size),
     built("element_at try_element_at get", "any any", build_element_at),
     built("array_contains", "any any", build_array_contains),
-    built("array_min array_max sort_array", "any", build_of_array),
+    built("array_min array_max sort_array array_distinct", "any", build_of_array),
     {"array_join", "strings string", "string", "spark_join({0}, {1})"},
     built("map_keys map_values", "any", build_of_map),
     built("map_contains_key", "any any", build_of_map),

@@ -6,35 +6,21 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "column/time_text.h"
 #include "column/types.h"
 #include "core/strings.h"
+#include "sql/native/calendar.h"
 #include "sql/spark/lexer.h"
 
 namespace cleave::sql::spark {
 namespace {
 
-struct IntervalUnit {
-  std::string_view name;
-  std::int64_t months;
-  std::int64_t micros;
-};
-
-constexpr IntervalUnit kIntervalUnits[] = {{"year", 12, 0},
-                                           {"month", 1, 0},
-                                           {"week", 0, 7 * kMicrosPerDay},
-                                           {"day", 0, kMicrosPerDay},
-                                           {"hour", 0, 3600 * kMicrosPerSecond},
-                                           {"minute", 0, 60 * kMicrosPerSecond},
-                                           {"second", 0, kMicrosPerSecond},
-                                           {"millisecond", 0, 1000},
-                                           {"microsecond", 0, 1}};
-
-const IntervalUnit* find_interval_unit(std::string_view word) {
+// An interval's unit may be plural, and is never the quarter.
+const native::TimeUnit* find_interval_unit(std::string_view word) {
   if (to_lower(word.back()) == 's') word.remove_suffix(1);
-  const auto* found = std::ranges::find(kIntervalUnits, lower_case(word), &IntervalUnit::name);
-  return found == std::end(kIntervalUnits) ? nullptr : found;
+  return equals_ignoring_case(word, "quarter") ? nullptr : native::find_time_unit(word);
 }
 
 template <typename Integer>
@@ -43,11 +29,20 @@ bool fits(std::string_view digits) {
   return RE2::FullMatch(digits, R"((-?\d+))", &value) && std::in_range<Integer>(value);
 }
 
+template <typename Real>
+Type real_type(std::string_view digits) {
+  Real value = 0;
+  if (std::from_chars(digits.begin(), digits.end(), value).ec != std::errc()) {
+    refuse("a number does not fit its type; write double('inf') for infinity");
+  }
+  return sizeof value == sizeof(float) ? arrow::float32() : arrow::float64();
+}
+
 Type type_of_number(std::string_view digits, std::string_view suffix) {
   static const RE2 decimal(R"(-?0*(\d*)\.?(\d*))");
-  if (suffix == "f") return arrow::float32();
+  if (suffix == "f") return real_type<float>(digits);
   if (suffix == "d" || (suffix.empty() && digits.find('e') != std::string_view::npos)) {
-    return arrow::float64();
+    return real_type<double>(digits);
   }
   if (suffix == "y" && fits<std::int8_t>(digits)) return arrow::int8();
   if (suffix == "s" && fits<std::int16_t>(digits)) return arrow::int16();
@@ -87,7 +82,7 @@ Node interval_literal(std::string_view text) {
     if (!RE2::Consume(&text, part, &count, &word) || !is_interval_unit(word)) {
       refuse("write an interval in whole units, as INTERVAL 1 DAY or INTERVAL '1 hour 30 minutes'");
     }
-    const IntervalUnit& unit = *find_interval_unit(word);
+    const native::TimeUnit& unit = *find_interval_unit(word);
     (unit.months > 0 ? has_months : unit.micros < kMicrosPerDay ? has_time : has_days) = true;
     months += count * unit.months;
     micros += static_cast<__int128>(count) * unit.micros;

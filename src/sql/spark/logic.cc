@@ -17,7 +17,13 @@ Values comparable(const Call& call, Values values, bool converts_text = true) {
       refuse_type(call.name, "numbers, text, times or booleans", value);
     }
   }
-  return call.caster.unified(std::move(values), converts_text);
+  values = call.caster.unified(std::move(values), converts_text);
+  // DuckDB would compare what is inside a cast or a sum, and so miss an overflow. It does not look
+  // through a plus sign.
+  for (Value& value : values) {
+    if (is_number(value.type) && !value.integer) value.sql = fmt::format("(+({}))", value.sql);
+  }
+  return values;
 }
 
 Value apply(Builder builder, const Call& outer, std::string_view name, Values arguments) {
@@ -146,9 +152,21 @@ Value build_nullif(Call& call) {
   return apply(build_case, call, "nullif", {equal, {"NULL", arrow::null()}, call.arguments[0]});
 }
 
+// DuckDB 1.5's TRY has two faults, which give other rows' values or crash. It must see all rows of
+// a batch, not those that a CASE or an AND picks; a lambda gets a batch of its own. And its operand
+// must be no CASE or COALESCE, so the operand stands in a struct.
+std::string null_on_error(std::string_view sql) {
+  return fmt::format(
+      "struct_extract(list_transform([0], lambda _cleave_try: TRY(struct_pack(v := {})))[1], 'v')",
+      sql);
+}
+
 Value build_try(Call& call) {
   const Value& inner = call.arguments[0];
-  return {inner.can_fail ? fmt::format("TRY({})", inner.sql) : inner.sql, inner.type};
+  // `can_fail` leaves out rare limits, such as a pattern's steps, so it is trusted only beside
+  // uuid(), which DuckDB's TRY refuses.
+  const bool is_bare = !inner.can_fail && inner.sql.find("uuid()") != std::string::npos;
+  return {is_bare ? inner.sql : null_on_error(inner.sql), inner.type};
 }
 
 }  // namespace cleave::sql::spark

@@ -20,6 +20,9 @@ struct Accepted {
 constexpr Accepted kAnything{"anything", [](const Type&) { return true; }};
 constexpr Accepted kAtomic{"text", is_atomic};
 constexpr Accepted kOnlyText{"text, such as CAST(x AS STRING)", is_string};
+constexpr Accepted kTextOrBinary{kOnlyText.words, [](const Type& type) {
+                                   return is_string(type) || type->id() == arrow::Type::BINARY;
+                                 }};
 constexpr Accepted kNumeric{"a number",
                             [](const Type& type) { return is_number(type) || is_string(type); }};
 constexpr Accepted kOnlyNumber{"a number", is_number};
@@ -45,8 +48,8 @@ struct ParameterKind {
   std::string_view name;
   const Accepted& accepted;
   std::string_view type;  // What it is cast to. Empty: `target_type` decides.
-  std::string_view
-      trial;  // SQL that fails if the literal {0} is wrong; {1} is the argument before.
+  // SQL that fails if the literal {0} is wrong; {1} is the argument before.
+  std::string_view trial;
 };
 
 // clang-format off
@@ -55,6 +58,7 @@ constexpr ParameterKind kParameterKinds[] = {
     {"boolean", kOnlyBoolean, "boolean"},
     {"string", kAtomic, "string"},
     {"text", kOnlyText, "string"},
+    {"bytes", kTextOrBinary, ""},
     {"strings", kOnlyStrings, "array<string>"},
     {"int", kNumeric, "int"},
     {"long", kNumeric, "long"},
@@ -76,6 +80,8 @@ constexpr ParameterKind kParameterKinds[] = {
     {"zone", kOnlyText, "string", "spark_to_utc(spark_from_units(0, 1), {0})"},
     {"period", kOnlyText, "string", "spark_trunc(DATE '2000-01-01', {0})"},
     {"unit", kOnlyText, "string", "spark_date_trunc({0}, spark_from_units(0, 1))"},
+    {"step", kOnlyText, "string", "spark_timestamp_add({0}, 0, spark_from_units(0, 1))"},
+    {"weekday", kOnlyText, "string", "spark_next_day(DATE '2000-01-01', {0})"},
 };
 // clang-format on
 
@@ -86,7 +92,7 @@ const ParameterKind& parameter_kind(std::string_view name) {
 Type target_type(const Caster& caster, const ParameterKind& kind, const Type& given) {
   if (kind.type == "timestamp") return caster.timestamp();
   if (!kind.type.empty()) return parse_type(kind.type);
-  if (kind.name == "any" || is_time(given)) return given;
+  if (kind.name == "any" || is_time(given) || given->id() == arrow::Type::BINARY) return given;
   return kind.name != "time" && is_number(given) ? caster.timestamp() : arrow::utf8();
 }
 
@@ -120,7 +126,11 @@ std::string untyped_argument(std::string_view sql, std::string_view kind) {
   const std::string_view type = parameter_kind(kind).type;
   if (type.empty()) return std::string(sql);
   if (type == "date" || type == "timestamp") return fmt::format("spark_{}({}, false)", type, sql);
-  return fmt::format("CAST({} AS {})", sql, sql_type(parse_type(type)));
+  // DuckDB's cast would round the fraction that Spark drops.
+  const std::string value = type == "int" || type == "long"
+                                ? fmt::format("spark_long({}, false)", sql)
+                                : std::string(sql);
+  return fmt::format("CAST({} AS {})", value, sql_type(parse_type(type)));
 }
 
 }  // namespace cleave::sql::spark

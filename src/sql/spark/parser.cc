@@ -319,6 +319,11 @@ class ExpressionParser {
       ++at_;
       expect(name == "extract" ? "from" : ",");
       node = date_field(field, binary(0));
+    } else if (name == "timestampadd" || name == "timestampdiff") {
+      if (next().kind != Token::kWord) refuse_next("a unit without quotes, such as HOUR,");
+      node = call_of(name, Node{Node::kText, take_word()});
+      expect(",");
+      return with_arguments(std::move(node));
     } else if (name == "trim" && trims_by_keywords()) {
       node = trim();
     } else {

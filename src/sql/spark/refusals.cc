@@ -52,7 +52,13 @@ constexpr Advice kUnknownFunctions[] = {
     {"epoch_ms", "write timestamp_millis(n) for a number, and unix_millis(x) for a timestamp"},
     {"today", "write current_date()"},
     {"sha256", "write sha2(x, 256)"},
-    {"hash xxhash64", "write crc32(x) for a number, or sha2(x, 256) for text; their values differ from this function's"},
+    {"xxhash64", "write hash(x) for a number, or sha2(x, 256) for text; their values differ from this function's"},
+    {"input_file_name", "write _source_file"},
+    {"try_add try_subtract try_multiply", "write TRY(a + b) and its like"},
+    {"make_interval make_dt_interval", "write timestampadd(HOUR, n, x), with the unit that you need"},
+    {"from_json json_tuple", "write get_json_object(x, '$.key')"},
+    {"struct", "write named_struct('a', a, 'b', b)"},
+    {"any all some", "write x LIKE a OR x LIKE b for LIKE ANY (a, b), and AND for ALL"},
     {"strlen", "write octet_length(x)"},
     {"strpos", "write instr(x, part)"},
     {"starts_with prefix", "write startswith(x, part)"},
@@ -74,7 +80,8 @@ constexpr Advice kAmbiguousCalls[] = {
     {"regexp_extract", "regexp_extract(x, p) gives group 1 in Spark and the whole match elsewhere; add the group: 1, or 0 for the whole match", 2},
     {"regexp_extract_all", "regexp_extract_all(x, p) gives group 1 in Spark and the whole match elsewhere; add the group: 1, or 0 for the whole match", 2},
     {"trim ltrim rtrim", "with two arguments, Spark takes the characters first and other SQL the text; write trim(BOTH 'x' FROM text), or LEADING or TRAILING", 2},
-    {"datediff date_diff date_sub", "write datediff(end, start) for days, and unix_timestamp(end) - unix_timestamp(start) for seconds", 3},
+    {"datediff date_diff date_sub", "write datediff(end, start) for days of the calendar, or timestampdiff(HOUR, start, end) for whole units that have passed", 3},
+    {"dateadd date_add", "write date_add(x, days), or timestampadd(HOUR, n, x) for other units", 3},
     {"regexp_replace", "regexp_replace takes three arguments and replaces every match; for flags, start the pattern with (?i)", 4},
     {"trunc", "trunc(x, unit) is for dates; write CAST(x AS BIGINT) to drop a fraction", 1},
 };
@@ -102,6 +109,11 @@ void refuse_ambiguous_arguments(const Node& call) {
   if (call.text == "regexp_replace" && is_text(arguments[2]) &&
       RE2::PartialMatch(arguments[2].text, R"((^|[^\\])(\\\\)*\\\d)")) {
     refuse(R"(in a replacement, Spark reads \1 as the digit; write $1 for the group)");
+  }
+  if (is_among(call.text, "to_date to_timestamp try_to_date try_to_timestamp") &&
+      is_text(arguments[0]) &&
+      is_among(lower_case(arguments[0].text), "epoch now today yesterday tomorrow")) {
+    refuse("write current_date() - 1, now() or DATE '1970-01-01' in place of a word for a time");
   }
   int code = 0;
   if (is_among(call.text, "chr char") && RE2::FullMatch(arguments[0].text, R"((\d+))", &code) &&

@@ -120,8 +120,13 @@ class ExpressionTranslator {
 }  // namespace
 
 Value translate(Connection& connection, std::string_view expression, const arrow::Schema& columns) {
-  Value value = ExpressionTranslator(connection, columns).translate(parse(expression));
+  const Node tree = parse(expression);
+  Value value = ExpressionTranslator(connection, columns).translate(tree);
   refuse_interval("a contract", value);
+  // DuckDB forgets the type of a call that it knows to be null.
+  if (tree.kind != Node::kColumn) {
+    value.sql = fmt::format("CAST({} AS {})", value.sql, sql_type(value.type));
+  }
   return value;
 }
 

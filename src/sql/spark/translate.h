@@ -10,6 +10,9 @@
 
 namespace cleave::sql::spark {
 
+/// A column with a random number for each row, which the SQL of `rand()` reads.
+inline constexpr std::string_view kRowSeed = "_cleave_seed";
+
 /// A Spark expression over `columns`, as DuckDB's SQL that gives what Spark gives. Throws a usage
 /// error, with the spelling to use, for one that it cannot do that for.
 Value translate(Connection& connection, std::string_view expression, const arrow::Schema& columns);

@@ -33,6 +33,7 @@ Type wider_number(const Type& a, const Type& b) {
 }
 
 bool never_fails(const Type& from, const Type& to) {
+  if (from->id() == Id::BINARY) return false;  // It may be no UTF-8.
   if (is_null(from) || is_string(to) || (is_time(from) && is_time(to))) return true;
   if (!is_number(from) || !is_number(to)) return false;
   if (is_real(from) || is_real(to)) return is_real(to);
@@ -177,6 +178,8 @@ void Caster::try_out(const std::string& sql) const {
 Value Caster::cast(const Value& value, const Type& to, bool is_try) const {
   if (value.type->Equals(to)) return value;
   Value result{cast_sql(value, to, is_try), to, value.can_fail};
+  // Milliseconds that are taken for seconds give a time too far away to compute with.
+  result.can_fail |= is_number(value.type) && to->id() == Id::TIMESTAMP;
   if (is_try) return result;
   if (value.text) {
     try_out(result.sql);
