@@ -24,6 +24,7 @@ namespace {
 
 // Both languages spell the other types alike.
 std::string duckdb_type(std::string type) {
+  RE2::GlobalReplace(&type, R"(\bint8($|[,>]))", R"(tinyint\1)");  // DuckDB's int8 has 8 bytes.
   RE2::GlobalReplace(&type, "timestamp_utc", "timestamptz");
   while (RE2::GlobalReplace(&type, "array<([^<>]*)>", R"(\1[])") +
              RE2::GlobalReplace(&type, "(map|struct)<([^<>]*)>", R"(\1(\2))") >

@@ -327,10 +327,10 @@ CASES = {
     ),
     "times_in_formats": Cases(
         {"s": ("string", TIMES_IN_FORMATS)},
-        each("to_timestamp(s, '{}')", INPUT_FORMATS)
-        + each("{}(s, 'yyyyMMdd')", "to_date try_to_date try_to_timestamp to_unix_timestamp")
+        each("try_to_timestamp(s, '{}')", INPUT_FORMATS)
+        + each("{}(s, 'yyyyMMdd')", "to_date try_to_date to_timestamp to_unix_timestamp")
         + ["unix_timestamp(s, 'yyyy-MM-dd HH:mm:ss.S')", "to_date(20240301, 'yyyyMMdd')"]
-        + ["to_date(s, 'yyyy-MM-dd''T''HH:mm:ssXXX')"],
+        + ["try_to_date(s, 'yyyy-MM-dd''T''HH:mm:ssXXX')"],
     ),
     "times": Cases(
         {"d": ("date", DATES), "t": ("timestamp", TIMESTAMPS), "n": ("int", [0, 1, -13])},

@@ -241,3 +241,26 @@ def test_a_cleaning_rule_does_not_take_group_ten_for_group_one(feed):
     rule["pattern"] = "(a).*"
     feed.run()
     assert feed.column("name") == ["a0"]
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("2024-03-01 08:05+08:00", "yyyy-MM-dd HH:mmZ"),
+        ("2024-03-01 08:05:07.123456", "yyyy-MM-dd HH:mm:ss.SSS"),
+        ("1 March 2024", "d MMM yyyy"),
+    ],
+)
+def test_a_time_that_only_just_misses_its_format_is_no_silent_null(feed, text, format):
+    feed.deliver("a.csv", f"1,no time\n2,{text}\n")
+    said = feed.call(status=1, derive={"at": f"to_timestamp(name, '{format}')"}).stderr
+    assert "line 3" in said and "Spark does not read" in said
+    feed.run(derive={"at": f"try_to_timestamp(name, '{format}')"})
+    assert feed.column("at") == [None, None]
+
+
+def test_a_partition_keeps_a_small_type_in_queries(feed, tmp_path):
+    feed.deliver("a.csv", "1,a\n")
+    derive = {"tiny": "tinyint(id)", "small": "smallint(id)"}
+    feed.run(derive=derive, target={"path": "table", "partition_by": list(derive)})
+    assert cleave.sql(f"FROM '{tmp_path}/table'").schema.types[2:] == [pa.int8(), pa.int16()]

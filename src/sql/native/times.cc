@@ -157,11 +157,13 @@ std::optional<Day> as_date(const TimeZone& zone, From value, bool is_try) {
   }
 }
 
-// A query's `to_date` and `to_timestamp` read what Spark reads, and also all that the `format` of a
-// column does, such as a weekday or strptime's letters.
-class QueryFormat {
+// For text that only the `format` of a column reads, such as +08:00 by Z, `to_date` and
+// `to_timestamp` must not give null as if it were no time. A query reads it. A contract fails on
+// it, as Spark does.
+template <bool IsQuery>
+class ForgivingFormat {
  public:
-  explicit QueryFormat(const std::string& pattern) {
+  explicit ForgivingFormat(const std::string& pattern) {
     try {
       sparks_.emplace(pattern);
     } catch (const Error&) {
@@ -180,6 +182,13 @@ class QueryFormat {
     const auto time = columns_ ? columns_->parse(text) : std::nullopt;
     const auto micros = time ? time->micros() : std::nullopt;
     if (!micros) return std::nullopt;
+    if (!IsQuery) {
+      fail(fmt::format(
+          "Spark does not read '{}' by the format {}. Write an S for each digit, XXX for "
+          "+08:00 and MMMM for a month's full name, or use try_to_timestamp or try_to_date for "
+          "null",
+          visible(text), visible(columns_->pattern())));
+    }
     return ParsedTime{*micros, time->has_offset ? std::optional(0L) : std::nullopt};
   }
 
@@ -373,12 +382,16 @@ std::span<const Function> time_functions() {
       function<by_pattern<WallClock>>("spark_parse_time"),
       function<by_pattern<Instant>>("spark_parse_time"),
       function<by_pattern<std::int64_t>>("spark_parse_time"),
-      function<by_pattern<Text, QueryFormat>>("spark_read_time"),
+      function<by_pattern<Text, ForgivingFormat<true>>>("spark_read_time"),
       function<by_pattern<Day>>("spark_read_time"),
       function<by_pattern<WallClock>>("spark_read_time"),
       function<by_pattern<Instant>>("spark_read_time"),
-      function<by_pattern<std::int64_t, QueryFormat>>("spark_read_time"),
-      function<by_pattern<double, QueryFormat>>("spark_read_time"),
+      function<by_pattern<std::int64_t, ForgivingFormat<true>>>("spark_read_time"),
+      function<by_pattern<double, ForgivingFormat<true>>>("spark_read_time"),
+      function<by_pattern<Text, ForgivingFormat<false>>>("spark_to_time"),
+      function<by_pattern<Day>>("spark_to_time"),
+      function<by_pattern<WallClock>>("spark_to_time"),
+      function<by_pattern<Instant>>("spark_to_time"),
       function<formatted>("spark_date_format"),
       function<wall_clock>("spark_wall_clock"),
       function<as_instant>("spark_instant"),

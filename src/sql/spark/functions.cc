@@ -129,9 +129,11 @@ constexpr Function kFunctions[] = {
 
     // Dates and times
     {"to_date try_to_date", "time", "date", "spark_date({0}, true)"},
-    {"to_date try_to_date", "time input_format", "date", "spark_date(spark_parse_time({0}, {1}, true), true)"},
+    {"to_date", "time input_format", "date!", "spark_date(spark_to_time({0}, {1}, true), true)"},
+    {"try_to_date", "time input_format", "date", "spark_date(spark_parse_time({0}, {1}, true), true)"},
     {"to_timestamp try_to_timestamp", "time_or_seconds", "timestamp", "spark_timestamp({0}, true)"},
-    {"to_timestamp try_to_timestamp", "time input_format", "timestamp", "spark_parse_time({0}, {1}, true)"},
+    {"to_timestamp", "time input_format", "timestamp!", "spark_to_time({0}, {1}, true)"},
+    {"try_to_timestamp", "time input_format", "timestamp", "spark_parse_time({0}, {1}, true)"},
     {"date_format", "timestamp output_format", "string", "spark_date_format({0}, {1})"},
     {"from_unixtime", "long", "string!", "spark_date_format(spark_from_units({0}, 1000000), 'yyyy-MM-dd HH:mm:ss')"},
     {"from_unixtime", "long output_format", "string!", "spark_date_format(spark_from_units({0}, 1000000), {1})"},
