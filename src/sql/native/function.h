@@ -66,14 +66,22 @@ std::optional<T> cast_result(std::optional<T> value, Text text, bool is_try, Tex
   return value;
 }
 
-/// The `T` that is made from `key`. Each thread makes it once, and keeps it until the next call.
+/// The `T` that is made from `key`. A thread keeps those it has made, each at least until its next
+/// call.
 template <typename T>
 T& cached(Text key) {
   constexpr std::size_t kMostKept = 64;
   thread_local std::map<std::string, T, std::less<>> kept;
-  if (const auto found = kept.find(key); found != kept.end()) return found->second;
-  if (kept.size() == kMostKept) kept.clear();
-  return kept.try_emplace(std::string(key), std::string(key)).first->second;
+  thread_local std::pair<const std::string, T>* last = nullptr;
+  if (last != nullptr && last->first == key) return last->second;
+  last = nullptr;
+  auto found = kept.find(key);
+  if (found == kept.end()) {
+    if (kept.size() == kMostKept) kept.clear();
+    found = kept.try_emplace(std::string(key), std::string(key)).first;
+  }
+  last = &*found;
+  return last->second;
 }
 
 /// Reads and writes the rows of one of DuckDB's vectors.

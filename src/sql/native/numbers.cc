@@ -209,9 +209,26 @@ Decimal256 rounded_quotient(const Decimal256& left, const Decimal256& right) {
   return quotient + (goes_up ? left.Sign() * right.Sign() : 0);
 }
 
+// The same for `left` shifted by `places`, in the processor's own integers. Most amounts fit them.
+std::optional<Unscaled> quick_quotient(const Unscaled& left, const Unscaled& right, int places) {
+  const auto is_long = [](const Unscaled& value) {
+    return value.high_bits() == static_cast<std::int64_t>(value.low_bits()) >> 63;
+  };
+  if (places < 0 || places > 18 || !is_long(left) || !is_long(right)) return std::nullopt;
+  const __int128 below = static_cast<std::int64_t>(divisor(right).low_bits());
+  const __int128 above = static_cast<std::int64_t>(left.low_bits()) *
+                         static_cast<__int128>(Unscaled::GetScaleMultiplier(places).low_bits());
+  const __int128 quotient = (above + ((above < 0) == (below < 0) ? below : -below) / 2) / below;
+  return Unscaled(static_cast<std::int64_t>(quotient >> 64), static_cast<std::uint64_t>(quotient));
+}
+
 // `operation` is one of + - * / % div pmod. The result is rounded half up to `scale`.
 Unscaled decimal_arithmetic(Text operation, Unscaled left, std::int32_t left_scale, Unscaled right,
                             std::int32_t right_scale, std::int32_t scale) {
+  if (operation == "/") {
+    if (const auto quotient = quick_quotient(left, right, scale + right_scale - left_scale))
+      return *quotient;
+  }
   Decimal256 result;
   int exact_scale = scale;
   if (operation == "*") {
