@@ -83,6 +83,15 @@ bool serves_old_readers(const Contract& contract, const TableShape& shape) {
   return options.old_readers && !keeps_wall_clocks(schema_of_stored(shape), options);
 }
 
+void note_unserved_readers(const Contract& contract, const TableShape& shape,
+                           std::vector<std::string>& notes) {
+  if (!contract.plan.options.old_readers || serves_old_readers(contract, shape)) return;
+  notes.emplace_back(
+      "Hive 3.1 and Spark 3.1 cannot read this table, since Parquet has no zoneless timestamp "
+      "for them. Load a new table as ORC or with `format.timezone`, or set "
+      "`target.old_readers: false`");
+}
+
 void require_readable_ahead(const Contract& contract, const arrow::Schema& declared) {
   const Options& options = contract.plan.options;
   if (!options.old_readers) return;

@@ -4,6 +4,7 @@
 #include <arrow/type_fwd.h>
 
 #include <string>
+#include <vector>
 
 #include "contract/contract.h"
 
@@ -16,6 +17,10 @@ std::string choose_readers(Contract& contract, const Table& table, const TableSt
 
 /// Whether they can read a table of this shape that the contract has written.
 bool serves_old_readers(const Contract& contract, const TableShape& shape);
+
+/// Adds a note if the contract is for old readers, and they cannot read a table of this shape.
+void note_unserved_readers(const Contract& contract, const TableShape& shape,
+                           std::vector<std::string>& notes);
 
 /// Throws a usage error if the readers could not read the `declared` columns, whatever their
 /// values.

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "contract/batches.h"
+#include "contract/breaches.h"
 #include "contract/catalog.h"
 #include "contract/checking_sink.h"
 #include "contract/drift.h"
@@ -21,7 +22,6 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "report/html.h"
-#include "sql/provenance.h"
 #include "table/transaction.h"
 #include "write/table_folder.h"
 
@@ -190,7 +190,13 @@ class ContractRun {
     if (contract_.plan.mode == LoadMode::kAppend) contract_.plan.apart = intake_.may_go_on;
     const LoadPlan storing = storing_plan(contract_);
     Sink* files = load_ ? &load_->open_sink(storing) : nullptr;
-    CheckingSink sink(contract_, std::move(plan), files, &control_, row_watcher(storing));
+    // A commit checks what another writer has declared. But a dry run has no commit, and to hold a
+    // file back takes the place of the row.
+    const bool checks_early = job_.dry_run || contract_.inbox.holds_bad_files;
+    CheckingSink sink(contract_, std::move(plan), files, &control_,
+                      checks_early
+                          ? refusing_breaches(*table_, state().shape, storing, watchers_.rows)
+                          : watchers_.rows);
     CountingLog rejects(load_ ? &load_->rejects() : nullptr, contract_.reading.rejects,
                         contract_.reading.in.encoding);
     CountingLog repairs(load_ ? &load_->repairs() : nullptr, contract_.reading.repairs);
@@ -217,26 +223,6 @@ class ContractRun {
     record_.status = !record_.reason.empty() ? RunStatus::kRefused
                      : job_.dry_run          ? RunStatus::kDryRun
                                              : RunStatus::kPublished;
-  }
-
-  // A commit checks what another writer has declared. But a dry run has no commit, and to hold a
-  // file back takes the place of the row.
-  [[nodiscard]] CheckingSink::Watcher row_watcher(const LoadPlan& storing) const {
-    if (!job_.dry_run && !contract_.inbox.holds_bad_files) return watchers_.rows;
-    FindBreach find_breach = table_->breach_finder();
-    if (!find_breach) return watchers_.rows;
-    return [this, &storing, find_breach = std::move(find_breach)](const sql::Evaluated& batch) {
-      const bool has_same_columns = shape_of(*batch.rows->schema(), storing) == state().shape;
-      if (const auto breach = has_same_columns ? find_breach(*batch.rows) : std::nullopt) {
-        Place place = sql::place_of(*batch.rows, breach->row);
-        place.column = breach->column;
-        throw Error(
-            ErrorKind::kRefused,
-            fmt::format("{}, line {}: {}", visible(place.file), place.line, breach->message),
-            place);
-      }
-      if (watchers_.rows) watchers_.rows(batch);
-    };
   }
 
   void require_fit() const {
@@ -392,13 +378,8 @@ class ContractRun {
     if (record_.status != RunStatus::kPublished) hive_.shape = state().shape;
     hive_.version = record_.version;
     hive_.is_for_old_readers = serves_old_readers(contract_, hive_.shape);
-    if (record_.status == RunStatus::kPublished && contract_.plan.options.old_readers &&
-        !hive_.is_for_old_readers) {
-      record_.notes.emplace_back(
-          "Hive 3.1 and Spark 3.1 cannot read this table, since Parquet has no zoneless timestamp "
-          "for them. Load a new table as ORC or with `format.timezone`, or set "
-          "`target.old_readers: false`");
-    }
+    if (record_.status == RunStatus::kPublished)
+      note_unserved_readers(contract_, hive_.shape, record_.notes);
     hive_.is_registered_directly = uses_catalog();
     update_hive_script(hive_, record_.notes);
     if (!uses_catalog() || hive_.shape.columns.empty()) return "";
