@@ -106,13 +106,16 @@ std::string column_obstacle(const arrow::Field& field, const Options& options,
   return type_obstacle(*type, is_orc, takes_any_time);
 }
 
+bool has_parquet_wall_clocks(const arrow::Schema& schema, const Options& options) {
+  return options.to != "orc" && std::ranges::any_of(schema.fields(), [](const auto& field) {
+           return field->type()->id() == arrow::Type::TIMESTAMP && !is_instant(*field->type());
+         });
+}
+
 }  // namespace
 
 bool keeps_wall_clocks(const arrow::Schema& schema, const Options& options) {
-  return options.keeps_wall_clocks && options.to != "orc" &&
-         std::ranges::any_of(schema.fields(), [](const auto& field) {
-           return field->type()->id() == arrow::Type::TIMESTAMP && !is_instant(*field->type());
-         });
+  return options.keeps_wall_clocks && has_parquet_wall_clocks(schema, options);
 }
 
 std::string obstacle_to_old_readers(const arrow::Schema& schema, const Options& options) {
@@ -169,7 +172,8 @@ std::shared_ptr<arrow::Schema> schema_for_old_readers(const arrow::Schema& schem
 }
 
 bool is_stored_otherwise_for_old_readers(const arrow::Schema& schema, const Options& options) {
-  if (keeps_wall_clocks(schema, options)) return false;
+  // Such a table is either refused or written without INT96.
+  if (has_parquet_wall_clocks(schema, options)) return false;
   return std::ranges::any_of(schema.fields(), [&](const auto& field) {
     return !is_partition_column(*field, options) &&
            (options.to == "orc" ? has_capitals(field->name()) : holds_timestamps(*field->type()));

@@ -173,6 +173,9 @@ def test_unasked_zoneless_times_in_parquet_are_left_to_newer_readers(feed, clust
         stored_times(feed) == {"INT64"} and encodings(*feed.folder.glob("table/*.parquet")) <= PLAIN
     )
     assert "`at` timestamp_ntz\n)\nUSING parquet" in script_of(feed)
+    feed.deliver("b.csv", f"3000,{times[0]}\n", "id,at\n")
+    assert feed.run(target=CATALOG | {"old_readers": False})["notes"] == []  # As the note advises.
+    assert stored_times(feed) == {"INT64"} and len(feed.ids()) == 3001
 
 
 def test_sql_reads_int96_as_instants(feed, cli):
