@@ -35,6 +35,9 @@ struct PassSetup {
   bool is_sample = false;  ///< Bad records are passed over.
   CellLimits cells;
   mutable std::atomic<bool> is_outgrown = false;  ///< Some chunk has news for the outline.
+  /// The pass cannot start again, so it settles an open escape at the first record that would read
+  /// otherwise with it, even one that is no sign of Spark.
+  bool looks_ahead = false;
   /// Null until a pass that cannot start again has its `settled_front_ends`.
   mutable std::atomic<const std::unique_ptr<FrontEnd>*> late_front_ends = nullptr;
 };

@@ -70,7 +70,9 @@ Delimited::Delimited(const FrontEndSetup& setup)
       keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1),
       keeps_null_rows(empty_is_text || setup.layout.keeps_null_rows ||
                       setup.options.in.preset == "spark"),
-      usual_null_is_text(setup.layout.has_spark_nulls) {}
+      usual_null_is_text(setup.layout.has_spark_nulls) {
+  if (is_open(escape_sign)) judge.emplace(reference.dialect(), repairs.columns, setup.options);
+}
 
 Delimited::Delimited(const Delimited& open, EscapeSign settled, const Options& options)
     : escape_sign(settled),
@@ -82,7 +84,7 @@ Delimited::Delimited(const Delimited& open, EscapeSign settled, const Options& o
       header_records(open.header_records),
       empty_is_text(open.empty_is_text),
       keeps_empty_rows(open.keeps_empty_rows),
-      keeps_null_rows(open.keeps_null_rows),
+      keeps_null_rows(open.keeps_null_rows || settled == EscapeSign::kFor),
       usual_null_is_text(open.usual_null_is_text) {}
 
 bool Delimited::splits_between_characters() const {

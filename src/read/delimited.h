@@ -11,6 +11,7 @@
 #include "repair/mender.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
+#include "sniff/spark_escapes.h"
 
 namespace cleave {
 
@@ -38,6 +39,8 @@ class Delimited final : public FrontEnd {
   const bool keeps_empty_rows;
   const bool keeps_null_rows;  ///< A record with every field there, and empty, is a row.
   const bool usual_null_is_text;
+  /// Set while the escape is open. Each splitter takes a copy.
+  std::optional<sniffing::EscapeJudge> judge;
 
  private:
   [[nodiscard]] std::optional<int> score_start(std::string_view text, std::size_t at, bool at_end,

@@ -21,8 +21,8 @@ class DelimitedSplitter final : public Splitter {
       : format_(format),
         dialect_(format.reference.dialect()),
         columns_(format.repairs.columns),
-        mender_(format.reference, format.repairs) {
-    if (is_open(format.escape_sign)) judge_.emplace(dialect_, columns_);
+        mender_(format.reference, format.repairs),
+        judge_(format.judge) {
     for (const std::string& header : format.header_records) {
       for (const std::string& spelled : {header, std::string(kByteOrderMark) + header}) {
         header_sizes_[spelled[0] & 0xff] |= 1ULL << (spelled.size() % 64);
@@ -194,6 +194,19 @@ class DelimitedSplitter final : public Splitter {
     return judge_ && !is_plain ? judge_->sign_of(text, strip.at_end, record_) : EscapeSign::kNone;
   }
 
+  /// Whether the record must wait for the escape to be settled. One that only might read otherwise
+  /// is taken as it stands, if a later proof can still start the read again.
+  [[nodiscard]] bool needs_escape(const Strip& strip, EscapeSign sign) const {
+    if (sign == EscapeSign::kFor) return true;
+    if (sign == EscapeSign::kDoubtful) {
+      return format_.escape_sign != EscapeSign::kUnlikely || strip.looks_ahead;
+    }
+    // To Spark, an empty row is a row of nulls.
+    return strip.looks_ahead && judge_ && !format_.keeps_empty_rows &&
+           record_.status == RecordStatus::kOk && record_.field_count == columns_ &&
+           is_empty_row(strip.text.text());
+  }
+
   /// Takes the one record at `begin`. Returns false if more text is needed to tell what it is.
   bool take_irregular(Strip& strip, std::size_t begin) {
     const std::string_view text = strip.text.text();
@@ -201,8 +214,7 @@ class DelimitedSplitter final : public Splitter {
     if (record_.status == RecordStatus::kIncomplete) return false;
     const std::optional<EscapeSign> sign = escape_sign(strip);
     if (!sign) return false;
-    if (sign == EscapeSign::kFor ||
-        (sign == EscapeSign::kDoubtful && format_.escape_sign != EscapeSign::kUnlikely)) {
+    if (needs_escape(strip, *sign)) {
       strip.flaws.push_back({.begin = begin,
                              .end = record_.end,
                              .reason = std::string(sniffing::kEscapeDoubt),

@@ -99,8 +99,8 @@ std::vector<EscapeSign> settle_escapes(const Plan& plan) {
   return escapes;
 }
 
-std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan) {
-  const std::vector<EscapeSign> escapes = settle_escapes(plan);
+std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan,
+                                                          std::span<const EscapeSign> escapes) {
   std::vector<std::unique_ptr<FrontEnd>> front_ends(escapes.size());
   for (std::size_t at = 0; at < escapes.size(); ++at) {
     const auto* open = dynamic_cast<const Delimited*>(plan.sources[at].shape->front_end.get());

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "read/plan.h"
@@ -29,7 +30,8 @@ std::vector<EscapeSign> settle_escapes(const Plan& plan);
 
 /// For a pass that cannot start again: the front end with which each open source goes on, once
 /// `settle_escapes` has answered. The others get null.
-std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan);
+std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan,
+                                                          std::span<const EscapeSign> escapes);
 
 /// Adds the escape that the inputs of a finished read showed, or that an option gave.
 void add_used_escape(const Plan& plan, Spellings& spellings);

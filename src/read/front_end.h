@@ -64,6 +64,7 @@ struct Strip {
   bool at_end = false;        ///< Nothing follows `text`.
   std::size_t stop = 0;       ///< Records that start here or later are not wanted.
   std::size_t most_rows = 0;  ///< Nor is anything after this many rows.
+  bool looks_ahead = false;   ///< As in `PassSetup`.
 
   std::vector<Row> rows;
   std::vector<RepairedRow> repaired;

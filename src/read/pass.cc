@@ -32,6 +32,11 @@ SinkNeeds start_sink(Sink* sink, const Plan& plan, const Typing& typing) {
   return sink->needs();
 }
 
+// To look ahead may read all inputs, which a pipe does not allow and a read of a part is not worth.
+bool looks_ahead(const Plan& plan, const Typing& typing) {
+  return typing.is_final && !has_pipe(plan.job) && !plan.job.options.limit && !plan.is_of_split;
+}
+
 class Pass {
  public:
   Pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink)
@@ -44,7 +49,8 @@ class Pass {
                .schema = typing.schema(plan),
                .sink_schema = schema_for_sink(plan, typing.schema(plan)),
                .batch_bytes = budget_.batch_bytes,
-               .cells = budget_.cells},
+               .cells = budget_.cells,
+               .looks_ahead = looks_ahead(plan, typing)},
         chunker_(plan, budget_.chunk_bytes, /*may_reopen=*/!typing.is_final),
         chunks_(budget_.window),
         readers_(budget_.threads),
@@ -142,7 +148,9 @@ class Pass {
   /// again looks ahead in the inputs, and goes on from this chunk.
   void redo_with_settled_escapes(Chunk& chunk, unsigned worker) {
     if (late_front_ends_.empty()) {
-      late_front_ends_ = settled_front_ends(plan_);
+      const std::vector<EscapeSign> escapes = settle_escapes(plan_);
+      result_.found_escapes = std::ranges::count(escapes, EscapeSign::kFor) > 0;
+      late_front_ends_ = settled_front_ends(plan_, escapes);
       setup_.late_front_ends = late_front_ends_.data();
     }
     for (Piece& piece : chunk.pieces) {

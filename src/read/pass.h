@@ -34,6 +34,7 @@ struct PassResult {
   std::optional<json::Outline> grown_outline;
   /// A record may have Spark's escapes, which the plan has left open. Nothing else is then of use.
   bool needs_escape = false;
+  bool found_escapes = false;  ///< The pass went on with them, though the plan has left them open.
 };
 
 /// Whether some input is of unknown size, and so may be readable only once.

@@ -68,6 +68,7 @@ struct Plan {
   /// For each input, `kFor` or `kAgainst` if it took more than its start to settle the escape.
   /// Empty until that is needed.
   std::vector<EscapeSign> escapes;
+  bool is_of_split = false;  ///< It reads only some stretches of its inputs.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
   /// The keys of all JSON sources, as far as they are known. Null if there is no such source.

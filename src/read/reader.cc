@@ -16,6 +16,7 @@
 #include "read/sample.h"
 #include "read/spellings.h"
 #include "read/templates/template_column.h"
+#include "sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {
@@ -114,6 +115,10 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   summary.files = plan.sources.size();
   summary.columns = plan.columns.size();
   summary.assumptions = plan.assumptions;
+  if (result.found_escapes &&
+      std::ranges::count(summary.assumptions, sniffing::kSparkEscapeAssumed) == 0) {
+    summary.assumptions.emplace_back(sniffing::kSparkEscapeAssumed);
+  }
   summary.notes = plan.notes;
   std::ranges::move(json_notes(plan), std::back_inserter(summary.notes));
   add_assumed_spellings(plan, typing, summary.assumptions);

@@ -110,6 +110,7 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
             .format = input_format(job.options),
             .all_names = split.all_names,
             .groups = split.groups,
+            .is_of_split = true,
             .has_made_up_names = split.has_made_up_names};
   if (!split.outline.empty())
     plan.outline = std::make_shared<const json::Outline>(split.outline[0]);

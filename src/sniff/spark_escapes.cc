@@ -49,14 +49,20 @@ bool is_quoted_needlessly(std::string_view content, const Dialect& dialect) {
          std::string_view::npos;
 }
 
-EscapeJudge::EscapeJudge(const Dialect& dialect, std::size_t columns)
-    : plain_(dialect), spark_(with_spark_escapes(dialect)), columns_(columns) {}
+EscapeJudge::EscapeJudge(const Dialect& dialect, std::size_t columns, const Options& options)
+    : plain_(dialect),
+      spark_(with_spark_escapes(dialect)),
+      columns_(columns),
+      may_be_short_(options.pad || options.rejoin),
+      may_be_long_(!options.absorb.empty()) {}
 
-bool EscapeJudge::is_regular(const Record& record) const {
+EscapeJudge::Fit EscapeJudge::fit_of(const Record& record) const {
+  if (record.status != RecordStatus::kOk) return Fit::kBroken;
   const bool has_trailing_delimiter =
       record.field_count == columns_ + 1 && record.fields.back().begin == record.fields.back().end;
-  return record.status == RecordStatus::kOk &&
-         (record.field_count == columns_ || has_trailing_delimiter);
+  if (record.field_count == columns_ || has_trailing_delimiter) return Fit::kRegular;
+  return (record.field_count < columns_ ? may_be_short_ : may_be_long_) ? Fit::kRepairable
+                                                                        : Fit::kBroken;
 }
 
 // `kFor` stands for an escaped quote here, whether or not the record needs it to be one.
@@ -87,13 +93,14 @@ EscapeSign EscapeJudge::sign_of_fields(std::string_view text, const Record& reco
   return has_pair ? EscapeSign::kDoubtful : EscapeSign::kNone;
 }
 
-bool EscapeJudge::is_regular_without_escape(std::string_view text, std::size_t begin,
-                                            std::size_t end) {
-  for (std::size_t at = begin; at < end; at = other_.next) {
+EscapeJudge::Fit EscapeJudge::fit_without_escape(std::string_view text, std::size_t begin,
+                                                 std::size_t end) {
+  Fit worst = Fit::kRegular;
+  for (std::size_t at = begin; at < end && worst != Fit::kBroken; at = other_.next) {
     plain_.scan(text, at, true, other_);
-    if (!is_regular(other_)) return false;
+    worst = std::min(worst, fit_of(other_));
   }
-  return true;
+  return worst;
 }
 
 std::optional<EscapeSign> EscapeJudge::sign_of(std::string_view text, bool at_end,
@@ -108,17 +115,19 @@ std::optional<EscapeSign> EscapeJudge::sign_of(std::string_view text, bool at_en
   if (text.size() < reach && !at_end) return std::nullopt;
   text = text.substr(0, reach);
   spark_.scan(text, record.begin, true, escaped_);
-  if (!is_regular(escaped_)) return is_regular(record) ? EscapeSign::kAgainst : EscapeSign::kNone;
+  const Fit fit = fit_of(escaped_);
+  if (fit < fit_of(record)) return EscapeSign::kAgainst;
+  if (fit == Fit::kBroken) return EscapeSign::kNone;
   const EscapeSign sign = sign_of_fields(text, escaped_);
   const bool reads_both_ways =
-      sign == EscapeSign::kFor && is_regular_without_escape(text, record.begin, escaped_.next);
+      sign == EscapeSign::kFor && fit_without_escape(text, record.begin, escaped_.next) >= fit;
   return reads_both_ways ? EscapeSign::kDoubtful : sign;
 }
 
 EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
                             const Options& options, std::uint64_t most, const Control* control) {
   const ReferenceScanner scanner(layout.dialect, options.record_size_limit());
-  EscapeJudge judge(layout.dialect, layout.names.size());
+  EscapeJudge judge(layout.dialect, layout.names.size(), options);
   EscapeFinding finding;
   WriterHabits habits(layout.dialect);
   bool is_unlike_spark = text.has_byte_order_mark();

@@ -37,21 +37,26 @@ bool is_quoted_needlessly(std::string_view content, const Dialect& dialect);
 /// Reads records both ways. Each thread has its own.
 class EscapeJudge {
  public:
-  /// Requires: `dialect` has a quote and no escape.
-  EscapeJudge(const Dialect& dialect, std::size_t columns);
+  /// Requires: `dialect` has a quote and no escape. A record that `options` would repair counts as
+  /// evidence too.
+  EscapeJudge(const Dialect& dialect, std::size_t columns, const Options& options);
 
   /// What `record`, which was scanned from `text` without an escape, shows. Nothing if more text is
   /// needed. `at_end` says that there is no more.
   std::optional<EscapeSign> sign_of(std::string_view text, bool at_end, const Record& record);
 
  private:
-  [[nodiscard]] bool is_regular(const Record& record) const;
+  enum class Fit : std::uint8_t { kBroken, kRepairable, kRegular };
+
+  [[nodiscard]] Fit fit_of(const Record& record) const;
   [[nodiscard]] EscapeSign sign_of_fields(std::string_view text, const Record& record) const;
-  bool is_regular_without_escape(std::string_view text, std::size_t begin, std::size_t end);
+  Fit fit_without_escape(std::string_view text, std::size_t begin, std::size_t end);
 
   ReferenceScanner plain_;
   ReferenceScanner spark_;
   std::size_t columns_;
+  bool may_be_short_;
+  bool may_be_long_;
   Record escaped_;
   Record other_;
 };

@@ -231,3 +231,39 @@ def test_a_contract_drafted_before_any_escape_reads_later_ones(cli, put, tmp_pat
     cli("run", "feed.yaml")
     tables = [pq.read_table(path) for path in tmp_path.rglob("part*.parquet")]
     assert 'a "b"' in pa.concat_tables(tables)["text"].to_pylist()
+
+
+@pytest.mark.parametrize("filler", ["", FILLER], ids=["early", "late"])
+@pytest.mark.parametrize(
+    ("head", "repair", "record"),
+    [
+        ("n,text,more\n", {"pad": True}, '3,"a \\"b\\"\n,\\\\"\n'),
+        ("n,text,more\n", {"absorb": "more"}, '3,"a \\"b\\"\n,\\\\",c,d\n'),
+    ],
+    ids=["short", "long"],
+)
+def test_a_record_that_needs_repair_shows_the_escape(put, filler, head, repair, record):
+    text = head + ("1,a\n" + filler).replace("\n", ",z\n") + record
+    assert texts(put("in.csv", text), **repair)[-1] == 'a "b"\n,\\'
+
+
+def test_a_short_record_that_reads_both_ways_is_refused(put):
+    path = put("in.csv", "n,text,x,y\n" + 20 * "1,a,b,c\n" + '2,"a\\",b"\n')
+    with pytest.raises(cleave.DataError, match="--dialect spark"):
+        texts(path, pad=True)
+
+
+@pytest.mark.parametrize("threads", ["1", "4"])
+@pytest.mark.parametrize(
+    ("early", "line_end"), [(PAIRS, "\r\n"), (",\n", "\n")], ids=["pairs", "row of nulls"]
+)
+def test_records_before_a_late_proof_reach_stdout_as_they_reach_a_file(
+    cli, put, tmp_path, threads, early, line_end
+):
+    text = HEAD + FILLER + early + 8 * FILLER + '4,"\\""\n' + early
+    put("in.csv", text.replace("\n", line_end).encode())
+    arguments = ["convert", "in.csv", "--all-text", "--provenance", "--threads", threads, "-o"]
+    cli(*arguments, "out.csv")
+    streamed = cli(*arguments, "-")
+    assert streamed.stdout.splitlines() == (tmp_path / "out.csv").read_text().splitlines()
+    assert "Spark's escapes" in streamed.stderr
