@@ -4,15 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "core/floor_divide.h"
+
 namespace cleave::incidents {
 
 /// The time of a record whose layout has none. It sorts first, and takes a window without overflow.
 inline constexpr std::int64_t kNoTime = INT64_MIN / 2;
-
-/// Rounds down, also before 1970.
-constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t by) {
-  return value / by - (value % by < 0 ? 1 : 0);
-}
 
 constexpr std::int64_t second_of(std::int64_t time) { return floor_divide(time, 1'000'000); }
 

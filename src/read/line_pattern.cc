@@ -1,8 +1,6 @@
 #include "read/line_pattern.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
 #include <fmt/format.h>
-#include <pcre2.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include <optional>
 
 #include "core/error.h"
+#include "core/pcre2_api.h"
 #include "core/strings.h"
 
 namespace cleave {
@@ -20,9 +19,6 @@ constexpr std::size_t kMostPatternBytes = 32 << 10;
 constexpr std::uint32_t kMostGroups = 1000;
 // A line gets this many backtracking steps for each of its bytes, and for a hundred more.
 constexpr std::uint64_t kStepsPerByte = 16;
-
-template <typename Object>
-using PcreOwner = std::unique_ptr<Object, void (*)(Object*)>;
 
 [[noreturn]] void refuse_pattern(const std::string& fault) {
   throw Error(ErrorKind::kUsage, "the pattern of --regex " + fault);
@@ -47,9 +43,7 @@ PcreOwner<pcre2_code> compile_pattern(const std::string& source) {
                     &fault, &offset, nullptr),
       pcre2_code_free);
   if (!code) {
-    std::array<char, 256> message{};
-    pcre2_get_error_message(fault, reinterpret_cast<PCRE2_UCHAR*>(message.data()), message.size());
-    refuse_pattern(fmt::format("is not valid at offset {}: {}", offset, message.data()));
+    refuse_pattern(fmt::format("is not valid at offset {}: {}", offset, pcre2_message(fault)));
   }
   pcre2_jit_compile(code.get(), PCRE2_JIT_COMPLETE);
   return code;

@@ -153,7 +153,7 @@ Evaluator::Evaluator(std::shared_ptr<arrow::Schema> input, Program program, Sett
   for (const auto& field : input_->fields()) sources_.push_back({field->name()});
   if (program_.empty()) return;
   database_.emplace(std::move(settings));
-  // This would compute a part that stands twice only once, but outside the TRY that guards it.
+  // DuckDB computes a repeated part only once, but then outside the TRY that guards it.
   Connection(*database_).execute("SET GLOBAL disabled_optimizers = 'common_subexpressions'");
   scans_.emplace(*database_);
   plan();

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "column/time_text.h"
+#include "core/floor_divide.h"
 #include "core/strings.h"
 #include "sql/native/function.h"
 
@@ -32,10 +33,6 @@ inline const TimeUnit* find_time_unit(Text name) {
     if (unit.name.size() == name.size() && equals_ignoring_case(unit.name, name)) return &unit;
   }
   return nullptr;
-}
-
-constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t unit) {
-  return value / unit - (value % unit < 0 ? 1 : 0);
 }
 
 constexpr Day day_of(std::int64_t micros) {

@@ -1,13 +1,12 @@
 #include "sql/native/java_regex.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
 #include <fmt/format.h>
-#include <pcre2.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 
+#include "core/pcre2_api.h"
 #include "core/strings.h"
 #include "sql/native/function.h"
 
@@ -166,31 +165,22 @@ class RegexTranslator {
   bool has_other_case_ = false;
 };
 
-std::string pcre2_message(int fault) {
-  std::array<char, 256> message{};
-  pcre2_get_error_message(fault, reinterpret_cast<PCRE2_UCHAR*>(message.data()), message.size());
-  return message.data();
-}
-
-template <typename Object>
-using Pcre2Owner = std::unique_ptr<Object, void (*)(Object*)>;
-
 }  // namespace
 
 struct JavaRegex::Engine {
-  Pcre2Owner<pcre2_code> code{nullptr, pcre2_code_free};
-  Pcre2Owner<pcre2_match_data> match{nullptr, pcre2_match_data_free};
-  Pcre2Owner<pcre2_match_context> context{pcre2_match_context_create(nullptr),
-                                          pcre2_match_context_free};
-  Pcre2Owner<pcre2_jit_stack> stack{nullptr, pcre2_jit_stack_free};
+  PcreOwner<pcre2_code> code{nullptr, pcre2_code_free};
+  PcreOwner<pcre2_match_data> match{nullptr, pcre2_match_data_free};
+  PcreOwner<pcre2_match_context> context{pcre2_match_context_create(nullptr),
+                                         pcre2_match_context_free};
+  PcreOwner<pcre2_jit_stack> stack{nullptr, pcre2_jit_stack_free};
 };
 
 JavaRegex::JavaRegex(const std::string& pattern) : engine_(std::make_unique<Engine>()) {
   if (is_plain_text(pattern)) plain_ = pattern;
   RegexTranslator translator(pattern);
   const std::string source = translator.translate();
-  const Pcre2Owner<pcre2_compile_context> context(pcre2_compile_context_create(nullptr),
-                                                  pcre2_compile_context_free);
+  const PcreOwner<pcre2_compile_context> context(pcre2_compile_context_create(nullptr),
+                                                 pcre2_compile_context_free);
   if (!translator.has_flag('u')) {
     pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_CASELESS_RESTRICT);
   }
