@@ -25,8 +25,8 @@ include(cmake/folders.cmake)
 
 # Data flows one way: a folder includes only those before it.
 add_library(cleave SHARED)
-foreach(folder core io scan column repair sniff read write api table sql report contract
-                incidents)
+foreach(folder core io types scan column repair formats templates read write api table sql report
+                contract incidents)
   cleave_add_folder(${folder})
 endforeach()
 target_link_libraries(cleave PRIVATE cleave_dependencies)

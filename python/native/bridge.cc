@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "column/types.h"
 #include "core/arrow_check.h"
+#include "types/types.h"
 #include "write/sinks.h"
 
 namespace cleave::python {

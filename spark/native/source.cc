@@ -8,14 +8,14 @@
 #include <algorithm>
 #include <set>
 
-#include "column/types.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "core/unused_log.h"
 #include "native/files.h"
 #include "read/names.h"
-#include "read/templates/template_column.h"
+#include "read/template_column.h"
 #include "sql/quote.h"
+#include "types/types.h"
 
 namespace cleave::spark {
 namespace {

@@ -13,9 +13,9 @@
 #include <cwchar>
 
 #include "cli/terminal.h"
-#include "column/types.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "column/types.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "column/number_text.h"
-#include "column/time_format.h"
-#include "column/time_zone.h"
 #include "core/options.h"
+#include "types/time_format.h"
+#include "types/time_zone.h"
 
 namespace cleave {
 

@@ -10,8 +10,6 @@
 
 #include "column/letter_case.h"
 #include "column/reading.h"
-#include "column/time_format.h"
-#include "column/types.h"
 #include "contract/catalog.h"
 #include "contract/cleaning.h"
 #include "contract/digest.h"
@@ -21,6 +19,8 @@
 #include "contract/trailer.h"
 #include "core/strings.h"
 #include "report/http.h"
+#include "types/time_format.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

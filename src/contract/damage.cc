@@ -10,10 +10,10 @@
 #include "contract/stored_file.h"
 #include "contract/totals.h"
 #include "core/strings.h"
-#include "read/front_end.h"
+#include "formats/delimited/sniff/sniff.h"
+#include "formats/front_end.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
-#include "sniff/sniff.h"
 #include "write/output.h"
 
 namespace cleave {

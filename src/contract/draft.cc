@@ -12,19 +12,19 @@
 
 #include "api/option_scope.h"
 #include "api/table_sink.h"
-#include "column/types.h"
 #include "contract/contract.h"
 #include "contract/counting_log.h"
 #include "contract/draft_trailer.h"
 #include "contract/feeds/inbox.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/footer.h"
+#include "formats/log/grammar.h"
 #include "io/locations.h"
 #include "io/url.h"
 #include "read/describe.h"
-#include "read/log/grammar.h"
 #include "read/reader.h"
-#include "sniff/footer.h"
 #include "sql/quote.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "contract/trailer.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/control_records.h"
 #include "scan/reference.h"
-#include "sniff/control_records.h"
 
 namespace cleave {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "contract/stored_file.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/sniff.h"
 #include "read/quotes.h"
-#include "sniff/sniff.h"
 
 namespace cleave {
 namespace {

@@ -9,14 +9,14 @@
 #include <algorithm>
 #include <set>
 
-#include "column/types.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
-#include "read/log/grammar.h"
-#include "read/log/words.h"
+#include "formats/log/grammar.h"
+#include "formats/log/words.h"
 #include "read/names.h"
-#include "read/templates/template_column.h"
+#include "read/template_column.h"
 #include "sql/provenance.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -9,12 +9,12 @@
 
 #include "contract/last_records.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/control_records.h"
+#include "formats/delimited/sniff/finding.h"
+#include "formats/delimited/sniff/footer.h"
+#include "formats/delimited/sniff/profile.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
-#include "sniff/control_records.h"
-#include "sniff/finding.h"
-#include "sniff/footer.h"
-#include "sniff/profile.h"
 
 namespace cleave {
 namespace {

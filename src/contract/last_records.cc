@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "core/strings.h"
-#include "read/fixed_width.h"
-#include "read/line_pattern.h"
+#include "formats/fixed/fixed_width.h"
+#include "formats/regex/line_pattern.h"
 #include "scan/reference.h"
 
 namespace cleave {

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "column/types.h"
 #include "contract/catalog.h"
 #include "io/scratch_folder.h"
 #include "io/url.h"
+#include "types/types.h"
 #include "write/old_readers.h"
 
 namespace cleave {

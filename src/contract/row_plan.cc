@@ -8,10 +8,10 @@
 #include <set>
 
 #include "column/letter_case.h"
-#include "column/types.h"
 #include "contract/key_set.h"
 #include "core/strings.h"
-#include "read/templates/template_column.h"
+#include "read/template_column.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -8,13 +8,13 @@
 #include <algorithm>
 
 #include "column/cleaner.h"
-#include "column/types.h"
 #include "contract/row_plan.h"
 #include "contract/tally.h"
 #include "core/strings.h"
 #include "read/dialects.h"
 #include "read/spellings.h"
 #include "sql/provenance.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "column/types.h"
 #include "contract/cleaning.h"
 #include "core/share.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

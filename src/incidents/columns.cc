@@ -8,12 +8,12 @@
 #include <charconv>
 #include <cmath>
 
-#include "column/time_text.h"
-#include "column/types.h"
 #include "core/sink.h"
 #include "core/strings.h"
+#include "formats/log/fields.h"
 #include "incidents/rules.h"
-#include "read/log/fields.h"
+#include "types/time_text.h"
+#include "types/types.h"
 
 namespace cleave::incidents {
 namespace {

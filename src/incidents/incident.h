@@ -8,7 +8,7 @@
 
 #include "incidents/event.h"
 #include "incidents/sweep.h"
-#include "read/templates/template_set.h"
+#include "templates/template_set.h"
 
 namespace cleave::incidents {
 

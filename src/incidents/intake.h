@@ -11,7 +11,7 @@
 #include "incidents/pool.h"
 #include "incidents/rules.h"
 #include "incidents/store.h"
-#include "read/templates/template_set.h"
+#include "templates/template_set.h"
 
 namespace cleave::incidents {
 

@@ -9,8 +9,8 @@
 #include "contract/setting.h"
 #include "contract/small_file.h"
 #include "core/strings.h"
+#include "formats/log/fields.h"
 #include "incidents/shipped_rules.h"
-#include "read/log/fields.h"
 
 namespace cleave::incidents {
 namespace {

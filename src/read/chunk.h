@@ -14,8 +14,8 @@
 #include "core/record_log.h"
 #include "core/sink.h"
 #include "core/summary.h"
+#include "formats/json/outline.h"
 #include "io/text.h"
-#include "read/json/outline.h"
 #include "read/typing.h"
 
 namespace cleave {

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "column/types.h"
 #include "core/load_word.h"
 #include "core/strings.h"
 #include "read/spellings.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "column/builder.h"
-#include "read/front_end.h"
+#include "formats/front_end.h"
 #include "read/plan.h"
 #include "read/typing.h"
 

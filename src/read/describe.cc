@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "core/arrow_check.h"
+#include "formats/delimited/sniff/advice.h"
 #include "read/pass.h"
-#include "sniff/advice.h"
 
 namespace cleave {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sniff/report.h"
+#include "formats/delimited/sniff/report.h"
 
 namespace cleave {
 

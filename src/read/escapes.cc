@@ -7,8 +7,8 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "read/delimited.h"
-#include "sniff/spark_escapes.h"
+#include "formats/delimited/delimited.h"
+#include "formats/delimited/sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/json/columns.h"
+#include "formats/json/log_keys.h"
 #include "read/chunk_reader.h"
-#include "read/json/columns.h"
-#include "read/json/log_keys.h"
 #include "read/names.h"
 
 namespace cleave {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
-#include "read/log/grammar.h"
+#include "formats/log/grammar.h"
 #include "read/names.h"
 
 namespace cleave {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "read/json/records.h"
-#include "sniff/names.h"
+#include "formats/json/records.h"
+#include "formats/names.h"
 
 namespace cleave {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "formats/front_end.h"
 #include "io/messages.h"
-#include "read/front_end.h"
 
 namespace cleave {
 

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "column/types.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/sniff.h"
 #include "read/dialects.h"
 #include "read/escapes.h"
 #include "read/json_plan.h"
@@ -17,7 +17,7 @@
 #include "read/names.h"
 #include "read/quotes.h"
 #include "read/spellings.h"
-#include "sniff/sniff.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "column/evidence.h"
-#include "read/front_end.h"
+#include "formats/front_end.h"
 #include "read/reader.h"
 
 namespace cleave {

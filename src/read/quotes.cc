@@ -8,11 +8,11 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/sniff.h"
+#include "formats/delimited/sniff/trial.h"
 #include "read/dialects.h"
 #include "read/escapes.h"
 #include "read/spellings.h"
-#include "sniff/sniff.h"
-#include "sniff/trial.h"
 
 namespace cleave {
 namespace {

@@ -9,14 +9,14 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/simd.h"
+#include "formats/delimited/sniff/spark_escapes.h"
 #include "read/escapes.h"
 #include "read/json_plan.h"
 #include "read/pass.h"
 #include "read/quotes.h"
 #include "read/sample.h"
 #include "read/spellings.h"
-#include "read/templates/template_column.h"
-#include "sniff/spark_escapes.h"
+#include "read/template_column.h"
 
 namespace cleave {
 namespace {

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "column/cleaner.h"
-#include "column/types.h"
 #include "core/control.h"
 #include "core/layout.h"
 #include "core/options.h"
@@ -19,6 +18,7 @@
 #include "core/summary.h"
 #include "io/input.h"
 #include "read/skipped_footer.h"
+#include "types/types.h"
 
 namespace cleave {
 

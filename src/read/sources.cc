@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "read/log/text_log.h"
+#include "formats/log/text_log.h"
 #include "read/message_cutter.h"
 #include "read/plan.h"
 #include "read/quotes.h"

@@ -12,8 +12,8 @@
 
 #include "core/archive.h"
 #include "core/strings.h"
+#include "formats/log/grammar.h"
 #include "read/dialects.h"
-#include "read/log/grammar.h"
 #include "read/typing.h"
 
 namespace cleave {

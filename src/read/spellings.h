@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/front_end.h"
+#include "formats/front_end.h"
 #include "read/plan.h"
 
 /// The decimal marks and date orders that a table remembers, for each dialect and column:

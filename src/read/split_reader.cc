@@ -13,7 +13,7 @@
 #include "io/url.h"
 #include "read/split_format.h"
 #include "read/splits.h"
-#include "read/templates/template_column.h"
+#include "read/template_column.h"
 
 namespace cleave {
 namespace {

@@ -15,7 +15,7 @@
 #include "read/escapes.h"
 #include "read/provenance.h"
 #include "read/split_format.h"
-#include "read/templates/template_column.h"
+#include "read/template_column.h"
 
 namespace cleave {
 namespace {

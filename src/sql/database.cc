@@ -10,10 +10,10 @@
 #include <deque>
 #include <vector>
 
-#include "column/time_zone.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "sql/quote.h"
+#include "types/time_zone.h"
 
 namespace cleave::sql {
 namespace {

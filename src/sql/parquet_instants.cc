@@ -11,9 +11,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "column/types.h"
 #include "core/strings.h"
 #include "sql/quote.h"
+#include "types/types.h"
 
 namespace cleave::sql {
 namespace {

@@ -12,10 +12,10 @@
 #include <map>
 #include <mutex>
 
-#include "column/types.h"
 #include "core/strings.h"
 #include "table/delta/schema.h"
 #include "table/file_ops.h"
+#include "types/types.h"
 #include "write/partitioned.h"
 
 namespace cleave {

@@ -12,9 +12,9 @@
 #include <algorithm>
 #include <set>
 
-#include "column/types.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "types/types.h"
 #include "write/columnar/hive_types.h"
 
 namespace cleave {

@@ -11,8 +11,8 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/report.h"
 #include "read/outcome.h"
-#include "sniff/report.h"
 
 namespace cleave {
 namespace {

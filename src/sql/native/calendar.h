@@ -3,10 +3,10 @@
 #include <chrono>
 #include <cstdint>
 
-#include "column/time_text.h"
 #include "core/floor_divide.h"
 #include "core/strings.h"
 #include "sql/native/function.h"
+#include "types/time_text.h"
 
 namespace cleave::sql::native {
 

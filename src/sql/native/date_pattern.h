@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "column/time_format.h"
+#include "types/time_format.h"
 
 namespace cleave::sql::native {
 

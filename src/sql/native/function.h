@@ -15,8 +15,8 @@
 #include <utility>
 #include <vector>
 
-#include "column/time_zone.h"
 #include "sql/duckdb_api.h"
+#include "types/time_zone.h"
 
 namespace cleave::sql::native {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "column/time_zone.h"
 #include "sql/duckdb_api.h"
+#include "types/time_zone.h"
 
 namespace cleave::sql::native {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <random>
 
-#include "column/time_text.h"
 #include "sql/spark/builders.h"
 #include "sql/spark/lexer.h"
 #include "sql/spark/translate.h"
+#include "types/time_text.h"
 
 namespace cleave::sql::spark {
 namespace {

@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "column/time_text.h"
-#include "column/types.h"
 #include "core/strings.h"
 #include "sql/native/calendar.h"
 #include "sql/spark/lexer.h"
+#include "types/time_text.h"
+#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "column/types.h"
 #include "sql/native/date_pattern.h"
+#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {

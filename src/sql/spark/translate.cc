@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "column/types.h"
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
 #include "sql/spark/lexer.h"
 #include "sql/spark/parameters.h"
+#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {

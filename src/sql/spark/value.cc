@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "column/types.h"
 #include "sql/quote.h"
 #include "sql/spark/lexer.h"
+#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "column/time_zone.h"
 #include "table/state.h"
+#include "types/time_zone.h"
 
 namespace parquet {
 class ColumnDescriptor;

@@ -10,8 +10,8 @@
 #include <random>
 
 #include "column/builder.h"
-#include "column/types.h"
 #include "core/simd.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

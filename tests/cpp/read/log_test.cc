@@ -3,9 +3,9 @@
 
 #include <random>
 
+#include "formats/log/clock.h"
+#include "formats/log/fields.h"
 #include "outcome.h"
-#include "read/log/clock.h"
-#include "read/log/fields.h"
 
 namespace cleave {
 namespace {

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "column/types.h"
 #include "core/arrow_check.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "core/strings.h"
-#include "read/templates/template_set.h"
+#include "templates/template_set.h"
 
 namespace cleave {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/sniff.h"
 #include "io/input.h"
-#include "sniff/sniff.h"
 
 namespace cleave {
 namespace {

@@ -1,0 +1,146 @@
+#include "formats/delimited/delimited.h"
+
+#include "core/strings.h"
+#include "formats/delimited/sniff/sniff.h"
+#include "formats/delimited/sniff/spark_escapes.h"
+#include "read/names.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kKindSampleBytes = 256 << 10;
+constexpr int kRecordsToTrust = 6;
+constexpr int kMostStartsTried = 256;
+
+std::vector<ValueKind> sample_kinds(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+  const std::uint64_t begin = setup.layout.data_start;
+  std::string sample(std::min<std::uint64_t>(kKindSampleBytes, setup.end - begin), '\0');
+  sample.resize(setup.text.read_at(begin, sample));
+  const bool at_end = sample.size() < kKindSampleBytes;
+  return guess_kinds(reference, sample, at_end, setup.layout.names.size());
+}
+
+/// In a list of words, the header's is just one more.
+bool is_word_list(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+  return setup.layout.names.size() == 1 && sample_kinds(setup, reference)[0] == ValueKind::kText;
+}
+
+std::vector<FieldTest> field_tests(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+  const std::vector<ValueKind> kinds = sample_kinds(setup, reference);
+  std::vector<FieldTest> tests(kinds.size());
+  for (std::size_t at = 0; at < kinds.size(); ++at) {
+    if (const auto& declared = setup.declared_tests[at]) {
+      tests[at] = *declared;
+    } else if (kinds[at] != ValueKind::kText) {
+      tests[at] = [wanted = kinds[at], nulls = setup.options.in.nulls](std::string_view text) {
+        const ValueKind kind = kind_of(text);
+        return kind == wanted || kind == ValueKind::kNull || std::ranges::count(nulls, text) > 0;
+      };
+    }
+  }
+  return tests;
+}
+
+RepairPlan plan_repairs(const FrontEndSetup& setup, const ReferenceScanner& reference) {
+  const Options& options = setup.options;
+  RepairPlan plan{.columns = setup.layout.names.size(),
+                  .has_header = setup.layout.has_header,
+                  .trailing_delimiter = setup.layout.trailing_delimiter,
+                  .absorbs_by_type = options.absorb == "auto",
+                  .rejoins = options.rejoin && setup.layout.names.size() > 1,
+                  .pads = options.pad};
+  if (!options.absorb.empty() && !plan.absorbs_by_type) {
+    plan.absorbing_column = NameIndex(setup.layout.names).require(options.absorb, "--absorb");
+  }
+  if (plan.absorbs_by_type || plan.rejoins) plan.tests = field_tests(setup, reference);
+  if (plan.absorbing_column && plan.rejoins) plan.tests[*plan.absorbing_column] = nullptr;
+  return plan;
+}
+
+}  // namespace
+
+Delimited::Delimited(const FrontEndSetup& setup)
+    : escape_sign(setup.layout.escape_sign),
+      reference(setup.layout.dialect, setup.options.record_size_limit()),
+      scanner(reference, is_open(escape_sign)),
+      repairs(plan_repairs(setup, reference)),
+      header_records(is_word_list(setup, reference) ? std::vector<std::string>()
+                                                    : setup.layout.header_records),
+      empty_is_text(setup.options.in.is_database()),
+      keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1),
+      keeps_null_rows(empty_is_text || setup.layout.keeps_null_rows ||
+                      setup.options.in.preset == "spark"),
+      usual_null_is_text(setup.layout.has_spark_nulls) {
+  if (is_open(escape_sign)) judge.emplace(reference.dialect(), repairs.columns, setup.options);
+}
+
+Delimited::Delimited(const Delimited& open, EscapeSign settled, const Options& options)
+    : escape_sign(settled),
+      reference(settled == EscapeSign::kFor ? sniffing::with_spark_escapes(open.reference.dialect())
+                                            : open.reference.dialect(),
+                options.record_size_limit()),
+      scanner(reference, false),
+      repairs(open.repairs),
+      header_records(open.header_records),
+      empty_is_text(open.empty_is_text),
+      keeps_empty_rows(open.keeps_empty_rows),
+      keeps_null_rows(open.keeps_null_rows || settled == EscapeSign::kFor),
+      usual_null_is_text(open.usual_null_is_text) {}
+
+bool Delimited::splits_between_characters() const {
+  const Dialect& dialect = reference.dialect();
+  return is_utf8(dialect.delimiter) && is_utf8(dialect.record_end) && is_utf8(dialect.quote) &&
+         is_utf8(dialect.escape);
+}
+
+// How many records from `at` on look regular. None if the text ends too soon to tell.
+std::optional<int> Delimited::score_start(std::string_view text, std::size_t at, bool at_end,
+                                          Record& record) const {
+  int regular = 0;
+  for (; regular < kRecordsToTrust && at < text.size(); ++regular, at = record.next) {
+    reference.scan(text, at, at_end, record);
+    if (record.status == RecordStatus::kIncomplete) {
+      return regular > 1 ? std::optional(kRecordsToTrust) : std::nullopt;
+    }
+    const std::size_t most =
+        repairs.absorbs() ? SIZE_MAX : repairs.columns + (repairs.trailing_delimiter ? 1 : 0);
+    if (record.status != RecordStatus::kOk || record.field_count < repairs.columns ||
+        record.field_count > most) {
+      return regular;
+    }
+    // A bare quote at the end of a field closes one that opened before the guess.
+    const std::string& quote = reference.dialect().quote;
+    for (const FieldSpan& field : record.fields) {
+      if (!field.quoted && !quote.empty() && field.in(text).ends_with(quote)) return regular;
+    }
+  }
+  return kRecordsToTrust;
+}
+
+std::optional<std::size_t> Delimited::guess_start(std::string_view text, bool at_end) const {
+  Record record;
+  std::optional<std::size_t> best;
+  int best_score = -1;
+  std::size_t at = 0;
+  for (int tried = 0; tried < kMostStartsTried && best_score < kRecordsToTrust; ++tried) {
+    at = reference.find_record_end(text, at);
+    at += reference.record_end_at(text, at);
+    if (at == text.size()) return best_score > 0 || !at_end ? best : at;
+    const std::optional<int> score = score_start(text, at, at_end, record);
+    if (score.value_or(-1) > best_score) {
+      best = at;
+      best_score = score.value_or(-1);
+    }
+  }
+  return best;
+}
+
+InputFormat delimited_format() {
+  return {.is_sniffed = true,
+          .find_layout = sniff_layout,
+          .open = [](const FrontEndSetup& setup) -> std::unique_ptr<FrontEnd> {
+            return std::make_unique<Delimited>(setup);
+          }};
+}
+
+}  // namespace cleave

@@ -1,0 +1,314 @@
+#include "formats/delimited/sniff/delimiter.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "core/share.h"
+#include "core/strings.h"
+#include "formats/delimited/sniff/candidates.h"
+#include "formats/delimited/sniff/long_delimiter.h"
+#include "formats/delimited/sniff/profile.h"
+#include "formats/delimited/sniff/words.h"
+
+namespace cleave::sniffing {
+namespace {
+
+constexpr std::size_t kRowsScored = 16;
+constexpr std::size_t kLongestList = 256;
+
+// Bytes that are almost never data, the surest first. Hive puts \x02 and \x03 inside fields.
+constexpr std::string_view kSureDelimiters = "\x01\x1f\t";
+
+Dialect dialect_with(std::string delimiter, const std::string& record_end, const Hints& hints) {
+  Dialect dialect = hints.given.over({.delimiter = std::move(delimiter), .record_end = record_end});
+  if (!hints.given.quote && dialect.delimiter == dialect.quote) dialect.quote.clear();
+  return dialect;
+}
+
+// A timestamp, a URL or a hardware address is one value, whatever stands inside it.
+bool is_one_value(std::string_view line) {
+  line = trim(line);
+  if (kind_of(line) == ValueKind::kTime) return true;
+  if (line.find(' ') != std::string::npos) return false;
+  const bool is_hex = line.find_first_not_of("0123456789abcdefABCDEF:.") == std::string::npos;
+  const std::size_t colons = count_in(line, ":");
+  return line.find("://") < 8 || (is_hex && line.size() >= 3 * colons + 1);
+}
+
+// Whether single spaces stand inside one value: `1 100`, `555 1000`, `3 kg`, `Room 101`.
+bool spaces_join_values(std::span<const Row> table) {
+  const std::span<const Row> body = table.subspan(1);
+  const auto is_grouped = [&](const Row& row) {
+    const auto is_group = [&](const Cell& cell) {
+      return cell.text.size() >= 3 && cell.text.size() <= 4 && is_digit(cell.text[0]) &&
+             std::ranges::all_of(cell.text, is_digit);
+    };
+    return row.width == table[0].width && row.cells[0].text.size() <= 3 &&
+           is_measure(row.cells[0].text) &&
+           row.cells.back().text.size() == body[0].cells.back().text.size() &&
+           std::ranges::all_of(std::span(row.cells).subspan(1), is_group);
+  };
+  const auto is_quantity = [](const Row& row) {
+    return row.width == 2 && is_measure(row.cells[0].text) && row.cells[1].text.size() > 1 &&
+           is_unit(row.cells[1].text);
+  };
+  const auto has_same_label = [&](const Row& row) {
+    return row.width == 2 && row.cells[0].text == body[0].cells[0].text &&
+           !is_measure(row.cells[0].text);
+  };
+  const bool is_phrase =
+      std::ranges::all_of(table[0].cells, [](const Cell& cell) { return cell.text.size() > 2; });
+  return std::ranges::all_of(body, is_quantity) ||
+         (is_phrase && (std::ranges::all_of(body, is_grouped) ||
+                        (body.size() > 2 && std::ranges::all_of(body, has_same_label))));
+}
+
+// Spaces, colons and the like separate only if every row agrees and the pieces look like columns.
+bool common_symbol_convinces(const Trial& trial) {
+  const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
+  if (trial.width >= 3 && trial.quoted > 1 && 2 * trial.quoted > trial.rows.size() &&
+      trial.first_split == 0 && 4 * trial.broken < trial.quoted) {
+    return true;  // Quotes that open and close at it are proof enough.
+  }
+  if (table.size() < 2 || share_of(trial.agreeing, table.size()) < 0.8) return false;
+  if (std::ranges::all_of(table.subspan(1), is_one_value, &Row::text)) return false;
+  const Profile body(table.subspan(1), trial.width);
+  const bool has_header = holds_only_names(table[0]) && body.typed_columns() > 0;
+  if (has_header && trial.dialect.delimiter == " " && spaces_join_values(table)) return false;
+  if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
+  if (trial.first_agreeing > 0 || share_of(trial.agreeing, table.size()) < 0.95) return false;
+  if (table[0].filled <= 2) {
+    return trial.quoted > 1 ||
+           (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
+           (trial.dialect.splits_on_space_runs() && body.typed_columns() > 0);
+  }
+  const bool is_in_prose = trial.dialect.delimiter.find_first_of(" :") != std::string::npos ||
+                           trial.dialect.splits_on_space_runs();
+  return body.typed_columns() > 0 || table.size() >= (is_in_prose ? 5 : 3);
+}
+
+// Whether the sample is more plausibly a table with this delimiter than a single column.
+bool convinces(const Trial& trial, const Hints& hints) {
+  if (trial.split == 0 || swallows_values(trial)) return false;
+  if (hints.name_cells_of(trial.rows[trial.first_split]) && hints.names.size() > 1) return true;
+  const Rarity rarity = rarity_of(trial.dialect.delimiter);
+  if (rarity == Rarity::kCommon) return common_symbol_convinces(trial);
+
+  const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_split);
+  const double split = share_of(trial.split, table.size());
+  if (trial.first_split == 0)
+    return rarity == Rarity::kUsual || (split >= 0.7 && table[0].filled > 1);
+  // The first line is whole. Either it is a title, or it names the only column.
+  const bool is_wide_header = table[0].width >= 3 && holds_only_names(table[0]);
+  if (trial.split < 2) return rarity == Rarity::kUsual && table.size() == 1 && is_wide_header;
+  const bool is_regular = share_of(trial.agreeing, table.size()) >= 0.8;
+  const bool has_types = Profile(table.subspan(1), trial.width).typed_columns() > 0;
+  if (rarity == Rarity::kRare) return is_regular && (has_types || trial.width >= 3);
+  const bool is_most = 2 * trial.split > trial.rows.size();
+  return (is_regular && (is_most || is_wide_header || has_types)) || (split >= 0.5 && has_types);
+}
+
+bool has_stray_quote(const Cell& cell) {
+  return cell.text.starts_with('"') != cell.text.ends_with('"') ||
+         (cell.text.starts_with('"') && cell.text.size() > 1);
+}
+
+// Whether `text` is several values of one sort: `35,13,9` or `red|big`, but not `9|Ann`.
+bool is_list(std::string_view text, std::string_view separator) {
+  const auto sort_of = [](std::string_view item) {
+    const auto has = [&](char mark) { return trim(item).find(mark) != std::string::npos; };
+    return std::tuple(kind_of(item), std::ranges::any_of(item, is_digit), has('.'), has(' '));
+  };
+  const auto items = split(text.substr(0, kLongestList), separator);
+  return std::ranges::all_of(
+      items, [&](std::string_view item) { return sort_of(item) == sort_of(items[0]); });
+}
+
+// From 0 to 1, how strongly a cell points to a wrong cut: it holds a rival, or a loose quote.
+double miscut_of(const Cell& cell, bool is_first, const Trial& own, std::span<const Trial> all) {
+  if (cell.quoted) return 0;
+  if (has_stray_quote(cell) && own.dialect.quote == "\"") return 1;
+  const Rarity rarity = rarity_of(own.dialect.delimiter);
+  const bool is_common = rarity == Rarity::kCommon;
+  double worst = 0;
+  for (const Trial& other : all) {
+    const std::string& rival = other.dialect.delimiter;
+    if (&other == &own || rarity_of(rival) == Rarity::kCommon) continue;
+    const std::size_t at = cell.text.find(rival);
+    if (at == std::string::npos || is_measure(cell.text)) continue;
+    if (!is_common && other.width == 2 && other.rows[other.first_agreeing].ends_empty) continue;
+    const std::string_view rest = cell.text.substr(at);
+    const bool is_prose =
+        rest.starts_with(", ") || (rest.starts_with("; ") && rest.size() > 2 && is_letter(rest[2]));
+    if (is_prose && !(is_common && own.width <= 2 * other.width)) continue;
+    if (rarity != Rarity::kUsual || rival.size() > 1 || !is_list(cell.text, rival)) return 1;
+    // Records seldom start with a list, unless the first line shows that they do.
+    worst = is_first && other.first_split == 0 ? 0.6 : 0.1;
+  }
+  return worst;
+}
+
+double prior_of(const std::string& delimiter) {
+  if (delimiter == kSpaceRuns) return 0.86;
+  const Rarity rarity = rarity_of(delimiter);
+  if (rarity != Rarity::kUsual) return rarity == Rarity::kRare ? 0.9 : 0.85;
+  if (delimiter == "\t" || is_control(delimiter[0])) return 1.04;
+  if (delimiter == "," || delimiter == ";") return delimiter == "," ? 1 : 0.99;
+  return delimiter == "|" ? 0.91 : 0.95;
+}
+
+double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hints) {
+  const auto miscut_of_row = [&](const Row& row) {
+    double worst = 0;
+    for (const Cell& cell : row.cells) {
+      worst = std::max(worst, miscut_of(cell, &cell == row.cells.data(), trial, all));
+    }
+    return worst;
+  };
+  std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
+  table = table.first(std::min(table.size(), kRowsScored));
+  double miscut = 0;
+  std::size_t cells = 0;
+  std::size_t clear = 0;
+  for (const Row& row : table) {
+    miscut += miscut_of_row(row);
+    for (const Cell& cell : row.cells) {
+      cells += cell.is_empty() ? 0 : 1;
+      clear += cell.quoted || is_measure(cell.text) ? 1 : 0;
+    }
+  }
+  const Row& first = trial.rows[trial.first_split];
+  const std::size_t width = trial.width - (table[0].ends_empty ? 1 : 0);
+  return prior_of(trial.dialect.delimiter) * trial.shape() *
+         (1 - 0.4 * share_of(1, std::max<std::size_t>(width, 1))) *
+         (0.8 + 0.2 * share_of(clear, cells)) * (1 - 0.2 * miscut * share_of(1, table.size())) *
+         (1 - 0.3 * miscut_of_row(first)) * (trial.first_split > 0 ? 0.8 : 1) *
+         (hints.name_cells_of(first) ? 1.5 : 1);
+}
+
+// Whether `shorter` only cuts the delimiters of `longer` into pieces, as `|` does to `~|~`.
+bool is_part_of(const Trial& shorter, const Trial& longer, std::string_view text) {
+  const std::string& part = shorter.dialect.delimiter;
+  const std::string& whole = longer.dialect.delimiter;
+  if (whole.size() <= part.size() || longer.dialect.splits_on_space_runs()) return false;
+  const std::size_t times = count_in(whole, part);
+  if (times == 0 || longer.shape() < shorter.shape()) return false;
+  // Padding is part of a delimiter only if quoted fields have it too.
+  if (whole.ends_with(' ') && count_in(text, part + '"') > count_in(text, '"' + part + '"') / 2 &&
+      longer.quoted <= shorter.quoted && shorter.quoted > 0) {
+    return false;
+  }
+  const auto accounts_for = [&](std::size_t narrow, std::size_t wide) {
+    return (narrow - 1) * times == wide - 1;
+  };
+  return accounts_for(longer.width, shorter.width) ||
+         accounts_for(longer.rows[longer.first_split].width,
+                      shorter.rows[shorter.first_split].width);
+}
+
+// Whether `sure` splits every row alike at a byte that `other` would leave in unquoted values.
+bool outranks(const Trial& sure, const Trial& other) {
+  const std::string& delimiter = sure.dialect.delimiter;
+  const auto rank = [](std::string_view text) { return kSureDelimiters.find_first_of(text); };
+  if (rank(delimiter) >= rank(other.dialect.delimiter) || sure.rows.size() < 2 ||
+      sure.first_agreeing > 0 || share_of(sure.agreeing, sure.rows.size()) < 0.9 ||
+      sure.shape() < other.shape() - 0.05) {
+    return false;
+  }
+  const auto protects = [&](const Cell& cell) {
+    return cell.quoted && cell.text.find(delimiter) != std::string::npos;
+  };
+  // A tab beside a comma is padding, and one at the end of a line separates nothing.
+  const auto splits_cell = [&](const Row& row) {
+    return std::ranges::any_of(row.cells, [&](const Cell& cell) {
+      return !cell.quoted && cell.text.find(delimiter) < cell.text.size() - delimiter.size();
+    });
+  };
+  return std::ranges::none_of(other.rows[0].cells, protects) &&
+         std::ranges::any_of(other.rows, splits_cell);
+}
+
+struct Contest {
+  std::vector<Trial> trials;  // Those that convince.
+  bool cut_short = false;
+};
+
+// A usual delimiter that splits every row alike leaves no chance to a symbol inside the values.
+bool rules_out(const Trial& trial, const std::string& nominee) {
+  const Rarity rarity = rarity_of(nominee);
+  if (rarity == Rarity::kUsual || rarity_of(trial.dialect.delimiter) != Rarity::kUsual ||
+      !trial.is_perfect()) {
+    return false;
+  }
+  // What always touches the delimiter is a value or its mark: `<NULL>`, `~5`.
+  const std::string_view line = trial.rows[0].text;
+  const std::string& delimiter = trial.dialect.delimiter;
+  const std::size_t touching =
+      std::max(count_in(line, delimiter + nominee), count_in(line, nominee + delimiter));
+  if (touching > 0 && touching == count_in(line, nominee) && nominee != " ") return true;
+  return rarity == Rarity::kCommon && trial.rows.size() > 1 &&
+         (trial.width >= 3 || trial.rows[0].text.find(nominee) == std::string::npos);
+}
+
+Contest hold_contest(Window window, const std::string& record_end, Effort effort,
+                     const Hints& hints) {
+  const Dialect plain = dialect_with(",", record_end, hints);
+  std::vector<std::string> nominees =
+      nominate_separators(window.text, plain.line_break(), hints.given.quote.value_or("\""));
+  std::ranges::stable_sort(nominees, {}, rarity_of);
+  Contest contest;
+  for (std::string& nominee : nominees) {
+    const auto is_decisive = [&](const Trial& trial) { return rules_out(trial, nominee); };
+    if (nominee == record_end || nominee == plain.escape) continue;
+    if (std::ranges::any_of(contest.trials, is_decisive)) continue;
+    Trial trial =
+        try_spellings(window, dialect_with(std::move(nominee), record_end, hints), effort, hints);
+    const bool is_usual = rarity_of(trial.dialect.delimiter) == Rarity::kUsual;
+    contest.cut_short = contest.cut_short || (is_usual && trial.rows.size() < 2 && !window.at_end);
+    if (convinces(trial, hints)) contest.trials.push_back(std::move(trial));
+  }
+  return contest;
+}
+
+// One name above numbers such as 1,5 is a column from a spreadsheet that separates by semicolons.
+bool is_column_of_numbers(const Trial& trial) {
+  return trial.rows.size() > 1 && trial.split > 0 && trial.rows[0].width == 1 &&
+         std::ranges::all_of(std::span(trial.rows).subspan(1), is_measure, &Row::text);
+}
+
+}  // namespace
+
+Choice choose_delimiter(Window window, const std::string& record_end, Effort effort,
+                        const Hints& hints) {
+  const auto only = [&](const char* delimiter) {
+    return Choice{try_spellings(window, dialect_with(delimiter, record_end, hints), effort, hints),
+                  {}};
+  };
+  if (hints.given.delimiter || window.text.empty()) return only(",");
+  Contest contest = hold_contest(window, record_end, effort, hints);
+  std::vector<Trial>& trials = contest.trials;
+  if (trials.empty()) trials.push_back(only(",").best);
+
+  std::vector<std::pair<double, std::size_t>> ranking;
+  for (std::size_t index = 0; index < trials.size(); ++index) {
+    const bool is_part = std::ranges::any_of(
+        trials, [&](const Trial& other) { return is_part_of(trials[index], other, window.text); });
+    if (is_part) continue;
+    const bool is_outranked = std::ranges::any_of(
+        trials, [&](const Trial& other) { return outranks(other, trials[index]); });
+    const double score = trials.size() > 1 ? score_of(trials[index], trials, hints) : 0;
+    ranking.emplace_back(is_outranked ? -score / 4 : -score, index);
+  }
+  std::ranges::sort(ranking);
+  Choice choice{std::move(trials[ranking[0].second]), {}, contest.cut_short};
+  if (trim(choice.best.dialect.delimiter) == "," && is_column_of_numbers(choice.best)) {
+    return only(";");
+  }
+  for (const auto& [score, index] : std::span(ranking).subspan(1)) {
+    choice.rivals.push_back(std::move(trials[index]));
+  }
+  return choice;
+}
+
+}  // namespace cleave::sniffing

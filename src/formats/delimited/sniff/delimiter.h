@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/delimited/sniff/trial.h"
+
+namespace cleave::sniffing {
+
+struct Choice {
+  Trial best;
+  std::vector<Trial>
+      rivals;              ///< Other delimiters that make a table of the sample, likeliest first.
+  bool cut_short = false;  ///< The sample ends too soon to judge some delimiter.
+};
+
+/// Chooses the delimiter, quote and escape for records that end with `record_end`. If nothing
+/// makes a table of the sample, it has one column, and the delimiter is a comma.
+Choice choose_delimiter(Window window, const std::string& record_end, Effort effort,
+                        const Hints& hints);
+
+}  // namespace cleave::sniffing

@@ -1,0 +1,479 @@
+#include "formats/delimited/sniff/sniff.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "formats/delimited/sniff/candidates.h"
+#include "formats/delimited/sniff/control_records.h"
+#include "formats/delimited/sniff/dialect_search.h"
+#include "formats/delimited/sniff/finding.h"
+#include "formats/delimited/sniff/footer.h"
+#include "formats/delimited/sniff/spark_escapes.h"
+#include "formats/delimited/sniff/top.h"
+#include "formats/names.h"
+
+namespace cleave::sniffing {
+namespace {
+
+constexpr std::size_t kRowsBelowTop = 32;
+constexpr std::size_t kLongSample = 1 << 20;
+constexpr Effort kEscapeEffort{.rows = SIZE_MAX, .bytes = 64 << 10};
+
+// ASCII text in UTF-16 has a NUL in every other byte. Returns the encoding, or nothing.
+std::string_view unmarked_utf16(std::string_view text) {
+  text = text.substr(0, 256);
+  const auto share_of_nuls = [&](std::size_t from) {
+    std::size_t nuls = 0;
+    for (std::size_t at = from; at < text.size(); at += 2) nuls += text[at] == '\0' ? 1 : 0;
+    return 200 * nuls / text.size();
+  };
+  if (text.size() < 8) return {};
+  if (share_of_nuls(1) > 80 && share_of_nuls(0) < 10) return "utf-16le";
+  return share_of_nuls(0) > 80 && share_of_nuls(1) < 10 ? "utf-16be" : "";
+}
+
+// A line of dashes under a header, as database clients print it.
+bool is_rule(const Row& row, const Dialect& dialect) {
+  return row.text.find("---") != std::string::npos && 2 * row.filled >= row.width &&
+         row.text.find_first_not_of("-+:| " + dialect.delimiter) == std::string::npos;
+}
+
+class LayoutFinder {
+ public:
+  LayoutFinder(Text& text, std::uint64_t end, const Options& options)
+      : text_(text), end_(end), hints_(options), sample_(text, end, options.record_size_limit()) {}
+
+  LayoutFinding find() {
+    hints_.given.over({.delimiter = hints_.given.quote == "," ? ";" : ",", .quote = ""}).validate();
+    check_for_utf16();
+    if (const std::uint64_t lines = hints_.options.skip.value_or(0); lines > 0) {
+      const Dialect dialect = search_dialect(sample_.window(), hints_).best.dialect;
+      lines_above_ = sample_.skip_lines(lines, dialect.line_break());
+      layout_.skipped.requested_lines = lines_above_;
+    }
+    const bool has_header_record = leave_out_control_records();
+    read_sep_line();
+    find_dialect();
+    const Top top = find_top(rows_, layout_.dialect, hints_);
+    if (!finding_.doubt) finding_.doubt = top.doubt;
+    read_top(top);
+    weigh_backslashes();
+    if (has_header_record) finding_.header_record_skip = top.first == 0 ? 1 : lines_above(top);
+    if (finding_.doubt) place_doubt(top);
+    describe_assumptions();
+    return std::move(finding_);
+  }
+
+ private:
+  void check_for_utf16() {
+    const std::string_view encoding = unmarked_utf16(sample_.window().text);
+    if (encoding.empty() || hints_.given.delimiter.value_or("").find('\0') != std::string::npos) {
+      return;
+    }
+    finding_.doubt = LayoutDoubt{
+        0, fmt::format("every other byte is NUL, as in UTF-16. Try --encoding {}", encoding),
+        OptionValue{"encoding", std::string(encoding)}};
+  }
+
+  // They are no evidence of the layout. Returns whether there is a header record, which is skipped.
+  // A trailer is the caller's to skip, since a reader may not see it until the end.
+  bool leave_out_control_records() {
+    const Body body = find_body(text_, sample_.window(), hints_);
+    if (body.end != std::string_view::npos) sample_.truncate(body.end);
+    if (body.begin == 0) return false;
+    const std::string_view text = sample_.window().text;
+    layout_.notes.push_back(fmt::format("Skipped the header record '{}'; --skip 0 keeps it.",
+                                        visible(text.substr(0, text.find_first_of("\r\n")), 40)));
+    ++layout_.skipped.guessed_lines;
+    ++lines_above_;
+    sample_.advance(body.begin);
+    return true;
+  }
+
+  // Excel takes its delimiter from a first line such as `sep=;`.
+  void read_sep_line() {
+    const std::string_view text = sample_.window().text;
+    const std::size_t end = std::min(text.substr(0, 80).find_first_of("\r\n"), text.size());
+    std::string_view line = text.substr(0, end);
+    if (line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
+    if (line.size() < 5 || !equals_ignoring_case(line.substr(0, 4), "sep=")) return;
+    const std::string delimiter = unescape_option(line.substr(4));
+    if (delimiter.size() > 8 || std::ranges::any_of(delimiter, is_letter)) return;
+    if (!hints_.given.delimiter) hints_.given.delimiter = delimiter;
+    layout_.assumptions.emplace_back("a sep= line");
+    ++layout_.skipped.guessed_lines;
+    ++lines_above_;
+    sample_.advance(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  }
+
+  void find_dialect() {
+    const std::size_t header_rows =
+        std::min<std::size_t>(hints_.given.header_rows.value_or(1), 1e6);
+    while (true) {
+      const Window window = sample_.window();
+      const Choice choice = search_dialect(window, hints_);
+      const std::size_t wanted = header_rows + (window.text.size() < kLongSample ? 6 : 1);
+      // Remarks are left out of a trial, so its rows cannot say how far down the table starts.
+      const std::size_t reach =
+          choice.best.rows.empty() ? 0 : choice.best.rows.back().text.end() - window.text.begin();
+      const bool is_enough =
+          !choice.cut_short && choice.best.rows.size() >= std::min<std::size_t>(wanted, 7);
+      if (is_enough || !sample_.can_grow()) {
+        adopt(choice, reach, header_rows);
+        if (rows_.size() >= wanted || !sample_.can_grow()) break;
+      }
+      sample_.grow();
+    }
+    if (rows_.empty() && !sample_.window().at_end) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("no record ends within the first {}. Check --record-end and --quote, "
+                              "or raise --max-record-size",
+                              counted(hints_.options.record_size_limit(), "byte")));
+    }
+  }
+
+  void adopt(const Choice& choice, std::size_t reach, std::size_t header_rows) {
+    layout_.dialect = choice.best.dialect;
+    layout_.dialect.validate();
+    rows_ = scan_rows(sample_.window(), scanner(), {.rows = SIZE_MAX, .bytes = reach});
+    if (header_rows > 1) {
+      const Effort effort{.rows = rows_.size() + header_rows + kRowsBelowTop, .bytes = SIZE_MAX};
+      rows_ = scan_rows(sample_.window(), scanner(), effort);
+    }
+    std::erase_if(rows_, [](const Row& row) { return !row.has_content(); });
+    const bool keeps_empty = hints_.given.is_database() || hints_.options.keep_empty_rows;
+    if (rows_.empty() && keeps_empty && header_rows == 0) {
+      rows_ = scan_rows(sample_.window(), scanner(), {.rows = SIZE_MAX, .bytes = SIZE_MAX});
+    }
+    finding_.evidence.clear();
+    const auto add_evidence = [&](const Trial& trial) {
+      finding_.evidence.push_back(
+          {trial.dialect.delimiter, trial.width, trial.agreeing, trial.rows.size()});
+    };
+    add_evidence(choice.best);
+    std::ranges::for_each(choice.rivals, add_evidence);
+  }
+
+  [[nodiscard]] ReferenceScanner scanner() const {
+    return ReferenceScanner(layout_.dialect, hints_.options.record_size_limit());
+  }
+
+  void read_top(const Top& top) {
+    const std::span<const Row> table = std::span(rows_).subspan(top.first);
+    const std::span<const Row> header = table.first(std::min(top.header_rows, table.size()));
+    std::span<const Row> records = table.subspan(header.size());
+    std::size_t start = table.empty() ? sample_.window().text.size() : table[0].begin;
+    // Without a header, empty rows at the top are the reader's to keep or skip.
+    if (header.empty() && top.first == 0 && !table.empty()) start = 0;
+    if (!header.empty()) start = header.back().next;
+    if (!header.empty() && !records.empty() && !hints_.given.header_rows &&
+        is_rule(records[0], layout_.dialect)) {
+      start = records[0].next;
+      records = records.subspan(1);
+    }
+    count_skipped(start, header);
+    note_first_records(top, records);
+    layout_.data_start = sample_.offset() + start;
+    layout_.has_header = !header.empty();
+    if (table.empty()) return;
+
+    std::vector<std::vector<std::string>> cells;
+    std::size_t width = 0;
+    for (const Row& row : header) {
+      cells.push_back(header_cells(row, cells.empty() ? top.header_dialect : std::nullopt));
+      layout_.header_records.emplace_back(row.text);
+      width = std::max(width, cells.back().size());
+    }
+    if (header.empty()) width = headerless_width(records);
+    width = without_trailing_delimiter(width, cells, records);
+    if (width > kMaxColumns) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("the first record has {}, and the limit is {}. Check --delimiter and "
+                              "--record-end",
+                              counted(width, "field"), kMaxColumns));
+    }
+    layout_.names = name_columns(cells, width);
+  }
+
+  void weigh_backslashes() {
+    const Dialect& dialect = layout_.dialect;
+    layout_.keeps_null_rows = dialect.escapes_only_in_quotes || hints_.given.escapes_only_in_quotes;
+    if (dialect.escapes_only_in_quotes && hints_.given.preset.empty()) return review_spark_sample();
+    if (hints_.given.escape || !dialect.escape.empty() || dialect.quote.empty() ||
+        layout_.names.empty() || dialect.marks().find('\\') != std::string::npos) {
+      return;
+    }
+    const EscapeSign sign =
+        weigh_escapes(text_, end_, layout_, hints_.options, escape_effort()).sign;
+    // The layout was found without the escape, so it is for the caller to find it again.
+    layout_.escape_sign = sign == EscapeSign::kFor ? EscapeSign::kDoubtful : sign;
+  }
+
+  // A sample without quotes shows no more than its line ends, for which one record is enough.
+  [[nodiscard]] std::uint64_t escape_effort() const {
+    const bool has_quotes = sample_.window().text.find(layout_.dialect.quote) != std::string::npos;
+    return has_quotes ? kEscapeEffort.bytes : 1;
+  }
+
+  void review_spark_sample() {
+    layout_.escape_sign = EscapeSign::kFor;
+    const std::vector<Row> rows = scan_rows(sample_.window(), scanner(), kEscapeEffort);
+    const auto has_empty_field = [](const Row& row) {
+      return row.width > 1 && std::ranges::any_of(row.cells, [](const Cell& cell) {
+               return !cell.quoted && cell.raw.empty();
+             });
+    };
+    layout_.has_spark_nulls =
+        hints_.given.nulls.empty() && std::ranges::any_of(rows, has_empty_field);
+    if (finding_.doubt || hints_.given.escapes_only_in_quotes || !may_escape_everywhere(rows)) {
+      return;
+    }
+    finding_.doubt = LayoutDoubt{
+        sample_.window().text.find("\\\\"),
+        R"(a backslash protects quotes, and outside quotes \\ may be one backslash or two. If it )"
+        R"(is two, as Spark writes it, use --dialect spark; if it is one, --escape '\')",
+        std::nullopt};
+  }
+
+  void note_first_records(const Top& top, std::span<const Row> records) {
+    if (records.empty()) return;
+    if (top.may_go_on) {
+      layout_.notes.push_back(
+          fmt::format("Read '{}' as a record; if it belongs to the header, use --header-rows {}.",
+                      visible(records[0].text, 40), top.header_rows + 1));
+    }
+    if (records[0].width == 1 && count_in(trim(records[0].text), "  ") > 0 &&
+        !hints_.given.delimiter) {
+      layout_.notes.emplace_back("Read each line whole; for aligned columns, use --widths.");
+    }
+    const std::string padded = layout_.dialect.delimiter + ' ';
+    const bool is_padded = records[0].width > 3 && padded != "  " &&
+                           count_in(records[0].text, padded) + 2 >= records[0].width;
+    if (is_padded && !hints_.options.trim) {
+      layout_.notes.emplace_back("Spaces after the delimiters were kept; --trim drops them.");
+    }
+  }
+
+  void count_skipped(std::size_t start, std::span<const Row> header) {
+    const Window window = sample_.window();
+    const ReferenceScanner lines = scanner();
+    std::string first_title;
+    Record record;
+    auto row = rows_.cbegin();
+    for (std::size_t at = 0; at < start; at = record.next) {
+      lines.scan(window.text, at, true, record);
+      if (row == rows_.cend() || row->begin != at) {
+        const bool is_comment = record.status == RecordStatus::kComment;
+        ++(is_comment ? layout_.skipped.requested_lines : layout_.skipped.empty_rows);
+        continue;
+      }
+      if (header.empty() || at < header.front().begin || at > header.back().begin) {
+        if (titles_++ == 0) first_title = visible(row->text, 40);
+      }
+      ++row;
+    }
+    layout_.skipped.guessed_lines += titles_;
+    if (titles_ == 0) return;
+    layout_.notes.push_back(
+        fmt::format("Skipped {} that {} no part of the table, starting with '{}'; --skip sets how "
+                    "many to skip.",
+                    counted(titles_, "line"), titles_ == 1 ? "is" : "are", first_title));
+  }
+
+  std::vector<std::string> header_cells(const Row& row, const std::optional<Dialect>& spelling) {
+    const auto doubt = [&](std::string message, std::optional<OptionValue> option) {
+      if (!finding_.doubt)
+        finding_.doubt = LayoutDoubt{row.begin, std::move(message), std::move(option)};
+    };
+    if (!is_utf8(row.text)) {
+      doubt(fmt::format("the header is not valid UTF-8: '{}'. Name the file's encoding with "
+                        "--encoding, such as windows-1252 or gbk",
+                        visible(row.text, 80)),
+            OptionValue{"encoding", ""});
+    }
+    Dialect dialect = spelling.value_or(layout_.dialect);
+    if (row.is_broken() && !spelling) {
+      doubt(fmt::format("the header has a broken quote: '{}'. Try --quote none, or --skip to leave "
+                        "it out",
+                        visible(row.text, 80)),
+            std::nullopt);
+      dialect.quote.clear();
+    } else if (spelling) {
+      layout_.assumptions.push_back(
+          dialect.quote.empty()
+              ? "a stray quote in the header"
+              : fmt::format("a header split at '{}'", visible(dialect.delimiter)));
+    }
+    // numpy and gnuplot write their header as a remark.
+    const bool is_remark = row.text.starts_with("# ") && row.width > 1 &&
+                           !row.text.starts_with("# of ") && row.cells[0].text != "#";
+    const std::string_view text = row.text.substr(is_remark ? 2 : 0);
+    const ReferenceScanner splitter(dialect);
+    Record record;
+    splitter.scan(text, 0, true, record);
+    std::vector<std::string> cells;
+    for (const FieldSpan field : record.fields) {
+      std::string cell = splitter.value_of(text, field);
+      const std::string_view bare = trim(cell);
+      const bool kept_quotes = !field.quoted && bare.size() >= 2 && bare.starts_with('"') &&
+                               bare.ends_with('"') && layout_.dialect.quote == "\"";
+      cells.push_back(kept_quotes ? std::string(bare.substr(1, bare.size() - 2)) : std::move(cell));
+    }
+    return cells;
+  }
+
+  // Repairs only ever bring a record to the right width, from above or from below.
+  [[nodiscard]] std::size_t headerless_width(std::span<const Row> records) const {
+    std::vector<std::size_t> widths;
+    for (const Row& row : records) {
+      if (!row.is_broken()) widths.push_back(row.width);
+    }
+    if (widths.empty()) return 1;
+    const Options& options = hints_.options;
+    const bool may_grow = options.pad || options.rejoin;
+    const bool may_shrink = !options.absorb.empty();
+    const std::size_t usual =
+        2 * std::ranges::count(widths, 1) > std::ssize(widths) ? 1 : usual_width(records);
+    const auto [least, most] = std::ranges::minmax(widths);
+    const std::size_t declared = hints_.declared_columns;
+    if (declared > 0 && ((may_grow && declared > usual) || (may_shrink && declared < usual) ||
+                         2 * std::ranges::count(widths, declared) >= std::ssize(widths))) {
+      return declared;
+    }
+    if (may_grow == may_shrink) return usual;
+    return may_grow ? most : least;
+  }
+
+  // Returns how many of `width` columns are real.
+  std::size_t without_trailing_delimiter(std::size_t width,
+                                         std::span<const std::vector<std::string>> header,
+                                         std::span<const Row> records) {
+    if (!hints_.given.preset.empty() && hints_.given.preset != "excel") return width;
+    const auto have = [&](std::size_t fields, bool ends_empty) {
+      return std::ranges::count_if(records, [&](const Row& row) {
+        return row.width == fields && row.ends_empty == ends_empty;
+      });
+    };
+    const auto is_unnamed = [&](const std::vector<std::string>& row) {
+      return row.size() < width || (trim(row.back()).empty() && !trim(row[width - 2]).empty());
+    };
+    // With no header to say otherwise, what spreadsheets and Hive end with is an empty column.
+    const bool may_be_column =
+        header.empty() &&
+        (hints_.declared_columns > 0
+             ? hints_.declared_columns + 1 != width
+             : layout_.dialect.delimiter.find_first_of(",;\t\x01") != std::string::npos);
+    if (width > 1 && !may_be_column && std::ranges::all_of(header, is_unnamed) &&
+        have(width, false) == 0 && !fills_last_of(width)) {
+      layout_.trailing_delimiter = true;
+      return width - 1;
+    }
+    const auto longer = have(width + 1, true);
+    layout_.trailing_delimiter = 2 * longer > std::ssize(records) &&
+                                 10 * have(width, false) + 10 * have(width, true) <= longer;
+    return width;
+  }
+
+  // A last column that is nearly always empty shows only further down.
+  [[nodiscard]] bool fills_last_of(std::size_t width) const {
+    const Window body = sample_.window().from(layout_.data_start - sample_.offset());
+    return std::ranges::any_of(
+        scan_rows(body, scanner(), {.rows = SIZE_MAX, .bytes = kLongSample}),
+        [&](const Row& row) { return row.width == width && !row.ends_empty; });
+  }
+
+  [[nodiscard]] std::uint64_t line_at(std::size_t at) const {
+    return lines_above_ + 1 +
+           count_in(sample_.window().text.substr(0, at), layout_.dialect.line_break());
+  }
+
+  [[nodiscard]] std::uint64_t lines_above(const Top& top) const {
+    return line_at(rows_[top.first].begin) - 1;
+  }
+
+  void place_doubt(const Top& top) {
+    LayoutDoubt& doubt = *finding_.doubt;
+    finding_.doubt_line = line_at(doubt.at);
+    if (doubt.likeliest && doubt.likeliest->name == "skip") {
+      doubt.likeliest->value = std::to_string(lines_above(top));
+    }
+  }
+
+  void describe_assumptions() {
+    const DialectOptions& given = hints_.given;
+    const Dialect& dialect = layout_.dialect;
+    std::vector<std::string> said;
+    const auto say = [&](bool is_guess, std::string_view what, const std::string& value) {
+      if (!is_guess) return;
+      said.push_back(value.empty() ? fmt::format("no {}", what)
+                                   : fmt::format("{} '{}'", what, visible(value)));
+    };
+    if (layout_.names.empty()) return;
+    if (!hints_.options.in.expanded().delimiter && layout_.names.size() == 1) {
+      said.emplace_back("one column");
+    } else if (!hints_.options.in.expanded().delimiter) {
+      say(true, "delimiter", dialect.delimiter);
+    }
+    say(!given.record_end && !dialect.record_end.empty(), "record end", dialect.record_end);
+    say(!given.quote && dialect.quote != "\"", "quote", dialect.quote);
+    if (layout_.escape_sign == EscapeSign::kFor) {
+      said.emplace_back(kSparkEscapeAssumed);
+    } else {
+      say(!given.escape && !dialect.escape.empty(), "escape", dialect.escape);
+    }
+    const std::size_t rows = layout_.header_records.size();
+    if (!given.header_rows && rows > 1) {
+      said.push_back(fmt::format("a header of {} rows", rows));
+      layout_.notes.push_back(fmt::format(
+          "Joined {} header rows into the names; --header-rows 1 reads the others as data.", rows));
+    } else if (!given.header_rows) {
+      said.emplace_back(rows == 0 ? "no header" : "a header");
+    }
+    if (layout_.trailing_delimiter) said.emplace_back(kTrailingDelimiterAssumed);
+    layout_.assumptions.insert(layout_.assumptions.begin(), said.begin(), said.end());
+  }
+
+  Text& text_;
+  std::uint64_t end_;
+  Hints hints_;
+  Sample sample_;
+  std::vector<Row> rows_;  // Those with content.
+  std::uint64_t lines_above_ = 0;
+  std::uint64_t titles_ = 0;
+  LayoutFinding finding_;
+  Layout& layout_ = finding_.layout;
+};
+
+}  // namespace
+}  // namespace cleave::sniffing
+
+namespace cleave {
+
+LayoutFinding find_layout(Text& text, std::uint64_t end, const Options& options) {
+  return sniffing::LayoutFinder(text, end, options).find();
+}
+
+Layout sniff_layout(Text& text, std::uint64_t end, const Options& options) {
+  LayoutFinding finding = find_layout(text, end, options);
+  if (finding.doubt) {
+    throw Error(ErrorKind::kData,
+                fmt::format("line {}: {}", finding.doubt_line, finding.doubt->message),
+                {.line = finding.doubt_line});
+  }
+  const sniffing::Footer footer = sniffing::find_footer(
+      text, end, finding.layout, finding.header_record_skip > 0 || options.skip > 0U);
+  if (footer.is_total && !options.skip_footer) {
+    finding.layout.notes.push_back(
+        fmt::format("The row '{}' looks like a {} and was read as a record; --skip-footer {} "
+                    "leaves it out.",
+                    visible(footer.first_line, 40),
+                    footer.has_trailer && footer.lines == 1 ? "trailer" : "total", footer.lines));
+  }
+  return std::move(finding.layout);
+}
+
+}  // namespace cleave

@@ -1,0 +1,179 @@
+#include "formats/delimited/sniff/spark_escapes.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/strings.h"
+#include "formats/delimited/sniff/candidates.h"
+#include "formats/delimited/sniff/writer_habits.h"
+#include "formats/sample.h"
+
+namespace cleave::sniffing {
+namespace {
+
+// How far below a record the closing quote is sought, if a backslash protects the first one.
+constexpr std::size_t kLongestEscapedRest = 64 << 10;
+
+// Returns whether `sign` settles the matter.
+bool add_sign(EscapeFinding& finding, EscapeSign sign, std::uint64_t line) {
+  if (sign != EscapeSign::kNone && sign != finding.sign) finding = {sign, line};
+  return !is_open(finding.sign);
+}
+
+}  // namespace
+
+Dialect with_spark_escapes(Dialect dialect) {
+  dialect.escape = "\\";
+  dialect.escapes_only_in_quotes = true;
+  return dialect;
+}
+
+bool is_named_by_spark(std::string_view path) {
+  static const RE2 part(R"((?:^|/)part-\d{5,}-[-0-9a-f]{36}[-.]c\d{3,}\.csv[.\w]*$)");
+  return RE2::PartialMatch(path, part);
+}
+
+std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect) {
+  const std::size_t margin = dialect.quote.size();
+  return text.substr(field.begin + margin, field.end - field.begin - 2 * margin);
+}
+
+bool is_quoted_needlessly(std::string_view content, const Dialect& dialect) {
+  // Writers also quote what could pass for a comment, a null or a field in other quotes.
+  if (content.empty() || content == R"(\\N)") return false;
+  if (!is_alnum(content[0]) && content[0] != '\\') return false;
+  const std::string separators = dialect.splits_on_space_runs() ? " \t" : dialect.delimiter;
+  return content.find_first_of(separators + dialect.record_end + dialect.quote + "\r\n") ==
+         std::string_view::npos;
+}
+
+EscapeJudge::EscapeJudge(const Dialect& dialect, std::size_t columns, const Options& options)
+    : plain_(dialect),
+      spark_(with_spark_escapes(dialect)),
+      columns_(columns),
+      may_be_short_(options.pad || options.rejoin),
+      may_be_long_(!options.absorb.empty()) {}
+
+EscapeJudge::Fit EscapeJudge::fit_of(const Record& record) const {
+  if (record.status != RecordStatus::kOk) return Fit::kBroken;
+  const bool has_trailing_delimiter =
+      record.field_count == columns_ + 1 && record.fields.back().begin == record.fields.back().end;
+  if (record.field_count == columns_ || has_trailing_delimiter) return Fit::kRegular;
+  return (record.field_count < columns_ ? may_be_short_ : may_be_long_) ? Fit::kRepairable
+                                                                        : Fit::kBroken;
+}
+
+// `kFor` stands for an escaped quote here, whether or not the record needs it to be one.
+EscapeSign EscapeJudge::sign_of_fields(std::string_view text, const Record& record) const {
+  const Dialect& dialect = plain_.dialect();
+  bool has_escaped_quote = false;
+  bool has_pair = false;
+  bool has_needless_quotes = false;
+  bool has_bare_value = false;
+  for (const FieldSpan field : record.fields) {
+    has_bare_value = has_bare_value || (!field.quoted && field.end > field.begin);
+    if (!field.quoted) continue;
+    const std::string_view content = between_quotes(text, field, dialect);
+    has_needless_quotes = has_needless_quotes || is_quoted_needlessly(content, dialect);
+    for (std::size_t at = 0; at < content.size(); ++at) {
+      if (content[at] == dialect.quote[0] && content.substr(at).starts_with(dialect.quote)) {
+        return EscapeSign::kAgainst;
+      }
+      if (content[at] != '\\') continue;
+      const std::string_view rest = content.substr(++at);
+      if (!rest.starts_with('\\') && !rest.starts_with(dialect.quote)) return EscapeSign::kAgainst;
+      (rest[0] == '\\' ? has_pair : has_escaped_quote) = true;
+    }
+  }
+  if (has_escaped_quote) return EscapeSign::kFor;
+  // Spark quotes every field, or only those that need it.
+  if (has_needless_quotes && has_bare_value) return EscapeSign::kAgainst;
+  return has_pair ? EscapeSign::kDoubtful : EscapeSign::kNone;
+}
+
+EscapeJudge::Fit EscapeJudge::fit_without_escape(std::string_view text, std::size_t begin,
+                                                 std::size_t end) {
+  Fit worst = Fit::kRegular;
+  for (std::size_t at = begin; at < end && worst != Fit::kBroken; at = other_.next) {
+    plain_.scan(text, at, true, other_);
+    worst = std::min(worst, fit_of(other_));
+  }
+  return worst;
+}
+
+std::optional<EscapeSign> EscapeJudge::sign_of(std::string_view text, bool at_end,
+                                               const Record& record) {
+  if (record.status == RecordStatus::kComment) return EscapeSign::kNone;
+  const std::string_view own = text.substr(record.begin, record.end - record.begin);
+  const bool is_whole = record.status == RecordStatus::kOk;
+  if (is_whole && own.find('\\' + plain_.dialect().quote) == std::string_view::npos) {
+    return sign_of_fields(text, record);
+  }
+  const std::size_t reach = record.next + kLongestEscapedRest;
+  if (text.size() < reach && !at_end) return std::nullopt;
+  text = text.substr(0, reach);
+  spark_.scan(text, record.begin, true, escaped_);
+  const Fit fit = fit_of(escaped_);
+  if (fit < fit_of(record)) return EscapeSign::kAgainst;
+  if (fit == Fit::kBroken) return EscapeSign::kNone;
+  const EscapeSign sign = sign_of_fields(text, escaped_);
+  const bool reads_both_ways =
+      sign == EscapeSign::kFor && fit_without_escape(text, record.begin, escaped_.next) >= fit;
+  return reads_both_ways ? EscapeSign::kDoubtful : sign;
+}
+
+EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
+                            const Options& options, std::uint64_t most, const Control* control) {
+  const ReferenceScanner scanner(layout.dialect, options.record_size_limit());
+  EscapeJudge judge(layout.dialect, layout.names.size(), options);
+  EscapeFinding finding;
+  WriterHabits habits(layout.dialect);
+  bool is_unlike_spark = text.has_byte_order_mark();
+  Record record;
+  for (const std::string& header : layout.header_records) {
+    scanner.scan(header, 0, true, record);
+    const EscapeSign sign = judge.sign_of(header, true, record).value_or(EscapeSign::kNone);
+    if (add_sign(finding, sign, 1 + layout.skipped.skipped())) return finding;
+    habits.add(header, record);
+    // Spark names every column, whereas pandas leaves its index without a name.
+    is_unlike_spark |= header.starts_with(layout.dialect.delimiter);
+  }
+
+  Sample sample(text, end, options.record_size_limit() + kLongestEscapedRest);
+  const std::string_view line_break = layout.dialect.line_break();
+  std::uint64_t line = 1;
+  while (sample.offset() < layout.data_start && !sample.window().text.empty()) {
+    const std::string_view top =
+        sample.window().text.substr(0, layout.data_start - sample.offset());
+    line += count_in(top, line_break);
+    sample.advance(top.size());
+  }
+  for (std::uint64_t passed = 0; passed < most;) {
+    if (control != nullptr) control->throw_if_cancelled();
+    const Window window = sample.window();
+    std::size_t at = 0;
+    for (; at < window.text.size() && passed + at < most; at = record.next) {
+      scanner.scan(window.text, at, window.at_end, record);
+      if (record.status == RecordStatus::kIncomplete) break;
+      const auto sign = judge.sign_of(window.text, window.at_end, record);
+      if (!sign) break;
+      if (add_sign(finding, *sign, line)) return finding;
+      habits.add(window.text, record);
+      line += count_in(window.text.substr(at, record.next - at), line_break);
+    }
+    if (window.at_end || (at == 0 && !sample.can_grow())) break;
+    at == 0 ? sample.grow() : sample.advance(at);
+    passed += at;
+    // Without a bound this may be all of a stream, which then must not pile up in memory.
+    if (most == UINT64_MAX) text.release(sample.offset());
+  }
+  if ((is_unlike_spark || habits.are_unlike_spark()) && !options.in.escapes_only_in_quotes) {
+    finding.sign = EscapeSign::kUnlikely;
+  }
+  finding.likelier = habits.sign_of_like_values();
+  return finding;
+}
+
+}  // namespace cleave::sniffing

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/front_end.h"
+
+namespace cleave {
+
+using Widths = std::vector<std::uint32_t>;
+
+/// Reads `--widths`. Throws a usage error.
+Widths parse_widths(std::string_view option);
+
+/// Where the `count` characters from `at` on end, or the end of `line` if it has fewer.
+std::size_t skip_characters(std::string_view line, std::size_t at, std::size_t count);
+
+/// The cells that `line` reaches, the last of which takes whatever is left.
+std::vector<std::string> loose_cells(std::string_view line, const Widths& widths);
+
+Layout find_width_layout(const Widths& widths, Text& text, std::uint64_t end,
+                         const Options& options);
+
+}  // namespace cleave

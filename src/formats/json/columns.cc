@@ -1,0 +1,133 @@
+#include "formats/json/columns.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "formats/json/log_keys.h"
+
+namespace cleave::json {
+namespace {
+
+/// False for what holds nothing but the values of a log's own columns.
+bool is_shown(const Outline& outline, bool is_log) {
+  if (!is_log || outline.is_opaque) return true;
+  if (outline.kinds != kObject) return outline.kinds != 0 || !outline.is_spelling;
+  return std::ranges::any_of(outline.members,
+                             [](const Outline& member) { return is_shown(member, true); });
+}
+
+/// Whatever the options say of text, JSON's numbers have a point and no groups.
+void take_as_json(ColumnPrior& column, bool has_numbers, bool is_verbatim) {
+  auto settings = std::make_shared<ValueSettings>(*column.settings);
+  settings->is_verbatim = is_verbatim;
+  settings->base64_binary = true;
+  if (has_numbers) {
+    settings->mark = '.';
+    settings->thousands.reset();
+  }
+  column.settings = std::move(settings);
+}
+
+Holds holds_of(const Outline& outline) {
+  if (outline.is_opaque) return Holds::kText;
+  if ((outline.kinds & kNumber) != 0) return Holds::kNumbers;
+  if (outline.kinds == kBoolean) return Holds::kBooleans;
+  if (outline.kinds == kObject) return Holds::kStructs;
+  if (outline.kinds != kArray) return outline.kinds == 0 ? Holds::kAnything : Holds::kStrings;
+  return !outline.items.empty() && outline.items[0].is_mixed() ? Holds::kText : Holds::kLists;
+}
+
+/// The type that a field or item of `whole` had in earlier rows. The values alone tell whether a
+/// timestamp has a zone, since a declaration cannot.
+std::shared_ptr<arrow::DataType> expected_part(const ColumnPrior& whole, const std::string& name) {
+  if (!whole.expected) return nullptr;
+  for (const auto& field : whole.expected->fields()) {
+    if (field->name() == name && field->type()->id() != arrow::Type::TIMESTAMP)
+      return field->type();
+  }
+  return nullptr;
+}
+
+/// Returns how many paths the column keeps.
+std::size_t describe_inferred(const Outline& outline, bool is_log, ColumnPrior& column) {
+  const bool was_text = column.expected && column.expected->id() == arrow::Type::STRING;
+  column.holds = was_text ? Holds::kText : holds_of(outline);
+  std::size_t paths = 1;
+  const auto add_part = [&](const std::string& name, const Outline& part) {
+    column.parts.push_back({name, nullptr, column.settings, expected_part(column, name)});
+    paths += describe_inferred(part, is_log, column.parts.back());
+  };
+  if (column.holds == Holds::kLists) {
+    add_part("item", outline.items.empty() ? Outline() : outline.items[0]);
+  } else if (column.holds == Holds::kStructs) {
+    for (const Outline& member : outline.members) {
+      if (is_shown(member, is_log)) add_part(member.key, member);
+    }
+  } else {
+    if (column.holds != Holds::kText) column.example = outline.example;
+    take_as_json(column, column.holds == Holds::kNumbers, true);
+    return 1;
+  }
+  // No file format has a struct without fields.
+  if (paths > 1 && paths <= kMostStructPaths) return paths;
+  column.holds = Holds::kText;
+  column.parts.clear();
+  return 1;
+}
+
+}  // namespace
+
+std::vector<Field> fields_of(const Outline& records, bool is_log) {
+  std::vector<Field> fields;
+  if (is_log) {
+    for (std::string& name : log_columns_of(records)) fields.push_back({std::move(name)});
+  }
+  const std::size_t own = fields.size();
+  for (const Outline& member : records.members) {
+    if (!is_shown(member, is_log)) continue;
+    const auto is_alike = [&](const Field& one) {
+      return equals_ignoring_case(one.name, member.key);
+    };
+    std::string name = member.key;
+    if (name.empty() || std::any_of(fields.data(), fields.data() + own, is_alike)) {
+      std::size_t number = name.empty() ? fields.size() + 1 : 2;
+      do {
+        name = fmt::format("{}_{}", member.key.empty() ? "column" : member.key, number++);
+      } while (records.find(name) != nullptr);
+    }
+    fields.push_back({std::move(name), &member});
+  }
+  return fields;
+}
+
+void describe_column(const Outline& outline, bool is_log, ColumnPrior& column) {
+  if (column.expected && column.expected->id() == arrow::Type::STRING && !column.declared) {
+    column.holds = Holds::kText;
+  } else if (!column.declared) {
+    describe_inferred(outline, is_log, column);
+  } else {
+    take_as_json(column, outline.is_opaque || (outline.kinds & kNumber) != 0, false);
+  }
+}
+
+void describe_declared_parts(ColumnPrior& column) {
+  if (!column.declared || column.declared->num_fields() == 0) return;
+  const arrow::DataType* holder = column.declared.get();
+  column.holds = holder->id() == arrow::Type::STRUCT ? Holds::kStructs : Holds::kLists;
+  if (holder->id() == arrow::Type::MAP) {
+    column.holds = Holds::kMaps;
+    holder = holder->field(0)->type().get();
+  }
+  for (const auto& field : holder->fields()) {
+    ColumnPrior part{field->name(), field->type(), column.settings};
+    // A map's key cannot be null, whatever it spells.
+    take_as_json(part, true, column.holds == Holds::kMaps && column.parts.empty());
+    describe_declared_parts(part);
+    column.parts.push_back(std::move(part));
+  }
+}
+
+}  // namespace cleave::json

@@ -1,0 +1,188 @@
+#include "formats/json/records.h"
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "formats/lines.h"
+
+namespace cleave::json {
+namespace {
+
+constexpr std::string_view kSpaces = " \t\r\n";
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+Strip::Row row_from(std::size_t begin, std::size_t end) {
+  return {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)};
+}
+
+/// Puts the line feed that `Tokens::index` needs in a text, for a while.
+class Stopper {
+ public:
+  explicit Stopper(char* place) : place_(place), old_(std::exchange(*place, '\n')) {}
+  Stopper(const Stopper&) = delete;
+  Stopper& operator=(const Stopper&) = delete;
+  ~Stopper() { *place_ = old_; }
+
+ private:
+  char* place_;
+  char old_;
+};
+
+}  // namespace
+
+std::size_t find_value_end(std::string_view text, std::size_t at) {
+  for (std::size_t depth = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') {
+      while (++at < text.size() && text[at] != '"' && text[at] != '\n') at += text[at] == '\\';
+    } else if (c == '{' || c == '[') {
+      ++depth;
+    } else if (c == '}' || c == ']') {
+      if (depth <= 1) return at + depth;
+      --depth;
+    } else if (depth == 0 && (c == ',' || c == '\n')) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
+bool RecordSplitter::wants_more(const Strip& strip, std::size_t at) const {
+  return at < std::min(strip.stop, strip.text.text().size()) && strip.rows.size() < most_rows_ &&
+         strip.item_cells < kMostCellsInStrip;
+}
+
+void RecordSplitter::add_flaw(Strip& strip, Strip::Row row, Flaw flaw) {
+  flaw.begin = row.begin;
+  flaw.end = row.end;
+  strip.flaws.push_back(std::move(flaw));
+}
+
+void RecordSplitter::take(Strip& strip, Strip::Row row, Walker::Outcome outcome) {
+  if (outcome == Walker::Outcome::kMisfit) {
+    walker_.truncate(strip.rows.size());
+    return add_flaw(strip, row, std::move(walker_.flaw()));
+  }
+  if (outcome == Walker::Outcome::kNews) {
+    walker_.learn(*strip.news, strip.source);
+    strip.has_news = true;
+  }
+  if (watch) watch(walker_);
+  strip.rows.push_back(row);
+  strip.item_cells += walker_.item_cells();
+}
+
+// One index serves many lines, up to the first that is not simply an object.
+std::size_t RecordSplitter::split_together(Strip& strip) {
+  const std::string_view text = strip.text.text();
+  const Dialect& dialect = lines_.dialect();
+  if (!dialect.record_end.empty() || !dialect.comment.empty()) return 0;
+  std::size_t last = text.find('\n', strip.stop);
+  if (last == std::string_view::npos) last = text.rfind('\n');
+  Token token = last == std::string_view::npos ? nullptr : walker_.tokens.index(0, last);
+  std::size_t at = 0;
+  while (token != nullptr && at < last && wants_more(strip, at)) {
+    const std::size_t end = text.find('\n', at);
+    if (*token >= end) {
+      strip.skip(at, &Counts::empty_rows);
+    } else {
+      if (text[*token] != '{') break;
+      const Walker::Outcome outcome = walker_.walk(token, end, strip.rows.size());
+      if (outcome == Walker::Outcome::kInvalid) {
+        walker_.truncate(strip.rows.size());
+        break;
+      }
+      take(strip, row_from(at, end - (text[end - 1] == '\r' ? 1 : 0)), outcome);
+    }
+    at = end + 1;
+  }
+  return at;
+}
+
+void RecordSplitter::take_alone(Strip& strip, Strip::Row row) {
+  std::string_view record = strip.text.text().substr(row.begin, row.end - row.begin);
+  // Files that were joined keep their marks.
+  if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());
+  const std::size_t first = record.find_first_not_of(kSpaces);
+  if (first == std::string_view::npos) return strip.skip(row.begin, &Counts::empty_rows);
+  if (!is_utf8(record)) return add_flaw(strip, row, invalid_text_flaw("the record", encoding_));
+  if (record[first] != '{') {
+    return add_flaw(strip, row,
+                    {.reason = framing_ == Framing::kLines ? "the line is not a JSON object"
+                                                           : "the item is not a JSON object"});
+  }
+  const auto size = static_cast<std::uint32_t>(record.size());
+  const Stopper stopper(strip.text.data() + row.end);
+  if (Token token = walker_.tokens.index(row.end - size, row.end)) {
+    const Walker::Outcome outcome = walker_.walk(token, size, strip.rows.size());
+    if (outcome != Walker::Outcome::kInvalid) return take(strip, row, outcome);
+    walker_.truncate(strip.rows.size());
+  }
+  Flaw flaw{.reason = walker_.tokens.explain(0, size)};
+  if (walker_.tokens.ran_past(size) && framing_ == Framing::kLines) {
+    flaw.advice = "It was cut short, or has line breaks, which JSON Lines does not allow.";
+  }
+  add_flaw(strip, row, std::move(flaw));
+}
+
+std::size_t RecordSplitter::split_lines(Strip& strip, std::size_t at) {
+  const std::string_view text = strip.text.text();
+  while (wants_more(strip, at)) {
+    const std::size_t end = lines_.find_record_end(text, at);
+    if (end == text.size() && !strip.at_end) break;
+    if (is_comment(text.substr(at, end - at), lines_.dialect())) {
+      strip.skip(at, &Counts::requested_lines);
+    } else {
+      take_alone(strip, row_from(at, end));
+    }
+    at = end + lines_.record_end_at(text, end);
+  }
+  return at;
+}
+
+// A record takes along what parts it from the next, so the last one shows how the file ends.
+std::size_t RecordSplitter::split_objects(Strip& strip) {
+  const std::string_view text = strip.text.text();
+  const bool is_array = framing_ == Framing::kArray;
+  std::size_t at = 0;
+  while (wants_more(strip, at)) {
+    const std::size_t end = std::max(find_value_end(text, at), at + 1);
+    std::size_t next = text.find_first_not_of(is_array ? " \t\r\n,]" : " \t\r\n,", end);
+    // Arrays that follow one another are read as one.
+    while (next < text.size() && text[next] == '[' &&
+           text[text.find_last_not_of(kSpaces, next - 1)] == ']') {
+      next = text.find_first_not_of(" \t\r\n,]", next + 1);
+    }
+    if (next == std::string_view::npos && !strip.at_end) break;
+    const bool is_cut = next == std::string_view::npos &&
+                        (end > text.size() || (is_array && text.find(']', end) > text.size()));
+    if (is_cut) {
+      add_flaw(strip, row_from(at, std::min(end, text.size())),
+               {.reason = "the file ends before its JSON does",
+                .advice = "It was cut short, or a bracket is missing.",
+                .is_fatal = true});
+    } else {
+      take_alone(strip, row_from(at, end));
+    }
+    at = std::min(next, text.size());
+  }
+  return at;
+}
+
+std::size_t RecordSplitter::split(Strip& strip) {
+  most_rows_ = std::min(strip.most_rows, most_strip_rows(walker_.paths()));
+  walker_.truncate(0);
+  walker_.tokens.start(strip.text.text());
+  const std::size_t taken = framing_ == Framing::kLines ? split_lines(strip, split_together(strip))
+                                                        : split_objects(strip);
+  if (strip.has_news) refuse_too_many_keys(*strip.news);
+  strip.text.stash(walker_.tokens.made());
+  strip.text.keep_scratch();
+  return taken;
+}
+
+void RecordSplitter::fetch(const Strip& /*strip*/, std::size_t field, Cells& cells) {
+  walker_.field(field).fetch(cells, std::identity());
+}
+
+}  // namespace cleave::json

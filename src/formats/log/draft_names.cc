@@ -1,0 +1,246 @@
+// `name_parts` of draft.h, and what it tells parts by.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "formats/log/draft.h"
+#include "formats/log/words.h"
+
+namespace cleave::log_draft {
+namespace {
+
+using namespace log_words;
+
+bool is_address(std::string_view word) {
+  return std::ranges::count(word, '.') == 3 &&
+         std::ranges::all_of(word, [](char c) { return is_digit(c) || c == '.' || c == ':'; });
+}
+
+bool is_thread_name(std::string_view name) {
+  const std::string lower = lower_case(name);
+  for (const std::string_view word :
+       {"main", "thread", "exec", "pool", "worker", "nio", "handler", "schedul", "task", "conn"}) {
+    if (lower.find(word) != std::string::npos && !is_dotted_name(name)) return true;
+  }
+  return false;
+}
+
+bool is_context(std::string_view value) {
+  return is_among('=', value.substr(0, value.find('['))) ||
+         (!is_trace_id(value) && !find_trace_id(value).empty()) || value.ends_with(",,") ||
+         value == ",";
+}
+
+bool is_decimal(std::string_view word) {
+  return std::ranges::count(word, '.') == 1 && to_milliseconds(word, "s") && is_digit(word.back());
+}
+
+class Namer {
+ public:
+  explicit Namer(std::vector<Part>& parts) : parts_(parts) {
+    for (Part& part : parts_) {
+      std::erase_if(part.values,
+                    [](std::string_view value) { return value.empty() || value == "-"; });
+      if (part.step.kind == LogStep::Kind::kStamp) part.name = "timestamp";
+      if (part.step.kind == LogStep::Kind::kLevel) part.name = "level";
+      if (part.step.kind == LogStep::Kind::kPriority) part.name = "facility";
+      if (part.step.kind == LogStep::Kind::kTag) part.name = "pid";
+    }
+  }
+
+  void name_header() {
+    for (Part& part : parts_) name_by_key(part);
+    give("trace_id", [](const Part& part) { return part.mostly(is_trace_id); });
+    const auto is_enclosed_context = [](const Part& part) {
+      return part.opener != 0 && (part.values.empty() || part.mostly(is_context, 0.5));
+    };
+    while (Part* part = give("context", is_enclosed_context, true))
+      part->step.value = LogStep::Value::kContext;
+    give("caller", [](const Part& part) { return part.mostly(is_caller); });
+    give("host", [](const Part& part) { return part.mostly(is_address); });
+    give("logger", [](const Part& part) { return part.mostly(is_dotted_name, 0.6); });
+    give("thread", [](const Part& part) { return part.mostly(is_thread_name, 0.4); });
+    const auto has_digits = [](const Part& part) { return part.mostly(is_number); };
+    give("pid", has_digits);
+    give("thread", has_digits);
+    // Of two names in brackets, one that never changes is the service's.
+    const auto is_enclosed = [](const Part& part) { return part.name.empty() && part.opener != 0; };
+    if (is_given("logger") &&
+        std::ranges::count_if(parts_, is_enclosed) + (is_given("thread") ? 1 : 0) > 1) {
+      give(kServiceColumn, [&](const Part& part) {
+        return is_enclosed(part) && part.is_constant() && !is_digit(part.values[0].back());
+      });
+    }
+    const auto is_lettered = [](std::string_view value) {
+      return !std::ranges::any_of(value, is_digit);
+    };
+    const auto is_numbered = [&](const Part& part) {
+      return is_enclosed(part) && !part.mostly(is_lettered);
+    };
+    give("thread", is_numbered);
+    if (is_given("logger")) give("thread", is_enclosed);
+    const auto is_prefix = [&](const Part& part) {
+      return &part == parts_.data() && part.opener == 0;
+    };
+    give(kServiceColumn,
+         [&](const Part& part) { return is_prefix(part) && part.step.after.starts_with('|'); });
+    give("logger", [&](const Part& part) { return part.mostly(is_lettered) && !is_prefix(part); });
+    give("trace_id", [&](const Part& part) {
+      return is_numbered(part) && !part.is_constant() && !part.mostly(is_number) &&
+             part.mostly(
+                 [](std::string_view value) { return std::ranges::all_of(value, is_key_byte); });
+    });
+    if (is_given("logger") && parts_.size() <= 5)
+      give("thread", [&](const Part& part) { return !part.values.empty() && !is_prefix(part); });
+  }
+
+  void name_access(std::size_t request) {
+    const auto stamp = static_cast<std::size_t>(
+        std::ranges::find(parts_, "timestamp", &Part::name) - parts_.begin());
+    constexpr std::array kBeforeStamp = {"user", "ident", "client", "host"};
+    for (std::size_t back = 0; back < std::min(stamp, kBeforeStamp.size()); ++back) {
+      parts_[stamp - 1 - back].name =
+          stamp < 3 && back + 1 == stamp ? "client" : kBeforeStamp[back];
+    }
+    parts_[request].name = "method";
+    parts_[request].step.value = LogStep::Value::kRequest;
+    for (std::size_t at = request + 1; at < parts_.size(); ++at) {
+      Part& part = parts_[at];
+      const bool has_digits = part.opener == 0 && (part.values.empty() || part.mostly(is_number));
+      name_by_key(part);
+      if (has_digits && at <= request + 2) part.name = at == request + 1 ? "status" : "bytes";
+      const bool is_seconds =
+          part.step.key == "rt=" || (part.name.empty() && part.mostly(is_decimal));
+      if (is_seconds && !is_given(kDurationColumn)) {
+        part.name = kDurationColumn;
+        part.step.value = LogStep::Value::kSeconds;
+      }
+    }
+    const auto is_quoted = [&](const Part& part) {
+      return part.opener == '"' && &part > &parts_[request];
+    };
+    if (std::ranges::count_if(parts_, is_quoted) > 1) give("referer", is_quoted);
+    give("user_agent", is_quoted);
+    give("forwarded_for", [&](const Part& part) {
+      return is_quoted(part) && (part.values.empty() || is_digit(part.values[0][0]));
+    });
+    give("trace_id",
+         [&](const Part& part) { return &part > &parts_[request] && part.mostly(is_trace_id); });
+    if (!is_given(kDurationColumn) && parts_.back().name.empty() &&
+        parts_.back().mostly(is_number)) {
+      parts_.back().name = "duration";
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_given(std::string_view name) const {
+    const auto is_tag = [](const Part& part) { return part.step.kind == LogStep::Kind::kTag; };
+    return std::ranges::count(parts_, name, &Part::name) > 0 ||
+           (name == "logger" && std::ranges::any_of(parts_, is_tag));
+  }
+
+  /// Gives `name` to the first part that has none and passes `test`.
+  Part* give(std::string_view name, const auto& test, bool may_repeat = false) {
+    if (!may_repeat && is_given(name)) return nullptr;
+    const auto found = std::ranges::find_if(
+        parts_, [&](const Part& part) { return part.name.empty() && test(part); });
+    if (found == parts_.end()) return nullptr;
+    found->name = name;
+    return &*found;
+  }
+
+  void name_by_key(Part& part) const {
+    if (!part.name.empty()) return;
+    part.step.key = common_key(part);
+    if (part.step.key.empty()) return;
+    part.name = part.step.key.substr(0, part.step.key.size() - 1);
+    const std::optional<LogSpelling> spelling = log_column_for(part.name);
+    const bool is_anchor =
+        spelling && (spelling->column == "timestamp" || spelling->column == "level" ||
+                     spelling->column == "message");
+    if (is_anchor) part.name += "_2";
+    if (spelling && !is_anchor && !is_given(spelling->column)) part.name = spelling->column;
+  }
+
+  std::vector<Part>& parts_;
+};
+
+}  // namespace
+
+bool is_dotted_name(std::string_view word) {
+  const std::size_t dot = std::min(word.find('.'), word.find("::"));
+  const auto starts_number = [](char a, char b) { return a == '.' && is_digit(b); };
+  const bool has_numbered_part = std::ranges::adjacent_find(word, starts_number) != word.end();
+  return dot > 0 && dot < word.size() - 1 && (is_letter(word[0]) || word[0] == '_') &&
+         !is_among(' ', word) && !is_among('=', word) && !word.ends_with('.') &&
+         !has_numbered_part && !is_among('/', word.substr(0, dot));
+}
+
+bool is_exception_name(std::string_view word) {
+  return word.ends_with("Exception") || word.ends_with("Error");
+}
+
+bool is_caller(std::string_view word) {
+  const std::size_t colon = word.rfind(':');
+  const std::size_t dot = word.rfind('.');
+  return colon != std::string_view::npos && dot < colon && colon - dot <= 6 &&
+         is_number(word.substr(colon + 1)) && !is_among(' ', word) && is_letter(word[dot + 1]) &&
+         !is_upper(word[dot + 1]);
+}
+
+bool is_request(std::string_view text) {
+  const std::size_t space = text.find(' ');
+  return space >= 3 && space < text.size() - 1 &&
+         std::ranges::all_of(text.substr(0, space), is_upper) &&
+         (text[space + 1] == '/' || text.find(" HTTP/") != std::string_view::npos);
+}
+
+std::string common_key(const Part& part) {
+  const auto first = std::ranges::find_if_not(part.values, &std::string_view::empty);
+  if (first == part.values.end() || !is_letter((*first)[0])) return {};
+  const std::size_t size = std::ranges::find_if_not(*first, is_key_byte) - first->begin();
+  if (size == first->size()) return {};
+  const std::string_view key = first->substr(0, size + 1);
+  const std::string_view name = key.substr(0, size);
+  const bool is_key =
+      key.back() == '=' || (key.back() == ':' && log_column_for(name)) ||
+      (key.back() == ' ' && (name == "pid" || name == "client" || name == "remote"));
+  const auto has_it = [&](std::string_view value) {
+    return value.empty() || (value.starts_with(key) && !is_among('=', value.substr(key.size())) &&
+                             !value.substr(key.size()).starts_with('"'));
+  };
+  return is_key && part.mostly(has_it, 1) ? std::string(key) : "";
+}
+
+LogHeader name_parts(Draft draft, LogGrammar& grammar) {
+  std::vector<Part>& parts = draft.parts;
+  LogHeader header;
+  const auto request = std::ranges::find_if(
+      parts, [](const Part& part) { return part.opener == '"' && part.mostly(is_request, 0.6); });
+  Namer namer(parts);
+  grammar.body == LogGrammar::Body::kNothing&& request != parts.end()
+      ? namer.name_access(request - parts.begin())
+      : namer.name_header();
+  std::set<std::size_t> taken;
+  std::size_t unnamed = 0;
+  for (Part& part : parts) {
+    if (part.name.empty()) part.name = fmt::format("field_{}", ++unnamed);
+    part.step.column = grammar.column(part.name);
+    for (int number = 2; !taken.insert(part.step.column).second; ++number) {
+      part.step.column = grammar.column(fmt::format("{}_{}", part.name, number));
+    }
+    if (part.step.value == LogStep::Value::kRequest) {
+      grammar.column("path");
+      grammar.column("protocol");
+    }
+    if (part.step.kind == LogStep::Kind::kLevel) {
+      header.takes_letters =
+          part.mostly([](std::string_view level) { return level.size() == 1; }, 0.5);
+    }
+    header.steps.push_back(std::move(part.step));
+  }
+  return header;
+}
+
+}  // namespace cleave::log_draft

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "types/time_format.h"
+#include "types/time_text.h"
+
+namespace cleave {
+
+/// A log's timestamp as it was written. It may name no real day or time.
+struct Stamp {
+  /// What the text tells of the date.
+  enum class Date : std::uint8_t {
+    kWhole,
+    kOpenOrder,   ///< 01/02/2024, read day first.
+    kThreePairs,  ///< 24/01/02, read as year, month and day, the year still two digits.
+    kNoYear,      ///< Mar 15
+    kTwoPairs,    ///< 03-15, read month first.
+    kNone,        ///< Only a time of day.
+    kEpoch,       ///< A count since 1970.
+  };
+
+  TimeText time;
+  Date date = Date::kWhole;
+  std::size_t size = 0;           ///< Of its text.
+  bool has_movable_clock = true;  ///< Its clock's digits mean the same whatever they are.
+  bool has_unknown_zone = false;  ///< A name such as CST, which several zones have.
+  bool is_cut = false;            ///< It had digits finer than a microsecond.
+};
+
+/// Whether `text` may start with a zone such as Europe/Berlin.
+bool starts_like_region(std::string_view text);
+
+/// The timestamp that `text` starts with, in any spelling that logs commonly have.
+std::optional<Stamp> parse_stamp(std::string_view text);
+
+/// The same in a given format, which a zone may follow.
+std::optional<Stamp> parse_stamp(std::string_view text, const TimeFormat& format);
+
+}  // namespace cleave
