@@ -1,8 +1,11 @@
-# The fuzzer takes only the folders up to the reader, since instrumenting the others is slow.
+# The fuzzer takes only the folders up to the reader, and the Snappy encoder, since instrumenting
+# the rest is slow.
 # Other presets merely know the target, so that clang-tidy keeps it compiling.
-add_executable(fuzz EXCLUDE_FROM_ALL fuzz.cc ../cpp/read/outcome.cc)
+set(columnar ${PROJECT_SOURCE_DIR}/src/write/columnar)
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz.cc snappy.cc ../cpp/read/outcome.cc ${columnar}/buffer.cc
+                                     ${columnar}/snappy_kernel.cc)
 target_include_directories(fuzz PRIVATE ../cpp)
-foreach(folder core io scan column repair sniff read)
+foreach(folder core io types scan column repair formats templates read)
   target_link_libraries(fuzz PRIVATE cleave_${folder})
 endforeach()
 find_package(GTest REQUIRED)

@@ -1,5 +1,5 @@
-// libFuzzer's entry for the parsers that cleave has of its own. Each target draws options from the
-// end of the bytes and reads the rest. `./dev fuzz TARGET` runs one.
+// libFuzzer's entry for the parsers and the encoder that cleave has of its own. Each target draws
+// options from the end of the bytes and works on the rest. `./dev fuzz TARGET` runs one.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <fuzzer/FuzzedDataProvider.h>
@@ -13,6 +13,7 @@
 #include "core/strings.h"
 #include "formats/delimited/sniff/report.h"
 #include "read/outcome.h"
+#include "snappy.h"
 
 namespace cleave {
 namespace {
@@ -37,8 +38,7 @@ class Trial {
 
   // Any cut and instruction set must give what the reference scanner gives in one piece.
   void read() {
-    const std::vector<std::string> targets = simd_targets();
-    const std::string& target = targets[bytes_.ConsumeIntegral<std::uint8_t>() % targets.size()];
+    const std::string target = any_simd_target();
     const Cuts cuts{.threads = bytes_.ConsumeIntegralInRange(1U, 2U),
                     .chunk_bytes = bytes_.ConsumeIntegralInRange(16U, 2000U),
                     .strip_bytes = bytes_.ConsumeIntegralInRange(0U, 255U)};
@@ -59,7 +59,17 @@ class Trial {
     if (!is_utf8(report_text(found))) fail("the report is not UTF-8");
   }
 
+  void compress() {
+    force_simd_target(any_simd_target());
+    check_snappy(bytes_);
+  }
+
  private:
+  std::string any_simd_target() {
+    const std::vector<std::string> targets = simd_targets();
+    return targets[bytes_.ConsumeIntegral<std::uint8_t>() % targets.size()];
+  }
+
   void set(std::string_view name, std::string_view value) {
     options_.set(name, value);
     flags_ += fmt::format(" --{} '{}'", name, visible(value));
@@ -163,10 +173,13 @@ void fuzz_json(Trial& trial) {
   trial.read();
 }
 
+void fuzz_snappy(Trial& trial) { trial.compress(); }
+
 auto chosen_target() {
   const std::map<std::string_view, void (*)(Trial&)> targets{
       {"scanner", fuzz_scanner}, {"sniffer", fuzz_sniffer}, {"values", fuzz_values},
-      {"frames", fuzz_frames},   {"logs", fuzz_logs},       {"json", fuzz_json}};
+      {"frames", fuzz_frames},   {"logs", fuzz_logs},       {"json", fuzz_json},
+      {"snappy", fuzz_snappy}};
   const char* name = std::getenv("CLEAVE_FUZZ_TARGET");
   const auto found = targets.find(name == nullptr ? "" : name);
   if (found != targets.end()) return found->second;

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+pytestmark = pytest.mark.unsanitized
 MEMORY, CPU_SECONDS = 1 << 30, 20
 
 

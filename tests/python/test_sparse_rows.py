@@ -10,6 +10,7 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 
+pytestmark = pytest.mark.unsanitized
 KEYS, ROWS = 2000, 60_000  # All their cells would take 1 GB.
 MOST_MEGABYTES = 500
 # A child's peak starts at its parent's size, so a small process stands between.
