@@ -1,7 +1,7 @@
 #pragma once
 
 #include "contract/contract.h"
-#include "core/layout.h"
+#include "formats/layout.h"
 
 namespace cleave {
 

@@ -13,7 +13,7 @@
 #include "core/strings.h"
 #include "formats/log/grammar.h"
 #include "formats/log/words.h"
-#include "read/names.h"
+#include "formats/name_index.h"
 #include "read/template_column.h"
 #include "sql/provenance.h"
 #include "types/types.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/options.h"
-#include "read/skipped_footer.h"
+#include "formats/skipped_footer.h"
 
 namespace cleave {
 

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "column/evidence.h"
-#include "core/layout.h"
 #include "core/options.h"
 #include "formats/field_tree.h"
-#include "formats/json/outline.h"
+#include "formats/layout.h"
+#include "formats/outline.h"
 #include "io/text.h"
 #include "repair/field_test.h"
 #include "scan/cells.h"

@@ -14,7 +14,7 @@
 #include "core/record_log.h"
 #include "core/sink.h"
 #include "core/summary.h"
-#include "formats/json/outline.h"
+#include "formats/outline.h"
 #include "io/text.h"
 #include "read/typing.h"
 

@@ -9,8 +9,8 @@
 #include "core/strings.h"
 #include "formats/json/columns.h"
 #include "formats/json/log_keys.h"
+#include "formats/name_index.h"
 #include "read/chunk_reader.h"
-#include "read/names.h"
 
 namespace cleave {
 namespace {

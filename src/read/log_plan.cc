@@ -7,7 +7,7 @@
 
 #include "core/strings.h"
 #include "formats/log/grammar.h"
-#include "read/names.h"
+#include "formats/name_index.h"
 
 namespace cleave {
 namespace {

@@ -11,13 +11,13 @@
 
 #include "column/cleaner.h"
 #include "core/control.h"
-#include "core/layout.h"
 #include "core/options.h"
 #include "core/record_log.h"
 #include "core/sink.h"
 #include "core/summary.h"
+#include "formats/layout.h"
+#include "formats/skipped_footer.h"
 #include "io/input.h"
-#include "read/skipped_footer.h"
 #include "types/types.h"
 
 namespace cleave {

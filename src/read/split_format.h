@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "column/evidence.h"
-#include "core/layout.h"
+#include "formats/layout.h"
 #include "read/pass.h"
 
 namespace cleave {

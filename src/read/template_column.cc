@@ -14,7 +14,7 @@
 #include "core/clock.h"
 #include "core/strings.h"
 #include "core/unused_log.h"
-#include "read/names.h"
+#include "formats/name_index.h"
 #include "read/pass.h"
 #include "templates/template_set.h"
 #include "types/types.h"

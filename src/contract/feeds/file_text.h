@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "contract/feeds/arrival.h"
-#include "core/layout.h"
 #include "core/options.h"
+#include "formats/layout.h"
 
 namespace cleave {
 

@@ -3,7 +3,7 @@
 #include "core/strings.h"
 #include "formats/delimited/sniff/sniff.h"
 #include "formats/delimited/sniff/spark_escapes.h"
-#include "read/names.h"
+#include "formats/name_index.h"
 
 namespace cleave {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "column/evidence.h"
-#include "formats/json/outline.h"
+#include "formats/outline.h"
 
 /// From an outline to columns.
 namespace cleave::json {

@@ -10,7 +10,7 @@
 
 #include "core/load_word.h"
 #include "formats/front_end.h"
-#include "formats/json/outline.h"
+#include "formats/outline.h"
 
 namespace simdjson::internal {
 class dom_parser_implementation;

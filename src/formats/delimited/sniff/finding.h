@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/layout.h"
 #include "core/options.h"
+#include "formats/layout.h"
 #include "io/text.h"
 
 namespace cleave {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/layout.h"
+#include "formats/layout.h"
 #include "io/text.h"
 
 namespace cleave::sniffing {

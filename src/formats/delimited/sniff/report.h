@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/layout.h"
 #include "core/options.h"
 #include "formats/delimited/sniff/finding.h"
+#include "formats/layout.h"
 #include "io/input.h"
 
 namespace cleave {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "core/layout.h"
 #include "core/options.h"
+#include "formats/layout.h"
 #include "io/text.h"
 
 namespace cleave {

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "core/control.h"
-#include "core/layout.h"
 #include "core/options.h"
+#include "formats/layout.h"
 #include "io/text.h"
 #include "scan/reference.h"
 

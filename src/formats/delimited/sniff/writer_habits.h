@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "core/layout.h"
+#include "formats/layout.h"
 #include "scan/reference.h"
 
 namespace cleave::sniffing {

@@ -1,4 +1,4 @@
-#include "read/names.h"
+#include "formats/name_index.h"
 
 #include <fmt/format.h>
 

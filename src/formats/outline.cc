@@ -1,4 +1,4 @@
-#include "formats/json/outline.h"
+#include "formats/outline.h"
 
 #include <fmt/format.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/layout.h"
+#include "formats/layout.h"
 
 namespace cleave {
 
