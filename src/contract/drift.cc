@@ -8,8 +8,8 @@
 
 #include "contract/stored_file.h"
 #include "core/strings.h"
+#include "formats/delimited/quotes.h"
 #include "formats/delimited/sniff/sniff.h"
-#include "read/quotes.h"
 
 namespace cleave {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "api/table_sink.h"
 #include "column/reading.h"
-#include "read/plan.h"
+#include "formats/plan.h"
 
 namespace cleave {
 namespace {

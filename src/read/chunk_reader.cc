@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "formats/delimited/quotes.h"
 #include "read/chunker.h"
 #include "read/provenance.h"
-#include "read/quotes.h"
 #include "repair/mender.h"
 #include "scan/field_scanner.h"
 

@@ -12,10 +12,10 @@
 #include <utility>
 #include <vector>
 
+#include "formats/plan.h"
 #include "read/chunk.h"
 #include "read/converter.h"
 #include "read/message_cutter.h"
-#include "read/plan.h"
 #include "read/typing.h"
 
 namespace cleave {

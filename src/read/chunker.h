@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "formats/plan.h"
 #include "read/chunk.h"
-#include "read/plan.h"
 
 namespace cleave {
 

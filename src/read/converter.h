@@ -11,7 +11,7 @@
 
 #include "column/builder.h"
 #include "formats/front_end.h"
-#include "read/plan.h"
+#include "formats/plan.h"
 #include "read/typing.h"
 
 namespace cleave {

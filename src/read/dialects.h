@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "read/plan.h"
+#include "formats/plan.h"
 
 namespace cleave {
 

@@ -9,8 +9,8 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/delimited/escapes.h"
 #include "read/chunker.h"
-#include "read/escapes.h"
 #include "read/provenance.h"
 
 namespace cleave {

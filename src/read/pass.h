@@ -6,8 +6,8 @@
 
 #include "core/pipeline.h"
 #include "core/sink.h"
+#include "formats/plan.h"
 #include "read/chunk_reader.h"
-#include "read/plan.h"
 #include "read/typing.h"
 
 namespace cleave {

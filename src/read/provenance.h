@@ -4,8 +4,8 @@
 
 #include <memory>
 
+#include "formats/plan.h"
 #include "read/chunk.h"
-#include "read/plan.h"
 
 namespace cleave {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "formats/plan.h"
 #include "read/chunk_reader.h"
-#include "read/plan.h"
 
 namespace cleave {
 

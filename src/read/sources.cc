@@ -9,10 +9,10 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "formats/delimited/quotes.h"
 #include "formats/log/text_log.h"
+#include "formats/plan.h"
 #include "read/message_cutter.h"
-#include "read/plan.h"
-#include "read/quotes.h"
 #include "scan/field_scanner.h"
 
 namespace cleave {

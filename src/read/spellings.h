@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "formats/front_end.h"
-#include "read/plan.h"
+#include "formats/plan.h"
 
 /// The decimal marks and date orders that a table remembers, for each dialect and column:
 ///

@@ -11,8 +11,8 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
+#include "formats/delimited/escapes.h"
 #include "io/local_file.h"
-#include "read/escapes.h"
 #include "read/provenance.h"
 #include "read/split_format.h"
 #include "read/template_column.h"

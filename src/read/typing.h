@@ -9,7 +9,7 @@
 
 #include "column/evidence.h"
 #include "core/error.h"
-#include "read/plan.h"
+#include "formats/plan.h"
 
 namespace cleave {
 

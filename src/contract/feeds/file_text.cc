@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "contract/stored_file.h"
-#include "read/plan.h"
+#include "formats/plan.h"
 
 namespace cleave {
 

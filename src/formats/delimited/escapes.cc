@@ -1,4 +1,4 @@
-#include "read/escapes.h"
+#include "formats/delimited/escapes.h"
 
 #include <fmt/format.h>
 

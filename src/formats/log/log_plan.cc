@@ -1,4 +1,4 @@
-#include "read/log_plan.h"
+#include "formats/log/log_plan.h"
 
 #include <arrow/type.h>
 #include <fmt/format.h>

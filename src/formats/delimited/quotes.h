@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/plan.h"
+#include "formats/plan.h"
 
 /// The quote that a table remembers for each dialect, under the key `quote:DIALECT`. It is empty
 /// for a feed whose quotes are data. All this is idle for a job without `spellings`.

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "read/plan.h"
+#include "formats/plan.h"
 
 /// Settles for each input whether a backslash inside quotes is Spark's escape, where no option says
 /// and the start of the input does not show it. See `sniff/spark_escapes.h` for the signs.

@@ -1,4 +1,4 @@
-#include "read/json_plan.h"
+#include "formats/json/json_plan.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "read/plan.h"
+#include "formats/plan.h"
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
@@ -9,13 +9,13 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/delimited/escapes.h"
+#include "formats/delimited/quotes.h"
 #include "formats/delimited/sniff/sniff.h"
+#include "formats/json/json_plan.h"
+#include "formats/log/log_plan.h"
 #include "formats/name_index.h"
 #include "read/dialects.h"
-#include "read/escapes.h"
-#include "read/json_plan.h"
-#include "read/log_plan.h"
-#include "read/quotes.h"
 #include "read/spellings.h"
 #include "types/types.h"
 

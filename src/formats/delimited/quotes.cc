@@ -1,4 +1,4 @@
-#include "read/quotes.h"
+#include "formats/delimited/quotes.h"
 
 #include <fmt/format.h>
 
@@ -8,10 +8,10 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/delimited/escapes.h"
 #include "formats/delimited/sniff/sniff.h"
 #include "formats/delimited/sniff/trial.h"
 #include "read/dialects.h"
-#include "read/escapes.h"
 #include "read/spellings.h"
 
 namespace cleave {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "read/plan.h"
+#include "formats/plan.h"
 
 /// What logs add to `make_plan`.
 namespace cleave {

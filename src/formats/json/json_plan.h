@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "read/plan.h"
+#include "formats/plan.h"
 
 /// The steps of planning that only JSON needs, since its columns are not known until all is read.
 namespace cleave {
