@@ -11,6 +11,7 @@
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "core/unused_log.h"
+#include "formats/format.h"
 #include "formats/name_index.h"
 #include "native/files.h"
 #include "read/template_column.h"
@@ -97,7 +98,7 @@ std::string spark_type(const arrow::DataType& type) {
 /// would mix columns up.
 void name_by_position(const std::vector<std::string>& names, bool is_asked, const Input& input,
                       Layout& layout) {
-  if (layout.syntax != Syntax::kFields) return;
+  if (!layout.format->is_positional) return;
   if (layout.has_header && !is_asked) {
     const NameIndex header(layout.names);
     const auto is_there = [&](const std::string& name) { return header.find(name).has_value(); };

@@ -11,7 +11,7 @@
 #include "contract/totals.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/sniff.h"
-#include "formats/front_end.h"
+#include "formats/list.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
 #include "write/output.h"
@@ -158,7 +158,7 @@ Injuries write_damaged_copy(Input& input, const Options& options, const std::str
   const std::uint64_t end = options.skip_footer > 0U
                                 ? find_skipped_footer(input, options, control).begin
                                 : text->size().value_or(UINT64_MAX);
-  if (detect_syntax(*text, end, options) != Syntax::kFields) {
+  if (!recognise(formats_for(options), *text, end, options)->is_delimited) {
     throw Error(ErrorKind::kUsage, "a drill can damage only delimited text", {input.name()});
   }
   const Layout layout = sniff_layout(*text, end, options);

@@ -18,6 +18,7 @@
 #include "contract/feeds/inbox.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/footer.h"
+#include "formats/format.h"
 #include "formats/log/grammar.h"
 #include "io/locations.h"
 #include "io/url.h"
@@ -51,8 +52,8 @@ std::string yaml_text(std::string text) {
 
 // Fixes the dialect, so that a feed that drifts from it is noticed.
 void pin_layout(const Layout& layout, Options& options) {
-  if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) return;
-  if (layout.syntax != Syntax::kFields) {
+  if (layout.format->needs_options) return;
+  if (!layout.format->is_delimited) {
     options.from = format_name(layout);
     return;
   }
@@ -149,7 +150,7 @@ std::string gates_section(const Counts& counts, const CountingLog& rejects) {
 // The report has not seen the end of a large compressed file, so the end is looked up here.
 std::optional<std::string> find_trailer(Input& input, const SniffReport& report, Options& options,
                                         const Control* control) {
-  if (report.layout.syntax != Syntax::kFields || options.limit) return std::nullopt;
+  if (!report.layout.format->is_delimited || options.limit) return std::nullopt;
   Options last_line = options;
   last_line.skip_footer = 1;
   SkippedFooter end = find_skipped_footer(input, last_line, control);
@@ -225,7 +226,7 @@ std::string draft_contract(const std::string& location, Options options, Control
                                   ? std::filesystem::absolute(location).lexically_normal().string()
                                   : shown_location(location)));
   }
-  const bool gathers = options.columns.empty() && report.layout.syntax != Syntax::kFields;
+  const bool gathers = options.columns.empty() && !report.layout.format->is_delimited;
   text += format_section(options, report.suggestions);
   if (trailer) text += trailer_section(*trailer, job, layout, *sink.schema);
   text += schema_section(*sink.schema, gathers);

@@ -7,6 +7,7 @@
 
 #include "core/json.h"
 #include "core/strings.h"
+#include "formats/list.h"
 #include "io/scratch_folder.h"
 #include "sql/provenance.h"
 
@@ -158,7 +159,7 @@ std::string DrillReport::json() const {
 DrillReport run_drill(RunJob job, std::uint64_t seed) {
   Contract contract = contract_for(job);
   const Options& reading = contract.reading;
-  if (reading.from == "framed" || !reading.regex.empty() || !reading.widths.empty()) {
+  if (formats_for(reading).back()->needs_options) {
     contract.settings["format"].refuse("a drill can damage only delimited text");
   }
   const ScratchFolder scratch;

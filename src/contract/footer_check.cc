@@ -13,6 +13,7 @@
 #include "formats/delimited/sniff/finding.h"
 #include "formats/delimited/sniff/footer.h"
 #include "formats/delimited/sniff/profile.h"
+#include "formats/format.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
 
@@ -85,11 +86,11 @@ class SkippedLine {
         line_(footer.lines[at]),
         is_cut_(at + 1 == footer.lines.size() && !footer.ends_in_line_break),
         lines_(lines_above(footer)),
-        above_(records_above(footer, options_)) {
-    if (layout_.names.empty() && layout_.syntax == Syntax::kFields) find_layout_of_line();
+        above_(records_above(footer)) {
+    if (layout_.names.empty() && layout_.format->is_positional) find_layout_of_line();
     join_quoted_lines();
     if (is_cut_) complete_last_delimiter();
-    fields_ = fields_of(line_, layout_, options_);
+    fields_ = layout_.format->fields_of(line_, layout_);
   }
 
   [[nodiscard]] bool is_empty() const {
@@ -98,8 +99,8 @@ class SkippedLine {
   }
 
   [[nodiscard]] bool is_record(const arrow::Schema& schema, const ReadTotals& read_totals) const {
-    if (layout_.syntax != Syntax::kFields)
-      return opens_like_a_record() && !(layout_.is_json() && is_json_footer(line_, lines_));
+    if (!layout_.format->is_positional)
+      return opens_like_a_record() && !(layout_.format->has_keys && is_json_footer(line_, lines_));
     return has_record_shape() && !is_labelled() && !has_misplaced_words() &&
            !is_total(schema, read_totals);
   }

@@ -1,47 +1,14 @@
 #include "contract/last_records.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "core/strings.h"
-#include "formats/fixed/fixed_width.h"
-#include "formats/regex/line_pattern.h"
-#include "scan/reference.h"
+#include "formats/format.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::size_t kMostLinesAbove = 24;
-
-Fields matched_fields(std::string_view line, const std::string& regex) {
-  const auto pattern = std::make_shared<const LinePattern>(regex);
-  std::vector<std::uint32_t> bounds(2 * pattern->columns());
-  Fields fields;
-  if (!is_utf8(line) || LineMatcher(pattern).match(line, bounds) != LineMatcher::Result::kMatch) {
-    return fields;
-  }
-  for (std::size_t at = 0; at < bounds.size(); at += 2) {
-    const std::size_t size = bounds[at + 1] - bounds[at];
-    fields.emplace_back(size == 0 ? "" : line.substr(bounds[at], size));
-  }
-  return fields;
-}
-
-Fields delimited_fields(std::string line, const Layout& layout) {
-  const ReferenceScanner scanner(layout.dialect);
-  Record record;
-  scanner.scan(line, 0, true, record);
-  if (record.status == RecordStatus::kUnclosedQuote) {
-    scanner.scan(line += layout.dialect.quote, 0, true, record);
-  }
-  Fields fields;
-  if (record.status != RecordStatus::kOk) return fields;
-  for (const FieldSpan field : record.fields) fields.push_back(scanner.value_of(line, field));
-  if (layout.trailing_delimiter && fields.size() > layout.names.size() && fields.back().empty()) {
-    fields.pop_back();
-  }
-  return fields;
-}
 
 }  // namespace
 
@@ -62,16 +29,10 @@ std::vector<std::string_view> lines_above(const SkippedFooter& footer) {
   return lines;
 }
 
-Fields fields_of(std::string_view line, const Layout& layout, const Options& options) {
-  if (!options.regex.empty()) return matched_fields(line, options.regex);
-  if (!options.widths.empty()) return loose_cells(line, parse_widths(options.widths));
-  return layout.syntax == Syntax::kFields ? delimited_fields(std::string(line), layout) : Fields();
-}
-
-std::vector<Fields> records_above(const SkippedFooter& footer, const Options& options) {
+std::vector<Fields> records_above(const SkippedFooter& footer) {
   std::vector<Fields> records;
   for (const std::string_view line : lines_above(footer)) {
-    Fields fields = fields_of(line, footer.layout, options);
+    Fields fields = footer.layout.format->fields_of(line, footer.layout);
     if (fields.size() == footer.layout.names.size()) records.push_back(std::move(fields));
   }
   return records;

@@ -6,7 +6,7 @@
 
 #include "api/table_sink.h"
 #include "column/reading.h"
-#include "formats/plan.h"
+#include "read/planner.h"
 
 namespace cleave {
 namespace {
@@ -86,7 +86,7 @@ SkippedFooter find_skipped_footer(Input& input, const Options& options, const Co
       // Only asks whether to stop. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
       .control = const_cast<Control*>(control),
       .extents = &extents};
-  Plan plan{job, input_format(options)};
+  Plan plan = start_plan(job);
   find_sources(plan);
   const Source& source = plan.sources[0];
   SkippedFooter footer = std::move(*source.footer);

@@ -11,7 +11,7 @@
 #include "contract/row_plan.h"
 #include "contract/tally.h"
 #include "core/strings.h"
-#include "read/dialects.h"
+#include "formats/format.h"
 #include "read/spellings.h"
 #include "sql/provenance.h"
 #include "types/types.h"

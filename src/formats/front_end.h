@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,7 +30,7 @@ struct Flaw {
   bool is_fatal = false;  ///< Nothing after it can be read, so it cannot be set aside.
   std::vector<std::string> more_columns;  ///< Of the record's further flaws.
   bool is_contradiction = false;  ///< Of a remembered spelling, which refuses the whole load.
-  bool needs_escape = false;      ///< It is fatal only until the plan has settled the escape.
+  bool is_open_question = false;  ///< It is fatal only until `Format::answer_questions`.
 };
 
 /// The flaw of a record of more than `limit` bytes.
@@ -74,7 +73,7 @@ struct Strip {
   std::uint64_t item_cells = 0;  ///< Those within the arrays and maps of its rows.
 
   /// Where to add the keys and kinds of value that the plan's outline lacks, as those of `source`.
-  json::Outline* news = nullptr;
+  Outline* news = nullptr;
   std::size_t source = 0;
   bool has_news = false;  ///< There were some, so the rows cannot be converted.
 
@@ -130,30 +129,10 @@ struct FrontEndSetup {
   std::uint64_t end;
   /// For each field whose type is declared, its test.
   std::vector<std::optional<FieldTest>> declared_tests;
-  /// Only for JSON: the plan's outline, and for each field its column, if that is wanted.
-  std::shared_ptr<const json::Outline> outline;
+  /// Only if records have keys: the plan's outline, and for each field its column, if that is
+  /// wanted.
+  std::shared_ptr<const Outline> outline;
   std::vector<std::optional<ColumnPrior>> columns;
 };
-
-struct InputFormat {
-  /// Not decoded. With no lines, a record's `line` is its number among the records.
-  bool is_binary = false;
-  /// Its layout is costly to find, and small files that start alike can share one.
-  bool is_sniffed = false;
-  std::function<Layout(Text& text, std::uint64_t end, const Options& options)> find_layout;
-  std::function<std::unique_ptr<FrontEnd>(const FrontEndSetup& setup)> open;
-};
-
-/// The format that `options` asks for. Each is declared below and chosen in front_end.cc.
-InputFormat input_format(const Options& options);
-
-/// Delimited text, JSON or a log, as each input's start shows, unless the options tell.
-InputFormat detected_format();
-Syntax detect_syntax(Text& text, std::uint64_t end, const Options& options);
-
-InputFormat delimited_format();
-InputFormat regex_format(const Options& options);
-InputFormat fixed_width_format(const Options& options);
-InputFormat framed_format(const Options& options);
 
 }  // namespace cleave

@@ -13,7 +13,6 @@
 #include "core/control.h"
 #include "core/options.h"
 #include "core/record_log.h"
-#include "core/sink.h"
 #include "core/summary.h"
 #include "formats/layout.h"
 #include "formats/skipped_footer.h"
@@ -71,8 +70,5 @@ struct ReadJob {
   std::size_t strip_bytes = 0;
   std::size_t chunk_cells = 0;
 };
-
-/// Reads all of `job.inputs` into `sink`, from `Sink::start` up to but without `Sink::finish`.
-Summary read_into(const ReadJob& job, Sink& sink);
 
 }  // namespace cleave

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/dialect.h"
@@ -9,8 +13,7 @@
 
 namespace cleave {
 
-/// How a file's records are written. Fields are delimited, or cut as the options say.
-enum class Syntax : std::uint8_t { kFields, kJson, kJsonLog, kTextLog };
+class Format;
 
 /// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
 enum class EscapeSign : std::uint8_t {
@@ -26,6 +29,12 @@ constexpr bool is_open(EscapeSign sign) {
   return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
          sign == EscapeSign::kUnlikely;
 }
+
+/// The order of day and month in a column whose dates the format itself reads.
+struct DateOrder {
+  std::string_view column;
+  bool is_day_first = false;
+};
 
 /// Where one file's records lie and how they are spelled.
 struct Layout {
@@ -43,19 +52,14 @@ struct Layout {
   Counts skipped;                ///< The lines before `data_start`, other than the header.
   std::vector<std::string> assumptions;  ///< What was guessed, not given: see `Summary`.
   std::vector<std::string> notes;
-  Syntax syntax = Syntax::kFields;
-  std::string detail;  ///< What else the front end of that syntax needs, in a form of its own.
+  std::shared_ptr<const Format> format;  ///< Set by whoever asked it for the layout.
+  std::any state;       ///< What else the format knows of the input, in a type of its own.
+  bool is_log = false;  ///< Its first columns are `kLogColumns`.
+  std::optional<DateOrder> date_order;
   EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
   bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
   /// Spark was found to have written null as an empty field, so `\N` is text.
   bool has_spark_nulls = false;
-
-  [[nodiscard]] bool is_json() const {
-    return syntax == Syntax::kJson || syntax == Syntax::kJsonLog;
-  }
-  [[nodiscard]] bool is_log() const {
-    return syntax == Syntax::kJsonLog || syntax == Syntax::kTextLog;
-  }
 };
 
 }  // namespace cleave

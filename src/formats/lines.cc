@@ -150,8 +150,7 @@ std::vector<SampledLine> sample_lines(Text& text, std::uint64_t begin, std::uint
   const std::uint64_t needed =
       std::min<std::uint64_t>(options.in.header_rows.value_or(1) + 2, count);
   for (std::uint64_t size = kLineSampleBytes;; size = std::min(4 * size, most)) {
-    std::string bytes(std::min(size, end - std::min(begin, end)), '\0');
-    bytes.resize(text.read_at(begin, bytes));
+    const std::string bytes = read_range(text, begin, std::min(size, end - std::min(begin, end)));
     const bool at_end = bytes.size() < size;
     std::vector<SampledLine> lines;
     for (std::size_t at = 0, filled = 0; at < bytes.size();) {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/front_end.h"
+#include "formats/format.h"
 
 namespace cleave {
 
@@ -27,6 +27,11 @@ class LineCutter {
   /// The reason and advice for the misfit that `cut` has just found.
   [[nodiscard]] virtual Flaw explain(std::string_view line) const = 0;
 };
+
+/// Whether no other format is asked for, which would refuse `--regex` and `--widths`.
+inline bool allows_line_format(const Options& options) {
+  return (options.from.empty() || options.from == "csv") && !asks_for_log(options);
+}
 
 struct LineRules {
   std::size_t columns = 0;

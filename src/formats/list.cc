@@ -1,45 +1,33 @@
-// Tells each input's syntax by its content: `detected_format` of front_end.h.
-#include "formats/front_end.h"
+#include "formats/list.h"
+
+#include <array>
+
+#include "formats/delimited/delimited_format.h"
+#include "formats/fixed/fixed_width.h"
+#include "formats/framed/framed.h"
 #include "formats/json/json_format.h"
 #include "formats/log/text_log.h"
+#include "formats/regex/regex_format.h"
 
 namespace cleave {
-namespace {
 
-bool describes_delimited_text(const Options& options) {
-  const DialectOptions& in = options.in;
-  return options.from == "csv" || !in.preset.empty() || in.delimiter || in.quote || in.escape ||
-         !in.newlines.empty() || in.header_rows || !options.absorb.empty() || options.rejoin ||
-         options.pad;
-}
-
-InputFormat format_for(Syntax syntax, const Options& /*options*/) {
-  if (syntax == Syntax::kTextLog) return text_log_format();
-  return syntax == Syntax::kFields ? delimited_format() : json_format();
-}
-
-}  // namespace
-
-Syntax detect_syntax(Text& text, std::uint64_t end, const Options& options) {
-  if (options.from == "jsonl") return Syntax::kJson;
-  if (!options.layout.empty()) return Syntax::kTextLog;
-  if (options.from != "log" && describes_delimited_text(options)) return Syntax::kFields;
-  if (is_json(text, end, options)) return Syntax::kJson;
-  return options.from == "log" || is_plainly_log(text, end, options) ? Syntax::kTextLog
-                                                                     : Syntax::kFields;
-}
-
-InputFormat detected_format() {
-  return {.is_sniffed = true,
-          .find_layout =
-              [](Text& text, std::uint64_t end, const Options& options) {
-                const Syntax syntax = detect_syntax(text, end, options);
-                return format_for(syntax, options).find_layout(text, end, options);
-              },
-          .open =
-              [](const FrontEndSetup& setup) {
-                return format_for(setup.layout.syntax, setup.options).open(setup);
-              }};
+Formats formats_for(const Options& options) {
+  // Those that only options ask for come first, then those that content shows, the surest first.
+  static constexpr std::array kFormats = {
+      framed_format,       //
+      regex_format,        //
+      fixed_width_format,  //
+      json_format,         //
+      text_log_format,     //
+      delimited_format,
+  };
+  Formats formats;
+  for (const auto offer : kFormats) {
+    Candidate candidate = offer(options);
+    if (candidate.format) formats.push_back(std::move(candidate.format));
+    if (candidate.is_asked_for) break;
+  }
+  return formats;
 }
 
 }  // namespace cleave

@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 
-namespace cleave::json {
+namespace cleave {
 
 const Outline* Outline::find(std::string_view name) const {
   const auto found = places.find(name);
@@ -24,6 +24,7 @@ Outline& Outline::member(std::string_view name, std::uint64_t source) {
 Outline& Outline::item() { return items.empty() ? items.emplace_back() : items[0]; }
 
 bool Outline::is_mixed() const {
+  using enum value_kinds::Kind;
   const bool explains_non_finite = (kinds & (kNumber | kString)) != 0;
   return std::popcount(static_cast<unsigned>(explains_non_finite ? kinds & ~kNonFinite : kinds)) >
          1;
@@ -77,4 +78,4 @@ void refuse_too_many_keys(const Outline& records) {
                   is_wide ? "" : " at all depths", visible(records.members.back().key, 60)));
 }
 
-}  // namespace cleave::json
+}  // namespace cleave

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace cleave::json {
+namespace cleave {
+
+namespace value_kinds {
 
 /// The kinds of value, as bits. Null has none, since it fits anywhere.
 enum Kind : std::uint8_t {
@@ -20,6 +22,8 @@ enum Kind : std::uint8_t {
   kArray = 32,
   kAnyKind = 63,
 };
+
+}  // namespace value_kinds
 
 inline constexpr std::size_t kMostKeys = 5'000;        ///< Of records. More are refused.
 inline constexpr std::size_t kMostPaths = 200'000;     ///< At all depths. More are refused.
@@ -67,4 +71,4 @@ void each_member(auto& visit, Outline& outline) {
 /// Throws if `records` has more keys or paths than a table can take.
 void refuse_too_many_keys(const Outline& records);
 
-}  // namespace cleave::json
+}  // namespace cleave

@@ -8,12 +8,15 @@
 #include <vector>
 
 #include "column/evidence.h"
-#include "formats/front_end.h"
-#include "read/reader.h"
+#include "formats/format.h"
+#include "formats/job.h"
 
 namespace cleave {
 
 inline constexpr std::uint64_t kUnknownEnd = UINT64_MAX;
+
+/// Among this many inputs or more, small ones may share the layout of the first.
+inline constexpr std::size_t kManyFiles = 64;
 
 /// What files with the same header share.
 struct Shape {
@@ -23,6 +26,9 @@ struct Shape {
   /// For each column of the result, its field, if these files have it.
   std::vector<std::optional<std::size_t>> fields;
   std::size_t group = 0;  ///< Its place in `Plan::groups`.
+
+  [[nodiscard]] const Format& format() const { return *layout.format; }
+  [[nodiscard]] bool is_empty() const { return layout.names.empty() && !format().has_keys; }
 };
 
 /// The inputs of one dialect. They settle their decimal marks and date orders together, and apart
@@ -60,45 +66,31 @@ struct ColumnPlan {
 /// All that is settled before any record is read.
 struct Plan {
   const ReadJob& job;
-  InputFormat format;
+  Formats formats;
+  std::vector<ColumnRules> rules;  ///< The declared columns, from a contract or `--schema`.
+  std::shared_ptr<const ValueSettings> settings;  ///< As the options give them.
   std::vector<Source> sources;
   std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
   std::vector<DialectGroup> groups;    ///< At least one.
-  Spellings spellings;  ///< The job's, and what the starts of the inputs add to them.
-  /// For each input, `kFor` or `kAgainst` if it took more than its start to settle the escape.
-  /// Empty until that is needed.
-  std::vector<EscapeSign> escapes;
+  Spellings spellings;       ///< The job's, and what the starts of the inputs add to them.
   bool is_of_split = false;  ///< It reads only some stretches of its inputs.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
-  /// The keys of all JSON sources, as far as they are known. Null if there is no such source.
-  std::shared_ptr<const json::Outline> outline;
+  /// The keys that the records have, as far as they are known. Null if no format has keys.
+  std::shared_ptr<const Outline> outline;
   bool has_made_up_names = false;
   std::vector<std::string> assumptions;
   std::vector<std::string> notes;
   double parallel_seconds = 0;  ///< How long planning ran on all threads.
 
-  [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const;
+  [[nodiscard]] std::size_t number_of(const Source& source) const {
+    return &source - sources.data();
+  }
+
+  [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const {
+    const Format& format = source.shape ? source.shape->format() : *formats.back();
+    return source.input->open({job.options.in.encoding, format.is_binary, may_reopen, job.control});
+  }
 };
-
-/// Finds each input's layout and stretch. Part of `make_plan`.
-void find_sources(Plan& plan);
-
-/// Where the last record from `begin` to `end` starts if its writer is still inside a quoted field,
-/// and else `end`. A quote that stays open for many lines is taken for a broken one.
-std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
-                                std::uint64_t end);
-
-/// Describes the columns, and opens each shape on the text of its first source. Needs `all_names`
-/// and each shape's `places`. Part of `make_plan`.
-void open_shapes(Plan& plan);
-
-Plan make_plan(const ReadJob& job);
-
-/// Makes the plan anew, since a record may have Spark's escapes.
-void plan_for_escapes(Plan& plan);
-
-/// Settles the columns anew, since the records had more in them than `plan.outline`.
-void plan_again(Plan& plan, json::Outline outline);
 
 }  // namespace cleave

@@ -1,4 +1,5 @@
-// A sniff report as JSON, and as text for a terminal.
+#include "formats/report.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -6,12 +7,14 @@
 
 #include "core/json.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/report.h"
+#include "formats/format.h"
+#include "scan/field_scanner.h"
 #include "types/types.h"
 
 namespace cleave {
 namespace {
 
+constexpr std::size_t kExamplesShown = 3;
 constexpr std::size_t kHistogramBars = 12;
 constexpr std::size_t kLongestBar = 30;
 constexpr std::size_t kWidestType = 24;  // A struct may overrun it.
@@ -27,7 +30,7 @@ std::string record_end_of(const SniffReport& report) {
 Json dialect_json(const SniffReport& report) {
   const Dialect& dialect = report.layout.dialect;
   const std::string delimiter = dialect.splits_on_space_runs() ? " " : dialect.delimiter;
-  return {{"delimiter", text_or_null(report.layout.syntax == Syntax::kFields ? delimiter : "")},
+  return {{"delimiter", text_or_null(report.layout.format->is_delimited ? delimiter : "")},
           {"space_runs", dialect.splits_on_space_runs()},
           {"quote", text_or_null(dialect.quote)},
           {"escape", text_or_null(dialect.escape)},
@@ -73,8 +76,8 @@ std::string facts_text(const SniffReport& report) {
   say("line ends", describe_line_ends(report.line_ends));
   if (!layout.dialect.record_end.empty())
     say("record end", quoted_or_none(layout.dialect.record_end));
-  if (layout.syntax != Syntax::kFields) {
-    say("format", format_name(layout));
+  if (!layout.format->is_delimited) {
+    say("format", std::string(format_name(layout)));
     for (const std::string& assumption : layout.assumptions) say("assumed", assumption);
     return text;
   }
@@ -139,11 +142,69 @@ std::string odd_records_text(const SniffReport& report) {
   return report.odd_count > report.odd_records.size() ? text + "  ...\n" : text;
 }
 
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](char c) {
+    return is_alnum(c) || std::string_view("_-./:,+=@%").find(c) < 10;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  // Only $'...' can spell a byte that must not reach the terminal.
+  const bool is_printable = visible(word) == word;
+  std::string quoted = is_printable ? "'" : "$'";
+  for (const char c : word) {
+    if (is_printable) {
+      quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    } else {
+      quoted +=
+          is_plain(c) ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    }
+  }
+  return quoted + "'";
+}
+
+std::string output_name_for(std::string_view input) {
+  std::string_view stem = input.substr(input.find_last_of('/') + 1);
+  stem = stem.substr(0, stem.find_first_of(".?"));
+  const bool is_usable = !stem.empty() && stem[0] != '-' && stem[0] != '<';
+  return fmt::format("{}.parquet", is_usable ? stem : "out");
+}
+
 }  // namespace
 
-std::string format_name(const Layout& layout) {
-  if (layout.is_log()) return "log";
-  return layout.is_json() ? "jsonl" : "csv";
+void SniffedColumn::add_example(std::string_view value) {
+  if (examples.size() == kExamplesShown) return;
+  std::string example = visible(value, 40);
+  if (std::ranges::count(examples, example) == 0) examples.push_back(std::move(example));
+}
+
+void SniffReport::describe_text(std::string_view text) {
+  valid_text = is_utf8(text);
+  line_ends.crlf = count_occurrences(text, "\r\n");
+  line_ends.lf = count_occurrences(text, "\n") - line_ends.crlf;
+  line_ends.cr = count_occurrences(text, "\r") - line_ends.crlf;
+}
+
+void SniffReport::add_odd(std::uint64_t line, std::string reason, std::string_view text) {
+  if (odd_count++ >= kOddRecordsShown) return;
+  odd_records.push_back({line, std::move(reason), visible(text, 120)});
+}
+
+std::string convert_command_for(const SniffReport& report, Options options) {
+  for (const OptionValue& option : report.suggestions) options.set(option.name, option.value);
+  // Only the user can know it, and a guess would garble text without a sign.
+  if (!report.valid_text && options.in.encoding.empty()) options.in.encoding = "ENCODING";
+  const std::string input = report.input == "standard input" ? "-" : report.input;
+  std::string command =
+      fmt::format("cleave convert {} -o {}",
+                  shell_word(input.starts_with('-') && input != "-" ? "./" + input : input),
+                  shell_word(output_name_for(input)));
+  for (const OptionSpec& spec : option_specs()) {
+    for (const std::string& value : values_of(spec, options)) {
+      command += fmt::format(" --{}", spec.name);
+      if (spec.kind != OptionKind::kFlag)
+        command += (value.starts_with('-') ? "=" : " ") + shell_word(value);
+    }
+  }
+  return command;
 }
 
 std::string report_json(const SniffReport& report) {
@@ -152,7 +213,7 @@ std::string report_json(const SniffReport& report) {
   const LineEnds& ends = report.line_ends;
   const Json json{
       {"input", report.input},
-      {"format", format_name(report.layout)},
+      {"format", std::string(format_name(report.layout))},
       {"compression", text_or_null(report.compression)},
       {"encoding", report.encoding},
       {"byte_order_mark", report.byte_order_mark},

@@ -11,11 +11,26 @@
 #include <vector>
 
 #include "core/options.h"
-#include "formats/delimited/sniff/finding.h"
 #include "formats/layout.h"
 #include "io/input.h"
 
 namespace cleave {
+
+/// An option by its name, without dashes, and a value that `Options::set` takes.
+struct OptionValue {
+  std::string name;
+  std::string value;
+
+  bool operator==(const OptionValue&) const = default;
+};
+
+/// How well one delimiter made a table of the sample.
+struct DelimiterEvidence {
+  std::string delimiter;
+  std::size_t fields = 0;    ///< The commonest number in a record.
+  std::size_t agreeing = 0;  ///< The records that have that many,
+  std::size_t records = 0;   ///< out of these.
+};
 
 struct SniffedColumn {
   std::string name;
@@ -50,7 +65,8 @@ struct SniffReport {
   LineEnds line_ends;
 
   Layout layout;
-  std::uint64_t header_record_skip = 0;  ///< As in `LayoutFinding`.
+  std::uint64_t header_record_skip =
+      0;  ///< The `--skip` that passes a record such as `H|20240301`.
   std::vector<DelimiterEvidence> evidence;
   std::vector<SniffedColumn> columns;
 
@@ -68,16 +84,15 @@ struct SniffReport {
   std::vector<OptionValue> suggestions;
   std::string command;  ///< A `cleave convert` line for a POSIX shell.
 
+  static constexpr std::size_t kOddRecordsShown = 10;
+
   /// Sets `valid_text` and `line_ends`.
   void describe_text(std::string_view text);
   void add_odd(std::uint64_t line, std::string reason, std::string_view text);
 };
 
-/// Describes damaged, ambiguous and wrongly encoded input instead of refusing it.
-SniffReport sniff_report(Input& input, const Options& options, const Control* control = nullptr);
-
-/// As `--from` takes it.
-std::string format_name(const Layout& layout);
+/// The `cleave convert` line with the caller's options and the report's suggestions.
+std::string convert_command_for(const SniffReport& report, Options options);
 
 /// Both end with a line feed, and are valid UTF-8 whatever the input holds.
 std::string report_json(const SniffReport& report);

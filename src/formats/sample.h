@@ -10,6 +10,17 @@
 #include "io/text.h"
 #include "scan/reference.h"
 
+namespace cleave {
+
+/// `size` bytes of `text` from `begin` on, or fewer at its end.
+inline std::string read_range(Text& text, std::uint64_t begin, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(text.read_at(begin, bytes));
+  return bytes;
+}
+
+}  // namespace cleave
+
 namespace cleave::sniffing {
 
 /// Some text that starts at a line.

@@ -12,8 +12,8 @@
 #include "api/jobs.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
-#include "formats/plan.h"
 #include "incidents/field.h"
+#include "read/planner.h"
 #include "sql/catalog.h"
 #include "sql/quote.h"
 

@@ -34,8 +34,8 @@ struct Piece {
   std::uint64_t lines = 0;
   std::uint64_t stored_end = 0;  ///< For showing progress.
   Counts counts;
-  bool has_quoted_field = false;  ///< Looked for only until the table knows the quote.
-  std::uint64_t first_line = 0;   ///< Set when the piece is accepted.
+  bool confirms_layout = false;  ///< See `Format::awaits_confirmation`.
+  std::uint64_t first_line = 0;  ///< Set when the piece is accepted.
 };
 
 /// Rejected or repaired records, with lines counted from the start of their piece.
@@ -71,7 +71,7 @@ struct Chunk {
   bool is_read_again = false;    ///< Its pieces' ends and first lines are known.
 
   GroupEvidence evidence;
-  json::Outline news;          ///< What its records add to the plan's outline.
+  Outline news;                ///< What its records add to the plan's outline.
   bool only_outlines = false;  ///< The plan will be made again, so nothing need be converted.
   bool is_stale = false;
   bool passed_a_witness = false;  ///< No record starts where a sample assumed one.
@@ -80,7 +80,7 @@ struct Chunk {
   /// The last reject ends the job, with this advice.
   std::optional<std::string> refusal;
   ErrorKind refusal_kind = ErrorKind::kData;
-  bool needs_escape = false;  ///< As that reject's flaw says.
+  bool has_open_question = false;  ///< As that reject's flaw says.
   /// Thrown only if the chunk started in the right place.
   std::exception_ptr failure;
 };

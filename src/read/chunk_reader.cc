@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "formats/delimited/quotes.h"
 #include "read/chunker.h"
 #include "read/provenance.h"
 #include "repair/mender.h"
@@ -59,7 +58,7 @@ void ChunkReader::load(const Cursor& cursor, std::uint64_t offset, std::size_t s
   const std::size_t got = cursor.text.read_at(offset, room);
   strip_.text.shorten(got);
   strip_.at_end = got < size || got == left;
-  if (strip_.at_end && !plan_.format.is_binary) {
+  if (strip_.at_end && !cursor.source.shape->format().is_binary) {
     const std::string& record_end = cursor.source.shape->layout.dialect.record_end;
     strip_.text.shorten(without_last_mark(strip_.text.text(), record_end).size());
   }
@@ -113,7 +112,8 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
 
 // Without a byte that ends lines, a record's line is its number among the records.
 bool ChunkReader::numbers_records(const Cursor& cursor) const {
-  return plan_.format.is_binary || cursor.source.shape->layout.dialect.line_break().size() > 1;
+  return cursor.source.shape->format().is_binary ||
+         cursor.source.shape->layout.dialect.line_break().size() > 1;
 }
 
 std::uint64_t ChunkReader::lines_before(const Cursor& cursor, std::size_t offset) {
@@ -165,7 +165,7 @@ void ChunkReader::log_flaws(const Cursor& cursor) {
       flaw.advice += "To set bad records aside and load the rest, use --rejects FILE.";
     }
     cursor.chunk.refusal = flaw.advice;
-    cursor.chunk.needs_escape = flaw.needs_escape;
+    cursor.chunk.has_open_question = flaw.is_open_question;
     if (flaw.is_contradiction) cursor.chunk.refusal_kind = ErrorKind::kRefused;
     return;
   }
@@ -281,10 +281,9 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
     convert(cursor, size);
     account(cursor, size);
     if (const Layout& layout = cursor.source.shape->layout;
-        seeks_quotes_ && layout.syntax == Syntax::kFields &&
-        has_quoted_field(strip_, layout.dialect)) {
-      cursor.piece.has_quoted_field = true;
-      seeks_quotes_ = false;
+        seeks_confirmation_ && layout.format->confirms(strip_, layout)) {
+      cursor.piece.confirms_layout = true;
+      seeks_confirmation_ = false;
     }
     cursor.piece.end += size;
     if (is_batch_full()) flush(cursor.chunk);
@@ -316,9 +315,9 @@ void ChunkReader::read_piece(const Cursor& cursor) {
 
 // Reads pieces of one group, and returns whether the chunk goes on after them.
 bool ChunkReader::read_pieces(Chunk& chunk, std::span<Piece> pieces) {
-  const std::size_t group = plan_.sources[pieces[0].source].shape->group;
-  converter_ = &converters_[group];
-  seeks_quotes_ = !setup_.is_sample && lacks_quote(plan_, plan_.groups[group]);
+  const Shape& shape = *plan_.sources[pieces[0].source].shape;
+  converter_ = &converters_[shape.group];
+  seeks_confirmation_ = !setup_.is_sample && shape.format().awaits_confirmation(plan_, shape);
   batch_text_ = batch_cells_ = chunk_text_ = 0;
   for (const Piece& piece : pieces) chunk_text_ += piece.nominal_end - piece.nominal_begin;
   for (Piece& piece : pieces) {

@@ -35,10 +35,10 @@ struct PassSetup {
   bool is_sample = false;  ///< Bad records are passed over.
   CellLimits cells;
   mutable std::atomic<bool> is_outgrown = false;  ///< Some chunk has news for the outline.
-  /// The pass cannot start again, so it settles an open escape at the first record that would read
-  /// otherwise with it, even one that is no sign of Spark.
+  /// The pass cannot restart, so a layout's open question must be answered at the first record that
+  /// depends on it, however unlikely the other answer is.
   bool looks_ahead = false;
-  /// Null until a pass that cannot start again has its `settled_front_ends`.
+  /// For each source, what `Format::answer_in_pass` gave it. Null until that was called.
   mutable std::atomic<const std::unique_ptr<FrontEnd>*> late_front_ends = nullptr;
 };
 
@@ -82,7 +82,7 @@ class ChunkReader {
   const std::size_t row_cells_;
   std::vector<Converter> converters_;  // One for each group of the plan.
   Converter* converter_ = nullptr;     // That of the piece at hand.
-  bool seeks_quotes_ = false;
+  bool seeks_confirmation_ = false;
   const FrontEnd* front_end_ = nullptr;
   std::unique_ptr<Splitter> splitter_;
   Strip strip_;

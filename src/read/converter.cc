@@ -326,7 +326,7 @@ void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, cons
   if (strip.rows.empty()) return;
   reject_oversize(work);
   settle_rows(work);
-  if (!shape.layout.is_json()) reject_invalid_text(work, text);
+  if (!shape.format().has_keys) reject_invalid_text(work, text);
   // The columns that can make a record bad go first, so that the others never see it.
   append_checked(work);
   for (const std::size_t column : unchecked_) append(work, column);

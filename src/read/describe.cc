@@ -7,13 +7,16 @@
 #include <algorithm>
 
 #include "core/arrow_check.h"
-#include "formats/delimited/sniff/advice.h"
+#include "formats/list.h"
+#include "formats/sample.h"
 #include "read/pass.h"
+#include "read/planner.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::uint64_t kRecordsDescribed = 20'000;
+constexpr std::uint64_t kMostBytesDescribed = 64 << 20;
 constexpr std::int64_t kRowsForExamples = 200;
 
 /// Fills in what a report says of the columns and of the odd records.
@@ -77,10 +80,17 @@ class Describer final : public Sink, public RecordLog {
 
 SniffReport describe_input(const std::shared_ptr<Input>& input, const Options& options,
                            Control* control) {
-  const bool is_cut = options.from == "framed" || !options.regex.empty() || !options.widths.empty();
+  const Formats formats = formats_for(options);
+  if (formats.back()->needs_options) {
+    throw Error(ErrorKind::kUsage,
+                "sniff describes delimited text, JSON and logs; use head to try --regex, --widths "
+                "or --from framed");
+  }
   const auto text = input->open({.encoding = options.in.encoding, .control = control});
-  if (is_cut || detect_syntax(*text, UINT64_MAX, options) == Syntax::kFields) {
-    return sniff_report(*input, options, control);
+  const auto& format = recognise(formats, *text, kUnknownEnd, options);
+  if (std::optional<SniffReport> own = format->describe(*input, options, control)) {
+    own->layout.format = format;
+    return std::move(*own);
   }
   SniffReport report{.input = input->name(),
                      .encoding = text->encoding(),
@@ -99,13 +109,11 @@ SniffReport describe_input(const std::shared_ptr<Input>& input, const Options& o
   report.records = settled.summary.counts.read();
   report.bytes_examined = settled.result.extents[0].end;
   report.whole_input = settled.summary.counts.loaded < job.options.limit;
-  std::string head(std::min<std::uint64_t>(report.bytes_examined, 64 << 20), '\0');
-  head.resize(text->read_at(0, head));
-  report.describe_text(head);
+  report.describe_text(read_range(*text, 0, std::min(report.bytes_examined, kMostBytesDescribed)));
   if (report.odd_count > 0 && options.rejects.empty()) {
     report.suggestions.push_back({"rejects", "rejects.jsonl"});
   }
-  report.command = sniffing::convert_command_for(report, options);
+  report.command = convert_command_for(report, options);
   return report;
 }
 

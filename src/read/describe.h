@@ -1,12 +1,11 @@
 #pragma once
 
 #include <memory>
-
-#include "formats/delimited/sniff/report.h"
+#include "formats/report.h"
 
 namespace cleave {
 
-/// `sniff_report` for any input: JSON and logs are described by reading their first records.
+/// What `sniff` says of an input, in any format that its content can show.
 SniffReport describe_input(const std::shared_ptr<Input>& input, const Options& options,
                            Control* control = nullptr);
 

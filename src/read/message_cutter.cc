@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/json/records.h"
-#include "formats/names.h"
-
 namespace cleave {
 
 void MessageCutter::forget(Strip& strip) {
@@ -62,7 +59,7 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
                 strip.most_rows, room_});
   run.past = run.first + offered;
   joints_.clear();
-  json::Outline* const chunk_news = std::exchange(strip.news, &news_);
+  Outline* const chunk_news = std::exchange(strip.news, &news_);
   for (int joins = 0;;) {
     const std::size_t sound = attempt(run, splitter, strip);
     if (run.first + sound == run.past) break;
@@ -85,19 +82,6 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
   strip.news = chunk_news;
   if (strip.has_news) chunk_news->merge(std::exchange(news_, {}));
   return run.place_of(run.past);
-}
-
-Layout layout_of_messages(std::vector<const Messages*> parts, const InputFormat& format,
-                          const Options& options) {
-  if (options.from == "csv" && options.regex.empty() && options.widths.empty()) {
-    return {.dialect = options.in.over({}), .names = sniffing::name_columns({}, 1)};
-  }
-  const std::unique_ptr<Text> text = joined_text(std::move(parts));
-  Layout layout = format.find_layout(*text, text->size().value_or(0), options);
-  layout.data_start = 0;
-  layout.skipped = {};
-  if (layout.is_json()) layout.detail[0] = static_cast<char>(json::Framing::kLines);
-  return layout;
 }
 
 }  // namespace cleave

@@ -35,14 +35,9 @@ class MessageCutter {
   bool join_inner_lines(const Run& run, const Strip& strip);
 
   std::size_t room_ = SIZE_MAX;  // In messages; small where damage is frequent.
-  json::Outline news_;           // Of the last attempt, since one that fails saw no true records.
+  Outline news_;                 // Of the last attempt, since one that fails saw no true records.
   std::vector<std::uint32_t> starts_;
   std::vector<std::uint32_t> joints_;  // Line feeds that are hidden from the splitter.
 };
-
-/// The one layout of all `parts`, which have no header. Delimited ones are spelled as `options`
-/// say, since a guess could change from one batch to the next.
-Layout layout_of_messages(std::vector<const Messages*> parts, const InputFormat& format,
-                          const Options& options);
 
 }  // namespace cleave

@@ -9,7 +9,6 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "formats/delimited/escapes.h"
 #include "read/chunker.h"
 #include "read/provenance.h"
 
@@ -61,7 +60,7 @@ class Pass {
       result_.extents.push_back(
           {.begin = source.begin, .end = source.begin, .counts = source.skipped});
     }
-    result_.was_quoted.resize(plan.sources.size());
+    result_.is_confirmed.resize(plan.sources.size());
   }
 
   PassResult run() {
@@ -144,13 +143,12 @@ class Pass {
     is_resizing_ = true;
   }
 
-  /// All records so far read alike with Spark's escapes and without. So a pass that cannot start
-  /// again looks ahead in the inputs, and goes on from this chunk.
-  void redo_with_settled_escapes(Chunk& chunk, unsigned worker) {
+  /// No record so far depended on the open question. So a pass that cannot restart looks ahead in
+  /// the inputs for the answer, and goes on from this chunk.
+  void redo_with_answers(Chunk& chunk, unsigned worker) {
     if (late_front_ends_.empty()) {
-      const std::vector<EscapeSign> escapes = settle_escapes(plan_);
-      result_.found_escapes = std::ranges::count(escapes, EscapeSign::kFor) > 0;
-      late_front_ends_ = settled_front_ends(plan_, escapes);
+      late_front_ends_.resize(plan_.sources.size());
+      for (const auto& format : plan_.formats) format->answer_in_pass(plan_, late_front_ends_);
       setup_.late_front_ends = late_front_ends_.data();
     }
     for (Piece& piece : chunk.pieces) {
@@ -167,11 +165,11 @@ class Pass {
       return;
     }
     if (!is_over_) redo_if_misplaced(chunk, worker);
-    if (chunk.needs_escape && setup_.typing.is_final && !has_pipe(plan_.job)) {
-      redo_with_settled_escapes(chunk, worker);
+    if (chunk.has_open_question && setup_.typing.is_final && !has_pipe(plan_.job)) {
+      redo_with_answers(chunk, worker);
     }
-    if (result_.needs_escape || (chunk.needs_escape && !setup_.typing.is_final)) {
-      result_.needs_escape = is_over_ = true;
+    if (result_.has_open_question || (chunk.has_open_question && !setup_.typing.is_final)) {
+      result_.has_open_question = is_over_ = true;
       is_live_ = false;
       return chunk.part.reset();
     }
@@ -214,7 +212,7 @@ class Pass {
     }
     extent.end = std::max(extent.end, piece.end);
     extent.counts += piece.counts;
-    if (piece.has_quoted_field) result_.was_quoted[piece.source] = true;
+    if (piece.confirms_layout) result_.is_confirmed[piece.source] = true;
     if (plan_.job.options.limit) rows_left_ -= piece.counts.loaded;
     if (plan_.job.control != nullptr && piece.stored_end > stored_) {
       plan_.job.control->bytes_done += piece.stored_end - std::exchange(stored_, piece.stored_end);
@@ -227,7 +225,7 @@ class Pass {
     if (!chunk.only_outlines && !result_.grown_outline) return false;
     if (!result_.grown_outline) result_.grown_outline = *plan_.outline;
     if (result_.grown_outline->merge(chunk.news)) {
-      json::refuse_too_many_keys(*result_.grown_outline);
+      refuse_too_many_keys(*result_.grown_outline);
       bytes_at_news_ = bytes_;
     }
     is_live_ = false;
@@ -251,7 +249,7 @@ class Pass {
 
   [[noreturn]] void refuse(const LoggedRecord& record, const std::string& advice,
                            ErrorKind kind) const {
-    const std::string place = plan_.format.is_binary
+    const std::string place = plan_.sources[source_].shape->format().is_binary
                                   ? fmt::format("record {} at byte {}", record.line, record.offset)
                                   : fmt::format("line {}", record.line);
     // A refusal is kept and announced, so it shows none of the record's values.

@@ -8,6 +8,7 @@
 #include "core/sink.h"
 #include "formats/plan.h"
 #include "read/chunk_reader.h"
+#include "read/reader.h"
 #include "read/typing.h"
 
 namespace cleave {
@@ -28,13 +29,12 @@ struct PassResult {
   bool passed_a_witness = false;
   std::vector<Extent> extents;     ///< How far each source was read, and its counts.
   std::vector<Stretch> stretches;  ///< One for each piece, in order.
-  std::vector<bool> was_quoted;    ///< For each source: a piece had `has_quoted_field`.
+  std::vector<bool> is_confirmed;  ///< For each source: some piece had `confirms_layout`.
   PipelineTimes times;
   /// The plan's outline, if the records added to it. Nothing else here is then of use.
-  std::optional<json::Outline> grown_outline;
-  /// A record may have Spark's escapes, which the plan has left open. Nothing else is then of use.
-  bool needs_escape = false;
-  bool found_escapes = false;  ///< The pass went on with them, though the plan has left them open.
+  std::optional<Outline> grown_outline;
+  /// A record depends on a question that its layout left open. Nothing else is then of use.
+  bool has_open_question = false;
 };
 
 /// Whether some input is of unknown size, and so may be readable only once.

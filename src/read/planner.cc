@@ -1,4 +1,4 @@
-#include "formats/plan.h"
+#include "read/planner.h"
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
@@ -9,13 +9,9 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "formats/delimited/escapes.h"
-#include "formats/delimited/quotes.h"
-#include "formats/delimited/sniff/sniff.h"
-#include "formats/json/json_plan.h"
-#include "formats/log/log_plan.h"
+#include "formats/list.h"
 #include "formats/name_index.h"
-#include "read/dialects.h"
+#include "read/chunk_reader.h"
 #include "read/spellings.h"
 #include "types/types.h"
 
@@ -23,6 +19,9 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kMostRemarks = 12;
+constexpr std::size_t kMostHeads = 12;
+constexpr std::uint64_t kFirstHeadBytes = 4 << 10;
+constexpr std::uint64_t kHeadBytes = 512 << 10;
 
 void add_remark(std::vector<std::string>& remarks, const std::string& remark) {
   if (remarks.size() < kMostRemarks && std::ranges::count(remarks, remark) == 0) {
@@ -64,43 +63,36 @@ bool name_by_position(Layout& layout, const std::vector<ColumnRules>& rules,
   return true;
 }
 
-/// Without a header, a delimiter that ends every row of one file precedes an empty column if
-/// another file fills that column.
-void restore_empty_last_columns(const std::vector<Source>& sources) {
-  std::unordered_set<std::size_t> widths;
-  for (const Source& source : sources) {
-    const Layout& layout = source.shape->layout;
-    if (!layout.trailing_delimiter) widths.insert(layout.names.size());
+/// Fills `plan.groups`, in the order of the inputs, and sets each shape's `group`.
+void group_by_dialect(Plan& plan) {
+  const Shape* previous = nullptr;
+  for (const Source& source : plan.sources) {
+    Shape& shape = *source.shape;
+    if (std::exchange(previous, &shape) == &shape || shape.is_empty()) continue;
+    const std::string name = dialect_name(shape.layout, plan.job.options);
+    shape.group = std::ranges::find(plan.groups, name, &DialectGroup::name) - plan.groups.begin();
+    if (shape.group == plan.groups.size()) {
+      plan.groups.push_back({.name = name, .first_file = source.input->name()});
+    }
+    std::string& delimiters = plan.groups[shape.group].delimiters;
+    const std::string& delimiter = shape.layout.dialect.delimiter;
+    if (delimiters.find(delimiter) == std::string::npos) delimiters += delimiter;
   }
-  for (const Source& source : sources) {
-    Layout& layout = source.shape->layout;
-    const std::size_t width = layout.names.size() + 1;
-    if (layout.has_header || !layout.trailing_delimiter || !widths.contains(width)) continue;
-    layout.trailing_delimiter = false;
-    layout.names.push_back(fmt::format("column_{}", width));
-    std::erase(layout.assumptions, kTrailingDelimiterAssumed);
-  }
+  if (plan.groups.empty()) plan.groups.emplace_back();
 }
 
 class Planner {
  public:
-  explicit Planner(Plan& plan)
-      : plan_(plan),
-        options_(plan.job.options),
-        rules_(declared_rules(plan.job)),
-        settings_(std::make_shared<const ValueSettings>(ValueSettings::from(options_))) {}
+  explicit Planner(Plan& plan) : plan_(plan), options_(plan.job.options), rules_(plan.rules) {}
 
   void match_shapes() {
-    restore_empty_last_columns(plan_.sources);
     std::unordered_set<const Shape*> seen;
     std::vector<const Source*> first_users;
     for (const Source& source : plan_.sources) {
       Layout& layout = source.shape->layout;
       const bool is_first_user = seen.insert(source.shape.get()).second;
-      if (is_first_user && layout.is_json()) name_json_fields(plan_, source, rules_);
+      if (is_first_user) layout.format->name_fields(plan_, source);
       if (is_first_user && !layout.names.empty()) {
-        if (plan_.job.rename && !layout.is_json()) plan_.job.rename(*source.input, layout);
-        if (layout.syntax == Syntax::kTextLog) name_log_fields(plan_, layout, rules_);
         const bool is_named = name_by_position(layout, rules_, options_);
         if (first_users.empty()) {
           plan_.has_made_up_names =
@@ -109,8 +101,7 @@ class Planner {
         first_users.push_back(&source);
       }
       if (!plan_.job.inspect) continue;
-      const std::size_t number = &source - plan_.sources.data();
-      plan_.job.inspect(*source.input, layout.is_json() ? layout_so_far(plan_, number) : layout);
+      plan_.job.inspect(*source.input, layout.format->layout_to_inspect(plan_, source));
     }
     for (const Source* source : first_users) match_names(*source, *first_users[0]);
     if (first_users.empty()) {
@@ -128,7 +119,7 @@ class Planner {
     const std::vector<std::size_t> chosen = choose_columns();
     for (const Source& source : plan_.sources) {
       const Shape& shape = *source.shape;
-      if (!shape.front_end && (!shape.places.empty() || shape.layout.is_json()))
+      if (!shape.front_end && (!shape.places.empty() || shape.format().has_keys))
         open_shape(source, chosen);
     }
   }
@@ -176,20 +167,20 @@ class Planner {
                                visible(marker)));
       }
     }
-    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.format.is_binary &&
+    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.formats.back()->is_binary &&
                                       !plan_.outline && options_.in.preset != "spark")) {
       shared_nulls.emplace_back("\\N");
     }
     for (std::size_t at = 0; at < columns_.size(); ++at) {
-      priors_.push_back({all_.names()[at], options_.all_text ? arrow::utf8() : nullptr, settings_});
+      priors_.push_back(
+          {all_.names()[at], options_.all_text ? arrow::utf8() : nullptr, plan_.settings});
       columns_[at].nulls.insert(columns_[at].nulls.end(), shared_nulls.begin(), shared_nulls.end());
     }
     for (const ColumnRules& rule : rules_) apply(rule, all_.require(rule.name, "the schema"));
     for (const DeclaredColumn& column : plan_.job.expected) {
       if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
     }
-    describe_log_columns(plan_, priors_);
-    describe_json_columns(plan_, priors_);
+    for (const auto& format : plan_.formats) format->describe_columns(plan_, priors_);
     const bool has_text = std::ranges::any_of(
         plan_.sources, [](const Source& source) { return !source.shape->places.empty(); });
     for (std::size_t at = 0; at < columns_.size(); ++at) {
@@ -204,7 +195,7 @@ class Planner {
     priors_[at].name = rule.name;
     if (rule.type) priors_[at].declared = rule.type;
     if (!rule.format.empty()) {
-      auto settings = std::make_shared<ValueSettings>(*settings_);
+      auto settings = std::make_shared<ValueSettings>(*plan_.settings);
       settings->date_format = settings->timestamp_format =
           std::make_shared<TimeFormat>(rule.format);
       priors_[at].settings = std::move(settings);
@@ -277,18 +268,18 @@ class Planner {
       field_of_column[column] = field;
       setup.declared_tests.push_back(declared_test(column));
     }
-    if (shape.layout.is_json()) {
+    if (shape.format().has_keys) {
       setup.outline = plan_.outline;
       setup.columns.resize(shape.places.size());
       for (const std::size_t column : chosen) {
         if (const auto field = field_of_column[column]) setup.columns[*field] = priors_[column];
       }
     }
-    shape.front_end = plan_.format.open(setup);
+    shape.front_end = shape.format().open(setup);
     for (const std::size_t column : chosen) {
       shape.fields.push_back(field_of_column[column]);
       // Logs are expected to differ in what they hold.
-      if (field_of_column[column] || shape.layout.is_log()) continue;
+      if (field_of_column[column] || shape.layout.is_log) continue;
       add_remark(plan_.notes,
                  fmt::format("{} has no column '{}', which is null in its rows",
                              visible(source.input->name()), visible(priors_[column].name)));
@@ -297,8 +288,8 @@ class Planner {
 
   Plan& plan_;
   const Options& options_;
-  const std::vector<ColumnRules> rules_;
-  const std::shared_ptr<const ValueSettings> settings_;
+  const std::vector<ColumnRules>& rules_;
+
   // Every column of the inputs, before `--columns` chooses.
   NameIndex all_;
   std::vector<ColumnPrior> priors_;
@@ -312,17 +303,51 @@ void forget_columns(Plan& plan) {
   plan.notes.clear();
 }
 
-void find_sources_again(Plan& plan) {
-  plan.sources.clear();
-  find_sources(plan);
+/// Adds the keys in the first `size` bytes of `sources` to the plan. Returns whether any were new.
+bool read_heads(Plan& plan, std::span<const std::size_t> sources, std::uint64_t size) {
+  const Typing typing(plan);
+  const Witnesses none;
+  const PassSetup setup{.plan = plan, .typing = typing, .witnesses = none, .is_sample = true};
+  Outline outline = *plan.outline;
+  bool grew = false;
+  for (const std::size_t number : sources) {
+    const Source& source = plan.sources[number];
+    Chunk chunk{{{number, source.begin, source.begin + size, nullptr, source.begin}},
+                plan.job.options.limit.value_or(UINT64_MAX)};
+    chunk.only_outlines = true;
+    ChunkReader(setup).read(chunk);
+    grew |= outline.merge(chunk.news);
+  }
+  if (grew) plan_with_outline(plan, std::move(outline));
+  return grew;
 }
 
-void plan_columns(Plan& plan, Planner& planner) {
-  settle_log_order(plan);
-  unite_json_sources(plan, declared_rules(plan.job));
+/// Learns the keys of the first records of a few sources, so that one pass is usually enough.
+void outline_heads(Plan& plan) {
+  std::vector<std::size_t> sources;
+  for (std::size_t at = 0; at < plan.sources.size(); ++at) {
+    const Source& source = plan.sources[at];
+    if (source.begin == source.end) continue;
+    if (source.shape->format().has_keys) sources.push_back(at);
+    if (plan.job.options.limit) break;
+  }
+  if (sources.empty()) return;
+  const std::size_t count = std::min(sources.size(), kMostHeads);
+  for (std::size_t at = 0; at < count; ++at) sources[at] = sources[at * sources.size() / count];
+  sources.resize(count);
+  // Records with nothing new are walked much faster, so the first look is short.
+  read_heads(plan, {sources.data(), 1}, kFirstHeadBytes);
+  while (read_heads(plan, sources, kHeadBytes / count) &&
+         plan.sources[sources[0]].shape->layout.is_log) {
+  }
+}
+
+void plan_columns(Plan& plan) {
+  settle_layout_orders(plan);
   group_by_dialect(plan);
-  planner.match_shapes();
-  planner.open_shapes();
+  for (const auto& format : plan.formats) format->unite_layouts(plan);
+  Planner(plan).match_shapes();
+  open_shapes(plan);
   outline_heads(plan);
 }
 
@@ -330,43 +355,46 @@ void plan_columns(Plan& plan, Planner& planner) {
 
 void open_shapes(Plan& plan) { Planner(plan).open_shapes(); }
 
-Plan make_plan(const ReadJob& job) {
-  Plan plan{.job = job,
-            .format = input_format(job.options),
-            .spellings = job.spellings.value_or(Spellings())};
-  Planner planner(plan);
-  find_sources(plan);
-  if (settle_quotes(plan)) find_sources_again(plan);
-  if (has_escape_doubt(plan)) {
-    plan.escapes = settle_escapes(plan);
-    find_sources_again(plan);
-  }
-  plan_columns(plan, planner);
+Plan start_plan(const ReadJob& job) {
+  Plan plan{.job = job, .formats = formats_for(job.options), .rules = declared_rules(job)};
+  plan.settings = std::make_shared<const ValueSettings>(ValueSettings::from(job.options));
   return plan;
 }
 
-void plan_for_escapes(Plan& plan) {
-  plan.escapes = settle_escapes(plan);
-  find_sources_again(plan);
+Plan make_plan(const ReadJob& job) {
+  Plan plan = start_plan(job);
+  plan.spellings = job.spellings.value_or(Spellings());
+  find_sources(plan);
+  for (const auto& format : plan.formats) format->review_layouts(plan, [&] { find_sources(plan); });
+  plan_columns(plan);
+  return plan;
+}
+
+bool expects_question(const Plan& plan) {
+  return std::ranges::any_of(plan.formats,
+                             [&](const auto& format) { return format->expects_question(plan); });
+}
+
+void plan_with_answers(Plan& plan) {
+  for (const auto& format : plan.formats) format->answer_questions(plan);
+  find_sources(plan);
   forget_columns(plan);
   plan.groups.clear();
   plan.outline.reset();
-  Planner planner(plan);
-  plan_columns(plan, planner);
+  plan_columns(plan);
 }
 
-void plan_again(Plan& plan, json::Outline outline) {
-  json::refuse_too_many_keys(outline);
-  plan.outline = std::make_shared<const json::Outline>(std::move(outline));
+void plan_with_outline(Plan& plan, Outline outline) {
+  refuse_too_many_keys(outline);
+  plan.outline = std::make_shared<const Outline>(std::move(outline));
   for (const Source& source : plan.sources) {
     source.shape->front_end.reset();
     source.shape->places.clear();
     source.shape->fields.clear();
   }
   forget_columns(plan);
-  Planner planner(plan);
-  planner.match_shapes();
-  planner.open_shapes();
+  Planner(plan).match_shapes();
+  open_shapes(plan);
 }
 
 }  // namespace cleave

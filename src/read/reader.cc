@@ -9,11 +9,8 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/simd.h"
-#include "formats/delimited/escapes.h"
-#include "formats/delimited/quotes.h"
-#include "formats/delimited/sniff/spark_escapes.h"
-#include "formats/json/json_plan.h"
 #include "read/pass.h"
+#include "read/planner.h"
 #include "read/sample.h"
 #include "read/spellings.h"
 #include "read/template_column.h"
@@ -115,12 +112,10 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   summary.files = plan.sources.size();
   summary.columns = plan.columns.size();
   summary.assumptions = plan.assumptions;
-  if (result.found_escapes &&
-      std::ranges::count(summary.assumptions, sniffing::kSparkEscapeAssumed) == 0) {
-    summary.assumptions.emplace_back(sniffing::kSparkEscapeAssumed);
-  }
   summary.notes = plan.notes;
-  std::ranges::move(json_notes(plan), std::back_inserter(summary.notes));
+  summary.spellings = plan.spellings;
+  if (plan.job.spellings) add_used_spellings(plan, typing, summary.spellings);
+  for (const auto& format : plan.formats) format->summarise(plan, result.is_confirmed, summary);
   add_assumed_spellings(plan, typing, summary.assumptions);
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     for (std::size_t at = 0; at < plan.priors.size(); ++at) {
@@ -131,11 +126,6 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
       }
     }
   }
-  if (!plan.job.spellings) return;
-  summary.spellings = plan.spellings;
-  add_used_spellings(plan, typing, summary.spellings);
-  add_used_quotes(plan, result.was_quoted, summary.spellings);
-  add_used_escape(plan, summary.spellings);
 }
 
 }  // namespace
@@ -152,8 +142,7 @@ Settled run_passes(Plan& plan, Sink* sink) {
   const bool restarts = sink == nullptr || can_restart(job, *sink);
   // A pipe that templates are learned from will be read again, whatever its types.
   typing.is_final = job.options.templates.empty() && (!restarts || has_pipe(job)) &&
-                    needs_no_inference(plan, typing, sample.witnesses) &&
-                    !expects_late_escapes(plan);
+                    needs_no_inference(plan, typing, sample.witnesses) && !expects_question(plan);
   bool is_proven = typing.is_final;
   bool sink_has_rows = false;
   while (true) {
@@ -166,12 +155,12 @@ Settled run_passes(Plan& plan, Sink* sink) {
     summary.busy_seconds += result.times.busy_seconds;
     sink_has_rows = sink_has_rows || is_live;
 
-    if (is_proven && (result.grown_outline || result.needs_escape || !result.types_held)) {
+    if (is_proven && (result.grown_outline || result.has_open_question || !result.types_held)) {
       throw Error(ErrorKind::kIo, "the input changed while it was being read");
     }
-    if (result.grown_outline || result.needs_escape) {
-      result.needs_escape ? plan_for_escapes(plan)
-                          : plan_again(plan, std::move(*result.grown_outline));
+    if (result.grown_outline || result.has_open_question) {
+      result.has_open_question ? plan_with_answers(plan)
+                               : plan_with_outline(plan, std::move(*result.grown_outline));
       sample = take_sample(plan);
       typing = Typing(plan, sample.evidence);
       continue;

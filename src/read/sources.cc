@@ -1,35 +1,25 @@
-// Looks at the head and the tail of each input: `find_sources` of plan.h.
+// Looks at the head and the tail of each input: `find_sources` of planner.h.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 
-#include "column/infer.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "formats/delimited/quotes.h"
-#include "formats/log/text_log.h"
-#include "formats/plan.h"
-#include "read/message_cutter.h"
+#include "formats/sample.h"
+#include "io/messages.h"
+#include "read/planner.h"
 #include "scan/field_scanner.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::size_t kBlockBytes = 1 << 20;
-// Among this many files or more, small ones that start like the first are not sniffed again.
-constexpr std::size_t kManyFiles = 64;
 constexpr std::uint64_t kSmallFileBytes = 1 << 20;
 constexpr std::uint64_t kSmallStreamBytes = 256 << 10;
 constexpr std::size_t kBytesAboveFooter = 8 << 10;
-
-std::string read_text(Text& text, std::uint64_t begin, std::size_t size) {
-  std::string bytes(size, '\0');
-  bytes.resize(text.read_at(begin, bytes));
-  return bytes;
-}
 
 /// The last bytes of `text`, and their offset. Reads a stream to its end.
 std::pair<std::string, std::uint64_t> read_tail(Text& text, std::size_t size,
@@ -37,11 +27,11 @@ std::pair<std::string, std::uint64_t> read_tail(Text& text, std::size_t size,
   for (std::uint64_t at = 0; !text.size(); at += kBlockBytes) {
     if (control != nullptr) control->throw_if_cancelled();
     if (at > size + kBlockBytes) text.release(at - size - kBlockBytes);
-    read_text(text, at, 1);
+    read_range(text, at, 1);
   }
   const std::uint64_t end = text.size().value_or(0);
   const std::uint64_t begin = end - std::min<std::uint64_t>(end, size);
-  return {read_text(text, begin, end - begin), begin};
+  return {read_range(text, begin, end - begin), begin};
 }
 
 /// Moves the end of `source` before its footer, and before a last record that is not finished.
@@ -83,25 +73,9 @@ std::uint64_t count_lines(Text& text, std::uint64_t end, std::string_view line_b
   for (std::uint64_t at = 0; at < end; at += kBlockBytes) {
     text.release(at);
     const std::size_t size = std::min<std::uint64_t>(end - at, kBlockBytes + line_break.size() - 1);
-    lines += count_occurrences(read_text(text, at, size), line_break);
+    lines += count_occurrences(read_range(text, at, size), line_break);
   }
   return lines;
-}
-
-/// What tells files of one layout from others: all that stands above the records, or without a
-/// header the kinds of the first record's fields.
-std::string fingerprint(Text& text, const Layout& layout) {
-  std::string print = read_text(text, 0, layout.data_start);
-  if (layout.has_header) return print;
-  const std::string head = read_text(text, layout.data_start, 4096);
-  if (head.empty()) return print;
-  const ReferenceScanner scanner(layout.dialect);
-  Record record;
-  scanner.scan(head, 0, true, record);
-  for (const FieldSpan& field : record.fields) {
-    print += static_cast<char>(kind_of(scanner.value_of(head, field)));
-  }
-  return print;
 }
 
 class SourceFinder {
@@ -115,54 +89,42 @@ class SourceFinder {
     const Extent extent = plan_.job.extents == nullptr ? Extent() : (*plan_.job.extents)[number];
     const std::unique_ptr<Text> text = plan_.open(source);
     source.is_seekable = text->seekable();
-    find_shape(source, *text, number == 0);
-    const Layout& layout = source.shape->layout;
+    if (shares_first_layout(source, *text)) {
+      source.shape = plan_.sources[0].shape;
+    } else {
+      sniff(source, *text, text->size().value_or(kUnknownEnd));
+    }
+    const bool is_binary = source.shape->format().is_binary;
     // Knowing the size of a small stream lets it share a chunk with its neighbours.
     if (!text->size() && source.input->stored_size().value_or(UINT64_MAX) < kSmallStreamBytes) {
-      read_text(*text, kSmallFileBytes, 1);
+      read_range(*text, kSmallFileBytes, 1);
     }
     source.end = text->size().value_or(kUnknownEnd);
 
     if (options_.skip_footer > 0 || extent.whole_records_only) {
-      const Dialect& dialect = layout.dialect;
+      const Dialect& dialect = source.shape->layout.dialect;
       cut_tail(plan_, source, dialect.record_end.empty() ? "\n" : dialect.record_end,
-               extent.whole_records_only && !plan_.format.is_binary);
+               extent.whole_records_only && !is_binary);
       // A footer is not evidence of the layout.
       if (options_.skip_footer > 0 && source.end < kSmallFileBytes)
         sniff(source, *text, source.end);
     }
     source.begin = std::max(source.shape->layout.data_start, extent.begin);
-    const bool is_empty = source.shape->layout.names.empty() && !source.shape->layout.is_json();
-    source.end = is_empty ? source.begin : std::max(source.end, source.begin);
-    if (const Dialect& dialect = source.shape->layout.dialect;
-        extent.whole_records_only && !plan_.format.is_binary && !dialect.quote.empty()) {
-      source.end = before_open_quote(*plan_.open(source), dialect, source.begin, source.end);
-    }
-    if (source.shape->layout.syntax == Syntax::kTextLog && plan_.job.extents != nullptr) {
-      const std::uint64_t before_half_record =
-          resume_text_log(source.shape->layout, *plan_.open(source), source.begin, source.end);
-      if (extent.may_grow) source.end = before_half_record;
-    }
+    source.end = source.shape->is_empty() ? source.begin : std::max(source.end, source.begin);
+    if (plan_.job.extents != nullptr) source.shape->format().resume(plan_, source, extent);
     if (extent.begin == 0) source.skipped += source.shape->layout.skipped;
-    if (!plan_.format.is_binary) {
+    if (!is_binary) {
       source.first_line +=
           count_lines(*text, source.begin, source.shape->layout.dialect.line_break());
     }
   }
 
  private:
-  [[nodiscard]] std::size_t number_of(const Source& source) const {
-    return &source - plan_.sources.data();
-  }
-
   void sniff(Source& source, Text& text, std::uint64_t end) const {
     try {
-      source.shape =
-          std::make_shared<Shape>(find_layout_as_remembered(plan_, number_of(source), text, end));
-      if (source.shape->layout.syntax == Syntax::kTextLog) {
-        const auto open = [&] { return plan_.open(source); };
-        date_text_log(source.shape->layout, open, end, *source.input, options_);
-      }
+      const std::shared_ptr<Format>& format = recognise(plan_.formats, text, end, options_);
+      source.shape = std::make_shared<Shape>(format->find_source_layout(plan_, source, text, end));
+      source.shape->layout.format = format;
     } catch (const Error& error) {
       const std::string& name = source.input->name();
       const bool is_about_text =
@@ -173,35 +135,27 @@ class SourceFinder {
     }
   }
 
-  void find_shape(Source& source, Text& text, bool is_first) {
-    const bool shares = plan_.sources.size() >= kManyFiles && plan_.format.is_sniffed;
-    const bool escapes_alike =
-        plan_.escapes.empty() || plan_.escapes[number_of(source)] == plan_.escapes[0];
-    if (shares && !is_first && escapes_alike && source.input->stored_size() < kSmallFileBytes) {
-      const std::shared_ptr<Shape>& first = plan_.sources[0].shape;
-      if (!first_print_.empty() && fingerprint(text, first->layout) == first_print_ &&
-          !may_quote_otherwise(plan_, text, first->layout)) {
-        source.shape = first;
-        return;
-      }
-    }
-    sniff(source, text, text.size().value_or(kUnknownEnd));
-    if (shares && is_first && source.shape->layout.syntax == Syntax::kFields)
-      first_print_ = fingerprint(text, source.shape->layout);
+  bool shares_first_layout(const Source& source, Text& text) const {
+    return plan_.sources.size() >= kManyFiles && plan_.number_of(source) > 0 &&
+           source.input->stored_size() < kSmallFileBytes &&
+           plan_.sources[0].shape->format().shares_first_layout(plan_, source, text);
   }
 
   Plan& plan_;
   const Options& options_;
-  std::string first_print_;
 };
 
 /// Messages are all of one layout, and have nothing above or below them.
 void find_message_sources(Plan& plan) {
   std::vector<const Messages*> parts;
   for (const auto& input : plan.job.inputs) parts.push_back(&dynamic_cast<const Messages&>(*input));
-  const auto shape =
-      std::make_shared<Shape>(layout_of_messages(parts, plan.format, plan.job.options));
-  shape->layout.escape_sign = EscapeSign::kMoot;
+  const Options& options = plan.job.options;
+  const std::unique_ptr<Text> text = joined_text(parts);
+  const auto& format = recognise(plan.formats, *text, text->size().value_or(0), options);
+  const auto shape = std::make_shared<Shape>(format->find_message_layout(*text, options));
+  shape->layout.format = format;
+  shape->layout.data_start = 0;
+  shape->layout.skipped = {};
   for (std::size_t at = 0; at < parts.size(); ++at) {
     plan.sources[at] = {.input = plan.job.inputs[at].get(),
                         .shape = shape,
@@ -213,40 +167,10 @@ void find_message_sources(Plan& plan) {
 
 }  // namespace
 
-std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
-                                std::uint64_t end) {
-  constexpr std::size_t kMostOpenLines = 100;
-  const ReferenceScanner scanner(dialect, kBlockBytes);
-  for (std::uint64_t at = 0; !text.seekable() && at < begin; at += kBlockBytes) {
-    read_text(text, at, 1);
-    text.release(at);
-  }
-  Record record;
-  for (std::size_t at = 1; begin < end && at > 0; begin += at) {
-    text.release(begin);
-    const std::string bytes = read_text(text, begin, std::min(end - begin, 4 * kBlockBytes));
-    const bool is_last = begin + bytes.size() == end;
-    for (at = 0; at < bytes.size(); at = record.next) {
-      scanner.scan(bytes, at, is_last, record);
-      if (record.status == RecordStatus::kIncomplete) break;
-      if (is_last && record.status == RecordStatus::kUnclosedQuote &&
-          count_occurrences(std::string_view(bytes).substr(at), dialect.line_break()) <=
-              kMostOpenLines) {
-        return begin + at;
-      }
-    }
-  }
-  return end;
-}
-
-std::unique_ptr<Text> Plan::open(const Source& source, bool may_reopen) const {
-  return source.input->open({job.options.in.encoding, format.is_binary, may_reopen, job.control});
-}
-
 void find_sources(Plan& plan) {
   const std::size_t count = plan.job.inputs.size();
   if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
-  plan.sources.resize(count);
+  plan.sources.assign(count, {});
   if (std::dynamic_pointer_cast<Messages>(plan.job.inputs[0])) return find_message_sources(plan);
   SourceFinder finder(plan);
   finder.find(0);

@@ -12,8 +12,6 @@
 
 #include "core/archive.h"
 #include "core/strings.h"
-#include "formats/log/grammar.h"
-#include "read/dialects.h"
 #include "read/typing.h"
 
 namespace cleave {
@@ -295,7 +293,7 @@ std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group
 }
 
 void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spellings) {
-  const char given_mark = ValueSettings::from(plan.job.options).mark;
+  const char given_mark = plan.settings->mark;
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     if (plan.groups[group].first_file.empty()) continue;
     for (std::size_t at = 0; at < plan.priors.size(); ++at) {
@@ -305,17 +303,14 @@ void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spell
   }
 }
 
-void settle_log_order(Plan& plan) {
+void settle_layout_orders(Plan& plan) {
   const Options& options = plan.job.options;
   if (!plan.job.spellings || !options.date_order.empty()) return;
-  const std::string_view column = kLogColumns[kLogTime];
   std::string settled_by;
   for (const Source& source : plan.sources) {
     const Layout& layout = source.shape->layout;
-    if (layout.syntax != Syntax::kTextLog) continue;
-    const LogGrammar grammar = unpack_grammar(layout.detail);
-    if (!grammar.has_ordered_dates) continue;
-    const bool is_day_first = grammar.clock.order == ClockRules::Order::kDayFirst;
+    if (!layout.date_order) continue;
+    const auto [column, is_day_first] = *layout.date_order;
     const std::string dialect = dialect_name(layout, options);
     const std::string& name = source.input->name();
     const Spelling earlier = look_up(plan.spellings, dialect, column);
@@ -350,14 +345,6 @@ std::string some_of(const std::vector<std::string>& names) {
     text += visible(names[at]);
   }
   return names.size() <= kShown ? text : fmt::format("{} and {} more", text, names.size() - kShown);
-}
-
-std::string advice_on_change(std::string_view setting) {
-  return fmt::format(
-      "Ask the sender to correct the file. If the feed has changed for good, load any older files "
-      "first, and then this one alone with `format: {{{}}}`, which holds for all columns. The "
-      "table keeps its rows and remembers the change, so later loads need no setting.",
-      setting);
 }
 
 Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnPrior& column,

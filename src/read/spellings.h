@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/front_end.h"
 #include "formats/plan.h"
 
 /// The decimal marks and date orders that a table remembers, for each dialect and column:
@@ -32,9 +31,8 @@ void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spell
 std::string settled_mark(const Spellings& spellings, std::string_view dialect,
                          std::string_view column);
 
-/// A text log's clock settles its date order before any column sees a value. Adds that order to
-/// `plan.spellings`, and refuses a log that has the opposite one.
-void settle_log_order(Plan& plan);
+/// Adds each `Layout::date_order` to `plan.spellings`, and refuses an input with the opposite one.
+void settle_layout_orders(Plan& plan);
 
 /// The reason and the advice for a value that contradicts what is `remembered` of `part`, which is
 /// `column` or lies within it.
@@ -43,9 +41,6 @@ Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnPrio
 
 /// The first few of `names`, and how many more there are.
 std::string some_of(const std::vector<std::string>& names);
-
-/// How to accept a change of spelling by `setting`, such as `decimal: ","`, in whole sentences.
-std::string advice_on_change(std::string_view setting);
 
 /// What the reader knew of a column that it left as text, though earlier rows had another type.
 /// Whoever converts single values of it later needs this to read them as the reader would.

@@ -8,9 +8,9 @@ void each_member(auto& visit, Layout& layout) {
   Dialect& dialect = layout.dialect;
   visit(dialect.delimiter, dialect.record_end, dialect.quote, dialect.escape,
         dialect.escape_letters, dialect.comment, layout.names, layout.has_header,
-        layout.header_records, layout.trailing_delimiter, layout.data_start, layout.syntax,
-        layout.detail, dialect.escapes_only_in_quotes, dialect.allows_padded_quotes,
-        layout.escape_sign, layout.keeps_null_rows, layout.has_spark_nulls);
+        layout.header_records, layout.trailing_delimiter, layout.data_start, layout.is_log,
+        dialect.escapes_only_in_quotes, dialect.allows_padded_quotes, layout.escape_sign,
+        layout.keeps_null_rows, layout.has_spark_nulls);
 }
 
 // Its padding would make equal splits differ.
@@ -24,7 +24,7 @@ void each_member(auto& visit, DialectGroup& group) {
 }
 
 void each_member(auto& visit, SplitContent::FileShape& shape) {
-  visit(shape.layout, shape.places, shape.group);
+  visit(shape.layout, shape.format, shape.state, shape.places, shape.group);
 }
 
 void each_member(auto& visit, SplitContent::File& file) {

@@ -25,7 +25,9 @@ struct SplitContent {
     std::uint64_t end = 0;  ///< Of the records of all splits.
   };
   struct FileShape {
-    Layout layout;
+    Layout layout;  ///< Its format and state travel in the next two members.
+    std::string format;
+    std::string state;
     std::vector<std::size_t> places;
     std::size_t group = 0;
   };
@@ -34,8 +36,8 @@ struct SplitContent {
   bool has_made_up_names = false;
   std::vector<DialectGroup> groups;
   std::vector<std::string> all_names;
-  GroupEvidence evidence;              ///< It holds what a table remembers, too.
-  std::vector<json::Outline> outline;  ///< One, if the plan has one.
+  GroupEvidence evidence;        ///< It holds what a table remembers, too.
+  std::vector<Outline> outline;  ///< One, if the plan has one.
   std::vector<FileShape> shapes;
   /// The first file of each shape is the one whose text sets up its front end. It may have no
   /// stretch in this split.

@@ -11,6 +11,7 @@
 #include "core/simd.h"
 #include "core/strings.h"
 #include "io/url.h"
+#include "read/planner.h"
 #include "read/split_format.h"
 #include "read/splits.h"
 #include "read/template_column.h"
@@ -23,6 +24,10 @@ namespace {
               fmt::format("{} has changed since its reading was planned; start the read again",
                           visible(name)),
               {name});
+}
+
+[[noreturn]] void refuse_other_options() {
+  throw Error(ErrorKind::kUsage, "this split was planned with other options");
 }
 
 /// A file that was found by its absolute path, under the name that it was planned with.
@@ -106,18 +111,20 @@ class SelectingSink final : public Sink {
 
 /// `job.inputs` are the split's files.
 Plan restore_plan(const ReadJob& job, const SplitContent& split) {
-  Plan plan{.job = job,
-            .format = input_format(job.options),
-            .all_names = split.all_names,
-            .groups = split.groups,
-            .is_of_split = true,
-            .has_made_up_names = split.has_made_up_names};
-  if (!split.outline.empty())
-    plan.outline = std::make_shared<const json::Outline>(split.outline[0]);
+  Plan plan = start_plan(job);
+  plan.all_names = split.all_names;
+  plan.groups = split.groups;
+  plan.is_of_split = true;
+  plan.has_made_up_names = split.has_made_up_names;
+  if (!split.outline.empty()) plan.outline = std::make_shared<const Outline>(split.outline[0]);
   std::vector<std::shared_ptr<Shape>> shapes;
   for (const SplitContent::FileShape& shape : split.shapes) {
+    const auto format = std::ranges::find(plan.formats, shape.format, &Format::name);
+    if (format == plan.formats.end()) refuse_other_options();
     shapes.push_back(std::make_shared<Shape>(
         Shape{.layout = shape.layout, .places = shape.places, .group = shape.group}));
+    shapes.back()->layout.format = *format;
+    shapes.back()->layout.state = (*format)->unpack_state(shape.state);
   }
   for (std::size_t at = 0; at < split.files.size(); ++at) {
     const SplitContent::File& file = split.files[at];
@@ -133,9 +140,7 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
     source.first_line = stretch.first_line;
   }
   open_shapes(plan);
-  if (plan.priors.size() != split.evidence.at(0).size()) {
-    throw Error(ErrorKind::kUsage, "this split was planned with other options");
-  }
+  if (plan.priors.size() != split.evidence.at(0).size()) refuse_other_options();
   return plan;
 }
 

@@ -11,8 +11,8 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
-#include "formats/delimited/escapes.h"
 #include "io/local_file.h"
+#include "read/planner.h"
 #include "read/provenance.h"
 #include "read/split_format.h"
 #include "read/template_column.h"
@@ -56,7 +56,7 @@ bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uin
     return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
   };
   return !plan.outline && !plan.job.options.limit && plan.job.extents == nullptr &&
-         !plan.job.spellings && !expects_late_escapes(plan) &&
+         !plan.job.spellings && !expects_question(plan) &&
          std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
 }
 
@@ -127,7 +127,9 @@ class SplitPacker {
       return;
     }
     if (shapes_.emplace(source.shape.get(), split_.shapes.size()).second) {
-      split_.shapes.push_back({source.shape->layout, source.shape->places, source.shape->group});
+      const Shape& shape = *source.shape;
+      split_.shapes.push_back({shape.layout, std::string(shape.format().name),
+                               shape.format().pack_state(shape.layout), shape.places, shape.group});
       const std::size_t first_user = first_users_.at(source.shape.get());
       if (first_user != stretch.source) add_file(first_user);
     }

@@ -11,7 +11,7 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/report.h"
+#include "read/describe.h"
 #include "read/outcome.h"
 
 namespace cleave {
@@ -54,7 +54,9 @@ class Trial {
 
   // Call it after `read`.
   void report() const {
-    const SniffReport found = sniff_report(*memory_input("text", text_), options_);
+    Options as_delimited = options_;
+    as_delimited.from = "csv";
+    const SniffReport found = describe_input(memory_input("text", text_), as_delimited);
     if (!nlohmann::json::accept(report_json(found))) fail("the report is not JSON");
     if (!is_utf8(report_text(found))) fail("the report is not UTF-8");
   }

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "contract/stored_file.h"
+#include "formats/delimited/quotes.h"
+#include "formats/list.h"
 #include "formats/plan.h"
 
 namespace cleave {
@@ -24,9 +26,13 @@ bool ends_in_record_end(std::string_view last_bytes, const Options& options) {
 const Layout* FileText::layout() {
   if (!std::exchange(is_sniffed_, true)) {
     try {
-      const InputFormat format = input_format(options_);
-      const auto opened = input_.open({options_.in.encoding, format.is_binary, true, control_});
-      layout_ = format.find_layout(*opened, opened->size().value_or(kUnknownEnd), options_);
+      const Formats formats = formats_for(options_);
+      const auto opened =
+          input_.open({options_.in.encoding, formats.back()->is_binary, true, control_});
+      const std::uint64_t end = opened->size().value_or(kUnknownEnd);
+      const auto& format = recognise(formats, *opened, end, options_);
+      layout_ = format->find_layout(*opened, end, options_);
+      layout_->format = format;
     } catch (const Error& fault) {
       if (fault.kind() != ErrorKind::kData) throw;
     }
@@ -40,8 +46,7 @@ std::string FileText::text(std::uint64_t offset, std::size_t count) const {
 }
 
 bool FileText::is_log() {
-  return options_.from == "log" || !options_.layout.empty() ||
-         (layout() != nullptr && layout()->is_log());
+  return asks_for_log(options_) || (layout() != nullptr && layout()->is_log);
 }
 
 bool FileText::has_record(bool whole) {
@@ -69,8 +74,7 @@ bool FileText::was_rejected_for_its_cut(const PartOf& loaded) {
                              : encoding.starts_with("UTF-32") ? 4
                                                               : 1;
   if (loaded.part->size % unit != 0) return true;
-  if (layout() == nullptr || layout()->syntax != Syntax::kFields ||
-      layout()->dialect.quote.empty()) {
+  if (layout() == nullptr || !layout()->format->is_delimited || layout()->dialect.quote.empty()) {
     return false;
   }
   const std::uint64_t begin = std::max(layout()->data_start, loaded.part->begin);

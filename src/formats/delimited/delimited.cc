@@ -1,9 +1,9 @@
 #include "formats/delimited/delimited.h"
 
 #include "core/strings.h"
-#include "formats/delimited/sniff/sniff.h"
 #include "formats/delimited/sniff/spark_escapes.h"
 #include "formats/name_index.h"
+#include "formats/sample.h"
 
 namespace cleave {
 namespace {
@@ -14,8 +14,8 @@ constexpr int kMostStartsTried = 256;
 
 std::vector<ValueKind> sample_kinds(const FrontEndSetup& setup, const ReferenceScanner& reference) {
   const std::uint64_t begin = setup.layout.data_start;
-  std::string sample(std::min<std::uint64_t>(kKindSampleBytes, setup.end - begin), '\0');
-  sample.resize(setup.text.read_at(begin, sample));
+  const std::string sample =
+      read_range(setup.text, begin, std::min<std::uint64_t>(kKindSampleBytes, setup.end - begin));
   const bool at_end = sample.size() < kKindSampleBytes;
   return guess_kinds(reference, sample, at_end, setup.layout.names.size());
 }
@@ -133,14 +133,6 @@ std::optional<std::size_t> Delimited::guess_start(std::string_view text, bool at
     }
   }
   return best;
-}
-
-InputFormat delimited_format() {
-  return {.is_sniffed = true,
-          .find_layout = sniff_layout,
-          .open = [](const FrontEndSetup& setup) -> std::unique_ptr<FrontEnd> {
-            return std::make_unique<Delimited>(setup);
-          }};
 }
 
 }  // namespace cleave

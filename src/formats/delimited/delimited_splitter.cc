@@ -220,7 +220,7 @@ class DelimitedSplitter final : public Splitter {
                              .reason = std::string(sniffing::kEscapeDoubt),
                              .advice = std::string(sniffing::kEscapeAdvice),
                              .is_fatal = true,
-                             .needs_escape = true});
+                             .is_open_question = true});
       return true;
     }
     Mender::Outcome outcome;

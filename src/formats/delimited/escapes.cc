@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "formats/delimited/delimited.h"
 #include "formats/delimited/sniff/spark_escapes.h"
 
 namespace cleave {
@@ -25,20 +24,14 @@ std::string_view remembered_escape(const Plan& plan) {
   return found == plan.spellings.end() ? std::string_view() : found->second;
 }
 
-Options options_for_input(const Plan& plan, const Input& input) {
+}  // namespace
+
+Options options_for_layout(const Plan& plan, const Input& input, EscapeSign settled) {
   Options options = plan.job.options;
   if (!options.in.expanded().escape) {
     options.in.escapes_only_in_quotes =
         remembered_escape(plan) == kSparksEscape || sniffing::is_named_by_spark(input.name());
   }
-  return options;
-}
-
-}  // namespace
-
-Options options_for_layout(const Plan& plan, std::size_t number) {
-  Options options = options_for_input(plan, *plan.job.inputs[number]);
-  const EscapeSign settled = plan.escapes.empty() ? EscapeSign::kMoot : plan.escapes[number];
   if (settled != EscapeSign::kMoot) {
     options.in.escape = settled == EscapeSign::kFor ? "\\" : "";
     options.in.escapes_only_in_quotes |= settled == EscapeSign::kFor;
@@ -54,7 +47,7 @@ bool expects_late_escapes(const Plan& plan) {
   const bool has_spark = std::ranges::count(plan.sources, EscapeSign::kFor, sign_at_start) > 0;
   return std::ranges::any_of(plan.sources, [&](const Source& source) {
     return is_open(sign_at_start(source)) &&
-           (has_spark || options_for_input(plan, *source.input).in.escapes_only_in_quotes);
+           (has_spark || options_for_layout(plan, *source.input).in.escapes_only_in_quotes);
   });
 }
 
@@ -65,7 +58,7 @@ std::vector<EscapeSign> settle_escapes(const Plan& plan) {
     findings[at].sign = sign_at_start(source);
     if (!is_open(findings[at].sign)) return;
     findings[at] = sniffing::weigh_escapes(*plan.open(source), source.end, source.shape->layout,
-                                           options_for_input(plan, *source.input), UINT64_MAX,
+                                           options_for_layout(plan, *source.input), UINT64_MAX,
                                            plan.job.control);
   });
   const auto has = [&](EscapeSign sign, std::string_view remembered) {
@@ -97,17 +90,6 @@ std::vector<EscapeSign> settle_escapes(const Plan& plan) {
     }
   }
   return escapes;
-}
-
-std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan,
-                                                          std::span<const EscapeSign> escapes) {
-  std::vector<std::unique_ptr<FrontEnd>> front_ends(escapes.size());
-  for (std::size_t at = 0; at < escapes.size(); ++at) {
-    const auto* open = dynamic_cast<const Delimited*>(plan.sources[at].shape->front_end.get());
-    if (open == nullptr || escapes[at] == EscapeSign::kMoot) continue;
-    front_ends[at] = std::make_unique<Delimited>(*open, escapes[at], plan.job.options);
-  }
-  return front_ends;
 }
 
 void add_used_escape(const Plan& plan, Spellings& spellings) {

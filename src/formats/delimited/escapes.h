@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
-#include <span>
 #include <vector>
 
 #include "formats/plan.h"
@@ -14,8 +11,10 @@
 /// for the whole feed.
 namespace cleave {
 
-/// The options by which the layout of the input `number` is found.
-Options options_for_layout(const Plan& plan, std::size_t number);
+/// The options by which the layout of `input` is found. `settled` is its entry in the result of
+/// `settle_escapes`, or `kMoot`.
+Options options_for_layout(const Plan& plan, const Input& input,
+                           EscapeSign settled = EscapeSign::kMoot);
 
 /// Whether the start of some input reads differently with Spark's escapes and without.
 bool has_escape_doubt(const Plan& plan);
@@ -23,15 +22,10 @@ bool has_escape_doubt(const Plan& plan);
 /// Whether an input whose escape is still open is likely to turn out as Spark's.
 bool expects_late_escapes(const Plan& plan);
 
-/// Reads each open input up to its first sign, and returns what `Plan::escapes` should hold. One
+/// Reads each open input up to its first sign, and returns `kFor` or `kAgainst` for it. One
 /// without a sign follows the other inputs, the table's memory, its name or its own values. Throws
 /// a data error if that leaves two readings.
 std::vector<EscapeSign> settle_escapes(const Plan& plan);
-
-/// For a pass that cannot start again: the front end with which each open source goes on, once
-/// `settle_escapes` has answered. The others get null.
-std::vector<std::unique_ptr<FrontEnd>> settled_front_ends(const Plan& plan,
-                                                          std::span<const EscapeSign> escapes);
 
 /// Adds the escape that the inputs of a finished read showed, or that an option gave.
 void add_used_escape(const Plan& plan, Spellings& spellings);

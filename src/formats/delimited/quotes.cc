@@ -11,8 +11,7 @@
 #include "formats/delimited/escapes.h"
 #include "formats/delimited/sniff/sniff.h"
 #include "formats/delimited/sniff/trial.h"
-#include "read/dialects.h"
-#include "read/spellings.h"
+#include "scan/field_scanner.h"
 
 namespace cleave {
 namespace {
@@ -24,8 +23,8 @@ constexpr std::size_t kRowsOfAHabit = 8;
 
 std::string quote_key(std::string_view dialect) { return fmt::format("quote:{}", dialect); }
 
-bool is_delimited(const Plan& plan, const Layout& layout) {
-  return plan.format.is_sniffed && layout.syntax == Syntax::kFields && !layout.names.empty();
+bool is_delimited(const Layout& layout) {
+  return layout.format->is_delimited && !layout.names.empty();
 }
 
 /// Whether the job keeps a quote, and no option gives it.
@@ -89,7 +88,7 @@ void require_agreement(const Plan& plan, const Source& first, const Source& othe
   const std::string& own = other.shape->layout.dialect.quote;
   if (own == settled) return;
   try {
-    find_layout_as_remembered(plan, &other - plan.sources.data(), *plan.open(other), other.end);
+    sniff_as_remembered(plan, *plan.open(other), other.end, options_for_layout(plan, *other.input));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kRefused) throw;
     throw Error(ErrorKind::kRefused,
@@ -116,11 +115,10 @@ bool has_quoted_header(const Layout& layout) {
 
 }  // namespace
 
-Layout find_layout_as_remembered(const Plan& plan, std::size_t number, Text& text,
-                                 std::uint64_t end) {
-  const Options options = options_for_layout(plan, number);
-  Layout own = plan.format.find_layout(text, end, options);
-  if (!follows_quotes(plan) || !is_delimited(plan, own)) return own;
+Layout sniff_as_remembered(const Plan& plan, Text& text, std::uint64_t end,
+                           const Options& options) {
+  Layout own = sniff_layout(text, end, options);
+  if (!follows_quotes(plan) || own.names.empty()) return own;
   const auto found = plan.spellings.find(quote_key(dialect_name(own, options)));
   if (found == plan.spellings.end() || found->second == own.dialect.quote) return own;
   const std::string& remembered = found->second;
@@ -151,7 +149,7 @@ bool settle_quotes(Plan& plan) {
   std::map<std::string, std::vector<const Source*>> sources_by_key;
   for (const Source& source : plan.sources) {
     const Layout& layout = source.shape->layout;
-    if (!is_delimited(plan, layout)) continue;
+    if (!is_delimited(layout)) continue;
     sources_by_key[quote_key(dialect_name(layout, plan.job.options))].push_back(&source);
   }
   const auto quote_of = [](const Source* source) { return source->shape->layout.dialect.quote; };
@@ -207,7 +205,7 @@ void add_used_quotes(const Plan& plan, const std::vector<bool>& was_quoted, Spel
   const bool is_given = !follows_quotes(plan);
   for (std::size_t at = 0; at < plan.sources.size(); ++at) {
     const Shape& shape = *plan.sources[at].shape;
-    if (!is_delimited(plan, shape.layout)) continue;
+    if (!is_delimited(shape.layout)) continue;
     const std::string key = quote_key(plan.groups[shape.group].name);
     const std::string& quote = shape.layout.dialect.quote;
     if (spellings.contains(key) || was_quoted[at] || (!is_given && quote != kUsualQuote) ||
@@ -223,6 +221,33 @@ bool opens_a_field(std::string_view quote, std::string_view delimiter, std::stri
     if (before.empty() || before.ends_with(delimiter) || before.ends_with('\n')) return true;
   }
   return false;
+}
+
+std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
+                                std::uint64_t end) {
+  constexpr std::size_t kMostOpenLines = 100;
+  constexpr std::size_t kBlockBytes = 1 << 20;
+  const ReferenceScanner scanner(dialect, kBlockBytes);
+  for (std::uint64_t at = 0; !text.seekable() && at < begin; at += kBlockBytes) {
+    read_range(text, at, 1);
+    text.release(at);
+  }
+  Record record;
+  for (std::size_t at = 1; begin < end && at > 0; begin += at) {
+    text.release(begin);
+    const std::string bytes = read_range(text, begin, std::min(end - begin, 4 * kBlockBytes));
+    const bool is_last = begin + bytes.size() == end;
+    for (at = 0; at < bytes.size(); at = record.next) {
+      scanner.scan(bytes, at, is_last, record);
+      if (record.status == RecordStatus::kIncomplete) break;
+      if (is_last && record.status == RecordStatus::kUnclosedQuote &&
+          count_occurrences(std::string_view(bytes).substr(at), dialect.line_break()) <=
+              kMostOpenLines) {
+        return begin + at;
+      }
+    }
+  }
+  return end;
 }
 
 }  // namespace cleave

@@ -7,13 +7,12 @@
 #include "formats/plan.h"
 
 /// The quote that a table remembers for each dialect, under the key `quote:DIALECT`. It is empty
-/// for a feed whose quotes are data. All this is idle for a job without `spellings`.
+/// for a feed whose quotes are data. None of this applies to a job without `spellings`.
 namespace cleave {
 
-/// The layout of the input `number` before `end`, with the remembered quote unless an option gives
-/// one. Throws a refusal if the start of the text proves another quote.
-Layout find_layout_as_remembered(const Plan& plan, std::size_t number, Text& text,
-                                 std::uint64_t end);
+/// The layout of `text` before `end`, with the remembered quote unless an option gives one. Throws
+/// a refusal if the start of the text proves another quote.
+Layout sniff_as_remembered(const Plan& plan, Text& text, std::uint64_t end, const Options& options);
 
 /// Whether `text` must be sniffed for its quote, though it starts like a file of `layout`.
 bool may_quote_otherwise(const Plan& plan, Text& text, const Layout& layout);
@@ -35,5 +34,10 @@ void add_used_quotes(const Plan& plan, const std::vector<bool>& was_quoted, Spel
 
 /// Whether `quote` stands at the start of a line or after `delimiter`, somewhere in `text`.
 bool opens_a_field(std::string_view quote, std::string_view delimiter, std::string_view text);
+
+/// Where the last record from `begin` to `end` starts if its writer is still inside a quoted field,
+/// and else `end`. A quote that stays open for many lines is taken for a broken one.
+std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_t begin,
+                                std::uint64_t end);
 
 }  // namespace cleave

@@ -1,4 +1,3 @@
-// `--widths`: each line is cut into columns of so many characters.
 #include "formats/fixed/fixed_width.h"
 
 #include <fmt/format.h>
@@ -117,20 +116,6 @@ bool has_lines_of_one_length(const FrontEndSetup& setup, const WidthRules& rules
          (is_padded || full >= kConvincing || (full > 0 && !ends_with_text));
 }
 
-std::unique_ptr<FrontEnd> open_widths(const Widths& widths, const FrontEndSetup& setup) {
-  WidthRules rules{.widths = widths,
-                   .total = std::accumulate(widths.begin(), widths.end(), std::uint64_t{0}),
-                   .pads = setup.options.pad};
-  rules.shortest =
-      has_lines_of_one_length(setup, rules) ? rules.total : rules.total - widths.back() + 1;
-  return make_line_front_end(
-      setup, {.columns = widths.size(),
-              .new_cutter = [rules] { return std::make_unique<WidthCutter>(rules); },
-              .keeps_blank_lines = setup.options.keep_empty_rows || widths.size() == 1});
-}
-
-}  // namespace
-
 Widths parse_widths(std::string_view option) {
   Widths widths;
   for (std::string_view item : split(option, ",")) {
@@ -147,6 +132,39 @@ Widths parse_widths(std::string_view option) {
   }
   return widths;
 }
+
+class FixedWidthFormat final : public Format {
+ public:
+  explicit FixedWidthFormat(std::string_view widths)
+      : Format({.name = "fixed", .needs_options = true, .is_positional = true}),
+        widths_(parse_widths(widths)) {}
+
+  Layout find_layout(Text& text, std::uint64_t end, const Options& options) const override {
+    return find_width_layout(widths_, text, end, options);
+  }
+
+  [[nodiscard]] std::unique_ptr<FrontEnd> open(const FrontEndSetup& setup) const override {
+    WidthRules rules{.widths = widths_,
+                     .total = std::accumulate(widths_.begin(), widths_.end(), std::uint64_t{0}),
+                     .pads = setup.options.pad};
+    rules.shortest =
+        has_lines_of_one_length(setup, rules) ? rules.total : rules.total - widths_.back() + 1;
+    return make_line_front_end(
+        setup, {.columns = widths_.size(),
+                .new_cutter = [rules] { return std::make_unique<WidthCutter>(rules); },
+                .keeps_blank_lines = setup.options.keep_empty_rows || widths_.size() == 1});
+  }
+
+  [[nodiscard]] std::vector<std::string> fields_of(std::string_view line,
+                                                   const Layout& /*layout*/) const override {
+    return loose_cells(line, widths_);
+  }
+
+ private:
+  Widths widths_;
+};
+
+}  // namespace
 
 std::size_t skip_characters(std::string_view line, std::size_t at, std::size_t count) {
   for (; count >= 8 && at + 8 <= line.size(); at += 8) {
@@ -171,10 +189,10 @@ std::vector<std::string> loose_cells(std::string_view line, const Widths& widths
   return cells;
 }
 
-InputFormat fixed_width_format(const Options& options) {
-  const Widths widths = parse_widths(options.widths);
-  return {.find_layout = std::bind_front(find_width_layout, widths),
-          .open = std::bind_front(open_widths, widths)};
+Candidate fixed_width_format(const Options& options) {
+  if (options.widths.empty() || !allows_line_format(options)) return {};
+  refuse_options(options, "--widths", "delimiter");
+  return {std::make_shared<FixedWidthFormat>(options.widths), true};
 }
 
 }  // namespace cleave

@@ -6,14 +6,14 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/front_end.h"
+#include "formats/format.h"
 
 namespace cleave {
 
 using Widths = std::vector<std::uint32_t>;
 
-/// Reads `--widths`. Throws a usage error.
-Widths parse_widths(std::string_view option);
+/// `--widths`: each line is cut into columns of so many characters.
+Candidate fixed_width_format(const Options& options);
 
 /// Where the `count` characters from `at` on end, or the end of `line` if it has fewer.
 std::size_t skip_characters(std::string_view line, std::size_t at, std::size_t count);

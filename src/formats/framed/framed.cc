@@ -1,11 +1,11 @@
-// `--from framed`: each field is a length and that many bytes, which may end in a marker.
+#include "formats/framed/framed.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "formats/front_end.h"
 #include "formats/names.h"
 #include "types/types.h"
 
@@ -125,35 +125,48 @@ class Framed final : public FrontEnd {
   Framing framing_;
 };
 
-/// A contract's columns are not in the options. The planner adds them to the one named here.
-Layout find_framed_layout(Text& /*text*/, std::uint64_t /*end*/, const Options& options) {
-  const std::size_t columns = std::max<std::size_t>(parse_schema(options.schema).size(), 1);
-  return {.names = sniffing::name_columns({}, columns)};
-}
+class FramedFormat final : public Format {
+ public:
+  FramedFormat()
+      : Format(
+            {.name = "framed", .needs_options = true, .is_binary = true, .is_positional = true}) {}
 
-std::unique_ptr<FrontEnd> open_framed(const FrontEndSetup& setup) {
-  const Options& options = setup.options;
-  if (options.schema.empty() && setup.layout.names == sniffing::name_columns({}, 1)) {
-    throw Error(
-        ErrorKind::kUsage,
-        "--from framed needs --schema with every column, since nothing marks a record's end");
+  // A contract's columns are not in the options. The planner adds them to the one named here.
+  Layout find_layout(Text& /*text*/, std::uint64_t /*end*/, const Options& options) const override {
+    const std::size_t columns = std::max<std::size_t>(parse_schema(options.schema).size(), 1);
+    return {.names = sniffing::name_columns({}, columns)};
   }
-  const std::string& prefix = options.length_prefix;
-  return std::make_unique<Framed>(
-      Framing{.prefix_size = prefix == "u8" ? 1U : (prefix.starts_with("u16") ? 2U : 4U),
-              .is_big_endian = prefix.ends_with("be"),
-              .marker = options.in.delimiter.value_or(""),
-              .columns = setup.layout.names.size(),
-              .record_limit = options.record_size_limit()});
-}
+
+  [[nodiscard]] std::unique_ptr<FrontEnd> open(const FrontEndSetup& setup) const override {
+    const Options& options = setup.options;
+    if (options.schema.empty() && setup.layout.names == sniffing::name_columns({}, 1)) {
+      throw Error(
+          ErrorKind::kUsage,
+          "--from framed needs --schema with every column, since nothing marks a record's end");
+    }
+    const std::string& prefix = options.length_prefix;
+    return std::make_unique<Framed>(
+        Framing{.prefix_size = prefix == "u8" ? 1U : (prefix.starts_with("u16") ? 2U : 4U),
+                .is_big_endian = prefix.ends_with("be"),
+                .marker = options.in.delimiter.value_or(""),
+                .columns = setup.layout.names.size(),
+                .record_limit = options.record_size_limit()});
+  }
+};
 
 }  // namespace
 
-InputFormat framed_format(const Options& options) {
+Candidate framed_format(const Options& options) {
+  if (options.from != "framed") {
+    if (options.length_prefix.empty()) return {};
+    throw Error(ErrorKind::kUsage, "--length-prefix needs --from framed");
+  }
+  refuse_options(options, "--from framed",
+                 "regex widths encoding record-end comment header-rows skip skip-footer pad");
   if (options.length_prefix.empty()) {
     throw Error(ErrorKind::kUsage, "--from framed needs --length-prefix, such as u32be");
   }
-  return {.is_binary = true, .find_layout = find_framed_layout, .open = open_framed};
+  return {std::make_shared<FramedFormat>(), true};
 }
 
 }  // namespace cleave

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/archive.h"
 #include "core/strings.h"
+#include "formats/json/json_plan.h"
 #include "formats/json/records.h"
 #include "formats/lines.h"
 #include "formats/log/fields.h"
@@ -16,17 +18,13 @@ constexpr std::size_t kGlanceBytes = 4096;
 constexpr std::size_t kRecordsJudged = 48;
 constexpr std::array kNeededColumns = {kLogTime, kLogLevel, kLogMessage};
 
-// A layout's detail is its framing, and a digit for each of the columns that a log record needs.
-Framing framing_in(const Layout& layout) { return static_cast<Framing>(layout.detail[0]); }
-
 class JsonFrontEnd final : public FrontEnd {
  public:
   explicit JsonFrontEnd(const FrontEndSetup& setup)
-      : expected_{setup.outline, setup.columns, setup.options, setup.layout.is_log()},
+      : expected_{setup.outline, setup.columns, setup.options, setup.layout.is_log,
+                  rules_of(setup.layout).needed},
         lines_(setup.layout.dialect),
-        framing_(framing_in(setup.layout)) {
-    for (const char digit : setup.layout.detail.substr(1)) expected_.needed |= 1U << (digit - '0');
-  }
+        framing_(rules_of(setup.layout).framing) {}
 
   [[nodiscard]] std::unique_ptr<Splitter> new_splitter() const override {
     return std::make_unique<RecordSplitter>(expected_, lines_, framing_);
@@ -134,7 +132,7 @@ LogSigns look_for_log(sniffing::Window head, const Layout& layout, const Options
     Outline news;
     strip.news = &news;
     strip.rows.clear();
-    RecordSplitter splitter(expected, lines, framing_in(layout));
+    RecordSplitter splitter(expected, lines, rules_of(layout).framing);
     if (is_second) splitter.watch = [&](const Walker& walker) { signs.add(walker); };
     splitter.split(strip);
     outline->merge(news);
@@ -147,8 +145,7 @@ Layout find_json_layout(Text& text, std::uint64_t end, const Options& options) {
   layout.has_header = true;  // Its names are not made up.
   sniffing::Sample sample(text, end, options.record_size_limit());
   sample.skip_lines(options.skip.value_or(0), layout.dialect.line_break());
-  layout.detail = static_cast<char>(find_framing(sample.window().text, layout));
-  layout.syntax = options.from == "log" ? Syntax::kJsonLog : Syntax::kJson;
+  auto& rules = layout.state.emplace<RecordRules>(find_framing(sample.window().text, layout));
   if (options.from == "jsonl") return layout;
 
   sample.advance(layout.data_start - sample.offset());
@@ -159,52 +156,90 @@ Layout find_json_layout(Text& text, std::uint64_t end, const Options& options) {
   }
   bool is_evident = true;
   for (const std::size_t place : kNeededColumns) {
-    if (2 * signs.given[place] >= signs.records) layout.detail += static_cast<char>('0' + place);
+    if (2 * signs.given[place] >= signs.records) rules.needed |= 1U << place;
     is_evident = is_evident && 2 * signs.telling[place] > signs.records;
   }
-  if (is_evident) layout.syntax = Syntax::kJsonLog;
-  if (layout.is_log() && signs.has_nanos)
+  layout.is_log = is_evident || asks_for_log(options);
+  if (layout.is_log && signs.has_nanos)
     layout.assumptions.emplace_back("times cut to microseconds");
   return layout;
 }
 
-}  // namespace
-}  // namespace cleave::json
-
-namespace cleave {
-
-InputFormat json_format() {
-  return {.find_layout = json::find_json_layout,
-          .open = [](const FrontEndSetup& setup) -> std::unique_ptr<FrontEnd> {
-            return std::make_unique<json::JsonFrontEnd>(setup);
-          }};
-}
-
+/// Whether the text starts as JSON records do. With `--from log`, some stray lines may come first.
 bool is_json(Text& text, std::uint64_t end, const Options& options) {
-  std::string glance(std::min<std::uint64_t>(end, json::kGlanceBytes), '\0');
-  glance.resize(text.read_at(0, glance));
-  const bool is_log = options.from == "log";
+  const std::string glance = read_range(text, 0, std::min<std::uint64_t>(end, kGlanceBytes));
+  const bool is_log = asks_for_log(options);
   if (!options.skip && !is_log && glance.find_first_of("{[") == std::string::npos) return false;
 
   sniffing::Sample sample(text, end, options.record_size_limit());
   sample.skip_lines(options.skip.value_or(0), "\n");
   const std::string_view head = sample.window().text;
-  const std::size_t first = json::after_spaces(head, 0);
-  if (json::opens_object(head, first) || json::opens_array_of_objects(head, first)) {
-    return json::is_value_alone(head.substr(first));
+  const std::size_t first = after_spaces(head, 0);
+  if (opens_object(head, first) || opens_array_of_objects(head, first)) {
+    return is_value_alone(head.substr(first));
   }
   // A tail may start within a record, and a program may print a banner before its log.
   std::size_t objects = 0;
   std::size_t others = 0;
   for (const std::string_view line : split(head, "\n")) {
-    if (json::after_spaces(line, 0) == line.size() ||
+    if (after_spaces(line, 0) == line.size() ||
         line.starts_with(options.in.comment.value_or("\n"))) {
       continue;
     }
-    ++(json::opens_object(line, 0) && json::is_value_alone(line) ? objects : others);
-    if (objects + others == json::kRecordsJudged) break;
+    ++(opens_object(line, 0) && is_value_alone(line) ? objects : others);
+    if (objects + others == kRecordsJudged) break;
   }
   return is_log ? 2 * objects >= others && objects > 0 : objects > others;
 }
 
-}  // namespace cleave
+class JsonFormat final : public Format {
+ public:
+  JsonFormat() : Format({.name = "jsonl", .dialect = "json", .has_keys = true}) {}
+
+  bool recognises(Text& text, std::uint64_t end, const Options& options) const override {
+    return is_json(text, end, options);
+  }
+  Layout find_layout(Text& text, std::uint64_t end, const Options& options) const override {
+    return find_json_layout(text, end, options);
+  }
+  [[nodiscard]] std::unique_ptr<FrontEnd> open(const FrontEndSetup& setup) const override {
+    return std::make_unique<JsonFrontEnd>(setup);
+  }
+  Layout find_message_layout(Text& text, const Options& options) const override {
+    Layout layout = Format::find_message_layout(text, options);
+    std::any_cast<RecordRules&>(layout.state).framing = Framing::kLines;
+    return layout;
+  }
+  [[nodiscard]] std::string pack_state(const Layout& layout) const override {
+    return pack(rules_of(layout));
+  }
+  [[nodiscard]] std::any unpack_state(std::string_view bytes) const override {
+    return unpack<RecordRules>(bytes);
+  }
+  void unite_layouts(Plan& plan) const override { unite_json_sources(plan); }
+  void name_fields(const Plan& plan, const Source& source) const override {
+    name_json_fields(plan, source);
+  }
+  [[nodiscard]] Layout layout_to_inspect(const Plan& plan, const Source& source) const override {
+    return layout_so_far(plan, source);
+  }
+  void describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const override {
+    describe_json_columns(plan, columns);
+  }
+  void summarise(const Plan& plan, const std::vector<bool>& /*is_confirmed*/,
+                 Summary& summary) const override {
+    std::ranges::move(json_notes(plan), std::back_inserter(summary.notes));
+  }
+};
+
+}  // namespace
+}  // namespace cleave::json
+
+cleave::Candidate cleave::json_format(const Options& options) {
+  const bool is_asked_for = options.from == "jsonl";
+  const bool may_be_log = options.from == "log" && options.layout.empty();
+  if (!is_asked_for && !may_be_log && !leaves_format_open(options)) return {};
+  if (is_asked_for)
+    refuse_options(options, "--from jsonl", "regex widths layout delimiter header-rows pad");
+  return {std::make_shared<json::JsonFormat>(), is_asked_for};
+}

@@ -9,18 +9,18 @@
 #include "core/strings.h"
 #include "formats/json/columns.h"
 #include "formats/json/log_keys.h"
+#include "formats/json/records.h"
+#include "formats/log/log_plan.h"
 #include "formats/name_index.h"
-#include "read/chunk_reader.h"
 
 namespace cleave {
 namespace {
 
-constexpr std::size_t kMostHeads = 12;
-constexpr std::uint64_t kFirstHeadBytes = 4 << 10;
-constexpr std::uint64_t kHeadBytes = 512 << 10;
 constexpr std::size_t kMostKeyNotes = 4;
 
-bool is_json_source(const Source& source) { return source.shape->layout.is_json(); }
+bool is_json_source(const Source& source) {
+  return std::any_cast<json::RecordRules>(&source.shape->layout.state) != nullptr;
+}
 
 const Shape* json_shape(const Plan& plan) {
   const auto found = std::ranges::find_if(plan.sources, is_json_source);
@@ -37,36 +37,18 @@ bool names_a_spelling(const Options& options, std::span<const ColumnRules> rules
          std::ranges::any_of(rules, is_spelling, &ColumnRules::name);
 }
 
-bool read_heads(Plan& plan, std::span<const std::size_t> sources, std::uint64_t size) {
-  const Typing typing(plan);
-  const Witnesses none;
-  const PassSetup setup{.plan = plan, .typing = typing, .witnesses = none, .is_sample = true};
-  json::Outline outline = *plan.outline;
-  bool grew = false;
-  for (const std::size_t number : sources) {
-    const Source& source = plan.sources[number];
-    Chunk chunk{{{number, source.begin, source.begin + size, nullptr, source.begin}},
-                plan.job.options.limit.value_or(UINT64_MAX)};
-    chunk.only_outlines = true;
-    ChunkReader(setup).read(chunk);
-    grew |= outline.merge(chunk.news);
-  }
-  if (grew) plan_again(plan, std::move(outline));
-  return grew;
-}
-
 }  // namespace
 
-void unite_json_sources(Plan& plan, std::span<const ColumnRules> rules) {
+void unite_json_sources(Plan& plan) {
   const Source* delimited = nullptr;
   const Source* first = nullptr;
   std::ptrdiff_t votes_for_log = 0;
   for (const Source& source : plan.sources) {
     const Layout& layout = source.shape->layout;
-    if (layout.is_json() && first == nullptr) first = &source;
-    if (layout.syntax == Syntax::kFields && !layout.names.empty()) delimited = &source;
-    if (layout.syntax != Syntax::kFields && source.begin < source.end) {
-      votes_for_log += layout.is_log() ? 1 : -1;
+    if (is_json_source(source) && first == nullptr) first = &source;
+    if (layout.format->is_positional && !layout.names.empty()) delimited = &source;
+    if (!layout.format->is_positional && source.begin < source.end) {
+      votes_for_log += layout.is_log ? 1 : -1;
     }
   }
   if (first == nullptr) return;
@@ -78,18 +60,19 @@ void unite_json_sources(Plan& plan, std::span<const ColumnRules> rules) {
   }
   const Options& options = plan.job.options;
   const bool is_log =
-      options.from == "log" || (votes_for_log >= 0 && !names_a_spelling(options, rules) &&
+      options.from == "log" || (votes_for_log >= 0 && !names_a_spelling(options, plan.rules) &&
                                 std::ranges::any_of(plan.sources, [](const Source& source) {
-                                  return source.shape->layout.is_log();
+                                  return source.shape->layout.is_log;
                                 }));
-  plan.outline = std::make_shared<const json::Outline>();
+  plan.outline = std::make_shared<const Outline>();
   std::vector<std::shared_ptr<Shape>> shapes;
   for (Source& source : plan.sources) {
     Layout& layout = source.shape->layout;
-    if (!layout.is_json()) continue;
-    layout.syntax = is_log ? Syntax::kJsonLog : Syntax::kJson;
+    if (!is_json_source(source)) continue;
+    layout.is_log = is_log;
     const auto alike = std::ranges::find_if(shapes, [&](const std::shared_ptr<Shape>& shape) {
-      return shape->layout.detail == layout.detail && shape->layout.dialect == layout.dialect &&
+      return json::rules_of(shape->layout) == json::rules_of(layout) &&
+             shape->layout.dialect == layout.dialect &&
              shape->layout.data_start == layout.data_start;
     });
     if (alike != shapes.end()) {
@@ -107,10 +90,10 @@ void unite_json_sources(Plan& plan, std::span<const ColumnRules> rules) {
   }
 }
 
-void name_json_fields(const Plan& plan, const Source& source, std::span<const ColumnRules> rules) {
+void name_json_fields(const Plan& plan, const Source& source) {
   Layout& layout = source.shape->layout;
   layout.names.clear();
-  for (json::Field& field : json::fields_of(*plan.outline, layout.is_log())) {
+  for (json::Field& field : json::fields_of(*plan.outline, layout.is_log)) {
     layout.names.push_back(std::move(field.name));
   }
   if (plan.job.rename) plan.job.rename(*source.input, layout);
@@ -118,7 +101,7 @@ void name_json_fields(const Plan& plan, const Source& source, std::span<const Co
   const auto add = [&](const std::string& name) {
     if (!names.find(name)) names.add(name);
   };
-  for (const ColumnRules& rule : rules) add(rule.name);
+  for (const ColumnRules& rule : plan.rules) add(rule.name);
   for (const std::string& name : plan.job.options.columns) add(name);
   for (const DeclaredColumn& column : plan.job.expected) {
     if (column.type) add(column.name);
@@ -126,9 +109,10 @@ void name_json_fields(const Plan& plan, const Source& source, std::span<const Co
   layout.names = names.names();
 }
 
-Layout layout_so_far(const Plan& plan, std::size_t number) {
-  Layout layout = plan.sources[number].shape->layout;
-  const std::vector<json::Field> fields = json::fields_of(*plan.outline, layout.is_log());
+Layout layout_so_far(const Plan& plan, const Source& source) {
+  const std::size_t number = plan.number_of(source);
+  Layout layout = source.shape->layout;
+  const std::vector<json::Field> fields = json::fields_of(*plan.outline, layout.is_log);
   for (std::size_t at = fields.size(); at-- > 0;) {
     const auto is_this = [&](const ColumnRules& rule) { return rule.name == layout.names[at]; };
     if (fields[at].outline != nullptr && fields[at].outline->first_source > number &&
@@ -142,12 +126,13 @@ Layout layout_so_far(const Plan& plan, std::size_t number) {
 void describe_json_columns(const Plan& plan, std::vector<ColumnPrior>& columns) {
   const Shape* shape = json_shape(plan);
   if (shape == nullptr) return;
+  describe_log_columns(plan, columns);
   std::unordered_set<std::size_t> in_text;
   for (const Source& source : plan.sources) {
     if (!is_json_source(source))
       in_text.insert(source.shape->places.begin(), source.shape->places.end());
   }
-  const bool is_log = shape->layout.is_log();
+  const bool is_log = shape->layout.is_log;
   const std::vector<json::Field> fields = json::fields_of(*plan.outline, is_log);
   for (std::size_t at = 0; at < shape->places.size(); ++at) {
     ColumnPrior& column = columns[shape->places[at]];
@@ -161,34 +146,16 @@ void describe_json_columns(const Plan& plan, std::vector<ColumnPrior>& columns) 
   }
 }
 
-void outline_heads(Plan& plan) {
-  std::vector<std::size_t> sources;
-  for (std::size_t at = 0; at < plan.sources.size(); ++at) {
-    const Source& source = plan.sources[at];
-    if (source.begin == source.end) continue;
-    if (is_json_source(source)) sources.push_back(at);
-    if (plan.job.options.limit) break;
-  }
-  if (sources.empty()) return;
-  const std::size_t count = std::min(sources.size(), kMostHeads);
-  for (std::size_t at = 0; at < count; ++at) sources[at] = sources[at * sources.size() / count];
-  sources.resize(count);
-  // Records with nothing new are walked much faster, so the first look is short.
-  read_heads(plan, {sources.data(), 1}, kFirstHeadBytes);
-  while (read_heads(plan, sources, kHeadBytes / count) && json_shape(plan)->layout.is_log()) {
-  }
-}
-
 std::vector<std::string> json_notes(const Plan& plan) {
   const Shape* shape = json_shape(plan);
   std::vector<std::string> notes;
   if (shape == nullptr) return notes;
   const Options& options = plan.job.options;
-  const std::vector<json::Field> fields = json::fields_of(*plan.outline, shape->layout.is_log());
+  const std::vector<json::Field> fields = json::fields_of(*plan.outline, shape->layout.is_log);
   const NameIndex keys(std::span(shape->layout.names).first(fields.size()));
   for (const ColumnPrior& column : plan.priors) {
     if (const auto at = keys.find(column.name)) {
-      const json::Outline* outline = fields[*at].outline;
+      const Outline* outline = fields[*at].outline;
       if (!column.declared && outline != nullptr && outline->is_mixed()) {
         notes.push_back(fmt::format("column '{}' has values of several kinds, so it is text",
                                     visible(column.name)));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -10,20 +9,17 @@
 namespace cleave {
 
 /// Makes all JSON sources logs or none, and lets those that are alike share a shape.
-void unite_json_sources(Plan& plan, std::span<const ColumnRules> rules);
+void unite_json_sources(Plan& plan);
 
 /// Names the fields of a JSON source: those of the outline, and then the columns that the job
 /// names but no record has had.
-void name_json_fields(const Plan& plan, const Source& source, std::span<const ColumnRules> rules);
+void name_json_fields(const Plan& plan, const Source& source);
 
-/// The layout of source `number` without the keys that only later sources have.
-Layout layout_so_far(const Plan& plan, std::size_t number);
+/// The layout of `source` without the keys that only later sources have.
+Layout layout_so_far(const Plan& plan, const Source& source);
 
 /// Tells `columns`, one for each of the plan's `all_names`, what their values are.
 void describe_json_columns(const Plan& plan, std::vector<ColumnPrior>& columns);
-
-/// Grows the outline by the first records of a few sources, so that one pass is usually enough.
-void outline_heads(Plan& plan);
 
 /// Once all is read: what the summary should say of the keys. Throws if `--columns` names one that
 /// no record has.

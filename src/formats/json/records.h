@@ -12,11 +12,23 @@
 namespace cleave::json {
 
 /// How records are told apart.
-enum class Framing : char {
-  kLines = 'l',
-  kObjects = 'o',  ///< By their braces, since they span lines.
-  kArray = 'a',    ///< The same, within brackets.
+enum class Framing : std::uint8_t {
+  kLines,
+  kObjects,  ///< By their braces, since they span lines.
+  kArray,    ///< The same, within brackets.
 };
+
+/// The `Layout::state` of JSON.
+struct RecordRules {
+  Framing framing = Framing::kLines;
+  std::uint8_t needed = 0;  ///< See `LogMapper`.
+
+  bool operator==(const RecordRules&) const = default;
+};
+
+inline RecordRules rules_of(const Layout& layout) {
+  return std::any_cast<RecordRules>(layout.state);
+}
 
 /// Finds the records of a strip, and walks them.
 class RecordSplitter final : public Splitter {

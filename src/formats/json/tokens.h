@@ -18,6 +18,9 @@ class dom_parser_implementation;
 
 namespace cleave::json {
 
+using value_kinds::Kind;
+using enum Kind;
+
 /// Points at the offset of a brace, bracket, comma or colon, or of the start of a scalar.
 using Token = const std::uint32_t*;
 

@@ -1,4 +1,5 @@
-// `date_text_log` of text_log.h.
+#include "formats/log/dating.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include "formats/log/calendar.h"
 #include "formats/log/cutter.h"
 #include "formats/log/sample.h"
-#include "formats/log/text_log.h"
 
 namespace cleave {
 namespace {
@@ -75,14 +75,14 @@ LogCalendar follow_times(Text& text, const Layout& layout, const LogGrammar& gra
 
 }  // namespace
 
-void date_text_log(Layout& layout, const std::function<std::unique_ptr<Text>()>& open,
-                   std::uint64_t end, const Input& input, const Options& options) {
-  LogGrammar grammar = unpack_grammar(layout.detail);
+void date_text_log(Layout& layout, const Plan& plan, const Source& source, std::uint64_t end) {
+  const Input& input = *source.input;
+  auto& grammar = std::any_cast<LogGrammar&>(layout.state);
   if (!grammar.clock.earliest) return;
   // A few rows are wanted at once, and a pipe may never end.
-  if (options.limit && !input.stored_size())
+  if (plan.job.options.limit && !input.stored_size())
     end = std::min<std::uint64_t>(end, layout.data_start + kDatingStride / 2);
-  const LogCalendar calendar = follow_times(*open(), layout, grammar, end);
+  const LogCalendar calendar = follow_times(*plan.open(source), layout, grammar, end);
   const std::optional<std::int64_t> named = time_in_name(input.name());
   const LogCalendar::Dating dating =
       calendar.date(grammar.clock, named.value_or(last_change(input)), named.has_value());
@@ -94,7 +94,6 @@ void date_text_log(Layout& layout, const std::function<std::unique_ptr<Text>()>&
         "If it is wrong, put the day on which the log ends in the file's name (app-2024-03-15.log)",
         grammar.clock.has_dates ? "year" : "date"));
   }
-  layout.detail = pack_grammar(std::move(grammar));
 }
 
 }  // namespace cleave

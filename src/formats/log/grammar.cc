@@ -32,8 +32,7 @@ void each_member(auto& visit, ClockRules& clock) {
 void each_member(auto& visit, LogGrammar& grammar) {
   visit(grammar.names, grammar.headers, grammar.body, grammar.clock, grammar.keys,
         grammar.needs_time, grammar.needs_level, grammar.needs_message, grammar.has_colon_pairs,
-        grammar.has_open_dates, grammar.has_ordered_dates, grammar.has_zones, grammar.usual_start,
-        grammar.earlier_line);
+        grammar.has_open_dates, grammar.has_zones, grammar.usual_start, grammar.earlier_line);
 }
 
 bool LogHeader::has(LogStep::Kind kind) const {

@@ -79,11 +79,10 @@ struct LogGrammar {
   bool needs_time = false;
   bool needs_level = false;
   bool needs_message = true;
-  bool has_colon_pairs = false;    ///< Messages have such as `traceId: 4bf9`.
-  bool has_open_dates = false;     ///< The sample does not tell day from month.
-  bool has_ordered_dates = false;  ///< It has dates like 25/06/2024, and the clock has their order.
-  bool has_zones = false;          ///< Some of its timestamps have one.
-  std::string usual_start;         ///< Of a first line, with each digit a zero.
+  bool has_colon_pairs = false;  ///< Messages have such as `traceId: 4bf9`.
+  bool has_open_dates = false;   ///< The sample does not tell day from month.
+  bool has_zones = false;        ///< Some of its timestamps have one.
+  std::string usual_start;       ///< Of a first line, with each digit a zero.
   /// For a file that has grown: the first line of the last record that was read before.
   std::string earlier_line;
 

@@ -13,8 +13,8 @@ namespace cleave {
 namespace {
 
 bool has_open_dates(const Source& source) {
-  const Layout& layout = source.shape->layout;
-  return layout.syntax == Syntax::kTextLog && unpack_grammar(layout.detail).has_open_dates;
+  const auto* grammar = std::any_cast<LogGrammar>(&source.shape->layout.state);
+  return grammar != nullptr && grammar->has_open_dates;
 }
 
 void describe_log_time(const Plan& plan, ColumnPrior& column) {
@@ -38,9 +38,9 @@ void describe_log_time(const Plan& plan, ColumnPrior& column) {
 
 }  // namespace
 
-void name_log_fields(const Plan& plan, Layout& layout, std::span<const ColumnRules> rules) {
+void name_log_fields(const Plan& plan, Layout& layout) {
   NameIndex names(layout.names);
-  for (const ColumnRules& rule : rules) {
+  for (const ColumnRules& rule : plan.rules) {
     if (names.find(rule.name)) continue;
     names.add(rule.name);
     layout.notes.push_back(
@@ -52,7 +52,7 @@ void name_log_fields(const Plan& plan, Layout& layout, std::span<const ColumnRul
     const bool is_zoneless = column.name == kLogColumns[kLogTime] && column.type &&
                              column.type->id() == arrow::Type::TIMESTAMP &&
                              !Reading{column.type}.is_instant();
-    if (is_zoneless && unpack_grammar(layout.detail).has_zones) {
+    if (is_zoneless && std::any_cast<LogGrammar&>(layout.state).has_zones) {
       layout.notes.emplace_back(
           "the table's timestamps have no zone, so those that now have one are stored as their "
           "time in UTC");
@@ -63,7 +63,7 @@ void name_log_fields(const Plan& plan, Layout& layout, std::span<const ColumnRul
 
 void describe_log_columns(const Plan& plan, std::vector<ColumnPrior>& columns) {
   const auto log = std::ranges::find_if(
-      plan.sources, [](const Source& source) { return source.shape->layout.is_log(); });
+      plan.sources, [](const Source& source) { return source.shape->layout.is_log; });
   if (log == plan.sources.end() || log->shape->places.size() < kLogColumns.size()) return;
   describe_log_time(plan, columns[log->shape->places[kLogTime]]);
   for (std::size_t field = kLogLevel; field < kLogColumns.size(); ++field) {

@@ -4,8 +4,11 @@
 #include <ctime>
 #include <set>
 
+#include "core/error.h"
 #include "formats/lines.h"
 #include "formats/log/cutter.h"
+#include "formats/log/dating.h"
+#include "formats/log/log_plan.h"
 #include "formats/log/records.h"
 #include "formats/log/sample.h"
 
@@ -84,14 +87,17 @@ Layout find_log_layout(Text& text, std::uint64_t end, const Options& options) {
                     std::back_inserter(layout.assumptions));
   if (std::ranges::count(stamps, Stamp::Date::kOpenOrder, &Stamp::date) > 0) {
     grammar.has_open_dates = grammar.clock.order == ClockRules::Order::kOpen;
-    grammar.has_ordered_dates = grammar.clock.order >= ClockRules::Order::kDayFirst;
+    if (grammar.clock.order >= ClockRules::Order::kDayFirst) {
+      layout.date_order = {kLogColumns[kLogTime],
+                           grammar.clock.order == ClockRules::Order::kDayFirst};
+    }
   }
   grammar.has_zones =
       std::ranges::any_of(stamps, [](const Stamp& stamp) { return stamp.time.has_offset; });
-  layout.syntax = Syntax::kTextLog;
+  layout.is_log = true;
   layout.has_header = true;
   layout.names = grammar.names;
-  layout.detail = pack_grammar(std::move(grammar));
+  layout.state = std::move(grammar);
   return layout;
 }
 
@@ -201,20 +207,7 @@ std::optional<std::size_t> last_first_line(const LogSample& sample, LogCutter& c
   return std::nullopt;
 }
 
-}  // namespace
-
-InputFormat text_log_format() {
-  return {.find_layout = find_log_layout, .open = [](const FrontEndSetup& setup) {
-            LogGrammar grammar = unpack_grammar(setup.layout.detail);
-            const std::vector<std::string>& names = setup.layout.names;
-            for (std::size_t at = grammar.names.size(); at < names.size(); ++at) {
-              grammar.keys.push_back({names[at], at});
-              grammar.names.push_back(names[at]);
-            }
-            return make_log_front_end(std::move(grammar), setup.layout.dialect);
-          }};
-}
-
+/// Whether `text` is a log that nobody would take for delimited text.
 bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
   const auto sample =
       sample_log(text, start_line_layout(text, end, options), end, kLogGlanceBytes, 4);
@@ -245,14 +238,16 @@ bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
                        !(has_heading && (is_plain || !grammar.needs_level)));
 }
 
+/// For a log that grows, and whose whole lines from `begin` to `end` are new. Returns where to
+/// stop: before the last record, if its writer is in the middle of one of its lines. The new lines
+/// may continue an earlier record, so it notes that record's first line in `layout`.
 std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, std::uint64_t end) {
-  LogGrammar grammar = unpack_grammar(layout.detail);
+  auto& grammar = std::any_cast<LogGrammar&>(layout.state);
   LogCutter cutter(grammar);
   if (begin > layout.data_start && begin < end) {
     const LogSample before = look_back(text, layout, layout.data_start, begin);
     if (const auto last = last_first_line(before, cutter))
       grammar.earlier_line = before.lines[*last];
-    layout.detail = pack_grammar(grammar);
   }
   // Nobody adds to a packed file, line by line.
   if (!text.seekable() || begin >= end) return end;
@@ -275,6 +270,65 @@ std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, s
   const bool starts_alike = std::ranges::equal(start, tail.lines[*last].substr(0, start.size()), {},
                                                kind_of_byte, kind_of_byte);
   return starts_alike ? end : tail.offsets[*last];
+}
+
+class TextLogFormat final : public Format {
+ public:
+  TextLogFormat() : Format({.name = "log", .dialect = "log"}) {}
+
+  bool recognises(Text& text, std::uint64_t end, const Options& options) const override {
+    return is_plainly_log(text, end, options);
+  }
+  Layout find_layout(Text& text, std::uint64_t end, const Options& options) const override {
+    return find_log_layout(text, end, options);
+  }
+  Layout find_source_layout(const Plan& plan, const Source& source, Text& text,
+                            std::uint64_t end) override {
+    Layout layout = find_log_layout(text, end, plan.job.options);
+    date_text_log(layout, plan, source, end);
+    return layout;
+  }
+  [[nodiscard]] std::unique_ptr<FrontEnd> open(const FrontEndSetup& setup) const override {
+    auto grammar = std::any_cast<LogGrammar>(setup.layout.state);
+    const std::vector<std::string>& names = setup.layout.names;
+    for (std::size_t at = grammar.names.size(); at < names.size(); ++at) {
+      grammar.keys.push_back({names[at], at});
+      grammar.names.push_back(names[at]);
+    }
+    return make_log_front_end(std::move(grammar), setup.layout.dialect);
+  }
+  void resume(const Plan& plan, Source& source, const Extent& extent) const override {
+    const std::uint64_t end =
+        resume_text_log(source.shape->layout, *plan.open(source), source.begin, source.end);
+    if (extent.may_grow) source.end = end;
+  }
+  [[nodiscard]] std::string pack_state(const Layout& layout) const override {
+    return pack_grammar(std::any_cast<LogGrammar>(layout.state));
+  }
+  [[nodiscard]] std::any unpack_state(std::string_view bytes) const override {
+    return unpack_grammar(bytes);
+  }
+  void name_fields(const Plan& plan, const Source& source) const override {
+    Format::name_fields(plan, source);
+    name_log_fields(plan, source.shape->layout);
+  }
+  void describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const override {
+    describe_log_columns(plan, columns);
+  }
+};
+
+}  // namespace
+
+Candidate text_log_format(const Options& options) {
+  const bool is_asked_for = asks_for_log(options);
+  if (!is_asked_for && !leaves_format_open(options)) return {};
+  if (is_asked_for) {
+    refuse_options(options, options.layout.empty() ? "--from log" : "--layout",
+                   "regex widths delimiter header-rows pad");
+    if (options.from == "csv")
+      throw Error(ErrorKind::kUsage, "--from csv cannot be used with --layout");
+  }
+  return {std::make_shared<TextLogFormat>(), is_asked_for};
 }
 
 }  // namespace cleave

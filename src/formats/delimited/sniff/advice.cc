@@ -190,32 +190,6 @@ class Adviser {
   bool leaves_some_ = false;
 };
 
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return is_alnum(c) || std::string_view("_-./:,+=@%").find(c) < 10;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  // Only $'...' can spell a byte that must not reach the terminal.
-  const bool is_printable = visible(word) == word;
-  std::string quoted = is_printable ? "'" : "$'";
-  for (const char c : word) {
-    if (is_printable) {
-      quoted += c == '\'' ? "'\\''" : std::string(1, c);
-    } else {
-      quoted +=
-          is_plain(c) ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-    }
-  }
-  return quoted + "'";
-}
-
-std::string output_name_for(std::string_view input) {
-  std::string_view stem = input.substr(input.find_last_of('/') + 1);
-  stem = stem.substr(0, stem.find_first_of(".?"));
-  const bool is_usable = !stem.empty() && stem[0] != '-' && stem[0] != '<';
-  return fmt::format("{}.parquet", is_usable ? stem : "out");
-}
-
 }  // namespace
 
 Fault fault_of(const Row& row, const Layout& layout) {
@@ -229,25 +203,6 @@ Fault fault_of(const Row& row, const Layout& layout) {
 void advise(std::span<const Row> records, const Footer& footer, const Options& options,
             SniffReport& report) {
   Adviser(options, report).read(records, footer);
-}
-
-std::string convert_command_for(const SniffReport& report, Options options) {
-  for (const OptionValue& option : report.suggestions) options.set(option.name, option.value);
-  // Only the user can know it, and a guess would garble text without a sign.
-  if (!report.valid_text && options.in.encoding.empty()) options.in.encoding = "ENCODING";
-  const std::string input = report.input == "standard input" ? "-" : report.input;
-  std::string command =
-      fmt::format("cleave convert {} -o {}",
-                  shell_word(input.starts_with('-') && input != "-" ? "./" + input : input),
-                  shell_word(output_name_for(input)));
-  for (const OptionSpec& spec : option_specs()) {
-    for (const std::string& value : values_of(spec, options)) {
-      command += fmt::format(" --{}", spec.name);
-      if (spec.kind != OptionKind::kFlag)
-        command += (value.starts_with('-') ? "=" : " ") + shell_word(value);
-    }
-  }
-  return command;
 }
 
 }  // namespace cleave::sniffing

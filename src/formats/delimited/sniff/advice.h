@@ -4,7 +4,7 @@
 #include <string>
 
 #include "formats/delimited/sniff/footer.h"
-#include "formats/delimited/sniff/report.h"
+#include "formats/report.h"
 #include "formats/sample.h"
 
 namespace cleave::sniffing {
@@ -16,8 +16,5 @@ Fault fault_of(const Row& row, const Layout& layout);
 /// Adds to `report` the options that would read `records`, and the reasons for them.
 void advise(std::span<const Row> records, const Footer& footer, const Options& options,
             SniffReport& report);
-
-/// The `cleave convert` line with the caller's options and the report's suggestions.
-std::string convert_command_for(const SniffReport& report, Options options);
 
 }  // namespace cleave::sniffing

@@ -8,31 +8,16 @@
 
 #include "core/options.h"
 #include "formats/layout.h"
+#include "formats/report.h"
 #include "io/text.h"
 
 namespace cleave {
-
-/// An option by its name, without dashes, and a value that `Options::set` takes.
-struct OptionValue {
-  std::string name;
-  std::string value;
-
-  bool operator==(const OptionValue&) const = default;
-};
 
 /// Why a layout cannot be used as it is.
 struct LayoutDoubt {
   std::size_t at = 0;  ///< The offset of the line in question.
   std::string message;
   std::optional<OptionValue> likeliest;
-};
-
-/// How well one delimiter made a table of the sample.
-struct DelimiterEvidence {
-  std::string delimiter;
-  std::size_t fields = 0;    ///< The commonest number in a record.
-  std::size_t agreeing = 0;  ///< The records that have that many,
-  std::size_t records = 0;   ///< out of these.
 };
 
 /// The likeliest layout, even where `sniff_layout` would refuse to go by it.

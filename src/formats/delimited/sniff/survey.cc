@@ -1,4 +1,4 @@
-#include "formats/delimited/sniff/report.h"
+#include "formats/delimited/sniff/survey.h"
 
 #include <fmt/format.h>
 
@@ -10,6 +10,7 @@
 #include "core/strings.h"
 #include "formats/delimited/sniff/advice.h"
 #include "formats/delimited/sniff/candidates.h"
+#include "formats/delimited/sniff/finding.h"
 #include "formats/delimited/sniff/spark_escapes.h"
 #include "io/local_file.h"
 #include "types/types.h"
@@ -18,8 +19,6 @@ namespace cleave::sniffing {
 namespace {
 
 constexpr Effort kSurvey{.rows = 20'000, .bytes = 1 << 20};
-constexpr std::size_t kOddRecordsShown = 10;
-constexpr std::size_t kExamplesShown = 3;
 
 // Reads the records below a layout's header, and fills in what a report says of them.
 class Survey {
@@ -91,7 +90,7 @@ class Survey {
     std::string reason = reason_against(row);
     if (reason.empty()) return;
     const std::size_t above =
-        report_.odd_count < kOddRecordsShown ? layout_.data_start + row.begin : 0;
+        report_.odd_count < SniffReport::kOddRecordsShown ? layout_.data_start + row.begin : 0;
     report_.add_odd(
         1 + count_in(sample_.window().text.substr(0, above), layout_.dialect.line_break()),
         std::move(reason), row.text);
@@ -226,45 +225,19 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
 }
 
 }  // namespace
-}  // namespace cleave::sniffing
 
-namespace cleave {
-
-void SniffedColumn::add_example(std::string_view value) {
-  if (examples.size() == sniffing::kExamplesShown) return;
-  std::string example = visible(value, 40);
-  if (std::ranges::count(examples, example) == 0) examples.push_back(std::move(example));
-}
-
-void SniffReport::describe_text(std::string_view text) {
-  valid_text = is_utf8(text);
-  line_ends.crlf = sniffing::count_in(text, "\r\n");
-  line_ends.lf = sniffing::count_in(text, "\n") - line_ends.crlf;
-  line_ends.cr = sniffing::count_in(text, "\r") - line_ends.crlf;
-}
-
-void SniffReport::add_odd(std::uint64_t line, std::string reason, std::string_view text) {
-  if (odd_count++ >= sniffing::kOddRecordsShown) return;
-  odd_records.push_back({line, std::move(reason), visible(text, 120)});
-}
-
-SniffReport sniff_report(Input& input, const Options& options, const Control* control) {
-  if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) {
-    throw Error(ErrorKind::kUsage,
-                "sniff describes delimited text, JSON and logs; use head to try --regex, --widths "
-                "or --from framed");
-  }
+SniffReport survey(Input& input, const Options& options, const Control* control) {
   SniffReport report;
   report.input = input.name();
   report.stored_size = input.stored_size();
   Options settled = options;
   if (!options.in.expanded().escape) {
-    settled.in.escapes_only_in_quotes = sniffing::is_named_by_spark(input.name());
+    settled.in.escapes_only_in_quotes = is_named_by_spark(input.name());
   }
-  while (!sniffing::examine(input, settled, control, report)) {
+  while (!examine(input, settled, control, report)) {
   }
-  report.command = sniffing::convert_command_for(report, options);
+  report.command = convert_command_for(report, options);
   return report;
 }
 
-}  // namespace cleave
+}  // namespace cleave::sniffing

@@ -1,0 +1,176 @@
+#include "formats/delimited/delimited_format.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "column/infer.h"
+#include "formats/delimited/delimited.h"
+#include "formats/delimited/escapes.h"
+#include "formats/delimited/quotes.h"
+#include "formats/delimited/sniff/sniff.h"
+#include "formats/delimited/sniff/survey.h"
+#include "formats/names.h"
+#include "formats/sample.h"
+
+namespace cleave {
+namespace {
+
+/// What tells files of one layout from others: all that stands above the records, or without a
+/// header the kinds of the first record's fields.
+std::string fingerprint(Text& text, const Layout& layout) {
+  std::string print = read_range(text, 0, layout.data_start);
+  if (layout.has_header) return print;
+  const std::string head = read_range(text, layout.data_start, 4096);
+  if (head.empty()) return print;
+  const ReferenceScanner scanner(layout.dialect);
+  Record record;
+  scanner.scan(head, 0, true, record);
+  for (const FieldSpan& field : record.fields) {
+    print += static_cast<char>(kind_of(scanner.value_of(head, field)));
+  }
+  return print;
+}
+
+/// Without a header, a delimiter that ends every row of one file precedes an empty column if
+/// another file fills that column.
+void restore_empty_last_columns(const std::vector<Source>& sources) {
+  std::unordered_set<std::size_t> widths;
+  for (const Source& source : sources) {
+    const Layout& layout = source.shape->layout;
+    if (!layout.trailing_delimiter) widths.insert(layout.names.size());
+  }
+  for (const Source& source : sources) {
+    Layout& layout = source.shape->layout;
+    const std::size_t width = layout.names.size() + 1;
+    if (layout.has_header || !layout.trailing_delimiter || !widths.contains(width)) continue;
+    layout.trailing_delimiter = false;
+    layout.names.push_back(fmt::format("column_{}", width));
+    std::erase(layout.assumptions, kTrailingDelimiterAssumed);
+  }
+}
+
+class DelimitedFormat final : public Format {
+ public:
+  DelimitedFormat() : Format({.name = "csv", .is_delimited = true, .is_positional = true}) {}
+
+  Layout find_layout(Text& text, std::uint64_t end, const Options& options) const override {
+    return sniff_layout(text, end, options);
+  }
+
+  [[nodiscard]] std::unique_ptr<FrontEnd> open(const FrontEndSetup& setup) const override {
+    return std::make_unique<Delimited>(setup);
+  }
+
+  Layout find_source_layout(const Plan& plan, const Source& source, Text& text,
+                            std::uint64_t end) override {
+    const std::size_t number = plan.number_of(source);
+    Layout layout = sniff_as_remembered(plan, text, end,
+                                        options_for_layout(plan, *source.input, escape_of(number)));
+    if (number == 0 && plan.sources.size() >= kManyFiles) first_print_ = fingerprint(text, layout);
+    return layout;
+  }
+
+  // A guess could change from one batch of messages to the next, so only the options count.
+  Layout find_message_layout(Text& /*text*/, const Options& options) const override {
+    return {.dialect = options.in.over({}), .names = sniffing::name_columns({}, 1)};
+  }
+
+  bool shares_first_layout(const Plan& plan, const Source& source, Text& text) const override {
+    const Layout& first = plan.sources[0].shape->layout;
+    return escape_of(plan.number_of(source)) == escape_of(0) && !first_print_.empty() &&
+           fingerprint(text, first) == first_print_ && !may_quote_otherwise(plan, text, first);
+  }
+
+  void resume(const Plan& plan, Source& source, const Extent& extent) const override {
+    const Dialect& marks = source.shape->layout.dialect;
+    if (!extent.whole_records_only || marks.quote.empty()) return;
+    source.end = before_open_quote(*plan.open(source), marks, source.begin, source.end);
+  }
+
+  [[nodiscard]] std::vector<std::string> fields_of(std::string_view given,
+                                                   const Layout& layout) const override {
+    std::string line(given);
+    const ReferenceScanner scanner(layout.dialect);
+    Record record;
+    scanner.scan(line, 0, true, record);
+    if (record.status == RecordStatus::kUnclosedQuote) {
+      scanner.scan(line += layout.dialect.quote, 0, true, record);
+    }
+    std::vector<std::string> fields;
+    if (record.status != RecordStatus::kOk) return fields;
+    for (const FieldSpan field : record.fields) fields.push_back(scanner.value_of(line, field));
+    if (layout.trailing_delimiter && fields.size() > layout.names.size() && fields.back().empty()) {
+      fields.pop_back();
+    }
+    return fields;
+  }
+
+  std::optional<SniffReport> describe(Input& input, const Options& options,
+                                      const Control* control) const override {
+    return sniffing::survey(input, options, control);
+  }
+
+  void review_layouts(Plan& plan, const std::function<void()>& find_again) override {
+    if (settle_quotes(plan)) find_again();
+    if (!has_escape_doubt(plan)) return;
+    answer_questions(plan);
+    find_again();
+  }
+
+  void unite_layouts(Plan& plan) const override { restore_empty_last_columns(plan.sources); }
+
+  [[nodiscard]] bool expects_question(const Plan& plan) const override {
+    return expects_late_escapes(plan);
+  }
+
+  void answer_questions(const Plan& plan) override { escapes_ = settle_escapes(plan); }
+
+  void answer_in_pass(const Plan& plan,
+                      std::vector<std::unique_ptr<FrontEnd>>& front_ends) override {
+    const std::vector<EscapeSign> escapes = settle_escapes(plan);
+    found_escapes_in_pass_ = std::ranges::count(escapes, EscapeSign::kFor) > 0;
+    for (std::size_t at = 0; at < escapes.size(); ++at) {
+      const auto* before = dynamic_cast<const Delimited*>(plan.sources[at].shape->front_end.get());
+      if (before == nullptr || escapes[at] == EscapeSign::kMoot) continue;
+      front_ends[at] = std::make_unique<Delimited>(*before, escapes[at], plan.job.options);
+    }
+  }
+
+  [[nodiscard]] bool awaits_confirmation(const Plan& plan, const Shape& shape) const override {
+    return lacks_quote(plan, plan.groups[shape.group]);
+  }
+
+  [[nodiscard]] bool confirms(const Strip& strip, const Layout& layout) const override {
+    return has_quoted_field(strip, layout.dialect);
+  }
+
+  void summarise(const Plan& plan, const std::vector<bool>& is_confirmed,
+                 Summary& summary) const override {
+    if (found_escapes_in_pass_ &&
+        std::ranges::count(summary.assumptions, sniffing::kSparkEscapeAssumed) == 0) {
+      summary.assumptions.emplace_back(sniffing::kSparkEscapeAssumed);
+    }
+    if (!plan.job.spellings) return;
+    add_used_quotes(plan, is_confirmed, summary.spellings);
+    add_used_escape(plan, summary.spellings);
+  }
+
+ private:
+  [[nodiscard]] EscapeSign escape_of(std::size_t source) const {
+    return escapes_.empty() ? EscapeSign::kMoot : escapes_[source];
+  }
+
+  std::string first_print_;
+  std::vector<EscapeSign> escapes_;  // Empty unless it took more than their starts to settle them.
+  bool found_escapes_in_pass_ = false;
+};
+
+}  // namespace
+
+Candidate delimited_format(const Options& /*options*/) {
+  return {std::make_shared<DelimitedFormat>(), true};
+}
+
+}  // namespace cleave

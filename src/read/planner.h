@@ -1,0 +1,28 @@
+#pragma once
+
+#include "formats/plan.h"
+
+namespace cleave {
+
+Plan make_plan(const ReadJob& job);
+
+/// A plan with its formats and declared columns, and no sources yet. Part of `make_plan`.
+Plan start_plan(const ReadJob& job);
+
+/// Finds each input's layout and the range of its records. Part of `make_plan`.
+void find_sources(Plan& plan);
+
+/// Describes the columns, and opens each shape on the text of its first source. Needs `all_names`
+/// and each shape's `places`. Part of `make_plan`.
+void open_shapes(Plan& plan);
+
+/// Whether some record is likely to raise a question that a layout has left open.
+bool expects_question(const Plan& plan);
+
+/// Makes the plan again, because a record has raised such a question.
+void plan_with_answers(Plan& plan);
+
+/// Plans the columns again, because the records have more keys than `plan.outline`.
+void plan_with_outline(Plan& plan, Outline outline);
+
+}  // namespace cleave
