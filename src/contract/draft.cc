@@ -17,7 +17,7 @@
 #include "contract/draft_trailer.h"
 #include "contract/feeds/inbox.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/footer.h"
+#include "formats/delimited/sniff/tail.h"
 #include "formats/log/grammar.h"
 #include "io/locations.h"
 #include "io/url.h"

@@ -11,8 +11,8 @@
 #include "core/strings.h"
 #include "formats/delimited/sniff/control_records.h"
 #include "formats/delimited/sniff/finding.h"
-#include "formats/delimited/sniff/footer.h"
 #include "formats/delimited/sniff/profile.h"
+#include "formats/delimited/sniff/tail.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "formats/log/calendar.h"
-#include "formats/log/cutter.h"
+#include "formats/log/line_parser.h"
 #include "formats/log/sample.h"
 #include "formats/log/text_log.h"
 

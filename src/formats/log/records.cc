@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "formats/lines.h"
-#include "formats/log/cutter.h"
+#include "formats/log/line_parser.h"
 #include "scan/reference.h"
 
 namespace cleave {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "formats/lines.h"
-#include "formats/log/cutter.h"
+#include "formats/log/line_parser.h"
 #include "formats/log/records.h"
 #include "formats/log/sample.h"
 

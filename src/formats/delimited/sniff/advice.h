@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "formats/delimited/sniff/footer.h"
 #include "formats/delimited/sniff/report.h"
+#include "formats/delimited/sniff/tail.h"
 #include "formats/sample.h"
 
 namespace cleave::sniffing {

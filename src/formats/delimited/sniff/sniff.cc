@@ -11,9 +11,9 @@
 #include "formats/delimited/sniff/control_records.h"
 #include "formats/delimited/sniff/dialect_search.h"
 #include "formats/delimited/sniff/finding.h"
-#include "formats/delimited/sniff/footer.h"
+#include "formats/delimited/sniff/sections.h"
 #include "formats/delimited/sniff/spark_escapes.h"
-#include "formats/delimited/sniff/top.h"
+#include "formats/delimited/sniff/tail.h"
 #include "formats/names.h"
 
 namespace cleave::sniffing {

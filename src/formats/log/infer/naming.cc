@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/log/draft.h"
+#include "formats/log/infer/draft.h"
 #include "formats/log/words.h"
 
 namespace cleave::log_draft {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/log/draft.h"
+#include "formats/log/infer/draft.h"
 #include "formats/log/words.h"
 
 namespace cleave::log_draft {

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "formats/log/draft.h"
+#include "formats/log/infer/draft.h"
 #include "formats/log/words.h"
 
 namespace cleave::log_draft {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "column/reading.h"
-#include "formats/log/cutter.h"
+#include "formats/log/line_parser.h"
 
 namespace cleave {
 

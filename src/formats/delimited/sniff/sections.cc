@@ -1,4 +1,4 @@
-#include "formats/delimited/sniff/top.h"
+#include "formats/delimited/sniff/sections.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 // Lines that fit a header. cutter_pairs.cc and cutter_salvage.cc have the rest of `LogCutter`.
-#include "formats/log/cutter.h"
+#include "formats/log/line_parser.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // `infer_grammar` of grammar.h: tells what kind of log a sample is, and drafts its headers.
 #include <algorithm>
 
-#include "formats/log/draft.h"
+#include "formats/log/infer/draft.h"
 #include "formats/log/words.h"
 
 namespace cleave::log_draft {

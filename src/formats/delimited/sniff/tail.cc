@@ -1,4 +1,4 @@
-#include "formats/delimited/sniff/footer.h"
+#include "formats/delimited/sniff/tail.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>

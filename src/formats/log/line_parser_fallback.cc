@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/log/cutter.h"
+#include "formats/log/line_parser.h"
 
 namespace cleave {
 namespace {
