@@ -156,8 +156,8 @@ std::optional<std::string> find_trailer(Input& input, const SniffReport& report,
   if (end.lines.empty()) return std::nullopt;
   const std::string tail = end.above + end.lines[0];
   end.layout.data_start -= std::min(end.layout.data_start, end.begin - end.above.size());
-  const sniffing::Footer footer = sniffing::find_footer(
-      *memory_input("", tail)->open({.binary = true}), tail.size(), end.layout, options.skip > 0U);
+  const sniffing::Tail footer = sniffing::find_tail(*memory_input("", tail)->open({.binary = true}),
+                                                    tail.size(), end.layout, options.skip > 0U);
   if (!footer.has_trailer) return std::nullopt;
   options.skip_footer = std::max(options.skip_footer.value_or(0), footer.lines);
   return end.lines[0];

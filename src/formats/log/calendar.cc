@@ -108,12 +108,12 @@ LogCalendar::Dating LogCalendar::date(ClockRules& rules, std::int64_t written, b
   const std::int64_t start = time_of(marks[0], base);
   std::int64_t earliest = start - cycle_.disorder;
   rules.earliest = earliest;
-  rules.turns.clear();
+  rules.rollovers.clear();
   for (const Mark& mark : marks) {
     const std::int64_t time = time_of(mark, base);
     if (time >= earliest + margin && time < earliest + cycle_.length - 2 * margin) continue;
     earliest = time - cycle_.disorder;
-    rules.turns.push_back({mark.offset, earliest});
+    rules.rollovers.push_back({mark.offset, earliest});
   }
   const std::int64_t end = time_of(latest, base);
   const std::chrono::year_month_day day{

@@ -26,8 +26,8 @@ class LogCalendar {
     bool is_sure = false;    ///< The log ends just when it was last written.
   };
 
-  /// Sets `earliest` and `turns` of `rules`, so that the log ends as late as it can have if it was
-  /// last written at `written`. With `is_day`, that is only the start of the day.
+  /// Sets `earliest` and `rollovers` of `rules`, so that the log ends as late as it can have if it
+  /// was last written at `written`. With `is_day`, that is only the start of the day.
   Dating date(ClockRules& rules, std::int64_t written, bool is_day = false) const;
 
  private:

@@ -180,7 +180,7 @@ std::vector<std::string> ClockRules::settle(std::span<const Stamp> stamps, std::
     LogCalendar calendar(*this);
     for (const Stamp& stamp : some) calendar.add(0, stamp);
     assumed.push_back(calendar.date(*this, written).assumption);
-    turns.clear();  // These stamps came without their offsets.
+    rollovers.clear();  // These stamps came without their offsets.
   }
   if (std::ranges::any_of(stamps, &Stamp::is_cut))
     assumed.emplace_back("times cut to microseconds");
@@ -201,10 +201,11 @@ std::optional<std::int64_t> ClockRules::second_in_cycle(Stamp stamp) const {
   return seconds ? std::optional(*seconds - kStartOf2000) : std::nullopt;
 }
 
-void LogClock::turn_to(std::uint64_t offset) {
-  const auto next = std::ranges::upper_bound(rules_.turns, offset, {}, &ClockRules::Turn::offset);
+void LogClock::roll_over_to(std::uint64_t offset) {
+  const auto next =
+      std::ranges::upper_bound(rules_.rollovers, offset, {}, &ClockRules::Rollover::offset);
   const std::optional<std::int64_t> earliest =
-      next == rules_.turns.begin() ? first_earliest_ : next[-1].earliest;
+      next == rules_.rollovers.begin() ? first_earliest_ : next[-1].earliest;
   if (std::exchange(rules_.earliest, earliest) != earliest) last_size_ = 0;
 }
 

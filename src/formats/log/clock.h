@@ -26,11 +26,11 @@ struct ClockRules {
   bool has_dates = false;  ///< So a bare time of day is not usable.
 
   /// What stands for `earliest` from the line at `offset` on.
-  struct Turn {
+  struct Rollover {
     std::uint64_t offset = 0;
     std::int64_t earliest = 0;
   };
-  std::vector<Turn> turns;  ///< For a log that spans about a year, or a day, or more.
+  std::vector<Rollover> rollovers;  ///< For a log that spans about a year, or a day, or more.
 
   /// What `--timestamp-format` and `--date-order` say.
   static ClockRules from(const Options& options);
@@ -70,16 +70,16 @@ class LogClock {
 
   [[nodiscard]] std::optional<Stamp> parse(std::string_view text) const;
 
-  /// Follows the rules' turns to the line at `offset`.
+  /// Follows the rules' rollovers to the line at `offset`.
   void move_to(std::uint64_t offset) {
-    if (!rules_.turns.empty()) turn_to(offset);
+    if (!rules_.rollovers.empty()) roll_over_to(offset);
   }
 
  private:
   static constexpr std::size_t kMostBytes = 48;
 
   [[nodiscard]] bool is_like_last(std::string_view text) const;
-  void turn_to(std::uint64_t offset);
+  void roll_over_to(std::uint64_t offset);
   Time repeat(std::string_view text);
   Time learn(std::string_view text);
   void remember(std::string_view text, const Stamp& stamp);

@@ -44,11 +44,12 @@ std::int64_t last_change(const Input& input) {
 LogCalendar follow_times(Text& text, const Layout& layout, const LogGrammar& grammar,
                          std::uint64_t end) {
   LogCalendar calendar(grammar.clock);
-  LogCutter cutter(grammar);
+  LogLineParser parser(grammar);
   const LogClock clock(grammar.clock);
   const auto stamp_of = [&](std::string_view line) {
-    return cutter.cut(line) == LogCutter::Line::kContinuation ? std::nullopt
-                                                              : clock.parse(cutter.written_time());
+    return parser.parse(line) == LogLineParser::Line::kContinuation
+               ? std::nullopt
+               : clock.parse(parser.written_time());
   };
   bool is_dense = false;
   for (std::uint64_t at = layout.data_start;;) {

@@ -1,4 +1,5 @@
-// Lines that fit a header. cutter_pairs.cc and cutter_salvage.cc have the rest of `LogCutter`.
+// Lines that fit a header. line_parser_pairs.cc and line_parser_fallback.cc have the rest of
+// `LogLineParser`.
 #include "formats/log/line_parser.h"
 
 #include <algorithm>
@@ -43,7 +44,7 @@ std::string_view opening_level(std::string_view message) {
 
 }  // namespace
 
-LogCutter::LogCutter(const LogGrammar& grammar)
+LogLineParser::LogLineParser(const LogGrammar& grammar)
     : grammar_(grammar),
       clock_(grammar.clock),
       cells_(grammar.names.size()),
@@ -51,13 +52,13 @@ LogCutter::LogCutter(const LogGrammar& grammar)
       extra_column_(std::ranges::find(grammar.names, kExtraColumn) - grammar.names.begin()),
       duration_column_(std::ranges::find(grammar.names, kDurationColumn) - grammar.names.begin()) {}
 
-void LogCutter::forget() {
+void LogLineParser::forget() {
   std::ranges::fill(cells_, std::string_view());
   optional_steps_ = 0;
   has_unknown_level_ = false;
 }
 
-bool LogCutter::take_stamp(const LogStep& step, StepCursor& cursor) {
+bool LogLineParser::take_stamp(const LogStep& step, StepCursor& cursor) {
   const LogClock::Time time = clock_.take(cursor.rest());
   if (time.size == 0) return false;
   stamp_at_ = cursor.at;
@@ -67,7 +68,7 @@ bool LogCutter::take_stamp(const LogStep& step, StepCursor& cursor) {
   return !time.spelled.empty() && cursor.take_after(step, stamp_at_);
 }
 
-bool LogCutter::take_level(const LogHeader& header, const LogStep& step, StepCursor& cursor) {
+bool LogLineParser::take_level(const LogHeader& header, const LogStep& step, StepCursor& cursor) {
   const std::size_t start = cursor.at;
   if (step.width > 0) cursor.skip_spaces(step.width);
   const std::string_view rest = cursor.rest();
@@ -76,7 +77,7 @@ bool LogCutter::take_level(const LogHeader& header, const LogStep& step, StepCur
   if (level.empty() && grammar_.needs_time && has_marks(step.after))
     level = log_words::rare_level(word);
   if (level.empty()) {
-    if (word.size() < 3 || !std::ranges::all_of(word, log_words::is_upper)) return false;
+    if (word.size() < 3 || !std::ranges::all_of(word, is_upper)) return false;
     has_unknown_level_ = !header.takes_any_level && !has_marks(step.after);
     if (!grammar_.needs_time && !header.takes_any_level) return false;
     level = word;
@@ -88,7 +89,7 @@ bool LogCutter::take_level(const LogHeader& header, const LogStep& step, StepCur
   return cursor.take_after(step, start);
 }
 
-bool LogCutter::take_priority(const LogStep& step, StepCursor& cursor) {
+bool LogLineParser::take_priority(const LogStep& step, StepCursor& cursor) {
   const std::string_view rest = cursor.rest();
   unsigned priority = 0;
   const auto [end, fault] = std::from_chars(rest.begin(), rest.end(), priority);
@@ -100,7 +101,7 @@ bool LogCutter::take_priority(const LogStep& step, StepCursor& cursor) {
   return cursor.take_marks(step.after);
 }
 
-bool LogCutter::store(const LogHeader& header, const LogStep& step, std::string_view value) {
+bool LogLineParser::store(const LogHeader& header, const LogStep& step, std::string_view value) {
   using enum LogStep::Value;
   if (!step.key.empty() && value.starts_with(step.key)) {
     value = trim(value.substr(step.key.size()));
@@ -144,7 +145,7 @@ bool LogCutter::store(const LogHeader& header, const LogStep& step, std::string_
 }
 
 // A thread's name may hold the very text that ends it, so a timestamp or level after it must fit.
-bool LogCutter::take_free(const LogHeader& header, std::size_t number, StepCursor& cursor) {
+bool LogLineParser::take_free(const LogHeader& header, std::size_t number, StepCursor& cursor) {
   const LogStep& step = header.steps[number];
   const StepKind next =
       number + 1 < header.steps.size() ? header.steps[number + 1].kind : step.kind;
@@ -164,8 +165,8 @@ bool LogCutter::take_free(const LogHeader& header, std::size_t number, StepCurso
 }
 
 // The message may hold anything, so the steps after it are tried from the right.
-bool LogCutter::take_inner_message(const LogHeader& header, std::size_t number,
-                                   StepCursor& cursor) {
+bool LogLineParser::take_inner_message(const LogHeader& header, std::size_t number,
+                                       StepCursor& cursor) {
   const std::string_view after = header.steps[number].after;
   const std::string_view rest = cursor.rest();
   cells_[kLogMessage] = rest;
@@ -185,7 +186,7 @@ bool LogCutter::take_inner_message(const LogHeader& header, std::size_t number,
   return true;
 }
 
-bool LogCutter::take(const LogHeader& header, std::size_t number, StepCursor& cursor) {
+bool LogLineParser::take(const LogHeader& header, std::size_t number, StepCursor& cursor) {
   const LogStep& step = header.steps[number];
   if (!step.before.empty() && !cursor.take_marks(step.before)) return false;
   switch (step.kind) {
@@ -220,7 +221,7 @@ bool LogCutter::take(const LogHeader& header, std::size_t number, StepCursor& cu
   return !is_message && store(header, step, *value);
 }
 
-bool LogCutter::match(const LogHeader& header, std::size_t first_step, StepCursor& cursor) {
+bool LogLineParser::match(const LogHeader& header, std::size_t first_step, StepCursor& cursor) {
   for (std::size_t number = first_step; number < header.steps.size(); ++number) {
     const LogStep& step = header.steps[number];
     const std::size_t start = cursor.at;
@@ -243,7 +244,7 @@ bool LogCutter::match(const LogHeader& header, std::size_t first_step, StepCurso
   return true;
 }
 
-LogCutter::Line LogCutter::finish(std::string_view body) {
+LogLineParser::Line LogLineParser::finish(std::string_view body) {
   if (grammar_.body == LogGrammar::Body::kNothing) {
     cells_[extra_column_] = body;
     return Line::kRecord;
@@ -257,7 +258,7 @@ LogCutter::Line LogCutter::finish(std::string_view body) {
   return Line::kRecord;
 }
 
-LogCutter::Line LogCutter::cut(std::string_view line) {
+LogLineParser::Line LogLineParser::parse(std::string_view line) {
   written_time_ = {};
   fitted_ = true;
   const bool has_one_line = grammar_.body == LogGrammar::Body::kNothing;

@@ -15,7 +15,7 @@
 namespace cleave {
 
 /// Tells what a line of a text log is, by that line alone, and finds its fields. One per thread.
-class LogCutter {
+class LogLineParser {
  public:
   enum class Line : std::uint8_t {
     kRecord,
@@ -26,10 +26,10 @@ class LogCutter {
   };
 
   /// `grammar` must outlive it.
-  explicit LogCutter(const LogGrammar& grammar);
+  explicit LogLineParser(const LogGrammar& grammar);
 
   /// Requires: `line` is not blank, and has no colours or line end.
-  Line cut(std::string_view line);
+  Line parse(std::string_view line);
 
   /// Tells where in the log the next line starts, on which its year or date may depend.
   void move_to(std::uint64_t offset) { clock_.move_to(offset); }

@@ -1,4 +1,5 @@
-// `LogCutter` on lines that fit no header: records of another layout, bad ones, and continuations.
+// `LogLineParser` on lines that fit no header: records of another layout, bad ones, and
+// continuations.
 #include <algorithm>
 #include <set>
 
@@ -14,7 +15,7 @@ std::size_t count_items(std::string_view text) {
   std::size_t items = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char closer = log_words::closer_of(text[at]);
-    if (closer == 0 && !log_words::is_alnum(text[at])) continue;
+    if (closer == 0 && !is_alnum(text[at])) continue;
     const std::size_t end = closer != 0 ? log_words::find_closer(text, at + 1, closer)
                                         : log_words::find_either(text, at, ' ', '|');
     if (closer != 0 && end == text.size()) continue;
@@ -55,7 +56,7 @@ bool is_json_record(std::string_view line) {
 }  // namespace
 
 // Whether the line would fit the usual header if its timestamp were right, or were there.
-bool LogCutter::fits_but_for_stamp(std::string_view line) {
+bool LogLineParser::fits_but_for_stamp(std::string_view line) {
   const LogHeader& header = grammar_.headers[0];
   const auto stamp = std::ranges::find(header.steps, LogStep::Kind::kStamp, &LogStep::kind);
   if (stamp == header.steps.end()) return false;
@@ -98,7 +99,8 @@ bool LogCutter::fits_but_for_stamp(std::string_view line) {
   return false;
 }
 
-LogCutter::Line LogCutter::salvage_after_stamp(std::string_view line, std::size_t stamp_at) {
+LogLineParser::Line LogLineParser::salvage_after_stamp(std::string_view line,
+                                                       std::size_t stamp_at) {
   const std::optional<Stamp> stamp = clock_.parse(line.substr(stamp_at));
   if (!stamp || line.substr(0, stamp_at).ends_with(": ")) return Line::kContinuation;
   const LogClock::Time time = clock_.take(line.substr(stamp_at));
@@ -119,7 +121,7 @@ LogCutter::Line LogCutter::salvage_after_stamp(std::string_view line, std::size_
     const std::string_view word = rest.substr(found->at, found->size);
     const std::string_view lead = rest.substr(0, found->at);
     const std::size_t items = count_items(lead);
-    const bool stands_out = std::ranges::all_of(word, log_words::is_upper) || lead.ends_with('[');
+    const bool stands_out = std::ranges::all_of(word, is_upper) || lead.ends_with('[');
     // In a layout with a logger and a dash, what follows them is the message.
     const bool is_in_message = fields == 0 && items > 0 && lead.ends_with(" - ");
     if (items == 0 || (stands_out && items <= fields + 2 && !is_in_message)) level = word;
@@ -140,7 +142,7 @@ LogCutter::Line LogCutter::salvage_after_stamp(std::string_view line, std::size_
   return finish(has_lead ? line : message);
 }
 
-LogCutter::Line LogCutter::salvage(std::string_view line) {
+LogLineParser::Line LogLineParser::salvage(std::string_view line) {
   const std::size_t stamp_at = !written_time_.empty() ? stamp_at_ : line[0] == '[' ? 1 : 0;
   if (const Line kind = salvage_after_stamp(line, stamp_at); kind != Line::kContinuation)
     return kind;

@@ -1,4 +1,4 @@
-// `LogCutter` on `key=value`: as all of a record, and here and there in a message.
+// `LogLineParser` on `key=value`: as all of a record, and here and there in a message.
 #include <algorithm>
 
 #include "column/reading.h"
@@ -6,7 +6,7 @@
 
 namespace cleave {
 
-void LogCutter::store_pair(const log_words::Pair& pair, std::size_t column) {
+void LogLineParser::store_pair(const log_words::Pair& pair, std::size_t column) {
   std::string& scratch = scratch_[column];
   if (column == kLogLevel) {
     cells_[column] = normal_level(pair.value, scratch);
@@ -18,7 +18,7 @@ void LogCutter::store_pair(const log_words::Pair& pair, std::size_t column) {
   }
 }
 
-LogCutter::Line LogCutter::take_pairs(std::string_view body, bool has_header) {
+LogLineParser::Line LogLineParser::take_pairs(std::string_view body, bool has_header) {
   const std::vector<LogKey>& keys = grammar_.keys;
   std::string& extra = scratch_[extra_column_];
   std::string& time = scratch_[kLogTime];
@@ -56,7 +56,7 @@ LogCutter::Line LogCutter::take_pairs(std::string_view body, bool has_header) {
   return grammar_.needs_level && cells_[kLogLevel].empty() ? Line::kBadLevel : Line::kRecord;
 }
 
-const LogCutter::KeyUse& LogCutter::use_of(std::string_view key) {
+const LogLineParser::KeyUse& LogLineParser::use_of(std::string_view key) {
   KeyUse& use =
       uses_[(key.size() * 29 + key[0] * 7 + key[key.size() / 2] + key.back() * 3) % uses_.size()];
   if (use.key == key) return use;
@@ -77,7 +77,7 @@ const LogCutter::KeyUse& LogCutter::use_of(std::string_view key) {
   return use;
 }
 
-void LogCutter::scan_pairs(std::string_view text, bool is_context) {
+void LogLineParser::scan_pairs(std::string_view text, bool is_context) {
   const bool has_trace = !cells_[kLogTrace].empty();
   if (has_trace && cells_.size() == kLogColumns.size()) return;
   const bool takes_colons = is_context || grammar_.has_colon_pairs;

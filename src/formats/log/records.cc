@@ -11,7 +11,7 @@
 namespace cleave {
 namespace {
 
-using LineKind = LogCutter::Line;
+using LineKind = LogLineParser::Line;
 
 constexpr std::size_t kMostLogCells = 1 << 19;
 constexpr std::string_view kLayoutAdvice =
@@ -26,7 +26,7 @@ class LogFrontEnd final : public FrontEnd {
 
   [[nodiscard]] std::optional<std::size_t> guess_start(std::string_view text,
                                                        bool at_end) const override {
-    LogCutter cutter(grammar);
+    LogLineParser parser(grammar);
     std::string scratch;
     for (std::size_t at = line_at(text, 0).next; at < text.size();) {
       const TextLine line = line_at(text, at);
@@ -34,7 +34,7 @@ class LogFrontEnd final : public FrontEnd {
       const std::string_view plain =
           log_words::without_colours(text.substr(at, line.end - at), scratch);
       if (!trim(plain).empty() && !is_comment(plain, scanner.dialect()) &&
-          cutter.cut(plain) != LineKind::kContinuation) {
+          parser.parse(plain) != LineKind::kContinuation) {
         return at;
       }
       at = line.next;
@@ -74,7 +74,7 @@ class LogSplitter final : public Splitter {
   explicit LogSplitter(const LogFrontEnd& format)
       : format_(format),
         grammar_(format.grammar),
-        cutter_(grammar_),
+        parser_(grammar_),
         columns_(grammar_.names.size()) {}
 
   std::size_t split(Strip& strip) override {
@@ -93,8 +93,8 @@ class LogSplitter final : public Splitter {
       const Strip::Row place{static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(end)};
       const bool is_remark = is_comment(line, format_.scanner.dialect());
       const bool is_passed = is_remark || trim(line).empty();
-      cutter_.move_to(strip.offset + at);
-      const LineKind kind = is_passed ? LineKind::kContinuation : cutter_.cut(line);
+      parser_.move_to(strip.offset + at);
+      const LineKind kind = is_passed ? LineKind::kContinuation : parser_.parse(line);
       if (kind != LineKind::kContinuation) close(strip);
       if (!open_ && (at >= strip.stop || strip.rows.size() >= most_rows)) return at;
       if (is_passed) {
@@ -173,7 +173,7 @@ class LogSplitter final : public Splitter {
       flaw.reason = "the record has no level";
       flaw.column = kLogColumns[kLogLevel];
     } else if (kind == LineKind::kBadTime) {
-      const std::string_view time = cutter_.written_time();
+      const std::string_view time = parser_.written_time();
       flaw.reason = time.empty() ? "the record has no usable timestamp"
                                  : fmt::format("'{}' is not a usable timestamp", visible(time, 60));
       flaw.column = kLogColumns[kLogTime];
@@ -194,14 +194,15 @@ class LogSplitter final : public Splitter {
         column.sizes.resize(2 * row + 64);
       }
     }
-    const std::string_view* cell = cutter_.cells().data();
+    const std::string_view* cell = parser_.cells().data();
     for (Column& column : columns_) set(column, row, *cell++);
     open_->awaits_level = grammar_.body == LogGrammar::Body::kLevelOnNext;
   }
 
   /// Lines that no record precedes are the rest of one that an earlier run read, or else bad.
   void open_orphan(const Strip& strip, Strip::Row place, std::string_view line) {
-    if (!grammar_.earlier_line.empty() && cutter_.cut(grammar_.earlier_line) == LineKind::kRecord) {
+    if (!grammar_.earlier_line.empty() &&
+        parser_.parse(grammar_.earlier_line) == LineKind::kRecord) {
       open(strip, place, LineKind::kRecord);
       open_->awaits_level = false;
       // With the level, one error would count as two.
@@ -284,7 +285,7 @@ class LogSplitter final : public Splitter {
 
   const LogFrontEnd& format_;
   const LogGrammar& grammar_;
-  LogCutter cutter_;
+  LogLineParser parser_;
   std::vector<Column> columns_;
   std::string_view text_;
   std::string plain_;

@@ -32,12 +32,12 @@ std::unique_ptr<LogSample> sample_log(Text& text, const Layout& layout, std::uin
 std::vector<Stamp> stamps_in(std::span<const std::string_view> lines, const LogGrammar& grammar) {
   LogGrammar open = grammar;
   open.clock.earliest = 0;
-  LogCutter cutter(open);
+  LogLineParser parser(open);
   const LogClock clock(grammar.clock);
   std::vector<Stamp> stamps;
   for (const std::string_view line : lines) {
-    if (cutter.cut(line) == LogCutter::Line::kContinuation) continue;
-    if (const auto stamp = clock.parse(cutter.written_time())) stamps.push_back(*stamp);
+    if (parser.parse(line) == LogLineParser::Line::kContinuation) continue;
+    if (const auto stamp = clock.parse(parser.written_time())) stamps.push_back(*stamp);
   }
   return stamps;
 }
@@ -99,7 +99,7 @@ Layout find_log_layout(Text& text, std::uint64_t end, const Options& options) {
 bool is_phrase(std::string_view text) {
   const std::vector<std::string_view> words = split(text, " ");
   const auto is_word = [](std::string_view word) {
-    return word.size() > 1 && is_letter(word[0]) && !log_words::is_upper(word[1]);
+    return word.size() > 1 && is_letter(word[0]) && !is_upper(word[1]);
   };
   const auto are_words = [&](auto one, auto next) { return is_word(one) && is_word(next); };
   return std::ranges::adjacent_find(words, are_words) != words.end() ||
@@ -129,10 +129,10 @@ bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_v
                                  [](std::string_view word) { return !word.empty(); });
   };
   const auto most_messages = [&](const auto& test) {
-    LogCutter cutter(grammar);
+    LogLineParser parser(grammar);
     const auto passes = [&](std::string_view line) {
-      cutter.cut(line);
-      return test(cutter.cells()[kLogMessage]);
+      parser.parse(line);
+      return test(parser.cells()[kLogMessage]);
     };
     return 2 * std::ranges::count_if(records, passes) >= std::ssize(records);
   };
@@ -194,9 +194,9 @@ LogSample look_back(Text& text, const Layout& layout, std::uint64_t begin, std::
 }
 
 /// The place in `sample` of the last line that continues no other.
-std::optional<std::size_t> last_first_line(const LogSample& sample, LogCutter& cutter) {
+std::optional<std::size_t> last_first_line(const LogSample& sample, LogLineParser& parser) {
   for (std::size_t at = sample.lines.size(); at > 0; --at) {
-    if (cutter.cut(sample.lines[at - 1]) != LogCutter::Line::kContinuation) return at - 1;
+    if (parser.parse(sample.lines[at - 1]) != LogLineParser::Line::kContinuation) return at - 1;
   }
   return std::nullopt;
 }
@@ -231,14 +231,14 @@ bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
   LogGrammar grammar = infer_grammar(lines, ClockRules::from(options));
   grammar.clock.earliest = 0;
   if (!grammar.needs_time) return false;
-  LogCutter cutter(grammar);
+  LogLineParser parser(grammar);
   std::vector<std::string_view> records;
   std::ranges::copy_if(lines, std::back_inserter(records), [&](std::string_view line) {
-    return cutter.cut(line) == LogCutter::Line::kRecord && cutter.fitted();
+    return parser.parse(line) == LogLineParser::Line::kRecord && parser.fitted();
   });
   if (records.empty()) return false;
   // A line above the records is likely a table's header, unless it is part of a stack trace.
-  const bool has_heading = cutter.cut(lines[0]) == LogCutter::Line::kContinuation;
+  const bool has_heading = parser.parse(lines[0]) == LogLineParser::Line::kContinuation;
   const bool is_plain = !grammar.headers.empty() && grammar.headers[0].steps.size() <= 2 &&
                         grammar.headers[0].steps[0].before.empty();
   return has_trace || (!could_be_delimited(grammar, records, has_heading) &&
@@ -247,10 +247,10 @@ bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
 
 std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, std::uint64_t end) {
   LogGrammar grammar = unpack_grammar(layout.detail);
-  LogCutter cutter(grammar);
+  LogLineParser parser(grammar);
   if (begin > layout.data_start && begin < end) {
     const LogSample before = look_back(text, layout, layout.data_start, begin);
-    if (const auto last = last_first_line(before, cutter))
+    if (const auto last = last_first_line(before, parser))
       grammar.earlier_line = before.lines[*last];
     layout.detail = pack_grammar(grammar);
   }
@@ -266,9 +266,9 @@ std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, s
                              !partial.ends_with(')') && !partial.ends_with(']') &&
                              !ending.ends_line;
   const bool is_unfinished = size > end ? ending.lines.size() <= 1 : is_half_frame;
-  if (!is_unfinished || cutter.cut(partial) != LogCutter::Line::kContinuation) return end;
+  if (!is_unfinished || parser.parse(partial) != LogLineParser::Line::kContinuation) return end;
   const LogSample tail = look_back(text, layout, begin, end);
-  const std::optional<std::size_t> last = last_first_line(tail, cutter);
+  const std::optional<std::size_t> last = last_first_line(tail, parser);
   if (!last) return end - begin > kLongestLookBack ? end : begin;
   const auto kind_of_byte = [](char c) { return is_digit(c) ? '0' : is_letter(c) ? 'a' : c; };
   const std::string_view start = partial.substr(0, 5);

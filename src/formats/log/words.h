@@ -15,9 +15,6 @@
 /// What the pieces of a log line look like.
 namespace cleave::log_words {
 
-using cleave::is_alnum;
-using cleave::is_upper;
-
 constexpr bool is_among(char c, std::string_view marks) {
   return std::ranges::find(marks, c) != marks.end();
 }

@@ -75,7 +75,7 @@ class Adviser {
  public:
   Adviser(const Options& options, SniffReport& report) : options_(options), report_(report) {}
 
-  void read(std::span<const Row> records, const Footer& footer) {
+  void read(std::span<const Row> records, const Tail& footer) {
     if (footer.lines > 0 && !options_.skip_footer) {
       suggest({"skip-footer", std::to_string(footer.lines)},
               fmt::format("The last {}, from '{}' on, may be a footer",
@@ -226,7 +226,7 @@ Fault fault_of(const Row& row, const Layout& layout) {
   return row.width > width ? Fault::kSurplus : Fault::kShort;
 }
 
-void advise(std::span<const Row> records, const Footer& footer, const Options& options,
+void advise(std::span<const Row> records, const Tail& footer, const Options& options,
             SniffReport& report) {
   Adviser(options, report).read(records, footer);
 }

@@ -14,7 +14,7 @@ enum class Fault : std::uint8_t { kNone, kBrokenQuote, kSurplus, kShort };
 Fault fault_of(const Row& row, const Layout& layout);
 
 /// Adds to `report` the options that would read `records`, and the reasons for them.
-void advise(std::span<const Row> records, const Footer& footer, const Options& options,
+void advise(std::span<const Row> records, const Tail& footer, const Options& options,
             SniffReport& report);
 
 /// The `cleave convert` line with the caller's options and the report's suggestions.

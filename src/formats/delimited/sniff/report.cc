@@ -32,7 +32,7 @@ class Survey {
         sample_(text, UINT64_MAX, options.record_size_limit()) {
     read_records();
     footer_ =
-        find_footer(text, UINT64_MAX, layout_, report.header_record_skip > 0 || options.skip > 0U);
+        find_tail(text, UINT64_MAX, layout_, report.header_record_skip > 0 || options.skip > 0U);
   }
 
   void describe() {
@@ -166,7 +166,7 @@ class Survey {
   Sample sample_;
   Window body_;
   std::vector<Row> records_;
-  Footer footer_;
+  Tail footer_;
 };
 
 // How far to look for Spark's escapes, which may first show anywhere. It is cheap to search a local

@@ -464,7 +464,7 @@ Layout sniff_layout(Text& text, std::uint64_t end, const Options& options) {
                 fmt::format("line {}: {}", finding.doubt_line, finding.doubt->message),
                 {.line = finding.doubt_line});
   }
-  const sniffing::Footer footer = sniffing::find_footer(
+  const sniffing::Tail footer = sniffing::find_tail(
       text, end, finding.layout, finding.header_record_skip > 0 || options.skip > 0U);
   if (footer.is_total && !options.skip_footer) {
     finding.layout.notes.push_back(

@@ -47,8 +47,8 @@ std::string_view pop_line(std::string_view& text, std::string_view line_break) {
 }
 
 // Takes the last line off `tail` if it is a trailer record.
-Footer pop_trailer(std::string_view& tail, std::string_view record_end, const Layout& layout,
-                   bool has_header_record) {
+Tail pop_trailer(std::string_view& tail, std::string_view record_end, const Layout& layout,
+                 bool has_header_record) {
   std::string_view rest = tail.substr(0, tail.find_last_not_of(" \t\r\n\x1a") + 1);
   const std::string_view line = pop_line(rest, record_end);
   const std::size_t width = layout.names.size() + (layout.trailing_delimiter ? 1 : 0);
@@ -73,7 +73,7 @@ bool starts_with_footer_word(std::string_view text) {
   return RE2::Consume(&text, words);
 }
 
-Footer find_footer(Text& text, std::uint64_t end, const Layout& layout, bool has_header_record) {
+Tail find_tail(Text& text, std::uint64_t end, const Layout& layout, bool has_header_record) {
   if (!text.size()) return {};
   end = std::min(end, *text.size());
   const std::uint64_t begin = std::max(layout.data_start, end - std::min(end, kTailBytes));
@@ -85,8 +85,8 @@ Footer find_footer(Text& text, std::uint64_t end, const Layout& layout, bool has
       dialect.record_end.empty() ? "\n" : std::string_view(dialect.record_end);
   const ReferenceScanner scanner(dialect);
   std::string_view rest = tail;
-  Footer trailer = pop_trailer(rest, record_end, layout, has_header_record);
-  Footer footer = trailer;
+  Tail trailer = pop_trailer(rest, record_end, layout, has_header_record);
+  Tail footer = trailer;
   while (layout.names.size() > 1 && footer.lines <= kMostFooterLines) {
     const std::string_view line = pop_line(rest, record_end);
     if (rest.empty() && (begin > layout.data_start || line.empty())) break;

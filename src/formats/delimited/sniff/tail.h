@@ -10,7 +10,7 @@
 namespace cleave::sniffing {
 
 /// The lines at the bottom of a text that do not look like its records.
-struct Footer {
+struct Tail {
   std::uint64_t lines = 0;  ///< Not counting blank ones, as `--skip-footer` does not.
   std::string first_line;
   bool is_total = false;     ///< The first has the table's width, so only its label gives it away.
@@ -25,6 +25,6 @@ bool is_footer_label(std::string_view text);
 bool starts_with_footer_word(std::string_view text);
 
 /// Looks at the last few lines before `end`. Finds none where the end is costly to reach.
-Footer find_footer(Text& text, std::uint64_t end, const Layout& layout, bool has_header_record);
+Tail find_tail(Text& text, std::uint64_t end, const Layout& layout, bool has_header_record);
 
 }  // namespace cleave::sniffing

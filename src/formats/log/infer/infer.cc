@@ -26,7 +26,7 @@ std::size_t count_prose(const Draft& draft) {
     return part.step.kind == PartKind::kWord && part.step.after == " " &&
            part.mostly([](std::string_view word) {
              return word != "main" && std::ranges::all_of(word, is_letter) &&
-                    !std::ranges::all_of(word, log_words::is_upper);
+                    !std::ranges::all_of(word, is_upper);
            });
   });
 }
@@ -181,7 +181,7 @@ class Inferrer {
     const std::size_t usual_parts = drafts.empty() ? 0 : drafts[0].parts.size();
     std::erase_if(drafts, [&](const Draft& draft) {
       return draft.parts.size() > usual_parts && draft.parts.back().step.kind == PartKind::kLevel &&
-             !log_words::is_upper(draft.parts.back().values[0].back()) &&
+             !is_upper(draft.parts.back().values[0].back()) &&
              !draft.parts.end()[-2].step.after.ends_with('[');
     });
     drafts.resize(std::min(drafts.size(), kMostHeaders));
@@ -205,7 +205,7 @@ class Inferrer {
     const auto level = std::ranges::find(draft.parts, PartKind::kLevel,
                                          [](const Part& part) { return part.step.kind; });
     const auto is_capitals = [](std::string_view word) {
-      return std::ranges::all_of(word, log_words::is_upper);
+      return std::ranges::all_of(word, is_upper);
     };
     const auto is_known = [](std::string_view word) {
       return !known_level(word).empty() || !log_words::rare_level(word).empty();
