@@ -76,6 +76,7 @@ void refuse_options(const Options& options, std::string_view asked_by, std::stri
 }
 
 std::string dialect_name(const Layout& layout, const Options& options) {
+  // The sniffer asks about layouts that have not been given their format yet.
   if (layout.format && !layout.format->dialect.empty()) return std::string(layout.format->dialect);
   if (layout.names.size() == 1 && !options.in.expanded().delimiter) return "none";
   std::string name;
