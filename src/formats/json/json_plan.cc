@@ -138,7 +138,7 @@ void describe_json_columns(const Plan& plan, std::vector<ColumnPrior>& columns) 
     ColumnPrior& column = columns[shape->places[at]];
     json::describe_declared_parts(column);
     if (at >= fields.size() || fields[at].outline == nullptr) continue;
-    describe_column(*fields[at].outline, is_log, column);
+    json::describe_column(*fields[at].outline, is_log, column);
     if (!column.declared && !column.parts.empty() && in_text.contains(shape->places[at])) {
       column.holds = Holds::kText;
       column.parts.clear();
