@@ -49,7 +49,8 @@ PAGE_HEAD = """\
 
 An option has one name everywhere: `--record-end` on the command line is `record_end=` in Python and
 `record_end:` in a contract. An option that is given always wins over what cleave would guess.
-Values shown as S or C take `\\t`, `\\r`, `\\n` and `\\xNN`; any other backslash is itself.
+In values shown as S or C, you can write `\\t`, `\\r`, `\\n` and `\\xNN`. Any other backslash is an
+ordinary character.
 """
 
 

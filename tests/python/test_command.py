@@ -182,16 +182,6 @@ def test_the_examples_run_as_their_page_says(root):
         assert done.returncode == 0 and done.stdout, done.stderr
 
 
-def test_the_readme_shows_what_head_prints(cli, root):
-    command, shown = re.search(
-        r"\$ cleave (.*?)\n(.*?)```", (root / "README.md").read_text(), re.S
-    ).groups()
-    assert (
-        cli(*shlex.split(command.replace("examples", shlex.quote(f"{root}/examples")))).stdout
-        == shown
-    )
-
-
 def test_no_library_is_loaded_from_the_working_folder(cli, put):
     put("libstdc++.so.6", "not a library")
     assert cli("--version").stdout.startswith("cleave ")

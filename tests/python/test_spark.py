@@ -479,10 +479,10 @@ def test_a_retried_task_writes_its_rows_once(spark, tmp_path):
 
 
 def run_recipes(root, title, **names):
-    """Runs each Python block under a heading of the recipes page, and yields what it defines."""
+    """Runs each Python block of one recipe on the Spark page, and yields what it defines."""
     from pyspark.sql import functions
 
-    section = (root / "docs/recipes.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
+    section = (root / "docs/spark.md").read_text().split(f"### {title}\n")[1].split("\n### ")[0]
     for block in re.findall(r"```python\n(.*?)```", section, re.DOTALL):
         scope = {"F": functions, **names}
         exec(block, scope)
