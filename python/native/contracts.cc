@@ -1,6 +1,6 @@
-#include "contract/cluster.h"
-#include "contract/keys.h"
+#include "contract/cluster/cluster.h"
 #include "contract/run.h"
+#include "contract/spec/keys.h"
 #include "native/bridge.h"
 #include "sql/query.h"
 #include "table/hive.h"

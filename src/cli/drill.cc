@@ -1,4 +1,4 @@
-#include "contract/drill.h"
+#include "contract/drill/drill.h"
 
 #include "cli/command.h"
 #include "cli/contract_flags.h"

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "contract/draft.h"
+#include "contract/draft/draft.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "read/describe.h"

@@ -1,7 +1,7 @@
 // Holds a load's rows to what another writer has declared of a Delta table's columns.
 #pragma once
 
-#include "contract/checking_sink.h"
+#include "contract/rows/checking_sink.h"
 #include "table/table.h"
 
 namespace cleave {

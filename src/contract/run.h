@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "contract/contract.h"
+#include "contract/spec/contract.h"
 #include "core/record_log.h"
 #include "table/run_record.h"
 

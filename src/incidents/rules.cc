@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "contract/setting.h"
-#include "contract/small_file.h"
+#include "core/setting.h"
+#include "core/small_file.h"
 #include "core/strings.h"
 #include "formats/log/fields.h"
 #include "incidents/shipped_rules.h"

@@ -1,0 +1,108 @@
+#include "contract/checks/counting_log.h"
+
+#include <algorithm>
+
+#include "contract/stored_file.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kMostRejectSamples = 20;
+constexpr std::size_t kMostSampleBytes = 5 * kMostSampleCharacters;
+
+// A record that could not be split has no column, and is at fault in all.
+bool is_among(std::span<const std::string> columns, const std::string& faulty) {
+  return faulty.empty() || std::ranges::count(columns, faulty) > 0;
+}
+
+}  // namespace
+
+SampleRow CountingLog::sample_of(const LoggedRecord& record) const {
+  std::string text = record.bytes.substr(0, kMostSampleBytes);
+  if (!encoding_.empty()) {
+    try {
+      text = text_at(*memory_input("", text), {.encoding = encoding_}, 0, kMostSampleBytes);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The record starts like a compressed file; its bytes will do.
+    }
+  }
+  return {std::string(record.file), record.line, record.column, record.reason, shortened(text)};
+}
+
+CountingLog::CountingLog(RecordLog* table, const std::string& path, std::string encoding)
+    : encoding_(std::move(encoding)) {
+  if (table != nullptr) logs_.push_back(table);
+  if (path.empty()) return;
+  file_ = std::make_unique<RecordLogFile>(open_output(path));
+  logs_.push_back(file_.get());
+}
+
+void CountingLog::restart() {
+  files_.clear();
+  samples_.clear();
+  first_.clear();
+  for (RecordLog* log : logs_) log->restart();
+}
+
+void CountingLog::add(std::span<const LoggedRecord> records) {
+  std::vector<LoggedRecord> hidden;
+  if (secrets != nullptr && !secrets->empty()) {
+    hidden.assign(records.begin(), records.end());
+    for (LoggedRecord& record : hidden) record.reason = secrets->hide(std::move(record.reason));
+    records = hidden;
+  }
+  std::vector<std::string> columns;
+  for (const LoggedRecord& record : records) {
+    columns = record.more_columns;
+    columns.push_back(record.column);
+    auto file = files_.find(record.file);
+    if (file == files_.end())
+      file = files_.emplace(record.file, FileRecords{sample_of(record)}).first;
+    ++file->second.counts[columns];
+    for (const std::string& column : columns) {
+      std::vector<SampleRow>& samples = samples_[column];
+      if (samples.size() < kMostSamples) samples.push_back(sample_of(record));
+    }
+    if (first_.size() < kMostRejectSamples) first_.push_back(sample_of(record));
+    if (watcher) watcher(record);
+  }
+  for (RecordLog* log : logs_) log->add(records);
+}
+
+void CountingLog::finish() {
+  if (file_) file_->finish();
+}
+
+std::uint64_t CountingLog::count_touching(std::span<const std::string> columns,
+                                          std::string_view file) const {
+  const auto found = files_.find(file);
+  if (found == files_.end()) return 0;
+  std::uint64_t all = 0;
+  for (const auto& [faulty, count] : found->second.counts) {
+    if (std::ranges::any_of(faulty, std::bind_front(is_among, columns))) all += count;
+  }
+  return all;
+}
+
+std::vector<SampleRow> CountingLog::first_of(std::string_view file) const {
+  const auto found = files_.find(file);
+  if (found == files_.end()) return {};
+  return {found->second.first};
+}
+
+Failures CountingLog::touching(std::span<const std::string> columns) const {
+  Failures all;
+  for (const auto& [file, records] : files_) all.count += count_touching(columns, file);
+  for (const auto& [column, samples] : samples_) {
+    if (!is_among(columns, column)) continue;
+    for (const SampleRow& row : samples) {
+      const bool is_shown = std::ranges::any_of(all.samples, [&](const SampleRow& shown) {
+        return shown.line == row.line && shown.file == row.file;
+      });
+      if (!is_shown && all.samples.size() < kMostSamples) all.samples.push_back(row);
+    }
+  }
+  return all;
+}
+
+}  // namespace cleave

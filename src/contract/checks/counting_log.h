@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "contract/rows/row_stats.h"
+#include "core/record_log.h"
+#include "core/secrets.h"
+#include "write/record_log_file.h"
+
+namespace cleave {
+
+/// Counts records by their faulty columns, and passes them to the table and to a file.
+class CountingLog final : public RecordLog {
+ public:
+  /// `table` may be null and `path` empty. Samples are decoded from `encoding`.
+  CountingLog(RecordLog* table, const std::string& path, std::string encoding = {});
+
+  [[nodiscard]] bool can_restart() const override { return !file_ || file_->can_restart(); }
+  void restart() override;
+  void add(std::span<const LoggedRecord> records) override;
+  void finish();
+
+  /// The records at fault in one of `columns`, and those that could not be split.
+  [[nodiscard]] Failures touching(std::span<const std::string> columns) const;
+  /// How many of those are in `file`.
+  [[nodiscard]] std::uint64_t count_touching(std::span<const std::string> columns,
+                                             std::string_view file) const;
+  /// The first record of `file`, if it has one.
+  [[nodiscard]] std::vector<SampleRow> first_of(std::string_view file) const;
+  [[nodiscard]] const std::vector<SampleRow>& first() const { return first_; }
+
+  std::function<void(const LoggedRecord&)> watcher;
+  const Secrets* secrets = nullptr;  ///< A reason may quote what a cleaning rule put in a value.
+
+ private:
+  struct FileRecords {
+    SampleRow first;
+    std::map<std::vector<std::string>, std::uint64_t> counts;  // By all of a record's columns.
+  };
+
+  [[nodiscard]] SampleRow sample_of(const LoggedRecord& record) const;
+
+  std::string encoding_;
+  std::vector<RecordLog*> logs_;
+  std::unique_ptr<RecordLogFile> file_;
+  std::map<std::string, FileRecords, std::less<>> files_;
+  std::map<std::string, std::vector<SampleRow>> samples_;  // By each column at fault.
+  std::vector<SampleRow> first_;
+};
+
+}  // namespace cleave

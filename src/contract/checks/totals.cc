@@ -1,0 +1,97 @@
+#include "contract/checks/totals.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "api/table_sink.h"
+#include "column/reading.h"
+#include "read/plan.h"
+
+namespace cleave {
+namespace {
+
+std::shared_ptr<Input> borrowed(Input& input) { return {std::shared_ptr<Input>(), &input}; }
+
+class TotalsSink final : public BatchSink, public RecordLog {
+ public:
+  TotalsSink(Totals& totals, std::string marks) : totals_(totals), marks_(std::move(marks)) {}
+
+  void start(const std::shared_ptr<arrow::Schema>& /*schema*/) override { totals_.sums.clear(); }
+
+  void take(std::shared_ptr<arrow::RecordBatch> batch) override {
+    for (int at = 0; at < batch->num_columns(); ++at) {
+      totals_.sums[batch->column_name(at)].add(*batch->column(at), marks_);
+    }
+  }
+
+  [[nodiscard]] bool can_restart() const override { return true; }
+  void restart() override { totals_.unsummed_line = 0; }
+
+  void add(std::span<const LoggedRecord> records) override {
+    if (totals_.unsummed_line == 0 && !records.empty()) totals_.unsummed_line = records[0].line;
+  }
+
+ private:
+  Totals& totals_;
+  std::string marks_;
+};
+
+}  // namespace
+
+bool Totals::is_count(std::string_view text) const {
+  const Figure count = figures_of(std::to_string(records)).at(0);
+  return std::ranges::any_of(figures_of(text), [&](const Figure& figure) {
+    return figure.places == 0 && figure.value == count.value;
+  });
+}
+
+Sum Totals::sum_of(const std::string& column) const {
+  const auto found = sums.find(column);
+  return found == sums.end() ? Sum() : found->second;
+}
+
+bool Totals::is_sum(std::string_view text, const std::string& column) const {
+  const Sum sum = sum_of(column);
+  return !sum.is_zero() && std::ranges::any_of(figures_of(text), [&](const Figure& figure) {
+    return sum.is(figure);
+  });
+}
+
+std::string decimal_marks(const Options& options) {
+  const char mark = ValueSettings::from(options).mark;
+  return mark == 0 ? ".," : std::string(1, mark);
+}
+
+Totals read_totals(ReadJob job, Input& input, std::vector<std::string> columns) {
+  Totals totals;
+  TotalsSink sink(totals, decimal_marks(job.options));
+  job.inputs = {borrowed(input)};
+  job.options.columns = std::move(columns);
+  job.options.provenance = false;
+  job.options.templates.clear();
+  job.rejects = &sink;
+  job.repairs = nullptr;
+  job.extents = nullptr;
+  for (ColumnRules& column : job.columns) column.nullable = true;
+  totals.records = read_into(job, sink).counts.read();
+  return totals;
+}
+
+SkippedFooter find_skipped_footer(Input& input, const Options& options, const Control* control) {
+  std::vector<Extent> extents(1);
+  const ReadJob job{
+      .inputs = {borrowed(input)},
+      .options = options,
+      // Only asks whether to stop. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      .control = const_cast<Control*>(control),
+      .extents = &extents};
+  Plan plan{job, input_format(options)};
+  find_sources(plan);
+  const Source& source = plan.sources[0];
+  SkippedFooter footer = std::move(*source.footer);
+  footer.layout = source.shape->layout;
+  return footer;
+}
+
+}  // namespace cleave

@@ -1,0 +1,274 @@
+#include "contract/cluster/task.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "contract/cluster/cluster.h"
+#include "contract/rows/checking_sink.h"
+#include "core/archive.h"
+#include "core/limit_watch.h"
+#include "core/strings.h"
+#include "io/locations.h"
+#include "io/scratch_folder.h"
+#include "io/url.h"
+#include "table/state_cache.h"
+#include "table/task_folder.h"
+
+namespace cleave {
+
+void each_member(auto& visit, Setting& setting) {
+  visit(setting.kind, setting.key, setting.text, setting.written, setting.children, setting.source,
+        setting.line, setting.path);
+}
+
+void each_member(auto& visit, TaskOrder& order) {
+  visit(order.settings, order.secrets, order.threads, order.memory, order.max_record_size,
+        order.provenance, order.old_readers, order.apart, order.format, order.table_columns,
+        order.locations, order.shared_folder, order.split, order.earlier_keys);
+}
+
+void each_member(auto& visit, SampleRow& row) {
+  visit(row.file, row.line, row.column, row.reason, row.text);
+}
+
+void each_member(auto& visit, Failures& failures) { visit(failures.count, failures.samples); }
+
+void each_member(auto& visit, ColumnTally& column) {
+  visit(column.nulls, column.max_length, column.longest);
+}
+
+void each_member(auto& visit, InputTally& input) {
+  visit(input.loaded, input.duplicates, input.nulls);
+}
+
+void each_member(auto& visit, StagedFile& file) {
+  visit(file.path, file.written_as, file.rows, file.bytes, file.location, file.is_uploaded,
+        file.checksum, file.statistics);
+}
+
+void each_member(auto& visit, TaskResult& result) {
+  auto& [kind, message, place] = result.fault;
+  auto& [loaded, columns, rules, inputs, sums] = result.tally;
+  visit(kind, message, place.file, place.line, place.column, loaded, columns, rules, inputs,
+        sums.files, result.folder, result.files, result.rejects, result.repairs, result.new_keys);
+}
+
+namespace {
+
+constexpr std::size_t kTaskLogBytes = 1 << 20;
+
+void transfer_logged(auto& archive, std::string& file, LoggedRecord& record) {
+  archive(file, record.line, record.offset, record.column, record.reason, record.bytes,
+          record.more_columns);
+}
+
+class TaskLog final : public RecordLog {
+ public:
+  explicit TaskLog(std::string path) : path_(std::move(path)) {}
+
+  [[nodiscard]] bool can_restart() const override { return false; }
+  void restart() override {}
+
+  void add(std::span<const LoggedRecord> records) override {
+    for (LoggedRecord record : records) {
+      std::string file(record.file);
+      transfer_logged(archive_, file, record);
+    }
+    if (archive_.packed.size() >= kTaskLogBytes) flush();
+  }
+
+  /// Returns the path, or nothing if there were no records.
+  std::string finish() {
+    flush();
+    return has_file_ ? path_ : "";
+  }
+
+ private:
+  void flush() {
+    if (archive_.packed.empty()) return;
+    write_file(path_, O_APPEND, std::exchange(archive_.packed, {}));
+    has_file_ = true;
+  }
+
+  std::string path_;
+  Archive<true> archive_;
+  bool has_file_ = false;
+};
+
+std::string unseen(const std::string& path) {
+  std::array<char, 256> host = {};
+  gethostname(host.data(), host.size() - 1);
+  if (is_remote(path)) {
+    return fmt::format(
+        "an executor on {} cannot see '{}'; give the executors the driver's AWS_ variables or "
+        "Hadoop settings",
+        visible(host.data()), visible(path));
+  }
+  return fmt::format(
+      "an executor on {} cannot see '{}'; the inputs and the table need the same paths on the "
+      "driver and on all executors, as on a shared mount",
+      visible(host.data()), visible(path));
+}
+
+class Attempt {
+ public:
+  Attempt(const TaskOrder& order, unsigned threads, Control& control)
+      : order_(order), control_(control), contract_(contract_from(order.settings)) {
+    contract_.reading.threads = std::min<std::uint64_t>(threads, order.threads.value_or(threads));
+    contract_.reading.memory = order.memory;
+    contract_.reading.max_record_size = order.max_record_size;
+    contract_.plan.options.provenance = order.provenance;
+    contract_.plan.options.old_readers = order.old_readers;
+    contract_.plan.apart = {order.apart.begin(), order.apart.end()};
+    if (!order.format.empty()) contract_.plan.options.to = order.format;
+    contract_.table_columns = order.table_columns;
+  }
+
+  TaskResult run() {
+    if (is_remote(contract_.table_path)) remote_ = remote_storage(contract_.table_path, &control_);
+    require_open();
+    const std::string own_folder =
+        fmt::format("{}/{}", order_.shared_folder, RunRecord::start().id);
+    std::optional<ScratchFolder> scratch;
+    result_.folder = remote_ ? scratch.emplace().path() : own_folder;
+    if (!remote_ && mkdir(own_folder.c_str(), 0777) != 0) throw_errno("make", own_folder);
+
+    const TableState no_table;
+    std::unique_ptr<StagedSink> files;
+    if (!order_.format.empty()) {
+      files = staged_sink({.folder = result_.folder,
+                           .plan = storing_plan(contract_),
+                           .state = &no_table,
+                           .stem = [](std::size_t group) { return fmt::format("{:010}", group); },
+                           .control = &control_});
+    }
+    read_and_check(files.get());
+    if (files) {
+      files->finish();
+      result_.files = files->files();
+    }
+    if (remote_) upload_to(own_folder);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] Storage& shared() const { return remote_ ? *remote_ : local_disk(); }
+
+  void require_open() const {
+    if (is_open_to_tasks(shared(), order_.shared_folder)) return;
+    throw Error(ErrorKind::kUsage, unseen(shared().at(order_.shared_folder)));
+  }
+
+  void upload_to(const std::string& folder) {
+    describe_for_driver(result_.files, result_.folder, order_.format == kDeltaFormat);
+    std::vector<Upload> uploads;
+    const auto add = [&](const std::string& path) {
+      return uploads.emplace_back(path, folder + path.substr(result_.folder.size())).path;
+    };
+    for (const StagedFile& file : result_.files) {
+      if (file.rows > 0) add(result_.folder + '/' + file.written_as);
+    }
+    for (std::string* log : {&result_.rejects, &result_.repairs}) {
+      if (!log->empty()) *log = add(*log);
+    }
+    for (std::string& keys : result_.new_keys) {
+      if (!keys.empty()) keys = add(keys);
+    }
+    require_open();
+    remote_->put_files(uploads);
+    result_.folder = folder;
+  }
+
+  void read_and_check(Sink* files) {
+    CheckingSink sink(contract_, nullptr, files, &control_, {});
+    std::vector<std::string> journals(order_.earlier_keys.size());
+    sink.prepare_keys = [&](std::size_t number, KeySet& keys) {
+      if (journals.empty()) return;
+      const std::string& earlier = order_.earlier_keys[number];
+      if (!earlier.empty()) keys.add(Keys(read_shared_file(shared(), earlier)));
+      keys.journal = &journals[number];
+    };
+    TaskLog rejects(result_.folder + "/rejects");
+    TaskLog repairs(result_.folder + "/repairs");
+    ReadJob job = read_job(contract_, rejects, repairs, control_);
+    job.inputs = find_inputs(order_.locations, &control_);
+    read_split(job, order_.split, sink);
+    result_.tally = sink.tally();
+    result_.rejects = rejects.finish();
+    result_.repairs = repairs.finish();
+    for (const std::string& keys : journals) {
+      const std::string path = fmt::format("{}/keys-{}", result_.folder, result_.new_keys.size());
+      if (!keys.empty()) write_file(path, O_EXCL, keys);
+      result_.new_keys.push_back(keys.empty() ? "" : path);
+    }
+  }
+
+  const TaskOrder& order_;
+  Control& control_;
+  Contract contract_;
+  std::unique_ptr<Storage> remote_;
+  TaskResult result_;
+};
+
+}  // namespace
+
+TaskOrder order_for(const Contract& contract) {
+  Setting settings = contract.settings;
+  std::erase_if(settings.children, [](const Setting& entry) { return entry.key == "monitoring"; });
+  return {.settings = settings,
+          .secrets = contract.secrets.only_in(pack(settings)),
+          .threads = contract.reading.threads,
+          .memory = contract.reading.memory,
+          .max_record_size = contract.reading.max_record_size,
+          .provenance = contract.plan.options.provenance,
+          .old_readers = contract.plan.options.old_readers,
+          .apart = {contract.plan.apart.begin(), contract.plan.apart.end()},
+          .table_columns = contract.table_columns};
+}
+
+std::string pack_order(TaskOrder order) { return pack(std::move(order)); }
+TaskResult unpack_result(std::string_view bytes) { return unpack<TaskResult>(bytes); }
+
+std::string read_shared_file(const Storage& shared, const std::string& path) {
+  if (auto bytes = shared.get(path)) return *std::move(bytes);
+  throw Error(ErrorKind::kIo,
+              fmt::format("'{}' was lost between tasks; run again", visible(shared.at(path))));
+}
+
+void replay_log(const Storage& shared, const std::string& path, RecordLog& log) {
+  if (path.empty()) return;
+  const std::string bytes = read_shared_file(shared, path);
+  std::string file;
+  LoggedRecord record;
+  for (Archive<false> archive{.rest = bytes}; !archive.rest.empty();) {
+    transfer_logged(archive, file, record);
+    record.file = file;
+    log.add({&record, 1});
+  }
+}
+
+std::string run_task(std::string_view task, unsigned threads, Control& control) {
+  const auto order = unpack<TaskOrder>(task);
+  LimitWatch limits(std::nullopt, order.memory, control);
+  try {
+    return pack(Attempt(order, threads, control).run());
+  } catch (const Error& error) {
+    TaskFault fault{error.kind(), order.secrets.hide(error.what()), error.place()};
+    if (const std::string limit = limits.end(); !limit.empty()) {
+      fault = {ErrorKind::kIo, limit};
+    } else if (fault.kind == ErrorKind::kIo || fault.kind == ErrorKind::kCancelled) {
+      const std::string& file = fault.place.file;
+      const bool is_unseen =
+          file.starts_with('/') && !file.starts_with(order.shared_folder) && !path_exists(file);
+      throw Error(fault.kind, is_unseen ? unseen(file) : fault.message, fault.place);
+    }
+    return pack(TaskResult{.fault = std::move(fault)});
+  }
+}
+
+}  // namespace cleave

@@ -1,0 +1,248 @@
+#include "contract/draft/draft.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include "api/option_scope.h"
+#include "api/table_sink.h"
+#include "contract/checks/counting_log.h"
+#include "contract/draft/trailer_pattern.h"
+#include "contract/feeds/files/inbox.h"
+#include "contract/spec/contract.h"
+#include "core/strings.h"
+#include "formats/delimited/sniff/footer.h"
+#include "formats/log/grammar.h"
+#include "io/locations.h"
+#include "io/url.h"
+#include "read/describe.h"
+#include "read/reader.h"
+#include "sql/quote.h"
+#include "types/types.h"
+
+namespace cleave {
+namespace {
+
+class SchemaSink final : public BatchSink {
+ public:
+  void start(const std::shared_ptr<arrow::Schema>& given) override { schema = given; }
+  void take(std::shared_ptr<arrow::RecordBatch> /*batch*/) override {}
+
+  std::shared_ptr<arrow::Schema> schema;
+};
+
+std::string yaml_text(std::string text) {
+  static const RE2 plain(R"([\pL_][\pL\pN_]*|0|[1-9]\d{0,8})");
+  static const RE2 reserved("(?i)null|true|false|yes|no|on|off|y|n");
+  static const RE2 printable(R"([^\p{Cc}\x{2028}\x{2029}]*)");
+  if (RE2::FullMatch(text, plain) && !RE2::FullMatch(text, reserved)) return text;
+  RE2::GlobalReplace(&text, R"(\$\{)", "$${");
+  if (RE2::FullMatch(text, printable)) return sql::enclosed(text, '\'');
+  std::string quoted;
+  append_json_string(quoted, text);
+  return quoted;
+}
+
+// Fixes the dialect, so that a feed that drifts from it is noticed.
+void pin_layout(const Layout& layout, Options& options) {
+  if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) return;
+  if (layout.syntax != Syntax::kFields) {
+    options.from = format_name(layout);
+    return;
+  }
+  const Dialect& dialect = layout.dialect;
+  const bool is_found = options.in.preset.empty();
+  options.in.delimiter = dialect.delimiter;
+  options.in.quote = dialect.quote;
+  if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
+  // Given as an option, an escape would lose the letters that were found to follow it. One that
+  // is open is left to later files, which may show Spark's.
+  if (dialect.escape_letters.empty() && !is_open(layout.escape_sign))
+    options.in.escape = dialect.escape;
+  if (dialect.escapes_only_in_quotes) {
+    options.in.preset = "spark";
+    // That dialect has no null marker, but the sample was read with the usual one.
+    if (is_found && !layout.has_spark_nulls && options.in.nulls.empty()) options.in.nulls = {"\\N"};
+  }
+  options.in.header_rows = layout.header_records.size();
+}
+
+// A later delivery may hold no value that tells the order of day and month, or the decimal mark.
+void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob job,
+                   Options& options) {
+  bool is_any = false;
+  for (const auto& [assumed, name, value] :
+       {std::array{"dates with the day first", "date-order", "dmy"},
+        {"dates with the month first", "date-order", "mdy"},
+        {"decimal commas", "decimal", ","}}) {
+    if (std::ranges::count(summary.assumptions, assumed) == 0) continue;
+    job.options.set(name, value);
+    is_any = true;
+  }
+  if (!is_any) return;
+  // Columns may differ in their spelling, and then no one option fits them all.
+  SchemaSink sink;
+  CountingLog rejects(nullptr, "");
+  job.rejects = &rejects;
+  if (read_into(job, sink).counts.loaded == summary.counts.loaded && sink.schema->Equals(schema)) {
+    options = job.options;
+  }
+}
+
+std::string format_section(Options options, const std::vector<OptionValue>& suggestions) {
+  options.schema.clear();
+  options.columns.clear();
+  std::string text;
+  for (const OptionSpec& spec : option_specs()) {
+    std::vector<std::string> values = values_of(spec, options);
+    if (values.empty() || !in_scope(spec, OptionScope::kReading)) continue;
+    std::ranges::transform(values, values.begin(), yaml_text);
+    std::string key(spec.name);
+    std::ranges::replace(key, '-', '_');
+    std::string value = spec.kind == OptionKind::kFlag ? "true" : values[0];
+    if (spec.kind == OptionKind::kRepeated) value = fmt::format("[{}]", fmt::join(values, ", "));
+    if (key == "header_rows" && options.in.header_rows <= 1U) {
+      key = "header";
+      value = value == "1" ? "true" : "false";
+    }
+    const bool is_advice = std::ranges::count(suggestions, spec.name, &OptionValue::name) > 0;
+    text += fmt::format("  {}: {}{}\n", key == "null" ? "'null'" : key, value,
+                        is_advice ? "  # a guess: check that it is right" : "");
+  }
+  return text.empty() ? "" : "format:\n" + text;
+}
+
+std::string schema_section(const arrow::Schema& schema, bool gathers) {
+  std::string text = "schema:\n";
+  for (const auto& field : schema.fields()) {
+    if (gathers && equals_ignoring_case(field->name(), kExtraColumn)) continue;
+    text += fmt::format("  - {{name: {}, type: {}}}\n", yaml_text(field->name()),
+                        yaml_text(type_name(*field->type())));
+  }
+  return text;
+}
+
+std::string gates_section(const Counts& counts, const CountingLog& rejects) {
+  if (counts.rejected == 0) return "";
+  const SampleRow& first = rejects.first().front();
+  if (counts.rejected > counts.loaded) {
+    throw Error(
+        ErrorKind::kData,
+        fmt::format("{}, line {}: {}; most records fail, so see `cleave sniff` for the options "
+                    "that they need",
+                    visible(first.file), first.line, first.reason),
+        {first.file, first.line, first.column});
+  }
+  return fmt::format(
+      "gates:\n  min_loaded: {}  # {} cannot be read, the first on line {}\n",
+      std::floor(100.0 * static_cast<double>(counts.loaded) / static_cast<double>(counts.read())) /
+          100,
+      counted(counts.rejected, "record"), first.line);
+}
+
+// The report has not seen the end of a large compressed file, so the end is looked up here.
+std::optional<std::string> find_trailer(Input& input, const SniffReport& report, Options& options,
+                                        const Control* control) {
+  if (report.layout.syntax != Syntax::kFields || options.limit) return std::nullopt;
+  Options last_line = options;
+  last_line.skip_footer = 1;
+  SkippedFooter end = find_skipped_footer(input, last_line, control);
+  if (end.lines.empty()) return std::nullopt;
+  const std::string tail = end.above + end.lines[0];
+  end.layout.data_start -= std::min(end.layout.data_start, end.begin - end.above.size());
+  const sniffing::Footer footer = sniffing::find_footer(
+      *memory_input("", tail)->open({.binary = true}), tail.size(), end.layout, options.skip > 0U);
+  if (!footer.has_trailer) return std::nullopt;
+  options.skip_footer = std::max(options.skip_footer.value_or(0), footer.lines);
+  return end.lines[0];
+}
+
+std::string trailer_section(const std::string& line, const ReadJob& job, const Layout& layout,
+                            const arrow::Schema& schema) {
+  std::vector<std::string> columns;
+  for (const auto& field : schema.fields()) {
+    if (can_be_summed(*field->type())) columns.push_back(field->name());
+  }
+  const Totals totals = read_totals(job, *job.inputs.front(), columns);
+  return fmt::format(
+      "trailer:  # the last line; `rows` is the count of records, and a column's name its sum\n"
+      "  pattern: {}\n",
+      yaml_text(draft_trailer_pattern(line, layout.dialect.delimiter, columns, totals)));
+}
+
+std::string feed_name(const std::string& path) {
+  std::string name = std::filesystem::path(path).filename();
+  name = lower_case(name.substr(0, name.find('.')));
+  RE2::GlobalReplace(&name, R"([^\pL\pN]+)", "_");
+  return name.empty() || !is_utf8(name) ? "feed" : name;
+}
+
+}  // namespace
+
+std::string draft_contract(const std::string& location, Options options, Control* control) {
+  const Inputs inputs = list_finished({}, {location}, control);
+  const SniffReport report = describe_input(inputs.front(), options, control);
+  for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
+  if (report.header_record_skip > 0) options.skip = report.header_record_skip;
+  const auto trailer = find_trailer(*inputs.front(), report, options, control);
+  options.rejects.clear();
+  options.repairs.clear();
+  options.provenance = false;
+  // The schema lists the input's own columns.
+  const std::string templates = std::exchange(options.templates, "");
+  if (!report.layout.has_header) options.columns.clear();  // The schema goes by position.
+
+  SchemaSink sink;
+  CountingLog rejects(nullptr, "");
+  ReadJob job{.inputs = inputs, .options = options, .rejects = &rejects, .control = control};
+  job.rename = [](const Input& /*input*/, Layout& layout) { tell_names_apart(layout.names, {}); };
+  const Summary summary = read_into(job, sink);
+  if (summary.columns == 0) {
+    throw Error(ErrorKind::kData, fmt::format("{} is empty", visible(inputs.front()->name())));
+  }
+  pin_spellings(summary, *sink.schema, job, options);
+  options.limit.reset();
+  options.templates = templates;
+  // The report's layout may have been misled by the footer.
+  const Layout layout = options.skip_footer > 0U
+                            ? find_skipped_footer(*inputs.front(), options, control).layout
+                            : report.layout;
+  pin_layout(layout, options);
+  if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
+
+  const std::string name = yaml_text(feed_name(inputs.front()->name()));
+  std::string text = fmt::format("source_id: {}\n", name);
+  if (location != "-") {
+    text +=
+        fmt::format("source_path: {}  # a folder or a glob takes each new file once\n",
+                    yaml_text(scheme_of(location).empty()
+                                  ? std::filesystem::absolute(location).lexically_normal().string()
+                                  : shown_location(location)));
+  }
+  const bool gathers = options.columns.empty() && report.layout.syntax != Syntax::kFields;
+  text += format_section(options, report.suggestions);
+  if (trailer) text += trailer_section(*trailer, job, layout, *sink.schema);
+  text += schema_section(*sink.schema, gathers);
+  if (!options.columns.empty()) {
+    text += "extra_columns: drop\n";
+  } else if (gathers) {
+    text += "extra_columns: gather  # keys that come later go to the column `extra`, as JSON\n";
+  }
+  text +=
+      "quality_rules:  # without `severity`, a failed rule refuses the load\n"
+      "  - {name: no_sudden_nulls, change: {max_null_rate_rise: 0.5}, severity: warning}\n";
+  return text + gates_section(summary.counts, rejects) +
+         fmt::format(
+             "target:\n  # database: default  # with this, the table is for a Hive catalog\n"
+             "  table: {}\n"
+             "  storage_format: parquet  # or delta; or orc, which suits Hive best\n",
+             name);
+}
+
+}  // namespace cleave

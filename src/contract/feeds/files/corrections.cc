@@ -1,0 +1,60 @@
+#include "contract/feeds/files/corrections.h"
+
+#include <fmt/format.h>
+
+#include "contract/feeds/files/inspection.h"
+#include "core/strings.h"
+
+namespace cleave {
+
+void add_corrections(std::span<const Correction> corrections, const Listing& listing,
+                     const Options& options, const Control* control, Intake& intake) {
+  if (corrections.empty()) return;
+  for (const auto& [file, replaced] : corrections) intake.replaced.push_back(replaced->last.name);
+  const Place place{.file = corrections.front().file->record.location};
+  std::vector<InputRecord> companions;
+  try {
+    companions = listing.ledger.state().companions(intake.replaced);
+  } catch (const Error& fault) {
+    throw Error(fault.kind(), fault.what(), place);
+  }
+  for (const InputRecord& other : companions) {
+    Fingerprint print;
+    const std::shared_ptr<Input> input = listing.find_again(other, {}, print, control);
+    if (!input) {
+      throw Error(ErrorKind::kRefused,
+                  fmt::format("the rows to replace, of {}, share data files with those of {}, "
+                              "which is gone or has changed; put that back as it was loaded",
+                              visible(place.file), visible(other.location)),
+                  place);
+    }
+    Delivery again{input, listing.names.record_of(*input)};
+    note_fingerprint(print, options, again.record);
+    std::erase_if(intake.deliveries,
+                  [&](const Delivery& taken) { return taken.record.name == again.record.name; });
+    intake.deliveries.push_back(std::move(again));
+    intake.replaced.push_back(other.name);
+  }
+}
+
+// Where many files lack their last record end, their writer never adds one. To keep them all apart
+// would fill the table with small files, and an upload that has stalled is among the newest.
+std::set<std::string, std::less<>> newest_open_files(std::span<const Delivery> deliveries) {
+  constexpr std::size_t kMostApart = 16;
+  std::multimap<std::optional<std::chrono::system_clock::time_point>, std::string_view,
+                std::greater<>>
+      open;
+  for (const Delivery& delivery : deliveries) {
+    const std::optional<FileStatus> status = delivery.input->file_status();
+    if (status && delivery.record.ending == Ending::kOpen) {
+      open.emplace(status->modified, delivery.record.location);
+    }
+  }
+  std::set<std::string, std::less<>> locations;
+  for (const auto& [modified, location] : open) {
+    if (locations.size() < kMostApart) locations.emplace(location);
+  }
+  return locations;
+}
+
+}  // namespace cleave

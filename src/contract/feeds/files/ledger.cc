@@ -1,0 +1,118 @@
+#include "contract/feeds/files/ledger.h"
+
+#include <algorithm>
+
+#include "contract/feeds/files/inbox.h"
+#include "table/cache.h"
+
+namespace cleave {
+
+// Raise its number with any change to what is packed.
+constexpr std::string_view kKnownFilesLayout = "known files 2";
+
+void each_member(auto& visit, KnownFiles::File& file) {
+  visit(file.stored_size, file.version, file.within);
+}
+
+void each_member(auto& visit, KnownFiles::Supplement& supplement) {
+  visit(supplement.marks, supplement.ending);
+}
+
+void each_member(auto& visit, KnownFiles& known) {
+  visit(known.files, known.supplements, known.topics);
+}
+
+KnownFiles KnownFiles::unpack(const std::optional<std::string>& bytes) {
+  return unpack_cache<KnownFiles>(kKnownFilesLayout, bytes).value_or(KnownFiles());
+}
+
+std::string KnownFiles::pack() const { return pack_cache(kKnownFilesLayout, *this); }
+
+Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state), known_(known) {
+  by_name_.reserve(state.inputs.size());
+  by_plain_name_.reserve(state.inputs.size());
+  by_hash_.reserve(state.inputs.size());
+  for (const LoadedInput& input : state.inputs) {
+    if (input.last.is_partition()) continue;
+    const std::string_view marks = marks_of(input);
+    by_name_[input.last.name] = &input;
+    by_plain_name_[without_compression(input.last.name)] = &input;
+    by_marks_.emplace(marks, &input);
+    for (const LoadedPart& part : input.parts) {
+      const PartOf entry{&input, &part};
+      by_hash_.emplace(part.hash, entry);
+      if (!part.holds_records()) continue;
+      sizes_by_marks_.add(entry.is_last() ? marks : marks.substr(0, part.marks_size), part.size);
+    }
+  }
+}
+
+std::string_view Ledger::marks_of(const LoadedInput& input) const {
+  if (input.last.ending != Ending::kUnknown) return input.last.marks;
+  const auto found = known_.supplements.find(input.last.hash);
+  return found == known_.supplements.end() ? std::string_view() : found->second.marks;
+}
+
+Ending Ledger::ending_of(const LoadedInput& input) const {
+  if (input.last.ending != Ending::kUnknown) return input.last.ending;
+  const auto found = known_.supplements.find(input.last.hash);
+  return found == known_.supplements.end() ? Ending::kUnknown : found->second.ending;
+}
+
+const LoadedInput* Ledger::named(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+const LoadedInput* Ledger::named_alike(std::string_view name) const {
+  const auto found = by_plain_name_.find(without_compression(name));
+  return found == by_plain_name_.end() ? nullptr : found->second;
+}
+
+bool Ledger::is_unchanged(const InputRecord& listed) const {
+  const LoadedInput* input = named(listed.name);
+  return input != nullptr && listed.modified_ns != 0 &&
+         input->last.modified_ns == listed.modified_ns &&
+         input->last.stored_size == listed.stored_size;
+}
+
+std::string_view Ledger::settled_within(const InputRecord& listed) const {
+  if (is_unchanged(listed)) {
+    const LoadedInput& input = *named(listed.name);
+    const Ending ending = ending_of(input);
+    if (ending == Ending::kWhole || ending == Ending::kOpen) return input.last.hash;
+  }
+  const auto known = known_.files.find(listed.name);
+  if (known == known_.files.end() || listed.modified_ns == 0) return {};
+  const auto& [stored_size, version, within] = known->second;
+  const bool is_as_seen = stored_size == listed.stored_size && version == listed.modified_ns;
+  return is_as_seen && has_taken_all(within) ? within : std::string_view();
+}
+
+bool Ledger::has_taken_all(std::string_view hash) const {
+  const auto [first, end] = by_hash_.equal_range(hash);
+  return state_.corrected.contains(hash) || std::any_of(first, end, [](const auto& entry) {
+           return !entry.second.is_last() || entry.second.part->ending != Ending::kWaiting;
+         });
+}
+
+std::vector<PartOf> Ledger::parts_with(std::string_view hash) const {
+  std::vector<PartOf> parts;
+  for (auto [next, end] = by_hash_.equal_range(hash); next != end; ++next) {
+    parts.push_back(next->second);
+  }
+  std::ranges::sort(parts, {}, &PartOf::input);
+  return parts;
+}
+
+std::vector<const LoadedInput*> Ledger::longer_with(std::string_view marks,
+                                                    std::uint64_t size) const {
+  std::vector<const LoadedInput*> inputs;
+  for (auto next = by_marks_.lower_bound(marks);
+       next != by_marks_.end() && next->first.starts_with(marks); ++next) {
+    if (next->second->last.size > size) inputs.push_back(next->second);
+  }
+  return inputs;
+}
+
+}  // namespace cleave

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "contract/feeds/files/fingerprint.h"
+#include "contract/feeds/topic_start.h"
+#include "table/state.h"
+
+namespace cleave {
+
+/// What runs have found out about files that they did not load, so as not to open them again: those
+/// that were touched or compressed, and copies that were left out.
+struct KnownFiles {
+  struct File {
+    std::uint64_t stored_size = 0;
+    std::int64_t version = 0;
+    std::string within;  ///< The hash of a loaded part that has all its records.
+  };
+  /// What release 0.1.0 did not note of an input.
+  struct Supplement {
+    std::string marks;
+    Ending ending = Ending::kUnknown;
+  };
+
+  std::map<std::string, File, std::less<>> files;              ///< By name.
+  std::map<std::string, Supplement, std::less<>> supplements;  ///< By hash.
+  std::map<std::string, TopicStart> topics;  ///< By name. Those that no run has loaded from.
+
+  /// Empty if `bytes` are missing or damaged.
+  static KnownFiles unpack(const std::optional<std::string>& bytes);
+  [[nodiscard]] std::string pack() const;
+};
+
+/// One run's part of an input that the table holds.
+struct PartOf {
+  const LoadedInput* input = nullptr;
+  const LoadedPart* part = nullptr;
+
+  [[nodiscard]] bool is_last() const { return part == &input->parts.back(); }
+};
+
+/// Finds a table's loaded inputs by name and by content. It opens no file.
+class Ledger {
+ public:
+  /// Both must outlive it.
+  Ledger(const TableState& state, const KnownFiles& known);
+
+  [[nodiscard]] const TableState& state() const { return state_; }
+
+  /// The newest input of this name, or null.
+  [[nodiscard]] const LoadedInput* named(std::string_view name) const;
+
+  /// The newest input whose name is this one but for an ending such as `.gz`, or null.
+  [[nodiscard]] const LoadedInput* named_alike(std::string_view name) const;
+
+  /// Whether the listed file is, by its size and version, as it was when it was last loaded.
+  [[nodiscard]] bool is_unchanged(const InputRecord& listed) const;
+
+  /// If the listed file has nothing new and need not be opened, the hash of the part that has its
+  /// records. Otherwise empty.
+  [[nodiscard]] std::string_view settled_within(const InputRecord& listed) const;
+
+  [[nodiscard]] std::vector<PartOf> parts_with(std::string_view hash) const;
+
+  /// The sizes of the parts that a file with these marks may start with.
+  [[nodiscard]] std::set<std::uint64_t> sizes_of_starts(std::string_view marks) const {
+    return sizes_by_marks_.starts_of(marks);
+  }
+
+  /// The inputs of more than `size` bytes whose marks start with these.
+  [[nodiscard]] std::vector<const LoadedInput*> longer_with(std::string_view marks,
+                                                            std::uint64_t size) const;
+
+  [[nodiscard]] std::string_view marks_of(const LoadedInput& input) const;
+  [[nodiscard]] Ending ending_of(const LoadedInput& input) const;
+
+ private:
+  /// Whether the part with this hash was read to its end, and has not been rolled back.
+  [[nodiscard]] bool has_taken_all(std::string_view hash) const;
+
+  const TableState& state_;
+  const KnownFiles& known_;
+  std::unordered_map<std::string_view, const LoadedInput*> by_name_;
+  std::unordered_map<std::string_view, const LoadedInput*> by_plain_name_;
+  std::unordered_multimap<std::string_view, PartOf> by_hash_;
+  std::multimap<std::string_view, const LoadedInput*> by_marks_;
+  SizesByMarks sizes_by_marks_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/control.h"
+#include "core/setting.h"
+#include "io/input.h"
+
+namespace cleave {
+
+/// One thing that a sidecar file says of its input.
+struct Claim {
+  enum Kind : std::uint8_t { kSize, kMd5, kSha256, kRows };
+
+  Kind kind = kSize;
+  std::string value;  ///< A number without leading zeros, or hex in lower case.
+  std::string sidecar;
+};
+
+/// The files that senders put beside an input: `feed.csv.md5`, `feed.ctl`.
+class Sidecars {
+ public:
+  explicit Sidecars(const Setting& settings);
+
+  [[nodiscard]] bool is_sidecar(std::string_view name) const;
+
+  /// Throws a refusal if a sidecar says nothing usable, or a required one is missing.
+  [[nodiscard]] std::vector<Claim> claims_about(const Input& input, const Control* control) const;
+
+ private:
+  std::vector<std::string> suffixes_;
+  bool required_;
+};
+
+/// These throw a refusal with the difference.
+void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control* control);
+void verify_rows(const Input& input, const std::vector<Claim>& claims, std::uint64_t records);
+
+}  // namespace cleave

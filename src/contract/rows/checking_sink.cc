@@ -1,0 +1,273 @@
+#include "contract/rows/checking_sink.h"
+
+#include <arrow/array/builder_primitive.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/datum.h>
+#include <arrow/record_batch.h>
+
+#include "contract/checks/totals.h"
+#include "contract/spec/trailer.h"
+#include "core/arrow_check.h"
+#include "sql/provenance.h"
+#include "write/old_readers.h"
+
+namespace cleave {
+namespace {
+
+// A query costs about as much to start as to run on a few thousand rows.
+constexpr std::size_t kLeastBatchBytes = 2 << 20;
+
+sql::Evaluated without_rows(sql::Evaluated batch, const std::vector<std::int32_t>& dropped) {
+  if (dropped.empty()) return batch;
+  std::vector<std::uint8_t> flags(batch.rows->num_rows(), 1);
+  for (const std::int32_t row : dropped) flags[row] = 0;
+  arrow::BooleanBuilder builder;
+  check(builder.AppendValues(flags.data(), std::ssize(flags)));
+  const auto kept = unwrap(builder.Finish());
+  batch.rows = unwrap(arrow::compute::Filter(batch.rows, kept)).record_batch();
+  for (auto& failed : batch.failed) {
+    failed = unwrap(arrow::compute::Filter(failed, kept)).array_as<arrow::BooleanArray>();
+  }
+  return batch;
+}
+
+}  // namespace
+
+// One part's rows that will be loaded: their tally, and their part in the next sink.
+class CheckingSink::CheckedRows {
+ public:
+  explicit CheckedRows(CheckingSink& sink)
+      : sink_(sink),
+        tally_(sink.empty_tally()),
+        next_(sink.next_ != nullptr ? sink.next_->new_part() : nullptr) {}
+
+  void add(const sql::Evaluated& batch) {
+    if (batch.rows->num_rows() == 0) return;
+    tally_.add(*batch.rows, sink_.gated_);
+    for (std::size_t at = 0; at < sink_.contract_.rules.size(); ++at) {
+      const Rule& rule = sink_.contract_.rules[at];
+      if (rule.kind == Rule::Kind::kRows)
+        count_failures(at, *batch.rows, *batch.failed[rule.check]);
+      if (rule.kind == Rule::Kind::kUnique) {
+        keyed_.push_back({at, batch.rows, Keys(*batch.rows, sink_.plan_->unique_keys[at])});
+      }
+    }
+    if (sink_.watcher_) sink_.watcher_(batch);
+    if (next_) next_->append(batch.rows);
+  }
+
+  void count_duplicates(const arrow::RecordBatch& rows, const std::vector<std::int32_t>& repeats) {
+    const auto files = sql::source_files(rows);
+    auto input = tally_.inputs.end();
+    for (const std::int32_t row : repeats) {
+      const std::string_view file = sql::file_of(*files, row);
+      if (input == tally_.inputs.end() || input->first != file) {
+        input = tally_.inputs.try_emplace(std::string(file)).first;
+      }
+      ++input->second.duplicates;
+    }
+  }
+
+  void seal() {
+    if (next_) next_->seal();
+  }
+
+  void commit() {
+    for (const auto& [rule, rows, keys] : keyed_) {
+      Failures& failures = tally_.rules[rule];
+      for (const std::int32_t row : sink_.unique_keys_[rule].add(keys)) {
+        ++failures.count;
+        failures.sample(*rows, row, sink_.plan_->reads[rule].direct);
+      }
+    }
+    sink_.tally_.merge(tally_);
+    if (next_) next_->commit();
+  }
+
+  void store() {
+    keyed_.clear();
+    if (next_) next_->store();
+  }
+
+ private:
+  struct Keyed {
+    std::size_t rule;
+    std::shared_ptr<arrow::RecordBatch> rows;
+    Keys keys;
+  };
+
+  void count_failures(std::size_t rule, const arrow::RecordBatch& rows,
+                      const arrow::BooleanArray& failed) {
+    Failures& failures = tally_.rules[rule];
+    std::int64_t left = failed.true_count();
+    failures.count += left;
+    for (std::int64_t row = 0; left > 0 && failures.samples.size() < kMostSamples; ++row) {
+      if (!failed.Value(row)) continue;
+      failures.sample(rows, row, sink_.plan_->reads[rule].direct);
+      --left;
+    }
+  }
+
+  CheckingSink& sink_;
+  Tally tally_;
+  std::unique_ptr<Part> next_;
+  std::vector<Keyed> keyed_;
+};
+
+class CheckingSink::DirectPart final : public Part {
+ public:
+  explicit DirectPart(CheckingSink& sink) : sink_(sink), rows_(sink) {}
+
+  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    rows_.add(sink_.plan_->evaluator.evaluate(batch));
+  }
+  void seal() override { rows_.seal(); }
+  void commit() override { rows_.commit(); }
+  void store() override { rows_.store(); }
+
+ private:
+  CheckingSink& sink_;
+  CheckedRows rows_;
+};
+
+// Which rows are duplicates is known only in order, at `commit`. So that encoding still runs side
+// by side, it waits for `store`, and the next sink's parts are put in order once more after it.
+class CheckingSink::DeduplicatingPart final : public Part {
+ public:
+  explicit DeduplicatingPart(CheckingSink& sink) : sink_(sink) {}
+
+  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    sql::Evaluated evaluated = sink_.plan_->evaluator.evaluate(batch);
+    Keys keys(*evaluated.rows, sink_.plan_->duplicate_key);
+    held_.push_back({std::move(evaluated), std::move(keys), {}});
+  }
+
+  void commit() override {
+    for (Held& held : held_) held.repeats = sink_.kept_keys_.add(held.keys);
+    turn_ = sink_.turns_given_++;
+  }
+
+  void store() override {
+    auto rows = std::make_unique<CheckedRows>(sink_);
+    for (Held& held : held_) {
+      rows->count_duplicates(*held.batch.rows, held.repeats);
+      rows->add(without_rows(std::move(held.batch), held.repeats));
+    }
+    held_.clear();
+    rows->seal();
+    sink_.commit_in_turn(turn_, std::move(rows));
+  }
+
+ private:
+  struct Held {
+    sql::Evaluated batch;
+    Keys keys;
+    std::vector<std::int32_t> repeats;
+  };
+
+  CheckingSink& sink_;
+  std::vector<Held> held_;
+  std::uint64_t turn_ = 0;
+};
+
+// Sums the rows as they were read, before any is changed or left out.
+class CheckingSink::SummingPart final : public Part {
+ public:
+  SummingPart(CheckingSink& sink, std::unique_ptr<Part> next)
+      : sink_(sink), next_(std::move(next)) {}
+
+  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    sums_.add(*batch, sink_.summed_, sink_.decimal_marks_);
+    next_->append(batch);
+  }
+  void seal() override { next_->seal(); }
+  void commit() override {
+    sink_.tally_.sums.merge(sums_);
+    next_->commit();
+  }
+  void store() override { next_->store(); }
+
+ private:
+  CheckingSink& sink_;
+  std::unique_ptr<Part> next_;
+  FileSums sums_;
+};
+
+CheckingSink::CheckingSink(const Contract& contract, std::unique_ptr<RowPlan> plan, Sink* next,
+                           const Control* control, Watcher watcher)
+    : contract_(contract),
+      plan_(std::move(plan)),
+      next_(next),
+      control_(control),
+      watcher_(std::move(watcher)),
+      decimal_marks_(decimal_marks(contract.reading)) {}
+
+CheckingSink::~CheckingSink() = default;
+
+SinkNeeds CheckingSink::needs() const {
+  SinkNeeds needs = next_ != nullptr ? next_->needs() : SinkNeeds();
+  if (!contract_.program.empty()) needs.batch_bytes = std::max(needs.batch_bytes, kLeastBatchBytes);
+  return needs;
+}
+
+Tally CheckingSink::empty_tally() const {
+  Tally tally;
+  tally.columns.resize(plan_->output().num_fields() - sql::kProvenanceColumns);
+  tally.rules.resize(contract_.rules.size());
+  return tally;
+}
+
+void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
+  waiting_.clear();
+  input_ = input;
+  fitting_ = std::make_unique<Fitting>(contract_, input);
+  const std::shared_ptr<arrow::Schema>& schema = fitting_->output();
+  turn_ = turns_given_ = 0;
+  kept_keys_ = {};
+  unique_keys_.assign(contract_.rules.size(), {});
+  for (std::size_t set = 0; prepare_keys && set < key_set_count(); ++set) {
+    prepare_keys(set, set == kDuplicateKeys ? kept_keys_ : unique_keys_[set - 1]);
+  }
+  const auto is_alike = [](const auto& left, const auto& right) {
+    return left->name() == right->name() && left->type()->Equals(right->type());
+  };
+  if (!plan_ ||
+      !std::ranges::equal(plan_->evaluator.input_schema()->fields(), schema->fields(), is_alike)) {
+    plan_ = std::make_unique<RowPlan>(contract_, schema, control_);
+  }
+  plan_->keep_types_of(contract_.table_columns);
+  if (contract_.plan.options.old_readers) {
+    require_fit_for_old_readers(plan_->output(), contract_.plan.options);
+  }
+  summed_ = contract_.trailer ? contract_.trailer->summed_columns(*input) : std::vector<int>();
+  gated_.clear();
+  for (const Setting& gate : contract_.settings["gates"]["max_null_rate"].children) {
+    gated_.push_back(plan_->output().GetFieldIndex(gate.key));
+  }
+  tally_ = empty_tally();
+  if (next_ != nullptr) next_->start(plan_->evaluator.output_schema());
+}
+
+std::unique_ptr<Part> CheckingSink::new_part() {
+  auto part = plan_->duplicate_key.empty()
+                  ? fitting_->before(std::make_unique<DirectPart>(*this))
+                  : fitting_->before(std::make_unique<DeduplicatingPart>(*this));
+  if (summed_.empty()) return part;
+  return std::make_unique<SummingPart>(*this, std::move(part));
+}
+
+// Nobody waits: whoever brings the part whose turn it is also commits those that came early.
+void CheckingSink::commit_in_turn(std::uint64_t turn, std::unique_ptr<CheckedRows> rows) {
+  std::vector<std::unique_ptr<CheckedRows>> committed;
+  {
+    const std::scoped_lock lock(mutex_);
+    waiting_[turn] = std::move(rows);
+    for (; waiting_.contains(turn_); ++turn_) {
+      committed.push_back(std::move(waiting_.extract(turn_).mapped()));
+      committed.back()->commit();
+    }
+  }
+  for (const auto& part : committed) part->store();
+}
+
+}  // namespace cleave

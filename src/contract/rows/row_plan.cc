@@ -1,0 +1,101 @@
+#include "contract/rows/row_plan.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "column/letter_case.h"
+#include "contract/rows/key_set.h"
+#include "core/strings.h"
+#include "read/template_column.h"
+#include "types/types.h"
+
+namespace cleave {
+namespace {
+
+const std::shared_ptr<arrow::Schema>& with_distinct_names(
+    const std::shared_ptr<arrow::Schema>& schema) {
+  std::set<std::string> names;
+  for (const auto& field : schema->fields()) {
+    if (names.insert(caseless(field->name())).second) continue;
+    throw Error(ErrorKind::kRefused,
+                fmt::format("the feed has '{}' twice but for its case, which no table can hold; "
+                            "set `extra_columns: drop`",
+                            visible(field->name())));
+  }
+  return schema;
+}
+
+std::vector<int> key_columns(const Setting& names, const arrow::Schema& schema) {
+  std::vector<int> columns;
+  for (const Setting& name : names.children) {
+    columns.push_back(schema.GetFieldIndex(name.text));
+    const arrow::DataType& type = *schema.field(columns.back())->type();
+    if (!Keys::can_hold(type)) name.refuse(fmt::format("a key cannot hold a {}", type_name(type)));
+  }
+  return columns;
+}
+
+// Before the SQL that named rules become, whose message would not be as plain.
+sql::Program program_for(const Contract& contract, const arrow::Schema& input) {
+  contract.program.check_syntax();
+  std::vector<std::string> known = input.field_names();
+  for (const sql::Expression& derived : contract.program.derive) {
+    const auto same = std::ranges::find_if(
+        known, [&](const std::string& name) { return equals_ignoring_case(name, derived.name); });
+    *(same == known.end() ? &known.emplace_back() : &*same) = derived.name;
+  }
+  for (const Setting& use : contract.column_uses) {
+    if (std::ranges::count(known, use.text) > 0) continue;
+    use.refuse(fmt::format("there is no column '{}'; the nearest is '{}'", visible(use.text),
+                           visible(nearest(use.text, known))));
+  }
+  return contract.program;
+}
+
+}  // namespace
+
+RowPlan::RowPlan(const Contract& contract, const std::shared_ptr<arrow::Schema>& input,
+                 const Control* control)
+    : evaluator(with_distinct_names(input), program_for(contract, *input),
+                {.timezone = contract.reading.timezone, .control = control}),
+      duplicate_key(key_columns(contract.settings["deduplicate"], output())) {
+  for (const Rule& rule : contract.rules) {
+    const bool is_unique = rule.kind == Rule::Kind::kUnique;
+    unique_keys.push_back(is_unique ? key_columns(rule.terms, output()) : std::vector<int>());
+    reads.push_back(rule.kind == Rule::Kind::kRows ? evaluator.reads_of_check(rule.check)
+                    : is_unique                    ? evaluator.reads_of(rule.terms.texts())
+                                                   : sql::Reads());
+  }
+}
+
+void RowPlan::keep_types_of(std::span<const TableColumn> columns) {
+  static const RE2 flat(R"(int|long|double|timestamp|decimal\(.*)");
+  for (const TableColumn& column : columns) {
+    if (RE2::FullMatch(column.type, flat)) evaluator.store_as(column.name, parse_type(column.type));
+  }
+}
+
+std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract) {
+  const std::vector<std::string>& kept = contract.reading.columns;
+  arrow::FieldVector fields;
+  for (const ColumnRules& column : contract.columns) {
+    if (!kept.empty() && std::ranges::count(kept, column.name) == 0) continue;
+    const bool is_zoned =
+        column.type->id() == arrow::Type::TIMESTAMP && !contract.reading.timezone.empty();
+    fields.push_back(arrow::field(
+        column.name, is_zoned ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC") : column.type));
+  }
+  fields.push_back(arrow::field(std::string(kSourceFileColumn),
+                                arrow::dictionary(arrow::int32(), arrow::utf8())));
+  fields.push_back(arrow::field(std::string(kSourceLineColumn), arrow::int64()));
+  if (!contract.reading.templates.empty()) {
+    fields.insert(fields.end() - 2, arrow::field(std::string(kTemplateColumn), arrow::utf8()));
+  }
+  return arrow::schema(std::move(fields));
+}
+
+}  // namespace cleave

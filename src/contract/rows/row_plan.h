@@ -1,0 +1,35 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "contract/spec/contract.h"
+#include "sql/evaluator.h"
+
+namespace cleave {
+
+/// A contract's expressions and column names, bound to the columns that the reader gives.
+struct RowPlan {
+  /// Throws a usage error, with the line, for bad SQL or a column that does not exist.
+  RowPlan(const Contract& contract, const std::shared_ptr<arrow::Schema>& input,
+          const Control* control);
+
+  [[nodiscard]] const arrow::Schema& output() const { return *evaluator.output_schema(); }
+
+  /// Derived columns take the types that a table has for them, where those hold their values.
+  void keep_types_of(std::span<const TableColumn> columns);
+
+  sql::Evaluator evaluator;
+  std::vector<int> duplicate_key;             ///< Empty if duplicates stay.
+  std::vector<std::vector<int>> unique_keys;  ///< For each rule; empty unless it is `unique`.
+  std::vector<sql::Reads> reads;              ///< For each rule.
+};
+
+/// What the reader will give, as far as the contract declares it.
+std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract);
+
+}  // namespace cleave

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "contract/rows/sums.h"
+#include "table/run_record.h"
+
+namespace cleave {
+
+inline constexpr std::size_t kMostSamples = 5;
+inline constexpr std::size_t kMostSampleCharacters = 200;
+
+/// The rows that failed one rule.
+struct Failures {
+  std::uint64_t count = 0;
+  std::vector<SampleRow> samples;
+
+  /// Keeps `row` as a sample, showing its `columns`, unless there are enough.
+  void sample(const arrow::RecordBatch& rows, std::int64_t row,
+              std::span<const std::string> columns);
+  void merge(const Failures& later);
+};
+
+struct ColumnTally {
+  std::uint64_t nulls = 0;
+  std::uint64_t max_length = 0;
+  std::string longest;
+
+  void add(const arrow::Array& values);
+};
+
+struct InputTally {
+  std::uint64_t loaded = 0;
+  std::uint64_t duplicates = 0;
+  std::vector<std::uint64_t> nulls;  ///< For each of `max_null_rate`, if any row was loaded.
+};
+
+/// What is known of a run of loaded rows. Merging those of all parts in order gives the whole's.
+struct Tally {
+  std::uint64_t loaded = 0;
+  std::vector<ColumnTally> columns;
+  std::vector<Failures> rules;
+  std::map<std::string, InputTally, std::less<>> inputs;
+  FileSums sums;  ///< Those that the trailer states, over the rows as they were read.
+
+  /// `rows` end in the provenance columns. The nulls of `gated` columns are also counted by input.
+  void add(const arrow::RecordBatch& rows, std::span<const int> gated);
+  void merge(const Tally& later);
+};
+
+/// Gives `take` each file's name, first row and number of rows. `rows` end in the provenance
+/// columns.
+void for_each_file(const arrow::RecordBatch& rows,
+                   const std::function<void(std::string_view, std::int64_t, std::int64_t)>& take);
+
+/// The first `most` characters of UTF-8 text, and an ellipsis if there are more.
+std::string shortened(std::string_view text, std::size_t most = kMostSampleCharacters);
+
+}  // namespace cleave

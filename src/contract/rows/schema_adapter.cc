@@ -1,0 +1,334 @@
+#include "contract/rows/schema_adapter.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/arrow_check.h"
+#include "core/strings.h"
+#include "formats/log/grammar.h"
+#include "formats/log/words.h"
+#include "read/names.h"
+#include "read/template_column.h"
+#include "sql/provenance.h"
+#include "types/types.h"
+
+namespace cleave {
+namespace {
+
+bool is_extra(const std::string& name) { return equals_ignoring_case(name, kExtraColumn); }
+
+bool is_derived(const Contract& contract, const std::string& name) {
+  return std::ranges::any_of(contract.program.derive, [&](const sql::Expression& derived) {
+    return equals_ignoring_case(derived.name, name);
+  });
+}
+
+bool is_template(const Contract& contract, const std::string& name) {
+  return !contract.reading.templates.empty() && name == kTemplateColumn;
+}
+
+bool starts_like_log(const std::vector<std::string>& names) {
+  return std::ranges::mismatch(kLogColumns, names).in1 == kLogColumns.end();
+}
+
+std::vector<std::string> stored_names(const Contract& contract) {
+  std::vector<std::string> names;
+  for (const TableColumn& column : contract.table_columns) {
+    if (column.name == kSourceFileColumn || column.name == kSourceLineColumn) continue;
+    names.push_back(column.name);
+  }
+  return names;
+}
+
+// A log gathers unasked, unless its table was begun without a place for that.
+bool gathers(const Contract& contract, const std::vector<std::string>& input) {
+  const Setting& choice = contract.settings["extra_columns"];
+  if (choice || !contract.columns.empty()) return choice.text == "gather";
+  if (!contract.reading.columns.empty()) return false;
+  if (contract.table_columns.empty()) return starts_like_log(input);
+  const TableColumn extra{std::string(kExtraColumn), "string"};
+  return starts_like_log(stored_names(contract)) &&
+         std::ranges::count(contract.table_columns, extra) > 0;
+}
+
+bool can_be_inferred(const arrow::DataType& type) {
+  switch (type.id()) {
+    case arrow::Type::STRUCT:
+    case arrow::Type::LIST:
+      return std::ranges::all_of(type.fields(),
+                                 [](const auto& field) { return can_be_inferred(*field->type()); });
+    case arrow::Type::DECIMAL128:
+      return static_cast<const arrow::DecimalType&>(type).precision() == kMostDecimalDigits;
+    case arrow::Type::STRING:
+    case arrow::Type::BOOL:
+    case arrow::Type::INT64:
+    case arrow::Type::DOUBLE:
+    case arrow::Type::DATE32:
+    case arrow::Type::TIMESTAMP:
+      return true;
+    default:
+      return false;
+  }
+}
+
+bool has_struct(const arrow::DataType& type) {
+  return type.id() == arrow::Type::LIST ? has_struct(*type.field(0)->type())
+                                        : type.id() == arrow::Type::STRUCT;
+}
+
+// The reader would reject a record for a key that such a column does not declare.
+bool is_left_to_fitting(const ColumnRules& column) {
+  return has_struct(*column.type) && can_be_inferred(*column.type);
+}
+
+// Null unless the table has the column from its feed.
+std::shared_ptr<arrow::DataType> stored_type(const Contract& contract, const std::string& name) {
+  const auto found = std::ranges::find(contract.table_columns, name, &TableColumn::name);
+  if (found == contract.table_columns.end() || is_derived(contract, name)) return nullptr;
+  try {
+    return parse_type(found->type);
+  } catch (const Error&) {
+    return nullptr;  // Only SQL makes such a type.
+  }
+}
+
+std::shared_ptr<arrow::DataType> expected_type(const Contract& contract, const std::string& name) {
+  auto type = stored_type(contract, name);
+  return type && can_be_inferred(*type) ? type : nullptr;
+}
+
+// A declaration leaves it to the values whether a timestamp has a zone.
+std::shared_ptr<arrow::DataType> with_zones_of(const std::shared_ptr<arrow::DataType>& model,
+                                               const std::shared_ptr<arrow::DataType>& declared) {
+  if (!model || model->id() != declared->id()) return declared;
+  if (declared->id() == arrow::Type::LIST) {
+    return arrow::list(with_zones_of(model->field(0)->type(), declared->field(0)->type()));
+  }
+  if (declared->id() != arrow::Type::STRUCT) {
+    return declared->id() == arrow::Type::TIMESTAMP ? model : declared;
+  }
+  arrow::FieldVector fields = declared->fields();
+  for (auto& field : fields) {
+    const auto same = static_cast<const arrow::StructType&>(*model).GetFieldByName(field->name());
+    if (same) field = field->WithType(with_zones_of(same->type(), field->type()));
+  }
+  return arrow::struct_(fields);
+}
+
+std::string json_string(std::string_view text) {
+  std::string json;
+  append_json_string(json, text);
+  return json;
+}
+
+// A log's reader leaves what it has no column for as text. Returns all but its first `key=value`s.
+std::string add_pairs(std::string& object, std::string_view text) {
+  const std::string earlier = object;
+  std::set<std::string_view> keys{kExtraColumn};
+  std::string words;
+  std::string scratch;
+  while (!text.empty()) {
+    const log_words::Pair pair = log_words::take_pair(text);
+    if (!pair.key.empty() && keys.insert(pair.key).second &&
+        earlier.find(json_string(pair.key) + ':') == std::string::npos) {
+      const auto value = pair.is_quoted ? log_words::unescaped(pair.value, scratch) : pair.value;
+      add_json_member(object, pair.key, json_string(value));
+    } else {
+      words.append(words.empty() ? "" : " ").append(pair.text);
+    }
+  }
+  return words;
+}
+
+std::shared_ptr<arrow::Array> column_of_objects(const JsonTexts& objects, std::int64_t rows) {
+  arrow::StringBuilder builder;
+  for (const std::string& object : objects) {
+    check(object.empty() ? builder.AppendNull() : builder.Append(object));
+  }
+  check(builder.AppendNulls(rows - builder.length()));
+  return unwrap(builder.Finish());
+}
+
+}  // namespace
+
+class Fitting::FittingPart final : public Part {
+ public:
+  FittingPart(const Fitting& plan, std::unique_ptr<Part> next)
+      : plan_(plan), next_(std::move(next)) {}
+
+  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    if (refusal_) return;
+    const std::int64_t rows = batch->num_rows();
+    arrow::ArrayVector columns;
+    JsonTexts objects;
+    for (std::size_t at = 0; at < plan_.kept_.size(); ++at) {
+      const arrow::Field& field = *plan_.kept_[at];
+      const int source = plan_.sources_[at];
+      const FittedValues fitted =
+          source < 0 ? FittedValues{unwrap(arrow::MakeArrayOfNull(field.type(), rows))}
+                     : fit_values(batch->column(source), field.type(), plan_.settings_,
+                                  hints_of(*plan_.input_->field(source)));
+      columns.push_back(fitted.values);
+      add_json_members(objects, field.name(), fitted.rest);
+    }
+    for (const int source : plan_.gathered_) {
+      add_json_members(objects, batch->column_name(source), json_texts(*batch->column(source)));
+    }
+    if (plan_.own_extra_) plan_.add_own_extra(objects, *batch->column(*plan_.own_extra_));
+    if (plan_.gathers_) {
+      columns.push_back(column_of_objects(objects, rows));
+    } else if (!objects.empty()) {
+      return refuse(*batch, objects);
+    }
+    for (int at = batch->num_columns() - sql::kProvenanceColumns; at < batch->num_columns(); ++at) {
+      columns.push_back(batch->column(at));
+    }
+    next_->append(arrow::RecordBatch::Make(plan_.output_, rows, std::move(columns)));
+  }
+
+  void seal() override { next_->seal(); }
+  void store() override { next_->store(); }
+
+  // Until now, the reader may have guessed wrong where these rows start.
+  void commit() override {
+    if (refusal_) throw Error(*refusal_);
+    next_->commit();
+  }
+
+ private:
+  void refuse(const arrow::RecordBatch& batch, const JsonTexts& objects) {
+    const auto first = std::ranges::find_if_not(objects, &std::string::empty);
+    const std::string file(sql::file_of(*sql::source_files(batch), first - objects.begin()));
+    refusal_ =
+        Error(ErrorKind::kRefused,
+              fmt::format("the load does not fit the table, which has no place for {} of {}. "
+                          "A new table with `extra_columns: gather` keeps such values",
+                          visible(*first, 200), visible(file)),
+              {.file = file});
+  }
+
+  const Fitting& plan_;
+  std::unique_ptr<Part> next_;
+  std::optional<Error> refusal_;
+};
+
+Fitting::Fitting(const Contract& contract, std::shared_ptr<arrow::Schema> input)
+    : input_(std::move(input)),
+      settings_(std::make_shared<ValueSettings>(ValueSettings::from(contract.reading))),
+      gathers_(gathers(contract, input_->field_names())) {
+  if (gathers_ && !contract.columns.empty()) {
+    keep_declared(contract);
+  } else if (gathers_ && !contract.table_columns.empty()) {
+    keep_stored(contract);
+  } else {
+    keep_all(contract);
+  }
+  const int own_columns = input_->num_fields() - sql::kProvenanceColumns;
+  const std::set<int> used(sources_.begin(), sources_.end());
+  for (int at = 0; at < own_columns; ++at) {
+    if (used.contains(at)) continue;
+    if (is_extra(input_->field(at)->name())) {
+      own_extra_ = at;
+    } else {
+      gathered_.push_back(at);
+    }
+  }
+  arrow::FieldVector fields = kept_;
+  if (gathers_) fields.push_back(arrow::field(std::string(kExtraColumn), arrow::utf8()));
+  fields.insert(fields.end(), input_->fields().begin() + own_columns, input_->fields().end());
+  output_ = arrow::schema(std::move(fields), input_->metadata());
+}
+
+void Fitting::keep(int column, std::shared_ptr<arrow::Field> field) {
+  if (gathers_ && is_extra(field->name())) return;
+  sources_.push_back(column);
+  kept_.push_back(std::move(field));
+}
+
+void Fitting::keep_declared(const Contract& contract) {
+  for (const ColumnRules& column : contract.columns) {
+    const int at = input_->GetFieldIndex(column.name);
+    if (at < 0) continue;
+    std::shared_ptr<arrow::Field> field = input_->field(at);
+    if (column.type->num_fields() > 0) {
+      const auto stored = stored_type(contract, column.name);
+      const auto wanted = is_left_to_fitting(column) ? column.type : field->type();
+      field = field->WithType(with_zones_of(stored ? stored : field->type(), wanted));
+    }
+    keep(at, std::move(field));
+  }
+  for (int at = 0; at < input_->num_fields(); ++at) {
+    if (is_template(contract, input_->field(at)->name())) keep(at, input_->field(at));
+  }
+}
+
+// The columns after `extra` are derived, and were never the feed's.
+void Fitting::keep_stored(const Contract& contract) {
+  const NameIndex names(input_->field_names());
+  for (const std::string& name : stored_names(contract)) {
+    if (name == kExtraColumn) break;
+    const auto found = names.find(name);
+    const int at = found ? static_cast<int>(*found) : -1;
+    if (const auto type = expected_type(contract, name)) {
+      keep(at, arrow::field(name, type));
+    } else if (found) {
+      keep(at, input_->field(at)->WithName(name));
+    }
+  }
+}
+
+void Fitting::keep_all(const Contract& contract) {
+  for (int at = 0; at < input_->num_fields() - sql::kProvenanceColumns; ++at) {
+    const auto& field = input_->field(at);
+    const bool is_declared =
+        std::ranges::count(contract.columns, field->name(), &ColumnRules::name) > 0;
+    const auto type = (is_declared ? stored_type : expected_type)(contract, field->name());
+    if (!type || type->num_fields() == 0) {
+      keep(at, field);
+    } else {
+      keep(at, field->WithType(is_declared ? with_zones_of(type, field->type()) : type));
+    }
+  }
+}
+
+void Fitting::add_own_extra(JsonTexts& objects, const arrow::Array& extra) const {
+  JsonTexts values = json_texts(extra);
+  if (extra.type_id() == arrow::Type::STRING && starts_like_log(input_->field_names())) {
+    const arrow::StringArray texts(extra.data());
+    for (std::int64_t row = 0; row < std::ssize(values); ++row) {
+      if (texts.IsNull(row) || !log_words::starts_with_pair(texts.GetView(row))) continue;
+      objects.resize(values.size());
+      const std::string words = add_pairs(objects[row], texts.GetView(row));
+      values[row] = words.empty() ? "" : json_string(words);
+    }
+  }
+  add_json_members(objects, kExtraColumn, values);
+}
+
+std::unique_ptr<Part> Fitting::before(std::unique_ptr<Part> next) const {
+  if (!gathers_ && output_->Equals(*input_)) return next;
+  return std::make_unique<FittingPart>(*this, std::move(next));
+}
+
+void expect_settled_columns(const Contract& contract, ReadJob& job) {
+  job.spellings = contract.table_spellings;
+  const bool is_gathering = gathers(contract, {});
+  for (const std::string& name : stored_names(contract)) {
+    if (is_template(contract, name) || (is_gathering && is_extra(name))) continue;
+    job.expected.push_back({name, expected_type(contract, name)});
+  }
+  for (ColumnRules& column : job.columns) {
+    if (!is_gathering || !is_left_to_fitting(column)) continue;
+    auto type = std::exchange(column.type, nullptr);
+    if (std::ranges::count(job.expected, column.name, &DeclaredColumn::name) > 0) continue;
+    job.expected.push_back({column.name, std::move(type)});
+  }
+}
+
+}  // namespace cleave

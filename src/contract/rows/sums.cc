@@ -1,0 +1,174 @@
+#include "contract/rows/sums.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/array/array_decimal.h>
+#include <arrow/array/array_primitive.h>
+#include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "column/number_text.h"
+#include "contract/rows/row_stats.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+// Any decimal fits, whatever its scale, so that sums need no rescaling.
+constexpr int kSumScale = kMostDecimalDigits;
+
+arrow::Decimal256 at_sum_scale(Int128 units, int scale) {
+  const arrow::Decimal128 narrow(static_cast<std::int64_t>(units >> 64),
+                                 static_cast<std::uint64_t>(units));
+  return arrow::Decimal256(narrow).IncreaseScaleBy(kSumScale - scale);
+}
+
+std::optional<Figure> plain_figure(std::string_view text, char mark) {
+  NumberText number;
+  if (!number.parse(text, mark, {}) || number.scale() > kSumScale) return std::nullopt;
+  const std::optional<Int128> units = number.to_decimal(kMostDecimalDigits, number.scale());
+  if (!units) return std::nullopt;
+  return Figure{at_sum_scale(*units, number.scale()), number.scale()};
+}
+
+template <typename Array>
+arrow::Decimal256 sum_of_integers(const arrow::Array& values) {
+  const auto& numbers = static_cast<const Array&>(values);
+  Int128 sum = 0;
+  for (std::int64_t row = 0; row < values.length(); ++row) {
+    if (numbers.IsValid(row)) sum += numbers.Value(row);
+  }
+  return at_sum_scale(sum, 0);
+}
+
+arrow::Decimal256 sum_of_decimals(const arrow::Decimal128Array& numbers) {
+  arrow::Decimal256 sum;
+  for (std::int64_t row = 0; row < numbers.length(); ++row) {
+    if (numbers.IsValid(row)) sum += arrow::Decimal256(arrow::Decimal128(numbers.GetValue(row)));
+  }
+  return sum.IncreaseScaleBy(kSumScale -
+                             static_cast<const arrow::DecimalType&>(*numbers.type()).scale());
+}
+
+arrow::Decimal256 sum_of_texts(const arrow::StringArray& texts, std::string_view marks) {
+  arrow::Decimal256 sum;
+  for (std::int64_t row = 0; row < texts.length(); ++row) {
+    if (texts.IsNull(row)) continue;
+    const std::vector<Figure> figures = figures_of(texts.GetView(row), marks);
+    if (!figures.empty()) sum += figures[0].value;
+  }
+  return sum;
+}
+
+long double as_real(const arrow::Decimal256& value) {
+  return std::strtold(fmt::format("{}e-{}", value.ToIntegerString(), kSumScale).c_str(), nullptr);
+}
+
+}  // namespace
+
+std::vector<Figure> figures_of(std::string_view text, std::string_view marks) {
+  text = trim(text);
+  const bool is_bracketed = text.starts_with('(') && text.ends_with(')');
+  const bool is_negated = is_bracketed || text.ends_with('-');
+  if (is_bracketed) text.remove_prefix(1);
+  if (is_negated || text.ends_with('+')) text.remove_suffix(1);
+  std::vector<Figure> figures;
+  for (const char mark : marks) {
+    if (std::optional<Figure> figure = plain_figure(text, mark)) {
+      if (is_negated) figure->value.Negate();
+      figures.push_back(*figure);
+    }
+  }
+  return figures;
+}
+
+template <typename Array>
+void Sum::add_reals(const arrow::Array& values) {
+  const auto& numbers = static_cast<const Array&>(values);
+  long double sum = 0;
+  long double magnitude = 0;
+  for (std::int64_t row = 0; row < values.length(); ++row) {
+    if (numbers.IsNull(row)) continue;
+    sum += numbers.Value(row);
+    magnitude += std::abs(numbers.Value(row));
+  }
+  real_ += sum;
+  real_error_ += magnitude * std::numeric_limits<typename Array::value_type>::epsilon();
+}
+
+void Sum::add(const arrow::Array& values, std::string_view marks) {
+  switch (values.type_id()) {
+    case arrow::Type::INT32:
+      exact_ += sum_of_integers<arrow::Int32Array>(values);
+      break;
+    case arrow::Type::INT64:
+      exact_ += sum_of_integers<arrow::Int64Array>(values);
+      break;
+    case arrow::Type::DECIMAL128:
+      exact_ += sum_of_decimals(static_cast<const arrow::Decimal128Array&>(values));
+      break;
+    case arrow::Type::STRING:
+      exact_ += sum_of_texts(static_cast<const arrow::StringArray&>(values), marks);
+      break;
+    case arrow::Type::FLOAT:
+      add_reals<arrow::FloatArray>(values);
+      break;
+    case arrow::Type::DOUBLE:
+      add_reals<arrow::DoubleArray>(values);
+      break;
+    default:
+      break;
+  }
+}
+
+void Sum::merge(const Sum& other) {
+  exact_ += other.exact_;
+  real_ += other.real_;
+  real_error_ += other.real_error_;
+}
+
+bool Sum::is(const Figure& figure) const {
+  if (real_error_ == 0) return exact_ == figure.value;
+  const long double rounding = std::pow(10.0L, -figure.places) / 2;
+  return std::isfinite(real_) && std::abs(real_ - as_real(figure.value)) <= rounding + real_error_;
+}
+
+std::string Sum::text(int places) const {
+  if (real_error_ != 0) return fmt::format("{:.{}f}", real_, places);
+  std::string digits = arrow::Decimal256(arrow::Decimal256::Abs(exact_)).ToIntegerString();
+  digits.insert(0, std::max<std::ptrdiff_t>(kSumScale + 1 - std::ssize(digits), 0), '0');
+  const std::size_t point = digits.size() - kSumScale;
+  digits.resize(std::max(point + places, digits.find_last_not_of('0') + 1));
+  if (digits.size() > point) digits.insert(point, ".");
+  return exact_.IsNegative() ? '-' + digits : digits;
+}
+
+void FileSums::add(const arrow::RecordBatch& rows, std::span<const int> columns,
+                   std::string_view marks) {
+  for_each_file(rows, [&](std::string_view file, std::int64_t first, std::int64_t count) {
+    std::vector<Sum>& sums = files[std::string(file)];
+    sums.resize(columns.size());
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+      sums[at].add(*rows.column(columns[at])->Slice(first, count), marks);
+    }
+  });
+}
+
+void FileSums::merge(const FileSums& other) {
+  for (const auto& [file, added] : other.files) {
+    std::vector<Sum>& sums = files[file];
+    sums.resize(added.size());
+    for (std::size_t at = 0; at < added.size(); ++at) sums[at].merge(added[at]);
+  }
+}
+
+bool can_be_summed(const arrow::DataType& type) {
+  return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id()) ||
+         type.id() == arrow::Type::STRING;
+}
+
+}  // namespace cleave

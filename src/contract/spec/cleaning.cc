@@ -1,0 +1,175 @@
+#include "contract/spec/cleaning.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <simdutf.h>
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cwctype>
+#include <vector>
+
+#include "contract/spec/replacer.h"
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+constexpr bool is_ascii(char c) { return (c & 0x80) == 0; }
+constexpr bool is_ascii_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+// Beyond ASCII: the no-break, the narrow no-break and the ideographic space.
+constexpr std::array<std::string_view, 3> kWideSpaces{"\u00A0", "\u202F", "\u3000"};
+
+std::size_t space_at_start(std::string_view text) {
+  if (is_ascii(text.front())) return is_ascii_space(text.front()) ? 1 : 0;
+  for (const std::string_view space : kWideSpaces) {
+    if (text.starts_with(space)) return space.size();
+  }
+  return 0;
+}
+
+std::size_t space_at_end(std::string_view text) {
+  if (is_ascii(text.back())) return is_ascii_space(text.back()) ? 1 : 0;
+  for (const std::string_view space : kWideSpaces) {
+    if (text.ends_with(space)) return space.size();
+  }
+  return 0;
+}
+
+std::string_view without_outer_spaces(std::string_view text) {
+  for (std::size_t size = 0; !text.empty() && (size = space_at_start(text)) > 0;) {
+    text.remove_prefix(size);
+  }
+  for (std::size_t size = 0; !text.empty() && (size = space_at_end(text)) > 0;) {
+    text.remove_suffix(size);
+  }
+  return text;
+}
+
+void change_unicode_case(std::string_view text, bool upper, std::string& out) {
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (unicode == nullptr) {
+    throw Error(ErrorKind::kIo, "changing the case of non-ASCII text needs the locale C.UTF-8");
+  }
+  std::u32string wide(text.size(), 0);
+  wide.resize(simdutf::convert_utf8_to_utf32(text.data(), text.size(), wide.data()));
+  if (wide.empty()) {  // Not UTF-8: the reader rejects it.
+    out = text;
+    return;
+  }
+  for (char32_t& c : wide) c = upper ? towupper_l(c, unicode) : towlower_l(c, unicode);
+  out.resize(wide.size() * 4);
+  out.resize(simdutf::convert_utf32_to_utf8(wide.data(), wide.size(), out.data()));
+}
+
+// Returns false, and leaves `out` alone, if no letter can change.
+bool change_case(std::string_view text, bool upper, std::string& out) {
+  const char first = upper ? 'a' : 'A';
+  const auto changes = [first](char c) { return static_cast<unsigned char>(c - first) < 26; };
+  unsigned bits = 0;
+  bool any = false;
+  for (const char c : text) {
+    bits |= static_cast<unsigned char>(c);
+    any |= changes(c);
+  }
+  if (bits >= 0x80) {
+    change_unicode_case(text, upper, out);
+    return true;
+  }
+  if (!any) return false;
+  out = text;
+  for (char& c : out) c = static_cast<char>(c ^ (changes(c) ? 32 : 0));
+  return true;
+}
+
+struct CleaningStep {
+  enum Kind : std::uint8_t { kTrim, kReplace, kEmptyToNull, kDefault, kUpper, kLower };
+  Kind kind = kTrim;
+  std::string value;
+  std::shared_ptr<const Replacer> replacer;
+};
+
+class StepCleaner final : public Cleaner {
+ public:
+  explicit StepCleaner(std::vector<CleaningStep> steps) : steps_(std::move(steps)) {}
+
+  [[nodiscard]] std::optional<std::string_view> clean(std::optional<std::string_view> text,
+                                                      std::string& scratch) const override {
+    for (const CleaningStep& step : steps_) {
+      if (!text) {
+        if (step.kind == CleaningStep::kDefault) text = step.value;
+      } else if (step.kind == CleaningStep::kTrim) {
+        text = without_outer_spaces(*text);
+      } else if (step.kind == CleaningStep::kEmptyToNull) {
+        if (text->empty()) text.reset();
+      } else if (step.kind != CleaningStep::kDefault) {
+        text = rewritten(step, *text, scratch);
+      }
+    }
+    return text;
+  }
+
+ private:
+  static std::string_view rewritten(const CleaningStep& step, std::string_view text,
+                                    std::string& scratch) {
+    thread_local std::string out;  // `text` may view `scratch`.
+    const bool changed = step.kind == CleaningStep::kReplace
+                             ? step.replacer->replace(text, out)
+                             : change_case(text, step.kind == CleaningStep::kUpper, out);
+    if (!changed) return text;
+    scratch.swap(out);
+    return scratch;
+  }
+
+  std::vector<CleaningStep> steps_;
+};
+
+CleaningStep parse_step(const Setting& rule) {
+  constexpr std::array kTypes{"trim", "replace", "empty_to_null", "default", "upper", "lower"};
+  const std::string& type = rule["type"].text;
+  CleaningStep step{
+      static_cast<CleaningStep::Kind>(std::ranges::find(kTypes, type) - kTypes.begin())};
+  for (const auto& [key, owner] :
+       {std::pair{"pattern", "replace"}, {"replacement", "replace"}, {"value", "default"}}) {
+    if (rule[key] && type != owner) rule[key].refuse(fmt::format("this is for `type: {}`", owner));
+  }
+  if (step.kind == CleaningStep::kDefault) {
+    if (!rule["value"]) rule.refuse("the key 'value' is missing");
+    step.value = rule["value"].text;
+  } else if (step.kind == CleaningStep::kReplace) {
+    if (!rule["pattern"]) rule.refuse("the key 'pattern' is missing");
+    try {
+      step.replacer = std::make_shared<Replacer>(rule["pattern"].text, rule["replacement"].text);
+    } catch (const Error& fault) {
+      rule["pattern"].refuse(fault.what());
+    }
+  }
+  return step;
+}
+
+}  // namespace
+
+std::shared_ptr<const Cleaner> make_cleaner(const Setting& rules) {
+  if (rules.children.empty()) return nullptr;
+  std::vector<CleaningStep> steps;
+  for (const Setting& rule : rules.children) steps.push_back(parse_step(rule));
+  return std::make_shared<StepCleaner>(std::move(steps));
+}
+
+std::string describe_cleaning(const Setting& rules) {
+  std::vector<std::string> steps;
+  for (const Setting& rule : rules.children) {
+    std::string& step = steps.emplace_back(rule["type"].text);
+    if (rule["value"]) step += fmt::format(" '{}'", visible(rule["value"].written));
+    if (rule["pattern"]) {
+      step += fmt::format(" '{}' with '{}'", visible(rule["pattern"].written),
+                          visible(rule["replacement"].written));
+    }
+  }
+  return fmt::format("{}", fmt::join(steps, ", "));
+}
+
+}  // namespace cleave

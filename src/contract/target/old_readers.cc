@@ -1,0 +1,106 @@
+#include "contract/target/old_readers.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "contract/target/catalog.h"
+#include "io/scratch_folder.h"
+#include "io/url.h"
+#include "types/types.h"
+#include "write/old_readers.h"
+
+namespace cleave {
+namespace {
+
+// Only SQL makes the types that `parse_type` does not know. Old readers take its integers, and none
+// of the others, for which a time stands in.
+arrow::Schema schema_of_stored(const TableShape& shape) {
+  static const RE2 integer(R"(\bu?int\d+([,>]|$))");
+  arrow::FieldVector fields;
+  for (auto [name, type] : shape.columns) {
+    RE2::GlobalReplace(&type, integer, R"(int\1)");
+    try {
+      fields.push_back(arrow::field(name, parse_type(type)));
+    } catch (const Error&) {
+      fields.push_back(arrow::field(name, arrow::time64(arrow::TimeUnit::MICRO)));
+    }
+  }
+  return arrow::Schema(std::move(fields));
+}
+
+// Goes by the smallest file, which a remote table has to download. Nothing if that is damaged.
+std::optional<bool> holds_files_for_old_readers(const Table& table, const TableState& state) {
+  const auto smallest = std::ranges::min_element(state.files, {}, [](const auto& entry) {
+    return std::pair(entry.second.is_empty, entry.second.size);
+  });
+  try {
+    std::optional<ScratchFolder> scratch;
+    const std::string path =
+        table.on_disk({table.path() + '/' + smallest->first},
+                      is_remote(table.path()) ? scratch.emplace().path() : "")[0];
+    return was_written_for_old_readers(path, state.shape.format);
+  } catch (const std::exception&) {
+    if (is_remote(table.path())) throw;  // The fault may pass.
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::string choose_readers(Contract& contract, const Table& table, const TableState& state) {
+  const Setting& setting = contract.settings["target"]["old_readers"];
+  Options& options = contract.plan.options;
+  const bool is_wanted = setting.flag_or(!hive_table_of(contract, table.path()).table.empty());
+  options.old_readers = is_wanted;
+  if (!state.has_rows() || state.shape.format != options.to) return "";
+
+  const arrow::Schema stored = schema_of_stored(state.shape);
+  const bool has_obstacle =
+      is_wanted && !setting && !obstacle_to_old_readers(stored, options).empty();
+  // Delta's readers go by its log, but those of a folder need files that agree.
+  const bool must_match = contract.plan.mode != LoadMode::kOverwrite &&
+                          options.to != kDeltaFormat &&
+                          is_stored_otherwise_for_old_readers(stored, options);
+  if (!has_obstacle && !must_match) return "";
+  options.old_readers = holds_files_for_old_readers(table, state).value_or(is_wanted);
+  if (options.old_readers == is_wanted) return "";
+  if (setting) {
+    setting.refuse(fmt::format(
+        "the table's files were written {} it, and store {} in another way, so the two kinds "
+        "cannot share a folder. Leave it out, or load a new table",
+        is_wanted ? "without" : "with", options.to == "orc" ? "names" : "timestamps"));
+  }
+  if (!is_wanted) return "";
+  return "Hive 3.1 and Spark 3.1 cannot read this table, which was begun without "
+         "`target.old_readers`. Load a new table for them, or set that key to false";
+}
+
+bool serves_old_readers(const Contract& contract, const TableShape& shape) {
+  const Options& options = contract.plan.options;
+  return options.old_readers && !keeps_wall_clocks(schema_of_stored(shape), options);
+}
+
+void note_unserved_readers(const Contract& contract, const TableShape& shape,
+                           std::vector<std::string>& notes) {
+  if (!contract.plan.options.old_readers || serves_old_readers(contract, shape)) return;
+  notes.emplace_back(
+      "Hive 3.1 and Spark 3.1 cannot read this table, since Parquet has no zoneless timestamp "
+      "for them. Load a new table as ORC or with `format.timezone`, or set "
+      "`target.old_readers: false`");
+}
+
+void require_readable_ahead(const Contract& contract, const arrow::Schema& declared) {
+  const Options& options = contract.plan.options;
+  if (!options.old_readers) return;
+  // Parquet needs zones, and the values may yet bring theirs.
+  arrow::FieldVector fields = declared.fields();
+  std::erase_if(fields, [&](const auto& field) {
+    return options.to != "orc" && holds_timestamps(*field->type());
+  });
+  require_fit_for_old_readers(arrow::Schema(std::move(fields)), options);
+}
+
+}  // namespace cleave
