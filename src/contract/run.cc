@@ -44,6 +44,24 @@ std::vector<std::string> outputs_beside_table(const Contract& contract, const Ru
   return outputs;
 }
 
+void hide_secrets(const Secrets& secrets, RunRecord& record) {
+  const auto hide_samples = [&](std::vector<SampleRow>& samples) {
+    for (SampleRow& sample : samples) {
+      sample.reason = secrets.hide(sample.reason);
+      sample.text = secrets.hide(sample.text);
+    }
+  };
+  record.reason = secrets.hide(record.reason);
+  for (std::string& note : record.notes) note = secrets.hide(note);
+  for (BadFile& file : record.held) file.reason = secrets.hide(file.reason);
+  for (ColumnProfile& column : record.columns) column.longest = secrets.hide(column.longest);
+  for (CheckResult& result : record.checks) {
+    result.observed = secrets.hide(result.observed);
+    hide_samples(result.samples);
+  }
+  hide_samples(record.rejects);
+}
+
 class ContractRun {
  public:
   ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers, Feed& feed)
@@ -78,7 +96,7 @@ class ContractRun {
     if (fault && hold_back(*fault)) throw StartOver();
     if (!fault && record_.status == RunStatus::kPublished) {
       try {
-        contract_.secrets.hide_in(record_);
+        hide_secrets(contract_.secrets, record_);
         load_->commit(record_, renderer());
       } catch (const Overtaken& error) {
         if (may_repeat && feed_.can_repeat()) throw;
@@ -395,7 +413,7 @@ class ContractRun {
   }
 
   void keep_unpublished() {
-    contract_.secrets.hide_in(record_);
+    hide_secrets(contract_.secrets, record_);
     record_.version = state().version;
     record_.stop_clock();
     if (!load_ || record_.status == RunStatus::kNothingNew) return;

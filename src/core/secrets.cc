@@ -10,7 +10,6 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "table/run_record.h"
 
 namespace cleave {
 namespace {
@@ -84,24 +83,6 @@ Secrets Secrets::only_in(std::string_view text) const {
   Secrets kept = *this;
   std::erase_if(kept.values_, [&](const auto& value) { return !used.contains(value.second); });
   return kept;
-}
-
-void Secrets::hide_in(RunRecord& record) const {
-  const auto hide_samples = [this](std::vector<SampleRow>& samples) {
-    for (SampleRow& sample : samples) {
-      sample.reason = hide(sample.reason);
-      sample.text = hide(sample.text);
-    }
-  };
-  record.reason = hide(record.reason);
-  for (std::string& note : record.notes) note = hide(note);
-  for (BadFile& file : record.held) file.reason = hide(file.reason);
-  for (ColumnProfile& column : record.columns) column.longest = hide(column.longest);
-  for (CheckResult& result : record.checks) {
-    result.observed = hide(result.observed);
-    hide_samples(result.samples);
-  }
-  hide_samples(record.rejects);
 }
 
 }  // namespace cleave

@@ -7,8 +7,6 @@
 
 namespace cleave {
 
-struct RunRecord;
-
 /// Fills in environment variables, and keeps their values out of what a run says.
 class Secrets {
  public:
@@ -19,7 +17,6 @@ class Secrets {
 
   /// `text` with each value spelled as its `${NAME}` again, even one that was cut short with "…".
   [[nodiscard]] std::string hide(std::string text) const;
-  void hide_in(RunRecord& record) const;
 
   [[nodiscard]] bool empty() const { return values_.empty(); }
 
