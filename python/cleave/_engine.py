@@ -52,7 +52,7 @@ def _as_io_error() -> Iterator[None]:
 
 
 class SparkCluster:
-    """The `Cluster` of src/contract/cluster/cluster.h. Spark starts only when the run first needs it."""
+    """The `Cluster` of src/contract/cluster. Spark starts only when the run first needs it."""
 
     def __init__(self) -> None:
         if not importlib.util.find_spec("pyspark") and (home := os.environ.get("SPARK_HOME")):
