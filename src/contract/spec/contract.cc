@@ -10,11 +10,11 @@
 
 #include "column/letter_case.h"
 #include "column/reading.h"
+#include "contract/hive/catalog.h"
 #include "contract/rows/schema_adapter.h"
 #include "contract/spec/cleaning.h"
 #include "contract/spec/keys.h"
 #include "contract/spec/trailer.h"
-#include "contract/target/catalog.h"
 #include "core/digest.h"
 #include "core/small_file.h"
 #include "core/strings.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "contract/feeds/feed.h"
-#include "contract/feeds/files/arrival.h"
+#include "contract/feeds/files/candidate.h"
 #include "contract/spec/inbox_policy.h"
 
 namespace cleave {

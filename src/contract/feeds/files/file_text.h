@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "contract/feeds/files/arrival.h"
+#include "contract/feeds/files/candidate.h"
 #include "core/layout.h"
 #include "core/options.h"
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "contract/feeds/files/arrival.h"
+#include "contract/feeds/files/candidate.h"
 
 namespace cleave {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "contract/feeds/files/arrival.h"
+#include "contract/feeds/files/candidate.h"
 #include "contract/feeds/files/file_names.h"
 
 namespace cleave {

@@ -1,4 +1,4 @@
-#include "contract/target/old_readers.h"
+#include "contract/hive/old_readers.h"
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "contract/target/catalog.h"
+#include "contract/hive/catalog.h"
 #include "io/scratch_folder.h"
 #include "io/url.h"
 #include "types/types.h"

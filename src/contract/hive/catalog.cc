@@ -1,4 +1,4 @@
-#include "contract/target/catalog.h"
+#include "contract/hive/catalog.h"
 
 #include <fmt/format.h>
 
