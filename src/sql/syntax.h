@@ -12,8 +12,8 @@ namespace cleave::sql {
 /// An empty name leaves it to DuckDB.
 using FindView = std::function<std::string(const std::string& function, const std::string& path)>;
 
-/// One query that only reads, with the functions that docs/sql.md adds to DuckDB's. Throws a usage
-/// error for any other text.
+/// One query that only reads, with the functions that docs/expressions.md adds to DuckDB's. Throws
+/// a usage error for any other text.
 std::string translate_query(Connection& connection, std::string_view text, const FindView& find);
 
 }  // namespace cleave::sql

@@ -11,7 +11,7 @@
 
 namespace cleave {
 
-/// The layout that docs/tables.md describes. Raise it for a change that older releases would
+/// The layout that docs/reliability.md describes. Raise it for a change that older releases would
 /// misread, and go on reading every lower one.
 inline constexpr std::uint64_t kHistoryFormat = 1;
 

@@ -1,4 +1,4 @@
-// What Hive 3.1 and Spark 3.1 can read. docs/columnar-formats.md lists the rules.
+// What Hive 3.1 and Spark 3.1 can read. docs/hive.md lists the rules.
 #pragma once
 
 #include <arrow/type_fwd.h>
