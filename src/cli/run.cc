@@ -9,7 +9,7 @@
 #include "cli/terminal.h"
 #include "core/environment.h"
 #include "core/strings.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave::cli {
 namespace {

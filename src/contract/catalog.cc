@@ -7,7 +7,7 @@
 #include "core/strings.h"
 #include "io/remote/store.h"
 #include "io/url.h"
-#include "table/delta/versioned.h"
+#include "table/versioned/versioned.h"
 
 namespace cleave {
 

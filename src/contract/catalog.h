@@ -4,7 +4,7 @@
 
 #include "contract/cluster.h"
 #include "contract/contract.h"
-#include "table/hive.h"
+#include "table/hive/hive_table.h"
 
 namespace cleave {
 

@@ -12,9 +12,9 @@
 #include "core/strings.h"
 #include "formats/delimited/sniff/sniff.h"
 #include "formats/front_end.h"
+#include "io/storage/output.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
-#include "write/output.h"
 
 namespace cleave {
 namespace {

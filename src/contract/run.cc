@@ -22,7 +22,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "report/html.h"
-#include "table/transaction.h"
+#include "table/folder/transaction.h"
 #include "write/table_folder.h"
 
 namespace cleave {

@@ -6,7 +6,7 @@
 
 #include "contract/contract.h"
 #include "core/record_log.h"
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

@@ -10,7 +10,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 namespace {

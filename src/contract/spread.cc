@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "contract/task.h"
-#include "table/task_folder.h"
+#include "table/model/task_folder.h"
 
 namespace cleave {
 namespace {

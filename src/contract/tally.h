@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "contract/sums.h"
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

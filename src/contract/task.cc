@@ -16,8 +16,8 @@
 #include "io/locations.h"
 #include "io/scratch_folder.h"
 #include "io/url.h"
-#include "table/state_cache.h"
-#include "table/task_folder.h"
+#include "table/model/state_cache.h"
+#include "table/model/task_folder.h"
 
 namespace cleave {
 

@@ -8,8 +8,8 @@
 #include "contract/contract.h"
 #include "contract/tally.h"
 #include "core/record_log.h"
-#include "table/staged_sink.h"
-#include "table/storage.h"
+#include "io/storage/storage.h"
+#include "table/model/staged_sink.h"
 
 /// What passes between a run and its tasks. Bulk goes through files in a `TaskFolder`.
 namespace cleave {

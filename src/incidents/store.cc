@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "write/output.h"
+#include "io/storage/output.h"
 
 namespace cleave::incidents {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "report/http.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave {
 namespace {

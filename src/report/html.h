@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

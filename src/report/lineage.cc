@@ -6,7 +6,7 @@
 #include <set>
 
 #include "io/url.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave {
 namespace {

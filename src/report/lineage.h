@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

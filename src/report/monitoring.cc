@@ -7,11 +7,11 @@
 #include <filesystem>
 
 #include "core/strings.h"
+#include "io/storage/file_ops.h"
+#include "io/storage/output.h"
 #include "report/http.h"
 #include "report/lineage.h"
 #include "report/metrics.h"
-#include "table/file_ops.h"
-#include "write/output.h"
 
 namespace cleave {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "report/alert.h"
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

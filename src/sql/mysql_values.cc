@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/strings.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave::sql {
 namespace {

@@ -16,7 +16,7 @@
 #include "sql/parquet_instants.h"
 #include "sql/quote.h"
 #include "sql/relations.h"
-#include "table/staged_sink.h"
+#include "table/model/staged_sink.h"
 #include "write/partitioned.h"
 
 namespace cleave::sql {

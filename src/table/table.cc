@@ -10,12 +10,12 @@
 #include "io/locations.h"
 #include "io/remote/store.h"
 #include "io/url.h"
-#include "table/delta/delta_table.h"
-#include "table/hive.h"
-#include "table/json.h"
-#include "table/load.h"
-#include "table/transaction.h"
-#include "table/upkeep.h"
+#include "table/folder/folder_load.h"
+#include "table/folder/transaction.h"
+#include "table/hive/hive_table.h"
+#include "table/log/log_table.h"
+#include "table/model/json.h"
+#include "table/model/upkeep.h"
 
 namespace cleave {
 namespace {

@@ -17,8 +17,8 @@
 #include "core/options.h"
 #include "core/record_log.h"
 #include "core/sink.h"
-#include "table/run_record.h"
-#include "table/state.h"
+#include "table/model/run_record.h"
+#include "table/model/state.h"
 
 namespace cleave {
 

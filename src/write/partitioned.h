@@ -12,8 +12,8 @@
 #include "core/control.h"
 #include "core/options.h"
 #include "core/sink.h"
+#include "io/storage/output.h"
 #include "io/url.h"
-#include "write/output.h"
 
 namespace cleave {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/record_log.h"
-#include "write/output.h"
+#include "io/storage/output.h"
 
 namespace cleave {
 

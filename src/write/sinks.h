@@ -9,7 +9,7 @@
 #include "core/options.h"
 #include "core/sink.h"
 #include "core/summary.h"
-#include "write/output.h"
+#include "io/storage/output.h"
 
 namespace cleave {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "contract/feeds/inbox.h"
-#include "table/cache.h"
+#include "table/model/cache.h"
 
 namespace cleave {
 

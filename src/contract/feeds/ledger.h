@@ -11,7 +11,7 @@
 
 #include "contract/feeds/fingerprint.h"
 #include "contract/feeds/topic_start.h"
-#include "table/state.h"
+#include "table/model/state.h"
 
 namespace cleave {
 

@@ -13,7 +13,7 @@
 
 #include "core/arrow_check.h"
 #include "table/delta/checkpoint.h"
-#include "table/delta/writer.h"
+#include "table/log/writer.h"
 
 namespace cleave::delta {
 namespace {

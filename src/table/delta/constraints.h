@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "table/json.h"
+#include "table/model/json.h"
 #include "table/table.h"
 
 namespace cleave::delta {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave::delta {
 

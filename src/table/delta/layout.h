@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "table/storage.h"
+#include "io/storage/storage.h"
 
 namespace cleave::delta {
 

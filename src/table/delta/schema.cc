@@ -10,9 +10,9 @@
 #include "column/letter_case.h"
 #include "core/error.h"
 #include "core/strings.h"
-#include "table/change.h"
-#include "table/json.h"
-#include "table/staged_sink.h"
+#include "table/model/change.h"
+#include "table/model/json.h"
+#include "table/model/staged_sink.h"
 
 namespace cleave::delta {
 namespace {

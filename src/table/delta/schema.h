@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "table/state.h"
+#include "table/model/state.h"
 
 namespace cleave::delta {
 

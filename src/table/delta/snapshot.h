@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "table/delta/layout.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave::delta {
 

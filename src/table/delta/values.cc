@@ -16,7 +16,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "table/delta/snapshot.h"
-#include "table/json.h"
+#include "table/model/json.h"
 #include "write/partitioned.h"
 
 namespace cleave::delta {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "table/state.h"
+#include "table/model/state.h"
 #include "types/time_zone.h"
 
 namespace parquet {

@@ -7,8 +7,8 @@
 #include <cstddef>
 
 #include "core/sink.h"
+#include "io/storage/output.h"
 #include "write/columnar/compressor.h"
-#include "write/output.h"
 
 namespace cleave::columnar {
 

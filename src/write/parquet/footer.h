@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "write/output.h"
+#include "io/storage/output.h"
 #include "write/parquet/chunk.h"
 
 namespace parquet {

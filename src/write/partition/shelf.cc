@@ -19,7 +19,7 @@
 
 #include "core/arrow_check.h"
 #include "core/pipeline.h"
-#include "write/output.h"
+#include "io/storage/output.h"
 
 namespace cleave::partition {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "core/options.h"
 #include "core/sink.h"
-#include "write/output.h"
+#include "io/storage/output.h"
 #include "write/text/cells.h"
 
 namespace cleave::spelling {

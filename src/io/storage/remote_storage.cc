@@ -1,0 +1,134 @@
+// A table's files on S3 or HDFS.
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/strings.h"
+#include "io/remote/store.h"
+#include "io/scratch_folder.h"
+#include "io/storage/storage.h"
+#include "table/model/run_record.h"
+#include "write/table_folder.h"
+
+namespace cleave {
+namespace {
+
+class ScratchWorkplace final : public Workplace {
+ public:
+  [[nodiscard]] const std::string& folder() const override { return scratch_.path(); }
+  [[nodiscard]] FileOps& files() override { return files_; }
+
+ private:
+  // Nothing here has to outlast the process.
+  struct Fleeting final : FileOps {
+    void sync(std::span<const std::string> /*paths*/) override {}
+  };
+
+  ScratchFolder scratch_;
+  Fleeting files_;
+};
+
+class RemoteStorage final : public Storage {
+ public:
+  RemoteStorage(const std::string& url, const Control* control)
+      : store_(remote::open_writable_store(url)), prefix_(store_->start()), control_(control) {
+    while (prefix_.ends_with('/')) prefix_.pop_back();
+    if (prefix_.empty()) {
+      throw Error(ErrorKind::kUsage, fmt::format("a table needs a folder of its own below {}",
+                                                 visible(store_->name_of(""))));
+    }
+    root_ = store_->name_of(prefix_);
+    prefix_ += '/';
+  }
+
+  [[nodiscard]] const std::string& root() const override { return root_; }
+  [[nodiscard]] bool is_local() const override { return false; }
+
+  [[nodiscard]] std::vector<std::string> list(const std::string& folder,
+                                              const std::string& first) const override {
+    const auto entries =
+        store_->list_from(folder.empty() ? prefix_ : prefix_ + folder + '/', first, control_);
+    std::vector<std::string> names;
+    if (!entries) return names;
+    for (const remote::Entry& entry : *entries) {
+      if (entry.name >= first) names.push_back(entry.name);
+    }
+    return names;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& path) const override {
+    const auto object = store_->find(prefix_ + path, control_);
+    return object ? std::optional(object->size.value_or(0)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> get(const std::string& path) const override {
+    return store_->get(prefix_ + path, control_);
+  }
+
+  bool read(const std::string& path,
+            const std::function<void(std::string_view)>& take) const override {
+    constexpr std::uint64_t kRangeBytes = 8 << 20;
+    const auto object = store_->find(prefix_ + path, control_);
+    if (!object) return false;
+    const std::uint64_t size = object->size.value_or(0);
+    for (std::uint64_t offset = 0; offset < size; offset += kRangeBytes) {
+      take(store_->read(*object, offset, std::min(kRangeBytes, size - offset), control_));
+    }
+    return true;
+  }
+
+  // Some servers take a conditional put for a plain one, and would let two runs make one version.
+  [[nodiscard]] std::unique_ptr<Workplace> open_workplace() override {
+    const std::string probe(kProbeFile);
+    const auto probe_is_made = [&] { return put_if_absent(probe, RunRecord::start().id + '\n'); };
+    for (int made = 0; probe_is_made();) {
+      if (++made < 2) continue;
+      remove(probe);
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("the server of '{}' ignores conditional puts (If-None-Match), so a "
+                              "commit there would not be atomic; use a server that has them",
+                              visible(root_)));
+    }
+    return std::make_unique<ScratchWorkplace>();
+  }
+
+  bool put_if_absent(const std::string& path, std::string_view bytes) override {
+    return store_->create(prefix_ + path, bytes, control_);
+  }
+
+  void put(const std::string& path, std::string_view bytes) override {
+    store_->write(prefix_ + path, remote::Payload::of(bytes), control_);
+  }
+
+  void put_files(std::span<const Upload> uploads) override {
+    for_each(uploads.size(), [&](std::size_t at) {
+      const auto& [source, path, is_in_storage] = uploads[at];
+      if (is_in_storage) return store_->move(prefix_ + source, prefix_ + path, control_);
+      const Descriptor file = open_file(source, O_RDONLY);
+      store_->write(prefix_ + path,
+                    {.file = file.number(), .size = std::filesystem::file_size(source)}, control_);
+    });
+  }
+
+  void remove(const std::string& path) override { store_->remove(prefix_ + path, control_); }
+
+  void remove_folder(const std::string& path) override {
+    store_->remove_folder(prefix_ + path + '/', control_);
+  }
+
+ private:
+  std::shared_ptr<remote::WritableStore> store_;
+  std::string prefix_;
+  std::string root_;
+  const Control* control_;
+};
+
+}  // namespace
+
+std::unique_ptr<Storage> remote_storage(const std::string& url, const Control* control) {
+  return std::make_unique<RemoteStorage>(url, control);
+}
+
+}  // namespace cleave

@@ -1,0 +1,208 @@
+#include "table/folder/transaction.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/strings.h"
+#include "table/model/json.h"
+#include "table/model/upkeep.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::uint64_t kRunsPerCheckpoint = 16;
+constexpr std::string_view kLockFile = "lock";
+constexpr std::string_view kScratchFile = "next.tmp";
+
+bool is_in_use(const std::string& path) {
+  std::error_code fault;
+  return path_exists(path) &&
+         !(std::filesystem::is_directory(path, fault) && std::filesystem::is_empty(path, fault));
+}
+
+std::optional<Witness> witness_of(const Differences& differences) {
+  if (!differences.missing.empty()) return Witness{differences.missing.front(), true};
+  if (!differences.foreign.empty()) return Witness{differences.foreign.front(), false};
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string first_few(const std::vector<std::string>& paths) {
+  constexpr std::size_t kShown = 3;
+  std::string text;
+  for (std::size_t at = 0; at < std::min(paths.size(), kShown); ++at) {
+    text += fmt::format("{}'{}'", at > 0 ? ", " : "", visible(paths[at]));
+  }
+  return paths.size() > kShown ? fmt::format("{} and {} more", text, paths.size() - kShown) : text;
+}
+
+Transaction::Transaction(const History& history, FileOps& files, const Control* control)
+    : history_(history),
+      files_(files),
+      control_(control),
+      staging_(history.at("staging")),
+      spare_(history, files, notes_) {
+  // In this order, since a first run elsewhere makes the history before the folder.
+  const bool taken = is_in_use(history.table());
+  const Tree top = list_tree(history.root(), false);
+  if (!history.exists()) {
+    if (taken) refuse_foreign_folder(history.table());
+    if (!top.files.contains(std::string(kLockFile)) && top.files.size() + top.folders.size() > 0) {
+      refuse_foreign_folder(history.root());
+    }
+    files_.make_folder(history.root());
+  }
+  lock_ = FileLock::wait_for(history.at(kLockFile), control);
+  if (!history.exists()) create_history();
+  // The history holds the same data, so it must be no more open than the table.
+  if (path_exists(history.table())) files_.copy_access(history.table(), history.root());
+  settle_last_run();
+  clear_staging();
+  head_ = history.head();
+  files_.make_folder(staging_);
+}
+
+Transaction::~Transaction() {
+  try {
+    clear_staging();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run clears up
+  }
+}
+
+void Transaction::create_history() {
+  const std::string scratch = history_.at(kScratchFile);
+  files_.make_folder(history_.at("runs"));
+  files_.write(scratch, dump({{"format_version", kHistoryFormat}}) + '\n');
+  files_.sync(std::array{scratch});
+  files_.rename(scratch, history_.at(kFormatFile));
+}
+
+void Transaction::settle_last_run() {
+  const std::uint64_t last = history_.last_started_run();
+  const std::string pending = history_.run_file(last, kPendingFile);
+  if (last == 0 || !path_exists(pending)) return;
+  if (history_.took_effect(last)) {
+    files_.sync(std::array{history_.at("..")});
+    files_.remove(pending);
+  } else {
+    files_.remove(staging_);
+    files_.rename(history_.run_folder(last), staging_);
+    files_.sync(std::array{history_.at("runs")});
+  }
+}
+
+// A run that got as far as its change may have left links in the spare that were never synced.
+void Transaction::clear_staging() {
+  if (!path_exists(staging_)) return;
+  if (path_exists(staged(kChangeFile))) spare_.remove();
+  files_.remove(staging_);
+}
+
+std::string Transaction::staged(std::string_view name) const {
+  return fmt::format("{}/{}", staging_, name);
+}
+
+Tree Transaction::inspect() const {
+  Tree shown = list_tree(history_.table());
+  const std::vector<std::string> foreign = compare(shown, head_.state).foreign;
+  if (foreign.empty()) return shown;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' holds {} that cleave did not publish there: {}. Nothing was "
+                          "changed; move {} away first",
+                          visible(history_.table()), counted(foreign.size(), "file"),
+                          first_few(foreign), foreign.size() == 1 ? "it" : "them"),
+              {.file = history_.table()});
+}
+
+void Transaction::commit(Change change, RunRecord& record, const RenderReport& render,
+                         const Tree& shown) {
+  change.run_id = record.id;
+  Head next = head_;
+  history_.advance(next, change);
+  if (path_exists(staged(kChangeFile))) spare_.remove();
+  files_.remove(staged(kPendingFile));
+  files_.write(staged(kChangeFile), dump(change) + '\n');
+
+  std::vector<std::string> unsynced;
+  std::optional<Witness> witness;
+  if (change.kind != Change::Kind::kNone) witness = witness_of(compare(shown, next.state));
+  if (witness) {
+    keep_altered_files(next.state, shown);
+    unsynced = spare_.lay_out(next.state, shown, run(), staged(kDataFolder));
+    files_.write(staged(kPendingFile), witness->json());
+  }
+  if (change.kind != Change::Kind::kNone) files_.make_folder(history_.table());
+  record.version = change.version;
+  for (std::string& path : stage_record(record, render)) unsynced.push_back(std::move(path));
+  files_.sync(unsynced);
+
+  if (control_ != nullptr && change.kind != Change::Kind::kNone) control_->throw_if_cancelled();
+  take_effect(witness.has_value());
+  head_ = std::move(next);
+  try {
+    confirm(change, witness.has_value());
+  } catch (const Error& fault) {
+    record.notes.push_back(
+        fmt::format("the run took effect, but a power failure before the next one may undo it: {}",
+                    fault.what()));
+  }
+}
+
+// A file that somebody put in the place of one of cleave's has no other copy in the history.
+void Transaction::keep_altered_files(const TableState& next, const Tree& shown) {
+  for (const auto& [path, file] : head_.state.files) {
+    if (next.files.contains(path) || !shown.files.contains(path)) continue;
+    const std::string in_table = history_.table() + '/' + path;
+    std::error_code ignored;
+    if (!std::filesystem::equivalent(in_table, history_.stored_file(file), ignored) &&
+        damage_of(local_disk(), in_table, file)) {
+      spare_.set_aside(history_.table(), path);
+    }
+  }
+}
+
+std::vector<std::string> Transaction::stage_record(RunRecord& record, const RenderReport& render) {
+  record.run = run();
+  record.table = history_.table();
+  record.report = render ? history_.run_file(run(), kReportFile) : "";
+  for (std::string& note : take_notes()) record.notes.push_back(std::move(note));
+  record.stop_clock();
+  files_.write(staged(kRecordFile), json_text(record));
+  if (render) files_.write(staged(kReportFile), render(record));
+
+  std::vector<std::string> unsynced = {staging_, history_.root(), history_.at("..")};
+  const Tree top = list_tree(staging_, false);
+  for (const auto& [name, inode] : top.files) unsynced.push_back(staged(name));
+  for (const std::string& name : top.folders) unsynced.push_back(staged(name));
+  return unsynced;
+}
+
+void Transaction::take_effect(bool swaps) {
+  files_.rename(staging_, history_.run_folder(run()));
+  if (!swaps) return;
+  try {
+    files_.sync(std::array{history_.at("runs")});
+    files_.exchange(spare_.path(), history_.table());
+  } catch (const Error&) {
+    settle_last_run();
+    throw;
+  }
+}
+
+void Transaction::confirm(const Change& change, bool swapped) {
+  files_.sync(std::array{history_.at(swapped ? ".." : "runs"), history_.root()});
+  if (swapped) files_.remove(history_.run_file(head_.last_run, kPendingFile));
+  if (head_.last_run - head_.checkpoint_run >= kRunsPerCheckpoint || is_large(change)) {
+    put_cache(kCheckpointFile, History::pack_checkpoint(head_, change.run_id));
+  }
+}
+
+void Transaction::put_cache(std::string_view name, std::string_view bytes) {
+  files_.write(history_.at(kScratchFile), bytes);
+  files_.rename(history_.at(kScratchFile), history_.at(name));
+}
+
+}  // namespace cleave

@@ -1,0 +1,441 @@
+#include "table/hive/hive_table.h"
+
+#include <arrow/util/crc32.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <span>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "io/storage/file_ops.h"
+#include "io/url.h"
+#include "table/folder/history.h"
+#include "table/model/change.h"
+#include "table/model/json.h"
+#include "table/versioned/versioned.h"
+#include "write/old_readers.h"
+#include "write/partitioned.h"
+#include "write/table_folder.h"
+
+namespace cleave {
+namespace {
+
+constexpr const char* kScriptFile = "hive.sql";
+constexpr const char* kScriptSourceFile = "hive.json";
+constexpr std::string_view kZonelessType = "timestamp_ntz";
+
+// Clients cut a script at semicolons and fill in ${...} before they parse it, and within backticks
+// neither has an escape.
+std::string hive_name(const std::string& name) {
+  static const RE2 unsafe(R"([;\x00-\x1f]|\$\{)");
+  if (!is_utf8(name) || RE2::PartialMatch(name, unsafe)) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("a catalog cannot safely be given the name '{}'; use one without a "
+                            "semicolon, ${{ or a control character",
+                            visible(name)));
+  }
+  return fmt::format("`{}`", fmt::join(split(name, "`"), "``"));
+}
+
+std::string hive_text(std::string_view text) {
+  std::string out = "'";
+  for (const char c : text) {
+    const bool is_plain = static_cast<unsigned char>(c) >= ' ' &&
+                          !std::ranges::count(std::string_view("'\"`\\;$"), c);
+    out += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<int>(c));
+  }
+  return out + "'";
+}
+
+// Spells a column's type for a catalog, with `spell_field` for the name of each field of a struct.
+std::string hive_type(const TableColumn& column, std::string_view zoneless,
+                      const std::function<std::string(const std::string&)>& spell_field) {
+  static const RE2 field_pattern(R"((?:`((?:[^`]|``)*)`|(\w+)):)", RE2::Latin1);
+  static const RE2 word_pattern(R"(([a-z]\w*)(\(\d+,\d+\))?([<>,]*))");
+  static const RE2 known("string|int|float|double|boolean|date|binary|decimal|array|map|struct");
+  static const std::map<std::string_view, std::string_view> renamed = {
+      {"long", "bigint"},          {"int8", "tinyint"},
+      {"int16", "smallint"},       {"uint8", "smallint"},
+      {"uint16", "int"},           {"uint32", "bigint"},
+      {"uint64", "decimal(20,0)"}, {"timestamp_utc", "timestamp"}};
+  std::string type;
+  for (std::string_view rest = column.type; !rest.empty();) {
+    if (std::string quoted, plain; RE2::Consume(&rest, field_pattern, &quoted, &plain)) {
+      type += spell_field(fmt::format("{}{}", fmt::join(split(quoted, "``"), "`"), plain)) + ':';
+    }
+    std::string word;
+    std::string digits;
+    std::string marks;
+    RE2::Consume(&rest, word_pattern, &word, &digits, &marks);
+    if (word == "timestamp") {
+      word = zoneless;
+    } else if (renamed.contains(word)) {
+      word = renamed.at(word);
+    } else if (!RE2::FullMatch(word, known)) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("a catalog has no type for '{}', which is {}; cast it in `derive`",
+                              visible(column.name), visible(column.type)));
+    }
+    type.append(word).append(digits).append(marks);
+  }
+  return type;
+}
+
+bool is_partition(const TableShape& shape, const TableColumn& column) {
+  return std::ranges::count(shape.partition_by, column.name) > 0;
+}
+
+// As a Hive table, Parquet's zoneless timestamps would be shifted by the reader's offset from UTC.
+// Nor can such a table have some marks in a column's name, or any in the name of a struct's field.
+bool needs_spark_table(const HiveTable& table) {
+  const TableShape& shape = table.shape;
+  // Files for old readers have none, though a shape does not show the zones within a map.
+  const bool may_be_shifted = shape.format == "parquet" && !table.is_for_old_readers;
+  return std::ranges::any_of(shape.columns, [&](const TableColumn& column) {
+    bool has_odd_field = false;
+    const std::string type = hive_type(column, kZonelessType, [&](const std::string& name) {
+      has_odd_field |= !is_hive_field_name(name);
+      return std::string();
+    });
+    return has_odd_field || column.name.find_first_of(",:") != std::string::npos ||
+           (may_be_shifted && !is_partition(shape, column) &&
+            type.find(kZonelessType) != std::string::npos);
+  });
+}
+
+bool is_hive_table(const HiveTable& table) {
+  return table.is_for_hive && !needs_spark_table(table);
+}
+
+// `name`, `between` and the type, for each column as a catalog orders them: partitions last.
+std::vector<std::string> declarations(
+    const HiveTable& table, char between,
+    const std::function<std::string(const std::string&)>& spell_name) {
+  const TableShape& shape = table.shape;
+  const std::string_view zoneless =
+      is_hive_table(table) || shape.format == "orc" ? "timestamp" : kZonelessType;
+  std::vector<std::string> all;
+  const auto declare = [&](const TableColumn& column) {
+    all.push_back(spell_name(column.name) + between + hive_type(column, zoneless, spell_name));
+  };
+  for (const TableColumn& column : shape.columns) {
+    if (!is_partition(shape, column)) declare(column);
+  }
+  for (const std::string& name : shape.partition_by) {
+    declare(*std::ranges::find(shape.columns, name, &TableColumn::name));
+  }
+  return all;
+}
+
+std::string partition_names(const TableShape& shape) {
+  std::vector<std::string> names(shape.partition_by.size());
+  std::ranges::transform(shape.partition_by, names.begin(), hive_name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+std::string location_text(const std::string& folder) {
+  return hive_text(is_remote(folder) ? folder : "file:" + folder);
+}
+
+std::string create_statement(const HiveTable& table, const std::string& folder) {
+  const TableShape& shape = table.shape;
+  if (shape.format == kDeltaFormat) {
+    return fmt::format("CREATE TABLE IF NOT EXISTS {} USING delta LOCATION {}", table.quoted_name(),
+                       location_text(folder));
+  }
+  const std::vector<std::string> all = declarations(table, ' ', [&](const std::string& name) {
+    if (shape.format == "orc" && name.find('`') != std::string::npos) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("Spark reads an ORC column with a backtick in its name as null; "
+                              "rename '{}', or store the table as Parquet",
+                              visible(name)));
+    }
+    return hive_name(name);
+  });
+  const std::span columns = std::span(all).first(all.size() - shape.partition_by.size());
+  const std::span partitions = std::span(all).last(shape.partition_by.size());
+  const std::string partitioning =
+      partitions.empty() ? "" : fmt::format("\nPARTITIONED BY ({})", fmt::join(partitions, ", "));
+  return fmt::format("CREATE EXTERNAL TABLE IF NOT EXISTS {} (\n  {}\n){}\nLOCATION {}",
+                     table.quoted_name(), fmt::join(columns, ",\n  "),
+                     is_hive_table(table)
+                         ? fmt::format("{}\nSTORED AS {}", partitioning, shape.format)
+                         : fmt::format("\nUSING {}{}", shape.format, partitioning),
+                     location_text(folder));
+}
+
+std::string partition_clause(const TableShape& shape, std::string_view folder) {
+  std::vector<std::string> pairs;
+  for (const std::string_view part : split(folder, "/")) {
+    const std::string_view value = part.substr(part.find('=') + 1);
+    pairs.push_back(fmt::format("{} = {}", hive_name(shape.partition_by.at(pairs.size())),
+                                hive_text(percent_decoded(value))));
+  }
+  return fmt::format("PARTITION ({})", fmt::join(pairs, ", "));
+}
+
+using Statements = std::vector<std::string>;
+
+void add_partitions(const HiveTable& table, const std::map<std::string, std::string>& folders,
+                    Statements& statements) {
+  if (folders.empty()) return;
+  std::string statement = fmt::format("ALTER TABLE {} ADD IF NOT EXISTS", table.quoted_name());
+  for (const auto& [partition, folder] : folders) {
+    statement += fmt::format("\n{} LOCATION {}", partition_clause(table.shape, partition),
+                             location_text(folder));
+  }
+  statements.push_back(std::move(statement));
+}
+
+std::string drop_partition(const HiveTable& table, std::string_view partition) {
+  return fmt::format("ALTER TABLE {} DROP IF EXISTS {}", table.quoted_name(),
+                     partition_clause(table.shape, partition));
+}
+
+// After a run, all but one of these change nothing, and that one is the switch.
+void add_switches(const HiveTable& table, const VersionFolders& folders, Statements& statements) {
+  const std::string alter = "ALTER TABLE " + table.quoted_name();
+  if (table.shape.partition_by.empty()) {
+    statements.push_back(alter + " SET LOCATION " + location_text(folders.current.at("")));
+    return;
+  }
+  add_partitions(table, folders.current, statements);
+  for (const std::string& partition : folders.withdrawn) {
+    const auto found = folders.current.find(partition);
+    statements.push_back(found == folders.current.end()
+                             ? drop_partition(table, partition)
+                             : fmt::format("{} {} SET LOCATION {}", alter,
+                                           partition_clause(table.shape, partition),
+                                           location_text(found->second)));
+  }
+}
+
+// Only an entry that was made from this definition has a property of this name.
+std::string mark_of(const HiveTable& table) {
+  return fmt::format("{}.{}", kDefinitionProperty, table.definition());
+}
+
+Statements creation(const HiveTable& table) {
+  Statements all = {"CREATE DATABASE IF NOT EXISTS " + hive_name(table.database)};
+  if (table.shape.format == kDeltaFormat) {
+    all.push_back(create_statement(table, table.folder));
+    return all;
+  }
+  if (is_remote(table.folder) && !table.versions) {
+    throw Error(ErrorKind::kIo, "the folders of the table's version could not be looked up");
+  }
+  const std::string& location = table.versions && table.shape.partition_by.empty()
+                                    ? table.versions->current.at("")
+                                    : table.folder;
+  all.push_back(fmt::format("{0}\nTBLPROPERTIES ('{1}' = '{3}', '{2}' = '{3}')",
+                            create_statement(table, location), kDefinitionProperty, mark_of(table),
+                            table.definition()));
+  return all;
+}
+
+// Brings an entry to the table's version. `repairs` match a local table's partitions to its
+// folders.
+void add_updates(const HiveTable& table, const Statements& repairs, Statements& all) {
+  const std::string name = table.quoted_name();
+  if (table.versions) add_switches(table, *table.versions, all);
+  // This also makes a Spark session forget the files that it listed.
+  all.push_back(fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('cleave.version' = '{}')", name,
+                            table.version));
+  if (!table.shape.partition_by.empty()) {
+    if (!table.versions) all.insert(all.end(), repairs.begin(), repairs.end());
+    all.push_back(fmt::format("ANALYZE TABLE {} PARTITION ({}) COMPUTE STATISTICS", name,
+                              partition_names(table.shape)));
+  }
+  all.push_back(fmt::format("ANALYZE TABLE {} COMPUTE STATISTICS", name));
+}
+
+// In Spark, a backslash carries a comment on to the next line, which hides the two brackets.
+std::string for_spark_only(std::string_view statement) {
+  return fmt::format("/* Hive skips this. */ -- \\\n/*\n{} -- \\\n*/ SELECT 1\n", statement);
+}
+
+// SQL has no `if`, so these statements fail, and so end the script, at a table that is not ours.
+// Hive and Spark 3 fail to unset a property that is missing. Spark 4 does not, and cannot read a
+// property in a query, so there we go by the columns and by the file that a row comes from.
+void add_guards(const HiveTable& table, const std::string& mark, Statements& all) {
+  static const RE2 escaped_in_urls(R"([^\w/-]+)", RE2::Latin1);
+  const std::string name = table.quoted_name();
+  std::string folder = table.folder;
+  RE2::GlobalReplace(&folder, escaped_in_urls, ".+");
+  std::string type = hive_text(fmt::format(
+      "struct<{}>",
+      fmt::join(declarations(table, ':', [](const std::string& own) { return own; }), ",")));
+  RE2::GlobalReplace(&type, R"(\*)", R"(\\052)");  // It could end Hive's comment.
+  all.push_back(for_spark_only("REFRESH TABLE " + name));
+  all.push_back(for_spark_only(fmt::format(
+      "SELECT assert_true(\n  lower(typeof(first(own))) = lower({})\n"
+      "  AND coalesce(first(file) RLIKE '{}/', true),\n"
+      "  'the catalog has another table of this name, or an outdated entry for this one')\n"
+      "FROM (SELECT struct(*) AS own, input_file_name() AS file FROM {} LIMIT 1)",
+      type, folder, name)));
+  all.push_back(fmt::format("ALTER TABLE {} UNSET TBLPROPERTIES ('{}')", name, mark));
+  all.push_back(fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}')", name, mark,
+                            table.definition()));
+}
+
+// The partitions of a local table, each named as its folder.
+std::set<std::string> partitions_on_disk(const HiveTable& table) {
+  namespace fs = std::filesystem;
+  std::set<std::string> found;
+  if (table.versions || table.shape.format == kDeltaFormat || table.shape.partition_by.empty() ||
+      !fs::exists(table.folder)) {
+    return found;
+  }
+  found.emplace("");
+  for (std::size_t depth = 0; depth < table.shape.partition_by.size(); ++depth) {
+    for (const fs::path above : std::exchange(found, {})) {
+      for (const fs::directory_entry& entry : fs::directory_iterator(table.folder / above)) {
+        const std::string name = entry.path().filename();
+        if (entry.is_directory() && name.find('=') != std::string::npos) found.insert(above / name);
+      }
+    }
+  }
+  return found;
+}
+
+// Spark 3.1's MSCK cannot drop partitions, and Hive's fails at a new folder with an escaped value.
+// A catalog may respell other types than these, after which MSCK would add the folder a second
+// time.
+Statements portable_repairs(const HiveTable& table, const std::set<std::string>& present,
+                            const std::set<std::string>& ever) {
+  static const RE2 one_spelling("string|int|long|date");
+  const bool can_add = std::ranges::all_of(table.shape.columns, [&](const TableColumn& column) {
+    return !is_partition(table.shape, column) || RE2::FullMatch(column.type, one_spelling);
+  });
+  Statements all;
+  std::map<std::string, std::string> escaped;
+  for (const std::string& partition : ever) {
+    if (!present.contains(partition)) {
+      all.push_back(drop_partition(table, partition));
+    } else if (can_add && partition.find('%') != std::string::npos) {
+      escaped[partition] = table.folder + '/' + partition;
+    }
+  }
+  add_partitions(table, escaped, all);
+  all.push_back("MSCK REPAIR TABLE " + table.quoted_name());
+  return all;
+}
+
+void write_script(HiveTable table, Storage& storage, const std::string& history,
+                  std::vector<std::string>& notes) {
+  const auto replace_if_changed = [&](const std::string& path, const std::string& text) {
+    if (storage.get(path) != text) storage.put(path, text);
+  };
+  const Json last = Json::parse(storage.get(history + kScriptSourceFile).value_or("{}"));
+  const bool is_as_before = table.table.empty();
+  if (is_as_before) {
+    table.database = last.value("database", "");
+    table.table = last.value("table", "");
+  }
+  if (table.shape.columns.empty() && last.contains("state")) {
+    table.shape = shape_in_state(last.at("state"));
+  }
+  if (table.table.empty() || table.shape.columns.empty()) return;
+  if (is_as_before && last.value("old_readers", false)) {
+    table.is_for_old_readers = shape_in_state(last.at("state")) == table.shape;
+  }
+  const std::string name = table.quoted_name();
+  const std::string definition = table.definition();
+  const bool has_same_name = last.value("name", "") == name;
+  const bool is_same = has_same_name && last.at("definition") == definition;
+  if (has_same_name && !is_same && !table.is_registered_directly) {
+    notes.push_back(fmt::format(
+        "the table's columns, format, partitioning or folder changed, and {} drops no table. If "
+        "the catalog's {} is this table, drop it there before you run the script",
+        kScriptFile, visible(name)));
+  }
+  // The entries of release 0.1.0 have only the property with the fixed name.
+  const std::string mark =
+      is_same ? last.value("mark", std::string(kDefinitionProperty)) : mark_of(table);
+  // Whoever runs the script may have skipped earlier ones, so it drops all partitions that are
+  // gone.
+  const std::set<std::string> present = partitions_on_disk(table);
+  std::set<std::string> ever = present;
+  if (is_same) {
+    for (const Json& one : last.value("partitions", Json::array())) ever.insert(name_from(one));
+  }
+  Json partitions = Json::array();
+  for (const std::string& partition : ever) partitions.push_back(exact_name(partition));
+  const Json source = {{"database", table.database},
+                       {"table", table.table},
+                       {"name", name},
+                       {"definition", definition},
+                       {"mark", mark},
+                       {"old_readers", table.is_for_old_readers},
+                       {"partitions", partitions},
+                       {"state", state_with(table.shape)}};
+  replace_if_changed(history + kScriptSourceFile, dump(source) + '\n');
+
+  Statements statements = creation(table);
+  if (table.shape.format != kDeltaFormat) {  // Its log has all else.
+    add_guards(table, mark, statements);
+    add_updates(table, portable_repairs(table, present, ever), statements);
+  }
+  if (table.versions) {
+    statements.push_back(fmt::format("INSERT OVERWRITE DIRECTORY {} SELECT 1",
+                                     location_text(storage.at(table.versions->receipt))));
+  }
+  replace_if_changed(history + kScriptFile, fmt::format("{};\n", fmt::join(statements, ";\n")));
+}
+
+void keep_script(HiveTable& table, Storage& storage, const std::string& history,
+                 std::vector<std::string>& notes) {
+  try {
+    if (!storage.is_local() && table.shape.format != kDeltaFormat &&
+        delta::layout_in(storage) == delta::Layout::kVersioned) {
+      return delta::show_newest(storage, table,
+                                [&](const auto&) { write_script(table, storage, history, notes); });
+    }
+    return write_script(table, storage, history, notes);
+  } catch (const std::exception& fault) {
+    notes.push_back(fmt::format("{} was not written: {}", kScriptFile, fault.what()));
+  }
+  try {
+    storage.remove(history + kScriptFile);  // It would describe another version.
+  } catch (const Error& fault) {
+    notes.emplace_back(fault.what());
+  }
+}
+
+}  // namespace
+
+std::string HiveTable::quoted_name() const { return hive_name(database) + '.' + hive_name(table); }
+
+std::string HiveTable::definition() const {
+  const std::string statement = create_statement(*this, folder);
+  return fmt::format("{:08x}", arrow::internal::crc32(0, statement.data(), statement.size()));
+}
+
+std::vector<std::string> HiveTable::statements(bool recreates) const {
+  Statements all = creation(*this);
+  if (recreates) all.insert(all.end() - 1, "DROP TABLE IF EXISTS " + quoted_name());
+  if (shape.format != kDeltaFormat) {
+    add_updates(*this, {fmt::format("MSCK REPAIR TABLE {} SYNC PARTITIONS", quoted_name())}, all);
+  }
+  return all;
+}
+
+void update_hive_script(HiveTable& table, std::vector<std::string>& notes) {
+  const auto storage = open_storage(is_remote(table.folder) ? table.url : table.folder, nullptr);
+  if (!storage->is_local() || delta::layout_in(*storage)) {
+    return update_hive_script(table, *storage, notes);
+  }
+  keep_script(table, *open_storage(History(table.folder).root(), nullptr), "", notes);
+}
+
+void update_hive_script(HiveTable& table, Storage& storage, std::vector<std::string>& notes) {
+  keep_script(table, storage, fmt::format("{}/", kOwnFolder), notes);
+}
+
+}  // namespace cleave

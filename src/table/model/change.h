@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "table/model/state.h"
+
+namespace cleave {
+
+/// What one run did to the table. It spells out the outcome, so replaying it does not depend on
+/// the rules by which some release of cleave decided it.
+struct Change {
+  enum class Kind : std::uint8_t { kNone, kLoad, kRollback };
+
+  Kind kind = Kind::kNone;
+  std::string run_id;
+  std::uint64_t version = 0;  ///< That a load makes, or a rollback restores.
+
+  // Only a load has these.
+  std::uint64_t base = 0;  ///< The version that it was built on.
+  bool clears = false;     ///< Nothing of `base` remains.
+  TableShape shape;
+  Spellings spellings;
+  std::vector<DataFile> added;
+  std::vector<std::string> removed;
+  std::vector<std::size_t> withdrawn;    ///< Places in the ledger of `base`, ascending.
+  std::vector<std::size_t> overwritten;  ///< The same.
+  std::vector<std::size_t> shortened;    ///< The same, for entries that lose their last part.
+  std::vector<InputRecord> inputs;
+};
+
+/// Whether a checkpoint is due at once, since `change` takes so long to read.
+inline bool is_large(const Change& change) { return change.inputs.size() >= 500; }
+
+/// What loading `added` as `record` describes does to `state`. Leaves `version` unset.
+Change plan_load(const TableState& state, const RunRecord& record, TableShape shape,
+                 std::vector<DataFile> added);
+
+/// Turns the base of the load that `run` made into its version.
+void apply_load(const Change& change, std::uint64_t run, TableState& state);
+
+/// Unlike a run's record, these keep names that are not UTF-8 exactly.
+void to_json(nlohmann::ordered_json& json, const Change& change);
+void from_json(const nlohmann::ordered_json& json, Change& change);
+
+/// Where format 1 stores a shape alone, it wraps it in the JSON of an empty table's state.
+nlohmann::ordered_json state_with(const TableShape& shape);
+TableShape shape_in_state(const nlohmann::ordered_json& state);
+
+}  // namespace cleave

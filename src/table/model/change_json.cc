@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "table/model/change.h"
+#include "table/model/json.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::array<std::string_view, 4> kEndingNames = {"unknown", "whole", "open", "waiting"};
+
+template <typename Convert>
+auto items_from(const Json& list, Convert convert) {
+  std::vector<decltype(convert(list))> items;
+  for (const Json& item : list.get_ref<const Json::array_t&>()) items.push_back(convert(item));
+  return items;
+}
+
+Json shape_json(const TableShape& shape) {
+  return {{"format", shape.format},
+          {"columns", json_list(shape.columns,
+                                [](const TableColumn& column) {
+                                  return Json{{"name", exact_name(column.name)},
+                                              {"type", column.type}};
+                                })},
+          {"partition_by", json_list(shape.partition_by, exact_name)}};
+}
+
+TableShape shape_from(const Json& json) {
+  return {.format = json.at("format"),
+          .columns = items_from(json.at("columns"),
+                                [](const Json& column) {
+                                  return TableColumn{name_from(column.at("name")),
+                                                     column.at("type")};
+                                }),
+          .partition_by = items_from(json.at("partition_by"), name_from)};
+}
+
+Json file_json(const DataFile& file) {
+  return {{"path", exact_name(file.path)}, {"size", file.size},
+          {"checksum", file.checksum},     {"run", file.run},
+          {"number", file.number},         {"input", exact_name(file.input)},
+          {"empty", file.is_empty},        {"rows", file.rows ? Json(*file.rows) : Json()}};
+}
+
+DataFile file_from(const Json& json) {
+  DataFile file{.path = name_from(json.at("path")),
+                .size = json.at("size"),
+                .checksum = json.at("checksum"),
+                .run = json.at("run"),
+                .number = json.at("number"),
+                .input = name_from(json.at("input")),
+                .is_empty = json.value("empty", false)};
+  if (const Json rows = json.value("rows", Json()); !rows.is_null())
+    file.rows = rows.get<std::uint64_t>();
+  if (file.path.starts_with('/') || ('/' + file.path).find("/../") != std::string::npos) {
+    throw Error(ErrorKind::kData, "a path leads out of the table");
+  }
+  return file;
+}
+
+Json input_json(const InputRecord& input) {
+  Json json = input;
+  json["name"] = exact_name(input.name);
+  json["location"] = exact_name(input.location);
+  if (input.is_partition()) return json;
+  json["marks"] = input.marks;
+  json["ending"] = kEndingNames.at(static_cast<std::size_t>(input.ending));
+  json["apart"] = input.is_apart;
+  json["renamed"] = input.is_renamed;
+  return json;
+}
+
+InputRecord input_from(Json json) {
+  for (const char* key : {"name", "location"}) json[key] = name_from(json.at(key));
+  InputRecord input = json;
+  input.marks = json.value("marks", "");
+  const auto ending = std::ranges::find(kEndingNames, json.value("ending", ""));
+  if (ending != kEndingNames.end())
+    input.ending = static_cast<Ending>(ending - kEndingNames.begin());
+  input.is_apart = json.value("apart", false);
+  input.is_renamed = json.value("renamed", false);
+  return input;
+}
+
+}  // namespace
+
+Json exact_name(const std::string& name) {
+  return is_utf8(name) ? Json(name) : Json(std::vector<std::uint8_t>(name.begin(), name.end()));
+}
+
+std::string name_from(const Json& json) {
+  if (json.is_string()) return json;
+  const auto bytes = json.get<std::vector<std::uint8_t>>();
+  return {bytes.begin(), bytes.end()};
+}
+
+void to_json(Json& json, const Change& change) {
+  json = {{"kind", "none"}, {"run_id", change.run_id}, {"version", change.version}};
+  if (change.kind == Change::Kind::kRollback) json["kind"] = "rollback";
+  if (change.kind != Change::Kind::kLoad) return;
+  json["kind"] = "load";
+  json["base"] = change.base;
+  json["clears"] = change.clears;
+  json["shape"] = shape_json(change.shape);
+  json["spellings"] = change.spellings;
+  json["added"] = json_list(change.added, file_json);
+  json["removed"] = json_list(change.removed, exact_name);
+  json["withdrawn"] = change.withdrawn;
+  json["overwritten"] = change.overwritten;
+  json["shortened"] = change.shortened;
+  json["inputs"] = json_list(change.inputs, input_json);
+}
+
+void from_json(const Json& json, Change& change) {
+  change = {.run_id = json.at("run_id"), .version = json.at("version")};
+  const std::string kind = json.at("kind");
+  if (kind == "none") return;
+  change.kind = Change::Kind::kRollback;
+  if (kind == "rollback") return;
+  if (kind != "load") throw Error(ErrorKind::kData, "unknown kind of change");
+  change.kind = Change::Kind::kLoad;
+  change.base = json.at("base");
+  change.clears = json.at("clears");
+  change.shape = shape_from(json.at("shape"));
+  change.spellings = json.value("spellings", Spellings());
+  change.added = items_from(json.at("added"), file_from);
+  change.removed = items_from(json.at("removed"), name_from);
+  json.at("withdrawn").get_to(change.withdrawn);
+  json.at("overwritten").get_to(change.overwritten);
+  change.shortened = json.value("shortened", std::vector<std::size_t>());
+  change.inputs = items_from(json.at("inputs"), input_from);
+}
+
+Json state_with(const TableShape& shape) {
+  return {{"version", 0},
+          {"shape", shape_json(shape)},
+          {"inputs", Json::array()},
+          {"files", Json::array()}};
+}
+
+TableShape shape_in_state(const Json& state) { return shape_from(state.at("shape")); }
+
+}  // namespace cleave

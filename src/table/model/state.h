@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "table/model/run_record.h"
+
+namespace cleave {
+
+inline constexpr std::string_view kDeltaFormat = "delta";
+
+/// One for each partition column, as text. Null is `nullopt`.
+using PartitionValues = std::vector<std::optional<std::string>>;
+
+struct TableColumn {
+  std::string name;
+  std::string type;  ///< By its Spark name; `timestamp_utc` for a timestamp with a zone.
+
+  bool operator==(const TableColumn&) const = default;
+};
+
+/// What all files of one version agree on.
+struct TableShape {
+  std::string format;                ///< parquet, orc or delta; empty at version 0.
+  std::vector<TableColumn> columns;  ///< Partition columns included.
+  std::vector<std::string> partition_by;
+
+  bool operator==(const TableShape&) const = default;
+};
+
+struct DataFile {
+  std::string path;  ///< Below the table's folder: `dt=2024-03-01/part-000007-….parquet`.
+  std::uint64_t size = 0;
+  std::string checksum;      ///< Empty for a file that another writer put in a Delta table.
+  std::uint64_t run = 0;     ///< That wrote it.
+  std::uint64_t number = 0;  ///< Among that run's files.
+  std::string input;         ///< The name of the one input that its rows came from, if it is known.
+  PartitionValues partition;          ///< Only in a Delta table, where the path need not tell.
+  bool is_empty = false;              ///< It has no rows, and only tells readers the columns.
+  std::optional<std::uint64_t> rows;  ///< Unknown for a file of release 0.1.0 or another writer.
+  bool was_rewritten = false;         ///< Another writer has taken it out of a Delta table.
+};
+
+/// How far an input was loaded after one run. The members are those of its `InputRecord`.
+struct LoadedPart {
+  std::uint64_t size = 0;
+  std::string hash;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t records = 0;   ///< Read by this run and the earlier ones.
+  std::size_t marks_size = 0;  ///< Its marks are so much of those of the input's last part.
+  Ending ending = Ending::kUnknown;
+  bool is_apart = false;
+
+  [[nodiscard]] bool holds_records() const { return begin > 0 || records > 0; }
+};
+
+/// An input whose rows the table holds.
+struct LoadedInput {
+  InputRecord last;                 ///< From the last run that read it.
+  std::vector<std::uint64_t> runs;  ///< More than one if it grew.
+  bool overwritten = false;         ///< `overwrite_partitions` has since dropped some of its rows.
+  bool renamed = false;             ///< Its start was loaded under another name.
+  std::vector<LoadedPart> parts;    ///< One for each of `runs`.
+};
+
+/// Whether `later` may have been read from where a load of `input` ended. Both are of one ledger.
+bool may_continue(const LoadedInput& later, const LoadedInput& input);
+
+/// What to do about a correction that cannot be loaded, as the end of a refusal.
+inline constexpr std::string_view kAdviceOnCorrections =
+    "Either put the file back as it was loaded, or bring back every input from that load on, roll "
+    "back to the version before it and run again";
+
+/// One version of a table.
+struct TableState {
+  std::uint64_t version = 0;
+  TableShape shape;
+  Spellings spellings;
+  std::map<std::string, DataFile> files;  ///< By path.
+  /// The ledger, oldest first. A name occurs again if it was reused for other content.
+  std::vector<LoadedInput> inputs;
+  /// The parts with records whose rows a correction has replaced: their inputs' names, by hash.
+  std::map<std::string, std::string, std::less<>> corrected;
+  /// It is a Delta table without rows, and another writer has chosen its columns.
+  bool has_foreign_shape = false;
+
+  [[nodiscard]] bool has_rows() const;
+
+  /// Until it has, a load in any mode may give it another shape.
+  [[nodiscard]] bool has_settled_shape() const { return has_foreign_shape || has_rows(); }
+
+  /// The newest entry of this name, or null. It scans the ledger.
+  [[nodiscard]] const LoadedInput* last_input(std::string_view name) const;
+
+  /// Whether the rows of the last part of `input` can leave the table, and no others with them.
+  [[nodiscard]] bool can_withdraw_last_part(const LoadedInput& input) const;
+
+  /// The other inputs that share data files with the last inputs called `names`. To replace
+  /// `names`, a run must list these in `RunRecord::replaced` too and read them again from their
+  /// start. Throws a refusal if that would lose rows or bring overwritten ones back.
+  [[nodiscard]] std::vector<InputRecord> companions(std::span<const std::string> names) const;
+
+  /// Throws a refusal with the difference unless rows of shape `next` can be loaded in `mode`.
+  void require_fit(const TableShape& next, LoadMode mode) const;
+};
+
+}  // namespace cleave

@@ -1,0 +1,54 @@
+// How a `TableState` is packed into a checkpoint. The bindings name every member, so that a new one
+// does not compile until it is listed here.
+#pragma once
+
+#include "table/model/cache.h"
+#include "table/model/state.h"
+
+namespace cleave {
+
+/// Raise its number with any change below, or to a checkpoint that holds a state.
+inline constexpr std::string_view kCheckpointLayout = "checkpoint 1 of cleave " CLEAVE_VERSION;
+
+/// Whether `text`, a run's `change.json`, is that of the run with this id. It may be long, and no
+/// other text holds the id, so it is not parsed.
+inline bool is_change_of(const std::string& run_id, const std::optional<std::string>& text) {
+  return text && text->find('"' + run_id + '"') != std::string::npos;
+}
+
+void each_member(auto& visit, TableColumn& column) {
+  auto& [name, type] = column;
+  visit(name, type);
+}
+
+// Only a Delta table's log tells the two that are left out.
+void each_member(auto& visit, DataFile& file) {
+  auto& [path, size, checksum, run, number, input, partition, is_empty, rows, was_rewritten] = file;
+  visit(path, size, checksum, run, number, input, is_empty, rows);
+}
+
+void each_member(auto& visit, InputRecord& input) {
+  auto& [name, location, size, hash, stored_size, modified_ns, begin, end, records, marks, ending,
+         is_apart, is_renamed, rereads] = input;
+  visit(name, location, size, hash, stored_size, modified_ns, begin, end, records, marks, ending,
+        is_apart, is_renamed);
+}
+
+void each_member(auto& visit, LoadedPart& part) {
+  auto& [size, hash, begin, end, records, marks_size, ending, is_apart] = part;
+  visit(size, hash, begin, end, records, marks_size, ending, is_apart);
+}
+
+void each_member(auto& visit, LoadedInput& input) {
+  auto& [last, runs, overwritten, renamed, parts] = input;
+  visit(last, runs, overwritten, renamed, parts);
+}
+
+// Only a Delta table's log tells the one that is left out.
+void each_member(auto& visit, TableState& state) {
+  auto& [version, shape, spellings, files, inputs, corrected, has_foreign_shape] = state;
+  auto& [format, columns, partition_by] = shape;
+  visit(version, format, columns, partition_by, spellings, files, inputs, corrected);
+}
+
+}  // namespace cleave
