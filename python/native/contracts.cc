@@ -3,7 +3,7 @@
 #include "contract/run.h"
 #include "native/bridge.h"
 #include "sql/query.h"
-#include "table/hive.h"
+#include "table/hive/hive_table.h"
 
 namespace cleave::python {
 namespace {

@@ -11,7 +11,8 @@ namespace {
 int run_vacuum(const Arguments& arguments, Control& control) {
   const VacuumPlan plan{.keep = arguments.count("keep").value_or(0),
                         .dry_run = arguments.has("dry-run")};
-  const Vacuumed freed = open_existing_table(arguments.operands.front(), &control)->vacuum(plan);
+  const VacuumResult freed =
+      open_existing_table(arguments.operands.front(), &control)->vacuum(plan);
   if (arguments.has("json")) print(json_text(freed));
   tell(fmt::format("{} {} of old versions ({})\n", plan.dry_run ? "would delete" : "deleted",
                    counted(freed.files, "file"), size_text(freed.bytes)));

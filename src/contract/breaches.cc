@@ -12,7 +12,7 @@ namespace cleave {
 
 CheckingSink::Watcher refusing_breaches(const Table& table, const TableShape& shape,
                                         const LoadPlan& storing, CheckingSink::Watcher next) {
-  FindBreach find_breach = table.breach_finder();
+  FindViolation find_breach = table.violation_finder();
   if (!find_breach) return next;
   return [&shape, &storing, find_breach = std::move(find_breach),
           next = std::move(next)](const sql::Evaluated& batch) {

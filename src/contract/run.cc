@@ -61,7 +61,7 @@ class ContractRun {
     record_.contract_hash = contract.hash;
   }
 
-  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `Overtaken`.
+  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `CommitConflict`.
   RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
     std::optional<Error> fault;
     LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_, start);
@@ -80,7 +80,7 @@ class ContractRun {
       try {
         contract_.secrets.hide_in(record_);
         load_->commit(record_, renderer());
-      } catch (const Overtaken& error) {
+      } catch (const CommitConflict& error) {
         if (may_repeat && feed_.can_repeat()) throw;
         fault.emplace(error.kind(), error.what());
       } catch (const Error& error) {
@@ -439,7 +439,7 @@ RunRecord run_once(const Contract& contract, const RunJob& job, const RunWatcher
     try {
       return ContractRun(contract, job, watchers, feed).run(starts < kMostStarts, start);
     } catch (const StartOver&) {  // NOLINT(bugprone-empty-catch): the feed knows what is left
-    } catch (const Overtaken&) {
+    } catch (const CommitConflict&) {
       ++starts;  // The new ledger says what is left.
     }
   }

@@ -131,12 +131,12 @@ class FolderTable final : public Table {
     return record;
   }
 
-  Vacuumed vacuum(const VacuumPlan& plan) override {
+  VacuumResult vacuum(const VacuumPlan& plan) override {
     Transaction transaction(history_, files_, control_);
     const Head& head = transaction.head();
     const std::set<std::string> needed = needed_files(head, plan.keep);
     if (!plan.dry_run) transaction.remove_spare();
-    Vacuumed freed{.notes = transaction.take_notes()};
+    VacuumResult freed{.notes = transaction.take_notes()};
     for (const std::uint64_t run : head.version_runs) {
       const std::string folder = history_.run_file(run, kDataFolder);
       for (const auto& [name, inode] : list_tree(folder).files) {
@@ -223,7 +223,7 @@ std::string json_text(const Verification& verification) {
          '\n';
 }
 
-std::string json_text(const Vacuumed& vacuumed) {
+std::string json_text(const VacuumResult& vacuumed) {
   return dump({{"files", vacuumed.files}, {"bytes", vacuumed.bytes}, {"notes", vacuumed.notes}},
               2) +
          '\n';

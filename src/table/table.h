@@ -49,8 +49,8 @@ TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan);
 using RenderReport = std::function<std::string(const RunRecord&)>;
 
 /// Another run or a vacuum changed a table without a lock first. Starting again is safe.
-struct Overtaken final : Error {
-  explicit Overtaken(const std::string& message) : Error(ErrorKind::kIo, message) {}
+struct CommitConflict final : Error {
+  explicit CommitConflict(const std::string& message) : Error(ErrorKind::kIo, message) {}
 };
 
 /// One run's hold on a table: no other can change it meanwhile. Destroying a load before `commit`
@@ -70,8 +70,9 @@ class Load {
   virtual RecordLog& repairs() = 0;
 
   /// Publishes the rows, rejects, repairs, record and report in one step. `record.inputs` enter
-  /// the ledger and the rows of `record.replaced` leave the table; see `TableState::companions`.
-  /// Sets the record's status, mode, seconds, and the fields that are the table's.
+  /// the ledger and the rows of `record.replaced` leave the table; see
+  /// `TableState::inputs_sharing_files`. Sets the record's status, mode, seconds, and the fields
+  /// that are the table's.
   virtual void commit(RunRecord& record, const RenderReport& render) = 0;
 
   /// Keeps the record, whose status the caller has set, with the rejects, repairs and report, and
@@ -94,7 +95,7 @@ struct VacuumPlan {
   bool dry_run = false;
 };
 
-struct Vacuumed {
+struct VacuumResult {
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
   std::vector<std::string> notes;
@@ -108,20 +109,20 @@ struct ReadableVersion {
 };
 
 /// A row that breaks what another writer has declared of a table's columns.
-struct Breach {
+struct Violation {
   std::int64_t row = 0;
   std::string column;
   std::string message;
 };
 
 /// Finds the first such row among rows that have the table's shape. Any thread may call it.
-using FindBreach = std::function<std::optional<Breach>(const arrow::RecordBatch&)>;
+using FindViolation = std::function<std::optional<Violation>(const arrow::RecordBatch&)>;
 
 enum class LogKind : std::uint8_t { kRejects, kRepairs };
 
 /// A published table and its history. Methods that change it wait for each other, also across
 /// processes; the others never wait and never write. At a URL nobody waits, and of two changes
-/// that overlap, the later one throws `Overtaken`.
+/// that overlap, the later one throws `CommitConflict`.
 class Table {
  public:
   virtual ~Table() = default;
@@ -140,7 +141,7 @@ class Table {
   [[nodiscard]] virtual ReadableVersion readable_version(const std::string& scratch) const = 0;
 
   /// Empty if nothing is declared. `Load::commit` refuses such rows too, but cannot place them.
-  [[nodiscard]] virtual FindBreach breach_finder() const { return {}; }
+  [[nodiscard]] virtual FindViolation violation_finder() const { return {}; }
 
   /// The last `most` runs, oldest first.
   [[nodiscard]] std::vector<RunRecord> history(std::size_t most = SIZE_MAX) const {
@@ -178,11 +179,11 @@ class Table {
   virtual RunRecord rollback(std::optional<std::uint64_t> version) = 0;
 
   /// Deletes the data that only old versions need. Records, reports and rejects stay.
-  virtual Vacuumed vacuum(const VacuumPlan& plan) = 0;
+  virtual VacuumResult vacuum(const VacuumPlan& plan) = 0;
 };
 
 std::string json_text(const Verification& verification);
-std::string json_text(const Vacuumed& vacuumed);
+std::string json_text(const VacuumResult& vacuumed);
 
 /// Whether `path` may be a table's: it is a folder, or a URL with a table's log below it.
 bool may_be_table(const std::string& path, const Control* control = nullptr);

@@ -14,7 +14,7 @@ void add_corrections(std::span<const Correction> corrections, const Listing& lis
   const Place place{.file = corrections.front().file->record.location};
   std::vector<InputRecord> companions;
   try {
-    companions = listing.ledger.state().companions(intake.replaced);
+    companions = listing.ledger.state().inputs_sharing_files(intake.replaced);
   } catch (const Error& fault) {
     throw Error(fault.kind(), fault.what(), place);
   }

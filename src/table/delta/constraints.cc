@@ -122,13 +122,13 @@ Constraints::Constraints(const Json& metadata) {
   }
 }
 
-std::optional<Breach> Constraints::find_breach(const arrow::RecordBatch& rows) const {
+std::optional<Violation> Constraints::find_breach(const arrow::RecordBatch& rows) const {
   for (const Constraint& column : columns_) {
     const auto values = rows.GetColumnByName(column.name);
     if (!values || breach_in(*values, column, column.name).empty()) continue;
     for (std::int64_t row = 0; row < values->length(); ++row) {
       std::string message = breach_in(*values->Slice(row, 1), column, column.name);
-      if (!message.empty()) return Breach{row, column.name, std::move(message)};
+      if (!message.empty()) return Violation{row, column.name, std::move(message)};
     }
   }
   return std::nullopt;

@@ -31,7 +31,7 @@ class Constraints {
   [[nodiscard]] bool empty() const { return columns_.empty(); }
 
   /// The first of `rows` that breaks the first constraint that any does.
-  [[nodiscard]] std::optional<Breach> find_breach(const arrow::RecordBatch& rows) const;
+  [[nodiscard]] std::optional<Violation> find_breach(const arrow::RecordBatch& rows) const;
 
   /// Reads back the constrained columns of a Parquet file, and throws a refusal if they or the
   /// `partitionValues` of its `add` action break a constraint. `input` may be empty.

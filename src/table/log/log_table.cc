@@ -37,7 +37,7 @@ class DeltaTable final : public Table {
     return version;
   }
 
-  [[nodiscard]] FindBreach breach_finder() const override {
+  [[nodiscard]] FindViolation violation_finder() const override {
     const auto now = view();
     if (now->snapshot().layout != Layout::kDelta || !now->snapshot().version) return {};
     Constraints constraints(now->snapshot().metadata);
@@ -147,9 +147,9 @@ class DeltaTable final : public Table {
     return record;
   }
 
-  Vacuumed vacuum(const VacuumPlan& plan) override {
+  VacuumResult vacuum(const VacuumPlan& plan) override {
     Writer writer(access_);
-    Vacuumed freed;
+    VacuumResult freed;
     const bool is_versioned = writer.view().snapshot().layout == Layout::kVersioned;
     const auto choose = [&](const View& now) {
       std::set<std::string> needless = needless_files(now, plan.keep);
@@ -181,7 +181,8 @@ class DeltaTable final : public Table {
  private:
   [[nodiscard]] std::shared_ptr<const View> view() const { return access_.views.current(); }
 
-  std::set<std::string> present_among(const std::set<std::string>& paths, Vacuumed& counts) const {
+  std::set<std::string> present_among(const std::set<std::string>& paths,
+                                      VacuumResult& counts) const {
     const std::vector<std::string> names(paths.begin(), paths.end());
     std::vector<std::optional<std::uint64_t>> sizes(names.size());
     store_->for_each(names.size(), [&](std::size_t at) { sizes[at] = store_->size_of(names[at]); });

@@ -120,7 +120,7 @@ void Writer::commit(const Plan& plan, RunRecord& record, const RenderReport& ren
                     std::function<void()> place_data) {
   try_in_turn([&](const View& view, Entry& entry) {
     if (!view.snapshot().version || view.last_change() != first_->last_change()) {
-      throw Overtaken(
+      throw CommitConflict(
           fmt::format("'{}' was deleted, or changed by another run, during this one, "
                       "which published nothing; run again",
                       visible(access_.store.root())));
@@ -167,7 +167,7 @@ void Writer::refuse_condemned(const View& view, const Entry& entry) const {
       if (!entry.adds.contains(path)) continue;
       const std::string said =
           fmt::format("'{}' was vacuumed, so nothing was changed", visible(path));
-      if (has_new_files) throw Overtaken(said + "; run again");
+      if (has_new_files) throw CommitConflict(said + "; run again");
       throw Error(ErrorKind::kIo, said);
     }
   }

@@ -28,7 +28,7 @@ class FileOrigins {
 };
 
 void plan_replacement(const TableState& state, const RunRecord& record, Change& change) {
-  if (const auto others = state.companions(record.replaced); !others.empty()) {
+  if (const auto others = state.inputs_sharing_files(record.replaced); !others.empty()) {
     throw Error(ErrorKind::kRefused,
                 fmt::format("the replaced rows share files with those of '{}', which was not "
                             "read again",

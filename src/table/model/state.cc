@@ -85,7 +85,8 @@ bool TableState::can_withdraw_last_part(const LoadedInput& input) const {
          std::ranges::none_of(files, is_rewritten);
 }
 
-std::vector<InputRecord> TableState::companions(std::span<const std::string> names) const {
+std::vector<InputRecord> TableState::inputs_sharing_files(
+    std::span<const std::string> names) const {
   std::set<std::uint64_t> mixed_runs;
   for (const auto& [path, file] : files) {
     if (file.input.empty()) mixed_runs.insert(file.run);

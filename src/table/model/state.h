@@ -104,7 +104,8 @@ struct TableState {
   /// The other inputs that share data files with the last inputs called `names`. To replace
   /// `names`, a run must list these in `RunRecord::replaced` too and read them again from their
   /// start. Throws a refusal if that would lose rows or bring overwritten ones back.
-  [[nodiscard]] std::vector<InputRecord> companions(std::span<const std::string> names) const;
+  [[nodiscard]] std::vector<InputRecord> inputs_sharing_files(
+      std::span<const std::string> names) const;
 
   /// Throws a refusal with the difference unless rows of shape `next` can be loaded in `mode`.
   void require_fit(const TableShape& next, LoadMode mode) const;

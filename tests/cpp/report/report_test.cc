@@ -9,7 +9,7 @@
 #include "report/http.h"
 #include "report/lineage.h"
 #include "report/metrics.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstdlib>
 
 #include "core/arrow_check.h"
-#include "table/json.h"
+#include "table/model/json.h"
 
 namespace cleave::testing {
 namespace {

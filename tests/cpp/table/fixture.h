@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "table/file_ops.h"
+#include "io/storage/file_ops.h"
 #include "table/table.h"
 
 namespace cleave::testing {

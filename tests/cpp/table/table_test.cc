@@ -2,10 +2,10 @@
 #include <random>
 #include <thread>
 
-#include "table/checksum.h"
+#include "io/storage/checksum.h"
 #include "table/fixture.h"
-#include "table/history.h"
-#include "table/json.h"
+#include "table/folder/history.h"
+#include "table/model/json.h"
 
 namespace cleave::testing {
 namespace {
@@ -54,7 +54,7 @@ TEST_F(TableTest, ReplacesOneOfSeveralInputsThatWereKeptApart) {
   load(*table_,
        {.feeds = {{"a", {1, 11}}, {"b", {2, 3, 4, 12}}, {"c", {5, 6, 7, 8}}}, .separate = true});
   load(*table_, {.feeds = {{"b", {21}, 40}}, .separate = true});
-  EXPECT_TRUE(table_->state().companions(std::array<std::string, 1>{"b"}).empty());
+  EXPECT_TRUE(table_->state().inputs_sharing_files(std::array<std::string, 1>{"b"}).empty());
   load(*table_, {.feeds = {{"b", {9}}}, .replaced = {"b"}, .separate = true});
   EXPECT_EQ(ids_in(path_), (Ids{1, 5, 6, 7, 8, 9, 11}));
   EXPECT_EQ(rejects_of(*table_), (Texts{"1", "5", "9"}));
@@ -64,7 +64,7 @@ TEST_F(TableTest, ReplacesAnInputOnlyTogetherWithThoseThatShareItsFiles) {
   load(*table_, {.feeds = {{"a", {1}}, {"b", {2}}}});
   load(*table_, {.feeds = {{"b", {3}, 40}, {"c", {4}}}});
   load(*table_, {.feeds = {{"d", {5}}}});
-  const auto others = table_->state().companions(std::array<std::string, 1>{"a"});
+  const auto others = table_->state().inputs_sharing_files(std::array<std::string, 1>{"a"});
   ASSERT_EQ(others.size(), 2);
   EXPECT_EQ(others[0].name + others[1].name, "bc");
   expect_error(ErrorKind::kRefused, "'b'",
@@ -75,7 +75,7 @@ TEST_F(TableTest, ReplacesAnInputOnlyTogetherWithThoseThatShareItsFiles) {
 
 TEST_F(TableTest, RefusesAReplacementThatWouldLoseOrReviveRows) {
   const auto companions = [&] {
-    return table_->state().companions(std::array<std::string, 1>{"a"});
+    return table_->state().inputs_sharing_files(std::array<std::string, 1>{"a"});
   };
   load(*table_, {.feeds = {{"a", {1}}, {"b", {11}}}});
   load(*table_, {.feeds = {{"b", {12}}}});
