@@ -8,21 +8,21 @@
 
 #include "contract/batches.h"
 #include "contract/breaches.h"
-#include "contract/catalog.h"
-#include "contract/checking_sink.h"
-#include "contract/drift.h"
-#include "contract/feeds/file_feed.h"
-#include "contract/feeds/inbox.h"
-#include "contract/feeds/kafka_feed.h"
-#include "contract/file_checks.h"
-#include "contract/limit_watch.h"
-#include "contract/readers.h"
-#include "contract/spread.h"
-#include "contract/verdict.h"
+#include "contract/checks/drift.h"
+#include "contract/checks/file_checks.h"
+#include "contract/checks/load_checks.h"
+#include "contract/cluster/driver.h"
+#include "contract/feeds/files/file_feed.h"
+#include "contract/feeds/files/inbox.h"
+#include "contract/feeds/kafka/kafka_feed.h"
+#include "contract/hive/catalog.h"
+#include "contract/hive/old_readers.h"
+#include "contract/rows/checking_sink.h"
+#include "core/limit_watch.h"
 #include "core/strings.h"
 #include "io/url.h"
 #include "report/html.h"
-#include "table/transaction.h"
+#include "table/folder/transaction.h"
 #include "write/table_folder.h"
 
 namespace cleave {
@@ -44,6 +44,24 @@ std::vector<std::string> outputs_beside_table(const Contract& contract, const Ru
   return outputs;
 }
 
+void hide_secrets(const Secrets& secrets, RunRecord& record) {
+  const auto hide_samples = [&](std::vector<SampleRow>& samples) {
+    for (SampleRow& sample : samples) {
+      sample.reason = secrets.hide(sample.reason);
+      sample.text = secrets.hide(sample.text);
+    }
+  };
+  record.reason = secrets.hide(record.reason);
+  for (std::string& note : record.notes) note = secrets.hide(note);
+  for (BadFile& file : record.held) file.reason = secrets.hide(file.reason);
+  for (ColumnProfile& column : record.columns) column.longest = secrets.hide(column.longest);
+  for (CheckResult& result : record.checks) {
+    result.observed = secrets.hide(result.observed);
+    hide_samples(result.samples);
+  }
+  hide_samples(record.rejects);
+}
+
 class ContractRun {
  public:
   ContractRun(const Contract& contract, const RunJob& job, const RunWatchers& watchers, Feed& feed)
@@ -61,7 +79,7 @@ class ContractRun {
     record_.contract_hash = contract.hash;
   }
 
-  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `Overtaken`.
+  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `CommitConflict`.
   RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
     std::optional<Error> fault;
     LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_, start);
@@ -78,9 +96,9 @@ class ContractRun {
     if (fault && hold_back(*fault)) throw StartOver();
     if (!fault && record_.status == RunStatus::kPublished) {
       try {
-        contract_.secrets.hide_in(record_);
+        hide_secrets(contract_.secrets, record_);
         load_->commit(record_, renderer());
-      } catch (const Overtaken& error) {
+      } catch (const CommitConflict& error) {
         if (may_repeat && feed_.can_repeat()) throw;
         fault.emplace(error.kind(), error.what());
       } catch (const Error& error) {
@@ -395,7 +413,7 @@ class ContractRun {
   }
 
   void keep_unpublished() {
-    contract_.secrets.hide_in(record_);
+    hide_secrets(contract_.secrets, record_);
     record_.version = state().version;
     record_.stop_clock();
     if (!load_ || record_.status == RunStatus::kNothingNew) return;
@@ -439,7 +457,7 @@ RunRecord run_once(const Contract& contract, const RunJob& job, const RunWatcher
     try {
       return ContractRun(contract, job, watchers, feed).run(starts < kMostStarts, start);
     } catch (const StartOver&) {  // NOLINT(bugprone-empty-catch): the feed knows what is left
-    } catch (const Overtaken&) {
+    } catch (const CommitConflict&) {
       ++starts;  // The new ledger says what is left.
     }
   }

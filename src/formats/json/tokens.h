@@ -10,13 +10,16 @@
 
 #include "core/load_word.h"
 #include "formats/front_end.h"
-#include "formats/json/outline.h"
+#include "formats/outline.h"
 
 namespace simdjson::internal {
 class dom_parser_implementation;
 }
 
 namespace cleave::json {
+
+using value_kinds::Kind;
+using enum Kind;
 
 /// Points at the offset of a brace, bracket, comma or colon, or of the start of a scalar.
 using Token = const std::uint32_t*;
