@@ -3,87 +3,19 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
 
-#include "core/arrow_check.h"
 #include "core/strings.h"
 #include "core/unused_log.h"
 #include "native/files.h"
 #include "read/names.h"
 #include "read/template_column.h"
-#include "sql/quote.h"
 #include "types/types.h"
 
 namespace cleave::spark {
 namespace {
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  return fmt::to_string(fmt::join(split(text, from), to));
-}
-
-/// Small integers are read as `int`, and narrowed by NativeVector.java. The names of a struct's
-/// members stand in backticks.
-std::string cleave_type(std::string_view name) {
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(name, "`")) {
-    parts.emplace_back(
-        parts.size() % 2 == 1
-            ? std::string(part)
-            : replaced(replaced(replaced(part, "_ntz", ""), "smallint", "int"), "tinyint", "int"));
-  }
-  return fmt::to_string(fmt::join(parts, "`"));
-}
-
-/// Whether a type of Spark's is the simple type `word`, or holds one.
-bool holds(const std::string& type, std::string_view word) {
-  static const RE2 token(R"(`[^`]*`|(\w+))");
-  std::string_view rest = type;
-  for (std::string_view found; RE2::FindAndConsume(&rest, token, &found);) {
-    if (found == word) return true;
-  }
-  return false;
-}
-
-/// `type` with the timestamps within it in UTC. A column of its own needs only a zone.
-std::shared_ptr<arrow::DataType> with_zoned_items(const std::shared_ptr<arrow::DataType>& type) {
-  arrow::FieldVector fields = type->fields();
-  for (auto& field : fields) {
-    const bool is_time = field->type()->id() == arrow::Type::TIMESTAMP;
-    field = field->WithType(is_time ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")
-                                    : with_zoned_items(field->type()));
-  }
-  if (type->id() == arrow::Type::LIST) return arrow::list(fields[0]);
-  if (type->id() == arrow::Type::MAP) return unwrap(arrow::MapType::Make(fields[0]));
-  return type->id() == arrow::Type::STRUCT ? arrow::struct_(fields) : type;
-}
-
-std::string ticked(std::string_view name) { return sql::enclosed(name, '`'); }
-
-// What plain `timestamp` means depends on a setting of the session.
-std::string spark_type(const arrow::DataType& type) {
-  switch (type.id()) {
-    case arrow::Type::TIMESTAMP:
-      return is_instant(type) ? "timestamp_ltz" : "timestamp_ntz";
-    case arrow::Type::LIST:
-      return fmt::format("array<{}>", spark_type(*type.field(0)->type()));
-    case arrow::Type::MAP: {
-      const auto& map = static_cast<const arrow::MapType&>(type);
-      return fmt::format("map<{},{}>", spark_type(*map.key_type()), spark_type(*map.item_type()));
-    }
-    case arrow::Type::STRUCT: {
-      std::vector<std::string> members;
-      for (const auto& field : type.fields()) {
-        members.push_back(ticked(field->name()) + ':' + spark_type(*field->type()));
-      }
-      return fmt::format("struct<{}>", fmt::join(members, ","));
-    }
-    default:
-      return type_name(type);
-  }
-}
 
 [[noreturn]] void refuse_header(const Input& input, const std::string& fault) {
   throw Error(ErrorKind::kUsage,
@@ -128,20 +60,19 @@ void number_like_spark(const Input& /*input*/, Layout& layout) {
   }
 }
 
-ColumnRules rules_for(const std::string& name, const std::string& type, const std::string& zone,
+ColumnRules rules_for(const std::string& name, const TypePointer& type, const std::string& zone,
                       const std::string& zoneless_format) {
-  if (holds(type, "timestamp") && holds(type, "timestamp_ntz")) {
+  const bool is_zoned = holds_kind(*type, ColumnKind::kInstant);
+  const bool is_zoneless = holds_kind(*type, ColumnKind::kTimestamp);
+  if (is_zoned && is_zoneless) {
     throw Error(
         ErrorKind::kUsage,
         fmt::format("column '{}' cannot hold both timestamp and timestamp_ntz", visible(name)));
   }
-  ColumnRules rules{name, parse_type(cleave_type(type))};
-  if (holds(type, "timestamp_ntz")) {
-    rules.format = zoneless_format;
-  } else if (holds(type, "timestamp")) {
-    rules.type = with_zoned_items(rules.type);
-    rules.timezone = zone;
-  }
+  // A column that is itself a timestamp is declared without a zone, and gets it from its rules.
+  ColumnRules rules{name, is_instant(*type) ? arrow::timestamp(arrow::TimeUnit::MICRO) : type};
+  if (is_zoneless) rules.format = zoneless_format;
+  if (is_zoned) rules.timezone = zone;
   return rules;
 }
 
@@ -184,9 +115,10 @@ void declare_columns(SourceJob& source, const Request& request) {
       if (type == "string") continue;
       throw Error(ErrorKind::kUsage, "templates adds the column template, which is a string");
     }
-    source.job.columns.push_back(rules_for(name, type, zone, source.settings.zoneless_format));
+    const TypePointer declared = parse_spark_type(type);
+    source.job.columns.push_back(rules_for(name, declared, zone, source.settings.zoneless_format));
     names.push_back(name);
-    declarations.push_back(ticked(name) + ':' + cleave_type(type));
+    declarations.push_back(enclosed(name, '`') + ':' + type_name(*declared));
   }
   if (names.empty() || std::set(names.begin(), names.end()).size() < names.size()) {
     throw Error(ErrorKind::kUsage, "the schema must list the input's columns, each of them once");
@@ -204,8 +136,8 @@ void declare_columns(SourceJob& source, const Request& request) {
 void refuse_lost_offsets(const Request& request, const arrow::Schema& schema) {
   for (const auto& [name, type] : request.columns) {
     const auto field = schema.GetFieldByName(name);
-    if (!field || !holds(type, "timestamp_ntz")) continue;
-    if (!holds(spark_type(*field->type()), "timestamp_ltz")) continue;
+    if (!field || !holds_kind(*field->type(), ColumnKind::kInstant)) continue;
+    if (!holds_kind(*parse_spark_type(type), ColumnKind::kTimestamp)) continue;
     throw Error(ErrorKind::kData,
                 fmt::format("column '{}' has offsets, which timestamp_ntz would lose; declare it "
                             "as timestamp",
@@ -267,7 +199,7 @@ SourcePlan plan_source(const Request& request, const std::vector<std::string>& f
   const arrow::Schema& schema = *result.plan.schema;
   refuse_lost_offsets(request, schema);
   for (const auto& field : schema.fields()) {
-    result.columns.emplace_back(field->name(), spark_type(*field->type()));
+    result.columns.emplace_back(field->name(), type_name(*field->type(), TypeSystem::kSpark));
   }
   const bool is_needed = source.settings.corrupt_column || result.plan.summary.counts.rejected > 0;
   if (!source.keeps_bad_records || !is_needed) return result;

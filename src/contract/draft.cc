@@ -23,7 +23,6 @@
 #include "io/url.h"
 #include "read/describe.h"
 #include "read/reader.h"
-#include "sql/quote.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -43,7 +42,7 @@ std::string yaml_text(std::string text) {
   static const RE2 printable(R"([^\p{Cc}\x{2028}\x{2029}]*)");
   if (RE2::FullMatch(text, plain) && !RE2::FullMatch(text, reserved)) return text;
   RE2::GlobalReplace(&text, R"(\$\{)", "$${");
-  if (RE2::FullMatch(text, printable)) return sql::enclosed(text, '\'');
+  if (RE2::FullMatch(text, printable)) return enclosed(text, '\'');
   std::string quoted;
   append_json_string(quoted, text);
   return quoted;

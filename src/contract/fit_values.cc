@@ -10,13 +10,13 @@
 #include "column/evidence.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "types/types.h"
 #include "write/text/spell.h"
 
 namespace cleave {
 namespace {
 
 using ArrayPointer = std::shared_ptr<arrow::Array>;
-using TypePointer = std::shared_ptr<arrow::DataType>;
 
 bool is_all_null(const arrow::Array& values) { return values.null_count() == values.length(); }
 
@@ -189,6 +189,12 @@ FittedValues fit_values(const ArrayPointer& values, const TypePointer& type,
   }
   if (to == arrow::Type::LIST && from == to) {
     return fit_lists(arrow::ListArray(values->data()), type, settings);
+  }
+  if (to == arrow::Type::MAP && from == to) {
+    // A key that does not fit cannot become null, as a value can.
+    const arrow::MapArray maps(values->data());
+    const bool keys_fit = maps.keys()->type()->Equals(parts_of(*type)[0]->type());
+    if (keys_fit || maps.keys()->length() == 0) return fit_lists(maps, type, settings);
   }
   if (arrow::is_nested(to)) return {nulls_for(*values, type), json_texts(*values)};
   return fit_scalars(*values, type, settings, hints);

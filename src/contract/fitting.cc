@@ -52,7 +52,7 @@ bool gathers(const Contract& contract, const std::vector<std::string>& input) {
   if (choice || !contract.columns.empty()) return choice.text == "gather";
   if (!contract.reading.columns.empty()) return false;
   if (contract.table_columns.empty()) return starts_like_log(input);
-  const TableColumn extra{std::string(kExtraColumn), "string"};
+  const TableColumn extra{std::string(kExtraColumn), arrow::utf8()};
   return starts_like_log(stored_names(contract)) &&
          std::ranges::count(contract.table_columns, extra) > 0;
 }
@@ -91,34 +91,12 @@ bool is_left_to_fitting(const ColumnRules& column) {
 std::shared_ptr<arrow::DataType> stored_type(const Contract& contract, const std::string& name) {
   const auto found = std::ranges::find(contract.table_columns, name, &TableColumn::name);
   if (found == contract.table_columns.end() || is_derived(contract, name)) return nullptr;
-  try {
-    return parse_type(found->type);
-  } catch (const Error&) {
-    return nullptr;  // Only SQL makes such a type.
-  }
+  return found->type;
 }
 
 std::shared_ptr<arrow::DataType> expected_type(const Contract& contract, const std::string& name) {
   auto type = stored_type(contract, name);
   return type && can_be_inferred(*type) ? type : nullptr;
-}
-
-// A declaration leaves it to the values whether a timestamp has a zone.
-std::shared_ptr<arrow::DataType> with_zones_of(const std::shared_ptr<arrow::DataType>& model,
-                                               const std::shared_ptr<arrow::DataType>& declared) {
-  if (!model || model->id() != declared->id()) return declared;
-  if (declared->id() == arrow::Type::LIST) {
-    return arrow::list(with_zones_of(model->field(0)->type(), declared->field(0)->type()));
-  }
-  if (declared->id() != arrow::Type::STRUCT) {
-    return declared->id() == arrow::Type::TIMESTAMP ? model : declared;
-  }
-  arrow::FieldVector fields = declared->fields();
-  for (auto& field : fields) {
-    const auto same = static_cast<const arrow::StructType&>(*model).GetFieldByName(field->name());
-    if (same) field = field->WithType(with_zones_of(same->type(), field->type()));
-  }
-  return arrow::struct_(fields);
 }
 
 std::string json_string(std::string_view text) {

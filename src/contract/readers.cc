@@ -2,7 +2,6 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -15,19 +14,9 @@
 namespace cleave {
 namespace {
 
-// Only SQL makes the types that `parse_type` does not know. Old readers take its integers, and none
-// of the others, for which a time stands in.
 arrow::Schema schema_of_stored(const TableShape& shape) {
-  static const RE2 integer(R"(\bu?int\d+([,>]|$))");
   arrow::FieldVector fields;
-  for (auto [name, type] : shape.columns) {
-    RE2::GlobalReplace(&type, integer, R"(int\1)");
-    try {
-      fields.push_back(arrow::field(name, parse_type(type)));
-    } catch (const Error&) {
-      fields.push_back(arrow::field(name, arrow::time64(arrow::TimeUnit::MICRO)));
-    }
-  }
+  for (const auto& [name, type] : shape.columns) fields.push_back(arrow::field(name, type));
   return arrow::Schema(std::move(fields));
 }
 

@@ -2,7 +2,6 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
@@ -73,9 +72,10 @@ RowPlan::RowPlan(const Contract& contract, const std::shared_ptr<arrow::Schema>&
 }
 
 void RowPlan::keep_types_of(std::span<const TableColumn> columns) {
-  static const RE2 flat(R"(int|long|double|timestamp|decimal\(.*)");
-  for (const TableColumn& column : columns) {
-    if (RE2::FullMatch(column.type, flat)) evaluator.store_as(column.name, parse_type(column.type));
+  using enum ColumnKind;
+  constexpr ColumnKind kReachable[] = {kInt32, kInt64, kDouble, kDecimal, kTimestamp};
+  for (const auto& [name, type] : columns) {
+    if (std::ranges::count(kReachable, column_kind(*type)) > 0) evaluator.store_as(name, type);
   }
 }
 
@@ -84,10 +84,9 @@ std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract) {
   arrow::FieldVector fields;
   for (const ColumnRules& column : contract.columns) {
     if (!kept.empty() && std::ranges::count(kept, column.name) == 0) continue;
-    const bool is_zoned =
-        column.type->id() == arrow::Type::TIMESTAMP && !contract.reading.timezone.empty();
-    fields.push_back(arrow::field(
-        column.name, is_zoned ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC") : column.type));
+    const bool is_zoned = !contract.reading.timezone.empty();
+    fields.push_back(
+        arrow::field(column.name, is_zoned ? with_instants(column.type) : column.type));
   }
   fields.push_back(arrow::field(std::string(kSourceFileColumn),
                                 arrow::dictionary(arrow::int32(), arrow::utf8())));

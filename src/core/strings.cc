@@ -65,6 +65,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+std::string enclosed(std::string_view text, char mark) {
+  std::string out(1, mark);
+  for (const char c : text) out.append(c == mark ? 2 : 1, c);
+  return out + mark;
+}
+
 std::string unescape_option(std::string_view text) {
   std::string bytes;
   while (!text.empty()) {

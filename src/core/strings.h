@@ -34,6 +34,9 @@ std::size_t count_characters(std::string_view utf8);
 bool is_utf8(std::string_view bytes);
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);
 
+/// `text` between two `mark`s, with those inside it doubled.
+std::string enclosed(std::string_view text, char mark);
+
 /// Reads the `\t \r \n \xNN` of an option's value. Any other backslash is itself.
 std::string unescape_option(std::string_view text);
 

@@ -14,6 +14,7 @@
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "types/time_zone.h"
+#include "types/types.h"
 
 namespace cleave::sql {
 namespace {
@@ -42,14 +43,11 @@ std::string icu_zone(const std::string& name) {
 }
 
 std::shared_ptr<arrow::Schema> labelled_utc(const arrow::Schema& schema) {
-  arrow::FieldVector fields = schema.fields();
-  for (auto& field : fields) {
-    const auto* time = dynamic_cast<const arrow::TimestampType*>(field->type().get());
-    if (time != nullptr && !time->timezone().empty()) {
-      field = field->WithType(arrow::timestamp(time->unit(), "UTC"));
-    }
-  }
-  return arrow::schema(std::move(fields));
+  const auto in_utc = [](const TypePointer& instant) {
+    return arrow::timestamp(static_cast<const arrow::TimestampType&>(*instant).unit(), "UTC");
+  };
+  return arrow::schema(
+      replace_kind(arrow::struct_(schema.fields()), ColumnKind::kInstant, in_utc)->fields());
 }
 
 }  // namespace

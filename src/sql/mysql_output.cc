@@ -18,7 +18,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "sql/mysql_values.h"
-#include "sql/quote.h"
+#include "types/types.h"
 #include "write/value_text.h"
 
 namespace cleave::sql {
@@ -33,22 +33,6 @@ constexpr unsigned kMysqlTimeoutSeconds = 60;
 using MysqlValue = std::optional<std::string>;
 
 std::string mysql_name(std::string_view name) { return enclosed(name, '`'); }
-
-std::string mysql_type(const arrow::DataType& type) {
-  const arrow::Type::type id = type.id();
-  if (id == arrow::Type::BOOL) return "BOOLEAN";
-  if (id == arrow::Type::UINT64) return "BIGINT UNSIGNED";
-  if (arrow::is_integer(id)) return "BIGINT";
-  if (arrow::is_floating(id)) return "DOUBLE";
-  if (arrow::is_decimal(id)) {
-    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-    return fmt::format("DECIMAL({},{})", decimal.precision(), decimal.scale());
-  }
-  if (arrow::is_date(id)) return "DATE";
-  if (arrow::is_time(id)) return "TIME(6)";
-  if (id == arrow::Type::TIMESTAMP) return "DATETIME(6)";
-  return arrow::is_binary(id) ? "LONGBLOB" : "LONGTEXT";
-}
 
 // As text, which MySQL turns into the column's type without a detour through a double.
 MysqlValue mysql_value(const arrow::Array& array, std::int64_t row) {
@@ -207,7 +191,8 @@ class MysqlTable {
     }
     std::string columns;
     for (const auto& field : schema.fields()) {
-      columns += fmt::format(",{} {}", mysql_name(field->name()), mysql_type(*field->type()));
+      columns += fmt::format(",{} {}", mysql_name(field->name()),
+                             type_name(*field->type(), TypeSystem::kMysql));
     }
     execute(fmt::format("CREATE TABLE {} ({}) ENGINE=InnoDB CHARSET=utf8mb4", mysql_name(name_),
                         columns.substr(1)));

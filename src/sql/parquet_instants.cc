@@ -1,50 +1,22 @@
 #include "sql/parquet_instants.h"
 
+#include <arrow/io/file.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <parquet/arrow/schema.h>
-#include <parquet/exception.h>
-#include <parquet/file_reader.h>
-#include <parquet/metadata.h>
 
-#include <algorithm>
 #include <vector>
 
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "types/types.h"
+#include "write/file_schema.h"
 
 namespace cleave::sql {
 namespace {
 
-using Type = std::shared_ptr<arrow::DataType>;
-
-// Parquet has no timestamps in seconds, so this unit marks those that are INT96.
-constexpr auto kInt96Unit = arrow::TimeUnit::SECOND;
-
-// Null if the file cannot be read, which DuckDB will then report.
-std::shared_ptr<arrow::Schema> schema_of_parquet(const std::string& path) {
-  parquet::ArrowReaderProperties properties;
-  properties.set_coerce_int96_timestamp_unit(kInt96Unit);
-  std::shared_ptr<arrow::Schema> schema;
-  try {
-    const auto footer = parquet::ParquetFileReader::OpenFile(path)->metadata();
-    return parquet::arrow::FromParquetSchema(footer->schema(), properties, &schema).ok() ? schema
-                                                                                         : nullptr;
-  } catch (const parquet::ParquetException&) {
-    return nullptr;
-  }
-}
-
-bool has_instants(const arrow::FieldVector& fields) {
-  return std::ranges::any_of(fields, [](const auto& field) {
-    return is_instant(*field->type()) || has_instants(field->type()->fields());
-  });
-}
-
 // The counterpart in `declared` of the part of `stored` at `index`, or null.
-Type declared_part(const arrow::DataType& stored, int index, const Type& declared) {
+TypePointer declared_part(const arrow::DataType& stored, int index, const TypePointer& declared) {
   if (!declared || declared->id() != stored.id()) return nullptr;
   if (stored.id() != arrow::Type::STRUCT) return declared->field(index)->type();
   const std::string& name = stored.field(index)->name();
@@ -58,11 +30,11 @@ Type declared_part(const arrow::DataType& stored, int index, const Type& declare
 
 // An expression for `value` with its instants repaired, or nothing if it has none to repair.
 std::string repaired(const std::string& value, const arrow::DataType& stored,
-                     const Type& declared) {
+                     const TypePointer& declared) {
   if (stored.id() == arrow::Type::TIMESTAMP) {
-    const auto& time = static_cast<const arrow::TimestampType&>(stored);
-    const bool means_instant = declared ? is_instant(*declared) : time.unit() == kInt96Unit;
-    if (!means_instant || is_instant(stored)) return "";
+    const bool is_int96 = static_cast<const arrow::TimestampType&>(stored).unit() == kInt96Unit;
+    const bool means_instant = declared ? is_instant(*declared) : is_int96;
+    if (!means_instant || (is_instant(stored) && !is_int96)) return "";
     return fmt::format("make_timestamptz(epoch_us({}))", value);
   }
   if (stored.id() == arrow::Type::STRUCT) {
@@ -91,11 +63,13 @@ std::string repaired(const std::string& value, const arrow::DataType& stored,
 }  // namespace
 
 std::string instants_repair(const std::string& path, const arrow::Schema* declared) {
-  if (declared != nullptr && !has_instants(declared->fields())) return "";
-  const auto schema = schema_of_parquet(path);
-  if (!schema) return "";
+  const TypePointer declared_row =
+      declared != nullptr ? arrow::struct_(declared->fields()) : nullptr;
+  if (declared_row && !holds_kind(*declared_row, ColumnKind::kInstant)) return "";
+  const auto file = arrow::io::ReadableFile::Open(path);
+  const auto schema = file.ok() ? read_file_schema(*file, "parquet") : nullptr;
+  if (!schema) return "";  // DuckDB will say what is wrong with the file.
   const arrow::StructType row(schema->fields());
-  const Type declared_row = declared != nullptr ? arrow::struct_(declared->fields()) : nullptr;
   std::vector<std::string> items;
   for (int at = 0; at < row.num_fields(); ++at) {
     const std::string column = identifier(row.field(at)->name());

@@ -16,22 +16,11 @@
 #include "sql/parquet_instants.h"
 #include "sql/quote.h"
 #include "sql/relations.h"
-#include "table/staged_sink.h"
+#include "types/types.h"
 #include "write/partitioned.h"
 
 namespace cleave::sql {
 namespace {
-
-// Both languages spell the other types alike.
-std::string duckdb_type(std::string type) {
-  RE2::GlobalReplace(&type, R"(\bint8($|[,>]))", R"(tinyint\1)");  // DuckDB's int8 has 8 bytes.
-  RE2::GlobalReplace(&type, "timestamp_utc", "timestamptz");
-  while (RE2::GlobalReplace(&type, "array<([^<>]*)>", R"(\1[])") +
-             RE2::GlobalReplace(&type, "(map|struct)<([^<>]*)>", R"(\1(\2))") >
-         0) {
-  }
-  return type;
-}
 
 struct PartitionColumn {
   std::string name;
@@ -65,15 +54,15 @@ std::string partition_literal(const std::optional<std::string>& value, bool is_b
   return is_binary ? bytes : fmt::format("decode({})", bytes);
 }
 
-std::string value_for_file(const PartitionColumn& column, const std::string& type,
+std::string value_for_file(const PartitionColumn& column, const arrow::DataType& type,
                            const std::string& file_index) {
   std::vector<std::string> literals;
   literals.reserve(column.values.size());
   for (const auto& value : column.values) {
-    literals.push_back(partition_literal(value, type == "binary"));
+    literals.push_back(partition_literal(value, type.id() == arrow::Type::BINARY));
   }
   return fmt::format("CAST([{}] AS {}[])[{}::BIGINT + 1]", fmt::join(literals, ", "),
-                     duckdb_type(type), file_index);
+                     type_name(type, TypeSystem::kDuckDb), file_index);
 }
 
 struct FileScan {
@@ -140,7 +129,7 @@ std::string plain_table_rows(Connection& connection, Scans& scans, const Readabl
   FileScan scan{"(SELECT 1 WHERE false)"};
   // Files for old readers hold instants as INT96.
   const bool has_times = std::ranges::any_of(state.shape.columns, [](const TableColumn& column) {
-    return column.type.find("timestamp") != std::string::npos;
+    return holds_timestamps(*column.type);
   });
   if (!paths.empty()) {
     scan = is_orc      ? scan_with_index(scans.add(orc_relation(paths)))
@@ -151,12 +140,12 @@ std::string plain_table_rows(Connection& connection, Scans& scans, const Readabl
   for (const auto& [name, type] : state.shape.columns) {
     const auto partition = std::ranges::find(partitions, name, &PartitionColumn::name);
     std::string value = identifier(name);
-    if (paths.empty()) value = "NULL::" + duckdb_type(type);
-    if (partition != partitions.end()) value = value_for_file(*partition, type, scan.file_index);
+    if (paths.empty()) value = "NULL::" + type_name(*type, TypeSystem::kDuckDb);
+    if (partition != partitions.end()) value = value_for_file(*partition, *type, scan.file_index);
     // ORC has one kind of timestamp, in nanoseconds.
-    if (is_orc && type.starts_with("timestamp") && partition == partitions.end()) {
+    if (is_orc && type->id() == arrow::Type::TIMESTAMP && partition == partitions.end()) {
       value += "::TIMESTAMP";
-      if (type == "timestamp_utc") value += " AT TIME ZONE 'UTC'";
+      if (is_instant(*type)) value += " AT TIME ZONE 'UTC'";
     }
     items.push_back(fmt::format("{} AS {}", value, identifier(name)));
   }
@@ -180,7 +169,7 @@ std::string delta_rows(Connection& connection, Scans& scans, const ReadableVersi
     if (at < partition_by.size()) {
       PartitionColumn column;
       for (const auto& [path, file] : state.files) column.values.push_back(file.partition[at]);
-      value = value_for_file(column, stored_type_name(*field->type()), "cleave_place");
+      value = value_for_file(column, *field->type(), "cleave_place");
     }
     items.push_back(fmt::format("{} AS {}", value, identifier(name)));
   }
@@ -211,7 +200,7 @@ std::string file_rows(Connection& connection, Scans& scans, const std::string& r
   for (const std::filesystem::path path : paths) names.push_back(path.lexically_relative(root));
   std::vector<std::string> items{scan.stored_columns};
   for (const PartitionColumn& column : partition_columns(names)) {
-    items.push_back(fmt::format("{} AS {}", value_for_file(column, "string", scan.file_index),
+    items.push_back(fmt::format("{} AS {}", value_for_file(column, *arrow::utf8(), scan.file_index),
                                 identifier(column.name)));
   }
   return fmt::format("SELECT {} FROM {}", fmt::join(items, ", "), scan.source);

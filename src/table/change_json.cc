@@ -23,7 +23,7 @@ Json shape_json(const TableShape& shape) {
           {"columns", json_list(shape.columns,
                                 [](const TableColumn& column) {
                                   return Json{{"name", exact_name(column.name)},
-                                              {"type", column.type}};
+                                              {"type", column.stored_type()}};
                                 })},
           {"partition_by", json_list(shape.partition_by, exact_name)}};
 }
@@ -32,8 +32,9 @@ TableShape shape_from(const Json& json) {
   return {.format = json.at("format"),
           .columns = items_from(json.at("columns"),
                                 [](const Json& column) {
-                                  return TableColumn{name_from(column.at("name")),
-                                                     column.at("type")};
+                                  return TableColumn{
+                                      name_from(column.at("name")),
+                                      parse_stored_type(column.at("type").get<std::string>())};
                                 }),
           .partition_by = items_from(json.at("partition_by"), name_from)};
 }

@@ -12,6 +12,7 @@
 #include "core/strings.h"
 #include "table/file_ops.h"
 #include "table/json.h"
+#include "table/map_zones.h"
 #include "table/state_cache.h"
 #include "table/upkeep.h"
 #include "write/table_folder.h"
@@ -130,6 +131,7 @@ Head History::head(bool trust_checkpoint) const {
   const std::uint64_t last = last_run();
   Head head = trust_checkpoint ? checkpoint(last) : Head{};
   while (head.last_run < last) advance(head, change(head.last_run + 1));
+  restore_map_zones(head.state, local_disk(), std::bind_front(&History::stored_file, this));
   return head;
 }
 
@@ -166,6 +168,7 @@ TableState History::state_of(const Head& head, std::uint64_t version) const {
   for (const Change& load : std::views::reverse(chain)) {
     apply_load(load, head.version_runs[load.version - 1], state);
   }
+  restore_map_zones(state, local_disk(), std::bind_front(&History::stored_file, this));
   return state;
 }
 

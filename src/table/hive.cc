@@ -28,7 +28,6 @@ namespace {
 
 constexpr const char* kScriptFile = "hive.sql";
 constexpr const char* kScriptSourceFile = "hive.json";
-constexpr std::string_view kZonelessType = "timestamp_ntz";
 
 // Clients cut a script at semicolons and fill in ${...} before they parse it, and within backticks
 // neither has an escape.
@@ -40,7 +39,7 @@ std::string hive_name(const std::string& name) {
                             "semicolon, ${{ or a control character",
                             visible(name)));
   }
-  return fmt::format("`{}`", fmt::join(split(name, "`"), "``"));
+  return enclosed(name, '`');
 }
 
 std::string hive_text(std::string_view text) {
@@ -53,38 +52,12 @@ std::string hive_text(std::string_view text) {
   return out + "'";
 }
 
-// Spells a column's type for a catalog, with `spell_field` for the name of each field of a struct.
-std::string hive_type(const TableColumn& column, std::string_view zoneless,
-                      const std::function<std::string(const std::string&)>& spell_field) {
-  static const RE2 field_pattern(R"((?:`((?:[^`]|``)*)`|(\w+)):)", RE2::Latin1);
-  static const RE2 word_pattern(R"(([a-z]\w*)(\(\d+,\d+\))?([<>,]*))");
-  static const RE2 known("string|int|float|double|boolean|date|binary|decimal|array|map|struct");
-  static const std::map<std::string_view, std::string_view> renamed = {
-      {"long", "bigint"},          {"int8", "tinyint"},
-      {"int16", "smallint"},       {"uint8", "smallint"},
-      {"uint16", "int"},           {"uint32", "bigint"},
-      {"uint64", "decimal(20,0)"}, {"timestamp_utc", "timestamp"}};
-  std::string type;
-  for (std::string_view rest = column.type; !rest.empty();) {
-    if (std::string quoted, plain; RE2::Consume(&rest, field_pattern, &quoted, &plain)) {
-      type += spell_field(fmt::format("{}{}", fmt::join(split(quoted, "``"), "`"), plain)) + ':';
-    }
-    std::string word;
-    std::string digits;
-    std::string marks;
-    RE2::Consume(&rest, word_pattern, &word, &digits, &marks);
-    if (word == "timestamp") {
-      word = zoneless;
-    } else if (renamed.contains(word)) {
-      word = renamed.at(word);
-    } else if (!RE2::FullMatch(word, known)) {
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("a catalog has no type for '{}', which is {}; cast it in `derive`",
-                              visible(column.name), visible(column.type)));
-    }
-    type.append(word).append(digits).append(marks);
-  }
-  return type;
+std::string hive_type(const TableColumn& column, const TypePointer& type,
+                      const FieldSpeller& spell_field) {
+  if (auto name = find_type_name(TypeSystem::kHive, *type, spell_field)) return std::move(*name);
+  throw Error(ErrorKind::kUsage,
+              fmt::format("a catalog has no type for '{}', which is {}; cast it in `derive`",
+                          visible(column.name), visible(column.stored_type())));
 }
 
 bool is_partition(const TableShape& shape, const TableColumn& column) {
@@ -95,17 +68,16 @@ bool is_partition(const TableShape& shape, const TableColumn& column) {
 // Nor can such a table have some marks in a column's name, or any in the name of a struct's field.
 bool needs_spark_table(const HiveTable& table) {
   const TableShape& shape = table.shape;
-  // Files for old readers have none, though a shape does not show the zones within a map.
   const bool may_be_shifted = shape.format == "parquet" && !table.is_for_old_readers;
   return std::ranges::any_of(shape.columns, [&](const TableColumn& column) {
     bool has_odd_field = false;
-    const std::string type = hive_type(column, kZonelessType, [&](const std::string& name) {
+    hive_type(column, column.type, [&](const std::string& name) {
       has_odd_field |= !is_hive_field_name(name);
       return std::string();
     });
     return has_odd_field || column.name.find_first_of(",:") != std::string::npos ||
            (may_be_shifted && !is_partition(shape, column) &&
-            type.find(kZonelessType) != std::string::npos);
+            holds_kind(*column.type, ColumnKind::kTimestamp));
   });
 }
 
@@ -114,15 +86,14 @@ bool is_hive_table(const HiveTable& table) {
 }
 
 // `name`, `between` and the type, for each column as a catalog orders them: partitions last.
-std::vector<std::string> declarations(
-    const HiveTable& table, char between,
-    const std::function<std::string(const std::string&)>& spell_name) {
+std::vector<std::string> declarations(const HiveTable& table, char between,
+                                      const FieldSpeller& spell_name) {
   const TableShape& shape = table.shape;
-  const std::string_view zoneless =
-      is_hive_table(table) || shape.format == "orc" ? "timestamp" : kZonelessType;
+  const bool has_one_timestamp_type = is_hive_table(table) || shape.format == "orc";
   std::vector<std::string> all;
   const auto declare = [&](const TableColumn& column) {
-    all.push_back(spell_name(column.name) + between + hive_type(column, zoneless, spell_name));
+    const TypePointer type = has_one_timestamp_type ? with_instants(column.type) : column.type;
+    all.push_back(spell_name(column.name) + between + hive_type(column, type, spell_name));
   };
   for (const TableColumn& column : shape.columns) {
     if (!is_partition(shape, column)) declare(column);
@@ -309,9 +280,11 @@ std::set<std::string> partitions_on_disk(const HiveTable& table) {
 // time.
 Statements portable_repairs(const HiveTable& table, const std::set<std::string>& present,
                             const std::set<std::string>& ever) {
-  static const RE2 one_spelling("string|int|long|date");
+  using enum ColumnKind;
+  static constexpr ColumnKind kOneSpelling[] = {kString, kInt32, kInt64, kDate};
   const bool can_add = std::ranges::all_of(table.shape.columns, [&](const TableColumn& column) {
-    return !is_partition(table.shape, column) || RE2::FullMatch(column.type, one_spelling);
+    return !is_partition(table.shape, column) ||
+           std::ranges::count(kOneSpelling, column_kind(*column.type)) > 0;
   });
   Statements all;
   std::map<std::string, std::string> escaped;

@@ -251,27 +251,6 @@ std::unique_ptr<Part> GroupingSink::new_part() { return std::make_unique<Groupin
 
 }  // namespace
 
-std::string stored_type_name(const arrow::DataType& type) {
-  if (type.id() == arrow::Type::LIST) {
-    return fmt::format("array<{}>", stored_type_name(*type.field(0)->type()));
-  }
-  if (type.id() == arrow::Type::STRUCT) {
-    std::string name = "struct";
-    for (const auto& field : type.fields()) {
-      // A struct of this field alone shows how its name is quoted.
-      const std::string alone = type_name(arrow::StructType({field->WithType(arrow::utf8())}));
-      const std::size_t start = alone.find('<') + 1;
-      name += name == "struct" ? '<' : ',';
-      name += alone.substr(start, alone.rfind(':') + 1 - start) + stored_type_name(*field->type());
-    }
-    return name + (type.num_fields() == 0 ? "<>" : ">");
-  }
-  if (type.id() == arrow::Type::DICTIONARY) {
-    return stored_type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
-  }
-  return is_instant(type) ? "timestamp_utc" : type_name(type);
-}
-
 TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan) {
   TableShape shape{.format = plan.options.to.empty() ? "parquet" : plan.options.to,
                    .partition_by = plan.options.partition_by};
@@ -283,8 +262,9 @@ TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan) {
                             visible(shape.format)));
   }
   for (int at = 0; at < stored_column_count(schema, plan); ++at) {
-    shape.columns.push_back(
-        {schema.field(at)->name(), stored_type_name(*schema.field(at)->type())});
+    // By way of its name, a type loses what a table does not record, such as a dictionary.
+    const std::string type = type_name(*schema.field(at)->type(), TypeSystem::kStored);
+    shape.columns.push_back({schema.field(at)->name(), parse_stored_type(type)});
   }
   return shape;
 }

@@ -55,7 +55,4 @@ class StagedSink : public Sink {
 
 std::unique_ptr<StagedSink> staged_sink(StagingJob job);
 
-/// As `TableColumn::type` spells it.
-std::string stored_type_name(const arrow::DataType& type);
-
 }  // namespace cleave

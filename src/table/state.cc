@@ -1,5 +1,6 @@
 #include "table/state.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -14,24 +15,24 @@ namespace {
 
 std::vector<std::string> column_differences(const std::vector<TableColumn>& old,
                                             const std::vector<TableColumn>& next) {
-  std::map<std::string_view, std::string_view> unmatched;
-  for (const TableColumn& column : old) unmatched[column.name] = column.type;
+  std::map<std::string_view, const TableColumn*> unmatched;
+  for (const TableColumn& column : old) unmatched[column.name] = &column;
   std::vector<std::string> differences;
-  for (const auto& [name, type] : next) {
+  for (const TableColumn& column : next) {
+    const std::string& name = column.name;
     const auto before = unmatched.extract(name);
     if (!before) {
       differences.push_back(fmt::format("column '{}' is new", visible(name)));
-    } else if (before.mapped() == "timestamp" && type == "timestamp_utc") {
+    } else if (const TableColumn& was = *before.mapped(); was != column) {
+      const bool gains_zone = with_instants(was.type)->Equals(column.type);
       differences.push_back(fmt::format(
-          "column '{}' is timestamp_utc, not timestamp: its times have a zone, and those of the "
-          "table's first rows had none or were null",
-          visible(name)));
-    } else if (before.mapped() != type) {
-      differences.push_back(
-          fmt::format("column '{}' is {}, not {}", visible(name), type, before.mapped()));
+          "column '{}' is {}, not {}{}", visible(name), column.stored_type(), was.stored_type(),
+          gains_zone ? ": its times have a zone, and those of the table's first rows had none or "
+                       "were null"
+                     : ""));
     }
   }
-  for (const auto& [name, type] : unmatched) {
+  for (const auto& [name, column] : unmatched) {
     differences.push_back(fmt::format("column '{}' is missing", visible(name)));
   }
   if (differences.empty() && old != next) {
@@ -55,6 +56,10 @@ bool shares_files_of(const LoadedInput& input, std::uint64_t run) {
 }
 
 }  // namespace
+
+bool TableColumn::operator==(const TableColumn& other) const {
+  return name == other.name && type->Equals(other.type);
+}
 
 bool may_continue(const LoadedInput& later, const LoadedInput& input) {
   return later.renamed && &later > &input &&

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "table/run_record.h"
+#include "types/types.h"
 
 namespace cleave {
 
@@ -19,10 +20,19 @@ using PartitionValues = std::vector<std::optional<std::string>>;
 
 struct TableColumn {
   std::string name;
-  std::string type;  ///< By its Spark name; `timestamp_utc` for a timestamp with a zone.
+  TypePointer type;  ///< As `parse_stored_type` gives it.
 
-  bool operator==(const TableColumn&) const = default;
+  [[nodiscard]] std::string stored_type() const { return type_name(*type, TypeSystem::kStored); }
+  bool operator==(const TableColumn& other) const;
 };
+
+/// For core/archive.h.
+void each_member(auto& visit, TableColumn& column) {
+  const bool is_unpacked = !column.type;
+  std::string type = is_unpacked ? "" : column.stored_type();
+  visit(column.name, type);
+  if (is_unpacked) column.type = parse_stored_type(type);
+}
 
 /// What all files of one version agree on.
 struct TableShape {

@@ -16,11 +16,6 @@ inline bool is_change_of(const std::string& run_id, const std::optional<std::str
   return text && text->find('"' + run_id + '"') != std::string::npos;
 }
 
-void each_member(auto& visit, TableColumn& column) {
-  auto& [name, type] = column;
-  visit(name, type);
-}
-
 // Only a Delta table's log tells the two that are left out.
 void each_member(auto& visit, DataFile& file) {
   auto& [path, size, checksum, run, number, input, partition, is_empty, rows, was_rewritten] = file;

@@ -1,150 +1,135 @@
 #include "types/types.h"
 
+#include <arrow/extension/opaque.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 
-#include "core/error.h"
 #include "core/strings.h"
 
 namespace cleave {
 namespace {
 
-constexpr int kMostNestedTypes = 1000;
+constexpr const char* kLacks = nullptr;  // The system has no such type.
+constexpr const char* kArrows = "";      // It goes by Arrow's name for the type.
 
-struct NamedType {
-  std::string name;
-  std::shared_ptr<arrow::DataType> type;
+// One kind in every system. A name has `{}` for each parameter or part.
+struct KindSpellings {
+  // Without defaults, so that leaving one out does not compile.
+  KindSpellings(TypePointer example, const char* cleave, const char* stored, const char* spark,
+                const char* hive, const char* delta, const char* duckdb, const char* mysql)
+      : arrow(std::move(example)), names{cleave, stored, spark, hive, delta, duckdb, mysql} {}
+
+  TypePointer arrow;                 // For a kind with parameters or parts, any example.
+  std::array<const char*, 7> names;  // By `TypeSystem`.
 };
 
-// The first name of each type is the one that is shown.
-const std::vector<NamedType>& named_types() {
-  static const std::vector<NamedType> types = {
-      {"string", arrow::utf8()},    {"int", arrow::int32()},
-      {"long", arrow::int64()},     {"float", arrow::float32()},
-      {"double", arrow::float64()}, {"boolean", arrow::boolean()},
-      {"date", arrow::date32()},    {"timestamp", arrow::timestamp(arrow::TimeUnit::MICRO)},
-      {"binary", arrow::binary()},  {"integer", arrow::int32()},
-      {"bigint", arrow::int64()},   {"decimal", arrow::decimal128(10, 0)},
-  };
-  return types;
+KindSpellings spell_kind(ColumnKind kind) {
+  using enum ColumnKind;
+  using namespace arrow;
+  // clang-format off
+  switch (kind) {
+    //                       Arrow      cleave     stored     Spark       Hive        Delta      DuckDB       MySQL
+    case kNull:      return {null(),    "null",    "null",    "void",     kLacks,     kLacks,    "INTEGER",   "LONGTEXT"};
+    case kBoolean:   return {boolean(), "boolean", "boolean", "boolean",  "boolean",  "boolean", "BOOLEAN",   "BOOLEAN"};
+    case kInt8:      return {int8(),    "int8",    "int8",    "tinyint",  "tinyint",  "byte",    "TINYINT",   "BIGINT"};
+    case kInt16:     return {int16(),   "int16",   "int16",   "smallint", "smallint", "short",   "SMALLINT",  "BIGINT"};
+    case kInt32:     return {int32(),   "int",     "int",     "int",      "int",      "integer", "INTEGER",   "BIGINT"};
+    case kInt64:     return {int64(),   "long",    "long",    "long",     "bigint",   "long",    "BIGINT",    "BIGINT"};
+    case kUInt8:     return {uint8(),   "uint8",   "uint8",   "smallint", "smallint", kLacks,    "UTINYINT",  "BIGINT"};
+    case kUInt16:    return {uint16(),  "uint16",  "uint16",  "int",      "int",      kLacks,    "USMALLINT", "BIGINT"};
+    case kUInt32:    return {uint32(),  "uint32",  "uint32",  "long",     "bigint",   kLacks,    "UINTEGER",  "BIGINT"};
+    case kUInt64:    return {uint64(),  "uint64",  "uint64",  "decimal(20,0)", "decimal(20,0)", kLacks, "UBIGINT", "BIGINT UNSIGNED"};
+    case kFloat:     return {float32(), "float",   "float",   "float",    "float",    "float",   "FLOAT",     "DOUBLE"};
+    case kDouble:    return {float64(), "double",  "double",  "double",   "double",   "double",  "DOUBLE",    "DOUBLE"};
+    case kString:    return {utf8(),    "string",  "string",  "string",   "string",   "string",  "VARCHAR",   "LONGTEXT"};
+    case kBinary:    return {binary(),  "binary",  "binary",  "binary",   "binary",   "binary",  "BLOB",      "LONGBLOB"};
+    case kDate:      return {date32(),  "date",    "date",    "date",     "date",     "date",    "DATE",      "DATE"};
+    case kOther:     return {nullptr,   kArrows,   kArrows,   kArrows,    kLacks,     kLacks,    kArrows,     "LONGTEXT"};
+    case kTime:      return {time64(TimeUnit::MICRO),
+                                        kArrows,   kArrows,   kArrows,    kLacks,     kLacks,    "TIME",      "TIME(6)"};
+    case kTimestamp: return {timestamp(TimeUnit::MICRO),
+                             "timestamp", "timestamp", "timestamp_ntz", "timestamp_ntz", "timestamp_ntz", "TIMESTAMP", "DATETIME(6)"};
+    case kInstant:   return {timestamp(TimeUnit::MICRO, "UTC"),
+                             "timestamp", "timestamp_utc", "timestamp_ltz", "timestamp", "timestamp", "TIMESTAMPTZ", "DATETIME(6)"};
+    case kDecimal:   return {decimal128(10, 0),
+                             "decimal({},{})", "decimal({},{})", "decimal({},{})", "decimal({},{})", "decimal({},{})", "DECIMAL({},{})", "DECIMAL({},{})"};
+    case kArray:     return {list(utf8()),
+                             "array<{}>", "array<{}>", "array<{}>", "array<{}>", "array", "{}[]", "LONGTEXT"};
+    case kMap:       return {map(utf8(), utf8()),
+                             "map<{}>", "map<{}>", "map<{}>", "map<{}>", "map", "MAP({})", "LONGTEXT"};
+    case kStruct:    return {struct_(FieldVector()),
+                             "struct<{}>", "struct<{}>", "struct<{}>", "struct<{}>", "struct", "STRUCT({})", "LONGTEXT"};
+  }
+  // clang-format on
+  __builtin_unreachable();
 }
 
-/// Splits at the commas that no bracket or backtick encloses.
-std::vector<std::string_view> split_outside_brackets(std::string_view text) {
-  std::vector<std::string_view> pieces;
-  int depth = 0;
-  bool ticked = false;
-  std::size_t begin = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '`') ticked = !ticked;
-    if (ticked) continue;
-    if (text[at] == '(' || text[at] == '<') ++depth;
-    if (text[at] == ')' || text[at] == '>') depth = std::max(depth - 1, 0);
-    if (text[at] == ',' && depth == 0) {
-      pieces.push_back(trim(text.substr(begin, at - begin)));
-      begin = at + 1;
+// By `ColumnKind`.
+const std::vector<KindSpellings>& all_kinds() {
+  static const std::vector<KindSpellings> kinds = [] {
+    std::vector<KindSpellings> all;
+    for (int kind = 0; kind <= static_cast<int>(ColumnKind::kOther); ++kind) {
+      all.push_back(spell_kind(static_cast<ColumnKind>(kind)));
     }
-  }
-  pieces.push_back(trim(text.substr(begin)));
-  return pieces;
+    return all;
+  }();
+  return kinds;
 }
 
-[[noreturn]] void refuse_type(std::string_view name, std::string_view why) {
-  throw Error(ErrorKind::kUsage, fmt::format("'{}' is not a type: {}", visible(name, 80), why));
+const arrow::DataType& without_dictionary(const arrow::DataType& type) {
+  if (type.id() != arrow::Type::DICTIONARY) return type;
+  return without_dictionary(*static_cast<const arrow::DictionaryType&>(type).value_type());
 }
 
-std::shared_ptr<arrow::DataType> parse_decimal(std::string_view name,
-                                               const std::vector<std::string_view>& arguments) {
-  const auto number = [](std::string_view text) {
-    int value = -1;
-    return std::from_chars(text.begin(), text.end(), value).ptr == text.end() ? value : -1;
-  };
-  const int precision = number(arguments[0]);
-  const int scale = arguments.size() > 1 ? number(arguments[1]) : 0;
-  if (arguments.size() > 2 || precision < 1 || precision > 38 || scale < 0 || scale > precision) {
-    refuse_type(name, "write decimal(p,s), with p from 1 to 38 and s from 0 to p");
+// What stands before the type of a struct's field.
+std::string field_label(TypeSystem system, const std::string& name) {
+  const auto is_plain = [](char c) { return is_alnum(c) || c == '_'; };
+  switch (system) {
+    case TypeSystem::kCleave:
+    case TypeSystem::kStored:
+      if (!name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_plain)) {
+        return name + ':';
+      }
+      [[fallthrough]];
+    case TypeSystem::kSpark:
+    case TypeSystem::kHive:
+      return enclosed(name, '`') + ':';
+    case TypeSystem::kDuckDb:
+      return enclosed(name, '"') + ' ';
+    case TypeSystem::kDelta:
+    case TypeSystem::kMysql:
+      break;  // Their names of types show no fields.
   }
-  return arrow::decimal128(precision, scale);
-}
-
-std::shared_ptr<arrow::DataType> parse_struct(std::string_view name, std::string_view inside) {
-  arrow::FieldVector fields;
-  for (const DeclaredColumn& field : parse_schema(inside)) {
-    const auto is_this = [&](const auto& other) { return other->name() == field.name; };
-    if (std::ranges::any_of(fields, is_this)) refuse_type(name, "it has a field twice");
-    fields.push_back(arrow::field(field.name, field.type));
-  }
-  if (fields.empty()) refuse_type(name, "a struct needs a field");
-  return arrow::struct_(fields);
-}
-
-std::string struct_name(const arrow::DataType& type) {
-  std::vector<std::string> fields;
-  for (const auto& field : type.fields()) {
-    const std::string& name = field->name();
-    const auto is_plain = [](char c) { return is_alnum(c) || c == '_'; };
-    const bool needs_ticks =
-        name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_plain);
-    fields.push_back(fmt::format("{0}{1}{0}:{2}", needs_ticks ? "`" : "",
-                                 fmt::join(split(name, "`"), "``"), type_name(*field->type())));
-  }
-  return fmt::format("struct<{}>", fmt::join(fields, ","));
-}
-
-/// Where the name in `name:type` ends: at its closing backtick, or at the colon or space after it.
-std::size_t end_of_name(std::string_view item) {
-  if (item.starts_with('`')) {
-    std::size_t end = item.find('`', 1);
-    while (end < item.size() && item.substr(end).starts_with("``")) end = item.find('`', end + 2);
-    return end;
-  }
-  // The colons within a struct are not the one, but a name may have some.
-  const std::string lower = lower_case(item);
-  const std::string_view head =
-      item.substr(0, item.ends_with('>') ? lower.find("struct<") : item.npos);
-  return head.rfind(':') == item.npos ? head.find(' ') : head.rfind(':');
+  return "";
 }
 
 }  // namespace
 
-std::shared_ptr<arrow::DataType> parse_type(std::string_view name) {
-  const std::string lower = lower_case(trim(name));
-  const std::size_t bracket = lower.find_first_of("(<");
-  const std::string_view word = trim(std::string_view(lower).substr(0, bracket));
-  if (bracket != std::string::npos && lower.back() == (lower[bracket] == '(' ? ')' : '>')) {
-    if (std::ranges::count(lower, '<') > kMostNestedTypes) refuse_type(name, "it is too large");
-    const std::string_view inside = trim(name).substr(bracket + 1, lower.size() - bracket - 2);
-    const auto arguments = split_outside_brackets(inside);
-    if (word == "decimal") return parse_decimal(name, arguments);
-    if (word == "struct") return parse_struct(name, inside);
-    if (word == "array" && arguments.size() == 1) return arrow::list(parse_type(arguments[0]));
-    if (word == "map" && arguments.size() == 2) {
-      const auto key = parse_type(arguments[0]);
-      if (key->num_fields() > 0) refuse_type(name, "a map's keys cannot be nested");
-      return arrow::map(key, parse_type(arguments[1]));
-    }
+ColumnKind column_kind(const arrow::DataType& type) {
+  const arrow::DataType& values = without_dictionary(type);
+  if (values.id() == arrow::Type::TIMESTAMP) {
+    return is_instant(values) ? ColumnKind::kInstant : ColumnKind::kTimestamp;
   }
-  const auto found = std::ranges::find(named_types(), lower, &NamedType::name);
-  if (found != named_types().end()) return found->type;
-  // As a table's own record spells it.
-  if (lower == "timestamp_utc") return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
-  refuse_type(name,
-              "the types are string, int, long, float, double, decimal(p,s), boolean, date, "
-              "timestamp, binary, array<T>, map<K,V> and struct<name:T,...>");
+  const auto found = std::ranges::find_if(all_kinds(), [&](const KindSpellings& kind) {
+    return !kind.arrow || kind.arrow->id() == values.id();
+  });
+  return static_cast<ColumnKind>(found - all_kinds().begin());
 }
 
-void refuse_unless_flat(const arrow::DataType& type) {
-  const arrow::DataType& holder = type.id() == arrow::Type::MAP ? *type.field(0)->type() : type;
-  const auto is_nested = [](const auto& field) { return field->type()->num_fields() > 0; };
-  if (type.id() != arrow::Type::STRUCT && std::ranges::none_of(holder.fields(), is_nested)) return;
-  throw Error(ErrorKind::kUsage,
-              fmt::format("'{}' is a type only for JSON: other text has no structs, and its arrays "
-                          "and maps cannot hold arrays or maps",
-                          visible(type_name(type), 80)));
+bool holds_kind(const arrow::DataType& type, ColumnKind kind) {
+  return column_kind(type) == kind || std::ranges::any_of(parts_of(type), [&](const auto& part) {
+           return holds_kind(*part->type(), kind);
+         });
+}
+
+bool holds_timestamps(const arrow::DataType& type) {
+  return holds_kind(type, ColumnKind::kTimestamp) || holds_kind(type, ColumnKind::kInstant);
 }
 
 bool is_instant(const arrow::DataType& type) {
@@ -152,47 +137,92 @@ bool is_instant(const arrow::DataType& type) {
          !static_cast<const arrow::TimestampType&>(type).timezone().empty();
 }
 
-std::string type_name(const arrow::DataType& type) {
-  switch (type.id()) {
-    case arrow::Type::DECIMAL128: {
-      const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-      return fmt::format("decimal({},{})", decimal.precision(), decimal.scale());
-    }
-    case arrow::Type::LIST:
-      return fmt::format("array<{}>", type_name(*type.field(0)->type()));
-    case arrow::Type::MAP: {
-      const auto& map = static_cast<const arrow::MapType&>(type);
-      return fmt::format("map<{},{}>", type_name(*map.key_type()), type_name(*map.item_type()));
-    }
-    case arrow::Type::STRUCT:
-      return struct_name(type);
-    case arrow::Type::DICTIONARY:
-      return type_name(*static_cast<const arrow::DictionaryType&>(type).value_type());
-    default:
-      for (const NamedType& named : named_types()) {
-        if (named.type->id() == type.id()) return named.name;
-      }
-      return type.ToString();
-  }
+const arrow::FieldVector& parts_of(const arrow::DataType& type) {
+  return type.id() == arrow::Type::MAP ? type.field(0)->type()->fields() : type.fields();
 }
 
-std::vector<DeclaredColumn> parse_schema(std::string_view text) {
-  std::vector<DeclaredColumn> columns;
-  if (trim(text).empty()) return columns;
-  for (const std::string_view item : split_outside_brackets(text)) {
-    const std::size_t cut = end_of_name(item);
-    if (cut == std::string_view::npos) {
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("--schema takes NAME:TYPE,..., not '{}'", visible(item, 80)));
-    }
-    std::string_view type = trim(item.substr(cut + 1));
-    if (type.starts_with(':')) type.remove_prefix(1);
-    const std::string name =
-        item.starts_with('`') ? fmt::to_string(fmt::join(split(item.substr(1, cut - 1), "``"), "`"))
-                              : std::string(trim(item.substr(0, cut)));
-    columns.push_back({name, parse_type(type)});
+TypePointer with_parts(const TypePointer& type, const arrow::FieldVector& parts) {
+  if (type->id() == arrow::Type::LIST) return arrow::list(parts[0]);
+  if (type->id() == arrow::Type::STRUCT) return arrow::struct_(parts);
+  if (type->id() != arrow::Type::MAP) return type;
+  const bool is_sorted = static_cast<const arrow::MapType&>(*type).keys_sorted();
+  return std::make_shared<arrow::MapType>(parts[0], parts[1], is_sorted);
+}
+
+TypePointer replace_kind(const TypePointer& type, ColumnKind kind,
+                         const std::function<TypePointer(const TypePointer&)>& change) {
+  if (column_kind(*type) == kind) return change(type);
+  arrow::FieldVector parts = parts_of(*type);
+  for (auto& part : parts) part = part->WithType(replace_kind(part->type(), kind, change));
+  return with_parts(type, parts);
+}
+
+TypePointer with_instants(const TypePointer& type) {
+  return replace_kind(type, ColumnKind::kTimestamp, [](const TypePointer& /*zoneless*/) {
+    return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+  });
+}
+
+TypePointer with_zones_of(const TypePointer& model, const TypePointer& type) {
+  if (!model || model->id() != type->id()) return type;
+  if (type->id() == arrow::Type::TIMESTAMP) {
+    return arrow::timestamp(arrow::TimeUnit::MICRO, is_instant(*model) ? "UTC" : "");
   }
-  return columns;
+  arrow::FieldVector parts = parts_of(*type);
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const auto counterpart =
+        type->id() == arrow::Type::STRUCT
+            ? static_cast<const arrow::StructType&>(*model).GetFieldByName(parts[at]->name())
+            : parts_of(*model)[at];
+    if (!counterpart) continue;
+    parts[at] = parts[at]->WithType(with_zones_of(counterpart->type(), parts[at]->type()));
+  }
+  return with_parts(type, parts);
+}
+
+std::optional<std::string> find_type_name(TypeSystem system, const arrow::DataType& type,
+                                          const FieldSpeller& spell_field) {
+  const arrow::DataType& values = without_dictionary(type);
+  const ColumnKind kind = column_kind(values);
+  const char* name = all_kinds()[static_cast<int>(kind)].names[static_cast<int>(system)];
+  if (name == kLacks) return std::nullopt;
+  if (std::string_view(name) == kArrows) {
+    const auto* unknown = dynamic_cast<const arrow::extension::OpaqueType*>(&values);
+    return unknown != nullptr ? std::string(unknown->type_name()) : values.ToString();
+  }
+  if (kind == ColumnKind::kDecimal) {
+    const auto& decimal = static_cast<const arrow::DecimalType&>(values);
+    return fmt::format(fmt::runtime(name), decimal.precision(), decimal.scale());
+  }
+  std::vector<std::string> parts;
+  for (const auto& part : parts_of(values)) {
+    const std::optional<std::string> inner = find_type_name(system, *part->type(), spell_field);
+    if (!inner) return std::nullopt;
+    const std::string label = kind != ColumnKind::kStruct ? ""
+                              : spell_field               ? spell_field(part->name()) + ':'
+                                                          : field_label(system, part->name());
+    parts.push_back(label + *inner);
+  }
+  return fmt::format(fmt::runtime(name), fmt::join(parts, ","));
+}
+
+std::string type_name(const arrow::DataType& type, TypeSystem system) {
+  return find_type_name(system, type).value_or("");
+}
+
+TypePointer scalar_type_named(TypeSystem system, std::string_view name) {
+  static const RE2 decimal(R"(decimal\((\d+), *(\d+)\))");
+  int precision = 0;
+  int scale = 0;
+  if (name.starts_with("decimal") && RE2::FullMatch(name, decimal, &precision, &scale)) {
+    return arrow::Decimal128Type::Make(precision, scale).ValueOr(nullptr);
+  }
+  for (const auto& [type, names] : all_kinds()) {
+    const char* own = names[static_cast<int>(system)];
+    if (!type || arrow::is_nested(type->id()) || own == kLacks) continue;
+    if (name == (std::string_view(own) == kArrows ? type->ToString() : own)) return type;
+  }
+  return nullptr;
 }
 
 }  // namespace cleave

@@ -72,7 +72,7 @@ std::string type_obstacle(const arrow::DataType& type, bool is_orc, bool takes_a
   if (type.id() == arrow::Type::STRUCT && type.num_fields() == 0) {
     return "has a struct without fields. Leave it out, or keep it as text";
   }
-  if (type.id() == arrow::Type::MAP && type.field(0)->type()->field(0)->type()->num_fields() > 0) {
+  if (type.id() == arrow::Type::MAP && parts_of(type)[0]->type()->num_fields() > 0) {
     return "has a map with nested keys. Cast it, or leave it out";
   }
   std::set<std::string> names;
@@ -187,12 +187,6 @@ bool was_written_for_old_readers(const std::string& path, std::string_view forma
                                                      ->ReadMetadata())
                                         : parquet::ReadMetaData(file)->key_value_metadata();
   return metadata && metadata->Contains(kOldReadersKey);
-}
-
-bool holds_timestamps(const arrow::DataType& type) {
-  return type.id() == arrow::Type::TIMESTAMP ||
-         std::ranges::any_of(type.fields(),
-                             [](const auto& field) { return holds_timestamps(*field->type()); });
 }
 
 bool is_hive_field_name(std::string_view name) {

@@ -35,9 +35,6 @@ bool is_stored_otherwise_for_old_readers(const arrow::Schema& schema, const Opti
 /// Whether the Parquet or ORC file at the local `path` was written for them.
 bool was_written_for_old_readers(const std::string& path, std::string_view format);
 
-/// At any depth.
-bool holds_timestamps(const arrow::DataType& type);
-
 /// Whether a Hive catalog takes this as the name of a struct's field.
 bool is_hive_field_name(std::string_view name);
 

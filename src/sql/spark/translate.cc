@@ -109,7 +109,7 @@ class ExpressionTranslator {
     const Value result = computed(function.sql_for(arguments), in_session(parse_type(type)),
                                   call.arguments, function.result.ends_with('!'));
     // A timestamp that is made from an instant stays one.
-    return has_instant && type == "timestamp" ? caster_.cast(result, parse_type("timestamp_utc"))
+    return has_instant && type == "timestamp" ? caster_.cast(result, with_instants(result.type))
                                               : result;
   }
 

@@ -3,11 +3,9 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "sql/quote.h"
 #include "sql/spark/lexer.h"
 #include "types/types.h"
 
@@ -123,32 +121,7 @@ Digits operand_digits(const Value& value) {
   return {static_cast<int>(fmt::formatted_size("{: }", *value.integer)) - 1, 0};
 }
 
-std::string sql_type(const Type& type) {
-  std::vector<std::string> fields;
-  for (const auto& field : type->fields()) {
-    fields.push_back(identifier(field->name()) + " " + sql_type(field->type()));
-  }
-  switch (type->id()) {
-    case Id::NA:
-      return "INTEGER";  // What DuckDB stores a bare NULL as.
-    case Id::INT8:
-      return "TINYINT";
-    case Id::INT16:
-      return "SMALLINT";
-    case Id::TIMESTAMP:
-      return is_instant(*type) ? "TIMESTAMPTZ" : "TIMESTAMP";
-    case Id::LIST:
-      return sql_type(type->field(0)->type()) + "[]";
-    case Id::MAP: {
-      const auto& map = static_cast<const arrow::MapType&>(*type);
-      return fmt::format("MAP({}, {})", sql_type(map.key_type()), sql_type(map.item_type()));
-    }
-    case Id::STRUCT:
-      return fmt::format("STRUCT({})", fmt::join(fields, ", "));
-    default:
-      return type_name(*type);  // DuckDB knows Spark's other names.
-  }
-}
+std::string sql_type(const Type& type) { return type_name(*type, TypeSystem::kDuckDb); }
 
 void refuse_type(std::string_view taker, std::string_view wanted, const Value& value) {
   refuse_interval(taker, value);

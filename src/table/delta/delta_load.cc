@@ -113,18 +113,8 @@ class DeltaLoad final : public Load {
 
   // The table's schema may say more than the load's, such as comments and lengths, so it stays
   // unless the columns differ.
-  void plan_columns(const TableState& state, LoadMode mode, Entry& entry) const {
-    Json next = with_columns(entry.metadata);
-    if (shape() == state.shape) {
-      if (is_versioned() || schema_in(next)->Equals(*schema_in(entry.metadata))) return;
-      // A shape does not show whether the timestamps within a map have a zone.
-      if (mode != LoadMode::kOverwrite && state.has_settled_shape()) {
-        throw Error(ErrorKind::kRefused,
-                    "the load does not fit the table: the timestamps in a map have a zone in one "
-                    "and none in the other. `format.timezone` gives the load's a zone");
-      }
-    }
-    entry.metadata = std::move(next);
+  void plan_columns(const TableState& state, Entry& entry) const {
+    if (shape() != state.shape) entry.metadata = with_columns(entry.metadata);
   }
 
   void require_constraints(const Json& metadata) {
@@ -184,7 +174,7 @@ class DeltaLoad final : public Load {
     entry.change.version = snapshot.version.value_or(0) + 1;
     if (is_versioned() && !state.has_rows()) entry.change.clears = true;  // Of its empty file.
     entry.adds = adds_;
-    plan_columns(state, record.mode, entry);
+    plan_columns(state, entry);
     if (!is_versioned()) {
       require_constraints(entry.metadata);
       add_statistics(entry);

@@ -2,7 +2,6 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
@@ -12,28 +11,9 @@
 #include "core/strings.h"
 #include "table/change.h"
 #include "table/json.h"
-#include "table/staged_sink.h"
 
 namespace cleave::delta {
 namespace {
-
-const std::map<std::string, std::shared_ptr<arrow::DataType>>& primitive_types() {
-  static const std::map<std::string, std::shared_ptr<arrow::DataType>> types = {
-      {"string", arrow::utf8()},
-      {"long", arrow::int64()},
-      {"integer", arrow::int32()},
-      {"short", arrow::int16()},
-      {"byte", arrow::int8()},
-      {"float", arrow::float32()},
-      {"double", arrow::float64()},
-      {"boolean", arrow::boolean()},
-      {"binary", arrow::binary()},
-      {"date", arrow::date32()},
-      {"timestamp", arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")},
-      {"timestamp_ntz", arrow::timestamp(arrow::TimeUnit::MICRO)},
-  };
-  return types;
-}
 
 [[noreturn]] void refuse_column(const std::string& name, std::string_view why) {
   throw Error(ErrorKind::kUsage,
@@ -63,47 +43,24 @@ Json struct_json(const arrow::FieldVector& fields) {
 }
 
 Json type_json(const arrow::DataType& type, const std::string& column) {
-  switch (type.id()) {
-    case arrow::Type::DICTIONARY:
-      return type_json(*static_cast<const arrow::DictionaryType&>(type).value_type(), column);
-    case arrow::Type::DECIMAL128:
-      return stored_type_name(type);
-    case arrow::Type::STRUCT:
-      return struct_json(type.fields());
-    case arrow::Type::LIST:
-      return {{"type", "array"},
-              {"elementType", type_json(*type.field(0)->type(), column)},
-              {"containsNull", true}};
-    case arrow::Type::MAP: {
-      const auto& map = static_cast<const arrow::MapType&>(type);
-      return {{"type", "map"},
-              {"keyType", type_json(*map.key_type(), column)},
-              {"valueType", type_json(*map.item_type(), column)},
-              {"valueContainsNull", true}};
-    }
-    case arrow::Type::TIMESTAMP: {
-      const auto& time = static_cast<const arrow::TimestampType&>(type);
-      if (time.unit() != arrow::TimeUnit::MICRO) break;
-      return time.timezone().empty() ? "timestamp_ntz" : "timestamp";
-    }
-    default:
-      for (const auto& [name, primitive] : primitive_types()) {
-        if (primitive->id() == type.id()) return name;
-      }
+  const auto part = [&](int at) { return type_json(*parts_of(type)[at]->type(), column); };
+  if (type.id() == arrow::Type::STRUCT) return struct_json(type.fields());
+  if (type.id() == arrow::Type::LIST) {
+    return {{"type", "array"}, {"elementType", part(0)}, {"containsNull", true}};
   }
+  if (type.id() == arrow::Type::MAP) {
+    return {
+        {"type", "map"}, {"keyType", part(0)}, {"valueType", part(1)}, {"valueContainsNull", true}};
+  }
+  const auto* time = dynamic_cast<const arrow::TimestampType*>(&type);
+  const std::optional<std::string> name = find_type_name(TypeSystem::kDelta, type);
+  if (name && (time == nullptr || time->unit() == arrow::TimeUnit::MICRO)) return *name;
   refuse_column(column, fmt::format("it has no type {}; cast it", visible(type.ToString())));
 }
 
 std::shared_ptr<arrow::DataType> primitive_from(const std::string& name) {
   if (name == "void") return arrow::null();
-  int precision = 0;
-  int scale = 0;
-  if (RE2::FullMatch(name, R"(decimal\((\d+), *(\d+)\))", &precision, &scale)) {
-    if (const auto type = arrow::Decimal128Type::Make(precision, scale); type.ok()) return *type;
-  }
-  if (const auto found = primitive_types().find(name); found != primitive_types().end()) {
-    return found->second;
-  }
+  if (TypePointer type = scalar_type_named(TypeSystem::kDelta, name)) return type;
   throw Error(ErrorKind::kUsage,
               fmt::format("the Delta table has a column of type {}, which cleave does not support",
                           visible(name, 60)));
@@ -162,9 +119,7 @@ TableShape shape_in(const Json& metadata) {
   if (schema.contains("shape")) return shape_in_state(schema);
   TableShape shape{.format = "delta", .partition_by = metadata.at("partitionColumns")};
   const auto row = type_from(schema, Voids::kLeftOut);
-  for (const auto& field : row->fields()) {
-    shape.columns.push_back({field->name(), stored_type_name(*field->type())});
-  }
+  for (const auto& field : row->fields()) shape.columns.push_back({field->name(), field->type()});
   return shape;
 }
 

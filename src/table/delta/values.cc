@@ -1,12 +1,12 @@
 // How the log spells values: those of partitions, and the bounds of a file's columns.
 #include "table/delta/values.h"
 
+#include <arrow/type.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/value_parsing.h>
 #include <fmt/format.h>
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <chrono>
@@ -79,22 +79,22 @@ std::optional<WrittenTime> written_time(const std::string& text) {
   return is_time ? std::optional(time) : std::nullopt;
 }
 
-Text partition_text(const std::string& text, const std::string& type,
+Text partition_text(const std::string& text, const arrow::DataType& type,
                     const std::optional<TimeZone>& zone) {
-  if (type == "float") return real_text<arrow::FloatType>(text);
-  if (type == "double") return real_text<arrow::DoubleType>(text);
-  if (type.starts_with("timestamp")) {
+  const ColumnKind kind = column_kind(type);
+  if (kind == ColumnKind::kFloat) return real_text<arrow::FloatType>(text);
+  if (kind == ColumnKind::kDouble) return real_text<arrow::DoubleType>(text);
+  if (kind == ColumnKind::kTimestamp || kind == ColumnKind::kInstant) {
     std::optional<WrittenTime> time = written_time(text);
     if (!time) return std::nullopt;
-    const bool is_instant = type == "timestamp_utc";
-    if (is_instant && !time->has_zone && zone) {
+    if (is_instant(type) && !time->has_zone && zone) {
       if (const auto utc = zone->to_utc(time->micros)) time = {*utc, true};
     }
-    const bool zoned = is_instant && time->has_zone;
+    const bool zoned = is_instant(type) && time->has_zone;
     return time_text(Micros(Micros::duration(time->micros)), zoned ? 'T' : ' ', zoned);
   }
-  static const RE2 decimal(R"(decimal\(\d+,(\d+)\))");
-  if (int scale = 0; RE2::FullMatch(type, decimal, &scale)) {
+  if (kind == ColumnKind::kDecimal) {
+    const int scale = static_cast<const arrow::DecimalType&>(type).scale();
     arrow::Decimal128 value;
     std::int32_t written = 0;
     if (!arrow::Decimal128::FromString(text, &value, nullptr, &written).ok()) return std::nullopt;
@@ -107,7 +107,7 @@ std::string partition_value(const std::string& text, const std::string& column,
                             const TableShape& shape, const std::optional<TimeZone>& zone) {
   const auto found = std::ranges::find(shape.columns, column, &TableColumn::name);
   const Text value =
-      found == shape.columns.end() ? Text() : partition_text(text, found->type, zone);
+      found == shape.columns.end() ? Text() : partition_text(text, *found->type, zone);
   if (value && !value->empty()) return *value;
   throw Error(ErrorKind::kData,
               fmt::format("{} cannot be partitioned by the value '{}' of '{}'{}",
@@ -223,7 +223,8 @@ void require_told_apart(const PartitionValues& theirs, const std::set<PartitionV
                         const TableShape& shape) {
   std::vector<std::size_t> zoneless;
   for (std::size_t at = 0; at < theirs.size(); ++at) {
-    const TableColumn instants{shape.partition_by[at], "timestamp_utc"};
+    const TableColumn instants{shape.partition_by[at],
+                               arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")};
     if (theirs[at] && !theirs[at]->ends_with('Z') &&
         std::ranges::count(shape.columns, instants) > 0) {
       zoneless.push_back(at);

@@ -45,6 +45,7 @@ void point_at_version(const View& view, Storage& store, HiveTable& table) {
     folders.current[""] = store.at("empty");
   }
   table.versions = std::move(folders);
+  table.shape = view.state().shape;  // With the zones that release 0.1.0 did not record.
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
 #include "table/history.h"
+#include "table/map_zones.h"
 #include "table/state_cache.h"
 #include "write/table_folder.h"
 
@@ -282,6 +283,10 @@ TableState View::planning_state() const {
     file.path = path;
     file.size = add.at("size");
     file.partition = partition_of(add, state.shape, zone);
+  }
+  if (snapshot_.layout == Layout::kVersioned) {
+    if (!restored_shape_) restore_map_zones(state, store_, &DataFile::path);
+    restored_shape_ = state.shape = restored_shape_.value_or(state.shape);
   }
   return state;
 }

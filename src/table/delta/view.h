@@ -126,6 +126,7 @@ class View {
   std::vector<Step> steps_;
   std::map<std::uint64_t, std::uint64_t> loads_;  // Their runs, by version.
   mutable std::map<std::uint64_t, std::optional<Entry>> entries_;
+  mutable std::optional<TableShape> restored_shape_;  // Kept, since it may cost a download.
 };
 
 /// Reads a table again only when it has changed.

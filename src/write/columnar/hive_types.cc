@@ -7,12 +7,11 @@
 #include <arrow/type_traits.h>
 
 #include "core/arrow_check.h"
+#include "types/types.h"
 #include "write/columnar/values.h"
 
 namespace cleave::columnar {
 namespace {
-
-using TypePointer = std::shared_ptr<arrow::DataType>;
 
 TypePointer storable_decimal(const arrow::DecimalType& type) {
   const bool fits = type.precision() <= arrow::Decimal128Type::kMaxPrecision && type.scale() >= 0 &&
@@ -26,13 +25,10 @@ TypePointer nearer_type(const TypePointer& type) {
     case arrow::Type::NA:
       return arrow::utf8();
     case arrow::Type::UINT8:
-      return arrow::int16();
     case arrow::Type::UINT16:
-      return arrow::int32();
     case arrow::Type::UINT32:
-      return arrow::int64();
     case arrow::Type::UINT64:
-      return arrow::decimal128(20, 0);
+      return scalar_type_named(TypeSystem::kHive, type_name(*type, TypeSystem::kHive));
     case arrow::Type::HALF_FLOAT:
       return arrow::float32();
     case arrow::Type::DATE64:
@@ -68,19 +64,17 @@ bool is_hive_scalar(const arrow::DataType& type) {
 TypePointer in_hive_types(const TypePointer& type) {
   TypePointer nearer = nearer_type(type);
   if (!nearer || is_hive_scalar(*nearer)) return nearer;
-  const arrow::Type::type id = nearer->id();
-  arrow::FieldVector fields =
-      (id == arrow::Type::MAP ? nearer->field(0)->type() : nearer)->fields();
-  for (auto& field : fields) {
-    const TypePointer inner = in_hive_types(field->type());
-    if (!inner) return nullptr;
-    field = field->WithType(inner);
+  const ColumnKind kind = column_kind(*nearer);
+  if (kind != ColumnKind::kArray && kind != ColumnKind::kMap && kind != ColumnKind::kStruct) {
+    return nullptr;
   }
-  if (id == arrow::Type::STRUCT) return arrow::struct_(fields);
-  if (id == arrow::Type::LIST) return arrow::list(fields[0]);
-  if (id != arrow::Type::MAP) return nullptr;
-  const bool is_sorted = static_cast<const arrow::MapType&>(*nearer).keys_sorted();
-  return std::make_shared<arrow::MapType>(fields[0], fields[1], is_sorted);
+  arrow::FieldVector parts = parts_of(*nearer);
+  for (auto& part : parts) {
+    const TypePointer inner = in_hive_types(part->type());
+    if (!inner) return nullptr;
+    part = part->WithType(inner);
+  }
+  return with_parts(nearer, parts);
 }
 
 void convert_to(const TypePointer& type, std::shared_ptr<arrow::ArrayData>& array) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "types/types.h"
 #include "write/columnar/hive_types.h"
 #include "write/old_readers.h"
 #include "write/parquet/arrow_columns.h"

@@ -96,7 +96,7 @@ TEST_F(TableTest, RefusesAnotherShapeUnlessItOverwrites) {
                [&] { load(*table_, {.feeds = {{"b", {2}}}, .partition_by = {}}); });
   TableShape shape = table_->state().shape;
   shape.format = "orc";
-  shape.columns[0].type = "string";
+  shape.columns[0].type = parse_type("string");
   expect_error(ErrorKind::kRefused, "'id' is string, not long; the format is orc, not parquet",
                [&] { table_->state().require_fit(shape, LoadMode::kOverwritePartitions); });
   load(*table_, {.feeds = {{"b", {2}}}, .mode = LoadMode::kOverwrite, .partition_by = {}});
