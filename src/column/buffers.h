@@ -14,8 +14,8 @@ class GrowingBuffer {
   GrowingBuffer();
   ~GrowingBuffer();
 
-  /// Makes room for `count` values and `slack` bytes more, and returns the first. `growth` is by
-  /// what factor the content is expected to grow yet, so that one allocation is usually enough.
+  /// Makes room for `count` values and `slack` more bytes, and returns the first value. `growth` is
+  /// the expected ratio of the final size to this one, so that one allocation is usually enough.
   template <typename Value>
   Value* reserve(std::size_t count, std::size_t slack, double growth) {
     const std::size_t bytes = count * sizeof(Value);

@@ -22,7 +22,7 @@ class ColumnBuilder {
   virtual ~ColumnBuilder() = default;
 
   /// Appends a value for each cell. A cell that the reading cannot hold becomes null, and its row
-  /// is added to `misfits`. `growth` is by what factor the array is expected to grow yet.
+  /// is added to `misfits`. `growth` is the expected ratio of the final size to the present one.
   void append(const Cells& cells, double growth, std::vector<std::uint32_t>& misfits);
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -65,7 +65,7 @@ class ColumnBuilder {
 
 std::unique_ptr<ColumnBuilder> make_builder(const Reading& reading);
 
-// One of these serves each type.
+// `make_builder` picks one of these by the type.
 std::unique_ptr<ColumnBuilder> make_scalar_builder(const Reading& reading);
 std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading);
 std::unique_ptr<ColumnBuilder> make_nested_builder(const Reading& reading);

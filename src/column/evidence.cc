@@ -7,18 +7,19 @@
 #include <bit>
 
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {
 
-/// Where the first, second and third member of a family stand among the candidates.
-std::uint16_t members(std::uint16_t family, bool first, bool second, bool third) {
+/// The candidate bits of the chosen readings of `family`.
+std::uint16_t family_bits(std::uint16_t family, bool first, bool second, bool third) {
   const unsigned chosen = (first ? 1U : 0U) | (second ? 2U : 0U) | (third ? 4U : 0U);
   return static_cast<std::uint16_t>(chosen << std::countr_zero(family));
 }
 
-void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_t open,
-                  Evidence& value) {
+void add_number_candidates(const ColumnPrior& column, std::string_view text, std::uint16_t open,
+                           Evidence& value) {
   bool converts = false;
   for (const std::size_t side : {0, 1}) {
     const std::uint16_t family = side == 0 ? Evidence::kPoint : Evidence::kComma;
@@ -28,17 +29,18 @@ void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_
     const bool is_number = number.parse(text, mark, column.settings->thousands);
     if (!is_number && !parse_non_finite(text)) continue;
     if (column.declared) {
-      // The type must not choose the mark, or 1.234 would pass for an int.
+      // Both marks stay candidates whatever the declared type. Otherwise an int column would
+      // silently read 1.234 as 1234.
       value.candidates |= family;
       converts = converts || Reading{column.declared, column.settings, true, mark}.holds(text);
     } else if (!is_number) {
-      value.candidates |= members(family, false, true, false);
+      value.candidates |= family_bits(family, false, true, false);
       value.signs |= Evidence::kSpelledOut;
     } else if (is_inferable(number)) {
       const auto real = number.to_double();
       const bool is_decimal = number.scale() + number.integer_digits() <= kMostDecimalDigits;
       value.candidates |=
-          members(family, number.is_integer(), real && number.is_spelled_by(*real), is_decimal);
+          family_bits(family, number.is_integer(), real && number.is_spelled_by(*real), is_decimal);
       value.scale[side] = is_decimal ? number.scale() : 0;
       value.integer_digits[side] = is_decimal ? number.integer_digits() : 0;
       if (!number.may_be_code()) value.signs |= Evidence::kProof;
@@ -63,29 +65,30 @@ void weigh_number(const ColumnPrior& column, std::string_view text, std::uint16_
 }
 
 /// Which of a family's date, zoneless and UTC readings hold `time`.
-std::uint16_t time_members(const ColumnPrior& column, std::uint16_t family,
-                           const std::optional<TimeText>& time) {
+std::uint16_t time_candidates(const ColumnPrior& column, std::uint16_t family,
+                              const std::optional<TimeText>& time) {
   const auto micros = time ? time->micros() : std::nullopt;
   if (!time || !micros) return 0;
   const Offsets offsets = column.settings->offsets;
-  if (time->has_offset) return members(family, false, offsets == Offsets::kDropped, true);
+  if (time->has_offset) return family_bits(family, false, offsets == Offsets::kDropped, true);
   const TimeZone* zone = column.settings->zone.get();
   const bool is_day = column.declared ? *micros % kMicrosPerDay == 0 : !time->has_time;
-  return members(family, is_day, zone == nullptr,
-                 zone == nullptr ? offsets == Offsets::kMixed : zone->to_utc(*micros).has_value());
+  return family_bits(
+      family, is_day, zone == nullptr,
+      zone == nullptr ? offsets == Offsets::kMixed : zone->input_to_utc(*micros).has_value());
 }
 
-void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t open,
-                Evidence& value) {
+void add_time_candidates(const ColumnPrior& column, std::string_view text, std::uint16_t open,
+                         Evidence& value) {
   const ValueSettings& settings = *column.settings;
   std::uint16_t found = 0;
   if (settings.date_format) {
-    found |= time_members(column, Evidence::kFormatted, settings.date_format->parse(text)) &
-             members(Evidence::kFormatted, true, false, false);
+    found |= time_candidates(column, Evidence::kFormatted, settings.date_format->parse(text)) &
+             family_bits(Evidence::kFormatted, true, false, false);
   }
   if (settings.timestamp_format) {
-    found |= time_members(column, Evidence::kFormatted, settings.timestamp_format->parse(text)) &
-             members(Evidence::kFormatted, false, true, true);
+    found |= time_candidates(column, Evidence::kFormatted, settings.timestamp_format->parse(text)) &
+             family_bits(Evidence::kFormatted, false, true, true);
   }
   std::optional<TimeText> time = parse_time(text);
   // A format that was given says where the day stands, so no other order is tried.
@@ -96,9 +99,9 @@ void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t 
   if (time) {
     if (!time->has_offset && settings.offsets == Offsets::kMixed && !settings.zone)
       value.signs |= Evidence::kLacksOffset;
-    found |= time_members(column, Evidence::kDayFirst, time);
+    found |= time_candidates(column, Evidence::kDayFirst, time);
     if (time->needs_order) time->swap_day_and_month();
-    found |= time_members(column, Evidence::kMonthFirst, time);
+    found |= time_candidates(column, Evidence::kMonthFirst, time);
     if (time->needs_order) {
       value.signs |= time->is_dotted ? Evidence::kDottedDate : Evidence::kSlashedDate;
     }
@@ -107,15 +110,16 @@ void weigh_time(const ColumnPrior& column, std::string_view text, std::uint16_t 
   value.candidates |= found;
 }
 
-/// The evidence of one value, as far as it concerns the `open` candidates.
-Evidence weigh(const ColumnPrior& column, std::string_view text, std::uint16_t open) {
+/// The evidence of one value. Only the candidates in `open` are tried.
+Evidence evidence_of_value(const ColumnPrior& column, std::string_view text, std::uint16_t open) {
   if ((open & Evidence::kBoolean) != 0 && Reading{}.to_boolean(text)) {
     return {.candidates = Evidence::kBoolean, .signs = Evidence::kProof};
   }
   Evidence value{.candidates = 0};
-  if ((open & (Evidence::kPoint | Evidence::kComma)) != 0) weigh_number(column, text, open, value);
+  if ((open & (Evidence::kPoint | Evidence::kComma)) != 0)
+    add_number_candidates(column, text, open, value);
   if ((open & (Evidence::kDayFirst | Evidence::kMonthFirst | Evidence::kFormatted)) != 0) {
-    weigh_time(column, text, open, value);
+    add_time_candidates(column, text, open, value);
   }
   return value;
 }
@@ -126,7 +130,7 @@ std::uint16_t declared_candidates(const ColumnPrior& column) {
   const bool is_date = id == arrow::Type::DATE32;
   if (!is_date && id != arrow::Type::TIMESTAMP) return 0;
   const auto of = [&](std::uint16_t family) {
-    return members(family, is_date, !is_date, !is_date);
+    return family_bits(family, is_date, !is_date, !is_date);
   };
   if (is_date ? column.settings->date_format : column.settings->timestamp_format) {
     return of(Evidence::kFormatted);
@@ -135,15 +139,15 @@ std::uint16_t declared_candidates(const ColumnPrior& column) {
 }
 
 /// What the earlier rows of an inferred column have shown, as far as their type tells.
-Evidence evidence_of(const arrow::DataType& type) {
+Evidence evidence_of_type(const arrow::DataType& type) {
   const auto numbers = [](bool as_long, bool as_double) -> std::uint16_t {
-    return members(Evidence::kPoint, as_long, as_double, true) |
-           members(Evidence::kComma, as_long, as_double, true);
+    return family_bits(Evidence::kPoint, as_long, as_double, true) |
+           family_bits(Evidence::kComma, as_long, as_double, true);
   };
   const auto times = [](bool as_date, bool as_zoneless, bool as_utc) -> std::uint16_t {
-    return members(Evidence::kDayFirst, as_date, as_zoneless, as_utc) |
-           members(Evidence::kMonthFirst, as_date, as_zoneless, as_utc) |
-           members(Evidence::kFormatted, as_date, as_zoneless, as_utc);
+    return family_bits(Evidence::kDayFirst, as_date, as_zoneless, as_utc) |
+           family_bits(Evidence::kMonthFirst, as_date, as_zoneless, as_utc) |
+           family_bits(Evidence::kFormatted, as_date, as_zoneless, as_utc);
   };
   switch (type.id()) {
     case arrow::Type::BOOL:
@@ -159,10 +163,8 @@ Evidence evidence_of(const arrow::DataType& type) {
     }
     case arrow::Type::DATE32:
       return {times(true, true, true), Evidence::kProof};
-    case arrow::Type::TIMESTAMP: {
-      const bool is_zoneless = static_cast<const arrow::TimestampType&>(type).timezone().empty();
-      return {times(false, is_zoneless, !is_zoneless), Evidence::kProof};
-    }
+    case arrow::Type::TIMESTAMP:
+      return {times(false, !is_instant(type), is_instant(type)), Evidence::kProof};
     case arrow::Type::STRING:
       return {.candidates = 0};
     default:
@@ -190,16 +192,16 @@ bool has_time_format(const ColumnPrior& column) {
 Evidence Evidence::start(const ColumnPrior& column) {
   const ValueSettings& settings = *column.settings;
   Evidence evidence =
-      column.expected && !column.declared ? evidence_of(*column.expected) : Evidence();
+      column.expected && !column.declared ? evidence_of_type(*column.expected) : Evidence();
   unsigned open = column.declared ? declared_candidates(column) : evidence.candidates;
   if (settings.mark != 0) open &= ~(settings.mark == '.' ? kComma : kPoint);
   if (settings.order == DateSpelling::kDayFirst) open &= ~kMonthFirst;
   if (settings.order == DateSpelling::kMonthFirst) open &= ~kDayFirst;
-  if (!settings.date_format) open &= ~members(kFormatted, true, false, false);
-  if (!settings.timestamp_format) open &= ~members(kFormatted, false, true, true);
+  if (!settings.date_format) open &= ~family_bits(kFormatted, true, false, false);
+  if (!settings.timestamp_format) open &= ~family_bits(kFormatted, false, true, true);
   if (settings.zone) {
     for (const auto family : {kDayFirst, kMonthFirst, kFormatted}) {
-      open &= ~members(family, false, true, false);
+      open &= ~family_bits(family, false, true, false);
     }
   }
   evidence.candidates = static_cast<std::uint16_t>(open & candidates_for(column.holds));
@@ -245,7 +247,7 @@ bool Evidence::contradicts(const ColumnPrior& column, std::string_view text) con
 bool can_hold(const ColumnPrior& column, std::string_view text) {
   const std::uint16_t open = Evidence::start(column).candidates;
   if (open == 0) return Reading{column.declared, column.settings, true}.holds(text);
-  return (weigh(column, text, open).candidates & open) != 0;
+  return (evidence_of_value(column, text, open).candidates & open) != 0;
 }
 
 void Evidence::add(const ColumnPrior& column, std::string_view text) {
@@ -254,7 +256,8 @@ void Evidence::add(const ColumnPrior& column, std::string_view text) {
   }
   text = trim(text);
   if (candidates == 0 || is_null_word(text)) return;
-  Evidence value = weigh(column, text, column.declared ? start(column).candidates : candidates);
+  Evidence value =
+      evidence_of_value(column, text, column.declared ? start(column).candidates : candidates);
   if (column.declared) value.candidates &= start(column).candidates;
   if (signs == 0 && value.candidates == 0 && is_date_without_century(text)) {
     value.signs = kShortYear;
@@ -287,7 +290,7 @@ void Evidence::merge(const ColumnPrior& column, const Evidence& other) {
     scale[side] = std::max(scale[side], other.scale[side]);
     integer_digits[side] = std::max(integer_digits[side], other.integer_digits[side]);
     if (scale[side] + integer_digits[side] > kMostDecimalDigits) {
-      candidates &= ~members(side == 0 ? kPoint : kComma, false, false, true);
+      candidates &= ~family_bits(side == 0 ? kPoint : kComma, false, false, true);
     }
   }
 }
@@ -300,7 +303,7 @@ void Evidence::add_doubts(const Evidence& tainted, bool is_comma_delimited) {
   const auto rules_out = [&](Candidate family) {
     return (candidates & family) != 0 && (is_conflict || (tainted.candidates & family) == 0);
   };
-  // Between commas, a quoted 1,5 may well be a list of two.
+  // In a comma-separated file a quoted 1,5 may be a list, so it casts no doubt on the point.
   if ((rules_out(kPoint) && !is_comma_delimited) || rules_out(kDayFirst)) signs |= kDoubtsFirst;
   if (rules_out(kComma) || rules_out(kMonthFirst)) signs |= kDoubtsSecond;
 }
@@ -313,7 +316,7 @@ Evidence::Use use_of(const Reading& reading, std::string_view text) {
     if (std::ranges::none_of(text, is_mark) || !reading.holds(text)) return kNone;
     return NumberText().parse(text, reading.mark == '.' ? ',' : '.', {}) ? kAmbiguous : kTelling;
   }
-  // A quick way past dates that start with the year, or have the month's name.
+  // A shortcut: only a date that starts with two short numbers can depend on the order.
   const std::size_t gap = text.size() > 1 && is_digit(text[1]) ? 2 : 1;
   if (text.size() < gap + 2 || is_digit(text[gap]) || !is_digit(text[gap + 1])) return kNone;
   std::optional<TimeText> time = parse_time(text);

@@ -14,7 +14,7 @@
 
 namespace cleave {
 
-/// What a format with types of its own, as JSON has, says that a column's values are.
+/// The kind of values that a typed format, such as JSON, reports for a column.
 enum class Holds : std::uint8_t {
   kAnything,
   kBooleans,
@@ -42,7 +42,7 @@ struct ColumnPrior {
 struct Spelling {
   char mark = 0;
   DateSpelling order = DateSpelling::kPlain;
-  bool weighs_points = false;  ///< The comma rests on values like 1,5 alone, as in `Reading`.
+  bool weighs_points = false;  ///< Only values like 1,5 showed the comma; see `Reading`.
 
   bool operator==(const Spelling&) const = default;
   [[nodiscard]] bool is_known() const { return *this != Spelling(); }
@@ -54,8 +54,9 @@ struct Spelling {
 /// A declared column has evidence too: its type is fixed, but not its decimal mark, its order of
 /// day and month, or whether its timestamps have offsets.
 struct Evidence {
-  /// A reading that no value has ruled out. Numbers come in two families of (long, double,
-  /// decimal), and times in three of (date, zoneless, UTC).
+  /// The readings that no value has ruled out yet, one bit each. They come in families of three:
+  /// (long, double, decimal) for each decimal mark, and (date, zoneless, UTC) for each way to write
+  /// a date.
   enum Candidate : std::uint16_t {
     kBoolean = 1,
     kPoint = 7 << 1,
@@ -64,8 +65,9 @@ struct Evidence {
     kMonthFirst = 7 << 10,
     kFormatted = 7 << 13,
   };
+  /// What has been seen in the values.
   enum Sign : std::uint16_t {
-    kProof = 1 << 0,  ///< A value that is more than a null word or a possible code.
+    kProof = 1 << 0,  ///< A value that shows a type, unlike a null word or a code.
     kHasPoint = 1 << 1,
     kHasComma = 1 << 2,
     kGroupsByPoint = 1 << 3,  ///< 1.234,5 or 1.234.567
@@ -77,10 +79,11 @@ struct Evidence {
     kShortYear = 1 << 8,     ///< Only ever set by the value that left no candidate.
     kLacksOffset = 1 << 15,  ///< Noted only where offsets may be mixed.
     kConflict = 1 << 9,      ///< A declared column has values for both marks, or for both orders.
-    kLikelyCode = 1 << 10,   ///< 12E34 or 192.168.100.200, which plain integers do not explain.
+    kLikelyCode = 1 << 10,   ///< 12E34 or 192.168.100.200, which are hardly numbers.
     kSpelledOut = 1 << 11,   ///< Any other number that is more than plain digits.
     kCommaElsewhere = 1 << 12,  ///< Earlier files of another dialect had decimal commas here.
-    // Something short of proof speaks against a spelling, so only the column's values may pick it.
+    // A rejected record speaks against this spelling. It is then chosen only if the column's own
+    // values rule out the other one.
     kDoubtsFirst = 1 << 13,   ///< The decimal point, or the day first.
     kDoubtsSecond = 1 << 14,  ///< The decimal comma, or the month first.
     kDoubtsBoth = kDoubtsFirst | kDoubtsSecond,
@@ -100,7 +103,8 @@ struct Evidence {
   std::vector<Evidence> parts;
   Spelling remembered;  ///< What earlier rows used, unless an option takes its place.
   Use use = Use::kNone;
-  /// The use that makes a table remember a given mark or order. Values are searched until then.
+  /// A table remembers a mark or an order that an option gave once a value depends on it this much.
+  /// Until then, each value is checked with `use_of`.
   Use wanted_of_mark = Use::kNone;
   Use wanted_of_order = Use::kNone;
 
@@ -122,8 +126,8 @@ struct Evidence {
   void add(const ColumnPrior& column, std::string_view text);
   void merge(const ColumnPrior& column, const Evidence& other);
 
-  /// Doubts the marks and orders that `tainted` rules out. That is this evidence with some more
-  /// values, not all of whose records are good.
+  /// `tainted` is this evidence plus that of rejected records. Flags as doubtful each mark and
+  /// order that only those records rule out.
   void add_doubts(const Evidence& tainted, bool is_comma_delimited);
 };
 
@@ -136,8 +140,8 @@ bool can_hold(const ColumnPrior& column, std::string_view text);
 /// The reading that a column's evidence leads to.
 struct Verdict {
   Reading reading;
-  bool is_open = false;  ///< It is text for now, but any further value could settle it.
-  std::string doubt;     ///< Why it is open, if an option would settle it; a whole sentence.
+  bool is_open = false;  ///< It is text so far, but a later value could give it a type.
+  std::string doubt;     ///< If an option would settle the type, a sentence that names it.
   std::vector<Verdict> parts;
 };
 

@@ -16,11 +16,10 @@ namespace cleave {
 /// The coarse kind of one value, however it is spelled.
 enum class ValueKind : std::uint8_t { kNull, kBoolean, kNumber, kTime, kText };
 
-/// What `text` would be in a column of its like. Blank text and `NULL`, `NA`, `\N` are `kNull`.
+/// The kind of `text`, judged alone. Blank text and `NULL`, `NA`, `\N` are `kNull`.
 ValueKind kind_of(std::string_view text);
 
-/// The type that inference gives a column with just these values, and a sentence on why it stays
-/// text, if an option would change that.
+/// A column's inferred type. If it stays text and an option would change that, a sentence says so.
 struct InferredType {
   std::shared_ptr<arrow::DataType> type;
   std::string note;

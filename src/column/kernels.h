@@ -33,7 +33,7 @@ struct NumberJob {
   enum Kind : std::uint8_t { kLong, kScaled, kDouble, kDoubleWithExponent };
   Kind kind = kLong;
   char mark = '.';
-  bool lossless = true;  ///< Leave leading zeros, and digits that a double would lose.
+  bool lossless = true;  ///< Skip a cell with leading zeros, or digits that a double would lose.
   int precision = 0;     ///< For `kScaled`, which gives a decimal's digits as an integer.
   int scale = 0;
   std::uint32_t longest = 0;

@@ -5,8 +5,8 @@
 
 namespace cleave {
 
-/// Text that is equal for two names just if Spark and Delta take them for one column, which they do
-/// when the names differ only in the case of letters, in any script. It is not fit to be shown.
+/// A key for comparing names as Spark and Delta do, which ignore the case of letters in any script.
+/// It is not meant to be shown.
 std::string caseless(std::string_view name);
 
 }  // namespace cleave

@@ -6,6 +6,7 @@
 
 #include "column/container_builder.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {
@@ -15,8 +16,7 @@ class NestedBuilder final : public ContainerBuilder {
  public:
   explicit NestedBuilder(const Reading& reading)
       : ContainerBuilder(reading), is_map_(reading.type->id() == arrow::Type::MAP) {
-    const arrow::DataType& holder = is_map_ ? *reading.type->field(0)->type() : *reading.type;
-    for (const auto& field : holder.fields()) {
+    for (const auto& field : parts_of(*reading.type)) {
       Reading item = reading;
       item.type = field->type();
       children_.push_back({parts.emplace_back(make_builder(item)).get()});
@@ -58,7 +58,7 @@ class NestedBuilder final : public ContainerBuilder {
     for (Child& child : children_) {
       const bool is_key = is_map_ && &child == children_.data();
       const bool is_text_key =
-          is_key && reading_.type->field(0)->type()->field(0)->type()->id() == arrow::Type::STRING;
+          is_key && parts_of(*reading_.type)[0]->type()->id() == arrow::Type::STRING;
       child.cells.text = run.cells.text;
       child.cells.resize(child.items.size());
       for (std::size_t at = 0; at < child.items.size(); ++at) {

@@ -92,7 +92,8 @@ HWY_INLINE Decimals split(Words head, const Words* tail, Words sizes, const Numb
 
   Decimals number{word(0), word(0), length, word(0), negative, valid};
   if constexpr (kHasMark) {
-    // Without a mark this wraps to 255 and nothing moves. Of two marks, one stays and is no digit.
+    // Without a mark, this wraps to 255 and nothing moves. With two marks, one remains and fails
+    // the test for digits.
     const Words scale = hn::Sub(mark_distance, word(1));
     for (std::size_t at = 0; at < kWordCount; ++at) {
       const Words moved = hn::Or(hn::ShiftLeft<8>(parts[at]), hn::ShiftRight<56>(parts[at + 1]));
@@ -214,7 +215,7 @@ void convert(const Cells& cells, const NumberJob job, std::uint64_t* values, std
   const std::uint32_t* all_begins = cells.begins.data();
   const std::uint32_t* all_sizes = cells.sizes.data();
   const std::size_t count = cells.count;
-  // A single word is the head, moved. An exponent takes half a word more.
+  // A number of one word is just `head`, shifted. An exponent needs half a word more.
   constexpr std::size_t kTailCount = kWordCount == 1 ? 0 : kWordCount + (kHasExponent ? 1 : 0);
   GroupText<kTailCount + 1> words;
   for (std::size_t group = 0; group < count; group += Cells::kGroup) {

@@ -29,16 +29,16 @@ class NumberText {
   /// Whether `value`, printed shortest or to 17 or more digits, spells this number.
   [[nodiscard]] bool is_spelled_by(double value) const;
 
-  /// No decimal mark, no exponent, and not `-0`.
+  /// Whether it has no decimal mark and no exponent, and is not `-0`.
   [[nodiscard]] bool is_integer() const;
 
   /// A leading zero or plus sign, which a number would lose: `007`, `+1202`.
   [[nodiscard]] bool has_prefix() const { return has_prefix_; }
 
-  /// Just as likely a code: `12E34`, `555 010 123`, `192.168.100.200`.
+  /// Whether it could as well be a code: `12E34`, `555 010 123`, `192.168.100.200`.
   [[nodiscard]] bool may_be_code() const { return may_be_code_; }
 
-  /// Such a code that hardly stands among plain integers: an address, or one beyond 64 bits.
+  /// Whether it is almost surely a code: an IP address, or a `12E34` beyond 64 bits.
   [[nodiscard]] bool is_likely_code() const;
 
   /// The digits that a decimal needs after and before its point.

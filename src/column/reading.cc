@@ -58,7 +58,7 @@ ValueSettings ValueSettings::from(const Options& options) {
   if (settings.item_delimiter.empty() || settings.key_delimiter.empty()) {
     throw Error(ErrorKind::kUsage, "--item-delimiter and --key-delimiter cannot be empty");
   }
-  settings.escaped_binary = layout.preset == "postgres";
+  settings.hex_binary = layout.preset == "postgres";
   settings.base64_binary = layout.preset == "hive";
   return settings;
 }
@@ -148,7 +148,7 @@ std::optional<std::int64_t> Reading::to_time(std::string_view text) const {
   }
   if (time->has_offset == is_instant() || assumes_utc || settings->offsets == Offsets::kDropped)
     return micros;
-  return !time->has_offset && settings->zone ? settings->zone->to_utc(*micros) : std::nullopt;
+  return !time->has_offset && settings->zone ? settings->zone->input_to_utc(*micros) : std::nullopt;
 }
 
 bool Reading::holds(std::string_view text) const {

@@ -18,16 +18,16 @@ namespace cleave {
 enum class DateSpelling : std::uint8_t {
   kPlain,  ///< Only spellings in which day and month cannot be confused.
   kDayFirst,
-  kMonthFirst,        ///< Unless it was asked for, not with dots: those put the day first.
+  kMonthFirst,        ///< Dates with dots count only if an option gave this order.
   kDottedMonthFirst,  ///< Only with dots.
   kFormatted,
 };
 
 /// What becomes of a column that has timestamps with an offset and without one.
 enum class Offsets : std::uint8_t {
-  kApart,    ///< They cannot share it.
-  kMixed,    ///< It is in UTC, and so are those without.
-  kDropped,  ///< It stays zoneless, and those with an offset show the time in UTC.
+  kApart,    ///< The two kinds cannot share a column.
+  kMixed,    ///< The column is in UTC, and a time without an offset is taken as UTC.
+  kDropped,  ///< The column is zoneless, and a time with an offset is stored as its UTC.
 };
 
 /// What the options say about how values are written.
@@ -41,9 +41,9 @@ struct ValueSettings {
   Offsets offsets = Offsets::kApart;
   std::string item_delimiter = ",";
   std::string key_delimiter = ":";
-  bool escaped_binary = false;  ///< Binary values are `\x` and hex digits, as PostgreSQL has them.
-  bool base64_binary = false;   ///< They are base64, as Hive has them.
-  bool is_verbatim = false;     ///< Blanks count, and no word stands for null, as in JSON.
+  bool hex_binary = false;     ///< Binary values are `\x` and hex digits, as PostgreSQL has them.
+  bool base64_binary = false;  ///< They are base64, as Hive has them.
+  bool is_verbatim = false;    ///< Blanks count, and no word stands for null, as in JSON.
 
   /// Throws a usage error for options that are wrong or at odds.
   static ValueSettings from(const Options& options);
@@ -58,8 +58,10 @@ struct Reading {
   bool declared = false;
   char mark = '.';  ///< 0 while no value has had a point or a comma.
   DateSpelling spelling = DateSpelling::kPlain;
-  bool weighs_points = false;  ///< With a decimal comma: a point is not yet known to group digits.
-  bool assumes_utc = false;    ///< For timestamps without an offset, among some with one.
+  /// With a decimal comma: it is not known yet whether points group digits, so a value with a point
+  /// does not convert.
+  bool weighs_points = false;
+  bool assumes_utc = false;  ///< For timestamps without an offset, among some with one.
 
   [[nodiscard]] bool same_as(const Reading& other) const;
   [[nodiscard]] bool is_number() const;

@@ -16,6 +16,11 @@ namespace {
 
 using kernels::NumberJob;
 
+// Each is one cell in so many.
+constexpr std::size_t kSparseRatio = 4;      // With fewer values, packing them first is faster.
+constexpr std::size_t kExponentRatio = 16;   // With more left over, try the kernel for 1e5.
+constexpr std::size_t kRareShapeRatio = 32;  // Fewer times are not worth another kernel pass.
+
 /// Calls `visit(row)` for each bit that `bits_of(group)` has.
 template <typename BitsOf, typename Visit>
 void for_each_row(std::size_t groups, const BitsOf& bits_of, Visit visit) {
@@ -26,15 +31,15 @@ void for_each_row(std::size_t groups, const BitsOf& bits_of, Visit visit) {
   }
 }
 
-/// Lets a kernel convert what it can, and gives the cells that it left to the reading.
+/// Converts the common spellings with a SIMD kernel, and the other cells one by one with `Reading`.
 template <typename Value>
 class ScalarBuilder : public ColumnBuilder {
  public:
   using ColumnBuilder::ColumnBuilder;
 
  protected:
-  /// Writes a value for every cell, and marks the right ones in `done_`.
-  virtual void convert_usual(const Run& run, Value* values) = 0;
+  /// Writes a value for every cell, and marks in `done_` those that the kernel could convert.
+  virtual void convert_with_kernel(const Run& run, Value* values) = 0;
   virtual std::optional<Value> convert_one(std::string_view text) = 0;
 
   void convert(const Run& run) override {
@@ -44,11 +49,11 @@ class ScalarBuilder : public ColumnBuilder {
     for (std::size_t group = 0; group < run.cells.groups(); ++group) {
       present += std::popcount(run.valid[group]);
     }
-    present < run.cells.count / 4 ? convert_sparse(run, present, values)
-                                  : convert_dense(run, values);
+    present < run.cells.count / kSparseRatio ? convert_sparse(run, present, values)
+                                             : convert_dense(run, values);
   }
 
-  /// Kernels spend as long on a null as on a value, so this shows them only the values.
+  /// A kernel takes as long over a null as over a value, so this passes it only the values.
   void convert_sparse(const Run& run, std::size_t present, Value* values) {
     thread_local Cells cells;
     thread_local std::vector<std::uint32_t> rows;
@@ -82,7 +87,7 @@ class ScalarBuilder : public ColumnBuilder {
   void convert_dense(const Run& run, Value* values) {
     done_.assign(run.cells.groups(), 0);
     if (uses_kernels_ && run.sizes.longest > 0) {
-      convert_usual(run, values);
+      convert_with_kernel(run, values);
     } else {
       std::fill_n(values, run.cells.count, Value{});
     }
@@ -103,9 +108,9 @@ class ScalarBuilder : public ColumnBuilder {
     array.buffers.push_back(values_.finish(size() * sizeof(Value)));
   }
 
-  /// Room for a kernel's eight-byte values: `values` itself, if those are as wide.
+  /// A buffer for a kernel's eight-byte results. It is `values` itself if those are as wide.
   template <typename Wide>
-  static Wide* wide_room(const Run& run, Value* values) {
+  static Wide* wide_buffer(const Run& run, Value* values) {
     if constexpr (std::is_same_v<Wide, Value>) return values;
     thread_local std::vector<Wide> room;
     room.resize(std::max(room.size(), run.cells.groups() * Cells::kGroup));
@@ -114,7 +119,7 @@ class ScalarBuilder : public ColumnBuilder {
 
   GrowingBuffer values_;
   std::vector<std::uint64_t> done_;
-  std::size_t left_over_ = 0;  ///< How many cells the kernel left in the run before.
+  std::size_t left_over_ = 0;  ///< How many cells of the last run the kernel could not convert.
 
  private:
   bool uses_kernels_ = simd_target() != "reference";
@@ -134,19 +139,19 @@ class NumberBuilder final : public ScalarBuilder<Value> {
   }
 
   /// Whether a kernel's value gives the right `Value`.
-  static bool narrows(Wide wide) {
+  static bool narrows_exactly(Wide wide) {
     if constexpr (std::is_same_v<Value, std::int32_t>) return std::in_range<Value>(wide);
     // Halfway between two floats, rounding a second time could go the wrong way.
     return (std::bit_cast<std::uint64_t>(wide) & 0x1fff'ffff) != 0x1000'0000 &&
            std::abs(wide) < 1e38;
   }
 
-  void convert_usual(const ColumnBuilder::Run& run, Value* values) override {
+  void convert_with_kernel(const ColumnBuilder::Run& run, Value* values) override {
     const Reading& reading = this->reading_;
     NumberJob job{
         .mark = reading.mark, .lossless = !reading.declared, .longest = run.sizes.longest};
     if constexpr (std::is_floating_point_v<Value>) {
-      has_exponents_ = has_exponents_ || this->left_over_ > run.cells.count / 16;
+      has_exponents_ = has_exponents_ || this->left_over_ > run.cells.count / kExponentRatio;
       job.kind = has_exponents_ ? NumberJob::kDoubleWithExponent : NumberJob::kDouble;
     } else if constexpr (std::is_same_v<Value, Int128>) {
       const auto& decimal = static_cast<const arrow::DecimalType&>(*reading.type);
@@ -154,11 +159,11 @@ class NumberBuilder final : public ScalarBuilder<Value> {
       job.precision = decimal.precision();
       job.scale = decimal.scale();
     }
-    Wide* wide = this->template wide_room<Wide>(run, values);
+    Wide* wide = this->template wide_buffer<Wide>(run, values);
     kernels::convert_numbers(run.cells, job, wide, this->done_.data());
     if constexpr (!std::is_same_v<Wide, Value>) {
       for (std::size_t row = 0, count = run.cells.count; row < count; ++row) {
-        if (sizeof(Value) < sizeof(Wide) && !narrows(wide[row])) [[unlikely]] {
+        if (sizeof(Value) < sizeof(Wide) && !narrows_exactly(wide[row])) [[unlikely]] {
           this->done_[row / 64] &= ~(1ULL << (row % 64));
           wide[row] = 0;
         }
@@ -170,7 +175,8 @@ class NumberBuilder final : public ScalarBuilder<Value> {
   bool has_exponents_ = false;
 };
 
-/// Learns the fixed spellings that a column uses from its own cells.
+/// Learns from a column's cells which fixed-width layouts its times have, and converts each layout
+/// with a kernel.
 template <typename Value>
 class TimeBuilder final : public ScalarBuilder<Value> {
  public:
@@ -184,7 +190,7 @@ class TimeBuilder final : public ScalarBuilder<Value> {
     return this->reading_.to_time(text);
   }
 
-  /// Adds the shape of the first cell that is left, if it has one.
+  /// Adds the shape of the first cell that is not converted yet, if it has a fixed one.
   bool learn_shape(const Run& run) {
     std::size_t group = 0;
     while ((run.valid[group] & ~this->done_[group]) == 0) ++group;
@@ -205,21 +211,22 @@ class TimeBuilder final : public ScalarBuilder<Value> {
     for_each_row(
         local.size(), [&](std::size_t group) { return local[group]; },
         [&](std::size_t row) {
-          const auto utc = this->reading_.settings->zone->to_utc(values[row]);
+          const auto utc = this->reading_.settings->zone->input_to_utc(values[row]);
           values[row] = utc.value_or(0);
           if (utc) done[row / 64] |= 1ULL << (row % 64);
         });
   }
 
-  void convert_usual(const Run& run, Value* values) override {
-    auto* wide = this->template wide_room<std::int64_t>(run, values);
+  void convert_with_kernel(const Run& run, Value* values) override {
+    auto* wide = this->template wide_buffer<std::int64_t>(run, values);
     std::fill_n(wide, run.cells.count, 0);
     for (std::size_t at = 0; at < kMostShapes; ++at) {
       std::size_t left = 0;
       for (std::size_t group = 0; group < this->done_.size(); ++group) {
         left += std::popcount(run.valid[group] & ~this->done_[group]);
       }
-      if (left <= run.cells.count / 32 || (at == shapes_.size() && !learn_shape(run))) break;
+      if (left <= run.cells.count / kRareShapeRatio || (at == shapes_.size() && !learn_shape(run)))
+        break;
       apply(run, shapes_[at], wide);
     }
     if constexpr (sizeof(Value) < 8) std::copy_n(wide, run.cells.count, values);
@@ -238,12 +245,13 @@ class BooleanBuilder final : public ScalarBuilder<std::uint8_t> {
     return reading_.to_boolean(text);
   }
 
-  void convert_usual(const Run& run, std::uint8_t* values) override {
+  void convert_with_kernel(const Run& run, std::uint8_t* values) override {
     for (std::size_t row = 0; row < run.cells.count; ++row) {
       const std::string_view text = run.cells[row];
       std::uint64_t lower = 0;
       std::memcpy(&lower, text.data(), sizeof lower);
       lower |= 0x20'2020'2020;
+      // The bytes of "true" and "false", read as little-endian numbers.
       const unsigned is_true = (text.size() == 4) & ((lower & 0xffff'ffff) == 0x6575'7274);
       const unsigned is_false = (text.size() == 5) & ((lower & 0xff'ffff'ffff) == 0x65'736c'6166);
       values[row] = is_true;

@@ -91,7 +91,7 @@ class Base64Builder final : public TextBuilder {
 }  // namespace
 
 std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading) {
-  if (reading.type->id() == arrow::Type::BINARY && reading.settings->escaped_binary) {
+  if (reading.type->id() == arrow::Type::BINARY && reading.settings->hex_binary) {
     return std::make_unique<HexBuilder>(reading);
   }
   if (reading.type->id() == arrow::Type::BINARY && reading.settings->base64_binary) {

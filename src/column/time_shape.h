@@ -8,8 +8,8 @@
 
 namespace cleave {
 
-/// The fixed spelling of `text`, which `reading` holds, for a kernel to convert its like. There is
-/// none for text with month names or the like.
+/// The fixed-width layout of `text`, by which a kernel converts all times that look like it.
+/// Requires: `reading` holds `text`. A time with a month name or AM has no such layout.
 std::optional<kernels::TimeShape> shape_of(const Reading& reading, std::string_view text);
 
 }  // namespace cleave

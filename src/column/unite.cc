@@ -1,4 +1,4 @@
-// One type for a column that each dialect spells in its own way: `unite_types` of evidence.h.
+// `unite_types` of evidence.h: one type for a column whose files spell its values differently.
 #include <arrow/type.h>
 
 #include <bit>
@@ -8,8 +8,8 @@
 namespace cleave {
 namespace {
 
-/// The members of `family` that are still candidates, moved to the places of family `to`.
-unsigned moved(const Evidence& evidence, std::uint16_t family, std::uint16_t to) {
+/// The candidates that are left in `family`, shifted to the bits of the family `to`.
+unsigned candidates_moved(const Evidence& evidence, std::uint16_t family, std::uint16_t to) {
   return (evidence.candidates & family) >> std::countr_zero(family) << std::countr_zero(to);
 }
 
@@ -20,8 +20,8 @@ std::uint16_t family_of(DateSpelling spelling) {
   return is_month_first ? Evidence::kMonthFirst : Evidence::kDayFirst;
 }
 
-/// How a dialect's values of a column are spelled. Where `own` is no number or no time, only
-/// options and earlier rows tell.
+/// How one dialect spells a column's values. Its reading `own` tells that for a number or a time;
+/// otherwise the options and earlier rows do.
 Spelling spelling_of(const ColumnPrior& column, const Evidence& evidence, const Reading& own) {
   Spelling spelling = evidence.remembered;
   if (spelling.mark == 0) spelling.mark = column.settings->mark;
@@ -33,15 +33,16 @@ Spelling spelling_of(const ColumnPrior& column, const Evidence& evidence, const 
 
 /// The evidence that a dialect's values would give if they were written with decimal points and
 /// the day first. Values whose mark or order is open fit nothing but text.
-Evidence respelled(const ColumnPrior& column, const Evidence& evidence, const Verdict& own) {
+Evidence normalized(const ColumnPrior& column, const Evidence& evidence, const Verdict& own) {
   const Spelling spelling = spelling_of(column, evidence, own.reading);
   const bool is_comma = spelling.mark == ',';
   unsigned candidates = evidence.candidates & Evidence::kBoolean;
   if (spelling.mark != 0 || (evidence.signs & (Evidence::kHasPoint | Evidence::kHasComma)) == 0) {
-    candidates |= moved(evidence, is_comma ? Evidence::kComma : Evidence::kPoint, Evidence::kPoint);
+    candidates |= candidates_moved(evidence, is_comma ? Evidence::kComma : Evidence::kPoint,
+                                   Evidence::kPoint);
   }
   if (spelling.order != DateSpelling::kPlain || (evidence.signs & Evidence::kNeedsOrder) == 0) {
-    candidates |= moved(evidence, family_of(spelling.order), Evidence::kDayFirst);
+    candidates |= candidates_moved(evidence, family_of(spelling.order), Evidence::kDayFirst);
   }
   if (own.is_open && !own.doubt.empty()) candidates = 0;
   constexpr unsigned kSignsOfType =
@@ -51,14 +52,14 @@ Evidence respelled(const ColumnPrior& column, const Evidence& evidence, const Ve
                   {evidence.scale[is_comma ? 1 : 0]},
                   {evidence.integer_digits[is_comma ? 1 : 0]}};
   for (std::size_t at = 0; at < column.parts.size(); ++at) {
-    result.parts.push_back(respelled(column.parts[at], evidence.parts[at], own.parts[at]));
+    result.parts.push_back(normalized(column.parts[at], evidence.parts[at], own.parts[at]));
   }
   return result;
 }
 
 void take_type(const ColumnPrior& column, const Evidence& evidence, const Verdict& united,
                Verdict& own) {
-  // The read fails unless a later value settles it.
+  // A declared column stays undecided, and the read fails unless a later value settles it.
   if (column.declared && own.is_open) return;
   for (std::size_t at = 0; at < column.parts.size(); ++at) {
     take_type(column.parts[at], evidence.parts[at], united.parts[at], own.parts[at]);
@@ -71,7 +72,8 @@ void take_type(const ColumnPrior& column, const Evidence& evidence, const Verdic
   }
   if (reading.is_time()) reading.spelling = spelling.order;
   if (own.reading.assumes_utc || reading.assumes_utc) own.doubt = united.doubt;
-  // Values that load as text because of another dialect still settle the columns beside them.
+  // If the column is text only because of another dialect, its values are still examined, since
+  // they can settle this dialect's other columns.
   own.is_open = reading.type->id() == arrow::Type::STRING && evidence.candidates != 0;
   own.reading = std::move(reading);
 }
@@ -84,10 +86,10 @@ void unite_types(std::span<const ColumnPrior> columns,
   if (verdicts.size() < 2) return;
   std::vector<Evidence> all;
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    all.push_back(respelled(columns[at], evidence[0][at], verdicts[0][at]));
+    all.push_back(normalized(columns[at], evidence[0][at], verdicts[0][at]));
     for (std::size_t dialect = 1; dialect < verdicts.size(); ++dialect) {
       all[at].merge(columns[at],
-                    respelled(columns[at], evidence[dialect][at], verdicts[dialect][at]));
+                    normalized(columns[at], evidence[dialect][at], verdicts[dialect][at]));
     }
   }
   const std::vector<Verdict> united = decide(columns, all, "");

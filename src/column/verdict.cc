@@ -12,59 +12,63 @@
 namespace cleave {
 namespace {
 
-bool has_any(const Evidence& evidence, unsigned candidates) {
+bool has_candidate(const Evidence& evidence, unsigned candidates) {
   return (evidence.candidates & candidates) != 0;
 }
 
-bool shows(const Evidence& evidence, Evidence::Sign sign) { return (evidence.signs & sign) != 0; }
+bool has_sign(const Evidence& evidence, Evidence::Sign sign) {
+  return (evidence.signs & sign) != 0;
+}
 
 bool holds_codes(const Evidence& evidence) {
-  return shows(evidence, Evidence::kLikelyCode) && !shows(evidence, Evidence::kSpelledOut);
+  return has_sign(evidence, Evidence::kLikelyCode) && !has_sign(evidence, Evidence::kSpelledOut);
 }
 
-/// Whether `family` is too doubtful for values that do not settle it themselves.
+/// Whether a rejected record has cast doubt on `family`.
 bool is_doubted(const Evidence& evidence, std::uint16_t family) {
   const bool is_first = family == Evidence::kPoint || family == Evidence::kDayFirst;
-  return shows(evidence, is_first ? Evidence::kDoubtsFirst : Evidence::kDoubtsSecond);
+  return has_sign(evidence, is_first ? Evidence::kDoubtsFirst : Evidence::kDoubtsSecond);
 }
 
-/// Which member of `family` is the first still open: 0, 1 or 2.
-int first_member(const Evidence& evidence, std::uint16_t family) {
+/// The place of the first candidate that is left in `family`: 0 for a long or a date, 1 for a
+/// double or a zoneless time, 2 for a decimal or a time in UTC.
+int narrowest_reading(const Evidence& evidence, std::uint16_t family) {
   return std::countr_zero(static_cast<unsigned>(evidence.candidates & family)) -
          std::countr_zero(family);
 }
 
-/// The one of two families that columns were settled on by values with one of `signs`, provided
-/// that all such columns agree. Otherwise 0.
+/// Returns `one` or `other` if all columns that have one of `signs` and fit just one of the two
+/// agree on it. Otherwise returns 0.
 std::uint16_t agreed_family(std::span<const Evidence> all, std::uint16_t one, std::uint16_t other,
                             unsigned signs) {
   unsigned settled = 0;
   for (const Evidence& evidence : all) {
-    if ((evidence.signs & signs) == 0 || has_any(evidence, one) == has_any(evidence, other)) {
+    if ((evidence.signs & signs) == 0 ||
+        has_candidate(evidence, one) == has_candidate(evidence, other)) {
       continue;
     }
-    const bool may_be_code = holds_codes(evidence) ||
-                             (!shows(evidence, Evidence::kProof) && evidence.integer_digits[1] > 0);
-    if (!may_be_code) settled |= has_any(evidence, one) ? one : other;
+    const bool may_be_code = holds_codes(evidence) || (!has_sign(evidence, Evidence::kProof) &&
+                                                       evidence.integer_digits[1] > 0);
+    if (!may_be_code) settled |= has_candidate(evidence, one) ? one : other;
   }
   return settled == one || settled == other ? static_cast<std::uint16_t>(settled) : 0;
 }
 
-class Judge {
+class ReadingChooser {
  public:
-  Judge(std::span<const Evidence> all, std::string_view delimiters)
+  ReadingChooser(std::span<const Evidence> all, std::string_view delimiters)
       : table_mark_(agreed_family(all, Evidence::kPoint, Evidence::kComma,
                                   Evidence::kHasPoint | Evidence::kHasComma)),
         table_order_(
             agreed_family(all, Evidence::kDayFirst, Evidence::kMonthFirst, Evidence::kNeedsOrder)),
         has_comma_delimiter_(delimiters.find(',') != std::string_view::npos),
         has_semicolon_(delimiters.find(';') != std::string_view::npos),
-        is_continental_((has_semicolon_ && !has_comma_delimiter_) ||
-                        std::ranges::any_of(all, [](const Evidence& evidence) {
-                          return shows(evidence, Evidence::kGroupsByPoint) &&
-                                 has_any(evidence, Evidence::kComma) &&
-                                 shows(evidence, Evidence::kHasComma);
-                        })) {}
+        expects_decimal_commas_((has_semicolon_ && !has_comma_delimiter_) ||
+                                std::ranges::any_of(all, [](const Evidence& evidence) {
+                                  return has_sign(evidence, Evidence::kGroupsByPoint) &&
+                                         has_candidate(evidence, Evidence::kComma) &&
+                                         has_sign(evidence, Evidence::kHasComma);
+                                })) {}
 
   [[nodiscard]] Verdict verdict(const ColumnPrior& column, const Evidence& evidence) const {
     Verdict verdict{{column.declared ? column.declared : arrow::utf8(), column.settings,
@@ -78,12 +82,13 @@ class Judge {
       if (evidence.signs == Evidence::kShortYear) {
         verdict.doubt = doubt(column, "dates with no century", "--date-format");
       }
-    } else if (!column.declared && (!shows(evidence, Evidence::kProof) || holds_codes(evidence))) {
+    } else if (!column.declared &&
+               (!has_sign(evidence, Evidence::kProof) || holds_codes(evidence))) {
       verdict.is_open = true;
-    } else if (has_any(evidence, Evidence::kBoolean)) {
+    } else if (has_candidate(evidence, Evidence::kBoolean)) {
       verdict.reading.type = arrow::boolean();
-    } else if (has_any(evidence, Evidence::kFormatted) ||
-               !has_any(evidence, Evidence::kPoint | Evidence::kComma)) {
+    } else if (has_candidate(evidence, Evidence::kFormatted) ||
+               !has_candidate(evidence, Evidence::kPoint | Evidence::kComma)) {
       decide_time(column, evidence, verdict);
     } else {
       decide_number(column, evidence, verdict);
@@ -121,47 +126,49 @@ class Judge {
   /// The family for a column whose own values fit both, or 0 if it is too close to call.
   [[nodiscard]] std::uint16_t likelier_mark(const ColumnPrior& column,
                                             const Evidence& evidence) const {
-    if (shows(evidence, Evidence::kConflict)) {
-      return is_continental_ ? Evidence::kComma : Evidence::kPoint;
+    if (has_sign(evidence, Evidence::kConflict)) {
+      return expects_decimal_commas_ ? Evidence::kComma : Evidence::kPoint;
     }
-    const bool has_point = shows(evidence, Evidence::kHasPoint);
-    const bool has_comma = shows(evidence, Evidence::kHasComma);
+    const bool has_point = has_sign(evidence, Evidence::kHasPoint);
+    const bool has_comma = has_sign(evidence, Evidence::kHasComma);
     if (has_point && has_comma) return 0;
-    // Elsewhere another column's 1,5 may be a list of two, and says little about this one.
-    if (table_mark_ == Evidence::kComma && is_continental_) return table_mark_;
+    // Another column's decimal commas settle this one only in a file that is expected to have them.
+    // In any other file, that column's 1,5 may be a list of two.
+    if (table_mark_ == Evidence::kComma && expects_decimal_commas_) return table_mark_;
     if (table_mark_ == Evidence::kComma && (has_point || has_comma)) return 0;
     if (column.declared && arrow::is_integer(column.declared->id())) {
       return has_comma && has_semicolon_ ? 0 : Evidence::kPoint;
     }
     if (table_mark_ == Evidence::kPoint) return has_comma && has_semicolon_ ? 0 : table_mark_;
-    // Whoever writes 950 without decimals would hardly write 1.200 with three.
-    const bool looks_grouped = shows(evidence, Evidence::kEndsInZero) &&
-                               shows(evidence, Evidence::kHasNoMark) && !has_comma_delimiter_;
-    // A feed that changes its delimiter may well keep its decimal commas, unless to a comma.
-    const bool had_commas = shows(evidence, Evidence::kCommaElsewhere) && !has_comma_delimiter_;
+    // If a column has both 950 and 1.200, the point probably groups thousands.
+    const bool looks_grouped = has_sign(evidence, Evidence::kEndsInZero) &&
+                               has_sign(evidence, Evidence::kHasNoMark) && !has_comma_delimiter_;
+    // A feed that had decimal commas may keep them when its delimiter changes, unless the new
+    // delimiter is a comma.
+    const bool had_commas = has_sign(evidence, Evidence::kCommaElsewhere) && !has_comma_delimiter_;
     const bool doubts_point = has_semicolon_ || looks_grouped || had_commas;
     return has_comma || (has_point && doubts_point) ? 0 : Evidence::kPoint;
   }
 
   /// Whether only values like 1,5, of this read or of earlier ones, speak for decimal commas.
   [[nodiscard]] bool guesses_comma(const ColumnPrior& column, const Evidence& evidence) const {
-    return !is_continental_ && column.settings->mark == 0 &&
+    return !expects_decimal_commas_ && column.settings->mark == 0 &&
            (evidence.remembered.mark == 0 || evidence.remembered.weighs_points);
   }
 
-  /// Whether a column's decimal commas are too little to make thousands of its 1.125.
+  /// Whether the evidence for decimal commas is too weak to read the column's 1.125 as 1125.
   [[nodiscard]] bool doubts_grouping(const ColumnPrior& column, const Evidence& evidence) const {
     return has_comma_delimiter_ && guesses_comma(column, evidence) &&
-           shows(evidence, Evidence::kHasPoint) && !shows(evidence, Evidence::kGroupsByPoint);
+           has_sign(evidence, Evidence::kHasPoint) && !has_sign(evidence, Evidence::kGroupsByPoint);
   }
 
   void decide_number(const ColumnPrior& column, const Evidence& evidence, Verdict& verdict) const {
     const bool fits_both =
-        has_any(evidence, Evidence::kPoint) && has_any(evidence, Evidence::kComma);
+        has_candidate(evidence, Evidence::kPoint) && has_candidate(evidence, Evidence::kComma);
     std::uint16_t family =
-        has_any(evidence, Evidence::kPoint) ? Evidence::kPoint : Evidence::kComma;
+        has_candidate(evidence, Evidence::kPoint) ? Evidence::kPoint : Evidence::kComma;
     const bool has_marks =
-        shows(evidence, Evidence::kHasPoint) || shows(evidence, Evidence::kHasComma);
+        has_sign(evidence, Evidence::kHasPoint) || has_sign(evidence, Evidence::kHasComma);
     if (fits_both) family = likelier_mark(column, evidence);
     if (fits_both && has_marks && is_doubted(evidence, family)) family = 0;
     if (family == Evidence::kComma && doubts_grouping(column, evidence)) family = 0;
@@ -171,36 +178,39 @@ class Judge {
       return;
     }
     verdict.reading.mark = family == Evidence::kPoint ? '.' : ',';
-    // Until the column has shown a point, one that turns up must be weighed first.
+    // If a point turns up later, it must be added to the evidence before it is converted.
     verdict.reading.weighs_points = family == Evidence::kComma && guesses_comma(column, evidence) &&
-                                    !shows(evidence, Evidence::kHasPoint);
-    if (fits_both && !has_marks && !shows(evidence, Evidence::kConflict)) verdict.reading.mark = 0;
+                                    !has_sign(evidence, Evidence::kHasPoint);
+    if (fits_both && !has_marks && !has_sign(evidence, Evidence::kConflict))
+      verdict.reading.mark = 0;
     if (column.declared) return;
     const int scale = evidence.scale[family == Evidence::kPoint ? 0 : 1];
-    const int member = first_member(evidence, family);
+    const int member = narrowest_reading(evidence, family);
     verdict.reading.type = member == 0 ? arrow::int64() : arrow::float64();
     if (member == 2) verdict.reading.type = arrow::decimal128(kMostDecimalDigits, scale);
   }
 
   void decide_time(const ColumnPrior& column, const Evidence& evidence, Verdict& verdict) const {
-    const bool needs_order = shows(evidence, Evidence::kNeedsOrder);
-    const bool is_dotted = shows(evidence, Evidence::kDottedDate);
+    const bool needs_order = has_sign(evidence, Evidence::kNeedsOrder);
+    const bool is_dotted = has_sign(evidence, Evidence::kDottedDate);
     std::uint16_t family = Evidence::kDayFirst;
-    if (has_any(evidence, Evidence::kFormatted)) {
+    if (has_candidate(evidence, Evidence::kFormatted)) {
       family = Evidence::kFormatted;
-    } else if (!has_any(evidence, Evidence::kDayFirst)) {
+    } else if (!has_candidate(evidence, Evidence::kDayFirst)) {
       family = Evidence::kMonthFirst;
-    } else if (has_any(evidence, Evidence::kMonthFirst)) {
-      // Dots put the day first wherever they are usual, so slashes cannot settle them otherwise.
-      const bool borrows = table_order_ == Evidence::kDayFirst || !is_dotted;
-      family = needs_order && borrows && !is_doubted(evidence, table_order_) ? table_order_ : 0;
+    } else if (has_candidate(evidence, Evidence::kMonthFirst)) {
+      // Dates with dots nearly always put the day first, so other columns' month-first dates do not
+      // settle them.
+      const bool follows_table = table_order_ == Evidence::kDayFirst || !is_dotted;
+      family =
+          needs_order && follows_table && !is_doubted(evidence, table_order_) ? table_order_ : 0;
     }
     const bool mixes = family == Evidence::kMonthFirst && is_dotted &&
-                       shows(evidence, Evidence::kSlashedDate) &&
+                       has_sign(evidence, Evidence::kSlashedDate) &&
                        column.settings->order == DateSpelling::kPlain;
-    if (shows(evidence, Evidence::kConflict) || mixes || (family == 0 && needs_order)) {
+    if (has_sign(evidence, Evidence::kConflict) || mixes || (family == 0 && needs_order)) {
       verdict = open(column,
-                     shows(evidence, Evidence::kConflict)
+                     has_sign(evidence, Evidence::kConflict)
                          ? "dates with the day first and dates with the month first"
                          : "dates that could have the day or the month first",
                      "--date-order dmy or --date-order mdy");
@@ -212,18 +222,18 @@ class Judge {
           is_dotted ? DateSpelling::kDottedMonthFirst : DateSpelling::kMonthFirst;
     }
     if (family == Evidence::kFormatted) verdict.reading.spelling = DateSpelling::kFormatted;
-    const int member = first_member(evidence, family == 0 ? +Evidence::kDayFirst : family);
+    const int member = narrowest_reading(evidence, family == 0 ? +Evidence::kDayFirst : family);
     verdict.reading.type = member == 0
                                ? arrow::date32()
                                : arrow::timestamp(arrow::TimeUnit::MICRO, member == 2 ? "UTC" : "");
-    if (member == 2 && shows(evidence, Evidence::kLacksOffset)) {
+    if (member == 2 && has_sign(evidence, Evidence::kLacksOffset)) {
       verdict.reading.assumes_utc = true;
       verdict.doubt = fmt::format(
           "column '{}' has times with and without a zone, and takes the latter for UTC; if they "
           "are not, name their zone with --timezone",
           visible(column.name));
     }
-    if (member == 1 && !shows(evidence, Evidence::kProof) && column.expected &&
+    if (member == 1 && !has_sign(evidence, Evidence::kProof) && column.expected &&
         column.expected->id() == arrow::Type::TIMESTAMP) {
       verdict.reading.type = column.expected;
     }
@@ -233,7 +243,7 @@ class Judge {
   std::uint16_t table_order_;
   bool has_comma_delimiter_;
   bool has_semicolon_;
-  bool is_continental_;  // The file is of a kind that has decimal commas.
+  bool expects_decimal_commas_;  // By a semicolon as its delimiter, or by a 1.234,5.
 };
 
 bool ends_in_offset(const TimeFormat& format) {
@@ -256,7 +266,7 @@ void guess_zones(std::span<const ColumnPrior> columns, std::span<const Evidence>
     const ValueSettings& settings = *columns[at].settings;
     Reading& reading = verdicts[at].reading;
     if (reading.type->id() != arrow::Type::TIMESTAMP || settings.zone) continue;
-    if (!shows(evidence[at], Evidence::kProof) && !columns[at].expected) {
+    if (!has_sign(evidence[at], Evidence::kProof) && !columns[at].expected) {
       if (!settings.timestamp_format) {
         unknown.push_back(&reading);
         continue;
@@ -272,11 +282,11 @@ void guess_zones(std::span<const ColumnPrior> columns, std::span<const Evidence>
 
 std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
                             std::span<const Evidence> evidence, std::string_view delimiters) {
-  const Judge judge(evidence, delimiters);
+  const ReadingChooser chooser(evidence, delimiters);
   std::vector<Verdict> verdicts;
   verdicts.reserve(columns.size());
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    verdicts.push_back(judge.verdict(columns[at], evidence[at]));
+    verdicts.push_back(chooser.verdict(columns[at], evidence[at]));
   }
   guess_zones(columns, evidence, verdicts);
   return verdicts;

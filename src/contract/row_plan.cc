@@ -84,7 +84,8 @@ std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract) {
   arrow::FieldVector fields;
   for (const ColumnRules& column : contract.columns) {
     if (!kept.empty() && std::ranges::count(kept, column.name) == 0) continue;
-    const bool is_zoned = !contract.reading.timezone.empty();
+    const bool is_zoned =
+        column.type->id() == arrow::Type::TIMESTAMP && !contract.reading.timezone.empty();
     fields.push_back(
         arrow::field(column.name, is_zoned ? with_instants(column.type) : column.type));
   }

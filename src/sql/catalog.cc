@@ -73,19 +73,20 @@ std::optional<std::uint64_t> text_size(const Inputs& inputs) {
   std::uint64_t bytes = 0;
   for (const auto& input : inputs) {
     if (!input->stored_size()) return std::nullopt;
-    const bool is_packed = all_end_in({input->name()}, {".gz", ".zst", ".bz2", ".lz4"});
-    bytes += *input->stored_size() * (is_packed ? kLikelyCompression : 1);
+    const bool is_compressed = all_end_in({input->name()}, {".gz", ".zst", ".bz2", ".lz4"});
+    bytes += *input->stored_size() * (is_compressed ? kLikelyCompression : 1);
   }
   return bytes;
 }
 
 struct TooManyNulls {};
 
-// A missing key takes no text but a whole cell, so sparse rows can outgrow their text by far.
+// A missing JSON key takes no text but a whole cell in memory, so sparse rows can be far larger
+// than their text. This sink gives up when they are.
 class BoundedTableSink final : public BatchSink {
  public:
   explicit BoundedTableSink(std::uint64_t text_bytes)
-      : most_bytes_(text_bytes * kMostGrowth + kAlwaysRoom) {}
+      : most_bytes_(text_bytes * kMostBytesPerTextByte + kBytesAlwaysAllowed) {}
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
     bytes_ = 0;
@@ -101,8 +102,8 @@ class BoundedTableSink final : public BatchSink {
   TableSink rows;
 
  private:
-  static constexpr std::uint64_t kMostGrowth = 10;  // Above that of any row without nulls.
-  static constexpr std::uint64_t kAlwaysRoom = 64 << 20;
+  static constexpr std::uint64_t kMostBytesPerTextByte = 10;  // Rows without nulls stay below this.
+  static constexpr std::uint64_t kBytesAlwaysAllowed = 64 << 20;
 
   std::uint64_t most_bytes_;
   std::uint64_t bytes_ = 0;

@@ -24,7 +24,7 @@ class Catalog {
   [[nodiscard]] const std::vector<SourceSummary>& summaries() const { return summaries_; }
 
  private:
-  // Each gives a query.
+  // Each of these three returns a query.
   std::string rows_at(const std::string& path);
   std::string raw_rows(const std::string& path, const Inputs& inputs);
   std::string history_rows(const std::string& function, const std::string& path);

@@ -120,8 +120,13 @@ Statement::Statement(Connection& connection, const std::string& text) : connecti
   if (const Control* control = connection.database().settings().control) {
     control->throw_if_cancelled();
   }
-  const std::string message = tidy_message(api().prepare_error(handle_.get()));
-  throw Error(message.starts_with("IO Error") ? ErrorKind::kIo : ErrorKind::kUsage, message);
+  // A prepared statement has only the text of its error. A result has the type too, so the
+  // statement is planned once more, without running it.
+  duck::OwnedResult explained;
+  api().query(connection.handle(), ("EXPLAIN " + text).c_str(), explained.address());
+  const duck::ErrorType type = api().result_error_type(explained.address());
+  throw DuckDbError(type == duck::ErrorType::kIo ? ErrorKind::kIo : ErrorKind::kUsage,
+                    tidy_message(api().prepare_error(handle_.get())), type);
 }
 
 Rows::Rows(Statement& statement, Delivery delivery)
@@ -151,13 +156,14 @@ void Rows::throw_if_failed() {
   const char* message = api().result_error(result_.address());
   if (message == nullptr) return;
   if (control_ != nullptr) control_->throw_if_cancelled();
-  const std::string line = tidy_message(message);
-  // When one thread of a stream fails, another may report only that it was stopped.
-  if (delivery_ == kStreamed && line.starts_with("INTERRUPT")) const Rows fails_again(statement_);
-  if (line.starts_with("Out of Memory")) {
+  const duck::ErrorType type = api().result_error_type(result_.address());
+  // When one thread of a streamed query fails, another may report only that it was interrupted.
+  // Running the query again without streaming throws the real error.
+  if (delivery_ == kStreamed && type == duck::ErrorType::kInterrupt) const Rows again(statement_);
+  if (type == duck::ErrorType::kOutOfMemory) {
     throw Error(ErrorKind::kIo, "the query needs more memory than it may use; raise --memory");
   }
-  throw Error(ErrorKind::kData, line);
+  throw DuckDbError(ErrorKind::kData, tidy_message(message), type);
 }
 
 std::shared_ptr<arrow::RecordBatch> Rows::next(std::int64_t enough) {

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "core/control.h"
+#include "core/error.h"
 #include "core/ticker.h"
 #include "sql/duckdb_api.h"
 #include "sql/native/registry.h"
@@ -19,10 +20,18 @@ namespace cleave::sql {
 struct Settings {
   unsigned threads = 1;  ///< With one, a query runs on the thread that asks for it.
   std::optional<std::uint64_t> memory;
-  std::string timezone;      ///< In which an instant has a date and a time of day. Empty for UTC.
-  std::string spill_folder;  ///< Empty: queries can touch no file at all.
+  std::string timezone;      ///< The session's zone. Empty for UTC.
+  std::string spill_folder;  ///< If empty, queries may not read or write any file.
   const Control* control = nullptr;
-  bool is_bare = false;  ///< Without a time zone, which takes time to set up.
+  bool is_bare = false;  ///< Skips the slow setup of the time zone and the calendar.
+};
+
+/// An error that DuckDB raised, with its own classification.
+struct DuckDbError : Error {
+  DuckDbError(ErrorKind kind, const std::string& message, duck::ErrorType duckdb_type)
+      : Error(kind, message), type(duckdb_type) {}
+
+  duck::ErrorType type;
 };
 
 /// An empty DuckDB in memory that has Spark's functions and never loads an extension.
@@ -97,7 +106,7 @@ class Rows {
   Statement& statement_;
   Delivery delivery_;
   const Control* control_;
-  duck::Owned<duck::Result, &duck::Api::destroy_result> result_;
+  duck::OwnedResult result_;
   duck::Owned<duck::ArrowOptions, &duck::Api::destroy_arrow_options> arrow_options_;
   std::shared_ptr<arrow::Schema> schema_;
   bool ended_ = false;

@@ -1,9 +1,11 @@
 #pragma once
 
 // The part of DuckDB's stable C interface that cleave calls. It is declared here because the
-// library is loaded on first use, and is packaged without its headers.
+// library is loaded on first use, and is packaged without its headers. These declarations are
+// those of one release, so loading checks the library's version.
 
 #include <cstdint>
+#include <string_view>
 
 struct ArrowArray;
 struct ArrowSchema;
@@ -22,7 +24,7 @@ using Chunk = struct ChunkTag*;
 using Vector = struct VectorTag*;
 using Type = struct TypeTag*;
 using Value = struct ValueTag*;
-using Fault = struct FaultTag*;
+using ErrorData = struct ErrorDataTag*;
 using ArrowOptions = struct ArrowOptionsTag*;
 using ArrowTypes = struct ArrowTypesTag*;
 using TableFunction = struct TableFunctionTag*;
@@ -61,6 +63,15 @@ inline constexpr int kMapType = 26;
 inline constexpr int kTimestampZonedType = 31;
 inline constexpr int kAnyType = 34;
 
+/// The values of `duckdb_error_type` that cleave tells apart.
+enum class ErrorType : int {  // NOLINT(performance-enum-size): it is C's enum.
+  kConversion = 2,
+  kBinder = 24,
+  kIo = 28,
+  kInterrupt = 29,
+  kOutOfMemory = 33,
+};
+
 /// The most rows in a chunk.
 inline constexpr std::int64_t kChunkRows = 2048;
 
@@ -81,6 +92,8 @@ inline constexpr std::int64_t kChunkRows = 2048;
   X(State, execute_prepared, (Prepared, Result*))                                            \
   X(State, execute_prepared_streaming, (Prepared, Result*))                                  \
   X(const char*, result_error, (Result*))                                                    \
+  X(ErrorType, result_error_type, (Result*))                                                 \
+  X(State, query, (Connection, const char*, Result*))                                        \
   X(void, destroy_result, (Result*))                                                         \
   X(Index, column_count, (Result*))                                                          \
   X(const char*, column_name, (Result*, Index))                                              \
@@ -110,14 +123,14 @@ inline constexpr std::int64_t kChunkRows = 2048;
   X(void, destroy_logical_type, (Type*))                                                     \
   X(std::int64_t, get_int64, (Value))                                                        \
   X(void, destroy_value, (Value*))                                                           \
-  X(const char*, error_data_message, (Fault))                                                \
-  X(void, destroy_error_data, (Fault*))                                                      \
+  X(const char*, error_data_message, (ErrorData))                                            \
+  X(void, destroy_error_data, (ErrorData*))                                                  \
   X(void, connection_get_arrow_options, (Connection, ArrowOptions*))                         \
   X(void, destroy_arrow_options, (ArrowOptions*))                                            \
-  X(Fault, to_arrow_schema, (ArrowOptions, Type*, const char**, Index, ArrowSchema*))        \
-  X(Fault, data_chunk_to_arrow, (ArrowOptions, Chunk, ArrowArray*))                          \
-  X(Fault, schema_from_arrow, (Connection, ArrowSchema*, ArrowTypes*))                       \
-  X(Fault, data_chunk_from_arrow, (Connection, ArrowArray*, ArrowTypes, Chunk*))             \
+  X(ErrorData, to_arrow_schema, (ArrowOptions, Type*, const char**, Index, ArrowSchema*))    \
+  X(ErrorData, data_chunk_to_arrow, (ArrowOptions, Chunk, ArrowArray*))                      \
+  X(ErrorData, schema_from_arrow, (Connection, ArrowSchema*, ArrowTypes*))                   \
+  X(ErrorData, data_chunk_from_arrow, (Connection, ArrowArray*, ArrowTypes, Chunk*))         \
   X(void, destroy_arrow_converted_schema, (ArrowTypes*))                                     \
   X(TableFunction, create_table_function, ())                                                \
   X(void, table_function_set_name, (TableFunction, const char*))                             \
@@ -163,6 +176,9 @@ struct Api {
 #undef CLEAVE_DECLARE
 };
 
+/// Throws unless `version`, such as `v1.5.1`, is of the release that this file declares.
+void require_known_version(std::string_view version);
+
 /// Loads the library on the first call.
 const Api& api();
 
@@ -183,10 +199,11 @@ class Owned {
 };
 
 using OwnedChunk = Owned<Chunk, &Api::destroy_data_chunk>;
+using OwnedResult = Owned<Result, &Api::destroy_result>;
 using OwnedType = Owned<Type, &Api::destroy_logical_type>;
 
 /// Throws `fault`, if there is one, and frees it.
-void check(Fault fault);
+void check(ErrorData fault);
 
 template <typename T>
 void delete_as(void* object) {

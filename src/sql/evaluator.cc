@@ -8,7 +8,6 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <numeric>
@@ -20,6 +19,7 @@
 #include "sql/provenance.h"
 #include "sql/quote.h"
 #include "sql/spark/translate.h"
+#include "types/types.h"
 
 namespace cleave::sql {
 namespace {
@@ -68,8 +68,8 @@ class NumberedBatch final : public Relation {
   std::shared_ptr<arrow::Array> numbers_;
 };
 
-// In a named rule's `id > 'low'`, the literal is converted only once there is a row. With a row of
-// nulls, nothing else can fail to convert.
+// DuckDB converts the literal in a named rule's `id > 'low'` only when it has a row. So the rule is
+// run on one row of nulls, where only a literal can fail to convert.
 void refuse_wrong_literals(Statement& expression, NumberedBatch& rows) {
   const auto empty = rows.batch;
   arrow::ArrayVector nulls;
@@ -79,14 +79,13 @@ void refuse_wrong_literals(Statement& expression, NumberedBatch& rows) {
   rows.batch = arrow::RecordBatch::Make(empty->schema(), 1, std::move(nulls));
   try {
     const Rows computed(expression);
-  } catch (const Error& fault) {
-    if (fault.kind() != ErrorKind::kData) throw;
-    if (std::string_view(fault.what()).starts_with("Conversion Error")) throw;
+  } catch (const DuckDbError& fault) {
+    if (fault.type == duck::ErrorType::kConversion) throw;
   }
   rows.batch = empty;
 }
 
-// A long IN becomes a join, which may hold back the few rows that a filter leaves of one block.
+// DuckDB turns a long IN into a join, which can return rows out of order. This restores the order.
 std::shared_ptr<arrow::RecordBatch> in_row_order(std::shared_ptr<arrow::RecordBatch> computed) {
   const arrow::Int32Array column(computed->column_data(0));
   const std::span numbers(column.raw_values(), column.length());
@@ -96,6 +95,14 @@ std::shared_ptr<arrow::RecordBatch> in_row_order(std::shared_ptr<arrow::RecordBa
   std::ranges::sort(order, {}, [&](std::int32_t at) { return numbers[at]; });
   const arrow::Int32Array places(column.length(), arrow::Buffer::FromVector(std::move(order)));
   return unwrap(arrow::compute::Take(computed, places)).record_batch();
+}
+
+bool names_text_column(const Expression& expression, const arrow::Schema& columns) {
+  const std::string sql = lower_case(expression.text);
+  return std::ranges::any_of(columns.fields(), [&](const auto& field) {
+    return column_kind(*field->type()) == ColumnKind::kString &&
+           sql.find(lower_case(identifier(field->name()))) != std::string::npos;
+  });
 }
 
 int index_ignoring_case(const arrow::Schema& schema, std::string_view name) {
@@ -153,7 +160,7 @@ Evaluator::Evaluator(std::shared_ptr<arrow::Schema> input, Program program, Sett
   for (const auto& field : input_->fields()) sources_.push_back({field->name()});
   if (program_.empty()) return;
   database_.emplace(std::move(settings));
-  // DuckDB computes a repeated part only once, but then outside the TRY that guards it.
+  // This optimizer would move a repeated part of an expression out of the TRY that guards it.
   Connection(*database_).execute("SET GLOBAL disabled_optimizers = 'common_subexpressions'");
   scans_.emplace(*database_);
   plan();
@@ -206,11 +213,15 @@ Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
     return found;
   } catch (const Error& fault) {
     if (fault.kind() == ErrorKind::kCancelled) throw;
-    static const RE2 mismatch("Cannot (compare|mix) values of type (VARCHAR|.* VARCHAR)");
-    throw Error(ErrorKind::kUsage,
-                fmt::format("{}: {}", expression.origin,
-                            RE2::PartialMatch(fault.what(), mismatch)
-                                ? "this mixes text with another type; give the column a `type` in "
+    // A named rule that DuckDB cannot bind to a column of text has a number for a bound.
+    const auto* duckdb_fault = dynamic_cast<const DuckDbError*>(&fault);
+    const bool mixes_types = duckdb_fault != nullptr &&
+                             duckdb_fault->type == duck::ErrorType::kBinder &&
+                             expression.is_translated && names_text_column(expression, *output_);
+    throw Error(
+        ErrorKind::kUsage,
+        fmt::format("{}: {}", expression.origin,
+                    mixes_types ? "this mixes text with another type; give the column a `type` in "
                                   "`schema`, or CAST it"
                                 : fault.what()));
   }
@@ -223,12 +234,12 @@ void Evaluator::plan() {
     const auto field = arrow::field(derived.name, found.type);
     const std::string item = fmt::format("{} AS {}", found.text, identifier(derived.name));
     if (const int at = index_ignoring_case(*output_, derived.name); at >= 0) {
-      layers_.push_back(fmt::format("* REPLACE ({})", item));
+      select_lists_.push_back(fmt::format("* REPLACE ({})", item));
       output_ = unwrap(output_->SetField(at, field));
       sources_[at] = found.reads.sources;
     } else {
       const int end = output_->num_fields() - kProvenanceColumns;
-      layers_.push_back("*, " + item);
+      select_lists_.push_back("*, " + item);
       output_ = unwrap(output_->AddField(end, field));
       sources_.insert(sources_.begin() + end, found.reads.sources);
     }
@@ -253,8 +264,8 @@ void Evaluator::plan() {
 // Gives each row's number, then the derived columns, then whether it fails each check.
 std::string Evaluator::query_over(const std::string& rows) const {
   std::string source = rows;
-  for (const std::string& layer : layers_) {
-    source = fmt::format("(SELECT {} FROM {})", layer, source);
+  for (const std::string& select_list : select_lists_) {
+    source = fmt::format("(SELECT {} FROM {})", select_list, source);
   }
   std::string query = fmt::format("SELECT {}", kRowNumber);
   for (const std::string& result : results_) query += ", " + result;
@@ -283,7 +294,7 @@ Evaluated Evaluator::evaluate(const std::shared_ptr<arrow::RecordBatch>& batch) 
     computed = worker->run(batch);
   } catch (const Error& fault) {
     if (fault.kind() != ErrorKind::kData) throw;
-    blame_row(*worker, batch, fault);
+    fail_at_first_bad_row(*worker, batch, fault);
   }
   {
     const std::scoped_lock lock(mutex_);
@@ -315,9 +326,9 @@ Evaluated Evaluator::assemble(std::shared_ptr<arrow::RecordBatch> batch,
   return result;
 }
 
-// Halves the batch until the first row that cannot be computed is left.
-void Evaluator::blame_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> batch,
-                          const Error& fault) const {
+// Bisects the batch to find the first row that cannot be computed.
+void Evaluator::fail_at_first_bad_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> batch,
+                                      const Error& fault) const {
   std::string cause = fault.what();
   while (batch->num_rows() > 1) {
     const std::int64_t half = batch->num_rows() / 2;

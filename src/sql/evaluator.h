@@ -22,8 +22,7 @@ struct Expression {
 
 /// What to compute for each row.
 struct Program {
-  std::vector<Expression>
-      derive;  ///< Each sees those before it, and replaces a column of its name.
+  std::vector<Expression> derive;  ///< Each sees the earlier ones, and may replace a column.
   std::optional<Expression> filter;
   std::vector<Expression> checks;
 
@@ -79,14 +78,14 @@ class Evaluator {
   [[nodiscard]] std::string query_over(const std::string& rows) const;
   [[nodiscard]] Evaluated assemble(std::shared_ptr<arrow::RecordBatch> batch,
                                    const std::shared_ptr<arrow::RecordBatch>& computed) const;
-  [[noreturn]] void blame_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> batch,
-                              const Error& fault) const;
+  [[noreturn]] void fail_at_first_bad_row(Worker& worker, std::shared_ptr<arrow::RecordBatch> batch,
+                                          const Error& fault) const;
 
   std::shared_ptr<arrow::Schema> input_;
   std::shared_ptr<arrow::Schema> output_;
-  Program program_;                   // `plan` translates its texts.
-  std::vector<std::string> layers_;   // For each derived column, the select list that adds it.
-  std::vector<std::string> results_;  // For each derived column, the SQL of what is stored.
+  Program program_;                        // `plan` translates its texts.
+  std::vector<std::string> select_lists_;  // For each derived column, the select list that adds it.
+  std::vector<std::string> results_;       // For each derived column, the SQL of what is stored.
   std::vector<std::vector<std::string>> sources_;  // For each column of the output.
   std::vector<Reads> check_reads_;
 

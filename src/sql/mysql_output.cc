@@ -59,7 +59,7 @@ std::shared_ptr<arrow::Array> without_zone(const std::shared_ptr<arrow::Array>& 
   return unwrap(array->View(arrow::timestamp(type.unit())));
 }
 
-/// Row after row.
+/// All values, one row after another.
 std::vector<MysqlValue> gather_values(arrow::RecordBatchReader& rows) {
   std::vector<MysqlValue> values;
   std::uint64_t count = 0;
@@ -261,11 +261,11 @@ class MysqlTable {
       std::unordered_map<MysqlValue, std::size_t> stored;
       while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
         const std::size_t size = mysql_fetch_lengths(result.get())[0];
-        ++stored[row[0] == nullptr ? MysqlValue() : stored_mysql_meaning({row[0], size}, field)];
+        ++stored[row[0] == nullptr ? MysqlValue() : canonical_stored_value({row[0], size}, field)];
       }
       for (std::size_t at = column; at < values.size(); at += width) {
         const MysqlValue& sent = values[at];
-        if (stored[sent ? mysql_meaning(*sent, field.type) : MysqlValue()]-- > 0) continue;
+        if (stored[sent ? canonical_value(*sent, field.type) : MysqlValue()]-- > 0) continue;
         fail(
             fmt::format("column '{}' would change the value {}; widen the column, or round or "
                         "cast in the query",

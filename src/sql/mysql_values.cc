@@ -16,7 +16,7 @@ namespace cleave::sql {
 namespace {
 
 /// The significant digits and the place of the point.
-std::string number_meaning(std::string_view text) {
+std::string canonical_number(std::string_view text) {
   static const RE2 number(R"((-?)(0|[1-9]\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?)");
   std::string sign;
   std::string whole;
@@ -31,7 +31,7 @@ std::string number_meaning(std::string_view text) {
                      std::ssize(whole) - static_cast<long>(first) + std::atol(exponent.c_str()));
 }
 
-std::string time_meaning(std::string_view text) {
+std::string canonical_time(std::string_view text) {
   static const RE2 trailing_zeros(R"(\.0*$|(\.\d*[1-9])0*$)");
   std::string time(text);
   std::ranges::replace(time, 'T', ' ');
@@ -42,12 +42,12 @@ std::string time_meaning(std::string_view text) {
 }
 
 /// The keys and values, sorted, since the server puts keys in an order of its own.
-std::string json_meaning(std::string_view text) {
+std::string canonical_json(std::string_view text) {
   static const RE2 token(R"(("(?:[^"\\]|\\.)*"|[-+.\w]+))", RE2::Latin1);
   std::vector<std::string> tokens;
   for (std::string found; RE2::FindAndConsume(&text, token, &found);) {
     tokens.push_back(found.starts_with('"') ? dump(Json::parse(found, nullptr, false))
-                                            : number_meaning(found));
+                                            : canonical_number(found));
   }
   std::ranges::sort(tokens);
   return fmt::to_string(fmt::join(tokens, ","));
@@ -55,21 +55,21 @@ std::string json_meaning(std::string_view text) {
 
 }  // namespace
 
-std::string mysql_meaning(std::string_view text, enum_field_types type) {
+std::string canonical_value(std::string_view text, enum_field_types type) {
   switch (type) {
     case MYSQL_TYPE_DATE:
     case MYSQL_TYPE_TIME:
     case MYSQL_TYPE_DATETIME:
     case MYSQL_TYPE_TIMESTAMP:
-      return time_meaning(text);
+      return canonical_time(text);
     case MYSQL_TYPE_JSON:
-      return json_meaning(text);
+      return canonical_json(text);
     default:
-      return IS_NUM(type) ? number_meaning(text) : std::string(text);
+      return IS_NUM(type) ? canonical_number(text) : std::string(text);
   }
 }
 
-std::string stored_mysql_meaning(std::string_view text, const MYSQL_FIELD& column) {
+std::string canonical_stored_value(std::string_view text, const MYSQL_FIELD& column) {
   if (column.type == MYSQL_TYPE_BIT) {
     std::uint64_t bits = 0;
     for (const char byte : text) bits = bits << 8 | static_cast<unsigned char>(byte);
@@ -77,7 +77,7 @@ std::string stored_mysql_meaning(std::string_view text, const MYSQL_FIELD& colum
   }
   const bool is_filled = (column.flags & ZEROFILL_FLAG) != 0 && column.type != MYSQL_TYPE_TIMESTAMP;
   while (is_filled && text.size() > 1 && text[0] == '0' && is_digit(text[1])) text.remove_prefix(1);
-  return mysql_meaning(text, column.type);
+  return canonical_value(text, column.type);
 }
 
 }  // namespace cleave::sql

@@ -50,7 +50,7 @@ QueryResult run_query(const std::string& query, const std::string& output, const
       translate_query(connection, query, [&](const std::string& function, const std::string& path) {
         return catalog.view_of(function, path);
       });
-  // The subquery tells apart columns of one name, which no output could hold.
+  // Wrapping the query makes DuckDB rename duplicate columns, which no output could hold.
   Statement statement(connection, "FROM (" + text + ")");
 
   QueryResult result{.sources = catalog.summaries()};

@@ -20,14 +20,14 @@ namespace {
 
 using duck::api;
 
-// Shows DuckDB the buffers of one column's arrays as vectors.
+// Wraps the Arrow arrays of one column as DuckDB vectors, without copying them.
 class ColumnImport {
  public:
   ColumnImport(duck::Connection connection, const std::shared_ptr<arrow::DataType>& type)
       : connection_(connection), schema_(arrow::schema({arrow::field("value", type)})) {
     ArrowSchema exported{};
     check(arrow::ExportSchema(*schema_, &exported));
-    const duck::Fault fault = api().schema_from_arrow(connection_, &exported, types_.address());
+    const duck::ErrorData fault = api().schema_from_arrow(connection_, &exported, types_.address());
     ArrowSchemaRelease(&exported);
     duck::check(fault);
   }
@@ -38,7 +38,7 @@ class ColumnImport {
     check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(schema_, array->length(), {array}),
                                    &exported));
     duck::Chunk chunk = nullptr;
-    const duck::Fault fault =
+    const duck::ErrorData fault =
         api().data_chunk_from_arrow(connection_, &exported, types_.get(), &chunk);
     ArrowArrayRelease(&exported);
     duck::check(fault);
@@ -79,7 +79,7 @@ struct ScanCursor {
   std::deque<ColumnImport> imports;
   std::shared_ptr<arrow::RecordBatch> piece;
   std::int64_t row = 0;
-  std::deque<duck::OwnedChunk> lent;
+  std::deque<duck::OwnedChunk> chunks;  // The output refers to them until the next call.
 };
 
 void start_scan(duck::InitInfo info) {
@@ -101,7 +101,7 @@ void start_cursor(duck::InitInfo info) {
                            duck::delete_as<ScanCursor>);
 }
 
-void lend_next_rows(ScanProgress& progress, ScanCursor& cursor, duck::Chunk out) {
+void emit_next_rows(ScanProgress& progress, ScanCursor& cursor, duck::Chunk out) {
   Relation& relation = *progress.source->relation;
   while (cursor.piece == nullptr || cursor.row == cursor.piece->num_rows()) {
     const std::size_t piece = progress.next_piece++;
@@ -110,13 +110,13 @@ void lend_next_rows(ScanProgress& progress, ScanCursor& cursor, duck::Chunk out)
     cursor.row = 0;
   }
   const std::int64_t count = std::min(duck::kChunkRows, cursor.piece->num_rows() - cursor.row);
-  cursor.lent.clear();
+  cursor.chunks.clear();
   for (int at = 0; at < cursor.piece->num_columns(); ++at) {
     const auto rows = cursor.piece->column(at)->Slice(cursor.row, count);
     if (std::ssize(cursor.imports) == at) {
       cursor.imports.emplace_back(progress.source->connection, rows->type());
     }
-    const duck::Chunk chunk = cursor.lent.emplace_back(cursor.imports[at].chunk_of(rows)).get();
+    const duck::Chunk chunk = cursor.chunks.emplace_back(cursor.imports[at].chunk_of(rows)).get();
     api().vector_reference_vector(api().data_chunk_get_vector(out, at),
                                   api().data_chunk_get_vector(chunk, 0));
   }
@@ -126,7 +126,7 @@ void lend_next_rows(ScanProgress& progress, ScanCursor& cursor, duck::Chunk out)
 
 void continue_scan(duck::CallInfo info, duck::Chunk out) {
   try {
-    lend_next_rows(*static_cast<ScanProgress*>(api().function_get_init_data(info)),
+    emit_next_rows(*static_cast<ScanProgress*>(api().function_get_init_data(info)),
                    *static_cast<ScanCursor*>(api().function_get_local_init_data(info)), out);
   } catch (const std::exception& fault) {
     api().function_set_error(info, fault.what());

@@ -85,7 +85,7 @@ FileScan scan_parquet(Connection& connection, const std::vector<std::string>& pa
                                      call)) == "0") {
     return {call + ")", "file_index"};
   }
-  // A stored column hides DuckDB's own of that name, so the files are told by their paths.
+  // A stored column named file_index hides DuckDB's, so each row's file is found by its path.
   std::vector<std::string> names;
   names.reserve(paths.size());
   for (const std::string& path : paths)
@@ -96,8 +96,8 @@ FileScan scan_parquet(Connection& connection, const std::vector<std::string>& pa
   return scan;
 }
 
-// Files that anybody may have written. Those whose instants need the same repair are scanned
-// together, before DuckDB can merge their types with those of the others.
+// Scans files of any writer. Those whose instants need the same repair are scanned as a group and
+// repaired first, since DuckDB would otherwise merge their types with those of the other files.
 FileScan scan_any_parquet(Connection& connection, const std::vector<std::string>& paths,
                           const arrow::Schema* declared) {
   std::vector<std::pair<std::string, std::vector<std::size_t>>> groups;
@@ -156,7 +156,8 @@ std::string plain_table_rows(Connection& connection, Scans& scans, const Readabl
 // Spark.
 std::string delta_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
   const auto& [state, paths, schema] = version;
-  // The table's own columns, since another writer may have added one that some files lack, or all.
+  // The union starts with the table's schema and no rows, since another writer may have added a
+  // column that some or all files lack.
   const std::string no_rows =
       "FROM " + scans.add(table_relation(*unwrap(arrow::Table::MakeEmpty(schema))));
   if (paths.empty()) return no_rows;

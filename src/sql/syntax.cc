@@ -38,7 +38,7 @@ constexpr const char* kRlikeMark = "rlike_mark";
 
 // Respells what DuckDB cannot parse: names in backticks, and RLIKE. That word is an operator only
 // between two values; elsewhere it names a column or the function.
-std::string in_duckdbs_words(std::string_view text) {
+std::string in_duckdb_syntax(std::string_view text) {
   static const RE2 token(
       R"((?s)(\s+|--[^\n]*|/\*.*?\*/)|)"
       R"(([eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|\$\$.*?\$\$|"[^"]*"|`[^`]*`|[\w\x80-\xff]+|.))",
@@ -107,7 +107,7 @@ void replace_keeping_alias(Node& node, Node replacement) {
   node = std::move(replacement);
 }
 
-// Takes the mark of an RLIKE from the start of `pattern`, and says whether it was there.
+// Removes `kRlikeMark` from the start of `pattern`, and says whether it was there.
 bool take_rlike_mark(Node& pattern) {
   if (!has(pattern, "function_name", "||")) return false;
   Node& parts = pattern["children"];
@@ -117,7 +117,7 @@ bool take_rlike_mark(Node& pattern) {
 }
 
 // DuckDB's own `trunc` takes numbers, and its `date_add` an interval.
-bool is_duckdbs_own(const std::string& name, Node& arguments) {
+bool is_duckdb_overload(const std::string& name, Node& arguments) {
   if (arguments.size() != 2) return false;
   if (name == "trunc") return !text_in(arguments[1]);
   static const RE2 interval(R"re("id":"INTERVAL"|"function_name":"(age|to_[a-z]+s)")re");
@@ -176,7 +176,7 @@ void translate_call(Connection& connection, Node& node) {
                     "step) AS {}(x, step)",
                     spark::define_macro(connection, name, 2)));
     node["function_name"] = "date_add_typed";
-  } else if (!is_duckdbs_own(name, arguments)) {
+  } else if (!is_duckdb_overload(name, arguments)) {
     const std::string macro = spark::define_macro(connection, name, arguments.size());
     if (!macro.empty()) node["function_name"] = macro;
   }
@@ -207,7 +207,7 @@ int macro_depth(const Node& node) {
 Node parse_select(Connection& connection, std::string_view text) {
   if (text.find('\0') != text.npos || !is_utf8(text)) refuse_sql("SQL must be UTF-8 without NUL");
   Node tree = Node::parse(connection.text_of(
-      fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(in_duckdbs_words(text)))));
+      fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(in_duckdb_syntax(text)))));
   if (tree["error"] == true) {
     refuse_sql(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
                                               : "cleave runs only queries, such as SELECT");

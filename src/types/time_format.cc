@@ -133,7 +133,7 @@ void TimeFormat::add_strptime(std::string_view pattern) {
     if (found == std::end(kInSpark)) refuse(fmt::format("%{} is not supported", letter));
     add_spark(found->second);
   }
-  // Numbers that touch have no other way to tell where one ends.
+  // Numbers with nothing between them, as in %Y%m%d, must have their full width.
   for (std::size_t at = 1; at < steps_.size(); ++at) {
     Step& left = steps_[at - 1];
     Step& right = steps_[at];

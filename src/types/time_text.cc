@@ -7,6 +7,7 @@
 namespace cleave {
 namespace {
 
+constexpr std::size_t kShortestDate = 6;  // 1/3/24
 constexpr std::size_t kLongestTime = 80;
 
 std::string_view take_date_separator(TimeCursor& cursor) {
@@ -68,7 +69,7 @@ bool take_time_of_day(TimeCursor& cursor) {
     if (!cursor.take_number(kSecond, 2, 2)) return false;
     if ((cursor.take(".") || cursor.take(",")) && !cursor.take_fraction()) return false;
   } else if (!is_iso && cursor.take("-")) {
-    return false;  // 10:00-12:00 is a span of time sooner than an offset.
+    return false;  // 10:00-12:00 is more likely a span of time than a time with an offset.
   }
   if (cursor.at_end()) return true;
   if (!cursor.take(" ")) cursor.take("\u202f");
@@ -78,7 +79,7 @@ bool take_time_of_day(TimeCursor& cursor) {
 
 std::optional<TimeText> parse_usual_time(std::string_view text, bool has_short_year) {
   TimeCursor cursor(text);
-  if (text.size() < 6 || !take_date(cursor, has_short_year)) return std::nullopt;
+  if (text.size() < kShortestDate || !take_date(cursor, has_short_year)) return std::nullopt;
   if (!cursor.at_end() && !take_time_of_day(cursor)) return std::nullopt;
   return cursor.finish();
 }

@@ -44,13 +44,13 @@ struct TimeText {
   bool has_time = false;
   bool has_offset = false;
   bool is_west = false;      ///< The offset is negative.
-  bool needs_order = false;  ///< Like 01/02/2024, which was read day first.
+  bool needs_order = false;  ///< Like 01/02/2024. `parts` has it with the day first.
   bool is_dotted = false;    ///< Like 01.02.2024.
   bool all_digits = true;    ///< No month name, AM or PM, or year without its century.
 
   void swap_day_and_month() { std::swap(parts[kDay], parts[kMonth]); }
 
-  /// Microseconds since 1970, less the offset. No value if there is no such day or time.
+  /// Microseconds since 1970, in UTC if it has an offset. No value if there is no such day or time.
   [[nodiscard]] std::optional<std::int64_t> micros() const;
 };
 

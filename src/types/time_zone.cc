@@ -9,6 +9,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/cached.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "types/time_text.h"
@@ -18,7 +19,7 @@ namespace {
 
 // The calendar, and so any zone's last rule, repeats every 400 years.
 constexpr std::int64_t kCalendarCycle = 146'097 * kMicrosPerDay;
-constexpr std::chrono::sys_days kLastListedDay = std::chrono::year(2500) / 1 / 1;
+constexpr std::chrono::sys_days kEndOfPeriods = std::chrono::year(2500) / 1 / 1;
 
 std::int64_t to_micros(std::chrono::seconds seconds) { return seconds.count() * kMicrosPerSecond; }
 
@@ -68,7 +69,7 @@ std::optional<std::int64_t> fixed_offset(const std::string& name) {
     const int size = (hours * 60 + minutes.value_or(0)) * 60 + seconds.value_or(0);
     if (size <= kLargestOffset) return sign == '-' ? -size : size;
   }
-  // Whatever may follow a time in the data is a zone too.
+  // Any offset that cleave reads after a time in an input, such as Z, can name a zone too.
   const auto time = parse_time("1970-01-01 00:00" + name);
   const auto midnight = time && time->has_offset ? time->micros() : std::nullopt;
   return midnight ? std::optional(-*midnight / kMicrosPerSecond) : std::nullopt;
@@ -79,7 +80,7 @@ std::string without_short_id(const std::string& name) {
   return found == std::end(kShortIds) ? name : std::string(found->second);
 }
 
-const std::chrono::time_zone* find_zone(const std::string& name) {
+const std::chrono::time_zone* locate_region(const std::string& name) {
   try {
     return std::chrono::locate_zone(name);
   } catch (const std::runtime_error&) {
@@ -95,7 +96,7 @@ std::string canonical_zone(const std::string& name) {
   std::string id = without_short_id(name);
   const std::optional<std::int64_t> offset = fixed_offset(id);
   if (!offset) {
-    find_zone(id);
+    locate_region(id);
     return id;
   }
   if (*offset == 0) return "UTC";
@@ -111,39 +112,51 @@ TimeZone::TimeZone(const std::string& name) {
     periods_.push_back({Limits::min(), Limits::max(), *offset * kMicrosPerSecond});
     return;
   }
-  const std::chrono::time_zone* zone = find_zone(id);
+  const std::chrono::time_zone* zone = locate_region(id);
   std::chrono::sys_seconds begin = std::chrono::sys_days(std::chrono::year(0) / 1 / 1);
-  while (begin < kLastListedDay) {
+  while (begin < kEndOfPeriods) {
     const std::chrono::sys_info info = zone->get_info(begin);
     const auto end =
-        std::min<std::chrono::sys_seconds>(info.end, kLastListedDay + std::chrono::days(2));
+        std::min<std::chrono::sys_seconds>(info.end, kEndOfPeriods + std::chrono::days(2));
     periods_.push_back({to_micros(begin.time_since_epoch() + info.offset),
                         to_micros(end.time_since_epoch() + info.offset), to_micros(info.offset)});
     begin = end;
   }
 }
 
-std::int64_t TimeZone::listed(std::int64_t time) const {
+std::int64_t TimeZone::within_periods(std::int64_t time) const {
   while (time >= periods_.back().end - kMicrosPerDay) time -= kCalendarCycle;
   return time;
 }
 
-std::optional<std::int64_t> TimeZone::to_utc(std::int64_t local) const {
-  const Period& period = *std::ranges::upper_bound(periods_, listed(local), {}, &Period::end);
-  if (listed(local) < period.begin) return std::nullopt;
-  return local - period.offset;
-}
-
-std::int64_t TimeZone::to_utc_or_later(std::int64_t local) const {
-  auto period = std::ranges::upper_bound(periods_, listed(local), {}, &Period::end);
-  if (listed(local) < period->begin && period != periods_.begin()) --period;
-  return local - period->offset;
+TimeZone::Converted TimeZone::convert(std::int64_t local) const {
+  const std::int64_t time = within_periods(local);
+  auto period = std::ranges::upper_bound(periods_, time, {}, &Period::end);
+  const bool is_skipped = time < period->begin;
+  if (is_skipped && period != periods_.begin()) --period;
+  return {local - period->offset, is_skipped};
 }
 
 std::int64_t TimeZone::offset_at(std::int64_t utc) const {
   if (periods_.size() == 1) return periods_[0].offset;
   const auto utc_end = [](const Period& period) { return period.end - period.offset; };
-  return std::ranges::upper_bound(periods_, listed(utc), {}, utc_end)->offset;
+  return std::ranges::upper_bound(periods_, within_periods(utc), {}, utc_end)->offset;
+}
+
+const TimeZone* find_time_zone(std::string_view name) {
+  struct Lookup {
+    explicit Lookup(const std::string& key) {
+      try {
+        zone.emplace(key);
+      } catch (const Error&) {
+        zone.reset();
+      }
+    }
+
+    std::optional<TimeZone> zone;
+  };
+  const auto& zone = cached<Lookup>(name).zone;
+  return zone ? &*zone : nullptr;
 }
 
 }  // namespace cleave

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cleave {
@@ -17,12 +18,17 @@ class TimeZone {
   /// Takes what `canonical_zone` takes.
   explicit TimeZone(const std::string& name);
 
-  /// Both are microseconds since 1970. A time that the clocks skipped has no value, and one that
-  /// they passed twice is the earlier, as in Spark.
-  [[nodiscard]] std::optional<std::int64_t> to_utc(std::int64_t local) const;
+  /// Both are microseconds since 1970. As in Spark, `local` is read with the offset that held
+  /// before the clocks changed. So a time that they passed twice is the earlier of the two, and one
+  /// that they skipped moves forward by the length of the gap.
+  [[nodiscard]] std::int64_t to_utc(std::int64_t local) const { return convert(local).utc; }
 
-  /// Like `to_utc`, but moves a skipped time forward by the length of the gap, as Spark does.
-  [[nodiscard]] std::int64_t to_utc_or_later(std::int64_t local) const;
+  /// The same for a time in an input. No clock in the zone wrote a skipped time, so it has no
+  /// value.
+  [[nodiscard]] std::optional<std::int64_t> input_to_utc(std::int64_t local) const {
+    const auto [utc, is_skipped] = convert(local);
+    return is_skipped ? std::nullopt : std::optional(utc);
+  }
 
   /// How far the wall clock is ahead of UTC at that instant.
   [[nodiscard]] std::int64_t offset_at(std::int64_t utc) const;
@@ -35,10 +41,20 @@ class TimeZone {
     std::int64_t offset;
   };
 
+  struct Converted {
+    std::int64_t utc;
+    bool is_skipped;
+  };
+
+  [[nodiscard]] Converted convert(std::int64_t local) const;
+
   /// `time`, moved by whole cycles of the calendar into the years that `periods_` covers.
-  [[nodiscard]] std::int64_t listed(std::int64_t time) const;
+  [[nodiscard]] std::int64_t within_periods(std::int64_t time) const;
 
   std::vector<Period> periods_;
 };
+
+/// The zone of this name, or null. Each thread caches them, and one is valid until its next call.
+const TimeZone* find_time_zone(std::string_view name);
 
 }  // namespace cleave

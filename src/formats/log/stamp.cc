@@ -5,7 +5,9 @@
 #include <chrono>
 #include <utility>
 
+#include "core/floor_divide.h"
 #include "core/strings.h"
+#include "types/time_zone.h"
 
 namespace cleave {
 namespace {
@@ -282,18 +284,16 @@ class StampParser {
     name = {name.begin(), std::ranges::find_if_not(name, is_in_name)};
     const std::optional<std::int64_t> wall = cursor_.time.micros();
     if (!has_offset && (!wall || stamp_.date != Stamp::Date::kWhole)) return false;
-    std::chrono::minutes offset{};
-    try {
-      const std::chrono::local_time local(std::chrono::microseconds(wall.value_or(0)));
-      offset =
-          floor<std::chrono::minutes>(std::chrono::locate_zone(name)->get_info(local).first.offset);
-    } catch (const std::runtime_error&) {
-      return false;
-    }
+    const TimeZone* zone = find_time_zone(name);
+    if (zone == nullptr) return false;
     cursor_.skip(name.size());
     if (has_offset) return true;
     stamp_.has_movable_clock = false;  // The offset may change within the day.
-    set_offset(static_cast<int>(offset.count()));
+    // A time that the region's clocks skipped gets an impossible offset, which makes it invalid.
+    constexpr std::int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
+    const std::optional<std::int64_t> utc = zone->input_to_utc(*wall);
+    set_offset(
+        static_cast<int>(floor_divide(utc ? *wall - *utc : kMicrosPerDay, kMicrosPerMinute)));
     return true;
   }
 

@@ -121,7 +121,7 @@ struct DateParser::Progress {
            set(kOffset, sign * (hours * 60 + minutes), -18L * 60, 18L * 60);
   }
 
-  // A field that stands twice must say the same.
+  // A field that occurs twice must have the same value both times.
   bool set(Field field, std::int64_t value, std::int64_t least, std::int64_t most) {
     if (value < least || value > most || fields[field].value_or(value) != value) return false;
     fields[field] = static_cast<int>(value);
@@ -170,7 +170,7 @@ DateParser::DateParser(const std::string& pattern) {
     refuse("hh without `a` would read 12:00 as midnight and 13:00 not at all; write HH");
   }
 
-  // Among numbers that touch, one may vary in length. It leaves the others their digits.
+  // Of adjacent numbers, one may vary in length. It must leave enough digits for the others.
   Step* varying = nullptr;
   for (Step& step : steps_) {
     if (step.most == 0) {

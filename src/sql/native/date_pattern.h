@@ -10,7 +10,7 @@
 
 namespace cleave::sql::native {
 
-/// What a text says: a wall clock, and perhaps its offset from UTC. Both are microseconds.
+/// A parsed wall-clock time, and its offset from UTC if it has one. Both are microseconds.
 struct ParsedTime {
   std::int64_t local = 0;
   std::optional<std::int64_t> offset;

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/cached.h"
 #include "sql/duckdb_api.h"
 #include "types/time_zone.h"
 
@@ -39,7 +39,7 @@ using Unscaled = arrow::Decimal128;
 /// The number of items in an array or map of any type.
 enum class ItemCount : std::int32_t {};
 
-/// Stands for either of DuckDB's timestamps, as `Timestamp` does.
+/// DuckDB's TIMESTAMPTZ if a time zone was given, and else its TIMESTAMP.
 inline constexpr int kSparkTimestampType = -1;
 
 struct Function {
@@ -64,24 +64,6 @@ template <typename T>
 std::optional<T> cast_result(std::optional<T> value, Text text, bool is_try, Text type) {
   if (!value && !is_try) fail_cast(text, type);
   return value;
-}
-
-/// The `T` that is made from `key`. A thread keeps those it has made, each at least until its next
-/// call.
-template <typename T>
-T& cached(Text key) {
-  constexpr std::size_t kMostKept = 64;
-  thread_local std::map<std::string, T, std::less<>> kept;
-  thread_local std::pair<const std::string, T>* last = nullptr;
-  if (last != nullptr && last->first == key) return last->second;
-  last = nullptr;
-  auto found = kept.find(key);
-  if (found == kept.end()) {
-    if (kept.size() == kMostKept) kept.clear();
-    found = kept.try_emplace(std::string(key), std::string(key)).first;
-  }
-  last = &*found;
-  return last->second;
 }
 
 /// Reads and writes the rows of one of DuckDB's vectors.

@@ -60,7 +60,7 @@ class RegexTranslator {
   }
 
   void copy_byte() {
-    // Two-byte characters hold the alphabets with capitals; E1, E2 and EF lead to the rest.
+    // Letters with capitals are two-byte characters, or start with the byte E1, E2 or EF.
     const auto byte = static_cast<unsigned char>(rest_[0]);
     has_other_case_ |= (byte >= 0xC2 && byte <= 0xE2) || byte == 0xEF;
     out_ += rest_[0];

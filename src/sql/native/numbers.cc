@@ -76,7 +76,7 @@ std::optional<std::int64_t> text_to_long(Text text, bool is_try) {
   return cast_result(parse_integer<std::int64_t>(java_trim(text)), text, is_try, "whole number");
 }
 
-// These two stand beside `text_to_long` for `cleave sql`, where an argument's type is not known.
+// Overloads of `text_to_long` for `cleave sql`, where an argument's type is not known.
 std::int64_t long_to_long(std::int64_t value, bool /*is_try*/) { return value; }
 
 std::optional<std::int64_t> double_to_long(double value, bool is_try) {
@@ -139,7 +139,7 @@ float double_to_float(double value) { return static_cast<float>(value); }
 // Spark rounds the digits that it would print, so 2.675 goes up though the double is below it.
 double round_double(double value, std::int32_t scale) {
   if (!std::isfinite(value)) return value;
-  if (scale >= 0 && scale <= 15) {  // Far from a half, no digits are needed to tell.
+  if (scale >= 0 && scale <= 15) {  // A shortcut for values that are not close to a tie.
     const double unit = Unscaled::GetScaleMultiplier(scale).low_bits();
     const double nearest = std::round(value * unit);
     if (std::abs(nearest) < 1e12 && std::abs(value * unit - nearest) < 0.499) {
@@ -209,7 +209,7 @@ Decimal256 rounded_quotient(const Decimal256& left, const Decimal256& right) {
   return quotient + (goes_up ? left.Sign() * right.Sign() : 0);
 }
 
-// The same for `left` shifted by `places`, in the processor's own integers. Most amounts fit them.
+// A fast path for `rounded_quotient` of `left` shifted by `places`, if both fit 64 bits.
 std::optional<Unscaled> quick_quotient(const Unscaled& left, const Unscaled& right, int places) {
   const auto is_long = [](const Unscaled& value) {
     return value.high_bits() == static_cast<std::int64_t>(value.low_bits()) >> 63;

@@ -27,27 +27,14 @@ std::int64_t local_micros(const TimeZone& zone, Timestamp time) {
   return micros_of(time) + zone.offset_at(micros_of(time));
 }
 
-// Of a time that the clocks passed twice, takes the one with the offset of `earlier`.
-Timestamp moved_to(const TimeZone& zone, Timestamp earlier, std::int64_t local) {
+// Converts `local` to UTC. If the clocks passed it twice, keeps the offset that `earlier` has.
+Timestamp to_utc_keeping_offset(const TimeZone& zone, Timestamp earlier, std::int64_t local) {
   const std::int64_t offset = zone.offset_at(micros_of(earlier));
-  return Timestamp{zone.offset_at(local - offset) == offset ? local - offset
-                                                            : zone.to_utc_or_later(local)};
+  return Timestamp{zone.offset_at(local - offset) == offset ? local - offset : zone.to_utc(local)};
 }
 
-struct NamedZone {
-  explicit NamedZone(const std::string& name) {
-    try {
-      zone.emplace(name);
-    } catch (const Error&) {
-      zone.reset();
-    }
-  }
-
-  std::optional<TimeZone> zone;
-};
-
 const TimeZone& zone_named(Text name) {
-  const auto& zone = cached<NamedZone>(name).zone;
+  const TimeZone* zone = find_time_zone(name);
   if (!zone)
     fail(fmt::format("'{}' is no time zone such as Asia/Shanghai or +08:00", visible(name)));
   return *zone;
@@ -107,18 +94,15 @@ std::optional<Timestamp> parse_iso_timestamp(const TimeZone& usual_zone, Text te
   }
   auto local = cursor.time.micros();
   if (!local) return std::nullopt;
-  const TimeZone* zone = &usual_zone;
-  if (!cursor.at_end()) {
-    const auto& named = cached<NamedZone>(java_trim(text.substr(cursor.position()))).zone;
-    if (!named) return std::nullopt;
-    zone = &*named;
-  }
+  const TimeZone* zone =
+      cursor.at_end() ? &usual_zone : find_time_zone(java_trim(text.substr(cursor.position())));
+  if (zone == nullptr) return std::nullopt;
   if (is_today) {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     const Timestamp instant{std::chrono::floor<std::chrono::microseconds>(now).count()};
     *local += midnight_of(day_of(local_micros(*zone, instant)));
   }
-  return Timestamp{zone->to_utc_or_later(*local)};
+  return Timestamp{zone->to_utc(*local)};
 }
 
 // The functions below take text, a date or either timestamp, since a query's types are not known
@@ -129,9 +113,9 @@ std::optional<Timestamp> as_timestamp(const TimeZone& zone, From value, bool is_
   if constexpr (std::is_same_v<From, Text>) {
     return cast_result(parse_iso_timestamp(zone, java_trim(value)), value, is_try, "timestamp");
   } else if constexpr (std::is_same_v<From, Day>) {
-    return Timestamp{zone.to_utc_or_later(midnight_of(value))};
+    return Timestamp{zone.to_utc(midnight_of(value))};
   } else if constexpr (std::is_same_v<From, WallClock>) {
-    return Timestamp{zone.to_utc_or_later(micros_of(value))};
+    return Timestamp{zone.to_utc(micros_of(value))};
   } else if constexpr (std::is_same_v<From, Instant>) {
     return static_cast<Timestamp>(value);
   } else {  // Seconds since 1970.
@@ -157,29 +141,29 @@ std::optional<Day> as_date(const TimeZone& zone, From value, bool is_try) {
   }
 }
 
-// For text that only the `format` of a column reads, such as +08:00 by Z, `to_date` and
-// `to_timestamp` must not give null as if it were no time. A query reads it. A contract fails on
-// it, as Spark does.
+// A column's `format` reads more than Spark's parser does, such as +08:00 for Z. `to_date` and
+// `to_timestamp` must not silently give null for such text: in a query they read it, and in a
+// contract they fail, as Spark does.
 template <bool IsQuery>
-class ForgivingFormat {
+class LenientFormat {
  public:
-  explicit ForgivingFormat(const std::string& pattern) {
+  explicit LenientFormat(const std::string& pattern) {
     try {
-      sparks_.emplace(pattern);
+      spark_parser_.emplace(pattern);
     } catch (const Error&) {
-      columns_.emplace(pattern);  // This throws if neither takes the pattern.
+      column_format_.emplace(pattern);  // This throws if neither takes the pattern.
       return;
     }
     try {
-      columns_.emplace(pattern);
+      column_format_.emplace(pattern);
     } catch (const Error&) {
-      columns_.reset();
+      column_format_.reset();
     }
   }
 
   [[nodiscard]] std::optional<ParsedTime> parse(Text text) const {
-    if (const auto time = sparks_ ? sparks_->parse(text) : std::nullopt) return time;
-    const auto time = columns_ ? columns_->parse(text) : std::nullopt;
+    if (const auto time = spark_parser_ ? spark_parser_->parse(text) : std::nullopt) return time;
+    const auto time = column_format_ ? column_format_->parse(text) : std::nullopt;
     const auto micros = time ? time->micros() : std::nullopt;
     if (!micros) return std::nullopt;
     if (!IsQuery) {
@@ -187,14 +171,14 @@ class ForgivingFormat {
           "Spark does not read '{}' by the format {}. Write an S for each digit, XXX for "
           "+08:00 and MMMM for a month's full name, or use try_to_timestamp or try_to_date for "
           "null",
-          visible(text), visible(columns_->pattern())));
+          visible(text), visible(column_format_->pattern())));
     }
     return ParsedTime{*micros, time->has_offset ? std::optional(0L) : std::nullopt};
   }
 
  private:
-  std::optional<DateParser> sparks_;
-  std::optional<TimeFormat> columns_;
+  std::optional<DateParser> spark_parser_;
+  std::optional<TimeFormat> column_format_;
 };
 
 // A date or a timestamp needs no pattern, and a number is read as its digits.
@@ -202,8 +186,7 @@ template <typename From, typename Format = DateParser>
 std::optional<Timestamp> by_pattern(const TimeZone& zone, From value, Text pattern, bool is_try) {
   if constexpr (std::is_same_v<From, Text>) {
     if (const auto time = cached<Format>(pattern).parse(value)) {
-      return Timestamp{time->offset ? time->local - *time->offset
-                                    : zone.to_utc_or_later(time->local)};
+      return Timestamp{time->offset ? time->local - *time->offset : zone.to_utc(time->local)};
     }
     if (!is_try) fail_cast(value, "time in the format " + visible(pattern));
     return std::nullopt;
@@ -245,7 +228,7 @@ Timestamp from_utc(Timestamp time, Text zone) {
 }
 
 Timestamp to_utc_from(Timestamp time, Text zone) {
-  return Timestamp{zone_named(zone).to_utc_or_later(micros_of(time))};
+  return Timestamp{zone_named(zone).to_utc(micros_of(time))};
 }
 
 // The 31st becomes the last day of a shorter month.
@@ -264,7 +247,7 @@ Timestamp add_interval(const TimeZone& zone, Timestamp time, std::int32_t months
   const std::int64_t rest = micros % kMicrosPerDay;
   const std::int64_t moved =
       midnight_of(add_months(day, months)) - midnight_of(day) + micros - rest;
-  return Timestamp{micros_of(moved_to(zone, time, local + moved)) + rest};
+  return Timestamp{micros_of(to_utc_keeping_offset(zone, time, local + moved)) + rest};
 }
 
 const TimeUnit& unit_named(Text name) {
@@ -286,7 +269,8 @@ std::int64_t units_between(const TimeZone& zone, Text name, Timestamp start, Tim
   const std::int64_t from = local_micros(zone, start);
   const std::int64_t to = local_micros(zone, end);
   if (unit.months == 0) return (to - from) / unit.micros;
-  // With 32 days to each month, a month is whole once its first day's number comes round again.
+  // Counting 32 days to each month makes the division round down until the same day of the month is
+  // reached.
   const auto place = [](std::int64_t micros) {
     const year_month_day date(checked_days(day_of(micros)));
     return (static_cast<int>(date.year()) * 12L + static_cast<unsigned>(date.month())) * 32 +
@@ -321,7 +305,7 @@ double months_between(const TimeZone& zone, Timestamp later, Timestamp earlier) 
     return Place{static_cast<int>(date.year()) * 12L + static_cast<unsigned>(date.month()),
                  static_cast<unsigned>(date.day()),
                  date.day() == (date.year() / date.month() / std::chrono::last).day(),
-                 (micros_of(time) - zone.to_utc_or_later(midnight_of(day))) / kMicrosPerSecond};
+                 (micros_of(time) - zone.to_utc(midnight_of(day))) / kMicrosPerSecond};
   };
   const Place a = place(later);
   const Place b = place(earlier);
@@ -352,10 +336,10 @@ Timestamp truncated_time(const TimeZone& zone, Text unit, Timestamp time) {
   const std::int64_t local = local_micros(zone, time);
   const TimeUnit* found = find_time_unit(equals_ignoring_case(unit, "dd") ? "day" : unit);
   if (found != nullptr && found->months == 0 && found->micros <= kMicrosPerDay) {
-    return moved_to(zone, time, floor_divide(local, found->micros) * found->micros);
+    return to_utc_keeping_offset(zone, time, floor_divide(local, found->micros) * found->micros);
   }
   if (const auto start = start_of_period(day_of(local), unit)) {
-    return Timestamp{zone.to_utc_or_later(midnight_of(*start))};
+    return Timestamp{zone.to_utc(midnight_of(*start))};
   }
   fail(fmt::format("'{}' is none of year, quarter, month, week, day, hour, minute and second",
                    visible(unit)));
@@ -382,13 +366,13 @@ std::span<const Function> time_functions() {
       function<by_pattern<WallClock>>("spark_parse_time"),
       function<by_pattern<Instant>>("spark_parse_time"),
       function<by_pattern<std::int64_t>>("spark_parse_time"),
-      function<by_pattern<Text, ForgivingFormat<true>>>("spark_read_time"),
+      function<by_pattern<Text, LenientFormat<true>>>("spark_read_time"),
       function<by_pattern<Day>>("spark_read_time"),
       function<by_pattern<WallClock>>("spark_read_time"),
       function<by_pattern<Instant>>("spark_read_time"),
-      function<by_pattern<std::int64_t, ForgivingFormat<true>>>("spark_read_time"),
-      function<by_pattern<double, ForgivingFormat<true>>>("spark_read_time"),
-      function<by_pattern<Text, ForgivingFormat<false>>>("spark_to_time"),
+      function<by_pattern<std::int64_t, LenientFormat<true>>>("spark_read_time"),
+      function<by_pattern<double, LenientFormat<true>>>("spark_read_time"),
+      function<by_pattern<Text, LenientFormat<false>>>("spark_to_time"),
       function<by_pattern<Day>>("spark_to_time"),
       function<by_pattern<WallClock>>("spark_to_time"),
       function<by_pattern<Instant>>("spark_to_time"),

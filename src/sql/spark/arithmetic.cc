@@ -46,11 +46,10 @@ Value decimal_result(std::string_view operation, const Value& left, const Value&
       is_plain ? fmt::format("{} {} {}", widened(left, a), operation, widened(right, b))
                : fmt::format("spark_arithmetic_{0}('{1}', {2}, {3}, {4}, {5}, {0})", scale,
                              operation, widened(left, a), a.scale, widened(right, b), b.scale);
-  return {fmt::format("CAST({} AS {})", sql, sql_type(type)), type,
-          !is_plain || left.can_fail || right.can_fail};
+  return {plain_cast(sql, type), type, !is_plain || left.can_fail || right.can_fail};
 }
 
-Value moved_time(const Caster& caster, const Value& time, const Value& amount, int sign) {
+Value add_to_time(const Caster& caster, const Value& time, const Value& amount, int sign) {
   const arrow::Type::type unit = amount.type->id();
   if (time.type->id() == arrow::Type::DATE32 && is_integer(amount.type) &&
       unit != arrow::Type::INT64) {
@@ -91,9 +90,9 @@ Value build_arithmetic(Call& call) {
   const Value& left = call.arguments[0];
   const Value& right = call.arguments[1];
   if (is_time(left.type) && (operation == "+" || operation == "-")) {
-    return moved_time(call.caster, left, right, operation == "+" ? 1 : -1);
+    return add_to_time(call.caster, left, right, operation == "+" ? 1 : -1);
   }
-  if (is_time(right.type) && operation == "+") return moved_time(call.caster, right, left, 1);
+  if (is_time(right.type) && operation == "+") return add_to_time(call.caster, right, left, 1);
   for (const Value& value : call.arguments) {
     if (!is_number(value.type) && !is_string(value.type) && !is_null(value.type)) {
       refuse_type(operation, "numbers", value);
@@ -123,10 +122,9 @@ Value build_arithmetic(Call& call) {
     return {fmt::format("spark_div({})", in(arrow::int64())), arrow::int64(), true};
   }
   if (operation == "%" || operation == "pmod") {
-    return {
-        fmt::format("CAST(spark_remainder({}, {}) AS {})",
-                    in(is_real(type) ? type : arrow::int64()), operation == "pmod", sql_type(type)),
-        type, true};
+    const std::string rest = fmt::format(
+        "spark_remainder({}, {})", in(is_real(type) ? type : arrow::int64()), operation == "pmod");
+    return {plain_cast(rest, type), type, true};
   }
   return computed(fmt::format("({} {} {})", both[0].sql, operation, both[1].sql), type, both,
                   is_integer(type));
@@ -179,9 +177,8 @@ Value build_round(Call& call) {
                         ? number.type
                         : arrow::decimal128(std::min(whole + kept, kMostDigits), kept);
   // The wider type has room for the carry.
-  const int room = std::min(whole + digits.scale, kMostDigits);
-  return {fmt::format("CAST(round(CAST({} AS DECIMAL({}, {})), {}) AS {})", number.sql, room,
-                      digits.scale, scale, sql_type(type)),
+  const Type wider = arrow::decimal128(std::min(whole + digits.scale, kMostDigits), digits.scale);
+  return {plain_cast(fmt::format("round({}, {})", plain_cast(number.sql, wider), scale), type),
           type, number.can_fail || scale < 0};
 }
 
@@ -196,8 +193,7 @@ Value build_floor(Call& call) {
   const Digits digits = digits_of(number.type);
   if (digits.scale == 0) return number;
   const Type type = arrow::decimal128(digits.whole() + 1, 0);
-  return {fmt::format("CAST({}({}) AS {})", name, number.sql, sql_type(type)), type,
-          number.can_fail};
+  return {plain_cast(fmt::format("{}({})", name, number.sql), type), type, number.can_fail};
 }
 
 // Each value's hash is the seed for the next, and a null is passed over.

@@ -47,7 +47,7 @@ Value value_of_key(const Call& call) {
                   map_type(call, map).item_type(), call.arguments);
 }
 
-// Of an array of structs, this is the array of their fields.
+// For an array of structs, this gives the array of that field of each.
 Value field_of(const Call& call, const Value& holder, const std::string& name) {
   if (is_array(holder)) {
     const Value field = field_of(call, {"item", item_type(call, holder)}, name);
@@ -67,7 +67,8 @@ Value field_of(const Call& call, const Value& holder, const std::string& name) {
                      visible(nearest(name, names))));
 }
 
-// `index` counts from 1. It is checked only where it gives null, so the array is mostly made once.
+// `index` counts from 1. Its range is checked only if the item is null, so that the array is
+// usually computed once.
 Value item_of(const Call& call, const std::string& index, bool is_try) {
   const Value& array = call.arguments[0];
   return {fmt::format("coalesce(list_extract({0}, {1}), CASE WHEN spark_lacks_item({0}, {1}, {2}) "

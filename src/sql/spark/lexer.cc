@@ -9,8 +9,8 @@
 namespace cleave::sql::spark {
 namespace {
 
-// Spark reads a backslash as an escape, except in \% and \_. Standard SQL reads it as itself, and
-// so did contracts once. Either guess would change someone's results.
+// Spark reads a backslash as an escape, except in \% and \_. Standard SQL, which release 0.1.0
+// used, reads it as itself. Either guess would change someone's results.
 void refuse_escapes(std::string_view text) {
   static const RE2 escape(R"(\\([^%_]|$))");
   if (!RE2::PartialMatch(text, escape)) return;

@@ -18,8 +18,8 @@ Values comparable(const Call& call, Values values, bool converts_text = true) {
     }
   }
   values = call.caster.unified(std::move(values), converts_text);
-  // DuckDB would compare what is inside a cast or a sum, and so miss an overflow. It does not look
-  // through a plus sign.
+  // DuckDB simplifies a comparison with a cast or a sum, and so misses its overflow. A unary plus
+  // prevents that.
   for (Value& value : values) {
     if (is_number(value.type) && !value.integer) value.sql = fmt::format("(+({}))", value.sql);
   }
@@ -51,7 +51,8 @@ Value build_logic(Call& call) {
 
 Value build_comparison(Call& call) {
   Values& sides = call.arguments;
-  // A whole number's literal must not cost a decimal its last places.
+  // Cast an integer literal to the narrowest decimal, so that the common type keeps all of the
+  // other side's decimal places.
   for (const std::size_t side : {0, 1}) {
     if (!sides[side].integer || !is_integer(sides[side].type) ||
         !is_decimal(sides[1 - side].type)) {
@@ -100,14 +101,14 @@ Value build_like(Call& call) {
   // Without ESCAPE, DuckDB has quick ways for a prefix or a part.
   if (!all[1].text || all[1].text->find(escape) != std::string::npos) {
     pattern = fmt::format("spark_like_pattern({}, {})", pattern, literal(escape));
-    if (all[1].text) call.caster.try_out(pattern);
+    if (all[1].text) call.caster.check_constant(pattern);
     pattern += " ESCAPE " + literal(escape);
   }
   return computed(fmt::format("({} LIKE {})", folded(all[0]), pattern), arrow::boolean(), all,
                   !all[1].text);
 }
 
-// Conditions and results take turns, and the last argument is the ELSE.
+// The arguments alternate between conditions and results. The last one is the ELSE.
 Value build_case(Call& call) {
   const Values& all = call.arguments;
   Values results;
@@ -152,9 +153,9 @@ Value build_nullif(Call& call) {
   return apply(build_case, call, "nullif", {equal, {"NULL", arrow::null()}, call.arguments[0]});
 }
 
-// DuckDB 1.5's TRY has two faults, which give other rows' values or crash. It must see all rows of
-// a batch, not those that a CASE or an AND picks; a lambda gets a batch of its own. And its operand
-// must be no CASE or COALESCE, so the operand stands in a struct.
+// DuckDB 1.5's TRY returns other rows' values, or crashes, in two cases. One is that a CASE or an
+// AND passes it only some rows of a batch; inside a lambda it gets a batch of its own. The other is
+// that its operand is a CASE or COALESCE, so the operand is wrapped in a struct.
 std::string null_on_error(std::string_view sql) {
   return fmt::format(
       "struct_extract(list_transform([0], lambda _cleave_try: TRY(struct_pack(v := {})))[1], 'v')",
@@ -163,8 +164,8 @@ std::string null_on_error(std::string_view sql) {
 
 Value build_try(Call& call) {
   const Value& inner = call.arguments[0];
-  // `can_fail` leaves out rare limits, such as a pattern's steps, so it is trusted only beside
-  // uuid(), which DuckDB's TRY refuses.
+  // `can_fail` ignores rare limits, such as a pattern's number of steps, so TRY is normally kept.
+  // It is dropped only around uuid(), which DuckDB's TRY refuses.
   const bool is_bare = !inner.can_fail && inner.sql.find("uuid()") != std::string::npos;
   return {is_bare ? inner.sql : null_on_error(inner.sql), inner.type};
 }

@@ -12,7 +12,8 @@
 namespace cleave::sql::spark {
 namespace {
 
-// DuckDB lacks these, or has them only for other arguments. Their SQL is that of contracts.
+// The functions that `cleave sql` defines with the same SQL as contracts. DuckDB lacks them, or has
+// them only for other arguments.
 constexpr std::string_view kAddedToQueries =
     "isnull isnotnull signum initcap substring_index btrim locate startswith "
     "endswith sha sha2 crc32 get_json_object rlike regexp regexp_like str_to_map to_date "
@@ -75,7 +76,8 @@ std::string define_macro(Connection& connection, std::string_view name, std::siz
       overloads.push_back(overload_of(*function, count));
     }
   }
-  // The macro's name shows in the name of a result's column, so it is the function's if it can be.
+  // A macro's name appears in the name of the result's column, so use the function's own name
+  // unless that would hide DuckDB's.
   std::string macro = fmt::format("{}{}", name, is_among(name, kAlsoInDuckDb) ? "_spark" : "");
   connection.execute(fmt::format("CREATE MACRO IF NOT EXISTS {}{}", identifier(macro),
                                  fmt::join(overloads, ", ")));

@@ -49,7 +49,7 @@ struct ParameterKind {
   const Accepted& accepted;
   std::string_view type;  // What it is cast to. Empty: `target_type` decides.
   // SQL that fails if the literal {0} is wrong; {1} is the argument before.
-  std::string_view trial;
+  std::string_view check_sql;
 };
 
 // clang-format off
@@ -113,12 +113,12 @@ void fit_argument(Call& call, std::size_t place, std::string_view name) {
   if (value.text && name == "input_format") const native::DateParser refused_if_wrong(*value.text);
   if (value.text && name == "output_format")
     const native::DatePrinter refused_if_wrong(*value.text);
-  if (kind.trial.empty() && !name.ends_with("format")) return;
+  if (kind.check_sql.empty() && !name.ends_with("format")) return;
   const Value& before = call.arguments[place - (place > 0 ? 1 : 0)];
-  if (!is_literal || (kind.trial.find("{1}") != std::string_view::npos && !before.text)) {
+  if (!is_literal || (kind.check_sql.find("{1}") != std::string_view::npos && !before.text)) {
     value.can_fail = true;
-  } else if (!kind.trial.empty()) {
-    call.caster.try_out(fmt::format(fmt::runtime(kind.trial), value.sql, before.sql));
+  } else if (!kind.check_sql.empty()) {
+    call.caster.check_constant(fmt::format(fmt::runtime(kind.check_sql), value.sql, before.sql));
   }
 }
 
@@ -130,7 +130,7 @@ std::string untyped_argument(std::string_view sql, std::string_view kind) {
   const std::string value = type == "int" || type == "long"
                                 ? fmt::format("spark_long({}, false)", sql)
                                 : std::string(sql);
-  return fmt::format("CAST({} AS {})", value, sql_type(parse_type(type)));
+  return plain_cast(value, parse_type(type));
 }
 
 }  // namespace cleave::sql::spark

@@ -7,8 +7,8 @@
 
 namespace cleave::sql::spark {
 
-/// Casts the argument of `call` at `place` to a parameter of that `kind`, as Spark does unasked.
-/// Refuses another type, and a literal that is no such pattern, format or zone.
+/// Applies Spark's implicit cast to the argument of `call` at `place`, for a parameter of that
+/// `kind`. Refuses any other type, and a literal that is an invalid pattern, format or zone.
 void fit_argument(Call& call, std::size_t place, std::string_view kind);
 
 /// The same cast for `sql` whose type is not known, as in `cleave sql`.

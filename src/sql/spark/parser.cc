@@ -17,7 +17,8 @@ namespace {
 
 constexpr int kDeepestExpression = 200;
 
-// From the loosest to the tightest, between the predicates and the signs.
+// Binary operators, from the lowest precedence to the highest. All bind tighter than predicates,
+// and looser than signs.
 constexpr std::array<std::string_view, 5> kBinaryOperators{" = == <> != < <= > >= <=> ", " | ",
                                                            " & ", " + - || ", " * / % div "};
 
@@ -276,7 +277,7 @@ class ExpressionParser {
     return node;
   }
 
-  // The tokens of an amount and its unit, or 0 if none follows.
+  // How many tokens the next amount and its unit take, or 0 if none follows.
   [[nodiscard]] std::size_t interval_part() const {
     const std::size_t sign = word() == "-" ? 1 : 0;
     const bool has_amount = next(sign).kind == Token::kNumber || next(sign).kind == Token::kText;

@@ -17,7 +17,7 @@ namespace {
 struct Advice {
   std::string_view names;
   std::string_view text;
-  std::size_t arguments = 0;  // Of the calls that it is about.
+  std::size_t arguments = 0;  // The advice applies only to calls with so many.
 };
 
 constexpr std::string_view kOneRowAtATime =

@@ -74,16 +74,13 @@ class ExpressionTranslator {
 
   static Value constant(const Node& node) {
     Value value{node.text, node.type};
-    if (is_number(node.type)) {
-      value.sql = fmt::format("CAST({} AS {})", literal(node.text), sql_type(node.type));
-    }
+    if (is_number(node.type)) value.sql = plain_cast(literal(node.text), node.type);
     if (is_integer(node.type) || !is_atomic(node.type)) value.integer = std::stoll(node.text);
     return value;
   }
 
   [[nodiscard]] Type in_session(const Type& type) const {
-    if (type->id() == arrow::Type::LIST) return arrow::list(in_session(type->field(0)->type()));
-    return type->id() == arrow::Type::TIMESTAMP && !is_instant(*type) ? caster_.timestamp() : type;
+    return is_instant(*caster_.timestamp()) ? with_instants(type) : type;
   }
 
   [[nodiscard]] Value cast(const Node& node) const {
@@ -124,9 +121,7 @@ Value translate(Connection& connection, std::string_view expression, const arrow
   Value value = ExpressionTranslator(connection, columns).translate(tree);
   refuse_interval("a contract", value);
   // DuckDB forgets the type of a call that it knows to be null.
-  if (tree.kind != Node::kColumn) {
-    value.sql = fmt::format("CAST({} AS {})", value.sql, sql_type(value.type));
-  }
+  if (tree.kind != Node::kColumn) value.sql = plain_cast(value.sql, value.type);
   return value;
 }
 

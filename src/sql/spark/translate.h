@@ -13,8 +13,8 @@ namespace cleave::sql::spark {
 /// A column with a random number for each row, which the SQL of `rand()` reads.
 inline constexpr std::string_view kRowSeed = "_cleave_seed";
 
-/// A Spark expression over `columns`, as DuckDB's SQL that gives what Spark gives. Throws a usage
-/// error, with the spelling to use, for one that it cannot do that for.
+/// Translates a Spark expression over `columns` into DuckDB's SQL with the same result. If it
+/// cannot, throws a usage error that says what to write instead.
 Value translate(Connection& connection, std::string_view expression, const arrow::Schema& columns);
 
 /// SQL that turns the column `sql` from the type `from` into the one that a table keeps it in.

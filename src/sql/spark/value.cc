@@ -40,10 +40,6 @@ bool never_fails(const Type& from, const Type& to) {
          (is_decimal(to) || is_integer(from));
 }
 
-std::string plain_cast(const std::string& sql, const Type& to, bool is_try = false) {
-  return fmt::format("{}({} AS {})", is_try ? "TRY_CAST" : "CAST", sql, sql_type(to));
-}
-
 // `sql` is text or a double.
 std::string decimal_from(const std::string& sql, const Type& to, bool is_try) {
   const auto [precision, scale] = digits_of(to);
@@ -121,7 +117,10 @@ Digits operand_digits(const Value& value) {
   return {static_cast<int>(fmt::formatted_size("{: }", *value.integer)) - 1, 0};
 }
 
-std::string sql_type(const Type& type) { return type_name(*type, TypeSystem::kDuckDb); }
+std::string plain_cast(std::string_view sql, const Type& to, bool is_try) {
+  return fmt::format("{}({} AS {})", is_try ? "TRY_CAST" : "CAST", sql,
+                     type_name(*to, TypeSystem::kDuckDb));
+}
 
 void refuse_type(std::string_view taker, std::string_view wanted, const Value& value) {
   refuse_interval(taker, value);
@@ -139,7 +138,7 @@ Type Caster::timestamp() const {
   return arrow::timestamp(arrow::TimeUnit::MICRO, is_zoned ? "UTC" : "");
 }
 
-void Caster::try_out(const std::string& sql) const {
+void Caster::check_constant(const std::string& sql) const {
   try {
     connection_.execute("SELECT " + sql);
   } catch (const Error& fault) {
@@ -151,11 +150,11 @@ void Caster::try_out(const std::string& sql) const {
 Value Caster::cast(const Value& value, const Type& to, bool is_try) const {
   if (value.type->Equals(to)) return value;
   Value result{cast_sql(value, to, is_try), to, value.can_fail};
-  // Milliseconds that are taken for seconds give a time too far away to compute with.
+  // A number may be milliseconds, which as seconds give a time too far away to compute with.
   result.can_fail |= is_number(value.type) && to->id() == Id::TIMESTAMP;
   if (is_try) return result;
   if (value.text) {
-    try_out(result.sql);
+    check_constant(result.sql);
   } else if (!never_fails(value.type, to)) {
     result.can_fail = true;
   }

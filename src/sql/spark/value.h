@@ -56,8 +56,8 @@ Digits digits_of(const Type& type);
 /// The same for an operand beside a decimal, where a literal has only the digits that it needs.
 Digits operand_digits(const Value& value);
 
-/// A type as DuckDB spells it.
-std::string sql_type(const Type& type);
+/// DuckDB's own cast, without Spark's rules.
+std::string plain_cast(std::string_view sql, const Type& to, bool is_try = false);
 
 /// Refuses `value` because `taker` needs something else, which `wanted` names.
 [[noreturn]] void refuse_type(std::string_view taker, std::string_view wanted, const Value& value);
@@ -81,7 +81,7 @@ class Caster {
   [[nodiscard]] Values unified(Values values, bool converts_text = true) const;
 
   /// Computes `sql`, which reads no column, and refuses the expression if that fails.
-  void try_out(const std::string& sql) const;
+  void check_constant(const std::string& sql) const;
 
  private:
   [[nodiscard]] Type common_type(const Type& a, const Type& b, bool converts_text) const;

@@ -87,9 +87,7 @@ Text partition_text(const std::string& text, const arrow::DataType& type,
   if (kind == ColumnKind::kTimestamp || kind == ColumnKind::kInstant) {
     std::optional<WrittenTime> time = written_time(text);
     if (!time) return std::nullopt;
-    if (is_instant(type) && !time->has_zone && zone) {
-      if (const auto utc = zone->to_utc(time->micros)) time = {*utc, true};
-    }
+    if (is_instant(type) && !time->has_zone && zone) time = {zone->to_utc(time->micros), true};
     const bool zoned = is_instant(type) && time->has_zone;
     return time_text(Micros(Micros::duration(time->micros)), zoned ? 'T' : ' ', zoned);
   }

@@ -1,0 +1,123 @@
+"""Timestamps keep their zone at any depth, and a time that the clocks skipped has one rule."""
+
+import json
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pytest
+
+import cleave
+from feeds import counts
+from test_delta import lake  # noqa: F401
+from test_delta_of_others import add_by_hand, create
+
+ZONED, ZONELESS = "2024-03-01T12:00:00Z", "2024-03-01T12:00:00"
+NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
+SKIPPED, NEW_YORK = "2024-03-10 02:30:00", "America/New_York"
+MOVED = datetime(2024, 3, 10, 7, 30, tzinfo=UTC)
+
+
+class MapFeed:
+    """Loads one JSON record at a time, whose column `m` is a map of timestamps."""
+
+    def __init__(self, feed, type="map<string,timestamp>", **target):
+        self.feed, self.loads = feed, 0
+        feed.contract["schema"] = [{"name": "id", "type": "long"}, {"name": "m", "type": type}]
+        feed.contract["target"] |= target
+        self.path = feed.folder / feed.contract["target"]["path"]
+
+    def load(self, value, status=0):
+        self.loads += 1
+        record = json.dumps({"id": self.loads, "m": value}) + "\n"
+        name = f"inbox/{self.loads}.jsonl"
+        self.feed.put(name, record)
+        return self.feed.run(status=status, source_path=name)
+
+
+@pytest.mark.parametrize("storage", ["parquet", "orc", "delta"])
+@pytest.mark.parametrize(("first", "other"), [(ZONED, ZONELESS), (ZONELESS, ZONED)])
+def test_a_map_does_not_mix_zoned_and_zoneless_times(feed, storage, first, other):
+    maps = MapFeed(feed, storage_format=storage)
+    maps.load({"a": first})
+    maps.load({})
+    maps.load(None)
+    assert "table" in maps.load({"a": other}, status=3)["reason"]
+    maps.load({"a": first})
+    rows = cleave.sql(f"SELECT m['a'] AS t FROM '{maps.path}' ORDER BY id", timezone="Asia/Tokyo")
+    time = NOON if first == ZONED else NOON.replace(tzinfo=None)
+    assert rows["t"].to_pylist() == [time, None, None, time]
+
+
+@pytest.mark.parametrize("storage", ["parquet", "orc", "old_readers"])
+def test_the_zone_that_release_0_1_0_left_out_is_read_from_the_files(feed, storage):
+    target = {"old_readers": True} if storage == "old_readers" else {"storage_format": storage}
+    maps = MapFeed(feed, "map<string,struct<t:timestamp>>", **target)
+    maps.load({"a": {"t": ZONED}})
+    [change] = feed.folder.rglob("change.json")
+    assert "timestamp_utc" in change.read_text()
+    change.write_text(change.read_text().replace("timestamp_utc", "timestamp"))
+    for _ in range(2):
+        maps.load({"a": {"t": ZONELESS}}, status=3)
+        maps.load({"a": {"t": ZONED}})
+        rows = cleave.sql(f"SELECT m['a'].t AS t FROM '{maps.path}'", timezone="Asia/Tokyo")
+        assert rows["t"].to_pylist() == [NOON, NOON]
+        cleave.rollback(maps.path)
+
+
+def test_the_same_holds_for_a_table_at_a_url(feed, s3):
+    maps = MapFeed(feed, path=f"{s3.url}/table", old_readers=False)
+    maps.load({"a": ZONED})
+    for name in s3.files():
+        if name.endswith(".json"):
+            s3.put(name, s3.get(name).replace(b"timestamp_utc", b"timestamp"))
+    maps.load({"a": ZONELESS}, status=3)
+    maps.load({"a": ZONED})
+    assert cleave.sql(f"SELECT m['a'] AS t FROM '{s3.url}/table'")["t"].to_pylist() == [NOON] * 2
+    cleave.rollback(f"{s3.url}/table")
+    assert cleave.sql(f"FROM '{s3.url}/table'").num_rows == 1
+
+
+def test_a_catalog_is_told_the_zone_within_a_map(feed):
+    MapFeed(feed, old_readers=False, database="d", table="t").load({"a": ZONED})
+    [script] = feed.folder.rglob("hive.sql")
+    assert "`m` map<string,timestamp>" in script.read_text()
+
+
+def test_a_query_labels_nested_instants_as_utc():
+    rows = cleave.sql("SELECT [now()] AS l, MAP {1: {'t': now()}} AS m", timezone="+08:00")
+    assert rows["l"].type.value_type.tz == rows["m"].type.item_type["t"].type.tz == "UTC"
+
+
+@pytest.mark.parametrize("others", [1, 500])  # Many cells take the SIMD path.
+def test_a_skipped_time_in_a_column_does_not_fit(feed, others):
+    feed.deliver("a.csv", f"1,{SKIPPED}\n" + "2,2024-03-10 03:30:00\n" * others, "id,t\n")
+    inferred = cleave.read(feed.folder / "inbox/a.csv", timezone=NEW_YORK)
+    assert inferred["t"].type == pa.string()
+    schema = [{"name": "id", "type": "long"}, {"name": "t", "type": "timestamp"}]
+    record = feed.run(schema=schema, format={"timezone": NEW_YORK}, status=None)
+    assert [one["line"] for one in cleave.rejects(feed.folder / "table", run=record["run"])] == [2]
+    assert counts(record, "rejected") == (1,)
+
+
+@pytest.mark.parametrize("region", [f" {NEW_YORK}", ""])
+def test_a_skipped_time_in_a_log_is_a_bad_record(put, cli, region):
+    times = ["2024-03-10 01:59:58", "2024-03-10 01:59:59", SKIPPED, "2024-03-10 03:00:00"]
+    put("a.log", "".join(f"{time}{region} INFO a.B - text\n" for time in times))
+    zone = [] if region else ["--timezone", NEW_YORK]
+    assert "line 3" in cli("convert", "a.log", "-o", "a.parquet", *zone, status=1).stderr
+
+
+def test_an_expression_moves_a_skipped_time_forward(feed):
+    feed.deliver("a.csv", f"1,{SKIPPED}\n")
+    feed.run(format={"timezone": NEW_YORK}, derive={"t": "CAST(name AS TIMESTAMP)"})
+    assert feed.column("t") == [MOVED]
+    query = f"SELECT to_timestamp('{SKIPPED}') AS spark, '{SKIPPED}'::TIMESTAMPTZ AS duckdb"
+    assert cleave.sql(query, timezone=NEW_YORK).to_pylist() == [{"spark": MOVED, "duckdb": MOVED}]
+
+
+def test_so_does_a_delta_partition_in_the_tables_zone(lake):  # noqa: F811
+    create(lake, ("at", pa.timestamp("us", "UTC")), partition_by=["at"])
+    add_by_hand(lake, "a.parquet", pa.table({"id": [1]}), {"at": SKIPPED})
+    zone = {"cleave.partitionTimeZone": NEW_YORK}
+    lake.delta().alter.set_table_properties(zone, raise_if_not_exists=False)
+    assert cleave.sql(f"FROM '{lake.path}'")["at"].to_pylist() == [MOVED]
