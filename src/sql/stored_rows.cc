@@ -16,6 +16,7 @@
 #include "sql/parquet_instants.h"
 #include "sql/quote.h"
 #include "sql/relations.h"
+#include "table/model/staged_sink.h"
 #include "types/types.h"
 #include "write/partitioned.h"
 
