@@ -8,8 +8,7 @@ import pytest
 
 import cleave
 from feeds import counts
-from test_delta import lake  # noqa: F401
-from test_delta_of_others import add_by_hand, create
+from test_delta_of_others import add_by_hand, create, lake  # noqa: F401
 
 ZONED, ZONELESS = "2024-03-01T12:00:00Z", "2024-03-01T12:00:00"
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)

@@ -12,7 +12,7 @@
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
 #include "table/folder/history.h"
-#include "table/map_zones.h"
+#include "table/model/map_zones.h"
 #include "table/model/state_cache.h"
 #include "write/table_folder.h"
 
