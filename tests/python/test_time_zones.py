@@ -98,12 +98,20 @@ def test_a_skipped_time_in_a_column_does_not_fit(feed, others):
     assert counts(record, "rejected") == (1,)
 
 
-@pytest.mark.parametrize("region", [f" {NEW_YORK}", ""])
-def test_a_skipped_time_in_a_log_is_a_bad_record(put, cli, region):
-    times = ["2024-03-10 01:59:58", "2024-03-10 01:59:59", SKIPPED, "2024-03-10 03:00:00"]
-    put("a.log", "".join(f"{time}{region} INFO a.B - text\n" for time in times))
-    zone = [] if region else ["--timezone", NEW_YORK]
-    assert "line 3" in cli("convert", "a.log", "-o", "a.parquet", *zone, status=1).stderr
+def log_across_the_gap(region=""):
+    times = ["2024-03-10 01:59:58", "2024-03-10 01:59:59", SKIPPED, "2024-03-10 03:45:00"]
+    return "".join(f"{time}{region} INFO a.B - text\n" for time in times)
+
+
+def test_so_it_is_in_a_log(put, cli):
+    put("a.log", log_across_the_gap())
+    refusal = cli("convert", "a.log", "-o", "a.parquet", "--timezone", NEW_YORK, status=1)
+    assert "line 3" in refusal.stderr
+
+
+def test_a_skipped_time_that_names_its_own_region_moves_forward(put):
+    rows = cleave.read(put("a.log", log_across_the_gap(f" {NEW_YORK}")))
+    assert rows["timestamp"][2].as_py() == MOVED
 
 
 def test_an_expression_moves_a_skipped_time_forward(feed):

@@ -289,11 +289,7 @@ class StampParser {
     cursor_.skip(name.size());
     if (has_offset) return true;
     stamp_.has_movable_clock = false;  // The offset may change within the day.
-    // A time that the region's clocks skipped gets an impossible offset, which makes it invalid.
-    constexpr std::int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
-    const std::optional<std::int64_t> utc = zone->input_to_utc(*wall);
-    set_offset(
-        static_cast<int>(floor_divide(utc ? *wall - *utc : kMicrosPerDay, kMicrosPerMinute)));
+    set_offset(static_cast<int>(floor_divide(*wall - zone->to_utc(*wall), 60 * kMicrosPerSecond)));
     return true;
   }
 
