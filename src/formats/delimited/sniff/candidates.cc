@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/dialect.h"
 #include "core/strings.h"
 
@@ -13,9 +14,9 @@ namespace {
 
 constexpr std::size_t kBytesPerLine = 2048;
 constexpr std::size_t kBytesCounted = 4096;
-constexpr std::size_t kMostNominees = 24;
+constexpr std::size_t kMostCandidates = 24;
 
-// These join the parts of numbers, dates, paths and phrases, and separate nothing on their own.
+// These join the parts of numbers, dates, paths and phrases. Alone, none is a delimiter.
 constexpr std::string_view kJoiners = ".-_/+()[]{}<>'`\\?";
 constexpr std::string_view kOpeners = "([{<";
 constexpr std::string_view kClosers = ")]}>";
@@ -36,8 +37,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kSymbolR
 constexpr std::string_view kSymbolsInValues =
     "\u3000"
     "£¥€°±²³µºª©®™«»×‐–—‘’“”…‰℃№。（）「」《》【】！？：％";
-
-constexpr bool is_among(char c, std::string_view set) { return set.find(c) != std::string::npos; }
 
 constexpr char mirror_of(char c) { return is_among(c, kOpeners) ? kClosers[kOpeners.find(c)] : c; }
 
@@ -69,9 +68,9 @@ std::size_t marked_word_size(std::string_view text) {
   return end < text.size() && text[end] == closer && end > (is_bracket ? 1 : 2) ? end + 1 : 0;
 }
 
-class Nominees {
+class CandidateCounts {
  public:
-  explicit Nominees(std::string_view quote) : quote_(quote) {}
+  explicit CandidateCounts(std::string_view quote) : quote_(quote) {}
 
   void read(std::string_view line) {
     for (std::size_t at = 0; at < line.size();) {
@@ -95,7 +94,7 @@ class Nominees {
     const auto known = std::ranges::find(counts_, text, &Count::first);
     if (known != counts_.end()) {
       ++known->second;
-    } else if (can_separate(text) && counts_.size() < 8 * kMostNominees) {
+    } else if (can_separate(text) && counts_.size() < 8 * kMostCandidates) {
       counts_.emplace_back(text, 1);
     }
   }
@@ -105,7 +104,7 @@ class Nominees {
     std::vector<std::string> texts;
     for (const auto& [text, count] : counts_) {
       const bool is_plain = text.size() == 1 && is_usual_delimiter(text[0]);
-      if (texts.size() < kMostNominees || is_plain) texts.emplace_back(text);
+      if (texts.size() < kMostCandidates || is_plain) texts.emplace_back(text);
     }
     return texts;
   }
@@ -115,7 +114,7 @@ class Nominees {
 
   [[nodiscard]] bool can_separate(std::string_view text) const {
     if (text.empty() || text.size() > kMaxSeparatorBytes) return false;
-    if (!quote_.empty() && text.find(quote_) != std::string::npos) return false;
+    if (!quote_.empty() && contains(text, quote_)) return false;
     const std::string_view core = without_spaces(text);
     return text != "://" && !(core.size() == 1 && is_among(core[0], kJoiners));
   }
@@ -148,10 +147,10 @@ class Nominees {
 };
 
 // A string such as `,-` is no delimiter if most commas stand without it.
-bool accounts_for_its_core(std::string_view nominee, std::string_view text) {
-  const auto* core = std::ranges::find_if(nominee, is_usual_delimiter);
-  if (nominee.size() == 1 || core == nominee.end()) return true;
-  const auto covered = count_in(text, nominee) * std::ranges::count(nominee, *core);
+bool accounts_for_its_core(std::string_view candidate, std::string_view text) {
+  const auto* core = std::ranges::find_if(candidate, is_usual_delimiter);
+  if (candidate.size() == 1 || core == candidate.end()) return true;
+  const auto covered = count_in(text, candidate) * std::ranges::count(candidate, *core);
   return 2 * covered >= static_cast<std::size_t>(std::ranges::count(text, *core)) && covered > 0;
 }
 
@@ -167,10 +166,9 @@ Rarity rarity_of(std::string_view separator) {
   const std::string_view core = without_spaces(separator);
   if (std::ranges::any_of(core, is_usual_delimiter)) return Rarity::kUsual;
   if (core.empty() || is_letter(core[0])) return Rarity::kCommon;
-  if (static_cast<unsigned char>(core[0]) >= 0x80) {  // A letter has no size as a symbol.
-    return kSymbolsInValues.find(core.substr(0, symbol_size(core))) == std::string::npos
-               ? Rarity::kRare
-               : Rarity::kCommon;
+  if (static_cast<unsigned char>(core[0]) >= 0x80) {  // For a letter, the empty string is found.
+    return contains(kSymbolsInValues, core.substr(0, symbol_size(core))) ? Rarity::kCommon
+                                                                         : Rarity::kRare;
   }
   if (core.size() == 1) return is_among(core[0], "^~") ? Rarity::kRare : Rarity::kCommon;
   if (std::ranges::any_of(core, is_alnum)) {
@@ -178,7 +176,7 @@ Rarity rarity_of(std::string_view separator) {
     return stands_out ? Rarity::kRare : Rarity::kCommon;
   }
   const bool is_ornament = core.size() >= 3 && is_mirrored(core) && core.front() != core[1];
-  const bool is_in_values = core.find_first_of(".-_/\\+*%=!?()[]{}") != std::string::npos;
+  const bool is_in_values = contains_any(core, ".-_/\\+*%=!?()[]{}");
   return is_in_values && !is_ornament ? Rarity::kCommon : Rarity::kRare;
 }
 
@@ -196,30 +194,30 @@ std::size_t count_in(std::string_view text, std::string_view part) {
   return count;
 }
 
-std::vector<std::string> nominate_separators(std::string_view text, std::string_view line_break,
-                                             std::string_view quote) {
-  Nominees nominees(quote);
+std::vector<std::string> find_candidates(std::string_view text, std::string_view line_break,
+                                         std::string_view quote) {
+  CandidateCounts counts(quote);
   const std::string_view counted_text = text.substr(0, kBytesCounted);
   for (const std::string_view plain : {",", ";", "\t", "|"}) {
-    if (text.find(plain) != std::string::npos) nominees.add(plain);
+    if (contains(text, plain)) counts.add(plain);
   }
   // Lines 1, 2, 3, 5, 9, 17...: the header is among the first, unless titles push it down.
   std::vector<std::string_view> lines;
   for (std::size_t at = 0, number = 0; at < text.size() && number <= 128; ++number) {
     const std::size_t end = std::min(text.find(line_break, at), text.size());
     if ((number & (number - 1)) == 0) {
-      nominees.read(lines.emplace_back(text.substr(at, std::min(end - at, kBytesPerLine))));
+      counts.read(lines.emplace_back(text.substr(at, std::min(end - at, kBytesPerLine))));
     }
     at = end + line_break.size();
   }
-  std::vector<std::string> texts = nominees.most_frequent();
-  std::erase_if(texts, [&](const std::string& nominee) {
-    return !accounts_for_its_core(nominee, counted_text) &&
-           !accounts_for_its_core(nominee, lines.front()) &&
-           !accounts_for_its_core(nominee, lines.back());
+  std::vector<std::string> texts = counts.most_frequent();
+  std::erase_if(texts, [&](const std::string& candidate) {
+    return !accounts_for_its_core(candidate, counted_text) &&
+           !accounts_for_its_core(candidate, lines.front()) &&
+           !accounts_for_its_core(candidate, lines.back());
   });
-  if (counted_text.find("  ") != std::string::npos || counted_text.starts_with(' ') ||
-      counted_text.find("\n ") != std::string::npos) {
+  if (contains(counted_text, "  ") || counted_text.starts_with(' ') ||
+      contains(counted_text, "\n ")) {
     texts.emplace_back(kSpaceRuns);
   }
   return texts;

@@ -7,7 +7,8 @@
 
 namespace cleave::sniffing {
 
-/// How likely a string is to stand inside a value, which sets the evidence that it needs.
+/// How often a string occurs inside values. The more often, the more evidence it needs to count as
+/// a delimiter.
 enum class Rarity : std::uint8_t {
   kUsual,   ///< Holds a comma, semicolon, tab, pipe or control byte.
   kRare,    ///< `^`, `::`, `[SEP]`, a full-width comma: seldom in values.
@@ -37,7 +38,7 @@ std::size_t count_in(std::string_view text, std::string_view part);
 
 /// The strings in `text` that might separate something: symbols, runs of symbols and marked
 /// words, taken from a few of its lines. None holds a quote or a line break.
-std::vector<std::string> nominate_separators(std::string_view text, std::string_view line_break,
-                                             std::string_view quote);
+std::vector<std::string> find_candidates(std::string_view text, std::string_view line_break,
+                                         std::string_view quote);
 
 }  // namespace cleave::sniffing

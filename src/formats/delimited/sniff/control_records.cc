@@ -16,10 +16,11 @@ namespace {
 
 constexpr std::size_t kLongestTrailerBytes = 4 << 10;
 constexpr std::size_t kLeastRecordsWithOneType = 2;
-// Any one sign may also be an odd record's, such as a number among names or a missing field.
+// One sign, such as a missing field or a number among names, may only mean an odd record.
 constexpr int kLeastSigns = 2;
 
-// Either group is the mark. One of digits is a whole field, or starts a line without fields.
+// One of the two groups captures the mark. A mark of digits must be a whole field, or start a line
+// that has no fields.
 constexpr const char* kHeaderMarks = R"(("?(?:(?i:h|hdr|header)|HD|HEAD|FH|FHDR))(?:[^\pL_]|$))"
                                      R"(|("?(?:0{1,4}|0?1|10))(?:[^\w.:]|\w{6}[\w ]*$))";
 constexpr const char* kTrailerMarks =
@@ -40,8 +41,8 @@ std::string_view header_mark(std::string_view line) {
 
 bool is_number_mark(std::string_view mark) { return is_digit(mark.back()); }
 
-// Whether one of `rows` starts as `line` does, whose mark is then only a value. `T100` and `T|`
-// start differently.
+// Whether one of `rows` starts with the same mark, which is then only a value. A code such as
+// `T100` does not count as a repeat of the field `T`.
 bool mark_recurs(std::string_view line, std::string_view mark, std::span<const Row> rows) {
   const auto is_in_code = [&](std::string_view text) {
     return text.size() > mark.size() && is_alnum(text[mark.size()]);
@@ -130,7 +131,7 @@ bool is_header_record(std::string_view line, Window below, bool has_trailer, con
   const bool is_dated_word = is_dated && !is_number_mark(mark);
   if (!has_trailer && !is_dated_word) return false;
   const Trial table = search_dialect(below, hints).best;
-  const Row own = scan_rows({line}, ReferenceScanner(table.dialect), {.rows = 1}).at(0);
+  const Row own = scan_line(line, table.dialect);
   if (hints.name_cells_of(own)) return false;
   if (table.rows.empty()) return has_trailer && is_dated_word;
   if (!stands_alone(mark, own, table.width)) return false;
@@ -141,7 +142,7 @@ bool is_header_record(std::string_view line, Window below, bool has_trailer, con
   if ((fits || !has_trailer) && mark_recurs(line, mark, rows)) return false;
   if (hints.given.header_rows > 0U && !is_above_names) return false;
   if (hints.given.header_rows == 0U && fits) return false;
-  if (is_above_names && Profile(rows.subspan(1), table.width).compare(rows[0]).show_header()) {
+  if (is_above_names && vote_on_first(rows, table.width).show_header()) {
     return true;
   }
   if ((fits && holds_only_names(own)) || (is_number_mark(mark) && !is_dated)) return false;
@@ -155,7 +156,7 @@ std::string_view trailer_mark(std::string_view line) {
   return mark_of(line, marks);
 }
 
-Body find_body(Text& text, Window top, const Hints& hints) {
+Content find_content(Text& text, Window top, const Hints& hints) {
   const std::string_view first = top.text.substr(0, top.text.find_first_of("\r\n"));
   if (first.size() == top.text.size() && !top.at_end) return {};
   const std::string_view last = top.at_end ? last_line_of(top.text) : "";
@@ -180,20 +181,20 @@ Body find_body(Text& text, Window top, const Hints& hints) {
       table.rows.size() < 2 ? rest.text.size() : table.rows[1].text.data() - rest.text.data();
   const bool closes = is_trailer_record(last, rest.text.substr(records), table.dialect, table.width,
                                         begin > 0 || hints.options.skip > 0U ? 1 : 0);
-  return closes ? Body{begin, end} : Body{begin};
+  return closes ? Content{begin, end} : Content{begin};
 }
 
 bool is_trailer_record(std::string_view line, std::string_view above, const Dialect& dialect,
                        std::size_t width, int known_signs) {
   const std::string_view mark = trailer_mark(line);
   if (mark.empty()) return false;
-  const ReferenceScanner scanner(dialect);
-  const Row own = scan_rows({line}, scanner, {.rows = 1}).at(0);
+  const Row own = scan_line(line, dialect);
   if (!stands_alone(mark, own, width)) return false;
 
   above.remove_prefix(above.size() - std::min(above.size(), kLongestTrailerBytes));
-  std::vector<Row> records = scan_rows({above}, scanner, {.rows = SIZE_MAX, .bytes = SIZE_MAX});
-  // That much text may start within a record.
+  std::vector<Row> records =
+      scan_rows({above}, ReferenceScanner(dialect), {.rows = SIZE_MAX, .bytes = SIZE_MAX});
+  // A long text was cut at an arbitrary byte, so its first row may be half a record.
   if (above.size() > kLongestTrailerBytes / 2 && records.size() > 1) records.erase(records.begin());
   std::erase_if(records, [](const Row& row) { return !row.has_content(); });
   const auto is_as_wide = [&](const Row& row) { return row.width == own.width; };

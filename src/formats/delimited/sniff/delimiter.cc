@@ -1,21 +1,26 @@
-#include "formats/delimited/sniff/delimiter.h"
-
+// `choose_delimiter` of dialect_search.h: tries each candidate, and scores those that make a table.
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/share.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
-#include "formats/delimited/sniff/long_delimiter.h"
+#include "formats/delimited/sniff/dialect_search.h"
 #include "formats/delimited/sniff/profile.h"
-#include "formats/delimited/sniff/words.h"
 
 namespace cleave::sniffing {
 namespace {
 
 constexpr std::size_t kRowsScored = 16;
 constexpr std::size_t kLongestList = 256;
+
+// The shares of rows that must have the usual width, or for a rare symbol must be split at all.
+constexpr double kRegularShare = 0.8;      // Leaves room for damaged rows and a footer.
+constexpr double kHeaderlessShare = 0.95;  // Spaces or colons with no header might be prose.
+constexpr double kSureShare = 0.9;         // For a tab or \x01 to beat every other candidate.
+constexpr double kRareSplitShare = 0.7;    // A `^` in a few lines is part of their values.
 
 // Bytes that are almost never data, the surest first. Hive puts \x02 and \x03 inside fields.
 constexpr std::string_view kSureDelimiters = "\x01\x1f\t";
@@ -30,8 +35,8 @@ Dialect dialect_with(std::string delimiter, const std::string& record_end, const
 bool is_one_value(std::string_view line) {
   line = trim(line);
   if (kind_of(line) == ValueKind::kTime) return true;
-  if (line.find(' ') != std::string::npos) return false;
-  const bool is_hex = line.find_first_not_of("0123456789abcdefABCDEF:.") == std::string::npos;
+  if (contains(line, " ")) return false;
+  const bool is_hex = contains_only(line, "0123456789abcdefABCDEF:.");
   const std::size_t colons = count_in(line, ":");
   return line.find("://") < 8 || (is_hex && line.size() >= 3 * colons + 1);
 }
@@ -65,45 +70,46 @@ bool spaces_join_values(std::span<const Row> table) {
 }
 
 // Spaces, colons and the like separate only if every row agrees and the pieces look like columns.
-bool common_symbol_convinces(const Trial& trial) {
-  const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
+bool common_symbol_makes_table(const Trial& trial) {
+  const std::span<const Row> table = trial.from(trial.first_agreeing);
   if (trial.width >= 3 && trial.quoted > 1 && 2 * trial.quoted > trial.rows.size() &&
       trial.first_split == 0 && 4 * trial.broken < trial.quoted) {
-    return true;  // Quotes that open and close at it are proof enough.
+    return true;  // Quotes open and close at the symbol in most rows.
   }
-  if (table.size() < 2 || share_of(trial.agreeing, table.size()) < 0.8) return false;
+  if (table.size() < 2 || share_of(trial.agreeing, table.size()) < kRegularShare) return false;
   if (std::ranges::all_of(table.subspan(1), is_one_value, &Row::text)) return false;
   const Profile body(table.subspan(1), trial.width);
-  const bool has_header = holds_only_names(table[0]) && body.typed_columns() > 0;
+  const bool has_header = holds_only_names(table[0]) && body.has_types();
   if (has_header && trial.dialect.delimiter == " " && spaces_join_values(table)) return false;
   if (has_header) return trial.first_agreeing == 0 || trial.width >= 3;
-  if (trial.first_agreeing > 0 || share_of(trial.agreeing, table.size()) < 0.95) return false;
+  if (trial.first_agreeing > 0 || share_of(trial.agreeing, table.size()) < kHeaderlessShare)
+    return false;
   if (table[0].filled <= 2) {
     return trial.quoted > 1 ||
            (body.typed_columns() == 2 && trim(trial.dialect.delimiter).empty()) ||
-           (trial.dialect.splits_on_space_runs() && body.typed_columns() > 0);
+           (trial.dialect.splits_on_space_runs() && body.has_types());
   }
-  const bool is_in_prose = trial.dialect.delimiter.find_first_of(" :") != std::string::npos ||
-                           trial.dialect.splits_on_space_runs();
-  return body.typed_columns() > 0 || table.size() >= (is_in_prose ? 5 : 3);
+  const bool is_in_prose =
+      contains_any(trial.dialect.delimiter, " :") || trial.dialect.splits_on_space_runs();
+  return body.has_types() || table.size() >= (is_in_prose ? 5 : 3);
 }
 
 // Whether the sample is more plausibly a table with this delimiter than a single column.
-bool convinces(const Trial& trial, const Hints& hints) {
-  if (trial.split == 0 || swallows_values(trial)) return false;
+bool makes_table(const Trial& trial, const Hints& hints) {
+  if (trial.split == 0 || takes_part_of_values(trial)) return false;
   if (hints.name_cells_of(trial.rows[trial.first_split]) && hints.names.size() > 1) return true;
   const Rarity rarity = rarity_of(trial.dialect.delimiter);
-  if (rarity == Rarity::kCommon) return common_symbol_convinces(trial);
+  if (rarity == Rarity::kCommon) return common_symbol_makes_table(trial);
 
-  const std::span<const Row> table = std::span(trial.rows).subspan(trial.first_split);
+  const std::span<const Row> table = trial.from(trial.first_split);
   const double split = share_of(trial.split, table.size());
   if (trial.first_split == 0)
-    return rarity == Rarity::kUsual || (split >= 0.7 && table[0].filled > 1);
-  // The first line is whole. Either it is a title, or it names the only column.
+    return rarity == Rarity::kUsual || (split >= kRareSplitShare && table[0].filled > 1);
+  // The first line is not split. Either it is a title, or it names the only column.
   const bool is_wide_header = table[0].width >= 3 && holds_only_names(table[0]);
   if (trial.split < 2) return rarity == Rarity::kUsual && table.size() == 1 && is_wide_header;
-  const bool is_regular = share_of(trial.agreeing, table.size()) >= 0.8;
-  const bool has_types = Profile(table.subspan(1), trial.width).typed_columns() > 0;
+  const bool is_regular = share_of(trial.agreeing, table.size()) >= kRegularShare;
+  const bool has_types = Profile(table.subspan(1), trial.width).has_types();
   if (rarity == Rarity::kRare) return is_regular && (has_types || trial.width >= 3);
   const bool is_most = 2 * trial.split > trial.rows.size();
   return (is_regular && (is_most || is_wide_header || has_types)) || (split >= 0.5 && has_types);
@@ -116,17 +122,19 @@ bool has_stray_quote(const Cell& cell) {
 
 // Whether `text` is several values of one sort: `35,13,9` or `red|big`, but not `9|Ann`.
 bool is_list(std::string_view text, std::string_view separator) {
-  const auto sort_of = [](std::string_view item) {
-    const auto has = [&](char mark) { return trim(item).find(mark) != std::string::npos; };
+  const auto shape_of = [](std::string_view item) {
+    const auto has = [&](char mark) { return is_among(mark, trim(item)); };
     return std::tuple(kind_of(item), std::ranges::any_of(item, is_digit), has('.'), has(' '));
   };
   const auto items = split(text.substr(0, kLongestList), separator);
   return std::ranges::all_of(
-      items, [&](std::string_view item) { return sort_of(item) == sort_of(items[0]); });
+      items, [&](std::string_view item) { return shape_of(item) == shape_of(items[0]); });
 }
 
-// From 0 to 1, how strongly a cell points to a wrong cut: it holds a rival, or a loose quote.
-double miscut_of(const Cell& cell, bool is_first, const Trial& own, std::span<const Trial> all) {
+// From 0 to 1, how strongly a cell suggests a wrong delimiter, by holding another candidate or a
+// stray quote.
+double split_penalty(const Cell& cell, bool is_first, const Trial& own,
+                     std::span<const Trial> all) {
   if (cell.quoted) return 0;
   if (has_stray_quote(cell) && own.dialect.quote == "\"") return 1;
   const Rarity rarity = rarity_of(own.dialect.delimiter);
@@ -149,6 +157,7 @@ double miscut_of(const Cell& cell, bool is_first, const Trial& own, std::span<co
   return worst;
 }
 
+// Decides between candidates that split the sample equally well. The commoner delimiter wins.
 double prior_of(const std::string& delimiter) {
   if (delimiter == kSpaceRuns) return 0.86;
   const Rarity rarity = rarity_of(delimiter);
@@ -159,32 +168,34 @@ double prior_of(const std::string& delimiter) {
 }
 
 double score_of(const Trial& trial, std::span<const Trial> all, const Hints& hints) {
-  const auto miscut_of_row = [&](const Row& row) {
+  const auto row_penalty = [&](const Row& row) {
     double worst = 0;
     for (const Cell& cell : row.cells) {
-      worst = std::max(worst, miscut_of(cell, &cell == row.cells.data(), trial, all));
+      worst = std::max(worst, split_penalty(cell, &cell == row.cells.data(), trial, all));
     }
     return worst;
   };
-  std::span<const Row> table = std::span(trial.rows).subspan(trial.first_agreeing);
+  std::span<const Row> table = trial.from(trial.first_agreeing);
   table = table.first(std::min(table.size(), kRowsScored));
-  double miscut = 0;
+  double penalty = 0;
   std::size_t cells = 0;
-  std::size_t clear = 0;
+  std::size_t typed = 0;
   for (const Row& row : table) {
-    miscut += miscut_of_row(row);
+    penalty += row_penalty(row);
     for (const Cell& cell : row.cells) {
       cells += cell.is_empty() ? 0 : 1;
-      clear += cell.quoted || is_measure(cell.text) ? 1 : 0;
+      typed += cell.quoted || is_measure(cell.text) ? 1 : 0;
     }
   }
   const Row& first = trial.rows[trial.first_split];
   const std::size_t width = trial.width - (table[0].ends_empty ? 1 : 0);
-  return prior_of(trial.dialect.delimiter) * trial.shape() *
-         (1 - 0.4 * share_of(1, std::max<std::size_t>(width, 1))) *
-         (0.8 + 0.2 * share_of(clear, cells)) * (1 - 0.2 * miscut * share_of(1, table.size())) *
-         (1 - 0.3 * miscut_of_row(first)) * (trial.first_split > 0 ? 0.8 : 1) *
-         (hints.name_cells_of(first) ? 1.5 : 1);
+  double score = prior_of(trial.dialect.delimiter) * trial.shape();
+  score *= 1 - 0.4 * share_of(1, std::max<std::size_t>(width, 1));  // Two columns may be chance.
+  score *= 0.8 + 0.2 * share_of(typed, cells);  // The right delimiter leaves numbers whole.
+  score *= 1 - 0.2 * penalty * share_of(1, table.size());
+  score *= 1 - 0.3 * row_penalty(first);     // A header seldom holds another delimiter.
+  score *= trial.first_split > 0 ? 0.8 : 1;  // The first line would have to be a title.
+  return score * (hints.name_cells_of(first) ? 1.5 : 1);
 }
 
 // Whether `shorter` only cuts the delimiters of `longer` into pieces, as `|` does to `~|~`.
@@ -212,69 +223,67 @@ bool outranks(const Trial& sure, const Trial& other) {
   const std::string& delimiter = sure.dialect.delimiter;
   const auto rank = [](std::string_view text) { return kSureDelimiters.find_first_of(text); };
   if (rank(delimiter) >= rank(other.dialect.delimiter) || sure.rows.size() < 2 ||
-      sure.first_agreeing > 0 || share_of(sure.agreeing, sure.rows.size()) < 0.9 ||
+      sure.first_agreeing > 0 || share_of(sure.agreeing, sure.rows.size()) < kSureShare ||
       sure.shape() < other.shape() - 0.05) {
     return false;
   }
   const auto protects = [&](const Cell& cell) {
-    return cell.quoted && cell.text.find(delimiter) != std::string::npos;
+    return cell.quoted && contains(cell.text, delimiter);
   };
   // A tab beside a comma is padding, and one at the end of a line separates nothing.
-  const auto splits_cell = [&](const Row& row) {
-    return std::ranges::any_of(row.cells, [&](const Cell& cell) {
-      return !cell.quoted && cell.text.find(delimiter) < cell.text.size() - delimiter.size();
-    });
+  const auto is_split = [&](const Cell& cell) {
+    return !cell.quoted && cell.text.find(delimiter) < cell.text.size() - delimiter.size();
   };
-  return std::ranges::none_of(other.rows[0].cells, protects) &&
-         std::ranges::any_of(other.rows, splits_cell);
+  return !has_cell(other.rows[0], protects) && has_cell(other.rows, is_split);
 }
 
-struct Contest {
-  std::vector<Trial> trials;  // Those that convince.
+struct Shortlist {
+  std::vector<Trial> trials;  // Those that make a table.
   bool cut_short = false;
 };
 
-// A usual delimiter that splits every row alike leaves no chance to a symbol inside the values.
-bool rules_out(const Trial& trial, const std::string& nominee) {
-  const Rarity rarity = rarity_of(nominee);
+// If a usual delimiter splits every row alike, symbols inside its values need no trial.
+bool rules_out(const Trial& trial, const std::string& candidate) {
+  const Rarity rarity = rarity_of(candidate);
   if (rarity == Rarity::kUsual || rarity_of(trial.dialect.delimiter) != Rarity::kUsual ||
       !trial.is_perfect()) {
     return false;
   }
-  // What always touches the delimiter is a value or its mark: `<NULL>`, `~5`.
+  // A symbol that always stands beside the delimiter is a value or a prefix: `<NULL>`, `~5`.
   const std::string_view line = trial.rows[0].text;
   const std::string& delimiter = trial.dialect.delimiter;
   const std::size_t touching =
-      std::max(count_in(line, delimiter + nominee), count_in(line, nominee + delimiter));
-  if (touching > 0 && touching == count_in(line, nominee) && nominee != " ") return true;
+      std::max(count_in(line, delimiter + candidate), count_in(line, candidate + delimiter));
+  if (touching > 0 && touching == count_in(line, candidate) && candidate != " ") return true;
   return rarity == Rarity::kCommon && trial.rows.size() > 1 &&
-         (trial.width >= 3 || trial.rows[0].text.find(nominee) == std::string::npos);
+         (trial.width >= 3 || !contains(line, candidate));
 }
 
-Contest hold_contest(Window window, const std::string& record_end, Effort effort,
-                     const Hints& hints) {
+Shortlist try_candidates(Window window, const std::string& record_end, Effort effort,
+                         const Hints& hints) {
   const Dialect plain = dialect_with(",", record_end, hints);
-  std::vector<std::string> nominees =
-      nominate_separators(window.text, plain.line_break(), hints.given.quote.value_or("\""));
-  std::ranges::stable_sort(nominees, {}, rarity_of);
-  Contest contest;
-  for (std::string& nominee : nominees) {
-    const auto is_decisive = [&](const Trial& trial) { return rules_out(trial, nominee); };
-    if (nominee == record_end || nominee == plain.escape) continue;
-    if (std::ranges::any_of(contest.trials, is_decisive)) continue;
-    Trial trial =
-        try_spellings(window, dialect_with(std::move(nominee), record_end, hints), effort, hints);
+  std::vector<std::string> candidates =
+      find_candidates(window.text, plain.line_break(), hints.given.quote.value_or("\""));
+  std::ranges::stable_sort(candidates, {}, rarity_of);
+  Shortlist shortlist;
+  for (std::string& candidate : candidates) {
+    const auto is_decisive = [&](const Trial& trial) { return rules_out(trial, candidate); };
+    if (candidate == record_end || candidate == plain.escape) continue;
+    if (std::ranges::any_of(shortlist.trials, is_decisive)) continue;
+    Trial trial = try_quotes_and_escapes(
+        window, dialect_with(std::move(candidate), record_end, hints), effort, hints);
     const bool is_usual = rarity_of(trial.dialect.delimiter) == Rarity::kUsual;
-    contest.cut_short = contest.cut_short || (is_usual && trial.rows.size() < 2 && !window.at_end);
-    if (convinces(trial, hints)) contest.trials.push_back(std::move(trial));
+    shortlist.cut_short =
+        shortlist.cut_short || (is_usual && trial.rows.size() < 2 && !window.at_end);
+    if (makes_table(trial, hints)) shortlist.trials.push_back(std::move(trial));
   }
-  return contest;
+  return shortlist;
 }
 
 // One name above numbers such as 1,5 is a column from a spreadsheet that separates by semicolons.
 bool is_column_of_numbers(const Trial& trial) {
   return trial.rows.size() > 1 && trial.split > 0 && trial.rows[0].width == 1 &&
-         std::ranges::all_of(std::span(trial.rows).subspan(1), is_measure, &Row::text);
+         std::ranges::all_of(trial.from(1), is_measure, &Row::text);
 }
 
 }  // namespace
@@ -282,12 +291,13 @@ bool is_column_of_numbers(const Trial& trial) {
 Choice choose_delimiter(Window window, const std::string& record_end, Effort effort,
                         const Hints& hints) {
   const auto only = [&](const char* delimiter) {
-    return Choice{try_spellings(window, dialect_with(delimiter, record_end, hints), effort, hints),
-                  {}};
+    return Choice{
+        try_quotes_and_escapes(window, dialect_with(delimiter, record_end, hints), effort, hints),
+        {}};
   };
   if (hints.given.delimiter || window.text.empty()) return only(",");
-  Contest contest = hold_contest(window, record_end, effort, hints);
-  std::vector<Trial>& trials = contest.trials;
+  Shortlist shortlist = try_candidates(window, record_end, effort, hints);
+  std::vector<Trial>& trials = shortlist.trials;
   if (trials.empty()) trials.push_back(only(",").best);
 
   std::vector<std::pair<double, std::size_t>> ranking;
@@ -301,7 +311,7 @@ Choice choose_delimiter(Window window, const std::string& record_end, Effort eff
     ranking.emplace_back(is_outranked ? -score / 4 : -score, index);
   }
   std::ranges::sort(ranking);
-  Choice choice{std::move(trials[ranking[0].second]), {}, contest.cut_short};
+  Choice choice{std::move(trials[ranking[0].second]), {}, shortlist.cut_short};
   if (trim(choice.best.dialect.delimiter) == "," && is_column_of_numbers(choice.best)) {
     return only(";");
   }

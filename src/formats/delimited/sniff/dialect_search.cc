@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/profile.h"
@@ -10,15 +11,15 @@
 namespace cleave::sniffing {
 namespace {
 
-constexpr Effort kGlance{.rows = 32, .bytes = 4 << 10};
-constexpr Effort kCloseLook{.rows = 256, .bytes = 32 << 10};
+constexpr Effort kFirstTry{.rows = 32, .bytes = 4 << 10};
+constexpr Effort kSecondTry{.rows = 256, .bytes = 32 << 10};
 constexpr Effort kWholeWindow{.rows = 2048, .bytes = 64 << 10};
 constexpr std::size_t kMostMarkers = 4;
 
-// Remarks above a table say nothing of its dialect, and can be longer than the sample.
-Window below_remarks(Window window, std::string_view line_break) {
+// Comments above a table say nothing of its dialect, and can be longer than the sample.
+Window below_comments(Window window, std::string_view line_break) {
   std::size_t at = 0;
-  while (at < window.text.size() && std::string_view("#\r\n").find(window.text[at]) < 3) {
+  while (at < window.text.size() && is_among(window.text[at], "#\r\n")) {
     const std::size_t end = window.text.find(line_break, at);
     if (end == std::string::npos) return window.at_end ? window : window.from(at);
     at = end + line_break.size();
@@ -26,15 +27,15 @@ Window below_remarks(Window window, std::string_view line_break) {
   return window.at_end && at == window.text.size() ? window : window.from(at);
 }
 
-Choice choose_with_care(Window window, const std::string& record_end, const Hints& hints) {
+Choice choose_for_record_end(Window window, const std::string& record_end, const Hints& hints) {
   const auto choose = [&](Window part) {
-    Choice choice = choose_delimiter(part, record_end, kGlance, hints);
+    Choice choice = choose_delimiter(part, record_end, kFirstTry, hints);
     const Trial& best = choice.best;
     const bool saw_all = best.rows.empty() || best.rows.back().next >= part.text.size();
     if (best.is_perfect() || saw_all) return choice;
-    return choose_delimiter(part, record_end, kCloseLook, hints);
+    return choose_delimiter(part, record_end, kSecondTry, hints);
   };
-  const Window table = below_remarks(window, Dialect{.record_end = record_end}.line_break());
+  const Window table = below_comments(window, Dialect{.record_end = record_end}.line_break());
   Choice choice = choose(table);
   // The only line that shows the delimiter may be a header that starts with `#`.
   if (choice.best.split > 0 || (choice.best.rows.empty() && !table.at_end) ||
@@ -44,9 +45,9 @@ Choice choose_with_care(Window window, const std::string& record_end, const Hint
   return whole.best.is_perfect() ? std::move(whole) : std::move(choice);
 }
 
-// LF and CRLF, unless the first line ends otherwise and more lines do so than not.
+// Returns nothing for LF and CRLF. Another line end must end the first line and nearly all others.
 std::string usual_line_end(std::string_view text) {
-  if (text.find('\r') == std::string::npos) return "";
+  if (!contains(text, "\r")) return "";
   const std::size_t feeds = count_in(text, "\n");
   for (const char* odd : {"\r\r\n", "\n\r"}) {
     const bool ends_first_line = text.find(odd) == text.find_first_of("\r\n");
@@ -74,16 +75,15 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
   if (first_break < text.size() && text[first_break] == '\r' && !is_crlf) ends.emplace_back("\r");
 
   const bool is_one_line = by_lines.rows.size() <= 1;
-  const bool ends_in_word =
-      !first_line.empty() && (is_letter(first_line.back()) || is_digit(first_line.back()));
+  const bool ends_in_word = !first_line.empty() && is_alnum(first_line.back());
   if (by_lines.is_perfect() && !is_one_line && ends_in_word) return ends;
-  std::vector<std::string> markers = nominate_separators(first_line, "\n", by_lines.dialect.quote);
+  std::vector<std::string> markers = find_candidates(first_line, "\n", by_lines.dialect.quote);
   std::ranges::stable_sort(markers, std::greater(), &std::string::size);
   for (const std::string& marker : markers) {
     const Rarity rarity = rarity_of(marker);
     const bool stands_out = rarity == Rarity::kRare || is_control(marker[0]) ||
                             (rarity == Rarity::kUsual && (marker.size() > 1 || is_one_line) &&
-                             marker.find(',') == std::string::npos && !trim(marker).empty());
+                             !contains(marker, ",") && !trim(marker).empty());
     if (!stands_out || ends.size() >= kMostMarkers) continue;
     if (by_lines.rows.size() == 1 && is_value_in(by_lines.rows[0], marker)) continue;
     if (first_line.ends_with(marker) && first_break < text.size() && !is_one_line) {
@@ -99,8 +99,7 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
 bool closes_lines(std::string_view marker, const Trial& marked, const Trial& by_lines) {
   if (std::ranges::all_of(marker, is_control)) return true;
   if (!by_lines.is_perfect() && std::ranges::any_of(marker, is_letter)) return true;
-  const Profile body(std::span(marked.rows).subspan(1), marked.width);
-  return body.compare(marked.rows[0]).show_header();
+  return vote_on_first(marked.rows, marked.width).show_header();
 }
 
 bool ends_records(const Trial& other, const Trial& by_lines) {
@@ -109,7 +108,7 @@ bool ends_records(const Trial& other, const Trial& by_lines) {
     return other.shape() > by_lines.shape() ||
            (other.agreeing > by_lines.agreeing && other.width > 1);
   }
-  // Where there are no lines, a marker that stands out may end some titles and bad records too.
+  // In a text without line breaks, an unusual marker needs only most records to agree.
   const bool is_plain = end.size() == 1 && end[0] >= ' ';
   const bool is_enough = !is_plain && by_lines.rows.size() <= 1 && other.width > 1 &&
                          other.agreeing > 2 * other.irregular();
@@ -120,12 +119,11 @@ bool ends_records(const Trial& other, const Trial& by_lines) {
   if (delimiter.starts_with(marker) && trim(delimiter) == trim(marker) && delimiter != marker) {
     return other.rows.size() == by_lines.rows.size() && marker != trim(marker);
   }
-  // A delimiter at the end of each line is just that. Reading it as part of the record end would
-  // join a damaged line to the next.
+  // A delimiter at the end of each line is a trailing delimiter. As part of the record end, it
+  // would join a damaged line to the next.
   const std::string_view core = trim(marker);
   return count_in(core, delimiter) * delimiter.size() != core.size() &&
-         delimiter.find(core) == std::string::npos &&
-         (marker == end || closes_lines(marker, other, by_lines));
+         !contains(delimiter, core) && (marker == end || closes_lines(marker, other, by_lines));
 }
 
 std::optional<Choice> choose_other_record_end(Window window, const Trial& by_lines,
@@ -133,7 +131,7 @@ std::optional<Choice> choose_other_record_end(Window window, const Trial& by_lin
   std::optional<Choice> best;
   for (const std::string& end : other_record_ends(window, by_lines)) {
     if (end == hints.given.delimiter) continue;
-    Choice other = choose_with_care(window, end, hints);
+    Choice other = choose_for_record_end(window, end, hints);
     if (ends_records(other.best, by_lines) && (!best || other.best.shape() > best->best.shape())) {
       best = std::move(other);
     }
@@ -142,18 +140,18 @@ std::optional<Choice> choose_other_record_end(Window window, const Trial& by_lin
 }
 
 // An escape may first matter well below the rows that settled the delimiter.
-void review_spelling(Trial& best, Window window, const Hints& hints) {
+void recheck_escape(Trial& best, Window window, const Hints& hints) {
   const std::string_view text = window.text.substr(0, kWholeWindow.bytes);
-  if (hints.given.escape || text.find('\\') == std::string::npos) return;
+  if (hints.given.escape || !contains(text, "\\")) return;
   if (!best.dialect.escape.empty() && !best.dialect.escapes_only_in_quotes) return;
   const auto protects = [&](std::string_view what) {
-    return !what.empty() && text.find(std::string{'\\', what[0]}) != std::string::npos;
+    return !what.empty() && contains(text, std::string{'\\', what[0]});
   };
   if (protects(best.dialect.quote) || protects(best.dialect.delimiter) || protects("\n")) {
     Dialect plain = best.dialect;
     plain.escape.clear();
     plain.escapes_only_in_quotes = false;
-    const Dialect found = try_spellings(window, plain, kWholeWindow, hints).dialect;
+    const Dialect found = try_quotes_and_escapes(window, plain, kWholeWindow, hints).dialect;
     if (best.dialect.escape.empty() || !found.escape.empty()) best.dialect = found;
   }
 }
@@ -162,12 +160,12 @@ void review_spelling(Trial& best, Window window, const Hints& hints) {
 
 Choice search_dialect(Window window, const Hints& hints) {
   const std::string line_end = hints.given.record_end.value_or(usual_line_end(window.text));
-  Choice choice = choose_with_care(window, line_end, hints);
+  Choice choice = choose_for_record_end(window, line_end, hints);
   if (!hints.given.record_end && line_end.empty()) {
     if (auto other = choose_other_record_end(window, choice.best, hints))
       choice = std::move(*other);
   }
-  review_spelling(choice.best, window, hints);
+  recheck_escape(choice.best, window, hints);
   return choice;
 }
 

@@ -35,7 +35,7 @@ struct DelimiterEvidence {
   std::size_t records = 0;   ///< out of these.
 };
 
-/// The likeliest layout, even where `sniff_layout` would refuse to go by it.
+/// The likeliest layout, even if it is so doubtful that `sniff_layout` would throw.
 struct LayoutFinding {
   Layout layout;
   std::vector<DelimiterEvidence> evidence;  ///< The chosen delimiter first.

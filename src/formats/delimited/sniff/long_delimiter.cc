@@ -1,28 +1,25 @@
-#include "formats/delimited/sniff/long_delimiter.h"
-
+// `takes_part_of_values` of dialect_search.h.
 #include <algorithm>
 #include <iterator>
 #include <string>
 
+#include "core/contains.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
+#include "formats/delimited/sniff/dialect_search.h"
 #include "formats/delimited/sniff/profile.h"
 
 namespace cleave::sniffing {
 namespace {
 
-bool holds_any(std::string_view text, std::string_view bytes) {
-  return text.find_first_of(bytes) != std::string::npos;
-}
-
-// A delimiter that holds a usual one, and what the sample says for it.
+// Decides whether a long delimiter that holds a usual one, such as `~|~`, is more than that byte.
 class LongDelimiter {
  public:
   LongDelimiter(const Trial& trial, std::string_view core)
       : core_(core),
-        table_(std::span(trial.rows).subspan(trial.first_split)),
+        table_(trial.from(trial.first_split)),
         gaps_(table_[0].width - 1),
-        votes_(Profile(table_.subspan(1), trial.width).compare(table_[0])) {
+        votes_(vote_on_first(table_, trial.width)) {
     std::ranges::partition_copy(core, std::back_inserter(usual_), std::back_inserter(others_),
                                 is_usual_delimiter);
   }
@@ -30,17 +27,18 @@ class LongDelimiter {
   [[nodiscard]] bool is_proven() const {
     if (!fills_every_gap()) return false;
     if (others_.empty()) {
-      const bool is_repeat = core_.find_first_not_of(core_[0]) == std::string::npos;
-      const bool spells_empty_fields = holds_any(core_, ",;") || (is_repeat && !is_of_pipes());
+      const bool is_repeat = contains_only(core_, core_.substr(0, 1));
+      const bool spells_empty_fields = contains_any(core_, ",;") || (is_repeat && !is_of_pipes());
       return !spells_empty_fields || has_likely_header();
     }
-    return is_symmetric() ? proves_symmetric() : proves_lopsided();
+    return is_symmetric() ? proves_symmetric() : proves_asymmetric();
   }
 
  private:
+  // Whether it splits some row so that no usual delimiter is left in the values.
   [[nodiscard]] bool fills_every_gap() const {
     const auto has_leftover = [&](const Cell& cell) {
-      return !cell.quoted && holds_any(cell.text, usual_);
+      return !cell.quoted && contains_any(cell.text, usual_);
     };
     return std::ranges::any_of(table_, [&](const Row& row) {
       return row.width > 1 && std::ranges::none_of(row.cells, has_leftover);
@@ -52,11 +50,9 @@ class LongDelimiter {
                                      core_.substr(core_.find_last_of(usual_) + 1);
   }
 
-  [[nodiscard]] bool is_of_pipes() const {
-    return usual_.find_first_not_of('|') == std::string::npos;
-  }
+  [[nodiscard]] bool is_of_pipes() const { return contains_only(usual_, "|"); }
   [[nodiscard]] bool is_seldom_in_values() const {
-    return is_of_pipes() && others_.find_first_not_of("~^") == std::string::npos;
+    return is_of_pipes() && contains_only(others_, "~^");
   }
 
   [[nodiscard]] bool may_have_header() const {
@@ -69,19 +65,19 @@ class LongDelimiter {
     return has_evident_header() || (gaps_ >= 2 && may_have_header());
   }
 
-  // `~|~` would need both neighbours to wear the same mark, but `|-|` may be a column of dashes.
+  // Values would hardly end and start with the `~` of `~|~`, but `|-|` may be a column of dashes.
   [[nodiscard]] bool proves_symmetric() const {
     if (has_likely_header() || is_seldom_in_values()) return true;
     if (!is_of_pipes() || std::ranges::any_of(others_, is_letter)) return false;
     if (core_[0] != '|') return true;
-    return !holds_any(others_, "-?. [{") && (gaps_ >= 2 || may_have_header());
+    return !contains_any(others_, "-?. [{") && (gaps_ >= 2 || may_have_header());
   }
 
-  // `|$` and `%|` are what signs and units look like, even in a header.
-  [[nodiscard]] bool proves_lopsided() const {
+  // `|$` and `%|` may be a currency sign and a unit, even in a header.
+  [[nodiscard]] bool proves_asymmetric() const {
     if (is_seldom_in_values()) return gaps_ >= 2 || may_have_header();
     if (!has_evident_header()) return false;
-    if (others_.find_first_not_of("~^#@*!&=:") == std::string::npos) return gaps_ >= 2;
+    if (contains_only(others_, "~^#@*!&=:")) return gaps_ >= 2;
     return is_of_pipes() && gaps_ >= 3;
   }
 
@@ -96,42 +92,39 @@ class LongDelimiter {
 // Whether colons are taken for the delimiter, though they stand in `2024-03-15 14:22:08`.
 bool cuts_timestamps(const Trial& trial) {
   if (trial.dialect.delimiter != ":") return false;
-  const auto is_cut = [](const Row& row) {
-    const auto ends_at_hour = [](const Cell& cell) {
-      const std::string_view text = cell.text;
-      return !cell.quoted && text.size() >= 13 &&
-             kind_of(std::string(text.substr(text.size() - 13)) + ":00:00") == ValueKind::kTime;
-    };
-    return std::ranges::any_of(row.cells, ends_at_hour);
+  const auto ends_at_hour = [](const Cell& cell) {
+    const std::size_t start = cell.text.size() - std::string_view("2024-03-15 14").size();
+    return !cell.quoted && start <= cell.text.size() &&
+           kind_of(std::string(cell.text.substr(start)) + ":00:00") == ValueKind::kTime;
   };
+  const auto is_cut = [&](const Row& row) { return has_cell(row, ends_at_hour); };
   return 2 * std::ranges::count_if(trial.rows, is_cut) > std::ssize(trial.rows);
 }
 
-// `~INFO~` once in each row is a value between two delimiters, unless it says that it separates.
+// `~INFO~` once in each row is a value between two delimiters, but `~SEP~` is a delimiter.
 bool is_constant_column(const Trial& trial) {
   const std::string delimiter = lower_case(trial.dialect.delimiter);
-  const auto says = [&](std::string_view word) {
-    return delimiter.find(word) != std::string::npos;
-  };
+
   return trial.width == 2 && delimiter.size() > 3 && delimiter.front() == delimiter.back() &&
-         holds_any("~^:", {delimiter.data(), 1}) && std::ranges::any_of(delimiter, is_letter) &&
-         !says("sep") && !says("del") && !says("split") && !holds_only_names(trial.rows[0]);
+         is_among(delimiter[0], "~^:") && std::ranges::any_of(delimiter, is_letter) &&
+         !contains(delimiter, "sep") && !contains(delimiter, "del") &&
+         !contains(delimiter, "split") && !holds_only_names(trial.rows[0]);
 }
 
 }  // namespace
 
-bool swallows_values(const Trial& trial) {
+bool takes_part_of_values(const Trial& trial) {
   const std::string& delimiter = trial.dialect.delimiter;
   if (cuts_timestamps(trial) || is_constant_column(trial)) return true;
   if (delimiter.size() < 2 || trial.dialect.splits_on_space_runs()) return false;
   const std::string_view bare = trim(delimiter);
   if (bare.size() == 1 && is_usual_delimiter(bare[0])) return false;  // It is only padded.
   const bool is_usual = rarity_of(delimiter) == Rarity::kUsual;
-  const bool takes_sign = delimiter.front() == '%' || holds_any("-+.$", {&delimiter.back(), 1});
+  const bool takes_sign = delimiter.front() == '%' || is_among(delimiter.back(), "-+.$");
   if (!is_usual && takes_sign && !is_mirrored(delimiter)) return true;
   const std::string_view core = without_spaces(delimiter);
   if (core.size() < 2) return false;
-  // The first and last fields show whether all of them wear the marks: `(a),(b)`.
+  // If the first or the last field has the marks too, they belong to the values: `(a),(b)`.
   const Row& first = trial.rows[trial.first_split];
   if (first.cells.front().text.starts_with(core.back())) return true;
   if (first.width == first.cells.size() && first.cells.back().text.ends_with(core.front())) {

@@ -1,12 +1,11 @@
 #include "formats/delimited/sniff/profile.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
-#include <optional>
+#include <set>
 
+#include "core/contains.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/words.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -14,25 +13,39 @@ namespace {
 constexpr std::size_t kRowsForKinds = 12;
 constexpr std::size_t kLongestTypedValue = 64;
 
+constexpr std::string_view kUnits =
+    " % ‰ $ € £ ¥ usd eur gbp chf jpy cny mg g kg t lb lbs oz nm µm um mm cm m km in ft mi m2 m3 m²"
+    " m³ km2 km² ha ml l ns µs ms s sec min h hr d day days yr year years c f k deg degc degf rad v"
+    " mv volts a ma w kw mw wh kwh mwh j kj kcal n kn pa hpa kpa mpa bar mbar psi hz khz mhz rpm"
+    " mph kph db ppm ppb mol mmol kb mb gb pcs count percent seconds minutes hours meters metres"
+    " degrees utc ";
+
+constexpr std::string_view kUsualNames =
+    " id name code key type title label description category status city country state region"
+    " address email item product value text comment ";
+
+bool is_listed(std::string_view word, std::string_view list) {
+  return contains(list, ' ' + lower_case(word) + ' ');
+}
+
 // What people and spreadsheets put where a number is missing.
 bool is_placeholder(std::string_view text) {
-  return text.find_first_not_of("-?.*") == std::string::npos || text == "NaN" || text == "nan" ||
-         text == "#N/A" || (text.starts_with('#') && text.ends_with('!'));
+  return contains_only(text, "-?.*") || text == "NaN" || text == "nan" || text == "#N/A" ||
+         (text.starts_with('#') && text.ends_with('!'));
 }
 
 constexpr bool is_measure_kind(ValueKind kind) {
   return kind == ValueKind::kNumber || kind == ValueKind::kTime;
 }
 
-// An identifier, amount, clock time or address: text, but nothing that one would name a column.
+// An identifier, amount, clock time or address. It is text, but unlikely as a column's name.
 bool is_code(std::string_view text) {
   text = text.substr(0, kLongestTypedValue);
   const auto digits = static_cast<std::size_t>(std::ranges::count_if(text, is_digit));
   const std::size_t at_sign = text.find('@', 1);
   const bool is_amount =
       digits > 0 && std::ranges::none_of(text, is_letter) && text.size() <= digits + 2;
-  return is_amount || (digits >= 3 && 3 * digits >= text.size()) ||
-         text.find("://") != std::string::npos ||
+  return is_amount || (digits >= 3 && 3 * digits >= text.size()) || contains(text, "://") ||
          (at_sign != std::string::npos && text.find('.', at_sign) != std::string::npos);
 }
 
@@ -56,8 +69,35 @@ ValueKind kind_of_cell(std::string_view text) {
 
 bool is_measure(std::string_view text) { return is_measure_kind(kind_of_cell(text)); }
 
+bool is_unit(std::string_view text) {
+  if (text.size() > 2 && (text.front() == '(' || text.front() == '[')) {
+    return is_unit(text.substr(1, text.size() - 2).substr(0, 16));
+  }
+  if (text.starts_with("°") || text.starts_with("deg ")) return true;
+  return !equals_ignoring_case(text, "n/a") && !equals_ignoring_case(text, "n/d") &&
+         is_listed(text.substr(0, text.find('/')), kUnits);
+}
+
+bool is_usual_name(std::string_view text) {
+  return is_listed(text.substr(text.find_last_of(" _") + 1), kUsualNames);
+}
+
+bool has_usual_name(const Row& row) {
+  return std::ranges::any_of(row.cells, is_usual_name, &Cell::text);
+}
+
 bool holds_only_names(const Row& row) {
   return row.filled > 0 && std::ranges::none_of(row.cells, is_measure, &Cell::text);
+}
+
+bool has_distinct_names(const Row& row) {
+  std::set<std::string_view> names{""};
+  return std::ranges::all_of(row.cells,
+                             [&](const Cell& cell) { return names.insert(cell.text).second; });
+}
+
+bool has_same_cells(const Row& one, const Row& other) {
+  return std::ranges::equal(one.cells, other.cells, {}, &Cell::text, &Cell::text);
 }
 
 Profile::Profile(std::span<const Row> rows, std::size_t width) {
@@ -92,22 +132,11 @@ Profile::Column Profile::describe(std::size_t column) const {
   return result;
 }
 
-bool Profile::is_typed(std::size_t column) const {
-  return kind(column) != ValueKind::kNull && kind(column) != ValueKind::kText;
-}
-
-std::size_t Profile::typed_columns() const {
-  std::size_t count = 0;
-  for (std::size_t column = 0; column < size(); ++column) count += is_typed(column) ? 1 : 0;
-  return count;
-}
-
-// A repeated header is no recurrence. Nor is one hit in the first column, where a list of fields
-// has the row `name` under the header `name`.
+// Whether the cell's value occurs again below it, other than in a repeated header. The first column
+// needs two hits, because a list of fields has the row `name` under the header `name`.
 bool Profile::recurs(const Row& row, std::size_t column) const {
   const auto hits = std::ranges::count_if(rows_, [&](const Row* other) {
-    return other->cells[column].text == row.cells[column].text &&
-           !std::ranges::equal(other->cells, row.cells, {}, &Cell::text, &Cell::text);
+    return other->cells[column].text == row.cells[column].text && !has_same_cells(*other, row);
   });
   return hits > (column == 0 ? 1 : 0);
 }
@@ -124,10 +153,10 @@ bool Profile::starts_series(const Row& row, std::size_t column) const {
   });
 }
 
-// The row's numbers, if all are small integers unlike those below: years above what are not years.
-std::vector<int> Profile::labels_in(const Row& row) const {
+// The row's numbers, if all are small integers unlike those below, such as years above amounts.
+std::vector<int> Profile::numeric_names(const Row& row) const {
   std::vector<int> labels;
-  for (std::size_t column = 0; column < std::min(size(), row.cells.size()); ++column) {
+  for (std::size_t column = 0; column < columns_of(row); ++column) {
     if (!is_measure(row.cells[column].text)) continue;
     const std::optional<int> label = small_integer(row.cells[column].text);
     if (!label) return {};
@@ -142,8 +171,8 @@ std::vector<int> Profile::labels_in(const Row& row) const {
 }
 
 // The votes for a row whose numbers label columns: years in order, or 0, 1, 2...
-std::optional<Votes> Profile::compare_labels(const Row& row) const {
-  const std::vector<int> labels = labels_in(row);
+std::optional<Votes> Profile::compare_numeric_names(const Row& row) const {
+  const std::vector<int> labels = numeric_names(row);
   if (labels.empty()) return std::nullopt;
   const Votes header{.header = size()};
   const int step = labels.size() > 1 ? labels[1] - labels[0] : 0;
@@ -158,24 +187,23 @@ std::optional<Votes> Profile::compare_labels(const Row& row) const {
     return counts_up && !rows_.empty() ? std::optional(header) : std::nullopt;
   }
   if (!all_steps([&](int each) { return each * step > 0; })) return std::nullopt;
-  if (labels.size() >= 3 || (step != 0 && std::abs(step) <= 10) ||
-      std::ranges::any_of(row.cells, is_usual_name, &Cell::text)) {
+  if (labels.size() >= 3 || (step != 0 && std::abs(step) <= 10) || has_usual_name(row)) {
     return header;
   }
   // A whole number above nothing but fractions could be either.
-  const bool is_above_fractions =
-      rows_.size() > 1 && std::ranges::all_of(rows_, [](const Row* r) {
-        return r->cells.back().text.find_first_of(".,") != std::string::npos;
-      });
+  const auto ends_in_fraction = [](const Row* other) {
+    return contains_any(other->cells.back().text, ".,");
+  };
+  const bool is_above_fractions = rows_.size() > 1 && std::ranges::all_of(rows_, ends_in_fraction);
   if (!is_above_fractions || !is_measure(row.cells.back().text)) return std::nullopt;
   return Votes{.header = 1, .data = 1};
 }
 
 Votes Profile::compare(const Row& row) const {
-  if (const std::optional<Votes> votes = compare_labels(row)) return *votes;
+  if (const std::optional<Votes> votes = compare_numeric_names(row)) return *votes;
   Votes votes;
   std::size_t recurring = 0;
-  for (std::size_t column = 0; column < std::min(size(), row.cells.size()); ++column) {
+  for (std::size_t column = 0; column < columns_of(row); ++column) {
     const std::string_view text = row.cells[column].text;
     const ValueKind own = kind_of_cell(text);
     const Column& below = columns_[column];
@@ -184,22 +212,22 @@ Votes Profile::compare(const Row& row) const {
       votes.weak_data += stands_for_value || text == "\\N" || text == "NULL" ? 1 : 0;
     } else if (own == below.kind && is_typed(column)) {
       ++votes.data;
-      votes.corner_is_value = votes.corner_is_value || column == 0;
+      votes.first_is_value = votes.first_is_value || column == 0;
     } else if (recurs(row, column)) {
       ++recurring;
     } else if (is_typed(column)) {
       ++votes.header;
-      votes.corner_is_name = votes.corner_is_name || column == 0;
+      votes.first_is_name = votes.first_is_name || column == 0;
     } else if (is_measure_kind(own)) {
-      const bool is_at_home = below.has_measures || below.holds_codes;
-      votes.weak_data += is_at_home || below.kind == ValueKind::kNull ? 1 : 0;
+      const bool matches_column = below.has_measures || below.holds_codes;
+      votes.weak_data += matches_column || below.kind == ValueKind::kNull ? 1 : 0;
     } else if (starts_series(row, column)) {
       ++votes.weak_data;
     } else if (below.holds_codes) {
       ++(is_code(text) ? votes.weak_data : votes.weak_header);
     }
   }
-  // Among many names, one may well be a value too.
+  // In a wide header, a name or two may occur as values by chance.
   if (8 * recurring >= row.filled) votes.weak_data += recurring;
   return votes;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
@@ -19,27 +20,22 @@
 namespace cleave::sniffing {
 namespace {
 
-constexpr std::size_t kRowsBelowTop = 32;
-constexpr std::size_t kLongSample = 1 << 20;
+constexpr std::size_t kRowsBelowHeader = 32;
+constexpr std::size_t kWantedRecords = 6;     // The sample grows until it has this many,
+constexpr std::size_t kLongSample = 1 << 20;  // but from this size on, one record will do.
 constexpr Effort kEscapeEffort{.rows = SIZE_MAX, .bytes = 64 << 10};
 
 // ASCII text in UTF-16 has a NUL in every other byte. Returns the encoding, or nothing.
 std::string_view unmarked_utf16(std::string_view text) {
   text = text.substr(0, 256);
-  const auto share_of_nuls = [&](std::size_t from) {
+  const auto nul_percent = [&](std::size_t from) {
     std::size_t nuls = 0;
     for (std::size_t at = from; at < text.size(); at += 2) nuls += text[at] == '\0' ? 1 : 0;
     return 200 * nuls / text.size();
   };
   if (text.size() < 8) return {};
-  if (share_of_nuls(1) > 80 && share_of_nuls(0) < 10) return "utf-16le";
-  return share_of_nuls(0) > 80 && share_of_nuls(1) < 10 ? "utf-16be" : "";
-}
-
-// A line of dashes under a header, as database clients print it.
-bool is_rule(const Row& row, const Dialect& dialect) {
-  return row.text.find("---") != std::string::npos && 2 * row.filled >= row.width &&
-         row.text.find_first_not_of("-+:| " + dialect.delimiter) == std::string::npos;
+  if (nul_percent(1) > 80 && nul_percent(0) < 10) return "utf-16le";
+  return nul_percent(0) > 80 && nul_percent(1) < 10 ? "utf-16be" : "";
 }
 
 class LayoutFinder {
@@ -58,12 +54,15 @@ class LayoutFinder {
     const bool has_header_record = leave_out_control_records();
     read_sep_line();
     find_dialect();
-    const Top top = find_top(rows_, layout_.dialect, hints_);
-    if (!finding_.doubt) finding_.doubt = top.doubt;
-    read_top(top);
-    weigh_backslashes();
-    if (has_header_record) finding_.header_record_skip = top.first == 0 ? 1 : lines_above(top);
-    if (finding_.doubt) place_doubt(top);
+    sections_ = find_sections(rows_, layout_.dialect, hints_);
+    if (!finding_.doubt) finding_.doubt = sections_.doubt;
+    locate_body();
+    note_first_record();
+    read_names();
+    check_escapes();
+    if (has_header_record)
+      finding_.header_record_skip = sections_.preamble.empty() ? 1 : lines_above_table();
+    if (finding_.doubt) locate_doubt();
     describe_assumptions();
     return std::move(finding_);
   }
@@ -71,26 +70,24 @@ class LayoutFinder {
  private:
   void check_for_utf16() {
     const std::string_view encoding = unmarked_utf16(sample_.window().text);
-    if (encoding.empty() || hints_.given.delimiter.value_or("").find('\0') != std::string::npos) {
-      return;
-    }
+    if (encoding.empty() || is_among('\0', hints_.given.delimiter.value_or(""))) return;
     finding_.doubt = LayoutDoubt{
         0, fmt::format("every other byte is NUL, as in UTF-16. Try --encoding {}", encoding),
         OptionValue{"encoding", std::string(encoding)}};
   }
 
-  // They are no evidence of the layout. Returns whether there is a header record, which is skipped.
-  // A trailer is the caller's to skip, since a reader may not see it until the end.
+  // Control records would mislead the search for the layout. Returns whether a header record was
+  // skipped. A trailer is the caller's to skip, since a reader may not see it until the end.
   bool leave_out_control_records() {
-    const Body body = find_body(text_, sample_.window(), hints_);
-    if (body.end != std::string_view::npos) sample_.truncate(body.end);
-    if (body.begin == 0) return false;
+    const Content content = find_content(text_, sample_.window(), hints_);
+    if (content.end != std::string_view::npos) sample_.truncate(content.end);
+    if (content.begin == 0) return false;
     const std::string_view text = sample_.window().text;
     layout_.notes.push_back(fmt::format("Skipped the header record '{}'; --skip 0 keeps it.",
                                         visible(text.substr(0, text.find_first_of("\r\n")), 40)));
     ++layout_.skipped.guessed_lines;
     ++lines_above_;
-    sample_.advance(body.begin);
+    sample_.advance(content.begin);
     return true;
   }
 
@@ -116,14 +113,15 @@ class LayoutFinder {
     while (true) {
       const Window window = sample_.window();
       const Choice choice = search_dialect(window, hints_);
-      const std::size_t wanted = header_rows + (window.text.size() < kLongSample ? 6 : 1);
-      // Remarks are left out of a trial, so its rows cannot say how far down the table starts.
-      const std::size_t reach =
+      const std::size_t wanted =
+          header_rows + (window.text.size() < kLongSample ? kWantedRecords : 1);
+      // A trial leaves out comments, so it is the offset of its last row that says how far to scan.
+      const std::size_t table_end =
           choice.best.rows.empty() ? 0 : choice.best.rows.back().text.end() - window.text.begin();
       const bool is_enough =
-          !choice.cut_short && choice.best.rows.size() >= std::min<std::size_t>(wanted, 7);
+          !choice.cut_short && choice.best.rows.size() >= std::min(wanted, kWantedRecords + 1);
       if (is_enough || !sample_.can_grow()) {
-        adopt(choice, reach, header_rows);
+        adopt(choice, table_end, header_rows);
         if (rows_.size() >= wanted || !sample_.can_grow()) break;
       }
       sample_.grow();
@@ -136,15 +134,15 @@ class LayoutFinder {
     }
   }
 
-  void adopt(const Choice& choice, std::size_t reach, std::size_t header_rows) {
+  void adopt(const Choice& choice, std::size_t table_end, std::size_t header_rows) {
     layout_.dialect = choice.best.dialect;
     layout_.dialect.validate();
-    rows_ = scan_rows(sample_.window(), scanner(), {.rows = SIZE_MAX, .bytes = reach});
+    Effort effort{.rows = SIZE_MAX, .bytes = table_end};
     if (header_rows > 1) {
-      const Effort effort{.rows = rows_.size() + header_rows + kRowsBelowTop, .bytes = SIZE_MAX};
-      rows_ = scan_rows(sample_.window(), scanner(), effort);
+      const std::size_t tried = scan_rows(sample_.window(), scanner(), effort).size();
+      effort = {.rows = tried + header_rows + kRowsBelowHeader, .bytes = SIZE_MAX};
     }
-    std::erase_if(rows_, [](const Row& row) { return !row.has_content(); });
+    rows_ = scan_content(sample_.window(), scanner(), effort);
     const bool keeps_empty = hints_.given.is_database() || hints_.options.keep_empty_rows;
     if (rows_.empty() && keeps_empty && header_rows == 0) {
       rows_ = scan_rows(sample_.window(), scanner(), {.rows = SIZE_MAX, .bytes = SIZE_MAX});
@@ -162,34 +160,30 @@ class LayoutFinder {
     return ReferenceScanner(layout_.dialect, hints_.options.record_size_limit());
   }
 
-  void read_top(const Top& top) {
-    const std::span<const Row> table = std::span(rows_).subspan(top.first);
-    const std::span<const Row> header = table.first(std::min(top.header_rows, table.size()));
-    std::span<const Row> records = table.subspan(header.size());
-    std::size_t start = table.empty() ? sample_.window().text.size() : table[0].begin;
-    // Without a header, empty rows at the top are the reader's to keep or skip.
-    if (header.empty() && top.first == 0 && !table.empty()) start = 0;
-    if (!header.empty()) start = header.back().next;
-    if (!header.empty() && !records.empty() && !hints_.given.header_rows &&
-        is_rule(records[0], layout_.dialect)) {
-      start = records[0].next;
-      records = records.subspan(1);
+  void locate_body() {
+    // If the body comes first, the empty rows above it are the reader's to keep or skip.
+    std::size_t start = rows_.empty() ? sample_.window().text.size() : 0;
+    if (!sections_.header.empty()) {
+      start = (sections_.rule.empty() ? sections_.header : sections_.rule).back().next;
+    } else if (!sections_.preamble.empty()) {
+      start = sections_.body[0].begin;
     }
-    count_skipped(start, header);
-    note_first_records(top, records);
+    count_skipped(start);
     layout_.data_start = sample_.offset() + start;
-    layout_.has_header = !header.empty();
-    if (table.empty()) return;
+    layout_.has_header = !sections_.header.empty();
+  }
 
+  void read_names() {
+    if (rows_.empty()) return;
     std::vector<std::vector<std::string>> cells;
     std::size_t width = 0;
-    for (const Row& row : header) {
-      cells.push_back(header_cells(row, cells.empty() ? top.header_dialect : std::nullopt));
+    for (const Row& row : sections_.header) {
+      cells.push_back(header_cells(row, cells.empty() ? sections_.header_dialect : std::nullopt));
       layout_.header_records.emplace_back(row.text);
       width = std::max(width, cells.back().size());
     }
-    if (header.empty()) width = headerless_width(records);
-    width = without_trailing_delimiter(width, cells, records);
+    if (cells.empty()) width = headerless_width();
+    width = without_trailing_delimiter(width, cells);
     if (width > kMaxColumns) {
       throw Error(ErrorKind::kData,
                   fmt::format("the first record has {}, and the limit is {}. Check --delimiter and "
@@ -199,33 +193,29 @@ class LayoutFinder {
     layout_.names = name_columns(cells, width);
   }
 
-  void weigh_backslashes() {
+  void check_escapes() {
     const Dialect& dialect = layout_.dialect;
     layout_.keeps_null_rows = dialect.escapes_only_in_quotes || hints_.given.escapes_only_in_quotes;
-    if (dialect.escapes_only_in_quotes && hints_.given.preset.empty()) return review_spark_sample();
+    if (dialect.escapes_only_in_quotes && hints_.given.preset.empty()) return check_spark_sample();
     if (hints_.given.escape || !dialect.escape.empty() || dialect.quote.empty() ||
-        layout_.names.empty() || dialect.marks().find('\\') != std::string::npos) {
+        layout_.names.empty() || contains(dialect.marks(), "\\")) {
       return;
     }
+    // In a sample without quotes only the line ends are evidence, so one record is enough.
+    const bool has_quotes = contains(sample_.window().text, dialect.quote);
     const EscapeSign sign =
-        weigh_escapes(text_, end_, layout_, hints_.options, escape_effort()).sign;
-    // The layout was found without the escape, so it is for the caller to find it again.
+        weigh_escapes(text_, end_, layout_, hints_.options, has_quotes ? kEscapeEffort.bytes : 1)
+            .sign;
+    // This layout was found without the escape, so the caller has to search again with it.
     layout_.escape_sign = sign == EscapeSign::kFor ? EscapeSign::kDoubtful : sign;
   }
 
-  // A sample without quotes shows no more than its line ends, for which one record is enough.
-  [[nodiscard]] std::uint64_t escape_effort() const {
-    const bool has_quotes = sample_.window().text.find(layout_.dialect.quote) != std::string::npos;
-    return has_quotes ? kEscapeEffort.bytes : 1;
-  }
-
-  void review_spark_sample() {
+  void check_spark_sample() {
     layout_.escape_sign = EscapeSign::kFor;
     const std::vector<Row> rows = scan_rows(sample_.window(), scanner(), kEscapeEffort);
     const auto has_empty_field = [](const Row& row) {
-      return row.width > 1 && std::ranges::any_of(row.cells, [](const Cell& cell) {
-               return !cell.quoted && cell.raw.empty();
-             });
+      return row.width > 1 &&
+             has_cell(row, [](const Cell& cell) { return !cell.quoted && cell.raw.empty(); });
     };
     layout_.has_spark_nulls =
         hints_.given.nulls.empty() && std::ranges::any_of(rows, has_empty_field);
@@ -239,55 +229,48 @@ class LayoutFinder {
         std::nullopt};
   }
 
-  void note_first_records(const Top& top, std::span<const Row> records) {
-    if (records.empty()) return;
-    if (top.may_go_on) {
+  void note_first_record() {
+    if (sections_.body.empty()) return;
+    const Row& record = sections_.body[0];
+    if (sections_.header_may_go_on) {
       layout_.notes.push_back(
           fmt::format("Read '{}' as a record; if it belongs to the header, use --header-rows {}.",
-                      visible(records[0].text, 40), top.header_rows + 1));
+                      visible(record.text, 40), sections_.header.size() + 1));
     }
-    if (records[0].width == 1 && count_in(trim(records[0].text), "  ") > 0 &&
-        !hints_.given.delimiter) {
+    if (record.width == 1 && contains(trim(record.text), "  ") && !hints_.given.delimiter) {
       layout_.notes.emplace_back("Read each line whole; for aligned columns, use --widths.");
     }
     const std::string padded = layout_.dialect.delimiter + ' ';
-    const bool is_padded = records[0].width > 3 && padded != "  " &&
-                           count_in(records[0].text, padded) + 2 >= records[0].width;
+    const bool is_padded =
+        record.width > 3 && padded != "  " && count_in(record.text, padded) + 2 >= record.width;
     if (is_padded && !hints_.options.trim) {
       layout_.notes.emplace_back("Spaces after the delimiters were kept; --trim drops them.");
     }
   }
 
-  void count_skipped(std::size_t start, std::span<const Row> header) {
-    const Window window = sample_.window();
+  // Accounts for each line above `start`, other than the header.
+  void count_skipped(std::size_t start) {
     const ReferenceScanner lines = scanner();
-    std::string first_title;
     Record record;
-    auto row = rows_.cbegin();
     for (std::size_t at = 0; at < start; at = record.next) {
-      lines.scan(window.text, at, true, record);
-      if (row == rows_.cend() || row->begin != at) {
-        const bool is_comment = record.status == RecordStatus::kComment;
-        ++(is_comment ? layout_.skipped.requested_lines : layout_.skipped.empty_rows);
-        continue;
-      }
-      if (header.empty() || at < header.front().begin || at > header.back().begin) {
-        if (titles_++ == 0) first_title = visible(row->text, 40);
-      }
-      ++row;
+      lines.scan(sample_.window().text, at, true, record);
+      if (std::ranges::binary_search(rows_, at, {}, &Row::begin)) continue;
+      const bool is_comment = record.status == RecordStatus::kComment;
+      ++(is_comment ? layout_.skipped.requested_lines : layout_.skipped.empty_rows);
     }
-    layout_.skipped.guessed_lines += titles_;
-    if (titles_ == 0) return;
-    layout_.notes.push_back(
-        fmt::format("Skipped {} that {} no part of the table, starting with '{}'; --skip sets how "
-                    "many to skip.",
-                    counted(titles_, "line"), titles_ == 1 ? "is" : "are", first_title));
+    const std::size_t guessed = sections_.preamble.size() + sections_.rule.size();
+    layout_.skipped.guessed_lines += guessed;
+    if (guessed == 0) return;
+    const Row& first = sections_.preamble.empty() ? sections_.rule[0] : sections_.preamble[0];
+    layout_.notes.push_back(fmt::format(
+        "Skipped {} that {} no part of the table, starting with '{}'; --skip sets how "
+        "many to skip.",
+        counted(guessed, "line"), guessed == 1 ? "is" : "are", visible(first.text, 40)));
   }
 
-  std::vector<std::string> header_cells(const Row& row, const std::optional<Dialect>& spelling) {
+  std::vector<std::string> header_cells(const Row& row, const std::optional<Dialect>& own_dialect) {
     const auto doubt = [&](std::string message, std::optional<OptionValue> option) {
-      if (!finding_.doubt)
-        finding_.doubt = LayoutDoubt{row.begin, std::move(message), std::move(option)};
+      if (!finding_.doubt) finding_.doubt = {row.begin, std::move(message), std::move(option)};
     };
     if (!is_utf8(row.text)) {
       doubt(fmt::format("the header is not valid UTF-8: '{}'. Name the file's encoding with "
@@ -295,23 +278,23 @@ class LayoutFinder {
                         visible(row.text, 80)),
             OptionValue{"encoding", ""});
     }
-    Dialect dialect = spelling.value_or(layout_.dialect);
-    if (row.is_broken() && !spelling) {
+    Dialect dialect = own_dialect.value_or(layout_.dialect);
+    if (row.is_broken() && !own_dialect) {
       doubt(fmt::format("the header has a broken quote: '{}'. Try --quote none, or --skip to leave "
                         "it out",
                         visible(row.text, 80)),
             std::nullopt);
       dialect.quote.clear();
-    } else if (spelling) {
+    } else if (own_dialect) {
       layout_.assumptions.push_back(
           dialect.quote.empty()
               ? "a stray quote in the header"
               : fmt::format("a header split at '{}'", visible(dialect.delimiter)));
     }
-    // numpy and gnuplot write their header as a remark.
-    const bool is_remark = row.text.starts_with("# ") && row.width > 1 &&
-                           !row.text.starts_with("# of ") && row.cells[0].text != "#";
-    const std::string_view text = row.text.substr(is_remark ? 2 : 0);
+    // numpy and gnuplot write their header as a comment.
+    const bool is_comment = row.text.starts_with("# ") && row.width > 1 &&
+                            !row.text.starts_with("# of ") && row.cells[0].text != "#";
+    const std::string_view text = row.text.substr(is_comment ? 2 : 0);
     const ReferenceScanner splitter(dialect);
     Record record;
     splitter.scan(text, 0, true, record);
@@ -326,10 +309,11 @@ class LayoutFinder {
     return cells;
   }
 
-  // Repairs only ever bring a record to the right width, from above or from below.
-  [[nodiscard]] std::size_t headerless_width(std::span<const Row> records) const {
+  // `--pad` and `--rejoin` widen records and `--absorb` narrows them, so with one of those the
+  // widest or the narrowest record has the right width.
+  [[nodiscard]] std::size_t headerless_width() const {
     std::vector<std::size_t> widths;
-    for (const Row& row : records) {
+    for (const Row& row : sections_.body) {
       if (!row.is_broken()) widths.push_back(row.width);
     }
     if (widths.empty()) return 1;
@@ -337,7 +321,7 @@ class LayoutFinder {
     const bool may_grow = options.pad || options.rejoin;
     const bool may_shrink = !options.absorb.empty();
     const std::size_t usual =
-        2 * std::ranges::count(widths, 1) > std::ssize(widths) ? 1 : usual_width(records);
+        2 * std::ranges::count(widths, 1) > std::ssize(widths) ? 1 : usual_width(sections_.body);
     const auto [least, most] = std::ranges::minmax(widths);
     const std::size_t declared = hints_.declared_columns;
     if (declared > 0 && ((may_grow && declared > usual) || (may_shrink && declared < usual) ||
@@ -350,35 +334,34 @@ class LayoutFinder {
 
   // Returns how many of `width` columns are real.
   std::size_t without_trailing_delimiter(std::size_t width,
-                                         std::span<const std::vector<std::string>> header,
-                                         std::span<const Row> records) {
+                                         std::span<const std::vector<std::string>> header) {
     if (!hints_.given.preset.empty() && hints_.given.preset != "excel") return width;
-    const auto have = [&](std::size_t fields, bool ends_empty) {
-      return std::ranges::count_if(records, [&](const Row& row) {
+    const auto count_rows = [&](std::size_t fields, bool ends_empty) {
+      return std::ranges::count_if(sections_.body, [&](const Row& row) {
         return row.width == fields && row.ends_empty == ends_empty;
       });
     };
     const auto is_unnamed = [&](const std::vector<std::string>& row) {
       return row.size() < width || (trim(row.back()).empty() && !trim(row[width - 2]).empty());
     };
-    // With no header to say otherwise, what spreadsheets and Hive end with is an empty column.
+    // Spreadsheets and Hive write no trailing delimiter, so theirs stands before an empty column.
     const bool may_be_column =
         header.empty() &&
-        (hints_.declared_columns > 0
-             ? hints_.declared_columns + 1 != width
-             : layout_.dialect.delimiter.find_first_of(",;\t\x01") != std::string::npos);
+        (hints_.declared_columns > 0 ? hints_.declared_columns + 1 != width
+                                     : contains_any(layout_.dialect.delimiter, ",;\t\x01"));
     if (width > 1 && !may_be_column && std::ranges::all_of(header, is_unnamed) &&
-        have(width, false) == 0 && !fills_last_of(width)) {
+        count_rows(width, false) == 0 && !fills_last_of(width)) {
       layout_.trailing_delimiter = true;
       return width - 1;
     }
-    const auto longer = have(width + 1, true);
-    layout_.trailing_delimiter = 2 * longer > std::ssize(records) &&
-                                 10 * have(width, false) + 10 * have(width, true) <= longer;
+    const auto longer = count_rows(width + 1, true);
+    layout_.trailing_delimiter =
+        2 * longer > std::ssize(sections_.body) &&
+        10 * count_rows(width, false) + 10 * count_rows(width, true) <= longer;
     return width;
   }
 
-  // A last column that is nearly always empty shows only further down.
+  // Looks further down for a value in a last column that is nearly always empty.
   [[nodiscard]] bool fills_last_of(std::size_t width) const {
     const Window body = sample_.window().from(layout_.data_start - sample_.offset());
     return std::ranges::any_of(
@@ -391,59 +374,57 @@ class LayoutFinder {
            count_in(sample_.window().text.substr(0, at), layout_.dialect.line_break());
   }
 
-  [[nodiscard]] std::uint64_t lines_above(const Top& top) const {
-    return line_at(rows_[top.first].begin) - 1;
+  [[nodiscard]] std::uint64_t lines_above_table() const {
+    return line_at(rows_[sections_.preamble.size()].begin) - 1;
   }
 
-  void place_doubt(const Top& top) {
+  void locate_doubt() {
     LayoutDoubt& doubt = *finding_.doubt;
     finding_.doubt_line = line_at(doubt.at);
     if (doubt.likeliest && doubt.likeliest->name == "skip") {
-      doubt.likeliest->value = std::to_string(lines_above(top));
+      doubt.likeliest->value = std::to_string(lines_above_table());
     }
   }
 
   void describe_assumptions() {
     const DialectOptions& given = hints_.given;
     const Dialect& dialect = layout_.dialect;
-    std::vector<std::string> said;
-    const auto say = [&](bool is_guess, std::string_view what, const std::string& value) {
+    std::vector<std::string> guesses;
+    const auto describe = [&](bool is_guess, std::string_view what, const std::string& value) {
       if (!is_guess) return;
-      said.push_back(value.empty() ? fmt::format("no {}", what)
-                                   : fmt::format("{} '{}'", what, visible(value)));
+      guesses.push_back(value.empty() ? fmt::format("no {}", what)
+                                      : fmt::format("{} '{}'", what, visible(value)));
     };
     if (layout_.names.empty()) return;
-    if (!hints_.options.in.expanded().delimiter && layout_.names.size() == 1) {
-      said.emplace_back("one column");
-    } else if (!hints_.options.in.expanded().delimiter) {
-      say(true, "delimiter", dialect.delimiter);
-    }
-    say(!given.record_end && !dialect.record_end.empty(), "record end", dialect.record_end);
-    say(!given.quote && dialect.quote != "\"", "quote", dialect.quote);
+    const bool guessed_delimiter = !hints_.options.in.expanded().delimiter;
+    if (guessed_delimiter && layout_.names.size() == 1) guesses.emplace_back("one column");
+    describe(guessed_delimiter && layout_.names.size() > 1, "delimiter", dialect.delimiter);
+    describe(!given.record_end && !dialect.record_end.empty(), "record end", dialect.record_end);
+    describe(!given.quote && dialect.quote != "\"", "quote", dialect.quote);
     if (layout_.escape_sign == EscapeSign::kFor) {
-      said.emplace_back(kSparkEscapeAssumed);
+      guesses.emplace_back(kSparkEscapeAssumed);
     } else {
-      say(!given.escape && !dialect.escape.empty(), "escape", dialect.escape);
+      describe(!given.escape && !dialect.escape.empty(), "escape", dialect.escape);
     }
     const std::size_t rows = layout_.header_records.size();
     if (!given.header_rows && rows > 1) {
-      said.push_back(fmt::format("a header of {} rows", rows));
+      guesses.push_back(fmt::format("a header of {} rows", rows));
       layout_.notes.push_back(fmt::format(
           "Joined {} header rows into the names; --header-rows 1 reads the others as data.", rows));
     } else if (!given.header_rows) {
-      said.emplace_back(rows == 0 ? "no header" : "a header");
+      guesses.emplace_back(rows == 0 ? "no header" : "a header");
     }
-    if (layout_.trailing_delimiter) said.emplace_back(kTrailingDelimiterAssumed);
-    layout_.assumptions.insert(layout_.assumptions.begin(), said.begin(), said.end());
+    if (layout_.trailing_delimiter) guesses.emplace_back(kTrailingDelimiterAssumed);
+    layout_.assumptions.insert(layout_.assumptions.begin(), guesses.begin(), guesses.end());
   }
 
   Text& text_;
   std::uint64_t end_;
   Hints hints_;
   Sample sample_;
-  std::vector<Row> rows_;  // Those with content.
-  std::uint64_t lines_above_ = 0;
-  std::uint64_t titles_ = 0;
+  std::vector<Row> rows_;          // Those with content.
+  std::uint64_t lines_above_ = 0;  // Of the sample.
+  Sections sections_;              // Of `rows_`.
   LayoutFinding finding_;
   Layout& layout_ = finding_.layout;
 };
@@ -464,14 +445,14 @@ Layout sniff_layout(Text& text, std::uint64_t end, const Options& options) {
                 fmt::format("line {}: {}", finding.doubt_line, finding.doubt->message),
                 {.line = finding.doubt_line});
   }
-  const sniffing::Tail footer = sniffing::find_tail(
+  const sniffing::Tail tail = sniffing::find_tail(
       text, end, finding.layout, finding.header_record_skip > 0 || options.skip > 0U);
-  if (footer.is_total && !options.skip_footer) {
+  if (tail.is_total && !options.skip_footer) {
     finding.layout.notes.push_back(
         fmt::format("The row '{}' looks like a {} and was read as a record; --skip-footer {} "
                     "leaves it out.",
-                    visible(footer.first_line, 40),
-                    footer.has_trailer && footer.lines == 1 ? "trailer" : "total", footer.lines));
+                    visible(tail.first_line, 40),
+                    tail.has_trailer && tail.lines == 1 ? "trailer" : "total", tail.lines));
   }
   return std::move(finding.layout);
 }

@@ -1,20 +1,119 @@
 #include "formats/delimited/sniff/spark_escapes.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
-#include "formats/delimited/sniff/writer_habits.h"
 #include "formats/sample.h"
 
 namespace cleave::sniffing {
 namespace {
 
-// How far below a record the closing quote is sought, if a backslash protects the first one.
+// How far past a record to look for the closing quote, if a backslash escapes the first one.
 constexpr std::size_t kLongestEscapedRest = 64 << 10;
+
+std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect) {
+  const std::size_t margin = dialect.quote.size();
+  return text.substr(field.begin + margin, field.end - field.begin - 2 * margin);
+}
+
+bool may_escape_a_quote(std::string_view text, std::string_view quote) {
+  for (auto at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
+    if (text.substr(at + 1).starts_with(quote)) return true;
+  }
+  return false;
+}
+
+// What the records of a file show of their writer, for when none proves or rules out the escape.
+class WriterHabits {
+ public:
+  explicit WriterHabits(const Dialect& dialect) : dialect_(dialect) {}
+
+  // `record` was scanned from `text` without an escape.
+  void add(std::string_view text, const Record& record) {
+    const std::string_view own = text.substr(record.begin, record.end - record.begin);
+    // If a quote is escaped, the records that follow may be the rest of a value.
+    saw_escaped_quote_ = saw_escaped_quote_ || may_escape_a_quote(own, dialect_.quote);
+    if (saw_escaped_quote_ || record.status != RecordStatus::kOk) return;
+    has_foreign_mark_ |= text.substr(record.end, record.next - record.end) == "\r\n";
+    for (std::size_t column = 0; column < record.fields.size(); ++column) {
+      const FieldSpan field = record.fields[column];
+      const std::string_view value =
+          field.quoted ? between_quotes(text, field, dialect_) : field.in(text);
+      if (field.quoted) {
+        has_needless_quotes_ = has_needless_quotes_ || is_quoted_needlessly(value, dialect_);
+      } else {
+        has_bare_value_ |= !value.empty();
+        has_foreign_mark_ |= contains(value, dialect_.quote);
+      }
+      add_first_run(column, value, field.quoted);
+    }
+  }
+
+  // Whether Spark, with its default options, would not have written these records.
+  [[nodiscard]] bool are_unlike_spark() const {
+    return has_foreign_mark_ || (has_needless_quotes_ && has_bare_value_);
+  }
+
+  // Compares the values of a column whose first backslash stands in the same word, as in `C:\dir`
+  // and `"C:\\a,b"`. Twice as many backslashes inside quotes are evidence for the escape, and
+  // equally many are evidence against it.
+  [[nodiscard]] EscapeSign sign_of_similar_values() const {
+    bool has_as_many = false;
+    bool has_twice_as_many = false;
+    for (const auto& [key, runs] : runs_) {
+      has_as_many |= (runs.bare & runs.quoted) != 0;
+      for (std::size_t run = 1; 2 * run <= kLongestRun; ++run) {
+        has_twice_as_many |= (runs.bare >> run & runs.quoted >> 2 * run & 1U) != 0;
+      }
+    }
+    if (has_as_many == has_twice_as_many) return EscapeSign::kDoubtful;
+    return has_as_many ? EscapeSign::kAgainst : EscapeSign::kFor;
+  }
+
+ private:
+  static constexpr std::size_t kLongestRun = 16;
+  static constexpr std::size_t kLongestWord = 200;
+  static constexpr std::size_t kMostWords = 4096;
+
+  // Bit n is set if some value had a run of n backslashes.
+  struct Runs {
+    std::uint32_t bare = 0;
+    std::uint32_t quoted = 0;
+  };
+
+  void add_first_run(std::size_t column, std::string_view value, bool is_quoted) {
+    const std::size_t start = value.find('\\');
+    if (start == std::string_view::npos) return;
+    const std::size_t end = std::min(value.find_first_not_of('\\', start), value.size());
+    const std::size_t run = end - start;
+    std::string_view before = value.substr(0, start);
+    before.remove_prefix(before.find_last_of(' ') + 1);
+    std::string_view after = value.substr(end);
+    after = after.substr(0, std::ranges::find_if_not(after, is_alnum) - after.begin());
+    // A prefix such as `C:` identifies the kind of value. `\\host` and `\d+` need the word after.
+    const bool has_prefix = before.size() > 1;
+    if (!has_prefix && after.empty()) return;
+    const std::pair key{column, fmt::format("{}\\{}", before, has_prefix ? "" : after)};
+    if (run > kLongestRun || key.second.size() > kLongestWord) return;
+    if (runs_.size() == kMostWords && !runs_.contains(key)) return;
+    Runs& runs = runs_[key];
+    (is_quoted ? runs.quoted : runs.bare) |= 1U << run;
+  }
+
+  const Dialect& dialect_;
+  bool saw_escaped_quote_ = false;
+  bool has_foreign_mark_ = false;  // CRLF, or a quote in an unquoted field.
+  bool has_needless_quotes_ = false;
+  bool has_bare_value_ = false;
+  std::map<std::pair<std::size_t, std::string>, Runs> runs_;  // By column and word.
+};
 
 // Returns whether `sign` settles the matter.
 bool add_sign(EscapeFinding& finding, EscapeSign sign, std::uint64_t line) {
@@ -35,18 +134,12 @@ bool is_named_by_spark(std::string_view path) {
   return RE2::PartialMatch(path, part);
 }
 
-std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect) {
-  const std::size_t margin = dialect.quote.size();
-  return text.substr(field.begin + margin, field.end - field.begin - 2 * margin);
-}
-
 bool is_quoted_needlessly(std::string_view content, const Dialect& dialect) {
   // Writers also quote what could pass for a comment, a null or a field in other quotes.
   if (content.empty() || content == R"(\\N)") return false;
   if (!is_alnum(content[0]) && content[0] != '\\') return false;
   const std::string separators = dialect.splits_on_space_runs() ? " \t" : dialect.delimiter;
-  return content.find_first_of(separators + dialect.record_end + dialect.quote + "\r\n") ==
-         std::string_view::npos;
+  return !contains_any(content, separators + dialect.record_end + dialect.quote + "\r\n");
 }
 
 EscapeJudge::EscapeJudge(const Dialect& dialect, std::size_t columns, const Options& options)
@@ -108,7 +201,7 @@ std::optional<EscapeSign> EscapeJudge::sign_of(std::string_view text, bool at_en
   if (record.status == RecordStatus::kComment) return EscapeSign::kNone;
   const std::string_view own = text.substr(record.begin, record.end - record.begin);
   const bool is_whole = record.status == RecordStatus::kOk;
-  if (is_whole && own.find('\\' + plain_.dialect().quote) == std::string_view::npos) {
+  if (is_whole && !contains(own, '\\' + plain_.dialect().quote)) {
     return sign_of_fields(text, record);
   }
   const std::size_t reach = record.next + kLongestEscapedRest;
@@ -172,7 +265,7 @@ EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
   if ((is_unlike_spark || habits.are_unlike_spark()) && !options.in.escapes_only_in_quotes) {
     finding.sign = EscapeSign::kUnlikely;
   }
-  finding.likelier = habits.sign_of_like_values();
+  finding.likelier = habits.sign_of_similar_values();
   return finding;
 }
 

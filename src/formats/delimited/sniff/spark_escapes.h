@@ -11,8 +11,8 @@
 #include "io/text.h"
 #include "scan/reference.h"
 
-/// Tells Spark's CSV, in which a backslash inside quotes is an escape, from text in which it is
-/// data. Most records read alike either way, so the first sign may stand anywhere in a file.
+/// In Spark's CSV a backslash inside quotes is an escape; in most other CSV it is data. Most
+/// records read the same either way, so the first that decides may stand anywhere in a file.
 namespace cleave::sniffing {
 
 inline constexpr std::string_view kSparkEscapeAssumed = "Spark's escapes";
@@ -28,13 +28,10 @@ Dialect with_spark_escapes(Dialect dialect);
 /// Whether `path` is named as Spark names the parts of its output.
 bool is_named_by_spark(std::string_view path);
 
-/// The text of the quoted `field`, as it is spelled.
-std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect);
-
 /// Whether Spark, which quotes only where it must, would have written `content` without quotes.
 bool is_quoted_needlessly(std::string_view content, const Dialect& dialect);
 
-/// Reads records both ways. Each thread has its own.
+/// Scans records with and without the escape, and compares the results. Each thread has its own.
 class EscapeJudge {
  public:
   /// Requires: `dialect` has a quote and no escape. A record that `options` would repair counts as
@@ -64,11 +61,11 @@ class EscapeJudge {
 struct EscapeFinding {
   EscapeSign sign = EscapeSign::kNone;
   std::uint64_t line = 0;                       ///< Of the first doubtful record.
-  EscapeSign likelier = EscapeSign::kDoubtful;  ///< What like values suggest, in case of doubt.
+  EscapeSign likelier = EscapeSign::kDoubtful;  ///< In doubt, what similar values suggest.
 };
 
-/// The first sign for or against in `text` before `end`, and failing that any doubt. Stops once it
-/// has passed `most` bytes of records. It is never `kUnlikely` if `options` expect Spark's text.
+/// The first evidence for or against the escape in `text` before `end`, or else any doubt. Stops
+/// after `most` bytes of records. It is never `kUnlikely` if `options` expect Spark's text.
 EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
                             const Options& options, std::uint64_t most,
                             const Control* control = nullptr);

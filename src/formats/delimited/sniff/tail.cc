@@ -9,7 +9,6 @@
 #include "core/strings.h"
 #include "formats/delimited/sniff/control_records.h"
 #include "formats/delimited/sniff/profile.h"
-#include "formats/sample.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -54,8 +53,7 @@ Tail pop_trailer(std::string_view& tail, std::string_view record_end, const Layo
   const std::size_t width = layout.names.size() + (layout.trailing_delimiter ? 1 : 0);
   if (!is_trailer_record(line, rest, layout.dialect, width, has_header_record ? 1 : 0)) return {};
   tail = rest;
-  const Row row = scan_rows({line}, ReferenceScanner(layout.dialect), {.rows = 1}).at(0);
-  return {1, std::string(line), row.width == width, true};
+  return {1, std::string(line), scan_line(line, layout.dialect).width == width, true};
 }
 
 }  // namespace
@@ -77,24 +75,24 @@ Tail find_tail(Text& text, std::uint64_t end, const Layout& layout, bool has_hea
   if (!text.size()) return {};
   end = std::min(end, *text.size());
   const std::uint64_t begin = std::max(layout.data_start, end - std::min(end, kTailBytes));
-  std::string tail(end - std::min(begin, end), '\0');
-  tail.resize(text.read_at(begin, tail));
+  std::string bytes(end - std::min(begin, end), '\0');
+  bytes.resize(text.read_at(begin, bytes));
 
   const Dialect& dialect = layout.dialect;
   const std::string_view record_end =
       dialect.record_end.empty() ? "\n" : std::string_view(dialect.record_end);
   const ReferenceScanner scanner(dialect);
-  std::string_view rest = tail;
+  std::string_view rest = bytes;
   Tail trailer = pop_trailer(rest, record_end, layout, has_header_record);
-  Tail footer = trailer;
-  while (layout.names.size() > 1 && footer.lines <= kMostFooterLines) {
+  Tail tail = trailer;
+  while (layout.names.size() > 1 && tail.lines <= kMostFooterLines) {
     const std::string_view line = pop_line(rest, record_end);
     if (rest.empty() && (begin > layout.data_start || line.empty())) break;
     const std::vector<Row> rows = scan_rows({line}, scanner, {.rows = 1});
     if (rows.empty() || !rows[0].has_content()) continue;
     const Row& row = rows[0];
     const bool is_full = row.width >= layout.names.size();
-    if (is_full && (footer.is_total || !is_total(row))) return footer;
+    if (is_full && (tail.is_total || !is_total(row))) return tail;
     const bool is_short_record = row.width > 1 && !is_full && is_measure(row.cells[0].text);
     if (is_short_record) break;
     // A quote may close a field that opened on an earlier line.
@@ -102,7 +100,7 @@ Tail find_tail(Text& text, std::uint64_t end, const Layout& layout, bool has_hea
                             split(line, dialect.quote).size() % 2 == 0)) {
       break;
     }
-    footer = {footer.lines + 1, std::string(line), is_full, trailer.has_trailer};
+    tail = {tail.lines + 1, std::string(line), is_full, trailer.has_trailer};
   }
   return trailer;
 }

@@ -1,10 +1,10 @@
 #include "formats/delimited/sniff/trial.h"
 
-#include <algorithm>
 #include <map>
 #include <optional>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/spark_escapes.h"
 #include "types/types.h"
@@ -12,21 +12,12 @@
 namespace cleave::sniffing {
 namespace {
 
-bool has_text(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
-
 // Whether some backslash stands before a byte other than `escaped`, as in `C:\data`.
 bool has_plain_backslash(std::string_view text, std::string_view escaped) {
   for (auto at = text.find('\\'); at < text.size() - 1; at = text.find('\\', at + 2)) {
-    if (escaped.find(text[at + 1]) == std::string::npos) return true;
+    if (!is_among(text[at + 1], escaped)) return true;
   }
   return false;
-}
-
-bool has_cell(std::span<const Row> rows, const auto& test) {
-  return std::ranges::any_of(rows,
-                             [&](const Row& row) { return std::ranges::any_of(row.cells, test); });
 }
 
 // Spark quotes the fields that hold a quote or a separator, and no others.
@@ -34,7 +25,7 @@ bool quotes_like_spark(const Trial& trial) {
   const Dialect& dialect = trial.dialect;
   return !has_cell(trial.rows, [&](const Cell& cell) {
     return cell.quoted ? is_quoted_needlessly(cell.raw, dialect)
-                       : has_text(cell.raw, dialect.quote);
+                       : contains(cell.raw, dialect.quote);
   });
 }
 
@@ -42,14 +33,14 @@ bool quotes_like_spark(const Trial& trial) {
 void try_escape(Trial& best, Window window, std::string_view seen, Effort effort,
                 const Hints& hints) {
   const Dialect plain = best.dialect;
-  if (hints.given.escape || best.irregular() == 0 || !has_text(seen, "\\")) return;
-  if (has_text(plain.marks(), "\\")) return;
+  if (hints.given.escape || best.irregular() == 0 || !contains(seen, "\\")) return;
+  if (contains(plain.marks(), "\\")) return;
   const auto improves = [&](const Trial& trial) {
     const bool is_table = trial.agreeing > trial.irregular();
     return is_table && trial.irregular() < best.irregular() && trial.shape() > best.shape();
   };
   std::optional<Trial> spark;
-  if (!plain.quote.empty() && has_text(seen, '\\' + plain.quote)) {
+  if (!plain.quote.empty() && contains(seen, '\\' + plain.quote)) {
     spark.emplace(window, with_spark_escapes(plain), effort, hints);
     const auto is_unescaped = [&](const Cell& cell) {
       return cell.quoted && has_plain_backslash(cell.raw, '\\' + plain.quote);
@@ -72,12 +63,13 @@ void try_escape(Trial& best, Window window, std::string_view seen, Effort effort
   if (spark) best = std::move(*spark);
 }
 
-// Apostrophes are common, so they quote only if they protect something or do so as a habit.
+// Apostrophes are common in text. So another quote wins only if it makes more rows regular, or if
+// it encloses a field in most rows.
 bool quotes_better(const Trial& other, const Trial& best) {
   if (other.quoted <= best.quoted || other.quoted <= other.broken) return false;
-  const bool swallows_table =
+  const bool joins_rows =
       other.rows.size() < best.rows.size() && (other.width == 1 || other.agreeing < 2);
-  if (swallows_table) return false;
+  if (joins_rows) return false;
   if (other.irregular() < best.irregular() && other.shape() > best.shape()) return true;
   const bool is_habit = 2 * other.quoted > other.rows.size() && 4 * best.quoted < other.quoted;
   return is_habit && other.irregular() <= best.irregular();
@@ -86,7 +78,7 @@ bool quotes_better(const Trial& other, const Trial& best) {
 // Writers of tab-separated text seldom quote, and those of CSV proper always do.
 bool may_be_unquoted(const Trial& trial) {
   const std::string& delimiter = trial.dialect.delimiter;
-  if (delimiter.find_first_of(",;") != std::string::npos) return false;
+  if (contains_any(delimiter, ",;")) return false;
   return trial.broken > trial.quoted + (delimiter == "\t" ? 0 : 1);
 }
 
@@ -110,24 +102,27 @@ bool Hints::name_cells_of(const Row& row) const {
   return named >= (names.size() > 1 && row.width > 1 ? 2 : 1);
 }
 
+Row scan_line(std::string_view line, const Dialect& dialect) {
+  return scan_rows({line}, ReferenceScanner(dialect), {.rows = 1}).at(0);
+}
+
+std::vector<Row> scan_content(Window window, const ReferenceScanner& scanner, Effort effort) {
+  std::vector<Row> rows = scan_rows(window, scanner, effort);
+  std::erase_if(rows, [](const Row& row) { return !row.has_content(); });
+  return rows;
+}
+
 std::size_t usual_width(std::span<const Row> rows) {
-  std::map<std::size_t, std::size_t> counts;
+  std::map<std::size_t, std::size_t, std::greater<>> counts{{1, 0}};  // The widest wins a tie.
   for (const Row& row : rows) {
     if (row.width > 1 && row.filled > 0) ++counts[row.width];
   }
-  std::size_t width = 1;
-  std::size_t most = 0;
-  for (const auto [each, count] : counts) {
-    if (count >= most) std::tie(width, most) = std::pair(each, count);
-  }
-  return width;
+  return std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; })->first;
 }
 
 Trial::Trial(Window window, Dialect tried, Effort effort, const Hints& hints)
-    : dialect(std::move(tried)),
-      rows(
-          scan_rows(window, ReferenceScanner(dialect, hints.options.record_size_limit()), effort)) {
-  std::erase_if(rows, [](const Row& row) { return !row.has_content(); });
+    : dialect(std::move(tried)) {
+  rows = scan_content(window, ReferenceScanner(dialect, hints.options.record_size_limit()), effort);
   width = usual_width(rows);
   for (const Row& row : rows) {
     agreeing += row.width == width ? 1 : 0;
@@ -139,22 +134,18 @@ Trial::Trial(Window window, Dialect tried, Effort effort, const Hints& hints)
   }
 }
 
-double Trial::shape() const {
-  if (rows.empty()) return 0;
-  return static_cast<double>(agreeing + split) / static_cast<double>(2 * rows.size());
-}
-
 bool may_escape_everywhere(std::span<const Row> rows) {
-  const auto has_pair = [](const Cell& cell) { return !cell.quoted && has_text(cell.raw, "\\\\"); };
+  const auto has_pair = [](const Cell& cell) { return !cell.quoted && contains(cell.raw, "\\\\"); };
   const auto has_single = [](const Cell& cell) {
-    // The added byte shows up a single backslash at the end.
+    // The added space makes a single backslash at the end count too.
     return !cell.quoted && cell.raw != "\\N" &&
            has_plain_backslash(std::string(cell.raw) + ' ', "\\");
   };
   return has_cell(rows, has_pair) && !has_cell(rows, has_single);
 }
 
-Trial try_spellings(Window window, const Dialect& dialect, Effort effort, const Hints& hints) {
+Trial try_quotes_and_escapes(Window window, const Dialect& dialect, Effort effort,
+                             const Hints& hints) {
   Trial best(window, dialect, effort, hints);
   const std::size_t reach = best.rows.empty() ? 0 : best.rows.back().next;
   const std::string_view seen = window.text.substr(0, std::max(reach, effort.bytes));
@@ -169,13 +160,11 @@ Trial try_spellings(Window window, const Dialect& dialect, Effort effort, const 
     return trial;
   };
   for (const std::string_view quote : {"'", "`", "~", "þ"}) {
-    const auto opens_a_cell = [&](const Row& row) {
-      return std::ranges::any_of(row.cells, [&](const Cell& cell) {
-        return !cell.quoted && cell.text.starts_with(quote);
-      });
+    const auto opens = [&](const Cell& cell) {
+      return !cell.quoted && cell.text.starts_with(quote);
     };
-    if (!has_text(seen, quote) || has_text(dialect.delimiter + dialect.record_end, quote)) continue;
-    if (std::ranges::none_of(best.rows, opens_a_cell)) continue;
+    if (!contains(seen, quote) || contains(dialect.delimiter + dialect.record_end, quote)) continue;
+    if (!has_cell(best.rows, opens)) continue;
     if (Trial other = with_quote(quote); quotes_better(other, best)) best = std::move(other);
   }
   if (may_be_unquoted(best)) {
