@@ -17,9 +17,9 @@ SAMPLES = {
         {**JAVA, "thread": "http-nio-8080-exec-1"},
     ),
     "thread_after_level": (
-        """2024-03-15 14:22:08,123 ERROR [IPC Server handler 3 on 8020] com.example.Users: login failed
+        """2024-03-15 14:22:08,123 ERROR [Request handler 3 on 8080] com.example.Users: login failed
 2024-03-15 14:22:09,001 INFO [main] com.example.Pool: opened: 3""",
-        {**JAVA, "thread": "IPC Server handler 3 on 8020"},
+        {**JAVA, "thread": "Request handler 3 on 8080"},
     ),
     "bare_thread": (
         """2024-03-15 14:22:08.123 ERROR pool-1-thread-2 com.example.Users - login failed
@@ -72,13 +72,13 @@ SAMPLES = {
         {**JAVA, "trace_id": "2485ec27856c56f4", "thread": "nio-8081-exec-1", "pid": 68058},
     ),
     "zookeeper": (
-        """2024-03-15 14:22:08,747 - WARN  [QuorumPeer[myid=1]/0:0:0:0:2181:Election@774] - Time out: 3200
-2024-03-15 14:22:09,001 - INFO  [/10.0.0.11:3888:Listener@493] - Received request""",
-        {"level": "WARN", "message": "Time out: 3200"},
+        """2024-03-15 14:22:08,123 - WARN  [Peer[myid=2]/10.0.0.7:2181:Users@42] - login failed: 3
+2024-03-15 14:22:09,001 - INFO  [/10.0.0.8:2181:Pool@7] - opened the pool""",
+        {"level": "WARN", "message": "login failed: 3"},
     ),
     "spark": (
         """24/03/15 14:22:08 ERROR TaskSetManager: Task 0 failed
-24/03/15 14:22:09 INFO storage.BlockManager: Found block""",
+24/03/15 14:22:09 INFO shop.Pool: Opened 3""",
         {"timestamp": TIME, "level": "ERROR", "logger": "TaskSetManager"},
     ),
     "kafka": (
@@ -148,13 +148,13 @@ INFO:shop.db:connected""",
 [2024-03-15 14:22:09 +0000] [22] [INFO] Booting worker""",
         {"timestamp": f"{TIME}+00:00", "level": "CRITICAL", "pid": 17},
     ),
-    "cloud_controller": (
-        """api.log.1.2024-03-15_13:53:08 2024-03-15 14:22:08.008 25746 WARNING cloud.api.server [req-38101a0b-2096-447d-96ea-a692162415ae 113d3a99 - - -] 10.11.10.1 "GET /v2 HTTP/1.1" status: 200
-compute.log.1.2024-03-15_13:55:31 2024-03-15 14:22:09.500 2931 INFO cloud.manager [-] [instance: b9000564] VM started""",
+    "oslo": (
+        """2024-03-15 14:22:08.008 4711 WARNING shop.api.server [req-0a1b2c3d-0000-4000-8000-00000000abcd ann shop - - -] login failed
+2024-03-15 14:22:09.500 4712 INFO shop.pool [-] opened""",
         {
             "level": "WARN",
-            "logger": "cloud.api.server",
-            "trace_id": "req-38101a0b-2096-447d-96ea-a692162415ae",
+            "logger": "shop.api.server",
+            "trace_id": "req-0a1b2c3d-0000-4000-8000-00000000abcd",
         },
     ),
     "go": (
@@ -239,6 +239,11 @@ I, [2024-03-15T14:22:09.000001 #4711]  INFO -- : opened""",
             "message": "no such file",
         },
     ),
+    "apache_error_code": (
+        """[Fri Mar 15 14:22:08.123456 2024] [core:error] [pid 7:tid 9] [client 10.0.0.7:5120] AH00126: bad path
+[Fri Mar 15 14:22:09.000001 2024] [core:info] [pid 7:tid 9] [client 10.0.0.8:5121] AH00128: no file""",
+        {"level": "ERROR", "thread": None, "field_1": "core", "message": "bad path"},
+    ),
     "nginx_error": (
         """2024/03/15 14:22:08 [error] 29#30: *5 open() failed
 2024/03/15 14:22:09 [notice] 1#1: start worker""",
@@ -265,10 +270,10 @@ I, [2024-03-15T14:22:09.000001 #4711]  INFO -- : opened""",
         {"message": "GET /a?b=c HTTP/2.0", "status": 502, "referer": None, "duration_ms": 250.0},
     ),
     "syslog": (
-        """Mar 15 14:22:08 web1 sshd[24200]: error: bad key
+        """Mar 15 14:22:08 web1 sshd[4711]: error: bad key
 Mar 15 14:22:09 web1 kernel: [ 12.345] eth0 up
 Mar 15 14:22:10 web1 last message repeated 2 times""",
-        {"timestamp": TIME, "level": "ERROR", "host": "web1", "logger": "sshd", "pid": 24200},
+        {"timestamp": TIME, "level": "ERROR", "host": "web1", "logger": "sshd", "pid": 4711},
     ),
     "syslog_priority": (
         """<34>Mar 15 14:22:08 web1 su: login failed
@@ -292,45 +297,50 @@ Mar 15 14:22:10 web1 last message repeated 2 times""",
         },
     ),
     "logcat": (
-        """03-15 14:22:08.811  1702  2395 E WindowManager: login failed
-03-15 14:22:09.001  2227 12227 D Power   : released""",
+        """03-15 14:22:08.123  4711  4712 E ShopUsers: login failed
+03-15 14:22:09.001  4713 14714 D Power   : released""",
         {
-            "timestamp": f"{TIME}.811000",
+            "timestamp": f"{TIME}.123000",
             "level": "ERROR",
-            "logger": "WindowManager",
-            "pid": 1702,
-            "thread": "2395",
+            "logger": "ShopUsers",
+            "pid": 4711,
+            "thread": "4712",
         },
     ),
     "logcat_time": (
-        """03-15 14:22:08.811 W/WindowManager( 1702): login failed
-03-15 14:22:09.001 I/Power   (12227): released""",
-        {"level": "WARN", "logger": "WindowManager", "pid": 1702, "message": "login failed"},
+        """03-15 14:22:08.123 W/ShopUsers( 4711): login failed
+03-15 14:22:09.001 I/Power   (14714): released""",
+        {"level": "WARN", "logger": "ShopUsers", "pid": 4711, "message": "login failed"},
     ),
-    "windows": (
-        """2024-03-15 14:22:08, Error                 CBS    Failed to load, retrying
-2024-03-15 14:22:09, Info                  CSI    00000001 Initialized""",
-        {"level": "ERROR", "logger": "CBS", "message": "Failed to load, retrying"},
+    "padded_logger": (
+        """2024-03-15 14:22:08,123 ERROR Users                login failed, retrying
+2024-03-15 14:22:09,001 INFO  Pool                 3 connections opened""",
+        {"level": "ERROR", "logger": "Users", "message": "login failed, retrying"},
     ),
     "american": (
         """3/15/2024 2:22:08 PM [Error] login failed
 3/15/2024 2:22:09 PM [Information] opened the pool""",
         {"timestamp": TIME, "level": "ERROR", "message": "login failed"},
     ),
-    "compact": (
-        """240315 142208 148 WARN dfs.DataNode$Responder: login failed
-240315 142209 35 INFO dfs.Namesystem: BLOCK* added""",
-        {"timestamp": TIME, "level": "WARN", "logger": "dfs.DataNode$Responder"},
+    "iso_basic": (
+        """20240315T142208,123 WARN com.example.Users$Login: login failed
+20240315T142209,001 INFO com.example.Pool: opened""",
+        {"timestamp": f"{TIME}.123000", "level": "WARN", "logger": "com.example.Users$Login"},
     ),
-    "tagged_epoch": (
-        """- 1710512528 2024.03.15 R02-M1-N0 2024-03-15-14.22.08.675872 R02-M1-N0 RAS KERNEL INFO parity error corrected
-KERNTLB 1710512529 2024.03.15 R30-M0-N9 2024-03-15-14.22.09.276129 R30-M0-N9 RAS APP FATAL data TLB error""",
-        {"timestamp": f"{TIME}+00:00", "level": "INFO", "message": "parity error corrected"},
+    "old_mysql": (
+        """240315 14:22:08 [Warning] Aborted a connection
+240315 14:22:09 [Note] Ready for connections""",
+        {"timestamp": TIME, "level": "WARN", "message": "Aborted a connection"},
+    ),
+    "epoch": (
+        """1710512528 web1 SHOP ERROR login failed
+1710512529 web2 SHOP INFO opened the pool""",
+        {"timestamp": f"{TIME}+00:00", "level": "ERROR", "message": "login failed"},
     ),
     "bars": (
-        """20240315-14:22:8:6|Steps|30002312|step count changed
-20240315-14:22:09:615|Screen|30002312|screen is on""",
-        {"timestamp": f"{TIME}.006000", "logger": "Steps", "message": "step count changed"},
+        """2024-03-15 14:22:08:006|Users|4711|login failed
+2024-03-15 14:22:09:001|Pool|4711|opened the pool""",
+        {"timestamp": f"{TIME}.006000", "logger": "Users", "message": "login failed"},
     ),
     "compose": (
         """web_1  | 2024-03-15 14:22:08,123 ERROR com.example.Users - login failed

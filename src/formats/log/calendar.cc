@@ -1,6 +1,6 @@
 #include "formats/log/calendar.h"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <chrono>
@@ -18,7 +18,7 @@ std::chrono::year year_numbered(std::int64_t year) {
   return std::chrono::year(static_cast<int>(year));
 }
 
-/// Whether a log's clock can have shown `shown` in some zone, when a file's showed `written`.
+/// Whether `shown` and `written` are the same moment in two time zones.
 bool is_same_moment(std::int64_t shown, std::int64_t written) {
   constexpr std::int64_t kZoneStep = kHourLength / 2;
   constexpr std::int64_t kSlack = 90;
@@ -30,65 +30,65 @@ bool is_same_moment(std::int64_t shown, std::int64_t written) {
 
 LogCalendar::LogCalendar(ClockRules rules)
     : rules_(std::move(rules)),
-      cycle_(rules_.has_dates ? Cycle{366 * kDayLength, 90 * kDayLength, kDayLength / 2}
-                              : Cycle{kDayLength, 2 * kHourLength, 300}) {}
+      period_(rules_.has_dates ? Period{366 * kDayLength, 90 * kDayLength, kDayLength / 2}
+                               : Period{kDayLength, 2 * kHourLength, 300}) {}
 
-std::int64_t LogCalendar::distance(const Mark& from, const Mark& to) const {
-  return (to.lap - from.lap) * cycle_.length + to.second - from.second;
+std::int64_t LogCalendar::distance(const Point& from, const Point& to) const {
+  return (to.cycle - from.cycle) * period_.length + to.second - from.second;
 }
 
-std::optional<LogCalendar::Mark> LogCalendar::follow(std::uint64_t offset,
-                                                     const Stamp& stamp) const {
+std::optional<LogCalendar::Point> LogCalendar::follow(std::uint64_t offset,
+                                                      const Stamp& stamp) const {
   const std::optional<std::int64_t> second = rules_.second_in_cycle(stamp);
   if (!second) return std::nullopt;
-  Mark mark{offset, last_.lap, *second};
-  if (marks_.empty()) return mark;
-  const std::int64_t step = distance(last_, mark);
-  if (step < -cycle_.disorder) ++mark.lap;
-  if (step >= cycle_.length - cycle_.disorder) --mark.lap;
-  return mark;
+  Point point{offset, last_.cycle, *second};
+  if (points_.empty()) return point;
+  const std::int64_t step = distance(last_, point);
+  if (step < -period_.disorder) ++point.cycle;
+  if (step >= period_.length - period_.disorder) --point.cycle;
+  return point;
 }
 
 void LogCalendar::add(std::uint64_t offset, const Stamp& stamp) {
-  const std::optional<Mark> mark = follow(offset, stamp);
-  if (!mark) return;
+  const std::optional<Point> point = follow(offset, stamp);
+  if (!point) return;
   ++stamps_;
-  new_laps_ += mark->lap > last_.lap ? 1 : 0;
-  last_ = *mark;
-  if (marks_.empty() || distance(latest_, last_) > 0) latest_ = last_;
-  if (marks_.empty() || std::abs(distance(marks_.back(), last_)) > cycle_.grain)
-    marks_.push_back(last_);
+  new_cycles_ += point->cycle > last_.cycle ? 1 : 0;
+  last_ = *point;
+  if (points_.empty() || distance(latest_, last_) > 0) latest_ = last_;
+  if (points_.empty() || std::abs(distance(points_.back(), last_)) > period_.resolution)
+    points_.push_back(last_);
 }
 
 bool LogCalendar::is_next(const Stamp& stamp) const {
-  const std::optional<Mark> mark = follow(0, stamp);
-  return mark && !marks_.empty() && std::abs(distance(last_, *mark)) <= cycle_.grain;
+  const std::optional<Point> point = follow(0, stamp);
+  return point && !points_.empty() && std::abs(distance(last_, *point)) <= period_.resolution;
 }
 
-std::int64_t LogCalendar::time_of(const Mark& mark, std::int64_t base) const {
-  if (!rules_.has_dates) return (base + mark.lap) * kDayLength + mark.second;
-  const std::chrono::year year = year_numbered(base + mark.lap);
-  const bool skips_day = !year.is_leap() && mark.second / kDayLength > kLeapDay;
+std::int64_t LogCalendar::time_of(const Point& point, std::int64_t base) const {
+  if (!rules_.has_dates) return (base + point.cycle) * kDayLength + point.second;
+  const std::chrono::year year = year_numbered(base + point.cycle);
+  const bool skips_day = !year.is_leap() && point.second / kDayLength > kLeapDay;
   const std::int64_t days = std::chrono::sys_days(year / 1 / 1).time_since_epoch().count();
-  return (days - (skips_day ? 1 : 0)) * kDayLength + mark.second;
+  return (days - (skips_day ? 1 : 0)) * kDayLength + point.second;
 }
 
-bool LogCalendar::is_real(const Mark& mark, std::int64_t base) const {
-  return mark.second / kDayLength != kLeapDay || year_numbered(base + mark.lap).is_leap();
+bool LogCalendar::is_real(const Point& point, std::int64_t base) const {
+  return point.second / kDayLength != kLeapDay || year_numbered(base + point.cycle).is_leap();
 }
 
 LogCalendar::Dating LogCalendar::date(ClockRules& rules, std::int64_t written, bool is_day) const {
-  std::vector<Mark> marks = marks_.empty() ? std::vector<Mark>(1) : marks_;
-  Mark latest = latest_;
-  // Times that start over every few lines are in no order, and cannot tell their laps.
-  const bool is_shuffled = new_laps_ > 1 && 4 * new_laps_ > stamps_;
+  std::vector<Point> points = points_.empty() ? std::vector<Point>(1) : points_;
+  Point latest = latest_;
+  // Times that start over every few lines are just unordered, so all count as of one year or day.
+  const bool is_shuffled = new_cycles_ > 1 && 4 * new_cycles_ > stamps_;
   if (is_shuffled) {
-    for (Mark& mark : marks) mark.lap = 0;
-    latest = std::ranges::max(marks, {}, &Mark::second);
+    for (Point& point : points) point.cycle = 0;
+    latest = std::ranges::max(points, {}, &Point::second);
   }
   const std::int64_t now =
       rules_.has_dates ? 1970 + written / (365 * kDayLength) : written / kDayLength;
-  std::int64_t base = now + 1 - latest.lap;
+  std::int64_t base = now + 1 - latest.cycle;
   // The log's clock may be ahead of UTC.
   const auto is_too_late = [&](std::int64_t time) {
     if (is_day) return time >= written + kDayLength;
@@ -96,34 +96,33 @@ LogCalendar::Dating LogCalendar::date(ClockRules& rules, std::int64_t written, b
     return time > written + (is_same_moment(time, written) ? 13 * kHourLength : 0);
   };
   while (is_too_late(time_of(latest, base))) --base;
+  // A log with a 29 February goes back to the last leap year.
   for (std::int64_t earlier = base; earlier > base - 4; --earlier) {
-    if (!std::ranges::all_of(marks, [&](const Mark& mark) { return is_real(mark, earlier); }))
+    if (!std::ranges::all_of(points, [&](const Point& point) { return is_real(point, earlier); }))
       continue;
     base = earlier;
     break;
   }
 
-  // Lines that have no mark lie within a few grains of the last one that has.
-  const std::int64_t margin = 4 * cycle_.grain;
-  const std::int64_t start = time_of(marks[0], base);
-  std::int64_t earliest = start - cycle_.disorder;
+  // Lines without a point of their own lie within this margin of the last point.
+  const std::int64_t margin = 4 * period_.resolution;
+  const std::int64_t start = time_of(points[0], base);
+  std::int64_t earliest = start - period_.disorder;
   rules.earliest = earliest;
   rules.rollovers.clear();
-  for (const Mark& mark : marks) {
-    const std::int64_t time = time_of(mark, base);
-    if (time >= earliest + margin && time < earliest + cycle_.length - 2 * margin) continue;
-    earliest = time - cycle_.disorder;
-    rules.rollovers.push_back({mark.offset, earliest});
+  for (const Point& point : points) {
+    const std::int64_t time = time_of(point, base);
+    if (time >= earliest + margin && time < earliest + period_.length - 2 * margin) continue;
+    earliest = time - period_.disorder;
+    rules.rollovers.push_back({point.offset, earliest});
   }
   const std::int64_t end = time_of(latest, base);
-  const std::chrono::year_month_day day{
-      std::chrono::sys_days(std::chrono::days(start / kDayLength))};
-  const bool ends_then =
+  const std::chrono::sys_days day(std::chrono::days(start / kDayLength));
+  const bool ends_when_written =
       rules_.has_dates ? std::abs(end - written) <= 2 * kDayLength : is_same_moment(end, written);
-  return {fmt::format("{} {} start on {}-{:02}-{:02}", kUndatedTimes,
-                      rules_.has_dates ? "year" : "date", static_cast<int>(day.year()),
-                      static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day())),
-          !is_shuffled && (ends_then || is_day)};
+  return {
+      fmt::format("{} {} start on {:%F}", kUndatedTimes, rules_.has_dates ? "year" : "date", day),
+      !is_shuffled && (ends_when_written || is_day)};
 }
 
 }  // namespace cleave

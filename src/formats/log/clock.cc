@@ -51,7 +51,7 @@ void put_in_order(Stamp& stamp, DateOrder order) {
 }
 
 /// Gives `stamp` the year or date that makes it the first such time from `earliest` on.
-void place_from(Stamp& stamp, std::int64_t earliest) {
+void complete_date(Stamp& stamp, std::int64_t earliest) {
   auto& parts = stamp.time.parts;
   const bool has_date = stamp.date == Stamp::Date::kNoYear;
   for (const int later : {0, 1}) {
@@ -67,7 +67,7 @@ void place_from(Stamp& stamp, std::int64_t earliest) {
   if (has_date) parts[kYear].value -= parts[kYear].value % 4;
 }
 
-/// The times of `stamps` in seconds, without those that are none. A missing year is a leap year.
+/// The times of `stamps` in seconds, without invalid ones. A missing year is a leap year.
 std::vector<std::int64_t> times_in_order(std::span<const Stamp> stamps, DateOrder order) {
   std::vector<std::int64_t> times;
   for (Stamp stamp : stamps) {
@@ -87,16 +87,16 @@ DateOrder likeliest_order(std::span<const Stamp> stamps, std::int64_t written) {
                   first.time.is_dotted ? DateOrder::kDayFirst : DateOrder::kYearFirst);
     orders.push_back(DateOrder::kYearFirst);
   }
-  const auto doubt = [&](DateOrder order) {
+  const auto cost = [&](DateOrder order) {
     const std::vector<std::int64_t> times = times_in_order(stamps, order);
     if (times.empty()) return std::tuple(stamps.size(), true, std::int64_t{0});
     const auto [least, most] = std::ranges::minmax(times);
     return std::tuple(stamps.size() - times.size(), most > written + kDaySeconds, most - least);
   };
-  const DateOrder best = std::ranges::min(orders, {}, doubt);
+  const DateOrder best = std::ranges::min(orders, {}, cost);
   if (first.date != Stamp::Date::kOpenOrder) return best;
-  // With a whole year there is no need to guess: later values may tell, or else the user.
-  const auto faults = [&](DateOrder order) { return std::get<0>(doubt(order)); };
+  // With a four-digit year the order is not guessed. Later values or the user must settle it.
+  const auto faults = [&](DateOrder order) { return std::get<0>(cost(order)); };
   return faults(orders[0]) == faults(orders[1]) ? DateOrder::kOpen : best;
 }
 
@@ -231,13 +231,13 @@ bool LogClock::is_like_last(std::string_view text) const {
     excess |= std::max(above, slack_[at]) ^ slack_[at];
   }
   if (excess != 0 || (bytes[clock_[0].at] == '2' && bytes[clock_[0].at + 1] > '3')) return false;
-  // After a space may come a zone, a year, AM or PM. Whatever might be one gets a proper look.
+  // After a space may come a zone, a year, AM or PM. What might be one is parsed in full.
   const std::uint8_t* next = bytes.data() + last_size_;
   if (next[0] != ' ') return true;
   const auto lower = [&](std::size_t at) { return to_lower(static_cast<char>(next[at])); };
   if (is_letter(lower(1))) {
-    const bool is_capitals = next[1] < 'a' && next[2] < 'a' && next[3] != '/';
-    if (!is_capitals && starts_like_region(text.substr(last_size_ + 1))) return false;
+    const bool in_capitals = next[1] < 'a' && next[2] < 'a' && next[3] != '/';
+    if (!in_capitals && starts_like_region(text.substr(last_size_ + 1))) return false;
     const bool ends_zone = lower(3) == 't' || lower(3) == 'c' || lower(3) == 'k';
     if (!is_letter(lower(2))) return next[1] != 'Z';
     if (!is_letter(lower(3))) return lower(2) != 'm';
@@ -247,7 +247,7 @@ bool LogClock::is_like_last(std::string_view text) const {
          !(may_gain_year_ && is_digit(lower(1)));
 }
 
-LogClock::Time LogClock::repeat(std::string_view text) {
+LogClock::Time LogClock::take_like_last(std::string_view text) {
   if (is_plain_) return {last_size_, text.substr(0, last_size_)};
   for (std::size_t part = 0; part < 3; ++part) {
     std::memcpy(&spelled_[kClockPlaces[part]], &text[clock_[part].at], 2);
@@ -256,7 +256,7 @@ LogClock::Time LogClock::repeat(std::string_view text) {
   return {last_size_, {spelled_.data(), spelled_size_}};
 }
 
-LogClock::Time LogClock::learn(std::string_view text) {
+LogClock::Time LogClock::take_new(std::string_view text) {
   std::optional<Stamp> stamp = parse(text);
   if (!stamp) return {};
   last_size_ = 0;
@@ -267,17 +267,19 @@ LogClock::Time LogClock::learn(std::string_view text) {
   const bool is_leap =
       stamp->time.parts[kSecond].value == 60 && stamp->time.parts[kMinute].value == 59;
   if (is_leap) stamp->time.parts[kSecond].value = 59;
-  const bool needs_place = stamp->date == Stamp::Date::kNoYear || stamp->date == Stamp::Date::kNone;
-  if (needs_place && (!rules_.earliest || (stamp->date == Stamp::Date::kNone && rules_.has_dates)))
+  const bool is_incomplete =
+      stamp->date == Stamp::Date::kNoYear || stamp->date == Stamp::Date::kNone;
+  if (is_incomplete &&
+      (!rules_.earliest || (stamp->date == Stamp::Date::kNone && rules_.has_dates)))
     return {stamp->size};
-  if (needs_place) place_from(*stamp, *rules_.earliest);
+  if (is_incomplete) complete_date(*stamp, *rules_.earliest);
   TimeText swapped = stamp->time;
   swapped.swap_day_and_month();
   if (!stamp->time.micros() && (stamp->date != Stamp::Date::kOpenOrder || !swapped.micros())) {
     return {stamp->size};
   }
   const std::string_view own = text.substr(0, stamp->size);
-  is_plain_ = is_iso && !is_leap && !stamp->is_cut && stamp->has_movable_clock &&
+  is_plain_ = is_iso && !is_leap && !stamp->is_cut && stamp->has_plain_clock &&
               is_column_spelling(own, stamp->time);
   if (!is_plain_) spelled_size_ = spell(*stamp, spelled_.data());
   remember(text, *stamp);
@@ -287,10 +289,10 @@ LogClock::Time LogClock::learn(std::string_view text) {
 void LogClock::remember(std::string_view text, const Stamp& stamp) {
   std::copy_n(&stamp.time.parts[kHour], clock_.size(), clock_.begin());
   const bool is_padded = clock_[0].size == 2 && clock_[1].size == 2 && clock_[2].size == 2;
-  if (!stamp.has_movable_clock || !is_padded || stamp.size + 6 > kMostBytes) return;
+  if (!stamp.has_plain_clock || !is_padded || stamp.size + 6 > kMostBytes) return;
   // A letter right after it may start a zone in the next one: 14:22:08Zx, 14:22:08Z.
   if (stamp.size < text.size() && is_letter(text[stamp.size])) return;
-  // Near the edge of its year or day, a clock decides on which side a time falls.
+  // Close to `earliest`, the time of day decides which year or day a timestamp gets.
   if (stamp.date == Stamp::Date::kNone || stamp.date == Stamp::Date::kNoYear) {
     const std::int64_t edge = rules_.earliest.value_or(0);
     const auto day = day_of(edge);

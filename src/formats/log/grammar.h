@@ -18,7 +18,7 @@ struct LogStep {
     kStamp,
     kLevel,
     kPriority,  ///< Syslog's number, which holds the level. `column` gets the facility.
-    kTag,       ///< `sshd[24200]:`. `column` gets the number.
+    kTag,       ///< `cron[7]:`. `column` gets the number.
     kWord,      ///< Ends at a space at the latest.
     kFree,      ///< Ends where `after` and then any timestamp or level fit.
     kEnclosed,  ///< Ends at the mark that `after` starts with. Brackets nest; quotes are escaped.

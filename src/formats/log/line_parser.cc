@@ -1,5 +1,4 @@
-// Lines that fit a header. line_parser_pairs.cc and line_parser_fallback.cc have the rest of
-// `LogLineParser`.
+// The part of `LogLineParser` for lines that fit a header.
 #include "formats/log/line_parser.h"
 
 #include <algorithm>
@@ -14,12 +13,10 @@ constexpr std::array<std::string_view, 24> kFacilities = {
     "kern",   "user",   "mail",     "daemon", "auth",   "syslog", "lpr",    "news",
     "uucp",   "cron",   "authpriv", "ftp",    "ntp",    "audit",  "alert",  "clock",
     "local0", "local1", "local2",   "local3", "local4", "local5", "local6", "local7"};
-// A field is tried with this many ends, which keeps the time for a line linear in its length.
-constexpr int kMostEnds = 12;
+// How many possible ends of a field are tried. The limit keeps the time for a line linear.
+constexpr int kMostTries = 12;
 
-bool has_marks(std::string_view text) {
-  return text.find_first_not_of(' ') != std::string_view::npos;
-}
+bool has_marks(std::string_view text) { return !contains_only(text, " "); }
 
 /// The level that a message starts with, as in `error: no space`, `[WARN] slow` or `at=info`.
 std::string_view opening_level(std::string_view message) {
@@ -38,7 +35,7 @@ std::string_view opening_level(std::string_view message) {
   if (word.size() < 3 || word.size() == message.size()) return {};
   const char next = message[word.size()];
   const bool stands_out = next == ':' || (closer != 0 && next == closer) ||
-                          (next == ' ' && std::ranges::all_of(word, is_upper));
+                          (next == ' ' && log_words::is_capitals(word));
   return stands_out ? known_level(word) : std::string_view();
 }
 
@@ -52,7 +49,7 @@ LogLineParser::LogLineParser(const LogGrammar& grammar)
       extra_column_(std::ranges::find(grammar.names, kExtraColumn) - grammar.names.begin()),
       duration_column_(std::ranges::find(grammar.names, kDurationColumn) - grammar.names.begin()) {}
 
-void LogLineParser::forget() {
+void LogLineParser::reset() {
   std::ranges::fill(cells_, std::string_view());
   optional_steps_ = 0;
   has_unknown_level_ = false;
@@ -77,7 +74,7 @@ bool LogLineParser::take_level(const LogHeader& header, const LogStep& step, Ste
   if (level.empty() && grammar_.needs_time && has_marks(step.after))
     level = log_words::rare_level(word);
   if (level.empty()) {
-    if (word.size() < 3 || !std::ranges::all_of(word, is_upper)) return false;
+    if (word.size() < 3 || !log_words::is_capitals(word)) return false;
     has_unknown_level_ = !header.takes_any_level && !has_marks(step.after);
     if (!grammar_.needs_time && !header.takes_any_level) return false;
     level = word;
@@ -144,14 +141,15 @@ bool LogLineParser::store(const LogHeader& header, const LogStep& step, std::str
   return true;
 }
 
-// A thread's name may hold the very text that ends it, so a timestamp or level after it must fit.
+// A thread's name may contain the marks that end it. So if a timestamp or level comes next, the
+// field ends where that fits.
 bool LogLineParser::take_free(const LogHeader& header, std::size_t number, StepCursor& cursor) {
   const LogStep& step = header.steps[number];
   const StepKind next =
       number + 1 < header.steps.size() ? header.steps[number + 1].kind : step.kind;
   const StepCursor start = cursor;
   std::size_t least = 0;
-  for (int tries = 0; tries < kMostEnds; ++tries) {
+  for (int tries = 0; tries < kMostTries; ++tries) {
     cursor = start;
     const std::optional<std::string_view> value = cursor.take_field(step, least);
     if (!value) return false;
@@ -171,7 +169,7 @@ bool LogLineParser::take_inner_message(const LogHeader& header, std::size_t numb
   const std::string_view rest = cursor.rest();
   cells_[kLogMessage] = rest;
   std::size_t end = rest.size();
-  for (int tries = 0; tries < kMostEnds && end > 0; ++tries) {
+  for (int tries = 0; tries < kMostTries && end > 0; ++tries) {
     end = rest.rfind(after, end - 1);
     if (end == std::string_view::npos) break;
     StepCursor ahead{cursor.line, cursor.at + end + after.size(), cursor.is_exact};
@@ -213,11 +211,10 @@ bool LogLineParser::take(const LogHeader& header, std::size_t number, StepCursor
   }
   const std::optional<std::string_view> value = cursor.take_field(step);
   if (!value) return false;
-  // A message may be all in brackets, or one word.
+  // An optional field that reaches the end of the line is the message: one word, or in brackets.
   const bool is_message = step.is_optional && cursor.at_end() && step.after.size() <= 2 &&
-                          step.after.find_first_of(":-|") == std::string::npos &&
-                          step.column != kLogThread && step.column != kLogLogger &&
-                          grammar_.body == LogGrammar::Body::kMessage;
+                          !contains_any(step.after, ":-|") && step.column != kLogThread &&
+                          step.column != kLogLogger && grammar_.body == LogGrammar::Body::kMessage;
   return !is_message && store(header, step, *value);
 }
 
@@ -236,8 +233,7 @@ bool LogLineParser::match(const LogHeader& header, std::size_t first_step, StepC
       continue;
     // A line that stops after its logger has no message.
     const std::string_view rest = cursor.rest();
-    if (step.column == kLogLogger && !log_words::is_among(' ', rest) &&
-        rest.find('.') < rest.size() - 1) {
+    if (step.column == kLogLogger && !is_among(' ', rest) && rest.find('.') < rest.size() - 1) {
       cursor.at = cursor.line.size();
     }
   }
@@ -263,7 +259,7 @@ LogLineParser::Line LogLineParser::parse(std::string_view line) {
   fitted_ = true;
   const bool has_one_line = grammar_.body == LogGrammar::Body::kNothing;
   if (line[0] == '\t') return has_one_line ? Line::kMisfit : Line::kContinuation;
-  // Only padding indents a first line, and a level has no more than three spaces of it.
+  // An indented line starts a record only if its first field is padded, as `  WARN` is.
   const std::size_t indent = line.find_first_not_of(' ');
   for (const LogHeader& header : grammar_.headers) {
     const LogStep& first = header.steps[0];
@@ -271,19 +267,19 @@ LogLineParser::Line LogLineParser::parse(std::string_view line) {
         !first.before.starts_with(' ')) {
       continue;
     }
-    forget();
+    reset();
     StepCursor cursor{line, header.is_exact ? 0 : indent, header.is_exact};
     if (match(header, 0, cursor) && (!has_unknown_level_ || optional_steps_ > 0)) {
       return finish(cursor.rest());
     }
   }
-  forget();
+  reset();
   if (grammar_.headers.empty() && indent == 0) {
     if (grammar_.body != LogGrammar::Body::kPairs) return finish(line);
     if (log_words::starts_with_pair(line)) return take_pairs(line, false);
   }
   fitted_ = false;
-  const Line kind = indent == 0 ? salvage(line) : Line::kContinuation;
+  const Line kind = indent == 0 ? parse_unfitted(line) : Line::kContinuation;
   return has_one_line && kind == Line::kContinuation ? Line::kMisfit : kind;
 }
 

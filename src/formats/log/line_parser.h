@@ -14,7 +14,7 @@
 
 namespace cleave {
 
-/// Tells what a line of a text log is, by that line alone, and finds its fields. One per thread.
+/// Classifies a line of a text log, by that line alone, and finds its fields. One per thread.
 class LogLineParser {
  public:
   enum class Line : std::uint8_t {
@@ -34,17 +34,17 @@ class LogLineParser {
   /// Tells where in the log the next line starts, on which its year or date may depend.
   void move_to(std::uint64_t offset) { clock_.move_to(offset); }
 
-  /// For each column the text in the record just cut, or nothing. It lasts until the next call.
+  /// For each column the text in the record just parsed, or nothing. It lasts until the next call.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
 
-  /// The timestamp of the line just cut as it was written, usable or not.
+  /// The timestamp of the line just parsed as it was written, usable or not.
   [[nodiscard]] std::string_view written_time() const { return written_time_; }
 
-  /// Whether a header took that line, and not the rule for lines of another layout.
+  /// Whether that line fitted a header, rather than being read as a line of another layout.
   [[nodiscard]] bool fitted() const { return fitted_; }
 
  private:
-  /// What a key in free text stands for.
+  /// The column for a key in free text.
   struct KeyUse {
     std::string key;
     std::size_t column = SIZE_MAX;
@@ -60,7 +60,7 @@ class LogLineParser {
   bool take_free(const LogHeader& header, std::size_t number, StepCursor& cursor);
   bool take_inner_message(const LogHeader& header, std::size_t number, StepCursor& cursor);
   bool store(const LogHeader& header, const LogStep& step, std::string_view value);
-  void forget();
+  void reset();
 
   Line finish(std::string_view body);
   Line take_pairs(std::string_view body, bool has_header);
@@ -68,8 +68,8 @@ class LogLineParser {
   void scan_pairs(std::string_view text, bool is_context);
   const KeyUse& use_of(std::string_view key);
 
-  Line salvage(std::string_view line);
-  Line salvage_after_stamp(std::string_view line, std::size_t stamp_at);
+  Line parse_unfitted(std::string_view line);
+  Line parse_other_layout(std::string_view line, std::size_t stamp_at);
   bool fits_but_for_stamp(std::string_view line);
 
   const LogGrammar& grammar_;
@@ -78,7 +78,7 @@ class LogLineParser {
   std::vector<std::string> scratch_;  // For each column.
   std::size_t extra_column_ = 0;
   std::size_t duration_column_ = SIZE_MAX;
-  std::array<KeyUse, 64> uses_;
+  std::array<KeyUse, 64> key_cache_;
 
   // Of the line at hand.
   std::string_view written_time_;

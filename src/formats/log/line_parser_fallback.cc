@@ -1,5 +1,5 @@
-// `LogLineParser` on lines that fit no header: records of another layout, bad ones, and
-// continuations.
+// The part of `LogLineParser` for lines that fit no header. Such a line is a record of another
+// layout, a bad record or a continuation.
 #include <algorithm>
 #include <set>
 
@@ -8,10 +8,11 @@
 namespace cleave {
 namespace {
 
-constexpr std::size_t kLongestJunk = 40;
-constexpr std::size_t kLongestHeader = 240;
+constexpr std::size_t kLongestBadStamp = 40;
+constexpr std::size_t kFurthestLevel = 240;
 
-std::size_t count_items(std::string_view text) {
+// Counts words and bracketed groups.
+std::size_t count_fields(std::string_view text) {
   std::size_t items = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char closer = log_words::closer_of(text[at]);
@@ -67,18 +68,19 @@ bool LogLineParser::fits_but_for_stamp(std::string_view line) {
   }
   const bool has_level_first = !cells_[kLogLevel].empty() && !has_unknown_level_;
   const bool is_opened = start.take_marks(stamp->before);
-  const std::size_t last = is_opened ? std::min(line.size(), start.at + kLongestJunk) : start.at;
+  const std::size_t last =
+      is_opened ? std::min(line.size(), start.at + kLongestBadStamp) : start.at;
   for (std::size_t end = start.at; end <= last; ++end) {
     StepCursor cursor{line, end, header.is_exact};
-    const std::string_view junk = line.substr(start.at, end - start.at);
+    const std::string_view bad_stamp = line.substr(start.at, end - start.at);
     if (!cursor.take_marks(stamp->after)) {
-      if (!junk.empty()) continue;
+      if (!bad_stamp.empty()) continue;
       if (stamp->after.ends_with('[')) cursor.take_marks("[");
     }
-    if (junk.ends_with(':') || junk.find(": ") != std::string_view::npos) return false;
-    forget();
+    if (bad_stamp.ends_with(':') || contains(bad_stamp, ": ")) return false;
+    reset();
     if (!match(header, number + 1, cursor) || has_unknown_level_) continue;
-    const bool has_digits = std::ranges::count_if(junk, is_digit) >= 4;
+    const bool has_digits = std::ranges::count_if(bad_stamp, is_digit) >= 4;
     if (!grammar_.needs_level) {
       const bool has_request = grammar_.body == LogGrammar::Body::kNothing;
       const bool has_tag = header.has(LogStep::Kind::kTag) && !cells_[kLogLogger].empty();
@@ -86,21 +88,17 @@ bool LogLineParser::fits_but_for_stamp(std::string_view line) {
       continue;
     }
     const bool has_fields = optional_steps_ > 0 || (header.is_exact && header.steps.size() > 2);
-    const bool is_one_word = junk.find_first_of(" :") == std::string_view::npos;
-    const bool is_capitals =
-        !cells_[kLogLevel].empty() &&
-        line.substr(0, cursor.at).find(cells_[kLogLevel]) != std::string_view::npos;
+    const bool is_one_word = !contains_any(bad_stamp, " :");
+    const bool in_capitals =
+        !cells_[kLogLevel].empty() && contains(line.substr(0, cursor.at), cells_[kLogLevel]);
     if (!has_level_first && known_level(cells_[kLogLevel]).empty()) continue;
-    if (has_digits && (has_fields || is_capitals || is_digit(junk[0]))) return true;
-    if (has_fields || (is_capitals && (is_one_word || !stamp->before.empty()))) {
-      return true;
-    }
+    if (has_fields || (has_digits && (in_capitals || is_digit(bad_stamp[0])))) return true;
+    if (in_capitals && (is_one_word || !stamp->before.empty())) return true;
   }
   return false;
 }
 
-LogLineParser::Line LogLineParser::salvage_after_stamp(std::string_view line,
-                                                       std::size_t stamp_at) {
+LogLineParser::Line LogLineParser::parse_other_layout(std::string_view line, std::size_t stamp_at) {
   const std::optional<Stamp> stamp = clock_.parse(line.substr(stamp_at));
   if (!stamp || line.substr(0, stamp_at).ends_with(": ")) return Line::kContinuation;
   const LogClock::Time time = clock_.take(line.substr(stamp_at));
@@ -117,34 +115,32 @@ LogLineParser::Line LogLineParser::salvage_after_stamp(std::string_view line,
   std::string_view message = rest;
   if (const auto first = log_words::find_level(line.substr(0, stamp_at))) {
     level = line.substr(first->at, first->size);
-  } else if (const auto found = log_words::find_level(rest.substr(0, kLongestHeader))) {
+  } else if (const auto found = log_words::find_level(rest.substr(0, kFurthestLevel))) {
     const std::string_view word = rest.substr(found->at, found->size);
     const std::string_view lead = rest.substr(0, found->at);
-    const std::size_t items = count_items(lead);
-    const bool stands_out = std::ranges::all_of(word, is_upper) || lead.ends_with('[');
+    const std::size_t items = count_fields(lead);
+    const bool stands_out = log_words::is_capitals(word) || lead.ends_with('[');
     // In a layout with a logger and a dash, what follows them is the message.
     const bool is_in_message = fields == 0 && items > 0 && lead.ends_with(" - ");
     if (items == 0 || (stands_out && items <= fields + 2 && !is_in_message)) level = word;
     if (items == 0) message = after_marks(rest.substr(found->at + found->size));
   }
-  // A bare time of day or a long number starts many a line that is no record.
-  const bool is_weak = stamp->date == Stamp::Date::kNone || stamp->date == Stamp::Date::kEpoch;
-  if (level.empty() && is_weak && !starts_like(line, grammar_.usual_start))
+  if (level.empty() && stamp->is_weak() && !starts_like(line, grammar_.usual_start))
     return Line::kContinuation;
   if (time.spelled.empty()) return Line::kBadTime;
   if (grammar_.body == LogGrammar::Body::kNothing) return Line::kMisfit;
   if (level.empty() && grammar_.needs_level) return Line::kBadLevel;
   cells_[kLogTime] = time.spelled;
   cells_[kLogLevel] = known_level(level);
-  // Fields before the timestamp have no column to go to.
-  const bool has_lead = count_items(line.substr(0, stamp_at)) >
+  // Fields before the timestamp have no column, so then the whole line is the message.
+  const bool has_lead = count_fields(line.substr(0, stamp_at)) >
                         (level.data() < rest.data() && !level.empty() ? 1 : 0);
   return finish(has_lead ? line : message);
 }
 
-LogLineParser::Line LogLineParser::salvage(std::string_view line) {
+LogLineParser::Line LogLineParser::parse_unfitted(std::string_view line) {
   const std::size_t stamp_at = !written_time_.empty() ? stamp_at_ : line[0] == '[' ? 1 : 0;
-  if (const Line kind = salvage_after_stamp(line, stamp_at); kind != Line::kContinuation)
+  if (const Line kind = parse_other_layout(line, stamp_at); kind != Line::kContinuation)
     return kind;
   if (!grammar_.needs_time || grammar_.headers.empty()) return Line::kContinuation;
   if (is_json_record(line)) return Line::kMisfit;

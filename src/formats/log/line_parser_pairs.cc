@@ -1,4 +1,4 @@
-// `LogLineParser` on `key=value`: as all of a record, and here and there in a message.
+// The part of `LogLineParser` for `key=value`, both in logfmt and within a message.
 #include <algorithm>
 
 #include "column/reading.h"
@@ -57,8 +57,8 @@ LogLineParser::Line LogLineParser::take_pairs(std::string_view body, bool has_he
 }
 
 const LogLineParser::KeyUse& LogLineParser::use_of(std::string_view key) {
-  KeyUse& use =
-      uses_[(key.size() * 29 + key[0] * 7 + key[key.size() / 2] + key.back() * 3) % uses_.size()];
+  KeyUse& use = key_cache_[(key.size() * 29 + key[0] * 7 + key[key.size() / 2] + key.back() * 3) %
+                           key_cache_.size()];
   if (use.key == key) return use;
   use = {std::string(key)};
   std::string_view name = log_words::is_duration_key(key) ? kDurationColumn : "";
@@ -93,7 +93,7 @@ void LogLineParser::scan_pairs(std::string_view text, bool is_context) {
     const log_words::Pair pair{key, log_words::value_after(text, mark)};
     if (pair.value.empty() || pair.value == "null" || pair.value == "-") continue;
     if (use.column == kLogTrace) {
-      // A bare `trace` may as well announce a stack trace, or be a switch.
+      // The key `trace` may also introduce a stack trace, or be a switch as in `trace=true`.
       const bool is_id = pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit) ||
                          (text[mark] == '=' && !Reading{.declared = true}.to_boolean(pair.value));
       if (!is_id) continue;

@@ -50,11 +50,8 @@ constexpr std::pair<std::string_view, std::string_view> kConversions[] = {
      "boldWhite"},
 };
 
-constexpr std::pair<std::string_view, std::string_view> kNamedDates[] = {
-    {"ABSOLUTE", ""}, {"COMPACT", "yyyyMMddHHmmssSSS"},
-    {"DATE", ""},     {"DEFAULT", ""},
-    {"ISO8601", ""},  {"UNIX", ""},
-    {"STRICT", ""}};
+// Named date formats that `parse_stamp` reads without help.
+constexpr std::array kUsualDates{"ABSOLUTE", "DATE", "DEFAULT", "ISO8601", "UNIX", "STRICT"};
 
 [[noreturn]] void refuse_layout(std::string_view fault) {
   throw Error(ErrorKind::kUsage, fmt::format("the pattern of --layout {}", fault));
@@ -72,12 +69,9 @@ std::string_view take_bracketed(std::string_view& text) {
   const char closer = log_words::closer_of(text[0]);
   std::size_t end = 1;
   for (int depth = 1; end < text.size(); ++end) {
-    if (text[end] == '\\')
-      ++end;
-    else if (text[end] == text[0])
-      ++depth;
-    else if (text[end] == closer && --depth == 0)
-      break;
+    if (text[end] == closer && --depth == 0) break;
+    if (text[end] == text[0]) ++depth;
+    if (text[end] == '\\') ++end;
   }
   if (end >= text.size()) refuse_layout(fmt::format("has a '{}' that is not closed", text[0]));
   return std::exchange(text, text.substr(end + 1)).substr(1, end - 1);
@@ -90,28 +84,27 @@ class PatternCompiler {
   LogGrammar compile(std::string_view pattern) && {
     if (pattern.size() > kLongestLayout) refuse_layout("is longer than 4,096 bytes");
     add(pattern, 0);
-    LogHeader header{std::move(steps_), true, true, true};
+    LogHeader header{.steps = std::move(steps_), .is_exact = true};
     if (header.steps.empty()) refuse_layout("has no conversion word, such as %d, %p or %m");
     grammar_.needs_time = header.has(LogStep::Kind::kStamp);
     grammar_.needs_level = header.has(LogStep::Kind::kLevel);
-    grammar_.needs_message = header.has(LogStep::Kind::kMessage);
+    grammar_.needs_message = header.has(LogStep::Kind::kMessage) || has_message_below_;
     header.takes_letters = has_letters_;
     header.takes_any_level = grammar_.needs_time;
-    if (!grammar_.needs_message) grammar_.needs_message = has_message_below_;
     const LogStep& last = header.steps.back();
     if (last.kind == LogStep::Kind::kMessage && trim(last.after).empty() && last.before.empty()) {
       header.steps.pop_back();
     }
-    for (std::size_t at = 0; at < header.steps.size(); ++at) settle(header.steps, at);
+    for (std::size_t at = 0; at < header.steps.size(); ++at) choose_kind(header.steps, at);
     if (header.steps.empty()) return std::move(grammar_);
-    // Patterns get copied without their padding, so spaces are not held against a line.
+    // People often copy a pattern without its padding, so a second header ignores spaces.
     grammar_.headers = {header, header};
     grammar_.headers[1].is_exact = false;
     return std::move(grammar_);
   }
 
  private:
-  static void settle(std::vector<LogStep>& steps, std::size_t at) {
+  static void choose_kind(std::vector<LogStep>& steps, std::size_t at) {
     LogStep& step = steps[at];
     if (step.kind != LogStep::Kind::kFree) return;
     const std::string& lead = at == 0 || !step.before.empty() ? step.before : steps[at - 1].after;
@@ -149,7 +142,7 @@ class PatternCompiler {
   void add_variable(std::string_view variable, int depth) {
     const std::size_t colon = variable.find(':');
     const std::string_view name = variable.substr(0, colon);
-    if (variable.find('%') != std::string_view::npos) {
+    if (contains(variable, "%")) {
       const std::size_t start = variable.find(":-");
       return add(variable.substr((start < variable.find('%') ? start + 1 : colon) + 1), depth + 1);
     }
@@ -196,12 +189,11 @@ class PatternCompiler {
       read_date_format(option);
       add_step({LogStep::Kind::kStamp}, kLogTime, width);
     } else if (role == "level") {
-      has_letters_ = is_one_letter || option.find('=') != std::string_view::npos;
+      has_letters_ = is_one_letter || contains(option, "=");
       add_step({LogStep::Kind::kLevel}, kLogLevel, width);
     } else if (role == "message") {
       add_step({LogStep::Kind::kMessage}, kLogMessage, 0);
-    } else if (role == "context" && !option.empty() && word != "kvp" &&
-               !log_words::is_among(',', option)) {
+    } else if (role == "context" && !option.empty() && word != "kvp" && !is_among(',', option)) {
       add_field(option.substr(0, option.find(":-")), width);
     } else if (role == "context" || role == "ndc") {
       add_step({LogStep::Kind::kFree, LogStep::Value::kContext}, grammar_.new_column(role), width);
@@ -253,12 +245,12 @@ class PatternCompiler {
     is_group_start_ = false;
   }
 
-  // Most formats are among the usual spellings, which need to be told only the order of the date.
+  // `parse_stamp` reads most formats by itself, and needs only the order of the date.
   void read_date_format(std::string_view format) {
     if (format.starts_with('"')) format = format.substr(1, format.find('"', 1) - 1);
-    for (const auto& [name, meaning] : kNamedDates) {
-      if (format.starts_with(name)) format = meaning;
-    }
+    if (std::ranges::any_of(kUsualDates, [&](auto name) { return format.starts_with(name); }))
+      return;
+    if (format.starts_with("COMPACT")) format = "yyyyMMddHHmmssSSS";
     // Logback takes a zone after a comma, but not from ss,SSS.
     const std::size_t comma = format.rfind(',');
     if (comma != std::string_view::npos &&
@@ -275,7 +267,7 @@ class PatternCompiler {
     try {
       grammar_.clock.format = TimeFormat(format).pattern();
     } catch (const Error&) {
-      // It has letters that Java knows and we do not, such as `n`; the usual spellings may serve.
+      // It has a letter that only Java knows, such as `n`. `parse_stamp` may still read the times.
       grammar_.clock.format.clear();
     }
   }

@@ -5,13 +5,14 @@
 #include <chrono>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/strings.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::size_t kLongestStamp = 80;
-constexpr int kManyZones = 9999;
+constexpr int kManyZones = 9999;  // Stands for the offset of a name that several zones have.
 
 // Minutes east of Greenwich.
 constexpr std::pair<std::string_view, int> kZoneNames[] = {
@@ -30,8 +31,10 @@ class StampParser {
 
   std::optional<Stamp> parse() {
     const std::size_t digits = cursor_.digits_ahead();
+    // 14 and 17 digits are yyyyMMddHHmmss, without and with milliseconds.
     if (digits >= 9 && digits != 14 && digits != 17) return take_epoch() ? finish() : std::nullopt;
-    if (attempt([&] { return take_date() && take_joint() && take_clock(); })) return take_ending();
+    if (attempt([&] { return take_date() && take_separator() && take_clock(); }))
+      return take_ending();
     if (digits == 0 || digits > 2) return std::nullopt;
     stamp_.date = Stamp::Date::kNone;
     return take_clock() ? take_ending() : std::nullopt;
@@ -43,7 +46,7 @@ class StampParser {
       if (!time) continue;
       cursor_.time = *time;
       cursor_.skip(size);
-      stamp_.has_movable_clock = time->all_digits;
+      stamp_.has_plain_clock = time->all_digits;
       if (time->parts[kMicros].size > 0) skip_finer_digits();
       if (!time->has_offset) take_zone();
       return finish();
@@ -60,7 +63,7 @@ class StampParser {
   [[nodiscard]] bool at_word_end() const { return !is_digit(peek()) && !is_letter(peek()); }
   int& value(TimeField field) { return cursor_.time.parts[field].value; }
 
-  /// Leaves all as it was if `take` fails.
+  /// Restores the position if `take` fails.
   bool attempt(const auto& take) {
     const TimeCursor cursor = cursor_;
     const Stamp::Date date = stamp_.date;
@@ -72,7 +75,7 @@ class StampParser {
 
   char take_one_of(std::string_view marks) {
     const char mark = peek();
-    if (marks.find(mark) == std::string_view::npos) return 0;
+    if (!is_among(mark, marks)) return 0;
     cursor_.skip(1);
     return mark;
   }
@@ -99,7 +102,7 @@ class StampParser {
     value(kSecond) = static_cast<int>(seconds % 60);
     cursor_.time.has_offset = true;
     stamp_.date = Stamp::Date::kEpoch;
-    stamp_.has_movable_clock = false;
+    stamp_.has_plain_clock = false;
     return at_word_end();
   }
 
@@ -115,10 +118,10 @@ class StampParser {
         return take_short_first();
       case 4:
         if (attempt([&] { return take_year_first(); })) return true;
-        stamp_.date = Stamp::Date::kNoYear;  // 0315 14:22:08
+        stamp_.date = Stamp::Date::kNoYear;  // glog's `0315 14:22:08`
         return take_pair(kMonth) && take_pair(kDay) && peek() == ' ' && peek(3) == ':' &&
                value(kMonth) <= 12 && value(kDay) <= 31;
-      case 6:
+      case 6:  // Older MySQL's `240315 14:22:08`
         return cursor_.take_short_year(1970) && take_pair(kMonth) && take_pair(kDay) &&
                value(kMonth) <= 12;
       case 8:
@@ -179,10 +182,10 @@ class StampParser {
   }
 
   /// What stands between the date and the time.
-  bool take_joint() {
+  bool take_separator() {
     if (is_digit(peek())) return true;
-    for (const std::string_view joint : {" - ", ", ", "  ", "] [", "]["}) {
-      if (cursor_.take(joint)) return true;
+    for (const std::string_view separator : {" - ", ", ", "  ", "] [", "]["}) {
+      if (cursor_.take(separator)) return true;
     }
     return take_one_of(" T-_:@\t|") != 0;
   }
@@ -204,15 +207,9 @@ class StampParser {
     if (!attempt([&] { return take_mark(mark) && take_short(kSecond); })) {
       return has_year && mark == ':' && peek() != ':' && cursor_.time.parts[kMinute].size == 2;
     }
-    const char point = is_digit(peek(1)) ? take_one_of(".,:") : '\0';
-    if (point == ':' && cursor_.digits_ahead() < 3) {
-      // After a colon comes a count of milliseconds, which need not be padded.
-      take_short(kMicros);
-      value(kMicros) *= 1000;
-      stamp_.has_movable_clock = false;
-    } else if (point != 0) {
-      take_fraction();
-    }
+    // After a colon only `:123` is a fraction. `:6` could be 6 or 600 milliseconds, or a field.
+    const bool has_millis = is_digit(peek(2)) && is_digit(peek(3));
+    if (is_digit(peek(1)) && take_one_of(has_millis ? ".,:" : ".,") != 0) take_fraction();
     return true;
   }
 
@@ -228,14 +225,14 @@ class StampParser {
     cursor_.skip(cursor_.digits_ahead());
   }
 
-  void take_half_of_day() {
+  void take_am_or_pm() {
     attempt([&] {
       if (!take_mark(' ')) cursor_.take("\u202f");
       const bool is_afternoon = cursor_.take("PM");
       if ((!is_afternoon && !cursor_.take("AM")) || !at_word_end() || value(kHour) > 12)
         return false;
       value(kHour) = value(kHour) % 12 + (is_afternoon ? 12 : 0);
-      stamp_.has_movable_clock = false;
+      stamp_.has_plain_clock = false;
       return true;
     });
   }
@@ -243,7 +240,7 @@ class StampParser {
   void take_zone() {
     const bool has_offset = attempt([&] {
       const bool is_apart = take_mark(' ');
-      // Apart from the time, -12 is likelier the start of something else.
+      // After a space, `-12` is more likely a field than an offset.
       const bool is_bare =
           is_apart && peek() == '-' && peek(3) != ':' && !is_digit(peek(3)) && peek(1) != '0';
       return !is_bare && peek() != 'z' && cursor_.take_offset() && at_word_end() &&
@@ -253,16 +250,17 @@ class StampParser {
         [&] { return take_mark(' ') && (take_region(has_offset) || take_zone_name(has_offset)); });
     // Java adds the region to an offset: +01:00[Europe/Paris].
     const std::string_view rest = text_.substr(cursor_.position());
-    if (has_offset && rest.starts_with('[') && rest.find(']') != std::string_view::npos) {
+    if (has_offset && rest.starts_with('[') && contains(rest, "]")) {
       const std::string_view region = rest.substr(1, rest.find(']') - 1);
       const auto is_plain = [](char c) { return is_letter(c) || c == '/' || c == '_'; };
-      const bool is_region = region.find('/') != std::string_view::npos || region == "UTC";
+      const bool is_region = contains(region, "/") || region == "UTC";
       if (is_region && std::ranges::all_of(region, is_plain)) cursor_.skip(region.size() + 2);
     }
   }
 
   bool take_zone_name(bool has_offset) {
     const std::string_view rest = text_.substr(cursor_.position());
+    // A quick test that spares most words the search.
     if (peek(2) != 'T' && peek(3) != 'T' && peek(2) != 'C' && peek(2) != 'K') return false;
     for (const auto& [name, minutes] : kZoneNames) {
       if (!rest.starts_with(name)) continue;
@@ -278,7 +276,7 @@ class StampParser {
   bool take_region(bool has_offset) {
     std::string_view name = text_.substr(cursor_.position());
     if (!starts_like_region(name)) return false;
-    const auto is_in_name = [](char c) { return is_letter(c) || c == '/' || c == '_' || c == '-'; };
+    const auto is_in_name = [](char c) { return is_letter(c) || is_among(c, "/_-"); };
     name = {name.begin(), std::ranges::find_if_not(name, is_in_name)};
     const std::optional<std::int64_t> wall = cursor_.time.micros();
     if (!has_offset && (!wall || stamp_.date != Stamp::Date::kWhole)) return false;
@@ -292,7 +290,7 @@ class StampParser {
     }
     cursor_.skip(name.size());
     if (has_offset) return true;
-    stamp_.has_movable_clock = false;  // The offset may change within the day.
+    stamp_.has_plain_clock = false;  // The offset may change within the day.
     set_offset(static_cast<int>(offset.count()));
     return true;
   }
@@ -305,13 +303,13 @@ class StampParser {
   }
 
   std::optional<Stamp> take_ending() {
-    take_half_of_day();
+    take_am_or_pm();
     take_zone();
     const auto late_year = [&] {
       return take_mark(' ') && take_year() && value(kYear) >= 1970 && value(kYear) < 2100 &&
              at_word_end();
     };
-    // Sun Dec 04 04:47:44 2005
+    // C's `ctime` puts the year last: `Fri Mar 15 14:22:08 2024`.
     if (stamp_.date == Stamp::Date::kNoYear && is_letter(text_[0]) && attempt(late_year)) {
       stamp_.date = Stamp::Date::kWhole;
     }

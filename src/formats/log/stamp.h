@@ -10,7 +10,7 @@
 
 namespace cleave {
 
-/// A log's timestamp as it was written. It may name no real day or time.
+/// A log's timestamp as it was written. It may be invalid, such as 30 February.
 struct Stamp {
   /// What the text tells of the date.
   enum class Date : std::uint8_t {
@@ -26,9 +26,12 @@ struct Stamp {
   TimeText time;
   Date date = Date::kWhole;
   std::size_t size = 0;           ///< Of its text.
-  bool has_movable_clock = true;  ///< Its clock's digits mean the same whatever they are.
+  bool has_plain_clock = true;    ///< Its clock can be copied digit for digit: no PM, no epoch.
   bool has_unknown_zone = false;  ///< A name such as CST, which several zones have.
   bool is_cut = false;            ///< It had digits finer than a microsecond.
+
+  /// A time of day or a long number, which also starts many lines that are no record.
+  [[nodiscard]] bool is_weak() const { return date == Date::kNone || date == Date::kEpoch; }
 };
 
 /// Whether `text` may start with a zone such as Europe/Berlin.

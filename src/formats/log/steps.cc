@@ -45,7 +45,7 @@ std::optional<std::string_view> StepCursor::take_field(const LogStep& step, std:
     if (step.after.empty() && !is_word) end = line.size();
     if (ends_at(end)) return trim(line.substr(first, end - first));
     if (is_word && end < line.size() && line[end] == ' ') break;
-    // Marks that did not follow one space will not follow the next.
+    // If the marks did not match after one space, they will not after the next.
     while (!is_exact && end + 1 < line.size() && line[end] == ' ' && line[end + 1] == ' ') ++end;
   }
   at = start;
@@ -58,6 +58,7 @@ std::optional<StepCursor::Tag> StepCursor::take_tag() {
   if (end == 0 || end == kLongestTag || end == text.size()) return std::nullopt;
   Tag tag{text.substr(0, end)};
   const auto spaces = std::ranges::count(tag.name, ' ');
+  // A program's name may have spaces on macOS, but then the tag must be complete.
   if (text[end] == '[') {
     const std::size_t close = log_words::find_closer(text, end + 1, ']');
     tag.number = text.substr(end + 1, close - end - 1);

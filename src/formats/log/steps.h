@@ -8,7 +8,7 @@
 
 namespace cleave {
 
-/// A place in a log line, from which steps take their text. What fails to take leaves it as it was.
+/// A position in a log line. Each `take` advances it, or fails and leaves it unchanged.
 struct StepCursor {
   std::string_view line;
   std::size_t at = 0;
@@ -50,15 +50,15 @@ struct StepCursor {
     return false;
   }
 
-  /// Takes a `kWord`, `kFree` or `kEnclosed` step from after its `before`, and gives its text. A
-  /// free one ends at `least` or later.
+  /// Takes the value and the `after` of a `kWord`, `kFree` or `kEnclosed` step, and returns the
+  /// value. It ends at the offset `least` or later.
   std::optional<std::string_view> take_field(const LogStep& step, std::size_t least = 0);
 
   struct Tag {
     std::string_view name;
     std::string_view number;
   };
-  std::optional<Tag> take_tag();
+  std::optional<Tag> take_tag();  ///< Syslog's `cron[7]: `.
 };
 
 }  // namespace cleave

@@ -149,9 +149,7 @@ bool could_be_delimited(const LogGrammar& grammar, std::span<const std::string_v
                                    header.steps[0].after.starts_with('|') &&
                                    std::ranges::count(marks, '|') == 1;
     if (!recurs(marks[bar])) return !most_messages(is_phrase);
-    const auto has_bar = [&](std::string_view text) {
-      return log_words::is_among(marks[bar], text);
-    };
+    const auto has_bar = [&](std::string_view text) { return is_among(marks[bar], text); };
     return (!has_logger && !only_names_source) || most_messages(has_bar);
   }
   // Between the fields of a log stand spaces, brackets, dashes and colons.

@@ -15,6 +15,7 @@ bool is_long_id(std::string_view word) {
   return word.size() >= 16 && std::ranges::all_of(word, is_part) && is_hex(word[0]);
 }
 
+// Micrometer writes a trace id of 32 digits, a dash and a span id of 16.
 bool is_trace_and_span(std::string_view id) { return id.size() == 49 && id[32] == '-'; }
 
 std::size_t key_size(std::string_view text) {
@@ -25,7 +26,7 @@ std::size_t key_size(std::string_view text) {
 }  // namespace
 
 std::size_t find_closer(std::string_view text, std::size_t at, char closer) {
-  // In ASCII a bracket opens two before it closes, but for the round one.
+  // In ASCII, the opener of `]`, `}` and `>` is two below it. Quotes have escapes and do not nest.
   const char other = closer == '"' ? '\\' : static_cast<char>(closer == ')' ? '(' : closer - 2);
   for (std::size_t depth = 1;; ++at) {
     at = find_either(text, at, closer, other);
@@ -35,7 +36,7 @@ std::size_t find_closer(std::string_view text, std::size_t at, char closer) {
 }
 
 bool is_trace_id(std::string_view text) {
-  if (text.empty() || !std::ranges::all_of(text, is_key_byte)) return false;
+  if (text.empty() || !is_key_text(text)) return false;
   if (is_long_id(text)) return !is_trace_and_span(text);
   const bool has_digit = std::ranges::any_of(text, is_digit);
   if (text.size() >= 6 && has_digit && !is_number(text) && std::ranges::all_of(text, is_hex)) {
@@ -43,8 +44,7 @@ bool is_trace_id(std::string_view text) {
   }
   for (const std::string_view start : {"trace", "req", "txn", "corr", "tr-", "rid-"}) {
     if (has_digit && equals_ignoring_case(text.substr(0, start.size()), start)) {
-      return text.find("hread") == std::string_view::npos &&
-             text.find("andler") == std::string_view::npos;
+      return !contains(text, "hread") && !contains(text, "andler");  // Not `RequestThread-1`.
     }
   }
   return false;
@@ -81,25 +81,25 @@ std::string_view rare_level(std::string_view word) {
   return {};
 }
 
-std::optional<LevelWord> find_level(std::string_view text, bool is_eager) {
+std::optional<LevelWord> find_level(std::string_view text, LevelSearch search) {
   const auto byte = [&](std::size_t at) { return at < text.size() ? text[at] : ' '; };
   for (std::size_t at = 0; at < text.size() && text[at] != '"'; ++at) {
     if (!is_alnum(text[at])) continue;
     const std::size_t end =
         std::find_if_not(text.begin() + at, text.end(), is_alnum) - text.begin();
     const std::string_view word = text.substr(at, end - at);
-    const bool is_capitals = std::ranges::all_of(word, is_upper);
-    // Not the ends of error-handler or com.example.info, but those of app.ERROR: and daemon.info.
+    const bool in_capitals = is_capitals(word);
+    // `error-handler` and `info.example` hold no level, but `app.ERROR:` and `daemon.info` do.
     const bool goes_on =
         byte(end) == '_' || byte(end) == '=' ||
-        (is_among(byte(end), is_capitals ? "." : ".-/") && is_alnum(byte(end + 1)));
+        (is_among(byte(end), in_capitals ? "." : ".-/") && is_alnum(byte(end + 1)));
     const bool is_tail =
-        at > 1 && is_among(text[at - 1], is_capitals ? "_/" : "_/-") && is_alnum(text[at - 2]);
+        at > 1 && is_among(text[at - 1], in_capitals ? "_/" : "_/-") && is_alnum(text[at - 2]);
     const bool is_likely = word.size() == 1   ? is_among(word[0], "TVDINWEFC")
-                           : byte(end) == ':' ? is_capitals && word.size() > 2
+                           : byte(end) == ':' ? in_capitals && word.size() > 2
                                               : byte(end) == ']' && !rare_level(word).empty();
-    const bool is_level =
-        (is_eager && is_likely) || (word.size() > 2 && !known_level(word).empty());
+    const bool is_level = (search == LevelSearch::kLoose && is_likely) ||
+                          (word.size() > 2 && !known_level(word).empty());
     if (is_level && !goes_on && !is_tail) return LevelWord{at, word.size()};
     at = end - 1;
   }
@@ -131,7 +131,7 @@ Pair take_pair(std::string_view& text) {
 }
 
 std::string_view unescaped(std::string_view value, std::string& scratch) {
-  if (value.find('\\') == std::string_view::npos) return value;
+  if (!contains(value, "\\")) return value;
   scratch.clear();
   for (std::size_t at = 0; at < value.size(); ++at) {
     const std::size_t which = value[at] == '\\' && at + 1 < value.size()

@@ -10,20 +10,20 @@
 #include <string>
 #include <string_view>
 
+#include "core/contains.h"
 #include "core/strings.h"
 
 /// What the pieces of a log line look like.
 namespace cleave::log_words {
 
-constexpr bool is_among(char c, std::string_view marks) {
-  return std::ranges::find(marks, c) != marks.end();
-}
 constexpr bool is_key_byte(char c) { return is_alnum(c) || c == '_' || c == '.' || c == '-'; }
+constexpr bool is_key_text(std::string_view text) { return std::ranges::all_of(text, is_key_byte); }
+constexpr bool is_letters(std::string_view text) { return std::ranges::all_of(text, is_letter); }
+constexpr bool is_capitals(std::string_view text) { return std::ranges::all_of(text, is_upper); }
 constexpr bool is_number(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, is_digit);
 }
 
-/// The mark that closes a bracket, or 0 if `opener` is none.
 /// The full-width marks that Chinese and Japanese logs put between fields, each of three bytes.
 inline constexpr std::size_t kWideMarkBytes = 3;
 constexpr bool starts_with_wide_mark(std::string_view text, std::string_view marks = "【】，：｜") {
@@ -31,6 +31,7 @@ constexpr bool starts_with_wide_mark(std::string_view text, std::string_view mar
          marks.find(text.substr(0, kWideMarkBytes)) != std::string_view::npos;
 }
 
+/// The mark that closes a bracket, or 0 if `opener` is none.
 constexpr char closer_of(char opener) {
   return opener == '['   ? ']'
          : opener == '(' ? ')'
@@ -41,7 +42,7 @@ constexpr char closer_of(char opener) {
 
 /// Where the first `one` or `other` from `at` on stands, or the size of `text`.
 inline std::size_t find_either(std::string_view text, std::size_t at, char one, char other) {
-  // Fields are too short to pay for a call to a kernel, and every CPU has vectors of this size.
+  // Fields are too short to gain from calling a kernel, and every CPU has vectors of this size.
   using Sixteen = char __attribute__((vector_size(16)));
   static_assert(std::endian::native == std::endian::little);
   for (; at + sizeof(Sixteen) <= text.size(); at += sizeof(Sixteen)) {
@@ -65,10 +66,10 @@ bool is_trace_id(std::string_view text);
 /// The trace id in such as `shop,4bf92f3577b34da6,00f067aa0ba902b7`, or nothing.
 std::string_view find_trace_id(std::string_view context);
 
-/// `text` without the sequences that colour a terminal. That lies in `scratch`, if there were any.
+/// `text` without a terminal's colour codes. If it had any, the result is stored in `scratch`.
 std::string_view without_colours(std::string_view text, std::string& scratch);
 
-/// The name of a level that some programs have but that is as often just a word, or nothing.
+/// A level such as `NOTE` or `LOG`, which is just as often an ordinary word. Otherwise nothing.
 std::string_view rare_level(std::string_view word);
 
 struct LevelWord {
@@ -76,23 +77,28 @@ struct LevelWord {
   std::size_t size = 0;
 };
 
-/// The first level that is a word of its own in `text`. With `is_eager`, a capital letter may be
-/// one, and so may a rare one in brackets, or any word in capitals before a colon.
-std::optional<LevelWord> find_level(std::string_view text, bool is_eager = false);
+/// A loose search also takes a capital letter, a rare level in brackets, and any word in capitals
+/// before a colon.
+enum class LevelSearch : std::uint8_t { kStrict, kLoose };
 
-/// Takes logfmt's pairs from the front of a text.
+/// The first level that is a word of its own in `text`.
+std::optional<LevelWord> find_level(std::string_view text,
+                                    LevelSearch search = LevelSearch::kStrict);
+
 struct Pair {
   std::string_view key;    ///< Empty for a word that is no pair.
   std::string_view value;  ///< Without its quotes.
   std::string_view text;   ///< All of it.
   bool is_quoted = false;
 };
+
+/// Removes the first `key=value`, or else the first word, from `text`.
 Pair take_pair(std::string_view& text);
 
 /// Whether `text` starts with `key=`.
 bool starts_with_pair(std::string_view text);
 
-/// Undoes the backslashes of a quoted value. The result lies in `scratch`, if there were any.
+/// Undoes the escapes of a quoted value. If it had any, the result is stored in `scratch`.
 std::string_view unescaped(std::string_view value, std::string& scratch);
 
 /// The two sides of a pair in free text, whose `=` or `:` stands at `mark`. Either may be empty.

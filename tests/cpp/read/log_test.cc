@@ -38,7 +38,13 @@ TEST(LogClock, SpellsUsualTimestamps) {
   EXPECT_EQ(spelled_stamp("1710512528.5"), "2024-03-15 14:22:08.500000+00:00");
   EXPECT_EQ(spelled_stamp("20240315T142208"), "2024-03-15 14:22:08");
   EXPECT_EQ(spelled_stamp("Mar  5 12:00:00 AM"), "2024-03-05 00:00:00");
+  EXPECT_EQ(spelled_stamp("2024-03-15 14:22:08:006"), "2024-03-15 14:22:08.006000");
   EXPECT_EQ(spelled_stamp("2023-02-29 14:22:08"), "");
+}
+
+TEST(LogClock, AShortNumberAfterAColonIsNoFraction) {
+  LogClock clock(ClockRules{});
+  EXPECT_EQ(clock.take("2024-03-15 14:22:08:6 up").spelled, "2024-03-15 14:22:08");
 }
 
 TEST(LogClock, ATimestampDoesNotDependOnTheOneBefore) {

@@ -1,79 +1,116 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "formats/log/grammar.h"
 #include "formats/log/steps.h"
+#include "formats/log/words.h"
 
-/// The stages of `infer_grammar`. The timestamp and the level are found first, and what stands
-/// before them is a header's outline. What follows is header only as long as it looks the part.
+/// The stages of `infer_grammar`, which infer.cc puts in order. A header is the fields before a
+/// line's message. Its timestamp and level are its anchors, and marks are the text between fields.
 namespace cleave::log_draft {
 
-/// Longer runs of marks are no part of a layout, and would make a line costly to match.
-inline constexpr std::size_t kMostMarks = 16;
+using namespace log_words;
+using Kind = LogStep::Kind;
 
+inline constexpr std::size_t kMostMarks = 16;   // A longer run is a ruler, and slow to match.
+inline constexpr std::size_t kMostHeaders = 4;  // Each line is tried against every one.
+inline constexpr std::size_t kMostDraftedLines = 400;
+inline constexpr double kMostly = 0.8;  // Leaves room for damaged and foreign lines.
+inline constexpr double kHalf = 0.5;
+inline constexpr double kAll = 1;
+
+/// Whether `some` is not zero, and at least that share of `all`.
 inline bool is_share(std::size_t some, double share, std::size_t all) {
   return some > 0 && static_cast<double>(some) >= share * static_cast<double>(all);
 }
+bool is_share_of(const auto& items, double share, const auto& test) {
+  return is_share(std::ranges::count_if(items, test), share, items.size());
+}
 
-/// A step whose column is not chosen yet, with its text in each sampled line that has it.
+/// The share of lines that must match, with and without the first, which nearly always is a record.
+struct FirstLineShare {
+  double with;
+  double without;
+
+  [[nodiscard]] double given(bool has_first_line) const { return has_first_line ? with : without; }
+};
+
+/// A field whose column is not chosen yet, with its text in each sampled line that has it.
 struct Part {
   LogStep step;
   std::vector<std::string_view> values;
-  char opener = 0;
-  std::string name;  ///< If the layout tells it.
+  char opener = 0;   ///< The bracket or quote that encloses it, if any.
+  std::string name;  ///< Empty until it is known.
 
-  /// Whether `test` holds for at least this share of the values, and there are any.
-  [[nodiscard]] bool mostly(const auto& test, double share = 0.8) const {
-    return !values.empty() && static_cast<double>(std::ranges::count_if(values, test)) >=
-                                  share * static_cast<double>(values.size());
+  [[nodiscard]] bool is(Kind kind) const { return step.kind == kind; }
+  [[nodiscard]] bool mostly(const auto& test, double share = kMostly) const {
+    return is_share_of(values, share, test);
   }
   [[nodiscard]] bool is_constant() const {
-    return mostly([&](std::string_view value) { return value == values[0]; }, 1);
+    return mostly([&](std::string_view value) { return value == values[0]; }, kAll);
   }
 };
 
-/// A header in the making, and how far it has come in each of its lines.
+/// An unfinished header, and for each line that has it, where its last part ends.
 struct Draft {
   std::vector<Part> parts;
   std::vector<StepCursor> cursors;
 };
 
-/// A timestamp or a level, and its place in a line.
 struct Anchor {
-  LogStep::Kind kind;
+  Kind kind;
   std::size_t at = 0;
   std::size_t size = 0;
 };
 
-struct MarkedLine {
+struct AnchoredLine {
   std::string_view text;
   std::vector<Anchor> anchors;  ///< From left to right.
 };
 
-/// The lines grouped by their outline up to the last anchor, largest group first. With `is_whole`
-/// the outline runs to the end of the line, as that of an access log does.
-std::vector<Draft> outline(std::span<const MarkedLine> lines, bool is_whole = false);
+/// The sample, and what the stages have found so far.
+struct Inference {
+  LogGrammar grammar;
+  LogClock clock;
+  std::vector<std::string_view> all;    ///< The lines that could start a record.
+  std::vector<std::string_view> lines;  ///< A selection of those.
+  std::vector<AnchoredLine> stamped;    ///< Those of `lines` with a timestamp in their header.
+};
 
-/// Adds the marks after the last anchor, and the fields that most lines have after them.
+// anchors.cc
+std::vector<AnchoredLine> find_timestamps(const Inference& log);
+/// The headers of `lines` up to their levels, or none if too few lines have a level.
+std::vector<Draft> find_levels(const Inference& log, std::span<const AnchoredLine> lines,
+                               LevelSearch search);
+
+// known_layouts.cc and logfmt.cc. Each fills in the grammar if the log has that layout.
+bool try_logfmt(Inference& log);
+bool try_stamped_logfmt(Inference& log);
+bool try_rfc5424(Inference& log);
+bool try_syslog(Inference& log);
+bool try_container_log(Inference& log);
+bool try_access_log(Inference& log);
+bool try_java_util_logging(Inference& log);
+/// Makes each key a column, if `bodies` are mostly `key=value` pairs.
+bool add_keys(std::span<const std::string_view> bodies, Inference& log);
+
+/// outline.cc: splits each line into fields up to its last anchor, or up to its end. Lines with the
+/// same marks share a draft. Returns the `most` drafts with the most lines, the largest first.
+std::vector<Draft> outline(std::span<const AnchoredLine> lines, std::size_t most = kMostHeaders,
+                           bool to_line_end = false);
+
+/// extend.cc: adds the fields that most lines have between the last anchor and the message.
 void extend(Draft& draft);
-
-/// Adds syslog's host and tag, if most lines go on with them.
+/// Adds syslog's host and tag. If most lines lack them, it fails and `draft` is unusable.
 bool extend_as_syslog(Draft& draft, bool has_syslog_stamp);
 
-/// Gives each part a column of `grammar`, by what its values look like.
-LogHeader name_parts(Draft draft, LogGrammar& grammar);
-
-/// Makes `grammar` one of logfmt, if `bodies` are mostly pairs.
-bool add_keys(std::span<const std::string_view> bodies, const LogClock& clock, LogGrammar& grammar);
-
+/// naming.cc: gives each part a column by what its values look like, and adds the header.
+void add_header(Draft draft, LogGrammar& grammar);
 bool is_dotted_name(std::string_view word);  ///< com.example.Users, my::module
+bool is_logger_name(const Part& part);       ///< Enough of its values are dotted names.
 bool is_exception_name(std::string_view word);
 bool is_caller(std::string_view word);   ///< server.go:42
 bool is_request(std::string_view text);  ///< GET /index.html HTTP/1.1

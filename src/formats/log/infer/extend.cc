@@ -1,21 +1,26 @@
-// `extend` and `extend_as_syslog` of draft.h.
-#include <algorithm>
+// Finds the fields between a header's last anchor and the message. `Extender::run` has the steps.
 #include <array>
 #include <map>
 
 #include "formats/log/infer/draft.h"
-#include "formats/log/words.h"
 
 namespace cleave::log_draft {
 namespace {
 
-using namespace log_words;
-using TailKind = LogStep::Kind;
+constexpr int kMostAddedParts = 10;
+constexpr double kUsualShare = 0.7;       // Of lines, for a field or its marks to be in the header.
+constexpr double kDelimitedShare = 0.85;  // More, since messages have bars and colons too.
+constexpr double kNearlyAll = 0.9;        // For a host or an id, which a word may resemble.
+constexpr double kNumberShare = 0.95;     // Many messages start with a count.
+constexpr double kTracedShare = 0.3;      // Background work has no trace id.
+constexpr double kFileNameShare = 0.6;    // `config.yaml loaded` has no logger.
+constexpr double kSyslogPidShare = 0.1;   // Of tags after a host. The kernel's have no pid.
+constexpr double kTagPidShare = 0.3;      // Of tags with no host, unlike `failed: no space`.
+constexpr std::size_t kLongestLogcatTag = 40;
+constexpr std::size_t kLeastBareIdBytes = 16;  // A shorter id with no marks may start a message.
+constexpr std::size_t kLeastLinesForWord = 3;  // To tell `root: started` from `failed: no space`.
 
-constexpr int kMostTailParts = 10;
-constexpr double kMost = 0.7;
-
-/// The marks that `text` starts with, spelled as `take_marks` wants them.
+// The marks that `text` starts with, in the form that `StepCursor::take_marks` takes.
 std::string marks_of(std::string_view text) {
   text = text.substr(0, text.find_first_not_of(' ') + kMostMarks);
   if (starts_with_wide_mark(text, "】，：｜")) {
@@ -38,29 +43,26 @@ std::string marks_of(std::string_view text) {
       return spaces > 0 || text.empty() ? marks + ' ' : marks;
     marks += run;
     if (!ends_apart) return marks;
-    // Ruby puts an empty name between its two marks.
+    // Ruby's logger writes `INFO -- : text` if the program has no name.
     if (!is_among(run.back(), "])}>") && !(run == "--" && text.starts_with(" : ")))
       return marks + ' ';
   }
 }
 
-/// The marks that most of `texts` start with. Failing that, the least that they share.
+// The marks that most of `texts` start with. If they differ, only the start of the commonest.
 std::string usual_marks(std::span<const std::string_view> texts) {
   std::map<std::string, std::size_t> counts;
   for (const std::string_view text : texts) ++counts[marks_of(text)];
   if (counts.empty()) return " ";
   const auto best =
       std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
-  if (static_cast<double>(best->second) >= kMost * static_cast<double>(texts.size()))
-    return best->first;
+  if (is_share(best->second, kUsualShare, texts.size())) return best->first;
   if (starts_with_wide_mark(best->first)) return best->first.substr(0, kWideMarkBytes);
   const std::string closers = best->first.substr(0, best->first.find_first_not_of("])}>"));
   return best->first.ends_with(' ')
              ? closers + ' '
              : best->first.substr(0, std::max<std::size_t>(closers.size(), 1));
 }
-
-bool is_plain_word(std::string_view word) { return std::ranges::all_of(word, is_letter); }
 
 bool is_name(std::string_view word) {
   const auto is_part = [](char c) { return is_key_byte(c) || is_among(c, "$:/@#<>[]()+\\"); };
@@ -76,57 +78,58 @@ bool is_data_file(std::string_view word) {
 }
 
 bool has_inner_capital(std::string_view word) {
-  return word.size() > 1 && std::ranges::any_of(word.substr(1), is_upper) &&
-         !std::ranges::all_of(word, is_upper);
+  return word.size() > 1 && std::ranges::any_of(word.substr(1), is_upper) && !is_capitals(word);
 }
+
+bool ends_header(std::string_view marks) { return marks.ends_with("- ") || marks.ends_with(": "); }
 
 class Extender {
  public:
-  explicit Extender(Draft& draft) : draft_(draft), cursors_(draft.cursors) {}
-
-  void take_anchor_marks() {
+  // Starts by taking the marks after the last anchor.
+  explicit Extender(Draft& draft) : draft_(draft), cursors_(draft.cursors) {
     std::vector<std::string_view> rests;
     for (const StepCursor& cursor : cursors_) rests.push_back(cursor.rest());
     std::string& after = draft_.parts.back().step.after;
     after = usual_marks(rests);
     for (StepCursor& cursor : cursors_) cursor.take_marks(after);
-    confirm();
   }
 
   void run() {
     has_logger_ = std::ranges::any_of(draft_.parts, [](const Part& part) {
-      return part.step.kind == TailKind::kWord && part.mostly(is_dotted_name);
+      return part.is(Kind::kWord) && part.mostly(is_dotted_name);
     });
-    for (int added = 0; added < kMostTailParts && !is_done_; ++added) {
-      const bool is_late = added > 0 &&
-                           (last_marks().ends_with("- ") || last_marks().ends_with(": ")) &&
-                           !last_marks().ends_with("--- ");
-      if (!take_bracket(is_late) && !take_delimited() && !take_tag(0.3) && !take_word(is_late))
-        break;
+    for (int added = 0; added < kMostAddedParts && !is_done_; ++added) {
+      // The message most often starts after ` - ` or `: `, but not after Spring Boot's `--- `.
+      const bool follows_separator =
+          added > 0 && ends_header(last_marks()) && !last_marks().ends_with("--- ");
+      const bool found = take_bracket(follows_separator) || take_delimited() ||
+                         take_tag(kTagPidShare) || take_word(follows_separator);
+      if (!found) break;
     }
     draft_.parts.resize(confirmed_);
   }
 
   bool take_syslog(bool has_syslog_stamp) {
-    const Part host = trial({.after = " "});
+    Part host = try_step({.after = " "});
     const auto is_host = [](std::string_view word) {
       return !word.empty() && is_alnum(word[0]) && !is_number(word) && !word.ends_with(':') &&
-             !is_among('[', word) && !find_level(word, true);
+             !is_among('[', word) && !find_level(word, LevelSearch::kLoose);
     };
-    if (!host.mostly(is_host, 0.9) || !is_usual(host)) return false;
-    accept(host, "host");
-    return take_tag(has_syslog_stamp || host.is_constant() ? 0 : 0.1, has_syslog_stamp);
+    if (!host.mostly(is_host, kNearlyAll) || !is_usual(host)) return false;
+    host.name = "host";
+    accept(host, false);
+    return take_tag(has_syslog_stamp || host.is_constant() ? 0 : kSyslogPidShare, has_syslog_stamp);
   }
 
  private:
   [[nodiscard]] const std::string& last_marks() const { return draft_.parts.back().step.after; }
 
-  [[nodiscard]] bool is_usual(const Part& part, double share = kMost) const {
-    return static_cast<double>(part.values.size()) >= share * static_cast<double>(cursors_.size());
+  [[nodiscard]] bool is_usual(const Part& part, double share = kUsualShare) const {
+    return is_share(part.values.size(), share, cursors_.size());
   }
 
-  /// What `step` would take from each line. `ahead_` is where that would leave the cursors.
-  Part trial(LogStep step) {
+  // What `step` would take from each line. `ahead_` is where that would leave the cursors.
+  Part try_step(LogStep step) {
     Part part{std::move(step)};
     part.step.is_optional = true;
     ahead_ = cursors_;
@@ -141,19 +144,15 @@ class Extender {
     return part;
   }
 
-  /// It stays only if `confirm` follows, now or after a later part.
-  void accept(Part part, std::string name = "") {
-    part.name = std::move(name);
+  // A part that is not sure stays only if a sure one follows it.
+  bool accept(Part part, bool is_sure = true) {
     draft_.parts.push_back(std::move(part));
     cursors_ = ahead_;
-  }
-
-  bool confirm() {
-    confirmed_ = draft_.parts.size();
+    if (is_sure) confirmed_ = draft_.parts.size();
     return true;
   }
 
-  bool take_bracket(bool is_late) {
+  bool take_bracket(bool follows_separator) {
     for (const char opener : {'[', '(', '{', '<'}) {
       std::vector<std::string_view> ends;
       for (const StepCursor& cursor : cursors_) {
@@ -163,45 +162,43 @@ class Extender {
         if (end < rest.size()) ends.push_back(rest.substr(end));
       }
       if (ends.empty()) continue;
-      LogStep step{.kind = TailKind::kEnclosed, .before = {opener}, .after = usual_marks(ends)};
+      LogStep step{.kind = Kind::kEnclosed, .before = {opener}, .after = usual_marks(ends)};
       if (!step.after.starts_with(closer_of(opener))) continue;
-      Part part = trial(step);
+      Part part = try_step(step);
       const bool is_known = part.mostly(is_number) || part.mostly(is_caller);
-      const bool is_context =
-          part.mostly([](std::string_view value) { return !find_trace_id(value).empty(); }, 0.3);
+      const bool is_context = part.mostly(
+          [](std::string_view value) { return !find_trace_id(value).empty(); }, kTracedShare);
       const bool is_field =
-          (opener == '[' || opener == '(' || is_known) && (!is_late || is_context);
+          (opener == '[' || opener == '(' || is_known) && (!follows_separator || is_context);
       if (!is_field || (!is_usual(part) && common_key(part).empty())) {
         // Some records have a trace id, and others none.
         step.value = LogStep::Value::kId;
-        part = trial(step);
+        part = try_step(step);
         if (part.values.empty() || opener != '[') continue;
       }
       part.opener = opener;
-      const bool follows_guess = confirmed_ < draft_.parts.size();
-      const bool confirms =
-          !follows_guess || draft_.parts.back().mostly(is_number) || is_known || is_context;
-      accept(std::move(part));
-      return !confirms || confirm();
+      const bool follows_guess =
+          confirmed_ < draft_.parts.size() && !draft_.parts.back().mostly(is_number);
+      return accept(std::move(part), !follows_guess || is_known || is_context);
     }
     return false;
   }
 
-  /// `|Step_LSC|30002312|`, or the `:root:` of Python's default layout.
+  // NLog's `|Shop.Users|`, or the `:root:` of Python's default layout.
   bool take_delimited() {
     const char mark = last_marks().empty() ? ' ' : last_marks().back();
     if (!is_among(mark, "|\t:;,") || (mark == ':' && has_logger_)) return false;
-    const Part part = trial({.kind = TailKind::kFree, .after = {mark}});
+    const Part part = try_step({.kind = Kind::kFree, .after = {mark}});
     const auto is_one_word = [](std::string_view value) { return !is_among(' ', value); };
-    if (!is_usual(part, 0.85) || !part.mostly(is_one_word)) return false;
+    if (!is_usual(part, kDelimitedShare) || !part.mostly(is_one_word)) return false;
     has_logger_ = has_logger_ || mark == ':';
     is_done_ = mark == ':';
-    accept(part);
-    return confirm();
+    return accept(part);
   }
 
-  bool take_tag(double numbered_share, bool is_expected = false) {
-    Part part{{.kind = TailKind::kTag, .is_optional = true}};
+  // Syslog's `cron[7]: `. At least `pid_share` of the tags must have the number.
+  bool take_tag(double pid_share, bool is_expected = false) {
+    Part part{{.kind = Kind::kTag, .is_optional = true}};
     std::size_t numbered = 0;
     ahead_ = cursors_;
     for (StepCursor& cursor : ahead_) {
@@ -213,17 +210,16 @@ class Extender {
       numbered += tag->number.empty() ? 0 : 1;
     }
     const auto is_program = [](std::string_view name) { return !is_upper(name[0]); };
-    if (has_logger_ || !is_usual(part, is_expected ? 0.5 : kMost) ||
-        static_cast<double>(numbered) < numbered_share * static_cast<double>(part.values.size()) ||
-        (numbered == 0 && !is_expected && !part.mostly(is_program, 0.5))) {
+    if (has_logger_ || !is_usual(part, is_expected ? kHalf : kUsualShare) ||
+        (pid_share > 0 && !is_share(numbered, pid_share, part.values.size())) ||
+        (numbered == 0 && !is_expected && !part.mostly(is_program, kHalf))) {
       return false;
     }
-    accept(std::move(part));
     is_done_ = true;
-    return confirm();
+    return accept(std::move(part));
   }
 
-  /// The word that most lines go on with, and the marks after it.
+  // The word that most lines go on with, and the marks after it.
   Part next_word() {
     std::vector<std::string_view> ends;
     std::size_t padded = 0;
@@ -233,104 +229,93 @@ class Extender {
       std::size_t end = std::min(rest.find_first_of(" |\t"), rest.size());
       const std::size_t digits = rest.find_first_not_of("0123456789");
       const std::size_t open = rest.find('(');
-      if (digits > 0 && digits < end && rest[digits] == '#') end = digits;
+      if (digits > 0 && digits < end && rest[digits] == '#') end = digits;  // nginx's `29#30:`
       while (end > 0 && is_among(rest[end - 1], ":];") &&
              !(rest[end - 1] == ']' && is_among('[', rest.substr(0, end))))
         --end;
-      // logcat: ActivityManager( 1702):
-      if (open < 40 && is_number(trim(rest.substr(open + 1, rest.find("):") - open - 1))))
+      // Android's `logcat -v time` writes `Tag( 42):`.
+      if (open < kLongestLogcatTag &&
+          is_number(trim(rest.substr(open + 1, rest.find("):") - open - 1))))
         ++bracketed;
       padded += rest.substr(end).starts_with("  ") ? 1 : 0;
       ends.push_back(rest.substr(end));
     }
-    is_padded_ = 10 * padded >= 7 * cursors_.size();
-    return trial({.after = 10 * bracketed >= 9 * cursors_.size() ? "" : usual_marks(ends)});
+    is_padded_ = is_share(padded, kUsualShare, cursors_.size());
+    return try_step(
+        {.after = is_share(bracketed, kNearlyAll, cursors_.size()) ? "" : usual_marks(ends)});
   }
 
-  bool take_word(bool is_late) {
-    Part part = next_word();
-    const std::string marks = part.step.after;
-    const bool is_marked = marks != " ";
-    const bool is_firm = is_marked && marks != ", " && marks != "; " && marks != "/";
-    const bool is_dotted = part.mostly(is_dotted_name, 0.6) && part.mostly(is_name) &&
-                           (is_marked || !part.mostly(is_data_file, 0.6));
-    if (!is_usual(part) || (is_marked && !is_firm)) return false;
-    const std::string key = common_key(part);
-    if (!key.empty() || part.mostly(is_trace_id, 0.9)) {
-      const auto spelling =
-          key.empty() ? std::nullopt : log_column_for(key.substr(0, key.size() - 1));
-      const bool is_trace = key.empty() || (spelling && spelling->column == kLogColumns[kLogTrace]);
-      // Pairs to the end of the line are logfmt, and a trace id among words is found there.
-      if (is_late || (key.empty() && !is_marked &&
-                      !part.mostly([](auto value) { return value.size() >= 16; })))
-        return false;
-      if (key.empty()) part.step.value = LogStep::Value::kId;
-      accept(std::move(part));
-      return !(is_firm || (is_trace && key.empty())) || confirm();
-    }
-    if (part.mostly(is_caller) && !is_late) {
-      accept(std::move(part));
-      return confirm();
-    }
-    if (part.mostly(is_number, 0.95) && !is_late) {
-      part.step.value = LogStep::Value::kDigits;
-      const bool is_spaced = is_padded_ || (marks.size() > 1 && !marks.starts_with(':')) ||
-                             (is_firm && last_marks() == "#");
-      accept(std::move(part));
-      return !is_spaced || confirm();
-    }
-    if (has_logger_ || !part.mostly(is_name) ||
-        (is_late && !(is_firm && (is_dotted || marks == last_marks()))))
-      return false;
-    if (part.mostly(is_exception_name, 0.5)) return false;
-    // Only many lines, which all have it, can tell `root: started` from `failed: no space`.
-    const bool is_prose = marks == ": " && part.mostly(is_plain_word) &&
-                          !part.mostly(has_inner_capital, 0.5) &&
-                          (cursors_.size() < 3 || !is_usual(part, 0.9));
-    const bool is_column = is_padded_ && !is_marked && cursors_.size() > 1;
-    if ((is_firm && !is_prose) || is_dotted || is_column) {
-      has_logger_ = true;
-      is_done_ = marks.ends_with("- ") || marks.ends_with(": ");
-      accept(std::move(part), "logger");
-      return confirm();
-    }
-    // It may be a thread, if more of the header follows.
+  bool take_word(bool follows_separator) {
+    const Part part = next_word();
+    const std::string& marks = part.step.after;
+    if (!is_usual(part) || marks == ", " || marks == "; " || marks == "/") return false;
+    // Pairs that run on to the end of the line belong to the message, so a pair is sure only if
+    // marks follow it.
+    if (!common_key(part).empty()) return !follows_separator && accept(part, marks != " ");
+    if (part.mostly(is_trace_id, kNearlyAll)) return !follows_separator && take_trace_id(part);
+    if (!follows_separator && part.mostly(is_caller)) return accept(part);
+    if (!follows_separator && part.mostly(is_number, kNumberShare)) return take_number(part);
+    if (has_logger_ || !part.mostly(is_name) || part.mostly(is_exception_name, kHalf)) return false;
+    // After a separator, a name needs one of its own, as in Python's ` - shop - `.
+    const bool is_separated = marks != " " && (is_logger_name(part) || marks == last_marks());
+    return (!follows_separator || is_separated) && (take_logger(part) || take_thread(part));
+  }
+
+  bool take_trace_id(Part part) {
+    const auto is_long = [](std::string_view id) { return id.size() >= kLeastBareIdBytes; };
+    part.step.value = LogStep::Value::kId;
+    return (part.step.after != " " || part.mostly(is_long)) && accept(part);
+  }
+
+  bool take_number(Part part) {
+    const std::string& marks = part.step.after;
+    part.step.value = LogStep::Value::kDigits;
+    return accept(part, is_padded_ || (marks.size() > 1 && !marks.starts_with(':')) ||
+                            (marks != " " && last_marks() == "#"));
+  }
+
+  bool take_logger(Part part) {
+    const std::string& marks = part.step.after;
+    const bool is_prose = marks == ": " && part.mostly(is_letters) &&
+                          !part.mostly(has_inner_capital, kHalf) &&
+                          (cursors_.size() < kLeastLinesForWord || !is_usual(part, kNearlyAll));
+    const bool is_dotted =
+        is_logger_name(part) && (marks != " " || !part.mostly(is_data_file, kFileNameShare));
+    // With no marks after it, padding sets a logger apart, as log4j's `%-20c %m` does.
+    const bool is_set_apart = marks == " " ? is_padded_ && cursors_.size() > 1 : !is_prose;
+    if (!is_dotted && !is_set_apart) return false;
+    has_logger_ = true;
+    is_done_ = ends_header(marks);
+    part.name = "logger";
+    return accept(part);
+  }
+
+  // A bare word may be the thread, if more of the header follows it.
+  bool take_thread(const Part& part) {
     const auto is_thread = [](std::string_view word) {
-      return word == "main" || !is_plain_word(word) || has_inner_capital(word);
+      return word == "main" || !is_letters(word) || has_inner_capital(word);
     };
-    const auto meets_pair = [](const StepCursor& cursor) {
-      return starts_with_pair(cursor.rest());
-    };
-    const bool may_be_field = part.mostly(is_thread) || std::ranges::all_of(ahead_, meets_pair);
-    if (is_marked || !may_be_field || draft_.parts.size() > confirmed_ + 1) return false;
-    accept(std::move(part));
-    return true;
+    const auto meets_pair = [](const StepCursor& next) { return starts_with_pair(next.rest()); };
+    return part.step.after == " " && draft_.parts.size() <= confirmed_ + 1 &&
+           (part.mostly(is_thread) || std::ranges::all_of(ahead_, meets_pair)) &&
+           accept(part, false);
   }
 
   Draft& draft_;
   std::vector<StepCursor> cursors_;
   std::vector<StepCursor> ahead_;
-  std::size_t confirmed_ = 0;
+  std::size_t confirmed_ = draft_.parts.size();  // How many parts are sure.
   bool has_logger_ = false;
-  bool is_padded_ = false;
+  bool is_padded_ = false;  // Several spaces follow the word that `next_word` found.
   bool is_done_ = false;
 };
 
 }  // namespace
 
-void extend(Draft& draft) {
-  Extender extender(draft);
-  extender.take_anchor_marks();
-  extender.run();
-}
+void extend(Draft& draft) { Extender(draft).run(); }
 
 bool extend_as_syslog(Draft& draft, bool has_syslog_stamp) {
-  Draft trial = draft;
-  Extender extender(trial);
-  extender.take_anchor_marks();
-  if (!extender.take_syslog(has_syslog_stamp)) return false;
-  draft = std::move(trial);
-  return true;
+  return Extender(draft).take_syslog(has_syslog_stamp);
 }
 
 }  // namespace cleave::log_draft

@@ -1,14 +1,18 @@
-// `add_keys` of draft.h: the columns of logfmt.
-#include <algorithm>
+// Logs of `key=value` pairs, in which each key becomes a column.
 #include <map>
 
 #include "formats/log/infer/draft.h"
-#include "formats/log/words.h"
 
 namespace cleave::log_draft {
 namespace {
 
 constexpr std::size_t kMostPairKeys = 200;
+constexpr FirstLineShare kLogfmtShare{0.2, 0.6};  // A Go panic adds many lines without pairs.
+constexpr std::size_t kWordsInPlainLine = 4;      // What a line without pairs counts as.
+// If this share of the lines has the key, a record without it is bad.
+constexpr double kNeedsTimeShare = 0.6;
+constexpr double kNeedsLevelShare = 0.7;
+constexpr double kNeedsMessageShare = 0.75;
 
 std::optional<LogSpelling> meaning_of(const Part& key, const LogClock& clock,
                                       const LogGrammar& grammar) {
@@ -18,17 +22,18 @@ std::optional<LogSpelling> meaning_of(const Part& key, const LogClock& clock,
     std::string scratch;
     return !known_level(normal_level(value, scratch)).empty();
   };
-  if (log_words::is_duration_key(key.name) && key.mostly(has_unit))
+  if (is_duration_key(key.name) && key.mostly(has_unit))
     return LogSpelling{kDurationColumn, SIZE_MAX};
   if (key.name == "at" && key.mostly(is_level))
     return LogSpelling{kLogColumns[kLogLevel], SIZE_MAX};
   const std::optional<LogSpelling> spelling = log_column_for(key.name);
   if (!spelling) return std::nullopt;
   if (spelling->column == kLogColumns[kLogTime] &&
-      (!grammar.headers.empty() || !key.mostly(is_time, 0.5)))
+      (!grammar.headers.empty() || !key.mostly(is_time, kHalf)))
     return std::nullopt;
-  if (spelling->column == kLogColumns[kLogLevel] && !key.mostly(is_level, 0.5)) return std::nullopt;
-  // Here `name` and `target` are likelier data than a logger.
+  if (spelling->column == kLogColumns[kLogLevel] && !key.mostly(is_level, kHalf))
+    return std::nullopt;
+  // Unlike in JSON logs, `name` and `target` are more often data than the logger.
   return key.name == "name" || key.name == "target" ? std::nullopt : spelling;
 }
 
@@ -45,6 +50,7 @@ void name_keys(std::span<const Part> keys, std::size_t lines, const LogClock& cl
     return best.contains(kLogColumns[column]) &&
            is_share(best[kLogColumns[column]].second->values.size(), share, lines);
   };
+  // With `date=2024-03-15 time=14:22:08`, both keys go to the timestamp.
   const bool has_bare_time =
       is_usual(kLogTime, 0) &&
       clock.parse(best["timestamp"].second->values[0]).value_or(Stamp()).date == Stamp::Date::kNone;
@@ -59,23 +65,23 @@ void name_keys(std::span<const Part> keys, std::size_t lines, const LogClock& cl
             : grammar.new_column(key.name == kExtraColumn ? "extra_2" : key.name);
     grammar.keys.push_back({key.name, column});
   }
-  grammar.needs_time = grammar.needs_time || is_usual(kLogTime, 0.6);
-  if (grammar.headers.empty()) grammar.needs_level = is_usual(kLogLevel, 0.7);
-  grammar.needs_message = is_usual(kLogMessage, 0.75);
+  grammar.needs_time = grammar.needs_time || is_usual(kLogTime, kNeedsTimeShare);
+  if (grammar.headers.empty()) grammar.needs_level = is_usual(kLogLevel, kNeedsLevelShare);
+  grammar.needs_message = is_usual(kLogMessage, kNeedsMessageShare);
 }
 
 }  // namespace
 
-bool add_keys(std::span<const std::string_view> bodies, const LogClock& clock,
-              LogGrammar& grammar) {
+bool add_keys(std::span<const std::string_view> bodies, Inference& log) {
   std::vector<Part> keys;
   std::map<std::string_view, std::size_t> places;
   std::size_t pairs = 0;
   std::size_t words = 0;
   for (std::string_view body : bodies) {
-    if (!log_words::starts_with_pair(body)) words += 4;
-    for (const bool is_pairs = log_words::starts_with_pair(body); is_pairs && !body.empty();) {
-      const log_words::Pair pair = log_words::take_pair(body);
+    const bool is_pairs = starts_with_pair(body);
+    if (!is_pairs) words += kWordsInPlainLine;
+    while (is_pairs && !body.empty()) {
+      const Pair pair = take_pair(body);
       ++(pair.key.empty() ? words : pairs);
       if (pair.key.empty() || !is_utf8(pair.key) ||
           (keys.size() == kMostPairKeys && !places.contains(pair.key)))
@@ -86,10 +92,29 @@ bool add_keys(std::span<const std::string_view> bodies, const LogClock& clock,
     }
   }
   if (pairs <= 2 * words) return false;
-  grammar.body = LogGrammar::Body::kPairs;
-  name_keys(keys, bodies.size(), clock, grammar);
-  grammar.column(kExtraColumn);
+  log.grammar.body = LogGrammar::Body::kPairs;
+  name_keys(keys, bodies.size(), log.clock, log.grammar);
+  log.grammar.column(kExtraColumn);
   return true;
+}
+
+bool try_logfmt(Inference& log) {
+  const double share = kLogfmtShare.given(starts_with_pair(log.lines[0]));
+  if (!is_share_of(log.lines, share, starts_with_pair)) return false;
+  std::vector<std::string_view> bodies;
+  std::ranges::copy_if(log.all, std::back_inserter(bodies), starts_with_pair);
+  return add_keys(bodies, log);
+}
+
+bool try_stamped_logfmt(Inference& log) {
+  std::vector<std::string_view> bodies;
+  for (const auto& [text, anchors] : log.stamped) {
+    bodies.push_back(anchors[0].at > 0 ? "" : trim(text.substr(anchors[0].size)));
+  }
+  log.grammar.headers = {{{{.kind = Kind::kStamp, .after = " "}}}};
+  if (add_keys(bodies, log)) return true;
+  log.grammar.headers.clear();
+  return false;
 }
 
 }  // namespace cleave::log_draft

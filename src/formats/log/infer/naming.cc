@@ -1,27 +1,28 @@
-// `name_parts` of draft.h, and what it tells parts by.
+// Chooses the column of each field of a header, by what its values look like.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "formats/log/infer/draft.h"
-#include "formats/log/words.h"
 
 namespace cleave::log_draft {
 namespace {
 
-using namespace log_words;
+constexpr double kDottedShare = 0.6;       // Some loggers have a plain name, such as `root`.
+constexpr double kThreadNameShare = 0.4;   // Many threads have a name that says nothing.
+constexpr double kRequestPartShare = 0.6;  // A server logs a bad request as it came.
+// In a longer header, such as Apache's with its `[core:error]`, a leftover field is no thread.
+constexpr std::size_t kMostPartsToGuessThread = 5;
 
 bool is_address(std::string_view word) {
-  return std::ranges::count(word, '.') == 3 &&
-         std::ranges::all_of(word, [](char c) { return is_digit(c) || c == '.' || c == ':'; });
+  return std::ranges::count(word, '.') == 3 && contains_only(word, "0123456789.:");
 }
 
 bool is_thread_name(std::string_view name) {
   const std::string lower = lower_case(name);
   for (const std::string_view word :
        {"main", "thread", "exec", "pool", "worker", "nio", "handler", "schedul", "task", "conn"}) {
-    if (lower.find(word) != std::string::npos && !is_dotted_name(name)) return true;
+    if (contains(lower, word) && !is_dotted_name(name)) return true;
   }
   return false;
 }
@@ -42,25 +43,27 @@ class Namer {
     for (Part& part : parts_) {
       std::erase_if(part.values,
                     [](std::string_view value) { return value.empty() || value == "-"; });
-      if (part.step.kind == LogStep::Kind::kStamp) part.name = "timestamp";
-      if (part.step.kind == LogStep::Kind::kLevel) part.name = "level";
-      if (part.step.kind == LogStep::Kind::kPriority) part.name = "facility";
-      if (part.step.kind == LogStep::Kind::kTag) part.name = "pid";
+      if (part.is(Kind::kStamp)) part.name = "timestamp";
+      if (part.is(Kind::kLevel)) part.name = "level";
+      if (part.is(Kind::kPriority)) part.name = "facility";
+      if (part.is(Kind::kTag)) part.name = "pid";
     }
   }
 
+  // From the surest evidence to the weakest. Each name goes to the first unnamed part that passes.
   void name_header() {
     for (Part& part : parts_) name_by_key(part);
     give("trace_id", [](const Part& part) { return part.mostly(is_trace_id); });
-    const auto is_enclosed_context = [](const Part& part) {
-      return part.opener != 0 && (part.values.empty() || part.mostly(is_context, 0.5));
-    };
-    while (Part* part = give("context", is_enclosed_context, true))
-      part->step.value = LogStep::Value::kContext;
+    for (Part& part : parts_) {
+      const bool may_be_context = part.values.empty() || part.mostly(is_context, kHalf);
+      if (!part.name.empty() || part.opener == 0 || !may_be_context) continue;
+      part.name = "context";
+      part.step.value = LogStep::Value::kContext;
+    }
     give("caller", [](const Part& part) { return part.mostly(is_caller); });
     give("host", [](const Part& part) { return part.mostly(is_address); });
-    give("logger", [](const Part& part) { return part.mostly(is_dotted_name, 0.6); });
-    give("thread", [](const Part& part) { return part.mostly(is_thread_name, 0.4); });
+    give("logger", is_logger_name);
+    give("thread", [](const Part& part) { return part.mostly(is_thread_name, kThreadNameShare); });
     const auto has_digits = [](const Part& part) { return part.mostly(is_number); };
     give("pid", has_digits);
     give("thread", has_digits);
@@ -72,26 +75,26 @@ class Namer {
         return is_enclosed(part) && part.is_constant() && !is_digit(part.values[0].back());
       });
     }
-    const auto is_lettered = [](std::string_view value) {
+    const auto has_no_digit = [](std::string_view value) {
       return !std::ranges::any_of(value, is_digit);
     };
     const auto is_numbered = [&](const Part& part) {
-      return is_enclosed(part) && !part.mostly(is_lettered);
+      return is_enclosed(part) && !part.mostly(has_no_digit);
     };
     give("thread", is_numbered);
     if (is_given("logger")) give("thread", is_enclosed);
+    // Docker Compose puts the service first: `web-1 | `.
     const auto is_prefix = [&](const Part& part) {
       return &part == parts_.data() && part.opener == 0;
     };
     give(kServiceColumn,
          [&](const Part& part) { return is_prefix(part) && part.step.after.starts_with('|'); });
-    give("logger", [&](const Part& part) { return part.mostly(is_lettered) && !is_prefix(part); });
+    give("logger", [&](const Part& part) { return part.mostly(has_no_digit) && !is_prefix(part); });
     give("trace_id", [&](const Part& part) {
       return is_numbered(part) && !part.is_constant() && !part.mostly(is_number) &&
-             part.mostly(
-                 [](std::string_view value) { return std::ranges::all_of(value, is_key_byte); });
+             part.mostly(is_key_text);
     });
-    if (is_given("logger") && parts_.size() <= 5)
+    if (is_given("logger") && parts_.size() <= kMostPartsToGuessThread)
       give("thread", [&](const Part& part) { return !part.values.empty() && !is_prefix(part); });
   }
 
@@ -135,19 +138,15 @@ class Namer {
 
  private:
   [[nodiscard]] bool is_given(std::string_view name) const {
-    const auto is_tag = [](const Part& part) { return part.step.kind == LogStep::Kind::kTag; };
-    return std::ranges::count(parts_, name, &Part::name) > 0 ||
-           (name == "logger" && std::ranges::any_of(parts_, is_tag));
+    return std::ranges::any_of(parts_, [&](const Part& part) {
+      return part.name == name || (name == "logger" && part.is(Kind::kTag));
+    });
   }
 
-  /// Gives `name` to the first part that has none and passes `test`.
-  Part* give(std::string_view name, const auto& test, bool may_repeat = false) {
-    if (!may_repeat && is_given(name)) return nullptr;
+  void give(std::string_view name, const auto& test) {
     const auto found = std::ranges::find_if(
         parts_, [&](const Part& part) { return part.name.empty() && test(part); });
-    if (found == parts_.end()) return nullptr;
-    found->name = name;
-    return &*found;
+    if (found != parts_.end() && !is_given(name)) found->name = name;
   }
 
   void name_by_key(Part& part) const {
@@ -177,6 +176,8 @@ bool is_dotted_name(std::string_view word) {
          !has_numbered_part && !is_among('/', word.substr(0, dot));
 }
 
+bool is_logger_name(const Part& part) { return part.mostly(is_dotted_name, kDottedShare); }
+
 bool is_exception_name(std::string_view word) {
   return word.ends_with("Exception") || word.ends_with("Error");
 }
@@ -184,16 +185,15 @@ bool is_exception_name(std::string_view word) {
 bool is_caller(std::string_view word) {
   const std::size_t colon = word.rfind(':');
   const std::size_t dot = word.rfind('.');
-  return colon != std::string_view::npos && dot < colon && colon - dot <= 6 &&
-         is_number(word.substr(colon + 1)) && !is_among(' ', word) && is_letter(word[dot + 1]) &&
-         !is_upper(word[dot + 1]);
+  return colon != std::string_view::npos && dot < colon &&
+         colon - dot <= std::string_view(".scala").size() && is_number(word.substr(colon + 1)) &&
+         !is_among(' ', word) && is_letter(word[dot + 1]) && !is_upper(word[dot + 1]);
 }
 
 bool is_request(std::string_view text) {
   const std::size_t space = text.find(' ');
-  return space >= 3 && space < text.size() - 1 &&
-         std::ranges::all_of(text.substr(0, space), is_upper) &&
-         (text[space + 1] == '/' || text.find(" HTTP/") != std::string_view::npos);
+  return space >= 3 && space < text.size() - 1 && is_capitals(text.substr(0, space)) &&
+         (text[space + 1] == '/' || contains(text, " HTTP/"));
 }
 
 std::string common_key(const Part& part) {
@@ -210,18 +210,18 @@ std::string common_key(const Part& part) {
     return value.empty() || (value.starts_with(key) && !is_among('=', value.substr(key.size())) &&
                              !value.substr(key.size()).starts_with('"'));
   };
-  return is_key && part.mostly(has_it, 1) ? std::string(key) : "";
+  return is_key && part.mostly(has_it, kAll) ? std::string(key) : "";
 }
 
-LogHeader name_parts(Draft draft, LogGrammar& grammar) {
+void add_header(Draft draft, LogGrammar& grammar) {
   std::vector<Part>& parts = draft.parts;
-  LogHeader header;
-  const auto request = std::ranges::find_if(
-      parts, [](const Part& part) { return part.opener == '"' && part.mostly(is_request, 0.6); });
+  LogHeader& header = grammar.headers.emplace_back();
+  const auto request = std::ranges::find_if(parts, [](const Part& part) {
+    return part.opener == '"' && part.mostly(is_request, kRequestPartShare);
+  });
   Namer namer(parts);
-  grammar.body == LogGrammar::Body::kNothing&& request != parts.end()
-      ? namer.name_access(request - parts.begin())
-      : namer.name_header();
+  const bool is_access = grammar.body == LogGrammar::Body::kNothing && request != parts.end();
+  is_access ? namer.name_access(request - parts.begin()) : namer.name_header();
   std::set<std::size_t> taken;
   std::size_t unnamed = 0;
   for (Part& part : parts) {
@@ -234,13 +234,12 @@ LogHeader name_parts(Draft draft, LogGrammar& grammar) {
       grammar.column("path");
       grammar.column("protocol");
     }
-    if (part.step.kind == LogStep::Kind::kLevel) {
+    if (part.is(Kind::kLevel)) {
       header.takes_letters =
-          part.mostly([](std::string_view level) { return level.size() == 1; }, 0.5);
+          part.mostly([](std::string_view level) { return level.size() == 1; }, kHalf);
     }
     header.steps.push_back(std::move(part.step));
   }
-  return header;
 }
 
 }  // namespace cleave::log_draft
