@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t kMostCaptions = 32;        // Lines such as `Account,Ann Lee` in a statement.
 constexpr std::size_t kMostListTitles = 3;       // Lines above a single column.
 constexpr std::ptrdiff_t kMostWordsInName = 3;   // A lone line with more words is a title.
-constexpr std::ptrdiff_t kLeastRowsOfTable = 3;  // Fewer skipped rows are no second table,
-constexpr std::ptrdiff_t kLeastRowsOfPairs = 8;  // and nor are fewer of `label,number`.
+constexpr std::ptrdiff_t kLeastRowsOfTable = 3;  // Fewer skipped rows do not count as a table.
+constexpr std::ptrdiff_t kLeastRowsOfPairs = 8;  // Fewer rows of `label,number` are captions.
 
 // In a single column, a title is a phrase with a blank row and then an evident header below it.
 std::size_t skip_list_title(const TableRows& table, std::size_t from) {

@@ -21,8 +21,8 @@ namespace cleave::sniffing {
 namespace {
 
 constexpr std::size_t kRowsBelowHeader = 32;
-constexpr std::size_t kWantedRecords = 6;     // The sample grows until it has this many,
-constexpr std::size_t kLongSample = 1 << 20;  // but from this size on, one record will do.
+constexpr std::size_t kWantedRecords = 6;     // The sample grows until it has this many.
+constexpr std::size_t kLongSample = 1 << 20;  // From this size on, one record will do.
 constexpr Effort kEscapeEffort{.rows = SIZE_MAX, .bytes = 64 << 10};
 
 // ASCII text in UTF-16 has a NUL in every other byte. Returns the encoding, or nothing.

@@ -158,7 +158,7 @@ EscapeJudge::Fit EscapeJudge::fit_of(const Record& record) const {
                                                                         : Fit::kBroken;
 }
 
-// `kFor` stands for an escaped quote here, whether or not the record needs it to be one.
+// Returns `kFor` for any `\"`, even if the record could also be read without the escape.
 EscapeSign EscapeJudge::sign_of_fields(std::string_view text, const Record& record) const {
   const Dialect& dialect = plain_.dialect();
   bool has_escaped_quote = false;
@@ -259,7 +259,7 @@ EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
     if (window.at_end || (at == 0 && !sample.can_grow())) break;
     at == 0 ? sample.grow() : sample.advance(at);
     passed += at;
-    // Without a bound this may be all of a stream, which then must not pile up in memory.
+    // With no limit this may read a whole stream, so release what has been judged.
     if (most == UINT64_MAX) text.release(sample.offset());
   }
   if ((is_unlike_spark || habits.are_unlike_spark()) && !options.in.escapes_only_in_quotes) {

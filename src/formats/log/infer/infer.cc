@@ -5,8 +5,7 @@ namespace cleave::log_draft {
 namespace {
 
 constexpr std::size_t kLeadingLines = 20;  // Always drafted, since start-up may use its own layout.
-constexpr double kRareHeaderShare =
-    0.02;  // A rarer second header is left to the parser's fallback.
+constexpr double kRareHeaderShare = 0.02;  // Rarer layouts are left to the parser's fallback.
 
 // Indented lines belong to stack traces. Of the others, a few hundred are spread over the sample.
 Inference select_lines(std::span<const std::string_view> lines, const ClockRules& rules) {
@@ -86,7 +85,8 @@ void infer(Inference& log) {
   if (try_stamped_logfmt(log) || try_syslog(log)) return;
   // 4. Most logs have a well-known level.
   if (try_levels(log, log.stamped, kStrict)) return;
-  // 5. These have no level, but a loose search might find one: a container's `F` means "full".
+  // 5. These have no level in the first line, but a loose search might find one, such as the
+  // `F` with which a container runtime marks a full line.
   if (try_container_log(log) || try_access_log(log) || try_java_util_logging(log)) return;
   // 6. The level may be a letter or a rare word. Otherwise the timestamp is the only anchor.
   if (!try_levels(log, log.stamped, kLoose))
