@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 namespace {
