@@ -13,7 +13,7 @@
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "incidents/field.h"
-#include "read/plan.h"
+#include "read/planner.h"
 #include "sql/catalog.h"
 #include "sql/quote.h"
 
