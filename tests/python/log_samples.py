@@ -339,7 +339,7 @@ Mar 15 14:22:10 web1 last message repeated 2 times""",
     ),
     "bars": (
         """2024-03-15 14:22:08:006|Users|4711|login failed
-2024-03-15 14:22:09:001|Pool|4711|opened the pool""",
+2024-03-15 14:22:09:001|Orders|4711|opened the pool""",
         {"timestamp": f"{TIME}.006000", "logger": "Users", "message": "login failed"},
     ),
     "compose": (

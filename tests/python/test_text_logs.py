@@ -19,7 +19,7 @@ Caused by: org.postgresql.util.PSQLException: ERROR: no such table
 12:30:45 is no record
 \t... 3 more"""
 # As much like delimited text as like a log, or without timestamps.
-NEED_FROM = {"python_default", "zap", "nlog", "bars", "epoch"}
+NEED_FROM = {"python_default", "zap", "nlog", "bars", "epoch", "iso_basic"}
 
 
 def line(second, level="INFO", message="ok", zone=""):
