@@ -10,7 +10,7 @@
 #include "column/evidence.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
-#include "write/text/spell.h"
+#include "write/text/value_text.h"
 
 namespace cleave {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/strings.h"
 #include "sql/provenance.h"
-#include "write/value_text.h"
+#include "write/text/value_text.h"
 
 namespace cleave {
 

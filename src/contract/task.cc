@@ -11,7 +11,7 @@
 #include "contract/checking_sink.h"
 #include "contract/cluster.h"
 #include "contract/limit_watch.h"
-#include "core/archive.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/scratch_folder.h"

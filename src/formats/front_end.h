@@ -15,7 +15,7 @@
 #include "formats/field_tree.h"
 #include "formats/json/outline.h"
 #include "io/text.h"
-#include "repair/field_test.h"
+#include "repair/field_kinds.h"
 #include "scan/cells.h"
 #include "scan/padded_text.h"
 

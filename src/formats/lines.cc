@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "formats/sample.h"
-#include "repair/mender.h"
+#include "repair/repairer.h"
 #include "scan/reference.h"
 
 namespace cleave {

@@ -7,8 +7,8 @@
 
 #include "api/jobs.h"
 #include "core/strings.h"
+#include "incidents/error_filter.h"
 #include "incidents/json.h"
-#include "incidents/nearby.h"
 #include "incidents/reading.h"
 #include "incidents/tables.h"
 #include "incidents/views.h"

@@ -8,7 +8,7 @@
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
-#include "write/value_text.h"
+#include "write/text/value_text.h"
 
 namespace cleave::incidents {
 namespace {

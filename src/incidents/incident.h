@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "incidents/correlator.h"
 #include "incidents/event.h"
-#include "incidents/sweep.h"
 #include "templates/template_set.h"
 
 namespace cleave::incidents {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "incidents/digest.h"
+#include "incidents/cause_summary.h"
 #include "incidents/pool.h"
 
 namespace cleave::incidents {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "incidents/numbers.h"
+#include "incidents/number_rows.h"
 #include "incidents/pool.h"
 
 namespace cleave::incidents {

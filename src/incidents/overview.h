@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "incidents/intake.h"
+#include "incidents/log_sink.h"
 #include "sql/scan.h"
 
 namespace cleave::incidents {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "incidents/digest.h"
+#include "incidents/cause_summary.h"
 
 namespace cleave::incidents {
 

@@ -7,7 +7,7 @@
 #include "read/chunker.h"
 #include "read/provenance.h"
 #include "read/quotes.h"
-#include "repair/mender.h"
+#include "repair/repairer.h"
 #include "scan/field_scanner.h"
 
 namespace cleave {

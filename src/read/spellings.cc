@@ -10,7 +10,7 @@
 #include <bit>
 #include <set>
 
-#include "core/archive.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 #include "formats/log/grammar.h"
 #include "read/dialects.h"

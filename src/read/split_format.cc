@@ -1,6 +1,6 @@
 #include "read/split_format.h"
 
-#include "core/archive.h"
+#include "core/serialization.h"
 
 namespace cleave {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "repair/field_test.h"
+#include "repair/field_kinds.h"
 #include "scan/reference.h"
 
 namespace cleave {

@@ -19,7 +19,7 @@
 #include "io/url.h"
 #include "sql/mysql_values.h"
 #include "sql/quote.h"
-#include "write/value_text.h"
+#include "write/text/value_text.h"
 
 namespace cleave::sql {
 namespace {

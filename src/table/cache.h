@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/archive.h"
+#include "core/serialization.h"
 
 /// The files of a table that only save time, and so may be lost. They are binary, since every run
 /// reads them whole.

@@ -9,7 +9,7 @@
 
 #include "formats/delimited/sniff/spark_escapes.h"
 #include "formats/front_end.h"
-#include "repair/mender.h"
+#include "repair/repairer.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
 

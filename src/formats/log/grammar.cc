@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/archive.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 
 namespace cleave {

@@ -6,7 +6,7 @@
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
-#include "core/archive.h"
+#include "core/serialization.h"
 #include "table/delta/values.h"
 
 namespace cleave::delta {

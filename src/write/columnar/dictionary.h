@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "write/columnar/distinct_forecast.h"
+#include "write/columnar/distinct_estimate.h"
 #include "write/columnar/values.h"
 
 namespace cleave::columnar {

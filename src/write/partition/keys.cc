@@ -12,7 +12,7 @@
 
 #include "core/strings.h"
 #include "write/partitioned.h"
-#include "write/text/spell.h"
+#include "write/text/value_text.h"
 
 namespace cleave::partition {
 namespace {

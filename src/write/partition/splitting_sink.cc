@@ -10,7 +10,7 @@
 #include "core/arrow_check.h"
 #include "core/pipeline.h"
 #include "write/partition/keys.h"
-#include "write/partition/shelf.h"
+#include "write/partition/row_store.h"
 #include "write/partitioned.h"
 #include "write/plain_layout.h"
 #include "write/sinks.h"

@@ -12,9 +12,9 @@
 #include "scan/reference.h"
 #include "write/sinks.h"
 #include "write/text/digits.h"
-#include "write/text/field_guard.h"
-#include "write/text/spell.h"
+#include "write/text/field_quoter.h"
 #include "write/text/text_sink.h"
+#include "write/text/value_text.h"
 
 namespace cleave::spelling {
 namespace {

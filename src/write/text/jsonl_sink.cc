@@ -5,8 +5,8 @@
 
 #include "core/strings.h"
 #include "write/sinks.h"
-#include "write/text/spell.h"
 #include "write/text/text_sink.h"
+#include "write/text/value_text.h"
 
 namespace cleave::spelling {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "write/text/packing.h"
+#include "write/text/text_encoder.h"
 
 namespace cleave::spelling {
 namespace {

@@ -14,7 +14,7 @@
 #include "core/arrow_check.h"
 #include "write/partitioned.h"
 #include "write/sinks.h"
-#include "write/text/marks.h"
+#include "write/text/special_bytes.h"
 
 namespace cleave {
 namespace {

@@ -1,5 +1,5 @@
 // Sees through encodings, and adds nulls and JSON's quotes to the values' own text.
-#include "write/text/spell.h"
+#include "write/text/value_text.h"
 
 #include <arrow/array/array_base.h>
 #include <arrow/array/array_dict.h>
@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "write/text/digits.h"
-#include "write/text/marks.h"
-#include "write/value_text.h"
+#include "write/text/special_bytes.h"
+#include "write/text/value_text.h"
 
 namespace cleave::spelling {
 namespace {

@@ -1,4 +1,4 @@
-#include "incidents/backlog.h"
+#include "incidents/delay_buffer.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "incidents/digest.h"
+#include "incidents/cause_summary.h"
 
 #include <algorithm>
 

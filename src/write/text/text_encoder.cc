@@ -1,4 +1,4 @@
-#include "write/text/packing.h"
+#include "write/text/text_encoder.h"
 
 #include <arrow/util/compression.h>
 #include <fmt/format.h>

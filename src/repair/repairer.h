@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "repair/absorb.h"
-#include "repair/field_test.h"
+#include "repair/field_kinds.h"
 #include "scan/reference.h"
 
 namespace cleave {

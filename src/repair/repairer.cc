@@ -1,4 +1,4 @@
-#include "repair/mender.h"
+#include "repair/repairer.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

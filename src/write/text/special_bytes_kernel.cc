@@ -1,7 +1,7 @@
-#include "write/text/marks.h"
+#include "write/text/special_bytes.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "write/text/marks_kernel.cc"
+#define HWY_TARGET_INCLUDE "write/text/special_bytes_kernel.cc"
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 #include <hwy/highway.h>
 

@@ -1,4 +1,4 @@
-#include "incidents/intake.h"
+#include "incidents/log_sink.h"
 
 #include <arrow/record_batch.h>
 

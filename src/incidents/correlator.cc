@@ -1,4 +1,4 @@
-#include "incidents/sweep.h"
+#include "incidents/correlator.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "repair/field_test.h"
+#include "repair/field_kinds.h"
 
 #include <algorithm>
 #include <array>

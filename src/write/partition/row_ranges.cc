@@ -1,4 +1,4 @@
-#include "write/partition/pieces.h"
+#include "write/partition/row_ranges.h"
 
 #include <arrow/array/array_base.h>
 #include <arrow/array/concatenate.h>

@@ -1,4 +1,4 @@
-#include "write/columnar/distinct_forecast.h"
+#include "write/columnar/distinct_estimate.h"
 
 #include <algorithm>
 #include <cmath>

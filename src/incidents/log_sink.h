@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/sink.h"
-#include "incidents/backlog.h"
 #include "incidents/columns.h"
+#include "incidents/delay_buffer.h"
 #include "incidents/pool.h"
 #include "incidents/rules.h"
 #include "incidents/store.h"

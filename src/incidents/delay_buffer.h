@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "incidents/nearby.h"
+#include "incidents/error_filter.h"
 #include "incidents/pool.h"
 #include "incidents/store.h"
 

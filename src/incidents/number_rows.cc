@@ -1,4 +1,4 @@
-#include "incidents/numbers.h"
+#include "incidents/number_rows.h"
 
 #include <arrow/array/array_primitive.h>
 #include <arrow/buffer.h>

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "incidents/lanes.h"
-#include "incidents/numbers.h"
+#include "incidents/event_window.h"
+#include "incidents/number_rows.h"
 #include "incidents/rules.h"
 
 namespace cleave::incidents {

@@ -9,7 +9,7 @@
 #include "core/dialect.h"
 #include "core/options.h"
 #include "write/text/cells.h"
-#include "write/text/marks.h"
+#include "write/text/special_bytes.h"
 
 namespace cleave::spelling {
 

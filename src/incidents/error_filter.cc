@@ -1,4 +1,4 @@
-#include "incidents/nearby.h"
+#include "incidents/error_filter.h"
 
 #include <algorithm>
 #include <bit>

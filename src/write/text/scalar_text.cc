@@ -15,7 +15,7 @@
 
 #include "core/error.h"
 #include "write/text/digits.h"
-#include "write/text/spell.h"
+#include "write/text/value_text.h"
 
 namespace cleave::spelling {
 namespace {

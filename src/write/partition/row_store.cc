@@ -1,4 +1,4 @@
-#include "write/partition/shelf.h"
+#include "write/partition/row_store.h"
 
 #include <arrow/array/array_primitive.h>
 #include <arrow/compute/api_vector.h>

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "io/descriptor.h"
-#include "write/partition/pieces.h"
+#include "write/partition/row_ranges.h"
 
 namespace cleave::partition {
 

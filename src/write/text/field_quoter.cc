@@ -1,4 +1,4 @@
-#include "write/text/field_guard.h"
+#include "write/text/field_quoter.h"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "write/text/digits.h"
-#include "write/text/packing.h"
-#include "write/text/spell.h"
+#include "write/text/text_encoder.h"
+#include "write/text/value_text.h"
 
 namespace cleave::spelling {
 namespace {
