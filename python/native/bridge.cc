@@ -25,28 +25,20 @@ class FileObjectOutput final : public Output {
   FileObjectOutput(nb::handle target, Call& call) : target_(target), call_(call) {}
 
   [[nodiscard]] bool seekable() const override { return false; }
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
 
-  void append(std::string_view bytes) override {
-    call_.in_python([&] { target_.attr("write")(nb::bytes(bytes.data(), bytes.size())); });
-    size_ += bytes.size();
+  void write_at(std::uint64_t /*offset*/, std::span<const std::string_view> pieces) override {
+    for (const std::string_view bytes : pieces) {
+      call_.in_python([&] { target_.attr("write")(nb::bytes(bytes.data(), bytes.size())); });
+    }
   }
-
-  std::uint64_t reserve(std::uint64_t /*count*/) override { refuse_to_seek(); }
-  void write_at(std::uint64_t /*offset*/, std::string_view /*bytes*/) override { refuse_to_seek(); }
-  void restart() override {
-    if (size_ > 0) refuse_to_seek();
-  }
-  void finish() override {}
 
  private:
-  [[noreturn]] static void refuse_to_seek() {
+  void truncate() override {
     throw Error(ErrorKind::kIo, "a file object is written only from front to back");
   }
 
   nb::handle target_;
   Call& call_;
-  std::uint64_t size_ = 0;
 };
 
 std::string_view view_of(nb::handle bytes) {

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "core/arrow_check.h"
+#include "core/record_log.h"
 #include "core/strings.h"
-#include "core/unused_log.h"
 #include "native/files.h"
 #include "read/names.h"
 #include "read/template_column.h"

@@ -24,10 +24,10 @@ ArrayPointer nulls_for(const arrow::Array& values, const TypePointer& type) {
   return unwrap(arrow::MakeArrayOfNull(type, values.length()));
 }
 
-std::vector<std::string> spelled(const arrow::Array& values, const spelling::Style& style) {
-  spelling::Arena arena;
-  std::vector<spelling::Cell> cells(values.length());
-  spelling::spell({*values.data(), 0, cells}, style, arena);
+std::vector<std::string> spelled(const arrow::Array& values, const text_format::Style& style) {
+  text_format::Arena arena;
+  std::vector<text_format::Cell> cells(values.length());
+  text_format::format_values({*values.data(), 0, cells}, style, arena);
   std::vector<std::string> texts(cells.size());
   for (std::size_t row = 0; row < cells.size(); ++row) {
     if (!cells[row].is_null()) texts[row] = arena.text(cells[row]);
@@ -211,7 +211,7 @@ JsonTexts json_texts(const arrow::Array& values) {
     }
     return texts;
   }
-  if (values.type_id() != arrow::Type::STRUCT) return spelled(values, spelling::kJsonStyle);
+  if (values.type_id() != arrow::Type::STRUCT) return spelled(values, text_format::kJsonStyle);
   const arrow::StructArray structs(values.data());
   JsonTexts objects(structs.length());
   for (int at = 0; at < structs.num_fields(); ++at) {

@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "contract/cleaning.h"
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "types/types.h"
 

@@ -13,11 +13,11 @@ inline constexpr std::size_t kMaxColumns = 100'000;
 /// tabs. Such runs at the start and end of a record separate nothing.
 inline constexpr std::string_view kSpaceRuns = "spaces";
 
-/// How delimited text is spelled, for reading and for writing.
+/// The syntax of delimited text, for reading and for writing.
 struct Dialect {
   std::string delimiter = ",";
   std::string record_end;    ///< Empty: LF and CRLF in any mix (LF when writing).
-  std::string quote = "\"";  ///< One character, or empty for none. Doubled, it is itself.
+  std::string quote = "\"";  ///< One character, or none. Two in a row stand for one.
   std::string escape;        ///< One byte, or empty for none.
   /// With `escape`: the letters after it that stand for control bytes, as `n` does for LF. Some of
   /// `0bfnrtvZ`; see `control_byte_for`.
@@ -34,7 +34,7 @@ struct Dialect {
   /// The bytes of the delimiter, the record end and the quote.
   [[nodiscard]] std::string marks() const { return delimiter + record_end + quote; }
 
-  /// What line numbers count: LF, unless records end with something that has none.
+  /// The text that line numbers count: LF, or else a record end that holds no LF.
   [[nodiscard]] std::string_view line_break() const {
     const bool has_lf = record_end.empty() || record_end.find('\n') != std::string::npos;
     return has_lf ? std::string_view("\n") : std::string_view(record_end);

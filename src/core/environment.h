@@ -13,7 +13,7 @@ inline std::string environment(const char* name, const char* otherwise = "") {
 
 inline std::string temporary_folder() { return environment("TMPDIR", "/tmp"); }
 
-/// What `mkdtemp` and `mkostemp` make a name in that folder from.
+/// The name template for `mkdtemp` and `mkostemp`.
 inline std::string temporary_pattern() { return temporary_folder() + "/cleave-XXXXXX"; }
 
 }  // namespace cleave

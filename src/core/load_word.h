@@ -5,7 +5,7 @@
 
 namespace cleave {
 
-/// Eight bytes from anywhere, the first of them lowest.
+/// Loads eight bytes, little-endian, from an address that need not be aligned.
 inline std::uint64_t load_word(const char* at) {
   std::uint64_t word = 0;
   std::memcpy(&word, at, sizeof word);

@@ -104,8 +104,8 @@ const OptionSpec& find_spec(std::string_view spelled) {
               fmt::format("{} takes {}, not '{}'", what, wanted, visible(value)));
 }
 
-// The spelling that `unescape_option` turns back into `bytes`.
-std::string spell_bytes(std::string_view bytes) {
+// The inverse of `unescape_option`.
+std::string escape_option(std::string_view bytes) {
   if (bytes == "\\") return "\\";
   std::vector<std::string> parts;
   for (const std::string_view part : split(bytes, "\\")) parts.push_back(visible(part));
@@ -122,7 +122,7 @@ std::vector<std::string> values_of(const OptionSpec& spec, Options& options) {
   } else if (const auto* text = std::get_if<std::string*>(&field)) {
     if (!(*text)->empty()) values.push_back(**text);
   } else if (const auto* bytes = std::get_if<std::optional<std::string>*>(&field)) {
-    if (**bytes) values.push_back((**bytes)->empty() ? "none" : spell_bytes(***bytes));
+    if (**bytes) values.push_back((**bytes)->empty() ? "none" : escape_option(***bytes));
   } else if (const auto* count = std::get_if<std::optional<std::uint64_t>*>(&field)) {
     if (**count) values.push_back(std::to_string(***count));
   } else {

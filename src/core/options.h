@@ -28,11 +28,11 @@ struct DialectOptions {
   std::optional<std::string> key_delimiter;
 
   // Only the preset `spark` and Spark's own options set these.
-  bool escapes_only_in_quotes = false;  ///< Without `escape`: one that is found is likely to.
+  bool escapes_only_in_quotes = false;  ///< Also applies to an escape that is detected.
   bool allows_padded_quotes = false;
   bool nulls_may_be_quoted = false;  ///< Quotes do not make a null marker text.
 
-  /// These options with what the preset and `newlines` imply filled in where nothing was given.
+  /// Returns these options, with unset ones filled in from the preset and from `newlines`.
   [[nodiscard]] DialectOptions expanded() const;
 
   /// Whether the preset is a database's, in which an empty field is the empty string.
@@ -40,7 +40,7 @@ struct DialectOptions {
     return preset == "hive" || preset == "mysql" || preset == "postgres";
   }
 
-  /// `guess` with everything that was given or implied laid over it.
+  /// Returns `guess`, overridden by every option that was given or that the preset implies.
   [[nodiscard]] Dialect over(Dialect guess) const;
 };
 

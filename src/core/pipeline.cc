@@ -19,7 +19,7 @@ class Pipeline {
  public:
   Pipeline(unsigned threads, std::size_t window, const std::function<bool(std::uint64_t)>& admit,
            std::span<const Stage> stages)
-      : threads_(threads), window_(window), admit_(admit), stages_(stages), turn_(stages.size()) {}
+      : threads_(threads), window_(window), admit_(admit), stages_(stages), done_(stages.size()) {}
 
   PipelineTimes run() {
     work(0);
@@ -52,11 +52,11 @@ class Pipeline {
       Item& item = items_[number - oldest_];
       if (item.running || item.stage == stages_.size()) continue;
       const Stage& stage = stages_[item.stage];
-      if (stage.ordered && turn_[item.stage] != number) continue;
+      if (stage.ordered && done_[item.stage] != number) continue;
       item.running = true;
       unlocked(lock, stage.ordered, [&] { stage.run(number, worker); });
       item.running = false;
-      ++turn_[item.stage++];
+      ++done_[item.stage++];
       for (; !items_.empty() && items_.front().stage == stages_.size(); ++oldest_) {
         items_.pop_front();
       }
@@ -75,7 +75,7 @@ class Pipeline {
     admitting_ = false;
     exhausted_ = !admitted;
     if (admitted) items_.emplace_back();
-    // Threads start as items arrive, so a small job pays for few.
+    // A thread starts with each new item, so a small job starts few.
     if (admitted && !failure_ && helpers_.size() + 1 < threads_) {
       helpers_.emplace_back(&Pipeline::work, this, static_cast<unsigned>(helpers_.size() + 1));
     }
@@ -101,7 +101,7 @@ class Pipeline {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<std::uint64_t> turn_;  // For each stage, how many items have passed it.
+  std::vector<std::uint64_t> done_;  // For each stage, how many items have passed it.
   std::deque<Item> items_;
   std::uint64_t oldest_ = 0;
   bool admitting_ = false;

@@ -5,7 +5,6 @@ namespace cleave {
 namespace {
 
 struct Preset {
-  std::string_view name;
   DialectOptions implied;
   std::string_view escape_letters;
 };
@@ -20,19 +19,17 @@ Preset find_preset(std::string_view name) {
                           .nulls = {"\\N"}};
   };
   // Excel's delimiter depends on the locale and Spark's on the job, so the sniffer finds them.
-  if (name == "excel") return {name, {.quote = "\"", .escape = ""}, ""};
+  if (name == "excel") return {{.quote = "\"", .escape = ""}};
   if (name == "spark") {
-    return {name,
-            {.quote = "\"",
+    return {{.quote = "\"",
              .escape = "\\",
              .escapes_only_in_quotes = true,
-             .nulls_may_be_quoted = true},
-            ""};
+             .nulls_may_be_quoted = true}};
   }
-  if (name == "mysql") return {name, database_text("\t"), "0bnrtZ"};
-  if (name == "postgres") return {name, database_text("\t"), "bfnrtv"};
+  if (name == "mysql") return {database_text("\t"), "0bnrtZ"};
+  if (name == "postgres") return {database_text("\t"), "bfnrtv"};
   if (name == "hive") {
-    Preset hive{name, database_text("\x01"), ""};
+    Preset hive{database_text("\x01")};
     hive.implied.escape = "";  // Hive escapes only in a table declared with ESCAPED BY.
     hive.implied.item_delimiter = "\x02";
     hive.implied.key_delimiter = "\x03";

@@ -16,7 +16,7 @@ struct LoggedRecord {
   std::string column;        ///< The column at fault; empty if the record could not be split.
   std::string reason;
   std::string bytes;                      ///< Exactly as in the file, without the record end.
-  std::vector<std::string> more_columns;  ///< Those at fault besides `column`.
+  std::vector<std::string> more_columns;  ///< Any further columns at fault.
 };
 
 /// Takes rejected or repaired records, in the order of the input and from one thread at a time.
@@ -31,6 +31,14 @@ class RecordLog {
   virtual void restart() = 0;
 
   virtual void add(std::span<const LoggedRecord> records) = 0;
+};
+
+/// Discards its records. With it, a read goes on past bad records without listing them.
+class UnusedLog final : public RecordLog {
+ public:
+  [[nodiscard]] bool can_restart() const override { return true; }
+  void restart() override {}
+  void add(std::span<const LoggedRecord> /*records*/) override {}
 };
 
 }  // namespace cleave

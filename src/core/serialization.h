@@ -8,9 +8,9 @@
 
 #include "core/error.h"
 
-/// Values as bytes, for another process that runs the same release. A struct that is not plain
-/// lists its members, for both directions, in `each_member(auto& visit, Struct&)`, which must be in
-/// the struct's own namespace.
+/// Serializes values for another process that runs the same release. A struct that is not trivially
+/// copyable lists its members in `each_member(auto& visit, Struct&)`. That one function serves both
+/// directions, and must be in the struct's own namespace.
 namespace cleave {
 
 [[noreturn]] inline void refuse_archive() {

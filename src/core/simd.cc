@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <cstdlib>
 #include <mutex>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -55,7 +55,7 @@ void force_simd_target(std::string_view name) {
                 fmt::format("CLEAVE_SIMD takes one of {} on this machine, not '{}'",
                             fmt::join(simd_targets(), ", "), visible(name)));
   }
-  // Highway ranks better targets on lower bits.
+  // Highway gives better targets lower bits, so this disables all that are better.
   hwy::DisableTargets((found->bits & -found->bits) - 1);
   hwy::GetChosenTarget().Update(hwy::SupportedTargets());
   chosen_target = &*found;
@@ -64,8 +64,7 @@ void force_simd_target(std::string_view name) {
 std::string simd_target() {
   static std::once_flag once;
   std::call_once(once, [] {
-    const char* name = std::getenv("CLEAVE_SIMD");
-    if (chosen_target == nullptr) force_simd_target(name == nullptr ? "" : name);
+    if (chosen_target == nullptr) force_simd_target(environment("CLEAVE_SIMD"));
   });
   return std::string(chosen_target.load()->name);
 }

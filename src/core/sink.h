@@ -27,14 +27,14 @@ class Part {
   /// Takes the next rows, while they are still in the cache. Runs beside other parts.
   virtual void append(const std::shared_ptr<arrow::RecordBatch>& batch) = 0;
 
-  /// No more rows will come, and the part is certain. Runs beside other parts.
+  /// No more rows will come, and the part will not be discarded. Runs beside other parts.
   virtual void seal() {}
 
-  /// Takes the part's place in the output. Parts commit one at a time, in the order of their
-  /// rows, so this is the job's serial share: keep it short.
+  /// Reserves the part's place in the output. Parts commit one at a time, in the order of their
+  /// rows. No other step of a job is serial, so keep this one short.
   virtual void commit() = 0;
 
-  /// What can wait until after `commit`, such as writing at the offset that it reserved. Runs
+  /// Does the work that can wait until after `commit`, such as writing at the reserved offset. Runs
   /// beside other parts, in any order.
   virtual void store() {}
 };
@@ -44,7 +44,7 @@ struct SinkNeeds {
   std::size_t part_bytes = 4 << 20;
   std::size_t batch_bytes = 512 << 10;
   bool can_restart = true;  ///< False if what was committed cannot be taken back, as on stdout.
-  /// Raises both sizes for a wide table, where a sink pays for each array that it gets.
+  /// Raises both sizes for a wide table, since each array has a fixed cost in the sink.
   std::size_t bytes_per_column = 0;
   bool packs_nulls = false;  ///< A part encodes rows as they come, so a null takes only a bit.
 };
@@ -57,7 +57,7 @@ class Sink {
   [[nodiscard]] virtual SinkNeeds needs() const = 0;
 
   /// Called before any part exists. A sink that can restart may get this call again, with wider
-  /// types, and then forgets all earlier parts. Emits nothing, since the first row may be bad.
+  /// types, and then forgets all earlier parts. Must write nothing yet: the first row may be bad.
   virtual void start(const std::shared_ptr<arrow::Schema>& schema) = 0;
 
   /// Called from any thread.

@@ -102,7 +102,6 @@ std::string visible(std::string_view bytes, std::size_t most) {
 }
 
 void append_json_string(std::string& out, std::string_view utf8) {
-  constexpr std::string_view kShort = "\"\\\n\r\t";
   const auto needs_escape = [](unsigned char c) { return c < 0x20 || c == '"' || c == '\\'; };
   out += '"';
   while (true) {
@@ -110,11 +109,8 @@ void append_json_string(std::string& out, std::string_view utf8) {
         static_cast<std::size_t>(std::ranges::find_if(utf8, needs_escape) - utf8.begin());
     out += utf8.substr(0, plain);
     if (plain == utf8.size()) break;
-    if (const auto at = kShort.find(utf8[plain]); at != std::string_view::npos) {
-      out += {'\\', "\"\\nrt"[at]};
-    } else {
-      out += fmt::format("\\u{:04x}", static_cast<int>(utf8[plain]));
-    }
+    char escape[kLongestJsonEscape];
+    out.append(escape, put_json_escape(escape, utf8[plain]));
     utf8.remove_prefix(plain + 1);
   }
   out += '"';

@@ -16,7 +16,7 @@ constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c + 32)
 constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
 constexpr bool is_alnum(char c) { return is_digit(c) || is_letter(c); }
 
-/// Whether `byte` is any but the first of a UTF-8 character.
+/// Whether `byte` is a UTF-8 continuation byte.
 constexpr bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 /// Drops spaces and tabs from both ends.
@@ -44,6 +44,18 @@ std::string visible(std::string_view bytes, std::size_t most = SIZE_MAX);
 /// Like `visible`, but keeps line feeds.
 std::string visible_lines(std::string_view text);
 
+/// Writes the JSON escape for a quote, a backslash or a control byte, and returns its end.
+inline char* put_json_escape(char* out, char byte) {
+  const char letter = byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte == '\t' ? 't' : byte;
+  out[0] = '\\';
+  out[1] = letter;
+  if (letter >= ' ') return out + 2;
+  std::string_view(byte < 16 ? "u000" : "u001").copy(out + 1, 4);
+  out[5] = "0123456789abcdef"[byte % 16];
+  return out + 6;
+}
+inline constexpr std::size_t kLongestJsonEscape = 6;
+
 /// Appends `utf8` as a JSON string, with its quotes.
 void append_json_string(std::string& out, std::string_view utf8);
 
@@ -53,13 +65,13 @@ std::string grouped(std::uint64_t count);
 /// "1.5 MB"
 std::string size_text(std::uint64_t bytes);
 
-/// Only exactly none and all read as 0% and 100%.
+/// "12.5%". A share that is only close to 0 or 1 is never rounded to 0% or 100%.
 std::string percent_text(double share);
 
 /// "1 row", "12,000 rows".
 std::string counted(std::uint64_t count, std::string_view noun);
 
-/// The candidate that `word` is the likeliest misspelling of, or empty if there is none at all.
+/// The candidate with the least edit distance from `word`. Empty if there are no candidates.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);
 
 }  // namespace cleave

@@ -46,7 +46,7 @@ struct Summary {
   double busy_seconds = 0;        ///< Time in all work, added over threads.
   std::vector<std::string> assumptions;  ///< "delimiter '||'", "a header"
   std::vector<std::string> notes;        ///< Whole sentences that name the option to try.
-  Spellings spellings;                   ///< Those that were expected, and those that it settled.
+  Spellings spellings;                   ///< Those that the job was given, and those it found.
 
   /// A few lines for a person, each ending in a line feed.
   [[nodiscard]] std::string describe() const;

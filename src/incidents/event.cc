@@ -68,13 +68,13 @@ std::string time_text(std::int64_t time, bool is_utc, char before_clock) {
   const auto days = std::chrono::floor<std::chrono::days>(since);
   const std::int64_t micros = (since - days).count();
   std::array<char, 48> text;
-  char* out = spelling::put_date(text.data(), days.count());
+  char* out = text_format::put_date(text.data(), days.count());
   *out++ = before_clock;
-  out = spelling::put_clock(out, micros / 1'000'000);
+  out = text_format::put_clock(out, micros / 1'000'000);
   *out++ = '.';
   const auto fraction = static_cast<std::uint32_t>(micros % 1'000'000);
-  out = fraction % 1000 == 0 ? spelling::put_padded(out, fraction / 1000, 3)
-                             : spelling::put_padded(out, fraction, 6);
+  out = fraction % 1000 == 0 ? text_format::put_padded(out, fraction / 1000, 3)
+                             : text_format::put_padded(out, fraction, 6);
   if (is_utc) *out++ = 'Z';
   return {text.data(), out};
 }

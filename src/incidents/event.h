@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/floor_divide.h"
+#include "core/arithmetic.h"
 
 namespace cleave::incidents {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "incidents/html_template.h"
 #include "incidents/views.h"

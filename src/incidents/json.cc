@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 
 namespace cleave::incidents {

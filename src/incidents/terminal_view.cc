@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "incidents/views.h"
 

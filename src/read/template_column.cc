@@ -12,8 +12,8 @@
 
 #include "core/arrow_check.h"
 #include "core/clock.h"
+#include "core/record_log.h"
 #include "core/strings.h"
-#include "core/unused_log.h"
 #include "read/names.h"
 #include "read/pass.h"
 #include "templates/template_set.h"

@@ -23,8 +23,8 @@ void join_fields(std::vector<FieldSpan>& fields, std::size_t first, std::size_t 
 Absorber::Result Absorber::absorb(std::string_view text, std::size_t quote_size,
                                   std::span<const FieldTest> tests,
                                   std::vector<FieldSpan>& fields) {
-  // ways(column, extra): in how many ways, up to two, the columns before `column` can take
-  // `column + extra` fields.
+  // Dynamic programming: ways(column, extra) counts the ways in which the columns before `column`
+  // can take `column + extra` fields. Counts stop at two, which means ambiguous.
   const std::size_t width = fields.size() - tests.size() + 1;
   if ((tests.size() + 1) * width > kMostStates) return Result::kTooLarge;
   ways_.assign((tests.size() + 1) * width, 0);
@@ -53,7 +53,7 @@ Absorber::Result Absorber::absorb(std::string_view text, std::size_t quote_size,
   const std::uint8_t total = ways(tests.size(), width - 1);
   if (total != 1) return total == 0 ? Result::kNoWay : Result::kSeveralWays;
 
-  // Walk the one way back, packing the columns against the end of `fields`.
+  // Trace the only way backwards. The joined fields collect at the end of `fields`.
   std::size_t extra = width - 1;
   for (std::size_t column = tests.size(); column-- > 0;) {
     const std::size_t last = column + extra;

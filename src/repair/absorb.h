@@ -11,7 +11,7 @@
 
 namespace cleave {
 
-/// Joins `count` fields from `first` on into one. Its text is theirs as it stands, quotes and all.
+/// Joins `count` fields from `first` on into one, which keeps their delimiters and quotes as text.
 void join_fields(std::vector<FieldSpan>& fields, std::size_t first, std::size_t count);
 
 /// Finds how a record with too many fields can be rejoined so that each typed column gets one field

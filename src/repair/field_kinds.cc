@@ -14,7 +14,7 @@ class KindTally {
     if (kind != ValueKind::kNull) ++counts_[static_cast<std::size_t>(kind)];
   }
 
-  /// The kind of nine values in ten, since a torn record can have the right number of fields too.
+  /// The kind of over 90% of the values. Not all need agree: a damaged record can be among them.
   [[nodiscard]] ValueKind kind() const {
     std::size_t total = 0;
     for (const std::size_t count : counts_) total += count;
@@ -28,7 +28,7 @@ class KindTally {
   std::array<std::size_t, 5> counts_{};
 };
 
-/// Supposes that one column has all the surplus: the one that leaves the most others typed.
+/// Assumes that one column holds all surplus fields: the one that leaves the most others typed.
 std::vector<ValueKind> kinds_around_one_column(const std::vector<KindTally>& from_start,
                                                const std::vector<KindTally>& from_end) {
   const auto typed = [](const KindTally& tally) {

@@ -10,13 +10,13 @@
 
 namespace cleave {
 
-/// Whether some text can be a field of a typed column. Empty for a text column, which takes
-/// anything, and so can hold a stray delimiter or line break.
+/// Tests whether a text is a valid value of a typed column. A text column has no test: it takes
+/// anything, so only it can hold a stray delimiter or line break.
 using FieldTest = std::function<bool(std::string_view)>;
 
-/// The kind of each of `columns` columns in `sample`, which starts at a record. Records with the
-/// right number of fields decide. If there is none, fields are counted from the start or the end
-/// of a record, on either side of the column that likeliest has the surplus.
+/// Guesses the kind of each column from `sample`, which starts at a record. Records with the right
+/// number of fields decide. If there is none, one column is assumed to hold the surplus delimiters:
+/// fields before it are counted from the record's start, and those after it from its end.
 std::vector<ValueKind> guess_kinds(const ReferenceScanner& scanner, std::string_view sample,
                                    bool at_end, std::size_t columns);
 

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "core/strings.h"
 
 namespace cleave {
@@ -15,7 +13,7 @@ constexpr std::size_t kMostRejoinedLines = 1000;
 constexpr std::string_view kNoQuotesAdvice =
     "If quotes are plain data in this file, use --quote none.";
 
-/// Adds `line` to `record`, whose last field goes on in the line's first.
+/// Appends `line` to `record`. The line's first field continues the record's last.
 void append_line(Record& record, const Record& line) {
   record.fields.back().end = line.fields[0].end;
   record.fields.insert(record.fields.end(), line.fields.begin() + 1, line.fields.end());
@@ -34,12 +32,12 @@ std::string describe_repairs(std::uint8_t repairs) {
   return fmt::to_string(fmt::join(done, " and "));
 }
 
-std::string Mender::count_mismatch(const Record& record) const {
+std::string RecordRepairer::count_mismatch(const Record& record) const {
   return fmt::format("the record has {}, but {} {}", counted(record.field_count, "field"),
                      plan_.has_header ? "the header has" : "it should have", plan_.columns);
 }
 
-void Mender::drop_trailing_delimiter(Record& record) const {
+void RecordRepairer::drop_trailing_delimiter(Record& record) const {
   if (plan_.trailing_delimiter && record.field_count > plan_.columns &&
       record.fields.back().begin == record.fields.back().end) {
     record.fields.pop_back();
@@ -47,13 +45,14 @@ void Mender::drop_trailing_delimiter(Record& record) const {
   }
 }
 
-// Stray delimiters can make up for the fields that a line break cut off. Then only the types tell.
-bool Mender::is_whole(std::string_view text, const Record& record) {
+// A record that a line break cut short can still have enough fields, if its text holds stray
+// delimiters. So where those are allowed, the column types must fit too.
+bool RecordRepairer::is_complete(std::string_view text, const Record& record) {
   if (record.field_count < plan_.columns) return false;
   return !plan_.absorbs() || record.field_count > Record::kMostFields || fits_types(text, record);
 }
 
-bool Mender::fits_types(std::string_view text, const Record& record) {
+bool RecordRepairer::fits_types(std::string_view text, const Record& record) {
   trial_ = record.fields;
   if (plan_.absorbing_column) {
     join_fields(trial_, *plan_.absorbing_column, record.field_count - plan_.columns + 1);
@@ -62,67 +61,70 @@ bool Mender::fits_types(std::string_view text, const Record& record) {
          Absorber::Result::kNoWay;
 }
 
-Mender::Joining Mender::complete_short(std::string_view text, bool at_end, Record& record) {
-  // A line without a delimiter could as well end the record before it.
+RecordRepairer::Rejoin RecordRepairer::complete_short(std::string_view text, bool at_end,
+                                                      Record& record) {
+  // If the first and last columns are text, a line with one field could belong to either neighbour.
   if (record.field_count == 1 && !plan_.tests.front() && !plan_.tests.back()) {
-    return Joining::kAmbiguous;
+    return Rejoin::kAmbiguous;
   }
-  whole_ = record;
-  for (std::size_t lines = 1; !is_whole(text, whole_); ++lines) {
-    const bool may_hold_break = plan_.absorbs() || !plan_.tests[whole_.field_count - 1];
-    if (lines == kMostRejoinedLines || whole_.next == text.size() || whole_.fields.back().quoted ||
-        !may_hold_break) {
-      return Joining::kUnchanged;
+  joined_ = record;
+  for (std::size_t lines = 1; !is_complete(text, joined_); ++lines) {
+    const bool may_hold_break = plan_.absorbs() || !plan_.tests[joined_.field_count - 1];
+    if (lines == kMostRejoinedLines || joined_.next == text.size() ||
+        joined_.fields.back().quoted || !may_hold_break) {
+      return Rejoin::kUnchanged;
     }
-    scanner_.scan_continuation(text, whole_.next, at_end, line_);
-    if (line_.status == RecordStatus::kIncomplete) return Joining::kIncomplete;
+    scanner_.scan(text, joined_.next, at_end, line_, /*continues=*/true);
+    if (line_.status == RecordStatus::kIncomplete) return Rejoin::kIncomplete;
     drop_trailing_delimiter(line_);
-    if (line_.status != RecordStatus::kOk) return Joining::kUnchanged;
-    const bool may_start_field = whole_.field_count == 1 && !plan_.tests.front();
-    if (!may_start_field && is_whole(text, line_)) return Joining::kUnchanged;
-    append_line(whole_, line_);
+    if (line_.status != RecordStatus::kOk) return Rejoin::kUnchanged;
+    const bool may_start_field = joined_.field_count == 1 && !plan_.tests.front();
+    if (!may_start_field && is_complete(text, line_)) return Rejoin::kUnchanged;
+    append_line(joined_, line_);
   }
-  drop_trailing_delimiter(whole_);
-  if (!plan_.absorbs() && (whole_.field_count > plan_.columns || !fits_types(text, whole_))) {
-    return Joining::kUnchanged;
+  drop_trailing_delimiter(joined_);
+  if (!plan_.absorbs() && (joined_.field_count > plan_.columns || !fits_types(text, joined_))) {
+    return Rejoin::kUnchanged;
   }
-  std::swap(record, whole_);
-  return Joining::kJoined;
+  std::swap(record, joined_);
+  return Rejoin::kJoined;
 }
 
-// A break in the last column leaves a whole record, and then lines without a delimiter. Those are
-// certain to belong to it only if the first column cannot take them.
-Mender::Joining Mender::extend_last_field(std::string_view text, bool at_end, Record& record) {
+// A line break in the last column leaves a complete record, then lines without a delimiter. They
+// are joined to it only if the first column is typed, so that they cannot start the next record.
+RecordRepairer::Rejoin RecordRepairer::extend_last_field(std::string_view text, bool at_end,
+                                                         Record& record) {
   if (plan_.tests.back() || !plan_.tests.front() || record.fields.back().quoted ||
       record.fields.back().end != record.end) {
-    return Joining::kUnchanged;
+    return Rejoin::kUnchanged;
   }
   const std::string& comment = scanner_.dialect().comment;
-  Joining result = Joining::kUnchanged;
+  Rejoin result = Rejoin::kUnchanged;
   for (std::size_t at = record.next, lines = 1; at < text.size() && lines < kMostRejoinedLines;
        at = line_.next, ++lines) {
-    scanner_.scan_continuation(text, at, at_end, line_);
-    if (line_.status == RecordStatus::kIncomplete) return Joining::kIncomplete;
+    scanner_.scan(text, at, at_end, line_, /*continues=*/true);
+    if (line_.status == RecordStatus::kIncomplete) return Rejoin::kIncomplete;
     if (line_.status != RecordStatus::kOk || line_.field_count > 1) break;
     if (!comment.empty() && text.substr(at).starts_with(comment)) break;
-    if (line_.end == line_.begin) continue;  // Blank lines belong to it only if more follows.
+    if (line_.end == line_.begin) continue;  // A blank line is joined only if text follows it.
     append_line(record, line_);
-    result = Joining::kJoined;
+    result = Rejoin::kJoined;
   }
   return result;
 }
 
-Mender::Joining Mender::rejoin(std::string_view text, bool at_end, Record& record) {
-  const bool is_short = !is_whole(text, record);
-  const Joining first = is_short ? complete_short(text, at_end, record) : Joining::kUnchanged;
-  if (is_short && first != Joining::kJoined) return first;
-  const Joining last = extend_last_field(text, at_end, record);
-  return last == Joining::kUnchanged ? first : last;
+RecordRepairer::Rejoin RecordRepairer::rejoin(std::string_view text, bool at_end, Record& record) {
+  const bool is_short = !is_complete(text, record);
+  const Rejoin first = is_short ? complete_short(text, at_end, record) : Rejoin::kUnchanged;
+  if (is_short && first != Rejoin::kJoined) return first;
+  const Rejoin last = extend_last_field(text, at_end, record);
+  return last == Rejoin::kUnchanged ? first : last;
 }
 
-// A quote that was never closed pairs up with a later one, and takes good records with it. That is
-// what happened if the line after the one where it opened is a record by itself.
-bool Mender::has_runaway_quote(std::string_view text, Record& record) {
+// An unclosed quote pairs up with a later one, and swallows the good records between them. The sign
+// of this is that the line after the opening quote is a complete record. If so, `record` is cut
+// back to the line where the quote opened.
+bool RecordRepairer::has_runaway_quote(std::string_view text, Record& record) {
   for (const FieldSpan& field : record.fields) {
     if (!field.quoted) continue;
     const std::size_t line_end = scanner_.find_record_end(text.substr(0, field.end), field.begin);
@@ -139,10 +141,11 @@ bool Mender::has_runaway_quote(std::string_view text, Record& record) {
   return false;
 }
 
-Mender::Outcome Mender::fit(std::string_view text, bool at_end, Record& record) {
+RecordRepairer::Outcome RecordRepairer::fix_field_count(std::string_view text, bool at_end,
+                                                        Record& record) {
   if (record.field_count == plan_.columns) return {};
-  const bool has_named_owner = plan_.absorbing_column && record.field_count > plan_.columns;
-  if (!has_named_owner && has_runaway_quote(text, record)) {
+  const bool has_absorbing_column = plan_.absorbing_column && record.field_count > plan_.columns;
+  if (!has_absorbing_column && has_runaway_quote(text, record)) {
     return {.reason = "a quote opens a field and does not close on its line",
             .advice = kNoQuotesAdvice};
   }
@@ -178,7 +181,7 @@ Mender::Outcome Mender::fit(std::string_view text, bool at_end, Record& record) 
           .advice = "Name the column with --absorb COLUMN, or declare more types with --schema."};
 }
 
-Mender::Outcome Mender::mend(std::string_view text, bool at_end, Record& record) {
+RecordRepairer::Outcome RecordRepairer::repair(std::string_view text, bool at_end, Record& record) {
   if (record.status == RecordStatus::kUnclosedQuote) {
     return {.reason = "a quote opens a field and never closes", .advice = kNoQuotesAdvice};
   }
@@ -189,16 +192,16 @@ Mender::Outcome Mender::mend(std::string_view text, bool at_end, Record& record)
                 "quotes are plain data in this file, --quote none."};
   }
   drop_trailing_delimiter(record);
-  const Joining joining = plan_.rejoins ? rejoin(text, at_end, record) : Joining::kUnchanged;
-  if (joining == Joining::kIncomplete) return {.is_incomplete = true};
-  if (joining == Joining::kAmbiguous) {
+  const Rejoin joining = plan_.rejoins ? rejoin(text, at_end, record) : Rejoin::kUnchanged;
+  if (joining == Rejoin::kIncomplete) return {.is_incomplete = true};
+  if (joining == Rejoin::kAmbiguous) {
     return {.reason = "the line could end the record before it or start the one after it",
             .advice =
                 "The first and the last column are both text; if one is not, declare its "
                 "type with --schema."};
   }
-  Outcome outcome = fit(text, at_end, record);
-  if (joining == Joining::kJoined) outcome.repairs |= kRejoined;
+  Outcome outcome = fix_field_count(text, at_end, record);
+  if (joining == Rejoin::kJoined) outcome.repairs |= kRejoined;
   return outcome;
 }
 

@@ -33,7 +33,7 @@ struct RepairPlan {
 };
 
 /// Gives a record exactly one field for each column, or says why it cannot. One per thread.
-class Mender {
+class RecordRepairer {
  public:
   struct Outcome {
     bool is_incomplete = false;  ///< More text is needed to tell.
@@ -42,21 +42,21 @@ class Mender {
     std::string_view advice;
   };
 
-  Mender(const ReferenceScanner& scanner, const RepairPlan& plan)
+  RecordRepairer(const ReferenceScanner& scanner, const RepairPlan& plan)
       : scanner_(scanner), plan_(plan) {}
 
-  /// `record` is what the scanner made of `text`. Its end may move, whatever the outcome.
-  Outcome mend(std::string_view text, bool at_end, Record& record);
+  /// Repairs `record`, which was scanned from `text`. Its end may move, even if the repair fails.
+  Outcome repair(std::string_view text, bool at_end, Record& record);
 
  private:
-  enum class Joining : std::uint8_t { kUnchanged, kJoined, kAmbiguous, kIncomplete };
+  enum class Rejoin : std::uint8_t { kUnchanged, kJoined, kAmbiguous, kIncomplete };
 
-  bool is_whole(std::string_view text, const Record& record);
+  bool is_complete(std::string_view text, const Record& record);
   bool fits_types(std::string_view text, const Record& record);
-  Joining rejoin(std::string_view text, bool at_end, Record& record);
-  Joining complete_short(std::string_view text, bool at_end, Record& record);
-  Joining extend_last_field(std::string_view text, bool at_end, Record& record);
-  Outcome fit(std::string_view text, bool at_end, Record& record);
+  Rejoin rejoin(std::string_view text, bool at_end, Record& record);
+  Rejoin complete_short(std::string_view text, bool at_end, Record& record);
+  Rejoin extend_last_field(std::string_view text, bool at_end, Record& record);
+  Outcome fix_field_count(std::string_view text, bool at_end, Record& record);
   bool has_runaway_quote(std::string_view text, Record& record);
   void drop_trailing_delimiter(Record& record) const;
   [[nodiscard]] std::string count_mismatch(const Record& record) const;
@@ -65,7 +65,7 @@ class Mender {
   const RepairPlan& plan_;
   Absorber absorber_;
   Record line_;
-  Record whole_;
+  Record joined_;
   std::vector<FieldSpan> trial_;
 };
 

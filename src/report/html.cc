@@ -7,7 +7,7 @@
 #include <inja/inja.hpp>
 #include <map>
 
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "report/html_template.h"
 #include "report/page.h"

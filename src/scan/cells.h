@@ -12,8 +12,8 @@ namespace cleave {
 
 /// One column's fields in a run of rows, as offsets into a text, with quotes and escapes undone.
 struct Cells {
-  /// In a size: the field was quoted or escaped, so it is text even if it is empty or spells a
-  /// null marker. A size of 0, without this bit, is null.
+  /// A flag in a size: the field was quoted or escaped, so it is text even if it is empty or equals
+  /// a null marker. A size of 0 without this flag is null.
   static constexpr std::uint32_t kLiteral = 1U << 31;
   /// Kernels work on this many cells at once; the last group is filled with nulls.
   static constexpr std::size_t kGroup = 64;

@@ -38,7 +38,7 @@ ScanPlan compile(const ReferenceScanner& reference, bool stops_at_backslashes) {
   return plan;
 }
 
-// The kernels treat quotes, escapes and separators as independent masks.
+// The kernels find quotes, escapes and separators independently, so these must share no byte.
 bool kernels_can_scan(const Dialect& dialect, const ScanPlan& plan) {
   const std::string separators = plan.delimiter + plan.record_end + (plan.allows_crlf ? "\r" : "");
   return !dialect.splits_on_space_runs() &&
@@ -64,7 +64,8 @@ void FieldScanner::scan(const PaddedText& text, std::size_t begin, FieldIndex& i
   const std::size_t before = index.record_count;
   kernels::index_fields(plan_, text.text(), begin, index);
 
-  // The kernel matched padding too, and the next bytes could complete a longer separator.
+  // Drop the records that end too near the end of the text: the kernel may have matched padding
+  // there, or the bytes to come may complete a longer separator.
   const std::size_t longest = std::max(plan_.delimiter.size(), plan_.record_end.size());
   std::size_t records = index.record_count;
   while (records > before && index.ends[index.last_fields[records - 1]] + longest > size) --records;

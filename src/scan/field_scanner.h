@@ -19,7 +19,7 @@ struct FieldIndex {
   /// The offset of the delimiter or record end after each field. With the default record ends that
   /// is the LF, so the field before it may still end in the CR of a CRLF.
   std::vector<std::uint32_t> ends;
-  std::vector<std::uint32_t> last_fields;  ///< For each record, its last place in `ends`.
+  std::vector<std::uint32_t> last_fields;  ///< For each record, its last index in `ends`.
   std::size_t field_count = 0;
   std::size_t record_count = 0;
   bool has_quotes = false;   ///< Some field may be quoted.
@@ -43,7 +43,7 @@ struct ScanPlan {
   bool escapes_only_in_quotes = false;
   bool allows_padded_quotes = false;
   bool stops_at_backslashes = false;
-  /// What an escape and the byte after it stand for, or -1 where the escape is data.
+  /// For each byte, what it stands for after the escape, or -1 if the escape is then plain data.
   std::array<std::int16_t, 256> after_escape{};
 
   [[nodiscard]] bool escapes_unquoted() const { return !escape.empty() && !escapes_only_in_quotes; }
@@ -52,8 +52,8 @@ struct ScanPlan {
 /// Finds fields 64 bytes at a time. Immutable once built, so all threads share one.
 class FieldScanner {
  public:
-  /// With `stops_at_backslashes`, a scan also stops before a record in which a backslash inside
-  /// quotes stands before another or before a quote.
+  /// With `stops_at_backslashes`, a scan also stops before a record that has `\\` or `\"` inside
+  /// quotes, so that the caller can decide whether the backslash is an escape.
   FieldScanner(const ReferenceScanner& reference, bool stops_at_backslashes);
 
   /// Adds to `index` the records from `begin` on, as the reference scanner would split them if
@@ -75,7 +75,7 @@ class FieldScanner {
   bool is_usable_;
 };
 
-/// How often `word` stands in `text`, without overlap.
+/// Counts the occurrences of `word` in `text` that do not overlap.
 std::size_t count_occurrences(std::string_view text, std::string_view word);
 
 }  // namespace cleave

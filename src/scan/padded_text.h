@@ -33,7 +33,7 @@ class PaddedText {
 
   void clear_scratch() { used_ = kept_; }
 
-  /// Makes what is in scratch space now last as long as the text.
+  /// Protects the present content of the scratch space from `clear_scratch`.
   void keep_scratch() { kept_ = used_; }
 
   /// Claims `size` bytes of scratch space and returns their offset. This may move `data()`.

@@ -1,7 +1,6 @@
 #include "scan/reference.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "core/strings.h"
@@ -11,7 +10,7 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-bool stands_at(std::string_view text, std::size_t at, std::string_view word) {
+bool matches_at(std::string_view text, std::size_t at, std::string_view word) {
   return !word.empty() && at < text.size() && text[at] == word[0] &&
          (word.size() == 1 || text.substr(at).starts_with(word));
 }
@@ -29,18 +28,18 @@ ReferenceScanner::ReferenceScanner(Dialect dialect, std::size_t max_record_size)
       space_runs_(dialect_.splits_on_space_runs()) {
   const std::string separators =
       (space_runs_ ? " \t" : dialect_.delimiter) + dialect_.record_end + "\r\n";
-  for (const unsigned char byte : separators) notable_.set(byte);
-  for (const unsigned char byte : dialect_.escape) protectable_.set(byte);
-  if (!dialect_.escapes_only_in_quotes) protectable_ = notable_ |= protectable_;
-  if (!dialect_.quote.empty()) protectable_.set(static_cast<unsigned char>(dialect_.quote[0]));
+  for (const unsigned char byte : separators) special_.set(byte);
+  for (const unsigned char byte : dialect_.escape) escapable_.set(byte);
+  if (!dialect_.escapes_only_in_quotes) escapable_ = special_ |= escapable_;
+  if (!dialect_.quote.empty()) escapable_.set(static_cast<unsigned char>(dialect_.quote[0]));
 }
 
 std::size_t ReferenceScanner::record_end_at(std::string_view text, std::size_t at) const {
   if (!dialect_.record_end.empty()) {
-    return stands_at(text, at, dialect_.record_end) ? dialect_.record_end.size() : 0;
+    return matches_at(text, at, dialect_.record_end) ? dialect_.record_end.size() : 0;
   }
-  if (stands_at(text, at, "\n")) return 1;
-  return stands_at(text, at, "\r\n") ? 2 : 0;
+  if (matches_at(text, at, "\n")) return 1;
+  return matches_at(text, at, "\r\n") ? 2 : 0;
 }
 
 std::size_t ReferenceScanner::find_record_end(std::string_view text, std::size_t at) const {
@@ -60,20 +59,20 @@ ReferenceScanner::Separator ReferenceScanner::separator_at(std::string_view text
     return {after - at + end, end > 0 || after == text.size()};
   }
   const std::size_t end = record_end_at(text, at);
-  if (dialect_.delimiter.size() > end && stands_at(text, at, dialect_.delimiter)) {
+  if (dialect_.delimiter.size() > end && matches_at(text, at, dialect_.delimiter)) {
     return {dialect_.delimiter.size(), false};
   }
   return {end, end > 0 || at == text.size()};
 }
 
-// How many bytes the escape at `at` protects; 0 if there is none, or if it is data.
-std::size_t ReferenceScanner::protected_size(std::string_view text, std::size_t at) const {
-  if (!stands_at(text, at, dialect_.escape) || at + 1 == text.size()) return 0;
-  if (!protectable_[static_cast<unsigned char>(text[at + 1])]) return 0;
-  return dialect_.record_end.empty() && stands_at(text, at + 1, "\r\n") ? 2 : 1;
+// The number of bytes escaped by an escape at `at`. It is 0 if there is no escape, or it is data.
+std::size_t ReferenceScanner::escaped_size(std::string_view text, std::size_t at) const {
+  if (!matches_at(text, at, dialect_.escape) || at + 1 == text.size()) return 0;
+  if (!escapable_[static_cast<unsigned char>(text[at + 1])]) return 0;
+  return dialect_.record_end.empty() && matches_at(text, at + 1, "\r\n") ? 2 : 1;
 }
 
-// Passes the blanks that may stand beside a quoted field, unless they separate.
+// Skips the blanks allowed around a quoted field, except any that are a separator.
 std::size_t ReferenceScanner::skip_padding(std::string_view text, std::size_t at) const {
   if (!dialect_.allows_padded_quotes) return at;
   while (at < text.size() && is_blank(text[at]) && separator_at(text, at).size == 0) ++at;
@@ -82,9 +81,9 @@ std::size_t ReferenceScanner::skip_padding(std::string_view text, std::size_t at
 
 std::size_t ReferenceScanner::find_separator(std::string_view text, std::size_t at) const {
   for (; at < text.size(); ++at) {
-    if (!notable_[static_cast<unsigned char>(text[at])]) continue;
+    if (!special_[static_cast<unsigned char>(text[at])]) continue;
     if (separator_at(text, at).size > 0) break;
-    if (!dialect_.escapes_only_in_quotes) at += protected_size(text, at);
+    if (!dialect_.escapes_only_in_quotes) at += escaped_size(text, at);
   }
   return at;
 }
@@ -93,9 +92,9 @@ std::size_t ReferenceScanner::find_closing_quote(std::string_view text, std::siz
   const std::string& quote = dialect_.quote;
   for (; at < text.size(); ++at) {
     if (dialect_.escape.empty()) at = std::min(text.find(quote[0], at), text.size());
-    if (!stands_at(text, at, quote)) {
-      at += protected_size(text, at);
-    } else if (stands_at(text, at + quote.size(), quote)) {
+    if (!matches_at(text, at, quote)) {
+      at += escaped_size(text, at);
+    } else if (matches_at(text, at + quote.size(), quote)) {
       at += 2 * quote.size() - 1;
     } else {
       return at;
@@ -113,7 +112,7 @@ std::size_t ReferenceScanner::split(std::string_view text, bool continues, Recor
     return std::max(looked, record.next);
   };
   std::size_t at = record.begin;
-  if (!continues && stands_at(text, at, dialect_.comment)) {
+  if (!continues && matches_at(text, at, dialect_.comment)) {
     return end_with_line(RecordStatus::kComment, at, at);
   }
   if (space_runs_) at = skip_blanks(text, at);
@@ -121,7 +120,7 @@ std::size_t ReferenceScanner::split(std::string_view text, bool continues, Recor
   while (true) {
     const std::size_t opening = skip_padding(text, at);
     const bool quoted =
-        !std::exchange(continues, false) && stands_at(text, opening, dialect_.quote);
+        !std::exchange(continues, false) && matches_at(text, opening, dialect_.quote);
     const std::size_t begin = quoted ? opening : at;
     if (quoted) {
       const std::size_t inside = begin + dialect_.quote.size();
@@ -152,18 +151,8 @@ std::size_t ReferenceScanner::split(std::string_view text, bool continues, Recor
   }
 }
 
-void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_end,
-                            Record& record) const {
-  scan(text, begin, at_end, false, record);
-}
-
-void ReferenceScanner::scan_continuation(std::string_view text, std::size_t begin, bool at_end,
-                                         Record& record) const {
-  scan(text, begin, at_end, true, record);
-}
-
-void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_end, bool continues,
-                            Record& record) const {
+void ReferenceScanner::scan(std::string_view text, std::size_t begin, bool at_end, Record& record,
+                            bool continues) const {
   record.status = RecordStatus::kOk;
   record.begin = begin;
   record.field_count = 0;
@@ -183,16 +172,16 @@ std::size_t ReferenceScanner::unescape(std::string_view content, bool quoted, ch
   const char* const first = out;
   for (std::size_t at = 0; at < content.size();) {
     std::size_t plain = 1;
-    if (stands_at(content, at, quote)) {
+    if (matches_at(content, at, quote)) {
       at += quote.size();
       plain = quote.size();
-    } else if (stands_at(content, at, escape) && at + 1 < content.size()) {
+    } else if (matches_at(content, at, escape) && at + 1 < content.size()) {
       if (dialect_.escape_letters.find(content[at + 1]) != kNowhere) {
         *out++ = control_byte_for(content[at + 1]);
         at += 2;
         continue;
       }
-      if (protected_size(content, at) > 0) ++at;
+      if (escaped_size(content, at) > 0) ++at;
     }
     for (; plain > 0 && at < content.size(); --plain) *out++ = content[at++];
   }

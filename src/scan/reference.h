@@ -38,7 +38,7 @@ struct Record {
   std::size_t field_count = 0;
   /// The first `kMostFields`. A blank line has one, which is empty.
   std::vector<FieldSpan> fields;
-  bool has_unlisted_text = false;  ///< A field after those is not empty.
+  bool has_unlisted_text = false;  ///< Some field beyond those is not empty.
 
   static constexpr std::size_t kMostFields = 4'000'000;
 };
@@ -50,14 +50,13 @@ class ReferenceScanner {
   /// A quote that stays open for more than `max_record_size` bytes counts as never closed.
   explicit ReferenceScanner(Dialect dialect, std::size_t max_record_size = SIZE_MAX);
 
-  /// Scans the record that starts at `begin`. `at_end` says that nothing follows `text`.
+  /// Scans the record that starts at `begin`. `at_end` says that nothing follows `text`. With
+  /// `continues`, the first field continues an unquoted one from the line before, so it can be
+  /// neither quoted nor a comment.
   ///
   /// Requires: `begin < text.size()`, and `text` is under 4 GiB.
-  void scan(std::string_view text, std::size_t begin, bool at_end, Record& record) const;
-
-  /// The same for a line that goes on with the unquoted field that ended the line before.
-  void scan_continuation(std::string_view text, std::size_t begin, bool at_end,
-                         Record& record) const;
+  void scan(std::string_view text, std::size_t begin, bool at_end, Record& record,
+            bool continues = false) const;
 
   /// A field's value: without its quotes, and with doubled quotes and escapes undone.
   [[nodiscard]] std::string value_of(std::string_view text, FieldSpan field) const;
@@ -81,19 +80,17 @@ class ReferenceScanner {
   };
 
   [[nodiscard]] Separator separator_at(std::string_view text, std::size_t at) const;
-  [[nodiscard]] std::size_t protected_size(std::string_view text, std::size_t at) const;
+  [[nodiscard]] std::size_t escaped_size(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t skip_padding(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t find_separator(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::size_t find_closing_quote(std::string_view text, std::size_t at) const;
   std::size_t split(std::string_view text, bool continues, Record& record) const;
-  void scan(std::string_view text, std::size_t begin, bool at_end, bool continues,
-            Record& record) const;
 
   Dialect dialect_;
   std::size_t max_record_size_;
   bool space_runs_;
-  std::bitset<256> protectable_;  // What an escape protects; before anything else it is data.
-  std::bitset<256> notable_;      // What can start a separator or an escape.
+  std::bitset<256> escapable_;  // The bytes that an escape applies to. Before others it is data.
+  std::bitset<256> special_;    // The bytes that can start a separator or an escape.
 };
 
 }  // namespace cleave

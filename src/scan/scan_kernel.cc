@@ -46,7 +46,7 @@ HWY_INLINE Bits find_word(const char* block, std::string_view word) {
   return found;
 }
 
-/// A mask moved `size` (1 to 64) bytes on, and what of it spills into the next block.
+/// A mask shifted forward by `size` (1 to 64) bytes, and the bits that spill into the next block.
 struct Shifted {
   Bits here;
   Bits spill;
@@ -79,7 +79,7 @@ HWY_INLINE Bits find_protected(Bits escapes, Bits& carry) {
   return protected_bytes;
 }
 
-/// Writes the offset of each bit of `mask`, and up to 16 entries of no meaning after them.
+/// Writes the offset of each set bit of `mask`, followed by up to 16 entries of garbage.
 HWY_INLINE void write_offsets(Bits mask, std::uint32_t base, std::uint32_t* out) {
   const int count = std::popcount(mask);
 #if HWY_TARGET == HWY_AVX3_DL
@@ -129,7 +129,8 @@ class BlockScanner {
         allows_padded_quotes_(plan.allows_padded_quotes),
         stops_at_backslashes_(plan.stops_at_backslashes) {}
 
-  /// The block's true separators. `irregular` gets the places that the reference must look at.
+  /// Returns the separators that are neither quoted nor escaped. Sets a bit of `irregular` wherever
+  /// the reference scanner has to decide.
   HWY_INLINE Separators scan(const char* block, Bits& irregular) {
     Separators found{find_word<kSimple>(block, delimiter_), find_word<kSimple>(block, record_end_)};
     Bits quotes = quote_.empty() ? 0 : find_word<kSimple>(block, quote_);
@@ -202,8 +203,8 @@ class BlockScanner {
     return backslashes & (find_byte(block + 1, '\\') | find_byte(block + 1, quote_[0]));
   }
 
-  /// Quotes alternate between opening and closing; a doubled one closes and at once reopens. One
-  /// that would open in the middle of a field is data, so it is struck out and the rest redone.
+  /// Drops the separators inside quotes. Quotes open and close in turn; a doubled one closes and
+  /// reopens. A quote that would open in mid-field is data, so it is removed and the block redone.
   HWY_INLINE Separators drop_quoted(const char* block, Separators matches, Bits quotes,
                                     Bits& irregular) {
     while (true) {
@@ -241,7 +242,7 @@ class BlockScanner {
   const bool allows_padded_quotes_;
   const bool stops_at_backslashes_;
 
-  // What the block before carries into this one.
+  // State carried over from the previous block.
   Bits field_starts_ = 1;
   Bits inside_ = 0;
   Bits after_close_ = 0;

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 #include <parquet/file_reader.h>
 
+#include "core/arithmetic.h"
 #include "core/arrow_check.h"
 #include "core/error.h"
-#include "core/share.h"
 #include "core/strings.h"
 
 namespace cleave {

@@ -23,7 +23,8 @@ namespace {
 
 constexpr std::size_t kArrowPartBytes = 2 << 20;
 
-/// Counts all bytes, and keeps those that it is told to.
+/// Takes the output of Arrow's file writer. It keeps the header and footer, and only counts the
+/// batches' bytes, which the parts write themselves.
 class FrameStream final : public arrow::io::OutputStream {
  public:
   std::string kept;

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <linux/magic.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
@@ -41,7 +40,7 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
 }
 
 // Network file systems report a full disk only when a descriptor is closed.
-bool closes_well(const Descriptor& file) {
+bool flush_succeeds(const Descriptor& file) {
   return close(fcntl(file.number(), F_DUPFD_CLOEXEC, 0)) == 0;
 }
 
@@ -62,21 +61,11 @@ void remove_hadoop_checksum(const std::filesystem::path& path) {
   }
 }
 
-/// An output that can be written at any offset. By itself it is /dev/null.
+/// An output that can be written at any offset. Used directly, it is /dev/null.
 class SeekableOutput : public Output {
  public:
   [[nodiscard]] bool seekable() const override { return true; }
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
-  void append(std::string_view bytes) override { write_at(reserve(bytes.size()), bytes); }
-  std::uint64_t reserve(std::uint64_t count) override {
-    return std::exchange(size_, size_ + count);
-  }
-  void write_at(std::uint64_t /*offset*/, std::string_view /*bytes*/) override {}
-  void restart() override { size_ = 0; }
-  void finish() override {}
-
- private:
-  std::uint64_t size_ = 0;
+  void write_at(std::uint64_t /*offset*/, std::span<const std::string_view> /*pieces*/) override {}
 };
 
 /// A file without a name until `finish`, so that not even a killed process leaves it behind.
@@ -101,12 +90,8 @@ class FileOutput final : public SeekableOutput {
     if (!temporary_.empty()) unlink(temporary_.c_str());
   }
 
-  void write_at(std::uint64_t offset, std::string_view bytes) override {
-    write_pieces_at(offset, {&bytes, 1});
-  }
-
-  // Long writes let the kernel cache the file in large pages.
-  void write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces) override {
+  // The pieces go out in one call, since long writes let the kernel cache the file in large pages.
+  void write_at(std::uint64_t offset, std::span<const std::string_view> pieces) override {
     std::size_t total = 0;
     for (const std::string_view piece : pieces) total += piece.size();
     // ext4 writes a quarter faster into blocks that it has already set aside.
@@ -116,13 +101,10 @@ class FileOutput final : public SeekableOutput {
     write_fully(file_, offset, pieces, shown_);
   }
 
-  void restart() override {
-    if (size() > 0) require(ftruncate(file_.number(), 0) == 0);
-    SeekableOutput::restart();
-  }
+  void truncate() override { require(ftruncate(file_.number(), 0) == 0); }
 
   void finish() override {
-    require(closes_well(file_));
+    require(flush_succeeds(file_));
     remove_hadoop_checksum(target_);
     if (temporary_.empty()) {
       if (link_as(target_)) return;
@@ -165,8 +147,8 @@ class RemoteOutput final : public SeekableOutput {
     if (!file_.is_open() || unlink(staged_.c_str()) != 0) fail_to_write(staged_, errno);
   }
 
-  void write_at(std::uint64_t offset, std::string_view bytes) override {
-    write_fully(file_, offset, {&bytes, 1}, staged_);
+  void write_at(std::uint64_t offset, std::span<const std::string_view> pieces) override {
+    write_fully(file_, offset, pieces, staged_);
   }
 
   void finish() override {
@@ -192,10 +174,20 @@ class StreamOutput final : public Output {
   }
 
   [[nodiscard]] bool seekable() const override { return false; }
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
 
-  void append(std::string_view bytes) override {
-    size_ += bytes.size();
+  void write_at(std::uint64_t /*offset*/, std::span<const std::string_view> pieces) override {
+    for (const std::string_view piece : pieces) send(piece);
+  }
+
+  void truncate() override { fail_to_write(shown_, ESPIPE); }
+
+  void finish() override {
+    if (!flush_succeeds(stream_)) fail_to_write(shown_, errno);
+    stream_ = Descriptor();
+  }
+
+ private:
+  void send(std::string_view bytes) {
     while (!bytes.empty()) {
       if (control_ != nullptr) control_->throw_if_cancelled();
       const ssize_t count = write(stream_.number(), bytes.data(), bytes.size());
@@ -210,24 +202,10 @@ class StreamOutput final : public Output {
     }
   }
 
-  std::uint64_t reserve(std::uint64_t /*count*/) override { fail_to_write(shown_, ESPIPE); }
-  void write_at(std::uint64_t /*offset*/, std::string_view /*bytes*/) override {
-    fail_to_write(shown_, ESPIPE);
-  }
-  void restart() override {
-    if (size_ > 0) fail_to_write(shown_, ESPIPE);
-  }
-  void finish() override {
-    if (!closes_well(stream_)) fail_to_write(shown_, errno);
-    stream_ = Descriptor();
-  }
-
- private:
   std::string shown_;
   Descriptor stream_;
   const Control* control_;
   bool is_beside_stderr_ = false;
-  std::uint64_t size_ = 0;
 };
 
 // The descriptor that a path such as /dev/fd/1 stands for.
@@ -243,7 +221,7 @@ std::optional<int> descriptor_named_by(const std::filesystem::path& path) {
   return number;
 }
 
-// Stops at a descriptor, since `>> log` must append even though /dev/stdout leads to a file.
+// Stops at a link to a descriptor: with `>> log`, /dev/stdout must append, not replace the file.
 std::filesystem::path follow_links(const std::string& shown) {
   std::filesystem::path path = shown;
   for (int hop = 0; hop < kMostLinks; ++hop) {
@@ -255,8 +233,8 @@ std::filesystem::path follow_links(const std::string& shown) {
   fail_to_write(shown, ELOOP);
 }
 
-// A pipe is opened anew so that waiting for it can be cancelled, without changing how it behaves
-// for the other processes that share it.
+// A pipe is reopened as non-blocking, so that a wait for it can be cancelled. Setting that flag on
+// the given descriptor would affect the other processes that share it.
 int borrow_descriptor(int number, const struct stat& status) {
   if (S_ISFIFO(status.st_mode) && (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY) {
     const int own = open(descriptor_path(number).c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
@@ -301,30 +279,16 @@ std::unique_ptr<Output> open_output(const std::string& path, const Control* cont
   return std::make_unique<FileOutput>(path, target, &status);
 }
 
-void Output::write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces) {
-  for (const std::string_view piece : pieces) {
-    write_at(std::exchange(offset, offset + piece.size()), piece);
-  }
-}
-
-std::uint64_t Placement::claim(std::string_view bytes) { return claim(std::span(&bytes, 1)); }
-
 std::uint64_t Placement::claim(std::span<const std::string_view> pieces) {
   offset_ = output_.size();
-  for (const std::string_view piece : pieces) {
-    if (output_.seekable()) {
-      output_.reserve(piece.size());
-      pending_.push_back(piece);
-    } else {
-      output_.append(piece);
-    }
-  }
+  for (const std::string_view piece : pieces) output_.reserve(piece.size());
+  pending_.assign(pieces.begin(), pieces.end());
+  if (!output_.seekable()) fill();
   return offset_;
 }
 
-void Placement::fill() { output_.write_pieces_at(offset_, std::exchange(pending_, {})); }
-
-// Only root may give a file away. A group that cannot be kept must not pass on its rights.
+// Only root may change a file's owner. If the group cannot be kept either, its permissions are
+// dropped, so that the new group does not gain them.
 void copy_permissions(const struct stat& old, const Descriptor& file) {
   const bool kept_group = fchown(file.number(), old.st_uid, old.st_gid) == 0 ||
                           fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;

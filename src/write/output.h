@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/control.h"
@@ -20,44 +21,49 @@ class Output {
  public:
   virtual ~Output() = default;
 
-  /// Whether this is a regular file or /dev/null, and so can `restart` and `write_at`.
+  /// Whether this is a regular file or /dev/null, and so can be written in any order.
   [[nodiscard]] virtual bool seekable() const = 0;
 
   /// The bytes appended or reserved so far.
-  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  [[nodiscard]] std::uint64_t size() const { return size_; }
 
-  virtual void append(std::string_view bytes) = 0;
+  void append(std::string_view bytes) { write_at(reserve(bytes.size()), {&bytes, 1}); }
 
-  /// Skips `count` bytes, for `write_at` to fill, and returns their offset. Requires `seekable`.
-  virtual std::uint64_t reserve(std::uint64_t count) = 0;
+  /// Skips `count` bytes, for `write_at` to fill, and returns their offset.
+  std::uint64_t reserve(std::uint64_t count) { return std::exchange(size_, size_ + count); }
 
-  /// Fills reserved bytes. Unlike the other methods, any thread may call this at any time.
-  virtual void write_at(std::uint64_t offset, std::string_view bytes) = 0;
-
-  /// As `write_at`, for bytes that are not together in memory.
-  virtual void write_pieces_at(std::uint64_t offset, std::span<const std::string_view> pieces);
+  /// Fills reserved bytes with `pieces`, one after the other. If the output is `seekable`, any
+  /// thread may call this at any time. If not, it must directly follow its `reserve`.
+  virtual void write_at(std::uint64_t offset, std::span<const std::string_view> pieces) = 0;
 
   /// Empties the output. Requires `seekable`, unless it is still empty.
-  virtual void restart() = 0;
+  void restart() {
+    if (std::exchange(size_, 0) > 0) truncate();
+  }
 
-  virtual void finish() = 0;
+  virtual void finish() {}
+
+ private:
+  virtual void truncate() {}
+
+  std::uint64_t size_ = 0;
 };
 
 /// Follows symbolic links, and gives the new file the permissions of the one that it replaces.
 std::unique_ptr<Output> open_output(const std::string& path, const Control* control = nullptr);
 
-/// The place of one part's bytes in an output. A file is only claimed in the serial step, and
-/// filled afterwards; a pipe has to take the bytes at once.
+/// The place of one part's bytes in an output. In a file, the serial step only reserves the space,
+/// and threads fill it afterwards. A pipe has to take the bytes in the serial step.
 class Placement {
  public:
   explicit Placement(Output& output) : output_(output) {}
 
   /// For `Part::commit`. `bytes` must last until `fill`. Returns their offset.
-  std::uint64_t claim(std::string_view bytes);
+  std::uint64_t claim(std::string_view bytes) { return claim(std::span(&bytes, 1)); }
   std::uint64_t claim(std::span<const std::string_view> pieces);
 
   /// For `Part::store`.
-  void fill();
+  void fill() { output_.write_at(offset_, std::exchange(pending_, {})); }
 
  private:
   Output& output_;

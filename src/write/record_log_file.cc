@@ -63,7 +63,7 @@ void RecordLogFile::add(std::span<const LoggedRecord> records) {
     append_log_line(lines_, record);
     if (lines_.size() >= kLogFlushBytes) flush();
   }
-  if (!output_->seekable()) flush();  // Somebody may be watching.
+  if (!output_->seekable()) flush();  // A reader of a pipe expects lines promptly.
 }
 
 void RecordLogFile::finish() {

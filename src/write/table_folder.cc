@@ -36,7 +36,7 @@ std::string remote_table_around(const std::string& url, const Control* control) 
       }
     } catch (const Error& fault) {
       if (fault.kind() != ErrorKind::kIo) throw;
-      break;  // A user may be allowed to write but not to look.
+      break;  // A user may have the right to write but not to list.
     }
   }
   return "";

@@ -18,8 +18,8 @@ namespace {
 constexpr std::size_t kSmallestPartBytes = 64 << 10;
 constexpr std::int64_t kTinyBatchRows = 256;
 constexpr std::size_t kBatchBytesPerColumn = 2 << 10;
-// Each row group adds all its columns to the footer, which stays in memory. With fewer rows, that
-// would outgrow the rows themselves.
+// Each row group adds an entry for every column to the footer, which stays in memory. With fewer
+// rows than this, the entries would be larger than the rows.
 constexpr std::uint64_t kFewestRowsInGroup = 30'000;
 
 /// Cuts a stream into parts, and each part into batches.
@@ -82,10 +82,10 @@ struct CellCounts {
 bool are_mostly_null(const arrow::RecordBatchVector& batches) {
   CellCounts cells;
   for (const auto& batch : batches) cells.add(batch->column_data());
-  return cells.nulls > cells.all / 8 * 7;
+  return cells.nulls > cells.all / 8 * 7;  // Over seven in eight.
 }
 
-// Joins each run of tiny batches, since sinks pay for every batch.
+// Concatenates consecutive tiny batches, since each batch has a fixed cost in the sink.
 void append_joining_tiny(const arrow::RecordBatchVector& batches, Part& part) {
   const auto is_tiny = [](const auto& batch) { return batch->num_rows() < kTinyBatchRows; };
   for (auto first = batches.begin(); first != batches.end();) {
@@ -125,7 +125,8 @@ Summary write_into(arrow::RecordBatchReader& batches, Sink& sink, const Options&
     if (!slot.part) slot.part = sink.new_part();
     append_joining_tiny(std::exchange(slot.batches, {}), *slot.part);
   };
-  // A few wide and sparse rows fill a part's share of memory. Packed, they leave room for more.
+  // In a wide and sparse table, few rows fill a part's share of memory. So they are handed to the
+  // part at once, which packs their nulls, and more rows are then added to the same part.
   const auto admit = [&](std::uint64_t item) {
     Slot& slot = slot_of(item);
     const std::uint64_t before = summary.counts.loaded;

@@ -21,7 +21,7 @@ class DelimitedSplitter final : public Splitter {
       : format_(format),
         dialect_(format.reference.dialect()),
         columns_(format.repairs.columns),
-        mender_(format.reference, format.repairs),
+        repairer_(format.reference, format.repairs),
         judge_(format.judge) {
     for (const std::string& header : format.header_records) {
       for (const std::string& spelled : {header, std::string(kByteOrderMark) + header}) {
@@ -223,7 +223,7 @@ class DelimitedSplitter final : public Splitter {
                              .needs_escape = true});
       return true;
     }
-    Mender::Outcome outcome;
+    RecordRepairer::Outcome outcome;
     if (record_.status == RecordStatus::kComment) {
       strip.skip(begin, &Counts::requested_lines);
       return true;
@@ -238,7 +238,7 @@ class DelimitedSplitter final : public Splitter {
       strip.skip(begin, &Counts::repeated_headers);
       return true;
     } else {
-      outcome = mender_.mend(text, strip.at_end, record_);
+      outcome = repairer_.repair(text, strip.at_end, record_);
     }
     if (outcome.is_incomplete) return false;
     if (outcome.reason.empty()) {
@@ -316,7 +316,7 @@ class DelimitedSplitter final : public Splitter {
   const Dialect& dialect_;
   const std::size_t columns_;
   std::array<std::uint64_t, 256> header_sizes_{};  // By first byte, as bits, modulo 64.
-  Mender mender_;
+  RecordRepairer repairer_;
   std::optional<sniffing::EscapeJudge> judge_;
   Record record_;
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-#include "core/floor_divide.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "sql/native/function.h"
 #include "types/time_text.h"

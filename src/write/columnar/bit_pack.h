@@ -8,8 +8,8 @@
 
 namespace cleave::columnar {
 
-/// Appends `count` values of `width` bits each, up to a whole byte. Parquet fills a byte from its
-/// low bit (little) and ORC from its high bit (big).
+/// Appends `count` values of `width` bits each, padded to a whole byte. Parquet fills a byte from
+/// its low bit (little) and ORC from its high bit (big).
 ///
 /// Requires: the values fit the width.
 template <std::endian kOrder, typename Unsigned>

@@ -35,8 +35,8 @@ std::string cut_bound(const std::string& text, bool utf8) {
   return text.substr(0, end);
 }
 
-// Makes `text` sort after all that start with it. Only a character's last byte is raised, and
-// only within its range, so UTF-8 stays valid.
+// Turns `text` into an upper bound of all strings that start with it, or returns false. Only a
+// character's last byte is incremented, and only within its range, so UTF-8 stays valid.
 bool raise_bound(std::string& text, bool utf8) {
   while (!text.empty()) {
     const auto last = static_cast<unsigned char>(text.back());
@@ -50,7 +50,7 @@ bool raise_bound(std::string& text, bool utf8) {
   return false;
 }
 
-// Returns whether `bound` had one of these bytes.
+// Cuts `bound` before the first of `first_bytes`, and returns whether it had one.
 bool cut_before(TextBound& bound, std::string_view first_bytes) {
   const std::size_t end = bound.text.find_first_of(first_bytes);
   if (end != std::string::npos) bound = {bound.text.substr(0, end), false};
@@ -111,8 +111,8 @@ std::optional<TextBound> Bounds<Texts>::upper(bool utf8) const {
   return bound;
 }
 
-// UTF-16 puts the characters of four bytes, such as emoji, before those from U+E000 to U+FFFF, such
-// as full-width punctuation. So each bound ends before one that the other order would get past.
+// UTF-16 sorts four-byte characters, such as emoji, before U+E000 to U+FFFF, such as full-width
+// punctuation, and UTF-8 sorts them after. So a bound is cut before any character in dispute.
 std::optional<TextBound> Bounds<Texts>::lower_in_both_unicode_orders() const {
   std::optional<TextBound> least = lower(true);
   if (least) cut_before(*least, "\xEE\xEF");

@@ -1,9 +1,7 @@
-// The least and the greatest value of a column, by which query engines skip what they need not
-// read.
+// The minimum and maximum of a column, which let query engines skip data.
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -58,7 +56,7 @@ class Bounds<Numbers<T>> {
   std::optional<Range<T>> range_;
 };
 
-/// A limit on some texts, which need not be one of them.
+/// A lower or upper bound of some strings. If it is not `exact`, it is none of them.
 struct TextBound {
   std::string text;
   bool exact = true;
@@ -73,7 +71,7 @@ class Bounds<Texts> {
   void add(const Texts& values);
   void add(const Bounds& other);
 
-  /// How many bytes all the values start with, up to about `kLongest`.
+  /// The length of the prefix that all values share, up to about `kLongest`.
   [[nodiscard]] std::size_t shared_prefix() const;
 
   /// Nothing if there was no value or no short bound exists. The bounds of UTF-8 are UTF-8.
@@ -88,7 +86,7 @@ class Bounds<Texts> {
  private:
   void add(std::string_view least, std::string_view most);
 
-  std::optional<Range<std::string>> range_;  // One byte more than a bound keeps.
+  std::optional<Range<std::string>> range_;  // Cut to `kLongest + 1` bytes, so that a cut shows.
 };
 
 }  // namespace cleave::columnar

@@ -104,7 +104,7 @@ class Buffer {
 
 using Bytes = Buffer<char>;
 
-/// Seven bits to a byte, low bits first, as Thrift, Protocol Buffers, Snappy and both formats do.
+/// Writes a LEB128 varint, as Thrift, Protocol Buffers, Snappy, Parquet and ORC use it.
 template <typename Unsigned>
 char* write_varint(char* out, Unsigned value) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);

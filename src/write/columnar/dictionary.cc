@@ -60,8 +60,8 @@ std::uint64_t hash_text(std::array<std::uint64_t, 2> words, const char* text, st
   return hash;
 }
 
-// Compares what follows the keys of two long texts.
-bool ends_alike(const char* a, const char* b, std::size_t length) {
+// Compares two strings of equal length whose first `kKeyBytes` match.
+bool tails_equal(const char* a, const char* b, std::size_t length) {
   if (length > 2 * kKeyBytes) return std::memcmp(a, b, length) == 0;
   return std::memcmp(a + length - kKeyBytes, b + length - kKeyBytes, kKeyBytes) == 0;
 }
@@ -74,8 +74,8 @@ double share_of_run_starts(const std::uint32_t* indices, std::size_t count) {
 
 }  // namespace
 
-// Collisions cost mispredicted branches and size costs cache misses, so only small tables are very
-// sparse.
+// Grows the hash table for `more` entries. Collisions cost mispredicted branches, and a large table
+// costs cache misses, so only a small table is kept very sparse.
 template <typename Values>
 void Dictionary<Values>::make_room(std::size_t more) {
   constexpr std::size_t kSmallTable = 1 << 14;
@@ -102,8 +102,9 @@ void Dictionary<Values>::make_room(std::size_t more) {
   }
 }
 
-// Turns the slots in `indices` into indices. Most values lie in their first slot. Trying that for
-// 64 of them with no branch and no insertion, after asking for the memory, overlaps cache misses.
+// Replaces the hash slots in `indices` with dictionary indices. Most values are in their first
+// slot, so that is prefetched and tried for 64 values without a branch, which overlaps the cache
+// misses. The values that missed are then probed for, or inserted, one by one.
 template <typename Values>
 template <typename Key, typename Equals, typename Add>
 void Dictionary<Values>::resolve(std::size_t count, std::uint32_t* indices, const Key* keys,
@@ -178,12 +179,12 @@ void Dictionary<Texts>::look_up(const Texts& values, std::size_t first, std::siz
   const auto equals = [&, keys](std::size_t at, std::uint32_t index) {
     const TextKey& a = next[at];
     const TextKey& b = keys[index];
-    const bool starts_alike = ((a.low ^ b.low) | (a.high ^ b.high) | (a.length ^ b.length)) == 0;
+    const bool heads_equal = ((a.low ^ b.low) | (a.high ^ b.high) | (a.length ^ b.length)) == 0;
     if (a.length <= kKeyBytes) [[likely]] {
-      return starts_alike;
+      return heads_equal;
     }
-    return starts_alike &&
-           ends_alike(text + a.offset, entries_.content().data() + b.offset, a.length);
+    return heads_equal &&
+           tails_equal(text + a.offset, entries_.content().data() + b.offset, a.length);
   };
   resolve(count, indices, keys, equals, [&](std::size_t at) {
     TextKey key = next[at];
@@ -194,8 +195,8 @@ void Dictionary<Texts>::look_up(const Texts& values, std::size_t first, std::siz
   });
 }
 
-// While a column's integers lie close together, a table with a slot for each needs no hashing and
-// no comparing. Its slots only repeat what the hash table says, which still takes new values.
+// While a column's integers lie close together, an array indexed by value avoids hashing and
+// comparing. The array is only a cache: new values still go into the hash table.
 template <typename Values>
 bool Dictionary<Values>::look_up_in_range(const Values& values, std::size_t first,
                                           std::size_t count, std::uint32_t* indices) {
@@ -233,13 +234,13 @@ bool Dictionary<Values>::look_up_in_range(const Values& values, std::size_t firs
   }
 }
 
-// A codec finds repeats too, and the values that repeat are the short ones, so a dictionary of most
-// of a column gains less than it seems to.
+// A dictionary of mostly distinct values saves less than its size suggests: the codec finds repeats
+// too, and the values that repeat tend to be short.
 template <typename Values>
-bool Dictionary<Values>::pays(const DictionaryCosts& costs, double run_share) const {
+bool Dictionary<Values>::saves_space(const DictionaryCosts& costs, double run_share) const {
   constexpr double kMostDistinctShare = 0.6;
   const double values = std::max(costs.expected_values, static_cast<double>(values_));
-  const double distinct = forecast_.among(values);
+  const double distinct = estimate_.distinct_in(values);
   const double packed = std::log2(distinct) / 8;
   const double per_index = std::min(packed, run_share * (packed + 2));
   return distinct <= kMostDistinctShare * values &&
@@ -261,10 +262,10 @@ bool Dictionary<Values>::encode(const Values& values, const DictionaryCosts& cos
       look_up(values, done, count, out + done);
     }
     values_ += count;
-    forecast_.observe(values_, entries_.size());
+    estimate_.observe(values_, entries_.size());
     const bool grew_fast = entries_.size() - known > count / 16;
     if (entries_.bytes() > kLargestBytes || collisions_ > kMostCollisionsPerValue * values_ ||
-        (grew_fast && !pays(costs, share_of_run_starts(out + done, count)))) {
+        (grew_fast && !saves_space(costs, share_of_run_starts(out + done, count)))) {
       entries_.truncate(entries_before);
       slots_ = {};
       keys_ = {};

@@ -8,17 +8,17 @@
 
 namespace cleave::columnar {
 
-/// What a codec usually leaves of plain values, whether in a dictionary or not.
+/// The usual ratio of compressed to plain size, for values in a dictionary or outside one.
 inline constexpr double kUsualCompressedShare = 0.6;
 
-/// What a dictionary has to beat. Sizes are bytes after compression, roughly.
+/// What decides whether a dictionary saves space. Sizes are estimates of compressed bytes.
 struct DictionaryCosts {
   double per_entry = 0;
   double per_value_without = 0;
   double expected_values = 0;  ///< In the whole row group.
 };
 
-/// A text's length and first bytes, which settle most comparisons, and where the whole of it lies.
+/// A string's length and first 16 bytes, which settle most comparisons, and the offset of its text.
 struct TextKey {
   std::uint64_t low;
   std::uint64_t high;
@@ -26,8 +26,8 @@ struct TextKey {
   std::uint32_t offset;
 };
 
-/// Numbers the distinct values of a column in the order they appear, for as long as that promises
-/// a smaller file. Numbers are told apart by their bits, so -0.0 and each NaN come back as given.
+/// Dictionary-encodes a column for as long as that promises a smaller file. Entries are in order of
+/// appearance. Numbers are compared by their bits, so -0.0 and each NaN are kept as given.
 template <typename Values>
 class Dictionary {
  public:
@@ -44,7 +44,7 @@ class Dictionary {
                         std::uint32_t* indices);
   template <typename Key, typename Equals, typename Add>
   void resolve(std::size_t count, std::uint32_t* indices, const Key* keys, Equals equals, Add add);
-  [[nodiscard]] bool pays(const DictionaryCosts& costs, double run_share) const;
+  [[nodiscard]] bool saves_space(const DictionaryCosts& costs, double run_share) const;
 
   Values entries_;
   Buffer<TextKey> keys_;
@@ -52,7 +52,7 @@ class Dictionary {
   Buffer<std::uint16_t> by_value_;  // The indices of the integers from `range_start_` on.
   std::uint64_t range_start_ = 0;
   int range_moves_ = 0;
-  DistinctForecast forecast_;
+  DistinctEstimate estimate_;
   std::size_t values_ = 0;
   std::size_t collisions_ = 0;
   std::size_t text_offset_ = 0;  // Of the next text to look up.

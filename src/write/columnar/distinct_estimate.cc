@@ -5,23 +5,23 @@
 
 namespace cleave::columnar {
 
-double DistinctForecast::among(double values) const {
+double DistinctEstimate::distinct_in(double values) const {
   return std::max({growth_.back().distinct, if_equally_likely(values), if_long_tailed(values)});
 }
 
-// Drawing n times from u equally likely values gives about n * n / 2u repeats. Unequal chances give
-// more, so this errs towards few, but it rules out a unique column within a few hundred values.
-double DistinctForecast::if_equally_likely(double values) const {
+// Drawing n times from u equally likely values gives about n * n / 2u repeats. Skewed values give
+// more, so this underestimates, but it recognises a unique column within a few hundred values.
+double DistinctEstimate::if_equally_likely(double values) const {
   const auto [seen, distinct] = growth_.back();
   const double repeats = seen - distinct;
   const double population = distinct * distinct / (2 * (repeats + std::sqrt(repeats) + 2));
   return population * -std::expm1(-values / population);
 }
 
-// Fits the chance that the nth value is new to (1 + n / scale) ^ -power, from that chance early and
-// late in what was seen. A large scale means equal chances, a small one a few common values before
-// a long tail, or sorted runs.
-double DistinctForecast::if_long_tailed(double values) const {
+// Models the chance that the nth value is new as (1 + n / scale) ^ -power, fitted to an early and a
+// late part of the rows seen. A large scale means equally likely values. A small one means a few
+// common values and a long tail, or sorted runs.
+double DistinctEstimate::if_long_tailed(double values) const {
   const Growth now = growth_.back();
   const auto at = [&](double share) {
     return *std::ranges::lower_bound(growth_, share * now.values, {}, &Growth::values);
@@ -31,14 +31,14 @@ double DistinctForecast::if_long_tailed(double values) const {
   const Growth late = at(1.0 / 2);
   if (start.values == early.values || late.values == now.values) return 0;
 
-  // Chance moves a count by about its square root. Fewer early repeats make the tail shorter.
+  // A count varies by about its square root. Assuming fewer early repeats lowers the estimate.
   const double early_values = early.values - start.values;
   const double repeats = early_values - (early.distinct - start.distinct);
-  const double doubt = 2 * std::sqrt(repeats * (1 - repeats / early_values)) + 2;
-  const double early_rarity = -std::log(1 - (repeats - doubt) / early_values);
-  const double pace = (now.distinct - late.distinct) / (now.values - late.values);
-  if (early_rarity <= 0 || pace == 0) return 0;
-  const double late_rarity = -std::log(pace);
+  const double margin = 2 * std::sqrt(repeats * (1 - repeats / early_values)) + 2;
+  const double early_rarity = -std::log(1 - (repeats - margin) / early_values);
+  const double late_new_share = (now.distinct - late.distinct) / (now.values - late.values);
+  if (early_rarity <= 0 || late_new_share == 0) return 0;
+  const double late_rarity = -std::log(late_new_share);
 
   const double early_middle = (start.values + early.values) / 2;
   const double late_middle = (late.values + now.values) / 2;

@@ -5,16 +5,16 @@
 
 namespace cleave::columnar {
 
-/// Tells from the start of a column how many distinct values it will have. In doubt it says few.
-class DistinctForecast {
+/// Estimates a column's number of distinct values from its first rows. It errs on the low side.
+class DistinctEstimate {
  public:
   /// There were `distinct` among the first `values`.
   void observe(std::size_t values, std::size_t distinct) {
     growth_.push_back({static_cast<double>(values), static_cast<double>(distinct)});
   }
 
-  /// Requires an observation.
-  [[nodiscard]] double among(double values) const;
+  /// The estimate for a column of `values` values. Requires a call of `observe`.
+  [[nodiscard]] double distinct_in(double values) const;
 
  private:
   struct Growth {

@@ -17,10 +17,10 @@ SinkNeeds needs_of(const Output& output, const arrow::Schema& schema, std::size_
 /// How many bytes of values a column gathers before it encodes them.
 std::size_t page_bytes_for(std::size_t columns, arrow::Compression::type codec);
 
-/// Guesses how many rows a part will get, which decides whether a dictionary can pay.
-class RowForecast {
+/// Estimates how many rows a part will get, which decides whether a dictionary saves space.
+class RowEstimate {
  public:
-  explicit RowForecast(const SinkNeeds& needs) : needs_(needs) {}
+  explicit RowEstimate(const SinkNeeds& needs) : needs_(needs) {}
 
   void add(const arrow::RecordBatch& batch);
 
@@ -39,7 +39,7 @@ class RowForecast {
 /// What the columns of one row group or stripe share.
 struct GroupContext {
   Compressor compressor;
-  RowForecast forecast;
+  RowEstimate estimate;
   std::size_t page_bytes;
   bool is_for_old_readers;
 };

@@ -1,6 +1,5 @@
 #include "write/columnar/numbers_kernel.h"
 
-#include <algorithm>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -31,24 +30,24 @@ Range<T> find_range(const T* values, std::size_t count) {
 }
 
 template <typename T>
-T find_steps(const T* values, std::size_t count, T* steps) {
+T find_deltas(const T* values, std::size_t count, T* deltas) {
   const hn::ScalableTag<T> d;
   const std::size_t lanes = hn::Lanes(d);
   const std::size_t whole = count - count % lanes;
   const std::size_t rest = count - whole;
   auto least = hn::Set(d, std::numeric_limits<T>::max());
-  const auto step = [&](std::size_t at) HWY_ATTR {
+  const auto delta = [&](std::size_t at) HWY_ATTR {
     return hn::Sub(hn::LoadU(d, values + at + 1), hn::LoadU(d, values + at));
   };
   const auto last =
       hn::Sub(hn::LoadN(d, values + whole + 1, rest), hn::LoadN(d, values + whole, rest));
   least = hn::IfThenElse(hn::FirstN(d, rest), last, least);
-  for (std::size_t at = 0; at < whole; at += lanes) least = hn::Min(least, step(at));
+  for (std::size_t at = 0; at < whole; at += lanes) least = hn::Min(least, delta(at));
   least = hn::MinOfLanes(d, least);
   for (std::size_t at = 0; at < whole; at += lanes) {
-    hn::StoreU(hn::Sub(step(at), least), d, steps + at);
+    hn::StoreU(hn::Sub(delta(at), least), d, deltas + at);
   }
-  hn::StoreN(hn::Sub(last, least), d, steps + whole, rest);
+  hn::StoreN(hn::Sub(last, least), d, deltas + whole, rest);
   return hn::GetLane(least);
 }
 
@@ -65,17 +64,17 @@ Range<T> range_of(std::span<const T> values) {
 }
 
 template <typename T>
-T steps_above_least(const T* values, std::size_t count, std::make_unsigned_t<T>* steps) {
-  HWY_EXPORT_T(Table, find_steps<T>);
-  return HWY_DYNAMIC_DISPATCH_T(Table)(values, count, reinterpret_cast<T*>(steps));
+T deltas_above_least(const T* values, std::size_t count, std::make_unsigned_t<T>* deltas) {
+  HWY_EXPORT_T(Table, find_deltas<T>);
+  return HWY_DYNAMIC_DISPATCH_T(Table)(values, count, reinterpret_cast<T*>(deltas));
 }
 
 template Range<std::int32_t> range_of(std::span<const std::int32_t>);
 template Range<std::int64_t> range_of(std::span<const std::int64_t>);
 template Range<float> range_of(std::span<const float>);
 template Range<double> range_of(std::span<const double>);
-template std::int32_t steps_above_least(const std::int32_t*, std::size_t, std::uint32_t*);
-template std::int64_t steps_above_least(const std::int64_t*, std::size_t, std::uint64_t*);
+template std::int32_t deltas_above_least(const std::int32_t*, std::size_t, std::uint32_t*);
+template std::int64_t deltas_above_least(const std::int64_t*, std::size_t, std::uint64_t*);
 
 }  // namespace cleave::columnar
 #endif

@@ -20,9 +20,9 @@ struct Range {
 template <typename T>
 Range<T> range_of(std::span<const T> values);
 
-/// Writes each of the `count` steps from one of `count + 1` values to the next, less the smallest
-/// step, which it returns. Arithmetic wraps.
+/// Writes the `count` differences between `count + 1` consecutive values, each minus the smallest
+/// difference, which it returns. Arithmetic wraps.
 template <typename T>
-T steps_above_least(const T* values, std::size_t count, std::make_unsigned_t<T>* steps);
+T deltas_above_least(const T* values, std::size_t count, std::make_unsigned_t<T>* deltas);
 
 }  // namespace cleave::columnar

@@ -1,11 +1,11 @@
 // Compresses a kilobyte at a time, in passes that hardly branch on the data:
 //
 //   1. Pick anchors: the positions whose next four bytes have a low hash. The choice depends on
-//      content alone, so a repeat has its anchors where the original has them.
+//      content alone, so a match has its anchors where the original has them.
 //   2. Swap each anchor into a hash table, which yields the distance to its last occurrence.
-//   3. Keep the anchors that have one, less those that only continue the anchor before.
-//   4. Grow each into a repeat, by comparing the bytes around it.
-//   5. Choose repeats that do not overlap, work out their tags, and write them.
+//   3. Keep the anchors that occurred before, except those that continue the previous one.
+//   4. Extend each into a match, by comparing the bytes around it.
+//   5. Choose matches that do not overlap, work out their tags, and write them.
 #include "write/columnar/snappy_kernel.h"
 
 #include <algorithm>
@@ -21,11 +21,11 @@ HWY_BEFORE_NAMESPACE();
 namespace cleave::columnar::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::uint32_t kStretch = 1024;
+constexpr std::uint32_t kSliceBytes = 1024;
 constexpr std::uint32_t kMostLanes = 16;
 constexpr std::uint32_t kLookBack = 8;
 constexpr std::uint32_t kLookAhead = 24;
-constexpr std::uint32_t kMayGoOn = 1U << 31;
+constexpr std::uint32_t kMayBeLonger = 1U << 31;
 constexpr std::uint32_t kFarthest = 0xFFFF;
 constexpr std::uint32_t kShortestCopy = 4;
 constexpr std::uint32_t kLongestCopy = 64;
@@ -34,7 +34,7 @@ constexpr std::uint32_t kAnchorHashes = 0xFFFFFFFF / 5 * 2;  // Two positions in
 constexpr int kMostTableBits = 14;
 
 using Words = hn::CappedTag<std::uint32_t, kMostLanes>;
-using List = std::array<std::uint32_t, kStretch + 2 * kMostLanes>;
+using List = std::array<std::uint32_t, kSliceBytes + 2 * kMostLanes>;
 
 struct Anchors {
   List positions;
@@ -95,21 +95,21 @@ HWY_INLINE void measure_distances(Anchors& anchors, std::size_t count, std::uint
   }
 }
 
-struct Repeats {
+struct Matches {
   List starts;  // At first the anchors.
   List ends;
   List distances;
-  List resumes;  // Where the last repeat before this one that is used ends.
+  List resumes;  // The end of the last chosen match before this one.
 };
 
-/// Each is a literal, which may be empty, and then a copy up to the next one's start.
-struct Steps {
+/// A sequence is a literal, which may be empty, and then a copy up to the next sequence's start.
+struct Sequences {
   List starts;
   List literal_lengths;
-  List copies;  // As they are written, with their size in the high byte, or zero if they are long.
+  List copies;  // The encoded copy, with its size in the high byte. That is 0 for a long sequence.
 };
 
-HWY_INLINE std::size_t keep_repeats(const Anchors& anchors, std::size_t count, Repeats& repeats) {
+HWY_INLINE std::size_t keep_matches(const Anchors& anchors, std::size_t count, Matches& matches) {
   const Words d;
   std::size_t kept = 0;
   for (std::size_t at = 1; at <= count; at += hn::Lanes(d)) {
@@ -121,8 +121,8 @@ HWY_INLINE std::size_t keep_repeats(const Anchors& anchors, std::size_t count, R
     const auto continues = hn::And(hn::Eq(distance, hn::LoadU(d, &anchors.hashes[at - 1])),
                                    hn::Le(gap, hn::Set(d, 4)));
     const auto keep = hn::And(hn::AndNot(continues, in_reach), hn::FirstN(d, count + 1 - at));
-    hn::StoreU(hn::Compress(position, keep), d, &repeats.starts[kept]);
-    hn::StoreU(hn::Compress(distance, keep), d, &repeats.distances[kept]);
+    hn::StoreU(hn::Compress(position, keep), d, &matches.starts[kept]);
+    hn::StoreU(hn::Compress(distance, keep), d, &matches.distances[kept]);
     kept += hn::CountTrue(d, keep);
   }
   return kept;
@@ -140,37 +140,37 @@ HWY_INLINE std::uint32_t differences(const char* a, const char* b) {
   return bits;
 }
 
-// Grows each anchor by up to `kLookBack` and `kLookAhead` bytes. A repeat that is too short, or
-// that the next one covers, ends at zero.
-HWY_INLINE void grow_repeats(std::string_view text, Repeats& repeats, std::size_t count) {
+// Extends each anchor by up to `kLookBack` and `kLookAhead` bytes. A match that is too short, or
+// that the next one covers, is dropped by setting its end to zero.
+HWY_INLINE void extend_matches(std::string_view text, Matches& matches, std::size_t count) {
 #pragma GCC unroll 4
   for (std::size_t at = 0; at < count; ++at) {
-    const char* const here = text.data() + repeats.starts[at] - kLookBack;
-    repeats.ends[at] = differences(here, here - repeats.distances[at]);
+    const char* const here = text.data() + matches.starts[at] - kLookBack;
+    matches.ends[at] = differences(here, here - matches.distances[at]);
   }
   const Words d;
   for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
-    const auto anchor = hn::LoadU(d, &repeats.starts[at]);
-    const auto bits = hn::LoadU(d, &repeats.ends[at]);
+    const auto anchor = hn::LoadU(d, &matches.starts[at]);
+    const auto bits = hn::LoadU(d, &matches.ends[at]);
     const auto behind =
         hn::Min(hn::LeadingZeroCount(hn::ShiftLeft<kLookAhead>(bits)), hn::Set(d, kLookBack));
     const auto ahead = hn::TrailingZeroCount(hn::ShiftRight<kLookBack>(bits));
     const auto end = hn::Add(anchor, hn::Min(ahead, hn::Set(d, kLookAhead)));
-    const auto may_go_on =
-        hn::IfThenElseZero(hn::Ge(ahead, hn::Set(d, kLookAhead)), hn::Set(d, kMayGoOn));
-    hn::StoreU(hn::Sub(anchor, behind), d, &repeats.starts[at]);
-    hn::StoreU(hn::Or(hn::Min(end, hn::Set(d, text.size())), may_go_on), d, &repeats.ends[at]);
+    const auto may_be_longer =
+        hn::IfThenElseZero(hn::Ge(ahead, hn::Set(d, kLookAhead)), hn::Set(d, kMayBeLonger));
+    hn::StoreU(hn::Sub(anchor, behind), d, &matches.starts[at]);
+    hn::StoreU(hn::Or(hn::Min(end, hn::Set(d, text.size())), may_be_longer), d, &matches.ends[at]);
   }
-  repeats.ends[count] = 0;
+  matches.ends[count] = 0;
   for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
-    const auto start = hn::LoadU(d, &repeats.starts[at]);
-    const auto end = hn::LoadU(d, &repeats.ends[at]);
+    const auto start = hn::LoadU(d, &matches.starts[at]);
+    const auto end = hn::LoadU(d, &matches.ends[at]);
     const auto is_covered =
-        hn::And(hn::Le(hn::LoadU(d, &repeats.starts[at + 1]), hn::Add(start, hn::Set(d, 1))),
-                hn::Gt(hn::LoadU(d, &repeats.ends[at + 1]), end));
-    const auto is_short =
-        hn::Lt(hn::AndNot(hn::Set(d, kMayGoOn), end), hn::Add(start, hn::Set(d, kShortestCopy)));
-    hn::StoreU(hn::IfThenZeroElse(hn::Or(is_covered, is_short), end), d, &repeats.ends[at]);
+        hn::And(hn::Le(hn::LoadU(d, &matches.starts[at + 1]), hn::Add(start, hn::Set(d, 1))),
+                hn::Gt(hn::LoadU(d, &matches.ends[at + 1]), end));
+    const auto is_short = hn::Lt(hn::AndNot(hn::Set(d, kMayBeLonger), end),
+                                 hn::Add(start, hn::Set(d, kShortestCopy)));
+    hn::StoreU(hn::IfThenZeroElse(hn::Or(is_covered, is_short), end), d, &matches.ends[at]);
   }
 }
 
@@ -182,33 +182,34 @@ HWY_INLINE std::uint32_t true_end(std::string_view text, std::uint32_t end,
   return std::min<std::uint32_t>(end, text.size());
 }
 
-// Uses each repeat that reaches far enough past the last one used. Returns where that ends.
-HWY_INLINE std::uint32_t choose_repeats(std::string_view text, Repeats& repeats, std::size_t count,
+// Chooses each match that reaches far enough past the last chosen one. Returns where the last ends.
+HWY_INLINE std::uint32_t choose_matches(std::string_view text, Matches& matches, std::size_t count,
                                         std::uint32_t done) {
   for (std::size_t at = 0; at < count; ++at) {
-    std::uint32_t end = repeats.ends[at];
-    if (HWY_UNLIKELY(end >= kMayGoOn)) {
-      end -= kMayGoOn;
-      if (end >= done) end = true_end(text, end, repeats.distances[at]);
+    std::uint32_t end = matches.ends[at];
+    if (HWY_UNLIKELY(end >= kMayBeLonger)) {
+      end -= kMayBeLonger;
+      if (end >= done) end = true_end(text, end, matches.distances[at]);
     }
-    repeats.resumes[at] = done;
+    matches.resumes[at] = done;
     done = __builtin_unpredictable(end >= done + kShortestCopy) ? end : done;
   }
-  return repeats.resumes[count] = done;
+  return matches.resumes[count] = done;
 }
 
 // A short copy from nearby takes two bytes and any other three:
 //   distance << 8 | (distance >> 8) << 5 | (length - 4) << 2 | 1
 //   distance << 8 | (length - 1) << 2 | 2
-HWY_INLINE std::size_t plan_steps(const Repeats& repeats, std::size_t count, Steps& steps) {
+HWY_INLINE std::size_t plan_sequences(const Matches& matches, std::size_t count,
+                                      Sequences& sequences) {
   const Words d;
   const auto all = [&](std::uint32_t value) HWY_ATTR { return hn::Set(d, value); };
   std::size_t kept = 0;
   for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
-    const auto resume = hn::LoadU(d, &repeats.resumes[at]);
-    const auto end = hn::LoadU(d, &repeats.resumes[at + 1]);
-    const auto start = hn::Max(hn::LoadU(d, &repeats.starts[at]), resume);
-    const auto distance = hn::LoadU(d, &repeats.distances[at]);
+    const auto resume = hn::LoadU(d, &matches.resumes[at]);
+    const auto end = hn::LoadU(d, &matches.resumes[at + 1]);
+    const auto start = hn::Max(hn::LoadU(d, &matches.starts[at]), resume);
+    const auto distance = hn::LoadU(d, &matches.distances[at]);
     const auto length = hn::Sub(end, start);
     const auto literal = hn::Sub(start, resume);
     const auto near =
@@ -220,12 +221,12 @@ HWY_INLINE std::size_t plan_steps(const Repeats& repeats, std::size_t count, Ste
         hn::Or(hn::Gt(length, all(kLongestCopy)), hn::Gt(literal, all(kLongestShortLiteral)));
     const auto copy = hn::Or(hn::ShiftLeft<8>(distance), hn::IfThenZeroElse(is_long, tag));
     const auto keep = hn::And(hn::Ne(end, resume), hn::FirstN(d, count - at));
-    hn::StoreU(hn::Compress(resume, keep), d, &steps.starts[kept]);
-    hn::StoreU(hn::Compress(literal, keep), d, &steps.literal_lengths[kept]);
-    hn::StoreU(hn::Compress(copy, keep), d, &steps.copies[kept]);
+    hn::StoreU(hn::Compress(resume, keep), d, &sequences.starts[kept]);
+    hn::StoreU(hn::Compress(literal, keep), d, &sequences.literal_lengths[kept]);
+    hn::StoreU(hn::Compress(copy, keep), d, &sequences.copies[kept]);
     kept += hn::CountTrue(d, keep);
   }
-  steps.starts[kept] = repeats.resumes[count];
+  sequences.starts[kept] = matches.resumes[count];
   return kept;
 }
 
@@ -242,27 +243,28 @@ HWY_INLINE char* write_literal(char* out, std::string_view text) {
   return std::copy_n(text.data(), text.size(), write_literal_tag(out, text.size()));
 }
 
-HWY_NOINLINE char* write_long_step(char* out, const char* text, const Steps& steps,
-                                   std::size_t at) {
-  out = write_literal(out, {text + steps.starts[at], steps.literal_lengths[at]});
-  const std::uint32_t end = steps.starts[at + 1];
-  for (std::uint32_t start = steps.starts[at] + steps.literal_lengths[at]; start < end;
+HWY_NOINLINE char* write_long_sequence(char* out, const char* text, const Sequences& sequences,
+                                       std::size_t at) {
+  out = write_literal(out, {text + sequences.starts[at], sequences.literal_lengths[at]});
+  const std::uint32_t end = sequences.starts[at + 1];
+  for (std::uint32_t start = sequences.starts[at] + sequences.literal_lengths[at]; start < end;
        start += kLongestCopy, out += 3) {
-    store(out, steps.copies[at] | (std::min(end - start, kLongestCopy) - 1) << 2 | 2);
+    store(out, sequences.copies[at] | (std::min(end - start, kLongestCopy) - 1) << 2 | 2);
   }
   return out;
 }
 
-HWY_INLINE char* write_steps(char* out, const char* text, const Steps& steps, std::size_t count) {
+HWY_INLINE char* write_sequences(char* out, const char* text, const Sequences& sequences,
+                                 std::size_t count) {
   for (std::size_t at = 0; at < count; ++at) {
-    const std::uint32_t copy = steps.copies[at];
-    const std::uint32_t length = steps.literal_lengths[at];
+    const std::uint32_t copy = sequences.copies[at];
+    const std::uint32_t length = sequences.literal_lengths[at];
     if (HWY_UNLIKELY(copy >> 24 == 0)) {
-      out = write_long_step(out, text, steps, at);
+      out = write_long_sequence(out, text, sequences, at);
       continue;
     }
-    // More is written than is kept, which spares a branch on the length.
-    const auto literal = load<std::array<char, kSlackBytes>>(text + steps.starts[at]);
+    // Writing a fixed number of bytes avoids a branch on the length. The surplus is overwritten.
+    const auto literal = load<std::array<char, kSlackBytes>>(text + sequences.starts[at]);
     *out = static_cast<char>((length - 1) << 2);
     store(out + 1, literal);
     out += length + (length != 0 ? 1 : 0);
@@ -278,18 +280,18 @@ char* write_quick_snappy(char* out, std::string_view text) {
   Buffer<std::uint32_t> table;
   std::fill_n(table.extend(std::size_t{1} << table_bits), std::size_t{1} << table_bits, 0);
   Anchors anchors;
-  Repeats repeats;
-  Steps steps;
+  Matches matches;
+  Sequences sequences;
   anchors.positions[0] = anchors.hashes[0] = 0;
   std::uint32_t done = 0;
-  for (std::uint32_t from = kLookBack; from + 4 < size; from = std::max(from + kStretch, done)) {
+  for (std::uint32_t from = kLookBack; from + 4 < size; from = std::max(from + kSliceBytes, done)) {
     std::size_t count =
-        pick_anchors(text.data(), from, std::min(from + kStretch, size - 4), anchors);
+        pick_anchors(text.data(), from, std::min(from + kSliceBytes, size - 4), anchors);
     measure_distances(anchors, count, table.data(), table_bits);
-    count = keep_repeats(anchors, count, repeats);
-    grow_repeats(text, repeats, count);
-    done = choose_repeats(text, repeats, count, done);
-    out = write_steps(out, text.data(), steps, plan_steps(repeats, count, steps));
+    count = keep_matches(anchors, count, matches);
+    extend_matches(text, matches, count);
+    done = choose_matches(text, matches, count, done);
+    out = write_sequences(out, text.data(), sequences, plan_sequences(matches, count, sequences));
   }
   return write_literal(out, text.substr(done));
 }

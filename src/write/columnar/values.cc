@@ -63,7 +63,7 @@ const std::uint8_t* Rows::validity() const {
 
 std::size_t Rows::offset() const { return array.offset + first; }
 
-void Presence::append(Rows rows) {
+void Validity::append(Rows rows) {
   const std::uint8_t* const validity = rows.validity();
   const auto offset = static_cast<std::int64_t>(rows.offset());
   const auto count = static_cast<std::int64_t>(rows.count);
@@ -82,7 +82,7 @@ void Presence::append(Rows rows) {
   }
 }
 
-void Presence::clear() {
+void Validity::clear() {
   bits_.clear();
   rows_ = nulls_ = 0;
 }
@@ -152,7 +152,7 @@ std::size_t Texts::gather_contiguous(Rows rows, std::size_t enough) {
     *length++ = size;
     total += size;
   });
-  if (total != span) {  // Arrow lets a null cover bytes.
+  if (total != span) {  // Arrow allows a null to have bytes, which must be left out.
     return gather_each(rows, SIZE_MAX, [&](std::size_t at) {
       return std::string_view(text + all_offsets[at], text + all_offsets[at + 1]);
     });

@@ -1,5 +1,5 @@
-// The rows of one column, copied out of their batches until there are enough to encode. Nulls take
-// a bit and no value, as in both formats.
+// Buffers for one column's rows, copied out of their batches until there are enough to encode. As
+// in Parquet and ORC, a null takes one bit and no value.
 #pragma once
 
 #include <arrow/type_fwd.h>
@@ -29,7 +29,7 @@ struct Rows {
 };
 
 /// Which rows have a value.
-class Presence {
+class Validity {
  public:
   void append(Rows rows);
   void clear();

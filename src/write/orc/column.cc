@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "core/strings.h"
+#include "write/columnar/time_units.h"
 #include "write/old_readers.h"
 
 namespace cleave::columnar::orc_format {
@@ -23,34 +24,33 @@ Stream& Column::add_stream(Stream::Kind kind, Stream::Content content) {
 }
 
 void Column::write_page() {
-  if (presence_.rows() == 0) return;
-  streams_[0].put_bits(presence_);
-  in_group_.values += presence_.rows() - presence_.nulls();
-  if (presence_.nulls() > 0) in_group_.has_null = has_own_null_ = true;
+  if (validity_.rows() == 0) return;
+  streams_[0].put_bits(validity_);
+  group_statistics_.values += validity_.rows() - validity_.nulls();
+  if (validity_.nulls() > 0) group_statistics_.has_null = has_own_null_ = true;
   write_values();
-  presence_.clear();
+  validity_.clear();
 }
 
-void Column::mark_values() {
-  for (Stream& stream : std::span(streams_).subspan(1)) stream.mark();
+void Column::record_positions() {
+  for (Stream& stream : std::span(streams_).subspan(1)) stream.record_position();
 }
 
 void Column::end_group() {
   write_page();
-  streams_[0].mark();
-  mark_values();
-  of_groups_.push_back(in_group_.message(node_));
-  in_stripe_.add(std::exchange(in_group_, {}));
+  streams_[0].record_position();
+  record_positions();
+  group_messages_.push_back(group_statistics_.message(node_));
+  stripe_statistics_.add(std::exchange(group_statistics_, {}));
 }
 
 void Column::check_calendar(std::span<const std::int64_t> values) {
-  const auto range = in_group_.integers.range();
+  const auto range = group_statistics_.integers.range();
   if (!context_.is_for_old_readers || !range || range->least >= 0) return;
   constexpr Int128 kFifthOfOctober1582 = -141'437;  // In days from 1970.
   constexpr int kDaysLeftOut = 10;
-  constexpr std::int64_t kSecondsPerDay = 86'400;
   const bool is_date = node_.kind == TypeKind::kDate;
-  const std::int64_t second = is_date ? 0 : ticks_per_second(node_);
+  const std::int64_t second = is_date ? 0 : ticks_in_second<arrow::TimestampType>(*node_.type);
   const std::int64_t day = is_date ? 1 : kSecondsPerDay * second;
   const auto has_one_in = [&](Int128 begin, Int128 end) {
     return std::ranges::any_of(values, [&](Int128 value) { return begin <= value && value < end; });
@@ -79,14 +79,14 @@ Message Column::row_index() const {
   enum : std::uint8_t { kPositions = 1, kStatistics };
   Message index;
   std::vector<std::uint64_t> positions;
-  for (std::size_t group = 0; group < of_groups_.size(); ++group) {
+  for (std::size_t group = 0; group < group_messages_.size(); ++group) {
     positions.clear();
     for (const Stream& stream : streams_) {
-      if (dictionary_size_ && stream.kind() > Stream::kData) break;  // Those are read whole.
+      if (dictionary_size_ && stream.kind() > Stream::kData) break;  // A dictionary is read whole.
       stream.add_position(group, positions);
     }
-    index.message(1,
-                  Message().numbers(kPositions, positions).message(kStatistics, of_groups_[group]));
+    index.message(
+        1, Message().numbers(kPositions, positions).message(kStatistics, group_messages_[group]));
   }
   return index;
 }
@@ -114,7 +114,7 @@ class BooleanColumn final : public FlatColumn<Numbers<bool>> {
 
  private:
   void write_values() override {
-    in_group_.total += std::ranges::count(values_, true);
+    group_statistics_.total += std::ranges::count(values_, true);
     data_.put_bits(values_);
     values_.clear();
   }
@@ -130,7 +130,7 @@ class NumberColumn final : public FlatColumn<Numbers<T>> {
  private:
   void write_values() override {
     Numbers<T>& values = this->values_;
-    Statistics& statistics = this->in_group_;
+    Statistics& statistics = this->group_statistics_;
     if constexpr (std::is_floating_point_v<T>) {
       std::get<Bounds<Numbers<T>>&>(std::tie(statistics.floats, statistics.doubles)).add(values);
       data_.put(values.view());
@@ -159,7 +159,7 @@ class DecimalColumn final : public FlatColumn<Numbers<Int128>> {
  private:
   void write_values() override {
     constexpr std::size_t kLongestVarint = 19;
-    in_group_.decimals.add(values_);
+    group_statistics_.decimals.add(values_);
     Bytes varints;
     char* out = varints.room(values_.size() * kLongestVarint);
     for (const Int128 value : values_) {
@@ -185,44 +185,41 @@ class TimestampColumn final : public FlatColumn<Numbers<std::int64_t>> {
   using FlatColumn::FlatColumn;
 
  private:
-  static constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
   static constexpr std::uint64_t kStartOf2015 = 1'420'070'400;
 
-  // The low three bits count the trailing zeros that were dropped, less one.
-  static std::int64_t shortened(std::int64_t nanos) {
+  // ORC drops trailing zeros from nanoseconds. The low three bits hold their number, minus one.
+  static std::int64_t encode_nanos(std::int64_t nanos) {
     if (nanos == 0 || nanos % 100 != 0) return nanos * 8;
     int zeros = 1;
     for (nanos /= 100; nanos % 10 == 0 && zeros < 7; nanos /= 10) ++zeros;
     return nanos * 8 + zeros;
   }
 
-  // Readers take a second off a time before 1970 whose fraction is a millisecond or more, so it is
-  // added here. The last second of 1969 would then land in 1970; it gets a negative fraction.
+  // Splits times into seconds and nanoseconds. Readers subtract a second from a time before 1970
+  // with a fraction of a millisecond or more, so it is stored a second later. That would move the
+  // last second of 1969 into 1970, so such a time gets a negative fraction instead.
   template <std::int64_t kPerSecond>
   void split(std::int64_t* fractions) {
     for (std::int64_t& value : values_) {
       std::int64_t seconds = value / kPerSecond;
-      std::int64_t nanos = value % kPerSecond * (kNanosPerSecond / kPerSecond);
+      std::int64_t nanos = value % kPerSecond * (kNanosecondsPerSecond / kPerSecond);
       if (nanos < 0) {
-        const bool is_within_a_millisecond = nanos + kNanosPerSecond < 1'000'000;
+        const bool is_within_a_millisecond = nanos + kNanosecondsPerSecond < 1'000'000;
         if (is_within_a_millisecond) --seconds;
-        if (seconds < 0) nanos += kNanosPerSecond;
+        if (seconds < 0) nanos += kNanosecondsPerSecond;
       }
       value = static_cast<std::int64_t>(seconds - kStartOf2015);
-      *fractions++ = shortened(nanos);
+      *fractions++ = encode_nanos(nanos);
     }
   }
 
   void write_values() override {
-    in_group_.integers.add(values_);
+    group_statistics_.integers.add(values_);
     check_calendar(values_);
     Buffer<std::int64_t> fractions;
     fractions.extend(values_.size());
-    const std::int64_t per_second = ticks_per_second(node_);
-    if (per_second == 1) split<1>(fractions.data());
-    if (per_second == 1'000) split<1'000>(fractions.data());
-    if (per_second == 1'000'000) split<1'000'000>(fractions.data());
-    if (per_second == kNanosPerSecond) split<kNanosPerSecond>(fractions.data());
+    with_ticks<arrow::TimestampType>(
+        *node_.type, [&](auto ticks) { split<decltype(ticks)::value>(fractions.data()); });
     seconds_.put_integers(values_, Sign::kSigned);
     fractions_.put_integers(fractions, Sign::kUnsigned);
     values_.clear();
@@ -241,7 +238,7 @@ class NestedColumn final : public Column {
   }
 
   void append(Rows rows) override {
-    presence_.append(rows);
+    validity_.append(rows);
     arrow::internal::VisitSetBitRunsVoid(rows.validity(), static_cast<std::int64_t>(rows.offset()),
                                          static_cast<std::int64_t>(rows.count),
                                          [&](std::size_t first, std::size_t count) {
@@ -272,9 +269,9 @@ class NestedColumn final : public Column {
     lengths_.clear();
   }
 
-  void mark_values() override {
-    Column::mark_values();
-    if (node_.kind != TypeKind::kStruct || !in_group_.has_null) return;
+  void record_positions() override {
+    Column::record_positions();
+    if (node_.kind != TypeKind::kStruct || !group_statistics_.has_null) return;
     for (Column* child : children_) child->inherit_null();
   }
 

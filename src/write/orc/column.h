@@ -13,8 +13,8 @@
 
 namespace cleave::columnar::orc_format {
 
-/// Encodes one column of one stripe. Its rows come in groups, for each of which the row index has
-/// statistics and the places where the streams go on.
+/// Encodes one column of one stripe. Rows come in groups, and for each group the row index holds
+/// statistics and a position in each stream.
 class Column {
  public:
   /// `node` and `context` must outlast the column.
@@ -24,10 +24,10 @@ class Column {
   /// Also hands the rows' nested values to the columns below.
   virtual void append(Rows rows) = 0;
 
-  /// The struct above has a null in this group. A filter takes that for a null of this column.
-  void inherit_null() { in_group_.has_null = true; }
+  /// Notes that the parent struct has a null in this group, which filters treat as a null here.
+  void inherit_null() { group_statistics_.has_null = true; }
 
-  /// Parents come before their children.
+  /// Must be called on a parent before its children.
   void end_group();
 
   /// The streams of data, after the last group has ended. They still have to be closed.
@@ -36,33 +36,33 @@ class Column {
   /// These three require `finish`.
   [[nodiscard]] Message row_index() const;
   [[nodiscard]] Message encoding() const;
-  [[nodiscard]] const Statistics& statistics() const { return in_stripe_; }
+  [[nodiscard]] const Statistics& statistics() const { return stripe_statistics_; }
 
  protected:
   /// Encodes the rows that have been gathered.
   void write_page();
 
-  /// Encodes and forgets the gathered values, and adds them to `in_group_`.
+  /// Encodes and forgets the gathered values, and adds them to `group_statistics_`.
   virtual void write_values() {}
-  virtual void mark_values();
+  virtual void record_positions();
   virtual void finish_values() {}
 
   Stream& add_stream(Stream::Kind kind, Stream::Content content);
 
-  /// Notes whether old readers would misread one of these dates or timestamps, once they are in
-  /// `in_group_`. `finish` then refuses, since until then the rows may be a wrong guess.
+  /// Notes whether old readers would misread any of these dates or timestamps. Call it after adding
+  /// them to the statistics. The error waits for `finish`, since the part may yet be discarded.
   void check_calendar(std::span<const std::int64_t> values);
 
   const Node& node_;
   GroupContext& context_;
-  Presence presence_;
-  Statistics in_group_;
+  Validity validity_;
+  Statistics group_statistics_;
   std::vector<Stream> streams_;  // In the order of their positions in the row index.
   std::optional<std::size_t> dictionary_size_;
 
  private:
-  std::vector<Message> of_groups_;
-  Statistics in_stripe_;
+  std::vector<Message> group_messages_;
+  Statistics stripe_statistics_;
   bool has_own_null_ = false;
   std::string_view misread_;  // What `check_calendar` found.
 };
@@ -73,7 +73,7 @@ std::vector<std::unique_ptr<Column>> make_columns(std::span<const Node> nodes,
 
 std::unique_ptr<Column> make_text_column(const Node& node, GroupContext& context);
 
-/// A column whose values hold no others.
+/// A column that is not nested.
 template <typename Values>
 class FlatColumn : public Column {
  public:
@@ -82,7 +82,7 @@ class FlatColumn : public Column {
   void append(Rows rows) final {
     while (rows.count > 0) {
       const std::size_t taken = values_.gather(rows, context_.page_bytes);
-      presence_.append({rows.array, rows.first, taken});
+      validity_.append({rows.array, rows.first, taken});
       rows.first += taken;
       rows.count -= taken;
       if (values_.bytes() >= context_.page_bytes) write_page();

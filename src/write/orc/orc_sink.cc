@@ -45,7 +45,7 @@ class Section {
   std::vector<std::string_view> pieces_;
 };
 
-/// What is known of the file so far.
+/// What the file's tail will say, gathered as stripes are committed.
 struct Tail {
   explicit Tail(const arrow::Schema& schema)
       : nodes(nodes_for(schema)), metadata(schema.metadata()), statistics(nodes.size()) {}
@@ -71,7 +71,7 @@ class Stripe final : public Part {
     const auto rows = static_cast<std::size_t>(batch->num_rows());
     if (rows == 0) return;
     if (columns_.empty()) columns_ = make_columns(tail_.nodes, context_);
-    context_.forecast.add(*batch);
+    context_.estimate.add(*batch);
     const std::shared_ptr<arrow::DataType>& type = tail_.nodes[0].type;
     arrow::ArrayData whole(type, batch->num_rows(), {nullptr}, batch->column_data(), 0);
     for (int at = 0; at < type->num_fields(); ++at) {
@@ -89,7 +89,7 @@ class Stripe final : public Part {
   void seal() override {
     if (columns_.empty()) return;
     enum : std::uint8_t { kStreams = 1, kEncodings, kWriterZone };
-    context_.forecast.close();
+    context_.estimate.close();
     if (rows_in_group_ > 0) end_group();
     Message footer;
     const auto list = [&](Stream::Kind kind, std::size_t column, std::uint64_t bytes) {
@@ -122,7 +122,7 @@ class Stripe final : public Part {
         .number(kIndexBytes, index_bytes_)
         .number(kDataBytes, data_bytes_)
         .number(kFooterBytes, footer_bytes_)
-        .number(kRows, context_.forecast.rows());
+        .number(kRows, context_.estimate.rows());
     tail_.stripe_statistics.message(1, statistics_message_);
     for (std::size_t id = 0; id < statistics_.size(); ++id) {
       tail_.statistics[id].add(statistics_[id]);
@@ -233,8 +233,8 @@ class OrcSink final : public Sink {
     GroupContext context = new_context();
     Section section;
     Message postscript;
-    // Hive 3 fails at a stripe without a greatest text, and later versions may skip one without a
-    // least. All of them read a file that says nothing of its stripes.
+    // Hive 3 fails on stripe statistics without a string maximum, and later versions may skip a
+    // stripe without a minimum. All versions can read a file that has no stripe statistics.
     postscript.number(kMetadataBytes, tail_->are_texts_bounded
                                           ? section.add(tail_->stripe_statistics, context)
                                           : 0);
@@ -251,7 +251,7 @@ class OrcSink final : public Sink {
 
  private:
   [[nodiscard]] GroupContext new_context() const {
-    return {Compressor(codec_, true), RowForecast(needs()),
+    return {Compressor(codec_, true), RowEstimate(needs()),
             block_bytes_for(tail_->nodes.size(), codec_), options_.old_readers};
   }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <functional>
-#include <numeric>
 
 #include "write/columnar/bit_pack.h"
 #include "write/columnar/numbers_kernel.h"
@@ -15,9 +14,9 @@ namespace {
 using Integers = std::span<const std::int64_t>;
 
 constexpr std::size_t kLongestRun = 512;
-constexpr std::size_t kBitsThatPayForARepeat = 96;
+constexpr std::size_t kFewestBitsForRepeat = 96;
 constexpr std::size_t kFewestWithABase = 32;
-constexpr std::size_t kMostPatches = 29;  // Of 31, which leaves two to bridge long gaps.
+constexpr std::size_t kMostPatches = 29;  // ORC allows 31; two are kept for long gaps.
 constexpr int kGapBits = 8;
 constexpr int kWidestWithABase = 64 - kGapBits;
 
@@ -46,7 +45,7 @@ class RunWriter {
  public:
   RunWriter(Bytes& out, Sign sign) : out_(out), is_signed_(sign == Sign::kSigned) {}
 
-  // Any repeat of eight or more covers two neighbouring multiples of four.
+  // Looks for repeats only at every fourth value: any repeat of eight or more covers two of those.
   void put(Integers values) {
     const int bits = direct_width(range_of(values)).bits;
     std::size_t written = 0;
@@ -60,14 +59,14 @@ class RunWriter {
       std::size_t end = at + 5;
       while (first > written && values[first - 1] == value) --first;
       while (end < values.size() && values[end] == value) ++end;
-      if ((end - first) * bits >= kBitsThatPayForARepeat) {
-        put_varied(values.subspan(written, first - written));
+      if ((end - first) * bits >= kFewestBitsForRepeat) {
+        put_without_repeats(values.subspan(written, first - written));
         put_delta_header(0, end - first, value, 0);
         written = end;
       }
       at = end - 4;
     }
-    put_varied(values.subspan(written));
+    put_without_repeats(values.subspan(written));
   }
 
  private:
@@ -90,13 +89,14 @@ class RunWriter {
     put_varint(out_, zigzag(step));
   }
 
-  void put_varied(Integers values) {
+  void put_without_repeats(Integers values) {
     if (values.empty()) return;
     const Range<std::int64_t> range = range_of(values);
     const int spread = std::bit_width(distance(range.least, range.most));
     const bool is_safe = spread <= kWidestWithABase && (is_signed_ || range.least >= 0);
     if (is_safe && values.size() >= 8 && put_if_sorted(values)) return;
-    if (is_safe && values.size() >= kFewestWithABase && put_if_base_pays(values, range)) return;
+    if (is_safe && values.size() >= kFewestWithABase && put_patched_if_smaller(values, range))
+      return;
     put_direct(values, direct_width(range));
   }
 
@@ -128,13 +128,14 @@ class RunWriter {
       any |= packed_[at];
       all &= packed_[at];
     }
-    const Width width(std::max<int>(std::bit_width(any), 2));  // The code of 1 means equal steps.
+    // The code for 1 bit means a fixed step.
+    const Width width(std::max<int>(std::bit_width(any), 2));
     put_delta_header(any == all ? 0 : width.code, values.size(), values[0], values[1] - values[0]);
     if (any != all) put_packed<std::endian::big>(out_, &packed_[1], steps - 1, width.bits);
     return true;
   }
 
-  // The narrowest width that leaves few enough of `packed_` to be patched.
+  // The narrowest width at which few enough values of `packed_` need a patch.
   [[nodiscard]] Width width_without_outliers(std::size_t count, int spread) const {
     const std::size_t allowed = std::min(kMostPatches, count / 16);
     const auto wider_than = [&](int bits) {
@@ -152,8 +153,9 @@ class RunWriter {
     return Width(bits);
   }
 
-  // Stores the distances from the least value, and the high bits of a few outliers apart.
-  bool put_if_base_pays(Integers values, Range<std::int64_t> range) {
+  // ORC's patched base run: each value minus the minimum, with the high bits of a few outliers in a
+  // separate patch list. Returns false if a direct run is no larger.
+  bool put_patched_if_smaller(Integers values, Range<std::int64_t> range) {
     const std::uint64_t base = range.least < 0 ? distance(range.least, 0) : range.least;
     if (std::bit_width(base) > kWidestWithABase) return false;
     std::ranges::transform(values, packed_.begin(),
@@ -178,7 +180,8 @@ class RunWriter {
       patches[patch_count++] = (at - std::exchange(last, at)) << patch_width.bits | high;
       packed_[at] -= high << width.bits;
     }
-    patch_count = std::max<std::size_t>(patch_count, 1);  // Readers want one, if only of zeros.
+    // Readers need a patch, even an empty one.
+    patch_count = std::max<std::size_t>(patch_count, 1);
 
     const int base_bytes = std::bit_width(base) / 8 + 1;  // With room for the sign.
     const std::uint64_t signed_base = base | std::uint64_t{range.least < 0} << (8 * base_bytes - 1);

@@ -1,5 +1,5 @@
-// Readers take statistics without a least value for those of nulls, and skip the rows. So where the
-// true bounds cannot be given, wider ones are, and only the greatest text is ever left out.
+// Readers take statistics without a minimum to mean that all values are null, and skip the rows. So
+// where exact bounds cannot be given, wider ones are. Only a string's maximum is ever left out.
 #include "write/orc/statistics.h"
 
 #include <arrow/type.h>
@@ -7,6 +7,8 @@
 
 #include <array>
 #include <limits>
+
+#include "write/columnar/time_units.h"
 
 namespace cleave::columnar::orc_format {
 namespace {
@@ -19,7 +21,7 @@ Message real_bounds(const Bounds<Numbers<T>>& bounds, bool has_values) {
   Message message;
   if (const auto range = bounds.range()) {
     message.real(kMinimum, range->least).real(kMaximum, range->most);
-  } else if (has_values) {  // A sum of NaN is how ORC says that there is one.
+  } else if (has_values) {  // ORC marks a column that holds a NaN with a sum of NaN.
     message.real(kMinimum, -Limits::infinity()).real(kMaximum, Limits::infinity());
     message.real(kSum, Limits::quiet_NaN());
   }
@@ -34,8 +36,8 @@ Message integer_bounds(const Bounds<Numbers<std::int64_t>>& bounds) {
   return message;
 }
 
-// In milliseconds. Hive's readers do not allow for a greatest that was rounded down, and the C++
-// reader misplaces a least with a negative fraction of a second.
+// The bounds are in milliseconds. The maximum is rounded up, since Hive takes it to be exact. A
+// negative minimum is rounded down to a second, since the C++ reader misreads its fraction.
 Message time_bounds(const Bounds<Numbers<std::int64_t>>& bounds, std::int64_t per_second) {
   enum : std::uint8_t { kMinimumUtc = 3, kMaximumUtc };
   const auto range = bounds.range();
@@ -67,7 +69,7 @@ Message decimal_bounds(const Bounds<Numbers<Int128>>& bounds, int scale) {
   return message;
 }
 
-// A cut bound is given in both fields, since older readers know only the first.
+// A truncated bound goes into both fields, since older readers know only the first.
 Message text_bounds(const Bounds<Texts>& bounds, std::uint64_t bytes) {
   enum : std::uint8_t { kLowerBound = 4, kUpperBound };
   Message message;
@@ -135,7 +137,8 @@ Message Statistics::message(const Node& node) const {
       return out.message(kBinaries, Message().signed_number(1, static_cast<std::int64_t>(total)));
     case kTimestamp:
     case kInstant:
-      return out.message(kTimes, time_bounds(integers, ticks_per_second(node)));
+      return out.message(kTimes,
+                         time_bounds(integers, ticks_in_second<arrow::TimestampType>(*node.type)));
     case kDecimal: {
       const int scale = static_cast<const arrow::DecimalType&>(*node.type).scale();
       return out.message(kDecimals, decimal_bounds(decimals, scale));
@@ -143,11 +146,6 @@ Message Statistics::message(const Node& node) const {
     default:
       return out;
   }
-}
-
-std::int64_t ticks_per_second(const Node& node) {
-  constexpr std::array kByUnit{1, 1'000, 1'000'000, 1'000'000'000};
-  return kByUnit[static_cast<const arrow::TimestampType&>(*node.type).unit()];
 }
 
 }  // namespace cleave::columnar::orc_format

@@ -24,7 +24,4 @@ struct Statistics {
   [[nodiscard]] Message message(const Node& node) const;
 };
 
-/// How many of a timestamp's units make a second.
-std::int64_t ticks_per_second(const Node& node);
-
 }  // namespace cleave::columnar::orc_format

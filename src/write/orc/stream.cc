@@ -44,8 +44,8 @@ void Stream::put_bits(std::span<const bool> bits) {
   put_bitmap(reinterpret_cast<const std::uint8_t*>(bitmap.data()), bits.size());
 }
 
-void Stream::put_bits(const Presence& presence) {
-  put_bitmap(presence.nulls() == 0 ? nullptr : presence.bits().data(), presence.rows());
+void Stream::put_bits(const Validity& validity) {
+  put_bitmap(validity.nulls() == 0 ? nullptr : validity.bits().data(), validity.rows());
 }
 
 // Without a bitmap, all bits are set.
@@ -68,19 +68,19 @@ void Stream::put_bitmap(const std::uint8_t* lowest_first, std::size_t count) {
   put_byte_runs(bytes.view());
 }
 
-void Stream::mark() {
-  marks_.push_back({size_, pending_.size(), static_cast<std::uint64_t>(last_bit_count_)});
+void Stream::record_position() {
+  positions_.push_back({size_, pending_.size(), static_cast<std::uint64_t>(last_bit_count_)});
 }
 
 void Stream::add_position(std::size_t group, std::vector<std::uint64_t>& positions) const {
-  const Place place = group == 0 ? Place{} : marks_[group - 1];
+  const Position position = group == 0 ? Position{} : positions_[group - 1];
   if (context_->compressor.codec() == arrow::Compression::UNCOMPRESSED) {
-    positions.push_back(place.block + place.byte);
+    positions.push_back(position.block + position.byte);
   } else {
-    positions.insert(positions.end(), {place.block, place.byte});
+    positions.insert(positions.end(), {position.block, position.byte});
   }
   if (content_ != Content::kBytes) positions.push_back(0);  // No run spans two groups.
-  if (content_ == Content::kBits) positions.push_back(place.bit);
+  if (content_ == Content::kBits) positions.push_back(position.bit);
 }
 
 std::uint64_t Stream::close() {
@@ -106,8 +106,8 @@ void Stream::write_block(std::string_view bytes) {
   Bytes& block = blocks_.emplace_back();
   if (compressor.codec() != arrow::Compression::UNCOMPRESSED) {
     const double expected_bytes = static_cast<double>(size_ + bytes.size()) *
-                                  context_->forecast.expected() /
-                                  static_cast<double>(context_->forecast.rows() + 1);
+                                  context_->estimate.expected() /
+                                  static_cast<double>(context_->estimate.rows() + 1);
     const Effort effort = plan_.next(compressor, bytes, expected_bytes);
     const std::string_view compressed =
         effort == Effort::kStore ? bytes : compressor.compress(bytes, effort);

@@ -16,8 +16,8 @@ namespace cleave::columnar::orc_format {
 /// The size of a file's compression blocks, which is also how much a column encodes at once.
 std::size_t block_bytes_for(std::size_t columns, arrow::Compression::type codec);
 
-/// A sequence of bytes that is compressed a block at a time, and the places in it where a reader
-/// can start.
+/// One of ORC's streams: bytes that are compressed a block at a time, and the positions in them
+/// where a reader can start.
 class Stream {
  public:
   enum Kind : std::uint8_t {
@@ -29,7 +29,7 @@ class Stream {
     kRowIndex = 6,
   };
 
-  /// What the bytes hold, which decides how the row index spells a place in them.
+  /// What the bytes hold, which decides the form of a position in the row index.
   enum class Content : std::uint8_t { kBytes, kRuns, kBits };
 
   Stream(Kind kind, Content content, GroupContext& context)
@@ -39,12 +39,12 @@ class Stream {
   void put_byte_runs(std::string_view bytes);
   void put_integers(std::span<const std::int64_t> values, Sign sign);
   void put_bits(std::span<const bool> bits);
-  void put_bits(const Presence& presence);
+  void put_bits(const Validity& validity);
 
-  /// Another group of the row index starts here. The first starts with the stream.
-  void mark();
+  /// Records that a row group starts here. The first group needs no call.
+  void record_position();
 
-  /// Appends the place where `group` starts.
+  /// Appends the position where `group` starts.
   void add_position(std::size_t group, std::vector<std::uint64_t>& positions) const;
 
   /// Compresses what is left, and returns the size of all `blocks`.
@@ -54,7 +54,7 @@ class Stream {
   [[nodiscard]] std::vector<Bytes>& blocks() { return blocks_; }
 
  private:
-  struct Place {
+  struct Position {
     std::uint64_t block = 0;
     std::uint64_t byte = 0;
     std::uint64_t bit = 0;
@@ -73,7 +73,7 @@ class Stream {
   CompressionPlan plan_;
   std::vector<Bytes> blocks_;
   std::uint64_t size_ = 0;
-  std::vector<Place> marks_;
+  std::vector<Position> positions_;
 };
 
 }  // namespace cleave::columnar::orc_format

@@ -1,5 +1,5 @@
-// ORC wants a sorted dictionary, for a whole stripe or not at all. So indices are held back until
-// the stripe ends, or are turned into text again when the dictionary gives up.
+// ORC needs a sorted dictionary, and uses it for a whole stripe or not at all. So the indices are
+// kept until the stripe ends, and are turned back into text if the dictionary is abandoned.
 #include <algorithm>
 #include <numeric>
 #include <string_view>
@@ -20,23 +20,23 @@ class TextColumn final : public FlatColumn<Texts> {
  private:
   void write_values() override {
     if (values_.empty()) return;
-    in_group_.texts.add(values_);
-    in_group_.total += values_.content().size();
+    group_statistics_.texts.add(values_);
+    group_statistics_.total += values_.content().size();
     if (dictionary_) {
       const auto count = static_cast<double>(values_.size());
       const double cost = kUsualCompressedShare * static_cast<double>(values_.bytes()) / count;
       const double per_row = (static_cast<double>(indices_.size()) + count) /
-                             static_cast<double>(context_.forecast.rows());
-      const double expected = per_row * context_.forecast.expected();
+                             static_cast<double>(context_.estimate.rows());
+      const double expected = per_row * context_.estimate.expected();
       if (!dictionary_->encode(values_, {cost, cost, expected}, indices_)) drop_dictionary();
     }
     if (!dictionary_) put_texts(values_, data_);
     values_.clear();
   }
 
-  void mark_values() override {
+  void record_positions() override {
     if (dictionary_) return group_ends_.push_back(indices_.size());
-    Column::mark_values();
+    Column::record_positions();
   }
 
   void finish_values() override {
@@ -60,7 +60,7 @@ class TextColumn final : public FlatColumn<Texts> {
       std::transform(indices_.begin() + first, indices_.begin() + end, group.extend(end - first),
                      [&](std::uint32_t index) { return ranks[index]; });
       data_.put_integers(group, Sign::kUnsigned);
-      data_.mark();
+      data_.record_position();
       first = end;
     }
     Stream text(Stream::kDictionaryData, Stream::Content::kBytes, context_);
@@ -97,7 +97,7 @@ class TextColumn final : public FlatColumn<Texts> {
     };
     for (const std::size_t end : group_ends_) {
       replay_up_to(end);
-      Column::mark_values();
+      Column::record_positions();
     }
     replay_up_to(indices_.size());
     dictionary_.reset();

@@ -82,7 +82,7 @@ Message type_message(const Node& node) {
     const auto& decimal = static_cast<const arrow::DecimalType&>(*node.type);
     message.number(kPrecision, decimal.precision()).number(kScale, decimal.scale());
   }
-  // Spark does not know this type by its ORC name, but reads it when told what to make of it.
+  // Spark does not know ORC's TIMESTAMP_INSTANT, but reads it if this attribute names a Spark type.
   if (node.kind == TypeKind::kInstant) {
     message.message(kAttributes, Message().text(1, "spark.sql.catalyst.type").text(2, "timestamp"));
   }

@@ -38,8 +38,8 @@ void move_nulls_to_indices(std::shared_ptr<arrow::ArrayData>& array) {
   array->dictionary = unwrap(arrow::Concatenate(kept))->data();
 }
 
-// Arrow's writer takes no dictionary whose values are views, as those of Polars are, or hold a
-// null. It goes by each leaf's own type, so those of the parents can stay.
+// Arrow's writer refuses a dictionary whose values are views, as in Polars, or include a null. It
+// looks only at each leaf's type, so the parents' types need no change.
 void make_dictionaries_writable(std::shared_ptr<arrow::ArrayData>& array) {
   array = array->Copy();
   for (auto& child : array->child_data) make_dictionaries_writable(child);
@@ -68,7 +68,7 @@ Chunk chunk_from(const parquet::ColumnChunkMetaData& column, std::string_view fi
         pages.count;
   }
   if (const auto statistics = column.encoded_statistics()) chunk.statistics = *statistics;
-  // Arrow's bounds leave NaN out without a word, and Spark, for which it is the greatest, skips it.
+  // Arrow's bounds ignore NaN. Spark sorts NaN above all numbers, so it would skip such rows.
   if (column.type() == parquet::Type::FLOAT || column.type() == parquet::Type::DOUBLE) {
     chunk.statistics.ClearMinMax();
   }
@@ -77,14 +77,12 @@ Chunk chunk_from(const parquet::ColumnChunkMetaData& column, std::string_view fi
 
 }  // namespace
 
-ArrowColumns::ArrowColumns(std::shared_ptr<arrow::Schema> schema,
-                           std::shared_ptr<parquet::WriterProperties> properties,
-                           std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties)
+ArrowColumns::ArrowColumns(std::shared_ptr<arrow::Schema> schema, const Footer& footer)
     : schema_(std::move(schema)),
       file_(unwrap(arrow::io::BufferOutputStream::Create())),
-      writer_(unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), file_,
-                                                      std::move(properties),
-                                                      std::move(arrow_properties)))) {}
+      writer_(
+          unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), file_,
+                                                  footer.properties, footer.arrow_properties))) {}
 
 ArrowColumns::~ArrowColumns() = default;
 

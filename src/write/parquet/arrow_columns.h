@@ -8,17 +8,15 @@
 #include <memory>
 #include <vector>
 
-#include "write/parquet/chunk.h"
+#include "write/parquet/footer.h"
 
 namespace cleave::columnar::parquet_format {
 
-/// Has Arrow encode the nested and rare columns of a row group. It writes them as a file in memory,
-/// from which the chunks are then taken.
+/// Has Arrow's writer encode the columns that ours cannot. It writes them to a file in memory, from
+/// which the column chunks are then copied.
 class ArrowColumns {
  public:
-  ArrowColumns(std::shared_ptr<arrow::Schema> schema,
-               std::shared_ptr<parquet::WriterProperties> properties,
-               std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties);
+  ArrowColumns(std::shared_ptr<arrow::Schema> schema, const Footer& footer);
   ~ArrowColumns();
 
   void append(std::int64_t rows, arrow::ArrayDataVector columns);

@@ -19,8 +19,8 @@ void put_int32_fields(Bytes& out, std::initializer_list<std::int64_t> values) {
   }
 }
 
-// Pages are of version 1, which every reader knows. It cannot mark a page as left uncompressed, but
-// Snappy can hold bytes as they are.
+// Writes a version 1 page, which every reader knows. That version cannot mark a page as
+// uncompressed, so `kStore` wraps the bytes in one Snappy literal.
 Bytes make_page(Chunk& chunk, PageBody& body, parquet::PageType::type type,
                 std::initializer_list<std::int64_t> details, Compressor& compressor,
                 Effort effort) {

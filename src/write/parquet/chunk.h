@@ -13,8 +13,8 @@
 
 namespace cleave::columnar::parquet_format {
 
-/// A page before compression. Its two runs lie in buffers with slack, and are joined only if the
-/// codec needs that.
+/// A page before compression: `head` followed by `tail`. Both lie in buffers with slack, and are
+/// copied together only if the codec needs that.
 struct PageBody {
   Bytes head;
   std::string_view tail;

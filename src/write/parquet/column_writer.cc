@@ -15,7 +15,6 @@
 #include "write/columnar/bounds.h"
 #include "write/columnar/dictionary.h"
 #include "write/parquet/encodings.h"
-#include "write/parquet/nested_writer.h"
 
 namespace cleave::columnar::parquet_format {
 namespace {
@@ -41,11 +40,11 @@ class TypedWriter final : public LeafWriter {
   void append(const arrow::ArrayData& array) override {
     const auto length = static_cast<std::size_t>(array.length);
     for (std::size_t first = 0; first < length;) {
-      Rows rows{array, first, std::min(length - first, kMostPageRows - presence_.rows())};
+      Rows rows{array, first, std::min(length - first, kMostPageRows - validity_.rows())};
       rows.count = values_.gather(rows, context_.page_bytes);
-      presence_.append(rows);
+      validity_.append(rows);
       first += rows.count;
-      if (values_.bytes() >= context_.page_bytes || presence_.rows() == kMostPageRows) write_page();
+      if (values_.bytes() >= context_.page_bytes || validity_.rows() == kMostPageRows) write_page();
     }
   }
 
@@ -70,31 +69,31 @@ class TypedWriter final : public LeafWriter {
 
  private:
   [[nodiscard]] std::size_t page_entries() const {
-    return presence_.rows() + nested_.definitions.size();
+    return validity_.rows() + nested_.definitions.size();
   }
 
   void write_page() {
     nulls_ += page_entries() - values_.size();
-    if (presence_.nulls() > 0 && !field_.nullable()) refuse_nulls_in(field_);
+    if (validity_.nulls() > 0 && !field_.nullable()) refuse_nulls_in(field_);
     PageBody body;
-    body.head.room(values_.bytes() + presence_.bits().size() + kSlackBytes);
+    body.head.room(values_.bytes() + validity_.bits().size() + kSlackBytes);
     if (nested_.records > 0) {
       put_levels(body.head, nested_.repetitions, nested_.most_repetition);
       put_levels(body.head, nested_.definitions, nested_.most_definition);
     } else if (field_.nullable()) {
-      put_levels(body.head, presence_);
+      put_levels(body.head, validity_);
     }
     if (!write_indexed_page(body)) write_direct_page(body);
     values_.clear();
-    presence_.clear();
+    validity_.clear();
     nested_.records = 0;
     nested_.definitions.clear();
     nested_.repetitions.clear();
   }
 
-  // How many times the current page the whole column will be.
+  // The expected number of pages in the column, if all are like the current one.
   [[nodiscard]] double expected_pages() const {
-    return context_.forecast.expected() / static_cast<double>(presence_.rows() + nested_.records);
+    return context_.estimate.expected() / static_cast<double>(validity_.rows() + nested_.records);
   }
 
   [[nodiscard]] DictionaryCosts dictionary_costs() const {
@@ -151,14 +150,14 @@ class TypedWriter final : public LeafWriter {
     return kIsInteger ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
   }
 
-  // Tries the encodings on the first `sample` bytes of the page, with as large a share of `levels`.
+  // Picks the encoding by a trial on the page's first `sample` bytes and as much of `levels`.
   void learn(std::string_view levels, std::size_t sample) {
     const std::size_t count = std::max<std::size_t>(values_.size() * sample / values_.bytes(), 1);
     const auto encode = [&](Encoding::type encoding) {
       PageBody body;
       put_values(body, values_, count, encoding);
       body.joined();
-      // These go last, since noise at the start can make Snappy skip over all the rest.
+      // The levels go last: noise at the start can make Snappy skip over all the rest.
       body.head.append(levels.substr(0, levels.size() * count / values_.size()));
       return std::move(body.head);
     };
@@ -250,7 +249,7 @@ class TypedWriter final : public LeafWriter {
 
   const arrow::Field& field_;
   GroupContext& context_;
-  Presence presence_;  // A page has this if its column is flat, and else `nested_`.
+  Validity validity_;  // The page's nulls if the column is flat. Otherwise `nested_` has them.
   Levels nested_;
   Values values_;
   Dictionary<Values> dictionary_;

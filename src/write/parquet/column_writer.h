@@ -22,8 +22,8 @@ class ColumnWriter {
   virtual void finish(std::vector<Chunk>& chunks) = 0;
 };
 
-/// What some records hold at one depth of a nested column: an entry for each value, and for each
-/// null or empty array on the way to it.
+/// Parquet's levels for some records, at one depth of a nested column. There is an entry for each
+/// value at that depth, and one for each null or empty array above it.
 struct Levels {
   struct Range {
     std::size_t first = 0;
@@ -31,9 +31,9 @@ struct Levels {
   };
 
   std::size_t records = 0;
-  std::vector<Range> ranges;               ///< The rows of the entries that get this deep.
-  std::vector<std::uint32_t> definitions;  ///< How deep each entry gets.
-  std::vector<std::uint32_t> repetitions;  ///< Which array it goes on with. Empty outside arrays.
+  std::vector<Range> ranges;               ///< The array's rows for entries that reach here.
+  std::vector<std::uint32_t> definitions;  ///< How many levels of each entry are present.
+  std::vector<std::uint32_t> repetitions;  ///< The depth at which it repeats, if in an array.
   std::uint32_t most_definition = 0;
   std::uint32_t most_repetition = 0;
 };
@@ -43,6 +43,10 @@ class LeafWriter : public ColumnWriter {
  public:
   virtual void append_leaf(const arrow::ArrayData& array, const Levels& levels) = 0;
 };
+
+/// Whether `type` is a struct, array or map whose leaves all have a writer.
+bool has_nested_writer(const arrow::DataType& type);
+std::unique_ptr<ColumnWriter> make_nested_writer(const arrow::Field& field, GroupContext& context);
 
 [[noreturn]] void refuse_nulls_in(const arrow::Field& field);
 

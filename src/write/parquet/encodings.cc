@@ -17,7 +17,7 @@ constexpr std::size_t kMiniblockValues = 64;
 constexpr std::size_t kBlockValues = kMiniblocks * kMiniblockValues;
 
 // A run costs its own header and value, and another header for the packed values after it.
-constexpr std::size_t kBitsThatPayForARun = 24;
+constexpr std::size_t kFewestBitsForRun = 24;
 
 void put_run(Bytes& out, std::size_t count, std::uint32_t value, int width) {
   put_varint(out, count << 1);
@@ -29,7 +29,7 @@ int width_of(const Unsigned* values, std::size_t count) {
   return std::bit_width(std::reduce(values, values + count, Unsigned{0}, std::bit_or<>()));
 }
 
-// Copying a fixed size takes no call. Both texts lie in buffers with slack.
+// A copy of fixed size is inlined. Both texts lie in buffers with slack, so it may overrun.
 char* copy_text(char* out, const char* text, std::int32_t length) {
   constexpr int kShort = 32;
   std::memcpy(out, text, kShort);
@@ -37,15 +37,15 @@ char* copy_text(char* out, const char* text, std::int32_t length) {
   return out + length;
 }
 
-void put_level_runs(Bytes& out, const Presence& presence) {
-  const Buffer<std::uint8_t>& bits = presence.bits();
+void put_level_runs(Bytes& out, const Validity& validity) {
+  const Buffer<std::uint8_t>& bits = validity.bits();
   std::size_t written = 0;
   const auto put_bits_up_to = [&](std::size_t end) {
     if (end == written) return;
     put_varint(out, (end - written) << 1 | 1);
     out.append(bits.view().substr(written, end - written));
   };
-  const std::size_t whole_bytes = presence.rows() / 8;
+  const std::size_t whole_bytes = validity.rows() / 8;
   for (std::size_t at = 0; at + sizeof(std::uint32_t) <= whole_bytes;) {
     if (load<std::uint32_t>(&bits[at]) + 1 > 1) {  // Neither all zeros nor all ones.
       ++at;
@@ -77,7 +77,7 @@ void put_runs_or_packed(Bytes& out, std::span<const std::uint32_t> numbers, int 
     if (std::reduce(&numbers[at], &numbers[at] + 8, 0U, std::bit_or<>()) ==
         std::reduce(&numbers[at], &numbers[at] + 8, value, std::bit_and<>())) {
       while (end < numbers.size() && numbers[end] == value) ++end;
-      if ((end - at) * width >= kBitsThatPayForARun) {
+      if ((end - at) * width >= kFewestBitsForRun) {
         put_packed_up_to(at);
         put_run(out, end - at, value, width);
         written = end;
@@ -92,13 +92,13 @@ void put_runs_or_packed(Bytes& out, std::span<const std::uint32_t> numbers, int 
 
 }  // namespace
 
-void put_levels(Bytes& out, const Presence& presence) {
+void put_levels(Bytes& out, const Validity& validity) {
   const std::size_t start = out.size();
   out.extend(sizeof(std::uint32_t));
-  if (presence.nulls() == 0) {
-    put_run(out, presence.rows(), 1, 1);
+  if (validity.nulls() == 0) {
+    put_run(out, validity.rows(), 1, 1);
   } else {
-    put_level_runs(out, presence);
+    put_level_runs(out, validity);
   }
   store<std::uint32_t>(&out[start], out.size() - start - sizeof(std::uint32_t));
 }
@@ -126,7 +126,7 @@ void put_deltas(Bytes& out, std::span<const T> values) {
   std::array<std::make_unsigned_t<T>, kBlockValues> steps;
   for (std::size_t first = 0; first + 1 < values.size(); first += kBlockValues) {
     const std::size_t count = std::min(values.size() - first - 1, kBlockValues);
-    put_varint(out, zigzag(steps_above_least(&values[first], count, steps.data())));
+    put_varint(out, zigzag(deltas_above_least(&values[first], count, steps.data())));
     std::fill(steps.begin() + count, steps.end(), 0);
     const std::size_t widths = out.size();
     out.extend(kMiniblocks);
@@ -148,7 +148,7 @@ double delta_bytes_per_value(std::span<const T> values) {
   int bits = 0;
   for (std::size_t place = 0; place < kPlaces; ++place) {
     const std::size_t first = (values.size() - 1 - count) * place / (kPlaces - 1);
-    steps_above_least(&values[first], count, steps.data());
+    deltas_above_least(&values[first], count, steps.data());
     bits += width_of(steps.data(), count);
   }
   return bits / (8.0 * kPlaces) + (kMiniblocks + 2.0) / kBlockValues;

@@ -1,4 +1,4 @@
-// The ways in which Parquet spells the levels and values of a page. Each function appends.
+// Parquet's encodings for the levels and values of a page. Each function appends to `out`.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 namespace cleave::columnar::parquet_format {
 
 /// The definition levels of a flat column, after their length.
-void put_levels(Bytes& out, const Presence& presence);
+void put_levels(Bytes& out, const Validity& validity);
 
 /// One kind of level of a nested column, after their length. Nothing if `most` is 0.
 void put_levels(Bytes& out, std::span<const std::uint32_t> levels, std::uint32_t most);
@@ -30,7 +30,7 @@ double delta_bytes_per_value(std::span<const T> values);
 void put_after_prefix(Bytes& out, std::span<const std::int32_t> lengths, const char* text,
                       std::int32_t prefix);
 
-/// PLAIN, for the types whose bytes in memory are not that already.
+/// PLAIN, for the types whose layout in memory differs from it.
 void put_plain(Bytes& out, std::span<const bool> values);
 void put_plain(Bytes& out, std::span<const Int128> decimals, int width);
 void put_plain(Bytes& out, std::span<const std::int32_t> lengths, const char* text);

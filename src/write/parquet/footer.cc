@@ -18,7 +18,7 @@ namespace cleave::columnar::parquet_format {
 namespace {
 
 std::shared_ptr<parquet::WriterProperties> properties_for(arrow::Compression::type codec) {
-  // Old Java readers need the "(build ...)", or take the file for one with a bug of their own past.
+  // Without "(build ...)", old Java readers assume a buggy early version of their own writer.
   return parquet::WriterProperties::Builder()
       .compression(codec)
       ->created_by("cleave version " CLEAVE_VERSION " (build release)")
@@ -72,18 +72,18 @@ std::shared_ptr<arrow::KeyValueMetadata> metadata_for(const arrow::Schema& schem
 
 Footer::Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec,
                bool has_int96)
-    : schema_(std::move(schema)),
-      properties_(properties_for(codec)),
-      arrow_properties_(arrow_properties_for(has_int96)),
+    : properties(properties_for(codec)),
+      arrow_properties(arrow_properties_for(has_int96)),
+      schema_(std::move(schema)),
       descriptor_(std::make_shared<parquet::SchemaDescriptor>()) {
   parquet::schema::NodeVector nodes;
   for (int field = 0; field < schema_->num_fields(); ++field) {
-    nodes.push_back(node_for(schema_->field(field), *properties_, *arrow_properties_));
+    nodes.push_back(node_for(schema_->field(field), *properties, *arrow_properties));
     fields_of_chunks_.insert(fields_of_chunks_.end(), count_leaves(*nodes.back()), field);
   }
   descriptor_->Init(
       parquet::schema::GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes));
-  builder_ = parquet::FileMetaDataBuilder::Make(descriptor_.get(), properties_);
+  builder_ = parquet::FileMetaDataBuilder::Make(descriptor_.get(), properties);
 }
 
 Footer::~Footer() = default;

@@ -28,14 +28,10 @@ class Footer {
   Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec, bool has_int96);
   ~Footer();
 
-  [[nodiscard]] const std::shared_ptr<parquet::WriterProperties>& properties() const {
-    return properties_;
-  }
-  [[nodiscard]] const std::shared_ptr<parquet::ArrowWriterProperties>& arrow_properties() const {
-    return arrow_properties_;
-  }
+  const std::shared_ptr<parquet::WriterProperties> properties;
+  const std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties;
 
-  /// The field of the schema that a chunk of a row group belongs to.
+  /// For each column chunk of a row group, the index of its field in the schema.
   [[nodiscard]] std::span<const int> fields_of_chunks() const { return fields_of_chunks_; }
 
   /// `chunks` lie one after the other, from `offset` on.
@@ -46,8 +42,6 @@ class Footer {
 
  private:
   std::shared_ptr<arrow::Schema> schema_;
-  std::shared_ptr<parquet::WriterProperties> properties_;
-  std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties_;
   std::shared_ptr<parquet::SchemaDescriptor> descriptor_;
   std::vector<int> fields_of_chunks_;
   std::unique_ptr<parquet::FileMetaDataBuilder> builder_;

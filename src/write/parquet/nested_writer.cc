@@ -1,5 +1,4 @@
-// Takes nested values apart, into the values and levels of each leaf.
-#include "write/parquet/nested_writer.h"
+// Shreds nested values into the values and levels of each leaf.
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
@@ -9,11 +8,12 @@
 #include <algorithm>
 
 #include "write/columnar/values.h"
+#include "write/parquet/column_writer.h"
 
 namespace cleave::columnar::parquet_format {
 namespace {
 
-constexpr std::size_t kRecordsAtOnce = 2048;  // A page can end only after so many.
+constexpr std::size_t kRecordsAtOnce = 2048;  // A page can end only between such groups.
 
 void add_range(std::vector<Levels::Range>& ranges, std::size_t first, std::size_t count) {
   if (!ranges.empty() && ranges.back().first + ranges.back().count == first) {
@@ -46,11 +46,11 @@ class FieldShredder {
     if (children_.empty()) leaf_ = make_leaf_writer(field, context);
   }
 
-  /// `above` has the levels of what holds this field. Its ranges are rows of `array`, less `shift`.
+  /// `above` holds the parent's levels. Adding `shift` to its ranges gives rows of `array`.
   void append(const arrow::ArrayData& array, const Levels& above, std::size_t shift) {
     own_ = above;
     for (Levels::Range& range : own_.ranges) range.first += shift;
-    add_presence(array);
+    add_validity(array);
     if (leaf_) return leaf_->append_leaf(array, own_);
     if (array.type->id() != arrow::Type::STRUCT) {
       list_items(array);
@@ -67,7 +67,7 @@ class FieldShredder {
   }
 
  private:
-  void add_presence(const arrow::ArrayData& array) {
+  void add_validity(const arrow::ArrayData& array) {
     const std::uint8_t* const validity = Rows{array, 0, 0}.validity();
     const std::uint32_t step = field_.nullable() ? 1 : 0;
     const std::uint32_t most = own_.most_definition;
@@ -84,7 +84,7 @@ class FieldShredder {
             if (!leaf_ && is_valid) add_range(present, row, 1);
           },
           [](std::size_t /*entry*/) {});
-      // A leaf passes over its nulls by itself.
+      // A leaf's writer skips nulls itself.
       if (!leaf_) own_.ranges = std::move(present);
     }
     own_.most_definition += step;
@@ -101,7 +101,7 @@ class FieldShredder {
     items_.records = own_.records;
     items_.most_definition = own_.most_definition + 1;
     items_.most_repetition = own_.most_repetition + 1;
-    // Most entries are further items, so only the first of each array is written below.
+    // Fill in the levels of an array's later items. Those of its first item are overwritten below.
     items_.definitions.assign(most_entries, items_.most_definition);
     items_.repetitions.assign(most_entries, items_.most_repetition);
     std::size_t next = 0;
@@ -149,7 +149,7 @@ bool has_nested_writer(const arrow::DataType& type) {
   const arrow::Type::type id = type.id();
   if (id != arrow::Type::STRUCT && id != arrow::Type::LIST && id != arrow::Type::MAP) return false;
   return type.num_fields() > 0 && std::ranges::all_of(type.fields(), [](const auto& field) {
-           // These could put more into one page than it can hold.
+           // Large strings and views could overflow a page, so Arrow writes those.
            const arrow::Type::type inner = field->type()->id();
            return !arrow::is_large_binary_like(inner) && !arrow::is_binary_view_like(inner) &&
                   has_column_writer(*field->type());

@@ -54,7 +54,7 @@ class RowGroup final : public Part {
  public:
   RowGroup(File& file, const SinkNeeds& needs)
       : file_(file),
-        context_{Compressor(file.codec, false), RowForecast(needs),
+        context_{Compressor(file.codec, false), RowEstimate(needs),
                  page_bytes_for(file.footer->fields_of_chunks().size(), file.codec),
                  file.options.old_readers},
         placement_(*file.output) {}
@@ -62,7 +62,7 @@ class RowGroup final : public Part {
   void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
     if (batch->num_rows() == 0 || batch->num_columns() == 0) return;
     if (writers_.empty()) open_writers();
-    context_.forecast.add(*batch);
+    context_.estimate.add(*batch);
     arrow::ArrayDataVector for_arrow;
     for (int at = 0; at < batch->num_columns(); ++at) {
       std::shared_ptr<arrow::ArrayData> column = batch->column_data(at);
@@ -76,7 +76,7 @@ class RowGroup final : public Part {
 
   void seal() override {
     if (writers_.empty()) return;
-    context_.forecast.close();
+    context_.estimate.close();
     std::vector<Chunk> from_arrow;
     if (arrow_columns_) from_arrow = arrow_columns_->finish();
     auto next_from_arrow = from_arrow.begin();
@@ -95,7 +95,7 @@ class RowGroup final : public Part {
   void commit() override {
     if (chunks_.empty()) return;
     file_.begin();
-    file_.footer->add_row_group(chunks_, static_cast<std::int64_t>(context_.forecast.rows()),
+    file_.footer->add_row_group(chunks_, static_cast<std::int64_t>(context_.estimate.rows()),
                                 static_cast<std::int64_t>(placement_.claim(pieces_)));
   }
 
@@ -110,15 +110,13 @@ class RowGroup final : public Part {
       writers_.push_back(file_.has_own_writer(*field->type()) ? make_column_writer(*field, context_)
                                                               : nullptr);
     }
-    if (file_.schema_for_arrow->num_fields() > 0) {
-      arrow_columns_.emplace(file_.schema_for_arrow, file_.footer->properties(),
-                             file_.footer->arrow_properties());
-    }
+    if (file_.schema_for_arrow->num_fields() == 0) return;
+    arrow_columns_.emplace(file_.schema_for_arrow, *file_.footer);
   }
 
   File& file_;
   GroupContext context_;
-  std::vector<std::unique_ptr<ColumnWriter>> writers_;  // By field; null for those of Arrow.
+  std::vector<std::unique_ptr<ColumnWriter>> writers_;  // By field; null if Arrow writes it.
   std::optional<ArrowColumns> arrow_columns_;
   std::vector<Chunk> chunks_;
   std::vector<std::string_view> pieces_;

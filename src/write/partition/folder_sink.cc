@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Readers trip over a marker file, so it is the files' name that shows who wrote them.
+// A marker file would confuse readers, so this name is what shows that cleave wrote a folder.
 constexpr std::string_view kOwnStem = "part-0-cleave";
 
 void require_replaceable(const fs::path& folder, const std::string& shown) {

@@ -17,7 +17,7 @@
 namespace cleave::partition {
 namespace {
 
-// Hive's own list, and every byte that could make a name that is not UTF-8.
+// Escapes the characters that Hive does, and all bytes above ASCII if `text` is not UTF-8.
 std::string escape_for_hive(std::string_view text, bool escapes_first) {
   constexpr std::string_view kReserved = "\"#%'*/:=?\\\x7f{[]^";
   const unsigned most = is_utf8(text) ? 0xff : 0x7f;
@@ -76,7 +76,7 @@ int find_partition_column(const arrow::Schema& schema, const std::string& name) 
                 fmt::format("there is no column '{}' to partition by; the nearest is '{}'",
                             visible(name), visible(nearest(name, schema.field_names()))));
   }
-  if (arrow::is_nested(spelling::value_type_of(*schema.field(column)->type()).id())) {
+  if (arrow::is_nested(text_format::value_type_of(*schema.field(column)->type()).id())) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("cannot partition by '{}', which holds several values", visible(name)));
   }
@@ -102,15 +102,16 @@ Keys::Keys(const arrow::Schema& schema, const Options& options)
 }
 
 void Keys::find(const arrow::RecordBatch& batch, std::vector<std::uint32_t>& numbers) {
-  spelling::Arena arena;
-  std::vector<spelling::Cell> cells;
-  std::vector<spelling::Cell> packed;
+  text_format::Arena arena;
+  std::vector<text_format::Cell> cells;
+  std::vector<text_format::Cell> packed;
   for (std::int64_t first = 0; first < batch.num_rows(); first += kRowsAtOnce) {
     const std::size_t rows = std::min(kRowsAtOnce, batch.num_rows() - first);
     arena.reset();
     cells.resize(rows * columns_.size());
     for (std::size_t at = 0; at < columns_.size(); ++at) {
-      spell({*batch.column_data()[columns_[at]], first, {&cells[at * rows], rows}}, {}, arena);
+      format_values({*batch.column_data()[columns_[at]], first, {&cells[at * rows], rows}}, {},
+                    arena);
     }
     packed.resize(rows);
     for (std::size_t row = 0; row < rows; ++row) {
@@ -123,7 +124,7 @@ void Keys::find(const arrow::RecordBatch& batch, std::vector<std::uint32_t>& num
       }
       packed[row] = {begin, static_cast<std::uint32_t>(arena.size() - begin)};
     }
-    for (const spelling::Cell key : packed) numbers.push_back(number_of(arena.text(key)));
+    for (const text_format::Cell key : packed) numbers.push_back(number_of(arena.text(key)));
   }
 }
 
@@ -136,7 +137,7 @@ std::uint32_t Keys::number_of(std::string_view packed) {
   }
 }
 
-// Returns what the slot then holds, which another thread may have put there first.
+// Returns the key in `slot`, which another thread may have filled first.
 const Key* Keys::add(std::string_view packed, std::atomic<const Key*>& slot) {
   const std::scoped_lock lock(adding_);
   if (slot != nullptr) return slot;

@@ -22,7 +22,7 @@ struct Key {
   std::vector<std::optional<std::string>> values;
 };
 
-/// Numbers the partitions, from 0, as their values turn up.
+/// Gives each partition a number, from 0, when its values first appear.
 class Keys {
  public:
   /// Throws a usage error unless `partition_by` names some, but not all, columns of `schema`.

@@ -9,16 +9,15 @@
 namespace cleave::partition {
 
 /// Consecutive rows of one partition.
-struct Piece {
+struct RowRange {
   const arrow::RecordBatch* batch = nullptr;  ///< Null once spilled.
   std::int64_t start = 0;                     ///< A row of `batch`, or an offset in the spill file.
   std::int64_t rows = 0;
   std::int64_t bytes = 0;
 };
 
-/// The rows of one or more `pieces`, which are in memory, as one batch. With thousands of
-/// partitions a piece has a dozen rows, and making Arrow slices of them would cost far more than
-/// copying.
-std::shared_ptr<arrow::RecordBatch> join_pieces(std::span<const Piece> pieces);
+/// Copies `ranges`, which must be in memory, into one batch. With thousands of partitions a range
+/// has about a dozen rows, and making an Arrow slice of each would cost far more than the copy.
+std::shared_ptr<arrow::RecordBatch> join_ranges(std::span<const RowRange> ranges);
 
 }  // namespace cleave::partition

@@ -9,6 +9,7 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
+#include <arrow/util/iterator.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -26,11 +27,7 @@ namespace {
 
 constexpr std::int64_t kJoinedBytes = 512 << 10;
 
-std::shared_ptr<arrow::RecordBatch> concatenated(const arrow::RecordBatchVector& batches) {
-  return batches.size() == 1 ? batches[0] : unwrap(arrow::ConcatenateRecordBatches(batches));
-}
-
-Descriptor open_nameless(const std::string& neighbour) {
+Descriptor open_spill_file(const std::string& neighbour) {
   const std::string name = hidden_sibling(neighbour);
   Descriptor file(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
   if (!file.is_open()) fail_to_write(neighbour, errno);
@@ -51,66 +48,51 @@ SortedRows sort_rows(const arrow::RecordBatchVector& batches,
   for (std::uint32_t row = 0; row < numbers.size(); ++row) order[next[numbers[row]]++] = row;
 
   const arrow::UInt32Array indices(std::ssize(order), arrow::Buffer::Wrap(order));
-  sorted.batch = unwrap(arrow::compute::Take(concatenated(batches), indices,
-                                             arrow::compute::TakeOptions::NoBoundsCheck()))
-                     .record_batch();
+  const auto all =
+      batches.size() == 1 ? batches[0] : unwrap(arrow::ConcatenateRecordBatches(batches));
+  sorted.batch =
+      unwrap(arrow::compute::Take(all, indices, arrow::compute::TakeOptions::NoBoundsCheck()))
+          .record_batch();
   sorted.bytes = arrow::util::TotalBufferSize(*sorted.batch);
   return sorted;
 }
 
-class Shelf::Reader final : public arrow::RecordBatchReader {
- public:
-  Reader(const Shelf& shelf, std::vector<Piece> pieces)
-      : shelf_(shelf), pieces_(std::move(pieces)) {}
+RowStore::RowStore(std::shared_ptr<arrow::Schema> schema, std::uint64_t memory,
+                   std::string neighbour)
+    : schema_(std::move(schema)), memory_(memory), neighbour_(std::move(neighbour)), runs_(1) {}
 
-  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return shelf_.schema_; }
-
-  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    *batch = rest_.empty() ? nullptr : shelf_.take_batch(rest_);
-    return arrow::Status::OK();
-  }
-
- private:
-  const Shelf& shelf_;
-  const std::vector<Piece> pieces_;
-  std::span<const Piece> rest_ = pieces_;
-};
-
-Shelf::Shelf(std::shared_ptr<arrow::Schema> schema, std::uint64_t memory, std::string neighbour)
-    : schema_(std::move(schema)), memory_(memory), neighbour_(std::move(neighbour)), loads_(1) {}
-
-Shelf::Load* Shelf::add(SortedRows rows) {
-  Load& load = loads_.back();
-  load.pieces.resize(std::max(load.pieces.size(), rows.ends.size()));
+RowStore::Run* RowStore::add(SortedRows rows) {
+  Run& run = runs_.back();
+  run.ranges.resize(std::max(run.ranges.size(), rows.ends.size()));
   const auto row_bytes = static_cast<std::int64_t>(rows.bytes) / rows.batch->num_rows() + 1;
   std::uint32_t start = 0;
   for (std::size_t partition = 0; partition < rows.ends.size(); ++partition) {
     const std::int64_t count = rows.ends[partition] - start;
     if (count == 0) continue;
-    load.pieces[partition].push_back({rows.batch.get(), start, count, count * row_bytes});
-    load.bytes += sizeof(Piece);
+    run.ranges[partition].push_back({rows.batch.get(), start, count, count * row_bytes});
+    run.bytes += sizeof(RowRange);
     start = rows.ends[partition];
   }
-  load.batches.push_back(std::move(rows.batch));
-  load.bytes += rows.bytes;
-  if (load.bytes < memory_) return nullptr;
-  if (!file_.is_open()) file_ = open_nameless(neighbour_);
-  loads_.emplace_back();
-  return &load;
+  run.batches.push_back(std::move(rows.batch));
+  run.bytes += rows.bytes;
+  if (run.bytes < memory_) return nullptr;
+  if (!file_.is_open()) file_ = open_spill_file(neighbour_);
+  runs_.emplace_back();
+  return &run;
 }
 
-void Shelf::spill(Load& load, unsigned threads) {
-  parallel_for(threads, load.pieces.size(),
-               [&](std::size_t at) { load.pieces[at] = write_out(load.pieces[at]); });
-  load.batches.clear();
+void RowStore::spill(Run& run, unsigned threads) {
+  parallel_for(threads, run.ranges.size(),
+               [&](std::size_t at) { run.ranges[at] = write_out(run.ranges[at]); });
+  run.batches.clear();
 }
 
-std::vector<Piece> Shelf::write_out(std::span<const Piece> pieces) {
+std::vector<RowRange> RowStore::write_out(std::span<const RowRange> ranges) {
   arrow::ipc::IpcWriteOptions options;
   options.allow_64bit = true;
-  std::vector<Piece> spilled;
-  while (!pieces.empty()) {
-    const auto batch = take_batch(pieces);
+  std::vector<RowRange> spilled;
+  while (!ranges.empty()) {
+    const auto batch = take_batch(ranges);
     const auto message = unwrap(arrow::ipc::SerializeRecordBatch(*batch, options));
     const std::string_view bytes(*message);
     const std::int64_t offset = file_size_.fetch_add(message->size());
@@ -120,23 +102,23 @@ std::vector<Piece> Shelf::write_out(std::span<const Piece> pieces) {
   return spilled;
 }
 
-std::shared_ptr<arrow::RecordBatch> Shelf::take_batch(std::span<const Piece>& pieces) const {
+std::shared_ptr<arrow::RecordBatch> RowStore::take_batch(std::span<const RowRange>& ranges) const {
   std::size_t count = 1;
-  const bool is_spilled = pieces[0].batch == nullptr;
-  // The spilled pieces of a partition all come before those in memory.
-  for (std::int64_t bytes = pieces[0].bytes; !is_spilled && count < pieces.size(); ++count) {
-    bytes += pieces[count].bytes;
+  const bool is_spilled = ranges[0].batch == nullptr;
+  // The spilled ranges of a partition all come before those in memory.
+  for (std::int64_t bytes = ranges[0].bytes; !is_spilled && count < ranges.size(); ++count) {
+    bytes += ranges[count].bytes;
     if (bytes > kJoinedBytes) break;
   }
-  const std::span<const Piece> taken = std::exchange(pieces, pieces.subspan(count)).first(count);
-  return is_spilled ? read_back(taken[0]) : join_pieces(taken);
+  const std::span<const RowRange> taken = std::exchange(ranges, ranges.subspan(count)).first(count);
+  return is_spilled ? read_back(taken[0]) : join_ranges(taken);
 }
 
-std::shared_ptr<arrow::RecordBatch> Shelf::read_back(const Piece& piece) const {
-  std::shared_ptr<arrow::Buffer> message = unwrap(arrow::AllocateBuffer(piece.bytes));
-  const std::span<char> bytes(message->mutable_data_as<char>(), piece.bytes);
+std::shared_ptr<arrow::RecordBatch> RowStore::read_back(const RowRange& range) const {
+  std::shared_ptr<arrow::Buffer> message = unwrap(arrow::AllocateBuffer(range.bytes));
+  const std::span<char> bytes(message->mutable_data_as<char>(), range.bytes);
   for (std::size_t done = 0; done < bytes.size();) {
-    done += file_.read_some(piece.start + done, bytes.subspan(done), neighbour_);
+    done += file_.read_some(range.start + done, bytes.subspan(done), neighbour_);
   }
   arrow::io::BufferReader in(std::move(message));
   const arrow::ipc::DictionaryMemo no_dictionaries;
@@ -144,23 +126,28 @@ std::shared_ptr<arrow::RecordBatch> Shelf::read_back(const Piece& piece) const {
       arrow::ipc::ReadRecordBatch(schema_, &no_dictionaries, {.use_threads = false}, &in));
 }
 
-std::vector<Piece> Shelf::pieces_of(std::uint32_t partition) const {
-  std::vector<Piece> all;
-  for (const Load& load : loads_) {
-    if (partition >= load.pieces.size()) continue;
-    all.insert(all.end(), load.pieces[partition].begin(), load.pieces[partition].end());
+std::vector<RowRange> RowStore::ranges_of(std::uint32_t partition) const {
+  std::vector<RowRange> all;
+  for (const Run& run : runs_) {
+    if (partition >= run.ranges.size()) continue;
+    all.insert(all.end(), run.ranges[partition].begin(), run.ranges[partition].end());
   }
   return all;
 }
 
-std::uint64_t Shelf::bytes_of(std::uint32_t partition) const {
+std::uint64_t RowStore::bytes_of(std::uint32_t partition) const {
   std::uint64_t bytes = 0;
-  for (const Piece& piece : pieces_of(partition)) bytes += piece.bytes;
+  for (const RowRange& range : ranges_of(partition)) bytes += range.bytes;
   return bytes;
 }
 
-std::unique_ptr<arrow::RecordBatchReader> Shelf::rows_of(std::uint32_t partition) const {
-  return std::make_unique<Reader>(*this, pieces_of(partition));
+std::shared_ptr<arrow::RecordBatchReader> RowStore::rows_of(std::uint32_t partition) const {
+  const auto all = std::make_shared<const std::vector<RowRange>>(ranges_of(partition));
+  auto next = [this, all, rest = std::span(*all)]() mutable {
+    return arrow::Result(rest.empty() ? nullptr : take_batch(rest));
+  };
+  return unwrap(arrow::RecordBatchReader::MakeFromIterator(
+      arrow::MakeFunctionIterator(std::move(next)), schema_));
 }
 
 }  // namespace cleave::partition

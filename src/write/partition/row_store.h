@@ -15,7 +15,7 @@
 
 namespace cleave::partition {
 
-/// Rows in the order of their partitions, and within each in their own.
+/// Rows sorted stably by partition.
 struct SortedRows {
   std::shared_ptr<arrow::RecordBatch> batch;
   std::vector<std::uint32_t> ends;  ///< For each partition, the row after its last.
@@ -26,44 +26,42 @@ struct SortedRows {
 SortedRows sort_rows(const arrow::RecordBatchVector& batches,
                      std::span<const std::uint32_t> numbers);
 
-/// Keeps all rows until the last has come, so that each partition's file can then be written in
-/// one go. What exceeds the memory goes to a nameless file.
-class Shelf {
+/// Keeps all rows until the last has come, so that each partition's file can be written in one go.
+/// Rows beyond the memory limit go to a spill file.
+class RowStore {
  public:
   /// As many rows as fit in memory at once.
-  struct Load {
+  struct Run {
     arrow::RecordBatchVector batches;
-    std::vector<std::vector<Piece>> pieces;  ///< For each partition.
+    std::vector<std::vector<RowRange>> ranges;  ///< For each partition.
     std::uint64_t bytes = 0;
   };
 
-  /// The file is made beside `neighbour`, since the usual temporary folder may itself be memory.
-  Shelf(std::shared_ptr<arrow::Schema> schema, std::uint64_t memory, std::string neighbour);
+  /// The spill file is made beside `neighbour`, since the temporary folder may itself be in memory.
+  RowStore(std::shared_ptr<arrow::Schema> schema, std::uint64_t memory, std::string neighbour);
 
-  /// Takes rows in their order. Returns a load that has become full, for the caller to `spill`.
-  [[nodiscard]] Load* add(SortedRows rows);
+  /// Takes rows in input order. Returns a run that has become full, for the caller to `spill`.
+  [[nodiscard]] Run* add(SortedRows rows);
 
   /// May run beside `add`.
-  void spill(Load& load, unsigned threads);
+  void spill(Run& run, unsigned threads);
 
   /// These two require that all rows were added and spilled.
   [[nodiscard]] std::uint64_t bytes_of(std::uint32_t partition) const;
-  [[nodiscard]] std::unique_ptr<arrow::RecordBatchReader> rows_of(std::uint32_t partition) const;
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatchReader> rows_of(std::uint32_t partition) const;
 
  private:
-  class Reader;
-
-  [[nodiscard]] std::vector<Piece> pieces_of(std::uint32_t partition) const;
-  /// Takes about a batch of rows off the front of `pieces`.
+  [[nodiscard]] std::vector<RowRange> ranges_of(std::uint32_t partition) const;
+  /// Takes about a batch of rows off the front of `ranges`.
   [[nodiscard]] std::shared_ptr<arrow::RecordBatch> take_batch(
-      std::span<const Piece>& pieces) const;
-  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> read_back(const Piece& piece) const;
-  [[nodiscard]] std::vector<Piece> write_out(std::span<const Piece> pieces);
+      std::span<const RowRange>& ranges) const;
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> read_back(const RowRange& range) const;
+  [[nodiscard]] std::vector<RowRange> write_out(std::span<const RowRange> ranges);
 
   const std::shared_ptr<arrow::Schema> schema_;
   const std::uint64_t memory_;
   const std::string neighbour_;
-  std::deque<Load> loads_;
+  std::deque<Run> runs_;
   Descriptor file_;
   std::atomic<std::int64_t> file_size_ = 0;
 };

@@ -1,5 +1,5 @@
-// Sorts each part's rows by partition and shelves them; `finish` then writes file after file. So
-// neither open files nor half-built row groups grow in number with the partitions.
+// Sorts each part's rows by partition and keeps them in a `RowStore`. `finish` then writes one file
+// after another, so many partitions need neither many open files nor many unfinished row groups.
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -18,7 +18,7 @@
 namespace cleave::partition {
 namespace {
 
-constexpr std::uint64_t kShelfBytes = 256 << 20;
+constexpr std::uint64_t kRowStoreBytes = 256 << 20;
 
 std::unique_ptr<Sink> open_file(const PartitionJob& job, const Options& options,
                                 const WrittenFile& file) {
@@ -26,7 +26,7 @@ std::unique_ptr<Sink> open_file(const PartitionJob& job, const Options& options,
   std::error_code fault;
   create_directories(path.parent_path(), fault);
   if (fault) fail_to_write(path, fault.value());
-  // Where names ignore letter case, two values can lead to one folder.
+  // On a case-insensitive file system, two values can lead to one folder.
   if (exists(path, fault)) fail_to_write(path, EEXIST);
   return job.make_sink(open_output(path, job.control), options);
 }
@@ -96,10 +96,10 @@ class SplittingSink final : public PartitionedSink {
     arrow::FieldVector fields;
     for (const int column : keys_->other_columns()) fields.push_back(schema->field(column));
     stored_ = plain_layout(arrow::schema(fields, schema->metadata()));
-    // What the format cannot take is reported now, and not after all the input.
+    // Start a sink on /dev/null, so that an unsupported type is reported before the input is read.
     job_.make_sink(open_output("/dev/null"), job_.options)->start(stored_);
-    const std::uint64_t memory = job_.options.memory ? *job_.options.memory / 2 : kShelfBytes;
-    shelf_ = std::make_unique<Shelf>(stored_, memory, job_.folder);
+    const std::uint64_t memory = job_.options.memory ? *job_.options.memory / 2 : kRowStoreBytes;
+    store_ = std::make_unique<RowStore>(stored_, memory, job_.folder);
   }
 
   [[nodiscard]] std::unique_ptr<Part> new_part() override {
@@ -112,7 +112,7 @@ class SplittingSink final : public PartitionedSink {
     std::vector<std::pair<std::uint64_t, const Key*>> by_size;
     std::uint64_t total = 0;
     for (const Key& key : keys_->all()) {
-      total += by_size.emplace_back(shelf_->bytes_of(key.number), &key).first;
+      total += by_size.emplace_back(store_->bytes_of(key.number), &key).first;
     }
     std::ranges::sort(by_size, std::greater());
     files_.resize(by_size.size());
@@ -123,7 +123,7 @@ class SplittingSink final : public PartitionedSink {
     parallel_for(threads, by_size.size() - large,
                  [&](std::size_t at) { write_file(*by_size[large + at].second, 1); });
     std::ranges::sort(files_, {}, &WrittenFile::path);
-    shelf_.reset();
+    store_.reset();
   }
 
   [[nodiscard]] const std::vector<WrittenFile>& files() const override { return files_; }
@@ -137,7 +137,7 @@ class SplittingSink final : public PartitionedSink {
       if (batch->num_rows() > 0) batches_.push_back(batch);
     }
 
-    // Only rows that are certain may found partitions.
+    // Partitions are looked up only here: before `seal`, the part may still be discarded.
     void seal() override {
       std::vector<std::uint32_t> numbers;
       for (auto& batch : batches_) {
@@ -149,18 +149,18 @@ class SplittingSink final : public PartitionedSink {
     }
 
     void commit() override {
-      if (rows_.batch) full_ = sink_.shelf_->add(std::move(rows_));
+      if (rows_.batch) full_ = sink_.store_->add(std::move(rows_));
     }
 
     void store() override {
-      if (full_ != nullptr) sink_.shelf_->spill(*full_, sink_.job_.options.thread_count());
+      if (full_ != nullptr) sink_.store_->spill(*full_, sink_.job_.options.thread_count());
     }
 
    private:
     SplittingSink& sink_;
     arrow::RecordBatchVector batches_;
     SortedRows rows_;
-    Shelf::Load* full_ = nullptr;
+    RowStore::Run* full_ = nullptr;
   };
 
   void write_file(const Key& key, unsigned threads) {
@@ -172,14 +172,14 @@ class SplittingSink final : public PartitionedSink {
     file.written_as = job_.flat ? job_.stem + "." + std::to_string(key.number) : file.path;
     const std::unique_ptr<Sink> sink = open_file(job_, options, file);
     file.rows =
-        write_into(*shelf_->rows_of(key.number), *sink, options, job_.control).counts.loaded;
+        write_into(*store_->rows_of(key.number), *sink, options, job_.control).counts.loaded;
     finish_file(job_, *sink, file);
   }
 
   const PartitionJob job_;
   std::unique_ptr<Keys> keys_;
   std::shared_ptr<arrow::Schema> stored_;
-  std::unique_ptr<Shelf> shelf_;
+  std::unique_ptr<RowStore> store_;
   std::vector<WrittenFile> files_;
 };
 

@@ -8,14 +8,14 @@
 
 #include "write/columnar/buffer.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 
 using columnar::Bytes;
 using columnar::kSlackBytes;
 
-/// Copies at least `count` bytes and returns their end. Both sides need `kSlackBytes`. Most values
-/// are short, and a fixed size spares them the branches of `memcpy`.
-inline char* copy_loosely(char* out, const char* from, std::size_t count) {
+/// Copies `count` bytes in steps of 32, so both sides need `kSlackBytes`, and returns their end.
+/// Most values are short, and a fixed step avoids the branches of `memcpy`.
+inline char* copy_with_overrun(char* out, const char* from, std::size_t count) {
   constexpr std::size_t kStep = 32;
   std::size_t done = 0;
   do {
@@ -66,16 +66,16 @@ class Arena : public Bytes {
   [[nodiscard]] std::string_view text(Cell cell) const { return {data() + cell.begin, cell.size}; }
 
   char* copy(char* out, Cell cell) const {
-    return copy_loosely(out, data() + cell.begin, cell.size);
+    return copy_with_overrun(out, data() + cell.begin, cell.size);
   }
 
  private:
   [[noreturn]] static void refuse_size();
 };
 
-/// Appends rows to `out`. `cells` holds one column after another. `glue` holds what stands before
-/// each column, and then what ends the row.
+/// Appends rows to `out`. `cells` holds one column after another. `separators` holds the text
+/// before each column, and then the row's end.
 void join_rows(const Arena& arena, std::span<const Cell> cells, std::size_t rows,
-               std::span<const Cell> glue, Bytes& out);
+               std::span<const Cell> separators, Bytes& out);
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

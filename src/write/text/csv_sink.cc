@@ -1,4 +1,4 @@
-// Delimited text: what concerns whole records. Single fields are the FieldGuard's.
+// Writes the header and the records of delimited text. `FieldQuoter` quotes and escapes each field.
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
@@ -16,7 +16,7 @@
 #include "write/text/text_sink.h"
 #include "write/text/value_text.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 Style style_for(const DialectOptions& all) {
@@ -41,8 +41,8 @@ bool wants_header(const DialectOptions& all, const arrow::Schema& schema) {
   return schema.num_fields() > 0 && all.header_rows.value_or(is_made_up ? 0 : 1) == 1;
 }
 
-// A spreadsheet shows text after an apostrophe, and does not run it.
-void disarm_formulas(std::span<Cell> cells, Arena& arena) {
+// Puts an apostrophe before text that a spreadsheet would run as a formula.
+void escape_formulas(std::span<Cell> cells, Arena& arena) {
   constexpr std::string_view kFormulaStarts = "=+-@\t\r\n";
   for (Cell& cell : cells) {
     std::string_view text = arena.text(cell);
@@ -57,43 +57,43 @@ class DelimitedFormat final : public RowFormat {
   DelimitedFormat(const arrow::Schema& schema, const Options& options)
       : all_(options.out.expanded()),
         style_(style_for(all_)),
-        guard_(options.out, schema.num_fields()),
-        guards_plain_values_(guard_.endangers_plain_values()),
+        quoter_(options.out, schema.num_fields()),
+        protects_plain_values_(quoter_.can_clash_with_plain_values()),
         names_(schema.field_names()) {
     for (const auto& field : schema.fields()) is_plain_.push_back(is_plain(*field->type()));
     const auto plain = std::ranges::find(is_plain_, true);
     if (names_.size() > 1 && plain != is_plain_.end() && !options.keep_empty_rows &&
-        guard_.null_text().empty() && !guard_.dialect().quote.empty()) {
-      witness_column_ = plain - is_plain_.begin();
+        quoter_.null_text().empty() && !quoter_.dialect().quote.empty()) {
+      null_marker_column_ = plain - is_plain_.begin();
     }
-    if (wants_header(all_, schema)) spell_header();
+    if (wants_header(all_, schema)) make_header();
   }
 
   [[nodiscard]] std::string header() const override { return header_; }
 
-  void append_rows(const arrow::RecordBatch& batch, std::int64_t first, Strip& strip,
+  void append_rows(const arrow::RecordBatch& batch, std::int64_t first, RowBlock& block,
                    Bytes& out) const override {
     for (std::size_t at = 0; at < names_.size(); ++at) {
-      fill_column(strip, at, is_plain_[at], [&] {
-        spell({*batch.column_data()[at], first, strip.column(at)}, style_, strip.arena);
+      fill_column(block, at, is_plain_[at], [&] {
+        format_values({*batch.column_data()[at], first, block.column(at)}, style_, block.arena);
       });
     }
-    if (witness_column_) mark_null_rows(strip);
-    guard_.fill_nulls(strip.cells, strip.arena);
-    if (!header_.empty()) disguise_header_twins(strip);
-    join(strip, out);
+    if (null_marker_column_) mark_null_rows(block);
+    quoter_.fill_nulls(block.cells, block.arena);
+    if (!header_.empty()) quote_rows_like_header(block);
+    join(block, out);
   }
 
  private:
-  template <typename Spell>
-  void fill_column(Strip& strip, std::size_t at, bool plain, const Spell& spell_values) const {
-    const std::size_t from = strip.arena.size();
+  template <typename Fill>
+  void fill_column(RowBlock& block, std::size_t at, bool plain, const Fill& fill) const {
+    const std::size_t from = block.arena.size();
     try {
-      spell_values();
-      if (!plain && all_.preset == "excel") disarm_formulas(strip.column(at), strip.arena);
-      if (plain && guards_plain_values_) guard_.refuse_null_text(strip.column(at), strip.arena);
-      if (!plain || guards_plain_values_) {
-        guard_.protect(strip.column(at), from, at + 1 == names_.size(), strip.arena);
+      fill();
+      if (!plain && all_.preset == "excel") escape_formulas(block.column(at), block.arena);
+      if (plain && protects_plain_values_) quoter_.refuse_null_text(block.column(at), block.arena);
+      if (!plain || protects_plain_values_) {
+        quoter_.protect(block.column(at), from, at + 1 == names_.size(), block.arena);
       }
     } catch (const Error& error) {
       throw Error(error.kind(),
@@ -102,59 +102,60 @@ class DelimitedFormat final : public RowFormat {
     }
   }
 
-  void spell_header() {
-    Strip strip;
-    strip.rows = 1;
-    strip.cells.resize(names_.size());
+  void make_header() {
+    RowBlock block;
+    block.rows = 1;
+    block.cells.resize(names_.size());
     for (std::size_t at = 0; at < names_.size(); ++at) {
-      fill_column(strip, at, false, [&] { strip.cells[at] = strip.arena.add(names_[at]); });
-      if (names_.size() == 1) quote_phrase(strip.cells[at], strip.arena);
-      header_fields_.emplace_back(strip.arena.text(strip.cells[at]));
+      fill_column(block, at, false, [&] { block.cells[at] = block.arena.add(names_[at]); });
+      if (names_.size() == 1) quote_lone_name(block.cells[at], block.arena);
+      header_fields_.emplace_back(block.arena.text(block.cells[at]));
     }
     Bytes text;
-    join(strip, text);
+    join(block, text);
     header_ = text.view();
   }
 
-  // The only name would otherwise read as several that are separated by spaces or colons.
-  void quote_phrase(Cell& name, Arena& arena) const {
-    const std::string& quote = guard_.dialect().quote;
+  // Quotes the name of a single column if a reader could split it at a space, a colon or the like.
+  void quote_lone_name(Cell& name, Arena& arena) const {
+    const std::string& quote = quoter_.dialect().quote;
     const std::string_view text = arena.text(name);
     if (quote.empty() || text.starts_with(quote)) return;
     if (text.find_first_of(" :#@^~") == std::string_view::npos) return;
     name = arena.add(fmt::format("{0}{1}{0}", quote, text));
   }
 
-  // A row of nothing but delimiters would be skipped. Where no text can stand, "" is null too.
-  void mark_null_rows(Strip& strip) const {
-    const std::span<Cell> witnesses = strip.column(*witness_column_);
-    for (std::size_t row = 0; row < strip.rows; ++row) {
-      if (!witnesses[row].is_null()) continue;
+  // A reader skips a row of only delimiters. So a row of nulls gets "" in a column that is not
+  // text, where that also reads as null.
+  void mark_null_rows(RowBlock& block) const {
+    const std::span<Cell> markers = block.column(*null_marker_column_);
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      if (!markers[row].is_null()) continue;
       std::size_t at = 0;
-      while (at < names_.size() && strip.column(at)[row].is_null()) ++at;
+      while (at < names_.size() && block.column(at)[row].is_null()) ++at;
       if (at < names_.size()) continue;
-      witnesses[row] = strip.arena.add(guard_.dialect().quote + guard_.dialect().quote);
+      markers[row] = block.arena.add(quoter_.dialect().quote + quoter_.dialect().quote);
     }
   }
 
-  // A record that equals the header would be skipped as a repeat of it.
-  void disguise_header_twins(Strip& strip) const {
-    for (std::size_t row = 0; row < strip.rows; ++row) {
+  // A reader skips a record that equals the header, so one of its fields is quoted.
+  void quote_rows_like_header(RowBlock& block) const {
+    for (std::size_t row = 0; row < block.rows; ++row) {
       std::size_t at = 0;
       for (; at < names_.size(); ++at) {
-        const std::string_view field = strip.arena.text(strip.column(at)[row]);
+        const std::string_view field = block.arena.text(block.column(at)[row]);
         if (field.empty() || field[0] != header_fields_[at][0] || field != header_fields_[at])
           break;
       }
-      if (at == names_.size()) quote_one_more(strip, row);
+      if (at == names_.size()) quote_one_more(block, row);
     }
   }
 
-  void quote_one_more(Strip& strip, std::size_t row) const {
-    const std::string& quote = guard_.dialect().quote;
+  void quote_one_more(RowBlock& block, std::size_t row) const {
+    const std::string& quote = quoter_.dialect().quote;
     for (std::size_t at = 0; at < names_.size(); ++at) {
       if (header_fields_[at].starts_with(quote)) continue;
-      strip.column(at)[row] = strip.arena.add(fmt::format("{0}{1}{0}", quote, header_fields_[at]));
+      block.column(at)[row] = block.arena.add(fmt::format("{0}{1}{0}", quote, header_fields_[at]));
       return;
     }
     throw Error(ErrorKind::kData,
@@ -162,29 +163,29 @@ class DelimitedFormat final : public RowFormat {
                 "use --out-header-rows 0");
   }
 
-  void join(Strip& strip, Bytes& out) const {
-    strip.glue.assign(names_.size() + 1, strip.arena.add(guard_.delimiter()));
-    strip.glue.front() = {};
-    strip.glue.back() = strip.arena.add(guard_.record_end());
+  void join(RowBlock& block, Bytes& out) const {
+    block.separators.assign(names_.size() + 1, block.arena.add(quoter_.delimiter()));
+    block.separators.front() = {};
+    block.separators.back() = block.arena.add(quoter_.record_end());
     const std::size_t before = out.size();
-    join_rows(strip.arena, strip.cells, strip.rows, strip.glue, out);
-    if (guard_.is_tangled()) require_same_split(out.view().substr(before), strip);
+    join_rows(block.arena, block.cells, block.rows, block.separators, out);
+    if (quoter_.is_ambiguous()) require_same_split(out.view().substr(before), block);
   }
 
-  void require_same_split(std::string_view rows, Strip& strip) const {
+  void require_same_split(std::string_view rows, RowBlock& block) const {
     // The record end before these rows could also merge with their start.
-    const std::string text = guard_.record_end() + std::string(rows);
-    const ReferenceScanner scanner(guard_.dialect());
+    const std::string text = quoter_.record_end() + std::string(rows);
+    const ReferenceScanner scanner(quoter_.dialect());
     Record record;
     scanner.scan(text, 0, true, record);
-    bool is_same = record.field_count == 1 && record.next == guard_.record_end().size();
-    for (std::size_t row = 0; is_same && row < strip.rows; ++row) {
+    bool is_same = record.field_count == 1 && record.next == quoter_.record_end().size();
+    for (std::size_t row = 0; is_same && row < block.rows; ++row) {
       scanner.scan(text, record.next, true, record);
       is_same = record.status == RecordStatus::kOk && record.field_count == names_.size();
       std::size_t expected = record.begin;
       for (std::size_t at = 0; is_same && at < names_.size(); ++at) {
         is_same = record.fields[at].begin == expected;
-        expected += strip.column(at)[row].size + strip.glue[at + 1].size;
+        expected += block.column(at)[row].size + block.separators[at + 1].size;
       }
       is_same = is_same && record.next == expected;
     }
@@ -197,23 +198,23 @@ class DelimitedFormat final : public RowFormat {
 
   const DialectOptions all_;
   const Style style_;
-  const FieldGuard guard_;
-  const bool guards_plain_values_;
+  const FieldQuoter quoter_;
+  const bool protects_plain_values_;
   const std::vector<std::string> names_;
   std::vector<bool> is_plain_;
-  std::optional<std::size_t> witness_column_;  // Where a row of nulls shows that it is a row.
+  std::optional<std::size_t> null_marker_column_;  // The column that `mark_null_rows` uses.
   std::vector<std::string> header_fields_;
   std::string header_;
 };
 
 }  // namespace
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format
 
 std::unique_ptr<cleave::Sink> cleave::csv_sink(std::unique_ptr<Output> output,
                                                const Options& options) {
   const auto make_format = [options](const arrow::Schema& schema) {
-    return std::make_unique<spelling::DelimitedFormat>(schema, options);
+    return std::make_unique<text_format::DelimitedFormat>(schema, options);
   };
   make_format(arrow::Schema({}));  // Wrong options are reported before any input is read.
-  return spelling::text_sink(std::move(output), options, make_format);
+  return text_format::text_sink(std::move(output), options, make_format);
 }

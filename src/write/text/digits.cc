@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 // Without a point, a whole number would be read back as an integer.
@@ -47,13 +47,12 @@ char* put_date(char* out, std::int64_t days) {
   constexpr std::int64_t kYear10000 = 2'932'897;
   if (days < kYear0 || days >= kYear10000) return put_far_date(out, days);
   const std::chrono::year_month_day date = civil_date(days);
-  const std::uint64_t digits =
-      kAsciiZeros |
-      spread_digits(static_cast<int>(date.year()) * 10'000 +
-                    static_cast<unsigned>(date.month()) * 100 + static_cast<unsigned>(date.day()));
+  const std::uint64_t digits = kAsciiZeros | digits_of(static_cast<int>(date.year()) * 10'000 +
+                                                       static_cast<unsigned>(date.month()) * 100 +
+                                                       static_cast<unsigned>(date.day()));
   out = put(put_word(out, digits, 4), "-");
   out = put(put_word(out, digits >> 32, 2), "-");
   return put_word(out, digits >> 48, 2);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

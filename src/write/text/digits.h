@@ -1,4 +1,4 @@
-// Spells numbers, dates and times. Each function returns the end of what it wrote, and may write
+// Formats numbers, dates and times. Each function returns the end of what it wrote, and may write
 // up to eight bytes beyond that.
 #pragma once
 
@@ -9,13 +9,12 @@
 #include <cstring>
 #include <string_view>
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::uint64_t kEightDigits = 100'000'000;
 inline constexpr std::uint64_t kAsciiZeros = 0x3030303030303030;
-inline constexpr std::int64_t kSecondsPerDay = 86'400;
 
 inline char* put(char* out, std::string_view text) { return out + text.copy(out, text.size()); }
 
@@ -27,29 +26,29 @@ inline char* put_word(char* out, std::uint64_t word, int size) {
 extern const std::array<std::uint32_t, 10'000> kFourDigits;
 
 /// The eight digits of `value`, one in each byte and the first in the lowest.
-inline std::uint64_t spread_digits(std::uint32_t value) {
+inline std::uint64_t digits_of(std::uint32_t value) {
   return kFourDigits[value / 10'000] | std::uint64_t{kFourDigits[value % 10'000]} << 32;
 }
 
 /// Exactly `width` digits, which is 1 to 8.
 inline char* put_padded(char* out, std::uint32_t value, int width) {
-  return put_word(out, (spread_digits(value) | kAsciiZeros) >> (64 - 8 * width), width);
+  return put_word(out, (digits_of(value) | kAsciiZeros) >> (64 - 8 * width), width);
 }
 
 /// Requires: `value` has at most eight digits.
-inline char* put_short(char* out, std::uint32_t value) {
-  const std::uint64_t digits = spread_digits(value);
+inline char* put_up_to_8_digits(char* out, std::uint32_t value) {
+  const std::uint64_t digits = digits_of(value);
   const int zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
   return put_word(out, (digits | kAsciiZeros) >> (8 * zeros), 8 - zeros);
 }
 
 inline char* put_unsigned(char* out, std::uint64_t value) {
-  if (value < kEightDigits) return put_short(out, value);
+  if (value < kEightDigits) return put_up_to_8_digits(out, value);
   const std::uint64_t high = value / kEightDigits;
   if (high < kEightDigits) {
-    out = put_short(out, high);
+    out = put_up_to_8_digits(out, high);
   } else {
-    out = put_padded(put_short(out, high / kEightDigits), high % kEightDigits, 8);
+    out = put_padded(put_up_to_8_digits(out, high / kEightDigits), high % kEightDigits, 8);
   }
   return put_padded(out, value % kEightDigits, 8);
 }
@@ -69,7 +68,7 @@ inline char* put_signed(char* out, std::int64_t value) {
 
 /// Eight digits without their trailing zeros, but at least one.
 inline char* put_trimmed(char* out, std::uint32_t value) {
-  const std::uint64_t digits = spread_digits(value);
+  const std::uint64_t digits = digits_of(value);
   return put_word(out, digits | kAsciiZeros, 8 - std::countl_zero(digits | 1) / 8);
 }
 
@@ -82,11 +81,11 @@ char* put_shortest(char* out, float value);
 inline char* put_double(char* out, double value) {
   const double size = std::fabs(value);
   if (!(size < 1e7)) return put_shortest(out, value);
-  // Being one off costs only the quick path, since the result is checked.
+  // A rounding error is harmless: the check below then falls back to `put_shortest`.
   const auto scaled = static_cast<std::int64_t>(size * 1e8 + 0.49);
   if (static_cast<double>(scaled) / 1e8 != size) return put_shortest(out, value);
   const auto digits = static_cast<std::uint64_t>(scaled);
-  out = put_short(put_sign(out, std::signbit(value)), digits / kEightDigits);
+  out = put_up_to_8_digits(put_sign(out, std::signbit(value)), digits / kEightDigits);
   *out = '.';
   return put_trimmed(out + 1, digits % kEightDigits);
 }
@@ -94,7 +93,7 @@ inline char* put_double(char* out, double value) {
 /// `days` since 1970 as 2024-03-01.
 char* put_date(char* out, std::int64_t days);
 
-/// A point and the digits that matter, or nothing for zero.
+/// Writes a point and the fraction without trailing zeros, or nothing for zero.
 inline char* put_fraction(char* out, std::uint32_t nanoseconds) {
   if (nanoseconds == 0) return out;
   *out++ = '.';
@@ -106,7 +105,7 @@ inline char* put_fraction(char* out, std::uint32_t nanoseconds) {
 inline char* put_clock(char* out, std::uint32_t seconds) {
   constexpr std::uint64_t kPattern = 0x30303a30303a3030;
   const std::uint32_t apart = seconds / 3600 * 1'000'000 + seconds / 60 % 60 * 1000 + seconds % 60;
-  return put_word(out, spread_digits(apart) | kPattern, 8);
+  return put_word(out, digits_of(apart) | kPattern, 8);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

@@ -11,14 +11,14 @@
 #include "write/text/text_encoder.h"
 #include "write/text/value_text.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 constexpr std::string_view kUsualNull = "\\N";
 // A reader may take these for quotes where they enclose a value.
 constexpr std::string_view kOtherQuotes = "'`~";
 
-bool agree_so_far(std::string_view a, std::string_view b) {
+bool one_is_prefix(std::string_view a, std::string_view b) {
   return a.starts_with(b) || b.starts_with(a);
 }
 
@@ -32,7 +32,7 @@ bool contains_part(std::string_view text, std::string_view part) {
 
 }  // namespace
 
-FieldGuard::FieldGuard(const DialectOptions& options, std::size_t columns)
+FieldQuoter::FieldQuoter(const DialectOptions& options, std::size_t columns)
     : dialect_(options.over({})),
       delimiter_(dialect_.splits_on_space_runs() ? " " : dialect_.delimiter),
       record_end_(dialect_.record_end),
@@ -54,14 +54,14 @@ FieldGuard::FieldGuard(const DialectOptions& options, std::size_t columns)
                               !dialect_.escape.empty() &&
                               !contains_part(dialect_.escape_letters, dialect_.quote);
   before_quote_ = escapes_quotes ? dialect_.escape : dialect_.quote;
-  if (columns == 1 && !dialect_.quote.empty()) lookalikes_ = ",;|\t";
-  is_tangled_ = find_tangles();
+  if (columns == 1 && !dialect_.quote.empty()) likely_delimiters_ = ",;|\t";
+  is_ambiguous_ = syntax_overlaps();
   choose_special_bytes();
 }
 
-bool FieldGuard::find_tangles() const {
+bool FieldQuoter::syntax_overlaps() const {
   const std::string separators = delimiter_ + record_end_;
-  if (agree_so_far(delimiter_, record_end_) || contains_part(separators, dialect_.quote) ||
+  if (one_is_prefix(delimiter_, record_end_) || contains_part(separators, dialect_.quote) ||
       contains_part(separators, dialect_.escape)) {
     return true;
   }
@@ -70,11 +70,11 @@ bool FieldGuard::find_tangles() const {
          (!dialect_.escape.empty() && null_text_.ends_with(dialect_.escape));
 }
 
-void FieldGuard::choose_special_bytes() {
-  const std::size_t leading = is_tangled_ ? std::string::npos : 1;
+void FieldQuoter::choose_special_bytes() {
+  const std::size_t leading = is_ambiguous_ ? std::string::npos : 1;
   special_.add_each(delimiter_.substr(0, leading) + record_end_.substr(0, leading));
   special_.add_each(dialect_.quote.substr(0, 1) + dialect_.escape + "\r\n");
-  special_.add_each(lookalikes_);
+  special_.add_each(likely_delimiters_);
   if (skips_blank_lines_) std::fill_n(risky_start_.begin(), ' ' + 1, true);
   if (dialect_.splits_on_space_runs()) special_.add('\t');
   for (const char letter : dialect_.escape_letters) {
@@ -88,13 +88,13 @@ void FieldGuard::choose_special_bytes() {
   for (const char mark : kOtherQuotes) risky_start_[static_cast<std::uint8_t>(mark)] = true;
 }
 
-bool FieldGuard::endangers_plain_values() const {
+bool FieldQuoter::can_clash_with_plain_values() const {
   return special_.has_any(kPlainAlphabet) ||
          (!null_text_.empty() && null_text_.find_first_not_of(kPlainAlphabet) == std::string::npos);
 }
 
-// Why an unquoted `field` would not be read as text, or empty if it would.
-std::string_view FieldGuard::misreading_of(std::string_view field) const {
+// Says how an unquoted `field` would be misread, or returns empty if it would be read correctly.
+std::string_view FieldQuoter::misreading_of(std::string_view field) const {
   if (field.empty() && !empty_is_text_) {
     return "is empty and would be read as null; allow quotes, or use --out-dialect mysql";
   }
@@ -104,33 +104,34 @@ std::string_view FieldGuard::misreading_of(std::string_view field) const {
   return {};
 }
 
-// Whether a separator starts at `rest`, the end of a value, alone or with what follows it.
-bool FieldGuard::starts_separator(std::string_view rest, bool ends_record) const {
+// Whether a separator starts at `rest`, the tail of a value. It may run on into the separator that
+// follows the value.
+bool FieldQuoter::starts_separator(std::string_view rest, bool ends_record) const {
   const std::string_view follower = ends_record ? record_end_ : delimiter_;
   const auto starts = [&](std::string_view separator) {
-    return agree_so_far(rest, separator) &&
-           agree_so_far(separator.substr(std::min(rest.size(), separator.size())), follower);
+    return one_is_prefix(rest, separator) &&
+           one_is_prefix(separator.substr(std::min(rest.size(), separator.size())), follower);
   };
   if (starts(delimiter_) || (dialect_.splits_on_space_runs() && rest[0] == '\t')) return true;
   if (breaks_at_cr_ && rest[0] == '\r') return true;
   return dialect_.record_end.empty() ? starts("\n") || starts("\r\n") : starts(record_end_);
 }
 
-// Line breaks are protected even where cleave would not mind them, since other readers do.
-bool FieldGuard::needs_protection(std::string_view rest, bool ends_record) const {
-  return is_tangled_ || rest[0] == '\n' || rest[0] == '\r' || starts_separator(rest, ends_record);
+// Line breaks are always protected, since other readers split at them even where cleave does not.
+bool FieldQuoter::needs_protection(std::string_view rest, bool ends_record) const {
+  return is_ambiguous_ || rest[0] == '\n' || rest[0] == '\r' || starts_separator(rest, ends_record);
 }
 
-bool FieldGuard::needs_quotes(Cell cell, const Marks& marks, bool ends_record,
-                              const Arena& arena) const {
+bool FieldQuoter::needs_quotes(Cell cell, const SpecialBytes& special, bool ends_record,
+                               const Arena& arena) const {
   const std::size_t end = cell.begin + cell.size;
-  for (std::size_t at = marks.next(cell.begin, end); at < end; at = marks.next(at + 1, end)) {
+  for (std::size_t at = special.next(cell.begin, end); at < end; at = special.next(at + 1, end)) {
     const std::string_view rest(arena.data() + at, end - at);
     if (rest[0] == delimiter_[0] && delimiter_.size() == 1) return true;
-    if (rest.starts_with(dialect_.quote) || contains_part(lookalikes_, rest.substr(0, 1)))
+    if (rest.starts_with(dialect_.quote) || contains_part(likely_delimiters_, rest.substr(0, 1)))
       return true;
     const bool has_letter = letters_[static_cast<std::uint8_t>(rest[0])] != 0;
-    if (is_tangled_ || (!has_letter && needs_protection(rest, ends_record))) return true;
+    if (is_ambiguous_ || (!has_letter && needs_protection(rest, ends_record))) return true;
   }
   const std::string_view text = arena.text(cell);
   const auto is_blank_to_spark = [](unsigned char byte) { return byte <= ' '; };
@@ -139,13 +140,13 @@ bool FieldGuard::needs_quotes(Cell cell, const Marks& marks, bool ends_record,
                                               contains_part(kOtherQuotes, text.substr(0, 1)));
 }
 
-Cell FieldGuard::enclosed(Cell cell, const Marks& marks, Arena& arena) const {
+Cell FieldQuoter::quoted(Cell cell, const SpecialBytes& special, Arena& arena) const {
   const std::string_view quote = dialect_.quote;
   const auto put_quote = [](char* out, std::string_view text) {
     for (const char byte : text) *out++ = byte;
     return out;
   };
-  const auto spell_byte = [&](char* out, std::size_t at) {
+  const auto write_byte = [&](char* out, std::size_t at) {
     const std::string_view rest(arena.data() + at, cell.begin + cell.size - at);
     const char letter = letters_[static_cast<std::uint8_t>(rest[0])];
     if (letter != 0) {
@@ -157,11 +158,12 @@ Cell FieldGuard::enclosed(Cell cell, const Marks& marks, Arena& arena) const {
     return out + 1;
   };
   char* const out = put_quote(arena.room(2 * (cell.size + quote.size())), quote);
-  return arena.close_cell(put_quote(marks.rewrite(arena, cell, out, spell_byte), quote));
+  return arena.close_cell(put_quote(special.rewrite(arena, cell, out, write_byte), quote));
 }
 
-Cell FieldGuard::escaped(Cell cell, const Marks& marks, bool ends_record, Arena& arena) const {
-  const auto spell_byte = [&](char* out, std::size_t at) {
+Cell FieldQuoter::escaped(Cell cell, const SpecialBytes& special, bool ends_record,
+                          Arena& arena) const {
+  const auto write_byte = [&](char* out, std::size_t at) {
     const std::string_view rest(arena.data() + at, cell.begin + cell.size - at);
     const char letter = letters_[static_cast<std::uint8_t>(rest[0])];
     const bool can_escape =
@@ -174,52 +176,52 @@ Cell FieldGuard::escaped(Cell cell, const Marks& marks, bool ends_record, Arena&
                    "or --out-quote");
     }
     *out++ = letter != 0 ? letter : rest[0];
-    // An escape before CRLF protects both, so a last CR is followed by CRLF and not by LF alone.
+    // An escaped CR and the record's LF would read as an escaped CRLF, so end the record in CRLF.
     const bool is_last_cr = letter == 0 && ends_record && rest == "\r";
     return is_last_cr && dialect_.record_end.empty() && record_end_ == "\n" ? put(out, "\r") : out;
   };
   char* const out = arena.room(std::size_t{2} * cell.size + 1);
-  return arena.close_cell(marks.rewrite(arena, cell, out, spell_byte));
+  return arena.close_cell(special.rewrite(arena, cell, out, write_byte));
 }
 
-Cell FieldGuard::protected_cell(Cell cell, const Marks& marks, bool ends_record,
-                                Arena& arena) const {
+Cell FieldQuoter::protected_cell(Cell cell, const SpecialBytes& special, bool ends_record,
+                                 Arena& arena) const {
   const bool can_quote = !dialect_.quote.empty();
   if (nulls_may_be_quoted_ && cell.size > 0) refuse_null_text({&cell, 1}, arena);
-  if (can_quote && needs_quotes(cell, marks, ends_record, arena)) {
-    return enclosed(cell, marks, arena);
+  if (can_quote && needs_quotes(cell, special, ends_record, arena)) {
+    return quoted(cell, special, arena);
   }
-  const bool may_escape = marks.any_in(cell) && !dialect_.escapes_only_in_quotes;
-  const Cell field = may_escape ? escaped(cell, marks, ends_record, arena) : cell;
+  const bool may_escape = special.any_in(cell) && !dialect_.escapes_only_in_quotes;
+  const Cell field = may_escape ? escaped(cell, special, ends_record, arena) : cell;
   const std::string_view misreading = misreading_of(arena.text(field));
   if (misreading.empty()) return field;
   if (!can_quote) refuse_field(arena.text(cell), misreading);
-  return enclosed(cell, marks, arena);
+  return quoted(cell, special, arena);
 }
 
-void FieldGuard::protect(std::span<Cell> cells, std::size_t from, bool ends_record,
-                         Arena& arena) const {
-  const Marks marks(arena, from, special_);
+void FieldQuoter::protect(std::span<Cell> cells, std::size_t from, bool ends_record,
+                          Arena& arena) const {
+  const SpecialBytes special(arena, from, special_);
   for (Cell& cell : cells) {
     if (cell.is_null()) continue;
     if (cell.size == 0 || risky_start_[static_cast<std::uint8_t>(arena.data()[cell.begin])] ||
-        marks.any_in(cell)) {
-      cell = protected_cell(cell, marks, ends_record, arena);
+        special.any_in(cell)) {
+      cell = protected_cell(cell, special, ends_record, arena);
     }
   }
 }
 
-void FieldGuard::refuse_null_text(std::span<const Cell> cells, const Arena& arena) const {
+void FieldQuoter::refuse_null_text(std::span<const Cell> cells, const Arena& arena) const {
   for (const Cell cell : cells) {
     if (cell.is_null() || arena.text(cell) != null_text_) continue;
     refuse_field(null_text_, "would be read as null; choose another text with --out-null");
   }
 }
 
-void FieldGuard::fill_nulls(std::span<Cell> cells, Arena& arena) const {
+void FieldQuoter::fill_nulls(std::span<Cell> cells, Arena& arena) const {
   if (null_text_.empty() && !skips_blank_lines_) return;
   const Cell null = arena.add(null_text_.empty() ? dialect_.quote + dialect_.quote : null_text_);
   for (Cell& cell : cells) cell = cell.is_null() ? null : cell;
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

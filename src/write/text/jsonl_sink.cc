@@ -8,7 +8,7 @@
 #include "write/text/text_sink.h"
 #include "write/text/value_text.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 class JsonLinesFormat final : public RowFormat {
@@ -21,14 +21,14 @@ class JsonLinesFormat final : public RowFormat {
     }
   }
 
-  void append_rows(const arrow::RecordBatch& batch, std::int64_t first, Strip& strip,
+  void append_rows(const arrow::RecordBatch& batch, std::int64_t first, RowBlock& block,
                    Bytes& out) const override {
     for (std::size_t at = 0; at < keys_.size(); ++at) {
-      strip.glue.push_back(strip.arena.add(keys_[at]));
-      spell({*batch.column_data()[at], first, strip.column(at)}, kJsonStyle, strip.arena);
+      block.separators.push_back(block.arena.add(keys_[at]));
+      format_values({*batch.column_data()[at], first, block.column(at)}, kJsonStyle, block.arena);
     }
-    strip.glue.push_back(strip.arena.add("}\n"));
-    join_rows(strip.arena, strip.cells, strip.rows, strip.glue, out);
+    block.separators.push_back(block.arena.add("}\n"));
+    join_rows(block.arena, block.cells, block.rows, block.separators, out);
   }
 
  private:
@@ -36,11 +36,11 @@ class JsonLinesFormat final : public RowFormat {
 };
 
 }  // namespace
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format
 
 std::unique_ptr<cleave::Sink> cleave::jsonl_sink(std::unique_ptr<Output> output,
                                                  const Options& options) {
-  return spelling::text_sink(std::move(output), options, [](const arrow::Schema& schema) {
-    return std::make_unique<spelling::JsonLinesFormat>(schema);
+  return text_format::text_sink(std::move(output), options, [](const arrow::Schema& schema) {
+    return std::make_unique<text_format::JsonLinesFormat>(schema);
   });
 }

@@ -13,7 +13,7 @@
 #include "write/text/digits.h"
 #include "write/text/value_text.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 constexpr std::string_view kNullItem = "\\N";
@@ -49,14 +49,14 @@ struct Items {
   void read(const arrow::ArrayData& child, bool is_map, ItemRange range, const Style& style,
             Arena& arena) {
     values.resize(range.count);
-    if (!is_map) return spell({child, range.first, values}, style, arena);
+    if (!is_map) return format_values({child, range.first, values}, style, arena);
     keys.resize(range.count);
     const std::size_t from = arena.size();
     Style key_style = style;
     key_style.json = false;
-    spell({*child.child_data[0], child.offset + range.first, keys}, key_style, arena);
+    format_values({*child.child_data[0], child.offset + range.first, keys}, key_style, arena);
     if (style.json) quote_as_json(keys, from, arena);
-    spell({*child.child_data[1], child.offset + range.first, values}, style, arena);
+    format_values({*child.child_data[1], child.offset + range.first, values}, style, arena);
   }
 
   Cell join(std::string_view brackets, std::string_view comma, std::string_view colon,
@@ -78,7 +78,7 @@ struct Items {
   throw Error(ErrorKind::kData, fmt::format("the item '{}' {}", visible(item, 60), why));
 }
 
-// Items cannot be quoted, so splitting must find no delimiter before the one that follows.
+// Items cannot be quoted, so the first delimiter found must be the one written after the item.
 void require_apart(std::string_view item, std::string_view delimiter, std::string_view option) {
   if (item.find(delimiter[0]) == std::string_view::npos) return;
   if ((std::string(item) += delimiter).find(delimiter) == item.size()) return;
@@ -109,22 +109,23 @@ bool holds_only_scalars(const arrow::DataType& type) {
   });
 }
 
-void spell_lists(const Run& run, const arrow::DataType& type, const Style& style, Arena& arena) {
+void format_lists(const Slice& slice, const arrow::DataType& type, const Style& style,
+                  Arena& arena) {
   const bool is_map = type.id() == arrow::Type::MAP;
   const bool is_delimited =
       !style.item_delimiter.empty() && holds_only_scalars(is_map ? *type.field(0)->type() : type);
   Items items;
-  std::int64_t row = run.first;
-  for (Cell& cell : run.cells) {
-    items.read(*run.array.child_data[0], is_map, items_of(run.array, type, row++),
+  std::int64_t row = slice.first;
+  for (Cell& cell : slice.cells) {
+    items.read(*slice.array.child_data[0], is_map, items_of(slice.array, type, row++),
                is_delimited ? style : kJsonStyle, arena);
     cell = is_delimited ? join_with_delimiters(items, style, arena)
                         : items.join(is_map ? "{}" : "[]", ",", ":", arena);
   }
 }
 
-void spell_structs(const Run& run, const arrow::DataType& type, Arena& arena) {
-  const std::size_t rows = run.cells.size();
+void format_structs(const Slice& slice, const arrow::DataType& type, Arena& arena) {
+  const std::size_t rows = slice.cells.size();
   const std::size_t from = arena.size();
   Items members;
   for (const auto& field : type.fields()) members.keys.push_back(arena.add(field->name()));
@@ -132,22 +133,25 @@ void spell_structs(const Run& run, const arrow::DataType& type, Arena& arena) {
   members.values.resize(members.keys.size());
   std::vector<Cell> columns(rows * members.keys.size());
   for (std::size_t at = 0; at < members.keys.size(); ++at) {
-    spell({*run.array.child_data[at], run.array.offset + run.first, {&columns[at * rows], rows}},
-          kJsonStyle, arena);
+    format_values({*slice.array.child_data[at],
+                   slice.array.offset + slice.first,
+                   {&columns[at * rows], rows}},
+                  kJsonStyle, arena);
   }
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t at = 0; at < members.keys.size(); ++at) {
       members.values[at] = columns[at * rows + row];
     }
-    run.cells[row] = members.join("{}", ",", ":", arena);
+    slice.cells[row] = members.join("{}", ",", ":", arena);
   }
 }
 
 }  // namespace
 
-void spell_nested(const Run& run, const arrow::DataType& type, const Style& style, Arena& arena) {
-  if (type.id() == arrow::Type::STRUCT) return spell_structs(run, type, arena);
-  spell_lists(run, type, style, arena);
+void format_nested(const Slice& slice, const arrow::DataType& type, const Style& style,
+                   Arena& arena) {
+  if (type.id() == arrow::Type::STRUCT) return format_structs(slice, type, arena);
+  format_lists(slice, type, style, arena);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

@@ -1,4 +1,4 @@
-// The text of every type that holds one value.
+// Formats values of every type that is not nested.
 #include <arrow/array/data.h>
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
@@ -14,23 +14,27 @@
 #include <string>
 
 #include "core/error.h"
+#include "write/columnar/time_units.h"
 #include "write/text/digits.h"
 #include "write/text/value_text.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 constexpr std::size_t kWidestNumber = 64;
-constexpr std::int64_t kNanosecondsPerSecond = 1'000'000'000;
+using columnar::kNanosecondsPerSecond;
+using columnar::kSecondsPerDay;
+using columnar::with_ticks;
 
 // Fills the cells with `end = put_value(out, value)`, which needs at most `widest` bytes.
 template <typename Value, typename Put>
-void spell_each(const Run& run, Arena& arena, Put put_value, std::size_t widest = kWidestNumber) {
+void format_each(const Slice& slice, Arena& arena, Put put_value,
+                 std::size_t widest = kWidestNumber) {
   const auto* stored =
-      run.array.buffers[1]->data() + (run.array.offset + run.first) * sizeof(Value);
-  char* out = arena.room(widest * run.cells.size());
+      slice.array.buffers[1]->data() + (slice.array.offset + slice.first) * sizeof(Value);
+  char* out = arena.room(widest * slice.cells.size());
   const char* const origin = arena.data();
-  for (Cell& cell : run.cells) {
+  for (Cell& cell : slice.cells) {
     Value value;
     std::memcpy(&value, stored, sizeof value);
     stored += sizeof value;
@@ -42,17 +46,17 @@ void spell_each(const Run& run, Arena& arena, Put put_value, std::size_t widest 
 }
 
 template <typename Integer>
-void spell_integers(const Run& run, Arena& arena) {
-  spell_each<Integer>(run, arena, [](char* out, Integer value) {
+void format_integers(const Slice& slice, Arena& arena) {
+  format_each<Integer>(slice, arena, [](char* out, Integer value) {
     return std::is_signed_v<Integer> ? put_signed(out, value) : put_unsigned(out, value);
   });
 }
 
-void spell_booleans(const Run& run, const Style& style, Arena& arena) {
+void format_booleans(const Slice& slice, const Style& style, Arena& arena) {
   const std::array words{arena.add(style.false_text), arena.add(style.true_text)};
-  const std::uint8_t* const bits = run.array.buffers[1]->data();
-  std::int64_t row = run.array.offset + run.first;
-  for (Cell& cell : run.cells) cell = words[arrow::bit_util::GetBit(bits, row++) ? 1 : 0];
+  const std::uint8_t* const bits = slice.array.buffers[1]->data();
+  std::int64_t row = slice.array.offset + slice.first;
+  for (Cell& cell : slice.cells) cell = words[arrow::bit_util::GetBit(bits, row++) ? 1 : 0];
 }
 
 // JSON has no number for these, and null would lose them.
@@ -64,18 +68,14 @@ char* put_non_finite(char* out, double value, const Style& style) {
 
 float widened(std::uint16_t half) { return arrow::util::Float16::FromBits(half).ToFloat(); }
 float widened(float value) { return value; }
+double widened(double value) { return value; }
 
 template <typename Stored>
-void spell_floats(const Run& run, const Style& style, Arena& arena) {
-  spell_each<Stored>(run, arena, [&](char* out, Stored stored) {
-    const float value = widened(stored);
-    return std::isfinite(value) ? put_shortest(out, value) : put_non_finite(out, value, style);
-  });
-}
-
-void spell_doubles(const Run& run, const Style& style, Arena& arena) {
-  spell_each<double>(run, arena, [&](char* out, double value) {
-    return std::isfinite(value) ? put_double(out, value) : put_non_finite(out, value, style);
+void format_floats(const Slice& slice, const Style& style, Arena& arena) {
+  format_each<Stored>(slice, arena, [&](char* out, Stored stored) {
+    const auto value = widened(stored);
+    if (!std::isfinite(value)) return put_non_finite(out, value, style);
+    return std::is_same_v<Stored, double> ? put_double(out, value) : put_shortest(out, value);
   });
 }
 
@@ -89,7 +89,7 @@ char* put_with_scale(char* out, std::string_view digits, int scale) {
 }
 
 template <typename Decimal>
-void spell_decimals(const Run& run, const arrow::DataType& type, Arena& arena) {
+void format_decimals(const Slice& slice, const arrow::DataType& type, Arena& arena) {
   constexpr std::size_t kMostDigits = 80;
   const int scale = static_cast<const arrow::DecimalType&>(type).scale();
   const bool has_short_fraction = scale >= 1 && scale <= 8;
@@ -104,7 +104,7 @@ void spell_decimals(const Run& run, const arrow::DataType& type, Arena& arena) {
     out = put(put_unsigned(put_sign(out, low < 0), magnitude(low) / unit), ".");
     return put_padded(out, magnitude(low) % unit, scale);
   };
-  spell_each<Stored>(run, arena, put_decimal, kMostDigits + std::abs(scale));
+  format_each<Stored>(slice, arena, put_decimal, kMostDigits + std::abs(scale));
 }
 
 struct Division {
@@ -117,33 +117,18 @@ Division divide_down(std::int64_t value, std::int64_t by) {
   return {value / by - borrow, value % by + borrow * by};
 }
 
-// Calls `work` with the unit's ticks per second as a constant, since division is slow otherwise.
-template <typename TimeType, typename Work>
-void with_ticks(const arrow::DataType& type, const Work& work) {
-  switch (static_cast<const TimeType&>(type).unit()) {
-    case arrow::TimeUnit::SECOND:
-      return work(std::integral_constant<std::int64_t, 1>());
-    case arrow::TimeUnit::MILLI:
-      return work(std::integral_constant<std::int64_t, 1000>());
-    case arrow::TimeUnit::MICRO:
-      return work(std::integral_constant<std::int64_t, 1'000'000>());
-    case arrow::TimeUnit::NANO:
-      return work(std::integral_constant<std::int64_t, kNanosecondsPerSecond>());
-  }
-}
-
-void spell_timestamps(const Run& run, const arrow::DataType& type, const Style& style,
-                      Arena& arena) {
+void format_timestamps(const Slice& slice, const arrow::DataType& type, const Style& style,
+                       Arena& arena) {
   const bool is_zoned = !static_cast<const arrow::TimestampType&>(type).timezone().empty();
   with_ticks<arrow::TimestampType>(type, [&](auto ticks) {
     std::int64_t last_day = INT64_MIN;  // Rows next to each other tend to share their day.
     std::array<char, kSlackBytes> date{};
     std::size_t date_size = 0;
-    spell_each<std::int64_t>(run, arena, [&](char* out, std::int64_t value) {
+    format_each<std::int64_t>(slice, arena, [&](char* out, std::int64_t value) {
       const auto [seconds, fraction] = divide_down(value, ticks);
       const auto [day, clock] = divide_down(seconds, kSecondsPerDay);
       if (day != last_day) date_size = put_date(date.data(), last_day = day) - date.data();
-      out = copy_loosely(out, date.data(), date_size);
+      out = copy_with_overrun(out, date.data(), date_size);
       *out = style.before_time;
       out = put_fraction(put_clock(out + 1, clock), fraction * (kNanosecondsPerSecond / ticks));
       return is_zoned ? put(out, style.utc_mark) : out;
@@ -152,10 +137,10 @@ void spell_timestamps(const Run& run, const arrow::DataType& type, const Style& 
 }
 
 template <typename Stored>
-void spell_times(const Run& run, const arrow::DataType& type, Arena& arena) {
+void format_times(const Slice& slice, const arrow::DataType& type, Arena& arena) {
   with_ticks<arrow::TimeType>(type, [&](auto ticks) {
-    spell_each<Stored>(run, arena, [&](char* out, Stored value) {
-      // 24:00:00 is in use, and what lies under a null can be anything.
+    format_each<Stored>(slice, arena, [&](char* out, Stored value) {
+      // 24:00:00 must stay as it is, and the value under a null can be anything.
       const auto [seconds, fraction] = divide_down(value, ticks);
       return put_fraction(put_clock(out, magnitude(seconds) % (2 * kSecondsPerDay)),
                           fraction * (kNanosecondsPerSecond / ticks));
@@ -174,26 +159,25 @@ char* put_period(char* out, std::int32_t months, std::int32_t days, std::int64_t
   return put(put_fraction(out, magnitude(time) % ticks * (kNanosecondsPerSecond / ticks)), "S");
 }
 
-void spell_periods(const Run& run, const arrow::DataType& type, Arena& arena) {
+void format_periods(const Slice& slice, const arrow::DataType& type, Arena& arena) {
   using DayTime = arrow::DayTimeIntervalType::DayMilliseconds;
   using MonthDayNano = arrow::MonthDayNanoIntervalType::MonthDayNanos;
   switch (type.id()) {
     case arrow::Type::INTERVAL_MONTHS:
-      return spell_each<std::int32_t>(run, arena, [](char* out, std::int32_t value) {
+      return format_each<std::int32_t>(slice, arena, [](char* out, std::int32_t value) {
         return put_period(out, value, 0, 0, 1);
       });
     case arrow::Type::INTERVAL_DAY_TIME:
-      return spell_each<DayTime>(run, arena, [](char* out, DayTime value) {
+      return format_each<DayTime>(slice, arena, [](char* out, DayTime value) {
         return put_period(out, 0, value.days, value.milliseconds, 1000);
       });
     case arrow::Type::INTERVAL_MONTH_DAY_NANO:
-      return spell_each<MonthDayNano>(run, arena, [](char* out, MonthDayNano value) {
+      return format_each<MonthDayNano>(slice, arena, [](char* out, MonthDayNano value) {
         return put_period(out, value.months, value.days, value.nanoseconds, kNanosecondsPerSecond);
       });
     default:
-      std::int64_t ticks = 0;
-      with_ticks<arrow::DurationType>(type, [&](std::int64_t found) { ticks = found; });
-      return spell_each<std::int64_t>(run, arena, [&](char* out, std::int64_t value) {
+      const std::int64_t ticks = columnar::ticks_in_second<arrow::DurationType>(type);
+      return format_each<std::int64_t>(slice, arena, [&](char* out, std::int64_t value) {
         return put_period(out, 0, 0, value, ticks);
       });
   }
@@ -201,33 +185,34 @@ void spell_periods(const Run& run, const arrow::DataType& type, Arena& arena) {
 
 // One copy takes all the values, since they lie side by side.
 template <typename Offset>
-void copy_strings(const Run& run, Arena& arena) {
-  const Offset* offsets = run.array.GetValues<Offset>(1) + run.first;
+void copy_strings(const Slice& slice, Arena& arena) {
+  const Offset* offsets = slice.array.GetValues<Offset>(1) + slice.first;
   const Offset start = offsets[0];
-  const auto size = static_cast<std::size_t>(offsets[run.cells.size()] - start);
-  const Cell all = arena.add({size > 0 ? run.array.GetValues<char>(2, start) : "", size});
-  for (Cell& cell : run.cells) {
+  const auto size = static_cast<std::size_t>(offsets[slice.cells.size()] - start);
+  const Cell all = arena.add({size > 0 ? slice.array.GetValues<char>(2, start) : "", size});
+  for (Cell& cell : slice.cells) {
     cell = {static_cast<std::uint32_t>(offsets[0] - start) + all.begin,
             static_cast<std::uint32_t>(offsets[1] - offsets[0])};
     ++offsets;
   }
 }
 
-void copy_views(const Run& run, Arena& arena) {
-  const auto* const views = run.array.GetValues<arrow::BinaryViewType::c_type>(1);
-  std::int64_t row = run.first;
-  for (Cell& cell : run.cells) {
+void copy_views(const Slice& slice, Arena& arena) {
+  const auto* const views = slice.array.GetValues<arrow::BinaryViewType::c_type>(1);
+  std::int64_t row = slice.first;
+  for (Cell& cell : slice.cells) {
     // The view of a null may point anywhere.
-    cell = arena.add(run.array.IsValid(row)
-                         ? arrow::util::FromBinaryView(views[row], run.array.buffers.data() + 2)
+    cell = arena.add(slice.array.IsValid(row)
+                         ? arrow::util::FromBinaryView(views[row], slice.array.buffers.data() + 2)
                          : "");
     ++row;
   }
 }
 
-void copy_fixed_size(const Run& run, std::size_t width, Arena& arena) {
-  const char* value = run.array.GetValues<char>(1, 0) + (run.array.offset + run.first) * width;
-  for (Cell& cell : run.cells) {
+void copy_fixed_size(const Slice& slice, std::size_t width, Arena& arena) {
+  const char* value =
+      slice.array.GetValues<char>(1, 0) + (slice.array.offset + slice.first) * width;
+  for (Cell& cell : slice.cells) {
     cell = arena.add({value, width});
     value += width;
   }
@@ -248,12 +233,12 @@ char* put_uuid(char* out, std::string_view bytes) {
   return put_hex(put(out, "-"), bytes.substr(10));
 }
 
-void encode_binary(const Run& run, BinaryStyle style, Arena& arena) {
+void encode_binary(const Slice& slice, BinaryStyle style, Arena& arena) {
   const bool is_uuid =
-      run.array.type->id() == arrow::Type::EXTENSION &&
-      static_cast<const arrow::ExtensionType&>(*run.array.type).extension_name() == "arrow.uuid";
+      slice.array.type->id() == arrow::Type::EXTENSION &&
+      static_cast<const arrow::ExtensionType&>(*slice.array.type).extension_name() == "arrow.uuid";
   if (style == BinaryStyle::kRaw && !is_uuid) return;
-  for (Cell& cell : run.cells) {
+  for (Cell& cell : slice.cells) {
     char* out = arena.room(std::size_t{2} * cell.size + 4);
     const std::string_view bytes = arena.text(cell);
     if (is_uuid) {
@@ -269,7 +254,8 @@ void encode_binary(const Run& run, BinaryStyle style, Arena& arena) {
 
 }  // namespace
 
-void spell_scalars(const Run& run, const arrow::DataType& type, const Style& style, Arena& arena) {
+void format_scalars(const Slice& slice, const arrow::DataType& type, const Style& style,
+                    Arena& arena) {
   using enum arrow::Type::type;
   const auto put_days = [](char* out, std::int32_t days) { return put_date(out, days); };
   const auto put_milliseconds = [](char* out, std::int64_t value) {
@@ -277,41 +263,41 @@ void spell_scalars(const Run& run, const arrow::DataType& type, const Style& sty
   };
   // clang-format off
   switch (type.id()) {
-    case BOOL: return spell_booleans(run, style, arena);
-    case INT8: return spell_integers<std::int8_t>(run, arena);
-    case INT16: return spell_integers<std::int16_t>(run, arena);
-    case INT32: return spell_integers<std::int32_t>(run, arena);
-    case INT64: return spell_integers<std::int64_t>(run, arena);
-    case UINT8: return spell_integers<std::uint8_t>(run, arena);
-    case UINT16: return spell_integers<std::uint16_t>(run, arena);
-    case UINT32: return spell_integers<std::uint32_t>(run, arena);
-    case UINT64: return spell_integers<std::uint64_t>(run, arena);
-    case HALF_FLOAT: return spell_floats<std::uint16_t>(run, style, arena);
-    case FLOAT: return spell_floats<float>(run, style, arena);
-    case DOUBLE: return spell_doubles(run, style, arena);
-    case DECIMAL32: return spell_decimals<arrow::Decimal32>(run, type, arena);
-    case DECIMAL64: return spell_decimals<arrow::Decimal64>(run, type, arena);
-    case DECIMAL128: return spell_decimals<arrow::Decimal128>(run, type, arena);
-    case DECIMAL256: return spell_decimals<arrow::Decimal256>(run, type, arena);
-    case DATE32: return spell_each<std::int32_t>(run, arena, put_days);
-    case DATE64: return spell_each<std::int64_t>(run, arena, put_milliseconds);
-    case TIMESTAMP: return spell_timestamps(run, type, style, arena);
-    case TIME32: return spell_times<std::int32_t>(run, type, arena);
-    case TIME64: return spell_times<std::int64_t>(run, type, arena);
+    case BOOL: return format_booleans(slice, style, arena);
+    case INT8: return format_integers<std::int8_t>(slice, arena);
+    case INT16: return format_integers<std::int16_t>(slice, arena);
+    case INT32: return format_integers<std::int32_t>(slice, arena);
+    case INT64: return format_integers<std::int64_t>(slice, arena);
+    case UINT8: return format_integers<std::uint8_t>(slice, arena);
+    case UINT16: return format_integers<std::uint16_t>(slice, arena);
+    case UINT32: return format_integers<std::uint32_t>(slice, arena);
+    case UINT64: return format_integers<std::uint64_t>(slice, arena);
+    case HALF_FLOAT: return format_floats<std::uint16_t>(slice, style, arena);
+    case FLOAT: return format_floats<float>(slice, style, arena);
+    case DOUBLE: return format_floats<double>(slice, style, arena);
+    case DECIMAL32: return format_decimals<arrow::Decimal32>(slice, type, arena);
+    case DECIMAL64: return format_decimals<arrow::Decimal64>(slice, type, arena);
+    case DECIMAL128: return format_decimals<arrow::Decimal128>(slice, type, arena);
+    case DECIMAL256: return format_decimals<arrow::Decimal256>(slice, type, arena);
+    case DATE32: return format_each<std::int32_t>(slice, arena, put_days);
+    case DATE64: return format_each<std::int64_t>(slice, arena, put_milliseconds);
+    case TIMESTAMP: return format_timestamps(slice, type, style, arena);
+    case TIME32: return format_times<std::int32_t>(slice, type, arena);
+    case TIME64: return format_times<std::int64_t>(slice, type, arena);
     case DURATION: case INTERVAL_MONTHS: case INTERVAL_DAY_TIME: case INTERVAL_MONTH_DAY_NANO:
-      return spell_periods(run, type, arena);
-    case STRING: return copy_strings<std::int32_t>(run, arena);
-    case LARGE_STRING: return copy_strings<std::int64_t>(run, arena);
-    case STRING_VIEW: return copy_views(run, arena);
-    case BINARY: copy_strings<std::int32_t>(run, arena); break;
-    case LARGE_BINARY: copy_strings<std::int64_t>(run, arena); break;
-    case BINARY_VIEW: copy_views(run, arena); break;
-    case FIXED_SIZE_BINARY: copy_fixed_size(run, type.byte_width(), arena); break;
+      return format_periods(slice, type, arena);
+    case STRING: return copy_strings<std::int32_t>(slice, arena);
+    case LARGE_STRING: return copy_strings<std::int64_t>(slice, arena);
+    case STRING_VIEW: return copy_views(slice, arena);
+    case BINARY: copy_strings<std::int32_t>(slice, arena); break;
+    case LARGE_BINARY: copy_strings<std::int64_t>(slice, arena); break;
+    case BINARY_VIEW: copy_views(slice, arena); break;
+    case FIXED_SIZE_BINARY: copy_fixed_size(slice, type.byte_width(), arena); break;
     default:
       throw Error(ErrorKind::kUsage, fmt::format("the type {} has no text", type.ToString()));
   }
   // clang-format on
-  encode_binary(run, style.binary, arena);
+  encode_binary(slice, style.binary, arena);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

@@ -11,7 +11,7 @@
 
 #include "write/text/cells.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 
 /// A set of bytes, laid out for a vector shuffle to look up. Byte `abbbcccc` is bit `bbb` of row
 /// `acccc`.
@@ -36,23 +36,22 @@ struct ByteSet {
 
 /// Sets one bit for each byte of `text` that is in `set`, and says whether there may be any. Works
 /// in whole vectors, so it reads and marks up to `kSlackBytes` bytes more.
-bool mark_bytes(std::string_view text, const ByteSet& set, std::uint8_t* bits);
+bool find_special_bytes(std::string_view text, const ByteSet& set, std::uint8_t* bits);
 
-/// Where the bytes that need a closer look stand, in the end of an arena.
-class Marks {
+/// A bitmap of the bytes that may need quotes or an escape, in an arena from the offset `from` on.
+class SpecialBytes {
  public:
-  Marks(const Arena& arena, std::size_t from, const ByteSet& set) : origin_(from) {
+  SpecialBytes(const Arena& arena, std::size_t from, const ByteSet& set) : origin_(from) {
     const std::string_view text = arena.view().substr(from);
     bits_.resize(text.size() / 8 + kSlackBytes);
-    any_ = mark_bytes(text, set, bits_.data());
+    any_ = find_special_bytes(text, set, bits_.data());
   }
 
   /// The first marked offset in the arena from `at` on, or `end` if there is none before it.
   [[nodiscard]] std::size_t next(std::size_t at, std::size_t end) const {
     for (; any_ && at < end; at += 56) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, &bits_[(at - origin_) / 8], sizeof word);
-      word >>= (at - origin_) % 8;
+      const auto word =
+          columnar::load<std::uint64_t>(&bits_[(at - origin_) / 8]) >> (at - origin_) % 8;
       if (word != 0) return std::min(at + std::countr_zero(word), end);
     }
     return end;
@@ -63,15 +62,15 @@ class Marks {
     return next(cell.begin, end) < end;
   }
 
-  /// Copies `cell` to `out`. Each marked byte is left to `out = spell(out, offset)`.
-  template <typename Spell>
-  char* rewrite(const Arena& arena, Cell cell, char* out, const Spell& spell) const {
+  /// Copies `cell` to `out`. Each special byte is written by `out = write_special(out, offset)`.
+  template <typename WriteSpecial>
+  char* rewrite(const Arena& arena, Cell cell, char* out, const WriteSpecial& write_special) const {
     const std::size_t end = cell.begin + cell.size;
     for (std::size_t at = cell.begin;;) {
       const std::size_t mark = next(at, end);
-      out = copy_loosely(out, arena.data() + at, mark - at);
+      out = copy_with_overrun(out, arena.data() + at, mark - at);
       if (mark == end) return out;
-      out = spell(out, mark);
+      out = write_special(out, mark);
       at = mark + 1;
     }
   }
@@ -82,4 +81,4 @@ class Marks {
   bool any_ = false;
 };
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

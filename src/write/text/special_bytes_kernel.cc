@@ -6,10 +6,10 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cleave::spelling::HWY_NAMESPACE {
+namespace cleave::text_format::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-bool mark_vectors(std::string_view text, const ByteSet& set, std::uint8_t* bits) {
+bool find_in_vectors(std::string_view text, const ByteSet& set, std::uint8_t* bits) {
 #if HWY_TARGET == HWY_SCALAR
   for (std::size_t at = 0; at < text.size(); ++at) bits[at / 8] |= set.has(text[at]) << (at % 8);
   return true;
@@ -35,17 +35,17 @@ bool mark_vectors(std::string_view text, const ByteSet& set, std::uint8_t* bits)
 #endif
 }
 
-}  // namespace cleave::spelling::HWY_NAMESPACE
+}  // namespace cleave::text_format::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cleave::spelling {
+namespace cleave::text_format {
 
-HWY_EXPORT(mark_vectors);
+HWY_EXPORT(find_in_vectors);
 
-bool mark_bytes(std::string_view text, const ByteSet& set, std::uint8_t* bits) {
-  return HWY_DYNAMIC_DISPATCH(mark_vectors)(text, set, bits);
+bool find_special_bytes(std::string_view text, const ByteSet& set, std::uint8_t* bits) {
+  return HWY_DYNAMIC_DISPATCH(find_in_vectors)(text, set, bits);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format
 #endif

@@ -1,6 +1,5 @@
 #include "write/text/text_encoder.h"
 
-#include <arrow/util/compression.h>
 #include <fmt/format.h>
 #include <iconv.h>
 #include <isa-l/igzip_lib.h>
@@ -8,14 +7,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
-#include <utility>
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/descriptor.h"
 #include "io/encoding.h"
+#include "write/columnar/compressor.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
@@ -26,13 +25,13 @@ Converter open_converter(const std::string& from, const std::string& to) {
   return {converter, &iconv_close};
 }
 
-// As much of `text` as can be converted.
+// Converts `text` up to the first character that fails.
 Bytes convert(const std::string& from, const std::string& to, std::string_view text) {
   Bytes out;
   const Converter converter = open_converter(from, to);
   char* in = const_cast<char*>(text.data());
   std::size_t in_left = text.size();
-  // The second round brings an encoding with shift states back to its first.
+  // The second round, without input, returns a stateful encoding to its initial shift state.
   for (char** const source : {&in, static_cast<char**>(nullptr)}) {
     for (bool is_full = true; is_full;) {
       std::size_t out_left = 2 * in_left + kSlackBytes;
@@ -45,8 +44,8 @@ Bytes convert(const std::string& from, const std::string& to, std::string_view t
   return out;
 }
 
-// Decodes the result again, since iconv swaps some characters for others without a word.
-Bytes encode(std::string_view text, const std::string& encoding) {
+// iconv silently replaces some characters with others, so the result is decoded again and compared.
+Bytes transcode(std::string_view text, const std::string& encoding) {
   Bytes out = convert("UTF-8", encoding, text);
   const Bytes again = convert(encoding, "UTF-8", out.view());
   if (again.view() == text) return out;
@@ -83,37 +82,32 @@ Bytes gzip(std::string_view text) {
 }
 
 Bytes compress(std::string_view text, arrow::Compression::type kind) {
-  const auto codec = unwrap(arrow::util::Codec::Create(kind));
-  const auto* const in = reinterpret_cast<const std::uint8_t*>(text.data());
-  const std::int64_t most = codec->MaxCompressedLen(std::ssize(text), in);
   Bytes out;
-  char* const begin = out.room(most);
-  out.end_at(begin + unwrap(codec->Compress(std::ssize(text), in, most,
-                                            reinterpret_cast<std::uint8_t*>(begin))));
+  columnar::put_compressed(out, *unwrap(arrow::util::Codec::Create(kind)), text);
   return out;
 }
 
 }  // namespace
 
-Packing::Packing(const Options& options)
+TextEncoder::TextEncoder(const Options& options)
     : encoding_(options.out.encoding.empty() ? "UTF-8"
                                              : standard_encoding_name(options.out.encoding)),
       codec_(options.compression) {
   if (codec_ == "snappy") {
     throw Error(ErrorKind::kUsage, "text cannot be compressed with snappy; use gzip, zstd or lz4");
   }
-  // Left to choose a byte order, iconv would start every piece with a mark.
+  // Without a byte order in the name, iconv would start every part with a byte order mark.
   const bool needs_order = encoding_ == "UTF-16" || encoding_ == "UTF-32";
   const bool is_for_excel = options.out.preset == "excel" && encoding_.starts_with("UTF-");
-  wants_mark_ = needs_order || is_for_excel || lower_case(options.out.encoding).ends_with("sig");
+  wants_bom_ = needs_order || is_for_excel || lower_case(options.out.encoding).ends_with("sig");
   if (needs_order) encoding_ += "LE";
 }
 
-void Packing::pack(Bytes& text) const {
-  if (encoding_ != "UTF-8") text = encode(text.view(), encoding_);
+void TextEncoder::encode(Bytes& text) const {
+  if (encoding_ != "UTF-8") text = transcode(text.view(), encoding_);
   if (codec_ == "gzip") text = gzip(text.view());
   if (codec_ == "zstd") text = compress(text.view(), arrow::Compression::ZSTD);
   if (codec_ == "lz4") text = compress(text.view(), arrow::Compression::LZ4_FRAME);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

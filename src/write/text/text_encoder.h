@@ -6,26 +6,26 @@
 #include "core/options.h"
 #include "write/text/cells.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
-/// Takes UTF-8 to the output's encoding and codec. Each piece is complete in itself, and pieces
-/// that follow each other read as one. Immutable.
-class Packing {
+/// Converts UTF-8 to the output's encoding, and compresses it. Each part is encoded on its own, and
+/// the concatenated parts read as one stream. Immutable.
+class TextEncoder {
  public:
   /// Throws a usage error for an encoding or a codec that text cannot have.
-  explicit Packing(const Options& options);
+  explicit TextEncoder(const Options& options);
 
   /// Whether the text should start with `kByteOrderMark`.
-  [[nodiscard]] bool wants_mark() const { return wants_mark_; }
+  [[nodiscard]] bool wants_bom() const { return wants_bom_; }
 
-  void pack(Bytes& text) const;
+  void encode(Bytes& text) const;
 
  private:
   std::string encoding_;
   std::string codec_;
-  bool wants_mark_ = false;
+  bool wants_bom_ = false;
 };
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

@@ -13,14 +13,14 @@
 #include "write/output.h"
 #include "write/text/cells.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 
-/// As many rows as stay in the cache while they are spelled, a column at a time, and then joined.
-struct Strip {
+/// Rows that stay in the cache while they are formatted by column, and then joined by row.
+struct RowBlock {
   std::size_t rows = 0;
   Arena arena;
-  std::vector<Cell> cells;  ///< One column after another.
-  std::vector<Cell> glue;   ///< See `join_rows`.
+  std::vector<Cell> cells;       ///< One column after another.
+  std::vector<Cell> separators;  ///< See `join_rows`.
 
   [[nodiscard]] std::span<Cell> column(std::size_t at) { return {&cells[at * rows], rows}; }
 };
@@ -32,8 +32,8 @@ class RowFormat {
 
   [[nodiscard]] virtual std::string header() const { return {}; }
 
-  /// Appends `strip.rows` rows from `first` on to `out`. The strip comes sized but empty.
-  virtual void append_rows(const arrow::RecordBatch& batch, std::int64_t first, Strip& strip,
+  /// Appends `block.rows` rows from `first` on to `out`. The block comes sized but empty.
+  virtual void append_rows(const arrow::RecordBatch& batch, std::int64_t first, RowBlock& block,
                            Bytes& out) const = 0;
 };
 
@@ -43,4 +43,4 @@ using RowFormatFactory = std::function<std::unique_ptr<RowFormat>(const arrow::S
 std::unique_ptr<Sink> text_sink(std::unique_ptr<Output> output, const Options& options,
                                 RowFormatFactory make_format);
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format

@@ -1,4 +1,4 @@
-// Sees through encodings, and adds nulls and JSON's quotes to the values' own text.
+// Resolves dictionaries, run ends and unions, and adds nulls and JSON's quotes to the values' text.
 #include "write/text/value_text.h"
 
 #include <arrow/array/array_base.h>
@@ -11,11 +11,12 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/strings.h"
 #include "write/text/digits.h"
 #include "write/text/special_bytes.h"
 #include "write/text/value_text.h"
 
-namespace cleave::spelling {
+namespace cleave::text_format {
 namespace {
 
 constexpr ByteSet kEscapedInJson = [] {
@@ -25,82 +26,64 @@ constexpr ByteSet kEscapedInJson = [] {
   return set;
 }();
 
-char* put_json_escape(char* out, char byte) {
-  switch (byte) {
-    case '"':
-      return put(out, "\\\"");
-    case '\\':
-      return put(out, "\\\\");
-    case '\n':
-      return put(out, "\\n");
-    case '\r':
-      return put(out, "\\r");
-    case '\t':
-      return put(out, "\\t");
-    default:
-      out = put(out, byte < 16 ? "\\u000" : "\\u001");
-      *out = "0123456789abcdef"[byte % 16];
-      return out + 1;
-  }
-}
-
 Cell null_cell(const Style& style) { return style.json ? kJsonNull : Cell{}; }
 
-void blank_nulls(const Run& run, Cell null) {
-  if (run.array.null_count == 0 || !run.array.buffers[0]) return;
-  const std::uint8_t* const validity = run.array.buffers[0]->data();
-  std::int64_t row = run.array.offset + run.first;
+void blank_nulls(const Slice& slice, Cell null) {
+  if (slice.array.null_count == 0 || !slice.array.buffers[0]) return;
+  const std::uint8_t* const validity = slice.array.buffers[0]->data();
+  std::int64_t row = slice.array.offset + slice.first;
   const auto blank = std::bit_cast<std::uint64_t>(null);
-  for (Cell& cell : run.cells) {
+  for (Cell& cell : slice.cells) {
     // Nulls come at random, so a branch would often be mispredicted.
     const std::uint64_t keep = 0 - std::uint64_t{arrow::bit_util::GetBit(validity, row++)};
     cell = std::bit_cast<Cell>((std::bit_cast<std::uint64_t>(cell) & keep) | (blank & ~keep));
   }
 }
 
-Cell spell_one(const arrow::ArrayData& array, std::int64_t row, const Style& style, Arena& arena) {
+Cell format_one(const arrow::ArrayData& array, std::int64_t row, const Style& style, Arena& arena) {
   Cell cell;
-  spell({array, row, {&cell, 1}}, style, arena);
+  format_values({array, row, {&cell, 1}}, style, arena);
   return cell;
 }
 
-void spell_dictionary(const Run& run, const arrow::DataType& type, const Style& style,
-                      Arena& arena) {
-  const std::shared_ptr<arrow::ArrayData> data = run.array.Copy();
+void format_dictionary(const Slice& slice, const arrow::DataType& type, const Style& style,
+                       Arena& arena) {
+  const std::shared_ptr<arrow::ArrayData> data = slice.array.Copy();
   data->type = type.GetSharedPtr();
   const arrow::DictionaryArray indices(data);
-  const arrow::ArrayData& words = *run.array.dictionary;
-  // Only a small dictionary is worth spelling whole for so few rows.
-  std::vector<Cell> spelled(words.length <= std::ssize(run.cells) ? words.length : 0);
-  if (!spelled.empty()) spell({words, 0, spelled}, style, arena);
-  std::int64_t row = run.first;
-  for (Cell& cell : run.cells) {
+  const arrow::ArrayData& words = *slice.array.dictionary;
+  // Format the whole dictionary only if it has no more entries than there are rows.
+  std::vector<Cell> texts(words.length <= std::ssize(slice.cells) ? words.length : 0);
+  if (!texts.empty()) format_values({words, 0, texts}, style, arena);
+  std::int64_t row = slice.first;
+  for (Cell& cell : slice.cells) {
     cell = null_cell(style);
     if (indices.IsValid(row)) {
       const std::int64_t index = indices.GetValueIndex(row);
-      cell = spelled.empty() ? spell_one(words, index, style, arena) : spelled[index];
+      cell = texts.empty() ? format_one(words, index, style, arena) : texts[index];
     }
     ++row;
   }
 }
 
-void spell_run_ends(const Run& run, const Style& style, Arena& arena) {
-  const arrow::ArraySpan runs(run.array);
-  std::int64_t row = run.first;
-  for (Cell& cell : run.cells) {
+void format_run_ends(const Slice& slice, const Style& style, Arena& arena) {
+  const arrow::ArraySpan runs(slice.array);
+  std::int64_t row = slice.first;
+  for (Cell& cell : slice.cells) {
     const std::int64_t index = arrow::ree_util::FindPhysicalIndex(runs, row++, runs.offset);
-    cell = spell_one(*run.array.child_data[1], index, style, arena);
+    cell = format_one(*slice.array.child_data[1], index, style, arena);
   }
 }
 
-void spell_union(const Run& run, const arrow::UnionType& type, const Style& style, Arena& arena) {
+void format_union(const Slice& slice, const arrow::UnionType& type, const Style& style,
+                  Arena& arena) {
   const bool is_dense = type.mode() == arrow::UnionMode::DENSE;
-  std::int64_t row = run.first;
-  for (Cell& cell : run.cells) {
-    const int child = type.child_ids()[run.array.GetValues<std::int8_t>(1)[row]];
+  std::int64_t row = slice.first;
+  for (Cell& cell : slice.cells) {
+    const int child = type.child_ids()[slice.array.GetValues<std::int8_t>(1)[row]];
     const std::int64_t index =
-        is_dense ? run.array.GetValues<std::int32_t>(2)[row] : run.array.offset + row;
-    cell = spell_one(*run.array.child_data[child], index, style, arena);
+        is_dense ? slice.array.GetValues<std::int32_t>(2)[row] : slice.array.offset + row;
+    cell = format_one(*slice.array.child_data[child], index, style, arena);
     ++row;
   }
 }
@@ -116,33 +99,33 @@ bool is_json_literal(arrow::Type::type id) {
 
 }  // namespace
 
-void spell(const Run& run, const Style& style, Arena& arena) {
-  if (run.cells.empty()) return;
-  const arrow::DataType& type = stored_type_of(*run.array.type);
+void format_values(const Slice& slice, const Style& style, Arena& arena) {
+  if (slice.cells.empty()) return;
+  const arrow::DataType& type = stored_type_of(*slice.array.type);
   const arrow::Type::type id = type.id();
-  if (id == arrow::Type::NA) return std::fill(run.cells.begin(), run.cells.end(), null_cell(style));
-  if (id == arrow::Type::DICTIONARY) return spell_dictionary(run, type, style, arena);
-  if (id == arrow::Type::RUN_END_ENCODED) return spell_run_ends(run, style, arena);
+  if (id == arrow::Type::NA)
+    return std::fill(slice.cells.begin(), slice.cells.end(), null_cell(style));
+  if (id == arrow::Type::DICTIONARY) return format_dictionary(slice, type, style, arena);
+  if (id == arrow::Type::RUN_END_ENCODED) return format_run_ends(slice, style, arena);
   if (arrow::is_union(id)) {
-    return spell_union(run, static_cast<const arrow::UnionType&>(type), style, arena);
+    return format_union(slice, static_cast<const arrow::UnionType&>(type), style, arena);
   }
   const std::size_t from = arena.size();
   const bool is_nested = arrow::is_nested(id);
-  (is_nested ? spell_nested : spell_scalars)(run, type, style, arena);
-  if (style.json && !is_nested && !is_json_literal(id)) quote_as_json(run.cells, from, arena);
-  blank_nulls(run, null_cell(style));
+  (is_nested ? format_nested : format_scalars)(slice, type, style, arena);
+  if (style.json && !is_nested && !is_json_literal(id)) quote_as_json(slice.cells, from, arena);
+  blank_nulls(slice, null_cell(style));
 }
 
 void quote_as_json(std::span<Cell> cells, std::size_t from, Arena& arena) {
-  constexpr std::size_t kLongestEscape = 6;
-  const Marks marks(arena, from, kEscapedInJson);
+  const SpecialBytes special(arena, from, kEscapedInJson);
   const auto escape = [&](char* out, std::size_t at) {
     return put_json_escape(out, arena.data()[at]);
   };
   for (Cell& cell : cells) {
     if (cell.is_null()) continue;
-    char* const out = put(arena.room(kLongestEscape * cell.size + 2), "\"");
-    cell = arena.close_cell(put(marks.rewrite(arena, cell, out, escape), "\""));
+    char* const out = put(arena.room(kLongestJsonEscape * cell.size + 2), "\"");
+    cell = arena.close_cell(put(special.rewrite(arena, cell, out, escape), "\""));
   }
 }
 
@@ -160,9 +143,9 @@ bool is_plain(const arrow::DataType& type) {
   return is_json_literal(id) || arrow::is_temporal(id);
 }
 
-}  // namespace cleave::spelling
+}  // namespace cleave::text_format
 
 std::string cleave::value_text(const arrow::Array& array, std::int64_t row) {
-  spelling::Arena arena;
-  return std::string(arena.text(spelling::spell_one(*array.data(), row, {}, arena)));
+  text_format::Arena arena;
+  return std::string(arena.text(text_format::format_one(*array.data(), row, {}, arena)));
 }

@@ -94,17 +94,17 @@ INSTANTIATE_TEST_SUITE_P(Formats, SinkProtocol,
                          testing::Combine(testing::Values("csv", "jsonl", "arrow"),
                                           testing::Bool()));
 
-TEST(Marks, EveryTargetFindsEveryByte) {
-  spelling::Arena arena;
+TEST(SpecialBytes, EveryTargetFindsEveryByte) {
+  text_format::Arena arena;
   std::string all_bytes;
   for (int byte = 0; byte < 256; ++byte) all_bytes += static_cast<char>(byte);
-  const spelling::Cell cell = arena.add(all_bytes);
+  const text_format::Cell cell = arena.add(all_bytes);
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     for (std::size_t byte = 0; byte < all_bytes.size(); ++byte) {
-      spelling::ByteSet set;
+      text_format::ByteSet set;
       set.add(all_bytes[byte]);
-      const spelling::Marks marks(arena, cell.begin, set);
+      const text_format::SpecialBytes marks(arena, cell.begin, set);
       EXPECT_EQ(marks.next(cell.begin, arena.size()), cell.begin + byte);
       EXPECT_EQ(marks.next(cell.begin + byte + 1, arena.size()), arena.size());
     }

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/long_delimiter.h"
