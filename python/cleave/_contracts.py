@@ -31,7 +31,7 @@ def _assignment(key: str, value: object) -> bytes:
     return os.fsencode(f"{key}={'' if text is None else text}")
 
 
-def _conclude(text: str, description: str) -> Record:
+def _record_or_raise(text: str, description: str) -> Record:
     record: Record = json.loads(text)
     if record["status"] == "refused" or record["held"]:
         refusal = RefusedError(description.rstrip())
@@ -67,7 +67,7 @@ def run(
     """
 
     def at_batch(text: str, description: str) -> None:
-        record = _conclude(text, description)
+        record = _record_or_raise(text, description)
         if callable(follow):
             follow(record)
 
@@ -87,7 +87,7 @@ def run(
         None,
         at_batch if follow else None,
     )
-    return _conclude(text, description)
+    return _record_or_raise(text, description)
 
 
 def sql(query: str, **options: Unpack[ReadOptions]) -> "pa.Table":

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _CANCEL_POLL_SECONDS = 0.1
 
 
-def _attempt(tasks: Iterable[bytes]) -> list[bytes]:
+def _run_tasks(tasks: Iterable[bytes]) -> list[bytes]:
     from pyspark import TaskContext
 
     # Before each task, PySpark has every cached zip importer read its archive's index again, which
@@ -96,7 +96,7 @@ class SparkCluster:
         context.addJobTag(tag)
         watcher.start()
         try:
-            return context.parallelize(tasks, len(tasks)).mapPartitions(_attempt).collect()
+            return context.parallelize(tasks, len(tasks)).mapPartitions(_run_tasks).collect()
         finally:
             done.set()
             watcher.join()

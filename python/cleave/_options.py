@@ -1,4 +1,4 @@
-"""Keyword options, spelled as the engine reads them."""
+"""Keyword options, in the form that the engine reads."""
 
 import datetime
 import keyword
@@ -45,13 +45,13 @@ def _text(value: object) -> bytes:
     return value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
 
 
-def _exact(value: object) -> bytes:
-    """Hides what the engine would take for an escape or for a comma between names."""
+def _escaped(value: object) -> bytes:
+    """Escapes backslashes and commas, which the engine would otherwise interpret."""
     return _text(value).replace(b"\\", rb"\x5c").replace(b",", rb"\x2c")
 
 
-def _spelled(value: object) -> bytes:
-    return _exact(value) if isinstance(value, bytes) else _text(value)
+def _option_bytes(value: object) -> bytes:
+    return _escaped(value) if isinstance(value, bytes) else _text(value)
 
 
 def _items(value: object) -> list[Any]:
@@ -76,22 +76,22 @@ def _values(spec: Spec, value: Any) -> list[bytes]:
     if value is None:
         return []
     if spec.kind == "repeated" and isinstance(value, Mapping):
-        return [_exact(key) + b"=" + _spelled(one) for key in value for one in _items(value[key])]
+        return [_escaped(key) + b"=" + _option_bytes(one) for key in value for one in _items(value[key])]
     if spec.kind == "repeated":
-        return [_spelled(item) for item in _items(value)]
+        return [_option_bytes(item) for item in _items(value)]
     if spec.kind in ("bytes", "character"):
-        return [_spelled(value)]
+        return [_option_bytes(value)]
     if isinstance(value, str):
         return [_text(value)]
     if spec.kind == "names":
-        return [_exact(name) for name in _items(value)]
+        return [_escaped(name) for name in _items(value)]
     if spec.name == "schema":
         return [_schema(value)]
     return [b",".join(map(_text, _items(value)))]
 
 
 def encode(options: Mapping[str, Any], *, reading: bool, writing: bool) -> Settings:
-    """Refuses an option that would do nothing, since the caller meant something by it."""
+    """Turns keywords into the engine's options. Raises for one that would have no effect."""
     settings: Settings = []
     for word, value in options.items():
         spec = SPECS.get(word.removesuffix("_").replace("_", "-"))

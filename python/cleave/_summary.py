@@ -1,4 +1,4 @@
-"""What a job counted, and how the caller hears of it."""
+"""What a job counted, as a result, a log entry and a warning."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""Looking after a published table. Each function returns what its command prints as JSON."""
+"""Maintenance of a published table. Each function returns what its command prints as JSON."""
 
 import json
 import os

@@ -9,7 +9,7 @@ namespace {
 constexpr std::chrono::milliseconds kSignalPeriod{50};
 
 /// Runs the handlers of any signals that came, then `task` if there is one.
-std::exception_ptr attend(const std::function<void()>* task) {
+std::exception_ptr run_with_gil(const std::function<void()>* task) {
   const nb::gil_scoped_acquire gil;
   try {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -52,7 +52,7 @@ std::exception_ptr Call::serve_until(const bool& done) {
     const std::function<void()>* task = request_;
     serving_ = task != nullptr;
     lock.unlock();
-    const std::exception_ptr raised = attend(task);
+    const std::exception_ptr raised = run_with_gil(task);
     lock.lock();
     if (task != nullptr) request_ = nullptr;
     serving_ = false;

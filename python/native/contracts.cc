@@ -60,7 +60,7 @@ class PythonCluster final : public Cluster {
   }
 
  private:
-  // The engine's failure is the run's, to be recorded and announced. Anything else interrupts it.
+  // An OSError from Spark fails the run, which records and reports it. Other exceptions cancel it.
   void ask(const std::function<void()>& question) {
     std::optional<std::string> failure;
     call_.in_python([&] {

@@ -8,7 +8,7 @@
 namespace cleave::python {
 namespace {
 
-constexpr std::uint64_t kBriefBytes = 256 << 10;
+constexpr std::uint64_t kSmallBytes = 256 << 10;
 
 ReadJob job_from(nb::handle sources, nb::handle settings, Call& call) {
   Options options = options_from(settings);
@@ -17,18 +17,18 @@ ReadJob job_from(nb::handle sources, nb::handle settings, Call& call) {
           .control = &call.control};
 }
 
-/// Whether a read cannot block, and ends too soon to repay a thread that Ctrl-C could stop.
-bool is_brief(const ReadJob& job) {
+/// Whether a read cannot block, and is too short to be worth a thread that Ctrl-C could stop.
+bool is_small(const ReadJob& job) {
   std::uint64_t bytes = 0;
-  for (const auto& input : job.inputs) bytes += input->stored_size().value_or(kBriefBytes);
-  return bytes < kBriefBytes && job.options.rejects.empty() && job.options.repairs.empty();
+  for (const auto& input : job.inputs) bytes += input->stored_size().value_or(kSmallBytes);
+  return bytes < kSmallBytes && job.options.rejects.empty() && job.options.repairs.empty();
 }
 
 nb::tuple read_sources(nb::handle sources, nb::handle settings) {
   Call call;
   ReadJob job = job_from(sources, settings, call);
   ReadResult result;
-  if (is_brief(job)) {
+  if (is_small(job)) {
     const nb::gil_scoped_release released;
     result = read_job(std::move(job));
   } else {
@@ -58,7 +58,7 @@ nb::dict write_stream(nb::handle stream, nb::handle target, nb::handle settings)
   const std::string path = sink ? "" : string_from(target);
   Summary summary;
   call.run([&] {
-    // Its producer may wait for threads that need the GIL, so the stream is also dropped here.
+    // Destroy the stream here, without the GIL: its producer may wait for threads that need that.
     const auto source = std::move(batches);
     if (!sink) sink = open_sink(path, options, &call.control);
     summary = write_job(*source, *sink, options, &call.control);

@@ -20,7 +20,7 @@ using Strings = std::vector<std::string>;
 struct JavaThrew {};
 
 template <typename Reference>
-Reference made(Reference reference) {
+Reference not_null(Reference reference) {
   if (reference == nullptr) throw JavaThrew();
   return reference;
 }
@@ -44,15 +44,16 @@ Strings from_java(JNIEnv* java, jobjectArray array) {
 
 jbyteArray to_java(JNIEnv* java, std::string_view bytes) {
   const auto size = static_cast<jsize>(bytes.size());
-  jbyteArray array = made(java->NewByteArray(size));
+  jbyteArray array = not_null(java->NewByteArray(size));
   java->SetByteArrayRegion(array, 0, size, reinterpret_cast<const jbyte*>(bytes.data()));
   return array;
 }
 
 template <typename Item>
 jobjectArray to_java(JNIEnv* java, const std::vector<Item>& items) {
-  jclass type = made(java->FindClass(std::is_same_v<Item, std::string> ? "[B" : "[[B"));
-  jobjectArray array = made(java->NewObjectArray(static_cast<jsize>(items.size()), type, nullptr));
+  jclass type = not_null(java->FindClass(std::is_same_v<Item, std::string> ? "[B" : "[[B"));
+  jobjectArray array =
+      not_null(java->NewObjectArray(static_cast<jsize>(items.size()), type, nullptr));
   for (jsize at = 0; at < std::ssize(items); ++at) {
     jobject item = to_java(java, items[at]);
     java->SetObjectArrayElement(array, at, item);
@@ -78,7 +79,7 @@ Request request_from(JNIEnv* java, jobjectArray array) {
 
 void throw_in_java(JNIEnv* java, jclass native, bool is_usage, std::string_view message) noexcept {
   try {
-    jmethodID fail = made(java->GetStaticMethodID(native, "fail", "(Z[B)V"));
+    jmethodID fail = not_null(java->GetStaticMethodID(native, "fail", "(Z[B)V"));
     java->CallStaticVoidMethod(native, fail, static_cast<jboolean>(is_usage),
                                to_java(java, message));
   } catch (const JavaThrew&) {
@@ -102,7 +103,7 @@ auto guarded(JNIEnv* java, jclass native, const Work& work) noexcept -> decltype
 }
 
 template <typename Object>
-Object* behind(jlong handle) {
+Object* from_handle(jlong handle) {
   return std::bit_cast<Object*>(handle);
 }
 
@@ -145,7 +146,7 @@ JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native
     const bool is_notable =
         summary.counts.rejected + summary.counts.guessed_lines + summary.notes.size() > 0;
     std::string report = summary.describe();
-    // Without a pass, the first line would claim that there are no rows.
+    // If planning read no rows, drop the first line, which would say that there are none.
     if (!plan.is_checked) report.erase(0, report.find('\n') + 1);
     const Strings facts{std::to_string(plan.schema->num_fields()), is_notable ? "true" : "false",
                         report};
@@ -171,22 +172,22 @@ JNIEXPORT jlong Java_cleave_spark_Native_openReader(JNIEnv* java, jclass native,
 
 JNIEXPORT jlong Java_cleave_spark_Native_nextBatch(JNIEnv* java, jclass native, jlong reader) {
   return guarded(java, native,
-                 [&] { return std::bit_cast<jlong>(behind<TaskReader>(reader)->next()); });
+                 [&] { return std::bit_cast<jlong>(from_handle<TaskReader>(reader)->next()); });
 }
 
 JNIEXPORT jint Java_cleave_spark_Native_file(JNIEnv* /*java*/, jclass /*native*/, jlong reader) {
-  return behind<TaskReader>(reader)->file();
+  return from_handle<TaskReader>(reader)->file();
 }
 
 JNIEXPORT jlong Java_cleave_spark_Native_count(JNIEnv* /*java*/, jclass /*native*/, jlong reader,
                                                jint which) {
-  const Counts& counts = behind<TaskReader>(reader)->counts();
+  const Counts& counts = from_handle<TaskReader>(reader)->counts();
   return static_cast<jlong>(std::array{counts.rejected, counts.repaired, counts.skipped()}[which]);
 }
 
 JNIEXPORT void Java_cleave_spark_Native_closeReader(JNIEnv* /*java*/, jclass /*native*/,
                                                     jlong reader) {
-  delete behind<TaskReader>(reader);
+  delete from_handle<TaskReader>(reader);
 }
 
 JNIEXPORT void Java_cleave_spark_Native_checkWriting(JNIEnv* java, jclass native,
@@ -206,17 +207,18 @@ JNIEXPORT jlong Java_cleave_spark_Native_openWriter(JNIEnv* java, jclass native,
 
 JNIEXPORT void Java_cleave_spark_Native_write(JNIEnv* java, jclass native, jlong writer,
                                               jbyteArray stream) {
-  guarded(java, native, [&] { behind<TaskWriter>(writer)->write(from_java(java, stream)); });
+  guarded(java, native, [&] { from_handle<TaskWriter>(writer)->write(from_java(java, stream)); });
 }
 
 JNIEXPORT jobjectArray Java_cleave_spark_Native_finishWriter(JNIEnv* java, jclass native,
                                                              jlong writer) {
-  return guarded(java, native, [&] { return to_java(java, behind<TaskWriter>(writer)->finish()); });
+  return guarded(java, native,
+                 [&] { return to_java(java, from_handle<TaskWriter>(writer)->finish()); });
 }
 
 JNIEXPORT void Java_cleave_spark_Native_closeWriter(JNIEnv* /*java*/, jclass /*native*/,
                                                     jlong writer) {
-  delete behind<TaskWriter>(writer);
+  delete from_handle<TaskWriter>(writer);
 }
 }
 // NOLINTEND(readability-identifier-naming)

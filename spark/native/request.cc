@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <map>
 #include <span>
 
@@ -15,7 +14,7 @@ namespace cleave::spark {
 namespace {
 
 /// One option as the job spelled it.
-struct Given {
+struct GivenOption {
   const std::string& name;
   const std::string& value;
 
@@ -34,46 +33,39 @@ struct Given {
   }
 };
 
-/// One of Spark's options that cleave takes only with the value that describes what it does.
-struct Implied {
+/// One of Spark's options that cleave accepts only with the value that describes what it does.
+struct FixedOption {
   std::string_view name;
-  std::string_view value;  ///< `*` if every value is true of cleave.
+  std::string_view value;
 };
 
-// Listing.java applies pathGlobFilter. As in Spark, the options for quoting do nothing in reading.
-constexpr Implied kImpliedInReading[] = {{"pathGlobFilter", "*"},
-                                         {"quoteAll", "*"},
-                                         {"escapeQuotes", "*"},
-                                         {"multiLine", "*"},
-                                         {"samplingRatio", "*"},
-                                         {"maxColumns", "*"},
-                                         {"maxCharsPerColumn", "*"},
-                                         {"compression", "*"},
-                                         {"emptyValue", ""},
-                                         {"nanValue", "NaN"},
-                                         {"positiveInf", "Inf"},
-                                         {"negativeInf", "-Inf"},
-                                         {"preferDate", "true"},
-                                         {"locale", "en-US"},
-                                         {"unescapedQuoteHandling", "RAISE_ERROR"},
-                                         {"ignoreCorruptFiles", "false"},
-                                         {"ignoreMissingFiles", "false"}};
-// Those with `*` are for reading, and INSERT gets them among a table's options.
-constexpr Implied kImpliedInWriting[] = {{"multiLine", "*"},
-                                         {"inferSchema", "*"},
-                                         {"enforceSchema", "*"},
-                                         {"mode", "*"},
-                                         {"rejects", "*"},
-                                         {"quoteAll", "false"},
-                                         {"escapeQuotes", "true"},
-                                         {"emptyValue", "\"\""},
-                                         {"ignoreLeadingWhiteSpace", "false"},
-                                         {"ignoreTrailingWhiteSpace", "false"}};
+// These take any value. Listing.java applies pathGlobFilter, and as in Spark, the options for
+// quoting do nothing in reading. INSERT gets a table's reading options along with the others.
+constexpr std::string_view kIgnoredInReading =
+    "pathGlobFilter quoteAll escapeQuotes multiLine samplingRatio maxColumns maxCharsPerColumn "
+    "compression";
+constexpr std::string_view kIgnoredInWriting = "multiLine inferSchema enforceSchema mode rejects";
+
+constexpr FixedOption kFixedInReading[] = {{"emptyValue", ""},
+                                           {"nanValue", "NaN"},
+                                           {"positiveInf", "Inf"},
+                                           {"negativeInf", "-Inf"},
+                                           {"preferDate", "true"},
+                                           {"locale", "en-US"},
+                                           {"unescapedQuoteHandling", "RAISE_ERROR"},
+                                           {"ignoreCorruptFiles", "false"},
+                                           {"ignoreMissingFiles", "false"}};
+constexpr FixedOption kFixedInWriting[] = {{"quoteAll", "false"},
+                                           {"escapeQuotes", "true"},
+                                           {"emptyValue", "\"\""},
+                                           {"ignoreLeadingWhiteSpace", "false"},
+                                           {"ignoreTrailingWhiteSpace", "false"}};
 
 constexpr std::string_view kEscapeOfEscape = "chartoescapequoteescaping";
 
-/// A repeatable option takes any suffix after a point, since Spark keeps one value for each name.
-std::string folded(std::string_view name) {
+/// Lower case, without `_` and `-`. Spark keeps one value for each name, so the repeatable option
+/// `null` takes any suffix after a point.
+std::string normalized(std::string_view name) {
   std::string key = lower_case(name.starts_with("null.") ? "null" : name);
   std::erase_if(key, [](char c) { return c == '_' || c == '-'; });
   return key;
@@ -82,12 +74,12 @@ std::string folded(std::string_view name) {
 std::string standard_key(const std::string& name) {
   static const std::map<std::string, std::string> synonyms = {
       {"charset", "encoding"}, {"codec", "compression"}, {"badrecordspath", "rejects"}};
-  const auto found = synonyms.find(folded(name));
-  return found == synonyms.end() ? folded(name) : found->second;
+  const auto found = synonyms.find(normalized(name));
+  return found == synonyms.end() ? normalized(name) : found->second;
 }
 
 /// Spark's spellings of a dialect, which are the same for reading and writing.
-bool set_dialect(DialectOptions& dialect, const std::string& key, const Given& given) {
+bool set_dialect(DialectOptions& dialect, const std::string& key, const GivenOption& given) {
   if (key == "sep") {
     dialect.delimiter =
         unescape_option(fmt::to_string(fmt::join(split(given.value, "\\\\"), "\\x5c")));
@@ -107,21 +99,21 @@ bool set_dialect(DialectOptions& dialect, const std::string& key, const Given& g
 }
 
 /// Gives `escape` Spark's meaning, unless one of cleave's own options says where it counts.
-void settle_escape(DialectOptions& dialect, const Pairs& options) {
+void resolve_escape(DialectOptions& dialect, const Pairs& options) {
   const std::string escape = dialect.escape.value_or("");
   if (!escape.empty() && escape != dialect.quote.value_or("\"") && dialect.preset.empty() &&
       dialect.newlines.empty()) {
     dialect.preset = "spark";
   }
   for (const auto& [name, value] : options) {
-    if (folded(name) != kEscapeOfEscape || value.empty()) continue;
+    if (normalized(name) != kEscapeOfEscape || value.empty()) continue;
     if (value == dialect.expanded().escape) continue;
-    Given{name, value}.refuse("can only be the character that the option escape gives");
+    GivenOption{name, value}.refuse("can only be the character that the option escape gives");
   }
 }
 
-void set_declared(Options& options, OptionScope scope, std::span<const Implied> implied,
-                  const std::string& key, const Given& given) {
+void set_declared(Options& options, OptionScope scope, std::span<const FixedOption> fixed,
+                  const std::string& key, const GivenOption& given) {
   std::vector<std::string> known{"sep", "header", "nullValue", "lineSep"};
   if (scope == OptionScope::kReading) {
     known.insert(known.end(), {"inferSchema", "mode", "badRecordsPath", "enforceSchema", "basePath",
@@ -130,14 +122,19 @@ void set_declared(Options& options, OptionScope scope, std::span<const Implied> 
   for (const OptionSpec& spec : option_specs()) {
     if (!in_scope(spec, scope)) continue;
     known.emplace_back(spec.name);
-    if (folded(spec.name) != key && folded(spec.name) != "out" + key) continue;
+    if (normalized(spec.name) != key && normalized(spec.name) != "out" + key) continue;
     options.set(spec.name, given.value);
     return;
   }
-  for (const auto& [name, value] : implied) {
+  for (const std::string_view name :
+       split(scope == OptionScope::kReading ? kIgnoredInReading : kIgnoredInWriting, " ")) {
     known.emplace_back(name);
-    if (folded(name) != key) continue;
-    if (value == "*" || equals_ignoring_case(value, given.value)) return;
+    if (normalized(name) == key) return;
+  }
+  for (const auto& [name, value] : fixed) {
+    known.emplace_back(name);
+    if (normalized(name) != key) continue;
+    if (equals_ignoring_case(value, given.value)) return;
     given.refuse(fmt::format("can only be '{}' in cleave", value));
   }
   throw Error(ErrorKind::kUsage, fmt::format("cleave has no {} option '{}'; the nearest is '{}'",
@@ -145,7 +142,7 @@ void set_declared(Options& options, OptionScope scope, std::span<const Implied> 
                                              visible(given.name), nearest(given.name, known)));
 }
 
-Mode parse_mode(const Given& given) {
+Mode parse_mode(const GivenOption& given) {
   const std::string word = lower_case(given.value);
   if (word == "permissive") return Mode::kPermissive;
   if (word == "dropmalformed") return Mode::kDropMalformed;
@@ -153,7 +150,7 @@ Mode parse_mode(const Given& given) {
   return Mode::kFailFast;
 }
 
-bool set_spark_only(ReadSettings& settings, const std::string& key, const Given& given) {
+bool set_spark_only(ReadSettings& settings, const std::string& key, const GivenOption& given) {
   if (key == "mode") {
     settings.mode = parse_mode(given);
   } else if (key == "columnnameofcorruptrecord") {
@@ -183,15 +180,15 @@ bool set_spark_only(ReadSettings& settings, const std::string& key, const Given&
 ReadSettings read_settings(const Pairs& options) {
   ReadSettings settings;
   for (const auto& [name, value] : options) {
-    const Given given{name, value};
+    const GivenOption given{name, value};
     const std::string key = standard_key(name);
     if (key == "header") settings.numbers_like_spark = !given.flag();
     if (set_dialect(settings.options.in, key, given) || set_spark_only(settings, key, given)) {
       continue;
     }
-    set_declared(settings.options, OptionScope::kReading, kImpliedInReading, key, given);
+    set_declared(settings.options, OptionScope::kReading, kFixedInReading, key, given);
   }
-  settle_escape(settings.options.in, options);
+  resolve_escape(settings.options.in, options);
   if (settings.options.trim) settings.trims_front = settings.trims_back = true;
   settings.options.trim = settings.trims_front || settings.trims_back;
   if (settings.mode == Mode::kFailFast && !settings.options.rejects.empty()) {
@@ -204,13 +201,13 @@ ReadSettings read_settings(const Pairs& options) {
 Options write_settings(const Pairs& options) {
   Options settings{.to = "csv", .threads = 1};
   for (const auto& [name, value] : options) {
-    const Given given{name, value};
+    const GivenOption given{name, value};
     const std::string key = standard_key(name);
     if (key == "compression" && equals_ignoring_case(value, "uncompressed")) continue;
     if (key != "comment" && set_dialect(settings.out, key, given)) continue;
-    set_declared(settings, OptionScope::kWriting, kImpliedInWriting, key, given);
+    set_declared(settings, OptionScope::kWriting, kFixedInWriting, key, given);
   }
-  settle_escape(settings.out, options);
+  resolve_escape(settings.out, options);
   return settings;
 }
 

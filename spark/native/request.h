@@ -12,7 +12,7 @@ namespace cleave::spark {
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
-/// What Request.java sends, in Spark's words.
+/// What Request.java sends, with Spark's names for options and types.
 struct Request {
   std::vector<std::string> paths;
   Pairs options;

@@ -7,7 +7,6 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "api/jobs.h"
@@ -19,20 +18,20 @@
 namespace cleave::spark {
 namespace {
 
-/// Marks a batch of bad records. Its last two columns are those of `--provenance`.
+/// A batch with this schema holds bad records. Its last two columns are those of `--provenance`.
 const std::shared_ptr<arrow::Schema>& bad_record_schema() {
   static const auto schema =
       arrow::schema({{"text", arrow::utf8()}, {"file", arrow::utf8()}, {"line", arrow::int64()}});
   return schema;
 }
 
-/// Marks the end of a file.
+/// This batch is sent at the end of each file.
 const std::shared_ptr<arrow::RecordBatch>& file_end() {
   static const auto batch = arrow::RecordBatch::Make(arrow::schema({}), 1, arrow::ArrayVector());
   return batch;
 }
 
-void hand_over(Sink& sink, const std::shared_ptr<arrow::RecordBatch>& batch) {
+void send_batch(Sink& sink, const std::shared_ptr<arrow::RecordBatch>& batch) {
   const auto part = sink.new_part();
   part->append(batch);
   part->commit();
@@ -76,9 +75,9 @@ class TaskLog final : public RecordLog {
       check(files.Append(record.file));
       check(lines.Append(static_cast<std::int64_t>(record.line)));
     }
-    hand_over(*rows_, arrow::RecordBatch::Make(bad_record_schema(), std::ssize(records),
-                                               {unwrap(texts.Finish()), unwrap(files.Finish()),
-                                                unwrap(lines.Finish())}));
+    send_batch(*rows_, arrow::RecordBatch::Make(bad_record_schema(), std::ssize(records),
+                                                {unwrap(texts.Finish()), unwrap(files.Finish()),
+                                                 unwrap(lines.Finish())}));
   }
 
   void finish() {
@@ -111,7 +110,8 @@ Summary run_task(const SourceJob& source, const std::string& split, const std::v
   if (!job.options.repairs.empty()) job.repairs = &repairs;
   job.inputs = find_inputs(locations_for_tasks(source.paths));
   job.options.threads = 1;
-  const Counts counts = read_split(job, split, sink, columns, [&] { hand_over(sink, file_end()); });
+  const Counts counts =
+      read_split(job, split, sink, columns, [&] { send_batch(sink, file_end()); });
   rejects.finish();
   repairs.finish();
   return {counts};
@@ -134,7 +134,8 @@ void TaskReader::release() {
   if (current_.release != nullptr) current_.release(&current_);
 }
 
-// Adds nulls: to good rows for the corrupt column, and to bad ones for the others.
+// Puts the columns in the task's order. A good row gets null in the corrupt column, and a bad row
+// in the others.
 std::shared_ptr<arrow::RecordBatch> TaskReader::arrange(const arrow::RecordBatch& batch) const {
   const bool is_bad = batch.schema() == bad_record_schema();
   const auto nulls = [&](const auto& type) {
@@ -151,8 +152,8 @@ std::shared_ptr<arrow::RecordBatch> TaskReader::arrange(const arrow::RecordBatch
     } else {
       const int from_end = width_ - column;
       const auto& type = scan_->schema()->field(read++)->type();
-      const bool is_place = source_.job.options.provenance && from_end <= 2;
-      arrays.push_back(is_place ? batch.column(batch.num_columns() - from_end) : nulls(type));
+      const bool is_provenance = source_.job.options.provenance && from_end <= 2;
+      arrays.push_back(is_provenance ? batch.column(batch.num_columns() - from_end) : nulls(type));
     }
     fields.push_back(arrow::field("", arrays.back()->type()));
   }

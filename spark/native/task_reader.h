@@ -14,7 +14,7 @@ namespace cleave::spark {
 /// Reads one split for one task.
 class TaskReader {
  public:
-  /// `columns` are places among the `width` columns of the plan. Any other is the corrupt column.
+  /// `columns` index the `width` columns of the plan. A greater index means the corrupt column.
   TaskReader(const Request& request, std::string split, std::vector<int> columns, int width);
   TaskReader(const TaskReader&) = delete;
   TaskReader& operator=(const TaskReader&) = delete;

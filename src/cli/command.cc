@@ -17,21 +17,19 @@ constexpr int kFirstFlagCode = 256;  // Above every letter.
 struct FlagTable {
   explicit FlagTable(const std::vector<FlagGroup>& groups) : own(groups.front().flags.size()) {
     for (const FlagGroup& group : groups) {
-      for (const Flag& flag : group.flags) names.emplace_back(flag.name);
+      flags.insert(flags.end(), group.flags.begin(), group.flags.end());
     }
-    for (const FlagGroup& group : groups) {
-      for (const Flag& flag : group.flags) add(flag);
-    }
+    for (const Flag& flag : flags) names.emplace_back(flag.name);
+    for (const Flag& flag : flags) add(flag);
     entries.emplace_back();
   }
 
   void add(const Flag& flag) {
     const bool takes_value = !flag.value_name.empty();
     const int code =
-        flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(flags.size());
-    entries.push_back({names[flags.size()].c_str(), takes_value ? required_argument : no_argument,
-                       nullptr, code});
-    flags.push_back(flag);
+        flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(entries.size());
+    const int argument = takes_value ? required_argument : no_argument;
+    entries.push_back({names[entries.size()].c_str(), argument, nullptr, code});
     if (flag.letter != 0) letters += fmt::format("{}{}", flag.letter, takes_value ? ":" : "");
   }
 
@@ -52,7 +50,7 @@ struct FlagTable {
 }
 
 /// Says why getopt did not take `word`.
-std::string fault_in(std::string_view word, bool lacks_value, const FlagTable& table) {
+std::string explain_bad_option(std::string_view word, bool lacks_value, const FlagTable& table) {
   if (lacks_value) return fmt::format("{} needs a value", visible(word));
   if (!word.starts_with("--")) return fmt::format("there is no option {}", visible(word));
   const std::string_view name = split(word.substr(2), "=").front();
@@ -71,9 +69,8 @@ void check_operands(const Command& command, const std::vector<std::string>& oper
 
 }  // namespace
 
-std::span<const std::string> Arguments::values(std::string_view flag) const {
-  if (!has(flag)) return {};
-  return flags.at(flag);
+std::vector<std::string> Arguments::values(std::string_view flag) const {
+  return has(flag) ? flags.at(flag) : std::vector<std::string>();
 }
 
 std::optional<std::string> Arguments::value(std::string_view flag) const {
@@ -107,7 +104,8 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     const int code =
         getopt_long(size, words.data(), table.letters.c_str(), table.entries.data(), nullptr);
     if (code == -1) break;
-    if (code == '?' || code == ':') refuse_call(command, fault_in(words[word], code == ':', table));
+    if (code == '?' || code == ':')
+      refuse_call(command, explain_bad_option(words[word], code == ':', table));
     const char* value = optarg != nullptr ? optarg : "true";
     if (code == kOperandCode) {
       arguments.operands.emplace_back(value);

@@ -31,13 +31,13 @@ struct Arguments {
   std::map<std::string_view, std::vector<std::string>> flags;
 
   [[nodiscard]] bool has(std::string_view flag) const { return flags.contains(flag); }
-  [[nodiscard]] std::span<const std::string> values(std::string_view flag) const;
+  [[nodiscard]] std::vector<std::string> values(std::string_view flag) const;
   /// The last value, if the flag was given.
   [[nodiscard]] std::optional<std::string> value(std::string_view flag) const;
   [[nodiscard]] std::optional<std::uint64_t> count(std::string_view flag) const;
 };
 
-/// Each command is a file with a function that returns this, and a line in main.cc.
+/// A subcommand. Each has a file with a function that returns this, which main.cc lists.
 struct Command {
   std::string_view name;
   std::string_view usage;    ///< What follows the name: "INPUT... -o OUT".

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/strings.h"
@@ -10,11 +8,11 @@
 namespace cleave::cli {
 namespace {
 
-/// What can be offered for a value. In a spelling such as "COLUMN|auto", capitals are placeholders.
-struct Offer {
-  explicit Offer(std::string_view spelling) {
+/// The completions for a value. In a synopsis such as "COLUMN|auto", capitals are placeholders.
+struct Candidates {
+  explicit Candidates(std::string_view synopsis) {
     std::vector<std::string_view> literals;
-    for (const std::string_view part : split(spelling, "|")) {
+    for (const std::string_view part : split(synopsis, "|")) {
       if (!part.empty() && lower_case(part) == part) literals.push_back(part);
       for (const std::string_view path :
            {"FILE", "FOLDER", "DIR", "OUT", "INPUT", "CONTRACT", "TABLE"}) {
@@ -28,7 +26,9 @@ struct Offer {
   bool has_files = false;
 };
 
-Offer operand_offer(const Command& command) { return Offer(split(command.usage, " ").front()); }
+Candidates operand_candidates(const Command& command) {
+  return Candidates(split(command.usage, " ").front());
+}
 
 std::vector<Flag> every_flag(const Command& command) {
   std::vector<Flag> flags;
@@ -93,13 +93,13 @@ std::string bash_script(std::span<const Command> commands) {
     for (const Flag& flag : every_flag(command)) {
       names.push_back(flag_words(flag).front());
       if (flag.value_name.empty()) continue;
-      const Offer offer(flag.value_name);
+      const Candidates candidates(flag.value_name);
       for (const std::string& word : flag_words(flag)) {
-        add(fmt::format("'{} {} '*", command.name, word), offer.words, offer.has_files);
+        add(fmt::format("'{} {} '*", command.name, word), candidates.words, candidates.has_files);
       }
     }
     add(fmt::format("'{} '*-", command.name), fmt::to_string(fmt::join(names, " ")), false);
-    const Offer operand = operand_offer(command);
+    const Candidates operand = operand_candidates(command);
     add(fmt::format("'{} '*", command.name), operand.words, operand.has_files);
   }
   return fmt::format(kBashScript, command_words(commands), cases);
@@ -125,9 +125,10 @@ std::string zsh_word(std::string_view text) {
   return fmt::format("'{}'", fmt::join(split(text, "'"), "'\\''"));
 }
 
-std::string zsh_value(std::string_view name, const Offer& offer) {
-  const std::string words = fmt::format("({})", offer.words);
-  return fmt::format(":{}:{}", with_backslashes(name, ":"), offer.has_files ? "_files" : words);
+std::string zsh_value(std::string_view name, const Candidates& candidates) {
+  const std::string words = fmt::format("({})", candidates.words);
+  return fmt::format(":{}:{}", with_backslashes(name, ":"),
+                     candidates.has_files ? "_files" : words);
 }
 
 std::string zsh_script(std::span<const Command> commands) {
@@ -141,13 +142,13 @@ std::string zsh_script(std::span<const Command> commands) {
       for (const std::string& word : flag_words(flag)) {
         const bool takes_value = !flag.value_name.empty();
         const char* joint = word.starts_with("--") ? "=" : "+";
-        const std::string value = zsh_value(flag.value_name, Offer(flag.value_name));
+        const std::string value = zsh_value(flag.value_name, Candidates(flag.value_name));
         cases += " \\\n      " + zsh_word(fmt::format("*{}{}[{}]{}", word, takes_value ? joint : "",
                                                       help, takes_value ? value : ""));
       }
     }
     cases += fmt::format(" \\\n      {} ;;\n",
-                         zsh_word("*" + zsh_value(command.usage, operand_offer(command))));
+                         zsh_word("*" + zsh_value(command.usage, operand_candidates(command))));
   }
   return fmt::format(kZshScript, summaries, cases);
 }
@@ -162,16 +163,16 @@ std::string fish_script(std::span<const Command> commands) {
     script += fmt::format("complete -c cleave -n '__cleave_is {}' {} -d '{}'\n", command, what,
                           with_backslashes(first_sentence(help), "'"));
   };
-  const auto offered = [](const Offer& offer) {
-    return fmt::format("{} -a '{}'", offer.has_files ? "-F" : "-f", offer.words);
+  const auto arguments_for = [](const Candidates& candidates) {
+    return fmt::format("{} -a '{}'", candidates.has_files ? "-F" : "-f", candidates.words);
   };
   for (const Command& command : commands) {
     add("", fmt::format("-a {}", command.name), command.summary);
-    add(command.name, offered(operand_offer(command)), "");
+    add(command.name, arguments_for(operand_candidates(command)), "");
     for (const Flag& flag : every_flag(command)) {
       std::string what = fmt::format("-l {}", flag.name);
       if (flag.letter != 0) what += fmt::format(" -s {}", flag.letter);
-      if (!flag.value_name.empty()) what += " -r " + offered(Offer(flag.value_name));
+      if (!flag.value_name.empty()) what += " -r " + arguments_for(Candidates(flag.value_name));
       add(command.name, what, flag.help);
     }
   }

@@ -7,7 +7,7 @@
 
 namespace cleave::cli {
 
-/// `own`, and the flags that say where a contract's settings come from.
+/// Adds to `own` the flags that say where a contract's settings come from.
 inline std::vector<Flag> with_contract_flags(std::vector<Flag> own) {
   own.push_back(
       {"set", 0, "KEY=VALUE", "Change one setting, such as target.mode=overwrite. Repeatable."});
@@ -19,10 +19,8 @@ inline std::vector<Flag> with_contract_flags(std::vector<Flag> own) {
 
 /// Takes CONTRACT [INPUT...] and those flags.
 inline RunJob run_job_from(const Arguments& arguments, Control& control) {
-  const auto all = [&](std::string_view flag) {
-    return std::vector(arguments.values(flag).begin(), arguments.values(flag).end());
-  };
-  return {.contract = {arguments.operands.front(), all("overrides"), all("set"), all("header")},
+  return {.contract = {arguments.operands.front(), arguments.values("overrides"),
+                       arguments.values("set"), arguments.values("header")},
           .inputs = {arguments.operands.begin() + 1, arguments.operands.end()},
           .options = arguments.options,
           .control = &control};

@@ -15,7 +15,7 @@ int run_convert(const Arguments& arguments, Control& control) {
     const Progress progress(control, *output);
     summary = convert(arguments.operands, *output, arguments.options, &control);
   }
-  if (!arguments.has("quiet")) tell(summary.describe());
+  if (!arguments.has("quiet")) eprint(summary.describe());
   return 0;
 }
 

@@ -42,7 +42,7 @@ std::size_t display_width(std::string_view utf8) {
   return width;
 }
 
-/// Quotes the text that could be taken for a null or whose ends would not show.
+/// Quotes text that is empty, reads "null", or starts or ends with a blank.
 std::string text_cell(std::string_view text) {
   const bool is_plain = !text.empty() && text != "null" && trim(text) == text;
   return is_plain ? std::string(text) : fmt::format("\"{}\"", text);

@@ -13,7 +13,7 @@ int run_head(const Arguments& arguments, Control& control) {
   options.limit = arguments.count("rows").value_or(options.limit.value_or(kHeadRows));
   const ReadResult result = read(arguments.operands, options, &control);
   print_grid(*result.table);
-  tell(result.summary.describe());
+  eprint(result.summary.describe());
   return 0;
 }
 

@@ -23,7 +23,7 @@ std::string definition(std::string_view term, std::string_view text, std::size_t
   return done;
 }
 
-std::string spelling(const Flag& flag) {
+std::string synopsis(const Flag& flag) {
   std::string text = fmt::format("--{}", flag.name);
   if (flag.letter != 0) text = fmt::format("-{}, {}", flag.letter, text);
   return flag.value_name.empty() ? text : fmt::format("{} {}", text, flag.value_name);
@@ -37,7 +37,7 @@ std::string command_help(const Command& command) {
   for (const std::string_view example : command.examples) text += fmt::format("  {}\n", example);
   for (const FlagGroup& group : flag_groups(command)) {
     text += fmt::format("\n{}:\n", group.heading);
-    for (const Flag& flag : group.flags) text += definition(spelling(flag), flag.help, kHelpIndent);
+    for (const Flag& flag : group.flags) text += definition(synopsis(flag), flag.help, kHelpIndent);
   }
   if (command.options > OptionScope::kResources)
     text += "\nS and C take \\t, \\r, \\n and \\xNN.\n";

@@ -7,11 +7,10 @@ namespace cleave::cli {
 namespace {
 
 int run_logs(const Arguments& arguments, Control& control) {
-  const std::span<const std::string> rules = arguments.values("rules");
   incidents::LogsJob job{.inputs = find_inputs(arguments.operands, &control),
                          .locations = arguments.operands,
                          .options = arguments.options,
-                         .rule_files = {rules.begin(), rules.end()},
+                         .rule_files = arguments.values("rules"),
                          .window = arguments.value("window").value_or(""),
                          .most_events = arguments.count("max-events"),
                          .top = arguments.count("top"),
@@ -29,7 +28,7 @@ int run_logs(const Arguments& arguments, Control& control) {
     const Progress progress(control, is_stdout_taken ? "-" : "");
     result = incidents::analyse_logs(job);
   }
-  if (!arguments.has("quiet")) tell(result.summary.describe());
+  if (!arguments.has("quiet")) eprint(result.summary.describe());
   if (!is_stdout_taken) print(result.findings);
   return 0;
 }

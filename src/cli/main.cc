@@ -51,7 +51,7 @@ const Command& find_command(const std::vector<Command>& commands, std::string_vi
 int dispatch(std::span<char*> words, Control& control) {
   const std::vector<Command> commands = all_commands();
   if (words.empty()) {
-    tell(general_help(commands));
+    eprint(general_help(commands));
     return exit_status(ErrorKind::kUsage);
   }
   const std::string_view first = words[0];
@@ -71,7 +71,7 @@ int dispatch(std::span<char*> words, Control& control) {
 
 int fail(ErrorKind kind, std::string_view message) {
   die_if_signalled();
-  tell(fmt::format("cleave: {}\n", message));
+  eprint(fmt::format("cleave: {}\n", message));
   return exit_status(kind);
 }
 
@@ -79,8 +79,8 @@ int fail(ErrorKind kind, std::string_view message) {
 }  // namespace cleave::cli
 
 int main(int count, char** words) {
-  // A command streams through buffers that it reuses, so huge pages gain it little. In a virtual
-  // machine their first touch can take longer than the whole job.
+  // Turn off huge pages. A command reuses its buffers, so it gains little from them, and in a
+  // virtual machine their first touch can take longer than the whole job.
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   using cleave::ErrorKind;
   namespace cli = cleave::cli;

@@ -22,15 +22,15 @@ int run_rejects(const Arguments& arguments, Control& control) {
                     if (lines.size() >= kRejectsBufferBytes) print(std::exchange(lines, {}));
                   });
   print(lines);
-  tell(counted(count, repairs ? "repaired record" : "rejected record") + '\n');
+  eprint(counted(count, repairs ? "repaired record" : "rejected record") + '\n');
 
   const std::vector<RunRecord> runs = table->history(1);
   if (runs.empty()) return 0;  // Only other writers have made this Delta table.
   const RunRecord& last = runs.back();
   if (!arguments.has("run") && !repairs && last.status != RunStatus::kPublished &&
       last.records.rejected > 0) {
-    tell(fmt::format("note: the last run was not published; --run {} lists its {}\n", last.run,
-                     counted(last.records.rejected, "reject")));
+    eprint(fmt::format("note: the last run was not published; --run {} lists its {}\n", last.run,
+                       counted(last.records.rejected, "reject")));
   }
   return 0;
 }

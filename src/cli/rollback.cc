@@ -10,8 +10,9 @@ int run_rollback(const Arguments& arguments, Control& control) {
   const RunRecord record =
       open_existing_table(arguments.operands.front(), &control)->rollback(version);
   if (arguments.has("json")) print(json_text(record));
-  tell(record.describe());
-  tell("note: the next run loads a withdrawn input again, unless it is corrected or taken away\n");
+  eprint(record.describe());
+  eprint(
+      "note: the next run loads a withdrawn input again, unless it is corrected or taken away\n");
   return 0;
 }
 

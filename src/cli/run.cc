@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <system_error>
 
 #include "cli/command.h"
@@ -23,17 +22,12 @@ except ImportError as fault:
     sys.exit(2)
 sys.exit(main(sys.argv[1:])))";
 
-std::string driver_python() {
-  for (const char* name : {"PYSPARK_DRIVER_PYTHON", "PYSPARK_PYTHON"}) {
-    if (std::string value = environment(name); !value.empty()) return value;
-  }
-  return "python3";
-}
-
-// Not through spark-submit, which would show the arguments, secrets and all, in Spark's UI.
+// Executes Python directly: spark-submit would show the arguments, with any secrets, in Spark's UI.
 [[noreturn]] void become_spark_driver(RunJob& job, bool prints_json) {
-  std::vector<std::string> words = {driver_python(), "-c", kSparkDriver,
-                                    "contract=" + job.contract.location, "report=" + job.report};
+  const std::string workers_python = environment("PYSPARK_PYTHON", "python3");
+  const std::string python = environment("PYSPARK_DRIVER_PYTHON", workers_python.c_str());
+  std::vector<std::string> words = {python, "-c", kSparkDriver, "contract=" + job.contract.location,
+                                    "report=" + job.report};
   const auto add = [&](std::string_view name, const std::vector<std::string>& values) {
     for (const std::string& value : values) words.push_back(fmt::format("{}={}", name, value));
   };
@@ -59,11 +53,11 @@ std::string driver_python() {
                           visible(words[0]), cause));
 }
 
-// A signal is how this is meant to end. A batch that it interrupts is read again by the next run.
+// A signal is the normal way to stop following. The next run reads the interrupted batch again.
 int follow_topic(const RunJob& job, bool prints_json) {
   const auto at_end = [&](const RunRecord& batch) {
     if (prints_json) print(dump(batch) + '\n');
-    if (batch.status != RunStatus::kFailed) tell(batch.describe());
+    if (batch.status != RunStatus::kFailed) eprint(batch.describe());
   };
   try {
     run_contract(contract_for(job), job, {.end = at_end});
@@ -99,7 +93,7 @@ int run_run(const Arguments& arguments, Control& control) {
     if (arguments.has("json")) print(json_text(ended));
   };
   const RunRecord record = run_contract(contract_for(job), job, {.end = at_end});
-  tell(record.describe());
+  eprint(record.describe());
   return record.succeeded() ? 0 : exit_status(ErrorKind::kRefused);
 }
 

@@ -19,7 +19,7 @@ int run_sniff(const Arguments& arguments, Control& control) {
   }
   const Inputs inputs = find_inputs(arguments.operands, &control);
   if (inputs.size() > 1) {
-    tell(fmt::format("describing the first of {}\n", counted(inputs.size(), "file")));
+    eprint(fmt::format("describing the first of {}\n", counted(inputs.size(), "file")));
   }
   const SniffReport report = describe_input(inputs.front(), arguments.options, &control);
   print(arguments.has("json") ? report_json(report) : report_text(report));

@@ -17,9 +17,9 @@ int run_sql(const Arguments& arguments, Control& control) {
   if (result.table) print_grid(*result.table);
   if (arguments.has("quiet")) return 0;
   for (const auto& [path, summary] : result.sources) {
-    tell(fmt::format("{}: {}", visible(path), summary.describe()));
+    eprint(fmt::format("{}: {}", visible(path), summary.describe()));
   }
-  tell(fmt::format("the query gave {}\n", counted(result.rows, "row")));
+  eprint(fmt::format("the query gave {}\n", counted(result.rows, "row")));
   return 0;
 }
 

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <cstdio>
 #include <mutex>
 #include <system_error>
@@ -25,9 +24,9 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 
 void write_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-// In `cleave ... | cat` on a terminal, the last rows are still on their way. A reader that has
-// stopped, as a pager does, is not waited for.
-void let_stdout_drain() {
+// In `cleave ... | cat` on a terminal, waits for the reader to take the last rows, so that the
+// summary comes after them. It gives up on a reader that has stopped, such as a pager.
+void wait_for_stdout_reader() {
   constexpr int kPauseMilliseconds = 10;
   constexpr int kMostIdlePauses = 50;
   struct stat status{};
@@ -55,20 +54,6 @@ std::string progress_line(std::uint64_t done, std::uint64_t total) {
                      static_cast<double>(total) / 1e6);
 }
 
-void draw_progress(const std::stop_token& stop, const Control& control, std::size_t width) {
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  std::unique_lock lock(mutex);
-  bool drawn = false;
-  while (!stopped.wait_for(lock, stop, kRedrawPeriod, [&] { return stop.stop_requested(); })) {
-    const std::string line = progress_line(control.bytes_done, control.bytes_total);
-    if (is_line_open()) continue;  // The bar would erase data.
-    write_to_stderr(fmt::format("{}{:.{}}", kEraseLine, line, width - 1));
-    drawn = true;
-  }
-  if (drawn && !is_line_open()) write_to_stderr(kEraseLine);
-}
-
 }  // namespace
 
 void print(std::string_view text) {
@@ -79,10 +64,10 @@ void print(std::string_view text) {
   if (shows_beside_stderr(STDOUT_FILENO)) note_shown(text);
 }
 
-void tell(std::string_view text) {
+void eprint(std::string_view text) {
   // Once is enough for the several lines of a summary.
   static std::once_flag drained;
-  std::call_once(drained, let_stdout_drain);
+  std::call_once(drained, wait_for_stdout_reader);
   if (is_line_open()) {
     write_to_stderr("\n");
     note_shown("\n");
@@ -99,7 +84,17 @@ std::optional<std::size_t> terminal_width(int descriptor) {
 Progress::Progress(const Control& control, std::string_view output) {
   const std::optional<std::size_t> width = terminal_width(STDERR_FILENO);
   if (!width || (output == "-" && isatty(STDOUT_FILENO) == 1)) return;
-  thread_ = std::jthread(draw_progress, std::cref(control), *width);
+  ticker_.emplace(kRedrawPeriod, [this, &control, width] {
+    const std::string line = progress_line(control.bytes_done, control.bytes_total);
+    if (is_line_open()) return;  // The bar would erase data.
+    write_to_stderr(fmt::format("{}{:.{}}", kEraseLine, line, *width - 1));
+    is_drawn_ = true;
+  });
+}
+
+Progress::~Progress() {
+  ticker_.reset();
+  if (is_drawn_ && !is_line_open()) write_to_stderr(kEraseLine);
 }
 
 }  // namespace cleave::cli

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <optional>
 #include <string_view>
-#include <thread>
 
 #include "core/control.h"
+#include "core/ticker.h"
 
 namespace cleave::cli {
 
@@ -13,19 +13,21 @@ namespace cleave::cli {
 void print(std::string_view text);
 
 /// Writes guesses, summaries and faults to stderr, from the start of a line.
-void tell(std::string_view text);
+void eprint(std::string_view text);
 
-/// In columns, if `descriptor` is a terminal.
+/// The width in columns, or nothing if `descriptor` is not a terminal.
 std::optional<std::size_t> terminal_width(int descriptor);
 
-/// While it lives, shows on stderr how far the job is, if that is a terminal and the job is slow.
+/// Shows a progress bar on stderr until it is destroyed, if that is a terminal and the job is slow.
 class Progress {
  public:
-  /// Pass the job's `output`, if any: rows that go to the same terminal leave no room for a bar.
+  /// No bar is shown if `output` is stdout and that is a terminal too.
   explicit Progress(const Control& control, std::string_view output = {});
+  ~Progress();
 
  private:
-  std::jthread thread_;
+  bool is_drawn_ = false;
+  std::optional<Ticker> ticker_;
 };
 
 }  // namespace cleave::cli

@@ -13,9 +13,9 @@ int run_vacuum(const Arguments& arguments, Control& control) {
                         .dry_run = arguments.has("dry-run")};
   const Vacuumed freed = open_existing_table(arguments.operands.front(), &control)->vacuum(plan);
   if (arguments.has("json")) print(json_text(freed));
-  tell(fmt::format("{} {} of old versions ({})\n", plan.dry_run ? "would delete" : "deleted",
-                   counted(freed.files, "file"), size_text(freed.bytes)));
-  for (const std::string& note : freed.notes) tell(fmt::format("note: {}\n", visible(note)));
+  eprint(fmt::format("{} {} of old versions ({})\n", plan.dry_run ? "would delete" : "deleted",
+                     counted(freed.files, "file"), size_text(freed.bytes)));
+  for (const std::string& note : freed.notes) eprint(fmt::format("note: {}\n", visible(note)));
   return 0;
 }
 

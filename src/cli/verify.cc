@@ -11,11 +11,11 @@ namespace {
 int run_verify(const Arguments& arguments, Control& control) {
   const Verification result = open_existing_table(arguments.operands.front(), &control)->verify();
   if (arguments.has("json")) print(json_text(result));
-  for (const std::string& fault : result.faults) tell(fault + '\n');
+  for (const std::string& fault : result.faults) eprint(fault + '\n');
   const bool intact = result.faults.empty();
-  tell(fmt::format("version {} {}: checked {} ({})\n", result.version,
-                   intact ? "is intact" : "has " + counted(result.faults.size(), "fault"),
-                   counted(result.files, "file"), size_text(result.bytes)));
+  eprint(fmt::format("version {} {}: checked {} ({})\n", result.version,
+                     intact ? "is intact" : "has " + counted(result.faults.size(), "fault"),
+                     counted(result.files, "file"), size_text(result.bytes)));
   return intact ? 0 : exit_status(ErrorKind::kData);
 }
 

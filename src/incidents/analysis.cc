@@ -19,24 +19,26 @@
 namespace cleave::incidents {
 namespace {
 
-constexpr std::uint64_t kUsualMemory = 800 << 20;
-constexpr std::uint64_t kMemoryPerThread = 64 << 20;  // What DuckDB needs to sort and to spill.
-constexpr std::uint64_t kUsualRanks = 1000;
-constexpr std::uint64_t kUsualRanksShown = 10;
+constexpr std::uint64_t kDefaultMemory = 800 << 20;
+// The store gets a fifth of the job's memory, and the delay buffer a twentieth.
+constexpr std::uint64_t kStoreShare = 5;
+constexpr std::uint64_t kDelayShare = 20;
+constexpr std::uint64_t kDefaultTop = 1000;
+constexpr std::uint64_t kDefaultTopShown = 10;
 
-Reach reach_for(const LogsJob& job) {
-  Reach reach{.most_events = job.most_events};
+EventLimits limits_for(const LogsJob& job) {
+  EventLimits limits{.most_events = job.most_events};
   if (job.most_events == 0) {
     throw Error(ErrorKind::kUsage, "--max-events takes a number from 1, as the error is an event");
   }
-  if (job.window.empty()) return reach;
+  if (job.window.empty()) return limits;
   const std::optional<std::int64_t> window = parse_span(job.window);
   if (!window) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("--window takes {}, not '{}'", kSpanWanted, visible(job.window)));
   }
-  reach.window = *window;
-  return reach;
+  limits.window = *window;
+  return limits;
 }
 
 void check_outputs(const LogsJob& job) {
@@ -53,33 +55,18 @@ void check_outputs(const LogsJob& job) {
   }
 }
 
-Intake::Context context_for(const LogsJob& job, bool shows_events, std::uint64_t store_bytes) {
-  if (!shows_events) return Intake::Context::kNone;
-  if (!can_read_again(job)) return Intake::Context::kAll;
-  // Several logs tend to overlap in time, and a second read costs more than filling memory does.
+LogSink::Context context_for(const LogsJob& job, bool shows_events, std::uint64_t store_bytes) {
+  if (!shows_events) return LogSink::Context::kNone;
+  if (!can_read_again(job)) return LogSink::Context::kAll;
+  // Several logs tend to overlap in time, which would force a second pass. If they fit in memory,
+  // keeping every record is faster.
   std::uint64_t bytes = 0;
   for (const auto& input : job.inputs) bytes += input->stored_size().value_or(0);
   const bool keeps_all = job.inputs.size() > 1 && bytes <= store_bytes;
-  return keeps_all ? Intake::Context::kAll : Intake::Context::kNearErrors;
+  return keeps_all ? LogSink::Context::kAll : LogSink::Context::kNearErrors;
 }
 
-/// DuckDB, with two fifths of the job's memory.
-struct Engine {
-  Engine(const Options& options, const std::string& folder, const Control* control)
-      : memory(std::max(*options.memory / 5 * 2, kMemoryPerThread)),
-        database({.threads = std::min<unsigned>(options.thread_count(), memory / kMemoryPerThread),
-                  .memory = memory,
-                  .spill_folder = folder + "/spill",
-                  .control = control,
-                  .is_bare = true}) {}
-
-  std::uint64_t memory;
-  sql::Database database;
-  sql::Scans scans{database};
-  sql::Connection connection{database};
-};
-
-/// Opened before the logs are read, so that a wrong path costs no time, and finished together.
+/// The job's outputs. They are opened before the logs are read, so that a wrong path fails at once.
 class Outputs {
  public:
   explicit Outputs(const LogsJob& job) : job_(job) {
@@ -95,21 +82,21 @@ class Outputs {
 
   [[nodiscard]] bool show_events() const { return job_.write_json || report_ || !tables_.empty(); }
 
-  std::vector<Listener*> start(const Overview& overview) {
-    std::vector<Listener*> listeners;
-    if (job_.write_json) listeners.push_back(&json_.emplace(job_.write_json, overview));
+  std::vector<Consumer*> start(const Overview& overview) {
+    std::vector<Consumer*> consumers;
+    if (job_.write_json) consumers.push_back(&json_.emplace(job_.write_json, overview));
     for (const auto& [sink, grain] : tables_) {
-      listeners.push_back(&table_writers_.emplace_back(*sink, grain, overview.is_utc));
+      consumers.push_back(&table_writers_.emplace_back(*sink, grain, overview.is_utc));
     }
-    return listeners;
+    return consumers;
   }
 
-  void finish(const Overview& overview, const Digest& digest) {
-    if (report_) report_->append(html_view(overview, digest, job_.top.value_or(kUsualRanksShown)));
+  void finish(const Overview& overview, const CauseSummary& summary) {
+    if (report_) report_->append(html_view(overview, summary, job_.top.value_or(kDefaultTopShown)));
     if (job_.control != nullptr) job_.control->throw_if_cancelled();
     for (const auto& [sink, grain] : tables_) sink->finish();
     if (report_) report_->finish();
-    if (json_) json_->finish(digest);
+    if (json_) json_->finish(summary);
   }
 
  private:
@@ -123,46 +110,42 @@ class Outputs {
 }  // namespace
 
 LogsResult analyse_logs(const LogsJob& job) {
-  const Reach reach = reach_for(job);
+  const EventLimits limits = limits_for(job);
   Options options = job.options;
-  options.memory = options.memory.value_or(kUsualMemory);
+  options.memory = options.memory.value_or(kDefaultMemory);
 
   const ScratchFolder scratch;
-  Store store(scratch.path(), *options.memory / 5);
+  Store store(scratch.path(), *options.memory / kStoreShare);
   // DuckDB takes a while to load, and is not needed until the logs are read.
   auto starting = std::async(std::launch::async, [&] {
-    return std::make_unique<Engine>(options, scratch.path(), job.control);
+    return std::make_unique<StoreDatabase>(store, options, scratch.path(), job.control);
   });
   const Rules rules(job.rule_files);
   Outputs outputs(job);
-  Intake intake(store, rules, context_for(job, outputs.show_events(), store.in_memory().size()),
-                reach.window, *options.memory / 20);
-  Summary summary = read_logs(job, options, scratch.path(), intake);
-  if (intake.asks_for_second_pass()) summary = read_logs(job, options, scratch.path(), intake);
-  const TemplateSet templates = intake.learn_templates();
-  const std::unique_ptr<Engine> engine = starting.get();
-
-  Overview overview = take_overview(engine->connection, engine->scans, store, intake, templates,
-                                    job.top.value_or(kUsualRanks));
+  LogSink sink(store, rules, context_for(job, outputs.show_events(), store.in_memory().size()),
+               limits.window, *options.memory / kDelayShare);
+  Summary summary = read_logs(job, options, scratch.path(), sink);
+  if (sink.prepare_second_pass()) summary = read_logs(job, options, scratch.path(), sink);
+  const TemplateSet templates = sink.learn_templates();
+  const std::unique_ptr<StoreDatabase> database = starting.get();
+  Overview overview = make_overview(*database, sink, templates, job.top.value_or(kDefaultTop));
   overview.invalid = summary.counts.rejected;
   overview.files = summary.files;
   std::ranges::copy(caveats(overview), std::back_inserter(summary.notes));
 
-  Digest digest(overview.timeline);
-  std::vector<Listener*> listeners = outputs.start(overview);
-  listeners.push_back(&digest);
+  CauseSummary causes(overview.timeline);
+  std::vector<Consumer*> consumers = outputs.start(overview);
+  consumers.push_back(&causes);
   if (overview.totals.errors > 0) {
-    const Nearby nearby(store, reach.window);
+    const ErrorFilter filter(store, limits.window);
     const std::string entries =
-        scan_shelf<Entry>(engine->scans, store, store.entries, "micros place trace thread extent",
-                          [&](std::vector<Entry>& block) { nearby.sift(block); });
-    NumberRows sorted(engine->connection, "FROM " + entries + " ORDER BY micros, place");
-    Sweep sweep(sorted, store, rules, reach);
-    tell_incidents(sweep, store, templates, listeners, engine->database.settings().threads,
-                   job.control);
+        database->table(store.entries, [&](auto& block) { filter.drop_distant(block); });
+    NumberRows sorted = database->query("FROM " + entries + " ORDER BY micros, address");
+    Correlator correlator(sorted, store, rules, limits);
+    stream_incidents(correlator, store, templates, consumers, database->threads(), job.control);
   }
-  outputs.finish(overview, digest);
-  return {terminal_view(overview, digest, job.top.value_or(kUsualRanksShown)), std::move(summary)};
+  outputs.finish(overview, causes);
+  return {terminal_view(overview, causes, job.top.value_or(kDefaultTopShown)), std::move(summary)};
 }
 
 }  // namespace cleave::incidents

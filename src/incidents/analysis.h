@@ -16,7 +16,7 @@ namespace cleave::incidents {
 
 struct LogsJob {
   Inputs inputs;
-  /// What `inputs` were found from, if anything. A table's folder stands for its current version.
+  /// The paths that gave `inputs`, if any. A table's folder stands for its current version.
   std::vector<std::string> locations;
   Options options;
   std::vector<std::string> rule_files;
@@ -36,7 +36,7 @@ struct LogsJob {
 
 struct LogsResult {
   std::string findings;  ///< For a terminal.
-  Summary summary;       ///< Of the reading.
+  Summary summary;       ///< What reading the logs counted.
 };
 
 /// Makes an incident of each error in the logs.

@@ -11,10 +11,10 @@
 
 namespace cleave::incidents {
 
-/// Counts the causes, and keeps as many incidents as a person will look at.
-class Digest final : public Listener {
+/// Counts the incidents by cause, and keeps a sample of them for the terminal and the HTML page.
+class CauseSummary final : public Consumer {
  public:
-  /// Its text is cut short, and its events are those nearest the error.
+  /// An incident that owns its text. The text is cut short, and only the nearest events are kept.
   struct Sample {
     Incident incident;
     std::deque<std::string> text;
@@ -27,7 +27,7 @@ class Digest final : public Listener {
     const Incident* first = nullptr;
   };
 
-  explicit Digest(const Timeline& timeline) : timeline_(timeline) {}
+  explicit CauseSummary(const Timeline& timeline) : timeline_(timeline) {}
 
   std::function<void()> take(std::span<const Incident> batch) override;
 

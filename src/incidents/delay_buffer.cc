@@ -7,68 +7,68 @@
 namespace cleave::incidents {
 namespace {
 
-constexpr std::uint64_t kLeastBacklogBytes = 4 << 20;  // Absorbs a little disorder.
-constexpr std::uint64_t kErrorsUnforeseen = 1 << 16;
+constexpr std::uint64_t kLeastDelayBytes = 4 << 20;  // Lets records be slightly out of order.
+constexpr std::uint64_t kExpectedErrors = 1 << 16;
 
 template <typename Row>
 std::string_view bytes_of_rows(const std::vector<Row>& rows) {
   return {reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row)};
 }
 
-std::uint64_t weight_of(const Parcel& parcel) {
-  return sizeof parcel + parcel.events.capacity() + parcel.entries.capacity() * sizeof(Entry) +
-         bytes_of_rows(parcel.failures).size() + bytes_of_rows(parcel.ticks).size() +
-         bytes_of_rows(parcel.laps).size();
+std::uint64_t memory_of(const StoreBatch& batch) {
+  return sizeof batch + batch.events.capacity() + batch.entries.capacity() * sizeof(Entry) +
+         bytes_of_rows(batch.errors).size() + bytes_of_rows(batch.seconds).size() +
+         bytes_of_rows(batch.durations).size();
 }
 
 }  // namespace
 
-void Parcel::reserve_in(Store& store) {
+void StoreBatch::reserve_in(Store& store) {
   std::size_t bytes = 0;
   for (const Entry& entry : entries) bytes += entry.size;
   offset = store.reserve(bytes);
   store.reserve(store.entries, entries.size());
-  store.reserve(store.failures, failures.size());
-  store.reserve(store.ticks, ticks.size());
-  store.reserve(store.laps, laps.size());
+  store.reserve(store.errors, errors.size());
+  store.reserve(store.seconds, seconds.size());
+  store.reserve(store.durations, durations.size());
 }
 
-void Parcel::write_to(const Store& store) {
+void StoreBatch::write_to(const Store& store) {
   std::size_t end = 0;
-  auto failure = failures.begin();
+  auto row = errors.begin();
   for (Entry& entry : entries) {
-    if (entry.place != end) std::memmove(&events[end], &events[entry.place], entry.size);
-    entry.place = offset + end;
+    if (entry.offset != end) std::memmove(&events[end], &events[entry.offset], entry.size);
+    entry.offset = offset + end;
     end += entry.size;
-    if ((entry.flags & Entry::kError) != 0) (failure++)->entry.place = entry.place;
+    if ((entry.flags & Entry::kError) != 0) (row++)->entry.offset = entry.offset;
   }
   store.write(offset,
               std::array{std::string_view(events).substr(0, end), bytes_of_rows(entries),
-                         bytes_of_rows(failures), bytes_of_rows(ticks), bytes_of_rows(laps)});
+                         bytes_of_rows(errors), bytes_of_rows(seconds), bytes_of_rows(durations)});
 }
 
-Backlog::Backlog(std::int64_t window, std::uint64_t most_bytes)
-    : window_(window), most_bytes_(most_bytes), seen_(kErrorsUnforeseen, window) {}
+DelayBuffer::DelayBuffer(std::int64_t window, std::uint64_t most_bytes)
+    : window_(window), most_bytes_(most_bytes), seen_(kExpectedErrors, window) {}
 
-std::vector<Parcel::Loan> Backlog::add(Parcel::Loan parcel) {
-  for (const Failure& failure : parcel->failures) {
-    const Entry& error = failure.entry;
+std::vector<StoreBatch::Handle> DelayBuffer::add(StoreBatch::Handle batch) {
+  for (const ErrorEntry& row : batch->errors) {
+    const Entry& error = row.entry;
     seen_.add(error);
-    if (error.time + window_ >= first_sifted_ && error.time - window_ <= last_sifted_) {
-      has_dropped_too_much_ = true;
+    if (error.time + window_ >= first_filtered_ && error.time - window_ <= last_filtered_) {
+      dropped_too_much_ = true;
     }
   }
-  const std::int64_t now = parcel->first_time;
-  bytes_ += weight_of(*parcel);
-  parcels_.push_back(std::move(parcel));
+  const std::int64_t now = batch->first_time;
+  bytes_ += memory_of(*batch);
+  batches_.push_back(std::move(batch));
 
-  std::vector<Parcel::Loan> ready;
-  while (bytes_ > std::min(kLeastBacklogBytes, most_bytes_ / 2)) {
-    Parcel& oldest = *parcels_.front();
+  std::vector<StoreBatch::Handle> ready;
+  while (bytes_ > std::min(kLeastDelayBytes, most_bytes_ / 2)) {
+    StoreBatch& oldest = *batches_.front();
     if (oldest.last_time + window_ < now) {
-      seen_.sift(oldest.entries);
-      first_sifted_ = std::min(first_sifted_, oldest.first_time);
-      last_sifted_ = std::max(last_sifted_, oldest.last_time);
+      seen_.drop_distant(oldest.entries);
+      first_filtered_ = std::min(first_filtered_, oldest.first_time);
+      last_filtered_ = std::max(last_filtered_, oldest.last_time);
     } else if (bytes_ <= most_bytes_) {
       break;
     }
@@ -77,24 +77,24 @@ std::vector<Parcel::Loan> Backlog::add(Parcel::Loan parcel) {
   return ready;
 }
 
-std::vector<Parcel::Loan> Backlog::drain() {
-  std::vector<Parcel::Loan> rest;
-  while (!parcels_.empty()) seen_.sift(rest.emplace_back(take_oldest())->entries);
+std::vector<StoreBatch::Handle> DelayBuffer::drain() {
+  std::vector<StoreBatch::Handle> rest;
+  while (!batches_.empty()) seen_.drop_distant(rest.emplace_back(take_oldest())->entries);
   return rest;
 }
 
-void Backlog::restart() {
-  parcels_.clear();
+void DelayBuffer::restart() {
+  batches_.clear();
   bytes_ = 0;
-  first_sifted_ = INT64_MAX;
-  last_sifted_ = INT64_MIN;
-  has_dropped_too_much_ = false;
+  first_filtered_ = INT64_MAX;
+  last_filtered_ = INT64_MIN;
+  dropped_too_much_ = false;
 }
 
-Parcel::Loan Backlog::take_oldest() {
-  Parcel::Loan oldest = std::move(parcels_.front());
-  parcels_.pop_front();
-  bytes_ -= weight_of(*oldest);
+StoreBatch::Handle DelayBuffer::take_oldest() {
+  StoreBatch::Handle oldest = std::move(batches_.front());
+  batches_.pop_front();
+  bytes_ -= memory_of(*oldest);
   return oldest;
 }
 

@@ -11,52 +11,54 @@ constexpr std::uint64_t kMostFilterWords = 4 << 20;
 
 }  // namespace
 
-Nearby::Nearby(std::uint64_t errors, std::int64_t window)
+ErrorFilter::ErrorFilter(std::uint64_t errors, std::int64_t window)
     : window_(window),
-      stretch_bits_(std::bit_width(static_cast<std::uint64_t>(window))),
+      interval_bits_(std::bit_width(static_cast<std::uint64_t>(window))),
       words_(std::bit_ceil(std::clamp(errors, kFewestFilterWords, kMostFilterWords))) {}
 
-Nearby::Nearby(const Store& store, std::int64_t window) : Nearby(store.failures.rows, window) {
-  for (std::size_t block = 0; block < store.failures.blocks.size(); ++block) {
-    for (const Failure& failure : store.read(store.failures, block)) add(failure.entry);
+ErrorFilter::ErrorFilter(const Store& store, std::int64_t window)
+    : ErrorFilter(store.errors.rows, window) {
+  for (std::size_t block = 0; block < store.errors.blocks.size(); ++block) {
+    for (const ErrorEntry& row : store.read(store.errors, block)) add(row.entry);
   }
 }
 
-// A stretch is longer than the window, so an error's surroundings touch three at most.
-void Nearby::add(const Entry& error) {
+// An interval is longer than the window, so the window around an error touches at most three.
+void ErrorFilter::add(const Entry& error) {
   has_thread_keys_ = has_thread_keys_ || error.trace == 0;
   for (const std::int64_t step : {-window_, std::int64_t{0}, window_}) {
-    const Spot spot = spot_of(error.key(), stretch_of(error.time + step));
-    words_[spot.word] |= spot.bits;
+    const Probe probe = probe_for(error.key(), interval_of(error.time + step));
+    words_[probe.word] |= probe.bits;
   }
 }
 
-std::uint64_t Nearby::stretch_of(std::int64_t time) const {
-  return static_cast<std::uint64_t>(time >> stretch_bits_);
+std::uint64_t ErrorFilter::interval_of(std::int64_t time) const {
+  return static_cast<std::uint64_t>(time >> interval_bits_);
 }
 
-Nearby::Spot Nearby::spot_of(std::uint64_t key, std::uint64_t stretch) const {
-  const std::uint64_t hash = key + stretch * 0x9e3779b97f4a7c15;
+ErrorFilter::Probe ErrorFilter::probe_for(std::uint64_t key, std::uint64_t interval) const {
+  const std::uint64_t hash = key + interval * 0x9e3779b97f4a7c15;
   const auto bit = [&](int shift) { return std::uint64_t{1} << (hash >> shift & 63); };
   return {hash >> 8 & (words_.size() - 1), bit(58) | bit(52) | bit(46)};
 }
 
-bool Nearby::holds(std::uint64_t key, std::uint64_t stretch) const {
-  const Spot spot = spot_of(key, stretch);
-  return (words_[spot.word] & spot.bits) == spot.bits;
+bool ErrorFilter::holds(std::uint64_t key, std::uint64_t interval) const {
+  const Probe probe = probe_for(key, interval);
+  return (words_[probe.word] & probe.bits) == probe.bits;
 }
 
-std::uint32_t Nearby::nearness_of(const Entry& entry) const {
-  const std::uint64_t stretch = stretch_of(entry.time);
+std::uint32_t ErrorFilter::nearness_of(const Entry& entry) const {
+  const std::uint64_t interval = interval_of(entry.time);
   std::uint32_t flags = 0;
-  if (entry.trace != 0) flags |= Entry::kNearByTrace * std::uint32_t{holds(entry.trace, stretch)};
-  if (has_thread_keys_) flags |= Entry::kNearByThread * std::uint32_t{holds(entry.thread, stretch)};
+  if (entry.trace != 0) flags |= Entry::kNearByTrace * std::uint32_t{holds(entry.trace, interval)};
+  if (has_thread_keys_)
+    flags |= Entry::kNearByThread * std::uint32_t{holds(entry.thread, interval)};
   return flags;
 }
 
-void Nearby::sift(std::vector<Entry>& entries) const {
+void ErrorFilter::drop_distant(std::vector<Entry>& entries) const {
   std::size_t kept = 0;
-  for (Entry entry : entries) {  // With no branch on the result, the look-ups overlap.
+  for (Entry entry : entries) {  // Without a branch on the result, cache misses overlap.
     entry.flags |= nearness_of(entry);
     entries[kept] = entry;
     kept += entry.flags != 0 ? 1 : 0;

@@ -7,36 +7,36 @@
 
 namespace cleave::incidents {
 
-/// Tells which records may be near an error, so that only those are sorted. It is a Bloom filter
-/// of keys and stretches of time: its memory is bounded, and it errs only by keeping too much.
-class Nearby {
+/// Tells which records may be near an error, so that only those are sorted. It is a Bloom filter of
+/// keys and time intervals, so its memory is bounded, and it can only keep too much.
+class ErrorFilter {
  public:
   /// Knows no error yet, and has room for about `errors`.
-  Nearby(std::uint64_t errors, std::int64_t window);
+  ErrorFilter(std::uint64_t errors, std::int64_t window);
 
   /// Knows the errors in `store`.
-  Nearby(const Store& store, std::int64_t window);
+  ErrorFilter(const Store& store, std::int64_t window);
 
   void add(const Entry& error);
 
-  /// Its flags of nearness, of which it has none if it is near no error.
+  /// `kNearByTrace`, `kNearByThread`, both, or 0 if the entry is near no error.
   [[nodiscard]] std::uint32_t nearness_of(const Entry& entry) const;
 
   /// Flags the entries that may be near an error, and drops those left with no flag.
-  void sift(std::vector<Entry>& entries) const;
+  void drop_distant(std::vector<Entry>& entries) const;
 
  private:
-  struct Spot {
+  struct Probe {
     std::size_t word;
     std::uint64_t bits;
   };
 
-  [[nodiscard]] std::uint64_t stretch_of(std::int64_t time) const;
-  [[nodiscard]] Spot spot_of(std::uint64_t key, std::uint64_t stretch) const;
-  [[nodiscard]] bool holds(std::uint64_t key, std::uint64_t stretch) const;
+  [[nodiscard]] std::uint64_t interval_of(std::int64_t time) const;
+  [[nodiscard]] Probe probe_for(std::uint64_t key, std::uint64_t interval) const;
+  [[nodiscard]] bool holds(std::uint64_t key, std::uint64_t interval) const;
 
   std::int64_t window_;
-  int stretch_bits_;
+  int interval_bits_;
   bool has_thread_keys_ = false;
   std::vector<std::uint64_t> words_;
 };

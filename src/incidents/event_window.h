@@ -9,51 +9,51 @@
 
 namespace cleave::incidents {
 
-/// An event that is still in the store.
-struct Mention {
+/// Refers to an event in the store.
+struct EventRef {
   std::int64_t time = 0;
-  std::uint64_t place = 0;
+  std::uint64_t offset = 0;
   std::uint32_t size = 0;
-  std::uint32_t tag = 0;  ///< Its holder says what this means.
+  std::uint32_t tag = 0;  ///< `Correlator` says what this means.
 
-  [[nodiscard]] std::pair<std::int64_t, std::uint64_t> order() const { return {time, place}; }
+  [[nodiscard]] std::pair<std::int64_t, std::uint64_t> order() const { return {time, offset}; }
 };
 
-/// The recent mentions under each key. They are added in order, and forgotten in order.
-class Lanes {
+/// A sliding window of events, with a queue for each key. Events are added in order of time.
+class EventWindow {
  public:
-  void add(std::uint64_t key, const Mention& mention) {
-    lanes_[key].mentions.push_back(mention);
+  void add(std::uint64_t key, const EventRef& ref) {
+    queues_[key].refs.push_back(ref);
     keys_.push_back(key);
   }
 
-  /// It lasts until the next change.
-  [[nodiscard]] std::span<const Mention> of(std::uint64_t key) const {
-    const auto lane = lanes_.find(key);
-    if (lane == lanes_.end()) return {};
-    return std::span(lane->second.mentions).subspan(lane->second.forgotten);
+  /// The queue of `key`, which lasts until the next change.
+  [[nodiscard]] std::span<const EventRef> of(std::uint64_t key) const {
+    const auto queue = queues_.find(key);
+    if (queue == queues_.end()) return {};
+    return std::span(queue->second.refs).subspan(queue->second.forgotten);
   }
 
   void forget_before(std::int64_t time) {
     for (; !keys_.empty(); keys_.pop_front()) {
-      const auto lane = lanes_.find(keys_.front());
-      auto& [mentions, forgotten] = lane->second;
-      if (mentions[forgotten].time >= time) return;
-      if (++forgotten == mentions.size()) {
-        lanes_.erase(lane);
-      } else if (forgotten > mentions.size() / 2) {
-        mentions.erase(mentions.begin(), mentions.begin() + std::exchange(forgotten, 0));
+      const auto queue = queues_.find(keys_.front());
+      auto& [refs, forgotten] = queue->second;
+      if (refs[forgotten].time >= time) return;
+      if (++forgotten == refs.size()) {
+        queues_.erase(queue);
+      } else if (forgotten > refs.size() / 2) {
+        refs.erase(refs.begin(), refs.begin() + std::exchange(forgotten, 0));
       }
     }
   }
 
  private:
-  struct Lane {
-    std::vector<Mention> mentions;
+  struct Queue {
+    std::vector<EventRef> refs;
     std::uint32_t forgotten = 0;
   };
 
-  std::unordered_map<std::uint64_t, Lane> lanes_;
+  std::unordered_map<std::uint64_t, Queue> queues_;
   std::deque<std::uint64_t> keys_;
 };
 

@@ -70,12 +70,12 @@ Field::Field(const std::vector<Leaf>& leaves, const arrow::RecordBatch& batch) {
   }
 }
 
-std::string_view Field::spell(const arrow::Array& array, std::int64_t row) {
+std::string_view Field::to_text(const arrow::Array& array, std::int64_t row) {
   if (array.type_id() == arrow::Type::INT64) {
     const fmt::format_int digits(static_cast<const arrow::Int64Array&>(array).Value(row));
-    return spelled_.assign(digits.data(), digits.size());
+    return text_.assign(digits.data(), digits.size());
   }
-  return spelled_ = value_text(array, row);
+  return text_ = value_text(array, row);
 }
 
 }  // namespace cleave::incidents

@@ -14,7 +14,7 @@ namespace cleave::incidents {
 /// A column of a log, or a field at any depth of a struct column.
 struct Leaf {
   std::string name;  ///< With dots: "http.response.status_code".
-  std::string key;   ///< That in lower case, with nothing but letters and digits.
+  std::string key;   ///< `name` in lower case, with only its letters and digits.
   std::vector<int> path;
   std::shared_ptr<arrow::DataType> type;
 
@@ -23,12 +23,13 @@ struct Leaf {
 
 std::vector<Leaf> leaves_of(const arrow::Schema& schema);
 
-/// Those of `leaves` that have one of `keys`, which are joined by spaces, in the order of `keys`.
+/// The leaves whose key is among the space-separated `keys`, in the order of `keys`.
 std::vector<Leaf> leaves_named(const std::vector<Leaf>& leaves, std::string_view keys);
 
-/// One field of a batch as text. Files spell it differently, so it may lie in several columns.
+/// One field of a batch, as text. Files name it differently, so it may lie in several columns.
 class Field {
  public:
+  Field() = default;
   Field(const std::vector<Leaf>& leaves, const arrow::RecordBatch& batch);
 
   /// The first column's value that is neither null nor empty. It lasts until the next call.
@@ -44,7 +45,7 @@ class Field {
   std::string_view at(std::size_t column, std::int64_t row) {
     const Column& values = columns_[column];
     if (values.has_nulls && values.array->IsNull(row)) return {};
-    if (values.texts == nullptr) return spell(*values.array, row);
+    if (values.texts == nullptr) return to_text(*values.array, row);
     return values.texts->GetView(values.codes != nullptr ? values.codes[row] : row);
   }
 
@@ -56,10 +57,10 @@ class Field {
     const std::int32_t* codes = nullptr;        ///< Into that dictionary.
   };
 
-  std::string_view spell(const arrow::Array& array, std::int64_t row);
+  std::string_view to_text(const arrow::Array& array, std::int64_t row);
 
   std::vector<Column> columns_;
-  std::string spelled_;
+  std::string text_;
 };
 
 }  // namespace cleave::incidents

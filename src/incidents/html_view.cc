@@ -26,11 +26,11 @@ std::string label(std::string_view text) { return visible(text, kLabelCharacters
 
 class PageView {
  public:
-  PageView(const Overview& overview, const Digest& digest, std::size_t top)
+  PageView(const Overview& overview, const CauseSummary& summary, std::size_t top)
       : overview_(overview),
         totals_(overview.totals),
-        digest_(digest),
-        causes_(digest.causes()),
+        summary_(summary),
+        causes_(summary.causes()),
         top_(top) {}
 
   [[nodiscard]] View page() const {
@@ -50,7 +50,7 @@ class PageView {
     add_ranking(view["rankings"], "errors", overview_.top_errors);
     add_ranking(view["rankings"], "codes", overview_.top_codes);
     add_durations(view);
-    for (const Digest::Sample& sample : digest_.samples()) {
+    for (const CauseSummary::Sample& sample : summary_.samples()) {
       view["incidents"].push_back(incident(sample.incident));
     }
     return view;
@@ -60,18 +60,18 @@ class PageView {
   [[nodiscard]] std::string title() const {
     if (totals_.errors == 0) return "No errors";
     return fmt::format("{}, {} with a likely cause", counted(totals_.errors, "error"),
-                       causes_.empty() ? "none" : grouped(digest_.explained()));
+                       causes_.empty() ? "none" : grouped(summary_.explained()));
   }
 
   [[nodiscard]] std::string shown() const {
-    if (digest_.samples().size() == totals_.errors) return "one for each error";
+    if (summary_.samples().size() == totals_.errors) return "one for each error";
     return fmt::format("{} of {}: the first, and the first of each kind; --output has all",
-                       digest_.samples().size(), grouped(totals_.errors));
+                       summary_.samples().size(), grouped(totals_.errors));
   }
 
   [[nodiscard]] std::string tone(const Rule* rule) const {
     if (rule == nullptr) return "none";
-    const auto name = [](const Digest::Cause* cause) { return cause->rule->name; };
+    const auto name = [](const CauseSummary::Cause* cause) { return cause->rule->name; };
     const auto rank = std::ranges::find(causes_, rule->name, name) - causes_.begin();
     return fmt::format("c{}", rank % kToneCount);
   }
@@ -86,8 +86,8 @@ class PageView {
     add("invalid", overview_.invalid, percent_text(share_of(overview_.invalid, read)));
     add("errors", totals_.errors, percent_text(share_of(totals_.errors, totals_.records)));
     if (overview_.failed_requests) add("failed requests", *overview_.failed_requests, "distinct");
-    add("explained", digest_.explained(),
-        percent_text(share_of(digest_.explained(), totals_.errors)) + " of the errors");
+    add("explained", summary_.explained(),
+        percent_text(share_of(summary_.explained(), totals_.errors)) + " of the errors");
     return list;
   }
 
@@ -99,8 +99,8 @@ class PageView {
                       {"tone", tone(rule)},
                       {"count", grouped(count)}});
     };
-    for (const Digest::Cause* cause : causes_) add(cause->rule, cause->count);
-    if (totals_.errors > digest_.explained()) add(nullptr, totals_.errors - digest_.explained());
+    for (const CauseSummary::Cause* cause : causes_) add(cause->rule, cause->count);
+    if (totals_.errors > summary_.explained()) add(nullptr, totals_.errors - summary_.explained());
     return list;
   }
 
@@ -118,7 +118,7 @@ class PageView {
                       {"height", fmt::format("{:.1f}", height)},
                       {"tone", tone(rule)}});
     };
-    for (const Digest::Cause* cause : causes_) stack(cause->rule, cause->in_bucket[bucket]);
+    for (const CauseSummary::Cause* cause : causes_) stack(cause->rule, cause->in_bucket[bucket]);
     stack(nullptr, rest);
   }
 
@@ -140,17 +140,18 @@ class PageView {
       const double level = kTimelineHeight * (1 - share_of(bucket.records, records));
       volume += fmt::format(" {0},{2:.1f} {1},{2:.1f}", at, at + 1, level);
       add_bars(view["bars"], at, errors);
-      view["labels"].push_back(
-          fmt::format("{}: {} in {} ({})", time_text(line.start_of(at), false, ' ').substr(0, 19),
-                      counted(bucket.errors, "error"), counted(bucket.records, "record"),
-                      percent_text(share_of(bucket.errors, bucket.records))));
+      view["labels"].push_back(fmt::format("{}: {} in {} ({})", second_text(line.start_of(at)),
+                                           counted(bucket.errors, "error"),
+                                           counted(bucket.records, "record"),
+                                           percent_text(share_of(bucket.errors, bucket.records))));
     }
     view["volume"] = fmt::format("{} {},100", volume, count);
     const std::int64_t span = line.start_of(count) - line.start_of(0);
     for (std::int64_t tick = 0; tick < std::int64_t{kAxisTicks}; ++tick) {
       const std::int64_t time = line.start_of(0) + span / std::int64_t{kAxisTicks - 1} * tick;
-      const std::string text = time_text(time, false, ' ');
-      view["ticks"].push_back(span < 86'400'000'000 ? text.substr(11, 8) : text.substr(0, 16));
+      const bool is_within_a_day = span < 86'400'000'000;
+      view["ticks"].push_back(is_within_a_day ? second_text(time).substr(11)
+                                              : second_text(time).substr(0, 16));
     }
     return view;
   }
@@ -179,7 +180,7 @@ class PageView {
     }
   }
 
-  static View story_line(const Incident::Line& line, const Event& error) {
+  static View incident_line(const Incident::Line& line, const Event& error) {
     const Event& event = *line.event;
     std::string message;
     for (std::string_view text : split(event.message, "\n")) {
@@ -217,23 +218,23 @@ class PageView {
         {"source", label(error.source)},
         {"headline", label(error.headline())},
         {"about", std::move(about)}};
-    for (const Incident::Line& line : incident.story()) {
-      view["lines"].push_back(story_line(line, error));
+    for (const Incident::Line& line : incident.all_lines()) {
+      view["lines"].push_back(incident_line(line, error));
     }
     return view;
   }
 
   const Overview& overview_;
   const Totals& totals_;
-  const Digest& digest_;
-  const std::vector<const Digest::Cause*> causes_;
+  const CauseSummary& summary_;
+  const std::vector<const CauseSummary::Cause*> causes_;
   const std::size_t top_;
 };
 
 }  // namespace
 
-std::string html_view(const Overview& overview, const Digest& digest, std::size_t top) {
-  return render_page(kIncidentsStyle, kIncidentsBody, PageView(overview, digest, top).page());
+std::string html_view(const Overview& overview, const CauseSummary& summary, std::size_t top) {
+  return render_page(kIncidentsStyle, kIncidentsBody, PageView(overview, summary, top).page());
 }
 
 }  // namespace cleave::incidents

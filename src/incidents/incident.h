@@ -29,22 +29,24 @@ struct Incident {
   std::uint64_t events_omitted = 0;
 
   /// The events and the precursors in order of time, each once.
-  [[nodiscard]] std::vector<Line> story() const;
+  [[nodiscard]] std::vector<Line> all_lines() const;
 };
 
 std::string_view name_of(Incident::Role role);
 
-/// Something that is made of the incidents, as they stream by.
-class Listener {
+/// Takes the incidents, a batch at a time, and makes an output of them.
+class Consumer {
  public:
-  virtual ~Listener() = default;
+  virtual ~Consumer() = default;
 
-  /// Runs beside other batches. What it returns is called in order, while the batch still lasts.
+  /// Runs beside other batches. The returned function is then called in batch order, while `batch`
+  /// is still valid.
   virtual std::function<void()> take(std::span<const Incident> batch) = 0;
 };
 
-/// Fetches the text of every incident that `sweep` finds, and hands it to each listener.
-void tell_incidents(Sweep& sweep, const Store& store, const TemplateSet& templates,
-                    std::span<Listener* const> listeners, unsigned threads, const Control* control);
+/// Fetches the text of every incident that `correlator` finds, and hands it to each consumer.
+void stream_incidents(Correlator& correlator, const Store& store, const TemplateSet& templates,
+                      std::span<Consumer* const> consumers, unsigned threads,
+                      const Control* control);
 
 }  // namespace cleave::incidents

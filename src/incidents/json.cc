@@ -146,11 +146,11 @@ std::function<void()> JsonWriter::take(std::span<const Incident> batch) {
   return [this, text] { write_(*text); };
 }
 
-void JsonWriter::finish(const Digest& digest) {
+void JsonWriter::finish(const CauseSummary& summary) {
   std::string out;
   JsonObject(out)
-      .list("causes", digest.causes(),
-            [](JsonObject& object, const Digest::Cause* cause) {
+      .list("causes", summary.causes(),
+            [](JsonObject& object, const CauseSummary::Cause* cause) {
               object.text("cause", cause->rule->name).count("count", cause->count);
             })
       .close();

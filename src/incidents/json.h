@@ -9,14 +9,14 @@
 namespace cleave::incidents {
 
 /// Streams one JSON object: the overview, the incidents as they come, and the count of each cause.
-class JsonWriter final : public Listener {
+class JsonWriter final : public Consumer {
  public:
   using Write = std::function<void(std::string_view)>;
 
   JsonWriter(Write write, const Overview& overview);
 
   std::function<void()> take(std::span<const Incident> batch) override;
-  void finish(const Digest& digest);
+  void finish(const CauseSummary& summary);
 
  private:
   Write write_;

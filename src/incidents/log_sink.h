@@ -23,7 +23,7 @@ struct Totals {
   std::uint64_t errors_with_code = 0;
   std::uint64_t judged_by_words = 0;
   std::uint64_t untimed = 0;
-  std::vector<std::uint64_t> laps;  ///< For each series.
+  std::vector<std::uint64_t> durations;  ///< How many values each `Duration::series` has.
   std::int64_t first_time = INT64_MAX;
   std::int64_t last_time = INT64_MIN;
 
@@ -31,19 +31,19 @@ struct Totals {
   Totals& operator+=(const Totals& other);
 };
 
-/// A pass over the logs. It takes rows with `--provenance`, and fills a store.
-class Intake final : public Sink {
+/// Takes log rows, with the columns of `--provenance`, and fills a store. Each pass starts it anew.
+class LogSink final : public Sink {
  public:
   /// Which records are stored besides the errors and what may be their evidence.
   enum class Context : std::uint8_t { kNone, kNearErrors, kAll };
 
-  Intake(Store& store, const Rules& rules, Context context, std::int64_t window,
-         std::uint64_t backlog_bytes)
+  LogSink(Store& store, const Rules& rules, Context context, std::int64_t window,
+          std::uint64_t delay_bytes)
       : store_(store),
         rules_(rules),
         context_(context),
         window_(window),
-        backlog_(window, backlog_bytes) {}
+        delayed_(window, delay_bytes) {}
 
   [[nodiscard]] SinkNeeds needs() const override { return {.part_bytes = 1 << 20}; }
   void start(const std::shared_ptr<arrow::Schema>& schema) override;
@@ -51,16 +51,16 @@ class Intake final : public Sink {
   void finish() override;
 
   /// After the first pass: if the store lacks events, prepares for a second pass and returns true.
-  [[nodiscard]] bool asks_for_second_pass();
+  [[nodiscard]] bool prepare_second_pass();
 
   [[nodiscard]] const Columns& columns() const { return columns_; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
-  /// Of the errors' messages. Call it once, after the pass.
-  [[nodiscard]] TemplateSet learn_templates() { return TemplateSet(census_.value().learn()); }
+  /// Learns the templates of the errors' messages. Call it once, after the last pass.
+  [[nodiscard]] TemplateSet learn_templates() { return TemplateSet(learner_.value().learn()); }
 
  private:
-  class Haul;
+  class LogPart;
 
   Store& store_;
   const Rules& rules_;
@@ -68,10 +68,10 @@ class Intake final : public Sink {
   const std::int64_t window_;
   Columns columns_;
   Totals totals_;
-  Pool<Parcel> parcels_;
-  Backlog backlog_;
-  std::optional<Nearby> known_errors_;  ///< All of them, in a second pass.
-  std::optional<Census> census_;
+  Pool<StoreBatch> batches_;
+  DelayBuffer delayed_;
+  std::optional<ErrorFilter> known_errors_;  ///< All of them, in a second pass.
+  std::optional<TemplateLearner> learner_;
 };
 
 }  // namespace cleave::incidents

@@ -1,40 +1,18 @@
-// Rows of 64-bit numbers, on their way into and out of DuckDB.
-#pragma once
+// DuckDB sorts and groups the store's rows. They go in, and results come out, as 64-bit integers.
 
-#include <cstdint>
+#include <arrow/array/array_primitive.h>
+#include <arrow/record_batch.h>
+
 #include <cstring>
 #include <functional>
-#include <span>
-#include <string>
-#include <vector>
 
+#include "core/options.h"
+#include "core/strings.h"
 #include "incidents/store.h"
 #include "sql/database.h"
 #include "sql/scan.h"
 
 namespace cleave::incidents {
-
-/// A block's rows, one after the other. Called from any thread.
-using NumberBlocks = std::function<std::vector<std::int64_t>(std::size_t block)>;
-
-/// Returns a subquery with a BIGINT column for each of `names`, which are joined by spaces.
-std::string scan_numbers(sql::Scans& scans, std::string_view names, std::size_t block_count,
-                         std::uint64_t row_estimate, NumberBlocks blocks);
-
-/// The same for the rows of `shelf`, after `sift` has had its way with each block.
-template <typename Row>
-std::string scan_shelf(sql::Scans& scans, const Store& store, const Shelf<Row>& shelf,
-                       std::string_view names, std::function<void(std::vector<Row>&)> sift = {}) {
-  return scan_numbers(scans, names, shelf.blocks.size(), shelf.rows,
-                      [&store, &shelf, sift](std::size_t block) {
-                        std::vector<Row> rows = store.read(shelf, block);
-                        if (sift) sift(rows);
-                        std::vector<std::int64_t> numbers(rows.size() * (sizeof(Row) / 8));
-                        if (!rows.empty())
-                          std::memcpy(numbers.data(), rows.data(), numbers.size() * 8);
-                        return numbers;
-                      });
-}
 
 /// Streams the result of a query whose columns are all BIGINT, and never null.
 class NumberRows {
@@ -50,6 +28,74 @@ class NumberRows {
   std::vector<std::int64_t> numbers_;
   std::size_t width_;
   std::size_t taken_ = 0;
+};
+
+/// Shows a list of rows to DuckDB as a table, with a BIGINT column for every eight bytes of `Row`.
+template <typename Row, typename Transform>
+class RowRelation final : public sql::Relation {
+ public:
+  RowRelation(const Store& store, const BlockList<Row>& list, Transform transform)
+      : store_(store), list_(list), transform_(transform) {
+    for (const std::string_view name : split(Row::kColumns, " ")) {
+      fields_.push_back(arrow::field(std::string(name), arrow::int64()));
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override {
+    return arrow::schema(fields_);
+  }
+  [[nodiscard]] std::size_t piece_count() const override { return list_.blocks.size(); }
+  [[nodiscard]] std::uint64_t row_estimate() const override { return list_.rows; }
+
+  std::shared_ptr<arrow::RecordBatch> read(std::size_t piece,
+                                           const std::vector<int>& columns) override {
+    std::vector<Row> rows = store_.read(list_, piece);
+    transform_(rows);
+    arrow::FieldVector fields;
+    arrow::ArrayVector arrays;
+    for (const std::size_t column : columns) {
+      std::vector<std::int64_t> values(rows.size());
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        std::memcpy(&values[row], reinterpret_cast<const char*>(&rows[row]) + 8 * column, 8);
+      }
+      fields.push_back(fields_[column]);
+      arrays.push_back(std::make_shared<arrow::Int64Array>(
+          rows.size(), arrow::Buffer::FromVector(std::move(values))));
+    }
+    return arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(rows), std::move(arrays));
+  }
+
+ private:
+  const Store& store_;
+  const BlockList<Row>& list_;
+  Transform transform_;
+  arrow::FieldVector fields_;
+};
+
+/// Queries the rows of a store. It takes two fifths of `options.memory`, and spills into `folder`.
+class StoreDatabase {
+ public:
+  StoreDatabase(const Store& source, const Options& options, const std::string& folder,
+                const Control* control);
+
+  /// Returns a subquery for `list`. Any thread may call `transform`, with each block as it is read.
+  template <typename Row, typename Transform>
+  std::string table(const BlockList<Row>& list, Transform transform) {
+    return scans_.add(std::make_shared<RowRelation<Row, Transform>>(store, list, transform));
+  }
+  std::string table(const auto& list) {
+    return table(list, [](auto& /*block*/) {});
+  }
+
+  NumberRows query(const std::string& text) { return {connection_, text}; }
+  [[nodiscard]] unsigned threads() const { return database_.settings().threads; }
+
+  const Store& store;
+
+ private:
+  sql::Database database_;
+  sql::Scans scans_{database_};
+  sql::Connection connection_{database_};
 };
 
 }  // namespace cleave::incidents

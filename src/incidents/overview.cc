@@ -5,15 +5,14 @@
 #include <algorithm>
 #include <bit>
 
-#include "incidents/number_rows.h"
 #include "incidents/pool.h"
 
 namespace cleave::incidents {
 namespace {
 
 constexpr std::int64_t kMostBuckets = 120;
-constexpr std::string_view kFailureColumns = "micros place trace thread extent code request shape";
 
+// The smallest round size that covers `seconds` in `kMostBuckets`, with a partial one at each end.
 std::int64_t bucket_seconds_for(std::int64_t seconds) {
   constexpr std::int64_t kRound[] = {1,   2,   5,    10,   15,   30,     60,     120,    300,
                                      600, 900, 1800, 3600, 7200, 10'800, 21'600, 43'200, 86'400};
@@ -22,17 +21,16 @@ std::int64_t bucket_seconds_for(std::int64_t seconds) {
   return found != std::end(kRound) ? *found : (seconds / (kMostBuckets - 2) / 86'400 + 1) * 86'400;
 }
 
-Timeline count_over_time(sql::Connection& connection, const std::string& ticks,
-                         const Totals& totals) {
+Timeline count_over_time(StoreDatabase& database, const Totals& totals) {
   Timeline timeline;
   if (!totals.has_times()) return timeline;
   const std::int64_t first = second_of(totals.first_time);
   timeline.bucket_seconds = bucket_seconds_for(second_of(totals.last_time) - first);
   timeline.first_second = floor_divide(first, timeline.bucket_seconds) * timeline.bucket_seconds;
   timeline.buckets.resize(timeline.bucket_of(totals.last_time) + 1);
-  NumberRows rows(connection, fmt::format("SELECT (tick - ({})) // {}, sum(records)::BIGINT, "
-                                          "sum(errors)::BIGINT FROM {} GROUP BY 1",
-                                          timeline.first_second, timeline.bucket_seconds, ticks));
+  NumberRows rows = database.query(fmt::format(
+      "SELECT (tick - ({})) // {}, sum(records)::BIGINT, sum(errors)::BIGINT FROM {} GROUP BY 1",
+      timeline.first_second, timeline.bucket_seconds, database.table(database.store.seconds)));
   for (auto row = rows.next(); !row.empty(); row = rows.next()) {
     timeline.buckets[row[0]] = {static_cast<std::uint64_t>(row[1]),
                                 static_cast<std::uint64_t>(row[2])};
@@ -40,59 +38,55 @@ Timeline count_over_time(sql::Connection& connection, const std::string& ticks,
   return timeline;
 }
 
-/// The `most` commonest values of a key of the failures, with the text that `spell` gives the
-/// first error of each.
-template <typename Spell>
-std::vector<Ranked> rank_failures(sql::Connection& connection, const Store& store,
-                                  const std::string& failures, std::string_view key,
-                                  std::uint64_t most, Spell spell) {
-  NumberRows rows(connection, fmt::format("SELECT count(*), min(place), arg_min(extent, place) & "
-                                          "4294967295 FROM {0} WHERE {1} <> 0 GROUP BY {1} "
-                                          "ORDER BY 1 DESC, 2 LIMIT {2}",
-                                          failures, key, std::min<std::uint64_t>(most, INT32_MAX)));
-  EventReader reader(store);
+/// Ranks the errors by how often each value of the column `key` occurs, and keeps the top `most`.
+/// `text_of` gives a value's text, from the first error that has it.
+template <typename TextOf>
+std::vector<Ranked> rank_errors(StoreDatabase& database, const std::string& errors,
+                                std::string_view key, std::uint64_t most, TextOf text_of) {
+  NumberRows rows = database.query(fmt::format(
+      "SELECT count(*), min(address), arg_min(size_and_flags, address) & 4294967295 FROM {0} "
+      "WHERE {1} <> 0 GROUP BY {1} ORDER BY 1 DESC, 2 LIMIT {2}",
+      errors, key, std::min<std::uint64_t>(most, INT32_MAX)));
+  EventReader reader(database.store);
   std::vector<Ranked> ranked;
   for (auto row = rows.next(); !row.empty(); row = rows.next()) {
     ranked.push_back(
-        {std::string(spell(reader.read(row[1], row[2]))), static_cast<std::uint64_t>(row[0])});
+        {std::string(text_of(reader.read(row[1], row[2]))), static_cast<std::uint64_t>(row[0])});
   }
   return ranked;
 }
 
-std::vector<Ranked> rank_templates(sql::Connection& connection, sql::Scans& scans,
-                                   const Store& store, const TemplateSet& templates,
+std::vector<Ranked> rank_templates(StoreDatabase& database, const TemplateSet& templates,
                                    std::uint64_t most) {
   Pool<std::optional<TemplateFinder>> finders;
-  const auto add_shapes = [&](std::vector<Failure>& block) {
-    EventReader reader(store);
+  const auto add_template_keys = [&](std::vector<ErrorEntry>& block) {
+    EventReader reader(database.store);
     const auto finder = finders.take();
     if (!*finder) finder->emplace(templates);
-    for (Failure& failure : block) {
-      const Event error = reader.read(failure.entry.place, failure.entry.size);
-      failure.shape = key_of((*finder)->find(error.message));
+    for (ErrorEntry& row : block) {
+      const Event error = reader.read(row.entry.offset, row.entry.size);
+      row.template_key = key_of((*finder)->find(error.message));
     }
   };
-  const std::string failures =
-      scan_shelf<Failure>(scans, store, store.failures, kFailureColumns, add_shapes);
+  const std::string errors = database.table(database.store.errors, add_template_keys);
   TemplateFinder finder(templates);
-  return rank_failures(connection, store, failures, "shape", most,
-                       [&](const Event& error) { return finder.find(error.message); });
+  return rank_errors(database, errors, "template_key", most,
+                     [&](const Event& error) { return finder.find(error.message); });
 }
 
-// DuckDB's own quantiles hold every value in memory, whereas grouping and sorting spill.
-std::vector<Durations> measure_durations(sql::Connection& connection, const std::string& laps,
-                                         const Intake& intake) {
-  NumberRows rows(connection, fmt::format("SELECT series, bits, count(*) FROM {} GROUP BY ALL "
-                                          "ORDER BY 1, 2",
-                                          laps));
+// DuckDB's quantile functions hold every value in memory, while grouping and sorting can spill.
+std::vector<Durations> measure_durations(StoreDatabase& database, const LogSink& sink) {
+  NumberRows rows =
+      database.query(fmt::format("SELECT series, bits, count(*) FROM {} GROUP BY ALL ORDER BY 1, 2",
+                                 database.table(database.store.durations)));
   std::vector<Durations> all;
   std::int64_t series = -1;
   std::uint64_t passed = 0;
   for (auto row = rows.next(); !row.empty(); row = rows.next()) {
     if (std::exchange(series, row[0]) != row[0]) {
-      const Columns& columns = intake.columns();
+      const Columns& columns = sink.columns();
       all.push_back({columns.durations[series / 2].name, columns.unit_of(series),
-                     intake.totals().laps[series]});
+                     sink.totals().durations[series]});
       passed = 0;
     }
     for (std::size_t at = 0; at < kPercentiles.size(); ++at) {
@@ -110,29 +104,25 @@ std::string percentile_name(std::size_t at) {
   return kPercentiles[at] == 100 ? "max" : fmt::format("p{}", kPercentiles[at]);
 }
 
-Overview take_overview(sql::Connection& connection, sql::Scans& scans, const Store& store,
-                       const Intake& intake, const TemplateSet& templates, std::uint64_t top) {
-  const Totals& totals = intake.totals();
-  Overview overview{.totals = totals, .is_utc = intake.columns().is_utc()};
-  overview.timeline = count_over_time(
-      connection, scan_shelf(scans, store, store.ticks, "tick records errors"), totals);
-  if (store.laps.rows > 0) {
-    overview.durations =
-        measure_durations(connection, scan_shelf(scans, store, store.laps, "series bits"), intake);
-  }
+Overview make_overview(StoreDatabase& database, const LogSink& sink, const TemplateSet& templates,
+                       std::uint64_t top) {
+  const Totals& totals = sink.totals();
+  Overview overview{.totals = totals, .is_utc = sink.columns().is_utc()};
+  overview.timeline = count_over_time(database, totals);
+  if (database.store.durations.rows > 0) overview.durations = measure_durations(database, sink);
   if (totals.errors == 0) {
     overview.failed_requests = 0;
     return overview;
   }
-  const std::string failures = scan_shelf(scans, store, store.failures, kFailureColumns);
+  const std::string errors = database.table(database.store.errors);
   if (totals.errors_with_request > 0) {
-    const std::string query = "SELECT count(*) FROM (SELECT DISTINCT request FROM " + failures;
-    overview.failed_requests = NumberRows(connection, query + " WHERE request <> 0)").next()[0];
+    const std::string query = "SELECT count(*) FROM (SELECT DISTINCT request FROM " + errors;
+    overview.failed_requests = database.query(query + " WHERE request <> 0)").next()[0];
   }
-  overview.top_errors = rank_templates(connection, scans, store, templates, top);
+  overview.top_errors = rank_templates(database, templates, top);
   if (totals.errors_with_code == 0) return overview;
-  overview.top_codes = rank_failures(connection, store, failures, "code", top,
-                                     [](const Event& error) { return error.code; });
+  overview.top_codes =
+      rank_errors(database, errors, "code", top, [](const Event& error) { return error.code; });
   return overview;
 }
 

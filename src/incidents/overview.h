@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "incidents/log_sink.h"
-#include "sql/scan.h"
+#include "incidents/number_rows.h"
 
 namespace cleave::incidents {
 
@@ -47,7 +47,7 @@ struct Timeline {
   }
 };
 
-/// All that is said of the logs as a whole.
+/// The statistics of the logs as a whole.
 struct Overview {
   Totals totals;
   std::uint64_t invalid = 0;
@@ -60,8 +60,8 @@ struct Overview {
   std::vector<Durations> durations;
 };
 
-/// Aggregates what `intake` stored. The two rankings have `top` rows at most.
-Overview take_overview(sql::Connection& connection, sql::Scans& scans, const Store& store,
-                       const Intake& intake, const TemplateSet& templates, std::uint64_t top);
+/// Aggregates what `sink` stored. The two rankings have `top` rows at most.
+Overview make_overview(StoreDatabase& database, const LogSink& sink, const TemplateSet& templates,
+                       std::uint64_t top);
 
 }  // namespace cleave::incidents

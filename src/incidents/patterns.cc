@@ -1,6 +1,5 @@
 #include "incidents/patterns.h"
 
-#include <re2/filtered_re2.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -11,7 +10,7 @@
 namespace cleave::incidents {
 namespace {
 
-// The search looks at whole words of four bytes. Wherever a literal of seven lies, it covers one:
+// The search reads the text four bytes at a time. A literal of seven always covers one such word:
 //   text     |....|.tim|eout|....|
 //   literal         tim eout        the gram at offset 3
 constexpr std::uint32_t kGramBytes = 4;
@@ -34,16 +33,16 @@ RE2::Options pattern_options() {
 }  // namespace
 
 Patterns::Patterns(const std::vector<std::vector<std::string>>& groups)
-    : filter_(std::make_unique<re2::FilteredRE2>(kShortestLiteral)) {
+    : filter_(kShortestLiteral) {
   for (std::size_t at = 0; at < groups.size(); ++at) {
     for (const std::string& pattern : groups[at]) {
       int number = 0;
-      filter_->Add("(?m)" + pattern, pattern_options(), &number);
+      filter_.Add("(?m)" + pattern, pattern_options(), &number);
       bits_.push_back(std::uint64_t{1} << at);
     }
   }
   if (bits_.empty()) return;
-  filter_->Compile(&literals_);
+  filter_.Compile(&literals_);
   for (int literal = 0; literal < std::ssize(literals_); ++literal) {
     const std::string& text = literals_[literal];
     if (count_characters(text) != text.size()) {
@@ -56,12 +55,10 @@ Patterns::Patterns(const std::vector<std::vector<std::string>>& groups)
     }
   }
   std::ranges::sort(grams_, {}, &Gram::bytes);
-  filter_->AllPotentials(assumed_literals_, &always_run_);
+  filter_.AllPotentials(assumed_literals_, &always_run_);
 }
 
-Patterns::~Patterns() = default;
-
-std::string Patterns::fault_in(const std::string& pattern) {
+std::string Patterns::syntax_error_in(const std::string& pattern) {
   return RE2(pattern, pattern_options()).error();
 }
 
@@ -88,7 +85,7 @@ std::uint64_t Patterns::find(std::string_view text) const {
     std::uint64_t bits = 0;
     for (const int number : candidates) {
       if ((bits & bits_[number]) != 0) continue;
-      if (RE2::PartialMatch(text, filter_->GetRE2(number))) bits |= bits_[number];
+      if (RE2::PartialMatch(text, filter_.GetRE2(number))) bits |= bits_[number];
     }
     return bits;
   };
@@ -96,7 +93,7 @@ std::uint64_t Patterns::find(std::string_view text) const {
   if (literals.empty()) return run(always_run_);
   literals.insert(literals.end(), assumed_literals_.begin(), assumed_literals_.end());
   std::vector<int> candidates;
-  filter_->AllPotentials(literals, &candidates);
+  filter_.AllPotentials(literals, &candidates);
   return run(candidates);
 }
 

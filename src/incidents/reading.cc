@@ -54,7 +54,7 @@ Summary read_stored_logs(const LogsJob& job, const Options& options,
     sql::Statement no_rows(connection, query + from + " LIMIT 0");
     const auto schema = sql::Rows(no_rows).schema();
     require_log_columns(*schema, location);
-    // A table that was landed without its provenance stands in for the file, and rows for lines.
+    // Without provenance columns, use the table's path as the file and the row number as the line.
     if (schema->GetFieldIndex(kSourceFileColumn) < 0) {
       query += fmt::format(", {} AS {}", sql::literal(visible(location)), kSourceFileColumn);
     }
@@ -74,7 +74,7 @@ Summary read_stored_logs(const LogsJob& job, const Options& options,
   return summary;
 }
 
-/// Holds delimited text to what a log's own reader asks of a record.
+/// Makes delimited text follow the log reader's rule: a record needs its time, level and message.
 void declare_log_columns(ReadJob& job) {
   arrow::FieldVector fields;
   for (const std::string& name : make_plan(job).all_names) {

@@ -41,7 +41,7 @@ std::vector<std::string> patterns_in(const Setting& setting) {
   std::vector<std::string> patterns;
   for (const Setting& item : is_list ? std::span(setting.children) : std::span(&setting, 1)) {
     patterns.push_back(text_in(item));
-    if (const std::string fault = Patterns::fault_in(item.text); !fault.empty()) {
+    if (const std::string fault = Patterns::syntax_error_in(item.text); !fault.empty()) {
       item.refuse(fmt::format("this is not a regular expression ({})", visible(fault)));
     }
   }
@@ -83,7 +83,7 @@ Rule rule_in(const Setting& map) {
   return rule;
 }
 
-void lay_rules_over(std::vector<Rule>& rules, const Setting& file) {
+void merge_rules(std::vector<Rule>& rules, const Setting& file) {
   if (file.kind == Kind::kMap) check_keys(file, {"rules"});
   const Setting& list = file["rules"] ? file["rules"] : file;
   if (list.kind != Kind::kList) list.refuse("a rules file has a list of rules under 'rules:'");
@@ -102,10 +102,10 @@ void lay_rules_over(std::vector<Rule>& rules, const Setting& file) {
 
 std::vector<Rule> load_rules(const std::vector<std::string>& files) {
   std::vector<Rule> rules;
-  lay_rules_over(rules, parse_yaml(kShippedRules, "the shipped rules"));
+  merge_rules(rules, parse_yaml(kShippedRules, "the shipped rules"));
   for (const std::string& path : files) {
-    lay_rules_over(rules,
-                   parse_yaml(read_small_file(path, kMostRuleFileBytes, ErrorKind::kUsage), path));
+    merge_rules(rules,
+                parse_yaml(read_small_file(path, kMostRuleFileBytes, ErrorKind::kUsage), path));
   }
   return rules;
 }

@@ -21,7 +21,7 @@ Store::Store(const std::string& folder, std::uint64_t memory)
       file_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (!file_.is_open()) throw_errno("make", path_);
   unlink(path_.c_str());  // Even a killed process then leaves none of the logs behind.
-  // Only the pages that are written count. If there is no such room, the file takes all.
+  // Only pages that are written take memory. If the mapping fails, everything goes to the file.
   void* start = mmap(nullptr, memory, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start != MAP_FAILED) memory_ = {static_cast<char*>(start), memory};
@@ -34,9 +34,9 @@ Store::~Store() {
 void Store::clear() {
   size_ = 0;
   entries = {};
-  failures = {};
-  ticks = {};
-  laps = {};
+  errors = {};
+  seconds = {};
+  durations = {};
 }
 
 void Store::write(std::uint64_t offset, std::span<const std::string_view> pieces) const {
@@ -45,7 +45,7 @@ void Store::write(std::uint64_t offset, std::span<const std::string_view> pieces
     if (offset < memory_.size()) {
       const std::size_t count = std::min(piece.size(), memory_.size() - offset);
       const std::size_t lead = offset % kMemoryPageBytes;
-      madvise(&memory_[offset - lead], lead + count, kPopulateForWriting);  // Spares many faults.
+      madvise(&memory_[offset - lead], lead + count, kPopulateForWriting);  // Avoids page faults.
       offset += piece.copy(&memory_[offset], count);
       piece.remove_prefix(count);
     }
@@ -73,26 +73,26 @@ std::string_view EventReader::bytes_from(std::uint64_t offset) {
   return std::string_view(page.bytes).substr(offset - start);
 }
 
-Event EventReader::read(std::uint64_t place, std::span<char> room) {
+Event EventReader::read(std::uint64_t offset, std::span<char> room) {
   for (std::size_t done = 0; done < room.size();) {
-    done += bytes_from(place + done).copy(&room[done], room.size() - done);
+    done += bytes_from(offset + done).copy(&room[done], room.size() - done);
   }
-  return decode(place, room);
+  return decode(offset, room);
 }
 
-Event EventReader::decode(std::uint64_t place, std::span<const char> bytes) const {
+Event EventReader::decode(std::uint64_t offset, std::span<const char> bytes) const {
   Event event = Event::decode({bytes.data(), bytes.size()});
   const LogFile& file = store_.files[event.file_number];
-  event.place = place;
+  event.offset = offset;
   event.file = file.path;
   event.source = event.service.empty() ? file.name : event.service;
   return event;
 }
 
-Event EventReader::read(std::uint64_t place, std::size_t size) {
+Event EventReader::read(std::uint64_t offset, std::size_t size) {
   room_.resize(size);
-  store_.read(place, room_);
-  return decode(place, room_);
+  store_.read(offset, room_);
+  return decode(offset, room_);
 }
 
 }  // namespace cleave::incidents

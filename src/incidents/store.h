@@ -12,52 +12,58 @@
 
 namespace cleave::incidents {
 
-// What a pass over the logs keeps of them. These rows hold nothing but 64-bit numbers, so that
-// DuckDB can take any of them and never has to move text.
+// The rows that a pass over the logs stores. They hold only 64-bit numbers, so that DuckDB never
+// has to move text. `kColumns` names every eight bytes of a row for SQL.
 
 /// A record that may belong to an incident.
 struct Entry {
+  static constexpr std::string_view kColumns = "micros address trace thread size_and_flags";
+
   enum Flag : std::uint32_t {
     kError = 1,
-    kMatchesRule = 2,  ///< As an error.
+    kMatchesRule = 2,  ///< It is an error that some rule may explain.
     kPrecursor = 4,
     kNearByTrace = 8,  ///< An error of its trace may be within the window.
     kNearByThread = 16,
   };
 
   std::int64_t time;
-  std::uint64_t place;
+  std::uint64_t offset;
   std::uint64_t trace;   ///< Zero for none.
-  std::uint64_t thread;  ///< Of the thread and its source.
+  std::uint64_t thread;  ///< A hash of the thread and its source.
   std::uint32_t size;
   std::uint32_t flags;
 
-  /// What gathers the events of its incident, if it is an error.
+  /// If this is an error, the events of its incident share this key.
   [[nodiscard]] std::uint64_t key() const { return trace != 0 ? trace : thread; }
 };
 
-struct Failure {
+struct ErrorEntry {
+  static constexpr std::string_view kColumns =
+      "micros address trace thread size_and_flags code request template_key";
   Entry entry;
-  std::uint64_t code;       ///< Zero for none.
-  std::uint64_t request;    ///< Zero for none.
-  std::uint64_t shape = 0;  ///< Of its template. Filled in when it is read back.
+  std::uint64_t code;              ///< Zero for none.
+  std::uint64_t request;           ///< Zero for none.
+  std::uint64_t template_key = 0;  ///< Filled in when it is read back.
 };
 
 /// Consecutive records of one second.
-struct Tick {
+struct SecondCount {
+  static constexpr std::string_view kColumns = "tick records errors";
   std::int64_t second;
   std::int64_t records;
   std::int64_t errors;
 };
 
-struct Lap {
+struct Duration {
+  static constexpr std::string_view kColumns = "series bits";
   std::int64_t series;  ///< Twice the number of its column, plus one if the text named a unit.
   double duration;      ///< Not negative, so its bits sort as it does.
 };
 
 /// Where in the store the rows of one type lie, in the order of the input.
 template <typename Row>
-struct Shelf {
+struct BlockList {
   struct Block {
     std::uint64_t offset;
     std::size_t rows;
@@ -67,7 +73,7 @@ struct Shelf {
   std::uint64_t rows = 0;
 };
 
-/// Encoded events and blocks of rows: the first in memory, and the rest in a temporary file.
+/// Holds encoded events and blocks of rows. It fills `memory` first, and then a temporary file.
 class Store {
  public:
   Store(const std::string& folder, std::uint64_t memory);
@@ -77,14 +83,12 @@ class Store {
 
   void clear();
 
-  /// These two make room and return its offset. One thread at a time may call them.
+  /// These two make room at the end. One thread at a time may call them.
   std::uint64_t reserve(std::size_t bytes) { return std::exchange(size_, size_ + bytes); }
-
   template <typename Row>
-  std::uint64_t reserve(Shelf<Row>& shelf, std::size_t rows) {
-    if (rows > 0) shelf.blocks.push_back({size_, rows});
-    shelf.rows += rows;
-    return reserve(rows * sizeof(Row));
+  void reserve(BlockList<Row>& list, std::size_t rows) {
+    if (rows > 0) list.blocks.push_back({reserve(rows * sizeof(Row)), rows});
+    list.rows += rows;
   }
 
   /// Any thread may call these three.
@@ -92,22 +96,22 @@ class Store {
   void read(std::uint64_t offset, std::span<char> out) const;
 
   template <typename Row>
-  [[nodiscard]] std::vector<Row> read(const Shelf<Row>& shelf, std::size_t block) const {
-    std::vector<Row> rows(shelf.blocks[block].rows);
-    read(shelf.blocks[block].offset,
+  [[nodiscard]] std::vector<Row> read(const BlockList<Row>& list, std::size_t block) const {
+    std::vector<Row> rows(list.blocks[block].rows);
+    read(list.blocks[block].offset,
          {reinterpret_cast<char*>(rows.data()), rows.size() * sizeof(Row)});
     return rows;
   }
 
-  /// The start of the store, which needs no reading.
+  /// The part of the store that is in memory.
   [[nodiscard]] std::string_view in_memory() const { return {memory_.data(), memory_.size()}; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
   LogFiles files;
-  Shelf<Entry> entries;
-  Shelf<Failure> failures;
-  Shelf<Tick> ticks;
-  Shelf<Lap> laps;
+  BlockList<Entry> entries;
+  BlockList<ErrorEntry> errors;
+  BlockList<SecondCount> seconds;
+  BlockList<Duration> durations;
 
  private:
   std::string path_;
@@ -122,10 +126,10 @@ class EventReader {
   explicit EventReader(const Store& store) : store_(store) {}
 
   /// The event's text goes to `room`, which has the size of its entry.
-  Event read(std::uint64_t place, std::span<char> room);
+  Event read(std::uint64_t offset, std::span<char> room);
 
-  /// For an event far from the last, so past the cache. Its text lasts until the next call.
-  Event read(std::uint64_t place, std::size_t size);
+  /// Bypasses the cache, for an event far from the last. Its text lasts until the next call.
+  Event read(std::uint64_t offset, std::size_t size);
 
  private:
   struct Page {
@@ -135,7 +139,7 @@ class EventReader {
 
   static constexpr std::size_t kPageBytes = 8 << 10;
 
-  [[nodiscard]] Event decode(std::uint64_t place, std::span<const char> bytes) const;
+  [[nodiscard]] Event decode(std::uint64_t offset, std::span<const char> bytes) const;
   std::string_view bytes_from(std::uint64_t offset);
 
   const Store& store_;

@@ -84,7 +84,7 @@ std::shared_ptr<arrow::RecordBatch> TableWriter::rows_of(std::span<const Inciden
       rows.push_back({&incident, &incident.error, Incident::Role::kError});
       continue;
     }
-    for (const auto& [event, role] : incident.story()) rows.push_back({&incident, event, role});
+    for (const auto& [event, role] : incident.all_lines()) rows.push_back({&incident, event, role});
   }
   TableColumns columns(std::move(rows));
   columns.counts("incident", [](const TableRow& row) { return row.incident->number; });

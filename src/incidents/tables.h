@@ -7,9 +7,9 @@
 
 namespace cleave::incidents {
 
-/// Starts `sink` and feeds it a row for each incident, or for each line of each incident's story.
-/// The column `incident` joins the two.
-class TableWriter final : public Listener {
+/// Starts `sink` and feeds it a row for each incident, or for each event of each incident. The
+/// column `incident` joins the two tables.
+class TableWriter final : public Consumer {
  public:
   enum Grain : std::uint8_t { kIncidents, kEvents };
 

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kTerminalCharacters = 110;
 constexpr std::size_t kSparkColumns = 60;
 
-std::string error_spark(const Overview& overview) {
+std::string sparkline(const Overview& overview) {
   constexpr std::string_view kBars[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   const Timeline& timeline = overview.timeline;
   const std::size_t step = (timeline.buckets.size() + kSparkColumns - 1) / kSparkColumns;
@@ -29,11 +29,11 @@ std::string error_spark(const Overview& overview) {
   for (const Timeline::Bucket& column : columns) {
     bars += kBars[(column.errors * 8 + peak->errors - 1) / peak->errors];
   }
-  return fmt::format(
-      "\nErrors in each {}\n  {}\n  most: {} of {} ({}) from {}\n",
-      span_text(timeline.start_of(step) - timeline.start_of(0)), bars, grouped(peak->errors),
-      counted(peak->records, "record"), percent_text(share_of(peak->errors, peak->records)),
-      time_text(timeline.start_of((peak - columns.begin()) * step), false, ' ').substr(0, 19));
+  return fmt::format("\nErrors in each {}\n  {}\n  most: {} of {} ({}) from {}\n",
+                     span_text(timeline.start_of(step) - timeline.start_of(0)), bars,
+                     grouped(peak->errors), counted(peak->records, "record"),
+                     percent_text(share_of(peak->errors, peak->records)),
+                     second_text(timeline.start_of((peak - columns.begin()) * step)));
 }
 
 std::string ranking_lines(std::string_view title, const std::vector<Ranked>& rows,
@@ -53,16 +53,16 @@ std::string evidence_line(const Event& event) {
                      event.line, visible(event.headline(), kTerminalCharacters));
 }
 
-std::string cause_lines(const Overview& overview, const Digest& digest) {
+std::string cause_lines(const Overview& overview, const CauseSummary& summary) {
   if (overview.totals.errors == 0) return "";
   std::string text = "\nLikely causes\n";
-  for (const Digest::Cause* cause : digest.causes()) {
+  for (const CauseSummary::Cause* cause : summary.causes()) {
     text += fmt::format("  {}: {}{}\n", visible(cause->rule->name), counted(cause->count, "error"),
                         cause->count > 1 ? ", the first of them" : "");
     for (const Event& event : cause->first->precursors) text += evidence_line(event);
     text += evidence_line(cause->first->error);
   }
-  const std::uint64_t rest = overview.totals.errors - digest.explained();
+  const std::uint64_t rest = overview.totals.errors - summary.explained();
   return rest == 0 ? text : text + fmt::format("  no rule explains {}\n", counted(rest, "error"));
 }
 
@@ -70,8 +70,8 @@ std::string cause_lines(const Overview& overview, const Digest& digest) {
 
 std::string period_text(const Overview& overview) {
   if (!overview.totals.has_times()) return "";
-  const std::string first = time_text(overview.totals.first_time, false, ' ').substr(0, 19);
-  const std::string last = time_text(overview.totals.last_time, false, ' ').substr(0, 19);
+  const std::string first = second_text(overview.totals.first_time);
+  const std::string last = second_text(overview.totals.last_time);
   const bool is_one_day = last.starts_with(first.substr(0, 10));
   return fmt::format("{} to {}{}", first, last.substr(is_one_day ? 11 : 0),
                      overview.is_utc ? " UTC" : "");
@@ -92,14 +92,13 @@ std::vector<std::string> caveats(const Overview& overview) {
   }
   if (const std::uint64_t count = overview.totals.untimed; count > 0) {
     notes.push_back(
-        fmt::format("the timeline and the events around errors leave out {} without "
-                    "a time",
+        fmt::format("the timeline and the events around errors leave out {} without a time",
                     counted(count, "record")));
   }
   return notes;
 }
 
-std::string terminal_view(const Overview& overview, const Digest& digest, std::size_t top) {
+std::string terminal_view(const Overview& overview, const CauseSummary& summary, std::size_t top) {
   const Totals& totals = overview.totals;
   std::string text = fmt::format("{} in {}", counted(totals.records + overview.invalid, "record"),
                                  counted(overview.files, "file"));
@@ -119,9 +118,9 @@ std::string terminal_view(const Overview& overview, const Digest& digest, std::s
     }
     text += '\n';
   }
-  if (totals.has_times()) text += error_spark(overview);
+  if (totals.has_times()) text += sparkline(overview);
   return text + ranking_lines("Top errors", overview.top_errors, top) +
-         ranking_lines("Top codes", overview.top_codes, top) + cause_lines(overview, digest);
+         ranking_lines("Top codes", overview.top_codes, top) + cause_lines(overview, summary);
 }
 
 }  // namespace cleave::incidents

@@ -1,4 +1,4 @@
-// The findings for a person. Log text in them is made visible, and stays text.
+// The findings as text and as HTML. Control bytes and markup in the logs' text are escaped.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,8 @@
 namespace cleave::incidents {
 
 /// Both show `top` rows of each ranking.
-std::string terminal_view(const Overview& overview, const Digest& digest, std::size_t top);
-std::string html_view(const Overview& overview, const Digest& digest, std::size_t top);
+std::string terminal_view(const Overview& overview, const CauseSummary& summary, std::size_t top);
+std::string html_view(const Overview& overview, const CauseSummary& summary, std::size_t top);
 
 /// "2024-03-15 14:20:00 to 14:29:58 UTC", or empty.
 std::string period_text(const Overview& overview);
@@ -19,7 +19,7 @@ std::string period_text(const Overview& overview);
 /// "1,250 ms"
 std::string duration_text(const Durations& durations, std::size_t percentile);
 
-/// What a reader should know to trust the counts.
+/// Notes on what the counts guess at or leave out.
 std::vector<std::string> caveats(const Overview& overview);
 
 }  // namespace cleave::incidents

@@ -73,12 +73,12 @@ class CensusSink final : public Sink {
     return std::make_unique<CensusPart>(*census_);
   }
 
-  [[nodiscard]] Census& census() { return *census_; }
+  [[nodiscard]] TemplateLearner& census() { return *census_; }
 
  private:
   class CensusPart final : public Part {
    public:
-    explicit CensusPart(Census& census) : census_(census), tally_(census.new_tally()) {}
+    explicit CensusPart(TemplateLearner& census) : census_(census), tally_(census.new_sample()) {}
 
     void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
       if (batch->column(0)->type_id() != arrow::Type::STRING) return;
@@ -90,11 +90,11 @@ class CensusSink final : public Sink {
     void commit() override {}
 
    private:
-    Census& census_;
-    Census::Tally tally_;
+    TemplateLearner& census_;
+    TemplateLearner::Sample tally_;
   };
 
-  std::optional<Census> census_;
+  std::optional<TemplateLearner> census_;
 };
 
 std::shared_ptr<arrow::Array> templates_of(const arrow::Array& messages, TemplateFinder& finder) {
@@ -211,7 +211,7 @@ LearnedTemplates learn_templates(const ReadJob& job) {
   if (sink.census().is_sampled()) {
     learned.summary.notes.push_back(
         fmt::format("The messages have more than {}, so templates were learned from a sample.",
-                    counted(Census::kMostShapes, "different shape")));
+                    counted(TemplateLearner::kMostShapes, "different shape")));
   }
   return learned;
 }

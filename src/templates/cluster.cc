@@ -1,4 +1,4 @@
-// `cluster_by_place` of cluster.h.
+// `cluster_by_position` of cluster.h.
 #include "templates/cluster.h"
 
 #include <algorithm>
@@ -12,10 +12,13 @@
 namespace cleave::templates {
 namespace {
 
-// A place holds a variable once the weights of its distinct words add up to this: two values, three
-// objects or four plain words.
-constexpr std::size_t kProof = 12;
+// A position holds a variable once the weights of its distinct words add up to this: two values,
+// three objects or four plain words.
+constexpr std::size_t kVariableWeight = 12;
+// With fewer names than this for each everyday word, those words get templates of their own.
 constexpr std::size_t kNamesPerCommonWord = 3;
+// From this many distinct words in a variable, each is taken for a value in other messages too.
+constexpr std::size_t kFewestKnownValues = 3;
 
 constexpr std::size_t weight_of(Kind kind) {
   switch (kind) {
@@ -32,19 +35,19 @@ constexpr std::size_t weight_of(Kind kind) {
   }
 }
 
-/// The distinct words that a group of shapes has in one place.
-struct Place {
+/// The distinct words that a group of shapes has in one position.
+struct Position {
   std::size_t at = 0;
   std::size_t distinct = 0;
   std::size_t common = 0;
   std::size_t values = 0;
   std::size_t weight = 0;
 
-  /// Only their number says that the words are values.
+  /// Whether under half look like values, so that only their variety suggests a variable.
   [[nodiscard]] bool is_plain() const { return 2 * values < distinct - common; }
 };
 
-/// Splits each group of shapes by its least variable place, until all places left are variables.
+/// Splits each group of shapes by its least variable position, until only variables differ.
 class Partitioner {
  public:
   explicit Partitioner(const std::vector<Tokens>& shapes) : shapes_(shapes), words_(shapes.size()) {
@@ -60,7 +63,7 @@ class Partitioner {
     is_value_.resize(numbers.size());
   }
 
-  /// A second call knows the words that the first found to be values, wherever they stand.
+  /// Run it twice: the second run treats the values that the first found as values everywhere.
   std::vector<Cluster> run() {
     was_value_ = is_value_;
     clusters_.clear();
@@ -71,49 +74,51 @@ class Partitioner {
  private:
   using Group = std::vector<std::size_t>;
 
-  Place survey(const Group& group, std::size_t at) {
-    Place place{at};
+  Position examine(const Group& group, std::size_t at) {
+    Position position{at};
     bool has_variable = false;
     bool has_object = false;
-    ++survey_;
+    ++round_;
     for (const std::size_t shape : group) {
       const std::uint32_t word = words_[shape][at];
-      if (std::exchange(last_seen_[word], survey_) == survey_) continue;
+      if (std::exchange(last_seen_[word], round_) == round_) continue;
       Kind kind = shapes_[shape][at].kind;
       if (was_value_[word] && (kind == Kind::kWord || kind == Kind::kObject)) kind = Kind::kValue;
-      ++place.distinct;
-      place.common += kind == Kind::kCommon ? 1 : 0;
-      place.values += kind >= Kind::kValue ? 1 : 0;
-      place.weight += weight_of(kind);
+      ++position.distinct;
+      position.common += kind == Kind::kCommon ? 1 : 0;
+      position.values += kind >= Kind::kValue ? 1 : 0;
+      position.weight += weight_of(kind);
       has_variable = has_variable || kind == Kind::kVariable;
       has_object = has_object || kind == Kind::kObject;
     }
-    // `from localhost` beside `from <*>` needs no more proof.
-    if (has_variable && has_object) place.weight = std::max(place.weight, kProof);
-    return place;
+    // `from localhost` beside `from <*>` is evidence enough.
+    if (has_variable && has_object) position.weight = std::max(position.weight, kVariableWeight);
+    return position;
   }
 
-  /// The place that most likely holds wording, if any may. `wording` counts the constant words.
-  static std::optional<Place> find_wording(const std::vector<Place>& places, std::size_t wording) {
-    std::optional<Place> found;
-    const auto consider = [&](const Place& place) {
-      if (!found || place.distinct < found->distinct) found = place;
+  /// The position whose words are most likely fixed text, or nothing if all are variables.
+  static std::optional<Position> find_fixed_position(const std::vector<Position>& positions,
+                                                     std::size_t fixed_words) {
+    std::optional<Position> found;
+    const auto consider = [&](const Position& position) {
+      if (!found || position.distinct < found->distinct) found = position;
     };
-    for (const Place& place : places) {
-      if (place.weight < kProof) consider(place);
+    for (const Position& position : positions) {
+      if (position.weight < kVariableWeight) consider(position);
     }
     if (found) return found;
-    const auto plain = static_cast<std::size_t>(std::ranges::count_if(places, &Place::is_plain));
-    for (std::size_t at = 0; at < places.size(); ++at) {
-      const Place& place = places[at];
+    const auto plain =
+        static_cast<std::size_t>(std::ranges::count_if(positions, &Position::is_plain));
+    for (std::size_t at = 0; at < positions.size(); ++at) {
+      const Position& position = positions[at];
       const auto is_plain_neighbour = [&](std::size_t other) {
-        return other < places.size() && places[other].is_plain() &&
-               (places[other].at + 1 == place.at || places[other].at == place.at + 1);
+        return other < positions.size() && positions[other].is_plain() &&
+               (positions[other].at + 1 == position.at || positions[other].at == position.at + 1);
       };
-      const bool is_doubtful = wording < plain || is_plain_neighbour(at - 1) ||
+      const bool is_doubtful = fixed_words < plain || is_plain_neighbour(at - 1) ||
                                is_plain_neighbour(at + 1) ||
-                               (wording < 2 * plain && place.weight < 2 * kProof);
-      if (wording == 0 || (place.is_plain() && is_doubtful)) consider(place);
+                               (fixed_words < 2 * plain && position.weight < 2 * kVariableWeight);
+      if (fixed_words == 0 || (position.is_plain() && is_doubtful)) consider(position);
     }
     return found;
   }
@@ -121,28 +126,29 @@ class Partitioner {
   void divide(const Group& group) {
     const Tokens& first = shapes_[group[0]];
     if (group.size() == 1) return clusters_.push_back({first});
-    std::vector<Place> places;
-    std::size_t wording = 0;
+    std::vector<Position> positions;
+    std::size_t fixed_words = 0;
     for (std::size_t at = 0; at < first.size(); ++at) {
-      const Place place = first[at].may_vary() ? survey(group, at) : Place{};
-      if (place.distinct > 1) {
-        places.push_back(place);
-      } else if (first[at].kind != Kind::kMark && !first[at].is_masked()) {
-        ++wording;
+      const Position position = first[at].may_vary() ? examine(group, at) : Position{};
+      if (position.distinct > 1) {
+        positions.push_back(position);
+      } else if (first[at].kind != Kind::kPunct && !first[at].is_masked()) {
+        ++fixed_words;
       }
     }
-    if (const auto place = find_wording(places, wording)) return split(group, place->at, false);
-    for (const Place& place : places) {
-      if (place.distinct - place.common < kNamesPerCommonWord * place.common) {
-        return split(group, place.at, true);
+    if (const auto position = find_fixed_position(positions, fixed_words))
+      return split(group, position->at, false);
+    for (const Position& position : positions) {
+      if (position.distinct - position.common < kNamesPerCommonWord * position.common) {
+        return split(group, position.at, true);
       }
     }
     Cluster& cluster = clusters_.emplace_back(first, true);
-    for (const Place& place : places) {
-      Token& token = cluster.pattern[place.at];
+    for (const Position& position : positions) {
+      Token& token = cluster.pattern[position.at];
       token = {kMask, Kind::kAnyToken, token.follows_space};
-      if (place.distinct < 3) continue;
-      for (const std::size_t shape : group) is_value_[words_[shape][place.at]] = true;
+      if (position.distinct < kFewestKnownValues) continue;
+      for (const std::size_t shape : group) is_value_[words_[shape][position.at]] = true;
     }
   }
 
@@ -163,7 +169,7 @@ class Partitioner {
   std::vector<std::uint64_t> last_seen_;
   std::vector<bool> was_value_;
   std::vector<bool> is_value_;
-  std::uint64_t survey_ = 0;
+  std::uint64_t round_ = 0;
 };
 
 }  // namespace
@@ -176,7 +182,7 @@ std::uint64_t frame_of(const Tokens& shape) {
   return frame;
 }
 
-std::vector<Cluster> cluster_by_place(const std::vector<Tokens>& shapes) {
+std::vector<Cluster> cluster_by_position(const std::vector<Tokens>& shapes) {
   Partitioner partitioner(shapes);
   partitioner.run();
   return partitioner.run();

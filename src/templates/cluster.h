@@ -14,9 +14,8 @@ struct Cluster {
   bool is_merged = false;  ///< Otherwise the pattern is just one shape.
 };
 
-/// Merges shapes of one length whose differing words, place by place, look like a variable's
-/// values.
-std::vector<Cluster> cluster_by_place(const std::vector<Tokens>& shapes);
+/// Merges shapes of one length if, at each position where they differ, the words look like values.
+std::vector<Cluster> cluster_by_position(const std::vector<Tokens>& shapes);
 
 /// Merges clusters that differ in one run of words, of any length up to `kLongestSpan`.
 void merge_spans(std::vector<Cluster>& clusters);
@@ -27,7 +26,7 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   return hash ^ (hash >> 29);
 }
 
-/// What shapes must share to be clustered by place: all but the tokens that may vary.
+/// A hash of the tokens that cannot vary. Only shapes with the same frame are merged by position.
 std::uint64_t frame_of(const Tokens& shape);
 
 }  // namespace cleave::templates

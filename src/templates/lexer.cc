@@ -12,9 +12,11 @@ namespace {
 constexpr std::size_t kMostLexemes = 4096;
 constexpr std::size_t kLongestQuote = 1024;
 constexpr std::size_t kLongestWord = 160;
+constexpr std::size_t kLongestExtension = 4;
+constexpr std::size_t kLongestScheme = 16;
 constexpr std::size_t kGlyphBytes = 3;
 
-// What a byte is. A word's traits are those of its bytes together.
+// The classes of a byte. A word's traits are the union of its bytes' traits.
 enum Trait : std::uint16_t {
   kSpace = 1,
   kBreak = 2,  // Punctuation that no word holds.
@@ -71,7 +73,7 @@ bool names_exception(std::string_view word) {
 }
 
 /// Whether quoted text is a message or a request in its own right, and not just a value.
-bool is_wording(std::string_view quoted) {
+bool is_fixed_text(std::string_view quoted) {
   for (const std::string_view method : {"GET ", "POST ", "PUT ", "DELETE ", "PATCH ", "HEAD "}) {
     if (quoted.starts_with(method)) return true;
   }
@@ -90,8 +92,9 @@ Kind kind_of_dotted(std::string_view word, unsigned traits) {
   if (last.empty() || (traits & kUpper) == 0) return Kind::kName;
   const bool is_constant = std::ranges::none_of(last, [](char c) { return traits_of(c) & kLower; });
   if (is_constant) return Kind::kCommon;
-  // A file's extension, or else a class or a method.
-  return last.size() <= 4 && (traits_of(last[0]) & kLower) != 0 ? Kind::kName : Kind::kWord;
+  // A short lower-case ending is a file's extension. Any other names a class or a method.
+  return last.size() <= kLongestExtension && (traits_of(last[0]) & kLower) != 0 ? Kind::kName
+                                                                                : Kind::kWord;
 }
 
 bool has_number(std::string_view word) {
@@ -103,8 +106,8 @@ bool has_number(std::string_view word) {
   return false;
 }
 
-/// Capitals in more places than the words of an identifier would put them.
-bool is_scrambled(std::string_view word) {
+/// Whether a third of the word is capitals, as in a random token and unlike in camel case.
+bool is_random_case(std::string_view word) {
   constexpr std::size_t kShortest = 8;
   std::size_t changes = 0;
   std::size_t capitals = 0;
@@ -119,7 +122,7 @@ bool is_scrambled(std::string_view word) {
 Kind kind_of_word(std::string_view word, unsigned traits) {
   constexpr std::size_t kShortestHex = 8;
   constexpr std::size_t kLongestLabel = 5;
-  if ((traits & (kDigit | kUpper | kLower)) == 0) return word == "/" ? Kind::kName : Kind::kMark;
+  if ((traits & (kDigit | kUpper | kLower)) == 0) return word == "/" ? Kind::kName : Kind::kPunct;
   if (word.size() > kLongestWord) return Kind::kVariable;
   if (names_exception(word) && (traits & kSlash) == 0) return Kind::kFixed;
   if ((traits & kDigit) != 0 && has_number(word)) return Kind::kVariable;
@@ -134,7 +137,7 @@ Kind kind_of_word(std::string_view word, unsigned traits) {
   if ((traits & kDot) != 0) return kind_of_dotted(word, traits);
   if ((traits & kDigit) != 0) return sense_of(word) == Sense::kUnknown ? Kind::kName : Kind::kWord;
   const bool has_both_cases = (traits & kLower) != 0 && (traits & kUpper) != 0;
-  if (has_both_cases && is_scrambled(word)) return Kind::kValue;
+  if (has_both_cases && is_random_case(word)) return Kind::kValue;
   // A short hexadecimal number may happen to have no digit.
   if ((traits & kNotHex) == 0 && !has_both_cases && word.size() > 1 &&
       sense_of(word) == Sense::kUnknown) {
@@ -160,7 +163,7 @@ class Lexer {
       } else if ((traits & kWide) != 0) {
         if (!take_quoted()) take_wide();
       } else if ((traits & kBreak) != 0) {
-        if (!take_quoted() && !take_bound() && !take_hex_groups()) take(1, Kind::kMark);
+        if (!take_quoted() && !take_bound() && !take_hex_groups()) take(1, Kind::kPunct);
       } else if (!take_location() && !take_hex_groups()) {
         take_word();
       }
@@ -194,7 +197,7 @@ class Lexer {
     const std::string_view inner = rest.substr(0, close).substr(quotes->open.size());
     const bool is_key = char_at(at_ + close + 1) == ':' && !lexemes_.empty() &&
                         (lexemes_.back().is('{') || lexemes_.back().is(','));
-    if (is_key || is_wording(inner) || (!inner.empty() && awaits_reason())) {
+    if (is_key || is_fixed_text(inner) || (!inner.empty() && follows_reason_key())) {
       closing_quote_ = at_ + close;
       return false;
     }
@@ -202,8 +205,8 @@ class Lexer {
     return true;
   }
 
-  /// After `reason=` or `"status":`, and in a message that is all in quotes.
-  [[nodiscard]] bool awaits_reason() const {
+  /// Whether a quote here holds a reason: after `reason=` or `"status":`, or around the message.
+  [[nodiscard]] bool follows_reason_key() const {
     if (lexemes_.empty())
       return text_.back() == text_[0] && text_.find(text_[0], 1) + 1 == text_.size();
     if (!lexemes_.back().is('=') && !lexemes_.back().is(':')) return false;
@@ -242,10 +245,10 @@ class Lexer {
     return true;
   }
 
-  /// A URL or a path from a root, either of which may hold most marks.
+  /// Takes a URL or an absolute path, which may hold most punctuation.
   bool take_location() {
     std::size_t end = at_;
-    while (is_in_word(end) && end - at_ < 16) ++end;
+    while (is_in_word(end) && end - at_ < kLongestScheme) ++end;
     const bool has_scheme = end > at_ && char_at(end) == ':' &&
                             (traits_at(end + 1) & kSlash) != 0 &&
                             (end == at_ + 1 || char_at(end + 2) == '/');
@@ -283,17 +286,17 @@ class Lexer {
     if (end == at_) return take_dots();
     const std::string_view word = text_.substr(at_, end - at_);
     Lexeme& lexeme = take(word.size(), kind_of_word(word, traits));
-    if (lexeme.kind > Kind::kMark && lexeme.kind <= Kind::kWord) lexeme.sense = sense_of(word);
+    if (lexeme.kind > Kind::kPunct && lexeme.kind <= Kind::kWord) lexeme.sense = sense_of(word);
   }
 
-  /// Dots that pad a line count the same however many they are.
+  /// Takes a run of dots as at most three, so that dot leaders of any length match.
   void take_dots() {
     const std::size_t count = std::min(text_.find_first_not_of('.', at_), text_.size()) - at_;
     if (count == 2 && (traits_at(at_ + 2) & kSlash) != 0) {
       at_ += 2;
       return;
     }
-    Lexeme& dots = take(count, Kind::kMark);
+    Lexeme& dots = take(count, Kind::kPunct);
     dots.text = dots.text.substr(0, 3);
   }
 
@@ -301,7 +304,7 @@ class Lexer {
     const std::string_view rest = text_.substr(at_);
     // General punctuation and symbols, that of Chinese, and the full-width forms.
     if (rest[0] == '\xe2' || rest[0] == '\xef' || rest.starts_with("\xe3\x80")) {
-      take(std::min(kGlyphBytes, rest.size()), Kind::kMark);
+      take(std::min(kGlyphBytes, rest.size()), Kind::kPunct);
       return;
     }
     for (const std::size_t size : {2 * kGlyphBytes, kGlyphBytes}) {

@@ -13,8 +13,8 @@ struct Lexeme : Token {
   bool has_unit = false;
 };
 
-/// Cuts a skeleton into words, marks and variables, each judged by its own spelling. They point
-/// into `skeleton`. Stops after some thousands.
+/// Cuts a skeleton into words, punctuation and variables, each classified without its context. They
+/// point into `skeleton`. Stops after some thousands.
 void lex(std::string_view skeleton, std::vector<Lexeme>& lexemes);
 
 }  // namespace cleave::templates

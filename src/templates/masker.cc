@@ -11,12 +11,12 @@ namespace {
 constexpr std::size_t kMostTokens = 100;
 constexpr std::size_t kMostShapeBytes = 1000;
 
-// What lies beyond both ends of a message.
-constexpr Lexeme kEdge{{"\n", Kind::kMark, true}};
+// Stands for the token before the first and after the last.
+constexpr Lexeme kEdge{{"\n", Kind::kPunct, true}};
 
 bool opens_bracket(const Token& token) { return token.is('(') || token.is('[') || token.is('{'); }
 bool closes_bracket(const Token& token) { return token.is(')') || token.is(']') || token.is('}'); }
-bool is_tight(const Token& token, char mark) { return token.is(mark) && !token.follows_space; }
+bool is_attached(const Token& token, char mark) { return token.is(mark) && !token.follows_space; }
 bool is_colon(const Token& token) { return token.is(':') || token.text == "："; }
 
 bool is_capitalised(const Lexeme& word) {
@@ -30,15 +30,14 @@ bool is_unspaced(const Lexeme& lexeme) {
 }
 
 bool is_noun(Sense sense) {
-  return sense == Sense::kThing || sense == Sense::kNamedThing || sense == Sense::kParty;
+  return sense == Sense::kThing || sense == Sense::kNamedThing || sense == Sense::kActor;
 }
 
-/// As the names of methods and fields are.
 bool is_camel_case(std::string_view word) {
   return !is_upper(word[0]) && std::ranges::any_of(word, is_upper);
 }
 
-bool awaits_verb(const Lexeme& second_last, const Lexeme& last) {
+bool precedes_verb(const Lexeme& second_last, const Lexeme& last) {
   constexpr std::array<std::string_view, 8> kBeforeTo{"failed", "unable", "trying", "attempting",
                                                       "going",  "about",  "need",   "ready"};
   if (last.text == "to") {
@@ -66,11 +65,11 @@ Kind kind_after(const Lexeme& second_last, const Lexeme& last, const Lexeme& nex
     if (follows_outcome && is_colon(last)) return next.is('\n') ? Kind::kWord : Kind::kLabel;
     if (follows_outcome || names_reason(second_last.text)) return Kind::kCommon;
     const bool is_named =
-        second_last.sense == Sense::kParty || second_last.sense == Sense::kNamedThing;
+        second_last.sense == Sense::kActor || second_last.sense == Sense::kNamedThing;
     return last.is('=') || is_named ? Kind::kValue : Kind::kWord;
   }
-  if (awaits_verb(second_last, last)) return Kind::kCommon;
-  if (last.sense == Sense::kParty) return Kind::kValue;
+  if (precedes_verb(second_last, last)) return Kind::kCommon;
+  if (last.sense == Sense::kActor) return Kind::kValue;
   if (last.sense == Sense::kNamedThing) {
     return second_last.sense == Sense::kPreposition ? Kind::kValue : Kind::kObject;
   }
@@ -90,7 +89,7 @@ const Lexeme& Masker::ahead(std::size_t at) const {
 void Masker::add_variable(Lexeme lexeme, const Lexeme& next) {
   const std::size_t gap = joins_variables(from_end(1), lexeme) ? 1 : 0;
   const Lexeme& before = from_end(gap + 1);
-  const bool is_key = next.is('=') || (lexeme.kind == Kind::kName && is_tight(next, '('));
+  const bool is_key = next.is('=') || (lexeme.kind == Kind::kName && is_attached(next, '('));
   if (before.kind >= Kind::kName && !is_key) {
     joined_.resize(joined_.size() - gap);
     if (before.text != lexeme.text || lexeme.kind == Kind::kName) joined_.back().text = kMask;
@@ -106,7 +105,7 @@ void Masker::add_variable(Lexeme lexeme, const Lexeme& next) {
   joined_.push_back(lexeme);
 }
 
-// Makes one variable of the words with commas between them that end `joined_`.
+// If `joined_` ends in a comma-separated list of at least `fewest` words, makes one variable of it.
 void Masker::fold_word_list(std::size_t fewest, bool fills_brackets) {
   const auto is_item = [&](const Lexeme& item) {
     const bool is_prose =
@@ -125,7 +124,7 @@ void Masker::close_bracket(const Lexeme& bracket) {
   if (opens_bracket(from_end(1))) joined_.push_back({{"", Kind::kValue}});
   fold_word_list(2, true);
   if (from_end(1).is_masked() && opens_bracket(from_end(2))) {
-    // `2048 bytes (2 KB)` says one thing twice, and `(1, 2), (3, 4)` is a list.
+    // Drop a bracket that restates, as in `2048 bytes (2 KB)`, or repeats, as in `(1, 2), (3, 4)`.
     const std::size_t gap = from_end(3).is(',') ? 1 : 0;
     const bool restates = from_end(1).has_unit && from_end(3).has_unit;
     const bool repeats = from_end(3 + gap).text == bracket.text && from_end(4 + gap).is_masked() &&
@@ -139,7 +138,7 @@ void Masker::add(std::size_t at) {
   Lexeme lexeme = lexemes_[at];
   const Lexeme& next = ahead(at + 1);
   const Lexeme& last = from_end(1);
-  const bool is_key = next.is('=') || (is_tight(next, ':') && ahead(at + 2).is_masked());
+  const bool is_key = next.is('=') || (is_attached(next, ':') && ahead(at + 2).is_masked());
   if (lexeme.sense == Sense::kUnit && last.kind == Kind::kVariable && !is_key) {
     joined_.back().has_unit = true;
     return;
@@ -172,7 +171,7 @@ void Masker::add(std::size_t at) {
   joined_.push_back(lexeme);
   if (lexeme.is('=')) {
     const bool is_empty = next.is(',') || next.is(';') || next.is('\n') || closes_bracket(next) ||
-                          (next.follows_space && is_tight(ahead(at + 2), '='));
+                          (next.follows_space && is_attached(ahead(at + 2), '='));
     if (is_empty) joined_.push_back({{"", Kind::kValue}});
   } else if (!next.is(',') && !is_key && from_end(2).is(',')) {
     fold_word_list(shortest_list, false);
@@ -196,8 +195,8 @@ Kind Masker::kind_in_context(std::size_t at) const {
   // In `user=backup` and `for user ahmed`, even an everyday word is a name.
   const bool is_surely_name =
       kind == Kind::kValue &&
-      (last.kind == Kind::kMark || (near(at - 2).sense == Sense::kPreposition &&
-                                    (word.sense == Sense::kUnknown || is_noun(word.sense))));
+      (last.kind == Kind::kPunct || (near(at - 2).sense == Sense::kPreposition &&
+                                     (word.sense == Sense::kUnknown || is_noun(word.sense))));
   if (is_surely_name && (word.kind == Kind::kWord || (word.kind == Kind::kLabel && last.is('='))))
     return kind;
   if (word.sense != Sense::kUnknown || has_prose_ending(word.text)) return Kind::kCommon;
@@ -205,7 +204,8 @@ Kind Masker::kind_in_context(std::size_t at) const {
     return word.kind == Kind::kWord ? kind : word.kind;
   }
   if (is_unspaced(last) || is_unspaced(next)) return Kind::kValue;
-  if (is_tight(next, '(') || is_tight(next, ':') || (near(at - 2).is(':') && is_tight(last, ':')))
+  if (is_attached(next, '(') || is_attached(next, ':') ||
+      (near(at - 2).is(':') && is_attached(last, ':')))
     return Kind::kLabel;
   if (opens_bracket(last) && closes_bracket(next)) return Kind::kObject;
   if (is_camel_case(word.text)) return Kind::kLabel;

@@ -8,8 +8,8 @@
 
 namespace cleave::templates {
 
-/// Finds a message's shape: its tokens, with what is surely a variable masked and the other words
-/// ranked by how likely they are to be one. One per thread.
+/// Finds a message's shape: its tokens, with obvious variables masked and the other words ranked by
+/// how likely they are to be variables. One per thread.
 class Masker {
  public:
   /// The result points into `skeleton` and holds until the next call. It has about 100 tokens and

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/load_word.h"
 #include "core/strings.h"
 #include "core/xxhash.h"
 
@@ -22,10 +23,9 @@ bool is_alphanumeric(char c) { return kIsAlphanumeric[static_cast<unsigned char>
 void copy_to_digit(const char*& from, const char* end, char*& to) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
   while (end - from >= 8) {
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, from, 8);
+    std::uint64_t bytes = load_word(from);
     std::memcpy(to, from, 8);
-    // Digits become 0 to 9, the only bytes whose top bit is clear and is set by taking 10 away.
+    // The XOR maps digits to 0 to 9. Only those bytes gain a top bit when 10 is subtracted.
     bytes ^= '0' * kOnes;
     const std::uint64_t digits = (bytes - 10 * kOnes) & ~bytes & (0x80 * kOnes);
     if (digits != 0) {
@@ -39,7 +39,7 @@ void copy_to_digit(const char*& from, const char* end, char*& to) {
   while (from < end && !is_digit(*from)) *to++ = *from++;
 }
 
-/// Whether a word is still one with `rest`, which starts at its first digit: `log4j`, `X509Error`.
+/// Whether `rest`, from a word's first digit on, leaves it a word and not an id, as in `log4j`.
 bool continues_word(std::string_view rest) {
   constexpr std::size_t kLongestNumber = 5;
   constexpr std::size_t kLettersAfterNumber = 5;

@@ -6,7 +6,7 @@
 
 namespace cleave::templates {
 
-/// Stands for a text. Wide enough that no two will ever share one.
+/// A 128-bit hash, wide enough to stand for its text.
 struct Fingerprint {
   std::uint64_t low = 0;
   std::uint64_t high = 0;

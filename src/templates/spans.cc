@@ -15,8 +15,13 @@ namespace {
 constexpr int kRounds = 2;  // Each can find one more variable in a message.
 constexpr std::size_t kMostSpansPerCluster = 96;
 constexpr std::size_t kLongestGlyphName = 3;
-constexpr std::size_t kWorthOfWildcard =
-    3;  // As many more values as one that was learned stands for.
+constexpr std::size_t kValuesPerWildcard = 3;  // A learned wildcard counts as this many values.
+
+// How many distinct values prove that a span is a variable, by what stands before it.
+constexpr std::size_t kAfterActor = 2;     // `user Ada Lovelace`
+constexpr std::size_t kAfterKey = 3;       // `city=New York`, or `to New York failed`
+constexpr std::size_t kAfterUnspaced = 4;  // Chinese or Japanese text
+constexpr std::size_t kAfterOther = 5;
 
 /// A run of a cluster's tokens that might be one variable.
 struct Span {
@@ -82,12 +87,12 @@ class SpanMerger {
       list_spans(clusters_[at].pattern, at, spans);
     }
     std::ranges::sort(spans);
-    std::vector<std::pair<std::size_t, Rivals>> candidates;
+    std::vector<std::pair<std::size_t, Alternatives>> candidates;
     for (auto first = spans.begin(); first != spans.end();) {
       const auto last = std::find_if(
           first, spans.end(), [&](const Span& span) { return span.context != first->context; });
-      const Rivals rivals(std::exchange(first, last), last);
-      if (const std::size_t found = variety(rivals)) candidates.emplace_back(found, rivals);
+      const Alternatives group(std::exchange(first, last), last);
+      if (const std::size_t found = count_values(group)) candidates.emplace_back(found, group);
     }
     // The most varied go first, and of those the shortest.
     std::ranges::stable_sort(candidates, {}, [](const auto& candidate) {
@@ -95,8 +100,8 @@ class SpanMerger {
       return std::tuple(SIZE_MAX - candidate.first, span.end - span.begin);
     });
     std::vector<Cluster> result;
-    for (const auto& [found, rivals] : candidates) {
-      if (variety(rivals) > 0) result.push_back(merge(rivals));
+    for (const auto& [found, group] : candidates) {
+      if (count_values(group) > 0) result.push_back(merge(group));
     }
     const bool has_merged = !result.empty();
     for (std::size_t at = 0; at < clusters_.size(); ++at) {
@@ -107,7 +112,7 @@ class SpanMerger {
   }
 
  private:
-  using Rivals = std::span<const Span>;  // They have one context.
+  using Alternatives = std::span<const Span>;  // Spans with the same context.
 
   [[nodiscard]] std::span<const Token> tokens_of(const Span& span) const {
     return std::span(clusters_[span.cluster].pattern).subspan(span.begin, span.end - span.begin);
@@ -116,30 +121,30 @@ class SpanMerger {
   /// How many different values prove a variable in the place of `span`; SIZE_MAX if none do.
   [[nodiscard]] std::size_t values_needed(const Span& span, std::size_t longest) const {
     const Tokens& tokens = clusters_[span.cluster].pattern;
-    const auto is_wording = [](const Token& token) {
-      return token.kind != Kind::kMark && !token.is_masked();
+    const auto is_fixed_text = [](const Token& token) {
+      return token.kind != Kind::kPunct && !token.is_masked();
     };
-    const auto before = std::count_if(tokens.begin(), tokens.begin() + span.begin, is_wording);
-    const auto after = std::count_if(tokens.begin() + span.end, tokens.end(), is_wording);
+    const auto before = std::count_if(tokens.begin(), tokens.begin() + span.begin, is_fixed_text);
+    const auto after = std::count_if(tokens.begin() + span.end, tokens.end(), is_fixed_text);
     if (before + after < 2 || span.begin == 0) return SIZE_MAX;
     const Token& last = tokens[span.begin - 1];
-    const bool is_keyed = last.kind == Kind::kMark && span.begin > 1;
+    const bool is_keyed = last.kind == Kind::kPunct && span.begin > 1;
     const Sense sense = sense_of(tokens[span.begin - (is_keyed ? 2 : 1)].text);
     const bool is_unspaced =
         static_cast<unsigned char>(last.text.empty() ? 0 : last.text[0]) >= 0x80;
-    if (sense == Sense::kParty && longest <= kLongestGlyphName) return 2;
+    if (sense == Sense::kActor && longest <= kLongestGlyphName) return kAfterActor;
     if (sense == Sense::kReason || sense == Sense::kOutcome) return SIZE_MAX;
-    if (sense == Sense::kParty || sense == Sense::kNamedThing || last.is('=')) return 3;
-    if (sense == Sense::kPreposition) return after > 0 ? 3 : 5;
+    if (sense == Sense::kActor || sense == Sense::kNamedThing || last.is('=')) return kAfterKey;
+    if (sense == Sense::kPreposition) return after > 0 ? kAfterKey : kAfterOther;
     // What ends a message, or follows a colon, is more often a reason than a value.
-    if (after == 0 || last.kind == Kind::kMark) return SIZE_MAX;
-    return is_unspaced ? 4 : 5;
+    if (after == 0 || last.kind == Kind::kPunct) return SIZE_MAX;
+    return is_unspaced ? kAfterUnspaced : kAfterOther;
   }
 
-  /// How many values the spans of the clusters still free have, or 0 if that is too few. A true
-  /// variable varies at both its ends; if one end does not, that end is wording.
-  [[nodiscard]] std::size_t variety(Rivals rivals) const {
-    if (rivals.size() < 2) return 0;
+  /// Counts the distinct values among the spans of unmerged clusters, or returns 0 if they are too
+  /// few. A true variable varies at both its ends; an end that does not vary is fixed text.
+  [[nodiscard]] std::size_t count_values(Alternatives group) const {
+    if (group.size() < 2) return 0;
     std::vector<std::string_view> firsts;
     std::vector<std::string_view> lasts;
     std::size_t longest = 0;
@@ -147,8 +152,8 @@ class SpanMerger {
     bool has_glyph = false;
     bool has_address = false;
     std::size_t hosts = 0;
-    for (const Span& span : rivals) {
-      if (!is_free(span)) continue;
+    for (const Span& span : group) {
+      if (!is_candidate(span)) continue;
       const std::span<const Token> tokens = tokens_of(span);
       firsts.push_back(tokens.front().text);
       lasts.push_back(tokens.back().text);
@@ -156,19 +161,20 @@ class SpanMerger {
       has_glyph = has_glyph || tokens[0].kind == Kind::kGlyph;
       has_address = has_address || (tokens.size() == 1 && tokens[0].is_masked());
       hosts += is_host_and_port(tokens) ? 1 : 0;
-      if (tokens.size() == 1 && tokens[0].kind > Kind::kVariable) learned = kWorthOfWildcard;
+      if (tokens.size() == 1 && tokens[0].kind > Kind::kVariable) learned = kValuesPerWildcard;
     }
-    const bool has_wording =
-        clusters_[rivals[0].cluster].pattern.size() > tokens_of(rivals[0]).size() + 1;
-    if (has_wording && has_address && hosts > 0 && hosts + 1 == firsts.size()) return firsts.size();
-    // Single words were judged by place.
+    const bool has_fixed_text =
+        clusters_[group[0].cluster].pattern.size() > tokens_of(group[0]).size() + 1;
+    if (has_fixed_text && has_address && hosts > 0 && hosts + 1 == firsts.size())
+      return firsts.size();
+    // Single words were already judged by position.
     if (firsts.size() < 2 || (longest == 1 && !has_glyph)) return 0;
     const std::size_t values = std::min(count_distinct(firsts), count_distinct(lasts));
-    return values > 1 && values + learned >= values_needed(rivals[0], longest) ? values : 0;
+    return values > 1 && values + learned >= values_needed(group[0], longest) ? values : 0;
   }
 
-  /// A span that holds everyday words, or numbers among words, is a clause.
-  [[nodiscard]] bool is_free(const Span& span) const {
+  /// A span with everyday words, or with numbers among its words, is a clause and no variable.
+  [[nodiscard]] bool is_candidate(const Span& span) const {
     if (is_taken_[span.cluster]) return false;
     const std::span<const Token> tokens = tokens_of(span);
     return tokens.size() == 1 || tokens[1].is(',') || is_host_and_port(tokens) ||
@@ -178,13 +184,13 @@ class SpanMerger {
            });
   }
 
-  Cluster merge(Rivals rivals) {
-    const Span& span = rivals[0];
+  Cluster merge(Alternatives group) {
+    const Span& span = group[0];
     Tokens pattern = clusters_[span.cluster].pattern;
     pattern[span.begin] = {kMask, Kind::kAnySpan, pattern[span.begin].follows_space};
     pattern.erase(pattern.begin() + span.begin + 1, pattern.begin() + span.end);
-    for (const Span& rival : rivals) {
-      if (is_free(rival)) is_taken_[rival.cluster] = true;
+    for (const Span& other : group) {
+      if (is_candidate(other)) is_taken_[other.cluster] = true;
     }
     return {std::move(pattern), true};
   }

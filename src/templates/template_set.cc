@@ -23,7 +23,7 @@ std::uint64_t child_of(std::uint64_t node, const Token& token) {
 
 }  // namespace
 
-void Census::Tally::add(std::string_view message) {
+void TemplateLearner::Sample::add(std::string_view message) {
   if (recent_.empty()) recent_.resize(kRecentSkeletons);
   const std::string_view skeleton = templates::skeleton_of(message, room_);
   const templates::Fingerprint print = templates::fingerprint(skeleton);
@@ -40,9 +40,9 @@ void Census::Tally::add(std::string_view message) {
   if (is_new) entry->second = {frame, encoded_};
 }
 
-// Ranks the shapes of each frame by their hashes, and keeps the lowest ranks. More shapes can only
-// push a shape further back, so the same ones are left whenever and however often this is done.
-void Census::thin_out() {
+// Ranks the shapes of each frame by their hashes, and keeps the lowest ranks. Adding shapes can
+// only raise a rank, so the same shapes remain however often this runs.
+void TemplateLearner::drop_surplus() {
   if (shapes_.size() <= most_shapes_) return;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> order;
   order.reserve(shapes_.size());
@@ -67,38 +67,38 @@ void Census::thin_out() {
   cutoffs_ = std::make_shared<const Cutoffs>(std::move(cutoffs));
 }
 
-Census::Tally Census::new_tally() {
-  Tally tally;
-  merge(tally);
-  return tally;
+TemplateLearner::Sample TemplateLearner::new_sample() {
+  Sample sample;
+  merge(sample);
+  return sample;
 }
 
-void Census::merge(Tally& tally) {
+void TemplateLearner::merge(Sample& sample) {
   {
     const std::scoped_lock lock(mutex_);
-    shapes_.merge(tally.shapes_);
-    if (shapes_.size() > 2 * most_shapes_) thin_out();
-    tally.cutoffs_ = cutoffs_;
+    shapes_.merge(sample.shapes_);
+    if (shapes_.size() > 2 * most_shapes_) drop_surplus();
+    sample.cutoffs_ = cutoffs_;
   }
-  tally.shapes_.clear();
+  sample.shapes_.clear();
 }
 
-std::vector<std::string> Census::learn() {
-  thin_out();
+std::vector<std::string> TemplateLearner::learn() {
+  drop_surplus();
   std::vector<std::string_view> sorted;
   sorted.reserve(shapes_.size());
   for (const auto& [hash, shape] : shapes_) sorted.emplace_back(shape.encoded);
   std::ranges::sort(sorted);
   std::vector<Tokens> shapes(sorted.size());
   for (std::size_t at = 0; at < sorted.size(); ++at) templates::decode(sorted[at], shapes[at]);
-  std::vector<templates::Cluster> clusters = templates::cluster_by_place(shapes);
+  std::vector<templates::Cluster> clusters = templates::cluster_by_position(shapes);
   templates::merge_spans(clusters);
 
   std::vector<std::string> patterns;
   for (const templates::Cluster& cluster : clusters) {
     if (cluster.is_merged) templates::encode(cluster.pattern, patterns.emplace_back());
   }
-  // A shape that stays alone needs a pattern only where another would capture it.
+  // An unmerged shape needs a pattern of its own only if another pattern would match it.
   const TemplateSet merged(patterns);
   for (const templates::Cluster& cluster : clusters) {
     if (!cluster.is_merged && merged.match(cluster.pattern) != nullptr) {

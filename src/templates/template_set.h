@@ -12,26 +12,33 @@
 #include "templates/masker.h"
 #include "templates/skeleton.h"
 
-/// Message templates, in two passes: a `Census` sees the messages and learns patterns, and a
-/// `TemplateFinder` then gives each message its template. The result depends only on which
+/// Message templates, in two passes: a `TemplateLearner` sees the messages and learns patterns, and
+/// a `TemplateFinder` then gives each message its template. The result depends only on which
 /// messages there are, not on their order, their counts or how they were shared among threads.
+///
+///   message   user bob logged in from 10.0.0.7 after 3 tries
+///   skeleton  user bob logged in from 0 after 0 tries         numbers become 0
+///   shape     user bob logged in from <*> after <*> tries     tokens, each with a `Kind`
+///   pattern   user <*> logged in from <*> after <*> tries     similar shapes, merged
+///
+/// Only shapes with the same punctuation and fixed words, their "frame", are merged by position.
 namespace cleave {
 
-class Census {
-  /// By frame, the hash from which on shapes are known to miss the sample.
+class TemplateLearner {
+  /// For each frame, the lowest hash that is known to fall outside the sample.
   using Cutoffs = std::unordered_map<std::uint64_t, std::uint64_t>;
 
  public:
-  /// The most shapes that are learned from. Of more, each kind of message keeps an equal share.
+  /// The most shapes to learn from. If there are more, each frame keeps an equal share.
   static constexpr std::size_t kMostShapes = 50'000;
 
   /// The shapes of some messages. One per thread; merge it after some megabytes.
-  class Tally {
+  class Sample {
    public:
     void add(std::string_view message);
 
    private:
-    friend Census;
+    friend TemplateLearner;
     struct Shape {
       std::uint64_t frame = 0;
       std::string encoded;
@@ -45,13 +52,13 @@ class Census {
     std::unordered_map<std::uint64_t, Shape> shapes_;
   };
 
-  explicit Census(std::size_t most_shapes = kMostShapes) : most_shapes_(most_shapes) {}
+  explicit TemplateLearner(std::size_t most_shapes = kMostShapes) : most_shapes_(most_shapes) {}
 
-  /// Quicker than a plain one where there are very many shapes. Called from any thread.
-  [[nodiscard]] Tally new_tally();
+  /// A sample that skips the shapes already known to be dropped. Any thread may call this.
+  [[nodiscard]] Sample new_sample();
 
-  /// Empties `tally` into the census. Called from any thread.
-  void merge(Tally& tally);
+  /// Moves the shapes of `sample` into the learner. Any thread may call this.
+  void merge(Sample& sample);
 
   /// The patterns for a `TemplateSet`. They are bytes, and may go to another process.
   [[nodiscard]] std::vector<std::string> learn();
@@ -60,11 +67,11 @@ class Census {
   [[nodiscard]] bool is_sampled() const { return cutoffs_ != nullptr; }
 
  private:
-  void thin_out();
+  void drop_surplus();
 
   std::size_t most_shapes_;
   std::mutex mutex_;
-  std::unordered_map<std::uint64_t, Tally::Shape> shapes_;  // By hash.
+  std::unordered_map<std::uint64_t, Sample::Shape> shapes_;  // By hash.
   std::shared_ptr<const Cutoffs> cutoffs_;
 };
 
@@ -73,7 +80,7 @@ class TemplateSet {
  public:
   explicit TemplateSet(const std::vector<std::string>& patterns);
 
-  /// The template of the pattern that fits `shape`, or null. Words go before wildcards.
+  /// The template of the pattern that fits `shape`, or null. An exact word wins over a wildcard.
   [[nodiscard]] const std::string* match(const templates::Tokens& shape) const;
 
  private:
@@ -83,7 +90,7 @@ class TemplateSet {
                                 std::size_t& steps_left) const;
 
   static constexpr std::uint32_t kNoTemplate = UINT32_MAX;
-  std::unordered_map<Node, std::uint32_t> nodes_;  // To the template that ends there.
+  std::unordered_map<Node, std::uint32_t> nodes_;  // The index of the template that ends there.
   std::vector<std::string> templates_;
 };
 
@@ -92,8 +99,7 @@ class TemplateFinder {
  public:
   explicit TemplateFinder(const TemplateSet& set) : set_(set) {}
 
-  /// The result holds until the next call. A message that no pattern fits has just its sure
-  /// variables masked.
+  /// The result lasts until the next call. If no pattern fits, only obvious variables are masked.
   std::string_view find(std::string_view message);
 
  private:

@@ -13,7 +13,7 @@ inline constexpr std::string_view kMask = "<*>";
 /// What a token may be, judged from one message alone. From `kCommon` to `kVariable`, each is more
 /// likely to be a variable than the one before.
 enum class Kind : std::uint8_t {
-  kMark,      ///< Punctuation.
+  kPunct,     ///< Punctuation.
   kFixed,     ///< An outcome, an exception's class, a key: never a variable.
   kGlyph,     ///< One character of a script without spaces.
   kCommon,    ///< An everyday word.
@@ -34,7 +34,7 @@ struct Token {
   Kind kind = Kind::kWord;
   bool follows_space = false;
 
-  [[nodiscard]] bool is(char mark) const { return kind == Kind::kMark && text[0] == mark; }
+  [[nodiscard]] bool is(char mark) const { return kind == Kind::kPunct && text[0] == mark; }
   [[nodiscard]] bool is_masked() const { return kind >= Kind::kVariable; }
   [[nodiscard]] bool may_vary() const { return kind >= Kind::kCommon; }
   [[nodiscard]] bool may_be_in_span() const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <vector>
 
 #include "core/strings.h"
 
@@ -18,9 +17,8 @@ constexpr std::string_view kOutcomeVerbs =
     "stop succeed suspend terminate";
 constexpr std::string_view kOutcomeWords =
     "bad broken busy cannot can't couldn't dead denied done down empty error errors exception "
-    "failure "
-    "failures fatal forbidden found full healthy illegal incorrect insufficient invalid lost "
-    "malformed no not off offline ok online panic ready shutdown startup success successful "
+    "failure failures fatal forbidden found full healthy illegal incorrect insufficient invalid "
+    "lost malformed no not off offline ok online panic ready shutdown startup success successful "
     "successfully timed timeout unable unauthorized unavailable unexpected unhealthy unknown "
     "unreachable unsupported up valid warning wrong "
     "失败 成功 错误 异常 超时 拒绝 开始 完成 结束 启动 停止 断开 关闭 打开 取消 过期 无效 "
@@ -52,13 +50,11 @@ constexpr std::string_view kPrepositions =
     "via with without 从 来自";
 constexpr std::string_view kThings =
     "access address attempt backup balance buffer cache certificate checksum config connection "
-    "count cpu "
-    "credential data descriptor disk email entry face fee feed format handler handshake header "
-    "heap heartbeat layout "
-    "length limit line list manager memory metadata mode network number packet password "
-    "path payload peer permission policy pool port profile protocol proxy query quota record "
-    "request "
-    "resource response row signal signature size snapshot socket space stack storage stream system "
+    "count cpu credential data descriptor disk email entry face fee feed format handler handshake "
+    "header heap heartbeat layout length limit line list manager memory metadata mode network "
+    "number packet password path payload peer permission policy pool port profile protocol proxy "
+    "query quota record request resource response row signal signature size snapshot socket space "
+    "stack storage stream system "
     "time token transaction value version ipv4 ipv6 utf8 md5 sha1 http2 oauth2 s3 ec2 k8s log4j";
 constexpr std::string_view kNamedThings =
     "app application branch bucket channel class client cluster collection column container "
@@ -66,7 +62,7 @@ constexpr std::string_view kNamedThings =
     "job key module name namespace node package partition plugin pod process product project queue "
     "region repository role schema server service session table tag task thread topic unit volume "
     "worker zone 文件 服务 任务 节点 商品";
-constexpr std::string_view kParties =
+constexpr std::string_view kActors =
     "account customer host hostname member owner player tenant user username "
     "用户 用戶 账号 账户 客户 主机";
 constexpr std::string_view kReasons =
@@ -96,7 +92,7 @@ class SenseTable {
     add_words(kAuxiliaries, Sense::kAuxiliary);
     add_words(kGrammarWords, Sense::kGrammar);
     add_words(kReasons, Sense::kReason);
-    add_words(kParties, Sense::kParty);
+    add_words(kActors, Sense::kActor);
     add_words(kNamedThings, Sense::kNamedThing);
     add_words(kActionWords, Sense::kAction);
     add_verbs(kOutcomeVerbs, Sense::kOutcome);
@@ -111,7 +107,7 @@ class SenseTable {
  private:
   static constexpr int kSlotBits = 13;
 
-  // A hash stands for the word: a mix-up is as unlikely as it is harmless.
+  // Only a word's hash is stored. A collision is unlikely, and harmless.
   static std::uint64_t key_of(std::string_view word) {
     std::uint64_t key = 1;
     for (const char c : word) key = key * 131 + static_cast<unsigned char>(to_lower(c));
@@ -135,7 +131,7 @@ class SenseTable {
     for (const std::string_view word : split(words, " ")) add(word, sense);
   }
 
-  // Spells each form in every regular way; the wrong spellings never occur.
+  // Adds each form in every regular spelling. The wrong ones do no harm, as logs do not use them.
   void add_verbs(std::string_view verbs, Sense sense) {
     for (const std::string_view verb : split(verbs, " ")) {
       const std::string whole(verb);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-/// The everyday words of log messages. They tell a message's wording from the names in it, which
+/// The everyday words of log messages. They tell a message's fixed text from the names in it, which
 /// statistics cannot do on a handful of messages.
 namespace cleave::templates {
 
@@ -16,8 +16,8 @@ enum class Sense : std::uint8_t {
   kAction,       ///< `upload`, `parsing`
   kThing,        ///< `memory`
   kNamedThing,   ///< `table`: its name may follow.
-  kParty,        ///< `user`: its name is likely to follow.
-  kReason,       ///< `status`: its value is wording, not a name.
+  kActor,        ///< `user`: its name is likely to follow.
+  kReason,       ///< `status`: its value is fixed text, not a name.
   kLiteral,      ///< `true`, `null`
   kUnit,         ///< `ms`, `UTC`: part of the number before it.
   kCalendar,     ///< `Jan`, `Monday`
@@ -26,7 +26,7 @@ enum class Sense : std::uint8_t {
 /// Ignores the case of ASCII letters.
 Sense sense_of(std::string_view word);
 
-/// Whether the value of `key` is wording, as with `status`, `errorCode` and `fail_reason`.
+/// Whether the value of `key` is fixed text, as with `status`, `errorCode` and `fail_reason`.
 bool names_reason(std::string_view key);
 
 /// Whether `word` ends as verbs and abstract nouns do, and names seldom do.

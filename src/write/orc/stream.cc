@@ -6,16 +6,6 @@
 #include "write/columnar/bit_pack.h"
 
 namespace cleave::columnar::orc_format {
-namespace {
-
-// The low byte of `bits`, backwards.
-unsigned reversed(unsigned bits) {
-  bits = (bits & 0x0F) << 4 | (bits & 0xF0) >> 4;
-  bits = (bits & 0x33) << 2 | (bits & 0xCC) >> 2;
-  return (bits & 0x55) << 1 | (bits & 0xAA) >> 1;
-}
-
-}  // namespace
 
 // Readers keep a block in memory for each stream, and Java's writer makes them no larger.
 std::size_t block_bytes_for(std::size_t columns, arrow::Compression::type codec) {
@@ -59,7 +49,7 @@ void Stream::put_bitmap(const std::uint8_t* lowest_first, std::size_t count) {
     bits |= (next & ((1U << taken) - 1)) << last_bit_count_;
     last_bit_count_ += taken;
     if (last_bit_count_ < 8) break;
-    *out++ = static_cast<char>(reversed(bits));
+    *out++ = static_cast<char>(__builtin_bitreverse8(bits));
     bits >>= 8;
     last_bit_count_ -= 8;
   }

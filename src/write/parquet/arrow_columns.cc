@@ -6,11 +6,9 @@
 #include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
-#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
-#include <parquet/arrow/writer.h>
 #include <parquet/metadata.h>
 
 #include "core/arrow_check.h"
@@ -83,8 +81,6 @@ ArrowColumns::ArrowColumns(std::shared_ptr<arrow::Schema> schema, const Footer& 
       writer_(
           unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), file_,
                                                   footer.properties, footer.arrow_properties))) {}
-
-ArrowColumns::~ArrowColumns() = default;
 
 void ArrowColumns::append(std::int64_t rows, arrow::ArrayDataVector columns) {
   for (auto& column : columns) make_dictionaries_writable(column);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <arrow/io/type_fwd.h>
-#include <arrow/type_fwd.h>
-#include <parquet/type_fwd.h>
+#include <arrow/io/memory.h>
+#include <parquet/arrow/writer.h>
 
 #include <cstdint>
 #include <memory>
@@ -17,7 +16,6 @@ namespace cleave::columnar::parquet_format {
 class ArrowColumns {
  public:
   ArrowColumns(std::shared_ptr<arrow::Schema> schema, const Footer& footer);
-  ~ArrowColumns();
 
   void append(std::int64_t rows, arrow::ArrayDataVector columns);
 

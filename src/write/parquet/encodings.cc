@@ -37,6 +37,14 @@ char* copy_text(char* out, const char* text, std::int32_t length) {
   return out + length;
 }
 
+// Puts a four-byte length before what `put` appends.
+void put_with_length(Bytes& out, const auto& put) {
+  out.extend(sizeof(std::uint32_t));
+  const std::size_t start = out.size();
+  put();
+  store<std::uint32_t>(&out[start - sizeof(std::uint32_t)], out.size() - start);
+}
+
 void put_level_runs(Bytes& out, const Validity& validity) {
   const Buffer<std::uint8_t>& bits = validity.bits();
   std::size_t written = 0;
@@ -93,22 +101,14 @@ void put_runs_or_packed(Bytes& out, std::span<const std::uint32_t> numbers, int 
 }  // namespace
 
 void put_levels(Bytes& out, const Validity& validity) {
-  const std::size_t start = out.size();
-  out.extend(sizeof(std::uint32_t));
-  if (validity.nulls() == 0) {
-    put_run(out, validity.rows(), 1, 1);
-  } else {
-    put_level_runs(out, validity);
-  }
-  store<std::uint32_t>(&out[start], out.size() - start - sizeof(std::uint32_t));
+  put_with_length(out, [&] {
+    validity.nulls() == 0 ? put_run(out, validity.rows(), 1, 1) : put_level_runs(out, validity);
+  });
 }
 
 void put_levels(Bytes& out, std::span<const std::uint32_t> levels, std::uint32_t most) {
   if (most == 0) return;
-  const std::size_t start = out.size();
-  out.extend(sizeof(std::uint32_t));
-  put_runs_or_packed(out, levels, std::bit_width(most));
-  store<std::uint32_t>(&out[start], out.size() - start - sizeof(std::uint32_t));
+  put_with_length(out, [&] { put_runs_or_packed(out, levels, std::bit_width(most)); });
 }
 
 void put_indices(Bytes& out, std::span<const std::uint32_t> indices, std::size_t entries) {

@@ -6,7 +6,6 @@
 #include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 #include <parquet/arrow/schema.h>
-#include <parquet/metadata.h>
 
 #include <limits>
 
@@ -85,8 +84,6 @@ Footer::Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type c
       parquet::schema::GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes));
   builder_ = parquet::FileMetaDataBuilder::Make(descriptor_.get(), properties);
 }
-
-Footer::~Footer() = default;
 
 void Footer::add_row_group(std::span<const Chunk> chunks, std::int64_t rows, std::int64_t offset) {
   parquet::RowGroupMetaDataBuilder* const group = builder_->AppendRowGroup();

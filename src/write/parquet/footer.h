@@ -1,7 +1,7 @@
 #pragma once
 
 #include <arrow/type_fwd.h>
-#include <parquet/type_fwd.h>
+#include <parquet/metadata.h>
 
 #include <cstdint>
 #include <memory>
@@ -11,10 +11,6 @@
 
 #include "write/output.h"
 #include "write/parquet/chunk.h"
-
-namespace parquet {
-class FileMetaDataBuilder;
-}
 
 namespace cleave::columnar::parquet_format {
 
@@ -26,7 +22,6 @@ class Footer {
   /// Throws a usage error if Parquet cannot hold one of the types. With `has_int96`, timestamps
   /// take that old form.
   Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec, bool has_int96);
-  ~Footer();
 
   const std::shared_ptr<parquet::WriterProperties> properties;
   const std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties;

@@ -30,34 +30,63 @@ std::shared_ptr<arrow::Schema> stored_schema(const arrow::Schema& schema) {
   return arrow::schema(std::move(fields), schema.metadata());
 }
 
-/// What a sink shares with its parts.
-struct File {
-  void begin() const {
-    if (output->size() == 0) output->append(kMagic);
+class ParquetSink final : public Sink {
+ public:
+  ParquetSink(std::unique_ptr<Output> output, const Options& options)
+      : output_(std::move(output)), options_(options), codec_(codec_of(options)) {}
+
+  [[nodiscard]] SinkNeeds needs() const override {
+    return needs_of(*output_, *schema_, kLargestRowGroup);
+  }
+
+  void start(const std::shared_ptr<arrow::Schema>& schema) override {
+    output_->restart();
+    schema_ =
+        options_.old_readers ? schema_for_old_readers(*schema, options_) : stored_schema(*schema);
+    has_int96_ = options_.old_readers && !keeps_wall_clocks(*schema, options_);
+    footer_.emplace(schema_, codec_, has_int96_);
+    arrow::FieldVector for_arrow = schema_->fields();
+    std::erase_if(for_arrow, [&](const auto& field) { return has_own_writer(*field->type()); });
+    schema_for_arrow_ = arrow::schema(std::move(for_arrow));
+  }
+
+  std::unique_ptr<Part> new_part() override;
+
+  void finish() override {
+    begin();
+    footer_->write_to(*output_);
+    output_->finish();
+  }
+
+ private:
+  class RowGroup;
+
+  void begin() {
+    if (output_->size() == 0) output_->append(kMagic);
   }
 
   // Arrow writes the INT96 timestamps that old readers need.
   [[nodiscard]] bool has_own_writer(const arrow::DataType& type) const {
-    return has_column_writer(type) && !(has_int96 && holds_timestamps(type));
+    return has_column_writer(type) && !(has_int96_ && holds_timestamps(type));
   }
 
-  std::unique_ptr<Output> output;
-  Options options;
-  arrow::Compression::type codec;
-  std::shared_ptr<arrow::Schema> schema;
-  std::shared_ptr<arrow::Schema> schema_for_arrow;  // The fields without a writer of ours.
-  std::optional<Footer> footer;
-  bool has_int96 = false;
+  const std::unique_ptr<Output> output_;
+  const Options options_;
+  const arrow::Compression::type codec_;
+  std::shared_ptr<arrow::Schema> schema_ = arrow::schema({});
+  std::shared_ptr<arrow::Schema> schema_for_arrow_;  // The fields without a writer of ours.
+  std::optional<Footer> footer_;
+  bool has_int96_ = false;
 };
 
-class RowGroup final : public Part {
+class ParquetSink::RowGroup final : public Part {
  public:
-  RowGroup(File& file, const SinkNeeds& needs)
-      : file_(file),
-        context_{Compressor(file.codec, false), RowEstimate(needs),
-                 page_bytes_for(file.footer->fields_of_chunks().size(), file.codec),
-                 file.options.old_readers},
-        placement_(*file.output) {}
+  explicit RowGroup(ParquetSink& sink)
+      : sink_(sink),
+        context_{Compressor(sink.codec_, false), RowEstimate(sink.needs()),
+                 page_bytes_for(sink.footer_->fields_of_chunks().size(), sink.codec_),
+                 sink.options_.old_readers},
+        placement_(*sink.output_) {}
 
   void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
     if (batch->num_rows() == 0 || batch->num_columns() == 0) return;
@@ -66,8 +95,8 @@ class RowGroup final : public Part {
     arrow::ArrayDataVector for_arrow;
     for (int at = 0; at < batch->num_columns(); ++at) {
       std::shared_ptr<arrow::ArrayData> column = batch->column_data(at);
-      if (file_.options.old_readers || (writers_[at] && column->dictionary)) {
-        convert_to(file_.schema->field(at)->type(), column);
+      if (sink_.options_.old_readers || (writers_[at] && column->dictionary)) {
+        convert_to(sink_.schema_->field(at)->type(), column);
       }
       writers_[at] ? writers_[at]->append(*column) : for_arrow.push_back(std::move(column));
     }
@@ -80,7 +109,7 @@ class RowGroup final : public Part {
     std::vector<Chunk> from_arrow;
     if (arrow_columns_) from_arrow = arrow_columns_->finish();
     auto next_from_arrow = from_arrow.begin();
-    const std::span<const int> fields = file_.footer->fields_of_chunks();
+    const std::span<const int> fields = sink_.footer_->fields_of_chunks();
     while (chunks_.size() < fields.size()) {
       const std::unique_ptr<ColumnWriter> writer = std::move(writers_[fields[chunks_.size()]]);
       writer ? writer->finish(chunks_) : chunks_.push_back(std::move(*next_from_arrow++));
@@ -94,9 +123,9 @@ class RowGroup final : public Part {
 
   void commit() override {
     if (chunks_.empty()) return;
-    file_.begin();
-    file_.footer->add_row_group(chunks_, static_cast<std::int64_t>(context_.estimate.rows()),
-                                static_cast<std::int64_t>(placement_.claim(pieces_)));
+    sink_.begin();
+    sink_.footer_->add_row_group(chunks_, static_cast<std::int64_t>(context_.estimate.rows()),
+                                 static_cast<std::int64_t>(placement_.claim(pieces_)));
   }
 
   void store() override {
@@ -106,15 +135,15 @@ class RowGroup final : public Part {
 
  private:
   void open_writers() {
-    for (const auto& field : file_.schema->fields()) {
-      writers_.push_back(file_.has_own_writer(*field->type()) ? make_column_writer(*field, context_)
+    for (const auto& field : sink_.schema_->fields()) {
+      writers_.push_back(sink_.has_own_writer(*field->type()) ? make_column_writer(*field, context_)
                                                               : nullptr);
     }
-    if (file_.schema_for_arrow->num_fields() == 0) return;
-    arrow_columns_.emplace(file_.schema_for_arrow, *file_.footer);
+    if (sink_.schema_for_arrow_->num_fields() == 0) return;
+    arrow_columns_.emplace(sink_.schema_for_arrow_, *sink_.footer_);
   }
 
-  File& file_;
+  ParquetSink& sink_;
   GroupContext context_;
   std::vector<std::unique_ptr<ColumnWriter>> writers_;  // By field; null if Arrow writes it.
   std::optional<ArrowColumns> arrow_columns_;
@@ -123,42 +152,7 @@ class RowGroup final : public Part {
   Placement placement_;
 };
 
-class ParquetSink final : public Sink {
- public:
-  ParquetSink(std::unique_ptr<Output> output, const Options& options) {
-    needs_ = needs_of(*output, *arrow::schema({}), kLargestRowGroup);
-    file_.output = std::move(output);
-    file_.options = options;
-    file_.codec = codec_of(options);
-  }
-
-  [[nodiscard]] SinkNeeds needs() const override { return needs_; }
-
-  void start(const std::shared_ptr<arrow::Schema>& schema) override {
-    file_.output->restart();
-    file_.schema = file_.options.old_readers ? schema_for_old_readers(*schema, file_.options)
-                                             : stored_schema(*schema);
-    needs_ = needs_of(*file_.output, *file_.schema, kLargestRowGroup);
-    file_.has_int96 = file_.options.old_readers && !keeps_wall_clocks(*schema, file_.options);
-    file_.footer.emplace(file_.schema, file_.codec, file_.has_int96);
-    arrow::FieldVector for_arrow = file_.schema->fields();
-    std::erase_if(for_arrow,
-                  [&](const auto& field) { return file_.has_own_writer(*field->type()); });
-    file_.schema_for_arrow = arrow::schema(std::move(for_arrow));
-  }
-
-  std::unique_ptr<Part> new_part() override { return std::make_unique<RowGroup>(file_, needs()); }
-
-  void finish() override {
-    file_.begin();
-    file_.footer->write_to(*file_.output);
-    file_.output->finish();
-  }
-
- private:
-  SinkNeeds needs_;
-  File file_;
-};
+std::unique_ptr<Part> ParquetSink::new_part() { return std::make_unique<RowGroup>(*this); }
 
 }  // namespace
 }  // namespace cleave::columnar::parquet_format

@@ -11,8 +11,8 @@ namespace {
 
 std::vector<std::string> patterns_of(const std::vector<std::string>& messages,
                                      std::size_t most_shapes, std::size_t merge_every) {
-  Census census(most_shapes);
-  Census::Tally tally;
+  TemplateLearner census(most_shapes);
+  TemplateLearner::Sample tally;
   for (std::size_t at = 0; at < messages.size(); ++at) {
     tally.add(messages[at]);
     if (at % merge_every == 0) census.merge(tally);
@@ -70,7 +70,7 @@ TEST(Templates, AnyTextGivesOneShortLineOfValidText) {
       if (piece != "\n" || left < 9) message += piece;
     }
   }
-  const TemplateSet set(patterns_of(messages, Census::kMostShapes, SIZE_MAX));
+  const TemplateSet set(patterns_of(messages, TemplateLearner::kMostShapes, SIZE_MAX));
   TemplateFinder finder(set);
   for (const std::string& message : messages) {
     const std::string_view found = finder.find(message);

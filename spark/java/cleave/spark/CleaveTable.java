@@ -120,17 +120,17 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
       } else if (schema().getFieldIndex(name).isEmpty()) {
         columns[at] = SplitReader.METADATA;
       } else {
-        columns[at] = plan.placeOf(renamed.getOrDefault(name, name));
+        columns[at] = plan.indexOf(renamed.getOrDefault(name, name));
       }
     }
     return new CleaveScan(plan, files, wanted, columns);
   }
 
   synchronized void insert(Dataset<Row> rows, boolean overwrites) {
-    Path folder = Locations.folderToFill(options.get("path"), hadoop());
+    Path folder = Locations.insertFolder(options.get("path"), hadoop());
     Map<String, String> writing = new TreeMap<>(options);
     writing.put("path", folder.toString());
-    writing.put(WriteJob.PARTITION_OPTION, Request.spellList(partitionBy(folder, rows.columns())));
+    writing.put(WriteJob.PARTITION_OPTION, Request.toJsonList(partitionBy(folder, rows.columns())));
     new WriteJob(rows, writing).run(overwrites ? SaveMode.Overwrite : SaveMode.Append);
     // A view keeps its table, and with it the schema.
     if (declared == null)
@@ -144,7 +144,7 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
   private String[] partitionBy(Path folder, String[] columns) {
     Stream<String> names =
         Arrays.stream(partitioning).map(column -> column.references()[0].fieldNames()[0]);
-    if (partitioning.length == 0 && Locations.holdsNamedFolders(folder, hadoop()))
+    if (partitioning.length == 0 && Locations.hasPartitionFolders(folder, hadoop()))
       names =
           Arrays.stream(listing().folderColumns.fieldNames()).filter(List.of(columns)::contains);
     return names.toArray(String[] ::new);
@@ -162,7 +162,7 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
 
   private List<StructField> declaredFields() {
     List<StructField> fields = new ArrayList<>(List.of(declared.fields()));
-    fields.removeIf(field -> Listing.placeOf(field.name(), listing().folderColumns) >= 0);
+    fields.removeIf(field -> Listing.indexOf(field.name(), listing().folderColumns) >= 0);
     return fields;
   }
 
@@ -173,10 +173,10 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
     List<StructField> fields = new ArrayList<>();
     for (StructField field : found.fields()) {
       String name = field.name();
-      if (Listing.placeOf(name, listing.folderColumns) >= 0) {
+      if (Listing.indexOf(name, listing.folderColumns) >= 0) {
         do {
           name += "_2";
-        } while (Listing.placeOf(name, found) >= 0);
+        } while (Listing.indexOf(name, found) >= 0);
         renamed.put(name, field.name());
       }
       fields.add(new StructField(name, field.dataType(), true, field.metadata()));

@@ -50,7 +50,7 @@ final class Listing {
     StructField[] fields = new StructField[names.size()];
     for (int at = 0; at < fields.length; at++) {
       String name = names.get(at);
-      int place = placeOf(name, declared);
+      int place = indexOf(name, declared);
       fields[at] = place >= 0
           ? declared.fields()[place]
           : DataTypes.createStructField(
@@ -86,7 +86,7 @@ final class Listing {
   }
 
   /** Where `schema` has `name` in any letter case, or -1. */
-  static int placeOf(String name, StructType schema) {
+  static int indexOf(String name, StructType schema) {
     StructField[] fields = schema.fields();
     return IntStream.range(0, fields.length)
         .filter(at -> fields[at].name().equalsIgnoreCase(name))
@@ -147,13 +147,13 @@ final class Listing {
     String[] values =
         Arrays.stream(texts).filter(Objects::nonNull).distinct().toArray(String[] ::new);
     for (DataType type : INFERRED_TYPES) {
-      if (values.length > 0 && Arrays.stream(values).allMatch(text -> spellsAlike(text, type)))
+      if (values.length > 0 && Arrays.stream(values).allMatch(text -> roundTrips(text, type)))
         return type;
     }
     return DataTypes.StringType;
   }
 
-  private boolean spellsAlike(String text, DataType type) {
+  private boolean roundTrips(String text, DataType type) {
     Object spelled = cast(cast(literal(text), type), DataTypes.StringType).eval(null);
     return spelled != null && spelled.toString().equals(text);
   }

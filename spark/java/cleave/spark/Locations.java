@@ -51,7 +51,7 @@ final class Locations {
   }
 
   /** Where INSERT writes for a table at `location`, which is null if the table has several. */
-  static Path folderToFill(String location, Configuration hadoop) {
+  static Path insertFolder(String location, Configuration hadoop) {
     try {
       if (location != null) {
         String resolved = resolve(location, hadoop);
@@ -66,7 +66,7 @@ final class Locations {
     throw new IllegalArgumentException("INSERT needs a table whose path is one folder");
   }
 
-  static boolean holdsNamedFolders(Path folder, Configuration hadoop) {
+  static boolean hasPartitionFolders(Path folder, Configuration hadoop) {
     try {
       FileSystem files = folder.getFileSystem(hadoop);
       return files.exists(folder)

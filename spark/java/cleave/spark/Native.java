@@ -18,7 +18,7 @@ final class Native {
 
   /**
    * Returns the columns' names, their types, the facts that Plan reads, and then each split with
-   * the places of its files among `files`. A `limit` of 0 is none.
+   * the indices of its files among `files`. A `limit` of 0 is none.
    */
   static native byte[][][] plan(byte[][] request, byte[][] files, int limit, long mostBytes,
       long leastBytes, int parallelism);

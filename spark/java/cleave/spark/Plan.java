@@ -26,7 +26,7 @@ final class Plan {
   /** How many columns come from the input, and so not counting one for corrupt records. */
   final int width;
 
-  private final Map<String, Integer> places = new HashMap<>();
+  private final Map<String, Integer> indices = new HashMap<>();
 
   /** With a `limit` above 0, the plan may end after so many rows. */
   Plan(SparkSession spark, byte[][] request, SourceFile[] files, int limit) {
@@ -51,7 +51,7 @@ final class Plan {
     for (int at = 0; at < names.length; at++) {
       DataType type = parsed.computeIfAbsent(types[at], DataType::fromDDL);
       fields[at] = DataTypes.createStructField(names[at], type, true);
-      places.put(names[at], at);
+      indices.put(names[at], at);
     }
     schema = new StructType(fields);
 
@@ -73,7 +73,7 @@ final class Plan {
   }
 
   /** The only column that a schema can have and a plan lack is that for corrupt records. */
-  int placeOf(String name) {
-    return places.getOrDefault(name, width);
+  int indexOf(String name) {
+    return indices.getOrDefault(name, width);
   }
 }

@@ -51,7 +51,7 @@ final class Request {
       }
     }
     for (StructField field : schema.fields()) {
-      request.add("column", field.name(), spell(field.dataType()));
+      request.add("column", field.name(), typeName(field.dataType()));
     }
     ZoneId zone = DateTimeUtils.getZoneId(spark.conf().get("spark.sql.session.timeZone"));
     String zoneName = zone.normalized().getId();
@@ -66,7 +66,7 @@ final class Request {
     return request.encode();
   }
 
-  static String spellList(String[] items) {
+  static String toJsonList(String[] items) {
     return new ObjectMapper().valueToTree(items).toString();
   }
 
@@ -97,17 +97,18 @@ final class Request {
   }
 
   // Spark's own spelling leaves the names of a struct's members bare.
-  private static String spell(DataType type) {
+  private static String typeName(DataType type) {
     if (type instanceof ArrayType)
-      return "array<" + spell(((ArrayType) type).elementType()) + ">";
+      return "array<" + typeName(((ArrayType) type).elementType()) + ">";
     if (type instanceof MapType) {
       MapType map = (MapType) type;
-      return "map<" + spell(map.keyType()) + "," + spell(map.valueType()) + ">";
+      return "map<" + typeName(map.keyType()) + "," + typeName(map.valueType()) + ">";
     }
     if (!(type instanceof StructType))
       return type.catalogString();
     return Arrays.stream(((StructType) type).fields())
-        .map(member -> QuotingUtils.quoteIdentifier(member.name()) + ":" + spell(member.dataType()))
+        .map(member
+            -> QuotingUtils.quoteIdentifier(member.name()) + ":" + typeName(member.dataType()))
         .collect(Collectors.joining(",", "struct<", ">"));
   }
 
