@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "contract/contract.h"
+#include "contract/spec/contract.h"
 #include "core/record_log.h"
-#include "table/run_record.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 
