@@ -1,5 +1,7 @@
 // DuckDB sorts and groups the store's rows. They go in, and results come out, as 64-bit integers.
 
+#pragma once
+
 #include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>
 
