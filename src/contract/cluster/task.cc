@@ -10,8 +10,8 @@
 
 #include "contract/cluster/cluster.h"
 #include "contract/rows/checking_sink.h"
-#include "core/archive.h"
 #include "core/limit_watch.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/scratch_folder.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/archive.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 #include "formats/json/json_plan.h"
 #include "formats/json/records.h"

@@ -3,8 +3,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/arithmetic.h"
 #include "core/contains.h"
-#include "core/share.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/dialect_search.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "core/arithmetic.h"
 #include "core/dialect.h"
 #include "core/options.h"
-#include "core/share.h"
 #include "formats/sample.h"
 
 namespace cleave::sniffing {
