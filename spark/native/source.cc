@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/record_log.h"
 #include "core/strings.h"
-#include "core/unused_log.h"
 #include "formats/format.h"
 #include "formats/name_index.h"
 #include "native/files.h"

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "repair/field_test.h"
+#include "repair/field_kinds.h"
 #include "scan/reference.h"
 
 namespace cleave {
 
-/// Joins `count` fields from `first` on into one. Its text is theirs as it stands, quotes and all.
+/// Joins `count` fields from `first` on into one, which keeps their delimiters and quotes as text.
 void join_fields(std::vector<FieldSpan>& fields, std::size_t first, std::size_t count);
 
 /// Finds how a record with too many fields can be rejoined so that each typed column gets one field
