@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import cleave
@@ -63,8 +64,13 @@ def test_the_zone_that_release_0_1_0_left_out_is_read_from_the_files(feed, stora
         cleave.rollback(maps.path)
 
 
+def table_at_url(feed, s3):
+    keys = {"mode": "overwrite_partitions", "partition_by": ["id"], "database": "d", "table": "t"}
+    return MapFeed(feed, path=f"{s3.url}/table", old_readers=False, **keys)
+
+
 def test_the_same_holds_for_a_table_at_a_url(feed, s3):
-    maps = MapFeed(feed, path=f"{s3.url}/table", old_readers=False)
+    maps = table_at_url(feed, s3)
     maps.load({"a": ZONED})
     for name in s3.files():
         if name.endswith(".json"):
@@ -74,6 +80,16 @@ def test_the_same_holds_for_a_table_at_a_url(feed, s3):
     assert cleave.sql(f"SELECT m['a'] AS t FROM '{s3.url}/table'")["t"].to_pylist() == [NOON] * 2
     cleave.rollback(f"{s3.url}/table")
     assert cleave.sql(f"FROM '{s3.url}/table'").num_rows == 1
+
+
+def test_files_are_not_asked_once_the_zone_is_recorded(feed, s3):
+    maps = table_at_url(feed, s3)
+    maps.load({"a": ZONELESS})
+    [name] = [name for name in s3.files() if name.endswith(".parquet")]
+    zoned = pa.array([[("a", NOON)]], pa.map_(pa.string(), pa.timestamp("us", "UTC")))
+    pq.write_table(pa.table({"m": zoned}), other := pa.BufferOutputStream())
+    s3.put(name, other.getvalue().to_pybytes())
+    maps.load({"a": ZONELESS})
 
 
 def test_a_catalog_is_told_the_zone_within_a_map(feed):

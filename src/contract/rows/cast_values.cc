@@ -162,6 +162,8 @@ FittedValues fit_lists(const arrow::ListArray& values, const TypePointer& type,
   const std::shared_ptr<arrow::ArrayData> data = values.data()->Copy();
   data->type = type;
   data->child_data = {items.values->data()};
+  // A map's entries are never null, and Arrow insists that they say so.
+  if (type->id() == arrow::Type::MAP) data->child_data[0]->null_count = 0;
   JsonTexts rest = items.rest.empty() ? JsonTexts() : json_texts(values);
   for (std::int64_t row = 0; row < std::ssize(rest); ++row) {
     const auto first = items.rest.begin() + values.value_offset(row);

@@ -11,6 +11,7 @@
 #include "core/strings.h"
 #include "table/model/change.h"
 #include "table/model/json.h"
+#include "table/model/map_zones.h"
 #include "table/model/staged_sink.h"
 
 namespace cleave::delta {
@@ -97,7 +98,15 @@ std::string schema_string(const arrow::Schema& schema, std::span<const std::stri
   return dump(struct_json(schema.fields()));
 }
 
-std::string schema_string(const TableShape& shape) { return dump(state_with(shape)); }
+std::string schema_string(const TableShape& shape) {
+  Json schema = state_with(shape);
+  if (std::ranges::any_of(shape.columns, has_zoneless_times_in_map)) schema["has_map_zones"] = true;
+  return dump(schema);
+}
+
+bool records_map_zones(const Json& metadata) {
+  return Json::parse(metadata.at("schemaString").get<std::string>()).contains("has_map_zones");
+}
 
 Json parsed_schema(const Json& metadata) {
   return Json::parse(metadata.at("schemaString").get_ref<const std::string&>());

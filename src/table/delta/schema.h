@@ -19,6 +19,9 @@ std::string schema_string(const arrow::Schema& schema, std::span<const std::stri
 /// What stands in its place in the log of a versioned table, which Delta's limits do not bind.
 std::string schema_string(const TableShape& shape);
 
+/// Whether such a schema says that its zoneless times in maps really have no zone.
+bool records_map_zones(const Json& metadata);
+
 /// Spark gives the type `void` to a column or field that it saw only as null. No file stores it, so
 /// a load neither has it nor needs it.
 enum class Voids : std::uint8_t { kLeftOut, kKept };

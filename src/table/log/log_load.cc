@@ -111,10 +111,10 @@ class DeltaLoad final : public Load {
     return metadata;
   }
 
-  // The table's schema may say more than the load's, such as comments and lengths, so it stays
+  // A Delta table's schema may say more than the load's, such as comments and lengths, so it stays
   // unless the columns differ.
   void plan_columns(const TableState& state, Entry& entry) const {
-    if (shape() != state.shape) entry.metadata = with_columns(entry.metadata);
+    if (is_versioned() || shape() != state.shape) entry.metadata = with_columns(entry.metadata);
   }
 
   void require_constraints(const Json& metadata) {

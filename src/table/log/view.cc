@@ -284,7 +284,8 @@ TableState View::planning_state() const {
     file.size = add.at("size");
     file.partition = partition_of(add, state.shape, zone);
   }
-  if (snapshot_.layout == Layout::kVersioned) {
+  if (snapshot_.layout == Layout::kVersioned && !state.files.empty() &&
+      !records_map_zones(snapshot_.metadata)) {
     if (!restored_shape_) restore_map_zones(state, store_, &DataFile::path);
     restored_shape_ = state.shape = restored_shape_.value_or(state.shape);
   }

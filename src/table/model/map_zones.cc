@@ -8,23 +8,15 @@
 #include "write/file_schema.h"
 
 namespace cleave {
-namespace {
 
-bool has_zoneless_times_in_map(const arrow::DataType& type) {
-  if (type.id() == arrow::Type::MAP) return holds_kind(type, ColumnKind::kTimestamp);
-  return std::ranges::any_of(
-      type.fields(), [](const auto& field) { return has_zoneless_times_in_map(*field->type()); });
+bool has_zoneless_times_in_map(const TableColumn& column) {
+  return !replace_kind(column.type, ColumnKind::kMap, with_instants)->Equals(column.type);
 }
-
-}  // namespace
 
 void restore_map_zones(TableState& state, const Storage& storage,
                        const std::function<std::string(const DataFile&)>& path_of) {
-  const auto is_doubtful = [](const TableColumn& column) {
-    return has_zoneless_times_in_map(*column.type);
-  };
   TableShape& shape = state.shape;
-  if (state.files.empty() || std::ranges::none_of(shape.columns, is_doubtful)) return;
+  if (state.files.empty() || std::ranges::none_of(shape.columns, has_zoneless_times_in_map)) return;
   // A load whose maps were all empty wrote them without a zone, so two loads are asked: the first
   // and the last. Of each the smallest file is taken, since a remote one has to be downloaded.
   for (const std::int64_t order : {1, -1}) {
@@ -38,9 +30,9 @@ void restore_map_zones(TableState& state, const Storage& storage,
       if (!schema || place == schema->num_fields()) break;
       if (std::ranges::count(shape.partition_by, column.name) > 0) continue;
       const TypePointer& stored = schema->field(place++)->type();
-      if (is_doubtful(column)) column.type = with_zones_of(stored, column.type);
+      if (has_zoneless_times_in_map(column)) column.type = with_zones_of(stored, column.type);
     }
-    if (std::ranges::none_of(shape.columns, is_doubtful)) return;
+    if (std::ranges::none_of(shape.columns, has_zoneless_times_in_map)) return;
   }
 }
 
