@@ -17,7 +17,7 @@ class Digest {
 
   void add(std::string_view bytes);
 
-  /// Of the bytes so far, as `xxh128sum`, `md5sum` and `sha256sum` print it. More may be added.
+  /// The hash so far, as `xxh128sum`, `md5sum` and `sha256sum` print it. More bytes may follow.
   [[nodiscard]] std::string hex() const;
 
   /// Appends the first `count` digits of `hex`, at most 16, much faster. Only for `kXxh128`.

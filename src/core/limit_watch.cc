@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kLimitPeriod{5};
 
-// Without mapped files, which the system can drop.
+// Mapped files do not count, since the system can drop their pages.
 std::int64_t resident_bytes() {
   std::int64_t total = 0;
   std::int64_t resident = 0;

@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <set>
 
-#include "core/error.h"
 #include "core/strings.h"
 
 namespace cleave {
@@ -17,7 +16,7 @@ namespace {
 // Hiding a shorter value would garble counts and line numbers, and protect nothing.
 constexpr std::size_t kShortestSecret = 4;
 
-// Takes away the start of `value` wherever the text was cut inside it.
+// Hides the start of `value` wherever an ellipsis has cut off its end.
 std::string without_cut(std::string_view text, std::string_view value, std::string_view stand_in) {
   constexpr std::string_view kCut = "…";
   std::string out;

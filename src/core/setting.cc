@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include <cstdio>
+#include <memory>
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -130,6 +132,36 @@ void Setting::refuse(std::string_view why) const {
               {.file = source, .line = line});
 }
 
+void Setting::require_key_among(std::span<const std::string> known) const {
+  if (std::ranges::count(known, key) > 0) return;
+  refuse(
+      fmt::format("there is no key '{}'; the nearest is '{}'", visible(key), nearest(key, known)));
+}
+
+void Setting::locate_errors(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const Error& error) {
+    refuse(error.what());
+  }
+}
+
+std::string read_settings_file(const std::string& path, std::size_t most) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  std::string bytes;
+  std::string block(std::size_t{16} << 10, '\0');
+  for (std::size_t count = 1; file != nullptr && count > 0 && bytes.size() <= most;) {
+    count = std::fread(block.data(), 1, block.size(), file.get());
+    bytes.append(block, 0, count);
+  }
+  if (file != nullptr && std::ferror(file.get()) == 0 && bytes.size() <= most) return bytes;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("cannot read {}: {}", visible(path),
+                          bytes.size() > most ? "it has more than " + counted(most, "byte")
+                                              : std::generic_category().message(errno)));
+}
+
 Setting parse_yaml(std::string_view text, const std::string& source) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (!is_utf8(text)) Setting{.source = source}.refuse("this file must be saved as UTF-8");
@@ -142,11 +174,11 @@ Setting parse_yaml(std::string_view text, const std::string& source) {
           .refuse("a file holds one YAML document, and this is a second");
     }
     return reader.read(documents[0], 0, false);
-  } catch (const YAML::Exception& fault) {
-    Setting{.source = source, .line = static_cast<std::uint64_t>(fault.mark.line + 1)}.refuse(
+  } catch (const YAML::Exception& error) {
+    Setting{.source = source, .line = static_cast<std::uint64_t>(error.mark.line + 1)}.refuse(
         fmt::format("this is not valid YAML ({}); check the indentation, and put a value that "
                     "holds punctuation or backslashes in single quotes",
-                    visible(fault.msg)));
+                    visible(error.msg)));
   }
 }
 

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstring>
 
+#include "core/varint.h"
 #include "core/xxhash.h"
-#include "write/columnar/buffer.h"
 #include "write/text/digits.h"
 
 namespace cleave::incidents {
@@ -19,23 +19,14 @@ constexpr std::array kStoredTexts{&Event::level,    &Event::service, &Event::log
                                   &Event::trace_id, &Event::code,    &Event::message};
 constexpr std::size_t kLongestVarint = 10;
 
-std::uint64_t take_varint(const char*& in) {
-  std::uint64_t value = 0;
-  for (int shift = 0;; shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(*in++);
-    value |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-}
-
 }  // namespace
 
 void Event::append_to(std::string& bytes) const {
   std::array<char, sizeof time + kLongestVarint*(kStoredNumbers.size() + kStoredTexts.size())> head;
   std::memcpy(head.data(), &time, sizeof time);
   char* out = head.data() + sizeof time;
-  for (const auto number : kStoredNumbers) out = columnar::write_varint(out, this->*number);
-  for (const auto text : kStoredTexts) out = columnar::write_varint(out, (this->*text).size());
+  for (const auto number : kStoredNumbers) out = write_varint(out, this->*number);
+  for (const auto text : kStoredTexts) out = write_varint(out, (this->*text).size());
   bytes.append(head.data(), out - head.data());
   for (const auto text : kStoredTexts) {
     if (!(this->*text).empty()) bytes += this->*text;

@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "core/setting.h"
-#include "core/small_file.h"
 #include "core/strings.h"
 #include "formats/log/fields.h"
 #include "incidents/shipped_rules.h"
@@ -21,11 +20,7 @@ constexpr std::size_t kMostRuleFileBytes = 1 << 20;
 constexpr double kLongestMilliseconds = 366 * 86'400e3;
 
 void check_keys(const Setting& map, const std::vector<std::string>& known) {
-  for (const Setting& entry : map.children) {
-    if (std::ranges::count(known, entry.key) > 0) continue;
-    entry.refuse(fmt::format("there is no key '{}'; the nearest is '{}'", visible(entry.key),
-                             nearest(entry.key, known)));
-  }
+  for (const Setting& entry : map.children) entry.require_key_among(known);
 }
 
 const std::string& text_in(const Setting& setting) {
@@ -104,8 +99,7 @@ std::vector<Rule> load_rules(const std::vector<std::string>& files) {
   std::vector<Rule> rules;
   lay_rules_over(rules, parse_yaml(kShippedRules, "the shipped rules"));
   for (const std::string& path : files) {
-    lay_rules_over(rules,
-                   parse_yaml(read_small_file(path, kMostRuleFileBytes, ErrorKind::kUsage), path));
+    lay_rules_over(rules, parse_yaml(read_settings_file(path, kMostRuleFileBytes), path));
   }
   return rules;
 }

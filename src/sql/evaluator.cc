@@ -204,6 +204,8 @@ Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
     }
     found.reads = reads_of(names);
     return found;
+  } catch (const spark::UnknownColumn& error) {
+    throw spark::UnknownColumn(fmt::format("{}: {}", expression.origin, error.what()));
   } catch (const Error& fault) {
     if (fault.kind() == ErrorKind::kCancelled) throw;
     static const RE2 mismatch("Cannot (compare|mix) values of type (VARCHAR|.* VARCHAR)");

@@ -26,7 +26,7 @@ Staging::Staging(const std::string& folder, FileOps& files, const Control* contr
       rejects_(open_output(std::filesystem::path(folder) / kRejectsFile)),
       repairs_(open_output(std::filesystem::path(folder) / kRepairsFile)) {}
 
-Sink& Staging::open_sink(const LoadPlan& plan, const TableState& state, std::uint64_t run) {
+StagedSink& Staging::open_sink(const LoadPlan& plan, const TableState& state, std::uint64_t run) {
   plan_ = plan;
   files_.make_folder(written_);
   sink_ = staged_sink({.folder = written_,

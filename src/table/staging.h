@@ -20,7 +20,7 @@ class Staging {
   RecordLog& rejects() { return rejects_; }
   RecordLog& repairs() { return repairs_; }
 
-  Sink& open_sink(const LoadPlan& plan, const TableState& state, std::uint64_t run);
+  StagedSink& open_sink(const LoadPlan& plan, const TableState& state, std::uint64_t run);
   [[nodiscard]] const LoadPlan& plan() const { return plan_; }
   [[nodiscard]] const StagedSink& sink() const { return *sink_; }
 

@@ -23,6 +23,7 @@
 namespace cleave {
 
 class FileOps;
+class StagedSink;
 
 /// How a load's rows are stored.
 struct LoadPlan {
@@ -64,7 +65,7 @@ class Load {
 
   /// Where the rows go. Call it once; `commit` finishes the sink. Its `start` or `commit` throws a
   /// refusal with the difference if the rows do not fit the table.
-  virtual Sink& open_sink(const LoadPlan& plan) = 0;
+  virtual StagedSink& open_sink(const LoadPlan& plan) = 0;
 
   virtual RecordLog& rejects() = 0;
   virtual RecordLog& repairs() = 0;

@@ -10,9 +10,9 @@ namespace {
 constexpr std::size_t kMostRejectSamples = 20;
 constexpr std::size_t kMostSampleBytes = 5 * kMostSampleCharacters;
 
-// A record that could not be split has no column, and is at fault in all.
-bool is_among(std::span<const std::string> columns, const std::string& faulty) {
-  return faulty.empty() || std::ranges::count(columns, faulty) > 0;
+// A record that could not be split names no column, and counts as bad in all.
+bool is_among(std::span<const std::string> columns, const std::string& bad) {
+  return bad.empty() || std::ranges::count(columns, bad) > 0;
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ SampleRow CountingLog::sample_of(const LoggedRecord& record) const {
     try {
       text = text_at(*memory_input("", text), {.encoding = encoding_}, 0, kMostSampleBytes);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-      // The record starts like a compressed file; its bytes will do.
+      // The record starts like a compressed file, so it is shown undecoded.
     }
   }
   return {std::string(record.file), record.line, record.column, record.reason, shortened(text)};
@@ -73,13 +73,13 @@ void CountingLog::finish() {
   if (file_) file_->finish();
 }
 
-std::uint64_t CountingLog::count_touching(std::span<const std::string> columns,
-                                          std::string_view file) const {
+std::uint64_t CountingLog::count_bad_in(std::span<const std::string> columns,
+                                        std::string_view file) const {
   const auto found = files_.find(file);
   if (found == files_.end()) return 0;
   std::uint64_t all = 0;
-  for (const auto& [faulty, count] : found->second.counts) {
-    if (std::ranges::any_of(faulty, std::bind_front(is_among, columns))) all += count;
+  for (const auto& [bad, count] : found->second.counts) {
+    if (std::ranges::any_of(bad, std::bind_front(is_among, columns))) all += count;
   }
   return all;
 }
@@ -90,9 +90,9 @@ std::vector<SampleRow> CountingLog::first_of(std::string_view file) const {
   return {found->second.first};
 }
 
-Failures CountingLog::touching(std::span<const std::string> columns) const {
+Failures CountingLog::bad_in(std::span<const std::string> columns) const {
   Failures all;
-  for (const auto& [file, records] : files_) all.count += count_touching(columns, file);
+  for (const auto& [file, records] : files_) all.count += count_bad_in(columns, file);
   for (const auto& [column, samples] : samples_) {
     if (!is_among(columns, column)) continue;
     for (const SampleRow& row : samples) {

@@ -13,7 +13,8 @@
 
 namespace cleave {
 
-/// Counts records by their faulty columns, and passes them to the table and to a file.
+/// Counts bad records by file and column, keeps samples, and passes all records on to the table's
+/// log and to a file.
 class CountingLog final : public RecordLog {
  public:
   /// `table` may be null and `path` empty. Samples are decoded from `encoding`.
@@ -24,11 +25,11 @@ class CountingLog final : public RecordLog {
   void add(std::span<const LoggedRecord> records) override;
   void finish();
 
-  /// The records at fault in one of `columns`, and those that could not be split.
-  [[nodiscard]] Failures touching(std::span<const std::string> columns) const;
+  /// The records with a bad value in one of `columns`, and those that could not be split.
+  [[nodiscard]] Failures bad_in(std::span<const std::string> columns) const;
   /// How many of those are in `file`.
-  [[nodiscard]] std::uint64_t count_touching(std::span<const std::string> columns,
-                                             std::string_view file) const;
+  [[nodiscard]] std::uint64_t count_bad_in(std::span<const std::string> columns,
+                                           std::string_view file) const;
   /// The first record of `file`, if it has one.
   [[nodiscard]] std::vector<SampleRow> first_of(std::string_view file) const;
   [[nodiscard]] const std::vector<SampleRow>& first() const { return first_; }
@@ -39,7 +40,7 @@ class CountingLog final : public RecordLog {
  private:
   struct FileRecords {
     SampleRow first;
-    std::map<std::vector<std::string>, std::uint64_t> counts;  // By all of a record's columns.
+    std::map<std::vector<std::string>, std::uint64_t> counts;  // By a record's bad columns.
   };
 
   [[nodiscard]] SampleRow sample_of(const LoggedRecord& record) const;
@@ -48,7 +49,7 @@ class CountingLog final : public RecordLog {
   std::vector<RecordLog*> logs_;
   std::unique_ptr<RecordLogFile> file_;
   std::map<std::string, FileRecords, std::less<>> files_;
-  std::map<std::string, std::vector<SampleRow>> samples_;  // By each column at fault.
+  std::map<std::string, std::vector<SampleRow>> samples_;  // By bad column.
   std::vector<SampleRow> first_;
 };
 

@@ -1,4 +1,4 @@
-#include "contract/checks/drift.h"
+// Compares a file's layout with the contract before its records are read.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "contract/checks/checks.h"
 #include "contract/stored_file.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/sniff.h"
@@ -20,7 +21,7 @@ constexpr std::size_t kDriftSampleBytes = 64 << 10;
 constexpr std::size_t kMostDifferences = 12;
 constexpr std::size_t kMostNameCharacters = 60;
 
-// So many bytes that continue a UTF-8 character, and no invalid one, do not come about by chance.
+// Text in another encoding is hardly ever valid UTF-8 with this many continuation bytes.
 constexpr std::ptrdiff_t kUtf8Evidence = 4;
 
 std::vector<std::string> names_not_in(const std::vector<std::string>& names,
@@ -54,15 +55,15 @@ void compare_columns(const Contract& contract, const Layout& layout, Differences
   }
 }
 
-// What the sniffer makes of the input when `part` is not given.
+// The dialect that the sniffer finds when the option `part` is not given.
 std::optional<Dialect> dialect_without(std::optional<std::string> DialectOptions::* part,
                                        Options options, Input& input, const Control* control) {
   options.in.*part = std::nullopt;
   try {
     const auto text = input.open({.encoding = options.in.encoding, .control = control});
     return sniff_layout(*text, text->size().value_or(UINT64_MAX), options).dialect;
-  } catch (const Error& fault) {
-    if (fault.kind() != ErrorKind::kData) throw;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kData) throw;
     return std::nullopt;
   }
 }
@@ -76,7 +77,7 @@ void compare_delimiter(const Options& options, Input& input, const Control* cont
                                  visible(found->delimiter), visible(*options.in.delimiter)));
 }
 
-// Fields in another quote would load without a fault, quotes and all.
+// Fields in another quote would load without an error, with the quotes as part of their values.
 void compare_quote(const Options& options, const Dialect& given, std::string_view sample,
                    Input& input, const Control* control, Differences& differences) {
   const std::string other = given.quote == "\"" ? "'" : "\"";
@@ -90,7 +91,7 @@ void compare_quote(const Options& options, const Dialect& given, std::string_vie
   }
 }
 
-// Most legacy encodings decode UTF-8 without a fault, to nonsense.
+// Most legacy encodings would decode UTF-8 without an error, and give nonsense.
 void compare_encoding(const std::string& encoding, std::string_view sample,
                       Differences& differences) {
   if (encoding.empty() || lower_case(encoding).starts_with("utf")) return;

@@ -1,19 +1,54 @@
-#include "contract/checks/file_checks.h"
-
+// Checks each file of a load by itself, so that good files cannot hide a bad one.
 #include <arrow/type.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "contract/checks/footer_check.h"
+#include "contract/checks/checks.h"
+#include "contract/rows/read_job.h"
 #include "contract/spec/trailer.h"
 #include "core/strings.h"
+#include "core/unused_log.h"
+#include "read/dialects.h"
+#include "read/spellings.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::size_t kMostFilesWithChecks = 10;
+constexpr std::size_t kMostShownOfLine = 80;
+
+// The possible readings of a trailer's sum. A sender may write it plainly or like the column's
+// values, so it is read both before and after their cleaning. `mark` decides what `1.234` is.
+std::vector<Amount> stated_sum(std::string_view text, const std::string& column,
+                               const Contract& contract, const std::string& mark) {
+  if (trim(text).empty()) return {Amount()};  // As databases write the sum of no rows.
+  const auto read = [&](std::string_view number) {
+    const std::vector<Amount> amounts = parse_amounts(number, mark);
+    return amounts.empty() ? parse_amounts(number, decimal_marks(contract.reading)) : amounts;
+  };
+  std::vector<Amount> amounts = read(text);
+  const auto rules = std::ranges::find(contract.columns, column, &ColumnRules::name);
+  if (rules != contract.columns.end() && rules->cleaner) {
+    std::string scratch;
+    std::ranges::copy(read(rules->cleaner->clean(text, scratch).value_or("")),
+                      std::back_inserter(amounts));
+  }
+  return amounts;
+}
+
+// Describes the file's actual sum if that is not the stated one. Otherwise empty.
+std::string sum_found(const Totals& totals, const std::string& column,
+                      const std::vector<Amount>& stated) {
+  if (totals.unsummed_line > 0) {
+    return fmt::format("no sum of {}, since the record on line {} cannot be read", column,
+                       totals.unsummed_line);
+  }
+  const Sum sum = totals.sum_of(column);
+  if (std::ranges::any_of(stated, [&](const Amount& amount) { return sum.is(amount); })) return "";
+  return fmt::format("a sum of {} in {}", sum.text(stated.empty() ? 2 : stated[0].places), column);
+}
 
 bool has_failed(const RunRecord& record, const std::string& name) {
   return std::ranges::any_of(record.checks, [&](const CheckResult& result) {
@@ -21,140 +56,152 @@ bool has_failed(const RunRecord& record, const std::string& name) {
   });
 }
 
-class FileJudge {
+// Marks a check as failed by one of the file's skipped lines. A line may hold any data, so it is
+// shown only as a sample.
+CheckResult failed_at_line(CheckResult result, const Delivery& file, std::size_t line) {
+  result.passed = false;
+  if (const auto& lines = file.extent.footer->lines; line < lines.size()) {
+    result.samples = {{.file = file.record.location, .text = shortened(lines[line])}};
+  }
+  return result;
+}
+
+class FileChecker {
  public:
-  FileJudge(const Contract& contract, const CheckingSink& sink, const CountingLog& rejects,
-            const Spellings& spellings, Control& control)
-      : contract_(contract),
-        sink_(sink),
-        findings_{sink.plan(), sink.tally(), rejects, nullptr},
-        spellings_(spellings),
-        control_(control) {
+  FileChecker(const Contract& contract, const ReadResults& read, const RunRecord& run,
+              Control& control)
+      : contract_(contract), read_(read), run_(run), control_(control) {
     if (!contract.trailer) return;
-    for (const int column : contract.trailer->summed_columns(sink.input())) {
-      summed_.push_back(sink.input().field(column)->name());
+    for (const int column : contract.trailer->summed_columns(read.rows.input())) {
+      summed_.push_back(read.rows.input().field(column)->name());
     }
   }
 
-  // A grown file is judged over all its records. But a run is judged by the new ones alone, so if
-  // it fails a gate, the files whose new records fail that gate are to blame.
-  [[nodiscard]] std::vector<CheckResult> failed_gates(const FileRead& file,
-                                                      const RunRecord& run) const {
-    auto results = judge_gates(contract_, findings_, file.record, file.earlier_records);
-    for (std::size_t at = 0; file.earlier_records > 0 && at < results.size(); ++at) {
-      if (results[at].passed && has_failed(run, results[at].name))
-        results[at] = judge_gates(contract_, findings_, file.record, 0)[at];
-    }
+  [[nodiscard]] std::vector<CheckResult> failed_checks(const Delivery& file) const {
+    std::vector<CheckResult> results = gates(file);
+    if (file.extent.footer)
+      results.insert(results.begin(), contract_.trailer ? trailer(file) : footer(file));
     std::erase_if(results, [](const CheckResult& result) { return result.passed; });
     return results;
   }
 
-  // What is wrong with the lines below the records, if anything is.
-  [[nodiscard]] std::optional<CheckResult> failed_ending(const FileRead& file) const {
-    if (!file.footer) return std::nullopt;
-    const SkippedFooter& footer = *file.footer;
-    const auto failed = [&](const char* name, const char* rule, Mismatch how, std::size_t line) {
-      CheckResult result{.name = name,
-                         .passed = false,
-                         .rule = rule,
-                         .observed = std::move(how.observed),
-                         .wanted = std::move(how.wanted)};
-      // A line may hold anything, so it goes only where samples go.
-      if (line < footer.lines.size()) {
-        result.samples = {{.file = file.record.location, .text = shortened(footer.lines[line])}};
-      }
-      return result;
-    };
-    if (const auto& trailer = contract_.trailer) {
-      const Totals totals = trailer->matches(footer) ? totals_for_trailer(file) : Totals();
-      auto mismatch = trailer->compare(footer, totals, summed_, contract_, spellings_);
-      if (!mismatch) return std::nullopt;
-      return failed("trailer", "the file agrees with its trailer", *std::move(mismatch),
-                    footer.lines.size() - 1);
+ private:
+  // A file that has grown is checked over all its records, but the run over the new ones alone. So
+  // if the run fails a gate, the files whose new records fail it are to blame.
+  [[nodiscard]] std::vector<CheckResult> gates(const Delivery& file) const {
+    auto results = check_gates(contract_, read_, file.record, file.earlier_records);
+    for (std::size_t at = 0; file.earlier_records > 0 && at < results.size(); ++at) {
+      if (results[at].passed && has_failed(run_, results[at].name))
+        results[at] = check_gates(contract_, read_, file.record, 0)[at];
     }
-    const auto read = [&](std::vector<std::string> columns) {
-      return read_again(file, std::move(columns));
-    };
-    const auto record = find_skipped_record(contract_, footer, sink_.input(), read);
-    if (!record) return std::nullopt;
-    return failed("footer", "the line that `skip_footer` leaves out is no record",
-                  {"a record where `skip_footer` expects its footer, so it seems to be cut short",
-                   "a footer. Ask for the whole file; if that line is the feed's real footer, "
-                   "describe the file's last line with `trailer.pattern`"},
-                  *record);
+    return results;
   }
 
- private:
-  [[nodiscard]] Totals totals_for_trailer(const FileRead& file) const {
-    const InputRecord& read = file.record;
-    if (!summed_.empty() && (read.begin > 0 || read.records.rejected > 0))
+  [[nodiscard]] CheckResult footer(const Delivery& file) const {
+    const auto line =
+        find_skipped_record(contract_, *file.extent.footer, read_.rows.input(),
+                            std::bind_front(&FileChecker::read_again, this, std::cref(file)));
+    if (!line) return {};
+    return failed_at_line(
+        {.name = "footer",
+         .rule = "the line that `skip_footer` leaves out is no record",
+         .observed = "a record where `skip_footer` expects its footer, so it seems to be cut short",
+         .wanted = "a footer. Ask for the whole file; if that line is the feed's real footer, "
+                   "describe the file's last line with `trailer.pattern`"},
+        file, *line);
+  }
+
+  [[nodiscard]] CheckResult trailer(const Delivery& file) const {
+    const SkippedFooter& footer = *file.extent.footer;
+    const auto failed = [&](std::string observed, std::string wanted) {
+      return failed_at_line({.name = "trailer",
+                             .rule = "the file agrees with its trailer",
+                             .observed = std::move(observed),
+                             .wanted = std::move(wanted)},
+                            file, footer.lines.size() - 1);
+    };
+    const auto groups = contract_.trailer->match(footer);
+    if (!groups) {
+      return failed("no trailer at its end, so it may be cut short",
+                    fmt::format("a last line that matches '{}'",
+                                shortened(contract_.settings["trailer"]["pattern"].written,
+                                          kMostShownOfLine)));
+    }
+    const Totals totals = totals_of(file);
+    std::vector<std::string> found;
+    std::vector<std::string> stated;
+    auto column = summed_.begin();
+    for (const auto& [group, text] : *groups) {
+      const bool is_rows = group == kRowsGroup;
+      const std::string name = is_rows || column == summed_.end() ? std::string(group) : *column++;
+      if (text.data() == nullptr || (is_rows && totals.is_count(text))) continue;
+      const std::string mark =
+          settled_mark(run_.spellings, dialect_name(footer.layout, contract_.reading), name);
+      std::string actual = is_rows
+                               ? counted(totals.records, "record")
+                               : sum_found(totals, name, stated_sum(text, name, contract_, mark));
+      if (actual.empty()) continue;
+      found.push_back(std::move(actual));
+      stated.push_back(visible(trim(text), kMostShownOfLine));
+    }
+    if (found.empty()) return {};
+    return failed(fmt::format("{}", fmt::join(found, " and ")),
+                  fmt::format("{}, as its trailer states", fmt::join(stated, " and ")));
+  }
+
+  [[nodiscard]] Totals totals_of(const Delivery& file) const {
+    const InputRecord& input = file.record;
+    if (!summed_.empty() && (input.begin > 0 || input.records.rejected > 0))
       return read_again(file, summed_);
-    Totals totals{.records = file.earlier_records + read.records.read()};
-    const auto& files = sink_.tally().sums.files;
-    if (const auto sums = files.find(read.location); sums != files.end()) {
+    Totals totals{.records = file.earlier_records + input.records.read()};
+    const auto& files = read_.rows.stats().sums.files;
+    if (const auto sums = files.find(input.location); sums != files.end()) {
       for (std::size_t at = 0; at < summed_.size(); ++at)
         totals.sums[summed_[at]] = sums->second[at];
     }
     return totals;
   }
 
-  [[nodiscard]] Totals read_again(const FileRead& file, std::vector<std::string> columns) const {
-    // The other columns and files may have settled a decimal mark.
-    Contract settled = contract_;
-    settled.table_spellings = spellings_;
-    CountingLog unused(nullptr, "");
-    return read_totals(read_job(settled, unused, unused, control_), file.input, std::move(columns));
+  [[nodiscard]] Totals read_again(const Delivery& file, std::vector<std::string> columns) const {
+    UnusedLog unused;
+    ReadJob job = read_job(contract_, unused, unused, control_);
+    job.spellings = run_.spellings;  // The other columns and files may have shown the decimal mark.
+    return read_totals(std::move(job), file.input, std::move(columns));
   }
 
   const Contract& contract_;
-  const CheckingSink& sink_;
-  Findings findings_;
-  const Spellings& spellings_;
+  const ReadResults& read_;
+  const RunRecord& run_;
   Control& control_;
   std::vector<std::string> summed_;
 };
 
-std::string reason_against(const std::string& location, std::span<const CheckResult> failed) {
-  std::vector<std::string> faults;
-  for (const CheckResult& result : failed) faults.push_back(result.describe());
-  return fmt::format("{} {}", visible(location), fmt::join(faults, "; "));
-}
-
 }  // namespace
 
-std::vector<BadFile> judge_files(const Contract& contract, const CheckingSink& sink,
-                                 const CountingLog& rejects, std::span<const FileRead> files,
-                                 RunRecord& record, Control& control) {
-  const FileJudge file_judge(contract, sink, rejects, record.spellings, control);
+std::vector<BadFile> check_files(const Contract& contract, const ReadResults& read,
+                                 std::span<const Delivery> files, RunRecord& record,
+                                 Control& control) {
+  const FileChecker checker(contract, read, record, control);
   std::vector<BadFile> bad_files;
-  for (const FileRead& file : files) {
+  for (const Delivery& file : files) {
     control.throw_if_cancelled();
-    std::vector<CheckResult> failed = file_judge.failed_gates(file, record);
-    if (auto ending = file_judge.failed_ending(file))
-      failed.insert(failed.begin(), *std::move(ending));
+    std::vector<CheckResult> failed = checker.failed_checks(file);
     if (failed.empty()) continue;
     const std::string& location = file.record.location;
-    bad_files.push_back({location, reason_against(location, failed)});
+    std::vector<std::string> reasons;
+    for (const CheckResult& result : failed) reasons.push_back(result.describe());
+    bad_files.push_back(
+        {location, fmt::format("{} {}", visible(location), fmt::join(reasons, "; "))});
     if (bad_files.size() > kMostFilesWithChecks) continue;
     for (CheckResult& result : failed) {
       if (files.size() == 1 && has_failed(record, result.name)) continue;
-      // The name is a label of metrics, where each new file's own name would start a new series.
+      // The name becomes a label of metrics, where each new file's name would start a new series.
       result.name += fmt::format(".file_{}", bad_files.size());
       result.observed = fmt::format("{}: {}", location, result.observed);
       record.checks.push_back(std::move(result));
     }
   }
   return bad_files;
-}
-
-std::string reason_to_refuse(const RunRecord& record, std::span<const BadFile> bad_files) {
-  std::string reason = reason_to_refuse(record);
-  // The failed checks say what is wrong, so only the file is named here.
-  if (bad_files.empty() || record.inputs.size() == 1) return reason;
-  const std::string first = visible(bad_files[0].location);
-  if (bad_files.size() == 1) return fmt::format("{}. The bad file is {}", reason, first);
-  return fmt::format("{}. The first of {} is {}", reason, counted(bad_files.size(), "bad file"),
-                     first);
 }
 
 }  // namespace cleave

@@ -1,4 +1,12 @@
-#include "contract/checks/footer_check.h"
+// Tells a footer from the last record of a file that was cut short. A skipped line is a record if
+// it passes four tests:
+//
+//   1. Shape:  it has as many fields as a record, or is the start of one.
+//   2. Label:  it has no label such as `Total`.
+//   3. Words:  it has no words in a column of numbers or dates.
+//   4. Totals: its numbers are not the file's count or sums.
+//
+// Lines of JSON and of logs have no fields, so they are compared by how they start.
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -7,23 +15,39 @@
 
 #include <algorithm>
 
+#include "contract/checks/checks.h"
 #include "contract/checks/skipped_line.h"
+#include "contract/spec/trailer.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/control_records.h"
-#include "formats/delimited/sniff/finding.h"
 #include "formats/delimited/sniff/profile.h"
 #include "formats/delimited/sniff/tail.h"
 #include "scan/field_scanner.h"
-#include "scan/reference.h"
 
 namespace cleave {
 namespace {
 
-constexpr std::size_t kOpeningBytes = 12;
-constexpr std::size_t kLeastColumnsOfPaddedNotice = 3;
+bool is_filled(std::string_view field) { return kind_of(field) != ValueKind::kNull; }
+
+bool is_text(std::string_view field) { return sniffing::kind_of_cell(field) == ValueKind::kText; }
+
+bool is_amount(std::string_view field) { return !parse_amounts(field).empty(); }
+
+// Words, as opposed to a code such as `A17` or a part of a number.
+bool is_words(std::string_view field) {
+  return is_text(field) &&
+         (std::ranges::none_of(field, is_digit) || count_occurrences(trim(field), " ") > 0);
+}
+
+bool any_above(const SkippedLine& line, std::size_t column, const auto& test) {
+  return std::ranges::any_of(line.records_above, [&](const Fields& record) {
+    return column < record.size() && test(record[column]);
+  });
+}
 
 // How a line starts, whatever its numbers are: `2024-03-01 08:00` gives `0-0-0 0:`.
 std::string opening_of(std::string_view text) {
+  constexpr std::size_t kOpeningBytes = 12;  // Enough for a date or a JSON object's first key.
   std::string opening;
   for (const char c : text) {
     if (opening.size() == kOpeningBytes || opening.ends_with(':')) break;
@@ -32,27 +56,31 @@ std::string opening_of(std::string_view text) {
   return opening;
 }
 
-bool is_filled(std::string_view field) { return kind_of(field) != ValueKind::kNull; }
-
-bool is_text(std::string_view field) { return sniffing::kind_of_cell(field) == ValueKind::kText; }
-
-bool is_figure(std::string_view field) { return !figures_of(field).empty(); }
-
-// Text that is no code such as `A17` and no part of a number.
-bool is_wording(std::string_view field) {
-  return is_text(field) &&
-         (std::ranges::none_of(field, is_digit) || count_occurrences(trim(field), " ") > 0);
+bool opens_like_a_record(const SkippedLine& line) {
+  return std::ranges::any_of(line.lines_above,
+                             [own = opening_of(line.text)](std::string_view above) {
+                               return opening_of(above).starts_with(own);
+                             });
 }
 
-// A key such as `999999`, which sorts a footer last, may stand before the label.
-bool has_label(const Fields& fields) {
-  const auto first = std::ranges::find_if(fields, [](const std::string& field) {
-    return is_filled(field) && !(field.starts_with("9999") && is_figure(field));
-  });
-  return first != fields.end() && sniffing::is_footer_label(trim(*first));
+// The last field of a cut line is no evidence, since any part of it may be missing.
+std::size_t whole_fields(const SkippedLine& line) {
+  const bool is_partial = line.is_cut && (line.fields.size() > 1 || opens_like_a_record(line));
+  return line.fields.size() - (is_partial && !line.fields.empty() ? 1 : 0);
 }
 
-// `{"type":"trailer","n":2}` has a label that no record has, and lacks a key that they all have.
+// A gap is an empty field in a column that every record above fills.
+std::optional<std::size_t> first_gap(const SkippedLine& line) {
+  for (std::size_t column = 0; !line.records_above.empty() && column < whole_fields(line);
+       ++column) {
+    if (trim(line.fields[column]).empty() && !any_above(line, column, std::not_fn(is_filled)))
+      return column;
+  }
+  return std::nullopt;
+}
+
+// A JSON footer such as `{"type":"trailer","n":2}` has a label that no record has, and lacks a key
+// that they all have.
 bool is_json_footer(std::string_view line, std::span<const std::string_view> records) {
   static const RE2 string(R"re(("((?:[^"\\]|\\.)*)"(?:\s*:)?))re");
   const auto any_string = [&](std::string_view text, const auto& test) {
@@ -75,214 +103,121 @@ bool is_json_footer(std::string_view line, std::span<const std::string_view> rec
          any_string(records.back(), is_lost_key);
 }
 
-// A skipped line is a record if it has a record's shape and values, no label, and no totals.
-class SkippedLine {
- public:
-  SkippedLine(const Contract& contract, const SkippedFooter& footer, std::size_t at)
-      : contract_(contract),
-        options_(contract.reading),
-        layout_(footer.layout),
-        line_(footer.lines[at]),
-        is_cut_(at + 1 == footer.lines.size() && !footer.ends_in_line_break),
-        lines_(lines_above(footer)),
-        above_(records_above(footer, options_)) {
-    if (layout_.names.empty() && layout_.syntax == Syntax::kFields) find_layout_of_line();
-    join_quoted_lines();
-    if (is_cut_) complete_last_delimiter();
-    fields_ = fields_of(line_, layout_, options_);
+// Test 1.
+bool has_record_shape(const SkippedLine& line, const Options& options) {
+  const std::size_t width = line.layout.names.size();
+  if (width == 0 || line.fields.size() > width) return width > 0 && !options.absorb.empty();
+  if (line.fields.size() == width) return true;
+  // A line with one field, or one that cannot be split, could be any notice.
+  if (line.fields.size() <= 1) return line.is_cut && opens_like_a_record(line);
+  return line.is_cut || (options.pad && line.records_above.size() < line.lines_above.size());
+}
+
+// A key such as `999999`, which sorts a footer last, may stand before the label.
+bool starts_with_label(const Fields& fields) {
+  const auto first = std::ranges::find_if(fields, [](const std::string& field) {
+    return is_filled(field) && !(field.starts_with("9999") && is_amount(field));
+  });
+  return first != fields.end() && sniffing::is_footer_label(trim(*first));
+}
+
+// Test 2. A record may have a gap, or a value such as `Total Energies`, but hardly both.
+bool is_labelled(const SkippedLine& line) {
+  const Fields& fields = line.fields;
+  if (starts_with_label(fields) && std::ranges::none_of(line.records_above, starts_with_label))
+    return true;
+  const auto gap = first_gap(line);
+  if (!gap) return false;
+  // Spreadsheets pad a notice with delimiters. With two columns, `New York,` looks the same.
+  constexpr std::size_t kLeastColumnsOfNotice = 3;
+  const bool is_notice = fields.size() >= kLeastColumnsOfNotice &&
+                         std::ranges::count_if(fields, is_filled) == 1 && is_words(fields[0]) &&
+                         count_occurrences(fields[0], " ") > 0;
+  return *gap == 0 || is_notice || std::ranges::any_of(fields, sniffing::starts_with_footer_word);
+}
+
+// Test 3.
+bool has_misplaced_words(const SkippedLine& line, const Contract& contract) {
+  // If there are too many fields, only the first is sure to be in its column.
+  const std::size_t columns =
+      line.fields.size() > line.layout.names.size() ? 1 : whole_fields(line);
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::string& value = line.fields[column];
+    const auto rules =
+        std::ranges::find(contract.columns, line.layout.names[column], &ColumnRules::name);
+    const bool means_null =
+        std::ranges::count(contract.reading.in.nulls, value) > 0 ||
+        (rules != contract.columns.end() && std::ranges::count(rules->nulls, value) > 0);
+    if (is_words(value) && !means_null && any_above(line, column, sniffing::is_measure) &&
+        !any_above(line, column, is_text))
+      return true;
   }
+  return false;
+}
 
-  [[nodiscard]] bool is_empty() const {
-    return !fields_.empty() && fields_.size() >= layout_.names.size() &&
-           std::ranges::all_of(fields_, &std::string::empty);
+// Whether the value is the next of an evenly spaced series, as an ID often is.
+bool continues_series(const SkippedLine& line, std::size_t column) {
+  if (line.records_above.size() < 2) return false;
+  const auto before = parse_amounts(line.records_above.end()[-2][column]);
+  const auto last = parse_amounts(line.records_above.back()[column]);
+  const auto own = parse_amounts(line.fields[column]);
+  return !before.empty() && !last.empty() && !own.empty() && own[0].value != last[0].value &&
+         own[0].value + before[0].value == last[0].value + last[0].value;
+}
+
+// In a row of totals, each number is the count or its own column's sum. A record of a short file
+// may have those by chance, so the line must also lack a value, or have a sum that no record above
+// has.
+bool is_row_of_totals(const SkippedLine& line, std::span<const std::size_t> numbers,
+                      const Totals& totals) {
+  const bool lacks_value = first_gap(line) || line.fields.size() < line.layout.names.size();
+  bool is_proven = false;
+  for (const std::size_t column : numbers) {
+    const std::string& value = line.fields[column];
+    const std::string& name = line.layout.names[column];
+    const bool is_sum = totals.is_sum(value, name);
+    const bool agrees = is_sum || totals.is_count(value);
+    // A correct sum of zero is evidence neither way.
+    if (!agrees && !totals.sum_of(name).is(parse_amounts(value)[0])) return false;
+    const bool is_new = !any_above(line, column, [&](const auto& other) { return other == value; });
+    is_proven = is_proven || (lacks_value ? agrees : is_sum && is_new);
   }
+  return is_proven;
+}
 
-  [[nodiscard]] bool is_record(const arrow::Schema& schema, const ReadTotals& read_totals) const {
-    if (layout_.syntax != Syntax::kFields)
-      return opens_like_a_record() && !(layout_.is_json() && is_json_footer(line_, lines_));
-    return has_record_shape() && !is_labelled() && !has_misplaced_words() &&
-           !is_total(schema, read_totals);
+// Test 4. It reads the file again, unless the line merely continues a series.
+bool states_totals(const SkippedLine& line, const arrow::Schema& schema,
+                   const ReadTotals& read_totals) {
+  const std::vector<std::string>& names = line.layout.names;
+  std::vector<std::size_t> numbers;  // The columns in which the line has one.
+  std::vector<std::string> summed;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    if (column < line.fields.size() && is_amount(line.fields[column])) numbers.push_back(column);
+    const auto field = schema.GetFieldByName(names[column]);
+    if (field && can_be_summed(*field->type()) && any_above(line, column, is_amount))
+      summed.push_back(field->name());
   }
+  const bool stands_out =
+      first_gap(line) || std::ranges::any_of(line.fields, sniffing::starts_with_footer_word);
+  const auto continues = [&](std::size_t column) { return continues_series(line, column); };
+  if (numbers.empty() || (!stands_out && std::ranges::any_of(numbers, continues))) return false;
 
- private:
-  // With nothing above it, the line is a record unless it is a header or has another width.
-  void find_layout_of_line() {
-    Options alone = options_;
-    alone.skip = 0;
-    const auto input = memory_input("", line_);
-    const Layout own = find_layout(*input->open({}), line_.size(), alone).layout;
-    if (own.has_header) return;
-    layout_.dialect = own.dialect;
-    for (const ColumnRules& column : contract_.columns) layout_.names.push_back(column.name);
-    if (layout_.names.empty()) layout_.names = own.names;
-  }
-
-  // The line may be the last of a record that has line breaks in a quoted field.
-  void join_quoted_lines() {
-    const std::string& quote = layout_.dialect.quote;
-    if (quote.empty() || count_occurrences(line_, quote) % 2 == 0) return;
-    std::string joined = line_;
-    for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
-      joined.insert(0, std::string(*line) + '\n');
-      if (count_occurrences(*line, quote) % 2 == 0) continue;
-      // The nearest line with an odd number of quotes either opens such a field or closes one.
-      Record record;
-      ReferenceScanner(layout_.dialect).scan(*line, 0, true, record);
-      if (record.status != RecordStatus::kUnclosedQuote) break;
-      line_ = std::move(joined);
-      return;
-    }
-    is_cut_ = true;  // The line itself opens one.
-  }
-
-  // The cut may lie within a delimiter such as `||`.
-  void complete_last_delimiter() {
-    const std::string& delimiter = layout_.dialect.delimiter;
-    if (layout_.dialect.splits_on_space_runs() || line_.ends_with(delimiter)) return;
-    for (std::size_t size = 1; size < delimiter.size(); ++size) {
-      if (!line_.ends_with(delimiter.substr(0, size))) continue;
-      line_ += delimiter.substr(size);
-      return;
-    }
-  }
-
-  template <typename Test>
-  [[nodiscard]] bool any_above(std::size_t column, const Test& test) const {
-    return std::ranges::any_of(above_, [&](const Fields& record) {
-      return column < record.size() && test(record[column]);
-    });
-  }
-
-  [[nodiscard]] bool opens_like_a_record() const {
-    return std::ranges::any_of(lines_, [own = opening_of(line_)](std::string_view line) {
-      return opening_of(line).starts_with(own);
-    });
-  }
-
-  [[nodiscard]] bool has_record_shape() const {
-    const std::size_t width = layout_.names.size();
-    if (width == 0 || fields_.size() > width) return width > 0 && !options_.absorb.empty();
-    if (fields_.size() == width) return true;
-    // One field, or none that can be split off, could be any notice.
-    if (fields_.size() <= 1) return is_cut_ && opens_like_a_record();
-    return is_cut_ || (options_.pad && above_.size() < lines_.size());
-  }
-
-  // The last field of a cut line says nothing, since any part of it may be missing.
-  [[nodiscard]] std::size_t whole_fields() const {
-    const bool is_partial = is_cut_ && (fields_.size() > 1 || opens_like_a_record());
-    return fields_.size() - (is_partial && !fields_.empty() ? 1 : 0);
-  }
-
-  // Whether the line leaves empty a column that every record above fills.
-  [[nodiscard]] bool has_gap(std::size_t column) const {
-    return !above_.empty() && trim(fields_[column]).empty() &&
-           !any_above(column, std::not_fn(is_filled));
-  }
-
-  [[nodiscard]] bool has_any_gap() const {
-    for (std::size_t column = 0; column < whole_fields(); ++column) {
-      if (has_gap(column)) return true;
-    }
-    return false;
-  }
-
-  // A record may have a gap too, or start as `Total Energies` does, but hardly both.
-  [[nodiscard]] bool is_labelled() const {
-    if (has_label(fields_) && std::ranges::none_of(above_, has_label)) return true;
-    if (!has_any_gap()) return false;
-    // Spreadsheets pad a notice with delimiters.
-    const bool is_notice = fields_.size() >= kLeastColumnsOfPaddedNotice &&
-                           std::ranges::count_if(fields_, is_filled) == 1 &&
-                           is_wording(fields_[0]) && count_occurrences(fields_[0], " ") > 0;
-    return has_gap(0) || is_notice ||
-           std::ranges::any_of(fields_, sniffing::starts_with_footer_word);
-  }
-
-  // Whether it has words in a column of nothing but numbers or dates.
-  [[nodiscard]] bool has_misplaced_words() const {
-    const std::size_t width = layout_.names.size();
-    // Surplus fields shift all but the first.
-    const std::size_t columns = fields_.size() > width ? 1 : whole_fields();
-    for (std::size_t column = 0; column < columns; ++column) {
-      const std::string& value = fields_[column];
-      const auto rules =
-          std::ranges::find(contract_.columns, layout_.names[column], &ColumnRules::name);
-      const bool may_be_meant =
-          std::ranges::count(options_.in.nulls, value) > 0 ||
-          (rules != contract_.columns.end() && std::ranges::count(rules->nulls, value) > 0);
-      if (is_wording(value) && !may_be_meant && any_above(column, sniffing::is_measure) &&
-          !any_above(column, is_text))
-        return true;
-    }
-    return false;
-  }
-
-  // Whether the value is as far from the last record's as that is from the one before.
-  [[nodiscard]] bool continues_series(std::size_t column) const {
-    if (above_.size() < 2 || column >= layout_.names.size()) return false;
-    const auto before = figures_of(above_.end()[-2][column]);
-    const auto last = figures_of(above_.back()[column]);
-    const auto own = figures_of(fields_[column]);
-    return !before.empty() && !last.empty() && !own.empty() && own[0].value != last[0].value &&
-           own[0].value + before[0].value == last[0].value + last[0].value;
-  }
-
-  // A total's numbers are the file's count or sums. In a short file a record may hold those by
-  // chance, as 3 does below 1 and 2, so something must also set the line apart from the records.
-  [[nodiscard]] bool is_total(const arrow::Schema& schema, const ReadTotals& read_totals) const {
-    std::vector<std::size_t> numbers;
-    for (std::size_t column = 0; column < std::min(fields_.size(), layout_.names.size());
-         ++column) {
-      if (is_figure(fields_[column])) numbers.push_back(column);
-    }
-    const auto continues = [&](std::size_t column) { return continues_series(column); };
-    const bool is_gapped = has_any_gap();
-    const bool is_marked =
-        is_gapped || std::ranges::any_of(fields_, sniffing::starts_with_footer_word);
-    if (numbers.empty() || (!is_marked && std::ranges::any_of(numbers, continues))) return false;
-
-    // A total would be one sign of a trailer record, and a mark of letters with it another.
-    const bool is_trailer = sniffing::is_trailer_record(
-        line_, fmt::format("{}", fmt::join(lines_, layout_.dialect.line_break())), layout_.dialect,
-        layout_.names.size(), numbers[0] == 0 ? 1 : 2);
-    std::vector<std::string> summed;
-    for (std::size_t column = 0; column < layout_.names.size(); ++column) {
-      const auto field = schema.GetFieldByName(layout_.names[column]);
-      if (field && can_be_summed(*field->type()) && any_above(column, is_figure))
-        summed.push_back(field->name());
-    }
-    const Totals totals = read_totals(summed);
-
-    const bool stands_out = is_gapped || fields_.size() < layout_.names.size();
-    bool is_proven = false;
-    for (const std::size_t column : numbers) {
-      const std::string& value = fields_[column];
-      const auto is_sum_of = [&](const std::string& name) { return totals.is_sum(value, name); };
-      const bool is_sum = is_sum_of(layout_.names[column]);
-      const bool agrees = is_sum || totals.is_count(value);
-      if (is_trailer) {
-        // Its numbers need not stand below their columns, and some may be dates.
-        if (column > 0 && (agrees || std::ranges::any_of(summed, is_sum_of))) return true;
-        continue;
-      }
-      // A sum of zero proves nothing, and does no harm.
-      if (!agrees && !totals.sum_of(layout_.names[column]).is(figures_of(value)[0])) return false;
-      const bool is_new = !any_above(column, [&](const auto& other) { return other == value; });
-      is_proven = is_proven || (stands_out ? agrees : is_sum && is_new);
-    }
-    return is_proven;
-  }
-
-  const Contract& contract_;
-  const Options& options_;
-  Layout layout_;
-  std::string line_;
-  bool is_cut_;  // Nothing ends the line, so it may be only the start of a record.
-  std::vector<std::string_view> lines_;
-  std::vector<Fields> above_;
-  Fields fields_;
-};
+  const Totals totals = read_totals(summed);
+  // A correct total would be one sign of a trailer record such as `T|3|450`, and a first field that
+  // is no number another.
+  const int signs = numbers[0] == 0 ? 1 : 2;
+  const Dialect& dialect = line.layout.dialect;
+  const std::string above = fmt::format("{}", fmt::join(line.lines_above, dialect.line_break()));
+  if (!sniffing::is_trailer_record(line.text, above, dialect, names.size(), signs))
+    return is_row_of_totals(line, numbers, totals);
+  // A trailer's numbers need not stand below their columns, and some may be dates.
+  return std::ranges::any_of(numbers, [&](std::size_t column) {
+    const std::string& value = line.fields[column];
+    const auto is_sum_of = [&](const std::string& name) { return totals.is_sum(value, name); };
+    return column > 0 && (totals.is_count(value) || is_sum_of(names[column]) ||
+                          std::ranges::any_of(summed, is_sum_of));
+  });
+}
 
 }  // namespace
 
@@ -292,8 +227,17 @@ std::optional<std::size_t> find_skipped_record(const Contract& contract,
                                                const ReadTotals& read_totals) {
   for (std::size_t at = 0; at < footer.lines.size(); ++at) {
     const SkippedLine line(contract, footer, at);
-    if (!line.is_empty())
-      return line.is_record(schema, read_totals) ? std::optional(at) : std::nullopt;
+    const bool has_only_delimiters = !line.fields.empty() &&
+                                     line.fields.size() >= line.layout.names.size() &&
+                                     std::ranges::all_of(line.fields, &std::string::empty);
+    if (has_only_delimiters) continue;
+    const bool is_record =
+        line.layout.syntax == Syntax::kFields
+            ? has_record_shape(line, contract.reading) && !is_labelled(line) &&
+                  !has_misplaced_words(line, contract) && !states_totals(line, schema, read_totals)
+            : opens_like_a_record(line) &&
+                  !(line.layout.is_json() && is_json_footer(line.text, line.lines_above));
+    return is_record ? std::optional(at) : std::nullopt;
   }
   return std::nullopt;
 }

@@ -1,4 +1,4 @@
-#include "contract/checks/load_checks.h"
+// Applies the quality rules and the gates to the counts of a load.
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "contract/checks/checks.h"
 #include "contract/spec/cleaning.h"
 #include "core/share.h"
 #include "core/strings.h"
@@ -15,7 +16,7 @@
 namespace cleave {
 namespace {
 
-// Never rounds to all or to none.
+// Adds digits rather than round to 0% or 100%.
 std::string as_percent(double share) {
   for (int digits = 2;; ++digits) {
     const double scale = std::pow(10.0, digits);
@@ -34,28 +35,29 @@ std::string transformation_of(const Contract& contract, const std::string& name)
   return "";
 }
 
-void add_profiles(const Contract& contract, const Findings& found, RunRecord& record) {
-  for (int at = 0; const ColumnTally& column : found.tally.columns) {
-    const arrow::Field& field = *found.plan.output().field(at++);
+void add_profiles(const Contract& contract, const ReadResults& read, RunRecord& record) {
+  for (int at = 0; const ColumnStats& column : read.rows.stats().columns) {
+    const arrow::Field& field = *read.rows.plan().output().field(at++);
     const bool is_text = field.type()->id() == arrow::Type::STRING;
     record.columns.push_back(
         {.name = field.name(),
          .type = type_name(*field.type()),
          .nulls = column.nulls,
-         .null_rate = share_of(column.nulls, found.tally.loaded, 0),
+         .null_rate = share_of(column.nulls, read.rows.stats().loaded, 0),
          .max_length = is_text ? std::optional(column.max_length) : std::nullopt,
          .longest = column.longest,
-         .sources = found.plan.evaluator.reads_of({field.name()}).sources,
+         .sources = read.rows.plan().evaluator.reads_of({field.name()}).sources,
          .transformation = transformation_of(contract, field.name())});
   }
 }
 
-void judge_rows(const Rule& rule, std::size_t number, const Findings& found, CheckResult& result) {
-  const sql::Reads& reads = found.plan.reads[number];
-  const Failures rejected = found.rejects.touching(reads.sources);
-  Failures failures = found.tally.rules[number];
+void check_rows(const Rule& rule, std::size_t number, const ReadResults& read,
+                CheckResult& result) {
+  const sql::Reads& reads = read.rows.plan().reads[number];
+  const Failures rejected = read.rejects.bad_in(reads.sources);
+  Failures failures = read.rows.stats().rules[number];
   failures.merge(rejected);
-  const std::uint64_t rows = found.tally.loaded + rejected.count;
+  const std::uint64_t rows = read.rows.stats().loaded + rejected.count;
   const double share = share_of(rows - failures.count, rows, 1);
   result.passed = share >= rule.threshold;
   if (reads.direct.size() == 1) result.column = reads.direct[0];
@@ -67,7 +69,7 @@ void judge_rows(const Rule& rule, std::size_t number, const Findings& found, Che
   result.samples = std::move(failures.samples);
 }
 
-void judge_row_count(const Setting& terms, std::uint64_t loaded, CheckResult& result) {
+void check_row_count(const Setting& terms, std::uint64_t loaded, CheckResult& result) {
   const auto rows = static_cast<double>(loaded);
   result.passed = rows >= terms["min"].number_or(0) && rows <= terms["max"].number_or(rows);
   result.observed = counted(loaded, "row");
@@ -77,7 +79,7 @@ void judge_row_count(const Setting& terms, std::uint64_t loaded, CheckResult& re
   result.value = rows;
 }
 
-void judge_null_rises(double most, const RunRecord& record, const RunRecord& previous,
+void check_null_rises(double most, const RunRecord& record, const RunRecord& previous,
                       CheckResult& result) {
   constexpr double kRounding = 1e-12;
   for (const ColumnProfile& now : record.columns) {
@@ -91,8 +93,8 @@ void judge_null_rises(double most, const RunRecord& record, const RunRecord& pre
   }
 }
 
-void judge_change(const Setting& terms, const RunRecord& record, const RunRecord* previous,
-                  CheckResult& result) {
+void check_change(const Setting& terms, const RunRecord& record,
+                  const std::optional<RunRecord>& previous, CheckResult& result) {
   std::vector<std::string> bounds;
   for (const auto& [key, words] : {std::pair{"max_drop", "fewer rows"},
                                    {"max_growth", "more rows"},
@@ -100,7 +102,7 @@ void judge_change(const Setting& terms, const RunRecord& record, const RunRecord
     if (terms[key]) bounds.push_back(as_percent(terms[key].number_or(0)) + " " + words);
   }
   result.wanted = fmt::format("at most {}", fmt::join(bounds, ", "));
-  if (previous == nullptr) {
+  if (!previous) {
     result.observed = "there is no earlier load";
     return;
   }
@@ -111,10 +113,10 @@ void judge_change(const Setting& terms, const RunRecord& record, const RunRecord
   result.value = now < before ? -change : change;
   result.observed = fmt::format("{} after {} ({}{})", counted(now, "row"), counted(before, "row"),
                                 now < before ? '-' : '+', as_percent(change));
-  judge_null_rises(terms["max_null_rate_rise"].number_or(1), record, *previous, result);
+  check_null_rises(terms["max_null_rate_rise"].number_or(1), record, *previous, result);
 }
 
-CheckResult judge_min_loaded(const Contract& contract, std::uint64_t records, Failures rejected) {
+CheckResult check_min_loaded(const Contract& contract, std::uint64_t records, Failures rejected) {
   const double least = contract.settings["gates"]["min_loaded"].number_or(1);
   const double share = share_of(records - rejected.count, records, 1);
   rejected.samples.resize(std::min(rejected.samples.size(), kMostSamples));
@@ -129,12 +131,12 @@ CheckResult judge_min_loaded(const Contract& contract, std::uint64_t records, Fa
           .samples = std::move(rejected.samples)};
 }
 
-std::vector<std::string> sources_of(const Setting& gate, const Findings& found) {
-  return found.plan.evaluator.reads_of({gate.key}).sources;
+std::vector<std::string> sources_of(const Setting& gate, const ReadResults& read) {
+  return read.rows.plan().evaluator.reads_of({gate.key}).sources;
 }
 
-// `nulls` are among the `loaded` rows, and the `rejected` records come on top of those.
-CheckResult judge_null_rate(const Setting& gate, std::uint64_t loaded, std::uint64_t nulls,
+// `nulls` are among the `loaded` rows. Each `rejected` record counts as one more null row.
+CheckResult check_null_rate(const Setting& gate, std::uint64_t loaded, std::uint64_t nulls,
                             Failures rejected) {
   const std::uint64_t rows = loaded + rejected.count;
   const double share = share_of(nulls + rejected.count, rows, 0);
@@ -150,7 +152,7 @@ CheckResult judge_null_rate(const Setting& gate, std::uint64_t loaded, std::uint
 }
 
 // The reader has rejected the nulls that it saw, but `derive` can make more.
-void judge_derived_nulls(const Contract& contract, RunRecord& record) {
+void check_derived_nulls(const Contract& contract, RunRecord& record) {
   for (const ColumnRules& declared : contract.columns) {
     if (declared.nullable) continue;
     for (const ColumnProfile& column : record.columns) {
@@ -169,61 +171,69 @@ void judge_derived_nulls(const Contract& contract, RunRecord& record) {
 
 }  // namespace
 
-void judge(const Contract& contract, const Findings& findings, RunRecord& record) {
-  add_profiles(contract, findings, record);
+void check_load(const Contract& contract, const ReadResults& read,
+                const std::optional<RunRecord>& previous, RunRecord& record) {
+  add_profiles(contract, read, record);
   for (std::size_t number = 0; number < contract.rules.size(); ++number) {
     const Rule& rule = contract.rules[number];
     CheckResult result{.name = rule.name, .severity = rule.severity, .rule = rule.wording};
     if (rule.kind == Rule::Kind::kRowCount) {
-      judge_row_count(rule.terms, record.records.loaded, result);
+      check_row_count(rule.terms, record.records.loaded, result);
     } else if (rule.kind == Rule::Kind::kChange) {
-      judge_change(rule.terms, record, findings.previous, result);
+      check_change(rule.terms, record, previous, result);
     } else {
-      judge_rows(rule, number, findings, result);
+      check_rows(rule, number, read, result);
     }
     record.checks.push_back(std::move(result));
   }
-  judge_derived_nulls(contract, record);
-  record.checks.push_back(judge_min_loaded(contract, record.records.read(),
-                                           {record.records.rejected, findings.rejects.first()}));
-  const Tally& tally = findings.tally;
+  check_derived_nulls(contract, record);
+  record.checks.push_back(check_min_loaded(contract, record.records.read(),
+                                           {record.records.rejected, read.rejects.first()}));
+  const RowStats& stats = read.rows.stats();
   for (const Setting& gate : contract.settings["gates"]["max_null_rate"].children) {
-    const std::size_t column = findings.plan.output().GetFieldIndex(gate.key);
-    record.checks.push_back(judge_null_rate(
-        gate, tally.loaded, column < tally.columns.size() ? tally.columns[column].nulls : 0,
-        findings.rejects.touching(sources_of(gate, findings))));
+    const std::size_t column = read.rows.plan().output().GetFieldIndex(gate.key);
+    record.checks.push_back(check_null_rate(
+        gate, stats.loaded, column < stats.columns.size() ? stats.columns[column].nulls : 0,
+        read.rejects.bad_in(sources_of(gate, read))));
   }
 }
 
-std::vector<CheckResult> judge_gates(const Contract& contract, const Findings& findings,
+std::vector<CheckResult> check_gates(const Contract& contract, const ReadResults& read,
                                      const InputRecord& input, std::uint64_t earlier_records) {
   const RecordCounts& counts = input.records;
   std::vector<CheckResult> results{
-      judge_min_loaded(contract, earlier_records + counts.read(),
-                       {counts.rejected, findings.rejects.first_of(input.location)})};
-  const auto tally = findings.tally.inputs.find(input.location);
+      check_min_loaded(contract, earlier_records + counts.read(),
+                       {counts.rejected, read.rejects.first_of(input.location)})};
+  const auto stats = read.rows.stats().inputs.find(input.location);
   for (std::size_t at = 0;
        const Setting& gate : contract.settings["gates"]["max_null_rate"].children) {
-    const bool has_rows = tally != findings.tally.inputs.end() && at < tally->second.nulls.size();
+    const bool has_rows =
+        stats != read.rows.stats().inputs.end() && at < stats->second.nulls.size();
     const std::uint64_t rejected =
-        counts.rejected == 0
-            ? 0
-            : findings.rejects.count_touching(sources_of(gate, findings), input.location);
-    results.push_back(judge_null_rate(gate, earlier_records + counts.loaded,
-                                      has_rows ? tally->second.nulls[at] : 0, {rejected}));
+        counts.rejected == 0 ? 0
+                             : read.rejects.count_bad_in(sources_of(gate, read), input.location);
+    results.push_back(check_null_rate(gate, earlier_records + counts.loaded,
+                                      has_rows ? stats->second.nulls[at] : 0, {rejected}));
     ++at;
   }
   return results;
 }
 
-std::string reason_to_refuse(const RunRecord& record) {
+std::string reason_to_refuse(const RunRecord& record, std::span<const BadFile> bad_files) {
   std::vector<std::string> failed;
   for (const CheckResult& result : record.checks) {
     if (!result.passed && result.severity == Severity::kError)
       failed.push_back(visible(result.name));
   }
   if (failed.empty()) return "";
-  return fmt::format("{} failed: {}", counted(failed.size(), "check"), fmt::join(failed, ", "));
+  std::string reason =
+      fmt::format("{} failed: {}", counted(failed.size(), "check"), fmt::join(failed, ", "));
+  // The failed checks say what is wrong, so only the file is named here.
+  if (bad_files.empty() || record.inputs.size() == 1) return reason;
+  const std::string first = visible(bad_files[0].location);
+  if (bad_files.size() == 1) return fmt::format("{}. The bad file is {}", reason, first);
+  return fmt::format("{}. The first of {} is {}", reason, counted(bad_files.size(), "bad file"),
+                     first);
 }
 
 }  // namespace cleave

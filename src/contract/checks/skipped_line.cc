@@ -4,8 +4,10 @@
 #include <memory>
 
 #include "core/strings.h"
+#include "formats/delimited/sniff/finding.h"
 #include "formats/fixed/fixed_width.h"
 #include "formats/regex/line_pattern.h"
+#include "scan/field_scanner.h"
 #include "scan/reference.h"
 
 namespace cleave {
@@ -27,6 +29,7 @@ Fields matched_fields(std::string_view line, const std::string& regex) {
   return fields;
 }
 
+// A quote that is still open at the end of the line is taken as closed.
 Fields delimited_fields(std::string line, const Layout& layout) {
   const ReferenceScanner scanner(layout.dialect);
   Record record;
@@ -43,9 +46,7 @@ Fields delimited_fields(std::string line, const Layout& layout) {
   return fields;
 }
 
-}  // namespace
-
-std::vector<std::string_view> lines_above(const SkippedFooter& footer) {
+std::vector<std::string_view> last_lines_above(const SkippedFooter& footer) {
   const Layout& layout = footer.layout;
   const std::uint64_t body = footer.begin - std::min(footer.begin, layout.data_start);
   const bool has_all = body <= footer.above.size();
@@ -68,13 +69,62 @@ Fields fields_of(std::string_view line, const Layout& layout, const Options& opt
   return layout.syntax == Syntax::kFields ? delimited_fields(std::string(line), layout) : Fields();
 }
 
-std::vector<Fields> records_above(const SkippedFooter& footer, const Options& options) {
-  std::vector<Fields> records;
-  for (const std::string_view line : lines_above(footer)) {
-    Fields fields = fields_of(line, footer.layout, options);
-    if (fields.size() == footer.layout.names.size()) records.push_back(std::move(fields));
+// In a file that has only this line, the line must give its own dialect. A header leaves the layout
+// without columns, and so never counts as a record.
+void sniff_layout_of(SkippedLine& line, const Contract& contract) {
+  Options alone = contract.reading;
+  alone.skip = 0;
+  const auto input = memory_input("", line.text);
+  const Layout own = find_layout(*input->open({}), line.text.size(), alone).layout;
+  if (own.has_header) return;
+  line.layout.dialect = own.dialect;
+  for (const ColumnRules& column : contract.columns) line.layout.names.push_back(column.name);
+  if (line.layout.names.empty()) line.layout.names = own.names;
+}
+
+// A line with an odd number of quotes either ends a record that has line breaks in a quoted field,
+// or was cut inside such a field. The nearest other such line tells which.
+void join_quoted_lines(SkippedLine& line) {
+  const std::string& quote = line.layout.dialect.quote;
+  if (quote.empty() || count_occurrences(line.text, quote) % 2 == 0) return;
+  std::string joined = line.text;
+  for (auto above = line.lines_above.rbegin(); above != line.lines_above.rend(); ++above) {
+    joined.insert(0, std::string(*above) + '\n');
+    if (count_occurrences(*above, quote) % 2 == 0) continue;
+    Record record;
+    ReferenceScanner(line.layout.dialect).scan(*above, 0, true, record);
+    if (record.status != RecordStatus::kUnclosedQuote) break;
+    line.text = std::move(joined);
+    return;
   }
-  return records;
+  line.is_cut = true;
+}
+
+// The cut may lie within a delimiter such as `||`.
+void complete_last_delimiter(std::string& text, const Dialect& dialect) {
+  if (dialect.splits_on_space_runs() || text.ends_with(dialect.delimiter)) return;
+  for (std::size_t size = 1; size < dialect.delimiter.size(); ++size) {
+    if (!text.ends_with(dialect.delimiter.substr(0, size))) continue;
+    text += dialect.delimiter.substr(size);
+    return;
+  }
+}
+
+}  // namespace
+
+SkippedLine::SkippedLine(const Contract& contract, const SkippedFooter& footer, std::size_t at)
+    : layout(footer.layout),
+      text(footer.lines[at]),
+      is_cut(at + 1 == footer.lines.size() && !footer.ends_in_line_break),
+      lines_above(last_lines_above(footer)) {
+  for (const std::string_view above : lines_above) {
+    Fields record = fields_of(above, layout, contract.reading);
+    if (record.size() == layout.names.size()) records_above.push_back(std::move(record));
+  }
+  if (layout.names.empty() && layout.syntax == Syntax::kFields) sniff_layout_of(*this, contract);
+  join_quoted_lines(*this);
+  if (is_cut) complete_last_delimiter(text, layout.dialect);
+  fields = fields_of(text, layout, contract.reading);
 }
 
 }  // namespace cleave

@@ -4,21 +4,24 @@
 #include <string_view>
 #include <vector>
 
-#include "core/options.h"
-#include "read/skipped_footer.h"
+#include "contract/spec/contract.h"
 
 namespace cleave {
 
 using Fields = std::vector<std::string>;
 
-/// The last lines of records above `footer`, in their order.
-std::vector<std::string_view> lines_above(const SkippedFooter& footer);
+/// A line that `skip_footer` left out, split as a record would be, and the records to compare it
+/// with.
+struct SkippedLine {
+  /// Takes the line `at` of `footer`, which must outlive this.
+  SkippedLine(const Contract& contract, const SkippedFooter& footer, std::size_t at);
 
-/// The values of one line of delimited text, or of one with fixed widths or a pattern. There are
-/// none if it cannot be split. A quote that is still open at its end is taken as closed.
-Fields fields_of(std::string_view line, const Layout& layout, const Options& options);
-
-/// The values of those lines above `footer` that have a field for each column.
-std::vector<Fields> records_above(const SkippedFooter& footer, const Options& options);
+  Layout layout;
+  std::string text;
+  bool is_cut;    ///< Nothing ends the line, so it may be only the start of a record.
+  Fields fields;  ///< None if it cannot be split.
+  std::vector<std::string_view> lines_above;  ///< The last few, in their order.
+  std::vector<Fields> records_above;          ///< Those of them that have a field for each column.
+};
 
 }  // namespace cleave

@@ -5,13 +5,9 @@
 #include <algorithm>
 
 #include "api/table_sink.h"
-#include "column/reading.h"
-#include "read/plan.h"
 
 namespace cleave {
 namespace {
-
-std::shared_ptr<Input> borrowed(Input& input) { return {std::shared_ptr<Input>(), &input}; }
 
 class TotalsSink final : public BatchSink, public RecordLog {
  public:
@@ -40,9 +36,9 @@ class TotalsSink final : public BatchSink, public RecordLog {
 }  // namespace
 
 bool Totals::is_count(std::string_view text) const {
-  const Figure count = figures_of(std::to_string(records)).at(0);
-  return std::ranges::any_of(figures_of(text), [&](const Figure& figure) {
-    return figure.places == 0 && figure.value == count.value;
+  const Amount count = parse_amounts(std::to_string(records)).at(0);
+  return std::ranges::any_of(parse_amounts(text), [&](const Amount& amount) {
+    return amount.places == 0 && amount.value == count.value;
   });
 }
 
@@ -53,20 +49,15 @@ Sum Totals::sum_of(const std::string& column) const {
 
 bool Totals::is_sum(std::string_view text, const std::string& column) const {
   const Sum sum = sum_of(column);
-  return !sum.is_zero() && std::ranges::any_of(figures_of(text), [&](const Figure& figure) {
-    return sum.is(figure);
+  return !sum.is_zero() && std::ranges::any_of(parse_amounts(text), [&](const Amount& amount) {
+    return sum.is(amount);
   });
 }
 
-std::string decimal_marks(const Options& options) {
-  const char mark = ValueSettings::from(options).mark;
-  return mark == 0 ? ".," : std::string(1, mark);
-}
-
-Totals read_totals(ReadJob job, Input& input, std::vector<std::string> columns) {
+Totals read_totals(ReadJob job, std::shared_ptr<Input> input, std::vector<std::string> columns) {
   Totals totals;
   TotalsSink sink(totals, decimal_marks(job.options));
-  job.inputs = {borrowed(input)};
+  job.inputs = {std::move(input)};
   job.options.columns = std::move(columns);
   job.options.provenance = false;
   job.options.templates.clear();
@@ -76,22 +67,6 @@ Totals read_totals(ReadJob job, Input& input, std::vector<std::string> columns) 
   for (ColumnRules& column : job.columns) column.nullable = true;
   totals.records = read_into(job, sink).counts.read();
   return totals;
-}
-
-SkippedFooter find_skipped_footer(Input& input, const Options& options, const Control* control) {
-  std::vector<Extent> extents(1);
-  const ReadJob job{
-      .inputs = {borrowed(input)},
-      .options = options,
-      // Only asks whether to stop. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-      .control = const_cast<Control*>(control),
-      .extents = &extents};
-  Plan plan{job, input_format(options)};
-  find_sources(plan);
-  const Source& source = plan.sources[0];
-  SkippedFooter footer = std::move(*source.footer);
-  footer.layout = source.shape->layout;
-  return footer;
 }
 
 }  // namespace cleave

@@ -12,25 +12,18 @@ namespace cleave {
 
 /// What a trailer or a row of totals may state about a whole file.
 struct Totals {
-  std::uint64_t records = 0;        ///< Rejected ones too.
+  std::uint64_t records = 0;        ///< Including rejected ones.
   std::map<std::string, Sum> sums;  ///< By column.
   std::uint64_t unsummed_line = 0;  ///< Of the first record that the sums lack, if there is one.
 
   [[nodiscard]] bool is_count(std::string_view text) const;
   [[nodiscard]] Sum sum_of(const std::string& column) const;
-  /// Whether `text` is the sum of `column`, and more than the zero that any empty column gives.
+  /// Whether `text` is the sum of `column`. Zero never counts, since any empty column has that.
   [[nodiscard]] bool is_sum(std::string_view text, const std::string& column) const;
 };
 
-/// The decimal marks that numbers in text may have under these options, the likelier first.
-std::string decimal_marks(const Options& options);
-
-/// Reads all of `input` as `job` says, but only `columns`, so that a fault in another column does
-/// not keep a record out of the sums.
-Totals read_totals(ReadJob job, Input& input, std::vector<std::string> columns);
-
-/// What `options.skip_footer` leaves out of `input`, found without reading its records. The layout
-/// has the names that the input itself gives. Requires: the option is above 0.
-SkippedFooter find_skipped_footer(Input& input, const Options& options, const Control* control);
+/// Reads all of `input` as `job` says, but only `columns`, so that a bad value in another column
+/// does not keep a record out of the sums.
+Totals read_totals(ReadJob job, std::shared_ptr<Input> input, std::vector<std::string> columns);
 
 }  // namespace cleave

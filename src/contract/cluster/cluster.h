@@ -11,7 +11,7 @@ namespace cleave {
 
 /// What a cluster's catalog knows of a name.
 struct CatalogEntry {
-  bool is_hive = false;  ///< Of the catalog: whether it takes Hive's own DDL.
+  bool is_hive = false;  ///< Whether the catalog takes Hive's own DDL.
   bool exists = false;
   std::string location;
   std::string definition;  ///< The table's property `kDefinitionProperty`, if it has that.
@@ -24,8 +24,8 @@ class Cluster {
 
   [[nodiscard]] virtual SplitGoal goal() = 0;
 
-  /// Returns what `run_task` made of each task, in order. A task may be attempted any number of
-  /// times, even at once, and an attempt may outlive this call.
+  /// Returns the result of `run_task` for each task, in order. A task may be attempted any number
+  /// of times, even at once, and an attempt may outlive this call.
   [[nodiscard]] virtual std::vector<std::string> run(const std::vector<std::string>& tasks) = 0;
 
   /// `name` is `database.table`, quoted for SQL.
@@ -33,8 +33,8 @@ class Cluster {
   virtual void execute(const std::vector<std::string>& statements) = 0;
 };
 
-/// Makes one attempt at a task. A fault that any attempt would meet is part of the result; one that
-/// another might not, such as failed I/O, is thrown. Neither shows a secret.
+/// Makes one attempt at a task. An error that any attempt would meet is part of the result. One
+/// that a retry might avoid, such as failed I/O, is thrown. Neither shows a secret.
 std::string run_task(std::string_view task, unsigned threads, Control& control);
 
 }  // namespace cleave

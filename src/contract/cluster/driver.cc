@@ -10,18 +10,18 @@
 namespace cleave {
 namespace {
 
-// The first, one for duplicates and one for the rules on uniqueness.
+// The first round, one to drop duplicates, and one for the `unique` rules.
 constexpr int kMostRounds = 3;
 
-// Each task first works as if it were alone. One whose keys turn out to occur in an earlier task is
-// run again, told of those keys, and so drops and counts just the rows that a single reader would.
+// Each task first runs as if it were alone. If some of its keys turn out to occur in an earlier
+// task, it is run again with those keys, and so drops and counts the rows that one reader would.
 class TaskRounds {
  public:
-  TaskRounds(Cluster& cluster, Storage& shared, TaskOrder order, std::vector<std::string> splits,
-             std::size_t key_sets, const Control& control)
+  TaskRounds(Cluster& cluster, Storage& shared, TaskRequest request,
+             std::vector<std::string> splits, std::size_t key_sets, const Control& control)
       : cluster_(cluster),
         shared_(shared),
-        order_(std::move(order)),
+        request_(std::move(request)),
         splits_(std::move(splits)),
         key_sets_(splits_.size() > 1 ? key_sets : 0),
         control_(control),
@@ -47,18 +47,19 @@ class TaskRounds {
   void run_tasks(const std::vector<std::size_t>& due) {
     std::vector<std::string> tasks;
     for (const std::size_t task : due) {
-      order_.split = splits_[task];
-      order_.earlier_keys = earlier_keys_[task];
-      tasks.push_back(pack_order(order_));
+      request_.split = splits_[task];
+      request_.earlier_keys = earlier_keys_[task];
+      tasks.push_back(pack_request(request_));
     }
     const std::vector<std::string> answers = cluster_.run(tasks);
     for (std::size_t at = 0; at < due.size(); ++at) {
-      const TaskFault& fault = (results_[due[at]] = unpack_result(answers.at(at))).fault;
-      if (!fault.message.empty()) throw Error(fault.kind, fault.message, fault.place);
+      const TaskError& error = (results_[due[at]] = unpack_result(answers.at(at))).error;
+      if (!error.message.empty()) throw Error(error.kind, error.message, error.place);
     }
   }
 
-  // The rules see only the rows that are kept, so they wait until the duplicates are settled.
+  // The rules see only the rows that are kept, so their keys are compared after duplicates are
+  // gone.
   std::vector<std::size_t> tasks_with_earlier_keys() {
     std::set<std::size_t> due;
     for (std::size_t set = 0; set < key_sets_; ++set) {
@@ -80,7 +81,7 @@ class TaskRounds {
       if (repeated.empty()) continue;
       std::string& earlier = earlier_keys_[task][set];
       if (!earlier.empty()) repeated.insert(0, read_shared_file(shared_, earlier));
-      earlier = fmt::format("{}/earlier-{}-{}", order_.shared_folder, task, set);
+      earlier = fmt::format("{}/earlier-{}-{}", request_.shared_folder, task, set);
       shared_.put(earlier, repeated);
       due.insert(task);
     }
@@ -88,7 +89,7 @@ class TaskRounds {
 
   Cluster& cluster_;
   Storage& shared_;
-  TaskOrder order_;
+  TaskRequest request_;
   std::vector<std::string> splits_;
   std::size_t key_sets_;
   const Control& control_;
@@ -99,30 +100,25 @@ class TaskRounds {
 }  // namespace
 
 Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJob& job,
-                        const std::vector<std::string>& locations, CheckingSink& sink,
-                        Sink* files) {
-  auto* staged = dynamic_cast<StagedSink*>(files);
-  if (files != nullptr && staged == nullptr) {
-    throw Error(ErrorKind::kUsage, "only the local engine can write this kind of table");
-  }
+                        CheckingSink& sink, StagedSink* files) {
   SplitPlan plan = plan_splits(job, cluster.goal());
   sink.start(plan.schema);
 
   const auto shared = std::make_shared<const TaskFolder>(
-      contract.table_path, staged != nullptr ? staged->folder() : contract.table_path + "/..");
-  if (staged != nullptr && !shared->storage().is_local()) staged->uploads = shared;
-  TaskOrder order = order_for(contract);
-  order.locations = locations_for_tasks(locations);
-  order.shared_folder = shared->path();
-  if (staged != nullptr) order.format = staged->shape().format;
-  TaskRounds rounds(cluster, shared->storage(), std::move(order), std::move(plan.splits),
+      contract.table_path, files != nullptr ? files->folder() : contract.table_path + "/..");
+  if (files != nullptr && !shared->storage().is_local()) files->uploads = shared;
+  TaskRequest request = request_for(contract);
+  request.locations = locations_for_tasks(contract.sources);
+  request.shared_folder = shared->path();
+  if (files != nullptr) request.format = files->shape().format;
+  TaskRounds rounds(cluster, shared->storage(), std::move(request), std::move(plan.splits),
                     sink.key_set_count(), *job.control);
   for (const TaskResult& result : rounds.run()) {
     job.control->throw_if_cancelled();
-    sink.absorb(result.tally);
+    sink.add_stats(result.stats);
     replay_log(shared->storage(), result.rejects, *job.rejects);
     replay_log(shared->storage(), result.repairs, *job.repairs);
-    if (staged != nullptr) staged->adopt(result.folder, result.files);
+    if (files != nullptr) files->adopt(result.folder, result.files);
   }
   return plan.summary;
 }

@@ -10,6 +10,7 @@
 
 #include "contract/cluster/cluster.h"
 #include "contract/rows/checking_sink.h"
+#include "contract/rows/read_job.h"
 #include "core/archive.h"
 #include "core/limit_watch.h"
 #include "core/strings.h"
@@ -26,10 +27,11 @@ void each_member(auto& visit, Setting& setting) {
         setting.line, setting.path);
 }
 
-void each_member(auto& visit, TaskOrder& order) {
-  visit(order.settings, order.secrets, order.threads, order.memory, order.max_record_size,
-        order.provenance, order.old_readers, order.apart, order.format, order.table_columns,
-        order.locations, order.shared_folder, order.split, order.earlier_keys);
+void each_member(auto& visit, TaskRequest& request) {
+  visit(request.settings, request.secrets, request.threads, request.memory, request.max_record_size,
+        request.provenance, request.old_readers, request.apart, request.format,
+        request.table_columns, request.locations, request.shared_folder, request.split,
+        request.earlier_keys);
 }
 
 void each_member(auto& visit, SampleRow& row) {
@@ -38,11 +40,11 @@ void each_member(auto& visit, SampleRow& row) {
 
 void each_member(auto& visit, Failures& failures) { visit(failures.count, failures.samples); }
 
-void each_member(auto& visit, ColumnTally& column) {
+void each_member(auto& visit, ColumnStats& column) {
   visit(column.nulls, column.max_length, column.longest);
 }
 
-void each_member(auto& visit, InputTally& input) {
+void each_member(auto& visit, InputStats& input) {
   visit(input.loaded, input.duplicates, input.nulls);
 }
 
@@ -52,8 +54,8 @@ void each_member(auto& visit, StagedFile& file) {
 }
 
 void each_member(auto& visit, TaskResult& result) {
-  auto& [kind, message, place] = result.fault;
-  auto& [loaded, columns, rules, inputs, sums] = result.tally;
+  auto& [kind, message, place] = result.error;
+  auto& [loaded, columns, rules, inputs, sums] = result.stats;
   visit(kind, message, place.file, place.line, place.column, loaded, columns, rules, inputs,
         sums.files, result.folder, result.files, result.rejects, result.repairs, result.new_keys);
 }
@@ -100,7 +102,7 @@ class TaskLog final : public RecordLog {
   bool has_file_ = false;
 };
 
-std::string unseen(const std::string& path) {
+std::string cannot_see_message(const std::string& path) {
   std::array<char, 256> host = {};
   gethostname(host.data(), host.size() - 1);
   if (is_remote(path)) {
@@ -115,32 +117,35 @@ std::string unseen(const std::string& path) {
       visible(host.data()), visible(path));
 }
 
-class Attempt {
+class TaskAttempt {
  public:
-  Attempt(const TaskOrder& order, unsigned threads, Control& control)
-      : order_(order), control_(control), contract_(contract_from(order.settings)) {
-    contract_.reading.threads = std::min<std::uint64_t>(threads, order.threads.value_or(threads));
-    contract_.reading.memory = order.memory;
-    contract_.reading.max_record_size = order.max_record_size;
-    contract_.plan.options.provenance = order.provenance;
-    contract_.plan.options.old_readers = order.old_readers;
-    contract_.plan.apart = {order.apart.begin(), order.apart.end()};
-    if (!order.format.empty()) contract_.plan.options.to = order.format;
-    contract_.table_columns = order.table_columns;
+  TaskAttempt(const TaskRequest& request, unsigned threads, Control& control)
+      : request_(request),
+        control_(control),
+        contract_{.settings = request.settings, .source_id = "task"} {
+    interpret_settings(contract_);
+    contract_.reading.threads = std::min<std::uint64_t>(threads, request.threads.value_or(threads));
+    contract_.reading.memory = request.memory;
+    contract_.reading.max_record_size = request.max_record_size;
+    contract_.plan.options.provenance = request.provenance;
+    contract_.plan.options.old_readers = request.old_readers;
+    contract_.plan.apart = {request.apart.begin(), request.apart.end()};
+    if (!request.format.empty()) contract_.plan.options.to = request.format;
+    contract_.table_columns = request.table_columns;
   }
 
   TaskResult run() {
     if (is_remote(contract_.table_path)) remote_ = remote_storage(contract_.table_path, &control_);
     require_open();
     const std::string own_folder =
-        fmt::format("{}/{}", order_.shared_folder, RunRecord::start().id);
+        fmt::format("{}/{}", request_.shared_folder, RunRecord::start().id);
     std::optional<ScratchFolder> scratch;
     result_.folder = remote_ ? scratch.emplace().path() : own_folder;
     if (!remote_ && mkdir(own_folder.c_str(), 0777) != 0) throw_errno("make", own_folder);
 
     const TableState no_table;
     std::unique_ptr<StagedSink> files;
-    if (!order_.format.empty()) {
+    if (!request_.format.empty()) {
       files = staged_sink({.folder = result_.folder,
                            .plan = storing_plan(contract_),
                            .state = &no_table,
@@ -160,12 +165,12 @@ class Attempt {
   [[nodiscard]] Storage& shared() const { return remote_ ? *remote_ : local_disk(); }
 
   void require_open() const {
-    if (is_open_to_tasks(shared(), order_.shared_folder)) return;
-    throw Error(ErrorKind::kUsage, unseen(shared().at(order_.shared_folder)));
+    if (is_open_to_tasks(shared(), request_.shared_folder)) return;
+    throw Error(ErrorKind::kUsage, cannot_see_message(shared().at(request_.shared_folder)));
   }
 
   void upload_to(const std::string& folder) {
-    describe_for_driver(result_.files, result_.folder, order_.format == kDeltaFormat);
+    describe_for_driver(result_.files, result_.folder, request_.format == kDeltaFormat);
     std::vector<Upload> uploads;
     const auto add = [&](const std::string& path) {
       return uploads.emplace_back(path, folder + path.substr(result_.folder.size())).path;
@@ -186,29 +191,29 @@ class Attempt {
 
   void read_and_check(Sink* files) {
     CheckingSink sink(contract_, nullptr, files, &control_, {});
-    std::vector<std::string> journals(order_.earlier_keys.size());
+    std::vector<std::string> new_keys(request_.earlier_keys.size());
     sink.prepare_keys = [&](std::size_t number, KeySet& keys) {
-      if (journals.empty()) return;
-      const std::string& earlier = order_.earlier_keys[number];
+      if (new_keys.empty()) return;
+      const std::string& earlier = request_.earlier_keys[number];
       if (!earlier.empty()) keys.add(Keys(read_shared_file(shared(), earlier)));
-      keys.journal = &journals[number];
+      keys.new_keys = &new_keys[number];
     };
     TaskLog rejects(result_.folder + "/rejects");
     TaskLog repairs(result_.folder + "/repairs");
     ReadJob job = read_job(contract_, rejects, repairs, control_);
-    job.inputs = find_inputs(order_.locations, &control_);
-    read_split(job, order_.split, sink);
-    result_.tally = sink.tally();
+    job.inputs = find_inputs(request_.locations, &control_);
+    read_split(job, request_.split, sink);
+    result_.stats = sink.stats();
     result_.rejects = rejects.finish();
     result_.repairs = repairs.finish();
-    for (const std::string& keys : journals) {
+    for (const std::string& keys : new_keys) {
       const std::string path = fmt::format("{}/keys-{}", result_.folder, result_.new_keys.size());
       if (!keys.empty()) write_file(path, O_EXCL, keys);
       result_.new_keys.push_back(keys.empty() ? "" : path);
     }
   }
 
-  const TaskOrder& order_;
+  const TaskRequest& request_;
   Control& control_;
   Contract contract_;
   std::unique_ptr<Storage> remote_;
@@ -217,7 +222,7 @@ class Attempt {
 
 }  // namespace
 
-TaskOrder order_for(const Contract& contract) {
+TaskRequest request_for(const Contract& contract) {
   Setting settings = contract.settings;
   std::erase_if(settings.children, [](const Setting& entry) { return entry.key == "monitoring"; });
   return {.settings = settings,
@@ -231,7 +236,7 @@ TaskOrder order_for(const Contract& contract) {
           .table_columns = contract.table_columns};
 }
 
-std::string pack_order(TaskOrder order) { return pack(std::move(order)); }
+std::string pack_request(TaskRequest request) { return pack(std::move(request)); }
 TaskResult unpack_result(std::string_view bytes) { return unpack<TaskResult>(bytes); }
 
 std::string read_shared_file(const Storage& shared, const std::string& path) {
@@ -253,21 +258,22 @@ void replay_log(const Storage& shared, const std::string& path, RecordLog& log) 
 }
 
 std::string run_task(std::string_view task, unsigned threads, Control& control) {
-  const auto order = unpack<TaskOrder>(task);
-  LimitWatch limits(std::nullopt, order.memory, control);
+  const auto request = unpack<TaskRequest>(task);
+  LimitWatch limits(std::nullopt, request.memory, control);
   try {
-    return pack(Attempt(order, threads, control).run());
+    return pack(TaskAttempt(request, threads, control).run());
   } catch (const Error& error) {
-    TaskFault fault{error.kind(), order.secrets.hide(error.what()), error.place()};
+    TaskError failure{error.kind(), request.secrets.hide(error.what()), error.place()};
     if (const std::string limit = limits.end(); !limit.empty()) {
-      fault = {ErrorKind::kIo, limit};
-    } else if (fault.kind == ErrorKind::kIo || fault.kind == ErrorKind::kCancelled) {
-      const std::string& file = fault.place.file;
+      failure = {ErrorKind::kIo, limit};
+    } else if (failure.kind == ErrorKind::kIo || failure.kind == ErrorKind::kCancelled) {
+      const std::string& file = failure.place.file;
       const bool is_unseen =
-          file.starts_with('/') && !file.starts_with(order.shared_folder) && !path_exists(file);
-      throw Error(fault.kind, is_unseen ? unseen(file) : fault.message, fault.place);
+          file.starts_with('/') && !file.starts_with(request.shared_folder) && !path_exists(file);
+      throw Error(failure.kind, is_unseen ? cannot_see_message(file) : failure.message,
+                  failure.place);
     }
-    return pack(TaskResult{.fault = std::move(fault)});
+    return pack(TaskResult{.error = std::move(failure)});
   }
 }
 

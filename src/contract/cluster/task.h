@@ -11,14 +11,13 @@
 #include "table/staged_sink.h"
 #include "table/storage.h"
 
-/// What passes between a run and its tasks. Bulk goes through files in a `TaskFolder`.
+/// The messages between a run and its tasks. Large data goes through files in a `TaskFolder`.
 namespace cleave {
 
-/// Files of keys, as `KeySet::journal` spells them, by the sets of `CheckingSink::prepare_keys`. A
-/// set without keys has an empty path.
+/// For each key set of `CheckingSink`, a file of packed keys, or an empty path if it has none.
 using KeyFiles = std::vector<std::string>;
 
-struct TaskOrder {
+struct TaskRequest {
   Setting settings;
   Secrets secrets;
   std::optional<std::uint64_t> threads;
@@ -33,29 +32,29 @@ struct TaskOrder {
   std::vector<std::string> locations;  ///< From `locations_for_tasks`.
   std::string shared_folder;
   std::string split;
-  KeyFiles earlier_keys;  ///< Keys that the task must take as seen. None if it is the only one.
+  KeyFiles earlier_keys;  ///< Keys that earlier tasks have. Empty if it is the only task.
 };
 
-struct TaskFault {
+struct TaskError {
   ErrorKind kind = ErrorKind::kData;
-  std::string message;  ///< Empty if there was no fault.
+  std::string message;  ///< Empty if there was no error.
   Place place;
 };
 
 struct TaskResult {
-  TaskFault fault;
-  Tally tally;
-  std::string folder;  ///< The attempt's own.
+  TaskError error;
+  RowStats stats;
+  std::string folder;  ///< Where this attempt wrote its files.
   std::vector<StagedFile> files;
   std::string rejects;  ///< For `replay_log`.
   std::string repairs;
   KeyFiles new_keys;
 };
 
-/// The order for a task of `contract`, still without its work. It leaves `monitoring` behind.
-TaskOrder order_for(const Contract& contract);
+/// A request for a task of `contract`, still without its split. It omits `monitoring`.
+TaskRequest request_for(const Contract& contract);
 
-std::string pack_order(TaskOrder order);
+std::string pack_request(TaskRequest request);
 TaskResult unpack_result(std::string_view bytes);
 
 /// Adds the records that a task logged in the file `path`, if that is not empty.

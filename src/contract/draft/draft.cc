@@ -15,8 +15,10 @@
 #include "contract/checks/counting_log.h"
 #include "contract/draft/trailer_pattern.h"
 #include "contract/feeds/files/inbox.h"
-#include "contract/spec/contract.h"
+#include "contract/rows/read_job.h"
+#include "contract/spec/trailer.h"
 #include "core/strings.h"
+#include "core/unused_log.h"
 #include "formats/delimited/sniff/tail.h"
 #include "formats/log/grammar.h"
 #include "io/locations.h"
@@ -49,7 +51,7 @@ std::string yaml_text(std::string text) {
   return quoted;
 }
 
-// Fixes the dialect, so that a feed that drifts from it is noticed.
+// Writes the sniffed dialect into the options, so that a feed that drifts from it is noticed.
 void pin_layout(const Layout& layout, Options& options) {
   if (options.from == "framed" || !options.regex.empty() || !options.widths.empty()) return;
   if (layout.syntax != Syntax::kFields) {
@@ -61,8 +63,8 @@ void pin_layout(const Layout& layout, Options& options) {
   options.in.delimiter = dialect.delimiter;
   options.in.quote = dialect.quote;
   if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
-  // Given as an option, an escape would lose the letters that were found to follow it. One that
-  // is open is left to later files, which may show Spark's.
+  // The option cannot list the letters that may follow an escape, so such an escape is left to the
+  // sniffer. So is one that this file does not decide, since later files may show Spark's.
   if (dialect.escape_letters.empty() && !is_open(layout.escape_sign))
     options.in.escape = dialect.escape;
   if (dialect.escapes_only_in_quotes) {
@@ -73,7 +75,8 @@ void pin_layout(const Layout& layout, Options& options) {
   options.in.header_rows = layout.header_records.size();
 }
 
-// A later delivery may hold no value that tells the order of day and month, or the decimal mark.
+// Writes down the date order and decimal mark, since a later file may have no value that shows
+// them.
 void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob job,
                    Options& options) {
   bool is_any = false;
@@ -88,7 +91,7 @@ void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob 
   if (!is_any) return;
   // Columns may differ in their spelling, and then no one option fits them all.
   SchemaSink sink;
-  CountingLog rejects(nullptr, "");
+  UnusedLog rejects;
   job.rejects = &rejects;
   if (read_into(job, sink).counts.loaded == summary.counts.loaded && sink.schema->Equals(schema)) {
     options = job.options;
@@ -146,8 +149,9 @@ std::string gates_section(const Counts& counts, const CountingLog& rejects) {
       counted(counts.rejected, "record"), first.line);
 }
 
-// The report has not seen the end of a large compressed file, so the end is looked up here.
-std::optional<std::string> find_trailer(Input& input, const SniffReport& report, Options& options,
+// Looks for a trailer at the input's end, which the report lacks for a large compressed file.
+std::optional<std::string> find_trailer(const std::shared_ptr<Input>& input,
+                                        const SniffReport& report, Options& options,
                                         const Control* control) {
   if (report.layout.syntax != Syntax::kFields || options.limit) return std::nullopt;
   Options last_line = options;
@@ -169,7 +173,7 @@ std::string trailer_section(const std::string& line, const ReadJob& job, const L
   for (const auto& field : schema.fields()) {
     if (can_be_summed(*field->type())) columns.push_back(field->name());
   }
-  const Totals totals = read_totals(job, *job.inputs.front(), columns);
+  const Totals totals = read_totals(job, job.inputs.front(), columns);
   return fmt::format(
       "trailer:  # the last line; `rows` is the count of records, and a column's name its sum\n"
       "  pattern: {}\n",
@@ -190,7 +194,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   const SniffReport report = describe_input(inputs.front(), options, control);
   for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
   if (report.header_record_skip > 0) options.skip = report.header_record_skip;
-  const auto trailer = find_trailer(*inputs.front(), report, options, control);
+  const auto trailer = find_trailer(inputs.front(), report, options, control);
   options.rejects.clear();
   options.repairs.clear();
   options.provenance = false;
@@ -201,7 +205,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   SchemaSink sink;
   CountingLog rejects(nullptr, "");
   ReadJob job{.inputs = inputs, .options = options, .rejects = &rejects, .control = control};
-  job.rename = [](const Input& /*input*/, Layout& layout) { tell_names_apart(layout.names, {}); };
+  job.rename = [](const Input& /*input*/, Layout& layout) { make_names_unique(layout.names, {}); };
   const Summary summary = read_into(job, sink);
   if (summary.columns == 0) {
     throw Error(ErrorKind::kData, fmt::format("{} is empty", visible(inputs.front()->name())));
@@ -211,7 +215,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   options.templates = templates;
   // The report's layout may have been misled by the footer.
   const Layout layout = options.skip_footer > 0U
-                            ? find_skipped_footer(*inputs.front(), options, control).layout
+                            ? find_skipped_footer(inputs.front(), options, control).layout
                             : report.layout;
   pin_layout(layout, options);
   if (trailer && options.skip_footer == 1U) options.skip_footer.reset();

@@ -14,7 +14,7 @@
 namespace cleave {
 namespace {
 
-constexpr std::size_t kLeastDigitsOfCount = 3;
+constexpr std::size_t kLeastDigitsOfCount = 3;  // Of a padded one, as `003` in `T00345000`.
 
 // Unlike `RE2::QuoteMeta`, leaves alone what needs no backslash.
 std::string literal_pattern(std::string_view text) {
@@ -65,7 +65,7 @@ class TrailerDrafter {
     const std::string start = literal_pattern(mark) + (RE2::Consume(&rest, date) ? "\\d{8}" : "");
     const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
     for (std::size_t size = digits; size > 0; --size) {
-      // The first digits of any number may equal the count by chance, but are then not padded.
+      // A longer number may start with the count by chance, so a part of one must be zero-padded.
       const bool is_field = size == digits || (size >= kLeastDigitsOfCount && rest[0] == '0');
       if (!is_field || !totals_.is_count(rest.substr(0, size))) continue;
       used_.emplace(kRowsGroup);

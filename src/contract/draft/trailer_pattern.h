@@ -8,8 +8,8 @@
 
 namespace cleave {
 
-/// A `trailer.pattern` for lines like `line`, which starts with a trailer's mark. It has a named
-/// group for each number that `totals` bear out, and lets the other fields vary. `delimiter` and
+/// A `trailer.pattern` for lines like `line`, which starts with a mark such as `T`. Each number
+/// that agrees with `totals` gets a named group, and the other fields may vary. `delimiter` and
 /// `columns` are those of the records.
 std::string draft_trailer_pattern(std::string_view line, const std::string& delimiter,
                                   std::span<const std::string> columns, const Totals& totals);

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <optional>
-#include <vector>
 
 #include "column/infer.h"
-#include "contract/checks/totals.h"
+#include "contract/spec/trailer.h"
 #include "contract/stored_file.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/sniff.h"
@@ -19,7 +18,7 @@
 namespace cleave {
 namespace {
 
-constexpr std::uint64_t kRecordsPerInjury = 100;
+constexpr std::uint64_t kUsualPeriod = 100;
 constexpr std::size_t kCopyBlockBytes = 1 << 20;
 constexpr std::size_t kOverlongBytes = 10'000;
 
@@ -29,15 +28,15 @@ struct Edit {
   std::string inserted;
 };
 
-class Vandal {
+class Corrupter {
  public:
-  Vandal(Layout layout, const Options& options, std::uint64_t period, std::mt19937_64& random)
+  Corrupter(Layout layout, const Options& options, std::uint64_t period, std::mt19937_64& random)
       : layout_(std::move(layout)),
         scanner_(layout_.dialect, options.record_size_limit()),
         period_(period),
         random_(random),
         countdown_(random() % period) {
-    // Every byte is a character in some encodings, and then this damage is too.
+    // In some encodings 0xFF is a valid character. The UTF-8 copy then gets that character.
     if (lower_case(options.in.encoding).starts_with("utf")) return;
     const auto probe = memory_input("", "a\xFF");
     bad_byte_ = text_at(*probe, {.encoding = options.in.encoding}, 1, 4);
@@ -65,7 +64,7 @@ class Vandal {
     line_ += count_occurrences(text, layout_.dialect.line_break());
   }
 
-  Injuries injuries;
+  CorruptRecords corrupted;
 
  private:
   std::optional<Edit> consider(std::string_view text) {
@@ -74,14 +73,14 @@ class Vandal {
       return std::nullopt;
     }
     countdown_ = period_ - 1;
-    // A record with no field for one harm gets the next.
-    for (std::size_t tries = 0; tries < kHarmNames.size(); ++tries) {
-      const auto harm = static_cast<Harm>(next_harm_++ % kHarmNames.size());
+    // If no field suits one kind of corruption, the next kind is tried.
+    for (std::size_t tries = 0; tries < kCorruptionNames.size(); ++tries) {
+      const auto kind = static_cast<Corruption>(next_kind_++ % kCorruptionNames.size());
       const std::size_t first = random_();
       for (std::size_t step = 0; step < layout_.names.size(); ++step) {
         const std::size_t column = (first % layout_.names.size() + step) % layout_.names.size();
-        if (auto edit = edit_for(harm, text, record_.fields[column])) {
-          injuries[line_] = {harm, layout_.names[column]};
+        if (auto edit = edit_for(kind, text, record_.fields[column])) {
+          corrupted[line_] = {kind, layout_.names[column]};
           return edit;
         }
       }
@@ -89,29 +88,29 @@ class Vandal {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::optional<Edit> edit_for(Harm harm, std::string_view text,
+  [[nodiscard]] std::optional<Edit> edit_for(Corruption kind, std::string_view text,
                                              FieldSpan field) const {
     const Dialect& dialect = layout_.dialect;
     const std::size_t quote = field.quoted ? dialect.quote.size() : 0;
     const std::size_t start = field.begin + quote;
     const std::string_view value = text.substr(start, field.end - quote - start);
-    switch (harm) {
-      case Harm::kBadBytes:
+    switch (kind) {
+      case Corruption::kBadBytes:
         return Edit{start, 0, bad_byte_};
-      case Harm::kStrayQuote:
+      case Corruption::kStrayQuote:
         return Edit{field.begin, 0, dialect.quote.empty() ? "\"" : dialect.quote};
-      case Harm::kStrayDelimiter:
+      case Corruption::kStrayDelimiter:
         return Edit{field.begin, 0,
                     dialect.splits_on_space_runs() ? "x " : "x" + dialect.delimiter};
-      case Harm::kOverlongField:
+      case Corruption::kOverlongField:
         if (kind_of(value) != ValueKind::kText) return std::nullopt;
         return Edit{start, 0, std::string(kOverlongBytes, 'x')};
       default:
-        return edit_time(harm, value, start);
+        return edit_time(kind, value, start);
     }
   }
 
-  static std::optional<Edit> edit_time(Harm harm, std::string_view value, std::size_t start) {
+  static std::optional<Edit> edit_time(Corruption kind, std::string_view value, std::size_t start) {
     static const RE2 year_first(R"(^\s*((?:19|20)\d\d)\D+([01]?\d)\D+\d)");
     static const RE2 compact(R"(((?:19|20)\d\d)([01]\d)[0-3]\d(?:\D?\d{6})?)");
     static const RE2 year_last(R"((\d\d?)\D+((?:19|20)\d\d))");
@@ -123,9 +122,9 @@ class Vandal {
           RE2::PartialMatch(value, year_last, &small, &year))) {
       return std::nullopt;
     }
-    const std::string_view old = harm == Harm::kWrongYear ? year : small;
+    const std::string_view old = kind == Corruption::kWrongYear ? year : small;
     return Edit{start + (old.data() - value.data()), old.size(),
-                harm == Harm::kWrongYear ? "1900" : "99"};
+                kind == Corruption::kWrongYear ? "1900" : "99"};
   }
 
   Layout layout_;
@@ -134,7 +133,7 @@ class Vandal {
   std::mt19937_64& random_;
   std::uint64_t countdown_;
   std::string bad_byte_ = "\xFF";
-  std::size_t next_harm_ = 0;
+  std::size_t next_kind_ = 0;
   std::uint64_t line_ = 1;
   Record record_;
 };
@@ -152,14 +151,15 @@ std::uint64_t records_in(std::string_view text, const Dialect& dialect) {
 
 }  // namespace
 
-Injuries write_damaged_copy(Input& input, const Options& options, const std::string& path,
-                            std::mt19937_64& random, const Control* control) {
-  const auto text = input.open({.encoding = options.in.encoding, .control = control});
+CorruptRecords write_corrupt_copy(const std::shared_ptr<Input>& input, const Options& options,
+                                  const std::string& path, std::mt19937_64& random,
+                                  const Control* control) {
+  const auto text = input->open({.encoding = options.in.encoding, .control = control});
   const std::uint64_t end = options.skip_footer > 0U
                                 ? find_skipped_footer(input, options, control).begin
                                 : text->size().value_or(UINT64_MAX);
   if (detect_syntax(*text, end, options) != Syntax::kFields) {
-    throw Error(ErrorKind::kUsage, "a drill can damage only delimited text", {input.name()});
+    throw Error(ErrorKind::kUsage, "a drill can damage only delimited text", {input->name()});
   }
   const Layout layout = sniff_layout(*text, end, options);
   const auto out = open_output(path, control);
@@ -171,30 +171,30 @@ Injuries write_damaged_copy(Input& input, const Options& options, const std::str
   const std::string start = read(layout.data_start, kCopyBlockBytes);
   const std::uint64_t period =
       start.size() == kCopyBlockBytes
-          ? kRecordsPerInjury
-          : std::clamp<std::uint64_t>(records_in(start, layout.dialect) / kHarmNames.size(), 1,
-                                      kRecordsPerInjury);
-  Vandal vandal(layout, options, period, random);
+          ? kUsualPeriod
+          : std::clamp<std::uint64_t>(records_in(start, layout.dialect) / kCorruptionNames.size(),
+                                      1, kUsualPeriod);
+  Corrupter corrupter(layout, options, period, random);
   const std::string top = read(0, layout.data_start);
   out->append(top);
-  vandal.pass(top);
+  corrupter.pass(top);
 
   std::size_t block = kCopyBlockBytes;
   for (std::uint64_t offset = layout.data_start; !layout.names.empty();) {
     if (control != nullptr) control->throw_if_cancelled();
     const std::string bytes = read(offset, block);
-    const std::size_t copied = vandal.copy(bytes, bytes.size() < block, *out);
+    const std::size_t copied = corrupter.copy(bytes, bytes.size() < block, *out);
     if (bytes.size() < block) break;
     if (copied == 0 && block > options.record_size_limit()) {
       throw Error(ErrorKind::kData,
-                  visible(input.name()) + " has a record longer than --max-record-size");
+                  visible(input->name()) + " has a record longer than --max-record-size");
     }
     block = copied == 0 ? 2 * block : kCopyBlockBytes;
     offset += copied;
     text->release(offset);
   }
   out->finish();
-  return std::move(vandal.injuries);
+  return std::move(corrupter.corrupted);
 }
 
 }  // namespace cleave

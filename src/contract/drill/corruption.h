@@ -12,7 +12,7 @@
 
 namespace cleave {
 
-enum class Harm : std::uint8_t {
+enum class Corruption : std::uint8_t {
   kBadBytes,
   kStrayQuote,
   kStrayDelimiter,
@@ -21,23 +21,23 @@ enum class Harm : std::uint8_t {
   kOverlongField,
 };
 
-inline constexpr std::array<std::string_view, 6> kHarmNames{
+inline constexpr std::array<std::string_view, 6> kCorruptionNames{
     "bad_bytes",  "stray_quote",    "stray_delimiter", "impossible_timestamp",
     "wrong_year", "overlong_field",
 };
 
-struct Injury {
-  Harm harm = Harm::kBadBytes;
+struct CorruptRecord {
+  Corruption kind = Corruption::kBadBytes;
   std::string column;
 };
 
-/// By the line on which the damaged record starts. Damage adds no line.
-using Injuries = std::map<std::uint64_t, Injury>;
+/// By the line on which each record starts. Corruption adds no line.
+using CorruptRecords = std::map<std::uint64_t, CorruptRecord>;
 
-/// Writes the text of `input` to `path` as UTF-8, with one record in a hundred damaged, or enough
-/// of a small input to try each harm. The copy lacks the footer, whose totals the damage would
-/// break.
-Injuries write_damaged_copy(Input& input, const Options& options, const std::string& path,
-                            std::mt19937_64& random, const Control* control);
+/// Writes the text of `input` to `path` as UTF-8, with one record in a hundred corrupted, or enough
+/// of a small input to try each kind. The copy lacks the footer, whose totals would be wrong.
+CorruptRecords write_corrupt_copy(const std::shared_ptr<Input>& input, const Options& options,
+                                  const std::string& path, std::mt19937_64& random,
+                                  const Control* control);
 
 }  // namespace cleave

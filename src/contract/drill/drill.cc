@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <mutex>
 
+#include "contract/feeds/files/inbox.h"
+#include "contract/feeds/kafka/kafka_feed.h"
 #include "core/json.h"
 #include "core/strings.h"
 #include "io/scratch_folder.h"
@@ -15,24 +17,24 @@ namespace {
 
 constexpr std::size_t kDrillExamples = 3;
 
-struct Fate {
+struct RecordResult {
   bool rejected = false;
   bool loaded = false;
   std::vector<std::size_t> failed_checks;
 };
 
-struct DamagedCopy {
+struct CorruptCopy {
   std::string original;
-  Injuries injuries;
-  std::map<std::uint64_t, Fate> fates;
+  CorruptRecords corrupted;
+  std::map<std::uint64_t, RecordResult> results;
 };
 
-// Follows the damaged records through a run.
+// Follows the corrupted records through a run.
 class Tracker {
  public:
   void see_reject(const LoggedRecord& record) {
     const std::scoped_lock lock(mutex_);
-    if (Fate* fate = fate_of(record.file, record.line)) fate->rejected = true;
+    if (RecordResult* result = result_of(record.file, record.line)) result->rejected = true;
   }
 
   void see_rows(const sql::Evaluated& batch) {
@@ -40,61 +42,63 @@ class Tracker {
     const auto lines = sql::source_lines(*batch.rows);
     const std::scoped_lock lock(mutex_);
     for (std::int64_t row = 0; row < lines->length(); ++row) {
-      Fate* fate = fate_of(sql::file_of(*files, row), lines->Value(row));
-      if (fate == nullptr) continue;
-      *fate = {.loaded = true};
+      RecordResult* result = result_of(sql::file_of(*files, row), lines->Value(row));
+      if (result == nullptr) continue;
+      *result = {.loaded = true};
       for (std::size_t at = 0; at < batch.failed.size(); ++at) {
-        if (batch.failed[at]->Value(row)) fate->failed_checks.push_back(at);
+        if (batch.failed[at]->Value(row)) result->failed_checks.push_back(at);
       }
     }
   }
 
-  std::map<std::string, DamagedCopy, std::less<>> copies;  // By their paths.
+  std::map<std::string, CorruptCopy, std::less<>> copies;  // By their paths.
 
  private:
-  Fate* fate_of(std::string_view file, std::uint64_t line) {
-    DamagedCopy& copy = copies.find(file)->second;
-    return copy.injuries.contains(line) ? &copy.fates[line] : nullptr;
+  RecordResult* result_of(std::string_view file, std::uint64_t line) {
+    CorruptCopy& copy = copies.find(file)->second;
+    return copy.corrupted.contains(line) ? &copy.results[line] : nullptr;
   }
 
   std::mutex mutex_;
 };
 
-bool failed_a_refusing_rule(const Fate& fate, const Contract& contract, const RunRecord& run) {
+bool failed_a_refusing_rule(const RecordResult& result, const Contract& contract,
+                            const RunRecord& run) {
   for (std::size_t at = 0; at < contract.rules.size() && at < run.checks.size(); ++at) {
     const Rule& rule = contract.rules[at];
     if (rule.kind == Rule::Kind::kRows && rule.severity == Severity::kError &&
-        !run.checks[at].passed && std::ranges::count(fate.failed_checks, rule.check) > 0) {
+        !run.checks[at].passed && std::ranges::count(result.failed_checks, rule.check) > 0) {
       return true;
     }
   }
   return false;
 }
 
-void count_outcomes(DamagedCopy& copy, const Contract& contract, DrillReport& report) {
-  for (const auto& [line, injury] : copy.injuries) {
-    const Fate& fate = copy.fates[line];
-    HarmOutcome& outcome = report.outcomes.at(static_cast<std::size_t>(injury.harm));
+void count_outcomes(CorruptCopy& copy, const Contract& contract, DrillReport& report) {
+  for (const auto& [line, corrupt] : copy.corrupted) {
+    const RecordResult& result = copy.results[line];
+    DrillOutcome& outcome = report.outcomes.at(static_cast<std::size_t>(corrupt.kind));
     ++outcome.damaged;
-    if (!fate.loaded) {
-      ++(fate.rejected ? outcome.rejected : outcome.dropped);
-    } else if (failed_a_refusing_rule(fate, contract, report.run)) {
+    if (!result.loaded) {
+      ++(result.rejected ? outcome.rejected : outcome.dropped);
+    } else if (failed_a_refusing_rule(result, contract, report.run)) {
       ++outcome.failed_check;
     } else if (++outcome.published <= kDrillExamples) {
-      outcome.examples.push_back({.file = copy.original, .line = line, .column = injury.column});
+      outcome.examples.push_back({.file = copy.original, .line = line, .column = corrupt.column});
     }
   }
 }
 
-std::string advice_for(Harm harm, const std::string& column) {
-  if (harm == Harm::kOverlongField) return fmt::format("length({}) <= 1000", column);
-  if (harm == Harm::kBadBytes || harm == Harm::kStrayQuote || harm == Harm::kStrayDelimiter) {
+std::string advice_for(Corruption kind, const std::string& column) {
+  if (kind == Corruption::kOverlongField) return fmt::format("length({}) <= 1000", column);
+  if (kind == Corruption::kBadBytes || kind == Corruption::kStrayQuote ||
+      kind == Corruption::kStrayDelimiter) {
     return fmt::format("regexp_full_match({}, '...')", column);
   }
   return fmt::format("to_date({}) >= DATE '2000-01-01'", column);
 }
 
-void aim_at_scratch(Contract& contract, const std::string& folder) {
+void redirect_to_scratch(Contract& contract, const std::string& folder) {
   contract.table_path = folder + "/table";
   contract.plan.mode = LoadMode::kOverwrite;
   contract.monitoring = {};
@@ -115,18 +119,18 @@ std::string DrillReport::describe() const {
   std::string text =
       fmt::format(kRow, "damage", "records", "rejected", "failed check", "dropped", "published");
   std::string misses;
-  HarmOutcome all;
-  for (std::size_t harm = 0; harm < outcomes.size(); ++harm) {
-    const HarmOutcome& outcome = outcomes[harm];
-    text += fmt::format(kRow, kHarmNames[harm], outcome.damaged, outcome.rejected,
+  DrillOutcome all;
+  for (std::size_t kind = 0; kind < outcomes.size(); ++kind) {
+    const DrillOutcome& outcome = outcomes[kind];
+    text += fmt::format(kRow, kCorruptionNames[kind], outcome.damaged, outcome.rejected,
                         outcome.failed_check, outcome.dropped, outcome.published);
     all.damaged += outcome.damaged;
     all.published += outcome.published;
     if (outcome.examples.empty()) continue;
     const SampleRow& example = outcome.examples.front();
-    misses += fmt::format("  {} in {} ({}:{}): try a rule such as {}\n", kHarmNames[harm],
+    misses += fmt::format("  {} in {} ({}:{}): try a rule such as {}\n", kCorruptionNames[kind],
                           visible(example.column), visible(example.file), example.line,
-                          advice_for(static_cast<Harm>(harm), visible(example.column)));
+                          advice_for(static_cast<Corruption>(kind), visible(example.column)));
   }
   text += fmt::format("\ncaught {} of {}", grouped(all.damaged - all.published),
                       counted(all.damaged, "damaged record"));
@@ -141,13 +145,13 @@ std::string DrillReport::describe() const {
 std::string DrillReport::json() const {
   Json report{
       {"status", name_of(run.status)}, {"reason", run.reason}, {"records", run.records.read()}};
-  for (std::size_t harm = 0; harm < outcomes.size(); ++harm) {
-    const HarmOutcome& outcome = outcomes[harm];
+  for (std::size_t kind = 0; kind < outcomes.size(); ++kind) {
+    const DrillOutcome& outcome = outcomes[kind];
     Json examples = Json::array();
     for (const SampleRow& row : outcome.examples) {
       examples.push_back({{"file", row.file}, {"line", row.line}, {"column", row.column}});
     }
-    report["damage"][kHarmNames[harm]] = {
+    report["damage"][kCorruptionNames[kind]] = {
         {"damaged", outcome.damaged},           {"rejected", outcome.rejected},
         {"failed_check", outcome.failed_check}, {"dropped", outcome.dropped},
         {"published", outcome.published},       {"examples", examples}};
@@ -155,7 +159,7 @@ std::string DrillReport::json() const {
   return dump(report, 2) + "\n";
 }
 
-DrillReport run_drill(RunJob job, std::uint64_t seed) {
+DrillReport run_drill(const RunJob& job, std::uint64_t seed) {
   Contract contract = contract_for(job);
   const Options& reading = contract.reading;
   if (reading.from == "framed" || !reading.regex.empty() || !reading.widths.empty()) {
@@ -164,19 +168,24 @@ DrillReport run_drill(RunJob job, std::uint64_t seed) {
   const ScratchFolder scratch;
   std::mt19937_64 random(seed);
   Tracker tracker;
-  const Inputs inputs = inputs_for(contract, job);
-  job.inputs.clear();
+  if (reads_topic(contract)) {
+    throw Error(ErrorKind::kUsage,
+                "a drill needs files, not a Kafka topic; name a file of sample messages after the "
+                "contract");
+  }
+  const Inputs inputs = list_finished(contract.settings, contract.required_sources(), job.control);
+  contract.sources.clear();
   for (const auto& input : inputs) {
     // The name stays, since an expression may read it.
     const auto folder =
-        std::filesystem::path(scratch.path()) / fmt::format("{:08}", job.inputs.size());
+        std::filesystem::path(scratch.path()) / fmt::format("{:08}", contract.sources.size());
     std::filesystem::create_directory(folder);
     const std::string path = folder / std::filesystem::path(input->name()).filename();
     tracker.copies[path] = {input->name(),
-                            write_damaged_copy(*input, reading, path, random, job.control)};
-    job.inputs.push_back(path);
+                            write_corrupt_copy(input, reading, path, random, job.control)};
+    contract.sources.push_back(path);
   }
-  aim_at_scratch(contract, scratch.path());
+  redirect_to_scratch(contract, scratch.path());
 
   DrillReport report;
   report.run = run_contract(contract, job,

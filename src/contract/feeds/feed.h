@@ -10,34 +10,45 @@
 #include <string>
 #include <vector>
 
+#include <chrono>
 #include "read/reader.h"
 #include "table/table.h"
 
 namespace cleave {
 
-/// One input that a run reads.
+/// One input that a run reads: a file, the rest of one, or a partition's new messages.
 struct Delivery {
   std::shared_ptr<Input> input;
   InputRecord record;                 ///< What enters the ledger.
-  Extent extent;                      ///< The stretch to read. The read fills in its end.
-  std::uint64_t earlier_records = 0;  ///< Those before that stretch, which are loaded.
+  Extent extent;                      ///< The range to read. The read fills in its end.
+  std::uint64_t earlier_records = 0;  ///< Those before that range, which the table has.
 };
 
 /// What a run is to load.
-struct Intake {
+struct FeedBatch {
   std::vector<Delivery> deliveries;
   std::vector<std::string> replaced;  ///< The names of the inputs whose rows leave the table.
-  /// The locations whose last record may yet go on. Their rows get data files of their own, so that
-  /// a later run can replace them.
-  std::set<std::string, std::less<>> may_go_on;
+  /// The locations whose last record has no end, and so may grow. Their rows get data files of
+  /// their own, so that a later run can replace them.
+  std::set<std::string, std::less<>> open_ended;
   std::vector<BadFile> held;
   std::vector<std::string> notes;
+  bool are_files = true;  ///< If so, each delivery must also pass the checks by itself.
 
   /// Whether a delivery replaces a load whose last record was cut short.
   [[nodiscard]] bool rereads() const {
     return std::ranges::any_of(
         deliveries, [](const Delivery& delivery) { return delivery.record.rereads.has_value(); });
   }
+};
+
+/// What a feed must know of the run that it serves.
+struct FeedOptions {
+  std::vector<std::string> outputs;  ///< Files that the run writes beside its table.
+  bool dry_run = false;
+  bool follow = false;
+  bool on_cluster = false;
+  const Control& control;
 };
 
 /// The table that a run loads into.
@@ -53,50 +64,53 @@ struct ListingFailed final : Error {
   explicit ListingFailed(const Error& cause) : Error(cause) {}
 };
 
-/// The feed now knows better what to give, so the run has to be made again.
+/// The feed has learned something that changes the batch, so the attempt must start again.
 struct StartOver final : std::exception {};
 
-/// What it means if the deliveries turn out to have no records.
+/// What a run does with a batch that turns out to have no records.
 enum class NoRecords : std::uint8_t { kNothingNew, kCheckedLoad, kUncheckedLoad };
 
-/// Where a contract's records come from: the files of an inbox, or a Kafka topic. A run calls these
-/// in the order in which they stand, and starts over if it is overtaken or holds a file back.
+/// Where a contract's records come from. For each batch, a run calls these methods in the order
+/// below. It starts the batch again if it holds a file back, or if another writer commits first.
 class Feed {
  public:
   virtual ~Feed() = default;
 
-  /// Throws for a wrong call that can be told before a new table is made.
+  /// Throws for a mistake that can be found before a new table is created.
   virtual void check_before_first_load(const Table& /*table*/) {}
 
-  /// What the table lacks. Throws a refusal where that is a question for the user.
-  virtual Intake take(const Destination& destination) = 0;
+  /// The records that the table lacks. Throws a refusal if only the user can decide that.
+  virtual FeedBatch next_batch(const Destination& destination) = 0;
 
-  /// Work that can go on while the deliveries are read.
-  virtual void beside_read(Intake& /*intake*/) {}
+  /// Runs on another thread while the deliveries are read.
+  virtual void during_read(FeedBatch& /*batch*/) {}
 
   /// Completes the record of a delivery that has been read and counted.
   virtual void after_read(Delivery& /*delivery*/, std::vector<std::string>& /*notes*/) {}
 
-  [[nodiscard]] virtual NoRecords without_records(const Intake& intake) const = 0;
+  [[nodiscard]] virtual NoRecords without_records(const FeedBatch& batch) const = 0;
 
-  /// Throws, naming the file, if what was read is not the delivery that was meant.
+  /// Throws, naming the file, if it changed during the read or contradicts what its sender stated.
   virtual void verify(const Delivery& /*delivery*/) const {}
 
-  /// Leaves a bad file out of what `take` gives from now on. False if this feed does not do that.
+  /// Leaves a bad file out of later batches. Returns false if the file cannot be held back.
   virtual bool hold(const BadFile& /*file*/) { return false; }
 
-  /// Whether `take` may be called again for the same records, as it may not with a pipe.
+  /// Whether the same records can be read again, which those of a pipe cannot.
   [[nodiscard]] virtual bool can_repeat() const { return true; }
 
   /// Whether another batch is due at once.
   [[nodiscard]] virtual bool has_more() const { return false; }
+
+  /// How often a run that follows this feed looks for a new batch.
+  [[nodiscard]] virtual std::chrono::duration<double> poll_interval() const { return {}; }
 };
 
-/// Gathers refusals that each name a file. The run starts over without the file of the one that is
-/// thrown, so holding the others back at once spares it a start for each.
-class FileFaults {
+/// Collects refusals that each name a file. The first is thrown, and may make the run start again
+/// without its file. The others' files are held back at once, so that one restart is enough.
+class FileRefusals {
  public:
-  explicit FileFaults(Feed& feed) : feed_(feed) {}
+  explicit FileRefusals(Feed& feed) : feed_(feed) {}
 
   void add(const Error& refusal) {
     if (first_) {
@@ -110,9 +124,9 @@ class FileFaults {
   void collect(const std::function<void()>& check) {
     try {
       check();
-    } catch (const Error& fault) {
-      if (fault.kind() != ErrorKind::kRefused) throw;
-      add(fault);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kRefused) throw;
+      add(error);
     }
   }
 

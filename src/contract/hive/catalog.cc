@@ -4,49 +4,25 @@
 
 #include <filesystem>
 
+#include "contract/hive/old_readers.h"
 #include "core/strings.h"
-#include "io/remote/store.h"
 #include "io/url.h"
 #include "table/delta/versioned.h"
+#include "table/hive.h"
 
 namespace cleave {
+namespace {
 
 HiveTable hive_table_of(const Contract& contract, const std::string& folder) {
   const Setting& target = contract.settings["target"];
   HiveTable table{.folder = folder, .url = is_remote(folder) ? contract.table_path : ""};
-  if (!target["database"] || !target["table"]) return table;
+  if (!contract.names_catalog_table()) return table;
   table.database = target["database"].text;
   table.table = target["table"].text;
   return table;
 }
 
-void require_atomic_target(const Contract& contract) {
-  if (!is_remote(contract.table_path)) return;
-  const Setting& target = contract.settings["target"];
-  const LoadPlan& plan = contract.plan;
-  if (!remote::is_writable(contract.table_path)) {
-    target["path"].refuse("a table must be in a local folder, on S3 or on HDFS");
-  }
-  if (plan.options.to == kDeltaFormat) return;
-  const auto refuse = [&](std::string_view why, std::string_view otherwise) {
-    target["path"].refuse(fmt::format(
-        "S3 and HDFS cannot swap two folders, so plain {} is atomic there only when a catalog "
-        "switches to a new folder, {}. Set `storage_format: delta`, or {}",
-        plan.options.to, why, otherwise));
-  };
-  if (plan.mode == LoadMode::kAppend) {
-    refuse("for which each append would have to copy the old rows",
-           plan.options.partition_by.empty() ? "mode overwrite" : "mode overwrite_partitions");
-  }
-  if (plan.mode == LoadMode::kOverwrite && !plan.options.partition_by.empty()) {
-    refuse("and it switches partitions one by one",
-           "load one partition at a time with mode overwrite_partitions");
-  }
-  if (!target["database"] || !target["table"]) {
-    refuse("and the contract names no table in one", "give target.database and target.table");
-  }
-}
-
+// Throws unless the table's name is free in the catalog, or is this table's.
 CatalogEntry claim_name(Cluster& cluster, const HiveTable& table) {
   constexpr std::string_view kScheme = "file:";
   CatalogEntry entry = cluster.look_up(table.quoted_name());
@@ -70,7 +46,7 @@ void register_table(Cluster& cluster, HiveTable table) {
   const auto statements = [&] {
     const CatalogEntry entry = claim_name(cluster, table);
     table.is_for_hive = entry.is_hive;
-    // An entry without a definition is somebody's own, and dropping it might delete the data.
+    // An entry without a definition was not made by cleave, and dropping it might delete the data.
     return table.statements(!entry.definition.empty() && entry.definition != table.definition());
   };
   if (!table.versions) return cluster.execute(statements());
@@ -82,6 +58,40 @@ void register_table(Cluster& cluster, HiveTable table) {
     }
     storage->put(table.versions->receipt + "/_SUCCESS", "");
   });
+}
+
+}  // namespace
+
+void check_catalog_name(const Contract& contract, const std::string& folder, Cluster* cluster) {
+  const HiveTable table = hive_table_of(contract, folder);
+  if (cluster != nullptr && !table.table.empty()) claim_name(*cluster, table);
+}
+
+std::string update_catalog(const Contract& contract, const TableShape& shape, Cluster* cluster,
+                           RunRecord& record) {
+  HiveTable table = hive_table_of(contract, record.table);
+  table.shape = shape;
+  table.version = record.version;
+  table.is_for_old_readers = serves_old_readers(contract, shape);
+  if (record.status == RunStatus::kPublished && contract.plan.options.old_readers &&
+      !table.is_for_old_readers) {
+    record.notes.emplace_back(
+        "Hive 3.1 and Spark 3.1 cannot read this table, since Parquet has no zoneless timestamp "
+        "for them. Load a new table as ORC or with `format.timezone`, or set "
+        "`target.old_readers: false`");
+  }
+  table.is_registered_directly = cluster != nullptr && !table.table.empty();
+  update_hive_script(table, record.notes);  // It may take the name from the last script.
+  if (cluster == nullptr || table.table.empty() || table.shape.columns.empty()) return "";
+  try {
+    register_table(*cluster, table);
+    return "";
+  } catch (const Error& error) {
+    return record.notes.emplace_back(fmt::format(
+        "version {} is published, but the catalog was not updated, which the next run tries "
+        "again: {}",
+        record.version, error.what()));
+  }
 }
 
 }  // namespace cleave

@@ -4,21 +4,17 @@
 
 #include "contract/cluster/cluster.h"
 #include "contract/spec/contract.h"
-#include "table/hive.h"
 
 namespace cleave {
 
-/// The contract's table in `folder`, still without a shape. It has no name unless the contract
-/// gives both `target.database` and `target.table`.
-HiveTable hive_table_of(const Contract& contract, const std::string& folder);
+/// Throws a usage error if the cluster's catalog uses the name of the contract's table for anything
+/// but `folder`. Without a cluster or such a name, it does nothing.
+void check_catalog_name(const Contract& contract, const std::string& folder, Cluster* cluster);
 
-/// Throws a usage error that says why, if readers could see half of a load at the contract's URL.
-void require_atomic_target(const Contract& contract);
-
-/// Throws a usage error if the catalog uses the table's name for something in another place.
-CatalogEntry claim_name(Cluster& cluster, const HiveTable& table);
-
-/// Brings the catalog's entry, its partitions and their statistics up to date.
-void register_table(Cluster& cluster, HiveTable table);
+/// Brings `hive.sql` and the cluster's catalog, if there is one, up to date with the table that
+/// `record` is about. Returns why the catalog could not be updated, or empty. Adds its notes to
+/// `record`.
+std::string update_catalog(const Contract& contract, const TableShape& shape, Cluster* cluster,
+                           RunRecord& record);
 
 }  // namespace cleave

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "contract/hive/catalog.h"
 #include "io/scratch_folder.h"
 #include "io/url.h"
 #include "types/types.h"
@@ -31,7 +30,7 @@ arrow::Schema schema_of_stored(const TableShape& shape) {
   return arrow::Schema(std::move(fields));
 }
 
-// Goes by the smallest file, which a remote table has to download. Nothing if that is damaged.
+// Looks at the smallest file, since a remote one must be downloaded. Nothing if that is damaged.
 std::optional<bool> holds_files_for_old_readers(const Table& table, const TableState& state) {
   const auto smallest = std::ranges::min_element(state.files, {}, [](const auto& entry) {
     return std::pair(entry.second.is_empty, entry.second.size);
@@ -43,7 +42,7 @@ std::optional<bool> holds_files_for_old_readers(const Table& table, const TableS
                       is_remote(table.path()) ? scratch.emplace().path() : "")[0];
     return was_written_for_old_readers(path, state.shape.format);
   } catch (const std::exception&) {
-    if (is_remote(table.path())) throw;  // The fault may pass.
+    if (is_remote(table.path())) throw;  // A retry may succeed.
     return std::nullopt;
   }
 }
@@ -53,14 +52,15 @@ std::optional<bool> holds_files_for_old_readers(const Table& table, const TableS
 std::string choose_readers(Contract& contract, const Table& table, const TableState& state) {
   const Setting& setting = contract.settings["target"]["old_readers"];
   Options& options = contract.plan.options;
-  const bool is_wanted = setting.flag_or(!hive_table_of(contract, table.path()).table.empty());
+  const bool is_wanted = setting.flag_or(contract.names_catalog_table() &&
+                                         !contract.settings["target"]["table"].text.empty());
   options.old_readers = is_wanted;
   if (!state.has_rows() || state.shape.format != options.to) return "";
 
   const arrow::Schema stored = schema_of_stored(state.shape);
   const bool has_obstacle =
       is_wanted && !setting && !obstacle_to_old_readers(stored, options).empty();
-  // Delta's readers go by its log, but those of a folder need files that agree.
+  // Delta's readers take the schema from its log, but a plain folder needs files that agree.
   const bool must_match = contract.plan.mode != LoadMode::kOverwrite &&
                           options.to != kDeltaFormat &&
                           is_stored_otherwise_for_old_readers(stored, options);
@@ -83,19 +83,10 @@ bool serves_old_readers(const Contract& contract, const TableShape& shape) {
   return options.old_readers && !keeps_wall_clocks(schema_of_stored(shape), options);
 }
 
-void note_unserved_readers(const Contract& contract, const TableShape& shape,
-                           std::vector<std::string>& notes) {
-  if (!contract.plan.options.old_readers || serves_old_readers(contract, shape)) return;
-  notes.emplace_back(
-      "Hive 3.1 and Spark 3.1 cannot read this table, since Parquet has no zoneless timestamp "
-      "for them. Load a new table as ORC or with `format.timezone`, or set "
-      "`target.old_readers: false`");
-}
-
 void require_readable_ahead(const Contract& contract, const arrow::Schema& declared) {
   const Options& options = contract.plan.options;
   if (!options.old_readers) return;
-  // Parquet needs zones, and the values may yet bring theirs.
+  // In Parquet they need zoned timestamps, and only the values will show whether those have zones.
   arrow::FieldVector fields = declared.fields();
   std::erase_if(fields, [&](const auto& field) {
     return options.to != "orc" && holds_timestamps(*field->type());

@@ -4,23 +4,19 @@
 #include <arrow/type_fwd.h>
 
 #include <string>
-#include <vector>
 
 #include "contract/spec/contract.h"
 
 namespace cleave {
 
-/// Sets `old_readers` in the contract's plan: as its target says, or else for a table in a catalog.
-/// A table that was begun the other way stays so if it cannot change. Returns a note if old readers
-/// are then left out, and throws a usage error if the target insists.
+/// Sets `old_readers` in the contract's plan: as `target` says, or else if the table is in a
+/// catalog. An existing table keeps its own choice if its files cannot be mixed with the other
+/// kind. Then this throws a usage error if `target` insists, or returns a note if old readers lose
+/// out.
 std::string choose_readers(Contract& contract, const Table& table, const TableState& state);
 
-/// Whether they can read a table of this shape that the contract has written.
+/// Whether old readers can read a table of this shape that the contract has written.
 bool serves_old_readers(const Contract& contract, const TableShape& shape);
-
-/// Adds a note if the contract is for old readers, and they cannot read a table of this shape.
-void note_unserved_readers(const Contract& contract, const TableShape& shape,
-                           std::vector<std::string>& notes);
 
 /// Throws a usage error if the readers could not read the `declared` columns, whatever their
 /// values.

@@ -35,13 +35,13 @@ std::vector<std::string> spelled(const arrow::Array& values, const spelling::Sty
   return texts;
 }
 
-// `is_there` says which rows of the struct are not null.
+// `is_valid` says which rows of the struct are not null.
 template <typename Test>
 ArrayPointer struct_from(const TypePointer& type, const arrow::ArrayVector& fields,
-                         const Test& is_there) {
+                         const Test& is_valid) {
   arrow::TypedBufferBuilder<bool> validity;
   const std::int64_t rows = fields.front()->length();
-  for (std::int64_t row = 0; row < rows; ++row) check(validity.Append(is_there(row)));
+  for (std::int64_t row = 0; row < rows; ++row) check(validity.Append(is_valid(row)));
   return std::make_shared<arrow::StructArray>(type, rows, fields, unwrap(validity.Finish()));
 }
 
@@ -78,16 +78,16 @@ bool append_as_read(arrow::ArrayBuilder& builder, const Reading& reading, std::s
   }
 }
 
-// A whole number has gained its point from the other values of its column.
-std::string_view without_idle_zeros(std::string_view number) {
+// `5.0` may have been read as `5` in a column with fractions, so it may be cast to an integer.
+std::string_view without_trailing_zeros(std::string_view number) {
   if (number.find('.') == number.npos || number.find_first_of("eE") != number.npos) return number;
   number = number.substr(0, number.find_last_not_of('0') + 1);
   return number.ends_with('.') ? number.substr(0, number.size() - 1) : number;
 }
 
-// A value fits if the reader would have kept the type, had it been the only one.
-FittedValues fit_scalars(const arrow::Array& values, const TypePointer& type,
-                         std::shared_ptr<const ValueSettings> settings, const TextHints& hints) {
+// A value is cast only if the reader, given that value alone, would have kept `type`.
+CastResult cast_scalars(const arrow::Array& values, const TypePointer& type,
+                        std::shared_ptr<const ValueSettings> settings, const TextHints& hints) {
   const bool is_number =
       arrow::is_floating(values.type_id()) || arrow::is_decimal(values.type_id());
   if (values.type_id() != arrow::Type::STRING) settings = std::make_shared<ValueSettings>('.');
@@ -99,7 +99,7 @@ FittedValues fit_scalars(const arrow::Array& values, const TypePointer& type,
     if (type->id() == arrow::Type::STRING) {
       return append_if_any<arrow::StringBuilder>(*builder, std::optional(text));
     }
-    text = is_number ? without_idle_zeros(text) : trim(text);
+    text = is_number ? without_trailing_zeros(text) : trim(text);
     if (is_null_word(text)) return false;
     Evidence evidence = none;
     evidence.add(prior, text);
@@ -107,91 +107,91 @@ FittedValues fit_scalars(const arrow::Array& values, const TypePointer& type,
     return reading.type->Equals(type) && append_as_read(*builder, reading, text);
   };
   const std::vector<std::string> texts = spelled(values, {});
-  JsonTexts rest = json_texts(values);
+  JsonTexts leftover = json_texts(values);
   for (std::size_t row = 0; row < texts.size(); ++row) {
-    if (!rest[row].empty() && append(texts[row])) {
-      rest[row].clear();
+    if (!leftover[row].empty() && append(texts[row])) {
+      leftover[row].clear();
     } else {
       check(builder->AppendNull());
     }
   }
-  return {unwrap(builder->Finish()), std::move(rest)};
+  return {unwrap(builder->Finish()), std::move(leftover)};
 }
 
-FittedValues fit_structs(const arrow::StructArray& values, const TypePointer& type,
-                         const std::shared_ptr<const ValueSettings>& settings) {
+CastResult cast_structs(const arrow::StructArray& values, const TypePointer& type,
+                        const std::shared_ptr<const ValueSettings>& settings) {
   arrow::ArrayVector fields(type->num_fields());
-  JsonTexts rest;
+  JsonTexts leftover;
   for (int at = 0; at < values.num_fields(); ++at) {
     const std::string& name = values.type()->field(at)->name();
     const int place = static_cast<const arrow::StructType&>(*type).GetFieldIndex(name);
     const ArrayPointer field = unwrap(values.GetFlattenedField(at));
     if (place < 0) {
-      add_json_members(rest, name, json_texts(*field));
+      add_json_members(leftover, name, json_texts(*field));
       continue;
     }
-    const FittedValues fitted = fit_values(field, type->field(place)->type(), settings);
-    fields[place] = fitted.values;
-    add_json_members(rest, name, fitted.rest);
+    const CastResult cast = cast_values(field, type->field(place)->type(), settings);
+    fields[place] = cast.values;
+    add_json_members(leftover, name, cast.leftover);
   }
   for (int at = 0; at < type->num_fields(); ++at) {
     if (!fields[at]) fields[at] = nulls_for(values, type->field(at)->type());
   }
   return {struct_from(type, fields, [&](std::int64_t row) { return values.IsValid(row); }),
-          std::move(rest)};
+          std::move(leftover)};
 }
 
-// Objects are read as text where none has a key.
-FittedValues fit_empty_objects(const arrow::StringArray& values, const TypePointer& type) {
+// The reader gives a column of objects as text if all of them are `{}`.
+CastResult cast_empty_objects(const arrow::StringArray& values, const TypePointer& type) {
   const auto is_empty_object = [&](std::int64_t row) {
     const std::string_view text = values.IsValid(row) ? values.GetView(row) : "";
     return text.starts_with('{') && trim(text.substr(1)) == "}";
   };
-  JsonTexts rest = json_texts(values);
+  JsonTexts leftover = json_texts(values);
   for (std::int64_t row = 0; row < values.length(); ++row) {
-    if (is_empty_object(row)) rest[row].clear();
+    if (is_empty_object(row)) leftover[row].clear();
   }
   arrow::ArrayVector fields;
   for (const auto& field : type->fields()) fields.push_back(nulls_for(values, field->type()));
-  return {struct_from(type, fields, is_empty_object), std::move(rest)};
+  return {struct_from(type, fields, is_empty_object), std::move(leftover)};
 }
 
-FittedValues fit_lists(const arrow::ListArray& values, const TypePointer& type,
-                       const std::shared_ptr<const ValueSettings>& settings) {
-  const FittedValues items = fit_values(values.values(), type->field(0)->type(), settings);
+CastResult cast_lists(const arrow::ListArray& values, const TypePointer& type,
+                      const std::shared_ptr<const ValueSettings>& settings) {
+  const CastResult items = cast_values(values.values(), type->field(0)->type(), settings);
   const std::shared_ptr<arrow::ArrayData> data = values.data()->Copy();
   data->type = type;
   data->child_data = {items.values->data()};
-  JsonTexts rest = items.rest.empty() ? JsonTexts() : json_texts(values);
-  for (std::int64_t row = 0; row < std::ssize(rest); ++row) {
-    const auto first = items.rest.begin() + values.value_offset(row);
+  JsonTexts leftover = items.leftover.empty() ? JsonTexts() : json_texts(values);
+  for (std::int64_t row = 0; row < std::ssize(leftover); ++row) {
+    const auto first = items.leftover.begin() + values.value_offset(row);
     if (std::ranges::all_of(first, first + values.value_length(row), &std::string::empty)) {
-      rest[row].clear();
+      leftover[row].clear();
     }
   }
-  return {arrow::MakeArray(data), std::move(rest)};
+  return {arrow::MakeArray(data), std::move(leftover)};
 }
 
 }  // namespace
 
-FittedValues fit_values(const ArrayPointer& values, const TypePointer& type,
-                        const std::shared_ptr<const ValueSettings>& settings,
-                        const TextHints& hints) {
+CastResult cast_values(const ArrayPointer& values, const TypePointer& type,
+                       const std::shared_ptr<const ValueSettings>& settings,
+                       const TextHints& hints) {
   if (values->type()->Equals(type)) return {values};
   if (is_all_null(*values)) return {nulls_for(*values, type)};
   const arrow::Type::type from = values->type_id();
   const arrow::Type::type to = type->id();
   if (to == arrow::Type::STRUCT && from == to) {
-    return fit_structs(arrow::StructArray(values->data()), type, settings);
+    return cast_structs(arrow::StructArray(values->data()), type, settings);
   }
   if (to == arrow::Type::STRUCT && from == arrow::Type::STRING) {
-    return fit_empty_objects(arrow::StringArray(values->data()), type);
+    return cast_empty_objects(arrow::StringArray(values->data()), type);
   }
   if (to == arrow::Type::LIST && from == to) {
-    return fit_lists(arrow::ListArray(values->data()), type, settings);
+    return cast_lists(arrow::ListArray(values->data()), type, settings);
   }
   if (arrow::is_nested(to)) return {nulls_for(*values, type), json_texts(*values)};
-  return fit_scalars(*values, type, settings, hints);
+  return cast_scalars(*values, type, settings, hints);
 }
 
 JsonTexts json_texts(const arrow::Array& values) {

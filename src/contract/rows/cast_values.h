@@ -12,22 +12,22 @@
 
 namespace cleave {
 
-/// JSON text for each row, which is empty where the row has nothing to tell. There may be no
-/// texts at all if no row has.
+/// JSON text for each row, empty for a row without a value. If no row has one, the vector itself
+/// may be empty.
 using JsonTexts = std::vector<std::string>;
 
-struct FittedValues {
+struct CastResult {
   std::shared_ptr<arrow::Array> values;
-  /// What `values` lacks: a value that would have lost by the type, a struct's other fields, or the
-  /// whole of an array if one of its items lacks anything.
-  JsonTexts rest;
+  /// What could not be cast: a value that would have changed, a struct's other fields, or a whole
+  /// array if any of its items could not.
+  JsonTexts leftover;
 };
 
-/// Gives `values` another type, row by row. Text is read by `settings` and `hints`.
-FittedValues fit_values(const std::shared_ptr<arrow::Array>& values,
-                        const std::shared_ptr<arrow::DataType>& type,
-                        const std::shared_ptr<const ValueSettings>& settings,
-                        const TextHints& hints = {});
+/// Casts `values` to `type` without loss. Text is parsed by `settings` and `hints`.
+CastResult cast_values(const std::shared_ptr<arrow::Array>& values,
+                       const std::shared_ptr<arrow::DataType>& type,
+                       const std::shared_ptr<const ValueSettings>& settings,
+                       const TextHints& hints = {});
 
 /// Leaves out null values, and the null fields of structs.
 JsonTexts json_texts(const arrow::Array& values);

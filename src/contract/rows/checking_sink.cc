@@ -5,7 +5,6 @@
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
 
-#include "contract/checks/totals.h"
 #include "contract/spec/trailer.h"
 #include "core/arrow_check.h"
 #include "sql/provenance.h"
@@ -33,17 +32,21 @@ sql::Evaluated without_rows(sql::Evaluated batch, const std::vector<std::int32_t
 
 }  // namespace
 
-// One part's rows that will be loaded: their tally, and their part in the next sink.
-class CheckingSink::CheckedRows {
+// Applies the rules to one part's rows, counts them, and passes them to the next sink.
+class CheckingSink::CheckedRows final : public Part {
  public:
   explicit CheckedRows(CheckingSink& sink)
       : sink_(sink),
-        tally_(sink.empty_tally()),
+        stats_(sink.empty_stats()),
         next_(sink.next_ != nullptr ? sink.next_->new_part() : nullptr) {}
+
+  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    add(sink_.plan_->evaluator.evaluate(batch));
+  }
 
   void add(const sql::Evaluated& batch) {
     if (batch.rows->num_rows() == 0) return;
-    tally_.add(*batch.rows, sink_.gated_);
+    stats_.add(*batch.rows, sink_.gated_);
     for (std::size_t at = 0; at < sink_.contract_.rules.size(); ++at) {
       const Rule& rule = sink_.contract_.rules[at];
       if (rule.kind == Rule::Kind::kRows)
@@ -58,33 +61,33 @@ class CheckingSink::CheckedRows {
 
   void count_duplicates(const arrow::RecordBatch& rows, const std::vector<std::int32_t>& repeats) {
     const auto files = sql::source_files(rows);
-    auto input = tally_.inputs.end();
+    auto input = stats_.inputs.end();
     for (const std::int32_t row : repeats) {
       const std::string_view file = sql::file_of(*files, row);
-      if (input == tally_.inputs.end() || input->first != file) {
-        input = tally_.inputs.try_emplace(std::string(file)).first;
+      if (input == stats_.inputs.end() || input->first != file) {
+        input = stats_.inputs.try_emplace(std::string(file)).first;
       }
       ++input->second.duplicates;
     }
   }
 
-  void seal() {
+  void seal() override {
     if (next_) next_->seal();
   }
 
-  void commit() {
+  void commit() override {
     for (const auto& [rule, rows, keys] : keyed_) {
-      Failures& failures = tally_.rules[rule];
+      Failures& failures = stats_.rules[rule];
       for (const std::int32_t row : sink_.unique_keys_[rule].add(keys)) {
         ++failures.count;
         failures.sample(*rows, row, sink_.plan_->reads[rule].direct);
       }
     }
-    sink_.tally_.merge(tally_);
+    sink_.stats_.merge(stats_);
     if (next_) next_->commit();
   }
 
-  void store() {
+  void store() override {
     keyed_.clear();
     if (next_) next_->store();
   }
@@ -98,7 +101,7 @@ class CheckingSink::CheckedRows {
 
   void count_failures(std::size_t rule, const arrow::RecordBatch& rows,
                       const arrow::BooleanArray& failed) {
-    Failures& failures = tally_.rules[rule];
+    Failures& failures = stats_.rules[rule];
     std::int64_t left = failed.true_count();
     failures.count += left;
     for (std::int64_t row = 0; left > 0 && failures.samples.size() < kMostSamples; ++row) {
@@ -109,29 +112,14 @@ class CheckingSink::CheckedRows {
   }
 
   CheckingSink& sink_;
-  Tally tally_;
+  RowStats stats_;
   std::unique_ptr<Part> next_;
   std::vector<Keyed> keyed_;
 };
 
-class CheckingSink::DirectPart final : public Part {
- public:
-  explicit DirectPart(CheckingSink& sink) : sink_(sink), rows_(sink) {}
-
-  void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
-    rows_.add(sink_.plan_->evaluator.evaluate(batch));
-  }
-  void seal() override { rows_.seal(); }
-  void commit() override { rows_.commit(); }
-  void store() override { rows_.store(); }
-
- private:
-  CheckingSink& sink_;
-  CheckedRows rows_;
-};
-
-// Which rows are duplicates is known only in order, at `commit`. So that encoding still runs side
-// by side, it waits for `store`, and the next sink's parts are put in order once more after it.
+// Duplicates can be told only in input order, so in `commit`, which runs on one thread at a time.
+// The costly rest waits for `store`, which runs in parallel, and `commit_in_turn` restores the
+// order.
 class CheckingSink::DeduplicatingPart final : public Part {
  public:
   explicit DeduplicatingPart(CheckingSink& sink) : sink_(sink) {}
@@ -182,7 +170,7 @@ class CheckingSink::SummingPart final : public Part {
   }
   void seal() override { next_->seal(); }
   void commit() override {
-    sink_.tally_.sums.merge(sums_);
+    sink_.stats_.sums.merge(sums_);
     next_->commit();
   }
   void store() override { next_->store(); }
@@ -210,18 +198,18 @@ SinkNeeds CheckingSink::needs() const {
   return needs;
 }
 
-Tally CheckingSink::empty_tally() const {
-  Tally tally;
-  tally.columns.resize(plan_->output().num_fields() - sql::kProvenanceColumns);
-  tally.rules.resize(contract_.rules.size());
-  return tally;
+RowStats CheckingSink::empty_stats() const {
+  RowStats stats;
+  stats.columns.resize(plan_->output().num_fields() - sql::kProvenanceColumns);
+  stats.rules.resize(contract_.rules.size());
+  return stats;
 }
 
 void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
   waiting_.clear();
   input_ = input;
-  fitting_ = std::make_unique<Fitting>(contract_, input);
-  const std::shared_ptr<arrow::Schema>& schema = fitting_->output();
+  adapter_ = std::make_unique<SchemaAdapter>(contract_, input);
+  const std::shared_ptr<arrow::Schema>& schema = adapter_->output();
   turn_ = turns_given_ = 0;
   kept_keys_ = {};
   unique_keys_.assign(contract_.rules.size(), {});
@@ -244,19 +232,20 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
   for (const Setting& gate : contract_.settings["gates"]["max_null_rate"].children) {
     gated_.push_back(plan_->output().GetFieldIndex(gate.key));
   }
-  tally_ = empty_tally();
+  stats_ = empty_stats();
   if (next_ != nullptr) next_->start(plan_->evaluator.output_schema());
 }
 
 std::unique_ptr<Part> CheckingSink::new_part() {
   auto part = plan_->duplicate_key.empty()
-                  ? fitting_->before(std::make_unique<DirectPart>(*this))
-                  : fitting_->before(std::make_unique<DeduplicatingPart>(*this));
+                  ? adapter_->wrap(std::make_unique<CheckedRows>(*this))
+                  : adapter_->wrap(std::make_unique<DeduplicatingPart>(*this));
   if (summed_.empty()) return part;
   return std::make_unique<SummingPart>(*this, std::move(part));
 }
 
-// Nobody waits: whoever brings the part whose turn it is also commits those that came early.
+// No thread waits for its turn. The one that brings the next part also commits any later ones that
+// have already arrived.
 void CheckingSink::commit_in_turn(std::uint64_t turn, std::unique_ptr<CheckedRows> rows) {
   std::vector<std::unique_ptr<CheckedRows>> committed;
   {

@@ -14,15 +14,16 @@
 
 namespace cleave {
 
-/// Fits, derives, filters, drops duplicates, checks and profiles the reader's rows, on the reader's
-/// threads, and hands them on. The rows must end in the provenance columns.
+/// Takes the reader's rows through a contract's steps, on the reader's threads: it casts, derives,
+/// filters, drops duplicates, applies the rules, counts, and passes the rows to the next sink. They
+/// must end in the provenance columns.
 class CheckingSink final : public Sink {
  public:
-  /// Sees each batch that is handed on, from any thread.
+  /// Sees each batch that is passed on, from any thread.
   using Watcher = std::function<void(const sql::Evaluated&)>;
 
-  /// `plan` may be null; it is used if the reader's columns turn out to be its own. Without
-  /// `next`, the rows go nowhere.
+  /// `plan` is reused if it was made for the reader's columns, and may be null. Without `next`, the
+  /// rows are only checked.
   CheckingSink(const Contract& contract, std::unique_ptr<RowPlan> plan, Sink* next,
                const Control* control, Watcher watcher);
   ~CheckingSink() override;
@@ -32,35 +33,32 @@ class CheckingSink final : public Sink {
   [[nodiscard]] std::unique_ptr<Part> new_part() override;
   void finish() override {}
 
-  /// These two require `start`.
+  /// These three require `start`. `input` has the reader's columns.
   [[nodiscard]] const RowPlan& plan() const { return *plan_; }
-  [[nodiscard]] const Tally& tally() const { return tally_; }
-
-  /// The reader's columns. Requires `start`.
+  [[nodiscard]] const RowStats& stats() const { return stats_; }
   [[nodiscard]] const arrow::Schema& input() const { return *input_; }
 
-  /// Counts rows that were checked elsewhere, and that follow those so far. Requires `start`.
-  void absorb(const Tally& later) { tally_.merge(later); }
+  /// Counts the next rows, which a task has checked. Requires `start`.
+  void add_stats(const RowStats& later) { stats_.merge(later); }
 
-  /// The sets of keys are numbered: this one, then one for each rule.
+  /// The key sets are numbered: first that of `deduplicate`, then one for each rule.
   static constexpr std::size_t kDuplicateKeys = 0;
   [[nodiscard]] std::size_t key_set_count() const { return 1 + contract_.rules.size(); }
 
-  /// Gets each set when `start` has emptied it.
+  /// `start` calls this with each empty set, so that keys from elsewhere can be added.
   std::function<void(std::size_t number, KeySet&)> prepare_keys;
 
  private:
   class CheckedRows;
-  class DirectPart;
   class DeduplicatingPart;
   class SummingPart;
 
-  [[nodiscard]] Tally empty_tally() const;
+  [[nodiscard]] RowStats empty_stats() const;
   void commit_in_turn(std::uint64_t turn, std::unique_ptr<CheckedRows> rows);
 
   const Contract& contract_;
   std::shared_ptr<arrow::Schema> input_;
-  std::unique_ptr<Fitting> fitting_;
+  std::unique_ptr<SchemaAdapter> adapter_;
   std::unique_ptr<RowPlan> plan_;
   Sink* next_;
   const Control* control_;
@@ -70,7 +68,7 @@ class CheckingSink final : public Sink {
   std::string decimal_marks_;
   std::vector<int> gated_;  // The plan's columns that `max_null_rate` names.
 
-  Tally tally_;
+  RowStats stats_;
   std::vector<KeySet> unique_keys_;  // For each rule.
   KeySet kept_keys_;
 

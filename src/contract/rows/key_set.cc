@@ -9,10 +9,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 
+#include <iterator>
+#include <utility>
 #include "core/error.h"
+#include "core/varint.h"
 #include "core/xxhash.h"
 
 namespace cleave {
@@ -24,25 +26,10 @@ constexpr unsigned kBlockBits = 20;
 constexpr std::size_t kBlockBytes = std::size_t{1} << kBlockBits;
 constexpr std::size_t kLookAhead = 16;
 
-// With their lengths in front, no key is the start of another.
+// The length goes first, so that no key is a prefix of another.
 void append_sized(std::string& out, std::string_view text) {
-  std::size_t size = text.size();
-  for (; size >= 0x80; size >>= 7) out += static_cast<char>(size | 0x80);
-  out += static_cast<char>(size);
+  write_varint(std::back_inserter(out), text.size());
   out += text;
-}
-
-std::string_view take_sized(std::string_view& packed) {
-  std::size_t size = 0;
-  for (unsigned shift = 0; !packed.empty() && shift < 64; shift += 7) {
-    const auto byte = static_cast<unsigned char>(packed.front());
-    packed.remove_prefix(1);
-    size |= std::size_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) break;
-  }
-  const std::string_view text = packed.substr(0, size);
-  packed.remove_prefix(text.size());
-  return text;
 }
 
 template <typename Real>
@@ -100,10 +87,13 @@ Keys::Keys(const arrow::RecordBatch& rows, const std::vector<int>& columns) {
   hash_all();
 }
 
-Keys::Keys(std::string_view packed) : ends_(1) {
+Keys::Keys(const std::string& packed) : ends_(1) {
   bytes_.reserve(packed.size());
-  while (!packed.empty()) {
-    bytes_ += take_sized(packed);
+  const char* const end = packed.data() + packed.size();
+  for (const char* in = packed.data(); in < end;) {
+    const std::size_t stated = take_varint(in);
+    const std::size_t size = in < end ? std::min<std::size_t>(stated, end - in) : 0;
+    bytes_.append(std::exchange(in, in + size), size);
     ends_.push_back(bytes_.size());
   }
   hash_all();
@@ -112,7 +102,7 @@ Keys::Keys(std::string_view packed) : ends_(1) {
 void Keys::pack(std::size_t row, std::string& out) const { append_sized(out, at(row)); }
 
 void Keys::hash_all() {
-  static const std::uint64_t seed = std::random_device()();  // No input can aim at collisions.
+  static const std::uint64_t seed = std::random_device()();  // Defeats crafted collisions.
   hashes_.resize(ends_.size() - 1);
   for (std::size_t row = 0; row < size(); ++row) {
     hashes_[row] = XXH3_64bits_withSeed(at(row).data(), at(row).size(), seed) >> kPlaceBits;
@@ -128,8 +118,8 @@ std::vector<std::int32_t> KeySet::add(const Keys& keys) {
     if (keys.at(row).empty()) continue;
     if (!insert(keys.at(row), keys.hash(row))) {
       repeats.push_back(static_cast<std::int32_t>(row));
-    } else if (journal != nullptr) {
-      keys.pack(row, *journal);
+    } else if (new_keys != nullptr) {
+      keys.pack(row, *new_keys);
     }
   }
   return repeats;

@@ -10,13 +10,13 @@
 
 namespace cleave {
 
-/// The keys of one batch's rows, as bytes that are equal just if the values are.
+/// The keys of one batch's rows, as bytes that are equal exactly if the values are.
 class Keys {
  public:
   Keys(const arrow::RecordBatch& rows, const std::vector<int>& columns);
 
   /// The keys that `pack` wrote.
-  explicit Keys(std::string_view packed);
+  explicit Keys(const std::string& packed);
   void pack(std::size_t row, std::string& out) const;
 
   /// Whether a column of `type` can be part of a key.
@@ -38,13 +38,13 @@ class Keys {
   std::vector<std::uint32_t> hashes_;
 };
 
-/// Every key seen so far, exactly, in its own bytes and 11 to 22 more.
+/// An exact set of keys. Each takes its own bytes and 11 to 22 more.
 class KeySet {
  public:
   /// Adds the keys in order, and returns the rows whose key was there already.
   std::vector<std::int32_t> add(const Keys& keys);
 
-  std::string* journal = nullptr;  ///< Each new key is packed into it.
+  std::string* new_keys = nullptr;  ///< If set, each new key is packed into it.
 
  private:
   bool insert(std::string_view key, std::uint64_t hash);

@@ -10,7 +10,7 @@
 #include "column/letter_case.h"
 #include "contract/rows/key_set.h"
 #include "core/strings.h"
-#include "read/template_column.h"
+#include "sql/spark/translate.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -39,7 +39,7 @@ std::vector<int> key_columns(const Setting& names, const arrow::Schema& schema) 
   return columns;
 }
 
-// Before the SQL that named rules become, whose message would not be as plain.
+// Checks column names before the rules' SQL is bound, since DuckDB's message is less clear.
 sql::Program program_for(const Contract& contract, const arrow::Schema& input) {
   contract.program.check_syntax();
   std::vector<std::string> known = input.field_names();
@@ -50,8 +50,10 @@ sql::Program program_for(const Contract& contract, const arrow::Schema& input) {
   }
   for (const Setting& use : contract.column_uses) {
     if (std::ranges::count(known, use.text) > 0) continue;
-    use.refuse(fmt::format("there is no column '{}'; the nearest is '{}'", visible(use.text),
-                           visible(nearest(use.text, known))));
+    throw sql::spark::UnknownColumn(
+        fmt::format("{}: there is no column '{}'; the nearest is '{}'", use.origin(),
+                    visible(use.text), visible(nearest(use.text, known))),
+        {.file = use.source, .line = use.line});
   }
   return contract.program;
 }
@@ -77,25 +79,6 @@ void RowPlan::keep_types_of(std::span<const TableColumn> columns) {
   for (const TableColumn& column : columns) {
     if (RE2::FullMatch(column.type, flat)) evaluator.store_as(column.name, parse_type(column.type));
   }
-}
-
-std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract) {
-  const std::vector<std::string>& kept = contract.reading.columns;
-  arrow::FieldVector fields;
-  for (const ColumnRules& column : contract.columns) {
-    if (!kept.empty() && std::ranges::count(kept, column.name) == 0) continue;
-    const bool is_zoned =
-        column.type->id() == arrow::Type::TIMESTAMP && !contract.reading.timezone.empty();
-    fields.push_back(arrow::field(
-        column.name, is_zoned ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC") : column.type));
-  }
-  fields.push_back(arrow::field(std::string(kSourceFileColumn),
-                                arrow::dictionary(arrow::int32(), arrow::utf8())));
-  fields.push_back(arrow::field(std::string(kSourceLineColumn), arrow::int64()));
-  if (!contract.reading.templates.empty()) {
-    fields.insert(fields.end() - 2, arrow::field(std::string(kTemplateColumn), arrow::utf8()));
-  }
-  return arrow::schema(std::move(fields));
 }
 
 }  // namespace cleave

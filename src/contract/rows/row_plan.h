@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "contract/spec/contract.h"
@@ -20,7 +19,7 @@ struct RowPlan {
 
   [[nodiscard]] const arrow::Schema& output() const { return *evaluator.output_schema(); }
 
-  /// Derived columns take the types that a table has for them, where those hold their values.
+  /// Gives derived columns the types that the table has for them, if those can hold their values.
   void keep_types_of(std::span<const TableColumn> columns);
 
   sql::Evaluator evaluator;
@@ -28,8 +27,5 @@ struct RowPlan {
   std::vector<std::vector<int>> unique_keys;  ///< For each rule; empty unless it is `unique`.
   std::vector<sql::Reads> reads;              ///< For each rule.
 };
-
-/// What the reader will give, as far as the contract declares it.
-std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract);
 
 }  // namespace cleave

@@ -39,7 +39,7 @@ void Failures::merge(const Failures& later) {
   }
 }
 
-void ColumnTally::add(const arrow::Array& values) {
+void ColumnStats::add(const arrow::Array& values) {
   nulls += values.null_count();
   if (values.type_id() != arrow::Type::STRING) return;
   const auto& texts = static_cast<const arrow::StringArray&>(values);
@@ -65,13 +65,13 @@ void for_each_file(const arrow::RecordBatch& rows,
   }
 }
 
-void Tally::add(const arrow::RecordBatch& rows, std::span<const int> gated) {
+void RowStats::add(const arrow::RecordBatch& rows, std::span<const int> gated) {
   loaded += rows.num_rows();
   for (std::size_t column = 0; column < columns.size(); ++column) {
     columns[column].add(*rows.column(static_cast<int>(column)));
   }
   for_each_file(rows, [&](std::string_view file, std::int64_t first, std::int64_t count) {
-    InputTally& input = inputs[std::string(file)];
+    InputStats& input = inputs[std::string(file)];
     input.loaded += count;
     input.nulls.resize(gated.size());
     for (std::size_t at = 0; at < gated.size(); ++at) {
@@ -80,10 +80,10 @@ void Tally::add(const arrow::RecordBatch& rows, std::span<const int> gated) {
   });
 }
 
-void Tally::merge(const Tally& later) {
+void RowStats::merge(const RowStats& later) {
   loaded += later.loaded;
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    const ColumnTally& other = later.columns[at];
+    const ColumnStats& other = later.columns[at];
     columns[at].nulls += other.nulls;
     if (other.max_length <= columns[at].max_length) continue;
     columns[at].max_length = other.max_length;
@@ -91,7 +91,7 @@ void Tally::merge(const Tally& later) {
   }
   for (std::size_t at = 0; at < rules.size(); ++at) rules[at].merge(later.rules[at]);
   for (const auto& [file, counts] : later.inputs) {
-    InputTally& input = inputs[file];
+    InputStats& input = inputs[file];
     input.loaded += counts.loaded;
     input.duplicates += counts.duplicates;
     input.nulls.resize(std::max(input.nulls.size(), counts.nulls.size()));

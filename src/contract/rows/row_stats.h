@@ -28,7 +28,7 @@ struct Failures {
   void merge(const Failures& later);
 };
 
-struct ColumnTally {
+struct ColumnStats {
   std::uint64_t nulls = 0;
   std::uint64_t max_length = 0;
   std::string longest;
@@ -36,26 +36,26 @@ struct ColumnTally {
   void add(const arrow::Array& values);
 };
 
-struct InputTally {
+struct InputStats {
   std::uint64_t loaded = 0;
   std::uint64_t duplicates = 0;
   std::vector<std::uint64_t> nulls;  ///< For each of `max_null_rate`, if any row was loaded.
 };
 
-/// What is known of a run of loaded rows. Merging those of all parts in order gives the whole's.
-struct Tally {
+/// Counts over consecutive loaded rows. Merging those of all parts in order gives the load's.
+struct RowStats {
   std::uint64_t loaded = 0;
-  std::vector<ColumnTally> columns;
+  std::vector<ColumnStats> columns;
   std::vector<Failures> rules;
-  std::map<std::string, InputTally, std::less<>> inputs;
-  FileSums sums;  ///< Those that the trailer states, over the rows as they were read.
+  std::map<std::string, InputStats, std::less<>> inputs;
+  FileSums sums;  ///< For the trailer, over the rows as they were read.
 
   /// `rows` end in the provenance columns. The nulls of `gated` columns are also counted by input.
   void add(const arrow::RecordBatch& rows, std::span<const int> gated);
-  void merge(const Tally& later);
+  void merge(const RowStats& later);
 };
 
-/// Gives `take` each file's name, first row and number of rows. `rows` end in the provenance
+/// Calls `take` with each file's name, first row and row count. `rows` end in the provenance
 /// columns.
 void for_each_file(const arrow::RecordBatch& rows,
                    const std::function<void(std::string_view, std::int64_t, std::int64_t)>& take);

@@ -46,7 +46,7 @@ std::vector<std::string> stored_names(const Contract& contract) {
   return names;
 }
 
-// A log gathers unasked, unless its table was begun without a place for that.
+// A log gathers by default, unless its table already exists without the column `extra`.
 bool gathers(const Contract& contract, const std::vector<std::string>& input) {
   const Setting& choice = contract.settings["extra_columns"];
   if (choice || !contract.columns.empty()) return choice.text == "gather";
@@ -82,12 +82,12 @@ bool has_struct(const arrow::DataType& type) {
                                         : type.id() == arrow::Type::STRUCT;
 }
 
-// The reader would reject a record for a key that such a column does not declare.
-bool is_left_to_fitting(const ColumnRules& column) {
+// Given a struct's declaration, the reader would reject each record with an undeclared key.
+bool is_cast_after_read(const ColumnRules& column) {
   return has_struct(*column.type) && can_be_inferred(*column.type);
 }
 
-// Null unless the table has the column from its feed.
+// Null if the table lacks the column, or if the column is derived.
 std::shared_ptr<arrow::DataType> stored_type(const Contract& contract, const std::string& name) {
   const auto found = std::ranges::find(contract.table_columns, name, &TableColumn::name);
   if (found == contract.table_columns.end() || is_derived(contract, name)) return nullptr;
@@ -103,7 +103,7 @@ std::shared_ptr<arrow::DataType> expected_type(const Contract& contract, const s
   return type && can_be_inferred(*type) ? type : nullptr;
 }
 
-// A declaration leaves it to the values whether a timestamp has a zone.
+// A declared `timestamp` does not say whether it has a zone, so that is taken from `model`.
 std::shared_ptr<arrow::DataType> with_zones_of(const std::shared_ptr<arrow::DataType>& model,
                                                const std::shared_ptr<arrow::DataType>& declared) {
   if (!model || model->id() != declared->id()) return declared;
@@ -127,7 +127,8 @@ std::string json_string(std::string_view text) {
   return json;
 }
 
-// A log's reader leaves what it has no column for as text. Returns all but its first `key=value`s.
+// The log reader puts the `key=value` pairs that have no column in one text. This adds them to
+// `object`, and returns the rest: other words, and pairs whose key is taken.
 std::string add_pairs(std::string& object, std::string_view text) {
   const std::string earlier = object;
   std::set<std::string_view> keys{kExtraColumn};
@@ -157,31 +158,31 @@ std::shared_ptr<arrow::Array> column_of_objects(const JsonTexts& objects, std::i
 
 }  // namespace
 
-class Fitting::FittingPart final : public Part {
+class SchemaAdapter::AdaptingPart final : public Part {
  public:
-  FittingPart(const Fitting& plan, std::unique_ptr<Part> next)
-      : plan_(plan), next_(std::move(next)) {}
+  AdaptingPart(const SchemaAdapter& adapter, std::unique_ptr<Part> next)
+      : adapter_(adapter), next_(std::move(next)) {}
 
   void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
     if (refusal_) return;
     const std::int64_t rows = batch->num_rows();
     arrow::ArrayVector columns;
     JsonTexts objects;
-    for (std::size_t at = 0; at < plan_.kept_.size(); ++at) {
-      const arrow::Field& field = *plan_.kept_[at];
-      const int source = plan_.sources_[at];
-      const FittedValues fitted =
-          source < 0 ? FittedValues{unwrap(arrow::MakeArrayOfNull(field.type(), rows))}
-                     : fit_values(batch->column(source), field.type(), plan_.settings_,
-                                  hints_of(*plan_.input_->field(source)));
-      columns.push_back(fitted.values);
-      add_json_members(objects, field.name(), fitted.rest);
+    for (std::size_t at = 0; at < adapter_.kept_.size(); ++at) {
+      const arrow::Field& field = *adapter_.kept_[at];
+      const int source = adapter_.sources_[at];
+      const CastResult cast =
+          source < 0 ? CastResult{unwrap(arrow::MakeArrayOfNull(field.type(), rows))}
+                     : cast_values(batch->column(source), field.type(), adapter_.settings_,
+                                   hints_of(*adapter_.input_->field(source)));
+      columns.push_back(cast.values);
+      add_json_members(objects, field.name(), cast.leftover);
     }
-    for (const int source : plan_.gathered_) {
+    for (const int source : adapter_.gathered_) {
       add_json_members(objects, batch->column_name(source), json_texts(*batch->column(source)));
     }
-    if (plan_.own_extra_) plan_.add_own_extra(objects, *batch->column(*plan_.own_extra_));
-    if (plan_.gathers_) {
+    if (adapter_.own_extra_) adapter_.add_own_extra(objects, *batch->column(*adapter_.own_extra_));
+    if (adapter_.gathers_) {
       columns.push_back(column_of_objects(objects, rows));
     } else if (!objects.empty()) {
       return refuse(*batch, objects);
@@ -189,13 +190,13 @@ class Fitting::FittingPart final : public Part {
     for (int at = batch->num_columns() - sql::kProvenanceColumns; at < batch->num_columns(); ++at) {
       columns.push_back(batch->column(at));
     }
-    next_->append(arrow::RecordBatch::Make(plan_.output_, rows, std::move(columns)));
+    next_->append(arrow::RecordBatch::Make(adapter_.output_, rows, std::move(columns)));
   }
 
   void seal() override { next_->seal(); }
   void store() override { next_->store(); }
 
-  // Until now, the reader may have guessed wrong where these rows start.
+  // The refusal waits until here, since the reader may have guessed wrong where the rows start.
   void commit() override {
     if (refusal_) throw Error(*refusal_);
     next_->commit();
@@ -204,7 +205,7 @@ class Fitting::FittingPart final : public Part {
  private:
   void refuse(const arrow::RecordBatch& batch, const JsonTexts& objects) {
     const auto first = std::ranges::find_if_not(objects, &std::string::empty);
-    const std::string file(sql::file_of(*sql::source_files(batch), first - objects.begin()));
+    const std::string file = sql::place_of(batch, first - objects.begin()).file;
     refusal_ =
         Error(ErrorKind::kRefused,
               fmt::format("the load does not fit the table, which has no place for {} of {}. "
@@ -213,12 +214,12 @@ class Fitting::FittingPart final : public Part {
               {.file = file});
   }
 
-  const Fitting& plan_;
+  const SchemaAdapter& adapter_;
   std::unique_ptr<Part> next_;
   std::optional<Error> refusal_;
 };
 
-Fitting::Fitting(const Contract& contract, std::shared_ptr<arrow::Schema> input)
+SchemaAdapter::SchemaAdapter(const Contract& contract, std::shared_ptr<arrow::Schema> input)
     : input_(std::move(input)),
       settings_(std::make_shared<ValueSettings>(ValueSettings::from(contract.reading))),
       gathers_(gathers(contract, input_->field_names())) {
@@ -245,20 +246,20 @@ Fitting::Fitting(const Contract& contract, std::shared_ptr<arrow::Schema> input)
   output_ = arrow::schema(std::move(fields), input_->metadata());
 }
 
-void Fitting::keep(int column, std::shared_ptr<arrow::Field> field) {
+void SchemaAdapter::keep(int column, std::shared_ptr<arrow::Field> field) {
   if (gathers_ && is_extra(field->name())) return;
   sources_.push_back(column);
   kept_.push_back(std::move(field));
 }
 
-void Fitting::keep_declared(const Contract& contract) {
+void SchemaAdapter::keep_declared(const Contract& contract) {
   for (const ColumnRules& column : contract.columns) {
     const int at = input_->GetFieldIndex(column.name);
     if (at < 0) continue;
     std::shared_ptr<arrow::Field> field = input_->field(at);
     if (column.type->num_fields() > 0) {
       const auto stored = stored_type(contract, column.name);
-      const auto wanted = is_left_to_fitting(column) ? column.type : field->type();
+      const auto wanted = is_cast_after_read(column) ? column.type : field->type();
       field = field->WithType(with_zones_of(stored ? stored : field->type(), wanted));
     }
     keep(at, std::move(field));
@@ -269,7 +270,7 @@ void Fitting::keep_declared(const Contract& contract) {
 }
 
 // The columns after `extra` are derived, and were never the feed's.
-void Fitting::keep_stored(const Contract& contract) {
+void SchemaAdapter::keep_stored(const Contract& contract) {
   const NameIndex names(input_->field_names());
   for (const std::string& name : stored_names(contract)) {
     if (name == kExtraColumn) break;
@@ -283,7 +284,7 @@ void Fitting::keep_stored(const Contract& contract) {
   }
 }
 
-void Fitting::keep_all(const Contract& contract) {
+void SchemaAdapter::keep_all(const Contract& contract) {
   for (int at = 0; at < input_->num_fields() - sql::kProvenanceColumns; ++at) {
     const auto& field = input_->field(at);
     const bool is_declared =
@@ -297,7 +298,7 @@ void Fitting::keep_all(const Contract& contract) {
   }
 }
 
-void Fitting::add_own_extra(JsonTexts& objects, const arrow::Array& extra) const {
+void SchemaAdapter::add_own_extra(JsonTexts& objects, const arrow::Array& extra) const {
   JsonTexts values = json_texts(extra);
   if (extra.type_id() == arrow::Type::STRING && starts_like_log(input_->field_names())) {
     const arrow::StringArray texts(extra.data());
@@ -311,12 +312,12 @@ void Fitting::add_own_extra(JsonTexts& objects, const arrow::Array& extra) const
   add_json_members(objects, kExtraColumn, values);
 }
 
-std::unique_ptr<Part> Fitting::before(std::unique_ptr<Part> next) const {
+std::unique_ptr<Part> SchemaAdapter::wrap(std::unique_ptr<Part> next) const {
   if (!gathers_ && output_->Equals(*input_)) return next;
-  return std::make_unique<FittingPart>(*this, std::move(next));
+  return std::make_unique<AdaptingPart>(*this, std::move(next));
 }
 
-void expect_settled_columns(const Contract& contract, ReadJob& job) {
+void expect_table_columns(const Contract& contract, ReadJob& job) {
   job.spellings = contract.table_spellings;
   const bool is_gathering = gathers(contract, {});
   for (const std::string& name : stored_names(contract)) {
@@ -324,7 +325,7 @@ void expect_settled_columns(const Contract& contract, ReadJob& job) {
     job.expected.push_back({name, expected_type(contract, name)});
   }
   for (ColumnRules& column : job.columns) {
-    if (!is_gathering || !is_left_to_fitting(column)) continue;
+    if (!is_gathering || !is_cast_after_read(column)) continue;
     auto type = std::exchange(column.type, nullptr);
     if (std::ranges::count(job.expected, column.name, &DeclaredColumn::name) > 0) continue;
     job.expected.push_back({column.name, std::move(type)});

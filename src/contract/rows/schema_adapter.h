@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "contract/rows/cast_values.h"
@@ -13,21 +12,21 @@
 
 namespace cleave {
 
-/// Makes the reader's rows fit the columns that the contract and its table have settled. What has
-/// no place in those is gathered as JSON in the column `extra`, if the contract gathers. If not,
-/// only nested values are fitted, and one that would lose by it refuses the load.
-class Fitting {
+/// Casts the reader's rows to the columns of the contract and its table. With `extra_columns:
+/// gather`, what does not fit goes to the column `extra` as JSON. Otherwise only nested values are
+/// cast, and one that does not fit refuses the load.
+class SchemaAdapter {
  public:
   /// `input` ends in the provenance columns.
-  Fitting(const Contract& contract, std::shared_ptr<arrow::Schema> input);
+  SchemaAdapter(const Contract& contract, std::shared_ptr<arrow::Schema> input);
 
   [[nodiscard]] const std::shared_ptr<arrow::Schema>& output() const { return output_; }
 
-  /// A part that hands fitted rows to `next`. It must not outlive this.
-  [[nodiscard]] std::unique_ptr<Part> before(std::unique_ptr<Part> next) const;
+  /// A part that passes the adapted rows to `next`. It must not outlive this.
+  [[nodiscard]] std::unique_ptr<Part> wrap(std::unique_ptr<Part> next) const;
 
  private:
-  class FittingPart;
+  class AdaptingPart;
 
   void keep(int column, std::shared_ptr<arrow::Field> field);
   void keep_declared(const Contract& contract);
@@ -45,8 +44,8 @@ class Fitting {
   std::shared_ptr<arrow::Schema> output_;
 };
 
-/// Tells the reader the types that `Fitting` will want and the spellings that the table remembers,
-/// and lets it infer the declared columns whose new fields are to be gathered.
-void expect_settled_columns(const Contract& contract, ReadJob& job);
+/// Gives the reader the table's types and spellings. Declared structs are left for it to infer if
+/// their new fields are to be gathered.
+void expect_table_columns(const Contract& contract, ReadJob& job);
 
 }  // namespace cleave

@@ -4,7 +4,6 @@
 #include <arrow/array/array_decimal.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>
-#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <limits>
 
 #include "column/number_text.h"
+#include "column/reading.h"
 #include "contract/rows/row_stats.h"
 #include "core/strings.h"
 
@@ -27,12 +27,12 @@ arrow::Decimal256 at_sum_scale(Int128 units, int scale) {
   return arrow::Decimal256(narrow).IncreaseScaleBy(kSumScale - scale);
 }
 
-std::optional<Figure> plain_figure(std::string_view text, char mark) {
+std::optional<Amount> plain_amount(std::string_view text, char mark) {
   NumberText number;
   if (!number.parse(text, mark, {}) || number.scale() > kSumScale) return std::nullopt;
   const std::optional<Int128> units = number.to_decimal(kMostDecimalDigits, number.scale());
   if (!units) return std::nullopt;
-  return Figure{at_sum_scale(*units, number.scale()), number.scale()};
+  return Amount{at_sum_scale(*units, number.scale()), number.scale()};
 }
 
 template <typename Array>
@@ -58,8 +58,8 @@ arrow::Decimal256 sum_of_texts(const arrow::StringArray& texts, std::string_view
   arrow::Decimal256 sum;
   for (std::int64_t row = 0; row < texts.length(); ++row) {
     if (texts.IsNull(row)) continue;
-    const std::vector<Figure> figures = figures_of(texts.GetView(row), marks);
-    if (!figures.empty()) sum += figures[0].value;
+    const std::vector<Amount> amounts = parse_amounts(texts.GetView(row), marks);
+    if (!amounts.empty()) sum += amounts[0].value;
   }
   return sum;
 }
@@ -70,20 +70,25 @@ long double as_real(const arrow::Decimal256& value) {
 
 }  // namespace
 
-std::vector<Figure> figures_of(std::string_view text, std::string_view marks) {
+std::string decimal_marks(const Options& options) {
+  const char mark = ValueSettings::from(options).mark;
+  return mark == 0 ? ".," : std::string(1, mark);
+}
+
+std::vector<Amount> parse_amounts(std::string_view text, std::string_view marks) {
   text = trim(text);
   const bool is_bracketed = text.starts_with('(') && text.ends_with(')');
   const bool is_negated = is_bracketed || text.ends_with('-');
   if (is_bracketed) text.remove_prefix(1);
   if (is_negated || text.ends_with('+')) text.remove_suffix(1);
-  std::vector<Figure> figures;
+  std::vector<Amount> amounts;
   for (const char mark : marks) {
-    if (std::optional<Figure> figure = plain_figure(text, mark)) {
-      if (is_negated) figure->value.Negate();
-      figures.push_back(*figure);
+    if (std::optional<Amount> amount = plain_amount(text, mark)) {
+      if (is_negated) amount->value.Negate();
+      amounts.push_back(*amount);
     }
   }
-  return figures;
+  return amounts;
 }
 
 template <typename Array>
@@ -131,10 +136,10 @@ void Sum::merge(const Sum& other) {
   real_error_ += other.real_error_;
 }
 
-bool Sum::is(const Figure& figure) const {
-  if (real_error_ == 0) return exact_ == figure.value;
-  const long double rounding = std::pow(10.0L, -figure.places) / 2;
-  return std::isfinite(real_) && std::abs(real_ - as_real(figure.value)) <= rounding + real_error_;
+bool Sum::is(const Amount& amount) const {
+  if (real_error_ == 0) return exact_ == amount.value;
+  const long double rounding = std::pow(10.0L, -amount.places) / 2;
+  return std::isfinite(real_) && std::abs(real_ - as_real(amount.value)) <= rounding + real_error_;
 }
 
 std::string Sum::text(int places) const {
@@ -164,11 +169,6 @@ void FileSums::merge(const FileSums& other) {
     sums.resize(added.size());
     for (std::size_t at = 0; at < added.size(); ++at) sums[at].merge(added[at]);
   }
-}
-
-bool can_be_summed(const arrow::DataType& type) {
-  return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id()) ||
-         type.id() == arrow::Type::STRING;
 }
 
 }  // namespace cleave

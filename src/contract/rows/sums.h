@@ -3,24 +3,27 @@
 #include <arrow/type_fwd.h>
 #include <arrow/util/decimal.h>
 
-#include <cstdint>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+#include "core/options.h"
 
 namespace cleave {
 
 /// A number as a trailer or a row of totals writes it.
-struct Figure {
+struct Amount {
   arrow::Decimal256 value;  ///< With 38 digits after the point, as in `Sum`.
   int places = 0;           ///< How many of those were written.
 };
 
-/// What `text` means with each of the decimal `marks` that can read it. It may be padded and
-/// grouped, and a negative one may end in its sign or stand in brackets.
-std::vector<Figure> figures_of(std::string_view text, std::string_view marks = ".,");
+/// The decimal marks that numbers in text may have under these options, the likelier first.
+std::string decimal_marks(const Options& options);
+
+/// Reads `text` with each of the decimal `marks`, and returns the readings that work. It may be
+/// padded and grouped, and a negative one may end in its sign or stand in brackets.
+std::vector<Amount> parse_amounts(std::string_view text, std::string_view marks = ".,");
 
 /// The sum of a column's numbers. Nulls add nothing, and nor does text that is no number.
 class Sum {
@@ -29,8 +32,8 @@ class Sum {
   void add(const arrow::Array& values, std::string_view marks);
   void merge(const Sum& other);
 
-  /// Exactly, or to the figure's places if the column has floating-point numbers.
-  [[nodiscard]] bool is(const Figure& figure) const;
+  /// Compares exactly, or to the amount's decimal places if the column has floating-point numbers.
+  [[nodiscard]] bool is(const Amount& amount) const;
   [[nodiscard]] bool is_zero() const { return exact_ == 0 && real_ == 0; }
 
   /// With at least `places` digits after the point.
@@ -53,8 +56,5 @@ struct FileSums {
   void add(const arrow::RecordBatch& rows, std::span<const int> columns, std::string_view marks);
   void merge(const FileSums& other);
 };
-
-/// Whether a column of this type can hold numbers, as text can.
-bool can_be_summed(const arrow::DataType& type);
 
 }  // namespace cleave

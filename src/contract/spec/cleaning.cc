@@ -20,32 +20,24 @@ namespace {
 constexpr bool is_ascii(char c) { return (c & 0x80) == 0; }
 constexpr bool is_ascii_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-// Beyond ASCII: the no-break, the narrow no-break and the ideographic space.
+// The no-break, the narrow no-break and the ideographic space.
 constexpr std::array<std::string_view, 3> kWideSpaces{"\u00A0", "\u202F", "\u3000"};
 
-std::size_t space_at_start(std::string_view text) {
-  if (is_ascii(text.front())) return is_ascii_space(text.front()) ? 1 : 0;
+// The size of the space character at one end of `text`, or zero if there is none.
+template <bool kAtStart>
+std::size_t space_at(std::string_view text) {
+  if (text.empty()) return 0;
+  const char edge = kAtStart ? text.front() : text.back();
+  if (is_ascii(edge)) return is_ascii_space(edge) ? 1 : 0;
   for (const std::string_view space : kWideSpaces) {
-    if (text.starts_with(space)) return space.size();
-  }
-  return 0;
-}
-
-std::size_t space_at_end(std::string_view text) {
-  if (is_ascii(text.back())) return is_ascii_space(text.back()) ? 1 : 0;
-  for (const std::string_view space : kWideSpaces) {
-    if (text.ends_with(space)) return space.size();
+    if (kAtStart ? text.starts_with(space) : text.ends_with(space)) return space.size();
   }
   return 0;
 }
 
 std::string_view without_outer_spaces(std::string_view text) {
-  for (std::size_t size = 0; !text.empty() && (size = space_at_start(text)) > 0;) {
-    text.remove_prefix(size);
-  }
-  for (std::size_t size = 0; !text.empty() && (size = space_at_end(text)) > 0;) {
-    text.remove_suffix(size);
-  }
+  while (const std::size_t size = space_at<true>(text)) text.remove_prefix(size);
+  while (const std::size_t size = space_at<false>(text)) text.remove_suffix(size);
   return text;
 }
 
@@ -141,11 +133,9 @@ CleaningStep parse_step(const Setting& rule) {
     step.value = rule["value"].text;
   } else if (step.kind == CleaningStep::kReplace) {
     if (!rule["pattern"]) rule.refuse("the key 'pattern' is missing");
-    try {
+    rule["pattern"].locate_errors([&] {
       step.replacer = std::make_shared<Replacer>(rule["pattern"].text, rule["replacement"].text);
-    } catch (const Error& fault) {
-      rule["pattern"].refuse(fault.what());
-    }
+    });
   }
   return step;
 }

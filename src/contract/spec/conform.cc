@@ -1,4 +1,4 @@
-// The two uses of the declared keys: checking a contract, and describing contracts to editors.
+// Checks a contract against the declared keys, and writes those as a JSON Schema for editors.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "contract/spec/keys.h"
-#include "core/error.h"
 #include "core/strings.h"
 
 namespace cleave {
@@ -18,12 +17,12 @@ using Schema = nlohmann::ordered_json;
 
 bool is_number_up_to(std::string_view text, double most) {
   double number = 0;
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
-  return fault == std::errc() && end == text.end() && number >= 0 && number <= most;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() && number >= 0 && number <= most;
 }
 
-// What `text` should have been, or empty if it is right.
-std::string wanted_instead(const std::string& text, const Key& key) {
+// Describes the values that `key` takes if `text` is not one of them. Otherwise empty.
+std::string expected_values(const std::string& text, const Key& key) {
   switch (key.kind) {
     case Key::Kind::kFlag:
       return text == "true" || text == "false" ? "" : "true or false";
@@ -48,27 +47,22 @@ void conform_scalar(Setting& setting, const Key& key, Secrets& secrets) {
     setting.refuse("this takes a single value; put one that starts with [ or { in quotes");
   }
   setting.written = setting.text;
-  try {
-    setting.text = secrets.substitute(setting.written, key.kind != Key::Kind::kText);
-  } catch (const Error& fault) {
-    setting.refuse(fault.what());
-  }
+  setting.locate_errors(
+      [&] { setting.text = secrets.substitute(setting.written, key.kind != Key::Kind::kText); });
   if (key.kind == Key::Kind::kFlag || key.kind == Key::Kind::kChoice) {
     setting.text = lower_case(setting.text);
   }
-  if (const std::string wanted = wanted_instead(setting.text, key); !wanted.empty()) {
+  if (const std::string wanted = expected_values(setting.text, key); !wanted.empty()) {
     setting.refuse(fmt::format("this takes {}, not '{}'", wanted, visible(setting.written)));
   }
 }
 
 const Key& key_for(const Setting& entry, const Key& map) {
   if (map.kind == Key::Kind::kDictionary) return map.children[0];
-  const auto found = std::ranges::find(map.children, entry.key, &Key::name);
-  if (found != map.children.end()) return *found;
   std::vector<std::string> known;
   for (const Key& key : map.children) known.push_back(key.name);
-  entry.refuse(fmt::format("there is no key '{}'; the nearest is '{}'", visible(entry.key),
-                           nearest(entry.key, known)));
+  entry.require_key_among(known);
+  return *std::ranges::find(map.children, entry.key, &Key::name);
 }
 
 void name_child(const Setting& parent, Setting& child, std::string_view step) {

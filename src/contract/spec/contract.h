@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "contract/spec/inbox_policy.h"
+#include <filesystem>
 #include "core/control.h"
 #include "core/options.h"
 #include "core/secrets.h"
@@ -22,6 +21,26 @@ namespace cleave {
 
 enum class ExtraColumns : std::uint8_t { kRefuse, kKeep, kDrop };
 
+enum class OnChanged : std::uint8_t { kRefuse, kAppend, kReplace };
+enum class OnOverlap : std::uint8_t { kRefuse, kSkip, kLoad };
+
+/// The keys that say how to treat the files of an inbox.
+struct InboxPolicy {
+  OnChanged on_changed = OnChanged::kRefuse;
+  std::optional<OnOverlap> on_overlap;
+  bool derives_from_name =
+      false;  ///< `derive` reads the file's name, so equal files differ in rows.
+  bool holds_bad_files = false;
+  std::string marker;
+  std::chrono::duration<double> quiet_for{5};
+
+  [[nodiscard]] OnOverlap overlap_for(bool is_log) const {
+    if (on_overlap) return *on_overlap;
+    if (is_log) return OnOverlap::kSkip;
+    return derives_from_name ? OnOverlap::kLoad : OnOverlap::kRefuse;
+  }
+};
+
 /// One of `quality_rules`.
 struct Rule {
   enum class Kind : std::uint8_t { kRows, kUnique, kRowCount, kChange };
@@ -30,17 +49,18 @@ struct Rule {
   Kind kind = Kind::kRows;
   Severity severity = Severity::kError;
   double threshold = 1;
-  std::string wording;    ///< For the record, and so free of secrets.
-  Setting terms;          ///< What stands under the key that names its kind.
+  std::string wording;    ///< The rule as the run's record shows it, without secrets.
+  Setting terms;          ///< The value of the key that names its kind, such as `range`.
   std::size_t check = 0;  ///< For `kRows`: its place in `Program::checks`.
 };
 
 class Trailer;
 
 struct Contract {
-  Setting settings;  ///< All of it, checked and with variables filled in.
+  Setting settings;  ///< Checked, and with variables filled in.
   Secrets secrets;
   std::string hash;
+  std::filesystem::path folder;  ///< The folder of its file; empty for a URL.
   std::string source_id;
 
   std::vector<std::string> sources;
@@ -52,14 +72,27 @@ struct Contract {
 
   sql::Program program;
   std::vector<Rule> rules;
-  std::vector<Setting> column_uses;  ///< Each name of a column that a key other than SQL holds.
+  std::vector<Setting> column_uses;  ///< Every column name given outside SQL, to be checked.
 
   std::string table_path;
   LoadPlan plan;
-  std::vector<TableColumn> table_columns;  ///< Set by a run whose rows must fit earlier ones.
-  Spellings table_spellings;               ///< The same.
+  std::vector<TableColumn> table_columns;  ///< Set by a run that adds to a table's rows.
+  Spellings table_spellings;               ///< Likewise.
   std::optional<std::chrono::duration<double>> time_limit;
   Monitoring monitoring;
+
+  /// A path that the contract gives, taken relative to `folder`.
+  [[nodiscard]] std::string resolve(const std::string& path, bool is_glob = false) const;
+
+  /// `sources`. Throws a usage error if there are none.
+  [[nodiscard]] const std::vector<std::string>& required_sources() const;
+
+  /// `options` with the threads and the memory that the reader, or the writer, may use.
+  [[nodiscard]] Options with_limits(Options options) const;
+
+  [[nodiscard]] bool names_catalog_table() const {
+    return settings["target"]["database"] && settings["target"]["table"];
+  }
 };
 
 /// Where a contract and the changes to it come from.
@@ -74,20 +107,18 @@ struct ContractSource {
 /// columns are found when a run starts, before it reads.
 Contract load_contract(const ContractSource& source, const Control* control = nullptr);
 
-/// The contract that had these `settings`, for work on its rows: it knows no paths and no secrets.
-Contract contract_from(Setting settings);
+/// The columns that the reader will give, as far as the contract declares them.
+std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract);
 
-/// The reading and the storing that the contract asks for, each with its share of the limits. The
-/// job has no inputs yet.
-ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repairs,
-                 Control& control);
+/// The contract's plan, with the writer's share of the limits.
 LoadPlan storing_plan(const Contract& contract);
 
-/// Numbers the names that differ from another only in case, since no table can hold both. Those of
-/// `stay` are left as they are.
-void tell_names_apart(std::vector<std::string>& names, const std::set<std::string>& stay);
-
-/// Fills `rules`, `program.checks` and `column_uses` from `quality_rules`.
+/// Fills in a contract from its checked `settings`. The four functions below are among its steps,
+/// and each needs those before it.
+void interpret_settings(Contract& contract);
+void add_columns(Contract& contract);
+void add_trailer(Contract& contract);
 void add_rules(Contract& contract);
+void add_target(Contract& contract);
 
 }  // namespace cleave

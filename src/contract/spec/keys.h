@@ -14,14 +14,14 @@ namespace cleave {
 struct Key {
   enum class Kind : std::uint8_t {
     kText,
-    kName,  ///< Text that records must show, such as a path, and so no secret.
+    kName,  ///< Text that a run's record shows, such as a path. It is never hidden.
     kFlag,
     kCount,
     kRatio,  ///< A number from 0.
     kShare,  ///< A number from 0 to 1.
     kChoice,
     kList,        ///< Of `children[0]`. A lone item stands for a list of one.
-    kDictionary,  ///< From names of the user's to `children[0]`.
+    kDictionary,  ///< Maps names that the user chooses to `children[0]`.
     kMap,         ///< With the keys in `children`.
   };
 

@@ -64,7 +64,8 @@ Replacer::Replacer(const std::string& pattern, std::string_view replacement)
 Replacer::~Replacer() = default;
 
 void Replacer::find_first_bytes(const std::string& pattern) {
-  // RE2 bounds the matches at the start of a text, and word boundaries differ elsewhere.
+  // `PossibleMatchRange` holds for a match at the start of a text. A word boundary may match
+  // differently further on.
   if (pattern.find("\\b") != std::string::npos || pattern.find("\\B") != std::string::npos) return;
   std::string least;
   std::string most;

@@ -33,7 +33,7 @@ class Replacer {
   std::vector<std::unique_ptr<re2::RE2>> engines_;  // Copies, since each has a lock.
   std::string rewrite_;                             // As RE2 spells it.
 
-  bool needs_first_byte_ = false;  // A match starts with a byte from `first_` to `first_ + span_`.
+  bool needs_first_byte_ = false;  // Matches start in `first_` to `first_ + span_`.
   unsigned char first_ = 0;
   unsigned char span_ = 0;
 

@@ -1,5 +1,4 @@
-// Reads `quality_rules`. A named rule about single rows becomes SQL, so that one query runs them
-// all.
+// Reads `quality_rules`. Each rule about single rows becomes SQL, so that one query runs all.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
@@ -17,7 +16,7 @@ namespace {
 constexpr std::array<std::string_view, 8> kRuleKinds{
     "expression", "complete", "unique", "range", "allowed", "pattern", "row_count", "change"};
 
-// Picks `text` for running a rule and `written` for showing it.
+// `Setting::text` to run a rule, or `Setting::written` to show it without secrets.
 using RuleSpelling = std::string Setting::*;
 
 const Setting& terms_of(const Setting& rule) {
@@ -39,12 +38,13 @@ const Setting& terms_of(const Setting& rule) {
   return *found;
 }
 
-// A number stays one, so that a bound of 0.5 on whole numbers is not rounded.
+// A number is not quoted, since a column of integers would round the text '0.5'.
 std::string bound_literal(const std::string& text) {
   return RE2::FullMatch(text, R"(-?\d+(\.\d+)?([eE][-+]?\d+)?)") ? text : sql::literal(text);
 }
 
-// As text, a value takes the column's type, which would round 1.5 to 2.
+// SQL casts a quoted value to the column's type, so '1.5' would equal the integer 2. Fractions are
+// therefore compared as doubles too.
 std::string condition_on_list(const Setting& values, const std::string& column,
                               RuleSpelling spelling) {
   static const RE2 fraction(R"(\s*[-+]?(\d+\.\d*|\.\d+|\d+[eE][-+]?\d+)([eE][-+]?\d+)?\s*)");

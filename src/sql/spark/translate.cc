@@ -68,8 +68,8 @@ class ExpressionTranslator {
     if (is_among(lower_case(name), "current_date current_timestamp")) {
       return call({Node::kCall, lower_case(name)});
     }
-    refuse(fmt::format("there is no column '{}'; the nearest is '{}'", visible(name),
-                       visible(nearest(name, columns_.field_names()))));
+    throw UnknownColumn(fmt::format("there is no column '{}'; the nearest is '{}'", visible(name),
+                                    visible(nearest(name, columns_.field_names()))));
   }
 
   static Value constant(const Node& node) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.h"
 #include "sql/database.h"
 #include "sql/spark/value.h"
 
@@ -12,6 +13,12 @@ namespace cleave::sql::spark {
 
 /// A column with a random number for each row, which the SQL of `rand()` reads.
 inline constexpr std::string_view kRowSeed = "_cleave_seed";
+
+/// A usage error that is no mistake if the input turns out to have more columns than were known.
+struct UnknownColumn final : Error {
+  explicit UnknownColumn(const std::string& message, Place place = {})
+      : Error(ErrorKind::kUsage, message, std::move(place)) {}
+};
 
 /// A Spark expression over `columns`, as DuckDB's SQL that gives what Spark gives. Throws a usage
 /// error, with the spelling to use, for one that it cannot do that for.

@@ -65,7 +65,7 @@ class DeltaLoad final : public Load {
   RecordLog& rejects() override { return staging_.rejects(); }
   RecordLog& repairs() override { return staging_.repairs(); }
 
-  Sink& open_sink(const LoadPlan& plan) override {
+  StagedSink& open_sink(const LoadPlan& plan) override {
     return staging_.open_sink(plan, state_, writer_.view().next_run());
   }
 

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "core/varint.h"
+
 namespace cleave::columnar {
 
 /// Loads and stores may run this far past the end of a buffer.
@@ -103,14 +105,6 @@ class Buffer {
 };
 
 using Bytes = Buffer<char>;
-
-/// Seven bits to a byte, low bits first, as Thrift, Protocol Buffers, Snappy and both formats do.
-template <typename Unsigned>
-char* write_varint(char* out, Unsigned value) {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
-}
 
 inline void put_varint(Bytes& out, std::uint64_t value) {
   out.end_at(write_varint(out.room(10), value));

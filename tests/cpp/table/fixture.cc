@@ -11,6 +11,7 @@
 
 #include "core/arrow_check.h"
 #include "table/json.h"
+#include "table/staged_sink.h"
 
 namespace cleave::testing {
 namespace {

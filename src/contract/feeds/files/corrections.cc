@@ -8,19 +8,19 @@
 namespace cleave {
 
 void add_corrections(std::span<const Correction> corrections, const Listing& listing,
-                     const Options& options, const Control* control, Intake& intake) {
+                     const Options& options, const Control* control, FeedBatch& batch) {
   if (corrections.empty()) return;
-  for (const auto& [file, replaced] : corrections) intake.replaced.push_back(replaced->last.name);
+  for (const auto& [file, replaced] : corrections) batch.replaced.push_back(replaced->last.name);
   const Place place{.file = corrections.front().file->record.location};
   std::vector<InputRecord> companions;
   try {
-    companions = listing.ledger.state().companions(intake.replaced);
-  } catch (const Error& fault) {
-    throw Error(fault.kind(), fault.what(), place);
+    companions = listing.ledger.state().companions(batch.replaced);
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.what(), place);
   }
   for (const InputRecord& other : companions) {
-    Fingerprint print;
-    const std::shared_ptr<Input> input = listing.find_again(other, {}, print, control);
+    Fingerprint fingerprint;
+    const std::shared_ptr<Input> input = listing.find_again(other, {}, fingerprint, control);
     if (!input) {
       throw Error(ErrorKind::kRefused,
                   fmt::format("the rows to replace, of {}, share data files with those of {}, "
@@ -29,16 +29,16 @@ void add_corrections(std::span<const Correction> corrections, const Listing& lis
                   place);
     }
     Delivery again{input, listing.names.record_of(*input)};
-    note_fingerprint(print, options, again.record);
-    std::erase_if(intake.deliveries,
+    note_fingerprint(fingerprint, options, again.record);
+    std::erase_if(batch.deliveries,
                   [&](const Delivery& taken) { return taken.record.name == again.record.name; });
-    intake.deliveries.push_back(std::move(again));
-    intake.replaced.push_back(other.name);
+    batch.deliveries.push_back(std::move(again));
+    batch.replaced.push_back(other.name);
   }
 }
 
-// Where many files lack their last record end, their writer never adds one. To keep them all apart
-// would fill the table with small files, and an upload that has stalled is among the newest.
+// If many files lack their last record end, their writer never adds one, and data files for each
+// would fill the table with small files. A stalled upload is among the newest, so those suffice.
 std::set<std::string, std::less<>> newest_open_files(std::span<const Delivery> deliveries) {
   constexpr std::size_t kMostApart = 16;
   std::multimap<std::optional<std::chrono::system_clock::time_point>, std::string_view,

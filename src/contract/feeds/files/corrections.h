@@ -7,12 +7,12 @@
 
 namespace cleave {
 
-/// Has `intake` withdraw the rows that `corrections` replace. Inputs whose rows share data files
-/// with those are withdrawn and delivered again too. Throws a refusal if that cannot be done.
+/// Makes `batch` remove the rows that `corrections` replace. Inputs whose rows share data files
+/// with those are removed too, and loaded again. Throws a refusal if that cannot be done.
 void add_corrections(std::span<const Correction> corrections, const Listing& listing,
-                     const Options& options, const Control* control, Intake& intake);
+                     const Options& options, const Control* control, FeedBatch& batch);
 
-/// The deliveries whose last record has no end, for `Intake::may_go_on`.
+/// The newest deliveries whose last record has no end, for `FeedBatch::open_ended`.
 std::set<std::string, std::less<>> newest_open_files(std::span<const Delivery> deliveries);
 
 }  // namespace cleave

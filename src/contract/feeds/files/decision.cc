@@ -19,37 +19,37 @@ constexpr std::string_view kAdviceToLoad =
 // Records that a file shares with another one.
 struct Overlap {
   const InputRecord* other = nullptr;
-  const LoadedInput* loaded = nullptr;  // Null if the other file is new too.
-  const Start* start = nullptr;         // Set if the file starts with all that was loaded.
+  const LoadedInput* loaded = nullptr;   // Null if the other file is new too.
+  const LoadedPrefix* prefix = nullptr;  // Set if the file starts with all that was loaded.
   std::string_view hash;
-  Longer::Proof proof = Longer::Proof::kFull;
+  LongerInput::Proof proof = LongerInput::Proof::kFull;
 
   [[nodiscard]] bool is_whole_file() const {
-    return start == nullptr || start->seam == Seam::kAtEnd;
+    return prefix == nullptr || prefix->boundary == Boundary::kAtEnd;
   }
 
-  // More is better: all of the file, then the longest start, then all of it without any proof.
+  // The overlap that covers most ranks highest, but any proven one ranks above an unproven one.
   [[nodiscard]] auto rank() const {
-    return std::tuple(proof != Longer::Proof::kNone, is_whole_file(),
-                      start == nullptr ? 0 : start->part->end);
+    return std::tuple(proof != LongerInput::Proof::kNone, is_whole_file(),
+                      prefix == nullptr ? 0 : prefix->part->end);
   }
 
-  [[nodiscard]] std::string describe(const Arrival& file) const {
+  [[nodiscard]] std::string describe(const Candidate& file) const {
     std::string_view verb =
-        proof == Longer::Proof::kFull ? "is the start of" : "seems to be the start of";
+        proof == LongerInput::Proof::kFull ? "is the start of" : "seems to be the start of";
     if (hash == file.record.hash) verb = "has the same content as";
     if (!is_whole_file()) verb = "starts with all of";
     return fmt::format("{} {}", verb, visible(other->location));
   }
 };
 
-std::vector<Overlap> overlaps_of(const Arrival& file, const Start* own) {
+std::vector<Overlap> overlaps_of(const Candidate& file, const LoadedPrefix* own) {
   std::vector<Overlap> overlaps;
-  for (const Start& start : file.starts) {
-    const bool adds_to_own = own == nullptr || start.part->end > own->part->end ||
-                             (start.seam == Seam::kAtEnd && &start != own);
+  for (const LoadedPrefix& prefix : file.loaded_prefixes) {
+    const bool adds_to_own = own == nullptr || prefix.part->end > own->part->end ||
+                             (prefix.boundary == Boundary::kAtEnd && &prefix != own);
     if (adds_to_own)
-      overlaps.push_back({&start.input->last, start.input, &start, start.part->hash});
+      overlaps.push_back({&prefix.input->last, prefix.input, &prefix, prefix.part->hash});
   }
   for (const auto& [input, proof] : file.longer) {
     overlaps.push_back({&input->last, input, nullptr, input->last.hash, proof});
@@ -62,12 +62,12 @@ std::vector<Overlap> overlaps_of(const Arrival& file, const Start* own) {
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-// A contract that derives values from the name loads equal files unasked, unless that could double
-// rows: the name is the same, the file has only moved with its folder, or release 0.1.0 loaded the
-// other file and so may have left this one out.
-bool may_load_unasked(const Arrival& file, const Overlap& overlap) {
+// If `derive` reads the file's name, a file with another's content is loaded without asking. The
+// exceptions are where that could double rows: the name is the same, the file has only moved with
+// its folder, or release 0.1.0 loaded the other file and so may have skipped this one.
+bool may_load_by_default(const Candidate& file, const Overlap& overlap) {
   const InputRecord& other = *overlap.other;
-  const LoadedInput* loaded = overlap.loaded != nullptr ? overlap.loaded : file.original->own;
+  const LoadedInput* loaded = overlap.loaded != nullptr ? overlap.loaded : file.original->previous;
   const bool has_moved = overlap.loaded != nullptr && !is_remote(other.name) &&
                          other.modified_ns == file.record.modified_ns &&
                          base_name(other.name) == base_name(file.record.name);
@@ -77,37 +77,40 @@ bool may_load_unasked(const Arrival& file, const Overlap& overlap) {
 
 class Decider {
  public:
-  Decider(std::span<const Arrival> arrivals, const TableState& state, const Elsewhere& elsewhere,
+  Decider(std::span<const Candidate> candidates, const TableState& state, const KnownCopies& copies,
           const InboxPolicy& policy)
-      : arrivals_(arrivals), state_(state), elsewhere_(elsewhere), policy_(policy) {}
+      : candidates_(candidates), state_(state), copies_(copies), policy_(policy) {}
 
   Decision run() && {
-    // Corrections come first, since rows that are about to leave are no reason to skip a file.
-    std::vector<const Arrival*> undecided;
-    for (const Arrival& file : arrivals_) {
+    // Corrections are found first, since an overlap with rows that they remove is no reason to
+    // skip.
+    std::vector<const Candidate*> undecided;
+    for (const Candidate& file : candidates_) {
       if (!file.is_ready()) continue;
       if (!file.same_as.empty()) {
-        decision_.left_out.push_back({&file, file.same_as});
+        decision_.skipped.push_back({&file, file.same_as});
       } else if (!is_outdated(file) && (!has_changed(file) || accept_change(file))) {
         undecided.push_back(&file);
       }
     }
-    for (const Arrival* file : undecided) decide_on(*file);
+    for (const Candidate* file : undecided) decide_on(*file);
     return std::move(decision_);
   }
 
  private:
-  // A file may still hold what a correction has replaced, and must not bring that back. Only under
-  // its own name is that a correction too.
-  bool is_outdated(const Arrival& file) {
+  // Handles a file with content that a correction has replaced, which must not come back. Under the
+  // corrected file's own name, though, that content is one more correction.
+  bool is_outdated(const Candidate& file) {
     const auto found = state_.corrected.find(file.record.hash);
     if (found == state_.corrected.end() || found->second == file.record.name) return false;
-    const auto is_loaded = [](const Start& start) { return start.seam == Seam::kAtEnd; };
-    if (!file.longer.empty() || std::ranges::any_of(file.starts, is_loaded)) return false;
+    const auto is_loaded = [](const LoadedPrefix& prefix) {
+      return prefix.boundary == Boundary::kAtEnd;
+    };
+    if (!file.longer.empty() || std::ranges::any_of(file.loaded_prefixes, is_loaded)) return false;
     if (are_one_file(file.record.name, found->second)) {
-      decision_.left_out.push_back({&file, file.record.hash,
-                                    fmt::format("left out {}, which has been corrected since",
-                                                visible(file.record.location))});
+      decision_.skipped.push_back({&file, file.record.hash,
+                                   fmt::format("left out {}, which has been corrected since",
+                                               visible(file.record.location))});
       return true;
     }
     if (policy_.overlap_for(file.is_log) == OnOverlap::kLoad ||
@@ -119,31 +122,29 @@ class Decider {
     return true;
   }
 
-  [[nodiscard]] static bool has_changed(const Arrival& file) {
-    return file.own != nullptr && file.own->parts.back().holds_records() &&
-           file.start_from(file.own) == nullptr;
+  [[nodiscard]] static bool has_changed(const Candidate& file) {
+    return file.previous != nullptr && file.previous->parts.back().holds_records() &&
+           file.prefix_from(file.previous) == nullptr;
   }
 
-  // Whether it holds what another file had, or what it had now lies under another name.
-  [[nodiscard]] bool looks_rotated(const Arrival& file) const {
-    const LoadedInput& own = *file.own;
-    const auto is_others = [&](const Start& start) { return start.input != &own; };
-    const auto took_over = [&](const Arrival& other) {
-      return &other != &file && (other.start_from(&own) != nullptr ||
-                                 std::ranges::count(other.longer, &own, &Longer::input) > 0);
+  // Whether it holds what another file had, or its earlier content is now under another name.
+  [[nodiscard]] bool looks_rotated(const Candidate& file) const {
+    const LoadedInput& own = *file.previous;
+    const auto is_others = [&](const LoadedPrefix& prefix) { return prefix.input != &own; };
+    const auto took_over = [&](const Candidate& other) {
+      return &other != &file && (other.prefix_from(&own) != nullptr ||
+                                 std::ranges::count(other.longer, &own, &LongerInput::input) > 0);
     };
-    const auto lies_elsewhere = [&](const LoadedPart& part) {
-      return elsewhere_.contains(part.hash);
-    };
+    const auto lies_elsewhere = [&](const LoadedPart& part) { return copies_.contains(part.hash); };
     const auto went_on = [&](const LoadedInput& later) { return may_continue(later, own); };
-    return std::ranges::any_of(file.starts, is_others) ||
-           std::ranges::any_of(arrivals_, took_over) ||
+    return std::ranges::any_of(file.loaded_prefixes, is_others) ||
+           std::ranges::any_of(candidates_, took_over) ||
            std::ranges::any_of(own.parts, lies_elsewhere) ||
            std::ranges::any_of(state_.inputs, went_on);
   }
 
-  // Returns whether the file is to be read as a new one, or as a correction.
-  bool accept_change(const Arrival& file) {
+  // Returns whether the changed file is to be read, as a new file or as a correction.
+  bool accept_change(const Candidate& file) {
     if (policy_.on_changed == OnChanged::kAppend || (file.is_log && looks_rotated(file)))
       return true;
     // Until it has a record, its content cannot show that it is a log.
@@ -152,20 +153,21 @@ class Decider {
       return false;
     }
     if (policy_.on_changed == OnChanged::kReplace) {
-      if (corrected_.emplace(file.own, &file).second) return true;
+      if (corrected_.emplace(file.previous, &file).second) return true;
       ask(file, fmt::format("and {} are both corrections of one file; take one of them away",
-                            visible(corrected_.at(file.own)->record.location)));
+                            visible(corrected_.at(file.previous)->record.location)));
       return false;
     }
-    const std::string sizes = fmt::format("{} then, {} now", counted(file.own->last.size, "byte"),
-                                          counted(file.record.size, "byte"));
+    const std::string sizes =
+        fmt::format("{} then, {} now", counted(file.previous->last.size, "byte"),
+                    counted(file.record.size, "byte"));
     if (file.is_log) {
       ask(file, fmt::format("has changed since it was loaded ({}), and its earlier lines are in no "
                             "other input. If it was rotated, let `source_path` match the rotated "
                             "names too, or set `on_changed: append`",
                             sizes));
     } else if (file.record.size == 0 ||
-               std::ranges::count(file.longer, file.own, &Longer::input) > 0) {
+               std::ranges::count(file.longer, file.previous, &LongerInput::input) > 0) {
       ask(file, fmt::format("has changed since it was loaded: its end is gone ({}). If it is being "
                             "sent again, run when that is done. If those records were taken out on "
                             "purpose, set `on_changed: replace`",
@@ -180,37 +182,37 @@ class Decider {
     return false;
   }
 
-  [[nodiscard]] bool is_correction(const Arrival& file) const {
-    const auto found = corrected_.find(file.own);
+  [[nodiscard]] bool is_correction(const Candidate& file) const {
+    const auto found = corrected_.find(file.previous);
     return found != corrected_.end() && found->second == &file;
   }
 
   // `kLoad` means that the overlap does not count.
-  [[nodiscard]] OnOverlap answer_for(const Arrival& file, const Overlap& overlap,
+  [[nodiscard]] OnOverlap answer_for(const Candidate& file, const Overlap& overlap,
                                      bool has_grown) const {
     const bool is_leaving = corrected_.contains(overlap.loaded);
     if (is_leaving && (is_correction(file) || !overlap.is_whole_file())) return OnOverlap::kLoad;
     if (are_one_file(file.record.name, overlap.other->name)) return OnOverlap::kSkip;
     OnOverlap answer = policy_.overlap_for(file.is_log);
-    if (answer == OnOverlap::kLoad && !policy_.on_overlap && !may_load_unasked(file, overlap)) {
+    if (answer == OnOverlap::kLoad && !policy_.on_overlap && !may_load_by_default(file, overlap)) {
       answer = OnOverlap::kRefuse;
     }
     if (answer == OnOverlap::kSkip && is_leaving) return OnOverlap::kLoad;
-    // The question is then about the new file, which starts with the same loaded part.
+    // A file that has only grown is loaded. The user is asked about the new file that overlaps it.
     if (answer == OnOverlap::kRefuse && has_grown && overlap.loaded == nullptr) {
       return OnOverlap::kLoad;
     }
     return answer;
   }
 
-  void decide_on(const Arrival& file) {
-    const Start* own = file.start_from(file.own);
+  void decide_on(const Candidate& file) {
+    const LoadedPrefix* own = file.prefix_from(file.previous);
     std::optional<Overlap> skipped;
     std::optional<Overlap> asked;
     for (const Overlap& overlap : overlaps_of(file, own)) {
       const OnOverlap answer = answer_for(file, overlap, own != nullptr);
       if (answer == OnOverlap::kLoad) continue;
-      const bool skips = answer == OnOverlap::kSkip && overlap.proof != Longer::Proof::kNone &&
+      const bool skips = answer == OnOverlap::kSkip && overlap.proof != LongerInput::Proof::kNone &&
                          !is_correction(file);
       std::optional<Overlap>& best = skips ? skipped : asked;
       if (!best || overlap.rank() > best->rank()) best = overlap;
@@ -219,25 +221,26 @@ class Decider {
         skipped && (skipped->is_whole_file() ||
                     (asked && !asked->is_whole_file() && asked->rank() <= skipped->rank()));
     if (asked && !is_answered) return ask_about(file, *asked);
-    const Start* start = skipped ? skipped->start : own;
-    if (skipped && start != nullptr && own != nullptr && own->seam == Seam::kInsideRecord &&
-        start->seam != Seam::kInsideRecord) {
-      return withdraw_cut_resend(file, *own, *start);
+    const LoadedPrefix* prefix = skipped ? skipped->prefix : own;
+    if (skipped && prefix != nullptr && own != nullptr &&
+        own->boundary == Boundary::kInsideRecord && prefix->boundary != Boundary::kInsideRecord) {
+      return replace_cut_copy(file, *own, *prefix);
     }
-    if (skipped && skipped->is_whole_file()) return leave_out(file, *skipped);
-    if (start != nullptr && start->seam == Seam::kInsideRecord) return reread(file, *start);
-    if (is_correction(file)) decision_.corrections.push_back({&file, file.own});
-    deliver(file, start);
+    if (skipped && skipped->is_whole_file()) return skip(file, *skipped);
+    if (prefix != nullptr && prefix->boundary == Boundary::kInsideRecord)
+      return reread(file, *prefix);
+    if (is_correction(file)) decision_.corrections.push_back({&file, file.previous});
+    deliver(file, prefix);
   }
 
-  void leave_out(const Arrival& file, const Overlap& overlap) {
-    LeftOut& entry = decision_.left_out.emplace_back(&file, std::string(overlap.hash));
+  void skip(const Candidate& file, const Overlap& overlap) {
+    SkippedFile& entry = decision_.skipped.emplace_back(&file, std::string(overlap.hash));
     if (are_one_file(file.record.name, overlap.other->name)) return;
     entry.note =
         fmt::format("left out {}, which {}", visible(file.record.location), overlap.describe(file));
   }
 
-  void ask_about(const Arrival& file, const Overlap& overlap) {
+  void ask_about(const Candidate& file, const Overlap& overlap) {
     std::string_view advice =
         "If it is a copy, a resend or that file under a new name, set `on_overlap: skip`, which "
         "loads only the records that it adds";
@@ -253,92 +256,94 @@ class Decider {
                     overlap.loaded != nullptr ? " as that was loaded" : "", advice, kAdviceToLoad));
   }
 
-  Delivery& deliver(const Arrival& file, const Start* start) {
-    Delivery& delivery = decision_.deliveries.emplace_back(delivery_of(file, start));
-    if (start == nullptr) return delivery;
-    const std::string& earlier = start->input->last.name;
+  Delivery& deliver(const Candidate& file, const LoadedPrefix* prefix) {
+    Delivery& delivery = decision_.deliveries.emplace_back(delivery_of(file, prefix));
+    if (prefix == nullptr) return delivery;
+    const std::string& earlier = prefix->input->last.name;
     delivery.record.is_renamed =
-        start->input != file.own || !start->is_last() || earlier != file.record.name;
+        prefix->input != file.previous || !prefix->is_last() || earlier != file.record.name;
     if (delivery.record.is_renamed && !are_one_file(file.record.name, earlier)) {
       decision_.notes.push_back(fmt::format("{} was loaded in part as {}; read only the rest",
                                             visible(file.record.location),
-                                            visible(start->input->last.location)));
+                                            visible(prefix->input->last.location)));
     }
     return delivery;
   }
 
-  // Whether this run may still replace the rows of the part that `start` is.
-  bool claim(const Start& start) {
-    return start.is_last() && !corrected_.contains(start.input) &&
-           reread_.insert(start.input).second;
+  // Reserves the right to replace the rows of `prefix`. Only one file in a run may have it.
+  bool claim(const LoadedPrefix& prefix) {
+    return prefix.is_last() && !corrected_.contains(prefix.input) &&
+           reread_.insert(prefix.input).second;
   }
 
-  // The file was loaded while it was cut short, and has turned out to repeat `start`.
-  void withdraw_cut_resend(const Arrival& file, const Start& cut, const Start& start) {
+  // The file was loaded while it was incomplete. Now that it has grown, it turns out to start with
+  // `prefix`, which another input delivered, so its own earlier rows are removed.
+  void replace_cut_copy(const Candidate& file, const LoadedPrefix& cut,
+                        const LoadedPrefix& prefix) {
     if (!claim(cut) || !state_.can_withdraw_last_part(*cut.input)) return ask_about_cut(file, cut);
-    deliver(file, &start).record.rereads = cut.input - state_.inputs.data();
+    deliver(file, &prefix).record.rereads = cut.input - state_.inputs.data();
   }
 
-  void ask_about_cut(const Arrival& file, const Start& cut) {
+  void ask_about_cut(const Candidate& file, const LoadedPrefix& cut) {
     ask(file, fmt::format("goes on in the middle of the last record that was loaded from {}, whose "
                           "row cannot be replaced. {}",
                           visible(cut.input->last.location), kAdviceOnCorrections));
   }
 
-  // The last record that was loaded has gone on, so its row is wrong and has to be replaced.
-  void reread(const Arrival& file, const Start& start) {
-    const LoadedInput& cut = *start.input;
-    const bool is_free = claim(start);
+  // The last loaded record was incomplete and has grown, so its row has to be replaced.
+  void reread(const Candidate& file, const LoadedPrefix& prefix) {
+    const LoadedInput& cut = *prefix.input;
+    const bool is_free = claim(prefix);
     if (is_free && state_.can_withdraw_last_part(cut)) {
-      Delivery& delivery = deliver(file, &start);
+      Delivery& delivery = deliver(file, &prefix);
       delivery.record.rereads = &cut - state_.inputs.data();
-      delivery.record.begin = delivery.extent.begin = start.part->begin;
+      delivery.record.begin = delivery.extent.begin = prefix.part->begin;
       delivery.record.is_renamed |= cut.parts.size() == 1;
       delivery.earlier_records =
           cut.parts.size() == 1 ? 0 : cut.parts[cut.parts.size() - 2].records;
     } else if (file.is_log) {
-      deliver(file, &start);  // The rest of the line continues the record, in a row of its own.
+      deliver(file, &prefix);  // The rest of the line becomes a row of its own.
       return;
     } else if (is_free && state_.last_input(cut.last.name) == &cut && !is_correction(file)) {
       decision_.corrections.push_back({&file, &cut});
       deliver(file, nullptr);
     } else {
-      return ask_about_cut(file, start);
+      return ask_about_cut(file, prefix);
     }
     decision_.notes.push_back(fmt::format(
         "the last record that was loaded from {} has gone on, so that load is read again",
         visible(cut.last.location)));
   }
 
-  void ask(const Arrival& file, const std::string& question) {
+  void ask(const Candidate& file, const std::string& question) {
     decision_.questions.push_back(
         {file.record.location, fmt::format("{} {}", visible(file.record.location), question)});
   }
 
-  std::span<const Arrival> arrivals_;
+  std::span<const Candidate> candidates_;
   const TableState& state_;
-  const Elsewhere& elsewhere_;
+  const KnownCopies& copies_;
   const InboxPolicy& policy_;
-  std::map<const LoadedInput*, const Arrival*> corrected_;  // To the file that corrects it.
+  std::map<const LoadedInput*, const Candidate*> corrected_;  // To the file that corrects it.
   std::set<const LoadedInput*> reread_;
   Decision decision_;
 };
 
 }  // namespace
 
-Decision decide(std::span<const Arrival> arrivals, const TableState& state,
-                const Elsewhere& elsewhere, const InboxPolicy& policy) {
-  return Decider(arrivals, state, elsewhere, policy).run();
+Decision decide(std::span<const Candidate> candidates, const TableState& state,
+                const KnownCopies& copies, const InboxPolicy& policy) {
+  return Decider(candidates, state, copies, policy).run();
 }
 
-Delivery delivery_of(const Arrival& file, const Start* start) {
+Delivery delivery_of(const Candidate& file, const LoadedPrefix* prefix) {
   Delivery delivery{file.input, file.record};
-  if (start != nullptr) {
-    delivery.record.begin = delivery.extent.begin = start->part->end;
-    delivery.earlier_records = start->part->records;
+  if (prefix != nullptr) {
+    delivery.record.begin = delivery.extent.begin = prefix->part->end;
+    delivery.earlier_records = prefix->part->records;
   }
-  // A writer that has ended its records so far will end the last one too.
-  const bool ends_records = start != nullptr && start->seam == Seam::kAfterRecordEnd;
+  // If the writer has ended its records so far, a last one without an end is incomplete.
+  const bool ends_records = prefix != nullptr && prefix->boundary == Boundary::kAfterRecordEnd;
   delivery.extent.whole_records_only =
       file.is_unfinished || (ends_records && file.quiet_in.count() > 0);
   delivery.extent.may_grow = file.was_fresh;

@@ -20,58 +20,57 @@ namespace {
 
 constexpr std::size_t kMostFileNotes = 20;
 
-void add_some(std::vector<std::string> notes, std::string_view others, Intake& intake) {
+void add_notes(std::vector<std::string> notes, std::string_view others, FeedBatch& batch) {
   if (const std::size_t count = notes.size(); count > kMostFileNotes) {
     notes.resize(kMostFileNotes);
     notes.push_back(fmt::format("{} {}", counted(count - kMostFileNotes, "more file"), others));
   }
-  std::ranges::move(notes, std::back_inserter(intake.notes));
+  std::ranges::move(notes, std::back_inserter(batch.notes));
 }
 
 class FileFeed final : public Feed {
  public:
-  FileFeed(const Contract& contract, std::vector<std::string> locations,
-           std::vector<std::string> outputs, const Control* control)
+  FileFeed(const Contract& contract, const FeedOptions& options)
       : contract_(contract),
-        locations_(std::move(locations)),
-        outputs_(std::move(outputs)),
-        control_(control),
+        locations_(contract.required_sources()),
+        outputs_(options.outputs),
+        control_(&options.control),
         freshness_(contract.inbox.quiet_for) {}
 
   void check_before_first_load(const Table& table) override { list(table); }
 
-  Intake take(const Destination& destination) override {
+  FeedBatch next_batch(const Destination& destination) override {
     const bool appends = contract_.plan.mode == LoadMode::kAppend;
     KnownFiles known = KnownFiles::unpack(appends ? destination.table.known_files() : std::nullopt);
     const Ledger ledger(destination.state, known);
     FileNames names(destination, ledger);
     Listing first{ledger, names, list(destination.table)};
-    survey(first, kLongestWait);
+    inspect(first, kLongestWait);
     std::optional<Listing> second;
-    if (wait_for_quiet(first.arrivals, control_)) {
-      survey(second.emplace(Listing{ledger, names, list(destination.table)}), {});
+    if (wait_for_quiet(first.candidates, control_)) {
+      inspect(second.emplace(Listing{ledger, names, list(destination.table)}), {});
     }
     const Listing& listing = second ? *second : first;
 
-    Intake intake;
+    FeedBatch batch;
     is_hash_late_ = false;
-    std::vector<LeftOut> left_out;
+    std::vector<SkippedFile> skipped;
     if (appends) {
-      left_out = take_new(listing, intake);
+      skipped = take_new(listing, batch);
     } else {
-      take_all(listing, intake);
+      take_all(listing, batch);
     }
-    note_waiting_files(listing.arrivals, intake);
-    intake.held = held_;
-    check_sidecars(intake);
-    if (destination.load != nullptr && learn(left_out, ledger, known)) {
+    note_waiting_files(listing.candidates, batch);
+    batch.held = held_;
+    check_sidecars(batch);
+    if (destination.load != nullptr && cache_skipped(skipped, ledger, known)) {
       destination.load->keep_known_files(known.pack());
     }
-    return intake;
+    return batch;
   }
 
-  void beside_read(Intake& intake) override {
-    for (Delivery& delivery : intake.deliveries) {
+  void during_read(FeedBatch& batch) override {
+    for (Delivery& delivery : batch.deliveries) {
       if (!delivery.record.hash.empty()) continue;
       note_fingerprint(take_fingerprint(*delivery.input, {}, control_), contract_.reading,
                        delivery.record);
@@ -98,15 +97,15 @@ class FileFeed final : public Feed {
                     visible(record.location)));
   }
 
-  // A new file without records is a delivery all the same, which a rule may object to.
-  [[nodiscard]] NoRecords without_records(const Intake& intake) const override {
+  // A new file without records is still a delivery, which a rule such as `row_count` may refuse.
+  [[nodiscard]] NoRecords without_records(const FeedBatch& batch) const override {
     const auto is_growing = [](const Delivery& delivery) {
       return delivery.record.begin > 0 || delivery.record.ending == Ending::kWaiting;
     };
-    if (!intake.replaced.empty() || !std::ranges::all_of(intake.deliveries, is_growing)) {
+    if (!batch.replaced.empty() || !std::ranges::all_of(batch.deliveries, is_growing)) {
       return NoRecords::kCheckedLoad;
     }
-    return intake.rereads() ? NoRecords::kUncheckedLoad : NoRecords::kNothingNew;
+    return batch.rereads() ? NoRecords::kUncheckedLoad : NoRecords::kNothingNew;
   }
 
   void verify(const Delivery& delivery) const override {
@@ -141,71 +140,70 @@ class FileFeed final : public Feed {
     Inputs inputs;
     try {
       inputs = list_inbox(contract_.settings, locations_, control_);
-    } catch (const Error& fault) {
-      throw ListingFailed(fault);
+    } catch (const Error& error) {
+      throw ListingFailed(error);
     }
     refuse_to_replace_input(table.path(), inputs);
     for (const std::string& output : outputs_) refuse_to_replace_input(output, inputs);
     for (auto& input : inputs) {
-      // What a pipe has delivered is kept by the object that first read it.
+      // A pipe's bytes are kept by the `Input` that first read them, so that one is reused.
       if (!input->file_status()) input = pipes_.emplace(input->name(), input).first->second;
     }
     return inputs;
   }
 
-  // Whether to overwrite without this file would drop rows that the table has from it.
-  [[nodiscard]] bool is_needed(const Arrival& file, const TableState& state) const {
+  // Whether an overwrite without this file would drop rows that the table has from it.
+  [[nodiscard]] bool is_needed(const Candidate& file, const TableState& state) const {
     const LoadMode mode = contract_.plan.mode;
     return mode == LoadMode::kOverwrite
                ? state.has_rows()
-               : mode == LoadMode::kOverwritePartitions && file.own != nullptr;
+               : mode == LoadMode::kOverwritePartitions && file.previous != nullptr;
   }
 
-  void survey(Listing& listing, std::chrono::duration<double> patience) {
-    listing.sort_out(contract_.plan.mode == LoadMode::kAppend);
+  void inspect(Listing& listing, std::chrono::duration<double> wait_left) {
+    listing.select_candidates(contract_.plan.mode == LoadMode::kAppend);
     std::set<std::string_view> held;
     for (const BadFile& file : held_) held.insert(file.location);
-    std::erase_if(listing.arrivals,
-                  [&](const Arrival& file) { return held.contains(file.record.location); });
-    for (Arrival& file : listing.arrivals) {
-      freshness_.see(file);
+    std::erase_if(listing.candidates,
+                  [&](const Candidate& file) { return held.contains(file.record.location); });
+    for (Candidate& file : listing.candidates) {
+      freshness_.observe(file);
       if (contract_.inbox.holds_bad_files && !is_needed(file, listing.ledger.state())) {
         may_be_held_.insert(file.record.location);
       }
     }
-    Survey{contract_, patience, hashes_first_, control_}.examine(listing);
-    for (const Arrival& file : listing.arrivals) freshness_.keep_fingerprint(file);
+    inspect_files(listing, contract_, wait_left, hashes_first_, control_);
+    for (const Candidate& file : listing.candidates) freshness_.keep_fingerprint(file);
   }
 
-  // Holds the file back, or else throws.
-  void give_up_on(const std::string& location, const Error& fault) {
-    if (!hold({location, fault.what()})) throw Error(fault);
+  void hold_or_throw(const std::string& location, const Error& error) {
+    if (!hold({location, error.what()})) throw Error(error);
   }
 
-  void take_all(const Listing& listing, Intake& intake) {
+  void take_all(const Listing& listing, FeedBatch& batch) {
     bool is_incomplete = false;
-    for (const Arrival& file : listing.arrivals) {
-      if (file.fault) give_up_on(file.record.location, *file.fault);
-      if (file.is_ready()) intake.deliveries.push_back(delivery_of(file));
+    for (const Candidate& file : listing.candidates) {
+      if (file.error) hold_or_throw(file.record.location, *file.error);
+      if (file.is_ready()) batch.deliveries.push_back(delivery_of(file));
       is_incomplete |= !file.waits_for.empty() && is_needed(file, listing.ledger.state());
     }
     if (is_incomplete) {
-      intake.deliveries.clear();
-      intake.notes.emplace_back("nothing is overwritten until the files that wait are ready");
+      batch.deliveries.clear();
+      batch.notes.emplace_back("nothing is overwritten until the files that wait are ready");
     }
   }
 
-  std::vector<LeftOut> take_new(const Listing& listing, Intake& intake) {
+  std::vector<SkippedFile> take_new(const Listing& listing, FeedBatch& batch) {
     const Ledger& ledger = listing.ledger;
-    Decision decision =
-        decide(listing.arrivals, ledger.state(), listing.elsewhere, contract_.inbox);
-    for (const Arrival& file : listing.arrivals) {
-      if (!file.fault) continue;
-      // An input of release 0.1.0 was opened only for its marks. It may be in cold storage by now.
-      if (ledger.is_unchanged(file.record) && file.own->last.ending == Ending::kUnknown) {
-        decision.left_out.push_back({&file, file.own->last.hash});
+    Decision decision = decide(listing.candidates, ledger.state(), listing.copies, contract_.inbox);
+    for (const Candidate& file : listing.candidates) {
+      if (!file.error) continue;
+      // A file that release 0.1.0 loaded was opened only to take its marks. It may be in cold
+      // storage by now, which is no error.
+      if (ledger.is_unchanged(file.record) && file.previous->last.ending == Ending::kUnknown) {
+        decision.skipped.push_back({&file, file.previous->last.hash});
       } else {
-        give_up_on(file.record.location, *file.fault);
+        hold_or_throw(file.record.location, *file.error);
       }
     }
     for (const auto& [location, question] : decision.questions) {
@@ -213,55 +211,55 @@ class FileFeed final : public Feed {
           contract_.inbox.holds_bad_files ? 0 : decision.questions.size() - 1;
       const std::string more =
           others == 0 ? "" : fmt::format(" (and {} too)", counted(others, "other file"));
-      give_up_on(location, Error(ErrorKind::kRefused, question + more, {.file = location}));
+      hold_or_throw(location, Error(ErrorKind::kRefused, question + more, {.file = location}));
     }
-    intake.deliveries = std::move(decision.deliveries);
-    add_some(std::move(decision.notes), "had been loaded in part", intake);
+    batch.deliveries = std::move(decision.deliveries);
+    add_notes(std::move(decision.notes), "had been loaded in part", batch);
     std::vector<std::string> notes;
-    for (const LeftOut& entry : decision.left_out) {
+    for (const SkippedFile& entry : decision.skipped) {
       if (!entry.note.empty()) notes.push_back(entry.note);
     }
-    add_some(std::move(notes), "had nothing to add", intake);
-    for (const Arrival* file : decision.waiting) {
-      intake.notes.push_back(
+    add_notes(std::move(notes), "had nothing to add", batch);
+    for (const Candidate* file : decision.waiting) {
+      batch.notes.push_back(
           fmt::format("{} waits for its first record", visible(file->record.location)));
     }
     corrections_.clear();
     for (const auto& [file, replaced] : decision.corrections)
       corrections_.insert(file->record.location);
-    add_corrections(decision.corrections, listing, contract_.reading, control_, intake);
-    intake.may_go_on = newest_open_files(intake.deliveries);
-    return std::move(decision.left_out);
+    add_corrections(decision.corrections, listing, contract_.reading, control_, batch);
+    batch.open_ended = newest_open_files(batch.deliveries);
+    return std::move(decision.skipped);
   }
 
-  static void note_waiting_files(const std::vector<Arrival>& arrivals, Intake& intake) {
+  static void note_waiting_files(const std::vector<Candidate>& candidates, FeedBatch& batch) {
     std::vector<std::string> notes;
-    for (const Arrival& file : arrivals) {
+    for (const Candidate& file : candidates) {
       if (file.waits_for.empty()) continue;
       notes.push_back(
           fmt::format("{} waits for {}", visible(file.record.location), file.waits_for));
     }
-    add_some(std::move(notes), "must wait", intake);
+    add_notes(std::move(notes), "must wait", batch);
   }
 
-  void check_sidecars(const Intake& intake) {
+  void check_sidecars(const FeedBatch& batch) {
     const Sidecars sidecars(contract_.settings["sidecar"]);
-    const std::vector<Delivery>& deliveries = intake.deliveries;
+    const std::vector<Delivery>& deliveries = batch.deliveries;
     std::vector<std::vector<Claim>> claims(deliveries.size());
-    std::vector<std::optional<Error>> faults(deliveries.size());
+    std::vector<std::optional<Error>> errors(deliveries.size());
     parallel_for(contract_.reading.thread_count(), deliveries.size(), [&](std::size_t at) {
       Input& input = *deliveries[at].input;
       try {
         claims[at] = sidecars.claims_about(input, control_);
         verify_bytes(input, claims[at], control_);
-      } catch (const Error& fault) {
-        if (fault.kind() != ErrorKind::kRefused) throw;
-        faults[at].emplace(fault.kind(), fault.what(), Place{.file = input.name()});
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kRefused) throw;
+        errors[at].emplace(error.kind(), error.what(), Place{.file = input.name()});
       }
     });
-    FileFaults found(*this);
-    for (const std::optional<Error>& fault : faults) {
-      if (fault) found.add(*fault);
+    FileRefusals found(*this);
+    for (const std::optional<Error>& error : errors) {
+      if (error) found.add(*error);
     }
     found.throw_first();
     claims_.clear();
@@ -270,24 +268,24 @@ class FileFeed final : public Feed {
     }
   }
 
-  // Notes the files that need not be opened again. Returns whether that changed anything.
-  static bool learn(const std::vector<LeftOut>& left_out, const Ledger& ledger, KnownFiles& known) {
-    bool has_learned = false;
-    for (const auto& [file, within, note] : left_out) {
+  // Caches the files that need not be opened again. Returns whether `known` has changed.
+  static bool cache_skipped(const std::vector<SkippedFile>& skipped, const Ledger& ledger,
+                            KnownFiles& known) {
+    bool has_changed = false;
+    for (const auto& [file, contained_in, note] : skipped) {
       const InputRecord& record = file->record;
-      for (const PartOf& loaded : ledger.parts_with(record.hash)) {
+      for (const LedgerPart& loaded : ledger.parts_with(record.hash)) {
         if (loaded.part->ending != Ending::kUnknown) continue;
-        has_learned |=
-            known.supplements.try_emplace(record.hash, record.marks, record.ending).second;
+        has_changed |= known.legacy.try_emplace(record.hash, record.marks, record.ending).second;
       }
       if (record.modified_ns == 0) continue;
-      known.files[record.name] = {record.stored_size, record.modified_ns, within};
-      has_learned = true;
+      known.files[record.name] = {record.stored_size, record.modified_ns, contained_in};
+      has_changed = true;
     }
-    return has_learned;
+    return has_changed;
   }
 
-  // A server refuses a read of a file that has changed. On a disk, we have to look.
+  // A server refuses to go on with a file that has changed, so only local files need this check.
   static bool may_have_changed(const Delivery& delivery) {
     const Input& input = *delivery.input;
     if (!input.file_status() || is_remote(input.name())) return false;
@@ -315,10 +313,10 @@ class FileFeed final : public Feed {
   const Control* control_;
   Freshness freshness_;
   std::map<std::string, std::shared_ptr<Input>> pipes_;
-  bool is_hash_late_ = false;  // A file changed before `beside_read` had hashed it.
-  bool hashes_first_ = false;  // That has happened, so nothing is left to `beside_read` any more.
+  bool is_hash_late_ = false;  // A file changed before `during_read` had hashed it.
+  bool hashes_first_ = false;  // After that, all files are hashed before the read.
 
-  // These go by location.
+  // These are keyed by location.
   std::set<std::string> may_be_held_;
   std::map<std::string, std::vector<Claim>> claims_;
   std::set<std::string> corrections_;
@@ -327,9 +325,9 @@ class FileFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> file_feed(const Contract& contract, std::vector<std::string> locations,
-                                std::vector<std::string> outputs, const Control* control) {
-  return std::make_unique<FileFeed>(contract, std::move(locations), std::move(outputs), control);
+std::unique_ptr<Feed> file_feed(const Contract& contract, const FeedOptions& options) {
+  if (options.follow) throw Error(ErrorKind::kUsage, "only a Kafka topic can be followed");
+  return std::make_unique<FileFeed>(contract, options);
 }
 
 }  // namespace cleave

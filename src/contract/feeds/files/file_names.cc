@@ -59,9 +59,9 @@ InputRecord FileNames::record_of(const Input& input) {
     return name_in(path.substr(0, file), path.substr(file));
   };
   record.name = name_of_path(input.name());
-  // A link has the name of its target. Most files are spared that look.
+  // A symbolic link takes the name of its target. Files known to be loaded skip that system call.
   if (std::error_code gone;
-      ledger_.settled_within(record).empty() && std::filesystem::is_symlink(input.name(), gone)) {
+      ledger_.hash_if_loaded(record).empty() && std::filesystem::is_symlink(input.name(), gone)) {
     const auto target = std::filesystem::canonical(input.name(), gone);
     if (!gone) record.name = name_of_path(target);
   }

@@ -14,8 +14,8 @@ namespace cleave {
 /// A path as `_source_file` spells it.
 std::string location_of(std::string path);
 
-/// The names under which a table's ledger knows files. A local one is relative to the table, so
-/// that moving both keeps it. If the table moved alone, a file keeps the name that it had.
+/// The names under which a table's ledger knows files. A local file's name is relative to the
+/// table, so it stays the same if both move. If only the table has moved, the old name is kept.
 class FileNames {
  public:
   FileNames(const Destination& destination, const Ledger& ledger);
@@ -23,7 +23,7 @@ class FileNames {
   /// The name, location, stored size and version of a listed file.
   [[nodiscard]] InputRecord record_of(const Input& input);
 
-  /// The file that has this name, if it is still there. Only the servers of `inbox` are asked.
+  /// The file of this name, or null. A remote one is looked for only on the servers of `inbox`.
   [[nodiscard]] std::shared_ptr<Input> find(const std::string& name, const Inputs& inbox,
                                             const Control* control) const;
 
@@ -32,8 +32,8 @@ class FileNames {
   [[nodiscard]] std::string name_in(const std::string& folder, const std::string& file);
 
   const Ledger& ledger_;
-  std::vector<std::filesystem::path> tables_;  // Where the table is, and then where it used to be.
-  std::map<std::string, std::vector<std::string>> prefixes_;  // By folder, one for each of those.
+  std::vector<std::filesystem::path> tables_;  // The table's folder, then its earlier ones.
+  std::map<std::string, std::vector<std::string>> prefixes_;  // By folder, one for each table path.
 };
 
 }  // namespace cleave

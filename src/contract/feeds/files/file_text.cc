@@ -27,8 +27,8 @@ const Layout* FileText::layout() {
       const InputFormat format = input_format(options_);
       const auto opened = input_.open({options_.in.encoding, format.is_binary, true, control_});
       layout_ = format.find_layout(*opened, opened->size().value_or(kUnknownEnd), options_);
-    } catch (const Error& fault) {
-      if (fault.kind() != ErrorKind::kData) throw;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kData) throw;
     }
   }
   return layout_ ? &*layout_ : nullptr;
@@ -59,9 +59,9 @@ std::string FileText::record_end() {
   return end.empty() ? "\n" : end;
 }
 
-// An upload may stall within a character, or right after a line break within quotes. Its text then
-// seems to end with a record, which was rejected.
-bool FileText::was_rejected_for_its_cut(const PartOf& loaded) {
+// An upload may stall within a character, or right after a line break inside quotes. The load then
+// seemed to end between records, but in fact rejected half of one.
+bool FileText::was_rejected_for_its_cut(const LedgerPart& loaded) {
   if (!loaded.is_last() || loaded.input->last.records.rejected == 0) return false;
   const auto opened = input_.open({.encoding = options_.in.encoding, .control = control_});
   const std::string encoding = opened->encoding();
@@ -75,21 +75,22 @@ bool FileText::was_rejected_for_its_cut(const PartOf& loaded) {
   }
   const std::uint64_t begin = std::max(layout()->data_start, loaded.part->begin);
   const std::uint64_t open = before_open_quote(*opened, layout()->dialect, begin, loaded.part->end);
-  // If the quote stays open in the longer file too, it is a broken one.
+  // If the rest of the file does not close the quote either, the record is just malformed.
   constexpr std::size_t kLongestLook = 1 << 20;
   return open < loaded.part->end &&
          text(loaded.part->end, kLongestLook).find(layout()->dialect.quote) != std::string::npos;
 }
 
-Seam FileText::seam_after(const PartOf& loaded) {
+Boundary FileText::boundary_after(const LedgerPart& loaded) {
   const std::uint64_t end = loaded.part->end;
   const std::size_t reach = std::min<std::uint64_t>(2 * kMaxSeparatorBytes, end);
   const std::string around = text(end - reach, reach + kMaxSeparatorBytes);
   const std::string_view before = std::string_view(around).substr(0, reach);
   const std::string_view after = std::string_view(around).substr(before.size());
-  if (options_.from == "framed") return after.empty() ? Seam::kAtEnd : Seam::kAfterRecordEnd;
-  if (was_rejected_for_its_cut(loaded)) return Seam::kInsideRecord;
-  if (after.empty()) return Seam::kAtEnd;
+  if (options_.from == "framed")
+    return after.empty() ? Boundary::kAtEnd : Boundary::kAfterRecordEnd;
+  if (was_rejected_for_its_cut(loaded)) return Boundary::kInsideRecord;
+  if (after.empty()) return Boundary::kAtEnd;
 
   const bool escapes_ends = layout() != nullptr && !layout()->dialect.escapes_only_in_quotes;
   const std::string escape = escapes_ends ? layout()->dialect.escape : "";
@@ -98,14 +99,15 @@ Seam FileText::seam_after(const PartOf& loaded) {
   };
   const std::string mark = record_end();
   if (before.ends_with(mark) && !ends_in_escape(before.substr(0, before.size() - mark.size()))) {
-    return Seam::kAfterRecordEnd;
+    return Boundary::kAfterRecordEnd;
   }
   // A CR that was loaded without its LF became part of the last value.
   const bool is_before =
       mark == "\n" ? (after.starts_with('\n') || after.starts_with("\r\n") || after == "\r") &&
                          !before.ends_with('\r')
                    : after.starts_with(mark);
-  return is_before && !ends_in_escape(before) ? Seam::kBeforeRecordEnd : Seam::kInsideRecord;
+  return is_before && !ends_in_escape(before) ? Boundary::kBeforeRecordEnd
+                                              : Boundary::kInsideRecord;
 }
 
 }  // namespace cleave

@@ -1,4 +1,4 @@
-// The few things that a feed of files must know about their text before it reads them.
+// What a feed must know about a file's text before the file is read.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace cleave {
 
-/// Whether content with these last bytes is empty or ends with a record end.
+/// Whether a file with these last bytes is empty or ends with a record end.
 bool ends_in_record_end(std::string_view last_bytes, const Options& options);
 
 /// Looks into one file, as the contract's options would read it.
@@ -26,13 +26,13 @@ class FileText {
   [[nodiscard]] bool has_record(bool whole);
 
   /// Requires: the file starts with `loaded`.
-  [[nodiscard]] Seam seam_after(const PartOf& loaded);
+  [[nodiscard]] Boundary boundary_after(const LedgerPart& loaded);
 
  private:
-  /// Null if it cannot be told, which the read will then explain.
+  /// Null if it cannot be sniffed. The read will then report why.
   const Layout* layout();
   [[nodiscard]] std::string text(std::uint64_t offset, std::size_t count) const;
-  [[nodiscard]] bool was_rejected_for_its_cut(const PartOf& loaded);
+  [[nodiscard]] bool was_rejected_for_its_cut(const LedgerPart& loaded);
   [[nodiscard]] std::string record_end();
 
   Input& input_;

@@ -18,7 +18,7 @@ class Fingerprinter {
   explicit Fingerprinter(const std::set<std::uint64_t>& sizes) : sizes_(sizes) {}
 
   void add(std::string_view bytes) {
-    std::string& last = print_.last_bytes;
+    std::string& last = fingerprint_.last_bytes;
     last += bytes.substr(bytes.size() - std::min(bytes.size(), kMaxSeparatorBytes));
     last.erase(0, last.size() - std::min(last.size(), kMaxSeparatorBytes));
     for (std::size_t at = 0; (at = next_mark_in(bytes)) < bytes.size(); bytes.remove_prefix(at)) {
@@ -29,15 +29,15 @@ class Fingerprinter {
   }
 
   Fingerprint finish() && {
-    print_.hash = digest_.labelled();
-    return std::move(print_);
+    fingerprint_.hash = digest_.labelled();
+    return std::move(fingerprint_);
   }
 
  private:
-  // The size of `bytes` if it has none.
+  // The offset in `bytes` at which the next mark is due, or their size if none is.
   [[nodiscard]] std::size_t next_mark_in(std::string_view bytes) const {
-    const std::uint64_t latest = due_ + kLongestWaitForBreak - print_.size;
-    const std::uint64_t earliest = due_ - std::min(due_, print_.size);
+    const std::uint64_t latest = due_ + kLongestWaitForBreak - fingerprint_.size;
+    const std::uint64_t earliest = due_ - std::min(due_, fingerprint_.size);
     const std::uint64_t end = std::min<std::uint64_t>(latest, bytes.size());
     std::uint64_t at = std::min(earliest, end);
     while (at < end && bytes[at] != '\n' && bytes[at] != '\r') ++at;
@@ -46,29 +46,30 @@ class Fingerprinter {
 
   void mark() {
     constexpr std::uint64_t kPastLineBreak = 2;  // CRLF gets one mark.
-    digest_.append_first_digits(kMarkDigits, print_.marks);
-    print_.marked_size = print_.size;
-    const bool marks_each = print_.marks.size() < kLinesMarkedEach * kMarkDigits;
-    due_ = print_.size + kPastLineBreak + (marks_each ? 0 : print_.size / kGrowthDivisor);
+    digest_.append_first_digits(kMarkDigits, fingerprint_.marks);
+    fingerprint_.marked_size = fingerprint_.size;
+    const bool marks_each = fingerprint_.marks.size() < kLinesMarkedEach * kMarkDigits;
+    due_ =
+        fingerprint_.size + kPastLineBreak + (marks_each ? 0 : fingerprint_.size / kGrowthDivisor);
   }
 
   void hash(std::string_view bytes) {
     while (!bytes.empty()) {
-      const auto wanted = sizes_.upper_bound(print_.size);
+      const auto wanted = sizes_.upper_bound(fingerprint_.size);
       const std::string_view piece =
-          bytes.substr(0, wanted == sizes_.end() ? bytes.size() : *wanted - print_.size);
+          bytes.substr(0, wanted == sizes_.end() ? bytes.size() : *wanted - fingerprint_.size);
       digest_.add(piece);
-      print_.size += piece.size();
+      fingerprint_.size += piece.size();
       bytes.remove_prefix(piece.size());
-      if (wanted != sizes_.end() && *wanted == print_.size) {
-        print_.prefixes[print_.size] = digest_.labelled();
+      if (wanted != sizes_.end() && *wanted == fingerprint_.size) {
+        fingerprint_.prefixes[fingerprint_.size] = digest_.labelled();
       }
     }
   }
 
   const std::set<std::uint64_t>& sizes_;
   Digest digest_{Digest::kXxh128};
-  Fingerprint print_;
+  Fingerprint fingerprint_;
   std::uint64_t due_ = 0;
 };
 
@@ -78,7 +79,7 @@ std::string_view Fingerprint::mark_at_end() const {
   return std::string_view(hash).substr(hash.find(':') + 1, kMarkDigits);
 }
 
-std::set<std::uint64_t> SizesByMarks::starts_of(std::string_view marks) const {
+std::set<std::uint64_t> SizesByMarks::prefixes_of(std::string_view marks) const {
   std::set<std::uint64_t> sizes;
   for (std::size_t size = 0; size <= marks.size(); size += kMarkDigits) {
     const auto found = sizes_.find(marks.substr(0, size));
@@ -87,19 +88,11 @@ std::set<std::uint64_t> SizesByMarks::starts_of(std::string_view marks) const {
   return sizes;
 }
 
-PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
-                           const Control* control) {
-  Fingerprinter printer(sizes);
-  read_content(
-      input, control, [&](std::string_view bytes) { printer.add(bytes); }, *sizes.rbegin());
-  return std::move(printer).finish().prefixes;
-}
-
 Fingerprint take_fingerprint(Input& input, const std::set<std::uint64_t>& sizes,
-                             const Control* control) {
-  Fingerprinter printer(sizes);
-  read_content(input, control, [&](std::string_view bytes) { printer.add(bytes); });
-  return std::move(printer).finish();
+                             const Control* control, std::uint64_t enough) {
+  Fingerprinter hasher(sizes);
+  read_content(input, control, [&](std::string_view bytes) { hasher.add(bytes); }, enough);
+  return std::move(hasher).finish();
 }
 
 }  // namespace cleave

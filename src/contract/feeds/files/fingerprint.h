@@ -12,48 +12,43 @@
 
 namespace cleave {
 
-// Ledgers store marks, so the way in which they are made must never change.
+// Ledgers store marks, so the way they are computed must never change.
 inline constexpr std::size_t kMarkDigits = 10;
 inline constexpr std::size_t kLinesMarkedEach = 24;
 
-/// For some sizes, the hash of an input's first so many bytes.
-using PrefixHashes = std::map<std::uint64_t, std::string>;
-
-/// What tells a file's content from others after the file is gone. All of it is about the bytes
-/// after decompression.
+/// Identifies a file's content, after decompression, even when the file is gone.
 ///
-/// The hash recognises a file that equals or extends this one. The marks recognise one that was cut
-/// short. A mark is the start of the hash of all bytes before a line break. Each of the first lines
-/// has one; after those, a mark is due whenever the file has grown by an eighth. So the marks of a
-/// file's start are the start of the file's marks.
+/// The hash recognises a file that equals or extends this one, and the marks a truncated copy. A
+/// mark is the first digits of the hash of all bytes before a line break. Each of the first lines
+/// has one, and then one is due whenever the file has grown by an eighth. So if one file is a
+/// prefix of another, its marks are a prefix of the other's too.
 struct Fingerprint {
   std::uint64_t size = 0;
   std::string hash;
   std::string marks;
   std::uint64_t marked_size = 0;  ///< The bytes that the last mark covers.
   std::string last_bytes;
-  PrefixHashes prefixes;
+  std::map<std::uint64_t, std::string> prefixes;  ///< The hash of the first N bytes, by N.
 
-  /// The mark that a longer file has next, if this one ends right before one of its line breaks.
+  /// The next mark of a longer file, if this one ends right before a line break of that file.
   [[nodiscard]] std::string_view mark_at_end() const;
 };
 
-/// The sizes of some contents, by their marks, which must outlive this.
+/// File sizes, indexed by the files' marks, which must outlive this.
 class SizesByMarks {
  public:
   void add(std::string_view marks, std::uint64_t size) { sizes_[marks].insert(size); }
 
-  /// The sizes of those that a file with these marks may start with.
-  [[nodiscard]] std::set<std::uint64_t> starts_of(std::string_view marks) const;
+  /// The sizes of the files that may be a prefix of one with these marks.
+  [[nodiscard]] std::set<std::uint64_t> prefixes_of(std::string_view marks) const;
 
  private:
   std::unordered_map<std::string_view, std::set<std::uint64_t>> sizes_;
 };
 
-/// These two hash the prefixes of those `sizes` that the input reaches. The first reads no further.
-PrefixHashes hash_prefixes(Input& input, const std::set<std::uint64_t>& sizes,
-                           const Control* control);
+/// Also hashes the prefixes of those `sizes` that the input reaches. It may stop after `enough`
+/// bytes, and then only `prefixes` is of use.
 Fingerprint take_fingerprint(Input& input, const std::set<std::uint64_t>& sizes,
-                             const Control* control);
+                             const Control* control, std::uint64_t enough = UINT64_MAX);
 
 }  // namespace cleave

@@ -16,7 +16,7 @@
 namespace cleave {
 namespace {
 
-// What tools add to a file's name while they write it. Those that use a leading dot are hidden.
+// Endings that tools give a file while they write it. Hidden files are never listed anyway.
 constexpr auto kUploadEndings = std::to_array<std::string_view>({
     "._copying_",  // Hadoop
     ".filepart",   // WinSCP

@@ -10,9 +10,8 @@
 
 namespace cleave {
 
-/// The files at `locations`, without sidecars, markers and the temporary files of uploads. A
-/// location that ends in such a file's ending asks for it, and gets it. Throws if a location
-/// matches nothing at all.
+/// The files at `locations`, without sidecars, markers and the temporary files of uploads. An
+/// ending such as `.tmp` is kept if a location itself has it. Throws if a location matches nothing.
 Inputs list_inbox(const Setting& settings, const std::vector<std::string>& locations,
                   const Control* control);
 
@@ -27,7 +26,7 @@ std::shared_ptr<Input> find_marker(const Input& input, const std::string& marker
 /// `a.csv` for `a.csv.gz`. Any other name stays as it is.
 std::string_view without_compression(std::string_view name);
 
-/// Whether the two names differ only in such an ending.
+/// Whether the names differ, but only in a compression ending.
 bool are_one_file(std::string_view name, std::string_view other);
 
 }  // namespace cleave

@@ -15,68 +15,82 @@
 namespace cleave {
 namespace {
 
-class Surveyor {
+// False for a file that cannot be read to its end, such as half a gzip file.
+bool ends_in_trailer(const Contract& contract, const Candidate& file, const Control* control) {
+  try {
+    return contract.trailer->match(find_skipped_footer(file.input, contract.reading, control))
+        .has_value();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kData) throw;
+    return false;
+  }
+}
+
+class Inspector {
  public:
-  Surveyor(const Survey& survey, Listing& listing)
-      : survey_(survey),
-        options_(survey.contract.reading),
-        policy_(survey.contract.inbox),
+  Inspector(Listing& listing, const Contract& contract, const Control* control)
+      : contract_(contract),
+        options_(contract.reading),
+        policy_(contract.inbox),
         listing_(listing),
         ledger_(listing.ledger),
-        control_(survey.control),
-        arrivals_(listing.arrivals) {
-    texts_.reserve(arrivals_.size());
-    for (const Arrival& file : arrivals_) texts_.emplace_back(*file.input, options_, control_);
+        control_(control),
+        candidates_(listing.candidates) {
+    texts_.reserve(candidates_.size());
+    for (const Candidate& file : candidates_) texts_.emplace_back(*file.input, options_, control_);
   }
 
-  void run() {
-    const bool compares = survey_.contract.plan.mode == LoadMode::kAppend &&
-                          (arrivals_.size() > 1 || !ledger_.state().inputs.empty());
-    for_each([&](Arrival& file) {
-      heed_marker(file);
-      if (file.is_ready()) look_at(file, compares);
+  void run(std::chrono::duration<double> wait_left, bool hashes_all) {
+    const bool compares = contract_.plan.mode == LoadMode::kAppend &&
+                          (candidates_.size() > 1 || !ledger_.state().inputs.empty());
+    for_each([&](Candidate& file) {
+      check_marker(file);
+      if (file.is_ready()) inspect(file, compares, hashes_all);
     });
     if (compares) {
-      for (const Arrival& file : arrivals_) {
-        if (is_open_case(file)) sizes_.add(file.record.marks, file.record.size);
+      for (const Candidate& file : candidates_) {
+        if (needs_comparing(file)) sizes_.add(file.record.marks, file.record.size);
       }
-      for_each([&](Arrival& file) { compare(file); });
+      for_each([&](Candidate& file) { compare(file); });
     }
-    for_each([&](Arrival& file) { hold_if_unfinished(file); });
+    for_each([&](Candidate& file) { hold_if_unfinished(file, wait_left); });
     if (!compares) return;
     link_originals();
-    for_each([&](Arrival& file) { tell_kind(file); });
-    for_each([&](Arrival& file) { prove_longer(file); });
+    for_each([&](Candidate& file) { detect_log(file); });
+    for_each([&](Candidate& file) { prove_longer(file); });
   }
 
  private:
-  // Calls `work` for the files that are ready so far. One that it cannot read is no longer so.
-  void for_each(const std::function<void(Arrival&)>& work) {
-    parallel_for(options_.thread_count(), arrivals_.size(), [&](std::size_t at) {
-      Arrival& file = arrivals_[at];
+  // Calls `work` in parallel for the files that are still ready. If it cannot read one, that file
+  // waits or fails.
+  void for_each(const std::function<void(Candidate&)>& work) {
+    parallel_for(options_.thread_count(), candidates_.size(), [&](std::size_t at) {
+      Candidate& file = candidates_[at];
       try {
         if (file.is_ready()) work(file);
-      } catch (const Error& fault) {
-        if (fault.kind() != ErrorKind::kData && fault.kind() != ErrorKind::kIo) throw;
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kIo) throw;
         if (file.quiet_in.count() > 0) {
-          file.waits_for = "its writer";  // Half of a compressed stream, say.
+          file.waits_for = "its writer";  // It may be half of a compressed stream.
         } else {
-          file.fault = fault;
+          file.error = error;
         }
       }
     });
   }
 
-  FileText& text_of(const Arrival& file) { return texts_[&file - arrivals_.data()]; }
+  FileText& text_of(const Candidate& file) { return texts_[&file - candidates_.data()]; }
 
-  static bool is_open_case(const Arrival& file) { return file.is_ready() && file.same_as.empty(); }
+  static bool needs_comparing(const Candidate& file) {
+    return file.is_ready() && file.same_as.empty();
+  }
 
-  static void take_as_finished(Arrival& file) {
+  static void take_as_finished(Candidate& file) {
     file.quiet_in = {};
     file.was_fresh = false;
   }
 
-  void heed_marker(Arrival& file) const {
+  void check_marker(Candidate& file) const {
     const std::optional<FileStatus> status = file.input->file_status();
     if (policy_.marker.empty() || !status) return;
     const std::shared_ptr<Input> marker = find_marker(*file.input, policy_.marker, control_);
@@ -88,7 +102,7 @@ class Surveyor {
     }
   }
 
-  void look_at(Arrival& file, bool compares) {
+  void inspect(Candidate& file, bool compares, bool hashes_all) {
     const bool is_fresh = file.quiet_in.count() > 0;
     std::optional<std::string> last_bytes;
     bool is_compressed = false;
@@ -101,226 +115,241 @@ class Surveyor {
         content->read_at(size - last_bytes->size(), *last_bytes);
       }
     }
-    if (!file.print && (compares || survey_.hashes_all || !file.input->stored_size() ||
-                        (is_fresh && !last_bytes))) {
+    if (!file.fingerprint &&
+        (compares || hashes_all || !file.input->stored_size() || (is_fresh && !last_bytes))) {
       std::set<std::uint64_t> own_size;
-      if (file.own != nullptr) own_size.insert(file.own->last.size);
-      file.print = take_fingerprint(*file.input, own_size, control_);
+      if (file.previous != nullptr) own_size.insert(file.previous->last.size);
+      file.fingerprint = take_fingerprint(*file.input, own_size, control_);
     }
-    if (file.print) {
-      note_fingerprint(*file.print, options_, file.record);
-      last_bytes = file.print->last_bytes;
-      if (compares) note_if_same(file, *file.print);
+    if (file.fingerprint) {
+      note_fingerprint(*file.fingerprint, options_, file.record);
+      last_bytes = file.fingerprint->last_bytes;
+      if (compares) note_if_same(file, *file.fingerprint);
     }
     if (!is_fresh || !file.same_as.empty()) return;
-    // A compressed file that is cut short does not get this far.
+    // A truncated compressed file would have failed above, so this one is complete.
     if (is_compressed && without_compression(file.record.name) != file.record.name) {
       return take_as_finished(file);
     }
-    file.is_unfinished = survey_.contract.trailer
-                             ? !ends_in_trailer(survey_.contract, *file.input, control_)
-                             : !ends_in_record_end(last_bytes.value_or(""), options_);
+    file.is_unfinished = contract_.trailer ? !ends_in_trailer(contract_, file, control_)
+                                           : !ends_in_record_end(last_bytes.value_or(""), options_);
   }
 
-  // Whether a file with the content of `loaded` has nothing that is not loaded.
-  [[nodiscard]] bool is_read_to_end(const PartOf& loaded) const {
+  // Whether the load of `loaded` took all its records, and left none waiting.
+  [[nodiscard]] bool is_read_to_end(const LedgerPart& loaded) const {
     const Ending ending = ledger_.ending_of(*loaded.input);
     return !loaded.is_last() || ending == Ending::kWhole || ending == Ending::kOpen ||
            !loaded.part->holds_records() || options_.skip_footer > 0 || options_.limit;
   }
 
-  void note_if_same(Arrival& file, const Fingerprint& print) {
+  void note_if_same(Candidate& file, const Fingerprint& fingerprint) {
     if (!file.input->file_status()) return;
-    for (const PartOf& loaded : ledger_.parts_with(print.hash)) {
+    for (const LedgerPart& loaded : ledger_.parts_with(fingerprint.hash)) {
       const std::string& name = loaded.input->last.name;
-      const bool is_own = loaded.input == file.own || (are_one_file(name, file.record.name) &&
-                                                       ledger_.named(name) == loaded.input);
+      const bool is_own = loaded.input == file.previous || (are_one_file(name, file.record.name) &&
+                                                            ledger_.named(name) == loaded.input);
       if (is_own && loaded.is_last() &&
-          (is_read_to_end(loaded) || text_of(file).seam_after(loaded) == Seam::kAtEnd)) {
-        file.same_as = print.hash;
+          (is_read_to_end(loaded) || text_of(file).boundary_after(loaded) == Boundary::kAtEnd)) {
+        file.same_as = fingerprint.hash;
       }
     }
   }
 
-  void compare(Arrival& file) {
-    if (!file.print) return;
-    Fingerprint& print = *file.print;
-    hash_possible_starts(file, print);
+  void compare(Candidate& file) {
+    if (!file.fingerprint) return;
+    Fingerprint& fingerprint = *file.fingerprint;
+    hash_possible_prefixes(file, fingerprint);
     if (!file.same_as.empty()) return;
-    find_starts(file, print, text_of(file));
-    find_longer(file, print, text_of(file));
+    find_loaded_prefixes(file, fingerprint, text_of(file));
+    find_longer(file, fingerprint, text_of(file));
   }
 
-  // The marks say which loaded parts and other arrivals a file may start with. Mostly none do, and
-  // then it is not read a second time.
-  void hash_possible_starts(const Arrival& file, Fingerprint& print) const {
+  // Hashes the file's prefixes at the sizes of the loaded parts and other candidates that its marks
+  // match. Usually none do, and then the file is not read a second time.
+  void hash_possible_prefixes(const Candidate& file, Fingerprint& fingerprint) const {
     std::set<std::uint64_t> sizes;
-    if (file.same_as.empty()) sizes = ledger_.sizes_of_starts(print.marks);
-    if (file.own != nullptr) {
-      const auto own = print.prefixes.find(file.own->last.size);
-      const bool has_grown = own != print.prefixes.end() && own->second == file.own->last.hash;
+    if (file.same_as.empty()) sizes = ledger_.sizes_of_prefixes(fingerprint.marks);
+    if (file.previous != nullptr) {
+      const auto own = fingerprint.prefixes.find(file.previous->last.size);
+      const bool has_grown =
+          own != fingerprint.prefixes.end() && own->second == file.previous->last.hash;
       if (has_grown) sizes.erase(sizes.begin(), sizes.upper_bound(own->first));
     }
-    sizes.merge(sizes_.starts_of(print.marks));
-    print.prefixes[print.size] = print.hash;
+    sizes.merge(sizes_.prefixes_of(fingerprint.marks));
+    fingerprint.prefixes[fingerprint.size] = fingerprint.hash;
     std::erase_if(sizes, [&](std::uint64_t size) {
-      return size == 0 || size > print.size || print.prefixes.contains(size);
+      return size == 0 || size > fingerprint.size || fingerprint.prefixes.contains(size);
     });
-    if (!sizes.empty()) print.prefixes.merge(hash_prefixes(*file.input, sizes, control_));
+    if (!sizes.empty())
+      fingerprint.prefixes.merge(
+          take_fingerprint(*file.input, sizes, control_, *sizes.rbegin()).prefixes);
   }
 
-  void find_starts(Arrival& file, const Fingerprint& print, FileText& text) const {
-    for (const auto& [size, hash] : print.prefixes) {
-      std::map<std::uint64_t, Seam> seams;  // Equal loads mostly ended at one offset.
-      for (const PartOf& loaded : ledger_.parts_with(hash)) {
+  void find_loaded_prefixes(Candidate& file, const Fingerprint& fingerprint, FileText& text) const {
+    for (const auto& [size, hash] : fingerprint.prefixes) {
+      std::map<std::uint64_t, Boundary> boundaries;  // Equal loads mostly ended at one offset.
+      for (const LedgerPart& loaded : ledger_.parts_with(hash)) {
         if (!loaded.part->holds_records()) continue;
-        const auto [seam, is_new] = seams.try_emplace(loaded.part->end, Seam::kAtEnd);
-        if (is_new && !(size == print.size && is_read_to_end(loaded))) {
-          seam->second = text.seam_after(loaded);
+        const auto [boundary, is_new] = boundaries.try_emplace(loaded.part->end, Boundary::kAtEnd);
+        if (is_new && !(size == fingerprint.size && is_read_to_end(loaded))) {
+          boundary->second = text.boundary_after(loaded);
         }
-        file.starts.push_back({loaded, seam->second});
+        file.loaded_prefixes.push_back({loaded, boundary->second});
       }
     }
   }
 
-  void find_longer(Arrival& file, const Fingerprint& print, FileText& text) const {
+  void find_longer(Candidate& file, const Fingerprint& fingerprint, FileText& text) const {
     const bool is_open = file.record.ending == Ending::kOpen;
-    // One record without its end matches every file with that header, and so tells nothing.
-    const std::string with_end = print.marks + std::string(print.mark_at_end());
+    // An incomplete first record matches every file with the same header, and so proves nothing.
+    const std::string with_end = fingerprint.marks + std::string(fingerprint.mark_at_end());
     std::vector<const LoadedInput*> found;
-    if (is_open) found = ledger_.longer_with(with_end, print.size);
+    if (is_open) found = ledger_.longer_with(with_end, fingerprint.size);
     const bool ends_on_mark = !found.empty();
     if (!ends_on_mark && is_open && !text.has_record(true)) return;
-    if (!ends_on_mark) found = ledger_.longer_with(print.marks, print.size);
-    if (found.empty() || print.size == 0 || !text.has_record(false)) return;
+    if (!ends_on_mark) found = ledger_.longer_with(fingerprint.marks, fingerprint.size);
+    if (found.empty() || fingerprint.size == 0 || !text.has_record(false)) return;
 
     constexpr std::uint64_t kLongestLineBreak = 2;
     const bool is_proven =
-        ends_on_mark || (!is_open && print.size - print.marked_size <= kLongestLineBreak);
+        ends_on_mark ||
+        (!is_open && fingerprint.size - fingerprint.marked_size <= kLongestLineBreak);
     for (const LoadedInput* input : found) {
-      file.longer.push_back({input, is_proven ? Longer::Proof::kFull : Longer::Proof::kNone});
+      file.longer.push_back(
+          {input, is_proven ? LongerInput::Proof::kFull : LongerInput::Proof::kNone});
     }
   }
 
-  // Sniffing every file would cost as much as reading a small one.
-  void tell_kind(Arrival& file) {
-    const bool matters = file.own != nullptr || file.original != nullptr || !file.starts.empty() ||
-                         !file.longer.empty();
+  // Only files that overlap or have changed are sniffed, since that costs as much as a small read.
+  void detect_log(Candidate& file) {
+    const bool matters = file.previous != nullptr || file.original != nullptr ||
+                         !file.loaded_prefixes.empty() || !file.longer.empty();
     if (!matters || !file.same_as.empty()) return;
     file.is_log = text_of(file).is_log();
     file.has_whole_record = text_of(file).has_record(true);
   }
 
-  // The one case in which a loaded file is opened again: its marks cannot prove that a file is its
-  // start, and to leave that file out on a guess could lose records.
-  void prove_longer(Arrival& file) const {
-    std::vector<Longer> kept;
-    for (Longer longer : file.longer) {
+  // Marks cannot always prove that a file is a prefix of a loaded one, and to skip it on a guess
+  // could lose records. So the loaded file is opened again, which happens nowhere else in this
+  // stage.
+  void prove_longer(Candidate& file) const {
+    std::vector<LongerInput> kept;
+    for (LongerInput longer : file.longer) {
       const InputRecord& loaded = longer.input->last;
       const bool would_skip = policy_.overlap_for(file.is_log) == OnOverlap::kSkip ||
                               are_one_file(file.record.name, loaded.name);
-      if (longer.proof != Longer::Proof::kFull && would_skip) {
-        const std::optional<std::string> start = hash_of_start(loaded, file.record.size);
-        if (start && *start != file.record.hash) continue;
-        if (is_likely_cut_from(file, *longer.input)) longer.proof = Longer::Proof::kLikely;
-        if (start) longer.proof = Longer::Proof::kFull;
+      if (longer.proof != LongerInput::Proof::kFull && would_skip) {
+        const std::optional<std::string> prefix = hash_of_prefix(loaded, file.record.size);
+        if (prefix && *prefix != file.record.hash) continue;
+        if (is_likely_cut_from(file, *longer.input)) longer.proof = LongerInput::Proof::kLikely;
+        if (prefix) longer.proof = LongerInput::Proof::kFull;
       }
       kept.push_back(longer);
     }
     file.longer = std::move(kept);
   }
 
-  // No two logs share so many first lines by chance. Another file must stop within a record, as the
-  // loaded one did not, and the contract must ask for copies to be skipped.
-  [[nodiscard]] bool is_likely_cut_from(const Arrival& file, const LoadedInput& loaded) const {
+  // No two logs share so many first lines by chance. For other files, the contract must ask for
+  // copies to be skipped, and the file must end within a record although the loaded one did not.
+  [[nodiscard]] bool is_likely_cut_from(const Candidate& file, const LoadedInput& loaded) const {
     if (file.is_log && file.record.marks.size() >= kLinesMarkedEach * kMarkDigits) return true;
     return policy_.on_overlap && file.record.ending == Ending::kOpen &&
            ledger_.ending_of(loaded) != Ending::kOpen;
   }
 
   // None if the loaded file is gone or cannot be read, as in cold storage.
-  [[nodiscard]] std::optional<std::string> hash_of_start(const InputRecord& loaded,
-                                                         std::uint64_t size) const {
+  [[nodiscard]] std::optional<std::string> hash_of_prefix(const InputRecord& loaded,
+                                                          std::uint64_t size) const {
     try {
-      Fingerprint print;
-      if (listing_.find_again(loaded, {size}, print, control_)) return print.prefixes[size];
-    } catch (const Error& fault) {
-      if (fault.kind() != ErrorKind::kIo) throw;
+      Fingerprint fingerprint;
+      if (listing_.find_again(loaded, {size}, fingerprint, control_))
+        return fingerprint.prefixes[size];
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kIo) throw;
     }
     return std::nullopt;
   }
 
-  // A file that grows by whole records is read up to its last record end at once. So is a log that
-  // the run cannot wait for, since its writer may never pause.
-  void hold_if_unfinished(Arrival& file) {
+  // An unfinished file waits, with two exceptions that are read up to their last record end: a file
+  // that grows by whole records, and a log that will not be quiet in time, as its writer may never
+  // pause.
+  void hold_if_unfinished(Candidate& file, std::chrono::duration<double> wait_left) {
     if (!file.is_unfinished) return;
-    if (survey_.contract.trailer) {
+    if (contract_.trailer) {
       file.waits_for = "its trailer";
       return;
     }
     file.is_log = text_of(file).is_log();
-    const bool grows_by_records = std::ranges::any_of(file.starts, [&](const Start& start) {
-      return (start.input == file.own || file.is_log) && start.seam == Seam::kAfterRecordEnd;
-    });
-    if (grows_by_records || (file.is_log && file.quiet_in > survey_.patience)) return;
+    const bool grows_by_records =
+        std::ranges::any_of(file.loaded_prefixes, [&](const LoadedPrefix& prefix) {
+          return (prefix.input == file.previous || file.is_log) &&
+                 prefix.boundary == Boundary::kAfterRecordEnd;
+        });
+    if (grows_by_records || (file.is_log && file.quiet_in > wait_left)) return;
     file.waits_for = "the end of its last record";
   }
 
-  // Of the arrivals that start with a file, its original is itself under another compression, or
-  // else the longest. Of equal files, it is the one that the table knows, or else the first.
+  // Finds each file's original among the candidates that start with all of it: the same file under
+  // another compression, or else the longest. Of equal files, one that the table knows wins, and
+  // then the first.
   void link_originals() {
-    const auto rank = [this](const Arrival& file) {
+    const auto rank = [this](const Candidate& file) {
       return std::tuple(file.record.size, !file.same_as.empty(),
-                        file.start_from(file.own) != nullptr, file.own != nullptr,
-                        arrivals_.data() - &file);
+                        file.prefix_from(file.previous) != nullptr, file.previous != nullptr,
+                        candidates_.data() - &file);
     };
-    std::unordered_map<std::string_view, const Arrival*> by_hash;
-    std::unordered_multimap<std::string_view, const Arrival*> by_name;
-    for (const Arrival& file : arrivals_) {
-      if (!file.is_ready() || !file.print) continue;
+    std::unordered_map<std::string_view, const Candidate*> by_hash;
+    std::unordered_multimap<std::string_view, const Candidate*> by_name;
+    for (const Candidate& file : candidates_) {
+      if (!file.is_ready() || !file.fingerprint) continue;
       by_name.emplace(without_compression(file.record.name), &file);
-      for (const auto& [size, hash] : file.print->prefixes) {
-        const Arrival*& best = by_hash[hash];
+      for (const auto& [size, hash] : file.fingerprint->prefixes) {
+        const Candidate*& best = by_hash[hash];
         if (best == nullptr || rank(file) > rank(*best)) best = &file;
       }
     }
-    for_each([&](Arrival& file) {
+    for_each([&](Candidate& file) {
       if (!file.same_as.empty()) return;
-      const Arrival* original = by_hash.at(file.record.hash);
+      const Candidate* original = by_hash.at(file.record.hash);
       for (auto [next, end] = by_name.equal_range(without_compression(file.record.name));
            next != end; ++next) {
-        const Arrival& other = *next->second;
-        const auto start = other.print->prefixes.find(file.record.size);
-        if (start != other.print->prefixes.end() && start->second == file.record.hash &&
+        const Candidate& other = *next->second;
+        const auto prefix = other.fingerprint->prefixes.find(file.record.size);
+        if (prefix != other.fingerprint->prefixes.end() && prefix->second == file.record.hash &&
             rank(other) > rank(file)) {
           original = &other;
         }
       }
-      // Files share their header.
+      // A file with only a header is a prefix of many, but no copy of them.
       if (original != &file && text_of(file).has_record(false)) file.original = original;
     });
   }
 
-  const Survey& survey_;
+  const Contract& contract_;
   const Options& options_;
   const InboxPolicy& policy_;
   const Listing& listing_;
   const Ledger& ledger_;
   const Control* control_;
-  std::vector<Arrival>& arrivals_;
-  std::vector<FileText> texts_;  // One for each arrival.
-  SizesByMarks sizes_;           // Of the arrivals that may be another's start.
+  std::vector<Candidate>& candidates_;
+  std::vector<FileText> texts_;  // One for each candidate.
+  SizesByMarks sizes_;           // Of the candidates that may be a prefix of another.
 };
 
 }  // namespace
 
-void Survey::examine(Listing& listing) const { Surveyor(*this, listing).run(); }
+void inspect_files(Listing& listing, const Contract& contract,
+                   std::chrono::duration<double> wait_left, bool hashes_all,
+                   const Control* control) {
+  Inspector(listing, contract, control).run(wait_left, hashes_all);
+}
 
-void note_fingerprint(const Fingerprint& print, const Options& options, InputRecord& record) {
-  record.size = print.size;
-  record.hash = print.hash;
-  record.marks = print.marks;
-  record.ending = ends_in_record_end(print.last_bytes, options) ? Ending::kWhole : Ending::kOpen;
+void note_fingerprint(const Fingerprint& fingerprint, const Options& options, InputRecord& record) {
+  record.size = fingerprint.size;
+  record.hash = fingerprint.hash;
+  record.marks = fingerprint.marks;
+  record.ending =
+      ends_in_record_end(fingerprint.last_bytes, options) ? Ending::kWhole : Ending::kOpen;
 }
 
 }  // namespace cleave

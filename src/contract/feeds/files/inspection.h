@@ -7,20 +7,14 @@
 
 namespace cleave {
 
-/// Opens the files that are new or changed, and finds out what the decision needs.
-struct Survey {
-  const Contract& contract;
-  /// For how long the run will still wait for a file to become quiet.
-  std::chrono::duration<double> patience;
-  bool hashes_all;  ///< Also the files that need no comparing.
-  const Control* control;
-
-  /// Tells which arrivals are ready and, in mode `append`, how they overlap with the ledger
-  /// and each other. A file that needs no comparing can be hashed while it is read.
-  void examine(Listing& listing) const;
-};
+/// Opens the candidates and finds out which are ready and, in mode `append`, how they overlap with
+/// the ledger and each other. `wait_left` is how long the run will still wait for a file to become
+/// quiet. Unless `hashes_all`, a file that needs no comparing is left to be hashed during the read.
+void inspect_files(Listing& listing, const Contract& contract,
+                   std::chrono::duration<double> wait_left, bool hashes_all,
+                   const Control* control);
 
 /// Puts a file's size, hash, marks and ending in its record.
-void note_fingerprint(const Fingerprint& print, const Options& options, InputRecord& record);
+void note_fingerprint(const Fingerprint& fingerprint, const Options& options, InputRecord& record);
 
 }  // namespace cleave

@@ -3,30 +3,8 @@
 #include <algorithm>
 
 #include "contract/feeds/files/inbox.h"
-#include "table/cache.h"
 
 namespace cleave {
-
-// Raise its number with any change to what is packed.
-constexpr std::string_view kKnownFilesLayout = "known files 2";
-
-void each_member(auto& visit, KnownFiles::File& file) {
-  visit(file.stored_size, file.version, file.within);
-}
-
-void each_member(auto& visit, KnownFiles::Supplement& supplement) {
-  visit(supplement.marks, supplement.ending);
-}
-
-void each_member(auto& visit, KnownFiles& known) {
-  visit(known.files, known.supplements, known.topics);
-}
-
-KnownFiles KnownFiles::unpack(const std::optional<std::string>& bytes) {
-  return unpack_cache<KnownFiles>(kKnownFilesLayout, bytes).value_or(KnownFiles());
-}
-
-std::string KnownFiles::pack() const { return pack_cache(kKnownFilesLayout, *this); }
 
 Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state), known_(known) {
   by_name_.reserve(state.inputs.size());
@@ -39,7 +17,7 @@ Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state)
     by_plain_name_[without_compression(input.last.name)] = &input;
     by_marks_.emplace(marks, &input);
     for (const LoadedPart& part : input.parts) {
-      const PartOf entry{&input, &part};
+      const LedgerPart entry{&input, &part};
       by_hash_.emplace(part.hash, entry);
       if (!part.holds_records()) continue;
       sizes_by_marks_.add(entry.is_last() ? marks : marks.substr(0, part.marks_size), part.size);
@@ -49,14 +27,14 @@ Ledger::Ledger(const TableState& state, const KnownFiles& known) : state_(state)
 
 std::string_view Ledger::marks_of(const LoadedInput& input) const {
   if (input.last.ending != Ending::kUnknown) return input.last.marks;
-  const auto found = known_.supplements.find(input.last.hash);
-  return found == known_.supplements.end() ? std::string_view() : found->second.marks;
+  const auto found = known_.legacy.find(input.last.hash);
+  return found == known_.legacy.end() ? std::string_view() : found->second.marks;
 }
 
 Ending Ledger::ending_of(const LoadedInput& input) const {
   if (input.last.ending != Ending::kUnknown) return input.last.ending;
-  const auto found = known_.supplements.find(input.last.hash);
-  return found == known_.supplements.end() ? Ending::kUnknown : found->second.ending;
+  const auto found = known_.legacy.find(input.last.hash);
+  return found == known_.legacy.end() ? Ending::kUnknown : found->second.ending;
 }
 
 const LoadedInput* Ledger::named(std::string_view name) const {
@@ -76,7 +54,7 @@ bool Ledger::is_unchanged(const InputRecord& listed) const {
          input->last.stored_size == listed.stored_size;
 }
 
-std::string_view Ledger::settled_within(const InputRecord& listed) const {
+std::string_view Ledger::hash_if_loaded(const InputRecord& listed) const {
   if (is_unchanged(listed)) {
     const LoadedInput& input = *named(listed.name);
     const Ending ending = ending_of(input);
@@ -84,9 +62,9 @@ std::string_view Ledger::settled_within(const InputRecord& listed) const {
   }
   const auto known = known_.files.find(listed.name);
   if (known == known_.files.end() || listed.modified_ns == 0) return {};
-  const auto& [stored_size, version, within] = known->second;
+  const auto& [stored_size, version, contained_in] = known->second;
   const bool is_as_seen = stored_size == listed.stored_size && version == listed.modified_ns;
-  return is_as_seen && has_taken_all(within) ? within : std::string_view();
+  return is_as_seen && has_taken_all(contained_in) ? contained_in : std::string_view();
 }
 
 bool Ledger::has_taken_all(std::string_view hash) const {
@@ -96,12 +74,12 @@ bool Ledger::has_taken_all(std::string_view hash) const {
          });
 }
 
-std::vector<PartOf> Ledger::parts_with(std::string_view hash) const {
-  std::vector<PartOf> parts;
+std::vector<LedgerPart> Ledger::parts_with(std::string_view hash) const {
+  std::vector<LedgerPart> parts;
   for (auto [next, end] = by_hash_.equal_range(hash); next != end; ++next) {
     parts.push_back(next->second);
   }
-  std::ranges::sort(parts, {}, &PartOf::input);
+  std::ranges::sort(parts, {}, &LedgerPart::input);
   return parts;
 }
 

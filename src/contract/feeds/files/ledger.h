@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,36 +9,13 @@
 #include <vector>
 
 #include "contract/feeds/files/fingerprint.h"
-#include "contract/feeds/topic_start.h"
+#include "contract/feeds/known_files.h"
 #include "table/state.h"
 
 namespace cleave {
 
-/// What runs have found out about files that they did not load, so as not to open them again: those
-/// that were touched or compressed, and copies that were left out.
-struct KnownFiles {
-  struct File {
-    std::uint64_t stored_size = 0;
-    std::int64_t version = 0;
-    std::string within;  ///< The hash of a loaded part that has all its records.
-  };
-  /// What release 0.1.0 did not note of an input.
-  struct Supplement {
-    std::string marks;
-    Ending ending = Ending::kUnknown;
-  };
-
-  std::map<std::string, File, std::less<>> files;              ///< By name.
-  std::map<std::string, Supplement, std::less<>> supplements;  ///< By hash.
-  std::map<std::string, TopicStart> topics;  ///< By name. Those that no run has loaded from.
-
-  /// Empty if `bytes` are missing or damaged.
-  static KnownFiles unpack(const std::optional<std::string>& bytes);
-  [[nodiscard]] std::string pack() const;
-};
-
-/// One run's part of an input that the table holds.
-struct PartOf {
+/// The part of an input that one run loaded.
+struct LedgerPart {
   const LoadedInput* input = nullptr;
   const LoadedPart* part = nullptr;
 
@@ -63,15 +39,15 @@ class Ledger {
   /// Whether the listed file is, by its size and version, as it was when it was last loaded.
   [[nodiscard]] bool is_unchanged(const InputRecord& listed) const;
 
-  /// If the listed file has nothing new and need not be opened, the hash of the part that has its
+  /// If the listed file is known to hold nothing new, the hash of the loaded part that has its
   /// records. Otherwise empty.
-  [[nodiscard]] std::string_view settled_within(const InputRecord& listed) const;
+  [[nodiscard]] std::string_view hash_if_loaded(const InputRecord& listed) const;
 
-  [[nodiscard]] std::vector<PartOf> parts_with(std::string_view hash) const;
+  [[nodiscard]] std::vector<LedgerPart> parts_with(std::string_view hash) const;
 
   /// The sizes of the parts that a file with these marks may start with.
-  [[nodiscard]] std::set<std::uint64_t> sizes_of_starts(std::string_view marks) const {
-    return sizes_by_marks_.starts_of(marks);
+  [[nodiscard]] std::set<std::uint64_t> sizes_of_prefixes(std::string_view marks) const {
+    return sizes_by_marks_.prefixes_of(marks);
   }
 
   /// The inputs of more than `size` bytes whose marks start with these.
@@ -89,7 +65,7 @@ class Ledger {
   const KnownFiles& known_;
   std::unordered_map<std::string_view, const LoadedInput*> by_name_;
   std::unordered_map<std::string_view, const LoadedInput*> by_plain_name_;
-  std::unordered_multimap<std::string_view, PartOf> by_hash_;
+  std::unordered_multimap<std::string_view, LedgerPart> by_hash_;
   std::multimap<std::string_view, const LoadedInput*> by_marks_;
   SizesByMarks sizes_by_marks_;
 };

@@ -5,44 +5,46 @@
 
 namespace cleave {
 
-void Listing::sort_out(bool is_append) {
+void Listing::select_candidates(bool is_append) {
   std::unordered_set<const LoadedInput*> present;
   for (const auto& input : inputs) {
     InputRecord record = names.record_of(*input);
     const LoadedInput* own = input->file_status() ? ledger.named(record.name) : nullptr;
     present.insert(own);
-    const std::string_view within = is_append ? ledger.settled_within(record) : "";
-    if (within.empty()) {
-      arrivals.push_back({input, std::move(record), own});
-    } else if (own == nullptr || own->last.hash != within) {
-      elsewhere.emplace(within, input);
+    const std::string_view contained_in = is_append ? ledger.hash_if_loaded(record) : "";
+    if (contained_in.empty()) {
+      candidates.push_back({input, std::move(record), own});
+    } else if (own == nullptr || own->last.hash != contained_in) {
+      copies.emplace(contained_in, input);
     }
   }
-  for (Arrival& file : arrivals) {
-    if (file.own != nullptr || !file.input->file_status()) continue;
+  for (Candidate& file : candidates) {
+    if (file.previous != nullptr || !file.input->file_status()) continue;
     // `a.csv.gz` is the file that was loaded as `a.csv`, unless that is still there.
     const LoadedInput* alike = ledger.named_alike(file.record.name);
-    if (!present.contains(alike)) file.own = alike;
+    if (!present.contains(alike)) file.previous = alike;
   }
 }
 
 std::shared_ptr<Input> Listing::find_again(const InputRecord& loaded, std::set<std::uint64_t> sizes,
-                                           Fingerprint& print, const Control* control) const {
-  Inputs candidates{names.find(loaded.name, inputs, control)};
-  for (auto [next, end] = elsewhere.equal_range(loaded.hash); next != end; ++next) {
-    candidates.push_back(next->second);
+                                           Fingerprint& fingerprint, const Control* control) const {
+  Inputs found{names.find(loaded.name, inputs, control)};
+  for (auto [next, end] = copies.equal_range(loaded.hash); next != end; ++next) {
+    found.push_back(next->second);
   }
-  const auto is_loaded = [&](const Start& start) { return start.part->hash == loaded.hash; };
-  for (const Arrival& file : arrivals) {
-    if (file.same_as == loaded.hash || std::ranges::any_of(file.starts, is_loaded)) {
-      candidates.push_back(file.input);
+  const auto is_loaded = [&](const LoadedPrefix& prefix) {
+    return prefix.part->hash == loaded.hash;
+  };
+  for (const Candidate& file : candidates) {
+    if (file.same_as == loaded.hash || std::ranges::any_of(file.loaded_prefixes, is_loaded)) {
+      found.push_back(file.input);
     }
   }
   sizes.insert(loaded.size);
-  for (const auto& input : candidates) {
+  for (const auto& input : found) {
     if (!input) continue;
-    print = take_fingerprint(*input, sizes, control);
-    if (loaded.size == 0 || print.prefixes[loaded.size] == loaded.hash) return input;
+    fingerprint = take_fingerprint(*input, sizes, control);
+    if (loaded.size == 0 || fingerprint.prefixes[loaded.size] == loaded.hash) return input;
   }
   return nullptr;
 }

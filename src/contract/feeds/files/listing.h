@@ -7,21 +7,22 @@
 
 namespace cleave {
 
-/// The inbox at one moment, set against the ledger.
+/// The inbox at one moment, compared with the ledger.
 struct Listing {
   const Ledger& ledger;
   FileNames& names;
   Inputs inputs;
-  std::vector<Arrival> arrivals;  ///< Those of the inputs that have to be looked at.
-  Elsewhere elsewhere;
+  std::vector<Candidate> candidates;  ///< The inputs that have to be opened.
+  KnownCopies copies;
 
-  /// Fills `arrivals` and `elsewhere` from `inputs`. Unless `is_append`, every input is an arrival.
-  void sort_out(bool is_append);
+  /// Fills `candidates` and `copies`. Unless `is_append`, every input is a candidate.
+  void select_candidates(bool is_append);
 
-  /// A file that still starts with all that was `loaded`, under its name or, as far as the arrivals
-  /// have been compared, under another. Null if there is none. Hashes its first `sizes` bytes too.
+  /// Finds a file that still starts with all that was `loaded`, under the same name or another, or
+  /// returns null. Sets `fingerprint`, with the hashes of the prefixes of these `sizes`.
   [[nodiscard]] std::shared_ptr<Input> find_again(const InputRecord& loaded,
-                                                  std::set<std::uint64_t> sizes, Fingerprint& print,
+                                                  std::set<std::uint64_t> sizes,
+                                                  Fingerprint& fingerprint,
                                                   const Control* control) const;
 };
 

@@ -25,7 +25,7 @@ std::optional<Claim::Kind> kind_named(std::string_view key) {
   return std::nullopt;
 }
 
-// A list of several files' checksums speaks of `name` only on the lines that hold it.
+// If `text` lists the checksums of several files, drops the lines about files other than `name`.
 std::string lines_about(const std::string& text, const std::string& name) {
   static const RE2 listed(R"(\\?[[:xdigit:]]{32,64} [ *].+|\w+ ?\(.+\) ?= [[:xdigit:]]+\s*)");
   const auto lines = split(text, "\n");
@@ -106,7 +106,8 @@ bool Sidecars::is_sidecar(std::string_view name) const {
 
 std::vector<Claim> Sidecars::claims_about(const Input& input, const Control* control) const {
   const std::string& path = input.name();
-  // Many web servers answer any name, or refuse those that they lack.
+  // Many web servers answer for any name, or deny access to missing files, so they are asked only
+  // if a sidecar is required.
   if (!required_ && (path.starts_with("http://") || path.starts_with("https://"))) return {};
   std::vector<Claim> claims;
   for (const std::string& suffix : suffixes_) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +10,7 @@
 
 namespace cleave {
 
-/// One thing that a sidecar file says of its input.
+/// One fact that a sidecar file states about its input.
 struct Claim {
   enum Kind : std::uint8_t { kSize, kMd5, kSha256, kRows };
 

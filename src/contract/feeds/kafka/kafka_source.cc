@@ -5,10 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/strings.h"
-#include "io/url.h"
 
 namespace cleave {
 namespace {
@@ -23,7 +21,7 @@ void refuse_for_topic(bool is_given, const Setting& setting, std::string_view wh
   if (is_given) setting.refuse(fmt::format("with a Kafka topic, {}", why));
 }
 
-void refuse_what_needs_files(const Contract& contract, const RunJob& job) {
+void refuse_what_needs_files(const Contract& contract, const FeedOptions& options) {
   const Setting& settings = contract.settings;
   const Setting& format = settings["format"];
   const Options& reading = contract.reading;
@@ -41,21 +39,21 @@ void refuse_what_needs_files(const Contract& contract, const RunJob& job) {
   refuse_for_topic(!reading.rejects.empty() || !reading.repairs.empty(), format,
                    "each batch would replace a file of rejects or repairs; `cleave rejects` prints "
                    "those of all batches");
-  if (job.cluster != nullptr) {
+  if (options.on_cluster) {
     throw Error(
         ErrorKind::kUsage,
         "the Spark engine shares out files, and cannot read a Kafka topic; use the local one");
   }
-  if (job.follow && job.dry_run) {
+  if (options.follow && options.dry_run) {
     throw Error(ErrorKind::kUsage, "a dry run commits nothing, and so cannot follow a topic");
   }
 }
 
-// A batch may be one message, which is too little to tell a format by.
-void add_message_format(KafkaSource& source, const Contract& contract) {
+// The format must be given, since a batch may be one message, which is too little to sniff.
+void add_message_format(KafkaSource& source, Contract& contract) {
   const Setting& format =
       contract.settings["format"] ? contract.settings["format"] : contract.settings;
-  Options& reading = source.reading = contract.reading;
+  Options& reading = contract.reading;
   const bool has_own_names = !reading.regex.empty();
   if (reading.from.empty() && !reading.layout.empty()) reading.from = "log";
   if (reading.from.empty() &&
@@ -70,7 +68,8 @@ void add_message_format(KafkaSource& source, const Contract& contract) {
       standard_encoding_name(reading.in.encoding.empty() ? "utf-8" : reading.in.encoding);
   refuse_for_topic(encoding == "UTF-16" || encoding == "UTF-32", format["encoding"],
                    "the encoding must name its byte order, as utf-16le does");
-  // In JSON a tab is what a line feed is: a blank between values, and a fault inside a string.
+  // A line feed in a message must not end its record. JSON treats a tab the same way, as a blank
+  // between values and as an error inside a string, so a tab can take its place.
   if (reading.from == "jsonl") source.rules.line_feed = '\t';
   if (reading.from != "csv") return;
 
@@ -98,39 +97,32 @@ void add_start(KafkaSource& source, const Setting& start) {
   }
 }
 
-void add_properties(kafka::Connection& connection, const Contract& contract, const RunJob& job) {
-  const std::string& file = job.contract.location;
-  const auto folder = std::filesystem::path(is_remote(file) ? "" : file).parent_path();
+void add_properties(kafka::Connection& connection, const Contract& contract) {
   for (const Setting& entry : contract.settings["kafka"]["properties"].children) {
     auto& [name, value] = connection.properties.emplace_back(entry.key, entry.text);
-    std::ranges::replace(name, '_', '.');  // `--set` takes a dot for a step down.
+    std::ranges::replace(name, '_', '.');  // In `--set`, a dot would separate keys.
     const bool is_path = name.ends_with(".location") || name.ends_with(".keytab");
-    if (is_path && value != "probe" && !value.empty()) value = folder / value;
+    if (is_path && value != "probe" && !value.empty()) value = contract.folder / value;
     try {
       kafka::check_property(name, value);
-    } catch (const Error& fault) {
-      if (fault.kind() != ErrorKind::kUsage) throw;
-      entry.refuse(contract.secrets.hide(fault.what()));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUsage) throw;
+      entry.refuse(contract.secrets.hide(error.what()));
     }
   }
 }
 
 }  // namespace
 
-std::optional<KafkaSource> kafka_source_of(const Contract& contract, const RunJob& job) {
-  const std::vector<std::string>& locations = job.inputs.empty() ? contract.sources : job.inputs;
-  if (std::ranges::count(locations, "kafka", scheme_of) == 0) {
-    if (job.follow) throw Error(ErrorKind::kUsage, "only a Kafka topic can be followed");
-    return std::nullopt;
-  }
-  if (locations.size() > 1) {
+KafkaSource kafka_source_of(Contract& contract, const FeedOptions& options) {
+  if (contract.sources.size() > 1) {
     throw Error(ErrorKind::kUsage,
                 "a Kafka topic must be the only input of its run; load the others in runs of "
                 "their own");
   }
-  refuse_what_needs_files(contract, job);
+  refuse_what_needs_files(contract, options);
   const Setting& settings = contract.settings["kafka"];
-  KafkaSource source{.connection = kafka::connection_to(locations[0]),
+  KafkaSource source{.connection = kafka::connection_to(contract.sources[0]),
                      .skips_gaps = settings["on_gap"].text == "skip",
                      .batch_bytes = kDefaultBatchBytes,
                      .interval = time_of(settings["interval"]).value_or(kDefaultInterval)};
@@ -142,7 +134,7 @@ std::optional<KafkaSource> kafka_source_of(const Contract& contract, const RunJo
   }
   add_message_format(source, contract);
   add_start(source, settings["start"]);
-  add_properties(source.connection, contract, job);
+  add_properties(source.connection, contract);
   return source;
 }
 

@@ -2,9 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
 
-#include "contract/run.h"
+#include "contract/feeds/feed.h"
+#include "contract/spec/contract.h"
 #include "io/kafka/connection.h"
 #include "io/messages.h"
 
@@ -20,11 +20,11 @@ struct KafkaSource {
   bool skips_gaps = false;
   std::uint64_t batch_bytes = 0;
   std::chrono::duration<double> interval{};
-  Options reading;  ///< In place of the contract's.
   MessageRules rules;
 };
 
-/// None if the job reads files. Throws a usage error for what cannot be done with a topic.
-std::optional<KafkaSource> kafka_source_of(const Contract& contract, const RunJob& job);
+/// Also adapts `contract.reading` to messages. Throws a usage error for what cannot be done with a
+/// topic.
+KafkaSource kafka_source_of(Contract& contract, const FeedOptions& options);
 
 }  // namespace cleave

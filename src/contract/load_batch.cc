@@ -1,0 +1,321 @@
+#include "contract/load_batch.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "contract/checks/checks.h"
+#include "contract/cluster/driver.h"
+#include "contract/hive/old_readers.h"
+#include "contract/publisher.h"
+#include "contract/rows/read_job.h"
+#include "core/limit_watch.h"
+#include "core/strings.h"
+#include "core/unused_log.h"
+#include "sql/provenance.h"
+#include "sql/spark/translate.h"
+#include "table/transaction.h"
+
+namespace cleave {
+namespace {
+
+// One attempt at a batch. It reads and checks the rows, and leaves the outcome to a `Publisher`.
+class LoadAttempt {
+ public:
+  LoadAttempt(const Contract& contract, const RunJob& job, const RunWatchers& watchers, Feed& feed)
+      : contract_(contract),
+        job_(job),
+        watchers_(watchers),
+        feed_(feed),
+        control_(*job.control),
+        publisher_(contract_, job),
+        record_(publisher_.record()) {}
+
+  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `Overtaken`.
+  RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
+    std::optional<Error> failure;
+    LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_, start);
+    try {
+      stage();
+    } catch (const ListingFailed& error) {
+      failure = error;
+      publisher_.release();
+    } catch (const Error& error) {
+      failure = error;
+    }
+    if (const std::string limit = limits.end(); !limit.empty())
+      failure.emplace(ErrorKind::kIo, limit);
+    if (failure && hold_back(*failure)) throw StartOver();
+    if (!failure && record_.status == RunStatus::kPublished) {
+      try {
+        publisher_.commit(shape_);
+      } catch (const Overtaken& error) {
+        if (may_repeat && feed_.can_repeat()) throw;
+        failure.emplace(error.kind(), error.what());
+      } catch (const Error& error) {
+        failure = error;
+      }
+    }
+    return publisher_.conclude(failure, watchers_);
+  }
+
+ private:
+  // Returns whether the feed has held back the files that are to blame.
+  bool hold_back(const Error& error) {
+    if (error.kind() == ErrorKind::kUsage || error.kind() == ErrorKind::kCancelled) return false;
+    // If files disagree on their columns, only known columns can tell which file is the wrong one.
+    const bool knows_columns = !contract_.columns.empty() || !contract_.table_columns.empty();
+    if (error.kind() == ErrorKind::kData && !knows_columns) return false;
+    if (!error.place().file.empty()) return feed_.hold({error.place().file, error.what()});
+    if (error.kind() != ErrorKind::kRefused || !contract_.inbox.holds_bad_files ||
+        contract_.table_columns.empty()) {
+      return false;
+    }
+    bool has_held = false;
+    for (const Delivery& delivery : batch_.deliveries) {
+      const std::string mismatch = mismatch_of(delivery);
+      const std::string& location = delivery.record.location;
+      has_held |= !mismatch.empty() &&
+                  feed_.hold({location, fmt::format("{}: {}", visible(location), mismatch)});
+    }
+    return has_held;
+  }
+
+  // Why the columns of this delivery alone do not fit the table, or empty if they do.
+  std::string mismatch_of(const Delivery& delivery) {
+    CheckingSink sink(contract_, nullptr, nullptr, &control_, {});
+    UnusedLog unused;
+    std::vector<Extent> extents{delivery.extent};
+    ReadJob job = read_job(contract_, unused, unused, control_);
+    job.inputs = {delivery.input};
+    job.extents = &extents;
+    try {
+      read_into(job, sink);
+      state().require_fit(shape_of(sink.plan().output(), contract_.plan), contract_.plan.mode);
+      return "";
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
+      return error.what();
+    }
+  }
+
+  // Does everything before the commit, and sets the status that the run should end in.
+  void stage() {
+    std::unique_ptr<RowPlan> plan = plan_ahead();
+    const Table& table = publisher_.table();
+    if (!table.exists()) feed_.check_before_first_load(table);
+    publisher_.begin();
+    const std::string readers_note = choose_readers(contract_, table, state());
+    require_readable_ahead(contract_, plan ? plan->output() : arrow::Schema({}));
+    batch_ = feed_.next_batch(
+        {table, state(), std::bind_front(&Publisher::recent_runs, &publisher_), publisher_.load()});
+    if (contract_.plan.mode != LoadMode::kOverwrite && state().has_settled_shape()) {
+      contract_.table_columns = state().shape.columns;
+      contract_.table_spellings = state().spellings;
+    }
+    record_.notes = batch_.notes;
+    record_.replaced = batch_.replaced;
+    record_.held = batch_.held;
+    record_.status = RunStatus::kNothingNew;
+    if (!batch_.deliveries.empty()) {
+      if (!readers_note.empty()) record_.notes.push_back(readers_note);
+      read_and_check(std::move(plan));
+    }
+    explain_held_files();
+  }
+
+  void explain_held_files() {
+    if (record_.held.empty() || !record_.reason.empty()) return;
+    if (record_.status == RunStatus::kNothingNew) record_.status = RunStatus::kRefused;
+    std::vector<std::string> locations;
+    for (const BadFile& file : record_.held) locations.push_back(file.location);
+    record_.reason =
+        fmt::format("held back {}: {}", counted(locations.size(), "file"), first_few(locations));
+  }
+
+  // Finds mistakes in SQL and names before any data is read. Returns null if the contract uses a
+  // column that it does not declare but the feed may have.
+  [[nodiscard]] std::unique_ptr<RowPlan> plan_ahead() const {
+    try {
+      return std::make_unique<RowPlan>(contract_, declared_schema(contract_), &control_);
+    } catch (const sql::spark::UnknownColumn&) {
+      if (contract_.extra_columns != ExtraColumns::kKeep) throw;
+      return nullptr;
+    }
+  }
+
+  [[nodiscard]] const TableState& state() const { return publisher_.state(); }
+
+  // The commit checks the constraints that another writer has declared. They are checked during the
+  // read as well if there will be no commit, or if the file of a bad row must be known to hold it
+  // back.
+  [[nodiscard]] CheckingSink::Watcher row_watcher(const LoadPlan& storing) const {
+    const bool checks_early = job_.dry_run || contract_.inbox.holds_bad_files;
+    const FindBreach find_breach = checks_early ? publisher_.table().breach_finder() : nullptr;
+    if (!find_breach) return watchers_.rows;
+    return [this, &storing, &shape = state().shape, find_breach](const sql::Evaluated& evaluated) {
+      const arrow::RecordBatch& rows = *evaluated.rows;
+      const bool has_same_columns = shape_of(*rows.schema(), storing) == shape;
+      if (const auto breach = has_same_columns ? find_breach(rows) : std::nullopt) {
+        Place place = sql::place_of(rows, breach->row);
+        place.column = breach->column;
+        throw Error(
+            ErrorKind::kRefused,
+            fmt::format("{}, line {}: {}", visible(place.file), place.line, breach->message),
+            place);
+      }
+      if (watchers_.rows) watchers_.rows(evaluated);
+    };
+  }
+
+  void read_and_check(std::unique_ptr<RowPlan> plan) {
+    if (contract_.plan.mode == LoadMode::kAppend) contract_.plan.apart = batch_.open_ended;
+    const LoadPlan storing = storing_plan(contract_);
+    Load* load = publisher_.load();
+    StagedSink* files = load != nullptr ? &load->open_sink(storing) : nullptr;
+    CheckingSink sink(contract_, std::move(plan), files, &control_, row_watcher(storing));
+    CountingLog rejects(load != nullptr ? &load->rejects() : nullptr, contract_.reading.rejects,
+                        contract_.reading.in.encoding);
+    CountingLog repairs(load != nullptr ? &load->repairs() : nullptr, contract_.reading.repairs);
+    rejects.secrets = &contract_.secrets;
+    rejects.watcher = watchers_.reject;
+    read(sink, files, rejects, repairs);
+    rejects.finish();
+    repairs.finish();
+    record_.rejects = rejects.first();
+    count_records(sink.stats());
+    const NoRecords emptiness =
+        record_.records.read() == 0 ? feed_.without_records(batch_) : NoRecords::kCheckedLoad;
+    if (emptiness == NoRecords::kNothingNew) return;
+    const ReadResults results{sink, rejects};
+    if (emptiness == NoRecords::kCheckedLoad)
+      check_load(contract_, results, publisher_.previous_load(), record_);
+    const std::vector<BadFile> bad_files = check_each_file(results);
+    shape_ = shape_of(sink.plan().output(), storing);
+    require_fit();
+    record_.reason = reason_to_refuse(record_, bad_files);
+    if (record_.reason.empty()) refuse_to_empty_table();
+    record_.status = !record_.reason.empty() ? RunStatus::kRefused
+                     : job_.dry_run          ? RunStatus::kDryRun
+                                             : RunStatus::kPublished;
+  }
+
+  void require_fit() const {
+    try {
+      state().require_fit(shape_, contract_.plan.mode);
+    } catch (const Error& error) {
+      if (!batch_.rereads()) throw;
+      throw Error(error.kind(),
+                  fmt::format("{}. If the table took its types from the record that was cut short, "
+                              "bring back every input from that load on, roll back to the version "
+                              "before it and run again",
+                              error.what()));
+    }
+  }
+
+  std::vector<BadFile> check_each_file(const ReadResults& results) {
+    if (!batch_.are_files) return {};
+    const std::vector<Delivery>& files = batch_.deliveries;
+    FileRefusals refusals(feed_);
+    for (const Delivery& file : files) refusals.collect([&] { feed_.verify(file); });
+    refusals.throw_first();
+    std::vector<BadFile> bad_files = check_files(contract_, results, files, record_, control_);
+    for (const auto& [location, reason] : bad_files) {
+      BadFile file{location, reason};
+      const auto reject = std::ranges::find(record_.rejects, location, &SampleRow::file);
+      if (reject != record_.rejects.end())
+        file.reason += fmt::format("; line {}: {}", reject->line, reject->reason);
+      if (feed_.hold(file)) record_.held.push_back(std::move(file));
+    }
+    // If no good file is left, the run ends as refused, so that its rejects are stored.
+    if (record_.held.size() > batch_.held.size() && bad_files.size() < files.size())
+      throw StartOver();
+    return bad_files;
+  }
+
+  void read(CheckingSink& sink, StagedSink* files, RecordLog& rejects, RecordLog& repairs) {
+    std::vector<Extent> extents;
+    ReadJob job = read_job(contract_, rejects, repairs, control_);
+    job.extents = &extents;
+    for (const Delivery& delivery : batch_.deliveries) {
+      job.inputs.push_back(delivery.input);
+      extents.push_back(delivery.extent);
+    }
+    FileRefusals drifted(feed_);
+    job.inspect = [&, last = job.inputs.back().get()](const Input& input, const Layout& layout) {
+      // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      drifted.collect(
+          [&] { refuse_drift(contract_, const_cast<Input&>(input), layout, &control_); });
+      if (&input == last) drifted.throw_first();
+    };
+    const bool has_thread_to_spare = job.options.thread_count() > 1;
+    auto feed_work = std::async(has_thread_to_spare ? std::launch::async : std::launch::deferred,
+                                [&] { feed_.during_read(batch_); });
+    const Summary summary = job_.cluster != nullptr
+                                ? read_on_cluster(*job_.cluster, contract_, job, sink, files)
+                                : read_into(job, sink);
+    feed_work.get();
+    for (std::size_t at = 0; at < extents.size(); ++at) batch_.deliveries[at].extent = extents[at];
+    record_.spellings = summary.spellings;
+    std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
+  }
+
+  void count_records(const RowStats& stats) {
+    for (Delivery& delivery : batch_.deliveries) {
+      InputRecord& input = delivery.record;
+      const Counts& read = delivery.extent.counts;
+      const auto found = stats.inputs.find(input.location);
+      const InputStats kept = found == stats.inputs.end() ? InputStats() : found->second;
+      input.records = {.loaded = kept.loaded,
+                       .rejected = read.rejected,
+                       .filtered = read.loaded - kept.loaded,
+                       .duplicates = kept.duplicates,
+                       .repaired = read.repaired,
+                       .skipped = read.skipped() + input.records.skipped};
+      feed_.after_read(delivery, record_.notes);
+      record_.inputs.push_back(input);
+      record_.records += input.records;
+    }
+  }
+
+  // An empty export is far more often an upstream failure than a wish for an empty table.
+  void refuse_to_empty_table() {
+    if (contract_.plan.mode != LoadMode::kOverwrite || record_.records.read() > 0 ||
+        !state().has_rows() ||
+        std::ranges::count(contract_.rules, Rule::Kind::kRowCount, &Rule::kind) > 0) {
+      return;
+    }
+    record_.reason =
+        "the input has no records and would empty the table; allow that with a rule "
+        "`row_count: {min: 0}`";
+  }
+
+  Contract contract_;
+  const RunJob& job_;
+  const RunWatchers& watchers_;
+  Feed& feed_;
+  Control& control_;
+  Publisher publisher_;
+  RunRecord& record_;
+  FeedBatch batch_;
+  TableShape shape_;  // Of the rows that were read.
+};
+
+}  // namespace
+
+RunRecord load_batch(const Contract& contract, const RunJob& job, const RunWatchers& watchers,
+                     Feed& feed, std::chrono::steady_clock::time_point start) {
+  constexpr int kMostCommits = 10;  // A run that other writers overtake so often gives up.
+  for (int commits = 1;;) {
+    try {
+      return LoadAttempt(contract, job, watchers, feed).run(commits < kMostCommits, start);
+    } catch (const StartOver&) {  // NOLINT(bugprone-empty-catch): the feed knows what is left
+    } catch (const Overtaken&) {
+      ++commits;  // The other writer's ledger says what is left.
+    }
+  }
+}
+
+}  // namespace cleave

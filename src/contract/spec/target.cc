@@ -1,0 +1,95 @@
+// Reads `target`.
+#include <fmt/format.h>
+
+#include "contract/spec/contract.h"
+#include "core/strings.h"
+#include "io/remote/store.h"
+#include "io/url.h"
+
+namespace cleave {
+namespace {
+
+std::string folder_name(const Setting& setting, std::string_view absent, const Setting& whole) {
+  std::string name = setting.text_or(absent);
+  if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos) {
+    (setting ? setting : whole)
+        .refuse(fmt::format("'{}' cannot name a table's folder; give target.table or target.path",
+                            visible(name)));
+  }
+  return name;
+}
+
+// The share of earlier rows that a correction or an overwritten partition may drop.
+double allowed_drop(const std::vector<Rule>& rules) {
+  constexpr double kDefaultShare = 0.5;  // Losing more suggests a file that was cut short.
+  double share = kDefaultShare;
+  for (const Rule& rule : rules) {
+    if (rule.kind == Rule::Kind::kRowCount && rule.terms["min"].number_or(1) == 0) share = 1;
+    if (rule.kind == Rule::Kind::kChange)
+      share = std::max(share, rule.terms["max_drop"].number_or(0));
+  }
+  return share;
+}
+
+// Refuses a URL at which readers could see half of a load.
+void require_atomic_target(const Contract& contract) {
+  if (!is_remote(contract.table_path)) return;
+  const Setting& target = contract.settings["target"];
+  const LoadPlan& plan = contract.plan;
+  if (!remote::is_writable(contract.table_path)) {
+    target["path"].refuse("a table must be in a local folder, on S3 or on HDFS");
+  }
+  if (plan.options.to == kDeltaFormat) return;
+  const auto refuse = [&](std::string_view why, std::string_view otherwise) {
+    target["path"].refuse(fmt::format(
+        "S3 and HDFS cannot swap two folders, so plain {} is atomic there only when a catalog "
+        "switches to a new folder, {}. Set `storage_format: delta`, or {}",
+        plan.options.to, why, otherwise));
+  };
+  if (plan.mode == LoadMode::kAppend) {
+    refuse("for which each append would have to copy the old rows",
+           plan.options.partition_by.empty() ? "mode overwrite" : "mode overwrite_partitions");
+  }
+  if (plan.mode == LoadMode::kOverwrite && !plan.options.partition_by.empty()) {
+    refuse("and it switches partitions one by one",
+           "load one partition at a time with mode overwrite_partitions");
+  }
+  if (!contract.names_catalog_table()) {
+    refuse("and the contract names no table in one", "give target.database and target.table");
+  }
+}
+
+}  // namespace
+
+void add_target(Contract& contract) {
+  const Setting& settings = contract.settings;
+  const Setting& target = settings["target"];
+  contract.table_path = contract.resolve(
+      !target["path"].text.empty()
+          ? target["path"].text
+          : fmt::format("warehouse/{}.db/{}", folder_name(target["database"], "default", settings),
+                        folder_name(target["table"], contract.source_id, settings)));
+  LoadPlan& plan = contract.plan;
+  plan.mode =
+      target["mode"].choice_or(LoadMode::kAppend, {"append", "overwrite", "overwrite_partitions"});
+  plan.options.to = target["storage_format"].text_or("parquet");
+  plan.options.compression = target["compression"].text;
+  plan.options.keeps_wall_clocks = !target["old_readers"];
+  plan.options.partition_by = target["partition_by"].texts();
+  plan.options.provenance = target["provenance"].flag_or(contract.reading.provenance);
+  plan.max_drop = allowed_drop(contract.rules);
+  plan.separate_inputs =
+      plan.mode == LoadMode::kAppend && contract.inbox.on_changed == OnChanged::kReplace;
+  if (plan.mode == LoadMode::kOverwritePartitions && plan.options.partition_by.empty()) {
+    target["mode"].refuse("overwrite_partitions needs target.partition_by");
+  }
+  require_atomic_target(contract);
+}
+
+LoadPlan storing_plan(const Contract& contract) {
+  LoadPlan plan = contract.plan;
+  plan.options = contract.with_limits(plan.options);
+  return plan;
+}
+
+}  // namespace cleave
