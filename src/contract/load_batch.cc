@@ -16,7 +16,7 @@
 #include "core/unused_log.h"
 #include "sql/provenance.h"
 #include "sql/spark/translate.h"
-#include "table/transaction.h"
+#include "table/folder/transaction.h"
 
 namespace cleave {
 namespace {
@@ -33,7 +33,7 @@ class LoadAttempt {
         publisher_(contract_, job),
         record_(publisher_.record()) {}
 
-  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `Overtaken`.
+  /// Records nothing if it throws `StartOver` or, with `may_repeat`, `CommitConflict`.
   RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
     std::optional<Error> failure;
     LimitWatch limits(contract_.time_limit, contract_.reading.memory, control_, start);
@@ -51,7 +51,7 @@ class LoadAttempt {
     if (!failure && record_.status == RunStatus::kPublished) {
       try {
         publisher_.commit(shape_);
-      } catch (const Overtaken& error) {
+      } catch (const CommitConflict& error) {
         if (may_repeat && feed_.can_repeat()) throw;
         failure.emplace(error.kind(), error.what());
       } catch (const Error& error) {
@@ -153,21 +153,23 @@ class LoadAttempt {
   // back.
   [[nodiscard]] CheckingSink::Watcher row_watcher(const LoadPlan& storing) const {
     const bool checks_early = job_.dry_run || contract_.inbox.holds_bad_files;
-    const FindBreach find_breach = checks_early ? publisher_.table().breach_finder() : nullptr;
-    if (!find_breach) return watchers_.rows;
-    return [this, &storing, &shape = state().shape, find_breach](const sql::Evaluated& evaluated) {
-      const arrow::RecordBatch& rows = *evaluated.rows;
-      const bool has_same_columns = shape_of(*rows.schema(), storing) == shape;
-      if (const auto breach = has_same_columns ? find_breach(rows) : std::nullopt) {
-        Place place = sql::place_of(rows, breach->row);
-        place.column = breach->column;
-        throw Error(
-            ErrorKind::kRefused,
-            fmt::format("{}, line {}: {}", visible(place.file), place.line, breach->message),
-            place);
-      }
-      if (watchers_.rows) watchers_.rows(evaluated);
-    };
+    const FindViolation find_violation =
+        checks_early ? publisher_.table().violation_finder() : nullptr;
+    if (!find_violation) return watchers_.rows;
+    return
+        [this, &storing, &shape = state().shape, find_violation](const sql::Evaluated& evaluated) {
+          const arrow::RecordBatch& rows = *evaluated.rows;
+          const bool has_same_columns = shape_of(*rows.schema(), storing) == shape;
+          if (const auto violation = has_same_columns ? find_violation(rows) : std::nullopt) {
+            Place place = sql::place_of(rows, violation->row);
+            place.column = violation->column;
+            throw Error(
+                ErrorKind::kRefused,
+                fmt::format("{}, line {}: {}", visible(place.file), place.line, violation->message),
+                place);
+          }
+          if (watchers_.rows) watchers_.rows(evaluated);
+        };
   }
 
   void read_and_check(std::unique_ptr<RowPlan> plan) {
@@ -312,7 +314,7 @@ RunRecord load_batch(const Contract& contract, const RunJob& job, const RunWatch
     try {
       return LoadAttempt(contract, job, watchers, feed).run(commits < kMostCommits, start);
     } catch (const StartOver&) {  // NOLINT(bugprone-empty-catch): the feed knows what is left
-    } catch (const Overtaken&) {
+    } catch (const CommitConflict&) {
       ++commits;  // The other writer's ledger says what is left.
     }
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "contract/spec/contract.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/strings.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 namespace {

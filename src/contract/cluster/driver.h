@@ -2,7 +2,7 @@
 
 #include "contract/cluster/cluster.h"
 #include "contract/rows/checking_sink.h"
-#include "table/staged_sink.h"
+#include "table/model/staged_sink.h"
 
 namespace cleave {
 

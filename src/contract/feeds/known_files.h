@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "table/cache.h"
-#include "table/run_record.h"
+#include "table/model/cache.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 

@@ -7,8 +7,8 @@
 #include "contract/hive/old_readers.h"
 #include "core/strings.h"
 #include "io/url.h"
-#include "table/delta/versioned.h"
-#include "table/hive.h"
+#include "table/hive/hive_table.h"
+#include "table/versioned/versioned.h"
 
 namespace cleave {
 namespace {

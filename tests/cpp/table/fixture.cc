@@ -10,8 +10,8 @@
 #include <cstdlib>
 
 #include "core/arrow_check.h"
-#include "table/json.h"
-#include "table/staged_sink.h"
+#include "table/model/json.h"
+#include "table/model/staged_sink.h"
 
 namespace cleave::testing {
 namespace {

@@ -14,7 +14,7 @@ void add_corrections(std::span<const Correction> corrections, const Listing& lis
   const Place place{.file = corrections.front().file->record.location};
   std::vector<InputRecord> companions;
   try {
-    companions = listing.ledger.state().companions(batch.replaced);
+    companions = listing.ledger.state().inputs_sharing_files(batch.replaced);
   } catch (const Error& error) {
     throw Error(error.kind(), error.what(), place);
   }

@@ -10,7 +10,7 @@
 
 #include "contract/feeds/files/fingerprint.h"
 #include "contract/feeds/known_files.h"
-#include "table/state.h"
+#include "table/model/state.h"
 
 namespace cleave {
 
