@@ -148,9 +148,8 @@ class LoadAttempt {
 
   [[nodiscard]] const TableState& state() const { return publisher_.state(); }
 
-  // The commit checks the constraints that another writer has declared. They are checked during the
-  // read as well if there will be no commit, or if the file of a bad row must be known to hold it
-  // back.
+  // The commit checks the constraints that another writer has declared. They are also checked
+  // during the read in a dry run, which has no commit, and to find the file to hold back.
   [[nodiscard]] CheckingSink::Watcher row_watcher(const LoadPlan& storing) const {
     const bool checks_early = job_.dry_run || contract_.inbox.holds_bad_files;
     const FindViolation find_violation =

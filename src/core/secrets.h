@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+
 #include "core/error.h"
 
 namespace cleave {

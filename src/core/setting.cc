@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <charconv>
-
 #include <cstdio>
 #include <memory>
+
 #include "core/error.h"
 #include "core/strings.h"
 

@@ -28,8 +28,7 @@ struct ReadResults {
 void check_load(const Contract& contract, const ReadResults& read,
                 const std::optional<RunRecord>& previous, RunRecord& record);
 
-/// The result of each gate for one input. Its `earlier_records`, which earlier runs accepted, count
-/// as good ones.
+/// Applies the gates to one input. Its `earlier_records`, which the table has, count as good.
 std::vector<CheckResult> check_gates(const Contract& contract, const ReadResults& read,
                                      const InputRecord& input, std::uint64_t earlier_records);
 

@@ -165,9 +165,8 @@ bool continues_series(const SkippedLine& line, std::size_t column) {
          own[0].value + before[0].value == last[0].value + last[0].value;
 }
 
-// In a row of totals, each number is the count or its own column's sum. A record of a short file
-// may have those by chance, so the line must also lack a value, or have a sum that no record above
-// has.
+// In a row of totals, each number is the count or its own column's sum. A short file's record may
+// have those by chance, so the line must also lack a value, or have a sum that no record has.
 bool is_row_of_totals(const SkippedLine& line, std::span<const std::size_t> numbers,
                       const Totals& totals) {
   const bool lacks_value = first_gap(line) || line.fields.size() < line.layout.names.size();

@@ -10,8 +10,7 @@ namespace cleave {
 
 using Fields = std::vector<std::string>;
 
-/// A line that `skip_footer` left out, split as a record would be, and the records to compare it
-/// with.
+/// A line that `skip_footer` left out, split like a record, and the records above it.
 struct SkippedLine {
   /// Takes the line `at` of `footer`, which must outlive this.
   SkippedLine(const Contract& contract, const SkippedFooter& footer, std::size_t at);

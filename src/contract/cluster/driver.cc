@@ -58,8 +58,7 @@ class TaskRounds {
     }
   }
 
-  // The rules see only the rows that are kept, so their keys are compared after duplicates are
-  // gone.
+  // The rules see only the rows that are kept, so duplicates are dropped first.
   std::vector<std::size_t> tasks_with_earlier_keys() {
     std::set<std::size_t> due;
     for (std::size_t set = 0; set < key_sets_; ++set) {

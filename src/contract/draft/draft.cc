@@ -75,8 +75,7 @@ void pin_layout(const Layout& layout, Options& options) {
   options.in.header_rows = layout.header_records.size();
 }
 
-// Writes down the date order and decimal mark, since a later file may have no value that shows
-// them.
+// Writes down the date order and decimal mark, which a later file's values may not show.
 void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob job,
                    Options& options) {
   bool is_any = false;

@@ -12,9 +12,8 @@ namespace cleave {
 /// but `folder`. Without a cluster or such a name, it does nothing.
 void check_catalog_name(const Contract& contract, const std::string& folder, Cluster* cluster);
 
-/// Brings `hive.sql` and the cluster's catalog, if there is one, up to date with the table that
-/// `record` is about. Returns why the catalog could not be updated, or empty. Adds its notes to
-/// `record`.
+/// Updates `hive.sql`, and the cluster's catalog if there is one, for the table of `record`, and
+/// adds notes to that. Returns why the catalog could not be updated, or empty.
 std::string update_catalog(const Contract& contract, const TableShape& shape, Cluster* cluster,
                            RunRecord& record);
 

@@ -117,9 +117,8 @@ class CheckingSink::CheckedRows final : public Part {
   std::vector<Keyed> keyed_;
 };
 
-// Duplicates can be told only in input order, so in `commit`, which runs on one thread at a time.
-// The costly rest waits for `store`, which runs in parallel, and `commit_in_turn` restores the
-// order.
+// Duplicates can be found only in input order, so in `commit`, which is serial. The costly rest
+// waits for `store`, which runs in parallel, and `commit_in_turn` then restores the order.
 class CheckingSink::DeduplicatingPart final : public Part {
  public:
   explicit DeduplicatingPart(CheckingSink& sink) : sink_(sink) {}

@@ -9,10 +9,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
-
 #include <iterator>
+#include <random>
 #include <utility>
+
 #include "core/error.h"
 #include "core/varint.h"
 #include "core/xxhash.h"

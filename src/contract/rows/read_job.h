@@ -6,8 +6,7 @@
 
 namespace cleave {
 
-/// The read that the contract asks for, still without inputs. Its rows end in the provenance
-/// columns.
+/// The read that the contract asks for, with provenance columns, and still without inputs.
 ReadJob read_job(const Contract& contract, RecordLog& rejects, RecordLog& repairs,
                  Control& control);
 

@@ -55,8 +55,7 @@ struct RowStats {
   void merge(const RowStats& later);
 };
 
-/// Calls `take` with each file's name, first row and row count. `rows` end in the provenance
-/// columns.
+/// Calls `take` with each file's name, first row and row count. `rows` must have provenance.
 void for_each_file(const arrow::RecordBatch& rows,
                    const std::function<void(std::string_view, std::int64_t, std::int64_t)>& take);
 

@@ -1,11 +1,11 @@
 // Checks a contract against the declared keys, and writes those as a JSON Schema for editors.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "contract/spec/keys.h"
 #include "core/strings.h"

@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <filesystem>
 #include "core/control.h"
 #include "core/options.h"
 #include "core/secrets.h"
@@ -28,8 +28,7 @@ enum class OnOverlap : std::uint8_t { kRefuse, kSkip, kLoad };
 struct InboxPolicy {
   OnChanged on_changed = OnChanged::kRefuse;
   std::optional<OnOverlap> on_overlap;
-  bool derives_from_name =
-      false;  ///< `derive` reads the file's name, so equal files differ in rows.
+  bool derives_from_name = false;  ///< If so, equal files give different rows.
   bool holds_bad_files = false;
   std::string marker;
   std::chrono::duration<double> quiet_for{5};

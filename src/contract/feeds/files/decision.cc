@@ -82,13 +82,12 @@ class Decider {
       : candidates_(candidates), state_(state), copies_(copies), policy_(policy) {}
 
   Decision run() && {
-    // Corrections are found first, since an overlap with rows that they remove is no reason to
-    // skip.
+    // Corrections come first, since an overlap with rows that they remove does not count.
     std::vector<const Candidate*> undecided;
     for (const Candidate& file : candidates_) {
       if (!file.is_ready()) continue;
       if (!file.same_as.empty()) {
-        decision_.skipped.push_back({&file, file.same_as});
+        skip(file, file.same_as, "");
       } else if (!is_outdated(file) && (!has_changed(file) || accept_change(file))) {
         undecided.push_back(&file);
       }
@@ -108,9 +107,7 @@ class Decider {
     };
     if (!file.longer.empty() || std::ranges::any_of(file.loaded_prefixes, is_loaded)) return false;
     if (are_one_file(file.record.name, found->second)) {
-      decision_.skipped.push_back({&file, file.record.hash,
-                                   fmt::format("left out {}, which has been corrected since",
-                                               visible(file.record.location))});
+      skip(file, file.record.hash, "has been corrected since");
       return true;
     }
     if (policy_.overlap_for(file.is_log) == OnOverlap::kLoad ||
@@ -149,7 +146,7 @@ class Decider {
       return true;
     // Until it has a record, its content cannot show that it is a log.
     if (!file.has_whole_record && policy_.on_changed == OnChanged::kRefuse && looks_rotated(file)) {
-      decision_.waiting.push_back(&file);
+      decision_.wait_notes.push_back(visible(file.record.location) + " waits for its first record");
       return false;
     }
     if (policy_.on_changed == OnChanged::kReplace) {
@@ -226,18 +223,22 @@ class Decider {
         own->boundary == Boundary::kInsideRecord && prefix->boundary != Boundary::kInsideRecord) {
       return replace_cut_copy(file, *own, *prefix);
     }
-    if (skipped && skipped->is_whole_file()) return skip(file, *skipped);
+    if (skipped && skipped->is_whole_file()) {
+      const bool is_same = are_one_file(file.record.name, skipped->other->name);
+      return skip(file, skipped->hash, is_same ? "" : skipped->describe(file));
+    }
     if (prefix != nullptr && prefix->boundary == Boundary::kInsideRecord)
       return reread(file, *prefix);
     if (is_correction(file)) decision_.corrections.push_back({&file, file.previous});
     deliver(file, prefix);
   }
 
-  void skip(const Candidate& file, const Overlap& overlap) {
-    SkippedFile& entry = decision_.skipped.emplace_back(&file, std::string(overlap.hash));
-    if (are_one_file(file.record.name, overlap.other->name)) return;
-    entry.note =
-        fmt::format("left out {}, which {}", visible(file.record.location), overlap.describe(file));
+  // Without a `reason`, as for the same file as before, the user gets no note.
+  void skip(const Candidate& file, std::string_view hash, std::string_view reason) {
+    decision_.skipped.push_back({&file, std::string(hash)});
+    if (reason.empty()) return;
+    decision_.skip_notes.push_back(
+        fmt::format("left out {}, which {}", visible(file.record.location), reason));
   }
 
   void ask_about(const Candidate& file, const Overlap& overlap) {

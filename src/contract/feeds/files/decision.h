@@ -14,7 +14,6 @@ namespace cleave {
 struct SkippedFile {
   const Candidate* file = nullptr;
   std::string contained_in;  ///< The hash of the content that has its records.
-  std::string note;          ///< Empty if it is the same file as before.
 };
 
 /// A file that replaces all rows of a loaded input.
@@ -27,9 +26,10 @@ struct Decision {
   std::vector<Delivery> deliveries;
   std::vector<Correction> corrections;
   std::vector<SkippedFile> skipped;
-  std::vector<BadFile> questions;         ///< Files that only the user can decide on.
-  std::vector<const Candidate*> waiting;  ///< Rotated logs that have no record yet.
-  std::vector<std::string> notes;
+  std::vector<BadFile> questions;  ///< Files that only the user can decide on.
+  std::vector<std::string> notes;  ///< On files that are read in part.
+  std::vector<std::string> skip_notes;
+  std::vector<std::string> wait_notes;  ///< On rotated logs that have no record yet.
 };
 
 /// Decides what mode `append` reads of the files that are ready. It does no I/O.

@@ -215,15 +215,8 @@ class FileFeed final : public Feed {
     }
     batch.deliveries = std::move(decision.deliveries);
     add_notes(std::move(decision.notes), "had been loaded in part", batch);
-    std::vector<std::string> notes;
-    for (const SkippedFile& entry : decision.skipped) {
-      if (!entry.note.empty()) notes.push_back(entry.note);
-    }
-    add_notes(std::move(notes), "had nothing to add", batch);
-    for (const Candidate* file : decision.waiting) {
-      batch.notes.push_back(
-          fmt::format("{} waits for its first record", visible(file->record.location)));
-    }
+    add_notes(std::move(decision.skip_notes), "had nothing to add", batch);
+    std::ranges::move(decision.wait_notes, std::back_inserter(batch.notes));
     corrections_.clear();
     for (const auto& [file, replaced] : decision.corrections)
       corrections_.insert(file->record.location);
@@ -272,7 +265,7 @@ class FileFeed final : public Feed {
   static bool cache_skipped(const std::vector<SkippedFile>& skipped, const Ledger& ledger,
                             KnownFiles& known) {
     bool has_changed = false;
-    for (const auto& [file, contained_in, note] : skipped) {
+    for (const auto& [file, contained_in] : skipped) {
       const InputRecord& record = file->record;
       for (const LedgerPart& loaded : ledger.parts_with(record.hash)) {
         if (loaded.part->ending != Ending::kUnknown) continue;
@@ -308,7 +301,7 @@ class FileFeed final : public Feed {
   }
 
   const Contract& contract_;
-  const std::vector<std::string> locations_;
+  const std::vector<std::string>& locations_;
   const std::vector<std::string> outputs_;
   const Control* control_;
   Freshness freshness_;

@@ -61,8 +61,7 @@ class Inspector {
   }
 
  private:
-  // Calls `work` in parallel for the files that are still ready. If it cannot read one, that file
-  // waits or fails.
+  // Calls `work` in parallel for each ready file. One that cannot be read waits or fails.
   void for_each(const std::function<void(Candidate&)>& work) {
     parallel_for(options_.thread_count(), candidates_.size(), [&](std::size_t at) {
       Candidate& file = candidates_[at];
@@ -230,8 +229,7 @@ class Inspector {
   }
 
   // Marks cannot always prove that a file is a prefix of a loaded one, and to skip it on a guess
-  // could lose records. So the loaded file is opened again, which happens nowhere else in this
-  // stage.
+  // could lose records. So in this one case the loaded file is opened again.
   void prove_longer(Candidate& file) const {
     std::vector<LongerInput> kept;
     for (LongerInput longer : file.longer) {
@@ -270,9 +268,8 @@ class Inspector {
     return std::nullopt;
   }
 
-  // An unfinished file waits, with two exceptions that are read up to their last record end: a file
-  // that grows by whole records, and a log that will not be quiet in time, as its writer may never
-  // pause.
+  // An unfinished file waits, unless it grows by whole records, or is a log that will not be quiet
+  // in time, as its writer may never pause. Those are read up to their last record end.
   void hold_if_unfinished(Candidate& file, std::chrono::duration<double> wait_left) {
     if (!file.is_unfinished) return;
     if (contract_.trailer) {

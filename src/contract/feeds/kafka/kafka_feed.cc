@@ -308,10 +308,9 @@ class KafkaFeed final : public Feed {
   const KafkaSource source_;
   const bool is_dry_run_;
   kafka::Consumer consumer_;
-  std::map<std::string, InputRecord>
-      given_;              // Stands in for the ledger, which a dry run leaves alone.
-  kafka::Survey goal_;     // The topic's ends when the run began to catch up.
-  bool has_more_ = false;  // Before those ends.
+  std::map<std::string, InputRecord> given_;  // A dry run's stand-in for the ledger.
+  kafka::Survey goal_;                        // The topic's ends when the run began to catch up.
+  bool has_more_ = false;                     // Before those ends.
 };
 
 }  // namespace

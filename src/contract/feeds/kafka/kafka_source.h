@@ -23,8 +23,7 @@ struct KafkaSource {
   MessageRules rules;
 };
 
-/// Also adapts `contract.reading` to messages. Throws a usage error for what cannot be done with a
-/// topic.
+/// Adapts `contract.reading` to messages. Throws a usage error for keys that need files.
 KafkaSource kafka_source_of(Contract& contract, const FeedOptions& options);
 
 }  // namespace cleave
