@@ -10,7 +10,7 @@
 #include "contract/spec/trailer.h"
 #include "core/strings.h"
 #include "core/unused_log.h"
-#include "read/dialects.h"
+#include "formats/format.h"
 #include "read/spellings.h"
 
 namespace cleave {

@@ -22,6 +22,7 @@
 #include "formats/delimited/sniff/control_records.h"
 #include "formats/delimited/sniff/profile.h"
 #include "formats/delimited/sniff/tail.h"
+#include "formats/format.h"
 #include "scan/field_scanner.h"
 
 namespace cleave {
@@ -231,11 +232,11 @@ std::optional<std::size_t> find_skipped_record(const Contract& contract,
                                      std::ranges::all_of(line.fields, &std::string::empty);
     if (has_only_delimiters) continue;
     const bool is_record =
-        line.layout.syntax == Syntax::kFields
+        line.layout.format->is_positional
             ? has_record_shape(line, contract.reading) && !is_labelled(line) &&
                   !has_misplaced_words(line, contract) && !states_totals(line, schema, read_totals)
             : opens_like_a_record(line) &&
-                  !(line.layout.is_json() && is_json_footer(line.text, line.lines_above));
+                  !(line.layout.format->has_keys && is_json_footer(line.text, line.lines_above));
     return is_record ? std::optional(at) : std::nullopt;
   }
   return std::nullopt;

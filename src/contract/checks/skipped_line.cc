@@ -1,12 +1,10 @@
 #include "contract/checks/skipped_line.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "core/strings.h"
 #include "formats/delimited/sniff/finding.h"
-#include "formats/fixed/fixed_width.h"
-#include "formats/regex/line_pattern.h"
+#include "formats/format.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"
 
@@ -14,37 +12,6 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kMostLinesAbove = 24;
-
-Fields matched_fields(std::string_view line, const std::string& regex) {
-  const auto pattern = std::make_shared<const LinePattern>(regex);
-  std::vector<std::uint32_t> bounds(2 * pattern->columns());
-  Fields fields;
-  if (!is_utf8(line) || LineMatcher(pattern).match(line, bounds) != LineMatcher::Result::kMatch) {
-    return fields;
-  }
-  for (std::size_t at = 0; at < bounds.size(); at += 2) {
-    const std::size_t size = bounds[at + 1] - bounds[at];
-    fields.emplace_back(size == 0 ? "" : line.substr(bounds[at], size));
-  }
-  return fields;
-}
-
-// A quote that is still open at the end of the line is taken as closed.
-Fields delimited_fields(std::string line, const Layout& layout) {
-  const ReferenceScanner scanner(layout.dialect);
-  Record record;
-  scanner.scan(line, 0, true, record);
-  if (record.status == RecordStatus::kUnclosedQuote) {
-    scanner.scan(line += layout.dialect.quote, 0, true, record);
-  }
-  Fields fields;
-  if (record.status != RecordStatus::kOk) return fields;
-  for (const FieldSpan field : record.fields) fields.push_back(scanner.value_of(line, field));
-  if (layout.trailing_delimiter && fields.size() > layout.names.size() && fields.back().empty()) {
-    fields.pop_back();
-  }
-  return fields;
-}
 
 std::vector<std::string_view> last_lines_above(const SkippedFooter& footer) {
   const Layout& layout = footer.layout;
@@ -118,13 +85,13 @@ SkippedLine::SkippedLine(const Contract& contract, const SkippedFooter& footer, 
       is_cut(at + 1 == footer.lines.size() && !footer.ends_in_line_break),
       lines_above(last_lines_above(footer)) {
   for (const std::string_view above : lines_above) {
-    Fields record = fields_of(above, layout, contract.reading);
+    Fields record = layout.format->fields_of(above, layout);
     if (record.size() == layout.names.size()) records_above.push_back(std::move(record));
   }
-  if (layout.names.empty() && layout.syntax == Syntax::kFields) sniff_layout_of(*this, contract);
+  if (layout.names.empty() && layout.format->is_positional) sniff_layout_of(*this, contract);
   join_quoted_lines(*this);
   if (is_cut) complete_last_delimiter(text, layout.dialect);
-  fields = fields_of(text, layout, contract.reading);
+  fields = layout.format->fields_of(text, layout);
 }
 
 }  // namespace cleave

@@ -9,6 +9,7 @@
 #include "contract/feeds/kafka/kafka_feed.h"
 #include "core/json.h"
 #include "core/strings.h"
+#include "formats/list.h"
 #include "io/scratch_folder.h"
 #include "sql/provenance.h"
 
@@ -162,7 +163,7 @@ std::string DrillReport::json() const {
 DrillReport run_drill(const RunJob& job, std::uint64_t seed) {
   Contract contract = contract_for(job);
   const Options& reading = contract.reading;
-  if (reading.from == "framed" || !reading.regex.empty() || !reading.widths.empty()) {
+  if (formats_for(reading).back()->needs_options) {
     contract.settings["format"].refuse("a drill can damage only delimited text");
   }
   const ScratchFolder scratch;

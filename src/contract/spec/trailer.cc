@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
-#include "read/plan.h"
+#include "read/planner.h"
 #include "sql/provenance.h"
 #include "types/types.h"
 
@@ -96,7 +96,7 @@ SkippedFooter find_skipped_footer(std::shared_ptr<Input> input, const Options& o
       // Only asks whether to stop. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
       .control = const_cast<Control*>(control),
       .extents = &extents};
-  Plan plan{job, input_format(options)};
+  Plan plan = start_plan(job);
   find_sources(plan);
   const Source& source = plan.sources[0];
   SkippedFooter footer = std::move(*source.footer);

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "contract/feeds/files/candidate.h"
-#include "core/layout.h"
 #include "core/options.h"
+#include "formats/layout.h"
 
 namespace cleave {
 
