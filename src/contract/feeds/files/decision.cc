@@ -34,7 +34,7 @@ struct Overlap {
                       prefix == nullptr ? 0 : prefix->part->end);
   }
 
-  [[nodiscard]] std::string describe(const Candidate& file) const {
+  [[nodiscard]] std::string describe(const InboxFile& file) const {
     std::string_view verb =
         proof == LongerInput::Proof::kFull ? "is the start of" : "seems to be the start of";
     if (hash == file.record.hash) verb = "has the same content as";
@@ -43,7 +43,7 @@ struct Overlap {
   }
 };
 
-std::vector<Overlap> overlaps_of(const Candidate& file, const LoadedPrefix* own) {
+std::vector<Overlap> overlaps_of(const InboxFile& file, const LoadedPrefix* own) {
   std::vector<Overlap> overlaps;
   for (const LoadedPrefix& prefix : file.loaded_prefixes) {
     const bool adds_to_own = own == nullptr || prefix.part->end > own->part->end ||
@@ -65,7 +65,7 @@ std::string_view base_name(std::string_view path) { return path.substr(path.rfin
 // If `derive` reads the file's name, a file with another's content is loaded without asking. The
 // exceptions are where that could double rows: the name is the same, the file has only moved with
 // its folder, or release 0.1.0 loaded the other file and so may have skipped this one.
-bool may_load_by_default(const Candidate& file, const Overlap& overlap) {
+bool may_load_by_default(const InboxFile& file, const Overlap& overlap) {
   const InputRecord& other = *overlap.other;
   const LoadedInput* loaded = overlap.loaded != nullptr ? overlap.loaded : file.original->previous;
   const bool has_moved = overlap.loaded != nullptr && !is_remote(other.name) &&
@@ -77,14 +77,14 @@ bool may_load_by_default(const Candidate& file, const Overlap& overlap) {
 
 class Decider {
  public:
-  Decider(std::span<const Candidate> candidates, const TableState& state, const KnownCopies& copies,
+  Decider(std::span<const InboxFile> candidates, const TableState& state, const KnownCopies& copies,
           const InboxPolicy& policy)
       : candidates_(candidates), state_(state), copies_(copies), policy_(policy) {}
 
   Decision run() && {
     // Corrections come first, since an overlap with rows that they remove does not count.
-    std::vector<const Candidate*> undecided;
-    for (const Candidate& file : candidates_) {
+    std::vector<const InboxFile*> undecided;
+    for (const InboxFile& file : candidates_) {
       if (!file.is_ready()) continue;
       if (!file.same_as.empty()) {
         skip(file, file.same_as, "");
@@ -92,14 +92,14 @@ class Decider {
         undecided.push_back(&file);
       }
     }
-    for (const Candidate* file : undecided) decide_on(*file);
+    for (const InboxFile* file : undecided) decide_on(*file);
     return std::move(decision_);
   }
 
  private:
   // Handles a file with content that a correction has replaced, which must not come back. Under the
   // corrected file's own name, though, that content is one more correction.
-  bool is_outdated(const Candidate& file) {
+  bool is_outdated(const InboxFile& file) {
     const auto found = state_.corrected.find(file.record.hash);
     if (found == state_.corrected.end() || found->second == file.record.name) return false;
     const auto is_loaded = [](const LoadedPrefix& prefix) {
@@ -119,16 +119,16 @@ class Decider {
     return true;
   }
 
-  [[nodiscard]] static bool has_changed(const Candidate& file) {
+  [[nodiscard]] static bool has_changed(const InboxFile& file) {
     return file.previous != nullptr && file.previous->parts.back().holds_records() &&
            file.prefix_from(file.previous) == nullptr;
   }
 
   // Whether it holds what another file had, or its earlier content is now under another name.
-  [[nodiscard]] bool looks_rotated(const Candidate& file) const {
+  [[nodiscard]] bool looks_rotated(const InboxFile& file) const {
     const LoadedInput& own = *file.previous;
     const auto is_others = [&](const LoadedPrefix& prefix) { return prefix.input != &own; };
-    const auto took_over = [&](const Candidate& other) {
+    const auto took_over = [&](const InboxFile& other) {
       return &other != &file && (other.prefix_from(&own) != nullptr ||
                                  std::ranges::count(other.longer, &own, &LongerInput::input) > 0);
     };
@@ -141,7 +141,7 @@ class Decider {
   }
 
   // Returns whether the changed file is to be read, as a new file or as a correction.
-  bool accept_change(const Candidate& file) {
+  bool accept_change(const InboxFile& file) {
     if (policy_.on_changed == OnChanged::kAppend || (file.is_log && looks_rotated(file)))
       return true;
     // Until it has a record, its content cannot show that it is a log.
@@ -179,13 +179,13 @@ class Decider {
     return false;
   }
 
-  [[nodiscard]] bool is_correction(const Candidate& file) const {
+  [[nodiscard]] bool is_correction(const InboxFile& file) const {
     const auto found = corrected_.find(file.previous);
     return found != corrected_.end() && found->second == &file;
   }
 
   // `kLoad` means that the overlap does not count.
-  [[nodiscard]] OnOverlap answer_for(const Candidate& file, const Overlap& overlap,
+  [[nodiscard]] OnOverlap answer_for(const InboxFile& file, const Overlap& overlap,
                                      bool has_grown) const {
     const bool is_leaving = corrected_.contains(overlap.loaded);
     if (is_leaving && (is_correction(file) || !overlap.is_whole_file())) return OnOverlap::kLoad;
@@ -202,7 +202,7 @@ class Decider {
     return answer;
   }
 
-  void decide_on(const Candidate& file) {
+  void decide_on(const InboxFile& file) {
     const LoadedPrefix* own = file.prefix_from(file.previous);
     std::optional<Overlap> skipped;
     std::optional<Overlap> asked;
@@ -234,14 +234,14 @@ class Decider {
   }
 
   // Without a `reason`, as for the same file as before, the user gets no note.
-  void skip(const Candidate& file, std::string_view hash, std::string_view reason) {
+  void skip(const InboxFile& file, std::string_view hash, std::string_view reason) {
     decision_.skipped.push_back({&file, std::string(hash)});
     if (reason.empty()) return;
     decision_.skip_notes.push_back(
         fmt::format("left out {}, which {}", visible(file.record.location), reason));
   }
 
-  void ask_about(const Candidate& file, const Overlap& overlap) {
+  void ask_about(const InboxFile& file, const Overlap& overlap) {
     std::string_view advice =
         "If it is a copy, a resend or that file under a new name, set `on_overlap: skip`, which "
         "loads only the records that it adds";
@@ -257,7 +257,7 @@ class Decider {
                     overlap.loaded != nullptr ? " as that was loaded" : "", advice, kAdviceToLoad));
   }
 
-  Delivery& deliver(const Candidate& file, const LoadedPrefix* prefix) {
+  Delivery& deliver(const InboxFile& file, const LoadedPrefix* prefix) {
     Delivery& delivery = decision_.deliveries.emplace_back(delivery_of(file, prefix));
     if (prefix == nullptr) return delivery;
     const std::string& earlier = prefix->input->last.name;
@@ -279,20 +279,20 @@ class Decider {
 
   // The file was loaded while it was incomplete. Now that it has grown, it turns out to start with
   // `prefix`, which another input delivered, so its own earlier rows are removed.
-  void replace_cut_copy(const Candidate& file, const LoadedPrefix& cut,
+  void replace_cut_copy(const InboxFile& file, const LoadedPrefix& cut,
                         const LoadedPrefix& prefix) {
     if (!claim(cut) || !state_.can_withdraw_last_part(*cut.input)) return ask_about_cut(file, cut);
     deliver(file, &prefix).record.rereads = cut.input - state_.inputs.data();
   }
 
-  void ask_about_cut(const Candidate& file, const LoadedPrefix& cut) {
+  void ask_about_cut(const InboxFile& file, const LoadedPrefix& cut) {
     ask(file, fmt::format("goes on in the middle of the last record that was loaded from {}, whose "
                           "row cannot be replaced. {}",
                           visible(cut.input->last.location), kAdviceOnCorrections));
   }
 
   // The last loaded record was incomplete and has grown, so its row has to be replaced.
-  void reread(const Candidate& file, const LoadedPrefix& prefix) {
+  void reread(const InboxFile& file, const LoadedPrefix& prefix) {
     const LoadedInput& cut = *prefix.input;
     const bool is_free = claim(prefix);
     if (is_free && state_.can_withdraw_last_part(cut)) {
@@ -316,28 +316,28 @@ class Decider {
         visible(cut.last.location)));
   }
 
-  void ask(const Candidate& file, const std::string& question) {
+  void ask(const InboxFile& file, const std::string& question) {
     decision_.questions.push_back(
         {file.record.location, fmt::format("{} {}", visible(file.record.location), question)});
   }
 
-  std::span<const Candidate> candidates_;
+  std::span<const InboxFile> candidates_;
   const TableState& state_;
   const KnownCopies& copies_;
   const InboxPolicy& policy_;
-  std::map<const LoadedInput*, const Candidate*> corrected_;  // To the file that corrects it.
+  std::map<const LoadedInput*, const InboxFile*> corrected_;  // To the file that corrects it.
   std::set<const LoadedInput*> reread_;
   Decision decision_;
 };
 
 }  // namespace
 
-Decision decide(std::span<const Candidate> candidates, const TableState& state,
+Decision decide(std::span<const InboxFile> candidates, const TableState& state,
                 const KnownCopies& copies, const InboxPolicy& policy) {
   return Decider(candidates, state, copies, policy).run();
 }
 
-Delivery delivery_of(const Candidate& file, const LoadedPrefix* prefix) {
+Delivery delivery_of(const InboxFile& file, const LoadedPrefix* prefix) {
   Delivery delivery{file.input, file.record};
   if (prefix != nullptr) {
     delivery.record.begin = delivery.extent.begin = prefix->part->end;

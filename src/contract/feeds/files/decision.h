@@ -5,20 +5,20 @@
 #include <vector>
 
 #include "contract/feeds/feed.h"
-#include "contract/feeds/files/candidate.h"
+#include "contract/feeds/files/inbox_file.h"
 #include "contract/spec/contract.h"
 
 namespace cleave {
 
 /// A file that has nothing to add.
 struct SkippedFile {
-  const Candidate* file = nullptr;
+  const InboxFile* file = nullptr;
   std::string contained_in;  ///< The hash of the content that has its records.
 };
 
 /// A file that replaces all rows of a loaded input.
 struct Correction {
-  const Candidate* file = nullptr;
+  const InboxFile* file = nullptr;
   const LoadedInput* replaced = nullptr;
 };
 
@@ -33,10 +33,10 @@ struct Decision {
 };
 
 /// Decides what mode `append` reads of the files that are ready. It does no I/O.
-Decision decide(std::span<const Candidate> candidates, const TableState& state,
+Decision decide(std::span<const InboxFile> candidates, const TableState& state,
                 const KnownCopies& copies, const InboxPolicy& policy);
 
 /// All of a file, or the rest of it after `prefix`.
-Delivery delivery_of(const Candidate& file, const LoadedPrefix* prefix = nullptr);
+Delivery delivery_of(const InboxFile& file, const LoadedPrefix* prefix = nullptr);
 
 }  // namespace cleave

@@ -153,7 +153,7 @@ class FileFeed final : public Feed {
   }
 
   // Whether an overwrite without this file would drop rows that the table has from it.
-  [[nodiscard]] bool is_needed(const Candidate& file, const TableState& state) const {
+  [[nodiscard]] bool is_needed(const InboxFile& file, const TableState& state) const {
     const LoadMode mode = contract_.plan.mode;
     return mode == LoadMode::kOverwrite
                ? state.has_rows()
@@ -165,15 +165,15 @@ class FileFeed final : public Feed {
     std::set<std::string_view> held;
     for (const BadFile& file : held_) held.insert(file.location);
     std::erase_if(listing.candidates,
-                  [&](const Candidate& file) { return held.contains(file.record.location); });
-    for (Candidate& file : listing.candidates) {
+                  [&](const InboxFile& file) { return held.contains(file.record.location); });
+    for (InboxFile& file : listing.candidates) {
       freshness_.observe(file);
       if (contract_.inbox.holds_bad_files && !is_needed(file, listing.ledger.state())) {
         may_be_held_.insert(file.record.location);
       }
     }
     inspect_files(listing, contract_, wait_left, hashes_first_, control_);
-    for (const Candidate& file : listing.candidates) freshness_.keep_fingerprint(file);
+    for (const InboxFile& file : listing.candidates) freshness_.keep_fingerprint(file);
   }
 
   void hold_or_throw(const std::string& location, const Error& error) {
@@ -182,7 +182,7 @@ class FileFeed final : public Feed {
 
   void take_all(const Listing& listing, FeedBatch& batch) {
     bool is_incomplete = false;
-    for (const Candidate& file : listing.candidates) {
+    for (const InboxFile& file : listing.candidates) {
       if (file.error) hold_or_throw(file.record.location, *file.error);
       if (file.is_ready()) batch.deliveries.push_back(delivery_of(file));
       is_incomplete |= !file.waits_for.empty() && is_needed(file, listing.ledger.state());
@@ -196,7 +196,7 @@ class FileFeed final : public Feed {
   std::vector<SkippedFile> take_new(const Listing& listing, FeedBatch& batch) {
     const Ledger& ledger = listing.ledger;
     Decision decision = decide(listing.candidates, ledger.state(), listing.copies, contract_.inbox);
-    for (const Candidate& file : listing.candidates) {
+    for (const InboxFile& file : listing.candidates) {
       if (!file.error) continue;
       // A file that release 0.1.0 loaded was opened only to take its marks. It may be in cold
       // storage by now, which is no error.
@@ -225,9 +225,9 @@ class FileFeed final : public Feed {
     return std::move(decision.skipped);
   }
 
-  static void note_waiting_files(const std::vector<Candidate>& candidates, FeedBatch& batch) {
+  static void note_waiting_files(const std::vector<InboxFile>& candidates, FeedBatch& batch) {
     std::vector<std::string> notes;
-    for (const Candidate& file : candidates) {
+    for (const InboxFile& file : candidates) {
       if (file.waits_for.empty()) continue;
       notes.push_back(
           fmt::format("{} waits for {}", visible(file.record.location), file.waits_for));

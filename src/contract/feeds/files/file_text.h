@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "contract/feeds/files/candidate.h"
+#include "contract/feeds/files/inbox_file.h"
 #include "core/options.h"
 #include "formats/layout.h"
 

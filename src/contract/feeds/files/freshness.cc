@@ -6,7 +6,7 @@
 
 namespace cleave {
 
-void Freshness::observe(Candidate& file) {
+void Freshness::observe(InboxFile& file) {
   const auto now = std::chrono::system_clock::now();
   const auto modified = file.input->file_status().value_or(FileStatus()).modified;
   const auto [entry, is_new] = files_.try_emplace(file.record.location);
@@ -27,10 +27,10 @@ void Freshness::observe(Candidate& file) {
   file.fingerprint = seen.fingerprint;
 }
 
-bool wait_for_quiet(std::span<const Candidate> candidates, const Control* control) {
+bool wait_for_quiet(std::span<const InboxFile> candidates, const Control* control) {
   constexpr std::chrono::milliseconds kCancelCheck{20};
   std::chrono::duration<double> longest{};
-  for (const Candidate& file : candidates) {
+  for (const InboxFile& file : candidates) {
     if (!file.waits_for.empty() && file.quiet_in <= kLongestWait) {
       longest = std::max(longest, file.quiet_in);
     }

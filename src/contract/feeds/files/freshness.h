@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "contract/feeds/files/candidate.h"
+#include "contract/feeds/files/inbox_file.h"
 
 namespace cleave {
 
@@ -20,10 +20,10 @@ class Freshness {
   explicit Freshness(std::chrono::duration<double> quiet_for) : quiet_for_(quiet_for) {}
 
   /// Sets `quiet_in`, `was_fresh` and, if the file is unchanged, `fingerprint`.
-  void observe(Candidate& file);
+  void observe(InboxFile& file);
 
   /// Requires: `observe` was called for the file.
-  void keep_fingerprint(const Candidate& file) {
+  void keep_fingerprint(const InboxFile& file) {
     files_.at(file.record.location).fingerprint = file.fingerprint;
   }
 
@@ -42,6 +42,6 @@ class Freshness {
 };
 
 /// If waiting files will be quiet within `kLongestWait`, sleeps until then and returns true.
-bool wait_for_quiet(std::span<const Candidate> candidates, const Control* control);
+bool wait_for_quiet(std::span<const InboxFile> candidates, const Control* control);
 
 }  // namespace cleave

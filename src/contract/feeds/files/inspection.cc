@@ -16,7 +16,7 @@ namespace cleave {
 namespace {
 
 // False for a file that cannot be read to its end, such as half a gzip file.
-bool ends_in_trailer(const Contract& contract, const Candidate& file, const Control* control) {
+bool ends_in_trailer(const Contract& contract, const InboxFile& file, const Control* control) {
   try {
     return contract.trailer->match(find_skipped_footer(file.input, contract.reading, control))
         .has_value();
@@ -37,34 +37,34 @@ class Inspector {
         control_(control),
         candidates_(listing.candidates) {
     texts_.reserve(candidates_.size());
-    for (const Candidate& file : candidates_) texts_.emplace_back(*file.input, options_, control_);
+    for (const InboxFile& file : candidates_) texts_.emplace_back(*file.input, options_, control_);
   }
 
   void run(std::chrono::duration<double> wait_left, bool hashes_all) {
     const bool compares = contract_.plan.mode == LoadMode::kAppend &&
                           (candidates_.size() > 1 || !ledger_.state().inputs.empty());
-    for_each([&](Candidate& file) {
+    for_each([&](InboxFile& file) {
       check_marker(file);
       if (file.is_ready()) inspect(file, compares, hashes_all);
     });
     if (compares) {
-      for (const Candidate& file : candidates_) {
+      for (const InboxFile& file : candidates_) {
         if (needs_comparing(file)) sizes_.add(file.record.marks, file.record.size);
       }
-      for_each([&](Candidate& file) { compare(file); });
+      for_each([&](InboxFile& file) { compare(file); });
     }
-    for_each([&](Candidate& file) { hold_if_unfinished(file, wait_left); });
+    for_each([&](InboxFile& file) { hold_if_unfinished(file, wait_left); });
     if (!compares) return;
     link_originals();
-    for_each([&](Candidate& file) { detect_log(file); });
-    for_each([&](Candidate& file) { prove_longer(file); });
+    for_each([&](InboxFile& file) { detect_log(file); });
+    for_each([&](InboxFile& file) { prove_longer(file); });
   }
 
  private:
   // Calls `work` in parallel for each ready file. One that cannot be read waits or fails.
-  void for_each(const std::function<void(Candidate&)>& work) {
+  void for_each(const std::function<void(InboxFile&)>& work) {
     parallel_for(options_.thread_count(), candidates_.size(), [&](std::size_t at) {
-      Candidate& file = candidates_[at];
+      InboxFile& file = candidates_[at];
       try {
         if (file.is_ready()) work(file);
       } catch (const Error& error) {
@@ -78,18 +78,18 @@ class Inspector {
     });
   }
 
-  FileText& text_of(const Candidate& file) { return texts_[&file - candidates_.data()]; }
+  FileText& text_of(const InboxFile& file) { return texts_[&file - candidates_.data()]; }
 
-  static bool needs_comparing(const Candidate& file) {
+  static bool needs_comparing(const InboxFile& file) {
     return file.is_ready() && file.same_as.empty();
   }
 
-  static void take_as_finished(Candidate& file) {
+  static void take_as_finished(InboxFile& file) {
     file.quiet_in = {};
     file.was_fresh = false;
   }
 
-  void check_marker(Candidate& file) const {
+  void check_marker(InboxFile& file) const {
     const std::optional<FileStatus> status = file.input->file_status();
     if (policy_.marker.empty() || !status) return;
     const std::shared_ptr<Input> marker = find_marker(*file.input, policy_.marker, control_);
@@ -101,7 +101,7 @@ class Inspector {
     }
   }
 
-  void inspect(Candidate& file, bool compares, bool hashes_all) {
+  void inspect(InboxFile& file, bool compares, bool hashes_all) {
     const bool is_fresh = file.quiet_in.count() > 0;
     std::optional<std::string> last_bytes;
     bool is_compressed = false;
@@ -141,7 +141,7 @@ class Inspector {
            !loaded.part->holds_records() || options_.skip_footer > 0 || options_.limit;
   }
 
-  void note_if_same(Candidate& file, const Fingerprint& fingerprint) {
+  void note_if_same(InboxFile& file, const Fingerprint& fingerprint) {
     if (!file.input->file_status()) return;
     for (const LedgerPart& loaded : ledger_.parts_with(fingerprint.hash)) {
       const std::string& name = loaded.input->last.name;
@@ -154,7 +154,7 @@ class Inspector {
     }
   }
 
-  void compare(Candidate& file) {
+  void compare(InboxFile& file) {
     if (!file.fingerprint) return;
     Fingerprint& fingerprint = *file.fingerprint;
     hash_possible_prefixes(file, fingerprint);
@@ -165,7 +165,7 @@ class Inspector {
 
   // Hashes the file's prefixes at the sizes of the loaded parts and other candidates that its marks
   // match. Usually none do, and then the file is not read a second time.
-  void hash_possible_prefixes(const Candidate& file, Fingerprint& fingerprint) const {
+  void hash_possible_prefixes(const InboxFile& file, Fingerprint& fingerprint) const {
     std::set<std::uint64_t> sizes;
     if (file.same_as.empty()) sizes = ledger_.sizes_of_prefixes(fingerprint.marks);
     if (file.previous != nullptr) {
@@ -184,7 +184,7 @@ class Inspector {
           take_fingerprint(*file.input, sizes, control_, *sizes.rbegin()).prefixes);
   }
 
-  void find_loaded_prefixes(Candidate& file, const Fingerprint& fingerprint, FileText& text) const {
+  void find_loaded_prefixes(InboxFile& file, const Fingerprint& fingerprint, FileText& text) const {
     for (const auto& [size, hash] : fingerprint.prefixes) {
       std::map<std::uint64_t, Boundary> boundaries;  // Equal loads mostly ended at one offset.
       for (const LedgerPart& loaded : ledger_.parts_with(hash)) {
@@ -198,7 +198,7 @@ class Inspector {
     }
   }
 
-  void find_longer(Candidate& file, const Fingerprint& fingerprint, FileText& text) const {
+  void find_longer(InboxFile& file, const Fingerprint& fingerprint, FileText& text) const {
     const bool is_open = file.record.ending == Ending::kOpen;
     // An incomplete first record matches every file with the same header, and so proves nothing.
     const std::string with_end = fingerprint.marks + std::string(fingerprint.mark_at_end());
@@ -220,7 +220,7 @@ class Inspector {
   }
 
   // Only files that overlap or have changed are sniffed, since that costs as much as a small read.
-  void detect_log(Candidate& file) {
+  void detect_log(InboxFile& file) {
     const bool matters = file.previous != nullptr || file.original != nullptr ||
                          !file.loaded_prefixes.empty() || !file.longer.empty();
     if (!matters || !file.same_as.empty()) return;
@@ -230,7 +230,7 @@ class Inspector {
 
   // Marks cannot always prove that a file is a prefix of a loaded one, and to skip it on a guess
   // could lose records. So in this one case the loaded file is opened again.
-  void prove_longer(Candidate& file) const {
+  void prove_longer(InboxFile& file) const {
     std::vector<LongerInput> kept;
     for (LongerInput longer : file.longer) {
       const InputRecord& loaded = longer.input->last;
@@ -249,7 +249,7 @@ class Inspector {
 
   // No two logs share so many first lines by chance. For other files, the contract must ask for
   // copies to be skipped, and the file must end within a record although the loaded one did not.
-  [[nodiscard]] bool is_likely_cut_from(const Candidate& file, const LoadedInput& loaded) const {
+  [[nodiscard]] bool is_likely_cut_from(const InboxFile& file, const LoadedInput& loaded) const {
     if (file.is_log && file.record.marks.size() >= kLinesMarkedEach * kMarkDigits) return true;
     return policy_.on_overlap && file.record.ending == Ending::kOpen &&
            ledger_.ending_of(loaded) != Ending::kOpen;
@@ -270,7 +270,7 @@ class Inspector {
 
   // An unfinished file waits, unless it grows by whole records, or is a log that will not be quiet
   // in time, as its writer may never pause. Those are read up to their last record end.
-  void hold_if_unfinished(Candidate& file, std::chrono::duration<double> wait_left) {
+  void hold_if_unfinished(InboxFile& file, std::chrono::duration<double> wait_left) {
     if (!file.is_unfinished) return;
     if (contract_.trailer) {
       file.waits_for = "its trailer";
@@ -290,27 +290,27 @@ class Inspector {
   // another compression, or else the longest. Of equal files, one that the table knows wins, and
   // then the first.
   void link_originals() {
-    const auto rank = [this](const Candidate& file) {
+    const auto rank = [this](const InboxFile& file) {
       return std::tuple(file.record.size, !file.same_as.empty(),
                         file.prefix_from(file.previous) != nullptr, file.previous != nullptr,
                         candidates_.data() - &file);
     };
-    std::unordered_map<std::string_view, const Candidate*> by_hash;
-    std::unordered_multimap<std::string_view, const Candidate*> by_name;
-    for (const Candidate& file : candidates_) {
+    std::unordered_map<std::string_view, const InboxFile*> by_hash;
+    std::unordered_multimap<std::string_view, const InboxFile*> by_name;
+    for (const InboxFile& file : candidates_) {
       if (!file.is_ready() || !file.fingerprint) continue;
       by_name.emplace(without_compression(file.record.name), &file);
       for (const auto& [size, hash] : file.fingerprint->prefixes) {
-        const Candidate*& best = by_hash[hash];
+        const InboxFile*& best = by_hash[hash];
         if (best == nullptr || rank(file) > rank(*best)) best = &file;
       }
     }
-    for_each([&](Candidate& file) {
+    for_each([&](InboxFile& file) {
       if (!file.same_as.empty()) return;
-      const Candidate* original = by_hash.at(file.record.hash);
+      const InboxFile* original = by_hash.at(file.record.hash);
       for (auto [next, end] = by_name.equal_range(without_compression(file.record.name));
            next != end; ++next) {
-        const Candidate& other = *next->second;
+        const InboxFile& other = *next->second;
         const auto prefix = other.fingerprint->prefixes.find(file.record.size);
         if (prefix != other.fingerprint->prefixes.end() && prefix->second == file.record.hash &&
             rank(other) > rank(file)) {
@@ -328,7 +328,7 @@ class Inspector {
   const Listing& listing_;
   const Ledger& ledger_;
   const Control* control_;
-  std::vector<Candidate>& candidates_;
+  std::vector<InboxFile>& candidates_;
   std::vector<FileText> texts_;  // One for each candidate.
   SizesByMarks sizes_;           // Of the candidates that may be a prefix of another.
 };

@@ -18,7 +18,7 @@ void Listing::select_candidates(bool is_append) {
       copies.emplace(contained_in, input);
     }
   }
-  for (Candidate& file : candidates) {
+  for (InboxFile& file : candidates) {
     if (file.previous != nullptr || !file.input->file_status()) continue;
     // `a.csv.gz` is the file that was loaded as `a.csv`, unless that is still there.
     const LoadedInput* alike = ledger.named_alike(file.record.name);
@@ -35,7 +35,7 @@ std::shared_ptr<Input> Listing::find_again(const InputRecord& loaded, std::set<s
   const auto is_loaded = [&](const LoadedPrefix& prefix) {
     return prefix.part->hash == loaded.hash;
   };
-  for (const Candidate& file : candidates) {
+  for (const InboxFile& file : candidates) {
     if (file.same_as == loaded.hash || std::ranges::any_of(file.loaded_prefixes, is_loaded)) {
       found.push_back(file.input);
     }

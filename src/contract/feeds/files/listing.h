@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "contract/feeds/files/candidate.h"
 #include "contract/feeds/files/file_names.h"
+#include "contract/feeds/files/inbox_file.h"
 
 namespace cleave {
 
@@ -12,7 +12,7 @@ struct Listing {
   const Ledger& ledger;
   FileNames& names;
   Inputs inputs;
-  std::vector<Candidate> candidates;  ///< The inputs that have to be opened.
+  std::vector<InboxFile> candidates;  ///< The inputs that have to be opened.
   KnownCopies copies;
 
   /// Fills `candidates` and `copies`. Unless `is_append`, every input is a candidate.

@@ -35,8 +35,8 @@ struct LongerInput {
 /// Files known to be copies of a part that was loaded under another name, by that part's hash.
 using KnownCopies = std::multimap<std::string_view, std::shared_ptr<Input>>;
 
-/// A file that is new or may have changed, with all that the decision needs to know of it.
-struct Candidate {
+/// A candidate for loading: a file that is new or may have changed, with what is known of it.
+struct InboxFile {
   std::shared_ptr<Input> input;
   InputRecord record;                     ///< Its name and version, and then its fingerprint.
   const LoadedInput* previous = nullptr;  ///< What was loaded from this file before.
@@ -56,7 +56,7 @@ struct Candidate {
   std::string same_as;  ///< The hash of its last load, if its content is unchanged.
   std::vector<LoadedPrefix> loaded_prefixes;
   std::vector<LongerInput> longer;
-  const Candidate* original = nullptr;  ///< Another candidate that starts with all of it.
+  const InboxFile* original = nullptr;  ///< Another candidate that starts with all of it.
 
   [[nodiscard]] bool is_ready() const { return waits_for.empty() && !error; }
 
