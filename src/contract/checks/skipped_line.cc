@@ -30,12 +30,6 @@ std::vector<std::string_view> last_lines_above(const SkippedFooter& footer) {
   return lines;
 }
 
-Fields fields_of(std::string_view line, const Layout& layout, const Options& options) {
-  if (!options.regex.empty()) return matched_fields(line, options.regex);
-  if (!options.widths.empty()) return loose_cells(line, parse_widths(options.widths));
-  return layout.syntax == Syntax::kFields ? delimited_fields(std::string(line), layout) : Fields();
-}
-
 // In a file that has only this line, the line must give its own dialect. A header leaves the layout
 // without columns, and so never counts as a record.
 void sniff_layout_of(SkippedLine& line, const Contract& contract) {
