@@ -8,8 +8,8 @@
 #include "contract/checks/checks.h"
 #include "contract/rows/read_job.h"
 #include "contract/spec/trailer.h"
+#include "core/record_log.h"
 #include "core/strings.h"
-#include "core/unused_log.h"
 #include "formats/format.h"
 #include "read/spellings.h"
 

@@ -9,7 +9,7 @@
 
 #include "contract/checks/checks.h"
 #include "contract/spec/cleaning.h"
-#include "core/share.h"
+#include "core/arithmetic.h"
 #include "core/strings.h"
 #include "types/types.h"
 
