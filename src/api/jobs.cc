@@ -7,8 +7,8 @@
 
 #include "api/table_sink.h"
 #include "core/strings.h"
+#include "io/local/real_path.h"
 #include "io/locations.h"
-#include "io/real_path.h"
 #include "io/url.h"
 #include "write/record_log_file.h"
 #include "write/sinks.h"

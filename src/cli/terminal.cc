@@ -13,7 +13,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "io/screen.h"
+#include "io/local/screen.h"
 
 namespace cleave::cli {
 namespace {

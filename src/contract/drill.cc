@@ -7,7 +7,7 @@
 
 #include "core/json.h"
 #include "core/strings.h"
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "sql/provenance.h"
 
 namespace cleave {

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "contract/catalog.h"
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "io/url.h"
 #include "types/types.h"
 #include "write/old_readers.h"

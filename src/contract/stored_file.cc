@@ -7,7 +7,7 @@
 #include <array>
 
 #include "io/descriptor.h"
-#include "io/local_file.h"
+#include "io/local/local_input.h"
 #include "io/remote/remote_input.h"
 
 namespace cleave {

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "io/encoding.h"
+#include "io/decode/encoding.h"
 
 namespace cleave {
 namespace {

@@ -12,7 +12,7 @@
 #include "incidents/reading.h"
 #include "incidents/tables.h"
 #include "incidents/views.h"
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "write/sinks.h"
 #include "write/table_folder.h"
 

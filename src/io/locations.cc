@@ -11,7 +11,7 @@
 
 #include "core/strings.h"
 #include "io/descriptor.h"
-#include "io/local_file.h"
+#include "io/local/local_input.h"
 #include "io/remote/remote_input.h"
 #include "io/url.h"
 

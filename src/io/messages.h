@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/decoder.h"
-#include "io/encoding.h"
+#include "io/decode/decoder.h"
+#include "io/decode/encoding.h"
 #include "io/input.h"
 
 namespace cleave {

@@ -11,7 +11,7 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
-#include "io/local_file.h"
+#include "io/local/local_input.h"
 #include "read/escapes.h"
 #include "read/provenance.h"
 #include "read/split_format.h"

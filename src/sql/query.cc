@@ -7,7 +7,7 @@
 
 #include "api/jobs.h"
 #include "core/arrow_check.h"
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "io/url.h"
 #include "sql/catalog.h"
 #include "sql/mysql_output.h"

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "core/strings.h"
+#include "io/local/scratch_folder.h"
 #include "io/remote/store.h"
-#include "io/scratch_folder.h"
 #include "table/run_record.h"
 #include "table/storage.h"
 #include "write/table_folder.h"

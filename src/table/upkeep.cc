@@ -6,7 +6,7 @@
 
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "io/real_path.h"
+#include "io/local/real_path.h"
 #include "io/url.h"
 #include "table/folder.h"
 #include "table/json.h"

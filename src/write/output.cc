@@ -22,8 +22,8 @@
 
 #include "core/environment.h"
 #include "core/strings.h"
+#include "io/local/screen.h"
 #include "io/remote/store.h"
-#include "io/screen.h"
 #include "io/url.h"
 
 namespace cleave {

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "core/strings.h"
-#include "io/real_path.h"
+#include "io/local/real_path.h"
 #include "write/partitioned.h"
 
 namespace cleave::partition {

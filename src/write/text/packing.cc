@@ -12,8 +12,8 @@
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/decode/encoding.h"
 #include "io/descriptor.h"
-#include "io/encoding.h"
 
 namespace cleave::spelling {
 namespace {

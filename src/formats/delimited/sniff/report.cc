@@ -11,7 +11,7 @@
 #include "formats/delimited/sniff/advice.h"
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/spark_escapes.h"
-#include "io/local_file.h"
+#include "io/local/local_input.h"
 #include "types/types.h"
 
 namespace cleave::sniffing {

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "io/decoder.h"
+#include "io/decode/decoder.h"
 
 namespace cleave {
 namespace {

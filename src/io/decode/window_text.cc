@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "io/decoder.h"
-#include "io/text_source.h"
+#include "io/decode/decoder.h"
+#include "io/decode/text_source.h"
 
 namespace cleave {
 namespace {

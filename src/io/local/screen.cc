@@ -1,4 +1,4 @@
-#include "io/screen.h"
+#include "io/local/screen.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/byte_stream.h"
+#include "io/decode/byte_stream.h"
 
 namespace cleave {
 

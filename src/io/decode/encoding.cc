@@ -1,4 +1,4 @@
-#include "io/encoding.h"
+#include "io/decode/encoding.h"
 
 #include <fmt/format.h>
 #include <iconv.h>
@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "io/decoder.h"
+#include "io/decode/decoder.h"
 
 namespace cleave {
 namespace {

@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "core/strings.h"
-#include "io/decompress.h"
-#include "io/signatures.h"
+#include "io/decode/decompress.h"
+#include "io/decode/signatures.h"
+#include "io/decode/text_source.h"
 #include "io/stored_bytes.h"
-#include "io/text_source.h"
 
 namespace cleave {
 namespace {

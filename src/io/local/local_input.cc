@@ -1,4 +1,4 @@
-#include "io/local_file.h"
+#include "io/local/local_input.h"
 
 #include <fcntl.h>
 #include <poll.h>

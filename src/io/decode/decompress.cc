@@ -1,4 +1,4 @@
-#include "io/decompress.h"
+#include "io/decode/decompress.h"
 
 #include <arrow/util/compression.h>
 #include <fmt/format.h>

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/control.h"
-#include "io/byte_stream.h"
-#include "io/encoding.h"
+#include "io/decode/byte_stream.h"
+#include "io/decode/encoding.h"
 #include "io/text.h"
 
 namespace cleave {

@@ -1,4 +1,4 @@
-#include "io/signatures.h"
+#include "io/decode/signatures.h"
 
 #include <array>
 

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <optional>
 
-#include "io/decoder.h"
+#include "io/decode/decoder.h"
 #include "io/descriptor.h"
 
 namespace cleave {
