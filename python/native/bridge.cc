@@ -8,6 +8,8 @@
 #include <filesystem>
 
 #include "core/arrow_check.h"
+#include "io/locations.h"
+#include "io/spool.h"
 #include "types/types.h"
 #include "write/sinks.h"
 
@@ -55,11 +57,12 @@ std::string_view view_of(nb::handle bytes) {
 }
 
 std::shared_ptr<Input> file_object_input(std::string name, nb::handle read, Call& call) {
-  return stream_input(std::move(name), [read, &call](std::span<char> out) {
-    std::size_t size = 0;
-    call.in_python([&] { size = view_of(read(out.size())).copy(out.data(), out.size()); });
-    return size;
-  });
+  return stream_input(
+      std::move(name), [read, &call](std::span<char> out, const Control* /*control*/) {
+        std::size_t size = 0;
+        call.in_python([&] { size = view_of(read(out.size())).copy(out.data(), out.size()); });
+        return size;
+      });
 }
 
 Inputs located_inputs(const std::vector<std::string>& locations) {

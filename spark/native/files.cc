@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "io/locations.h"
 #include "io/url.h"
 
 namespace cleave::spark {
@@ -27,14 +28,9 @@ Segments segments_of(const std::string& location) {
 }
 
 Inputs inputs_at(const std::string& path) {
-  try {
-    return find_inputs({&path, 1});
-  } catch (const Error& error) {
-    std::error_code ignored;
-    const bool found_none = std::string_view(error.what()).starts_with("no files found");
-    if (found_none && std::filesystem::is_directory(path, ignored)) return {};
-    throw;
-  }
+  std::error_code ignored;
+  return find_inputs({&path, 1}, nullptr,
+                     /*may_be_empty=*/std::filesystem::is_directory(path, ignored));
 }
 
 std::size_t depth_of_base(const std::string& base, const Input& input, const Segments& file) {

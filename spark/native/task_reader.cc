@@ -13,6 +13,7 @@
 #include "api/jobs.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/locations.h"
 #include "io/url.h"
 #include "write/record_log_file.h"
 

@@ -21,7 +21,7 @@ struct KafkaSource {
   std::uint64_t batch_bytes = 0;
   std::chrono::duration<double> interval{};
   Options reading;  ///< In place of the contract's.
-  MessageRules rules;
+  MessageFormat rules;
 };
 
 /// None if the job reads files. Throws a usage error for what cannot be done with a topic.

@@ -42,7 +42,7 @@ std::string lines_about(const std::string& text, const std::string& name) {
 // Absent if there is no such file beside `input`.
 std::optional<std::string> sidecar_text(const Input& input, const std::string& sidecar,
                                         const Control* control) {
-  const std::shared_ptr<Input> found = find_beside(input, sidecar, control);
+  const std::shared_ptr<Input> found = input.find_sibling(sidecar, control);
   if (!found) return std::nullopt;
   std::string text = text_at(*found, {.binary = true, .control = control}, 0, kLargestSidecar + 1);
   if (text.size() <= kLargestSidecar) return text;

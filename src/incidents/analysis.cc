@@ -13,6 +13,7 @@
 #include "incidents/tables.h"
 #include "incidents/views.h"
 #include "io/local/scratch_folder.h"
+#include "io/locations.h"
 #include "write/sinks.h"
 #include "write/table_folder.h"
 

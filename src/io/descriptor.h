@@ -26,7 +26,8 @@ class Descriptor {
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
 
-  /// Reads at least one byte of a file, `name`, that is known to reach past `offset`.
+  /// Reads at least one byte at `offset`, and throws if the file has shrunk below that. `name` is
+  /// for the error message.
   [[nodiscard]] std::size_t read_some(std::uint64_t offset, std::span<char> out,
                                       const std::string& name) const;
 

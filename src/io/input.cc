@@ -1,7 +1,6 @@
-#include <utility>
-
 #include "io/input.h"
-#include "io/stored_bytes.h"
+
+#include "io/decode/text_source.h"
 
 namespace cleave {
 namespace {
@@ -22,20 +21,22 @@ class MemoryBytes final : public StoredBytes {
 
 class MemoryInput final : public Input {
  public:
-  MemoryInput(std::string name, std::string_view bytes) : name_(std::move(name)), bytes_(bytes) {}
+  MemoryInput(std::string name, std::string_view bytes) : Input(std::move(name)), bytes_(bytes) {}
 
-  [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return bytes_.size(); }
-  [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
-    return open_text(name_, std::make_unique<MemoryBytes>(bytes_), options);
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& /*options*/) override {
+    return std::make_unique<MemoryBytes>(bytes_);
   }
 
  private:
-  std::string name_;
   std::string_view bytes_;
 };
 
 }  // namespace
+
+std::unique_ptr<Text> Input::open(const OpenOptions& options) {
+  return open_text(name_, open_stored(options), options);
+}
 
 std::shared_ptr<Input> memory_input(std::string name, std::string_view bytes) {
   return std::make_shared<MemoryInput>(std::move(name), bytes);

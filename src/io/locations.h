@@ -2,21 +2,19 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "io/input.h"
 
 namespace cleave {
 
-/// As `find_inputs` of io/input.h, but `control` can end the wait for a server.
-Inputs find_inputs(std::span<const std::string> locations, const Control* control);
+/// Expands files, globs, folders, URLs and `-`, in the order given and then by name. A folder
+/// stands for the files in and below it, except those that Hadoop hides (`_x`, `.x`). Throws if a
+/// location matches nothing, unless it `may_be_empty`.
+Inputs find_inputs(std::span<const std::string> locations, const Control* control = nullptr,
+                   bool may_be_empty = false);
 
-bool is_glob(std::string_view text);
-
-/// Whether a folder that is read whole leaves out what has this name.
-bool is_hidden(std::string_view name);
-
-/// For one name, without slashes. No wildcard matches a leading dot.
-bool matches_glob(const std::string& glob, const std::string& name);
+/// Throws a usage error if writing `path`, a file or a folder, would replace one of `inputs`,
+/// under any name or link.
+void refuse_to_replace_input(const std::string& path, const Inputs& inputs);
 
 }  // namespace cleave

@@ -64,13 +64,13 @@ bool Messages::add(std::uint64_t number, std::string_view bytes) {
   std::string_view text = bytes;
   if (decoder_) {
     // A stateful decoder would carry what one message left open into the next.
-    if (decoder_->is_stateful()) decoder_ = choose_encoding(name_, rules_.encoding, "").decoder;
+    if (decoder_->is_stateful()) decoder_ = new_decoder();
     decoded_.text.truncate(0);
-    decoded_.landmarks.clear();
+    decoded_.checkpoints.clear();
     decoder_->decode(bytes, true, decoded_);
     text = decoded_.text.view();
   }
-  text = without_framing(text, rules_.record_end);
+  text = without_framing(text, format_.record_end);
   if (text.empty()) return false;
   has_line_feeds_ = has_line_feeds_ || text.find('\n') != std::string_view::npos;
   text_.append(text);
@@ -84,9 +84,12 @@ bool Messages::add(std::uint64_t number, std::string_view bytes) {
   return true;
 }
 
+std::unique_ptr<StoredBytes> Messages::open_stored(const OpenOptions& options) {
+  return memory_input(name(), (decoder_ ? raw_ : text_).view())->open_stored(options);
+}
+
 std::unique_ptr<Text> Messages::open(const OpenOptions& options) {
-  if (options.binary && decoder_) return memory_input(name_, raw_.view())->open(options);
-  return joined_text({this});
+  return options.binary && decoder_ ? Input::open(options) : joined_text({this});
 }
 
 std::size_t Messages::first_from(std::uint64_t offset) const {
@@ -101,8 +104,8 @@ std::uint64_t Messages::number_at(std::uint64_t offset) const {
 std::size_t Messages::read_at(std::uint64_t offset, std::span<char> out) const {
   if (offset >= text_.size()) return 0;
   const std::size_t size = text_.view().copy(out.data(), out.size(), offset);
-  if (!hides_line_feeds()) return size;
-  std::ranges::replace(out.first(size), '\n', rules_.line_feed);
+  if (!has_line_feeds_ || format_.line_feed == '\n') return size;
+  std::ranges::replace(out.first(size), '\n', format_.line_feed);
   for (std::size_t next = first_from(offset + 1); next <= count(); ++next) {
     if (starts_[next] - offset > size) break;
     out[starts_[next] - offset - 1] = '\n';

@@ -13,15 +13,14 @@
 #include "core/environment.h"
 #include "core/strings.h"
 #include "io/descriptor.h"
-#include "io/stored_bytes.h"
 
 namespace cleave {
+namespace {
 
 /// What a stream has delivered so far: the start in memory, and the rest in a file with no name.
 class Spool {
  public:
-  Spool(std::string name, SpooledInput::Pull pull)
-      : name_(std::move(name)), pull_(std::move(pull)) {}
+  Spool(std::string name, ReadStream read) : name_(std::move(name)), read_(std::move(read)) {}
 
   /// Known once the whole stream has been kept.
   std::optional<std::uint64_t> size() {
@@ -52,7 +51,8 @@ class Spool {
     }
     if (ended_) return 0;
     try {
-      const std::size_t count = pull_(out, control);
+      if (control != nullptr) control->throw_if_cancelled();
+      const std::size_t count = read_(out, control);
       if (keep && kept_ == pulled_) append(out.first(count));
       pulled_ += count;
       ended_ = count == 0;
@@ -96,7 +96,7 @@ class Spool {
   }
 
   std::string name_;
-  SpooledInput::Pull pull_;
+  ReadStream read_;
   std::mutex mutex_;
   std::string start_;
   std::string folder_;
@@ -106,8 +106,6 @@ class Spool {
   bool ended_ = false;
   std::exception_ptr failure_;
 };
-
-namespace {
 
 class SpooledBytes final : public StoredBytes {
  public:
@@ -130,22 +128,24 @@ class SpooledBytes final : public StoredBytes {
   const Control* control_;
 };
 
+class SpooledInput final : public Input {
+ public:
+  SpooledInput(std::string name, ReadStream read)
+      : Input(name), spool_(std::make_shared<Spool>(std::move(name), std::move(read))) {}
+
+  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return std::nullopt; }
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
+    return std::make_unique<SpooledBytes>(spool_, options);
+  }
+
+ private:
+  std::shared_ptr<Spool> spool_;  ///< Shared with the passes, which may outlive the input.
+};
+
 }  // namespace
 
-SpooledInput::SpooledInput(std::string name, Pull pull)
-    : name_(std::move(name)), spool_(std::make_shared<Spool>(name_, std::move(pull))) {}
-
-std::unique_ptr<Text> SpooledInput::open(const OpenOptions& options) {
-  return open_text(name_, std::make_unique<SpooledBytes>(spool_, options), options);
-}
-
-std::shared_ptr<Input> stream_input(std::string name,
-                                    std::function<std::size_t(std::span<char>)> pull) {
-  return std::make_shared<SpooledInput>(
-      std::move(name), [pull = std::move(pull)](std::span<char> out, const Control* control) {
-        if (control != nullptr) control->throw_if_cancelled();
-        return pull(out);
-      });
+std::shared_ptr<Input> stream_input(std::string name, ReadStream read) {
+  return std::make_shared<SpooledInput>(std::move(name), std::move(read));
 }
 
 }  // namespace cleave

@@ -2,18 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
-#include <string>
-
-#include "io/input.h"
-#include "io/text.h"
 
 namespace cleave {
 
-/// One pass over an input's bytes as they are stored. A new kind of location implements this and
-/// Input; decompression and decoding come with `open_text`.
+/// One pass over an input's bytes, as they are stored or as a decompressor yields them.
 class StoredBytes {
  public:
   virtual ~StoredBytes() = default;
@@ -25,8 +19,8 @@ class StoredBytes {
   /// starts where the last one ended.
   [[nodiscard]] virtual std::optional<std::uint64_t> size() const = 0;
 
-  /// How much of the input it took to get to `offset`, where the last read ended. Only a
-  /// decompressor's answer differs from `offset`.
+  /// How many stored bytes were consumed to reach `offset`, where the last read ended. This differs
+  /// from `offset` only for a decompressor.
   [[nodiscard]] virtual std::uint64_t input_used(std::uint64_t offset) const { return offset; }
 
   /// Fills `out`, unless the bytes end first.
@@ -40,9 +34,5 @@ class StoredBytes {
     return filled;
   }
 };
-
-/// Puts the decompressor and the decoder that `stored` needs in front of it.
-std::unique_ptr<Text> open_text(const std::string& name, std::unique_ptr<StoredBytes> stored,
-                                const OpenOptions& options);
 
 }  // namespace cleave

@@ -6,9 +6,19 @@
 #include <span>
 #include <string>
 
+#include "core/control.h"
+
 namespace cleave {
 
-/// A stretch of the input after decompression but before decoding.
+struct OpenOptions {
+  std::string encoding;  ///< Empty: UTF-8, or what a byte order mark says.
+  bool binary = false;   ///< Decompress, but do not decode.
+  /// False promises that this is the last pass, so a pipe need not be spooled any further.
+  bool may_reopen = true;
+  const Control* control = nullptr;  ///< Cancels a wait for a pipe or a server.
+};
+
+/// A range of the input, decompressed but not decoded.
 struct SourceBytes {
   std::uint64_t offset = 0;
   std::string bytes;
@@ -16,7 +26,7 @@ struct SourceBytes {
 
 /// One pass over an input as UTF-8, without its byte order mark. Any thread may call any method.
 ///
-/// UTF-8 input is handed on unchecked. In another encoding, each byte that cannot be decoded
+/// UTF-8 input is not validated here. In another encoding, each byte that cannot be decoded
 /// becomes 0xFF. Either way the reader finds the fault as invalid UTF-8, in one record.
 class Text {
  public:
@@ -35,13 +45,13 @@ class Text {
   /// Known from the start if `seekable`, and otherwise once a read has met the end.
   [[nodiscard]] virtual std::optional<std::uint64_t> size() const = 0;
 
-  /// Promises that nothing before `offset` will be asked for again.
+  /// Promises that no text before `offset` will be read again, so its memory can be reused.
   virtual void release(std::uint64_t offset) = 0;
 
   /// The exact bytes that the text from `begin` to `end` came from. Cheap when calls ascend.
   virtual SourceBytes source_of(std::uint64_t begin, std::uint64_t end) = 0;
 
-  /// About how many stored bytes make the text before `offset`, for showing progress.
+  /// Roughly how many stored bytes the text before `offset` came from. For showing progress.
   [[nodiscard]] virtual std::uint64_t stored_bytes_before(std::uint64_t offset) const = 0;
 
   [[nodiscard]] virtual std::string encoding() const = 0;     ///< "UTF-8", "UTF-16LE", "gbk"

@@ -5,7 +5,7 @@
 
 namespace cleave {
 
-/// What stands before `://`, in lower case. Empty for a path.
+/// The part before `://`, in lower case. Empty for a path.
 std::string scheme_of(std::string_view location);
 
 /// Whether `location` is a URL other than `file://`.
@@ -17,15 +17,15 @@ std::string without_file_scheme(const std::string& location);
 /// `location` without the parts of a URL that may be secret: its user, password and query.
 std::string shown_location(const std::string& location);
 
-/// Spells all but letters, digits, `-._~` and the characters of `kept` as `%XX`.
+/// Escapes each byte as `%XX`, except letters, digits, `-._~` and the characters of `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept = "");
 
-/// A plus sign is itself.
+/// Undoes `%XX`. A plus sign stays a plus sign.
 std::string percent_decoded(std::string_view text);
 
 struct Url {
-  /// Throws a usage error that quotes no more than the scheme. Outside HTTP, `?` is a wildcard
-  /// unless `name=` follows it.
+  /// Throws a usage error that quotes only the scheme, since the rest may hold a password. Outside
+  /// HTTP, `?` is a wildcard, and starts a query only if `name=` follows it.
   explicit Url(std::string_view text);
 
   /// `scheme://host:port`
@@ -36,7 +36,7 @@ struct Url {
   std::string password;
   std::string host;
   std::string port;
-  std::string path;  ///< As spelled, without the slash that ends the host.
+  std::string path;  ///< Not decoded, and without the leading slash.
   std::string query;
 };
 

@@ -301,7 +301,7 @@ void ChunkReader::read_piece(const Cursor& cursor) {
     front_end_ = wanted;
     splitter_ = front_end_->new_splitter();
   }
-  messages_ = dynamic_cast<const Messages*>(cursor.source.input);
+  messages_ = cursor.source.input->messages();
   if (!piece.begin) piece.begin = find_seam(cursor, piece.nominal_begin);
   if (!piece.begin) return;
   piece.end = *piece.begin;

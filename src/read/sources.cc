@@ -198,7 +198,7 @@ class SourceFinder {
 /// Messages are all of one layout, and have nothing above or below them.
 void find_message_sources(Plan& plan) {
   std::vector<const Messages*> parts;
-  for (const auto& input : plan.job.inputs) parts.push_back(&dynamic_cast<const Messages&>(*input));
+  for (const auto& input : plan.job.inputs) parts.push_back(input->messages());
   const auto shape =
       std::make_shared<Shape>(layout_of_messages(parts, plan.format, plan.job.options));
   shape->layout.escape_sign = EscapeSign::kMoot;
@@ -247,7 +247,7 @@ void find_sources(Plan& plan) {
   const std::size_t count = plan.job.inputs.size();
   if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
   plan.sources.resize(count);
-  if (std::dynamic_pointer_cast<Messages>(plan.job.inputs[0])) return find_message_sources(plan);
+  if (plan.job.inputs[0]->messages() != nullptr) return find_message_sources(plan);
   SourceFinder finder(plan);
   finder.find(0);
   constexpr std::size_t kFilesPerTask = 16;

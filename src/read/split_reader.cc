@@ -10,6 +10,7 @@
 #include "core/arrow_check.h"
 #include "core/simd.h"
 #include "core/strings.h"
+#include "io/locations.h"
 #include "io/url.h"
 #include "read/split_format.h"
 #include "read/splits.h"
@@ -29,19 +30,20 @@ namespace {
 class RenamedInput final : public Input {
  public:
   RenamedInput(std::string name, std::shared_ptr<Input> input)
-      : name_(std::move(name)), input_(std::move(input)) {}
+      : Input(std::move(name)), input_(std::move(input)) {}
 
-  [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] std::string stamp() const override { return input_->stamp(); }
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override {
     return input_->stored_size();
+  }
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
+    return input_->open_stored(options);
   }
   [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
     return input_->open(options);
   }
 
  private:
-  std::string name_;
   std::shared_ptr<Input> input_;
 };
 

@@ -11,7 +11,6 @@
 
 #include "core/simd.h"
 #include "core/strings.h"
-#include "io/local/local_input.h"
 #include "read/escapes.h"
 #include "read/provenance.h"
 #include "read/split_format.h"
@@ -139,7 +138,7 @@ class SplitPacker {
   void add_file(std::size_t number) {
     const Source& source = plan_.sources[number];
     const Input& input = *source.input;
-    const bool is_local = dynamic_cast<const LocalInput*>(&input) != nullptr;
+    const bool is_local = input.local_file() != nullptr;
     split_.files.push_back(
         {number, input.name(),
          is_local ? std::filesystem::absolute(input.name()).string() : input.name(),

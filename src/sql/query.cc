@@ -8,6 +8,7 @@
 #include "api/jobs.h"
 #include "core/arrow_check.h"
 #include "io/local/scratch_folder.h"
+#include "io/locations.h"
 #include "io/url.h"
 #include "sql/catalog.h"
 #include "sql/mysql_output.h"

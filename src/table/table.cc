@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/strings.h"
-#include "io/locations.h"
+#include "io/glob.h"
 #include "io/remote/store.h"
 #include "io/url.h"
 #include "table/delta/delta_table.h"

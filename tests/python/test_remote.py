@@ -314,6 +314,18 @@ def loaded_ids(cli):
     return cli("sql", "SELECT id FROM 'table' ORDER BY id", "-o", "-").stdout.split()[1:]
 
 
+def test_a_checksum_is_of_the_compressed_bytes_on_a_server_without_ranges(web, cli, put):
+    web.ranges = False
+    packed = web.files["/b.gz"] = gzip.compress(SMALL)
+    source = f"source_path: 'http://{web.host}/b.gz'"
+    put("feed.yml", f"source_id: a\n{source}\ntarget: {{path: table}}\n")
+    web.files["/b.gz.md5"] = hashlib.md5(SMALL).hexdigest().encode()
+    assert "MD5" in refusal(cli, "run", "feed.yml")
+    web.files["/b.gz.md5"] = hashlib.md5(packed).hexdigest().encode()
+    cli("run", "feed.yml")
+    assert loaded_ids(cli) == ["1", "2"]
+
+
 def test_a_contract_loads_each_remote_file_once(store, cli, put, tmp_path):
     put("feed.yml", f"source_id: a\nsource_path: '{store.url}/in'\ntarget: {{path: table}}\n")
     store.put("in/a.csv", SMALL)

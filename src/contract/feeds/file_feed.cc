@@ -13,7 +13,8 @@
 #include "contract/stored_file.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "io/url.h"
+#include "io/local/local_input.h"
+#include "io/locations.h"
 
 namespace cleave {
 namespace {
@@ -290,10 +291,11 @@ class FileFeed final : public Feed {
   // A server refuses a read of a file that has changed. On a disk, we have to look.
   static bool may_have_changed(const Delivery& delivery) {
     const Input& input = *delivery.input;
-    if (!input.file_status() || is_remote(input.name())) return false;
+    const LocalFile* file = input.local_file();
+    if (file == nullptr || !input.file_status()) return false;
     const std::shared_ptr<Input> now = find_local_file(input.name());
     // If it was moved away or another took its place, what was read is still a whole file.
-    if (!now || !is_same_file(input, *now)) return false;
+    if (!now || now->local_file()->identity != file->identity) return false;
     const std::int64_t version = now->file_status().value_or(FileStatus()).version;
     return version != delivery.record.modified_ns || now->stamp() != input.stamp();
   }

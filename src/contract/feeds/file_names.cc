@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "contract/stored_file.h"
 #include "core/strings.h"
+#include "io/local/local_input.h"
 #include "io/url.h"
 
 namespace cleave {
@@ -78,7 +78,7 @@ std::shared_ptr<Input> FileNames::find(const std::string& name, const Inputs& in
   }
   for (const auto& input : inbox) {
     if (is_remote(input->name()) && name.starts_with(Url(input->name()).origin() + '/')) {
-      return find_beside(*input, name, control);
+      return input->find_sibling(name, control);
     }
   }
   return nullptr;

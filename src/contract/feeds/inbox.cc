@@ -8,7 +8,6 @@
 #include <set>
 
 #include "contract/sidecar.h"
-#include "contract/stored_file.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
@@ -101,7 +100,7 @@ std::shared_ptr<Input> find_marker(const Input& input, const std::string& marker
   for (const std::string& stem :
        {name, plain, std::filesystem::path(plain).replace_extension().string(),
         name.substr(0, name.rfind('/') + 1)}) {
-    if (auto found = find_beside(input, stem + marker, control)) return found;
+    if (auto found = input.find_sibling(stem + marker, control)) return found;
   }
   return nullptr;
 }

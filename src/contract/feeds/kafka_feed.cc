@@ -20,7 +20,7 @@ constexpr const char* kOtherTopic =
     "it is not the topic that earlier runs read: it was deleted and made again, or these are other "
     "brokers, so whatever the old one got since is lost";
 
-bool is_other_topic(const std::string& id, const kafka::Survey& survey) {
+bool is_other_topic(const std::string& id, const kafka::TopicState& survey) {
   return id != survey.id && !id.empty() && !survey.id.empty();
 }
 
@@ -61,9 +61,9 @@ struct PartitionBatch {
 }  // namespace
 
 struct KafkaFeed::Batch {
-  kafka::Survey survey;
+  kafka::TopicState survey;
   std::vector<PartitionBatch> partitions;
-  std::vector<kafka::Span> spans;
+  std::vector<kafka::OffsetRange> spans;
   std::vector<std::string> gaps;
   bool is_first = false;
   std::uint64_t tombstones = 0;
@@ -73,7 +73,7 @@ struct KafkaFeed::Batch {
 KafkaFeed::KafkaFeed(const KafkaSource& source, bool remembers, const Control& control)
     : source_(source), remembers_(remembers), consumer_(source.connection, control) {}
 
-std::vector<std::int64_t> KafkaFeed::first_offsets(const kafka::Survey& survey) {
+std::vector<std::int64_t> KafkaFeed::first_offsets(const kafka::TopicState& survey) {
   switch (source_.start) {
     case KafkaSource::Start::kEarliest:
       return survey.begins;
@@ -113,7 +113,7 @@ void KafkaFeed::resume(Batch& batch, std::size_t number, const InputRecord* load
 // batch is refused, leaves no offsets in the ledger. So they are noted beside it, and the next run
 // can tell what has been deleted since.
 void KafkaFeed::begin(Batch& batch, const Destination& destination) {
-  const kafka::Survey& survey = batch.survey;
+  const kafka::TopicState& survey = batch.survey;
   const TopicStart start{
       source_.start == KafkaSource::Start::kTime ? std::to_string(source_.start_milliseconds) : "",
       survey.id, first_offsets(survey)};
@@ -160,8 +160,8 @@ KafkaFeed::Batch KafkaFeed::plan(const Destination& destination) {
   for (const LoadedInput& input : destination.state.inputs) learn(input.last);
   for (const auto& [name, record] : given_) learn(record);
 
-  Batch batch{.survey = consumer_.survey(), .is_first = newest == nullptr};
-  const kafka::Survey& survey = batch.survey;
+  Batch batch{.survey = consumer_.describe_topic(), .is_first = newest == nullptr};
+  const kafka::TopicState& survey = batch.survey;
   if (!has_more_ || goal_.id != survey.id) goal_ = survey;
   const auto is_of_other_topic = [&](const InputRecord& record) {
     return is_other_topic(PartitionMark::of(record).topic_id, survey);
@@ -190,7 +190,8 @@ KafkaFeed::Batch KafkaFeed::plan(const Destination& destination) {
     }
     partition.mark.topic_id = survey.id;
     const std::int64_t goal = number < goal_.ends.size() ? goal_.ends[number] : 0;
-    kafka::Span span{partition.begin(), std::clamp<std::int64_t>(goal, 0, survey.ends[number])};
+    kafka::OffsetRange span{partition.begin(),
+                            std::clamp<std::int64_t>(goal, 0, survey.ends[number])};
     // The last message is fetched again, to see that it is still the same.
     if (span.next < span.end && partition.mark.offset >= survey.begins[number]) {
       span.next = partition.mark.offset;
@@ -244,7 +245,7 @@ Intake KafkaFeed::deliver(Batch& batch) {
   for (std::size_t number = 0; number < batch.partitions.size(); ++number) {
     PartitionBatch& partition = batch.partitions[number];
     InputRecord& record = partition.record;
-    const kafka::Span span = batch.spans[number];
+    const kafka::OffsetRange span = batch.spans[number];
     record.end = std::max(span.next, partition.begin());
     record.hash = partition.mark.hash();
     has_more_ = has_more_ || span.next < span.end;

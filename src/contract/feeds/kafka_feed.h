@@ -32,7 +32,7 @@ class KafkaFeed final : public Feed {
  private:
   struct Batch;
 
-  [[nodiscard]] std::vector<std::int64_t> first_offsets(const kafka::Survey& survey);
+  [[nodiscard]] std::vector<std::int64_t> first_offsets(const kafka::TopicState& survey);
   Batch plan(const Destination& destination);
   void begin(Batch& batch, const Destination& destination);
   void resume(Batch& batch, std::size_t number, const InputRecord* loaded) const;
@@ -45,7 +45,7 @@ class KafkaFeed final : public Feed {
   const bool remembers_;
   kafka::Consumer consumer_;
   std::map<std::string, InputRecord> given_;
-  kafka::Survey goal_;
+  kafka::TopicState goal_;
   bool has_more_ = false;
 };
 

@@ -10,14 +10,14 @@
 
 namespace cleave {
 
-/// Stands in the text for each byte that cannot be decoded. UTF-8 never holds it.
+/// Replaces each byte that cannot be decoded. Valid UTF-8 never holds it.
 inline constexpr char kUndecodable = '\xFF';
 
-/// Bytes whose room is reused, and never filled with zeros.
+/// A growing buffer that, unlike a string, does not fill new space with zeros.
 class ByteBuffer {
  public:
-  /// Returns the end of the bytes, with room for `count` more behind it.
-  char* make_room(std::size_t count) {
+  /// Reserves `count` more bytes, and returns where they start.
+  char* reserve_more(std::size_t count) {
     if (size_ + count > capacity_) {
       capacity_ = 2 * size_ + count;
       auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
@@ -28,7 +28,9 @@ class ByteBuffer {
   }
 
   void grow(std::size_t count) { size_ += count; }
-  void append(std::string_view bytes) { grow(bytes.copy(make_room(bytes.size()), bytes.size())); }
+  void append(std::string_view bytes) {
+    grow(bytes.copy(reserve_more(bytes.size()), bytes.size()));
+  }
   void truncate(std::size_t size) { size_ = size; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::string_view view() const { return {bytes_.get(), size_}; }
@@ -39,20 +41,21 @@ class ByteBuffer {
   std::size_t capacity_ = 0;
 };
 
-/// A block of input as UTF-8, with places from which to find the way back to the input.
+/// A block of input as UTF-8, with checkpoints that map offsets in the text back to the input.
 struct DecodedBlock {
-  struct Landmark {
+  struct Checkpoint {
     std::uint32_t raw;
     std::uint32_t text;
   };
 
   /// Notes that the text from here on comes from the input at `raw`.
-  void add_landmark(std::size_t raw) {
-    landmarks.push_back({static_cast<std::uint32_t>(raw), static_cast<std::uint32_t>(text.size())});
+  void add_checkpoint(std::size_t raw) {
+    checkpoints.push_back(
+        {static_cast<std::uint32_t>(raw), static_cast<std::uint32_t>(text.size())});
   }
 
   ByteBuffer text;
-  std::vector<Landmark> landmarks;  ///< Ascending, from {0, 0}.
+  std::vector<Checkpoint> checkpoints;  ///< Ascending, from {0, 0}.
 };
 
 /// Turns one encoding into UTF-8, a block at a time.
@@ -60,22 +63,23 @@ class Decoder {
  public:
   virtual ~Decoder() = default;
 
-  /// A stateful decoder takes its blocks in order. Any other takes them on many threads at once.
+  /// A stateful decoder must get its blocks in order. Any other may decode on many threads at once.
   [[nodiscard]] virtual bool is_stateful() const { return false; }
 
-  /// How much of `raw` is whole characters, whatever follows it.
+  /// The size of a prefix of `raw` that is sure to end between two characters.
   [[nodiscard]] virtual std::size_t whole_prefix(std::string_view raw) const { return raw.size(); }
 
-  /// Appends `raw` to the empty `out` and returns how much of it was used: all, except that a
-  /// stateful decoder leaves an unfinished character unless the input `ends` here.
+  /// Decodes `raw` into the empty `out`, and returns how many bytes it consumed. That is all of
+  /// them, except that a stateful decoder leaves an incomplete character unless the input `ends`.
   virtual std::size_t decode(std::string_view raw, bool ends, DecodedBlock& out) = 0;
 
-  /// How much of `raw` made `text`. Both start at a landmark, and `text` ends before the next.
+  /// How many bytes of `raw` were decoded to `text`. Both start at a checkpoint, and `text` ends
+  /// before the next one.
   [[nodiscard]] virtual std::size_t raw_size(std::string_view raw, std::string_view text) const = 0;
 };
 
-/// Raw bytes between landmarks: the most that must be walked again to locate a record.
-inline constexpr std::size_t kLandmarkSpacing = 1024;
+/// Raw bytes between checkpoints. At most this many are decoded again to find a record's offset.
+inline constexpr std::size_t kCheckpointSpacing = 1024;
 
 /// For "UTF-16LE", "UTF-16BE", "UTF-32LE" and "UTF-32BE".
 std::unique_ptr<Decoder> make_unicode_decoder(std::string_view encoding);

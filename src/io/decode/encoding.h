@@ -9,14 +9,14 @@ namespace cleave {
 
 class Decoder;
 
-/// The name by which iconv knows `name`, in any of its usual spellings: "UTF-8" for `utf8` and
+/// iconv's name for an encoding that is given in any usual spelling: "UTF-8" for `utf8` and
 /// `utf-8-sig`. Throws a usage error if there is no such encoding.
 std::string standard_encoding_name(std::string_view name);
 
 /// How one input's bytes become text.
 struct Encoding {
-  std::string name = "UTF-8";        ///< For the user.
-  std::size_t mark_size = 0;         ///< Of its byte order mark.
+  std::string name = "UTF-8";        ///< As shown to the user.
+  std::size_t mark_size = 0;         ///< The byte order mark's size.
   std::shared_ptr<Decoder> decoder;  ///< Null for UTF-8.
 };
 

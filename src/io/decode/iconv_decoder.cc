@@ -150,11 +150,11 @@ class TableDecoder final : public Decoder {
   }
 
   std::size_t decode(std::string_view raw, bool /*ends*/, DecodedBlock& out) override {
-    out.text.make_room(3 * (raw.size() + kLandmarkSpacing));
+    out.text.reserve_more(3 * (raw.size() + kCheckpointSpacing));
     std::optional<Iconv> converter;
     for (std::size_t done = 0; done < raw.size();) {
-      out.add_landmark(done);
-      const std::size_t stop = std::min(done + kLandmarkSpacing, raw.size());
+      out.add_checkpoint(done);
+      const std::size_t stop = std::min(done + kCheckpointSpacing, raw.size());
       while (done < stop) {
         done = decode_common(raw, done, stop, out.text);
         if (done >= stop) break;
@@ -193,7 +193,7 @@ class TableDecoder final : public Decoder {
     static_assert(std::endian::native == std::endian::little);
     const char* in = raw.data() + from;
     const char* const end = raw.data() + std::min(stop, raw.size() - std::min(raw.size(), kWord));
-    char* const begin = text.make_room(3 * (stop - from) + 2 * kWord);
+    char* const begin = text.reserve_more(3 * (stop - from) + 2 * kWord);
     char* out = begin;
     const CodeTable& table = table_;
     const bool keeps_ascii = table.keeps_ascii();
@@ -253,17 +253,17 @@ class StatefulDecoder final : public Decoder {
   [[nodiscard]] bool is_stateful() const override { return true; }
 
   std::size_t decode(std::string_view raw, bool ends, DecodedBlock& out) override {
-    out.add_landmark(0);
+    out.add_checkpoint(0);
     std::size_t done = 0;
     while (done < raw.size()) {
       const Character character = converter_.next(raw.substr(done));
       if (character.outcome == Character::kUnfinished && !ends) break;
       out.text.append(character.text());
       done += character.raw_size;
-      // The state cannot be had again later, so text and input must keep step between landmarks.
-      const DecodedBlock::Landmark last = out.landmarks.back();
+      // The state cannot be had again later, so text and input must keep step between checkpoints.
+      const DecodedBlock::Checkpoint last = out.checkpoints.back();
       if (character.text_size > 0 && done - last.raw != out.text.size() - last.text) {
-        out.add_landmark(done);
+        out.add_checkpoint(done);
       }
     }
     return done;

@@ -36,4 +36,8 @@ class SourcedText : public Text {
 /// Text that can only be made from front to back.
 std::unique_ptr<Text> make_window_text(TextSource source);
 
+/// Puts the decompressor and the decoder that `stored` needs in front of it.
+std::unique_ptr<Text> open_text(const std::string& name, std::unique_ptr<StoredBytes> stored,
+                                const OpenOptions& options);
+
 }  // namespace cleave

@@ -34,18 +34,18 @@ class UnicodeDecoder final : public Decoder {
   }
 
   std::size_t decode(std::string_view raw, bool /*ends*/, DecodedBlock& out) override {
-    out.text.make_room(2 * raw.size() + kSlack);
-    alignas(64) std::array<Unit, kLandmarkSpacing / sizeof(Unit)> units;
+    out.text.reserve_more(2 * raw.size() + kSlack);
+    alignas(64) std::array<Unit, kCheckpointSpacing / sizeof(Unit)> units;
     std::size_t done = 0;
     while (raw.size() - done >= sizeof(Unit)) {
-      std::string_view piece = raw.substr(done, kLandmarkSpacing);
+      std::string_view piece = raw.substr(done, kCheckpointSpacing);
       if (done + piece.size() < raw.size()) piece = piece.substr(0, whole_prefix(piece));
       const std::size_t count = load(piece, units.data());
-      out.add_landmark(done);
+      out.add_checkpoint(done);
       append(units.data(), count, out.text);
       done += count * sizeof(Unit);
     }
-    out.add_landmark(done);
+    out.add_checkpoint(done);
     out.text.append(std::string(raw.size() - done, kUndecodable));
     return raw.size();
   }
@@ -76,7 +76,7 @@ class UnicodeDecoder final : public Decoder {
 
   static void append(const Unit* units, std::size_t count, ByteBuffer& text) {
     while (count > 0) {
-      char* out = text.make_room(2 * count * sizeof(Unit) + kSlack);
+      char* out = text.reserve_more(2 * count * sizeof(Unit) + kSlack);
       const simdutf::result result = to_utf8(units, count, out);
       if (result.error == simdutf::SUCCESS) return text.grow(result.count);
       text.grow(to_utf8(units, result.count, out).count);

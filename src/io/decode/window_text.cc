@@ -160,12 +160,12 @@ class WindowText final : public SourcedText {
     const std::size_t size =
         std::clamp<std::uint64_t>(stream.offset(), kFirstBlockSize, kBlockSize);
     block.raw.truncate(0);
-    block.raw.make_room(size);
+    block.raw.reserve_more(size);
     block.raw.append(leftover_);
     block.is_last = false;
     while (block.raw.size() < size && !block.is_last) {
       const std::size_t room = size - block.raw.size();
-      const std::size_t count = stream.read_some({block.raw.make_room(room), room});
+      const std::size_t count = stream.read_some({block.raw.reserve_more(room), room});
       block.raw.grow(count);
       block.is_last = count == 0;
     }
@@ -185,7 +185,7 @@ class WindowText final : public SourcedText {
 
   std::size_t decode(Block& block) {
     block.decoded.text.truncate(0);
-    block.decoded.landmarks.clear();
+    block.decoded.checkpoints.clear();
     const std::size_t used = decoder_->decode(block.raw.view(), block.is_last, block.decoded);
     block.text = block.decoded.text.view();
     return used;
@@ -227,11 +227,11 @@ class WindowText final : public SourcedText {
     if (offset >= block.end.text) return block.raw.size();
     const std::size_t position = offset - block.begin.text;
     if (decoder_ == nullptr) return position;
-    const DecodedBlock::Landmark landmark = *std::prev(std::ranges::upper_bound(
-        block.decoded.landmarks, position, {}, &DecodedBlock::Landmark::text));
-    return landmark.raw +
-           decoder_->raw_size(block.raw.view().substr(landmark.raw),
-                              block.text.substr(landmark.text, position - landmark.text));
+    const DecodedBlock::Checkpoint checkpoint = *std::prev(std::ranges::upper_bound(
+        block.decoded.checkpoints, position, {}, &DecodedBlock::Checkpoint::text));
+    return checkpoint.raw +
+           decoder_->raw_size(block.raw.view().substr(checkpoint.raw),
+                              block.text.substr(checkpoint.text, position - checkpoint.text));
   }
 
   Decoder* decoder_;

@@ -173,12 +173,12 @@ std::vector<std::int64_t> Consumer::list_offsets(std::int64_t time, std::size_t 
   return offsets;
 }
 
-Survey Consumer::survey() {
+TopicState Consumer::describe_topic() {
   const Api& rd = api();
   const char* name = connection_.topic.c_str();
   const Owned<rd_kafka_TopicCollection_t, &Api::TopicCollection_destroy> topics(
       rd.TopicCollection_of_topic_names(&name, 1));
-  Survey survey;
+  TopicState topic;
   std::size_t partitions = 0;
   const auto receive = [&](rd_kafka_event_t* reply) {
     std::size_t count = 0;
@@ -190,29 +190,30 @@ Survey Consumer::survey() {
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
     rd.TopicDescription_partitions(*found, &partitions);
     const char* id = rd.Uuid_base64str(rd.TopicDescription_topic_id(*found));
-    if (id != nullptr && id != kNoTopicId) survey.id = id;
+    if (id != nullptr && id != kNoTopicId) topic.id = id;
     return code;
   };
   ask([&](auto* replies) { rd.DescribeTopics(client_.get(), topics.get(), nullptr, replies); },
       receive);
-  survey.begins = list_offsets(RD_KAFKA_OFFSET_SPEC_EARLIEST, partitions);
-  survey.ends = list_offsets(RD_KAFKA_OFFSET_SPEC_LATEST, partitions);
-  return survey;
+  topic.begins = list_offsets(RD_KAFKA_OFFSET_SPEC_EARLIEST, partitions);
+  topic.ends = list_offsets(RD_KAFKA_OFFSET_SPEC_LATEST, partitions);
+  return topic;
 }
 
-std::vector<std::int64_t> Consumer::offsets_at(std::int64_t milliseconds, const Survey& survey) {
-  std::vector<std::int64_t> offsets = list_offsets(milliseconds, survey.ends.size());
+std::vector<std::int64_t> Consumer::offsets_at(std::int64_t milliseconds, const TopicState& topic) {
+  std::vector<std::int64_t> offsets = list_offsets(milliseconds, topic.ends.size());
   for (std::size_t at = 0; at < offsets.size(); ++at) {
-    if (offsets[at] < 0 || offsets[at] > survey.ends[at]) offsets[at] = survey.ends[at];
+    if (offsets[at] < 0 || offsets[at] > topic.ends[at]) offsets[at] = topic.ends[at];
   }
   return offsets;
 }
 
-bool Consumer::read(std::span<Span> spans, const std::function<bool(const Message&)>& take) {
+bool Consumer::read(std::span<OffsetRange> ranges,
+                    const std::function<bool(const Message&)>& take) {
   const Api& rd = api();
   Fetch fetch(client_.get(), connection_.topic);
-  for (std::int32_t at = 0; at < std::ssize(spans); ++at) {
-    if (spans[at].next < spans[at].end && !fetch.start(at, spans[at].next)) {
+  for (std::int32_t at = 0; at < std::ssize(ranges); ++at) {
+    if (ranges[at].next < ranges[at].end && !fetch.start(at, ranges[at].next)) {
       fail(rd.err2str(rd.last_error()));
     }
   }
@@ -225,13 +226,13 @@ bool Consumer::read(std::span<Span> spans, const std::function<bool(const Messag
       if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_at_end) {
         fail(fmt::format("partition {}: {}", message->partition, rd.message_errstr(message)));
       }
-      Span& span = spans[message->partition];
-      if (span.next == span.end || message->offset < span.next) continue;
+      OffsetRange& range = ranges[message->partition];
+      if (range.next == range.end || message->offset < range.next) continue;
       // Offsets that are passed over are those of transaction markers, and of messages that were
       // aborted or compacted.
-      const bool is_wanted = !is_at_end && message->offset < span.end;
-      span.next = std::min(message->offset + (is_at_end ? 0 : 1), span.end);
-      if (span.next == span.end) fetch.stop(message->partition);
+      const bool is_wanted = !is_at_end && message->offset < range.end;
+      range.next = std::min(message->offset + (is_at_end ? 0 : 1), range.end);
+      if (range.next == range.end) fetch.stop(message->partition);
       if (!is_wanted) continue;
       Message taken{static_cast<std::size_t>(message->partition), message->offset,
                     rd.message_timestamp(message, nullptr)};

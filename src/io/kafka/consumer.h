@@ -16,14 +16,14 @@
 namespace cleave::kafka {
 
 /// A topic at one moment. Offsets are by partition.
-struct Survey {
+struct TopicState {
   std::string id;  ///< Differs after the topic is made anew. Empty from brokers before Kafka 2.8.
   std::vector<std::int64_t> begins;
   std::vector<std::int64_t> ends;  ///< Before any transaction that is still open.
 };
 
 /// The offsets to read in one partition.
-struct Span {
+struct OffsetRange {
   std::int64_t next = 0;
   std::int64_t end = 0;
 };
@@ -42,15 +42,16 @@ class Consumer {
   Consumer(Connection connection, const Control& control);
   Consumer(Consumer&&) = delete;  // The client calls back to it.
 
-  [[nodiscard]] Survey survey();
+  [[nodiscard]] TopicState describe_topic();
 
-  /// For each partition of `survey`, where the messages from this time on start.
+  /// For each partition of `topic`, where the messages from this time on start.
   [[nodiscard]] std::vector<std::int64_t> offsets_at(std::int64_t milliseconds,
-                                                     const Survey& survey);
+                                                     const TopicState& topic);
 
-  /// Passes on the messages of `spans`, one for each partition, and moves their `next`. Stops at
+  /// Passes on the messages of `ranges`, one for each partition, and moves their `next`. Stops at
   /// their ends, or once `take` returns false. Returns false if an offset turned out to be gone.
-  [[nodiscard]] bool read(std::span<Span> spans, const std::function<bool(const Message&)>& take);
+  [[nodiscard]] bool read(std::span<OffsetRange> ranges,
+                          const std::function<bool(const Message&)>& take);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -12,7 +12,6 @@
 #include "core/strings.h"
 #include "io/descriptor.h"
 #include "io/spool.h"
-#include "io/stored_bytes.h"
 
 namespace cleave {
 namespace {
@@ -72,17 +71,30 @@ class FileBytes final : public StoredBytes {
   std::uint64_t size_;
 };
 
+class LocalInput : public Input {
+ public:
+  explicit LocalInput(const FoundFile& found)
+      : Input(name_of_path(found.path)),
+        file_{found.path, FileIdentity(found.status), found.may_be_link} {}
+
+  [[nodiscard]] const LocalFile* local_file() const final { return &file_; }
+  [[nodiscard]] std::shared_ptr<Input> find_sibling(const std::string& name,
+                                                    const Control* /*control*/) const final {
+    return find_local_file(name);
+  }
+
+ protected:
+  LocalFile file_;
+};
+
 class RegularFile final : public LocalInput {
  public:
-  RegularFile(std::string path, const struct stat& status)
-      : LocalInput(name_of_path(path), status),
-        path_(std::move(path)),
-        modified_(status.st_mtim),
-        changed_(status.st_ctim) {
+  explicit RegularFile(const FoundFile& found)
+      : LocalInput(found), modified_(found.status.st_mtim), changed_(found.status.st_ctim) {
     // The shell may have read some of a redirected file already.
-    const off_t position = path_ == kStandardInput ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
-    start_ = static_cast<std::uint64_t>(std::clamp<off_t>(position, 0, status.st_size));
-    size_ = static_cast<std::uint64_t>(status.st_size) - start_;
+    const off_t position = file_.path == kStandardInput ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
+    start_ = static_cast<std::uint64_t>(std::clamp<off_t>(position, 0, found.status.st_size));
+    size_ = static_cast<std::uint64_t>(found.status.st_size) - start_;
   }
 
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return size_; }
@@ -93,7 +105,7 @@ class RegularFile final : public LocalInput {
 
   // No program can set the time of change back, but in whole seconds it is too coarse.
   [[nodiscard]] std::optional<FileStatus> file_status() const override {
-    if (path_ == kStandardInput) return std::nullopt;
+    if (file_.path == kStandardInput) return std::nullopt;
     const auto since_1970 = [](timespec time) {
       return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
     };
@@ -102,21 +114,19 @@ class RegularFile final : public LocalInput {
                           std::min(since_1970(modified_), since_1970(changed_)))};
   }
 
-  [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
-    Descriptor file = open_path(path_);
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& /*options*/) override {
+    Descriptor file = open_path(file_.path);
     struct stat status{};
     if (::fstat(file.number(), &status) != 0) throw_errno("open", name());
-    if (FileIdentity(status) != identity()) {
+    if (FileIdentity(status) != file_.identity) {
       throw Error(ErrorKind::kIo,
                   visible(name()) + " was replaced while it was being read; try again",
                   {.file = name()});
     }
-    return open_text(name(), std::make_unique<FileBytes>(name(), std::move(file), start_, size_),
-                     options);
+    return std::make_unique<FileBytes>(name(), std::move(file), start_, size_);
   }
 
  private:
-  std::string path_;
   timespec modified_;
   timespec changed_;
   std::uint64_t start_;
@@ -126,20 +136,20 @@ class RegularFile final : public LocalInput {
 /// A pipe, socket, terminal or device.
 class StreamFile final : public LocalInput {
  public:
-  StreamFile(std::string path, const struct stat& status)
-      : LocalInput(name_of_path(path), status),
-        pipe_(name(), [path = std::move(path), file = std::make_shared<Descriptor>()](
-                          std::span<char> out, const Control* control) {
+  explicit StreamFile(const FoundFile& found)
+      : LocalInput(found),
+        pipe_(stream_input(name(), [path = found.path, file = std::make_shared<Descriptor>()](
+                                       std::span<char> out, const Control* control) {
           return read_stream(path, *file, out, control);
-        }) {}
+        })) {}
 
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return std::nullopt; }
-  [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
-    return pipe_.open(options);
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
+    return pipe_->open_stored(options);
   }
 
  private:
-  SpooledInput pipe_;
+  std::shared_ptr<Input> pipe_;
 };
 
 /// Files under /proc and /sys claim to hold nothing, or one page, whatever they hold.
@@ -153,11 +163,17 @@ bool has_made_up_size(const std::string& path, const struct stat& status) {
 
 }  // namespace
 
-std::shared_ptr<LocalInput> local_input(const std::string& path, const struct stat& status) {
-  if (S_ISREG(status.st_mode) && !has_made_up_size(path, status)) {
-    return std::make_shared<RegularFile>(path, status);
+std::shared_ptr<Input> local_input(const FoundFile& file) {
+  if (S_ISREG(file.status.st_mode) && !has_made_up_size(file.path, file.status)) {
+    return std::make_shared<RegularFile>(file);
   }
-  return std::make_shared<StreamFile>(path, status);
+  return std::make_shared<StreamFile>(file);
+}
+
+std::shared_ptr<Input> find_local_file(const std::string& path) {
+  FoundFile file{path};
+  if (::stat(path.c_str(), &file.status) != 0 || !S_ISREG(file.status.st_mode)) return nullptr;
+  return local_input(file);
 }
 
 }  // namespace cleave

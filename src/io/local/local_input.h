@@ -2,43 +2,35 @@
 
 #include <sys/stat.h>
 
-#include <compare>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "io/input.h"
 
 namespace cleave {
 
-/// The same for every name and link of a file.
-struct FileIdentity {
-  explicit FileIdentity(const struct stat& status) : device(status.st_dev), inode(status.st_ino) {}
-  auto operator<=>(const FileIdentity&) const = default;
-
-  dev_t device;
-  ino_t inode;
-};
-
-/// A file, pipe or device on this machine.
-class LocalInput : public Input {
- public:
-  LocalInput(std::string name, const struct stat& status)
-      : name_(std::move(name)), identity_(status) {}
-
-  [[nodiscard]] const std::string& name() const final { return name_; }
-  [[nodiscard]] FileIdentity identity() const { return identity_; }
-
-  bool may_be_link = true;  ///< False if the last part of its name is known to be no symbolic link.
-
- private:
-  std::string name_;
-  FileIdentity identity_;
-};
-
 /// The path that stands for standard input.
 inline constexpr std::string_view kStandardInput = "-";
 
-/// `status` is what `stat` has just said of `path`, which is not a folder.
-std::shared_ptr<LocalInput> local_input(const std::string& path, const struct stat& status);
+/// A file, pipe or device that a search found.
+struct FoundFile {
+  std::string path;
+  struct stat status{};
+  bool may_be_link = true;
+};
+
+/// The files that a path, glob or `-` stands for, sorted by path.
+std::vector<FoundFile> find_local_files(const std::string& location);
+
+std::shared_ptr<Input> local_input(const FoundFile& file);
+
+/// Null unless there is a regular file at `path`.
+std::shared_ptr<Input> find_local_file(const std::string& path);
+
+/// The first of `inputs` that is the file at `path` or lies in the folder at `path`, under any name
+/// or link. Null if there is none.
+const Input* find_input_within(const std::string& path, const Inputs& inputs);
 
 }  // namespace cleave

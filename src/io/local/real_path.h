@@ -5,7 +5,7 @@
 
 namespace cleave {
 
-/// `path` from the root, with its links followed as far as it exists, and no slash at its end.
+/// The absolute path without a trailing slash. Links are resolved in the part that exists.
 inline std::filesystem::path real_path(const std::filesystem::path& path, std::error_code& fault) {
   const auto real =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path, fault), fault);

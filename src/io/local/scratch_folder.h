@@ -9,7 +9,7 @@
 
 namespace cleave {
 
-/// A new folder under `TMPDIR` that only its owner can read, and that goes with this object.
+/// A new folder under `TMPDIR` that only its owner can read. The destructor removes it.
 class ScratchFolder {
  public:
   ScratchFolder() : path_(temporary_pattern()) {

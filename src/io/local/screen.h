@@ -1,12 +1,12 @@
-// Keeps messages on stderr apart from data that is shown in the same place.
+// Lets a message on stderr start on a new line when data is written to the same terminal or file.
 #pragma once
 
 #include <string_view>
 
 namespace cleave {
 
-/// Whether what is written to `descriptor` may show where stderr does: in the same terminal, pipe
-/// or file, or through a pipe whose reader prints to stderr's terminal.
+/// Whether output to `descriptor` may be mixed with stderr: it is the same terminal, pipe or file,
+/// or a pipe whose reader may print to stderr's terminal.
 bool shows_beside_stderr(int descriptor);
 
 /// Records that `bytes` were written to such a descriptor.

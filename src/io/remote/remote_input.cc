@@ -5,9 +5,7 @@
 #include <map>
 #include <thread>
 
-#include "io/remote/store.h"
 #include "io/spool.h"
-#include "io/stored_bytes.h"
 
 namespace cleave::remote {
 namespace {
@@ -166,40 +164,46 @@ std::int64_t version_of(const std::string& name, const Object& object) {
   return static_cast<std::int64_t>(std::hash<std::string>()(object.stamp) >> 1 | 1);
 }
 
+class RemoteInput final : public Input {
+ public:
+  RemoteInput(std::shared_ptr<Store> store, Object object)
+      : Input(store->name_of(object.path)),
+        store_(std::move(store)),
+        object_(std::move(object)),
+        status_{version_of(name(), object_), object_.modified} {
+    if (object_.size) return;
+    download_ = stream_input(
+        name(), std::bind_front(&Download::pull, std::make_shared<Download>(store_, object_.path)));
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return object_.size; }
+  [[nodiscard]] std::string stamp() const override { return object_.stamp; }
+  [[nodiscard]] std::optional<FileStatus> file_status() const override { return status_; }
+
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
+    if (download_) return download_->open_stored(options);
+    return std::make_unique<BlockBytes>(store_, object_, options.control);
+  }
+
+  [[nodiscard]] std::shared_ptr<Input> find_sibling(const std::string& name,
+                                                    const Control* control) const override {
+    const std::string root = store_->name_of("");
+    if (!name.starts_with(root)) return nullptr;
+    std::optional<Object> object = store_->find(name.substr(root.size()), control);
+    return object ? remote_input(store_, std::move(*object)) : nullptr;
+  }
+
+ private:
+  std::shared_ptr<Store> store_;
+  Object object_;
+  FileStatus status_;
+  std::shared_ptr<Input> download_;  ///< Set if the server does not serve ranges.
+};
+
 }  // namespace
 
-RemoteInput::RemoteInput(std::shared_ptr<Store> store, Object object)
-    : name_(store->name_of(object.path)),
-      store_(std::move(store)),
-      object_(std::make_unique<Object>(std::move(object))),
-      status_{version_of(name_, *object_), object_->modified} {
-  if (object_->size) return;
-  download_ = std::make_unique<SpooledInput>(
-      name_, std::bind_front(&Download::pull, std::make_shared<Download>(store_, object_->path)));
-}
-
-RemoteInput::~RemoteInput() = default;
-
-std::optional<std::uint64_t> RemoteInput::stored_size() const { return object_->size; }
-
-std::string RemoteInput::stamp() const { return object_->stamp; }
-
-std::unique_ptr<Text> RemoteInput::open(const OpenOptions& options) {
-  if (download_) return download_->open(options);
-  return open_text(name_, open_stored(options.control), options);
-}
-
-std::unique_ptr<StoredBytes> RemoteInput::open_stored(const Control* control) const {
-  if (download_) return nullptr;
-  return std::make_unique<BlockBytes>(store_, *object_, control);
-}
-
-std::shared_ptr<Input> RemoteInput::find_beside(const std::string& name,
-                                                const Control* control) const {
-  const std::string top = store_->name_of("");
-  if (!name.starts_with(top)) return nullptr;
-  std::optional<Object> object = store_->find(name.substr(top.size()), control);
-  return object ? std::make_shared<RemoteInput>(store_, std::move(*object)) : nullptr;
+std::shared_ptr<Input> remote_input(std::shared_ptr<Store> store, Object object) {
+  return std::make_shared<RemoteInput>(std::move(store), std::move(object));
 }
 
 }  // namespace cleave::remote

@@ -3,9 +3,8 @@
 #include <set>
 
 #include "core/strings.h"
-#include "io/locations.h"
+#include "io/glob.h"
 #include "io/remote/remote_input.h"
-#include "io/remote/store.h"
 
 namespace cleave::remote {
 namespace {
@@ -99,7 +98,7 @@ Inputs find_objects(const std::string& location, const Control* control) {
   const bool is_http = scheme_of(location).starts_with("http");
   Inputs inputs;
   for (auto& [path, object] : Search(*store, control).run(store->start(), is_http)) {
-    inputs.push_back(std::make_shared<RemoteInput>(store, std::move(object)));
+    inputs.push_back(remote_input(store, std::move(object)));
   }
   return inputs;
 }

@@ -47,7 +47,7 @@ std::string with_modes(std::string_view operation, unsigned masked, unsigned unm
   return fmt::format("{}&permission={:o}&unmaskedpermission={:o}", operation, masked, unmasked);
 }
 
-struct FileStatus {
+struct HdfsStatus {
   std::optional<Object> file;  ///< Nothing for a folder.
   unsigned mode = 0;
   std::string group;
@@ -64,7 +64,7 @@ class WebHdfsStore final : public WritableStore {
   }
 
   std::optional<Object> find(const std::string& path, const Control* control) override {
-    return status_of(path, control).value_or(FileStatus()).file;
+    return status_of(path, control).value_or(HdfsStatus()).file;
   }
 
   std::optional<std::vector<Entry>> list(const std::string& folder,
@@ -102,10 +102,10 @@ class WebHdfsStore final : public WritableStore {
   }
 
   void write(const std::string& path, const Payload& payload, const Control* control) override {
-    const std::optional<FileStatus> old = file_in_the_way(path, control);
+    const std::optional<HdfsStatus> old = file_in_the_way(path, control);
     upload_and_place(path, payload, /*is_private=*/old.has_value(), control,
                      [&](const std::string& hidden) {
-                       const FileStatus uploaded = require_status(hidden, path, control);
+                       const HdfsStatus uploaded = require_status(hidden, path, control);
                        if (old) pass_on_permissions(path, *old, hidden, uploaded, control);
                        replace(*uploaded.file, path, control);
                        return true;
@@ -140,8 +140,8 @@ class WebHdfsStore final : public WritableStore {
                [&](const std::string& hidden) { return rename(hidden, path, control); });
   }
 
-  std::optional<FileStatus> status_of(const std::string& path, const Control* control) {
-    std::optional<FileStatus> found;
+  std::optional<HdfsStatus> status_of(const std::string& path, const Control* control) {
+    std::optional<HdfsStatus> found;
     ask(path, "GETFILESTATUS", control, [&](const nlohmann::json& answer) {
       const nlohmann::json& status = answer.at("FileStatus");
       const auto mode = std::strtoul(status.value("permission", "600").c_str(), nullptr, 8);
@@ -151,21 +151,21 @@ class WebHdfsStore final : public WritableStore {
     return found;
   }
 
-  FileStatus require_status(const std::string& hidden, const std::string& path,
+  HdfsStatus require_status(const std::string& hidden, const std::string& path,
                             const Control* control) {
-    const std::optional<FileStatus> status = status_of(hidden, control);
+    const std::optional<HdfsStatus> status = status_of(hidden, control);
     if (!status || !status->file) fail("write", path, "the uploaded file is gone");
     return *status;
   }
 
   // A rename onto a folder would move the file into it, and report success.
-  std::optional<FileStatus> file_in_the_way(const std::string& path, const Control* control) {
-    std::optional<FileStatus> status = status_of(path, control);
+  std::optional<HdfsStatus> file_in_the_way(const std::string& path, const Control* control) {
+    std::optional<HdfsStatus> status = status_of(path, control);
     if (status && !status->file) fail("write", path, "it is a folder; name a file in it");
     return status;
   }
 
-  std::vector<std::string> acl_of(const std::string& path, const std::optional<FileStatus>& status,
+  std::vector<std::string> acl_of(const std::string& path, const std::optional<HdfsStatus>& status,
                                   const Control* control) {
     std::vector<std::string> entries;
     if (!status || !status->has_acl) return entries;
@@ -243,8 +243,8 @@ class WebHdfsStore final : public WritableStore {
     return false;
   }
 
-  void pass_on_permissions(const std::string& path, const FileStatus& old,
-                           const std::string& hidden, const FileStatus& uploaded,
+  void pass_on_permissions(const std::string& path, const HdfsStatus& old,
+                           const std::string& hidden, const HdfsStatus& uploaded,
                            const Control* control) {
     const auto set = [&](const std::string& name) {
       return call(operation("PUT", hidden, name), control);

@@ -145,7 +145,7 @@ TEST(Window, BytesThatAreThereNeedNotWaitForAStalledFetch) {
   std::promise<void> stalled;
   std::promise<void> resume;
   std::size_t sent = 0;
-  const auto input = stream_input("pipe", [&](std::span<char> out) -> std::size_t {
+  const auto input = stream_input("pipe", [&](std::span<char> out, const Control*) -> std::size_t {
     if (sent > 1'000'000) {
       stalled.set_value();
       resume.get_future().wait();

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "io/helpers.h"
+#include "io/locations.h"
 
 namespace cleave {
 namespace {
@@ -184,7 +185,7 @@ TEST(Pipes, TheLastPassReplaysWhatWasKeptAndKeepsNoMore) {
 
 TEST(Pipes, AnExceptionFromTheSourceReachesEveryPass) {
   int calls = 0;
-  const auto input = stream_input("pipe", [&](std::span<char> out) {
+  const auto input = stream_input("pipe", [&](std::span<char> out, const Control*) {
     if (++calls == 3) throw std::domain_error("gone");
     std::ranges::fill(out, 'x');
     return calls > 3 ? 0 : out.size();

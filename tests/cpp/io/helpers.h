@@ -12,6 +12,7 @@
 
 #include "core/arrow_check.h"
 #include "io/input.h"
+#include "io/spool.h"
 
 namespace cleave {
 
@@ -32,8 +33,8 @@ inline std::string text_of(std::string_view bytes, const std::string& encoding =
 /// A pipe that hands over at most `step` bytes at a time, and counts them in `pulled`.
 inline std::shared_ptr<Input> trickle(std::string bytes, std::size_t step,
                                       std::size_t* pulled = nullptr) {
-  return stream_input("pipe", [bytes = std::move(bytes), step, pulled,
-                               at = std::size_t{0}](std::span<char> out) mutable {
+  return stream_input("pipe", [bytes = std::move(bytes), step, pulled, at = std::size_t{0}](
+                                  std::span<char> out, const Control*) mutable {
     const std::size_t count = bytes.copy(out.data(), std::min(out.size(), step), at);
     at += count;
     if (pulled != nullptr) *pulled = at;

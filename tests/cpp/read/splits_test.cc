@@ -11,6 +11,7 @@
 #include "api/table_sink.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/locations.h"
 #include "read/dialect_files.h"
 #include "read/generator.h"
 

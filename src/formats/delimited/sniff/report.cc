@@ -11,7 +11,6 @@
 #include "formats/delimited/sniff/advice.h"
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/spark_escapes.h"
-#include "io/local/local_input.h"
 #include "types/types.h"
 
 namespace cleave::sniffing {
@@ -173,7 +172,7 @@ class Survey {
 // file for a backslash, and without one its records need no look.
 std::uint64_t escape_reach(const Input& input, Text& text) {
   constexpr std::uint64_t kFarthest = 64 << 20;
-  if (dynamic_cast<const LocalInput*>(&input) == nullptr || !text.seekable()) return kSurvey.bytes;
+  if (input.local_file() == nullptr || !text.seekable()) return kSurvey.bytes;
   std::string block(kSurvey.bytes, '\0');
   for (std::uint64_t at = 0; at < kFarthest && !block.empty(); at += block.size()) {
     block.resize(text.read_at(at, block));
