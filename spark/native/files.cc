@@ -16,7 +16,7 @@ namespace {
 
 using Segments = std::vector<std::string>;
 
-/// What stands between the slashes of a path, up to any `**`.
+/// The parts of a path between its slashes, up to any `**`.
 Segments segments_of(const std::string& location) {
   const std::string path = is_remote(location) ? Url(location).path : location;
   Segments segments;

@@ -51,12 +51,7 @@ inline constexpr std::string_view kIncidentsBody = R"html(
   {% endif %}
 </header>
 
-<dl class="grid" id="counts">
-{% for tile in counts %}
-  <div class="card"><dt>{{ tile.name }}</dt>
-    <dd><span class="figure">{{ tile.count }}</span> <small>{{ tile.note }}</small></dd></div>
-{% endfor %}
-</dl>
+{% include "counts" %}
 
 {% if exists("timeline") %}
 <h2>Timeline<small>errors in each {{ timeline.step }}, by cause</small></h2>

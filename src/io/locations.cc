@@ -23,11 +23,11 @@ namespace {
               {.file = output});
 }
 
-/// The same for the spellings of one remote file, as far as they show it.
+/// A key that is equal for URLs that may name the same remote file.
 std::string remote_identity(const std::string& location) {
   const Url url(location);
   if (url.scheme.starts_with("s3")) return "s3://" + url.host + '/' + url.path;
-  // A cluster goes by many names, so only the path counts.
+  // A server may have many host names, so only the path is compared.
   return (url.scheme.ends_with("hdfs") ? "hdfs" : url.scheme) +
          std::filesystem::path('/' + url.path).lexically_normal().string();
 }
@@ -54,7 +54,7 @@ Inputs find_inputs(std::span<const std::string> locations, const Control* contro
     const std::vector<FoundFile> files = find_local_files(without_file_scheme(location));
     if (files.empty() && !may_be_empty) fail_to_find(location);
     for (const FoundFile& file : files) {
-      // Hard links stay apart: tools that save space make them of files that are merely equal.
+      // Hard links count as separate files, because tools that save space link equal files.
       std::error_code ignored;
       const std::string link =
           file.status.st_nlink > 1 ? std::filesystem::canonical(file.path, ignored).string() : "";

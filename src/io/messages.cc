@@ -63,7 +63,7 @@ class MessageText final : public Text {
 bool Messages::add(std::uint64_t number, std::string_view bytes) {
   std::string_view text = bytes;
   if (decoder_) {
-    // A stateful decoder would carry what one message left open into the next.
+    // Each message gets a new stateful decoder, so that no state carries over to the next.
     if (decoder_->is_stateful()) decoder_ = new_decoder();
     decoded_.text.truncate(0);
     decoded_.checkpoints.clear();

@@ -4,12 +4,12 @@
 
 namespace cleave {
 
-/// A library that is loaded on first use, so that other work does not pay for it at start-up. It
+/// A library that is loaded on first use, so that it does not slow down every start. It
 /// is never unloaded.
 class SharedLibrary {
  public:
-  /// Looks beside Arrow's library first. `need` starts the message if that fails, as in "SQL needs
-  /// DuckDB 1.5".
+  /// Looks in the folder of Arrow's library first. `need` starts the error message, as in "SQL
+  /// needs DuckDB 1.5".
   SharedLibrary(std::string file, std::string need);
 
   /// Throws if the library has no function of this name.

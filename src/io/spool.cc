@@ -25,16 +25,16 @@ class Spool {
   /// Known once the whole stream has been kept.
   std::optional<std::uint64_t> size() {
     const std::scoped_lock lock(mutex_);
-    return ended_ && kept_ == pulled_ ? std::optional(kept_) : std::nullopt;
+    return ended_ && kept_ == received_ ? std::optional(kept_) : std::nullopt;
   }
 
   std::size_t read_some(std::uint64_t offset, std::span<char> out, bool keep,
                         const Control* control) {
     std::unique_lock lock(mutex_);
-    if (offset >= kept_) return pull(offset, out, keep, control);
-    if (offset < start_.size()) return start_.copy(out.data(), out.size(), offset);
+    if (offset >= kept_) return receive(offset, out, keep, control);
+    if (offset < in_memory_.size()) return in_memory_.copy(out.data(), out.size(), offset);
     const auto wanted = out.first(std::min<std::uint64_t>(out.size(), kept_ - offset));
-    const std::uint64_t position = offset - start_.size();
+    const std::uint64_t position = offset - in_memory_.size();
     lock.unlock();
     return file_.read_some(position, wanted, name_);
   }
@@ -42,9 +42,10 @@ class Spool {
  private:
   static constexpr std::size_t kMostInMemory = std::size_t{1} << 20;
 
-  std::size_t pull(std::uint64_t offset, std::span<char> out, bool keep, const Control* control) {
+  std::size_t receive(std::uint64_t offset, std::span<char> out, bool keep,
+                      const Control* control) {
     if (failure_) std::rethrow_exception(failure_);
-    if (offset < pulled_) {
+    if (offset < received_) {
       throw Error(ErrorKind::kIo,
                   visible(name_) + " cannot be read a second time; save it to a file first",
                   {.file = name_});
@@ -53,8 +54,8 @@ class Spool {
     try {
       if (control != nullptr) control->throw_if_cancelled();
       const std::size_t count = read_(out, control);
-      if (keep && kept_ == pulled_) append(out.first(count));
-      pulled_ += count;
+      if (keep && kept_ == received_) append(out.first(count));
+      received_ += count;
       ended_ = count == 0;
       return count;
     } catch (...) {
@@ -65,8 +66,8 @@ class Spool {
   }
 
   void append(std::span<const char> bytes) {
-    if (!file_.is_open() && start_.size() + bytes.size() <= kMostInMemory) {
-      start_.append(bytes.data(), bytes.size());
+    if (!file_.is_open() && in_memory_.size() + bytes.size() <= kMostInMemory) {
+      in_memory_.append(bytes.data(), bytes.size());
       kept_ += bytes.size();
       return;
     }
@@ -98,11 +99,11 @@ class Spool {
   std::string name_;
   ReadStream read_;
   std::mutex mutex_;
-  std::string start_;
+  std::string in_memory_;
   std::string folder_;
   Descriptor file_;
   std::uint64_t kept_ = 0;
-  std::uint64_t pulled_ = 0;
+  std::uint64_t received_ = 0;
   bool ended_ = false;
   std::exception_ptr failure_;
 };

@@ -1,10 +1,11 @@
 #include "io/url.h"
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
+#include <memory>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -17,6 +18,11 @@ std::string scheme_of(std::string_view location) {
   const std::string_view scheme = location.substr(0, end);
   const auto fits = [](char c) { return is_alnum(c) || c == '+' || c == '-'; };
   return std::ranges::all_of(scheme, fits) ? lower_case(scheme) : "";
+}
+
+bool is_http_url(std::string_view location) {
+  const std::string scheme = scheme_of(location);
+  return scheme == "http" || scheme == "https";
 }
 
 bool is_remote(std::string_view location) {
@@ -55,22 +61,17 @@ std::string percent_encoded(std::string_view text, std::string_view kept) {
 }
 
 std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const bool is_escape =
-        text[at] == '%' && at + 2 < text.size() &&
-        std::from_chars(&text[at + 1], &text[at + 1] + 2, byte, 16).ptr == &text[at + 1] + 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return decoded;
+  if (text.empty()) return "";  // libcurl takes a length of zero for a C string.
+  int size = 0;
+  const std::unique_ptr<char, void (*)(void*)> decoded(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  if (!decoded) throw std::bad_alloc();
+  return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 Url::Url(std::string_view text) : scheme(scheme_of(text)) {
-  const std::string_view end = scheme == "http" || scheme == "https"
-                                   ? R"((?:/([^?#]*))?(?:\?([^#]*))?(?:#.*)?)"
-                                   : R"((?:/(.*?))?(?:\?([\w.-]+=.*))?)";
+  const std::string_view end = is_http_url(text) ? R"((?:/([^?#]*))?(?:\?([^#]*))?(?:#.*)?)"
+                                                 : R"((?:/(.*?))?(?:\?([\w.-]+=.*))?)";
   const RE2 pattern(
       fmt::format(
           R"([^:]+://(?:([^:/?#]*)(?::([^/?#]*))?@)?([\w.-]*|\[[\w:.]+\])(?::(\d{{1,5}}))?{})",

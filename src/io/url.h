@@ -8,6 +8,8 @@ namespace cleave {
 /// The part before `://`, in lower case. Empty for a path.
 std::string scheme_of(std::string_view location);
 
+bool is_http_url(std::string_view location);
+
 /// Whether `location` is a URL other than `file://`.
 bool is_remote(std::string_view location);
 

@@ -11,7 +11,7 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kSlackBytes = 4000;  // Slack splits a longer message.
-constexpr std::size_t kWeComBytes = 2048;  // WeCom refuses one.
+constexpr std::size_t kWeComBytes = 2048;  // WeCom refuses a longer message.
 
 std::string alert_text(const RunRecord& record) {
   std::string text = fmt::format("cleave {}: {}", visible(record.name(), 100), record.verdict());
@@ -24,8 +24,8 @@ std::string alert_text(const RunRecord& record) {
   return text;
 }
 
-// Both chats read `<...>` as a mention or a link, even in plain text.
-std::string_view spelled_for(AlertFormat format, std::string_view character) {
+// Slack and WeCom read `<...>` as a mention or a link, even in plain text.
+std::string_view escaped_for(AlertFormat format, std::string_view character) {
   if (format == AlertFormat::kWeCom) return character == "<" ? "＜" : character;
   if (character == "&") return "&amp;";
   if (character == "<") return "&lt;";
@@ -37,8 +37,8 @@ std::string chat_text(std::string_view text, AlertFormat format, std::size_t mos
   std::string fitted;
   while (!text.empty()) {
     std::size_t size = 1;
-    while (size < text.size() && (static_cast<unsigned char>(text[size]) & 0xc0U) == 0x80) ++size;
-    const std::string_view next = spelled_for(format, text.substr(0, size));
+    while (size < text.size() && continues_character(text[size])) ++size;
+    const std::string_view next = escaped_for(format, text.substr(0, size));
     if (fitted.size() + next.size() + kEllipsis.size() > most_bytes) return fitted += kEllipsis;
     fitted += next;
     text.remove_prefix(size);
@@ -54,11 +54,11 @@ std::optional<std::int64_t> wecom_code(const std::string& body) {
   return code->get<std::int64_t>();
 }
 
-std::optional<std::chrono::seconds> wecom_pause(const std::string& body) {
+std::optional<std::chrono::seconds> wecom_retry_after(const std::string& body) {
   constexpr int kBusy = -1;
-  constexpr int kOverTwentyAMinute = 45009;
+  constexpr int kRateLimited = 45009;  // More than twenty messages in a minute.
   const std::optional<std::int64_t> code = wecom_code(body);
-  if (code == kOverTwentyAMinute) return std::chrono::seconds(30);  // Twice makes the minute.
+  if (code == kRateLimited) return std::chrono::seconds(30);  // Two retries span a minute.
   return code == kBusy ? std::optional(std::chrono::seconds(0)) : std::nullopt;
 }
 
@@ -83,11 +83,12 @@ std::string alert_payload(const RunRecord& record, AlertFormat format) {
 
 void send_alert(const std::string& url, AlertFormat format, const RunRecord& record) {
   const bool is_wecom = format == AlertFormat::kWeCom;
-  const std::string body = http_call({.method = "POST",
-                                      .url = url,
-                                      .headers = {"Content-Type: application/json"},
-                                      .body = alert_payload(record, format),
-                                      .pause_asked_by = is_wecom ? wecom_pause : nullptr});
+  const std::string body =
+      http_call({.method = "POST",
+                 .url = url,
+                 .headers = {"Content-Type: application/json"},
+                 .body = alert_payload(record, format),
+                 .retry_after_in_body = is_wecom ? wecom_retry_after : nullptr});
   if (!is_wecom) return;
   const std::optional<std::int64_t> code = wecom_code(body);
   if (code == 0) return;

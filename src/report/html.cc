@@ -17,7 +17,7 @@ namespace {
 
 using View = nlohmann::json;
 using Runs = std::vector<const RunRecord*>;
-/// A value for each run that has one, by its place among the runs.
+/// Pairs of a run's index and its value. A run without a value is left out.
 using Series = std::vector<std::pair<std::size_t, double>>;
 
 constexpr std::size_t kMostCharacters = 400;
@@ -28,6 +28,9 @@ constexpr double kChartWidth = 300;
 constexpr double kChartHeight = 96;
 constexpr double kSparkWidth = 96;
 constexpr double kSparkHeight = 16;
+
+constexpr std::size_t kFewestBarSlots = 10;  // Keeps the bars narrow when there are few runs.
+constexpr double kLeastBarHeight = 1.5;      // Keeps a run with a value of zero visible.
 
 std::string cell_text(std::string_view text) { return visible(text, kMostCharacters); }
 
@@ -46,27 +49,28 @@ std::string_view tone_of(const RunRecord& record) {
   return record.has_warnings() ? "warn" : "good";
 }
 
-template <typename Measure, typename Spell>
-View bar_chart(std::string_view title, const Runs& runs, Measure measure, Spell spell) {
+template <typename Measure, typename Format>
+View bar_chart(std::string_view title, const Runs& runs, Measure measure, Format format) {
   double top = 0;
   for (const RunRecord* run : runs) top = std::max(top, measure(*run));
-  const double step = kChartWidth / static_cast<double>(std::max<std::size_t>(runs.size(), 10));
+  const double step = kChartWidth / static_cast<double>(std::max(runs.size(), kFewestBarSlots));
   double left = kChartWidth - step * static_cast<double>(runs.size());
   View bars = View::array();
   for (const RunRecord* run : runs) {
-    const double height = std::max(top > 0 ? measure(*run) / top * kChartHeight : 0, 1.5);
+    const double height =
+        std::max(top > 0 ? measure(*run) / top * kChartHeight : 0, kLeastBarHeight);
     bars.push_back({{"x", fmt::format("{:.1f}", left + step * 0.2)},
                     {"y", fmt::format("{:.1f}", kChartHeight - height)},
                     {"width", fmt::format("{:.1f}", step * 0.8)},
                     {"height", fmt::format("{:.1f}", height)},
                     {"tone", tone_of(*run)},
                     {"label", fmt::format("{}, {}: {}", minute_text(*run), run->verdict(),
-                                          spell(measure(*run)))}});
+                                          format(measure(*run)))}});
     left += step;
   }
   return {{"title", title},
-          {"now", spell(measure(*runs.back()))},
-          {"top", spell(top)},
+          {"now", format(measure(*runs.back()))},
+          {"top", format(top)},
           {"bars", std::move(bars)}};
 }
 
@@ -89,9 +93,9 @@ std::string sparkline(const Series& series, std::size_t run_count) {
   const auto [low, high] = std::ranges::minmax(series, {}, &Series::value_type::second);
   const double range = high.second - low.second;
   std::string points;
-  for (const auto& [place, value] : series) {
+  for (const auto& [index, value] : series) {
     const double level = range > 0 ? (value - low.second) / range : 0.5;
-    points += fmt::format("{:.1f},{:.1f} ", share_of(place, run_count - 1) * kSparkWidth,
+    points += fmt::format("{:.1f},{:.1f} ", share_of(index, run_count - 1) * kSparkWidth,
                           (1 - level) * kSparkHeight);
   }
   return points;
@@ -111,9 +115,9 @@ View samples_view(const std::vector<SampleRow>& rows) {
 
 View checks_view(const Runs& runs) {
   std::map<std::string_view, Series> trends;
-  for (std::size_t place = 0; place < runs.size(); ++place) {
-    for (const CheckResult& result : runs[place]->checks) {
-      if (result.value) trends[result.name].emplace_back(place, *result.value);
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    for (const CheckResult& result : runs[index]->checks) {
+      if (result.value) trends[result.name].emplace_back(index, *result.value);
     }
   }
   std::vector<CheckResult> checks = runs.back()->checks;
@@ -141,9 +145,9 @@ View checks_view(const Runs& runs) {
 
 View columns_view(const Runs& runs) {
   std::map<std::string_view, Series> trends;
-  for (std::size_t place = 0; place < runs.size(); ++place) {
-    for (const ColumnProfile& column : runs[place]->columns) {
-      trends[column.name].emplace_back(place, column.null_rate);
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    for (const ColumnProfile& column : runs[index]->columns) {
+      trends[column.name].emplace_back(index, column.null_rate);
     }
   }
   View list = View::array();
@@ -238,6 +242,8 @@ std::string render_page(std::string_view style, std::string_view body, const Vie
   environment.set_html_autoescape(true);
   environment.set_trim_blocks(true);
   environment.set_lstrip_blocks(true);
+  environment.set_search_included_templates_in_files(false);
+  environment.include_template("counts", environment.parse(kCountTiles));
   return environment.render(
       fmt::format("{}{}</style>\n</head>\n<body>{}</body>\n</html>\n", kPageHead, style, body),
       view);

@@ -4,7 +4,7 @@
 
 namespace cleave {
 
-/// How every page starts, for inja. The policy is a second guard: no script, no fetch.
+/// The start of every page. Its security policy forbids scripts and fetches, should escaping fail.
 inline constexpr std::string_view kPageHead = R"html(<!doctype html>
 <html lang="en">
 <head>
@@ -68,6 +68,14 @@ td small { display: block; }
 footer { margin-top: 28px; font-size: 12px; }
 )html";
 
+inline constexpr std::string_view kCountTiles = R"html(<dl class="grid" id="counts">
+{% for tile in counts %}
+  <div class="card"><dt>{{ tile.name }}</dt>
+    <dd><span class="figure">{{ tile.count }}</span> <small>{{ tile.note }}</small></dd></div>
+{% endfor %}
+</dl>
+)html";
+
 inline constexpr std::string_view kRunBody = R"html(
 <header class="card {{ tone }}">
   <h1>{{ name }}</h1>
@@ -82,12 +90,7 @@ inline constexpr std::string_view kRunBody = R"html(
   <p><small>{{ started }} UTC · {{ duration }} · {{ mode }} · {{ table }}</small></p>
 </header>
 
-<dl class="grid" id="counts">
-{% for tile in counts %}
-  <div class="card"><dt>{{ tile.name }}</dt>
-    <dd><span class="figure">{{ tile.count }}</span> <small>{{ tile.note }}</small></dd></div>
-{% endfor %}
-</dl>
+{% include "counts" %}
 
 {% if length(checks) > 0 %}
 <h2>Checks</h2>

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/strings.h"
 #include "io/remote/connection.h"
-#include "io/url.h"
 
 namespace cleave {
 namespace {
@@ -24,7 +22,7 @@ std::string http_call(const HttpRequest& request) {
   remote::Reply reply{.fault = remote::Reply::kOther, .fault_text = "unsupported protocol"};
   std::optional<std::chrono::seconds> pause;
   for (unsigned made = 0; is_http_url(request.url) && made < request.attempts; ++made) {
-    remote::pause_after(made, request.control, pause);
+    remote::back_off(made, request.control, pause);
     reply = remote::Connection().perform({.method = request.method,
                                           .url = request.url,
                                           .headers = request.headers,
@@ -32,25 +30,20 @@ std::string http_call(const HttpRequest& request) {
                                           .most_bytes = kMostReplyBytes,
                                           .timeout = request.timeout},
                                          request.control);
-    pause =
-        reply.ok() && request.pause_asked_by ? request.pause_asked_by(reply.body) : std::nullopt;
+    pause = reply.ok() && request.retry_after_in_body ? request.retry_after_in_body(reply.body)
+                                                      : std::nullopt;
     if (!pause && !is_safe_to_repeat(reply)) break;
-    if (reply.asked_pause()) pause = reply.asked_pause();
+    if (reply.retry_after()) pause = reply.retry_after();
   }
   if (reply.ok()) return std::move(reply.body);
   throw Error(ErrorKind::kIo, fmt::format("{} to {} failed: {}", request.method,
                                           url_origin(request.url), reply.cause()));
 }
 
-bool is_http_url(std::string_view text) {
-  const std::string start = lower_case(text.substr(0, 8));
-  return start.starts_with("http://") || start.starts_with("https://");
-}
-
 std::string url_origin(const std::string& url) {
   try {
     if (is_http_url(url)) return Url(url).origin();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the answer below serves.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): handled below.
   }
   return "a malformed URL";
 }

@@ -4,10 +4,10 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/control.h"
+#include "io/url.h"
 
 namespace cleave {
 
@@ -20,15 +20,13 @@ struct HttpRequest {
   unsigned attempts = 3;  ///< Tries again if it cannot connect, or after status 429 or 5xx.
   const Control* control = nullptr;
 
-  /// For a service that says in a 2xx body that it is busy: how long to wait, if this one does.
-  std::function<std::optional<std::chrono::seconds>(const std::string&)> pause_asked_by;
+  /// For a service that reports in a 2xx body that it is busy. Returns how long to wait, if it is.
+  std::function<std::optional<std::chrono::seconds>(const std::string&)> retry_after_in_body;
 };
 
 /// The body of a 2xx reply, of at most 16 MiB. Otherwise throws an I/O error that names the host
 /// but no more of the URL, since its user, path and query may be secret. Follows no redirect.
 std::string http_call(const HttpRequest& request);
-
-bool is_http_url(std::string_view text);
 
 /// `https://host:port` of a URL, for messages.
 std::string url_origin(const std::string& url);

@@ -15,7 +15,7 @@ constexpr std::string_view kSpecification = "https://openlineage.io/spec";
 constexpr std::string_view kProducer = "urn:cleave:" CLEAVE_VERSION;
 constexpr std::string_view kFileNamespace = "file";
 
-// Column lineage names each input for each column, so beyond this their folders stand for them.
+// Column lineage lists every input for every column. With more files, it lists their folders.
 constexpr std::size_t kMostInputFiles = 20;
 
 Json facet(std::string_view name, std::string_view version, Json fields) {
@@ -26,7 +26,7 @@ Json facet(std::string_view name, std::string_view version, Json fields) {
 }
 
 // OpenLineage puts the server in the namespace, and spells S3's keys and Kafka's topics without a
-// leading slash. Datasets are joined by their spelling, so Hadoop's s3a is s3.
+// leading slash. Datasets are matched by name, so Hadoop's s3a is written as s3.
 Json dataset(const std::string& name) {
   if (!is_remote(name)) return {{"namespace", kFileNamespace}, {"name", name}};
   Url url(name);

@@ -22,7 +22,7 @@ struct Webhook {
   AlertLevel on = AlertLevel::kWarning;
 };
 
-/// Who hears of a run. Empty means nobody.
+/// Where a run's metrics, lineage and alerts go. An empty target is skipped.
 struct Monitoring {
   std::string metrics;  ///< A file, which is replaced whole, or a Pushgateway's URL.
   std::string lineage;  ///< A file, which gains a line for each event, or a URL to post them to.
@@ -31,8 +31,8 @@ struct Monitoring {
   std::vector<Webhook> webhooks;
 };
 
-/// Tells everybody, and returns a warning for each who could not be told: the run's verdict
-/// stands either way.
+/// Sends to every target, and returns a warning for each that failed. A failure to send does not
+/// change the run's status.
 std::vector<std::string> announce(const RunRecord& record, const Monitoring& monitoring);
 
 }  // namespace cleave

@@ -6,8 +6,9 @@
 
 namespace cleave {
 
-/// A page that needs no other file, with the look that all reports share and `style` on top.
-/// `body` is an inja template, in which every value of `view` is escaped. `view` has a `title`.
+/// Renders a self-contained page, with `style` added to the CSS that all reports share. `body` is
+/// an inja template, and every value of `view` is escaped. `view` needs a `title`. For its
+/// `counts`, each with a name, count and note, `body` can `{% include "counts" %}`.
 std::string render_page(std::string_view style, std::string_view body, const nlohmann::json& view);
 
 }  // namespace cleave

@@ -12,7 +12,7 @@
 
 namespace cleave {
 
-/// Reads bytes from front to back, after a look at the first few. For one thread at a time.
+/// Reads bytes in order, and keeps the first few to recognise the format by. Not thread-safe.
 class ByteStream {
  public:
   explicit ByteStream(std::unique_ptr<StoredBytes> bytes)
@@ -39,11 +39,16 @@ class ByteStream {
   [[nodiscard]] StoredBytes& bytes() const { return *bytes_; }
 
  private:
-  static constexpr std::size_t kHeadSize = 512;  ///< A tar archive's mark lies 257 bytes in.
+  static constexpr std::size_t kHeadSize = 512;  ///< A tar archive's signature is at byte 257.
 
   std::unique_ptr<StoredBytes> bytes_;
   std::string head_;
   std::uint64_t offset_ = 0;
 };
+
+/// Decompresses any number of members or frames. `compression` is a name that `compression_of`
+/// returns. Reading the result throws if the stream is damaged or truncated.
+std::unique_ptr<StoredBytes> decompress(std::string name, std::string_view compression,
+                                        ByteStream compressed);
 
 }  // namespace cleave

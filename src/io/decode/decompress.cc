@@ -1,5 +1,3 @@
-#include "io/decode/decompress.h"
-
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
@@ -9,11 +7,12 @@
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/decode/byte_stream.h"
 
 namespace cleave {
 namespace {
 
-struct Unpacked {
+struct DecompressStep {
   std::size_t read = 0;
   std::size_t written = 0;
   bool finished = false;  ///< The member has ended, and its checksum is right.
@@ -21,18 +20,18 @@ struct Unpacked {
 };
 
 /// Decompresses one member or frame after another.
-class Unpacker {
+class Decompressor {
  public:
-  virtual ~Unpacker() = default;
+  virtual ~Decompressor() = default;
   virtual void start_member() = 0;
-  virtual Unpacked unpack(std::span<char> in, std::span<char> out) = 0;
+  virtual DecompressStep run(std::span<char> in, std::span<char> out) = 0;
 };
 
 std::uint8_t* as_unsigned(std::span<char> bytes) {
   return reinterpret_cast<std::uint8_t*>(bytes.data());
 }
 
-class GzipUnpacker final : public Unpacker {
+class GzipDecompressor final : public Decompressor {
  public:
   void start_member() override {
     isal_inflate_init(&state_);
@@ -40,7 +39,7 @@ class GzipUnpacker final : public Unpacker {
     in_header_ = true;
   }
 
-  Unpacked unpack(std::span<char> in, std::span<char> out) override {
+  DecompressStep run(std::span<char> in, std::span<char> out) override {
     out = out.first(std::min<std::size_t>(out.size(), UINT32_MAX));
     state_.next_in = as_unsigned(in);
     state_.avail_in = static_cast<std::uint32_t>(in.size());
@@ -72,9 +71,9 @@ class GzipUnpacker final : public Unpacker {
   bool in_header_ = true;
 };
 
-class ArrowUnpacker final : public Unpacker {
+class ArrowDecompressor final : public Decompressor {
  public:
-  ArrowUnpacker(arrow::Compression::type type, const arrow::util::CodecOptions& options)
+  ArrowDecompressor(arrow::Compression::type type, const arrow::util::CodecOptions& options)
       : codec_(unwrap(arrow::util::Codec::Create(type, options))),
         decompressor_(unwrap(codec_->MakeDecompressor())) {}
 
@@ -82,7 +81,7 @@ class ArrowUnpacker final : public Unpacker {
     if (decompressor_->IsFinished()) check(decompressor_->Reset());
   }
 
-  Unpacked unpack(std::span<char> in, std::span<char> out) override {
+  DecompressStep run(std::span<char> in, std::span<char> out) override {
     const auto result = decompressor_->Decompress(std::ssize(in), as_unsigned(in), std::ssize(out),
                                                   as_unsigned(out));
     if (!result.ok()) return {.damage = result.status().message()};
@@ -96,30 +95,30 @@ class ArrowUnpacker final : public Unpacker {
   std::shared_ptr<arrow::util::Decompressor> decompressor_;
 };
 
-std::unique_ptr<Unpacker> make_unpacker(std::string_view compression) {
-  if (compression == "gzip") return std::make_unique<GzipUnpacker>();
+std::unique_ptr<Decompressor> make_decompressor(std::string_view compression) {
+  if (compression == "gzip") return std::make_unique<GzipDecompressor>();
   if (compression == "zstd") {
     constexpr int kWindowLogMax = 100;  // ZSTD_d_windowLogMax; `zstd --long=31` needs it raised.
     arrow::util::ZstdCodecOptions options;
     options.decompression_context_params = {{kWindowLogMax, 31}};
-    return std::make_unique<ArrowUnpacker>(arrow::Compression::ZSTD, options);
+    return std::make_unique<ArrowDecompressor>(arrow::Compression::ZSTD, options);
   }
-  return std::make_unique<ArrowUnpacker>(
+  return std::make_unique<ArrowDecompressor>(
       compression == "bzip2" ? arrow::Compression::BZ2 : arrow::Compression::LZ4_FRAME,
       arrow::util::CodecOptions());
 }
 
 class DecompressedBytes final : public StoredBytes {
  public:
-  DecompressedBytes(std::string name, std::string_view compression, ByteStream packed)
+  DecompressedBytes(std::string name, std::string_view compression, ByteStream compressed)
       : name_(std::move(name)),
         compression_(compression),
-        packed_(std::move(packed)),
-        unpacker_(make_unpacker(compression)) {}
+        compressed_(std::move(compressed)),
+        decompressor_(make_decompressor(compression)) {}
 
   std::size_t read_some(std::uint64_t /*offset*/, std::span<char> out) override {
     while (in_member_ || start_member()) {
-      const Unpacked step = unpacker_->unpack(pending_, out);
+      const DecompressStep step = decompressor_->run(pending_, out);
       pending_ = pending_.subspan(step.read);
       if (!step.damage.empty()) fail("is damaged (" + step.damage + ")");
       in_member_ = !step.finished;
@@ -134,13 +133,13 @@ class DecompressedBytes final : public StoredBytes {
 
   [[nodiscard]] std::optional<std::uint64_t> size() const override { return std::nullopt; }
   [[nodiscard]] std::uint64_t input_used(std::uint64_t /*offset*/) const override {
-    return packed_.offset() - pending_.size();
+    return compressed_.offset() - pending_.size();
   }
 
  private:
   static constexpr std::size_t kBufferSize = std::size_t{120} << 10;
 
-  /// Tape and block devices pad a stream with zeros.
+  /// Skips the zeros that tapes and block devices pad a stream with. False at the end.
   bool start_member() {
     while (pending_.empty() || pending_.front() == '\0') {
       if (!pending_.empty()) {
@@ -149,13 +148,13 @@ class DecompressedBytes final : public StoredBytes {
         return false;
       }
     }
-    unpacker_->start_member();
+    decompressor_->start_member();
     in_member_ = true;
     return true;
   }
 
   bool refill() {
-    pending_ = {buffer_.get(), packed_.read_some({buffer_.get(), kBufferSize})};
+    pending_ = {buffer_.get(), compressed_.read_some({buffer_.get(), kBufferSize})};
     return !pending_.empty();
   }
 
@@ -168,8 +167,8 @@ class DecompressedBytes final : public StoredBytes {
 
   std::string name_;
   std::string compression_;
-  ByteStream packed_;
-  std::unique_ptr<Unpacker> unpacker_;
+  ByteStream compressed_;
+  std::unique_ptr<Decompressor> decompressor_;
   std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
   std::span<char> pending_;
   bool in_member_ = false;
@@ -178,8 +177,8 @@ class DecompressedBytes final : public StoredBytes {
 }  // namespace
 
 std::unique_ptr<StoredBytes> decompress(std::string name, std::string_view compression,
-                                        ByteStream packed) {
-  return std::make_unique<DecompressedBytes>(std::move(name), compression, std::move(packed));
+                                        ByteStream compressed) {
+  return std::make_unique<DecompressedBytes>(std::move(name), compression, std::move(compressed));
 }
 
 }  // namespace cleave

@@ -29,7 +29,7 @@ constexpr auto kEncodingAliases = std::to_array<NamePair>({
     {"KOI8U", "KOI8-U"},
 });
 
-/// Prefixes of numbered families, likewise.
+/// Prefixes of numbered encodings, such as `windows1252`, and iconv's prefix for each.
 constexpr auto kEncodingFamilies = std::to_array<NamePair>({
     {"ISO8859", "ISO-8859-"},
     {"ISO2022", "ISO-2022-"},
@@ -64,8 +64,8 @@ std::vector<std::string> spellings_of(std::string_view name) {
   for (const char c : name) {
     const char upper = is_letter(c) ? static_cast<char>(c & ~0x20) : c;
     const bool is_gap = c == '-' || c == '_' || c == ' ';
-    // A suffix such as //IGNORE would have iconv drop bytes in silence.
-    if (!is_gap && !is_letter(c) && !is_digit(c) && c != '.' && c != ':') return {};
+    // A suffix such as //IGNORE would make iconv drop bytes silently.
+    if (!is_gap && !is_alnum(c) && c != '.' && c != ':') return {};
     hyphenated += is_gap ? '-' : upper;
     if (!is_gap) bare += upper;
   }

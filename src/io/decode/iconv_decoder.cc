@@ -54,8 +54,8 @@ class Iconv {
     return {.outcome = result.outcome, .raw_size = 1, .text_size = 1, .utf8 = {kUndecodable}};
   }
 
-  /// The same with no state before or after, so that no letter is held back for an accent.
-  Character alone(std::string_view raw) {
+  /// As `next`, but flushes iconv, which otherwise holds back a letter in case an accent follows.
+  Character next_flushed(std::string_view raw) {
     Character result = next(raw);
     convert(nullptr, nullptr, result);
     return result;
@@ -77,15 +77,15 @@ class CodeTable {
  public:
   struct Entry {
     std::array<char, 3> utf8{};
-    std::uint8_t size = 0;  ///< Zero if there is more to the character than the table can hold.
+    std::uint8_t size = 0;  ///< Zero if the character is too long for the table.
   };
 
   explicit CodeTable(const std::string& encoding) {
     Iconv converter(encoding);
     for (unsigned byte = 0; byte < 256; ++byte) {
       const char raw = static_cast<char>(byte);
-      Character character = converter.alone({&raw, 1});
-      // iconv follows the letter of Shift JIS, which has a yen sign for the backslash. Files don't.
+      Character character = converter.next_flushed({&raw, 1});
+      // The Shift JIS standard maps 0x5C to the yen sign, but real files mean a backslash by it.
       if (byte < 0x80 && encoding == "SHIFT_JIS") character = {.text_size = 1, .utf8 = {raw}};
       singles_[byte] = entry_of(character);
       const bool leads = character.outcome == Character::kUnfinished;
@@ -123,7 +123,7 @@ class CodeTable {
   void add_pairs(Iconv& converter, char lead) {
     for (unsigned trail = 0; trail < 256; ++trail) {
       const std::array raw{lead, static_cast<char>(trail)};
-      const Character character = converter.alone({raw.data(), raw.size()});
+      const Character character = converter.next_flushed({raw.data(), raw.size()});
       if (character.raw_size == 2) pairs_[pair_index(raw.data())] = entry_of(character);
     }
   }
@@ -238,7 +238,7 @@ class TableDecoder final : public Decoder {
               .utf8 = {entry.utf8[0], entry.utf8[1], entry.utf8[2]}};
     }
     if (!converter) converter.emplace(encoding_);
-    return converter->alone(raw);
+    return converter->next_flushed(raw);
   }
 
   std::string encoding_;
@@ -260,7 +260,8 @@ class StatefulDecoder final : public Decoder {
       if (character.outcome == Character::kUnfinished && !ends) break;
       out.text.append(character.text());
       done += character.raw_size;
-      // The state cannot be had again later, so text and input must keep step between checkpoints.
+      // A part of a block cannot be decoded again without the state. So add a checkpoint wherever
+      // the text and the input differ in length.
       const DecodedBlock::Checkpoint last = out.checkpoints.back();
       if (character.text_size > 0 && done - last.raw != out.text.size() - last.text) {
         out.add_checkpoint(done);

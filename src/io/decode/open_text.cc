@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "core/strings.h"
-#include "io/decode/decompress.h"
 #include "io/decode/signatures.h"
 #include "io/decode/text_source.h"
 #include "io/stored_bytes.h"
@@ -10,7 +9,7 @@
 namespace cleave {
 namespace {
 
-/// UTF-8 that is read in place.
+/// Uncompressed UTF-8, which is read straight from the stored bytes.
 class PlainText final : public SourcedText {
  public:
   PlainText(TextSource source, std::uint64_t stored_size)
@@ -51,9 +50,9 @@ std::unique_ptr<Text> open_text(const std::string& name, std::unique_ptr<StoredB
     source.stream = ByteStream(decompress(name, source.compression, std::move(source.stream)));
   }
   if (!options.binary) {
-    const std::string_view foreign = describe_foreign_format(source.stream.head());
-    if (!foreign.empty()) {
-      throw Error(ErrorKind::kData, visible(name) + " is " + std::string(foreign), {.file = name});
+    const std::string_view kind = describe_binary_format(source.stream.head());
+    if (!kind.empty()) {
+      throw Error(ErrorKind::kData, visible(name) + " is " + std::string(kind), {.file = name});
     }
     source.encoding = choose_encoding(name, options.encoding, source.stream.head());
     source.stream.skip(source.encoding.mark_size);

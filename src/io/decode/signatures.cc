@@ -18,7 +18,7 @@ struct Signature {
 constexpr std::string_view kTar = "a tar archive; unpack it first, or pipe it through `tar -xO`";
 
 // Each is long enough that no text starts with it: `PAR1` alone could be a column's name.
-constexpr std::array kForeignFormats{
+constexpr std::array kBinaryFormats{
     Signature{"PK\x03\x04",
               "a zip archive or an xlsx workbook; unpack it first, or save the sheet as CSV"},
     Signature{"PK\x05\x06", "an empty zip archive"},
@@ -50,7 +50,8 @@ bool is_zstd(std::string_view head) {
   return skippable_frame || head.starts_with("\x28\xB5\x2F\xFD");
 }
 
-/// ORC's mark is three letters, so it takes bytes that no text has to tell it from `ORCID`.
+/// ORC's signature is only `ORC`, and a header may start with `ORCID`. So the head must also hold
+/// a NUL and invalid UTF-8.
 bool is_orc(std::string_view head) {
   if (!head.starts_with("ORC") || head.find('\0') == std::string_view::npos) return false;
   while ((head.back() & 0x80) != 0) head.remove_suffix(1);  // The head may end within a character.
@@ -67,8 +68,8 @@ std::string_view compression_of(std::string_view head) {
   return {};
 }
 
-std::string_view describe_foreign_format(std::string_view head) {
-  for (const Signature& signature : kForeignFormats) {
+std::string_view describe_binary_format(std::string_view head) {
+  for (const Signature& signature : kBinaryFormats) {
     if (has_at(head, signature.offset, signature.bytes)) return signature.description;
   }
   if (is_orc(head)) return "an ORC file, not text";

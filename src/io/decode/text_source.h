@@ -20,7 +20,7 @@ struct TextSource {
   const Control* control = nullptr;
 };
 
-/// Answers what is known of a text from its first bytes.
+/// The part of `Text` that follows from the first bytes alone.
 class SourcedText : public Text {
  public:
   explicit SourcedText(TextSource source) : source_(std::move(source)) {}
@@ -33,10 +33,10 @@ class SourcedText : public Text {
   TextSource source_;
 };
 
-/// Text that can only be made from front to back.
+/// Text that must be produced in order, because it is compressed, encoded or a stream.
 std::unique_ptr<Text> make_window_text(TextSource source);
 
-/// Puts the decompressor and the decoder that `stored` needs in front of it.
+/// Wraps `stored` in the decompressor and the decoder that it needs.
 std::unique_ptr<Text> open_text(const std::string& name, std::unique_ptr<StoredBytes> stored,
                                 const OpenOptions& options);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "core/strings.h"
 #include "io/decode/decoder.h"
 
 namespace cleave {
@@ -57,7 +58,7 @@ class UnicodeDecoder final : public Decoder {
       const auto byte = static_cast<std::uint8_t>(c);
       if (byte >= 0xF0) {
         size += c == kUndecodable ? 1 : 4;
-      } else if ((byte & 0xC0) != 0x80) {
+      } else if (!continues_character(c)) {
         size += sizeof(Unit);
       }
     }

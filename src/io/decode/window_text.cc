@@ -12,7 +12,7 @@
 namespace cleave {
 namespace {
 
-/// Where a block starts or ends, in each of the three ways to count.
+/// Where a block starts or ends, as an offset at each stage of reading.
 struct Offsets {
   std::uint64_t text = 0;
   std::uint64_t raw = 0;  ///< Decompressed, but not decoded.
@@ -98,8 +98,8 @@ class WindowText final : public SourcedText {
   /// The first blocks are small, so that a look at the head of a file costs little.
   static constexpr std::size_t kFirstBlockSize = std::size_t{32} << 10;
   static constexpr std::size_t kBlockSize = std::size_t{256} << 10;
-  /// Bounds how far the others run ahead of a thread that is held up while it decodes.
-  static constexpr std::size_t kMostUnplaced = 64;
+  /// Limits how many blocks other threads fetch while one thread is slow to decode its block.
+  static constexpr std::size_t kMostPendingBlocks = 64;
 
   /// The block that holds `offset`, or null past the end. It stays until it is released.
   const Block* wait_for_block(std::uint64_t offset) {
@@ -107,7 +107,7 @@ class WindowText final : public SourcedText {
     while (offset >= end_.text) {
       if (complete_) return nullptr;
       if (failure_ && decoding_ == 0) std::rethrow_exception(failure_);
-      if (fetching_ || fetched_all_ || failure_ || unplaced_.size() >= kMostUnplaced) {
+      if (fetching_ || fetched_all_ || failure_ || pending_.size() >= kMostPendingBlocks) {
         changed_.wait(lock);
       } else {
         add_block(lock);
@@ -119,19 +119,19 @@ class WindowText final : public SourcedText {
 
   void add_block(std::unique_lock<std::mutex>& lock) {
     if (spare_.empty()) spare_.push_back(std::make_unique<Block>());
-    Block& block = *unplaced_.emplace_back(std::move(spare_.back()));
+    Block& block = *pending_.emplace_back(std::move(spare_.back()));
     spare_.pop_back();
     block.is_ready = false;
 
     fetching_ = true;
-    block.is_ready = attempt(lock, [&] { fetch(block); });
+    block.is_ready = run_unlocked(lock, [&] { fetch(block); });
     fetching_ = false;
     fetched_all_ = block.is_last;
     if (block.is_ready && decoder_ != nullptr && !decoder_->is_stateful()) {
       block.is_ready = false;
       ++decoding_;
       changed_.notify_all();
-      block.is_ready = attempt(lock, [&] { decode(block); });
+      block.is_ready = run_unlocked(lock, [&] { decode(block); });
       --decoding_;
     }
     place_ready_blocks();
@@ -140,7 +140,7 @@ class WindowText final : public SourcedText {
 
   /// Runs `work` without the lock. A failure is kept for every reader that needs later bytes.
   template <typename Work>
-  bool attempt(std::unique_lock<std::mutex>& lock, const Work& work) {
+  bool run_unlocked(std::unique_lock<std::mutex>& lock, const Work& work) {
     lock.unlock();
     try {
       work();
@@ -193,9 +193,9 @@ class WindowText final : public SourcedText {
 
   /// A block's place in the text is known once all before it have been decoded.
   void place_ready_blocks() {
-    while (!unplaced_.empty() && unplaced_.front()->is_ready) {
-      Block& block = *window_.emplace_back(std::move(unplaced_.front()));
-      unplaced_.pop_front();
+    while (!pending_.empty() && pending_.front()->is_ready) {
+      Block& block = *window_.emplace_back(std::move(pending_.front()));
+      pending_.pop_front();
       block.begin = end_;
       block.end.text = end_.text + block.text.size();
       block.end.raw = end_.raw + block.raw.size();
@@ -235,14 +235,14 @@ class WindowText final : public SourcedText {
   }
 
   Decoder* decoder_;
-  std::string leftover_;  ///< The start of a character. It belongs to the thread that is fetching.
+  std::string leftover_;  ///< An incomplete character. Only the fetching thread uses it.
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   Blocks window_;
-  Blocks unplaced_;  ///< They follow the window, and are being fetched or decoded.
+  Blocks pending_;  ///< They follow the window, and are being fetched or decoded.
   Blocks spare_;
-  Offsets end_;  ///< Of the window.
+  Offsets end_;  ///< Where the window ends.
   std::uint64_t released_ = 0;
   unsigned decoding_ = 0;
   bool fetching_ = false;

@@ -16,7 +16,7 @@ namespace {
 
 using Property = std::pair<const char*, const char*>;
 
-// What reading each committed message once, and changing nothing, depends on.
+// cleave needs these to read each committed message once, and to change nothing on the brokers.
 constexpr auto kFixedProperties = std::to_array<Property>({
     {"isolation.level", "read_committed"},
     {"auto.offset.reset", "error"},
@@ -33,7 +33,7 @@ constexpr auto kDefaultProperties = std::to_array<Property>({
     {"queued.min.messages", "20000"},
     {"queued.max.messages.kbytes", "8192"},
     {"fetch.queue.backoff.ms", "1"},
-    // Only offsets that exist are fetched, and a fetch that waits holds up other requests.
+    // cleave fetches only offsets that exist, so waiting would just delay other requests.
     {"fetch.wait.max.ms", "5"},
 });
 
@@ -41,7 +41,8 @@ constexpr std::int64_t kFetchBytes = 2 << 20;
 constexpr std::int64_t kFramingBytes = 512;  // What librdkafka adds to a fetch for its reply.
 constexpr std::int64_t kLongestBackoffMilliseconds = 1000;
 
-// librdkafka wants some properties in order of size, so these defaults make way for the user's.
+// librdkafka requires some properties to be no larger than others, so these two defaults adapt to
+// the user's values.
 std::array<std::pair<const char*, std::int64_t>, 2> fitted_defaults(const Connection& connection) {
   const auto given = [&](std::string_view name, std::int64_t otherwise) {
     for (const auto& [key, value] : connection.properties) {

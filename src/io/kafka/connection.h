@@ -15,7 +15,7 @@ struct Connection {
   std::string brokers;  ///< `host:port`, joined by commas.
   std::string topic;
   std::vector<std::pair<std::string, std::string>> properties;  ///< librdkafka's.
-  std::chrono::duration<double> timeout{};                      ///< Of silence from the brokers.
+  std::chrono::duration<double> timeout{};  ///< How long the brokers may be silent.
 };
 
 /// Takes `kafka://host:port[,host:port]/topic`. Throws a usage error that does not quote it.
@@ -26,7 +26,7 @@ void check_property(const std::string& name, const std::string& value);
 
 using Settings = Owned<rd_kafka_conf_t, &Api::conf_destroy>;
 
-/// The user's properties, between cleave's defaults and those that it depends on.
+/// cleave's defaults, overridden by the user's properties and then by those that cleave fixes.
 Settings settings_for(const Connection& connection);
 
 }  // namespace cleave::kafka

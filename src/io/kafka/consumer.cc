@@ -45,7 +45,7 @@ class Fetch {
 
   [[nodiscard]] bool is_done() const { return partitions_.empty(); }
 
-  /// They last until the next call.
+  /// The messages stay valid until the next call.
   std::span<rd_kafka_message_t* const> next_messages() {
     release();
     // The call waits until it can fill the array, so it is given little time.
@@ -74,7 +74,7 @@ Consumer::Consumer(Connection connection, const Control& control)
   Settings settings = settings_for(connection_);
   api().conf_set_opaque(settings.get(), this);
   api().conf_set_error_cb(settings.get(), on_error);
-  // Its log would go to stderr with any secret in it; what matters comes as an error too.
+  // Discard librdkafka's log, which may hold secrets. Whatever matters also arrives as an error.
   api().conf_set_log_cb(settings.get(), [](const rd_kafka_t*, int, const char*, const char*) {});
   std::array<char, 512> fault{};
   client_.reset(api().create(RD_KAFKA_CONSUMER, settings.get(), fault.data(), fault.size()));
@@ -82,7 +82,7 @@ Consumer::Consumer(Connection connection, const Control& control)
     throw Error(ErrorKind::kUsage,
                 fmt::format("kafka.properties: librdkafka says: {}", visible(fault.data())));
   }
-  [[maybe_unused]] const auto* now_the_clients = settings.release();
+  [[maybe_unused]] const auto* owned_by_client = settings.release();
 }
 
 void Consumer::on_error(rd_kafka_t* /*client*/, int code, const char* reason, void* consumer) {
@@ -91,7 +91,7 @@ void Consumer::on_error(rd_kafka_t* /*client*/, int code, const char* reason, vo
     if (!self.all_down_since_) self.all_down_since_ = Clock::now();
   } else if (!self.is_denied_) {
     self.is_denied_ = code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
-    self.complaint_ = reason;
+    self.last_error_ = reason;
   }
 }
 
@@ -100,49 +100,49 @@ void Consumer::fail(std::string_view why) const {
                                           connection_.brokers, visible(why)));
 }
 
-void Consumer::hear() {
-  last_heard_ = Clock::now();
+void Consumer::reset_timeout() {
+  last_activity_ = Clock::now();
   all_down_since_.reset();
 }
 
 // Brokers that have answered before may be restarting, and get the whole time-out.
-void Consumer::require_patience() {
+void Consumer::throw_if_failed() {
   control_.throw_if_cancelled();
   api().poll(client_.get(), 0);
   const auto now = Clock::now();
-  if (is_denied_) fail(complaint_);
+  if (is_denied_) fail(last_error_);
   if (!has_answered_ && all_down_since_ && now - *all_down_since_ > kTimeToTryAllAddresses) {
-    fail(fmt::format("no broker can be reached. {}", complaint_));
+    fail(fmt::format("no broker can be reached. {}", last_error_));
   }
-  if (now - last_heard_ > connection_.timeout) {
+  if (now - last_activity_ > connection_.timeout) {
     fail(fmt::format("no answer in {:g} s, which is kafka.timeout{}{}", connection_.timeout.count(),
-                     complaint_.empty() ? "" : ". ", complaint_));
+                     last_error_.empty() ? "" : ". ", last_error_));
   }
 }
 
-// Repeats a request for as long as its fault may pass, as when a partition changes its leader.
-void Consumer::ask(const Send& send, const Receive& receive) {
-  hear();
+// Retries a request while its error is transient, as when a partition changes its leader.
+void Consumer::request(const Send& send, const Receive& receive) {
+  reset_timeout();
   while (true) {
     const Queue replies(api().queue_new(client_.get()));
     send(replies.get());
     Event reply;
     while (reply.reset(api().queue_poll(replies.get(), kPollMilliseconds)), !reply) {
-      require_patience();
+      throw_if_failed();
     }
     rd_kafka_resp_err_t code = api().event_error(reply.get());
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = receive(reply.get());
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) break;
-    complaint_ = api().err2str(code);
+    last_error_ = api().err2str(code);
     if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
         code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) {
-      fail(complaint_);
+      fail(last_error_);
     }
     std::this_thread::sleep_for(kPauseBeforeRetry);
-    require_patience();
+    throw_if_failed();
   }
   has_answered_ = true;
-  complaint_.clear();
+  last_error_.clear();
 }
 
 std::vector<std::int64_t> Consumer::list_offsets(std::int64_t time, std::size_t partitions) {
@@ -168,7 +168,8 @@ std::vector<std::int64_t> Consumer::list_offsets(std::int64_t time, std::size_t 
     }
     return count == partitions ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR__PARTIAL;
   };
-  ask([&](auto* replies) { rd.ListOffsets(client_.get(), wanted.get(), options.get(), replies); },
+  request(
+      [&](auto* replies) { rd.ListOffsets(client_.get(), wanted.get(), options.get(), replies); },
       receive);
   return offsets;
 }
@@ -193,8 +194,8 @@ TopicState Consumer::describe_topic() {
     if (id != nullptr && id != kNoTopicId) topic.id = id;
     return code;
   };
-  ask([&](auto* replies) { rd.DescribeTopics(client_.get(), topics.get(), nullptr, replies); },
-      receive);
+  request([&](auto* replies) { rd.DescribeTopics(client_.get(), topics.get(), nullptr, replies); },
+          receive);
   topic.begins = list_offsets(RD_KAFKA_OFFSET_SPEC_EARLIEST, partitions);
   topic.ends = list_offsets(RD_KAFKA_OFFSET_SPEC_LATEST, partitions);
   return topic;
@@ -217,9 +218,9 @@ bool Consumer::read(std::span<OffsetRange> ranges,
       fail(rd.err2str(rd.last_error()));
     }
   }
-  for (hear(); !fetch.is_done(); require_patience()) {
+  for (reset_timeout(); !fetch.is_done(); throw_if_failed()) {
     const auto messages = fetch.next_messages();
-    if (!messages.empty()) hear();
+    if (!messages.empty()) reset_timeout();
     for (const rd_kafka_message_t* message : messages) {
       const bool is_at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
       if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) return false;
@@ -228,8 +229,7 @@ bool Consumer::read(std::span<OffsetRange> ranges,
       }
       OffsetRange& range = ranges[message->partition];
       if (range.next == range.end || message->offset < range.next) continue;
-      // Offsets that are passed over are those of transaction markers, and of messages that were
-      // aborted or compacted.
+      // Offsets have gaps for transaction markers, and for aborted or compacted messages.
       const bool is_wanted = !is_at_end && message->offset < range.end;
       range.next = std::min(message->offset + (is_at_end ? 0 : 1), range.end);
       if (range.next == range.end) fetch.stop(message->partition);

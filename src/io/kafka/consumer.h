@@ -17,7 +17,7 @@ namespace cleave::kafka {
 
 /// A topic at one moment. Offsets are by partition.
 struct TopicState {
-  std::string id;  ///< Differs after the topic is made anew. Empty from brokers before Kafka 2.8.
+  std::string id;  ///< Changes when the topic is recreated. Empty from brokers before Kafka 2.8.
   std::vector<std::int64_t> begins;
   std::vector<std::int64_t> ends;  ///< Before any transaction that is still open.
 };
@@ -44,12 +44,12 @@ class Consumer {
 
   [[nodiscard]] TopicState describe_topic();
 
-  /// For each partition of `topic`, where the messages from this time on start.
+  /// For each partition of `topic`, the offset of the first message at or after this time.
   [[nodiscard]] std::vector<std::int64_t> offsets_at(std::int64_t milliseconds,
                                                      const TopicState& topic);
 
-  /// Passes on the messages of `ranges`, one for each partition, and moves their `next`. Stops at
-  /// their ends, or once `take` returns false. Returns false if an offset turned out to be gone.
+  /// Passes the messages in `ranges`, one range for each partition, to `take`, and advances each
+  /// `next`. Stops early if `take` returns false. Returns false if an offset has been deleted.
   [[nodiscard]] bool read(std::span<OffsetRange> ranges,
                           const std::function<bool(const Message&)>& take);
 
@@ -59,19 +59,19 @@ class Consumer {
   using Receive = std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>;
 
   static void on_error(rd_kafka_t* client, int code, const char* reason, void* consumer);
-  void hear();
-  void require_patience();
-  void ask(const Send& send, const Receive& receive);
+  void reset_timeout();
+  void throw_if_failed();
+  void request(const Send& send, const Receive& receive);
   [[nodiscard]] std::vector<std::int64_t> list_offsets(std::int64_t time, std::size_t partitions);
   [[noreturn]] void fail(std::string_view why) const;
 
   const Connection connection_;
   const Control& control_;
   bool has_answered_ = false;
-  Clock::time_point last_heard_;
+  Clock::time_point last_activity_;
   std::optional<Clock::time_point> all_down_since_;
   bool is_denied_ = false;
-  std::string complaint_;  // The client's latest.
+  std::string last_error_;  // From librdkafka.
   Owned<rd_kafka_t, &Api::destroy> client_;
 };
 

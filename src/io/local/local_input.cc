@@ -103,7 +103,8 @@ class RegularFile final : public LocalInput {
     return std::to_string(modified_.tv_sec) + '.' + std::to_string(modified_.tv_nsec);
   }
 
-  // No program can set the time of change back, but in whole seconds it is too coarse.
+  // The version is the ctime, which no program can set back. A file system that keeps it in whole
+  // seconds is too coarse, and gives zero.
   [[nodiscard]] std::optional<FileStatus> file_status() const override {
     if (file_.path == kStandardInput) return std::nullopt;
     const auto since_1970 = [](timespec time) {

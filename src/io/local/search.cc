@@ -20,7 +20,7 @@ std::optional<struct stat> status_of(const std::string& path) {
   return status;
 }
 
-/// Calls `visit(name, entry)` for all that is in `folder`, which is empty or ends with a slash.
+/// Calls `visit(name, entry)` for each entry of `folder`, which is empty or ends with a slash.
 template <typename Visit>
 void list_folder(const std::string& folder, const Visit& visit) {
   std::error_code failure;
@@ -33,9 +33,9 @@ void list_folder(const std::string& folder, const Visit& visit) {
 }
 
 /// Collects the files that one location stands for.
-class Expansion {
+class LocalSearch {
  public:
-  explicit Expansion(const std::string& location) {
+  explicit LocalSearch(const std::string& location) {
     if (location == kStandardInput) {
       files_.push_back({location});
       if (::fstat(STDIN_FILENO, &files_.back().status) != 0) throw_errno("read", "standard input");
@@ -52,7 +52,7 @@ class Expansion {
   }
 
  private:
-  /// A pipe or device counts only if it was `named`: one that lies in a folder may never end.
+  /// A pipe or device counts only if the user `named` it, since one in a folder may never end.
   void add(const std::string& path, bool named) {
     struct stat status{};
     if (::lstat(path.c_str(), &status) != 0) {
@@ -74,7 +74,7 @@ class Expansion {
     });
   }
 
-  /// Adds what the rest of a glob, cut at its slashes, matches below `folder`.
+  /// Adds the files below `folder` that match `parts`, which is a glob split at its slashes.
   void match(const std::string& folder, std::span<const std::string_view> parts) {
     const std::string part(parts.front());
     const auto rest = parts.subspan(1);
@@ -87,7 +87,7 @@ class Expansion {
         follow(folder + part, rest);
       }
     } else {
-      // A closing `*` means the whole folder, and so leaves out `_SUCCESS` as a folder does.
+      // A final `*` means the whole folder, and so leaves out `_SUCCESS` as a folder does.
       const bool whole_folder = part == "*" && rest.empty();
       list_folder(folder, [&](const std::string& name, const auto& /*entry*/) {
         if (whole_folder && is_hidden(name)) return;
@@ -118,13 +118,13 @@ class Expansion {
   }
 
   std::vector<FoundFile> files_;
-  std::set<FileIdentity> folders_;  ///< Links can lead in a circle.
+  std::set<FileIdentity> folders_;  ///< Those visited, since links can form a cycle.
   std::set<std::pair<std::string, std::size_t>> searched_;
 };
 
 bool lies_below(const std::string& file, FileIdentity folder) {
   std::error_code failure;
-  // A link in the folder would go with it, and so would the target of a link from outside.
+  // Replacing the folder would remove a link in it, and also the target of a link from outside.
   for (auto path :
        {std::filesystem::weakly_canonical(std::filesystem::absolute(file).parent_path(), failure),
         std::filesystem::canonical(file, failure)}) {
@@ -139,7 +139,7 @@ bool lies_below(const std::string& file, FileIdentity folder) {
 }  // namespace
 
 std::vector<FoundFile> find_local_files(const std::string& location) {
-  return Expansion(location).sorted_files();
+  return LocalSearch(location).sorted_files();
 }
 
 const Input* find_input_within(const std::string& path, const Inputs& inputs) {

@@ -12,8 +12,8 @@ struct AwsSettings {
   std::string token;
 };
 
-/// From the `AWS_` variables, and what those leave open from the profile in `~/.aws`. It asks no
-/// server and runs no program, so it throws a usage error for a named profile without keys.
+/// Reads the `AWS_` variables, and then the profile in `~/.aws` for whatever they do not set. It
+/// calls no server and runs no program, so a named profile without keys is a usage error.
 AwsSettings aws_settings();
 
 }  // namespace cleave::remote

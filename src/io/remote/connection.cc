@@ -11,6 +11,7 @@
 
 #include "core/environment.h"
 #include "core/strings.h"
+#include "io/url.h"
 
 namespace cleave::remote {
 
@@ -29,8 +30,8 @@ struct Connection::State {
   Request request;
   Reply reply;
   std::uint64_t sent = 0;
-  Clock::time_point last_heard;
-  std::chrono::seconds patience{};
+  Clock::time_point last_activity;
+  std::chrono::seconds idle_timeout{};
   std::unique_ptr<curl_slist, Release<curl_slist_free_all>> headers;
   std::unique_ptr<CURLM, Release<curl_multi_cleanup>> multi{curl_multi_init()};
   std::unique_ptr<CURL, Release<curl_easy_cleanup>> easy{curl_easy_init()};
@@ -42,30 +43,32 @@ using State = Connection::State;
 
 constexpr auto kCancelCheck = std::chrono::milliseconds(50);
 constexpr auto kFirstPause = std::chrono::milliseconds(250);
-constexpr long kDefaultPatienceSeconds = 30;
+constexpr std::chrono::seconds kLongestPause{30};
+constexpr long kDefaultIdleSeconds = 30;
+constexpr long kMostIdleSeconds = 86'400;
 constexpr long kReceiveBytes = 512 << 10;
 constexpr long kMostRedirects = 10;
 
-std::size_t take_body(char* bytes, std::size_t /*one*/, std::size_t count, State* state) {
-  state->last_heard = Clock::now();
+std::size_t on_body(char* bytes, std::size_t /*one*/, std::size_t count, State* state) {
+  state->last_activity = Clock::now();
   if (state->reply.body.size() + count > state->request.most_bytes) return 0;
   state->reply.body.append(bytes, count);
   return count;
 }
 
-std::size_t take_header(char* bytes, std::size_t /*one*/, std::size_t count, State* state) {
-  state->last_heard = Clock::now();
+std::size_t on_header(char* bytes, std::size_t /*one*/, std::size_t count, State* state) {
+  state->last_activity = Clock::now();
   std::string_view line(bytes, count);
   line = line.substr(0, line.find_first_of("\r\n"));
-  if (line.starts_with("HTTP/")) state->reply.headers.clear();  // Those of a redirect.
+  if (line.starts_with("HTTP/")) state->reply.headers.clear();  // Drop those of a redirect.
   if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
     state->reply.headers[lower_case(line.substr(0, colon))] = trim(line.substr(colon + 1));
   }
   return count;
 }
 
-std::size_t give_payload(char* out, std::size_t /*one*/, std::size_t room, State* state) {
-  state->last_heard = Clock::now();
+std::size_t read_payload(char* out, std::size_t /*one*/, std::size_t room, State* state) {
+  state->last_activity = Clock::now();
   const Payload& payload = state->request.payload;
   const std::size_t wanted = std::min<std::uint64_t>(room, payload.size - state->sent);
   if (wanted == 0) return 0;
@@ -94,7 +97,7 @@ void set_method(State& state) {
     state.set(CURLOPT_UPLOAD, 1L);
     state.set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     state.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.payload.size));
-    state.set(CURLOPT_READFUNCTION, give_payload);
+    state.set(CURLOPT_READFUNCTION, read_payload);
     state.set(CURLOPT_READDATA, &state);
     state.set(CURLOPT_SEEKFUNCTION, rewind_payload);
     state.set(CURLOPT_SEEKDATA, &state);
@@ -102,8 +105,8 @@ void set_method(State& state) {
   if (!request.range.empty()) state.set(CURLOPT_RANGE, request.range.c_str());
 }
 
-// The system's, as those that curl was built with are out of date or on another machine.
-std::string authorities_file() {
+// Prefers the system's CA bundle. The one that curl was built with may be outdated or absent.
+std::string ca_bundle() {
   if (std::string given = environment("SSL_CERT_FILE"); !given.empty()) return given;
   for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
@@ -113,7 +116,7 @@ std::string authorities_file() {
   return {};
 }
 
-void set_trust(const State& state) {
+void set_security(const State& state) {
   const Request& request = state.request;
   if (!request.user.empty()) state.set(CURLOPT_USERNAME, request.user.c_str());
   if (!request.password.empty()) state.set(CURLOPT_PASSWORD, request.password.c_str());
@@ -121,8 +124,8 @@ void set_trust(const State& state) {
   if (!request.s3_region.empty()) {
     state.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", request.s3_region).c_str());
   }
-  if (const std::string authorities = authorities_file(); !authorities.empty()) {
-    state.set(CURLOPT_CAINFO, authorities.c_str());
+  if (const std::string bundle = ca_bundle(); !bundle.empty()) {
+    state.set(CURLOPT_CAINFO, bundle.c_str());
   }
   if (request.follows_redirects) {
     state.set(CURLOPT_FOLLOWLOCATION, 1L);
@@ -168,7 +171,7 @@ Reply::Fault fault_of(CURLcode code) {
   }
 }
 
-// libcurl's longer messages may quote the URL.
+// Uses libcurl's short messages, since its detailed ones may quote the URL.
 std::string describe(CURLcode code, const Request& request) {
   if (code == CURLE_WRITE_ERROR) {
     return fmt::format("the reply is larger than {} MiB", request.most_bytes >> 20);
@@ -179,7 +182,7 @@ std::string describe(CURLcode code, const Request& request) {
              : "the server's certificate is not trusted; SSL_CERT_FILE names other authorities";
 }
 
-void conclude(State& state, CURLcode code) {
+void finish_reply(State& state, CURLcode code) {
   Reply& reply = state.reply;
   reply.fault = fault_of(code);
   if (code != CURLE_OK) reply.fault_text = describe(code, state.request);
@@ -204,7 +207,7 @@ std::string Reply::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
-std::optional<std::chrono::seconds> Reply::asked_pause() const {
+std::optional<std::chrono::seconds> Reply::retry_after() const {
   const std::string text = header("retry-after");
   std::uint32_t seconds = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), seconds).ec != std::errc()) return {};
@@ -214,8 +217,8 @@ std::optional<std::chrono::seconds> Reply::asked_pause() const {
 Connection::Connection() : state_(std::make_unique<State>()) {
   if (!state_->multi || !state_->easy) throw Error(ErrorKind::kIo, "cannot start libcurl");
   const long seconds = std::strtol(environment("CLEAVE_REMOTE_TIMEOUT").c_str(), nullptr, 10);
-  state_->patience =
-      std::chrono::seconds(seconds > 0 ? std::min(seconds, 86'400L) : kDefaultPatienceSeconds);
+  state_->idle_timeout =
+      std::chrono::seconds(seconds > 0 ? std::min(seconds, kMostIdleSeconds) : kDefaultIdleSeconds);
 }
 
 Connection::~Connection() = default;
@@ -227,7 +230,7 @@ void Connection::start(const Request& request) {
   state.request = request;
   state.reply = {};
   state.sent = 0;
-  state.last_heard = Clock::now();
+  state.last_activity = Clock::now();
   state.headers.reset(curl_slist_append(nullptr, "Expect:"));
   for (const std::string& header : request.headers) {
     if (header.find_first_of("\r\n") != std::string::npos) {
@@ -241,15 +244,15 @@ void Connection::start(const Request& request) {
   state.set(CURLOPT_HTTPHEADER, state.headers.get());
   state.set(CURLOPT_USERAGENT, "cleave/" CLEAVE_VERSION);
   state.set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
-  state.set(CURLOPT_SERVER_RESPONSE_TIMEOUT, static_cast<long>(state.patience.count()));
+  state.set(CURLOPT_SERVER_RESPONSE_TIMEOUT, static_cast<long>(state.idle_timeout.count()));
   state.set(CURLOPT_NOSIGNAL, 1L);
   state.set(CURLOPT_BUFFERSIZE, kReceiveBytes);
-  state.set(CURLOPT_WRITEFUNCTION, take_body);
+  state.set(CURLOPT_WRITEFUNCTION, on_body);
   state.set(CURLOPT_WRITEDATA, &state);
-  state.set(CURLOPT_HEADERFUNCTION, take_header);
+  state.set(CURLOPT_HEADERFUNCTION, on_header);
   state.set(CURLOPT_HEADERDATA, &state);
   set_method(state);
-  set_trust(state);
+  set_security(state);
   curl_multi_add_handle(state.multi.get(), state.easy.get());
 }
 
@@ -259,14 +262,14 @@ bool Connection::advance(const Control* control) {
   int count = 0;
   curl_multi_poll(state.multi.get(), nullptr, 0, kCancelCheck.count(), nullptr);
   curl_multi_perform(state.multi.get(), &count);
-  if (lower_case(state.request.url.substr(0, 4)) == "http") {
+  if (is_http_url(state.request.url)) {
     curl_easy_getinfo(state.easy.get(), CURLINFO_RESPONSE_CODE, &state.reply.status);
   }
   if (const CURLMsg* done = curl_multi_info_read(state.multi.get(), &count)) {
-    conclude(state, done->data.result);
+    finish_reply(state, done->data.result);
   } else if (state.request.timeout.count() == 0 &&
-             Clock::now() - state.last_heard > state.patience) {
-    conclude(state, CURLE_OPERATION_TIMEDOUT);
+             Clock::now() - state.last_activity > state.idle_timeout) {
+    finish_reply(state, CURLE_OPERATION_TIMEDOUT);
   } else {
     return true;
   }
@@ -284,7 +287,7 @@ Reply Connection::perform(const Request& request, const Control* control) {
   return std::move(state_->reply);
 }
 
-void pause_after(unsigned made, const Control* control, std::optional<std::chrono::seconds> asked) {
+void back_off(unsigned made, const Control* control, std::optional<std::chrono::seconds> asked) {
   const std::chrono::milliseconds least =
       std::min(asked.value_or(std::chrono::seconds(0)), kLongestPause);
   for (auto left = std::max<std::chrono::milliseconds>(kFirstPause * made * made, least);

@@ -36,15 +36,15 @@ struct Request {
   std::string range;      ///< `first-last`
   bool reads_netrc = false;
   bool follows_redirects = false;
-  std::size_t most_bytes = 256 << 20;    ///< A longer reply is cut off and marked.
-  std::chrono::milliseconds timeout{0};  ///< For all of it. Zero limits only silence.
+  std::size_t most_bytes = 256 << 20;    ///< A longer reply fails with `kTooLong`.
+  std::chrono::milliseconds timeout{0};  ///< In total. With zero, only idle time is limited.
 };
 
 struct Reply {
   enum Fault : std::uint8_t {
     kNone,
     kUnreachable,  ///< The server has not seen the request.
-    kBroken,       ///< It may have.
+    kBroken,       ///< The server may have seen it.
     kNoSuchPath,   ///< FTP or SFTP will not open the path.
     kTooLong,
     kOther,
@@ -53,14 +53,14 @@ struct Reply {
   [[nodiscard]] bool ok() const { return fault == kNone && (status == 0 || status / 100 == 2); }
   [[nodiscard]] bool is_busy() const { return status == 429 || status >= 500; }
 
-  /// Why it is not `ok`, with nothing of the URL.
+  /// Why it is not `ok`. This never quotes the URL, which may hold secrets.
   [[nodiscard]] std::string cause() const;
 
   /// Empty if absent. `name` is in lower case.
   [[nodiscard]] std::string header(const std::string& name) const;
 
-  /// What `Retry-After` asks for, if that is in seconds.
-  [[nodiscard]] std::optional<std::chrono::seconds> asked_pause() const;
+  /// The `Retry-After` header, if it is given in seconds.
+  [[nodiscard]] std::optional<std::chrono::seconds> retry_after() const;
 
   Fault fault = kNone;
   std::string fault_text;
@@ -94,11 +94,9 @@ class Connection {
   std::unique_ptr<State> state_;
 };
 
-inline constexpr std::chrono::seconds kLongestPause{30};
-
-/// Waits before another attempt, for longer the more have been `made`, and for as long as the
-/// server has `asked`, up to `kLongestPause`.
-void pause_after(unsigned made, const Control* control,
-                 std::optional<std::chrono::seconds> asked = {});
+/// Waits before a retry. The wait grows with the number of attempts `made`, and is at least what
+/// the server has `asked` for, up to half a minute.
+void back_off(unsigned made, const Control* control,
+              std::optional<std::chrono::seconds> asked = {});
 
 }  // namespace cleave::remote

@@ -1,4 +1,4 @@
-// FTP and SFTP, which libcurl makes alike.
+// FTP and SFTP, which libcurl handles in the same way.
 #include <algorithm>
 
 #include "core/strings.h"
@@ -9,7 +9,7 @@ namespace {
 
 class FtpStore final : public Store {
  public:
-  // Servers allow a client few connections.
+  // FTP servers allow a client only a few connections.
   explicit FtpStore(Url url) : Store(std::move(url), 3) {
     if (url_.query.empty()) return;
     throw Error(ErrorKind::kUsage, url_.scheme + ":// URLs take no query; spell ? as %3F");
@@ -26,7 +26,8 @@ class FtpStore final : public Store {
     const bool has_ranges = url_.scheme == "sftp" || !reply.header("accept-ranges").empty();
     // Many servers give a folder a size, as if it were a file.
     if (list(path + '/', control)) return std::nullopt;
-    // libcurl takes most refusals to tell a size for a server that cannot.
+    // libcurl treats most refusals of SIZE as a server that lacks the command, so the file may not
+    // exist although the request succeeded.
     if (url_.scheme == "ftp" && !reply.length && !is_listed(path, control)) return std::nullopt;
     return Object{.path = path,
                   .size = has_ranges ? reply.length : std::nullopt,
@@ -34,8 +35,9 @@ class FtpStore final : public Store {
                   .modified = time_at(reply.modified)};
   }
 
-  std::optional<std::vector<Entry>> list(const std::string& folder,
-                                         const Control* control) override {
+  std::optional<std::vector<Entry>> list_from(const std::string& folder,
+                                              const std::string& /*first*/,
+                                              const Control* control) override {
     Request request = request_for(folder);
     request.method = "LIST";
     Reply reply = call(request, control);
@@ -54,9 +56,9 @@ class FtpStore final : public Store {
   std::string read(const Object& object, std::uint64_t offset, std::size_t count,
                    const Control* control) override {
     Request request = request_for(object.path);
-    // A range costs FTP its connection.
+    // FTP has to close the connection to end a range, so a whole file is read without one.
     if (count != object.size) request.range = range_text(offset, count);
-    return read_and_look_again(object, std::move(request), count, control);
+    return read_and_recheck(object, std::move(request), count, control);
   }
 
   [[nodiscard]] Request request_for(const std::string& path) const override {

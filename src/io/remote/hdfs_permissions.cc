@@ -76,7 +76,7 @@ unsigned mode_of_new_file(std::span<const std::string> folder_acl, unsigned umas
 
 Permissions permissions_to_replace(Permissions old, unsigned new_mode, bool keeps_group) {
   if (!keeps_group) {
-    // Anyone may have been in the old group or outside it, so all get only what both had.
+    // The group changes, so nobody must gain by that: group and others get what both had before.
     const unsigned shared = old.acl.empty() ? old.mode & (old.mode >> 3) & kOtherBits : 0;
     old = {(old.mode & kOwnerBits) | shared << 3 | shared};
   }

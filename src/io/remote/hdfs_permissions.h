@@ -1,4 +1,4 @@
-// Who may use a file that cleave makes on HDFS. No I/O.
+// Computes the permissions of files that cleave creates on HDFS. It does no I/O.
 #pragma once
 
 #include <optional>
@@ -20,14 +20,14 @@ struct Permissions {
   unsigned mode = 0;             ///< With an ACL, the group's bits are its mask.
   std::vector<std::string> acl;  ///< Further entries, such as `user:ann:r--` and `group::---`.
 
-  /// All of it, for SETACL.
+  /// The mode and the entries, as SETACL takes them.
   [[nodiscard]] std::string acl_spec() const;
 };
 
 /// The mode that a new file gets in a folder with these ACL entries.
 unsigned mode_of_new_file(std::span<const std::string> folder_acl, unsigned umask);
 
-/// For a file that replaces `old`: no more than `old` allows, nor than a new file would get.
+/// The permissions of a file that replaces `old`: what both `old` and `new_mode` allow.
 Permissions permissions_to_replace(Permissions old, unsigned new_mode, bool keeps_group);
 
 }  // namespace cleave::remote

@@ -10,7 +10,7 @@
 namespace cleave::remote {
 namespace {
 
-/// Serves small reads from large blocks, which are fetched side by side and ahead of each reader.
+/// Serves small reads from large blocks, which are fetched in parallel and ahead of each reader.
 class BlockBytes final : public StoredBytes {
  public:
   BlockBytes(std::shared_ptr<Store> store, Object object, const Control* control)
@@ -43,14 +43,16 @@ class BlockBytes final : public StoredBytes {
 
   using Extent = std::pair<std::uint64_t, std::uint64_t>;  ///< Offset and size.
 
-  /// What one thread has read without a jump.
-  struct Run {
+  /// The range that one thread has read without seeking.
+  struct SequentialRead {
     std::uint64_t begin = 0;
     std::uint64_t last = 0;
   };
 
   static constexpr std::uint64_t kBlockBytes = 4 << 20;
-  static constexpr std::uint64_t kGlanceBytes = 512 << 10;
+  static constexpr std::uint64_t kSampleBytes = 512 << 10;
+  /// A thread that has read more than this without seeking is reading the file, not sampling it.
+  static constexpr std::uint64_t kSequentialBytes = 3 * kSampleBytes;
   static constexpr std::size_t kBlocksAhead = 3;
 
   [[nodiscard]] Extent extent_at(std::uint64_t offset, std::uint64_t step) const {
@@ -59,17 +61,17 @@ class BlockBytes final : public StoredBytes {
   }
 
   std::pair<std::uint64_t, Bytes> block_at(std::uint64_t offset, std::size_t count) {
-    std::vector<Bytes> dropped;  // Dropping one waits for it, so that comes after the unlocking.
+    std::vector<Bytes> dropped;  // Destroying one waits for its fetch, so that follows the unlock.
     const std::scoped_lock lock(mutex_);
-    Run& run = runs_[std::this_thread::get_id()];
-    if (offset < run.begin || offset > run.last + kGlanceBytes) run.begin = offset;
-    run.last = offset + std::min<std::uint64_t>(count, kGlanceBytes);
+    SequentialRead& read = reads_[std::this_thread::get_id()];
+    if (offset < read.begin || offset > read.last + kSampleBytes) read.begin = offset;
+    read.last = offset + std::min<std::uint64_t>(count, kSampleBytes);
     // A reader that only samples the file gets small blocks, and none ahead.
-    const bool reads_on = run.last - run.begin > 3 * kGlanceBytes;
+    const bool is_sequential = read.last - read.begin > kSequentialBytes;
     Extent extent = extent_at(offset, kBlockBytes);
-    if (!reads_on && !blocks_.contains(extent)) extent = extent_at(offset, kGlanceBytes);
+    if (!is_sequential && !blocks_.contains(extent)) extent = extent_at(offset, kSampleBytes);
     const Bytes wanted = use(extent);
-    if (reads_on) {
+    if (is_sequential) {
       const std::size_t index = offset / kBlockBytes;
       fetched_[index] = true;
       for (std::size_t next = index + 1; next <= index + kBlocksAhead && next < fetched_.size();
@@ -78,7 +80,7 @@ class BlockBytes final : public StoredBytes {
         fetched_[next] = true;
       }
     }
-    while (blocks_.size() > (kBlocksAhead + 2) * (runs_.size() + 1)) {
+    while (blocks_.size() > (kBlocksAhead + 2) * (reads_.size() + 1)) {
       const auto oldest = std::ranges::min_element(
           blocks_, {}, [](const auto& entry) { return entry.second.last_use; });
       dropped.push_back(std::move(oldest->second.bytes));
@@ -105,18 +107,18 @@ class BlockBytes final : public StoredBytes {
   Control closing_;
   std::mutex mutex_;
   std::vector<bool> fetched_;
-  std::map<std::thread::id, Run> runs_;
+  std::map<std::thread::id, SequentialRead> reads_;
   std::uint64_t uses_ = 0;
   std::map<Extent, Block> blocks_;  ///< Last, since its fetches use the members above.
 };
 
-/// One request for a whole file. It is repeated only while none of its bytes have been handed on.
+/// One request for a whole file. It is retried only until its first bytes have been delivered.
 class Download {
  public:
   Download(std::shared_ptr<Store> store, std::string path)
       : store_(std::move(store)), path_(std::move(path)) {}
 
-  std::size_t pull(std::span<char> out, const Control* control) {
+  std::size_t read_some(std::span<char> out, const Control* control) {
     while (taken_ == bytes_.size() && !ended_) receive(control);
     const std::size_t count = bytes_.copy(out.data(), out.size(), taken_);
     taken_ += count;
@@ -129,17 +131,17 @@ class Download {
       connection_ = std::make_unique<Connection>();
       connection_->start(store_->request_for(path_));
     }
-    const bool goes_on = connection_->advance(control);
+    const bool has_more = connection_->advance(control);
     Reply& reply = connection_->reply();
     if (reply.ok()) {
       bytes_ = std::exchange(reply.body, {});
       taken_ = 0;
-      has_begun_ = has_begun_ || !bytes_.empty();
-      ended_ = !goes_on;
-    } else if (has_begun_ || !Store::is_worth_retrying(reply) || ++failures_ == Store::kAttempts) {
+      has_delivered_ = has_delivered_ || !bytes_.empty();
+      ended_ = !has_more;
+    } else if (has_delivered_ || !Store::is_transient(reply) || ++failures_ == Store::kAttempts) {
       store_->fail("read", path_, reply.cause());
     } else {
-      pause_after(failures_, control, reply.asked_pause());
+      back_off(failures_, control, reply.retry_after());
     }
     if (ended_ || !reply.ok()) connection_.reset();
   }
@@ -150,17 +152,17 @@ class Download {
   std::string bytes_;
   std::size_t taken_ = 0;
   unsigned failures_ = 0;
-  bool has_begun_ = false;
+  bool has_delivered_ = false;
   bool ended_ = false;
 };
 
-// FTP and SFTP tell the time in seconds, and most web servers make their tags from that. So their
-// stamp proves nothing while the file can still change within the same second.
+// FTP and SFTP give times in whole seconds, and most web servers derive their ETags from such a
+// time. A file that was modified just now could change again and keep its stamp, so it gets zero.
 std::int64_t version_of(const std::string& name, const Object& object) {
   constexpr std::chrono::seconds kCoarsestTick{2};
-  const bool is_past =
+  const bool is_settled =
       object.modified && *object.modified + kCoarsestTick < std::chrono::system_clock::now();
-  if (!object.size || !(is_past || is_writable(name))) return 0;
+  if (!object.size || !(is_settled || is_writable(name))) return 0;
   return static_cast<std::int64_t>(std::hash<std::string>()(object.stamp) >> 1 | 1);
 }
 
@@ -173,7 +175,8 @@ class RemoteInput final : public Input {
         status_{version_of(name(), object_), object_.modified} {
     if (object_.size) return;
     download_ = stream_input(
-        name(), std::bind_front(&Download::pull, std::make_shared<Download>(store_, object_.path)));
+        name(),
+        std::bind_front(&Download::read_some, std::make_shared<Download>(store_, object_.path)));
   }
 
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return object_.size; }

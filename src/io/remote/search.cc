@@ -1,4 +1,4 @@
-// Expands the globs and folders of a URL, by the rules of local ones.
+// Expands the globs and folders of a URL, by the same rules as local ones.
 #include <map>
 #include <set>
 
@@ -9,7 +9,7 @@
 namespace cleave::remote {
 namespace {
 
-constexpr std::size_t kDeepestFolder = 64;  // A server does not say where its links lead.
+constexpr std::size_t kDeepestFolder = 64;  // A server does not reveal cycles of links.
 
 class Search {
  public:
@@ -95,9 +95,8 @@ class Search {
 
 Inputs find_objects(const std::string& location, const Control* control) {
   const std::shared_ptr<Store> store = open_store(location);
-  const bool is_http = scheme_of(location).starts_with("http");
   Inputs inputs;
-  for (auto& [path, object] : Search(*store, control).run(store->start(), is_http)) {
+  for (auto& [path, object] : Search(*store, control).run(store->start(), is_http_url(location))) {
     inputs.push_back(remote_input(store, std::move(object)));
   }
   return inputs;

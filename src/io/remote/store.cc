@@ -6,13 +6,13 @@
 #include <charconv>
 
 #include "core/strings.h"
-#include "io/remote/s3.h"
 
 namespace cleave::remote {
 namespace {
 
+constexpr std::string_view kWrongBytes = "the server sent other bytes than those asked for";
 constexpr long kPartialContent = 206;
-constexpr long kBeyondTheEnd = 416;
+constexpr long kRangeNotSatisfiable = 416;
 constexpr std::size_t kErrorPageBytes = 64 << 10;
 
 std::string stamp_of(const Reply& reply) {
@@ -22,20 +22,16 @@ std::string stamp_of(const Reply& reply) {
 
 class HttpStore final : public Store {
  public:
-  explicit HttpStore(Url url) : Store(std::move(url), 16) {}
+  explicit HttpStore(Url url) : Store(std::move(url)) {}
 
   std::optional<Object> find(const std::string& path, const Control* control) override {
     return find_by_range(path, control);
   }
 
-  std::optional<std::vector<Entry>> list(const std::string& /*folder*/,
-                                         const Control* /*control*/) override {
+  std::optional<std::vector<Entry>> list_from(const std::string& /*folder*/,
+                                              const std::string& /*first*/,
+                                              const Control* /*control*/) override {
     return std::nullopt;
-  }
-
-  std::string read(const Object& object, std::uint64_t offset, std::size_t count,
-                   const Control* control) override {
-    return read_by_range(object, offset, count, control);
   }
 
   [[nodiscard]] Request request_for(const std::string& path) const override {
@@ -68,7 +64,7 @@ void Store::fail_as_changed(const std::string& path) const {
   fail("read", path, "it changed while it was being read; try again");
 }
 
-bool Store::is_worth_retrying(const Reply& reply) {
+bool Store::is_transient(const Reply& reply) {
   return reply.fault == Reply::kUnreachable || reply.fault == Reply::kBroken || reply.is_busy();
 }
 
@@ -76,17 +72,17 @@ Reply Store::call_once(const Request& request, const Control* control) {
   std::unique_ptr<Connection> connection;
   {
     std::unique_lock lock(mutex_);
-    returned_.wait(lock, [&] { return unused_ > 0; });
-    --unused_;
+    returned_.wait(lock, [&] { return free_slots_ > 0; });
+    --free_slots_;
     if (!idle_.empty()) {
       connection = std::move(idle_.back());
       idle_.pop_back();
     }
   }
-  const auto give_back = [&](std::unique_ptr<Connection> sound) {
+  const auto give_back = [&](std::unique_ptr<Connection> healthy) {
     const std::scoped_lock lock(mutex_);
-    if (sound) idle_.push_back(std::move(sound));
-    ++unused_;
+    if (healthy) idle_.push_back(std::move(healthy));
+    ++free_slots_;
     returned_.notify_one();
   };
   try {
@@ -102,11 +98,16 @@ Reply Store::call_once(const Request& request, const Control* control) {
 
 Reply Store::call(const Request& request, const Control* control, unsigned attempts) {
   Reply reply = call_once(request, control);
-  for (unsigned made = 1; made < attempts && is_worth_retrying(reply); ++made) {
-    pause_after(made, control, reply.asked_pause());
+  for (unsigned made = 1; made < attempts && is_transient(reply); ++made) {
+    back_off(made, control, reply.retry_after());
     reply = call_once(request, control);
   }
   return reply;
+}
+
+void Store::try_to_clean_up(Request request) {
+  request.timeout = std::chrono::seconds(2);
+  call_once(request, nullptr);
 }
 
 Reply Store::require(Reply reply, std::string_view action, const std::string& path) const {
@@ -115,7 +116,7 @@ Reply Store::require(Reply reply, std::string_view action, const std::string& pa
   fail(action, path, detail.empty() ? reply.cause() : reply.cause() + ", " + detail);
 }
 
-// Not HEAD, which a URL that was signed for GET does not allow.
+// This avoids HEAD, because a URL that was presigned for GET does not allow it.
 std::optional<Object> Store::find_by_range(const std::string& path, const Control* control) {
   Request request = request_for(path);
   request.range = range_text(0, 1);
@@ -123,7 +124,7 @@ std::optional<Object> Store::find_by_range(const std::string& path, const Contro
   const Reply reply = call(request, control);
   if (reply.status == 404) return std::nullopt;
   Object object{.path = path, .stamp = stamp_of(reply), .modified = last_modified(reply)};
-  if (reply.status == 200 || reply.status == kBeyondTheEnd) return object;
+  if (reply.status == 200 || reply.status == kRangeNotSatisfiable) return object;
   const std::string range = require(reply, "read", path).header("content-range");
   const std::string_view total = std::string_view(range).substr(range.find('/') + 1);
   std::uint64_t size = 0;
@@ -135,8 +136,8 @@ std::optional<Object> Store::find_by_range(const std::string& path, const Contro
   return object;
 }
 
-std::string Store::read_by_range(const Object& object, std::uint64_t offset, std::size_t count,
-                                 const Control* control) {
+std::string Store::read(const Object& object, std::uint64_t offset, std::size_t count,
+                        const Control* control) {
   Request request = request_for(object.path);
   std::string bytes;
   while (bytes.size() < count) {  // A server may send less than the range.
@@ -144,7 +145,7 @@ std::string Store::read_by_range(const Object& object, std::uint64_t offset, std
     request.range = range_text(first, count - bytes.size());
     request.most_bytes = count + kErrorPageBytes;
     Reply reply = call(request, control);
-    if (reply.status == 404 || reply.status == kBeyondTheEnd ||
+    if (reply.status == 404 || reply.status == kRangeNotSatisfiable ||
         (reply.status / 100 == 2 && stamp_of(reply) != object.stamp)) {
       fail_as_changed(object.path);
     }
@@ -156,7 +157,7 @@ std::string Store::read_by_range(const Object& object, std::uint64_t offset, std
       if (reply.status != kPartialContent || reply.body.size() > count - bytes.size() ||
           !range.starts_with("bytes " + range_text(first, reply.body.size()) + '/') ||
           reply.body.empty()) {
-        fail("read", object.path, "the server sent other bytes than those asked for");
+        fail("read", object.path, kWrongBytes);
       }
       if (!range.ends_with(fmt::format("/{}", object.size.value_or(0)))) {
         fail_as_changed(object.path);
@@ -167,20 +168,18 @@ std::string Store::read_by_range(const Object& object, std::uint64_t offset, std
   return bytes;
 }
 
-std::string Store::read_and_look_again(const Object& object, Request request, std::size_t count,
-                                       const Control* control) {
+std::string Store::read_and_recheck(const Object& object, Request request, std::size_t count,
+                                    const Control* control) {
   request.most_bytes = count + kErrorPageBytes;
   Reply reply = call(request, control);
-  if (!is_worth_retrying(reply)) {
+  if (!is_transient(reply)) {
     const std::optional<Object> now = find(object.path, control);
     if (!now || now->size != object.size || now->stamp != object.stamp) {
       fail_as_changed(object.path);
     }
   }
   reply = require(std::move(reply), "read", object.path);
-  if (reply.body.size() != count) {
-    fail("read", object.path, "the server sent other bytes than those asked for");
-  }
+  if (reply.body.size() != count) fail("read", object.path, kWrongBytes);
   return std::move(reply.body);
 }
 
@@ -205,7 +204,7 @@ std::optional<std::string> WritableStore::get(const std::string& path, const Con
   return require(std::move(reply), "read", path).body;
 }
 
-// What is in the way may come from an attempt of this call whose reply was lost.
+// A file with the same bytes counts as ours: an attempt whose reply was lost may have created it.
 bool WritableStore::create(const std::string& path, std::string_view bytes,
                            const Control* control) {
   if (try_to_create(path, bytes, control)) return true;
@@ -216,7 +215,7 @@ bool WritableStore::create(const std::string& path, std::string_view bytes,
 
 std::shared_ptr<Store> open_store(const std::string& location) {
   const std::string scheme = scheme_of(location);
-  if (scheme == "http" || scheme == "https") return std::make_shared<HttpStore>(Url(location));
+  if (is_http_url(location)) return std::make_shared<HttpStore>(Url(location));
   if (scheme == "ftp" || scheme == "sftp") return ftp_store(Url(location));
   if (is_writable(location)) return open_writable_store(location);
   refuse_scheme(scheme, "read", "s3, hdfs, webhdfs, http, https, ftp, sftp and file");
@@ -226,7 +225,7 @@ std::shared_ptr<WritableStore> open_writable_store(const std::string& location) 
   const std::string scheme = scheme_of(location);
   if (!is_writable(location)) refuse_scheme(scheme, "write to", "s3, hdfs, webhdfs and file");
   if (scheme.ends_with("hdfs")) return webhdfs_store(Url(location));
-  return std::make_shared<S3Store>(Url(location));
+  return s3_store(Url(location));
 }
 
 bool is_writable(std::string_view location) {

@@ -19,7 +19,7 @@ namespace cleave::remote {
 /// A file on a server, as it was when it was found.
 struct Object {
   std::string path;
-  std::optional<std::uint64_t> size;  ///< Absent if it can only be read from front to back.
+  std::optional<std::uint64_t> size;  ///< Absent if the server does not serve ranges.
   std::string stamp;                  ///< Differs after a change.
   std::optional<std::chrono::system_clock::time_point> modified;
 };
@@ -28,14 +28,15 @@ struct Entry {
   std::string name;
   bool may_be_folder = false;
   bool may_be_file = false;
-  std::optional<Object> object;  ///< If the listing tells enough.
+  std::optional<Object> object;  ///< Set if the listing gives the file's size and stamp.
 };
 
 /// The files of one server or bucket. Paths have no leading slash and no escapes; those of folders
 /// are empty or end with a slash. Any thread may call. Errors hold no credentials.
 class Store {
  public:
-  Store(Url url, unsigned most_connections) : url_(std::move(url)), unused_(most_connections) {}
+  explicit Store(Url url, unsigned most_connections = 16)
+      : url_(std::move(url)), free_slots_(most_connections) {}
   virtual ~Store() = default;
 
   /// The path of the URL that the store was opened with.
@@ -46,21 +47,20 @@ class Store {
   virtual std::optional<Object> find(const std::string& path, const Control* control) = 0;
 
   /// Absent if there is no such folder.
-  virtual std::optional<std::vector<Entry>> list(const std::string& folder,
-                                                 const Control* control) = 0;
+  std::optional<std::vector<Entry>> list(const std::string& folder, const Control* control) {
+    return list_from(folder, "", control);
+  }
 
   /// As `list`, but may leave out the names that sort before `first`.
   virtual std::optional<std::vector<Entry>> list_from(const std::string& folder,
-                                                      const std::string& /*first*/,
-                                                      const Control* control) {
-    return list(folder, control);
-  }
+                                                      const std::string& first,
+                                                      const Control* control) = 0;
 
-  /// Exactly `count` bytes. Throws if the object has changed.
+  /// Exactly `count` bytes, by default through HTTP ranges. Throws if the object has changed.
   virtual std::string read(const Object& object, std::uint64_t offset, std::size_t count,
-                           const Control* control) = 0;
+                           const Control* control);
 
-  /// The request for all of a file.
+  /// The request that downloads a whole file.
   [[nodiscard]] virtual Request request_for(const std::string& path) const = 0;
 
   [[noreturn]] void fail(std::string_view action, const std::string& path,
@@ -68,26 +68,27 @@ class Store {
   [[noreturn]] void fail_as_changed(const std::string& path) const;
 
   static constexpr unsigned kAttempts = 4;
-  static bool is_worth_retrying(const Reply& reply);
+  static bool is_transient(const Reply& reply);
 
  protected:
-  /// Tries again after faults that may pass, so `request` must be safe to repeat.
+  /// Retries after transient failures, so `request` must be safe to repeat.
   Reply call(const Request& request, const Control* control, unsigned attempts = kAttempts);
 
-  /// `reply` if it is ok.
+  /// Makes one short attempt at a request that cleans up after a failure, and ignores the reply.
+  void try_to_clean_up(Request request);
+
+  /// Returns `reply` if it is ok, and throws otherwise.
   Reply require(Reply reply, std::string_view action, const std::string& path) const;
 
-  /// What the server says is wrong, to follow the status.
+  /// The server's own name for the error, which a message shows after the status.
   [[nodiscard]] virtual std::string detail_of(const Reply& /*reply*/) const { return ""; }
 
-  /// `find` and `read` for servers that speak HTTP's ranges.
+  /// `find` by a GET for the first byte.
   std::optional<Object> find_by_range(const std::string& path, const Control* control);
-  std::string read_by_range(const Object& object, std::uint64_t offset, std::size_t count,
-                            const Control* control);
 
-  /// `read` for servers whose replies do not say which version they come from.
-  std::string read_and_look_again(const Object& object, Request request, std::size_t count,
-                                  const Control* control);
+  /// `read` for servers whose replies carry no version: it checks the file's status afterwards.
+  std::string read_and_recheck(const Object& object, Request request, std::size_t count,
+                               const Control* control);
 
   virtual Reply call_once(const Request& request, const Control* control);
 
@@ -97,7 +98,7 @@ class Store {
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Connection>> idle_;
-  unsigned unused_;
+  unsigned free_slots_;
 };
 
 /// S3 or HDFS.
@@ -105,7 +106,7 @@ class WritableStore : public Store {
  public:
   using Store::Store;
 
-  /// All of a file, or nothing if there is none.
+  /// The whole file, or nothing if it does not exist.
   std::optional<std::string> get(const std::string& path, const Control* control);
 
   /// Creates or replaces a file, whole or not at all.
@@ -118,10 +119,10 @@ class WritableStore : public Store {
   /// Succeeds also if there is no such file.
   virtual void remove(const std::string& path, const Control* control) = 0;
 
-  /// With all in it.
+  /// Also removes everything below it.
   virtual void remove_folder(const std::string& folder, const Control* control) = 0;
 
-  /// Brings a file to the new path `to` within the server. It may stay at `from` too.
+  /// Moves a file within the server. S3 can only copy, so the file may stay at `from` too.
   virtual void move(const std::string& from, const std::string& to, const Control* control) = 0;
 
  private:
@@ -130,13 +131,13 @@ class WritableStore : public Store {
                              const Control* control) = 0;
 };
 
-/// None for the negative number by which libcurl says that it does not know.
+/// Converts seconds since 1970. A negative number, which means unknown in libcurl, gives none.
 std::optional<std::chrono::system_clock::time_point> time_at(std::int64_t seconds);
 
 /// From a reply's `Last-Modified`.
 std::optional<std::chrono::system_clock::time_point> last_modified(const Reply& reply);
 
-/// `first-last`
+/// `first-last`, as in a Range header.
 std::string range_text(std::uint64_t offset, std::size_t count);
 
 /// These throw a usage error for a scheme that cleave does not read, or write.
@@ -147,6 +148,7 @@ std::shared_ptr<WritableStore> open_writable_store(const std::string& location);
 bool is_writable(std::string_view location);
 
 std::shared_ptr<Store> ftp_store(Url url);
+std::shared_ptr<WritableStore> s3_store(Url url);
 std::shared_ptr<WritableStore> webhdfs_store(Url url);
 
 }  // namespace cleave::remote

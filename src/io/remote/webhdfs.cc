@@ -21,8 +21,8 @@ namespace {
 std::string login_name() {
   passwd entry{};
   passwd* found = nullptr;
-  std::array<char, 4096> room{};
-  getpwuid_r(geteuid(), &entry, room.data(), room.size(), &found);
+  std::array<char, 4096> buffer{};
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
   return found != nullptr ? found->pw_name : "";
 }
 
@@ -36,13 +36,13 @@ std::vector<std::string> name_nodes_for(Url& url) {
 
 std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-/// A name beside `path` that readers pass over, and that nobody else will choose.
-std::string hidden_beside(const std::string& path, std::string_view ending) {
+/// A random name in the folder of `path`. Its leading dot hides it from readers.
+std::string hidden_sibling(const std::string& path, std::string_view ending) {
   std::random_device random;
   return fmt::format("{}.cleave-{:08x}{:08x}.{}", parent_of(path), random(), random(), ending);
 }
 
-// The name node takes the first, or the second if the folder has a default ACL.
+// The name node applies `masked`, or `unmasked` if the folder has a default ACL.
 std::string with_modes(std::string_view operation, unsigned masked, unsigned unmasked) {
   return fmt::format("{}&permission={:o}&unmaskedpermission={:o}", operation, masked, unmasked);
 }
@@ -56,7 +56,7 @@ struct HdfsStatus {
 
 class WebHdfsStore final : public WritableStore {
  public:
-  explicit WebHdfsStore(Url url) : WritableStore(std::move(url), 16), nodes_(name_nodes_for(url_)) {
+  explicit WebHdfsStore(Url url) : WritableStore(std::move(url)), nodes_(name_nodes_for(url_)) {
     std::string user = url_.user.empty() ? environment("HADOOP_USER_NAME") : url_.user;
     if (user.empty() && url_.scheme == "hdfs" && url_.query.empty()) user = login_name();
     if (!user.empty()) identity_ = "&user.name=" + percent_encoded(user);
@@ -67,25 +67,22 @@ class WebHdfsStore final : public WritableStore {
     return status_of(path, control).value_or(HdfsStatus()).file;
   }
 
-  std::optional<std::vector<Entry>> list(const std::string& folder,
-                                         const Control* control) override {
-    std::optional<std::vector<Entry>> entries;
-    ask(folder, "LISTSTATUS", control,
-        [&](const nlohmann::json& answer) { add_entries(folder, answer, entries.emplace()); });
-    return entries;
-  }
-
   std::optional<std::vector<Entry>> list_from(const std::string& folder, const std::string& first,
                                               const Control* control) override {
-    if (first.size() <= 1) return list(folder, control);
     std::vector<Entry> entries;
+    if (first.size() <= 1) {
+      const auto add = [&](const nlohmann::json& answer) { add_entries(folder, answer, entries); };
+      return get_json(folder, "LISTSTATUS", control, add) ? std::optional(std::move(entries))
+                                                          : std::nullopt;
+    }
     for (std::string after = first.substr(0, first.size() - 1); !after.empty();) {
-      ask(folder, "LISTSTATUS_BATCH&startAfter=" + percent_encoded(std::exchange(after, "")),
-          control, [&](const nlohmann::json& answer) {
-            const nlohmann::json& page = answer.at("DirectoryListing");
-            add_entries(folder, page.at("partialListing"), entries);
-            if (page.at("remainingEntries") > 0 && !entries.empty()) after = entries.back().name;
-          });
+      get_json(folder, "LISTSTATUS_BATCH&startAfter=" + percent_encoded(std::exchange(after, "")),
+               control, [&](const nlohmann::json& answer) {
+                 const nlohmann::json& page = answer.at("DirectoryListing");
+                 add_entries(folder, page.at("partialListing"), entries);
+                 if (page.at("remainingEntries") > 0 && !entries.empty())
+                   after = entries.back().name;
+               });
     }
     return entries;
   }
@@ -94,7 +91,7 @@ class WebHdfsStore final : public WritableStore {
                    const Control* control) override {
     Request request = request_for(object.path);
     request.url += fmt::format("&offset={}&length={}", offset, count);
-    return read_and_look_again(object, std::move(request), count, control);
+    return read_and_recheck(object, std::move(request), count, control);
   }
 
   [[nodiscard]] Request request_for(const std::string& path) const override {
@@ -102,11 +99,11 @@ class WebHdfsStore final : public WritableStore {
   }
 
   void write(const std::string& path, const Payload& payload, const Control* control) override {
-    const std::optional<HdfsStatus> old = file_in_the_way(path, control);
+    const std::optional<HdfsStatus> old = existing_file(path, control);
     upload_and_place(path, payload, /*is_private=*/old.has_value(), control,
-                     [&](const std::string& hidden) {
-                       const HdfsStatus uploaded = require_status(hidden, path, control);
-                       if (old) pass_on_permissions(path, *old, hidden, uploaded, control);
+                     [&](const std::string& temporary) {
+                       const HdfsStatus uploaded = require_status(temporary, path, control);
+                       if (old) copy_permissions(path, *old, temporary, uploaded, control);
                        replace(*uploaded.file, path, control);
                        return true;
                      });
@@ -134,15 +131,15 @@ class WebHdfsStore final : public WritableStore {
 
   bool try_to_create(const std::string& path, std::string_view bytes,
                      const Control* control) override {
-    return !file_in_the_way(path, control) &&
+    return !existing_file(path, control) &&
            upload_and_place(
                path, Payload::of(bytes), /*is_private=*/false, control,
-               [&](const std::string& hidden) { return rename(hidden, path, control); });
+               [&](const std::string& temporary) { return rename(temporary, path, control); });
   }
 
   std::optional<HdfsStatus> status_of(const std::string& path, const Control* control) {
     std::optional<HdfsStatus> found;
-    ask(path, "GETFILESTATUS", control, [&](const nlohmann::json& answer) {
+    get_json(path, "GETFILESTATUS", control, [&](const nlohmann::json& answer) {
       const nlohmann::json& status = answer.at("FileStatus");
       const auto mode = std::strtoul(status.value("permission", "600").c_str(), nullptr, 8);
       found = {object_of(path, status), static_cast<unsigned>(mode), status.value("group", ""),
@@ -151,15 +148,15 @@ class WebHdfsStore final : public WritableStore {
     return found;
   }
 
-  HdfsStatus require_status(const std::string& hidden, const std::string& path,
+  HdfsStatus require_status(const std::string& temporary, const std::string& path,
                             const Control* control) {
-    const std::optional<HdfsStatus> status = status_of(hidden, control);
+    const std::optional<HdfsStatus> status = status_of(temporary, control);
     if (!status || !status->file) fail("write", path, "the uploaded file is gone");
     return *status;
   }
 
   // A rename onto a folder would move the file into it, and report success.
-  std::optional<HdfsStatus> file_in_the_way(const std::string& path, const Control* control) {
+  std::optional<HdfsStatus> existing_file(const std::string& path, const Control* control) {
     std::optional<HdfsStatus> status = status_of(path, control);
     if (status && !status->file) fail("write", path, "it is a folder; name a file in it");
     return status;
@@ -169,7 +166,7 @@ class WebHdfsStore final : public WritableStore {
                                   const Control* control) {
     std::vector<std::string> entries;
     if (!status || !status->has_acl) return entries;
-    ask(path, "GETACLSTATUS", control, [&](const nlohmann::json& answer) {
+    get_json(path, "GETACLSTATUS", control, [&](const nlohmann::json& answer) {
       answer.at("AclStatus").at("entries").get_to(entries);
     });
     return entries;
@@ -181,8 +178,8 @@ class WebHdfsStore final : public WritableStore {
     return *umask_;
   }
 
-  /// Whether an operation was done. WebHDFS says no with status 200 too.
-  [[nodiscard]] bool says_true(Reply reply, std::string_view action,
+  /// Whether an operation was done. WebHDFS reports a refusal as status 200 with `false`.
+  [[nodiscard]] bool succeeded(Reply reply, std::string_view action,
                                const std::string& path) const {
     const auto answer = nlohmann::json::parse(require(std::move(reply), action, path).body, nullptr,
                                               /*allow_exceptions=*/false);
@@ -191,7 +188,7 @@ class WebHdfsStore final : public WritableStore {
   }
 
   void remove_by(const std::string& name, const std::string& path, const Control* control) {
-    if (!says_true(call(operation("DELETE", path, name), control), "remove", path) &&
+    if (!succeeded(call(operation("DELETE", path, name), control), "remove", path) &&
         status_of(path, control)) {
       fail("remove", path, "the server will not delete it");
     }
@@ -202,7 +199,7 @@ class WebHdfsStore final : public WritableStore {
     const std::string name = with_modes("MKDIRS", kNewFolderMode & ~umask(), kNewFolderMode);
     const std::string folder = parent_of(path);
     if (!folder.empty() &&
-        !says_true(call(operation("PUT", folder, name), control), "write", path)) {
+        !succeeded(call(operation("PUT", folder, name), control), "write", path)) {
       fail("write", path, "the server will not make its folder");
     }
   }
@@ -213,17 +210,13 @@ class WebHdfsStore final : public WritableStore {
   bool upload_and_place(const std::string& path, const Payload& payload, bool is_private,
                         const Control* control, const Place& place) {
     make_folder_for(path, control);
-    const std::string hidden = hidden_beside(path, "tmp");
-    const auto abandon = [&] {
-      Request request = operation("DELETE", hidden, "DELETE");
-      request.timeout = std::chrono::seconds(2);
-      call(request, nullptr, 1);
-    };
+    const std::string temporary = hidden_sibling(path, "tmp");
+    const Request removal = operation("DELETE", temporary, "DELETE");
     const unsigned mode = is_private ? 0600 : kNewFileMode;
     try {
-      const Reply redirect =
-          call(operation("PUT", hidden, with_modes("CREATE&overwrite=true", mode & ~umask(), mode)),
-               control);
+      const Reply redirect = call(
+          operation("PUT", temporary, with_modes("CREATE&overwrite=true", mode & ~umask(), mode)),
+          control);
       const std::string data_node = redirect.header("location");
       if (!scheme_of(data_node).starts_with("http")) {
         require(redirect, "write", path);
@@ -234,20 +227,20 @@ class WebHdfsStore final : public WritableStore {
                            .headers = {"Content-Type: application/octet-stream"},
                            .payload = payload};
       require(call(upload, control), "write", path);
-      if (place(hidden)) return true;
+      if (place(temporary)) return true;
     } catch (...) {
-      abandon();
+      try_to_clean_up(removal);
       throw;
     }
-    abandon();
+    try_to_clean_up(removal);
     return false;
   }
 
-  void pass_on_permissions(const std::string& path, const HdfsStatus& old,
-                           const std::string& hidden, const HdfsStatus& uploaded,
-                           const Control* control) {
+  void copy_permissions(const std::string& path, const HdfsStatus& old,
+                        const std::string& temporary, const HdfsStatus& uploaded,
+                        const Control* control) {
     const auto set = [&](const std::string& name) {
-      return call(operation("PUT", hidden, name), control);
+      return call(operation("PUT", temporary, name), control);
     };
     // Only a member of a group may give a file to it.
     const bool keeps_group =
@@ -263,76 +256,79 @@ class WebHdfsStore final : public WritableStore {
             "keep the permissions of", path);
   }
 
-  [[nodiscard]] Request renaming(const std::string& from, const std::string& to) const {
+  [[nodiscard]] Request rename_request(const std::string& from, const std::string& to) const {
     return operation("PUT", from, "RENAME&destination=" + percent_encoded('/' + to));
   }
 
-  /// In one step. False if `to` is taken or `from` is missing, perhaps after an earlier attempt.
+  /// Atomic. False if `to` is taken or `from` is missing, perhaps after an earlier attempt.
   bool rename(const std::string& from, const std::string& to, const Control* control) {
-    return says_true(call(renaming(from, to), control), "write", to);
+    return succeeded(call(rename_request(from, to), control), "write", to);
   }
 
-  // A name node does it in one step, and replies with nothing. HttpFS ignores the option.
+  // A name node overwrites atomically, and sends an empty reply. HttpFS ignores the option, so
+  // there the file is replaced in steps.
   void replace(const Object& uploaded, const std::string& path, const Control* control) {
-    Request request = renaming(uploaded.path, path);
+    Request request = rename_request(uploaded.path, path);
     request.url += "&renameoptions=OVERWRITE";
     const Reply reply = require(call(request, control, 1), "write", path);
-    if (reply.body.empty() || says_true(reply, "write", path)) return;
+    if (reply.body.empty() || succeeded(reply, "write", path)) return;
     for (unsigned made = 0; made < kAttempts && find(uploaded.path, control); ++made) {
       if (replace_in_steps(uploaded, path)) return;
     }
     fail("write", path, kWillNotRename);
   }
 
-  // The old file steps aside, and is deleted only once another has its name. This cannot be
-  // cancelled, since that would leave the name without a file.
+  // Renames the old file to a backup, and deletes that only once the new file is in place. This
+  // cannot be cancelled, since that would leave no file at `path`.
   bool replace_in_steps(const Object& uploaded, const std::string& path) {
-    const std::string aside = hidden_beside(path, "old");
+    const std::string backup = hidden_sibling(path, "old");
     bool is_placed = false;
     try {
-      rename(path, aside, nullptr);  // If that fails, so does the next.
+      rename(path, backup, nullptr);  // If this fails, the next rename fails too.
       is_placed = rename(uploaded.path, path, nullptr) ||
                   find(path, nullptr).value_or(Object()).stamp == uploaded.stamp;
     } catch (const Error&) {
-      put_back(aside, path);
+      restore(backup, path);
       throw;
     }
-    is_placed ? remove(aside, nullptr) : put_back(aside, path);
+    is_placed ? remove(backup, nullptr) : restore(backup, path);
     return is_placed;
   }
 
-  void put_back(const std::string& aside, const std::string& path) {
+  void restore(const std::string& backup, const std::string& path) {
     std::string cause(kWillNotRename);
     try {
-      if (rename(aside, path, nullptr) || !find(aside, nullptr)) return;
-      if (find(path, nullptr)) return remove(aside, nullptr);  // A newer file has the name.
+      if (rename(backup, path, nullptr) || !find(backup, nullptr)) return;
+      if (find(path, nullptr)) return remove(backup, nullptr);  // A newer file has the name.
     } catch (const Error& fault) {
       cause = fault.what();
     }
     fail("replace", path,
          fmt::format("{}. If it is missing now, rename {} back to it", cause,
-                     visible(name_of(aside))));
+                     visible(name_of(backup))));
   }
 
-  // Of several name nodes one is active, and which one may change at any time.
+  // Only one name node is active, and a failover can happen at any time, so this tries each in
+  // turn.
   Reply call_once(const Request& request, const Control* control) override {
     if (!request.url.starts_with(nodes_.front() + '/')) return Store::call_once(request, control);
     const std::size_t first = active_;
     for (std::size_t tried = 1;; ++tried) {
       const std::size_t node = (first + tried - 1) % nodes_.size();
-      Request aimed = request;
-      aimed.url.replace(0, nodes_.front().size(), nodes_[node]);
-      Reply reply = Store::call_once(aimed, control);
+      Request routed = request;
+      routed.url.replace(0, nodes_.front().size(), nodes_[node]);
+      Reply reply = Store::call_once(routed, control);
       const std::string exception = reply.ok() ? "" : detail_of(reply);
-      const bool stands_by = exception == R"("StandbyException")" ||
-                             exception == R"("ObserverRetryOnActiveException")";
-      // These come with status 403, but are worth another attempt.
-      if (stands_by || exception == R"("RetriableException")") reply.status = 503;
-      // HttpFS gives this one status 500, but it will not pass.
+      const bool is_standby = exception == R"("StandbyException")" ||
+                              exception == R"("ObserverRetryOnActiveException")";
+      // These come with status 403, but are transient.
+      if (is_standby || exception == R"("RetriableException")") reply.status = 503;
+      // HttpFS gives this one status 500, but it is permanent.
       if (exception == R"("AccessControlException")") reply.status = 403;
-      const bool is_untouched = stands_by || reply.fault == Reply::kUnreachable;
-      active_ = (is_untouched || reply.fault == Reply::kBroken ? node + 1 : node) % nodes_.size();
-      if (!is_untouched || tried == nodes_.size()) return reply;
+      const bool was_not_handled = is_standby || reply.fault == Reply::kUnreachable;
+      active_ =
+          (was_not_handled || reply.fault == Reply::kBroken ? node + 1 : node) % nodes_.size();
+      if (!was_not_handled || tried == nodes_.size()) return reply;
     }
   }
 
@@ -364,20 +360,21 @@ class WebHdfsStore final : public WritableStore {
             .follows_redirects = method == "GET"};
   }
 
-  /// Does not call `take` if there is no such path.
+  /// Passes the JSON reply to a GET on to `take`. Returns false if there is no such path.
   template <typename Take>
-  void ask(const std::string& path, const std::string& name, const Control* control,
-           const Take& take) {
+  bool get_json(const std::string& path, const std::string& name, const Control* control,
+                const Take& take) {
     Reply reply = call(operation("GET", path, name), control);
-    if (reply.status == 404) return;
+    if (reply.status == 404) return false;
     try {
       take(nlohmann::json::parse(require(std::move(reply), "read", path).body));
     } catch (const nlohmann::json::exception&) {
       fail("read", path, kNotWebHdfs);
     }
+    return true;
   }
 
-  // The exception's message may quote a token.
+  // Only the exception's name is shown, since its message may quote a token.
   [[nodiscard]] std::string detail_of(const Reply& reply) const override {
     if (reply.status == 401) return "cleave has no Kerberos log-in; add ?delegation=TOKEN";
     const auto answer = nlohmann::json::parse(reply.body, nullptr, /*allow_exceptions=*/false);

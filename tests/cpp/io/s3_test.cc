@@ -1,9 +1,8 @@
-#include "io/remote/s3.h"
-
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 
+#include "io/remote/store.h"
 #include "io/remote/xml.h"
 
 namespace cleave::remote {
@@ -17,7 +16,7 @@ std::string address_in(const char* region, std::string_view url) {
     setenv(name, "/dev/null", 1);
   }
   setenv("AWS_REGION", region, 1);
-  return S3Store(Url(url)).request_for("a b+c").url;
+  return s3_store(Url(url))->request_for("a b+c").url;
 }
 
 TEST(S3, ReadsEntitiesInAReplyAsUtf8) {
