@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "contract/feeds/files/inbox.h"
-#include "table/cache.h"
+#include "table/model/cache.h"
 
 namespace cleave {
 
