@@ -1,7 +1,7 @@
 #pragma once
 
 #include "contract/spec/contract.h"
-#include "core/layout.h"
+#include "formats/layout.h"
 
 namespace cleave {
 
