@@ -17,16 +17,40 @@
 namespace cleave {
 namespace {
 
-/// What a stream has delivered so far: the start in memory, and the rest in a file with no name.
-class Spool {
+/// Keeps what a stream has delivered: the start in memory, and the rest in a file with no name.
+class SpooledInput final : public Input, public std::enable_shared_from_this<SpooledInput> {
  public:
-  Spool(std::string name, ReadStream read) : name_(std::move(name)), read_(std::move(read)) {}
+  SpooledInput(std::string name, ReadStream read)
+      : Input(std::move(name)), read_(std::move(read)) {}
 
-  /// Known once the whole stream has been kept.
-  std::optional<std::uint64_t> size() {
+  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return std::nullopt; }
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
     const std::scoped_lock lock(mutex_);
-    return ended_ && kept_ == received_ ? std::optional(kept_) : std::nullopt;
+    const bool has_all = ended_ && kept_ == received_;
+    return std::make_unique<Pass>(shared_from_this(), has_all ? std::optional(kept_) : std::nullopt,
+                                  options);
   }
+
+ private:
+  class Pass final : public StoredBytes {
+   public:
+    Pass(std::shared_ptr<SpooledInput> input, std::optional<std::uint64_t> size,
+         OpenOptions options)
+        : input_(std::move(input)), size_(size), options_(std::move(options)) {}
+
+    std::size_t read_some(std::uint64_t offset, std::span<char> out) override {
+      return input_->read_some(offset, out, options_.may_reopen, options_.control);
+    }
+
+    [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
+
+   private:
+    std::shared_ptr<SpooledInput> input_;
+    std::optional<std::uint64_t> size_;
+    OpenOptions options_;
+  };
+
+  static constexpr std::size_t kMostInMemory = std::size_t{1} << 20;
 
   std::size_t read_some(std::uint64_t offset, std::span<char> out, bool keep,
                         const Control* control) {
@@ -36,19 +60,16 @@ class Spool {
     const auto wanted = out.first(std::min<std::uint64_t>(out.size(), kept_ - offset));
     const std::uint64_t position = offset - in_memory_.size();
     lock.unlock();
-    return file_.read_some(position, wanted, name_);
+    return file_.read_some(position, wanted, name());
   }
-
- private:
-  static constexpr std::size_t kMostInMemory = std::size_t{1} << 20;
 
   std::size_t receive(std::uint64_t offset, std::span<char> out, bool keep,
                       const Control* control) {
     if (failure_) std::rethrow_exception(failure_);
     if (offset < received_) {
       throw Error(ErrorKind::kIo,
-                  visible(name_) + " cannot be read a second time; save it to a file first",
-                  {.file = name_});
+                  visible(name()) + " cannot be read a second time; save it to a file first",
+                  {.file = name()});
     }
     if (ended_) return 0;
     try {
@@ -93,10 +114,9 @@ class Spool {
     const std::string action =
         "use " + visible(folder_) + " (TMPDIR names another folder) for a temporary copy of";
     errno = cause;
-    throw_errno(action, name_);
+    throw_errno(action, name());
   }
 
-  std::string name_;
   ReadStream read_;
   std::mutex mutex_;
   std::string in_memory_;
@@ -106,41 +126,6 @@ class Spool {
   std::uint64_t received_ = 0;
   bool ended_ = false;
   std::exception_ptr failure_;
-};
-
-class SpooledBytes final : public StoredBytes {
- public:
-  SpooledBytes(std::shared_ptr<Spool> spool, const OpenOptions& options)
-      : spool_(std::move(spool)),
-        size_(spool_->size()),
-        keep_(options.may_reopen),
-        control_(options.control) {}
-
-  std::size_t read_some(std::uint64_t offset, std::span<char> out) override {
-    return spool_->read_some(offset, out, keep_, control_);
-  }
-
-  [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
-
- private:
-  std::shared_ptr<Spool> spool_;
-  std::optional<std::uint64_t> size_;
-  bool keep_;
-  const Control* control_;
-};
-
-class SpooledInput final : public Input {
- public:
-  SpooledInput(std::string name, ReadStream read)
-      : Input(name), spool_(std::make_shared<Spool>(std::move(name), std::move(read))) {}
-
-  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return std::nullopt; }
-  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
-    return std::make_unique<SpooledBytes>(spool_, options);
-  }
-
- private:
-  std::shared_ptr<Spool> spool_;  ///< Shared with the passes, which may outlive the input.
 };
 
 }  // namespace
