@@ -14,7 +14,7 @@
 #include "formats/layout.h"
 #include "formats/outline.h"
 #include "io/text.h"
-#include "repair/field_test.h"
+#include "repair/field_kinds.h"
 #include "scan/cells.h"
 #include "scan/padded_text.h"
 
