@@ -317,7 +317,7 @@ def loaded_ids(cli):
 def test_a_checksum_is_of_the_compressed_bytes_on_a_server_without_ranges(web, cli, put):
     web.ranges = False
     packed = web.files["/b.gz"] = gzip.compress(SMALL)
-    source = f"source_path: 'http://{web.host}/b.gz'"
+    source = f"source_path: 'http://{web.host}/b.gz'\nsidecar: {{required: true}}"
     put("feed.yml", f"source_id: a\n{source}\ntarget: {{path: table}}\n")
     web.files["/b.gz.md5"] = hashlib.md5(SMALL).hexdigest().encode()
     assert "MD5" in refusal(cli, "run", "feed.yml")
