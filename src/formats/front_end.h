@@ -28,8 +28,8 @@ struct Flaw {
   std::string advice;  ///< Sentences on what to try, other than `--rejects`.
   std::string column;
   bool is_fatal = false;  ///< Nothing after it can be read, so it cannot be set aside.
-  std::vector<std::string> more_columns;  ///< Of the record's further flaws.
-  bool is_contradiction = false;  ///< Of a remembered spelling, which refuses the whole load.
+  std::vector<std::string> more_columns;  ///< The columns of the record's other flaws.
+  bool is_contradiction = false;  ///< It contradicts a remembered spelling, so the load is refused.
   bool is_open_question = false;  ///< It is fatal only until `Format::answer_questions`.
 };
 
@@ -47,7 +47,7 @@ inline std::size_t most_strip_rows(std::size_t width) {
   return Cells::kGroup + kMostCellsInStrip / (width + 1);
 }
 
-/// A cache-sized stretch of text, split into records.
+/// A cache-sized range of text, split into records.
 struct Strip {
   struct Row {
     std::uint32_t begin = 0;
@@ -62,7 +62,7 @@ struct Strip {
   std::uint64_t offset = 0;   ///< Of `text` in its input.
   bool at_end = false;        ///< Nothing follows `text`.
   std::size_t stop = 0;       ///< Records that start here or later are not wanted.
-  std::size_t most_rows = 0;  ///< Nor is anything after this many rows.
+  std::size_t most_rows = 0;  ///< No more rows than this are wanted.
   bool looks_ahead = false;   ///< As in `PassSetup`.
 
   std::vector<Row> rows;
@@ -70,12 +70,12 @@ struct Strip {
   std::vector<Flaw> flaws;
   Counts skipped;
   std::vector<std::uint32_t> skipped_starts;
-  std::uint64_t item_cells = 0;  ///< Those within the arrays and maps of its rows.
+  std::uint64_t item_cells = 0;  ///< How many cells the arrays and maps of its rows have.
 
   /// Where to add the keys and kinds of value that the plan's outline lacks, as those of `source`.
-  Outline* news = nullptr;
+  Outline* new_keys = nullptr;
   std::size_t source = 0;
-  bool has_news = false;  ///< There were some, so the rows cannot be converted.
+  bool has_new_keys = false;  ///< If so, the rows cannot be converted.
 
   /// Passes over the record that starts at `begin`, and counts it as `kind`.
   void skip(std::size_t begin, std::uint64_t Counts::* kind) {

@@ -32,7 +32,7 @@ struct ColumnRules {
   std::string timezone;  ///< In place of `--timezone`.
 };
 
-/// The stretch of one input to read, for a file that grows. Offsets count text, not stored bytes.
+/// The range of one input to read, for a file that grows. Offsets count text, not stored bytes.
 struct Extent {
   std::uint64_t begin = 0;  ///< An earlier read's `end`, or 0.
   /// Leave out a last record that has no record end, since its writer may not be done.

@@ -18,7 +18,7 @@ inline constexpr std::uint64_t kUnknownEnd = UINT64_MAX;
 /// Among this many inputs or more, small ones may share the layout of the first.
 inline constexpr std::size_t kManyFiles = 64;
 
-/// What files with the same header share.
+/// A layout, and how its fields map to columns. Files that are alike may share one.
 struct Shape {
   Layout layout;
   std::unique_ptr<FrontEnd> front_end;  ///< Null for an empty file.
@@ -39,7 +39,7 @@ struct DialectGroup {
   std::string first_file;
 };
 
-/// One input, and the stretch of its text that holds the records to read.
+/// One input, and the range of its text that holds the records to read.
 struct Source {
   Input* input = nullptr;
   std::shared_ptr<Shape> shape;
@@ -47,7 +47,7 @@ struct Source {
   std::uint64_t end = kUnknownEnd;
   std::uint64_t first_line = 1;  ///< The line at `begin`.
   bool is_seekable = false;
-  Counts skipped;  ///< Outside that stretch.
+  Counts skipped;  ///< Outside that range.
   /// The start of a record, from which on the records are another split's. Those before it may
   /// still look ahead as far as `end`.
   std::uint64_t stop = kUnknownEnd;
@@ -73,7 +73,7 @@ struct Plan {
   std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
   std::vector<DialectGroup> groups;    ///< At least one.
   Spellings spellings;       ///< The job's, and what the starts of the inputs add to them.
-  bool is_of_split = false;  ///< It reads only some stretches of its inputs.
+  bool is_of_split = false;  ///< It reads only some ranges of its inputs.
   std::vector<ColumnPrior> priors;
   std::vector<ColumnPlan> columns;
   /// The keys that the records have, as far as they are known. Null if no format has keys.

@@ -4,6 +4,24 @@
 
 #include "core/strings.h"
 
+namespace cleave {
+
+std::string read_range(Text& text, std::uint64_t begin, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(text.read_at(begin, bytes));
+  return bytes;
+}
+
+void skip_to(Text& text, std::uint64_t offset) {
+  constexpr std::uint64_t kStep = 1 << 20;
+  for (std::uint64_t at = 0; !text.seekable() && at < offset; at += kStep) {
+    read_range(text, at, 1);
+    text.release(at);
+  }
+}
+
+}  // namespace cleave
+
 namespace cleave::sniffing {
 namespace {
 

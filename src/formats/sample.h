@@ -13,11 +13,10 @@
 namespace cleave {
 
 /// `size` bytes of `text` from `begin` on, or fewer at its end.
-inline std::string read_range(Text& text, std::uint64_t begin, std::size_t size) {
-  std::string bytes(size, '\0');
-  bytes.resize(text.read_at(begin, bytes));
-  return bytes;
-}
+std::string read_range(Text& text, std::uint64_t begin, std::size_t size);
+
+/// Moves a stream on to `offset` without keeping all that lies before it in memory.
+void skip_to(Text& text, std::uint64_t offset);
 
 }  // namespace cleave
 

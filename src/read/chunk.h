@@ -20,8 +20,8 @@
 
 namespace cleave {
 
-/// The records of one source that start between two seams. A seam lies at the first offset from its
-/// nominal place on that looks like the start of a record, so both its sides can find it alone.
+/// The records of one source that start between two seams. A seam is the first likely start of a
+/// record at or after a nominal offset, so the threads on both sides find it without talking.
 struct Piece {
   std::size_t source = 0;
   std::uint64_t nominal_begin = 0;
@@ -44,7 +44,7 @@ struct PendingLog {
   std::vector<std::size_t> pieces;
 };
 
-/// A missing key or a padded field takes a cell but no text, so sizes of text alone do not bound
+/// A missing key or a padded field takes a cell but no text, so limits on text alone do not bound
 /// memory. Each limit may be passed by one strip.
 struct CellLimits {
   std::uint64_t of_batch = UINT64_MAX;
@@ -59,22 +59,22 @@ struct Chunk {
 
   std::unique_ptr<Part> part;  ///< Null if the values are not wanted.
   std::uint64_t cells = 0;     ///< In the rows for the part.
-  bool is_cut_short =
-      false;  ///< It reached its limit of cells, and ends with its last piece's `end`.
+  /// It reached its limit of cells, and ends with its last piece's `end`.
+  bool is_cut_short = false;
 
   /// With `--provenance`, batches wait here until their lines are known, each row's line counted
   /// from the start of its piece.
   std::vector<std::shared_ptr<arrow::RecordBatch>> held_batches;
   std::vector<std::int64_t> row_lines;
   std::uint64_t released_rows = 0;
-  bool dropped_batches = false;  ///< They were too large to wait, so it must be read again.
+  bool dropped_batches = false;  ///< They took too much memory, so the chunk is read again.
   bool is_read_again = false;    ///< Its pieces' ends and first lines are known.
 
   GroupEvidence evidence;
-  Outline news;                ///< What its records add to the plan's outline.
-  bool only_outlines = false;  ///< The plan will be made again, so nothing need be converted.
-  bool is_stale = false;
-  bool passed_a_witness = false;  ///< No record starts where a sample assumed one.
+  Outline new_keys;              ///< The keys and kinds that the plan's outline lacks.
+  bool only_finds_keys = false;  ///< The plan will be made again, so nothing need be converted.
+  bool is_stale = false;         ///< Some value does not fit the types that the pass assumed.
+  bool missed_guessed_start = false;  ///< No record starts where a sample assumed one.
   PendingLog rejects;
   PendingLog repairs;
   /// The last reject ends the job, with this advice.

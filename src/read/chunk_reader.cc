@@ -90,9 +90,9 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   strip_.most_rows =
       std::min<std::uint64_t>(rows_left_, most_strip_rows(std::max(fields, row_cells_)));
   strip_.offset = at;
-  strip_.news = &cursor.chunk.news;
+  strip_.new_keys = &cursor.chunk.new_keys;
   strip_.source = cursor.piece.source;
-  strip_.has_news = false;
+  strip_.has_new_keys = false;
   if (messages_ != nullptr && at < cursor.source.end) {
     return cutter_.split(*messages_, at, size, *splitter_, strip_);
   }
@@ -211,9 +211,9 @@ void ChunkReader::convert(const Cursor& cursor, std::size_t size) {
   const std::uint64_t expected = takes_remainder(to_come) ? to_come : setup_.batch_bytes + size;
   batch_text_ += size;
   chunk_text_ -= std::min<std::uint64_t>(chunk_text_, size);
-  if (strip_.has_news && !setup_.is_sample) setup_.is_outgrown = true;
-  if (setup_.is_outgrown) chunk.only_outlines = true;
-  if (strip_.has_news || chunk.only_outlines) return converter_->pass_over();
+  if (strip_.has_new_keys && !setup_.is_sample) setup_.has_new_keys = true;
+  if (setup_.has_new_keys) chunk.only_finds_keys = true;
+  if (strip_.has_new_keys || chunk.only_finds_keys) return converter_->pass_over();
 
   const std::uint64_t cells = chunk.part ? strip_.rows.size() * row_cells_ + strip_.item_cells : 0;
   batch_cells_ += cells;
@@ -267,13 +267,12 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
       cursor.chunk.is_cut_short = true;
       return;
     }
-    const auto witness = setup_.witnesses.upper_bound({cursor.piece.source, cursor.piece.end});
-    const bool has_witness =
-        witness != setup_.witnesses.end() && witness->first == cursor.piece.source;
-    const std::size_t size =
-        split_next(cursor, has_witness ? std::min(stop, witness->second) : stop);
-    if (has_witness && cursor.piece.end + size > witness->second) {
-      cursor.chunk.passed_a_witness = true;
+    const auto guess = setup_.guessed_starts.upper_bound({cursor.piece.source, cursor.piece.end});
+    const bool has_guess =
+        guess != setup_.guessed_starts.end() && guess->first == cursor.piece.source;
+    const std::size_t size = split_next(cursor, has_guess ? std::min(stop, guess->second) : stop);
+    if (has_guess && cursor.piece.end + size > guess->second) {
+      cursor.chunk.missed_guessed_start = true;
     }
     met_end_ = strip_.at_end && size == strip_.text.text().size();
     if (numbers_records(cursor)) strip_.list_starts(starts_);

@@ -20,21 +20,21 @@
 
 namespace cleave {
 
-/// Places, as source and offset, where a sample guessed that a record starts and learned something
-/// from there. A pass checks the guess, since the sample's evidence is void otherwise.
-using Witnesses = std::set<std::pair<std::size_t, std::uint64_t>>;
+/// Places, as source and offset, where the sample guessed that a record starts and took evidence
+/// from it. A pass checks each guess, because a wrong one makes that evidence worthless.
+using GuessedStarts = std::set<std::pair<std::size_t, std::uint64_t>>;
 
 /// What all chunks of one pass have in common.
 struct PassSetup {
   const Plan& plan;
   const Typing& typing;
-  const Witnesses& witnesses;
+  const GuessedStarts& guessed_starts;
   std::shared_ptr<arrow::Schema> schema;
   std::shared_ptr<arrow::Schema> sink_schema;  ///< With the columns of `--provenance`.
   std::size_t batch_bytes = SIZE_MAX;
   bool is_sample = false;  ///< Bad records are passed over.
   CellLimits cells;
-  mutable std::atomic<bool> is_outgrown = false;  ///< Some chunk has news for the outline.
+  mutable std::atomic<bool> has_new_keys = false;  ///< Some chunk has found any.
   /// The pass cannot restart, so a layout's open question must be answered at the first record that
   /// depends on it, however unlikely the other answer is.
   bool looks_ahead = false;
@@ -52,7 +52,7 @@ class ChunkReader {
   void read(Chunk& chunk);
 
  private:
-  /// The piece at hand.
+  /// The current piece.
   struct Cursor {
     Chunk& chunk;
     Piece& piece;
@@ -81,18 +81,18 @@ class ChunkReader {
   const Plan& plan_;
   const std::size_t row_cells_;
   std::vector<Converter> converters_;  // One for each group of the plan.
-  Converter* converter_ = nullptr;     // That of the piece at hand.
+  Converter* converter_ = nullptr;     // That of the current piece.
   bool seeks_confirmation_ = false;
   const FrontEnd* front_end_ = nullptr;
   std::unique_ptr<Splitter> splitter_;
   Strip strip_;
-  const Messages* messages_ = nullptr;  // The piece's input, if it is such.
+  const Messages* messages_ = nullptr;  // The piece's input, if it is a topic's.
   MessageCutter cutter_;
   std::size_t strip_bytes_ = 0;
 
   std::uint64_t batch_text_ = 0;  // Bytes of text in the batch so far.
   std::uint64_t batch_cells_ = 0;
-  std::uint64_t chunk_text_ = 0;  // About as many are left for the converter.
+  std::uint64_t chunk_text_ = 0;  // About how many bytes of text are left to convert.
   std::uint64_t rows_left_ = 0;
   bool met_end_ = false;
   // How far lines were counted in the strip, and how many.

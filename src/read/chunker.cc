@@ -10,7 +10,8 @@ constexpr std::uint64_t kDefaultMemory = 4ULL << 30;
 constexpr std::uint64_t kFixedMemory = 112 << 20;  // Libraries, and slack in huge pages.
 constexpr std::uint64_t kSmallestChunk = 512 << 10;
 constexpr std::uint64_t kLargestForWidth = 32 << 20;
-// A thread has two chunks under way, and one can take thrice its text: as text, values and output.
+// A thread has two chunks under way, and each may be in memory three times: as text, as values and
+// as output.
 constexpr std::uint64_t kChunksPerThread = 2;
 constexpr std::uint64_t kBytesPerTextByte = 3;
 constexpr std::uint64_t kBitsPerCell = 128;      // Most take eight bytes, and are copied once.
@@ -25,7 +26,8 @@ constexpr std::uint64_t kUsualChunkCells = 8 << 20;
 
 std::uint64_t divide_up(std::uint64_t amount, std::uint64_t by) { return (amount + by - 1) / by; }
 
-// No limit is below what full rows of one-byte values would reach, so those go by their text alone.
+// Dense rows have at most one cell for two bytes of text. No limit is below that, so only sparse
+// rows ever reach one.
 CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64_t chunk_memory,
                        std::uint64_t row_cells) {
   const std::uint64_t of_batch = std::max<std::uint64_t>(kUsualBatchCells, budget.batch_bytes / 2);

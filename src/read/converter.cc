@@ -194,7 +194,8 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
   if (!remembered.is_known() || !target.assumed.contradicts(target.prior, cells_[cell])) {
     return false;
   }
-  // One is enough to end the read, and wording it looks at all that the table remembers.
+  // The first contradiction ends the read, and its message is costly to make, so later ones get
+  // none.
   const auto is_no_later = [&](const Flaw& flaw) {
     return flaw.is_contradiction && flaw.begin <= work.strip.rows[row].begin;
   };
@@ -202,7 +203,7 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
   Flaw flaw = contradiction(plan_, group_, plan_.priors[target.column], target.prior, remembered);
   flaw.begin = work.strip.rows[row].begin;
   flaw.end = work.strip.rows[row].end;
-  // Of a record's flaws only the first is told, and no other may hide this one.
+  // Only a record's first flaw is reported, so this one goes before the others.
   auto& flaws = work.strip.flaws;
   flaws.insert(std::ranges::find_if_not(flaws, &Flaw::is_contradiction), std::move(flaw));
   return true;
@@ -244,7 +245,8 @@ bool Converter::needs_look(const Target& target) const {
          target.assumed.remembered.is_known();
 }
 
-// Under a given mark or order all values fit without a word, so those that use it are looked for.
+// A table remembers a decimal mark or date order from an option only if some value depends on it.
+// Such values convert like any other, so they must be searched for.
 void Converter::note_use(const Target& target) const {
   const Reading& reading = target.verdict.reading;
   Evidence& evidence = target.evidence;
@@ -269,7 +271,7 @@ void Converter::append_scalars(const Work& work, const Target& target,
   const std::vector<std::string>& nulls = plan_.columns[target.column].nulls;
   const auto row_at = [&](std::size_t cell) { return rows.empty() ? row_of(cell) : rows[cell]; };
   const bool weighs = target.verdict.is_open;
-  // Text has no misfits, so each of its values must be held against what is remembered.
+  // Any value fits a text column, so each must be checked against the remembered spelling.
   const bool checks = target.assumed.remembered.is_known() && is_text(target.verdict.reading);
   for (std::size_t cell = 0;
        (checks || (weighs && target.evidence.candidates != 0)) && cell < cells_.count; ++cell) {
@@ -298,12 +300,12 @@ void Converter::append(const Work& work, std::size_t column) {
   target.prior.parts.empty() ? append_scalars(work, target, {}) : append_nested(work, target);
 }
 
-// A bad record must leave no values, so the columns that can make one go again without it. A table
-// would remember its evidence for good, so there it only casts doubt.
+// Converts the columns that can make a record bad, and converts them again without the bad records.
+// A table remembers spellings for good, so there a bad record's values only cast doubt on one.
 void Converter::append_checked(const Work& work) {
   const bool is_remembered = plan_.job.spellings && !is_final_;
   const bool was_stale = is_stale_;
-  if (is_remembered) untainted_ = evidence_;
+  if (is_remembered) earlier_evidence_ = evidence_;
   while (true) {
     for (const std::size_t column : checked_) append(work, column);
     if (newly_bad_.empty()) return;
@@ -311,8 +313,8 @@ void Converter::append_checked(const Work& work) {
     if (!is_remembered) continue;
     const bool is_comma_delimited = group_.delimiters.find(',') != std::string::npos;
     for (const std::size_t column : checked_) {
-      untainted_[column].add_doubts(evidence_[column], is_comma_delimited);
-      evidence_[column] = untainted_[column];
+      earlier_evidence_[column].add_doubts(evidence_[column], is_comma_delimited);
+      evidence_[column] = earlier_evidence_[column];
     }
     is_stale_ = was_stale;
   }

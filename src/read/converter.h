@@ -16,8 +16,8 @@
 
 namespace cleave {
 
-/// Converts strips to columns, and gathers evidence from the values that surprise it. One per
-/// thread and group of the plan.
+/// Converts strips to columns, and gathers evidence from the values that do not fit their assumed
+/// type. One per thread and group of the plan.
 class Converter {
  public:
   Converter(const Plan& plan, const Typing& typing, std::size_t group);
@@ -48,7 +48,7 @@ class Converter {
   [[nodiscard]] bool is_stale() const { return is_stale_; }
 
  private:
-  /// The strip at hand.
+  /// The current strip.
   struct Work {
     Strip& strip;
     Splitter& splitter;
@@ -112,7 +112,7 @@ class Converter {
   bool keeps_values_ = true;
   std::size_t rows_ = 0;
   std::vector<Evidence> evidence_;
-  std::vector<Evidence> untainted_;  // What it was before the strip at hand.
+  std::vector<Evidence> earlier_evidence_;  // As it was before the current strip.
   bool is_stale_ = false;
 
   Cells cells_;

@@ -7,7 +7,7 @@ namespace cleave {
 
 void MessageCutter::forget(Strip& strip) {
   strip.forget_records();
-  if (std::exchange(strip.has_news, false)) news_ = {};
+  if (std::exchange(strip.has_new_keys, false)) new_keys_ = {};
 }
 
 // Returns all of the run's count if each message is one record, and else how many to try next.
@@ -15,8 +15,8 @@ std::size_t MessageCutter::attempt(const Run& run, Splitter& splitter, Strip& st
   const std::size_t size = run.place_of(run.past) - 1;
   const std::span<char> text = strip.text.overwrite(size);
   run.messages.read_at(run.messages.start_of(run.first), text);
-  for (const std::uint32_t joint : joints_) {
-    if (joint < size) text[joint] = '\t';
+  for (const std::uint32_t offset : hidden_line_feeds_) {
+    if (offset < size) text[offset] = '\t';
   }
   forget(strip);
   strip.at_end = true;
@@ -39,15 +39,15 @@ std::size_t MessageCutter::attempt(const Run& run, Splitter& splitter, Strip& st
 
 // A line inside a message can look like the start of a record, as in a log that quotes another.
 bool MessageCutter::join_inner_lines(const Run& run, const Strip& strip) {
-  const std::size_t known = joints_.size();
+  const std::size_t known = hidden_line_feeds_.size();
   std::size_t message = run.first;
   for (const std::uint32_t start : starts_) {
     while (run.place_of(message + 1) <= start) ++message;
     if (start > run.place_of(message) && strip.text.text()[start - 1] == '\n') {
-      joints_.push_back(start - 1);
+      hidden_line_feeds_.push_back(start - 1);
     }
   }
-  return joints_.size() > known;
+  return hidden_line_feeds_.size() > known;
 }
 
 std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset, std::size_t size,
@@ -58,15 +58,15 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
       std::min({messages.first_from(offset + std::min(size, strip.stop)) - run.first,
                 strip.most_rows, room_});
   run.past = run.first + offered;
-  joints_.clear();
-  Outline* const chunk_news = std::exchange(strip.news, &news_);
+  hidden_line_feeds_.clear();
+  Outline* const chunk_keys = std::exchange(strip.new_keys, &new_keys_);
   for (int joins = 0;;) {
     const std::size_t sound = attempt(run, splitter, strip);
     if (run.first + sound == run.past) break;
     if (joins < kMostJoins && join_inner_lines(run, strip)) {
       ++joins;
     } else if (run.past > run.first + 1) {
-      // As the last, a message has nothing to run into.
+      // The suspect message is now the last, so it cannot run into another.
       run.past = run.first + std::max<std::size_t>(sound, 1);
     } else {
       forget(strip);
@@ -79,8 +79,8 @@ std::size_t MessageCutter::split(const Messages& messages, std::uint64_t offset,
   if (taken < offered || taken == room_) room_ = 2 * taken + 2;
   messages.restore_line_feeds(offset, {strip.text.data(), strip.text.text().size()});
   strip.at_end = false;
-  strip.news = chunk_news;
-  if (strip.has_news) chunk_news->merge(std::exchange(news_, {}));
+  strip.new_keys = chunk_keys;
+  if (strip.has_new_keys) chunk_keys->merge(std::exchange(new_keys_, {}));
   return run.place_of(run.past);
 }
 

@@ -34,10 +34,10 @@ class MessageCutter {
   std::size_t attempt(const Run& run, Splitter& splitter, Strip& strip);
   bool join_inner_lines(const Run& run, const Strip& strip);
 
-  std::size_t room_ = SIZE_MAX;  // In messages; small where damage is frequent.
-  Outline news_;                 // Of the last attempt, since one that fails saw no true records.
+  std::size_t room_ = SIZE_MAX;  // How many messages to try at once. Few where many are bad.
+  Outline new_keys_;             // Of the last attempt only: a failed one saw false records.
   std::vector<std::uint32_t> starts_;
-  std::vector<std::uint32_t> joints_;  // Line feeds that are hidden from the splitter.
+  std::vector<std::uint32_t> hidden_line_feeds_;  // Line feeds that are hidden from the splitter.
 };
 
 }  // namespace cleave

@@ -16,8 +16,9 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kShownCharacters = 200;
-// A pass that has met new keys goes on for more, until it has read this many times as much.
-constexpr std::uint64_t kPatience = 8;
+// A pass that has met new keys looks for more, until it has read this many times as much text as
+// it had when it met the last.
+constexpr std::uint64_t kKeySearchFactor = 8;
 
 std::shared_ptr<arrow::Schema> schema_for_sink(const Plan& plan,
                                                const std::shared_ptr<arrow::Schema>& schema) {
@@ -31,20 +32,21 @@ SinkNeeds start_sink(Sink* sink, const Plan& plan, const Typing& typing) {
   return sink->needs();
 }
 
-// To look ahead may read all inputs, which a pipe does not allow and a read of a part is not worth.
+// Looking ahead may read all inputs. A pipe cannot do that, and it is too costly for a partial
+// read.
 bool looks_ahead(const Plan& plan, const Typing& typing) {
   return typing.is_final && !has_pipe(plan.job) && !plan.job.options.limit && !plan.is_of_split;
 }
 
 class Pass {
  public:
-  Pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink)
+  Pass(const Plan& plan, const Typing& typing, const GuessedStarts& guessed_starts, Sink* sink)
       : plan_(plan),
         sink_(sink),
         budget_(make_budget(plan, start_sink(sink, plan, typing))),
         setup_{.plan = plan,
                .typing = typing,
-               .witnesses = witnesses,
+               .guessed_starts = guessed_starts,
                .schema = typing.schema(plan),
                .sink_schema = schema_for_sink(plan, typing.schema(plan)),
                .batch_bytes = budget_.batch_bytes,
@@ -53,7 +55,7 @@ class Pass {
         chunker_(plan, budget_.chunk_bytes, /*may_reopen=*/!typing.is_final),
         chunks_(budget_.window),
         readers_(budget_.threads),
-        is_live_(sink != nullptr),
+        writes_rows_(sink != nullptr),
         rows_left_(plan.job.options.limit.value_or(UINT64_MAX)),
         result_{typing.evidence} {
     for (const Source& source : plan.sources) {
@@ -102,7 +104,7 @@ class Pass {
   }
 
   void read(Chunk& chunk, unsigned worker) {
-    if (is_live_) chunk.part = sink_->new_part();
+    if (writes_rows_) chunk.part = sink_->new_part();
     try {
       reader(worker).read(chunk);
     } catch (const Error& error) {
@@ -111,7 +113,7 @@ class Pass {
     }
   }
 
-  /// A piece stands only if it starts, to the byte, where the one before it ended.
+  /// Reads a chunk again unless it starts exactly where the one before it ended.
   void redo_if_misplaced(Chunk& chunk, unsigned worker) {
     const Piece first = chunk.pieces[0];
     const std::uint64_t true_begin = result_.extents[first.source].end;
@@ -170,7 +172,7 @@ class Pass {
     }
     if (result_.has_open_question || (chunk.has_open_question && !setup_.typing.is_final)) {
       result_.has_open_question = is_over_ = true;
-      is_live_ = false;
+      writes_rows_ = false;
       return chunk.part.reset();
     }
     if (chunk.failure) std::rethrow_exception(chunk.failure);
@@ -183,12 +185,13 @@ class Pass {
         log->records[at].line += chunk.pieces[log->pieces[at]].first_line;
       }
     }
-    if (add_news(chunk)) return chunk.part.reset();
+    if (add_new_keys(chunk)) return chunk.part.reset();
     weigh(chunk);
-    // A false sample may have chosen the spelling that this record misses.
-    if (chunk.refusal && !result_.passed_a_witness)
+    // If the sample guessed a wrong start, it may have chosen wrong types, and the record may be
+    // good.
+    if (chunk.refusal && !result_.missed_guessed_start)
       refuse(chunk.rejects.records.back(), *chunk.refusal, chunk.refusal_kind);
-    if (!is_live_) chunk.part.reset();
+    if (!writes_rows_) chunk.part.reset();
   }
 
   static void release_text(const Chunk& chunk) {
@@ -207,7 +210,7 @@ class Pass {
     piece.first_line = std::exchange(next_line_, next_line_ + piece.lines);
     Extent& extent = result_.extents[piece.source];
     if (piece.end > extent.end) {
-      result_.stretches.push_back(
+      result_.segments.push_back(
           {piece.source, extent.end, piece.end, piece.first_line, piece.counts});
     }
     extent.end = std::max(extent.end, piece.end);
@@ -219,32 +222,32 @@ class Pass {
     }
   }
 
-  /// Returns whether the plan is, or will turn out, outgrown.
-  bool add_news(const Chunk& chunk) {
+  /// Returns whether this chunk or an earlier one has keys that the plan lacks.
+  bool add_new_keys(const Chunk& chunk) {
     for (const Piece& piece : chunk.pieces) bytes_ += piece.end - piece.begin.value_or(piece.end);
-    if (!chunk.only_outlines && !result_.grown_outline) return false;
+    if (!chunk.only_finds_keys && !result_.grown_outline) return false;
     if (!result_.grown_outline) result_.grown_outline = *plan_.outline;
-    if (result_.grown_outline->merge(chunk.news)) {
+    if (result_.grown_outline->merge(chunk.new_keys)) {
       refuse_too_many_keys(*result_.grown_outline);
-      bytes_at_news_ = bytes_;
+      bytes_at_new_key_ = bytes_;
     }
-    is_live_ = false;
-    // After a bad record the chunk was left unread, and a new plan will come upon that again.
-    if (chunk.refusal || (bytes_at_news_ > 0 && bytes_ > kPatience * bytes_at_news_))
+    writes_rows_ = false;
+    // The chunk stopped at a bad record, which the next pass will meet again.
+    if (chunk.refusal || (bytes_at_new_key_ > 0 && bytes_ > kKeySearchFactor * bytes_at_new_key_))
       is_over_ = true;
     return true;
   }
 
   void weigh(const Chunk& chunk) {
-    bool holds = !chunk.is_stale && !chunk.passed_a_witness;
+    bool holds = !chunk.is_stale && !chunk.missed_guessed_start;
     if (chunk.evidence != setup_.typing.evidence) {
       const GroupEvidence before = result_.evidence;
       merge_evidence(plan_, result_.evidence, chunk.evidence);
       holds = holds && (result_.evidence == before ||
                         Typing(plan_, result_.evidence).reads_like(setup_.typing));
     }
-    result_.passed_a_witness = result_.passed_a_witness || chunk.passed_a_witness;
-    if (!holds) is_live_ = result_.types_held = false;
+    result_.missed_guessed_start = result_.missed_guessed_start || chunk.missed_guessed_start;
+    if (!holds) writes_rows_ = result_.types_held = false;
   }
 
   [[noreturn]] void refuse(const LoggedRecord& record, const std::string& advice,
@@ -252,7 +255,7 @@ class Pass {
     const std::string place = plan_.sources[source_].shape->format().is_binary
                                   ? fmt::format("record {} at byte {}", record.line, record.offset)
                                   : fmt::format("line {}", record.line);
-    // A refusal is kept and announced, so it shows none of the record's values.
+    // A refusal is stored and sent in alerts, so it shows none of the record's values.
     const std::string shown =
         kind == ErrorKind::kRefused
             ? ". "
@@ -276,7 +279,7 @@ class Pass {
     }
     reader(worker).read(again);
     chunk.part = std::move(again.part);
-    if (again.only_outlines) return;  // A later chunk has news, which voids the pass.
+    if (again.only_finds_keys) return;  // A later chunk has new keys, so the pass will be repeated.
     const auto loaded = [](const Piece& piece) { return piece.counts.loaded; };
     if (again.is_stale || !std::ranges::equal(again.pieces, chunk.pieces, {}, loaded, loaded)) {
       throw Error(ErrorKind::kIo, "the input changed while it was being read");
@@ -311,7 +314,7 @@ class Pass {
   std::vector<Chunk> chunks_;
   std::vector<std::unique_ptr<FrontEnd>> late_front_ends_;  // These outlive the readers.
   std::vector<std::unique_ptr<ChunkReader>> readers_;
-  std::atomic<bool> is_live_;  // Whether values are still wanted.
+  std::atomic<bool> writes_rows_;  // Whether values are still wanted.
   std::atomic<bool> is_over_ = false;
   std::atomic<bool> is_resizing_ = false;
 
@@ -321,7 +324,7 @@ class Pass {
   std::uint64_t next_line_ = 0;
   std::uint64_t stored_ = 0;
   std::uint64_t bytes_ = 0;
-  std::uint64_t bytes_at_news_ = 0;
+  std::uint64_t bytes_at_new_key_ = 0;
   bool needs_text_to_seal_ = false;  // So `commit` releases it.
   Resize resize_;
   PassResult result_;
@@ -333,9 +336,9 @@ bool has_pipe(const ReadJob& job) {
   return std::ranges::any_of(job.inputs, [](const auto& input) { return !input->stored_size(); });
 }
 
-PassResult run_pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses,
+PassResult run_pass(const Plan& plan, const Typing& typing, const GuessedStarts& guessed_starts,
                     Sink* sink) {
-  return Pass(plan, typing, witnesses, sink).run();
+  return Pass(plan, typing, guessed_starts, sink).run();
 }
 
 }  // namespace cleave

@@ -13,8 +13,8 @@
 
 namespace cleave {
 
-/// A run of whole records of one source.
-struct Stretch {
+/// Consecutive whole records of one source.
+struct Segment {
   std::size_t source = 0;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
@@ -26,9 +26,9 @@ struct PassResult {
   GroupEvidence evidence;
   /// The types that the pass assumed held to the end, so a sink has all rows.
   bool types_held = true;
-  bool passed_a_witness = false;
+  bool missed_guessed_start = false;
   std::vector<Extent> extents;     ///< How far each source was read, and its counts.
-  std::vector<Stretch> stretches;  ///< One for each piece, in order.
+  std::vector<Segment> segments;   ///< One for each piece, in order.
   std::vector<bool> is_confirmed;  ///< For each source: some piece had `confirms_layout`.
   PipelineTimes times;
   /// The plan's outline, if the records added to it. Nothing else here is then of use.
@@ -42,7 +42,8 @@ bool has_pipe(const ReadJob& job);
 
 /// Reads all inputs once, on all threads. From the first value that the types cannot hold, and
 /// throughout if `sink` is null, it only checks records and gathers evidence.
-PassResult run_pass(const Plan& plan, const Typing& typing, const Witnesses& witnesses, Sink* sink);
+PassResult run_pass(const Plan& plan, const Typing& typing, const GuessedStarts& guessed_starts,
+                    Sink* sink);
 
 /// The last pass of a read, whose types held.
 struct Settled {

@@ -18,13 +18,13 @@
 namespace cleave {
 namespace {
 
-constexpr std::size_t kMostRemarks = 12;
+constexpr std::size_t kMostPlanNotes = 12;
 constexpr std::size_t kMostHeads = 12;
 constexpr std::uint64_t kFirstHeadBytes = 4 << 10;
 constexpr std::uint64_t kHeadBytes = 512 << 10;
 
-void add_remark(std::vector<std::string>& remarks, const std::string& remark) {
-  if (remarks.size() < kMostRemarks && std::ranges::count(remarks, remark) == 0) {
+void add_once(std::vector<std::string>& remarks, const std::string& remark) {
+  if (remarks.size() < kMostPlanNotes && std::ranges::count(remarks, remark) == 0) {
     remarks.push_back(remark);
   }
 }
@@ -147,8 +147,8 @@ class Planner {
                               visible(source.input->name()), visible(first.input->name())),
                   {source.input->name()});
     }
-    for (const std::string& said : shape.layout.assumptions) add_remark(plan_.assumptions, said);
-    for (const std::string& said : shape.layout.notes) add_remark(plan_.notes, said);
+    for (const std::string& said : shape.layout.assumptions) add_once(plan_.assumptions, said);
+    for (const std::string& said : shape.layout.notes) add_once(plan_.notes, said);
   }
 
   void describe_columns() {
@@ -162,9 +162,8 @@ class Planner {
       column ? columns_[*column].nulls.push_back(marker.substr(cut + 1))
              : shared_nulls.push_back(marker);
       if (!column && cut != std::string::npos) {
-        add_remark(plan_.notes,
-                   fmt::format("--null '{}' names no column, so all of it is the marker",
-                               visible(marker)));
+        add_once(plan_.notes, fmt::format("--null '{}' names no column, so all of it is the marker",
+                                          visible(marker)));
       }
     }
     if (options_.in.is_database() || (shared_nulls.empty() && !plan_.formats.back()->is_binary &&
@@ -280,9 +279,9 @@ class Planner {
       shape.fields.push_back(field_of_column[column]);
       // Logs are expected to differ in what they hold.
       if (field_of_column[column] || shape.layout.is_log) continue;
-      add_remark(plan_.notes,
-                 fmt::format("{} has no column '{}', which is null in its rows",
-                             visible(source.input->name()), visible(priors_[column].name)));
+      add_once(plan_.notes,
+               fmt::format("{} has no column '{}', which is null in its rows",
+                           visible(source.input->name()), visible(priors_[column].name)));
     }
   }
 
@@ -306,17 +305,17 @@ void forget_columns(Plan& plan) {
 /// Adds the keys in the first `size` bytes of `sources` to the plan. Returns whether any were new.
 bool read_heads(Plan& plan, std::span<const std::size_t> sources, std::uint64_t size) {
   const Typing typing(plan);
-  const Witnesses none;
-  const PassSetup setup{.plan = plan, .typing = typing, .witnesses = none, .is_sample = true};
+  const GuessedStarts none;
+  const PassSetup setup{.plan = plan, .typing = typing, .guessed_starts = none, .is_sample = true};
   Outline outline = *plan.outline;
   bool grew = false;
   for (const std::size_t number : sources) {
     const Source& source = plan.sources[number];
     Chunk chunk{{{number, source.begin, source.begin + size, nullptr, source.begin}},
                 plan.job.options.limit.value_or(UINT64_MAX)};
-    chunk.only_outlines = true;
+    chunk.only_finds_keys = true;
     ChunkReader(setup).read(chunk);
-    grew |= outline.merge(chunk.news);
+    grew |= outline.merge(chunk.new_keys);
   }
   if (grew) plan_with_outline(plan, std::move(outline));
   return grew;

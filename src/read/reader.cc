@@ -30,7 +30,8 @@ bool is_settled(const ColumnPrior& prior, const Evidence& evidence, const Verdic
 }
 
 /// Whether the sample leaves nothing to learn.
-bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses& witnesses) {
+bool needs_no_inference(const Plan& plan, const Typing& typing,
+                        const GuessedStarts& guessed_starts) {
   if (plan.outline) return false;
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     for (std::size_t at = 0; at < plan.priors.size(); ++at) {
@@ -39,7 +40,7 @@ bool needs_no_inference(const Plan& plan, const Typing& typing, const Witnesses&
       }
     }
   }
-  return witnesses.empty();
+  return guessed_starts.empty();
 }
 
 bool can_restart(const ReadJob& job, const Sink& sink) {
@@ -59,8 +60,8 @@ void prepare_pass(const ReadJob& job, std::uint64_t input_bytes, bool sink_has_r
 
 /// The typing for the pass after one whose types did not hold.
 Typing next_typing(const Plan& plan, const Typing& assumed, PassResult& result, Sample& sample) {
-  if (result.passed_a_witness) {
-    sample.witnesses.clear();
+  if (result.missed_guessed_start) {
+    sample.guessed_starts.clear();
     return {plan, sample.certain};
   }
   if (result.evidence == assumed.evidence) {
@@ -142,18 +143,19 @@ Settled run_passes(Plan& plan, Sink* sink) {
   const bool restarts = sink == nullptr || can_restart(job, *sink);
   // A pipe that templates are learned from will be read again, whatever its types.
   typing.is_final = job.options.templates.empty() && (!restarts || has_pipe(job)) &&
-                    needs_no_inference(plan, typing, sample.witnesses) && !expects_question(plan);
+                    needs_no_inference(plan, typing, sample.guessed_starts) &&
+                    !expects_question(plan);
   bool is_proven = typing.is_final;
   bool sink_has_rows = false;
   while (true) {
-    const bool is_live =
+    const bool writes_rows =
         sink != nullptr && (restarts || is_proven) && !typing.first_unsettled(plan);
     prepare_pass(job, summary.input_bytes, sink_has_rows);
-    PassResult result = run_pass(plan, typing, sample.witnesses, is_live ? sink : nullptr);
+    PassResult result = run_pass(plan, typing, sample.guessed_starts, writes_rows ? sink : nullptr);
     ++summary.passes;
     summary.serial_seconds += result.times.serial_seconds;
     summary.busy_seconds += result.times.busy_seconds;
-    sink_has_rows = sink_has_rows || is_live;
+    sink_has_rows = sink_has_rows || writes_rows;
 
     if (is_proven && (result.grown_outline || result.has_open_question || !result.types_held)) {
       throw Error(ErrorKind::kIo, "the input changed while it was being read");
@@ -171,7 +173,7 @@ Settled run_passes(Plan& plan, Sink* sink) {
     }
     typing = Typing(plan, result.evidence);
     if (const auto unsettled = typing.first_unsettled(plan)) throw Error(*unsettled);
-    if (is_live || sink == nullptr) {
+    if (writes_rows || sink == nullptr) {
       summarise(plan, typing, result, summary);
       return {std::move(typing), std::move(result), std::move(summary)};
     }

@@ -12,7 +12,7 @@ constexpr std::uint64_t kWindow = 16 << 10;
 constexpr std::uint64_t kStreamWindow = 256 << 10;
 constexpr std::uint64_t kMostWindows = 12;
 constexpr std::uint64_t kBytesPerWindow = 1 << 20;
-constexpr std::uint64_t kMostRecalledBytes = 16 << 20;
+constexpr std::uint64_t kMostEarlierBytes = 16 << 20;
 
 class Sampler {
  public:
@@ -24,7 +24,7 @@ class Sampler {
     if (!typing_ || typing_->evidence != evidence) {
       reader_.reset();
       typing_.emplace(plan_, evidence);
-      setup_.emplace(plan_, *typing_, no_witnesses_).is_sample = true;
+      setup_.emplace(plan_, *typing_, no_guessed_starts_).is_sample = true;
       reader_.emplace(*setup_);
     }
     Chunk chunk{{{source, begin, begin + size}}, most_rows};
@@ -34,12 +34,12 @@ class Sampler {
     return chunk.pieces[0];
   }
 
-  /// Weighs the records before the stretch of a grown file, which may tell its spellings.
-  void recall(std::size_t number) {
+  /// Weighs the records before the range of a grown file, which may tell its spellings.
+  void look_at_earlier_records(std::size_t number) {
     const Source& source = plan_.sources[number];
     std::uint64_t at = source.shape->layout.data_start;
-    const std::uint64_t end = std::min(source.begin, at + kMostRecalledBytes);
-    for (std::uint64_t size = kFirstWindow; at < end && size <= kMostRecalledBytes; size *= 2) {
+    const std::uint64_t end = std::min(source.begin, at + kMostEarlierBytes);
+    for (std::uint64_t size = kFirstWindow; at < end && size <= kMostEarlierBytes; size *= 2) {
       at = look(number, at, std::min(size, end - at), true).end;
     }
   }
@@ -56,7 +56,7 @@ class Sampler {
 
  private:
   const Plan& plan_;
-  const Witnesses no_witnesses_;
+  const GuessedStarts no_guessed_starts_;
   std::optional<Typing> typing_;
   std::optional<PassSetup> setup_;
   std::optional<ChunkReader> reader_;
@@ -73,7 +73,7 @@ Sample take_sample(const Plan& plan) {
   const std::optional<std::uint64_t>& limit = plan.job.options.limit;
   if (sources.empty() || sampler.is_settled()) return {sampler.evidence, sampler.evidence};
 
-  for (const std::size_t source : sources) sampler.recall(source);
+  for (const std::size_t source : sources) sampler.look_at_earlier_records(source);
   const Source& first = plan.sources[sources[0]];
   const std::uint64_t most_rows = limit.value_or(UINT64_MAX);
   const Piece start = sampler.look(sources[0], first.begin, kFirstWindow, true, most_rows);
@@ -110,7 +110,7 @@ Sample take_sample(const Plan& plan) {
       const Piece piece =
           sampler.look(nth_file(nth), source.begin + reach * window / windows, kWindow, false);
       if (piece.begin && sampler.evidence != before) {
-        sample.witnesses.emplace(piece.source, *piece.begin);
+        sample.guessed_starts.emplace(piece.source, *piece.begin);
       }
     }
   }

@@ -10,7 +10,7 @@ namespace cleave {
 struct Sample {
   GroupEvidence evidence;
   GroupEvidence certain;  ///< The part that comes from the starts of files.
-  Witnesses witnesses;
+  GuessedStarts guessed_starts;
 };
 
 /// Gathers evidence from a few places across the inputs, so that the first pass is usually the

@@ -145,7 +145,7 @@ class SourceFinder {
   const Options& options_;
 };
 
-/// Messages are all of one layout, and have nothing above or below them.
+/// A topic's messages all have one layout, and no header or footer.
 void find_message_sources(Plan& plan) {
   std::vector<const Messages*> parts;
   for (const auto& input : plan.job.inputs) parts.push_back(&dynamic_cast<const Messages&>(*input));

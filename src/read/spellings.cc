@@ -121,10 +121,10 @@ void watch_options(const ValueSettings& given, Spelling earlier, Evidence& evide
   }
 }
 
-/// Hands what is remembered of one dialect to its columns.
-class Reminder {
+/// Gives columns the spellings that the table remembers for one dialect.
+class RememberedSpellings {
  public:
-  Reminder(const Spellings& spellings, std::string_view dialect, const Options& options)
+  RememberedSpellings(const Spellings& spellings, std::string_view dialect, const Options& options)
       : spellings_(spellings),
         dialect_(dialect),
         has_options_(options.decimal || options.thousands || !options.date_order.empty()) {
@@ -134,9 +134,9 @@ class Reminder {
     }
   }
 
-  void remind(const ColumnPrior& column, const std::string& path, Evidence& evidence) const {
+  void apply_to(const ColumnPrior& column, const std::string& path, Evidence& evidence) const {
     for (std::size_t at = 0; at < column.parts.size(); ++at) {
-      remind(column.parts[at], part_path(path, column.parts[at]), evidence.parts[at]);
+      apply_to(column.parts[at], part_path(path, column.parts[at]), evidence.parts[at]);
     }
     if (!column.parts.empty()) return;
     const Spelling earlier = look_up(spellings_, dialect_, path);
@@ -177,7 +177,7 @@ std::string_view used_mark(const Reading& reading, const Evidence& evidence,
     const bool is_weak = reading.weighs_points && group.delimiters.find(',') != std::string::npos;
     return is_weak ? kWeakComma : name;
   }
-  // The point of JSON's own numbers is no choice of the feed's.
+  // JSON numbers always have a point, which says nothing about the feed's text.
   if (reading.mark != given_mark) return "";
   const bool has_marks = (evidence.signs & (Evidence::kHasPoint | Evidence::kHasComma)) != 0;
   const auto seen = has_marks ? Evidence::Use::kAmbiguous : Evidence::Use::kNone;
@@ -285,9 +285,9 @@ std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group
   std::vector<Evidence> evidence(plan.priors.size());
   std::ranges::transform(plan.priors, evidence.begin(), Evidence::start);
   if (!plan.job.spellings) return evidence;
-  const Reminder reminder(plan.spellings, group.name, plan.job.options);
+  const RememberedSpellings remembered(plan.spellings, group.name, plan.job.options);
   for (std::size_t at = 0; at < evidence.size(); ++at) {
-    reminder.remind(plan.priors[at], column_path(plan.priors[at].name), evidence[at]);
+    remembered.apply_to(plan.priors[at], column_path(plan.priors[at].name), evidence[at]);
   }
   return evidence;
 }
@@ -322,7 +322,7 @@ void settle_layout_orders(Plan& plan) {
     }
     if (is_day_first == (earlier.order == DateSpelling::kDayFirst)) continue;
     if (!settled_by.empty()) {
-      // Nothing says which file is right, so neither is the place of the fault.
+      // Either file may be the wrong one, so the error names neither as its file.
       const Contrast contrast = contrast_with(earlier);
       throw Error(ErrorKind::kRefused,
                   fmt::format("{} has dates with {}, but {} has them with {}. Ask the sender which "
@@ -360,7 +360,7 @@ std::shared_ptr<arrow::Field> with_hints(std::shared_ptr<arrow::Field> field, co
       field->type()->id() != arrow::Type::STRING || column.expected->id() == arrow::Type::STRING) {
     return field;
   }
-  // A value no longer tells which dialect it came from, so only what holds for all is a hint.
+  // The hints' user cannot tell which dialect a value came from, so they must hold for all.
   TextHints hints{typing.evidence[0][at].remembered};
   bool had_commas = false;
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
@@ -370,7 +370,7 @@ std::shared_ptr<arrow::Field> with_hints(std::shared_ptr<arrow::Field> field, co
     had_commas = had_commas || evidence.remembered.mark == ',' ||
                  (evidence.signs & Evidence::kCommaElsewhere) != 0;
   }
-  // That delimiter leaves 1.234 open.
+  // With a semicolon among the delimiters, 1.234 counts as ambiguous.
   if (had_commas) hints.delimiters += ';';
   return field->WithMetadata(
       arrow::key_value_metadata({std::string(kHintsKey)}, {pack(std::move(hints))}));

@@ -34,7 +34,7 @@ void each_member(auto& visit, SplitContent::File& file) {
 
 void each_member(auto& visit, SplitContent& split) {
   visit(split.is_checked, split.has_made_up_names, split.groups, split.all_names, split.evidence,
-        split.outline, split.shapes, split.files, split.stretches, split.templates, split.skipped);
+        split.outline, split.shapes, split.files, split.segments, split.templates, split.skipped);
 }
 
 std::string pack_split(SplitContent content) { return pack(std::move(content)); }

@@ -40,10 +40,10 @@ struct SplitContent {
   std::vector<Outline> outline;  ///< One, if the plan has one.
   std::vector<FileShape> shapes;
   /// The first file of each shape is the one whose text sets up its front end. It may have no
-  /// stretch in this split.
+  /// range in this split.
   std::vector<File> files;
   /// At most one for each file. `source` is a place in `files`.
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
   std::vector<std::string> templates;  ///< The patterns of `--templates`.
   Counts skipped;  ///< Lines around the records of the files that start in this split.
 };

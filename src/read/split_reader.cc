@@ -133,11 +133,11 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
                             .end = file.end,
                             .stop = 0});
   }
-  for (const Stretch& stretch : split.stretches) {
-    Source& source = plan.sources.at(stretch.source);
-    source.begin = stretch.begin;
-    source.stop = stretch.end;
-    source.first_line = stretch.first_line;
+  for (const Segment& segment : split.segments) {
+    Source& source = plan.sources.at(segment.source);
+    source.begin = segment.begin;
+    source.stop = segment.end;
+    source.first_line = segment.first_line;
   }
   open_shapes(plan);
   if (plan.priors.size() != split.evidence.at(0).size()) refuse_other_options();
@@ -172,11 +172,11 @@ void prune(Plan& plan, Typing& typing, std::vector<int>& wanted) {
   for (Shape* shape : shapes) keep_places(shape->fields, kept);
 }
 
-Counts read_stretches(const Plan& plan, const Typing& typing, std::span<const Stretch> stretches,
-                      bool is_checked, Sink& sink) {
+Counts read_segments(const Plan& plan, const Typing& typing, std::span<const Segment> segments,
+                     bool is_checked, Sink& sink) {
   const PassResult result = run_pass(plan, typing, {}, &sink);
   Counts counts;
-  for (const Stretch& planned : stretches) {
+  for (const Segment& planned : segments) {
     const Extent& read = result.extents[planned.source];
     const bool is_as_planned = read.end == planned.end &&
                                read.counts.loaded == planned.counts.loaded &&
@@ -217,8 +217,8 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
     job.options.provenance = job.options.provenance && std::ranges::any_of(wanted, [&](int column) {
                                return column >= std::ssize(plan.columns);
                              });
-    const auto is_clean = [](const Stretch& stretch) { return stretch.counts.rejected == 0; };
-    if (split.is_checked && std::ranges::all_of(split.stretches, is_clean)) {
+    const auto is_clean = [](const Segment& segment) { return segment.counts.rejected == 0; };
+    if (split.is_checked && std::ranges::all_of(split.segments, is_clean)) {
       prune(plan, typing, wanted);
     }
     selection.emplace(sink, std::move(wanted));
@@ -230,13 +230,13 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
 
   Counts counts = split.skipped;
   if (!after_file) {
-    counts += read_stretches(plan, typing, split.stretches, split.is_checked, rows);
+    counts += read_segments(plan, typing, split.segments, split.is_checked, rows);
     return counts;
   }
   const std::vector<Source> sources = std::move(plan.sources);
-  for (Stretch stretch : split.stretches) {
-    plan.sources = {sources[std::exchange(stretch.source, 0)]};
-    counts += read_stretches(plan, typing, {&stretch, 1}, split.is_checked, rows);
+  for (Segment segment : split.segments) {
+    plan.sources = {sources[std::exchange(segment.source, 0)]};
+    counts += read_segments(plan, typing, {&segment, 1}, split.is_checked, rows);
     after_file();
   }
   return counts;
@@ -250,8 +250,7 @@ std::vector<std::string> locations_for_tasks(std::vector<std::string> locations)
 std::vector<std::size_t> inputs_of(std::string_view bytes) {
   const SplitContent split = unpack_split(bytes);
   std::vector<std::size_t> places;
-  for (const Stretch& stretch : split.stretches)
-    places.push_back(split.files[stretch.source].input);
+  for (const Segment& segment : split.segments) places.push_back(split.files[segment.source].input);
   return places;
 }
 

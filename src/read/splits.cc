@@ -20,26 +20,26 @@
 namespace cleave {
 namespace {
 
-constexpr std::uint64_t kOpeningCost = 16 << 10;  // As much text is read while a file is opened.
+constexpr std::uint64_t kOpeningCost = 16 << 10;  // Opening a file costs as much as this much text.
 constexpr std::uint64_t kUsualCompression = 4;
 constexpr std::uint64_t kSeamsPerSplit = 8;
 constexpr std::uint64_t kWidestSeamGap = 4 << 20;
 
-std::uint64_t text_bytes(const Plan& plan, const Stretch& stretch) {
-  if (stretch.end != kUnknownEnd) return stretch.end - stretch.begin;
-  return plan.sources[stretch.source].input->stored_size().value_or(0) * kUsualCompression;
+std::uint64_t text_bytes(const Plan& plan, const Segment& segment) {
+  if (segment.end != kUnknownEnd) return segment.end - segment.begin;
+  return plan.sources[segment.source].input->stored_size().value_or(0) * kUsualCompression;
 }
 
-Stretch whole_stretch(const Plan& plan, std::size_t number) {
+Segment whole_segment(const Plan& plan, std::size_t number) {
   const Source& source = plan.sources[number];
   return {number, source.begin, source.end, source.first_line};
 }
 
 /// The size that makes the splits even, and their number a multiple of the parallelism.
-std::uint64_t even_size(const Plan& plan, const std::vector<Stretch>& stretches,
+std::uint64_t even_size(const Plan& plan, const std::vector<Segment>& segments,
                         const SplitGoal& goal) {
   std::uint64_t total = 0;
-  for (const Stretch& stretch : stretches) total += text_bytes(plan, stretch);
+  for (const Segment& segment : segments) total += text_bytes(plan, segment);
   total += (plan.sources.size() - 1) * kOpeningCost;
   const std::uint64_t most = std::max<std::uint64_t>(goal.most_bytes, 1);
   const std::uint64_t width = std::max(goal.parallelism, 1U);
@@ -48,11 +48,11 @@ std::uint64_t even_size(const Plan& plan, const std::vector<Stretch>& stretches,
 }
 
 /// Whether no value can change a reading, and no file has to be cut.
-bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uint64_t split_bytes) {
+bool needs_no_pass(const Plan& plan, const std::vector<Segment>& files, std::uint64_t split_bytes) {
   const auto is_fixed = [](const ColumnPrior& prior) {
     return prior.declared && std::popcount(Evidence::start(prior).candidates) <= 1;
   };
-  const auto stays_whole = [&](const Stretch& file) {
+  const auto stays_whole = [&](const Segment& file) {
     return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
   };
   return !plan.outline && !plan.job.options.limit && plan.job.extents == nullptr &&
@@ -60,24 +60,24 @@ bool needs_no_pass(const Plan& plan, const std::vector<Stretch>& files, std::uin
          std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
 }
 
-/// The stretches of a pass with those of each stream joined, and an empty one for an empty file.
-std::vector<Stretch> cuttable_stretches(const Plan& plan, const std::vector<Stretch>& read) {
-  std::vector<Stretch> stretches;
+/// The ranges of a pass with those of each stream joined, and an empty one for an empty file.
+std::vector<Segment> cuttable_segments(const Plan& plan, const std::vector<Segment>& read) {
+  std::vector<Segment> segments;
   auto next = read.begin();
   for (std::size_t number = 0; number < plan.sources.size(); ++number) {
-    stretches.push_back(whole_stretch(plan, number));
-    stretches.back().end = stretches.back().begin;
+    segments.push_back(whole_segment(plan, number));
+    segments.back().end = segments.back().begin;
     for (; next != read.end() && next->source == number; ++next) {
-      Stretch& last = stretches.back();
+      Segment& last = segments.back();
       if (plan.sources[number].is_seekable && last.end > last.begin) {
-        stretches.push_back(*next);
+        segments.push_back(*next);
         continue;
       }
       last.end = next->end;
       last.counts += next->counts;
     }
   }
-  return stretches;
+  return segments;
 }
 
 class SplitPacker {
@@ -98,19 +98,19 @@ class SplitPacker {
     }
   }
 
-  std::vector<std::string> pack(const std::vector<Stretch>& stretches, std::uint64_t split_bytes) {
+  std::vector<std::string> pack(const std::vector<Segment>& segments, std::uint64_t split_bytes) {
     std::vector<std::string> splits;
-    // What one split takes too much, the next takes less.
+    // If one split gets more than its share, the next gets that much less.
     std::uint64_t owed = 0;
-    for (const Stretch& stretch : stretches) {
-      const bool opens = stretch.begin == plan_.sources[stretch.source].begin && stretch.source > 0;
-      const std::uint64_t weight = text_bytes(plan_, stretch) + (opens ? kOpeningCost : 0);
-      if (!split_.stretches.empty() && owed + weight / 2 > split_bytes) {
+    for (const Segment& segment : segments) {
+      const bool opens = segment.begin == plan_.sources[segment.source].begin && segment.source > 0;
+      const std::uint64_t weight = text_bytes(plan_, segment) + (opens ? kOpeningCost : 0);
+      if (!split_.segments.empty() && owed + weight / 2 > split_bytes) {
         splits.push_back(pack_split(std::exchange(split_, blank_)));
         shapes_.clear();
         owed = std::min(owed - std::min(owed, split_bytes), split_bytes / 2);
       }
-      add(stretch);
+      add(segment);
       owed += weight;
     }
     splits.push_back(pack_split(std::move(split_)));
@@ -118,12 +118,12 @@ class SplitPacker {
   }
 
  private:
-  void add(const Stretch& stretch) {
-    const Source& source = plan_.sources[stretch.source];
-    if (stretch.begin == source.begin) split_.skipped += source.skipped;
-    if (!split_.files.empty() && split_.files.back().input == stretch.source) {
-      split_.stretches.back().end = stretch.end;
-      split_.stretches.back().counts += stretch.counts;
+  void add(const Segment& segment) {
+    const Source& source = plan_.sources[segment.source];
+    if (segment.begin == source.begin) split_.skipped += source.skipped;
+    if (!split_.files.empty() && split_.files.back().input == segment.source) {
+      split_.segments.back().end = segment.end;
+      split_.segments.back().counts += segment.counts;
       return;
     }
     if (shapes_.emplace(source.shape.get(), split_.shapes.size()).second) {
@@ -131,11 +131,11 @@ class SplitPacker {
       split_.shapes.push_back({shape.layout, std::string(shape.format().name),
                                shape.format().pack_state(shape.layout), shape.places, shape.group});
       const std::size_t first_user = first_users_.at(source.shape.get());
-      if (first_user != stretch.source) add_file(first_user);
+      if (first_user != segment.source) add_file(first_user);
     }
-    add_file(stretch.source);
-    split_.stretches.push_back(stretch);
-    split_.stretches.back().source = split_.files.size() - 1;
+    add_file(segment.source);
+    split_.segments.push_back(segment);
+    split_.segments.back().source = split_.files.size() - 1;
   }
 
   void add_file(std::size_t number) {
@@ -176,14 +176,13 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
   const LearnedTemplates learned = has_templates ? learn_templates(given) : LearnedTemplates();
   ReadJob job = without_templates(given);
   Plan plan = make_plan(job);
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
   for (std::size_t at = 0; at < plan.sources.size(); ++at) {
-    stretches.push_back(whole_stretch(plan, at));
+    segments.push_back(whole_segment(plan, at));
   }
-  std::uint64_t split_bytes = even_size(plan, stretches, goal);
+  std::uint64_t split_bytes = even_size(plan, segments, goal);
 
-  SplitPlan result{.is_checked =
-                       goal.always_checks || !needs_no_pass(plan, stretches, split_bytes)};
+  SplitPlan result{.is_checked = goal.always_checks || !needs_no_pass(plan, segments, split_bytes)};
   Typing typing(plan);
   if (result.is_checked) {
     if (job.chunk_bytes == 0 && split_bytes < kSeamsPerSplit * kWidestSeamGap) {
@@ -192,8 +191,8 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
     Settled settled = run_passes(plan, nullptr);
     typing = std::move(settled.typing);
     result.summary = std::move(settled.summary);
-    stretches = cuttable_stretches(plan, settled.result.stretches);
-    split_bytes = even_size(plan, stretches, goal);
+    segments = cuttable_segments(plan, settled.result.segments);
+    split_bytes = even_size(plan, segments, goal);
   } else {
     result.summary = {.files = plan.sources.size(),
                       .columns = plan.columns.size(),
@@ -210,7 +209,7 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
     learned.add_to(result.summary);
   }
   result.splits =
-      SplitPacker(plan, typing, result.is_checked, learned.patterns).pack(stretches, split_bytes);
+      SplitPacker(plan, typing, result.is_checked, learned.patterns).pack(segments, split_bytes);
   return result;
 }
 

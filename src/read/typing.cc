@@ -55,7 +55,8 @@ std::string conflict_message(const ColumnPrior& column, const Evidence& conflict
       files.size() > 1 ? ". If whole files differ, load each alone with its own setting" : "");
 }
 
-/// A warning to follow the advice to give a mark or an order, which would win over the memory.
+/// A warning that the advised setting would also override what the table remembers of other
+/// columns.
 std::string overruling(const Plan& plan, const std::vector<Evidence>& evidence,
                        std::size_t column) {
   const bool is_number = (evidence[column].candidates & (Evidence::kPoint | Evidence::kComma)) != 0;
@@ -97,7 +98,8 @@ std::optional<Error> Typing::first_unsettled(const Plan& plan) const {
       // The mark that won might be the wrong one, and the table would remember it.
       const Evidence* conflict = plan.job.spellings ? find_conflict(evidence[group][at]) : nullptr;
       if (conflict == nullptr && !verdicts[group][at].is_open) continue;
-      // Holding back one of several files would let the others settle the question unasked.
+      // The error names a file only if there is just one. A named file is held back, and the others
+      // would then settle the spelling silently.
       const std::vector<std::string> files = files_of(plan, group);
       const Place place{files.size() > 1 ? "" : plan.groups[group].first_file};
       const std::string warning = overruling(plan, evidence[group], at);

@@ -20,7 +20,7 @@ std::vector<ValueKind> sample_kinds(const FrontEndSetup& setup, const ReferenceS
   return guess_kinds(reference, sample, at_end, setup.layout.names.size());
 }
 
-/// In a list of words, the header's is just one more.
+/// Whether the input is one column of text. A line that equals the header is then a value too.
 bool is_word_list(const FrontEndSetup& setup, const ReferenceScanner& reference) {
   return setup.layout.names.size() == 1 && sample_kinds(setup, reference)[0] == ValueKind::kText;
 }

@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::string_view kUsualQuote = "\"";
 constexpr sniffing::Effort kQuoteEffort{.rows = 2048, .bytes = 64 << 10};
-// A few values may have apostrophes around them by chance, but not so many and most of a file's.
+// A few values may have apostrophes around them by chance. This many rows, if they are also most
+// of the rows, show that the writer quotes with them.
 constexpr std::size_t kRowsOfAHabit = 8;
 
 std::string quote_key(std::string_view dialect) { return fmt::format("quote:{}", dialect); }
@@ -46,12 +47,12 @@ class QuoteTrials {
     return {sample_.window(), std::move(dialect), kQuoteEffort, hints_};
   }
 
-  /// The usual quote is what the sniffer falls back on. Any other, or none, it finds by evidence.
+  /// Whether the text has evidence of its quote. Without any, the sniffer assumes the usual one.
   [[nodiscard]] bool shows_its_quote() const {
     return dialect_.quote != kUsualQuote || with(dialect_.quote).quoted > 0;
   }
 
-  /// Whether the text's own quote is too plain to be taken for data under `remembered`.
+  /// Whether the text clearly uses its own quote, and not the `remembered` one.
   [[nodiscard]] bool disproves(const std::string& remembered) const {
     if (!shows_its_quote()) return false;
     const sniffing::Trial own = with(dialect_.quote);
@@ -81,8 +82,8 @@ std::string phrase(const std::string& quote) {
                           phrase(found), phrase(remembered), advice_on_change("quote: " + value)));
 }
 
-/// Refuses `other` if it proves another quote than `first` has settled. Nothing says which of the
-/// two is right, so neither is the place of the fault.
+/// Refuses `other` if it proves another quote than `first` has settled. Either may be the wrong
+/// one, so the error names neither as its file.
 void require_agreement(const Plan& plan, const Source& first, const Source& other) {
   const std::string& settled = first.shape->layout.dialect.quote;
   const std::string& own = other.shape->layout.dialect.quote;
@@ -228,10 +229,7 @@ std::uint64_t before_open_quote(Text& text, const Dialect& dialect, std::uint64_
   constexpr std::size_t kMostOpenLines = 100;
   constexpr std::size_t kBlockBytes = 1 << 20;
   const ReferenceScanner scanner(dialect, kBlockBytes);
-  for (std::uint64_t at = 0; !text.seekable() && at < begin; at += kBlockBytes) {
-    read_range(text, at, 1);
-    text.release(at);
-  }
+  skip_to(text, begin);
   Record record;
   for (std::size_t at = 1; begin < end && at > 0; begin += at) {
     text.release(begin);

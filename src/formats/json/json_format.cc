@@ -14,7 +14,7 @@
 namespace cleave::json {
 namespace {
 
-constexpr std::size_t kGlanceBytes = 4096;
+constexpr std::size_t kFirstLookBytes = 4096;
 constexpr std::size_t kRecordsJudged = 48;
 constexpr std::array kNeededColumns = {kLogTime, kLogLevel, kLogMessage};
 
@@ -30,7 +30,7 @@ class JsonFrontEnd final : public FrontEnd {
     return std::make_unique<RecordSplitter>(expected_, lines_, framing_);
   }
 
-  // A wrong guess would teach the outline keys that no record has, so only lines get one.
+  // After a wrong guess, nested keys would be learned as columns. So it guesses only among lines.
   [[nodiscard]] std::optional<std::size_t> guess_start(std::string_view text,
                                                        bool at_end) const override {
     const std::size_t end = lines_.find_record_end(text, 0);
@@ -83,8 +83,8 @@ Framing find_framing(std::string_view head, Layout& layout) {
   return Framing::kObjects;
 }
 
-/// Unlike a record that happens to have a `date`, a `priority` and an `event`.
-bool is_telling(const LogValue& value, const Tokens& tokens) {
+/// Whether a value is evidence of a log. Other records may have a `priority` or an `event` too.
+bool is_evidence(const LogValue& value, const Tokens& tokens) {
   const std::string key = lower_case(value.node->key);
   const std::string_view text = tokens.view(value.scalar.cell);
   if (value.key->place == kLogMessage) return key != "event" && value.scalar.kind == kString;
@@ -110,7 +110,7 @@ struct LogSigns {
         is_given = is_given || place != kLogMessage ||
                    !trim(walker.tokens.view(value.scalar.cell)).empty();
         if (!value.is_used || value.key->form == LogKey::Form::kNanos) continue;
-        telling[place] += is_telling(value, walker.tokens) ? 1 : 0;
+        telling[place] += is_evidence(value, walker.tokens) ? 1 : 0;
         if (place != kLogTime) continue;
         const std::optional<Stamp> stamp = parse_stamp(walker.tokens.view(value.scalar.cell));
         has_nanos = has_nanos || (stamp && stamp->is_cut);
@@ -129,79 +129,74 @@ LogSigns look_for_log(sniffing::Window head, const Layout& layout, const Options
   LogSigns signs;
   // The first walk learns the keys, and the second what they hold.
   for (const bool is_second : {false, true}) {
-    Outline news;
-    strip.news = &news;
+    Outline new_keys;
+    strip.new_keys = &new_keys;
     strip.rows.clear();
     RecordSplitter splitter(expected, lines, rules_of(layout).framing);
     if (is_second) splitter.watch = [&](const Walker& walker) { signs.add(walker); };
     splitter.split(strip);
-    outline->merge(news);
+    outline->merge(new_keys);
   }
   return signs;
 }
 
-Layout find_json_layout(Text& text, std::uint64_t end, const Options& options) {
-  Layout layout = start_line_layout(text, end, options);
-  layout.has_header = true;  // Its names are not made up.
-  sniffing::Sample sample(text, end, options.record_size_limit());
-  sample.skip_lines(options.skip.value_or(0), layout.dialect.line_break());
-  auto& rules = layout.state.emplace<RecordRules>(find_framing(sample.window().text, layout));
-  if (options.from == "jsonl") return layout;
-
-  sample.advance(layout.data_start - sample.offset());
-  LogSigns signs = look_for_log(sample.window(), layout, options);
-  while (signs.records == 0 && sample.can_grow()) {
-    sample.grow();
-    signs = look_for_log(sample.window(), layout, options);
-  }
-  bool is_evident = true;
-  for (const std::size_t place : kNeededColumns) {
-    if (2 * signs.given[place] >= signs.records) rules.needed |= 1U << place;
-    is_evident = is_evident && 2 * signs.telling[place] > signs.records;
-  }
-  layout.is_log = is_evident || asks_for_log(options);
-  if (layout.is_log && signs.has_nanos)
-    layout.assumptions.emplace_back("times cut to microseconds");
-  return layout;
-}
-
-/// Whether the text starts as JSON records do. With `--from log`, some stray lines may come first.
-bool is_json(Text& text, std::uint64_t end, const Options& options) {
-  const std::string glance = read_range(text, 0, std::min<std::uint64_t>(end, kGlanceBytes));
-  const bool is_log = asks_for_log(options);
-  if (!options.skip && !is_log && glance.find_first_of("{[") == std::string::npos) return false;
-
-  sniffing::Sample sample(text, end, options.record_size_limit());
-  sample.skip_lines(options.skip.value_or(0), "\n");
-  const std::string_view head = sample.window().text;
-  const std::size_t first = after_spaces(head, 0);
-  if (opens_object(head, first) || opens_array_of_objects(head, first)) {
-    return is_value_alone(head.substr(first));
-  }
-  // A tail may start within a record, and a program may print a banner before its log.
-  std::size_t objects = 0;
-  std::size_t others = 0;
-  for (const std::string_view line : split(head, "\n")) {
-    if (after_spaces(line, 0) == line.size() ||
-        line.starts_with(options.in.comment.value_or("\n"))) {
-      continue;
-    }
-    ++(opens_object(line, 0) && is_value_alone(line) ? objects : others);
-    if (objects + others == kRecordsJudged) break;
-  }
-  return is_log ? 2 * objects >= others && objects > 0 : objects > others;
-}
-
-class JsonFormat final : public Format {
+class JsonFormat final : public JsonPlanner {
  public:
-  JsonFormat() : Format({.name = "jsonl", .dialect = "json", .has_keys = true}) {}
+  JsonFormat() : JsonPlanner({.name = "jsonl", .dialect = "json", .has_keys = true}) {}
 
+  /// Whether the text starts as JSON records do. With `--from log`, some stray lines may come
+  /// first.
   bool recognises(Text& text, std::uint64_t end, const Options& options) const override {
-    return is_json(text, end, options);
+    const std::string probe = read_range(text, 0, std::min<std::uint64_t>(end, kFirstLookBytes));
+    const bool is_log = asks_for_log(options);
+    if (!options.skip && !is_log && probe.find_first_of("{[") == std::string::npos) return false;
+
+    sniffing::Sample sample(text, end, options.record_size_limit());
+    sample.skip_lines(options.skip.value_or(0), "\n");
+    const std::string_view head = sample.window().text;
+    const std::size_t first = after_spaces(head, 0);
+    if (opens_object(head, first) || opens_array_of_objects(head, first)) {
+      return is_value_alone(head.substr(first));
+    }
+    // A tail may start within a record, and a program may print a banner before its log.
+    std::size_t objects = 0;
+    std::size_t others = 0;
+    for (const std::string_view line : split(head, "\n")) {
+      if (after_spaces(line, 0) == line.size() ||
+          line.starts_with(options.in.comment.value_or("\n"))) {
+        continue;
+      }
+      ++(opens_object(line, 0) && is_value_alone(line) ? objects : others);
+      if (objects + others == kRecordsJudged) break;
+    }
+    return is_log ? 2 * objects >= others && objects > 0 : objects > others;
   }
+
   Layout find_layout(Text& text, std::uint64_t end, const Options& options) const override {
-    return find_json_layout(text, end, options);
+    Layout layout = start_line_layout(text, end, options);
+    layout.has_header = true;  // Its names are not made up.
+    sniffing::Sample sample(text, end, options.record_size_limit());
+    sample.skip_lines(options.skip.value_or(0), layout.dialect.line_break());
+    auto& rules = layout.state.emplace<RecordRules>(find_framing(sample.window().text, layout));
+    if (options.from == "jsonl") return layout;
+
+    sample.advance(layout.data_start - sample.offset());
+    LogSigns signs = look_for_log(sample.window(), layout, options);
+    while (signs.records == 0 && sample.can_grow()) {
+      sample.grow();
+      signs = look_for_log(sample.window(), layout, options);
+    }
+    bool is_evident = true;
+    for (const std::size_t place : kNeededColumns) {
+      if (2 * signs.given[place] >= signs.records) rules.needed |= 1U << place;
+      is_evident = is_evident && 2 * signs.telling[place] > signs.records;
+    }
+    layout.is_log = is_evident || asks_for_log(options);
+    if (layout.is_log && signs.has_nanos)
+      layout.assumptions.emplace_back("times cut to microseconds");
+    return layout;
   }
+
   [[nodiscard]] std::unique_ptr<FrontEnd> open(const FrontEndSetup& setup) const override {
     return std::make_unique<JsonFrontEnd>(setup);
   }
@@ -215,20 +210,6 @@ class JsonFormat final : public Format {
   }
   [[nodiscard]] std::any unpack_state(std::string_view bytes) const override {
     return unpack<RecordRules>(bytes);
-  }
-  void unite_layouts(Plan& plan) const override { unite_json_sources(plan); }
-  void name_fields(const Plan& plan, const Source& source) const override {
-    name_json_fields(plan, source);
-  }
-  [[nodiscard]] Layout layout_to_inspect(const Plan& plan, const Source& source) const override {
-    return layout_so_far(plan, source);
-  }
-  void describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const override {
-    describe_json_columns(plan, columns);
-  }
-  void summarise(const Plan& plan, const std::vector<bool>& /*is_confirmed*/,
-                 Summary& summary) const override {
-    std::ranges::move(json_notes(plan), std::back_inserter(summary.notes));
   }
 };
 

@@ -27,8 +27,9 @@ const Shape* json_shape(const Plan& plan) {
   return found == plan.sources.end() ? nullptr : found->shape.get();
 }
 
-/// Whoever names `@timestamp` or `msg` expects the keys as they are.
-bool names_a_spelling(const Options& options, std::span<const ColumnRules> rules) {
+/// Whether the job names a key such as `@timestamp` or `msg`. It then wants the keys as they are,
+/// and not mapped to a log's columns.
+bool names_a_log_key(const Options& options, std::span<const ColumnRules> rules) {
   const auto is_spelling = [](const std::string& name) {
     const auto key = json::log_key_for(name);
     return key && !equals_ignoring_case(key->column, name);
@@ -39,7 +40,7 @@ bool names_a_spelling(const Options& options, std::span<const ColumnRules> rules
 
 }  // namespace
 
-void unite_json_sources(Plan& plan) {
+void JsonPlanner::unite_layouts(Plan& plan) const {
   const Source* delimited = nullptr;
   const Source* first = nullptr;
   std::ptrdiff_t votes_for_log = 0;
@@ -60,7 +61,7 @@ void unite_json_sources(Plan& plan) {
   }
   const Options& options = plan.job.options;
   const bool is_log =
-      options.from == "log" || (votes_for_log >= 0 && !names_a_spelling(options, plan.rules) &&
+      options.from == "log" || (votes_for_log >= 0 && !names_a_log_key(options, plan.rules) &&
                                 std::ranges::any_of(plan.sources, [](const Source& source) {
                                   return source.shape->layout.is_log;
                                 }));
@@ -90,7 +91,7 @@ void unite_json_sources(Plan& plan) {
   }
 }
 
-void name_json_fields(const Plan& plan, const Source& source) {
+void JsonPlanner::name_fields(const Plan& plan, const Source& source) const {
   Layout& layout = source.shape->layout;
   layout.names.clear();
   for (json::Field& field : json::fields_of(*plan.outline, layout.is_log)) {
@@ -109,7 +110,7 @@ void name_json_fields(const Plan& plan, const Source& source) {
   layout.names = names.names();
 }
 
-Layout layout_so_far(const Plan& plan, const Source& source) {
+Layout JsonPlanner::layout_to_inspect(const Plan& plan, const Source& source) const {
   const std::size_t number = plan.number_of(source);
   Layout layout = source.shape->layout;
   const std::vector<json::Field> fields = json::fields_of(*plan.outline, layout.is_log);
@@ -123,7 +124,7 @@ Layout layout_so_far(const Plan& plan, const Source& source) {
   return layout;
 }
 
-void describe_json_columns(const Plan& plan, std::vector<ColumnPrior>& columns) {
+void JsonPlanner::describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const {
   const Shape* shape = json_shape(plan);
   if (shape == nullptr) return;
   describe_log_columns(plan, columns);
@@ -146,10 +147,12 @@ void describe_json_columns(const Plan& plan, std::vector<ColumnPrior>& columns) 
   }
 }
 
-std::vector<std::string> json_notes(const Plan& plan) {
+void JsonPlanner::summarise(const Plan& plan, const std::vector<bool>& /*is_confirmed*/,
+                            Summary& summary) const {
   const Shape* shape = json_shape(plan);
-  std::vector<std::string> notes;
-  if (shape == nullptr) return notes;
+  if (shape == nullptr) return;
+  std::vector<std::string>& notes = summary.notes;
+  const std::size_t most_notes = notes.size() + kMostKeyNotes;
   const Options& options = plan.job.options;
   const std::vector<json::Field> fields = json::fields_of(*plan.outline, shape->layout.is_log);
   const NameIndex keys(std::span(shape->layout.names).first(fields.size()));
@@ -173,8 +176,7 @@ std::vector<std::string> json_notes(const Plan& plan) {
                                 visible(column.name),
                                 visible(nearest(column.name, keys.names()), 80)));
   }
-  notes.resize(std::min(notes.size(), kMostKeyNotes));
-  return notes;
+  notes.resize(std::min(notes.size(), most_notes));
 }
 
 }  // namespace cleave

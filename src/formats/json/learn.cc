@@ -62,7 +62,7 @@ Token Walker::learn_value(Outline& outline, Token token, const std::optional<std
 
 void Walker::learn(Outline& records, std::uint64_t source) {
   source_ = source;
-  for (const News& one : news_) {
+  for (const Unknown& one : new_keys_) {
     Outline* outline = outline_at(*one.node, records);
     if (outline == nullptr) continue;
     tokens.rewind();

@@ -63,9 +63,9 @@ void RecordSplitter::take(Strip& strip, Strip::Row row, Walker::Outcome outcome)
     walker_.truncate(strip.rows.size());
     return add_flaw(strip, row, std::move(walker_.flaw()));
   }
-  if (outcome == Walker::Outcome::kNews) {
-    walker_.learn(*strip.news, strip.source);
-    strip.has_news = true;
+  if (outcome == Walker::Outcome::kNewKeys) {
+    walker_.learn(*strip.new_keys, strip.source);
+    strip.has_new_keys = true;
   }
   if (watch) watch(walker_);
   strip.rows.push_back(row);
@@ -101,7 +101,7 @@ std::size_t RecordSplitter::split_together(Strip& strip) {
 
 void RecordSplitter::take_alone(Strip& strip, Strip::Row row) {
   std::string_view record = strip.text.text().substr(row.begin, row.end - row.begin);
-  // Files that were joined keep their marks.
+  // Files that were concatenated still have their byte order marks.
   if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());
   const std::size_t first = record.find_first_not_of(kSpaces);
   if (first == std::string_view::npos) return strip.skip(row.begin, &Counts::empty_rows);
@@ -140,7 +140,7 @@ std::size_t RecordSplitter::split_lines(Strip& strip, std::size_t at) {
   return at;
 }
 
-// A record takes along what parts it from the next, so the last one shows how the file ends.
+// A record includes the separator after it, so the last record shows how the file ends.
 std::size_t RecordSplitter::split_objects(Strip& strip) {
   const std::string_view text = strip.text.text();
   const bool is_array = framing_ == Framing::kArray;
@@ -175,7 +175,7 @@ std::size_t RecordSplitter::split(Strip& strip) {
   walker_.tokens.start(strip.text.text());
   const std::size_t taken = framing_ == Framing::kLines ? split_lines(strip, split_together(strip))
                                                         : split_objects(strip);
-  if (strip.has_news) refuse_too_many_keys(*strip.news);
+  if (strip.has_new_keys) refuse_too_many_keys(*strip.new_keys);
   strip.text.stash(walker_.tokens.made());
   strip.text.keep_scratch();
   return taken;

@@ -43,7 +43,7 @@ class Tokens {
   /// Starts on a padded text. Strings that had escapes are given offsets from its end on.
   void start(std::string_view text);
 
-  /// Indexes the stretch from `begin` to `end`, where a line feed must stand, and returns its
+  /// Indexes the range from `begin` to `end`, where a line feed must stand, and returns its
   /// first token. Offsets then count from `begin`, and the last token is that line feed.
   Token index(std::size_t begin, std::size_t end);
 
@@ -118,7 +118,7 @@ class Tokens {
   Token fail(Token token, std::string_view wanted);
   Token fail_because(Token token, std::string reason);
 
-  /// Why the record from `begin` to `end`, which count from the stretch, has failed.
+  /// Why the record from `begin` to `end`, which count from the range, has failed.
   [[nodiscard]] std::string explain(std::uint32_t begin, std::uint32_t end) const;
   [[nodiscard]] bool ran_past(std::uint32_t end) const { return fault_at_ >= end; }
 
@@ -151,10 +151,10 @@ class Tokens {
 
   std::unique_ptr<simdjson::internal::dom_parser_implementation> indexer_;
   std::string_view all_;
-  const char* text_ = nullptr;  // Of the indexed stretch.
+  const char* text_ = nullptr;  // Of the indexed range.
   std::uint32_t base_ = 0;
   std::uint32_t size_ = 0;
-  std::uint32_t next_escape_ = 0;  // No string that is yet to be read has one before this.
+  std::uint32_t next_escape_ = 0;  // No unread string has a backslash before this offset.
   std::vector<char> made_;
   std::size_t made_size_ = 0;
 

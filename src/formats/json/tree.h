@@ -27,7 +27,7 @@ struct Expectation {
   unsigned needed = 0;  ///< See `LogMapper`.
 };
 
-/// One path of the records: what may stand there, and what does in the strip at hand.
+/// One path of the records: what may stand there, and what does in the current strip.
 struct Node : FieldTree {
   /// What to do within an object or array.
   enum class Inside : std::uint8_t { kSkip, kOutlined, kDeclared };
@@ -60,7 +60,7 @@ struct Node : FieldTree {
   Node* first = nullptr;      ///< The key that came first within it.
   std::uint32_t filled = 0;   ///< No slot from here on has a value.
   std::uint8_t accepted = 0;  ///< The kinds that need no second look.
-  std::uint8_t kinds = 0;     ///< The kinds that are no news.
+  std::uint8_t kinds = 0;     ///< The kinds that the outline has.
   Inside inside = Inside::kSkip;
   std::string quoted;
 

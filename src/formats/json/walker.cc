@@ -43,7 +43,7 @@ void Walker::add_misfit(const Node& node, std::string_view what, std::string_vie
            .column = node.column->name};
 }
 
-// Below the top the walk goes on, so that what is learned never depends on what was known.
+// Nested values are walked even so. Otherwise what is learned would depend on what was known.
 bool Walker::take_twice(const Node& node, Token token) {
   if (node.depth == 1) return tokens.fail_because(token, twice_reason(node.key)) != nullptr;
   if (!std::exchange(is_misfit_, true)) {
@@ -60,7 +60,7 @@ void Walker::take_unusual(Node& node, Scalar scalar, Token token) {
   }
   if ((node.kinds & kind_of(scalar)) != 0) return;
   if (node.inside == Node::Inside::kDeclared) return add_misfit(node, "", tokens.view(scalar.cell));
-  news_.push_back({&node, token});
+  new_keys_.push_back({&node, token});
 }
 
 [[gnu::always_inline]] inline Token Walker::walk_value(Node& node, Token token,
@@ -103,7 +103,7 @@ Node* Walker::find_member(Node& node, Token& token) {
   if (node.inside == Node::Inside::kDeclared) {
     add_misfit(node, "the key ", tokens.view(cell));
   } else {
-    news_.push_back({&node, token, true});
+    new_keys_.push_back({&node, token, true});
   }
   token = tokens.skip(token + 2, node.depth + 1);
   return nullptr;
@@ -117,7 +117,7 @@ Token Walker::walk_object(Node& node, Token token, std::uint32_t slot) {
     ++token;
     Node* member = *likeliest;
     if (!member->is_at(text, token)) [[unlikely]] {
-      // Where keys come and go, it is mostly one of the next few.
+      // If records leave some keys out, this key is usually one of the next few that are expected.
       int tries = 3;
       do {
         member = member->next;
@@ -188,7 +188,7 @@ void Walker::map_log(std::uint32_t row) {
     if (value.is_used && !node.is_named && (node.kinds & (kObject - 1)) == 0) {
       node.cells[row] = {};
     } else if ((node.kinds & (value.scalar.kind | kind_of(value.scalar))) == 0) {
-      news_.push_back({&node, value.token, false, true});
+      new_keys_.push_back({&node, value.token, false, true});
     }
   }
 }
@@ -196,7 +196,7 @@ void Walker::map_log(std::uint32_t row) {
 bool Walker::check_new_keys() {
   tokens.rewind();
   std::unordered_set<std::string> keys;
-  for (const News& one : news_) {
+  for (const Unknown& one : new_keys_) {
     FieldTree::Span cell;
     if (!one.is_member || one.node->depth > 0 || !tokens.read_key(one.token, cell)) continue;
     if (keys.emplace(tokens.view(cell)).second) continue;
@@ -206,7 +206,7 @@ bool Walker::check_new_keys() {
 }
 
 Walker::Outcome Walker::walk(Token& token, std::uint32_t end, std::uint32_t row) {
-  news_.clear();
+  new_keys_.clear();
   log_values_.clear();
   item_cells_ = 0;
   is_misfit_ = false;
@@ -214,10 +214,10 @@ Walker::Outcome Walker::walk(Token& token, std::uint32_t end, std::uint32_t row)
   if (after != nullptr && (after[-1] >= end || *after < end)) [[unlikely]] {
     after = tokens.fail(after, "the end of the line");
   }
-  if (after == nullptr || (!news_.empty() && !check_new_keys())) return Outcome::kInvalid;
+  if (after == nullptr || (!new_keys_.empty() && !check_new_keys())) return Outcome::kInvalid;
   token = after;
   if (log_) map_log(row);
-  if (!news_.empty()) return Outcome::kNews;
+  if (!new_keys_.empty()) return Outcome::kNewKeys;
   return is_misfit_ ? Outcome::kMisfit : Outcome::kRow;
 }
 

@@ -14,7 +14,7 @@ class Walker {
  public:
   enum class Outcome : std::uint8_t {
     kRow,
-    kNews,     ///< It has a key or a kind of value that the outline lacks: call `learn`.
+    kNewKeys,  ///< It has a key or a kind of value that the outline lacks: call `learn`.
     kMisfit,   ///< It is JSON, but bad: see `flaw`.
     kInvalid,  ///< See `Tokens::explain`.
   };
@@ -41,11 +41,11 @@ class Walker {
 
  private:
   /// A value at `node`, or if `is_member` the key of an unknown member of it.
-  struct News {
+  struct Unknown {
     const Node* node;
     Token token;
     bool is_member = false;
-    bool is_left_over = false;  ///< By a log's columns.
+    bool is_left_over = false;  ///< None of a log's columns took it.
   };
 
   Token walk_object(Node& node, Token token, std::uint32_t slot);
@@ -72,8 +72,8 @@ class Walker {
   std::optional<LogMapper> log_;
   std::uint64_t source_ = 0;
 
-  // Of the record at hand.
-  std::vector<News> news_;
+  // Of the current record.
+  std::vector<Unknown> new_keys_;
   std::vector<LogValue> log_values_;
   std::uint64_t item_cells_ = 0;
   bool is_misfit_ = false;

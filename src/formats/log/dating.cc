@@ -15,7 +15,7 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kDatingStride = 128 << 10;
-constexpr std::size_t kDatingGlance = 1 << 10;
+constexpr std::size_t kDatingProbeBytes = 1 << 10;
 
 /// The date in a name such as app.2024-03-15.log or syslog-20240315, as its first second.
 std::optional<std::int64_t> time_in_name(const std::string& path) {
@@ -54,13 +54,13 @@ LogCalendar follow_times(Text& text, const Layout& layout, const LogGrammar& gra
   bool is_dense = false;
   for (std::uint64_t at = layout.data_start;;) {
     text.release(at);
-    const LogSample glance(text, at + kDatingStride, end, kDatingGlance, layout.dialect, false);
+    const LogSample probe(text, at + kDatingStride, end, kDatingProbeBytes, layout.dialect, false);
     std::optional<Stamp> ahead;
     std::size_t line = 0;
-    while (line < glance.lines.size() && !(ahead = stamp_of(glance.lines[line]))) ++line;
+    while (line < probe.lines.size() && !(ahead = stamp_of(probe.lines[line]))) ++line;
     const bool was_dense = std::exchange(is_dense, ahead && calendar.is_next(*ahead));
     if (ahead && is_dense && was_dense) {
-      at = glance.offsets[line];
+      at = probe.offsets[line];
       calendar.add(at, *ahead);
       continue;
     }

@@ -153,7 +153,7 @@ std::optional<LogSpelling> log_column_for(std::string_view key) {
     if (size == plain.size()) return std::nullopt;
     plain[size++] = to_lower(c);
   }
-  // Serilog's short keys are only meant with their mark.
+  // Serilog's short keys count only with their `@`.
   const std::string_view name(plain.data(), size);
   if (size <= 2 && name != "ts" && name != "t" && !key.starts_with('@')) return std::nullopt;
   const auto found = columns.find(name);

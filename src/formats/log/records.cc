@@ -91,14 +91,14 @@ class LogSplitter final : public Splitter {
       const std::string_view line =
           has_colours ? log_words::without_colours(written, plain_) : written;
       const Strip::Row place{static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(end)};
-      const bool is_remark = is_comment(line, format_.scanner.dialect());
-      const bool is_passed = is_remark || trim(line).empty();
+      const bool is_comment_line = is_comment(line, format_.scanner.dialect());
+      const bool is_passed = is_comment_line || trim(line).empty();
       parser_.move_to(strip.offset + at);
       const LineKind kind = is_passed ? LineKind::kContinuation : parser_.parse(line);
       if (kind != LineKind::kContinuation) close(strip);
       if (!open_ && (at >= strip.stop || strip.rows.size() >= most_rows)) return at;
       if (is_passed) {
-        passed_.push_back({place.begin, is_remark});
+        passed_.push_back({place.begin, is_comment_line});
         if (!open_) skip_passed(strip);
       } else if (kind == LineKind::kContinuation) {
         continue_with(strip, place, line);
@@ -146,7 +146,7 @@ class LogSplitter final : public Splitter {
   /// A blank line or a comment.
   struct Passed {
     std::uint32_t begin = 0;
-    bool is_remark = false;
+    bool is_comment_line = false;
   };
 
   [[nodiscard]] bool is_in_text(std::string_view value) const {
@@ -232,7 +232,7 @@ class LogSplitter final : public Splitter {
     const std::uint32_t last_end = std::exchange(open_->place.end, place.end);
     // Blank lines within a record are part of its message.
     const auto blanks = std::ranges::remove(passed_.begin() + open_->remarks, passed_.end(), false,
-                                            &Passed::is_remark);
+                                            &Passed::is_comment_line);
     const std::size_t breaks = 1 + blanks.size();
     passed_.erase(blanks.begin(), blanks.end());
     open_->remarks = std::ssize(passed_);
@@ -257,7 +257,8 @@ class LogSplitter final : public Splitter {
 
   void skip_passed(Strip& strip) {
     for (const Passed& passed : passed_) {
-      strip.skip(passed.begin, passed.is_remark ? &Counts::requested_lines : &Counts::empty_rows);
+      strip.skip(passed.begin,
+                 passed.is_comment_line ? &Counts::requested_lines : &Counts::empty_rows);
     }
     passed_.clear();
   }

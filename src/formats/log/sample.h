@@ -14,7 +14,7 @@ namespace cleave {
 
 inline constexpr std::size_t kLongestSampledLine = 4 << 10;
 
-/// The whole lines in a stretch of a log, without colours, blank lines and comments.
+/// The whole lines in a range of a log, without colours, blank lines and comments.
 class LogSample {
  public:
   LogSample(Text& text, std::uint64_t begin, std::uint64_t end, std::size_t size,

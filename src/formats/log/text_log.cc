@@ -11,12 +11,16 @@
 #include "formats/log/log_plan.h"
 #include "formats/log/records.h"
 #include "formats/log/sample.h"
+#include "formats/sample.h"
 
 namespace cleave {
 namespace {
 
-constexpr std::size_t kLogGlanceBytes = 6 << 10;
+constexpr std::size_t kLogDetectionBytes = 6 << 10;
 constexpr std::size_t kLogSampleBytes = 64 << 10;
+// A sample grows until it has this many lines that are not indented, as stack frames are.
+constexpr std::ptrdiff_t kLinesForDetection = 4;
+constexpr std::ptrdiff_t kLinesForGrammar = 50;
 constexpr std::size_t kLogTailBytes = 8 << 10;
 constexpr std::size_t kLongestLookBack = 1 << 20;
 
@@ -25,9 +29,9 @@ std::unique_ptr<LogSample> sample_log(Text& text, const Layout& layout, std::uin
                                       std::size_t size, std::ptrdiff_t least_lines) {
   for (const std::size_t most = 16 * size;; size *= 4) {
     auto sample = std::make_unique<LogSample>(text, layout.data_start, end, size, layout.dialect);
-    const auto is_flush = [](std::string_view line) { return !is_blank(line[0]); };
+    const auto is_unindented = [](std::string_view line) { return !is_blank(line[0]); };
     if (sample->is_whole || size >= most ||
-        std::ranges::count_if(sample->lines, is_flush) >= least_lines)
+        std::ranges::count_if(sample->lines, is_unindented) >= least_lines)
       return sample;
   }
 }
@@ -71,7 +75,7 @@ void add_message_keys(std::span<const std::string_view> lines, LogGrammar& gramm
 
 Layout find_log_layout(Text& text, std::uint64_t end, const Options& options) {
   Layout layout = start_line_layout(text, end, options);
-  const auto sample = sample_log(text, layout, end, kLogSampleBytes, 50);
+  const auto sample = sample_log(text, layout, end, kLogSampleBytes, kLinesForGrammar);
   const ClockRules clock = ClockRules::from(options);
   LogGrammar grammar = options.layout.empty() ? infer_grammar(sample->lines, clock)
                                               : grammar_of_pattern(options.layout, clock);
@@ -191,11 +195,7 @@ bool starts_as_table(std::string_view line) {
 /// The lines shortly before `end`. A stream forgets what lies before them.
 LogSample look_back(Text& text, const Layout& layout, std::uint64_t begin, std::uint64_t end) {
   const std::uint64_t from = std::max(begin, end - std::min<std::uint64_t>(end, kLongestLookBack));
-  for (std::uint64_t at = 0; !text.seekable() && at < from; at += kLongestLookBack) {
-    char byte = 0;
-    text.read_at(at, {&byte, 1});
-    text.release(at);
-  }
+  skip_to(text, from);
   return {text, from, end, kLongestLookBack + 1, layout.dialect, from == begin};
 }
 
@@ -209,8 +209,8 @@ std::optional<std::size_t> last_first_line(const LogSample& sample, LogLineParse
 
 /// Whether `text` is a log that nobody would take for delimited text.
 bool is_plainly_log(Text& text, std::uint64_t end, const Options& options) {
-  const auto sample =
-      sample_log(text, start_line_layout(text, end, options), end, kLogGlanceBytes, 4);
+  const auto sample = sample_log(text, start_line_layout(text, end, options), end,
+                                 kLogDetectionBytes, kLinesForDetection);
   std::span<const std::string_view> lines = sample->lines;
   // Whatever else it has, a log has spaces.
   const auto has_space = [](std::string_view line) {
@@ -249,14 +249,14 @@ std::uint64_t resume_text_log(Layout& layout, Text& text, std::uint64_t begin, s
     if (const auto last = last_first_line(before, parser))
       grammar.earlier_line = before.lines[*last];
   }
-  // Nobody adds to a packed file, line by line.
+  // A compressed file does not grow line by line.
   if (!text.seekable() || begin >= end) return end;
   const std::uint64_t size = text.size().value_or(end);
   const LogSample ending(
       text, size > end ? end : size - std::min<std::uint64_t>(size - begin, kLongestSampledLine),
       size, kLongestSampledLine + 1, layout.dialect);
   const std::string_view partial = ending.lines.empty() ? "\t" : ending.lines.back();
-  // A first load takes a last line without a line end as whole, but half a frame is not.
+  // A first load takes a last line without a line end as whole, unless it is half a stack frame.
   const bool is_half_frame = is_blank(partial[0]) && trim(partial).starts_with("at ") &&
                              !partial.ends_with(')') && !partial.ends_with(']') &&
                              !ending.ends_line;
