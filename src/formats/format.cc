@@ -30,6 +30,22 @@ Layout Format::layout_to_inspect(const Plan& /*plan*/, const Source& source) con
   return source.shape->layout;
 }
 
+std::unique_ptr<Text> open_input(const Formats& formats, Input& input, const Options& options,
+                                 const Control* control) {
+  try {
+    return input.open({options.in.encoding, formats.back()->is_binary, true, control});
+  } catch (const Error& error) {
+    // Opening refuses what is plainly not text. To look at the bytes first would open each text
+    // twice.
+    if (error.kind() != ErrorKind::kData) throw;
+    auto bytes = input.open({.binary = true, .control = control});
+    for (const auto& format : formats) {
+      if (format->is_binary && format->recognises(*bytes, UINT64_MAX, options)) return bytes;
+    }
+    throw;
+  }
+}
+
 const std::shared_ptr<Format>& recognise(const Formats& formats, Text& text, std::uint64_t end,
                                          const Options& options) {
   return *std::find_if(formats.begin(), formats.end() - 1,

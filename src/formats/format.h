@@ -63,6 +63,8 @@ class Format : public FormatTraits {
                                    Text& /*text*/) const {
     return false;
   }
+  /// Whether a file that ends in these bytes is complete, though they are no record end.
+  [[nodiscard]] virtual bool is_whole(std::string_view /*last_bytes*/) const { return false; }
   /// For a file that may grow: moves the end of `source` before a record that is half written.
   virtual void resume(const Plan& /*plan*/, Source& /*source*/, const Extent& /*extent*/) const {}
 
@@ -123,6 +125,10 @@ class Format : public FormatTraits {
 
 /// The formats that a read's inputs may have. The last takes any input that the others do not.
 using Formats = std::vector<std::shared_ptr<Format>>;
+
+/// Opens `input` as text, or as bytes if it is in one of the binary `formats`.
+std::unique_ptr<Text> open_input(const Formats& formats, Input& input, const Options& options,
+                                 const Control* control);
 
 const std::shared_ptr<Format>& recognise(const Formats& formats, Text& text, std::uint64_t end,
                                          const Options& options);

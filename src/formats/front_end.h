@@ -13,7 +13,7 @@
 #include "formats/field_tree.h"
 #include "formats/layout.h"
 #include "formats/outline.h"
-#include "io/text.h"
+#include "io/input.h"
 #include "repair/field_test.h"
 #include "scan/cells.h"
 #include "scan/padded_text.h"
@@ -114,8 +114,10 @@ class FrontEnd {
 
   /// The likeliest start of a record in `text`, which starts anywhere, or none if it needs more
   /// text. A wrong guess costs only time.
-  [[nodiscard]] virtual std::optional<std::size_t> guess_start(std::string_view text,
-                                                               bool at_end) const = 0;
+  [[nodiscard]] virtual std::optional<std::size_t> guess_start(std::string_view /*text*/,
+                                                               bool /*at_end*/) const {
+    return std::nullopt;
+  }
 
   /// Whether fields are valid UTF-8 wherever the text around them is.
   [[nodiscard]] virtual bool splits_between_characters() const { return true; }
@@ -125,12 +127,13 @@ class FrontEnd {
 struct FrontEndSetup {
   const Layout& layout;
   const Options& options;
+  Input& input;  ///< It outlives the front end.
   Text& text;
   std::uint64_t end;
   /// For each field whose type is declared, its test.
   std::vector<std::optional<FieldTest>> declared_tests;
-  /// Only if records have keys: the plan's outline, and for each field its column, if that is
-  /// wanted.
+  /// Only if records have keys or types: the plan's outline, and for each field its column, if that
+  /// is wanted.
   std::shared_ptr<const Outline> outline;
   std::vector<std::optional<ColumnPrior>> columns;
 };

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
+#include <algorithm>
 #include <any>
 #include <cstdint>
 #include <memory>
@@ -36,6 +39,24 @@ struct DateOrder {
   bool is_day_first = false;
 };
 
+/// The rows of an input that stores values with their types. It has no text, so the reader counts
+/// offsets as if each row took `row_bytes`.
+struct TypedRows {
+  /// `bytes` is about what all rows take when they are not compressed.
+  TypedRows(arrow::FieldVector stored, std::uint64_t rows, std::uint64_t bytes)
+      : fields(std::move(stored)),
+        count(rows),
+        row_bytes(std::min(
+            std::max<std::uint64_t>(bytes / (rows + 1), sizeof(double) * (fields.size() + 1)),
+            kMostRowBytes)) {}
+
+  static constexpr std::uint64_t kMostRowBytes = 1 << 20;
+
+  arrow::FieldVector fields;
+  std::uint64_t count;
+  std::uint64_t row_bytes;
+};
+
 /// Where one file's records lie and how they are spelled.
 struct Layout {
   Dialect dialect;
@@ -56,6 +77,7 @@ struct Layout {
   std::any state;       ///< What else the format knows of the input, in a type of its own.
   bool is_log = false;  ///< Its first columns are `kLogColumns`.
   std::optional<DateOrder> date_order;
+  std::optional<TypedRows> typed;              ///< If set, the splitters are `BatchSplitter`s.
   EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
   bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
   /// Spark was found to have written null as an empty field, so `\N` is text.

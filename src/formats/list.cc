@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/columnar/parquet_format.h"
 #include "formats/delimited/delimited_format.h"
 #include "formats/fixed/fixed_width.h"
 #include "formats/framed/framed.h"
@@ -17,6 +18,7 @@ Formats formats_for(const Options& options) {
       framed_format,       //
       regex_format,        //
       fixed_width_format,  //
+      parquet_format,      //
       json_format,         //
       text_log_format,     //
       delimited_format,

@@ -61,6 +61,8 @@ struct ColumnPlan {
   std::vector<std::string> nulls;
   std::shared_ptr<const Cleaner> cleaner;
   bool nullable = true;
+  /// If set, the inputs store the values with a type, and they are taken in this one without text.
+  std::shared_ptr<arrow::DataType> typed;
 };
 
 /// All that is settled before any record is read.
@@ -83,13 +85,19 @@ struct Plan {
   std::vector<std::string> notes;
   double parallel_seconds = 0;  ///< How long planning ran on all threads.
 
+  [[nodiscard]] bool is_typed() const {
+    return std::ranges::any_of(
+        sources, [](const Source& one) { return one.shape->layout.typed.has_value(); });
+  }
+
   [[nodiscard]] std::size_t number_of(const Source& source) const {
     return &source - sources.data();
   }
 
   [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const {
-    const Format& format = source.shape ? source.shape->format() : *formats.back();
-    return source.input->open({job.options.in.encoding, format.is_binary, may_reopen, job.control});
+    if (!source.shape) return open_input(formats, *source.input, job.options, job.control);
+    return source.input->open(
+        {job.options.in.encoding, source.shape->format().is_binary, may_reopen, job.control});
   }
 };
 

@@ -70,6 +70,10 @@ std::string facts_text(const SniffReport& report) {
   say("examined",
       fmt::format("{} {}, {}", report.whole_input ? "all" : "the first",
                   counted(report.bytes_examined, "byte"), counted(report.records, "record")));
+  if (layout.typed) {
+    say("format", std::string(format_name(layout)));
+    return text;
+  }
   if (!report.compression.empty()) say("compression", report.compression);
   say("encoding", fmt::format("{}{}, {} byte order mark", report.valid_text ? "" : "not ",
                               visible(report.encoding), report.byte_order_mark ? "with a" : "no"));

@@ -66,6 +66,10 @@ void ChunkReader::load(const Cursor& cursor, std::uint64_t offset, std::size_t s
 
 std::optional<std::uint64_t> ChunkReader::find_seam(const Cursor& cursor, std::uint64_t nominal) {
   if (messages_ != nullptr) return messages_->start_of(messages_->first_from(nominal));
+  if (const auto& rows = cursor.source.shape->layout.typed) {
+    return batches_->good_start((nominal + rows->row_bytes - 1) / rows->row_bytes) *
+           rows->row_bytes;
+  }
   for (std::size_t size = kFirstSeamWindow; size <= kLastSeamWindow; size *= 4) {
     load(cursor, nominal, size);
     const auto start = front_end_->guess_start(strip_.text.text(), strip_.at_end);
@@ -95,6 +99,10 @@ std::size_t ChunkReader::split_next(const Cursor& cursor, std::uint64_t stop) {
   strip_.has_new_keys = false;
   if (messages_ != nullptr && at < cursor.source.end) {
     return cutter_.split(*messages_, at, size, *splitter_, strip_);
+  }
+  if (batches_ != nullptr) {
+    strip_.forget_records();
+    return splitter_->split(strip_);
   }
   while (true) {
     load(cursor, at, size);
@@ -133,7 +141,9 @@ std::uint64_t ChunkReader::lines_before(const Cursor& cursor, std::size_t offset
 
 void ChunkReader::log(const Cursor& cursor, PendingLog& pending, const Flaw& flaw) {
   const std::uint64_t base = cursor.piece.end;
-  SourceBytes source = cursor.text.source_of(base + flaw.begin, base + flaw.end);
+  SourceBytes source = batches_ != nullptr
+                           ? SourceBytes{.bytes = batches_->show(flaw.begin)}
+                           : cursor.text.source_of(base + flaw.begin, base + flaw.end);
   pending.records.push_back({cursor.source.input->name(), lines_before(cursor, flaw.begin),
                              source.offset, flaw.column, flaw.reason, std::move(source.bytes),
                              flaw.more_columns});
@@ -157,9 +167,10 @@ void ChunkReader::log_flaws(const Cursor& cursor) {
     if (refuses || cursor.chunk.part) log(cursor, cursor.chunk.rejects, flaw);
     if (!refuses) continue;
     // The message shows the record as text, whatever its encoding was.
-    std::string& shown = cursor.chunk.rejects.records.back().bytes;
-    const std::string_view text = strip_.text.text().substr(flaw.begin, flaw.end - flaw.begin);
-    shown = text.substr(0, kShownBytes);
+    if (batches_ == nullptr) {
+      cursor.chunk.rejects.records.back().bytes =
+          strip_.text.text().substr(flaw.begin, std::min(flaw.end - flaw.begin, kShownBytes));
+    }
     if (!flaw.is_fatal) {
       flaw.advice += flaw.advice.empty() ? "" : " ";
       flaw.advice += "To set bad records aside and load the rest, use --rejects FILE.";
@@ -224,7 +235,7 @@ void ChunkReader::convert(const Cursor& cursor, std::size_t size) {
   const double growth = std::min(
       ratio(expected, batch_text_),
       ratio(static_cast<double>(setup_.cells.of_batch) + static_cast<double>(cells), batch_cells_));
-  converter_->convert(strip_, size, *splitter_, *cursor.source.shape, growth);
+  converter_->convert(strip_, size, *splitter_, cursor.source, growth);
 }
 
 // A batch takes in a short remainder of its chunk, so that no tiny batch follows it.
@@ -296,8 +307,9 @@ void ChunkReader::read_piece(const Cursor& cursor) {
                                ? late[piece.source].get()
                                : cursor.source.shape->front_end.get();
   if (front_end_ != wanted) {
+    splitter_ = wanted->new_splitter();
     front_end_ = wanted;
-    splitter_ = front_end_->new_splitter();
+    batches_ = dynamic_cast<const BatchSplitter*>(splitter_.get());
   }
   messages_ = dynamic_cast<const Messages*>(cursor.source.input);
   if (!piece.begin) piece.begin = find_seam(cursor, piece.nominal_begin);

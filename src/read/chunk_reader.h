@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/batches.h"
 #include "formats/plan.h"
 #include "read/chunk.h"
 #include "read/converter.h"
@@ -85,6 +86,7 @@ class ChunkReader {
   bool seeks_confirmation_ = false;
   const FrontEnd* front_end_ = nullptr;
   std::unique_ptr<Splitter> splitter_;
+  const BatchSplitter* batches_ = nullptr;  // `splitter_`, if the values have types.
   Strip strip_;
   const Messages* messages_ = nullptr;  // The piece's input, if it is a topic's.
   MessageCutter cutter_;

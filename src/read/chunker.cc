@@ -113,7 +113,9 @@ void Chunker::resume_after(const Piece& last, std::span<const Piece> unread,
 }
 
 bool Chunker::is_at_end_of_source() const {
-  return offset_ >= std::min(plan_.sources[source_].until(), text_->size().value_or(kUnknownEnd));
+  const Source& source = plan_.sources[source_];
+  if (source.shape->layout.typed) return offset_ >= source.until();
+  return offset_ >= std::min(source.until(), text_->size().value_or(kUnknownEnd));
 }
 
 std::vector<Piece> Chunker::next() {

@@ -1,15 +1,20 @@
 #include "read/converter.h"
 
-#include <arrow/array/data.h>
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/compute/api_vector.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "core/arrow_check.h"
 #include "core/load_word.h"
 #include "core/strings.h"
+#include "formats/batches.h"
 #include "read/spellings.h"
+#include "read/typed_columns.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -62,6 +67,10 @@ Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {
     const Reading& reading = verdicts_[column].reading;
     builders_.push_back(builder_for(verdicts_[column]));
+    if (plan.columns[column].typed) {
+      typed_[column] = {};
+      continue;
+    }
     const bool can_fail = reading.declared && reading.type->id() != arrow::Type::STRING;
     (can_fail || !plan.columns[column].nullable ? checked_ : unchecked_).push_back(column);
   }
@@ -69,6 +78,7 @@ Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
 
 void Converter::reset(bool keeps_values) {
   for (const auto& builder : builders_) builder->truncate(0);
+  for (auto& [column, arrays] : typed_) arrays.clear();
   keeps_values_ = keeps_values;
   rows_ = 0;
   evidence_ = assumed_;
@@ -79,6 +89,8 @@ std::vector<std::shared_ptr<arrow::ArrayData>> Converter::finish_batch() {
   std::vector<std::shared_ptr<arrow::ArrayData>> arrays;
   arrays.reserve(builders_.size());
   for (const auto& builder : builders_) arrays.push_back(builder->finish());
+  for (auto& [column, parts] : typed_)
+    arrays[column] = unwrap(arrow::Concatenate(std::exchange(parts, {})))->data();
   rows_ = 0;
   return arrays;
 }
@@ -228,14 +240,18 @@ void Converter::handle_misfit(const Work& work, const Target& target, std::size_
   is_stale_ = true;
 }
 
+void Converter::reject_null(const Work& work, std::size_t row, std::size_t column) {
+  reject(work, row, column,
+         fmt::format("column '{}' has no value, and is not nullable",
+                     visible(plan_.priors[column].name)),
+         "");
+}
+
 void Converter::reject_nulls(const Work& work, std::size_t column) {
   const bool has_null_words = !is_text(verdicts_[column].reading);
   for (std::size_t cell = 0; cell < cells_.count; ++cell) {
     if (!cells_.is_null(cell) && !(has_null_words && is_null_word(trim(cells_[cell])))) continue;
-    reject(work, row_of(cell), column,
-           fmt::format("column '{}' has no value, and is not nullable",
-                       visible(plan_.priors[column].name)),
-           "");
+    reject_null(work, row_of(cell), column);
   }
 }
 
@@ -320,17 +336,44 @@ void Converter::append_checked(const Work& work) {
   }
 }
 
-void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
+std::shared_ptr<arrow::Array> Converter::stored_values(const Work& work, std::size_t column) {
+  const std::optional<std::size_t>& field = work.shape.fields[column];
+  if (!field) return std::make_shared<arrow::NullArray>(std::ssize(work.strip.rows));
+  return static_cast<const BatchSplitter&>(work.splitter).values(*field);
+}
+
+void Converter::reject_stored_nulls(const Work& work, std::size_t column) {
+  const std::shared_ptr<arrow::Array> values = stored_values(work, column);
+  for (std::int64_t row = 0; values->null_count() > 0 && row < values->length(); ++row) {
+    if (values->IsNull(row)) reject_null(work, row, column);
+  }
+}
+
+void Converter::keep_stored_values(const Work& work, const Input& input) {
+  const arrow::UInt32Array good(std::ssize(good_rows_), arrow::Buffer::Wrap(good_rows_));
+  for (auto& [column, arrays] : typed_) {
+    const auto values = cast_to_plan(stored_values(work, column), plan_, column, input);
+    arrays.push_back(is_bad_.empty() ? values : unwrap(arrow::compute::Take(*values, good)));
+  }
+}
+
+void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Source& source,
                         double growth) {
+  const Shape& shape = *source.shape;
   const std::string_view text = strip.text.text().substr(0, size);
-  const Work work{strip, splitter, shape, growth, text.find('\\') != std::string_view::npos};
+  const bool has_backslash = shape.layout.typed || text.find('\\') != std::string_view::npos;
+  const Work work{strip, splitter, shape, growth, has_backslash};
   is_bad_.clear();
   if (strip.rows.empty()) return;
   reject_oversize(work);
   settle_rows(work);
   if (!shape.format().has_keys) reject_invalid_text(work, text);
+  for (const auto& [column, arrays] : typed_) {
+    if (!plan_.columns[column].nullable) reject_stored_nulls(work, column);
+  }
   // The columns that can make a record bad go first, so that the others never see it.
   append_checked(work);
+  if (keeps_values_ && !typed_.empty()) keep_stored_values(work, *source.input);
   for (const std::size_t column : unchecked_) append(work, column);
   rows_ += is_bad_.empty() ? strip.rows.size() : good_rows_.size();
 }

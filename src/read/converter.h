@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -27,7 +28,7 @@ class Converter {
 
   /// Appends the rows of the first `size` bytes of `strip`, and adds those that turn out bad to its
   /// flaws. `growth` is by what factor the batch is expected to grow yet.
-  void convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
+  void convert(Strip& strip, std::size_t size, Splitter& splitter, const Source& source,
                double growth);
 
   /// In place of `convert`, for a strip that does not fit the plan.
@@ -87,9 +88,14 @@ class Converter {
   void note_use(const Target& target) const;
   bool refuses(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void handle_misfit(const Work& work, const Target& target, std::size_t cell, std::size_t row);
+  void reject_null(const Work& work, std::size_t row, std::size_t column);
   void reject_nulls(const Work& work, std::size_t column);
   void settle_rows(const Work& work);
   void append_checked(const Work& work);
+  [[nodiscard]] static std::shared_ptr<arrow::Array> stored_values(const Work& work,
+                                                                   std::size_t column);
+  void reject_stored_nulls(const Work& work, std::size_t column);
+  void keep_stored_values(const Work& work, const Input& input);
   [[nodiscard]] std::size_t row_of(std::size_t cell) const {
     return is_bad_.empty() ? cell : good_rows_[cell];
   }
@@ -109,6 +115,7 @@ class Converter {
   std::vector<std::unique_ptr<ColumnBuilder>> builders_;
   std::vector<std::size_t> checked_;  // Columns whose values can make a record bad.
   std::vector<std::size_t> unchecked_;
+  std::map<std::size_t, arrow::ArrayVector> typed_;  // By column, in place of its builder.
   bool keeps_values_ = true;
   std::size_t rows_ = 0;
   std::vector<Evidence> evidence_;

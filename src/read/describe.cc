@@ -86,7 +86,7 @@ SniffReport describe_input(const std::shared_ptr<Input>& input, const Options& o
                 "sniff describes delimited text, JSON and logs; use head to try --regex, --widths "
                 "or --from framed");
   }
-  const auto text = input->open({.encoding = options.in.encoding, .control = control});
+  const auto text = open_input(formats, *input, options, control);
   const auto& format = recognise(formats, *text, kUnknownEnd, options);
   if (std::optional<SniffReport> own = format->describe(*input, options, control)) {
     own->layout.format = format;
@@ -109,7 +109,12 @@ SniffReport describe_input(const std::shared_ptr<Input>& input, const Options& o
   report.records = settled.summary.counts.read();
   report.bytes_examined = settled.result.extents[0].end;
   report.whole_input = settled.summary.counts.loaded < job.options.limit;
-  report.describe_text(read_range(*text, 0, std::min(report.bytes_examined, kMostBytesDescribed)));
+  if (report.layout.typed) {
+    report.bytes_examined = text->size().value_or(0);
+  } else {
+    report.describe_text(
+        read_range(*text, 0, std::min(report.bytes_examined, kMostBytesDescribed)));
+  }
   if (report.odd_count > 0 && options.rejects.empty()) {
     report.suggestions.push_back({"rejects", "rejects.jsonl"});
   }

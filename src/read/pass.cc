@@ -252,9 +252,11 @@ class Pass {
 
   [[noreturn]] void refuse(const LoggedRecord& record, const std::string& advice,
                            ErrorKind kind) const {
-    const std::string place = plan_.sources[source_].shape->format().is_binary
-                                  ? fmt::format("record {} at byte {}", record.line, record.offset)
-                                  : fmt::format("line {}", record.line);
+    const Shape& shape = *plan_.sources[source_].shape;
+    std::string place =
+        fmt::format("{} {}", shape.format().is_binary ? "record" : "line", record.line);
+    if (shape.format().is_binary && !shape.layout.typed)
+      place += fmt::format(" at byte {}", record.offset);
     // A refusal is stored and sent in alerts, so it shows none of the record's values.
     const std::string shown =
         kind == ErrorKind::kRefused

@@ -13,6 +13,7 @@
 #include "formats/name_index.h"
 #include "read/chunk_reader.h"
 #include "read/spellings.h"
+#include "read/typed_columns.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -122,6 +123,7 @@ class Planner {
       if (!shape.front_end && (!shape.places.empty() || shape.format().has_keys))
         open_shape(source, chosen);
     }
+    plan_typed_columns(plan_);
   }
 
  private:
@@ -166,8 +168,9 @@ class Planner {
                                           visible(marker)));
       }
     }
-    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.formats.back()->is_binary &&
-                                      !plan_.outline && options_.in.preset != "spark")) {
+    if (options_.in.is_database() ||
+        (shared_nulls.empty() && !plan_.formats.back()->is_binary && !plan_.is_typed() &&
+         !plan_.outline && options_.in.preset != "spark")) {
       shared_nulls.emplace_back("\\N");
     }
     for (std::size_t at = 0; at < columns_.size(); ++at) {
@@ -180,8 +183,10 @@ class Planner {
       if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
     }
     for (const auto& format : plan_.formats) format->describe_columns(plan_, priors_);
-    const bool has_text = std::ranges::any_of(
-        plan_.sources, [](const Source& source) { return !source.shape->places.empty(); });
+    const bool has_text =
+        !plan_.is_typed() && std::ranges::any_of(plan_.sources, [](const Source& source) {
+          return !source.shape->places.empty();
+        });
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       if (options_.trim || columns_[at].cleaner || !columns_[at].nulls.empty())
         priors_[at].example = "";
@@ -260,14 +265,14 @@ class Planner {
   void open_shape(const Source& source, const std::vector<std::size_t>& chosen) {
     Shape& shape = *source.shape;
     const std::unique_ptr<Text> text = plan_.open(source);
-    FrontEndSetup setup{shape.layout, options_, *text, source.end};
+    FrontEndSetup setup{shape.layout, options_, *source.input, *text, source.end};
     std::vector<std::optional<std::size_t>> field_of_column(columns_.size());
     for (std::size_t field = 0; field < shape.places.size(); ++field) {
       const std::size_t column = shape.places[field];
       field_of_column[column] = field;
       setup.declared_tests.push_back(declared_test(column));
     }
-    if (shape.format().has_keys) {
+    if (shape.format().has_keys || shape.layout.typed) {
       setup.outline = plan_.outline;
       setup.columns.resize(shape.places.size());
       for (const std::size_t column : chosen) {

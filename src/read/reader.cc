@@ -103,10 +103,13 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   for (std::size_t at = 0; at < result.extents.size(); ++at) {
     summary.counts += result.extents[at].counts;
     if (plan.job.extents == nullptr) continue;
-    (*plan.job.extents)[at].end = result.extents[at].end;
+    const Source& source = plan.sources[at];
+    (*plan.job.extents)[at].end = source.shape->layout.typed
+                                      ? source.input->stored_size().value_or(0)
+                                      : result.extents[at].end;
     (*plan.job.extents)[at].counts = result.extents[at].counts;
-    if (const auto& footer = plan.sources[at].footer) {
-      footer->layout = plan.sources[at].shape->layout;
+    if (const auto& footer = source.footer) {
+      footer->layout = source.shape->layout;
       (*plan.job.extents)[at].footer = footer;
     }
   }

@@ -94,6 +94,12 @@ class SourceFinder {
     } else {
       sniff(source, *text, text->size().value_or(kUnknownEnd));
     }
+    if (const auto& rows = source.shape->layout.typed) {
+      source.end = source.shape->is_empty() ? 0 : rows->count * rows->row_bytes;
+      // Such a file cannot grow, so an earlier read has taken all of it.
+      if (extent.begin > 0) source.begin = source.end;
+      return;
+    }
     const bool is_binary = source.shape->format().is_binary;
     // Knowing the size of a small stream lets it share a chunk with its neighbours.
     if (!text->size() && source.input->stored_size().value_or(UINT64_MAX) < kSmallStreamBytes) {

@@ -176,6 +176,11 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
   const LearnedTemplates learned = has_templates ? learn_templates(given) : LearnedTemplates();
   ReadJob job = without_templates(given);
   Plan plan = make_plan(job);
+  if (plan.is_typed()) {
+    throw Error(ErrorKind::kUsage,
+                "only text can be shared among tasks; read Parquet with Spark's own reader, or run "
+                "without a cluster");
+  }
   std::vector<Segment> segments;
   for (std::size_t at = 0; at < plan.sources.size(); ++at) {
     segments.push_back(whole_segment(plan, at));

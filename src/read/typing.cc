@@ -128,7 +128,8 @@ std::string Typing::doubt(const Plan& plan, std::size_t group, std::size_t colum
 std::shared_ptr<arrow::Schema> Typing::schema(const Plan& plan) const {
   arrow::FieldVector fields;
   for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-    auto field = arrow::field(plan.priors[at].name, verdicts[0][at].reading.type);
+    const auto& typed = plan.columns[at].typed;
+    auto field = arrow::field(plan.priors[at].name, typed ? typed : verdicts[0][at].reading.type);
     fields.push_back(with_hints(std::move(field), plan, *this, at));
   }
   return arrow::schema(std::move(fields),

@@ -35,7 +35,6 @@ def write_tar(table, path):
 @pytest.mark.parametrize(
     ("write", "name"),
     [
-        (pyarrow.parquet.write_table, "a Parquet file"),
         (pyarrow.orc.write_table, "an ORC file"),
         (write_zip, "a zip archive"),
         (write_tar, "a tar archive"),

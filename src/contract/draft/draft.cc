@@ -52,7 +52,7 @@ std::string yaml_text(std::string text) {
 
 // Fixes the dialect, so that a feed that drifts from it is noticed.
 void pin_layout(const Layout& layout, Options& options) {
-  if (layout.format->needs_options) return;
+  if (layout.format->needs_options || layout.typed) return;
   if (!layout.format->is_delimited) {
     options.from = format_name(layout);
     return;
@@ -226,7 +226,8 @@ std::string draft_contract(const std::string& location, Options options, Control
                                   ? std::filesystem::absolute(location).lexically_normal().string()
                                   : shown_location(location)));
   }
-  const bool gathers = options.columns.empty() && !report.layout.format->is_delimited;
+  const bool gathers =
+      options.columns.empty() && !report.layout.format->is_delimited && !report.layout.typed;
   text += format_section(options, report.suggestions);
   if (trailer) text += trailer_section(*trailer, job, layout, *sink.schema);
   text += schema_section(*sink.schema, gathers);

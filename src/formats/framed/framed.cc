@@ -105,18 +105,13 @@ class FrameSplitter final : public Splitter {
   std::vector<Strip::Row> fields_;  // One for each column of each row.
 };
 
+/// All fields look alike, so it cannot guess where a record starts.
 class Framed final : public FrontEnd {
  public:
   explicit Framed(Framing framing) : framing_(std::move(framing)) {}
 
   [[nodiscard]] std::unique_ptr<Splitter> new_splitter() const override {
     return std::make_unique<FrameSplitter>(framing_);
-  }
-
-  /// All fields look alike, so only the record before can tell where one starts.
-  [[nodiscard]] std::optional<std::size_t> guess_start(std::string_view /*text*/,
-                                                       bool /*at_end*/) const override {
-    return std::nullopt;
   }
 
   [[nodiscard]] bool splits_between_characters() const override { return false; }
@@ -130,6 +125,8 @@ class FramedFormat final : public Format {
   FramedFormat()
       : Format(
             {.name = "framed", .needs_options = true, .is_binary = true, .is_positional = true}) {}
+
+  [[nodiscard]] bool is_whole(std::string_view /*last_bytes*/) const override { return true; }
 
   // A contract's columns are not in the options. The planner adds them to the one named here.
   Layout find_layout(Text& /*text*/, std::uint64_t /*end*/, const Options& options) const override {

@@ -11,7 +11,6 @@
 namespace cleave {
 
 bool ends_in_record_end(std::string_view last_bytes, const Options& options) {
-  if (options.from == "framed") return true;
   std::string end = options.in.expanded().record_end.value_or("");
   if (end.empty()) end = "\n";
   // UTF-16 puts a NUL after a line feed, DOS a Ctrl-Z after the file, and editors a line break.
@@ -20,15 +19,15 @@ bool ends_in_record_end(std::string_view last_bytes, const Options& options) {
     const std::string_view rest = last_bytes.substr(0, last_bytes.find_last_not_of(added) + 1);
     if (last_bytes.empty() || rest.ends_with(end)) return true;
   }
-  return false;
+  return std::ranges::any_of(formats_for(options),
+                             [&](const auto& format) { return format->is_whole(last_bytes); });
 }
 
 const Layout* FileText::layout() {
   if (!std::exchange(is_sniffed_, true)) {
     try {
       const Formats formats = formats_for(options_);
-      const auto opened =
-          input_.open({options_.in.encoding, formats.back()->is_binary, true, control_});
+      const auto opened = open_input(formats, input_, options_, control_);
       const std::uint64_t end = opened->size().value_or(kUnknownEnd);
       const auto& format = recognise(formats, *opened, end, options_);
       layout_ = format->find_layout(*opened, end, options_);
@@ -49,9 +48,12 @@ bool FileText::is_log() {
   return asks_for_log(options_) || (layout() != nullptr && layout()->is_log);
 }
 
+bool FileText::is_typed() { return layout() != nullptr && layout()->typed; }
+
 bool FileText::has_record(bool whole) {
   constexpr std::size_t kLongestLook = 64 << 10;
   if (layout() == nullptr) return false;
+  if (is_typed()) return layout()->typed->count > 0;
   const std::string body = text(layout()->data_start, kLongestLook);
   const std::size_t first = body.find_first_not_of(" \t\r\n\x1a");
   if (first == std::string::npos) return false;
@@ -86,6 +88,8 @@ bool FileText::was_rejected_for_its_cut(const PartOf& loaded) {
 }
 
 Seam FileText::seam_after(const PartOf& loaded) {
+  // Whatever follows a whole Parquet file is not more of its rows.
+  if (is_typed()) return Seam::kInsideRecord;
   const std::uint64_t end = loaded.part->end;
   const std::size_t reach = std::min<std::uint64_t>(2 * kMaxSeparatorBytes, end);
   const std::string around = text(end - reach, reach + kMaxSeparatorBytes);

@@ -22,6 +22,9 @@ class FileText {
   /// By the options, or else by its content.
   [[nodiscard]] bool is_log();
 
+  /// Whether it stores typed values, as Parquet does. Such a file is never the start of another.
+  [[nodiscard]] bool is_typed();
+
   /// Whether anything follows its header, and with `whole`, whether a record end follows that.
   [[nodiscard]] bool has_record(bool whole);
 

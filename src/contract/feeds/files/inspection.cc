@@ -192,7 +192,7 @@ class Surveyor {
     const bool ends_on_mark = !found.empty();
     if (!ends_on_mark && is_open && !text.has_record(true)) return;
     if (!ends_on_mark) found = ledger_.longer_with(print.marks, print.size);
-    if (found.empty() || print.size == 0 || !text.has_record(false)) return;
+    if (found.empty() || print.size == 0 || text.is_typed() || !text.has_record(false)) return;
 
     constexpr std::uint64_t kLongestLineBreak = 2;
     const bool is_proven =
