@@ -8,9 +8,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave {
 namespace {
@@ -73,6 +75,13 @@ TypePointer declarable(const TypePointer& type) {
   }
 }
 
+/// Whether values of a declarable type come out the same when they are printed and read again.
+bool is_printable(const arrow::DataType& type) {
+  using enum arrow::Type::type;
+  return arrow::is_numeric(type.id()) ||
+         std::ranges::count(std::array{BOOL, STRING, DECIMAL128, DATE32, TIMESTAMP}, type.id()) > 0;
+}
+
 /// Each type that the inputs give a column, with the first input that does. Files that have only
 /// nulls in it, and so no type, do not count.
 using StoredTypes = std::vector<std::pair<TypePointer, const Input*>>;
@@ -95,11 +104,12 @@ StoredTypes stored_types(const Plan& plan, std::size_t column) {
 TypePointer type_without_text(const TypePointer& stored, const ColumnPrior& prior,
                               const ColumnPlan& rules, const Options& options) {
   const TypePointer& wanted = prior.declared ? prior.declared : prior.expected;
-  const bool is_printable = stored->num_fields() == 0 && stored->id() != arrow::Type::BINARY;
+
   const bool is_trimmed = options.trim && stored->id() == arrow::Type::STRING;
   const bool gains_zone =
       stored->id() == arrow::Type::TIMESTAMP && !is_instant(*stored) && prior.settings->zone;
-  if (rules.cleaner || gains_zone || (is_printable && (is_trimmed || !rules.nulls.empty())))
+  if (rules.cleaner || gains_zone ||
+      (is_printable(*stored) && (is_trimmed || !rules.nulls.empty())))
     return nullptr;
   // A declared `timestamp` leaves it to the values whether it has a zone.
   if (!wanted || type_name(*wanted) == type_name(*stored)) return stored;
@@ -132,7 +142,7 @@ void plan_column(Plan& plan, std::size_t column) {
     prior.declared = stored;
   if (prior.declared) refuse_unless_flat(*prior.declared);
   for (const auto& [type, input] : types) {
-    if (type->num_fields() > 0 || type->id() == arrow::Type::BINARY) {
+    if (!is_printable(*type)) {
       throw Error(
           ErrorKind::kData,
           fmt::format("column '{}' of {} is {}, which cannot be cleaned or given another type",

@@ -125,6 +125,12 @@ def test_a_value_that_misses_its_declared_type_makes_a_bad_record(save, cli, tmp
     assert reject["line"] == 2 and json.loads(reject["text"])["id"] == str(2**40)
 
 
+def test_null_markers_leave_values_without_a_text_form_alone(save):
+    columns = {"wait": [datetime.timedelta(1)], "bytes": [b"x"], "tags": [["x"]], "word": ["x"]}
+    table = pa.table(cleave.read(save("a", columns), null="x"))
+    assert table.to_pydict() == columns | {"word": [None]}
+
+
 def test_files_are_matched_by_name(save):
     a, b = save("a", {"id": [1], "x": [0.5]}), save("b", {"y": ["b"], "ID": [2]})
     empty = save("c", {"id": pa.array([], pa.int64())})
@@ -146,6 +152,7 @@ def test_what_cannot_be_read_rightly_is_refused(save, put, cli):
         ([put("cut", whole[:-20])], "damaged or cut short"),
         ([broken], "damaged or cut short"),
         ([put("a.gz", gzip.compress(whole))], "save it as a plain file"),
+        ([put("twice", whole * 2)], "several Parquet files in one"),
         (["-"], "save it as a plain file"),
         ([path, put("a.csv", "id\n1\n")], "read them apart"),
         ([path, "--skip", "1"], "--skip cannot be used with a Parquet file"),
@@ -179,11 +186,12 @@ def test_a_contract_cleans_checks_rejects_and_loads_each_file_once(feed, save, c
     assert counts(record, "read", "loaded", "rejected") == (4, 3, 1)
     assert feed.table().to_pydict() == {"id": [1, 500, 4], "name": ["ANN", "CY", None]}
     assert not checks(record)["small"]["passed"]
-    assert "not nullable" in cli("rejects", "feed.yaml").stdout
+    assert "not nullable" in cli("rejects", "table").stdout
 
     feed.put("inbox/copy", first.read_bytes())
     save("inbox/b", {"id": [5], "name": ["di"]})
-    feed.run()
+    assert "same content" in feed.call(status=3).stderr
+    feed.run(on_overlap="skip")
     feed.run()
     assert feed.ids() == [1, 4, 5, 500]
 
@@ -194,3 +202,23 @@ def test_a_contract_cleans_checks_rejects_and_loads_each_file_once(feed, save, c
 
     save("inbox/c", {"id": [7], "other": ["x"]})
     assert "has drifted" in feed.call(status=3).stderr
+
+
+def test_a_contract_without_a_schema_keeps_the_types_of_its_first_load(feed, save):
+    del feed.contract["schema"]
+    for name in "ab":
+        save(f"inbox/{name}", every_type(), compression="zstd" if name == "a" else "none")
+        feed.run()
+    assert feed.table().equals(pa.concat_tables([every_type()] * 2))
+
+
+def test_a_contract_takes_neither_half_a_file_nor_what_follows_a_whole_one(feed, save):
+    whole = save("whole", {"id": [1], "name": ["ann"]}).read_bytes()
+    more = save("more", {"id": [2], "name": ["bob"]}).read_bytes()
+    feed.put("inbox/a", whole[:-9])
+    feed.call(status=None)
+    feed.put("inbox/a", whole)
+    feed.run()
+    feed.put("inbox/a", whole + more)
+    assert "several Parquet files" in feed.call(status=None).stderr
+    assert feed.ids() == [1]

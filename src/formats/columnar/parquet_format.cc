@@ -6,8 +6,11 @@
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/metadata.h>
+#include <parquet/properties.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -23,6 +26,7 @@ constexpr std::int64_t kPageBufferBytes = 1 << 20;
 // A thread that starts within a row group must first decode the rows before its own. So only a
 // group too large to hold in memory is shared among threads, in parts of this size.
 constexpr std::uint64_t kRowGroupPartBytes = 64 << 20;
+constexpr std::uint64_t kMostJointBytes = 16 << 20;  // How far a joint is looked for.
 
 /// The bytes of a seekable input, for libparquet.
 class TextFile final : public arrow::io::RandomAccessFile {
@@ -91,6 +95,23 @@ std::unique_ptr<parquet::arrow::FileReader> open_parquet(
 void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
   for (const auto& child : field.children) add_leaves(child, leaves);
+}
+
+/// Of files that were concatenated, libparquet would read the first one's pages by the last one's
+/// footer. Where those pages fit, the joint lies between their end and that footer.
+void refuse_concatenated(Text& text, const parquet::FileMetaData& footer) {
+  std::uint64_t pages_end = 0;
+  for (int at = 0; at < footer.num_row_groups(); ++at) {
+    const auto group = footer.RowGroup(at);
+    for (int column = 0; column < group->num_columns(); ++column) {
+      pages_end += group->ColumnChunk(column)->total_compressed_size();
+    }
+  }
+  const std::uint64_t size = text.size().value_or(0);
+  const std::string rest =
+      read_range(text, pages_end, std::min(size - std::min(size, pages_end), kMostJointBytes));
+  if (rest.find(std::string_view("\0PAR1PAR1\x15", 10)) == std::string::npos) return;
+  throw Error(ErrorKind::kData, "it is several Parquet files in one; read them as separate files");
 }
 
 /// The `Layout::state` of Parquet.
@@ -205,6 +226,7 @@ class ParquetFormat final : public Format {
     require_intact(reader->GetSchema(&schema));
     ParquetFooter footer{reader->parquet_reader()->metadata()};
     const parquet::FileMetaData& metadata = *footer.metadata;
+    refuse_concatenated(text, metadata);
     std::uint64_t bytes = 0;
     for (int at = 0; at < metadata.num_row_groups(); ++at) {
       const auto group = metadata.RowGroup(at);

@@ -30,6 +30,7 @@ const Layout* FileText::layout() {
       const auto opened = open_input(formats, input_, options_, control_);
       const std::uint64_t end = opened->size().value_or(kUnknownEnd);
       const auto& format = recognise(formats, *opened, end, options_);
+      is_binary_ = format->is_binary;
       layout_ = format->find_layout(*opened, end, options_);
       layout_->format = format;
     } catch (const Error& fault) {
@@ -40,8 +41,7 @@ const Layout* FileText::layout() {
 }
 
 std::string FileText::text(std::uint64_t offset, std::size_t count) const {
-  return text_at(input_, {options_.in.encoding, options_.from == "framed", true, control_}, offset,
-                 count);
+  return text_at(input_, {options_.in.encoding, is_binary_, true, control_}, offset, count);
 }
 
 bool FileText::is_log() {
@@ -88,14 +88,14 @@ bool FileText::was_rejected_for_its_cut(const PartOf& loaded) {
 }
 
 Seam FileText::seam_after(const PartOf& loaded) {
-  // Whatever follows a whole Parquet file is not more of its rows.
+  // A longer Parquet file has another footer, so all of it must be read again.
   if (is_typed()) return Seam::kInsideRecord;
   const std::uint64_t end = loaded.part->end;
   const std::size_t reach = std::min<std::uint64_t>(2 * kMaxSeparatorBytes, end);
   const std::string around = text(end - reach, reach + kMaxSeparatorBytes);
   const std::string_view before = std::string_view(around).substr(0, reach);
   const std::string_view after = std::string_view(around).substr(before.size());
-  if (options_.from == "framed") return after.empty() ? Seam::kAtEnd : Seam::kAfterRecordEnd;
+  if (is_binary_) return after.empty() ? Seam::kAtEnd : Seam::kAfterRecordEnd;
   if (was_rejected_for_its_cut(loaded)) return Seam::kInsideRecord;
   if (after.empty()) return Seam::kAtEnd;
 

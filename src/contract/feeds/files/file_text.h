@@ -22,7 +22,7 @@ class FileText {
   /// By the options, or else by its content.
   [[nodiscard]] bool is_log();
 
-  /// Whether it stores typed values, as Parquet does. Such a file is never the start of another.
+  /// Whether it stores typed values, as Parquet does.
   [[nodiscard]] bool is_typed();
 
   /// Whether anything follows its header, and with `whole`, whether a record end follows that.
@@ -42,6 +42,7 @@ class FileText {
   const Options& options_;
   const Control* control_;
   bool is_sniffed_ = false;
+  bool is_binary_ = false;  // Set by `layout`.
   std::optional<Layout> layout_;
 };
 
