@@ -22,6 +22,9 @@ class FileText {
   /// By the options, or else by its content.
   [[nodiscard]] bool is_log();
 
+  /// Whether it stores typed values, as Parquet does.
+  [[nodiscard]] bool is_typed();
+
   /// Whether anything follows its header, and with `whole`, whether a record end follows that.
   [[nodiscard]] bool has_record(bool whole);
 
@@ -39,6 +42,7 @@ class FileText {
   const Options& options_;
   const Control* control_;
   bool is_sniffed_ = false;
+  bool is_binary_ = false;  // Set by `layout`.
   std::optional<Layout> layout_;
 };
 
