@@ -34,7 +34,7 @@ constexpr bool is_open(EscapeSign sign) {
 }
 
 /// The order of day and month in a column whose dates the format itself reads.
-struct DateOrder {
+struct ColumnDateOrder {
   std::string_view column;
   bool is_day_first = false;
 };
@@ -76,7 +76,7 @@ struct Layout {
   std::shared_ptr<const Format> format;  ///< Set by whoever asked it for the layout.
   std::any state;       ///< What else the format knows of the input, in a type of its own.
   bool is_log = false;  ///< Its first columns are `kLogColumns`.
-  std::optional<DateOrder> date_order;
+  std::optional<ColumnDateOrder> date_order;
   std::optional<TypedRows> typed;              ///< If set, the splitters are `BatchSplitter`s.
   EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
   bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
