@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "io/decode/encoding.h"
 
 namespace cleave {
 

@@ -13,48 +13,70 @@
 #include "core/environment.h"
 #include "core/strings.h"
 #include "io/descriptor.h"
-#include "io/stored_bytes.h"
 
 namespace cleave {
+namespace {
 
-/// What a stream has delivered so far: the start in memory, and the rest in a file with no name.
-class Spool {
+/// Keeps what a stream has delivered: the start in memory, and the rest in a file with no name.
+class SpooledInput final : public Input, public std::enable_shared_from_this<SpooledInput> {
  public:
-  Spool(std::string name, SpooledInput::Pull pull)
-      : name_(std::move(name)), pull_(std::move(pull)) {}
+  SpooledInput(std::string name, ReadStream read)
+      : Input(std::move(name)), read_(std::move(read)) {}
 
-  /// Known once the whole stream has been kept.
-  std::optional<std::uint64_t> size() {
+  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return std::nullopt; }
+  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
     const std::scoped_lock lock(mutex_);
-    return ended_ && kept_ == pulled_ ? std::optional(kept_) : std::nullopt;
+    const bool has_all = ended_ && kept_ == received_;
+    return std::make_unique<Pass>(shared_from_this(), has_all ? std::optional(kept_) : std::nullopt,
+                                  options);
   }
+
+ private:
+  class Pass final : public StoredBytes {
+   public:
+    Pass(std::shared_ptr<SpooledInput> input, std::optional<std::uint64_t> size,
+         OpenOptions options)
+        : input_(std::move(input)), size_(size), options_(std::move(options)) {}
+
+    std::size_t read_some(std::uint64_t offset, std::span<char> out) override {
+      return input_->read_some(offset, out, options_.may_reopen, options_.control);
+    }
+
+    [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
+
+   private:
+    std::shared_ptr<SpooledInput> input_;
+    std::optional<std::uint64_t> size_;
+    OpenOptions options_;
+  };
+
+  static constexpr std::size_t kMostInMemory = std::size_t{1} << 20;
 
   std::size_t read_some(std::uint64_t offset, std::span<char> out, bool keep,
                         const Control* control) {
     std::unique_lock lock(mutex_);
-    if (offset >= kept_) return pull(offset, out, keep, control);
-    if (offset < start_.size()) return start_.copy(out.data(), out.size(), offset);
+    if (offset >= kept_) return receive(offset, out, keep, control);
+    if (offset < in_memory_.size()) return in_memory_.copy(out.data(), out.size(), offset);
     const auto wanted = out.first(std::min<std::uint64_t>(out.size(), kept_ - offset));
-    const std::uint64_t position = offset - start_.size();
+    const std::uint64_t position = offset - in_memory_.size();
     lock.unlock();
-    return file_.read_some(position, wanted, name_);
+    return file_.read_some(position, wanted, name());
   }
 
- private:
-  static constexpr std::size_t kMostInMemory = std::size_t{1} << 20;
-
-  std::size_t pull(std::uint64_t offset, std::span<char> out, bool keep, const Control* control) {
+  std::size_t receive(std::uint64_t offset, std::span<char> out, bool keep,
+                      const Control* control) {
     if (failure_) std::rethrow_exception(failure_);
-    if (offset < pulled_) {
+    if (offset < received_) {
       throw Error(ErrorKind::kIo,
-                  visible(name_) + " cannot be read a second time; save it to a file first",
-                  {.file = name_});
+                  visible(name()) + " cannot be read a second time; save it to a file first",
+                  {.file = name()});
     }
     if (ended_) return 0;
     try {
-      const std::size_t count = pull_(out, control);
-      if (keep && kept_ == pulled_) append(out.first(count));
-      pulled_ += count;
+      if (control != nullptr) control->throw_if_cancelled();
+      const std::size_t count = read_(out, control);
+      if (keep && kept_ == received_) append(out.first(count));
+      received_ += count;
       ended_ = count == 0;
       return count;
     } catch (...) {
@@ -65,8 +87,8 @@ class Spool {
   }
 
   void append(std::span<const char> bytes) {
-    if (!file_.is_open() && start_.size() + bytes.size() <= kMostInMemory) {
-      start_.append(bytes.data(), bytes.size());
+    if (!file_.is_open() && in_memory_.size() + bytes.size() <= kMostInMemory) {
+      in_memory_.append(bytes.data(), bytes.size());
       kept_ += bytes.size();
       return;
     }
@@ -92,60 +114,24 @@ class Spool {
     const std::string action =
         "use " + visible(folder_) + " (TMPDIR names another folder) for a temporary copy of";
     errno = cause;
-    throw_errno(action, name_);
+    throw_errno(action, name());
   }
 
-  std::string name_;
-  SpooledInput::Pull pull_;
+  ReadStream read_;
   std::mutex mutex_;
-  std::string start_;
+  std::string in_memory_;
   std::string folder_;
   Descriptor file_;
   std::uint64_t kept_ = 0;
-  std::uint64_t pulled_ = 0;
+  std::uint64_t received_ = 0;
   bool ended_ = false;
   std::exception_ptr failure_;
 };
 
-namespace {
-
-class SpooledBytes final : public StoredBytes {
- public:
-  SpooledBytes(std::shared_ptr<Spool> spool, const OpenOptions& options)
-      : spool_(std::move(spool)),
-        size_(spool_->size()),
-        keep_(options.may_reopen),
-        control_(options.control) {}
-
-  std::size_t read_some(std::uint64_t offset, std::span<char> out) override {
-    return spool_->read_some(offset, out, keep_, control_);
-  }
-
-  [[nodiscard]] std::optional<std::uint64_t> size() const override { return size_; }
-
- private:
-  std::shared_ptr<Spool> spool_;
-  std::optional<std::uint64_t> size_;
-  bool keep_;
-  const Control* control_;
-};
-
 }  // namespace
 
-SpooledInput::SpooledInput(std::string name, Pull pull)
-    : name_(std::move(name)), spool_(std::make_shared<Spool>(name_, std::move(pull))) {}
-
-std::unique_ptr<Text> SpooledInput::open(const OpenOptions& options) {
-  return open_text(name_, std::make_unique<SpooledBytes>(spool_, options), options);
-}
-
-std::shared_ptr<Input> stream_input(std::string name,
-                                    std::function<std::size_t(std::span<char>)> pull) {
-  return std::make_shared<SpooledInput>(
-      std::move(name), [pull = std::move(pull)](std::span<char> out, const Control* control) {
-        if (control != nullptr) control->throw_if_cancelled();
-        return pull(out);
-      });
+std::shared_ptr<Input> stream_input(std::string name, ReadStream read) {
+  return std::make_shared<SpooledInput>(std::move(name), std::move(read));
 }
 
 }  // namespace cleave

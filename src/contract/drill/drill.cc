@@ -10,7 +10,7 @@
 #include "core/json.h"
 #include "core/strings.h"
 #include "formats/list.h"
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "sql/provenance.h"
 
 namespace cleave {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "io/url.h"
 #include "types/types.h"
 #include "write/old_readers.h"

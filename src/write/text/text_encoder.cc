@@ -10,8 +10,8 @@
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "io/decode/encoding.h"
 #include "io/descriptor.h"
-#include "io/encoding.h"
 #include "write/columnar/compressor.h"
 
 namespace cleave::text_format {

@@ -207,7 +207,8 @@ class Inspector {
     const bool ends_on_mark = !found.empty();
     if (!ends_on_mark && is_open && !text.has_record(true)) return;
     if (!ends_on_mark) found = ledger_.longer_with(fingerprint.marks, fingerprint.size);
-    if (found.empty() || fingerprint.size == 0 || !text.has_record(false)) return;
+    if (found.empty() || fingerprint.size == 0 || text.is_typed() || !text.has_record(false))
+      return;
 
     constexpr std::uint64_t kLongestLineBreak = 2;
     const bool is_proven =

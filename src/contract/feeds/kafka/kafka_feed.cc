@@ -21,8 +21,8 @@ constexpr const char* kOtherTopic =
     "it is not the topic that earlier runs read: it was deleted and made again, or these are other "
     "brokers, so whatever the old one got since is lost";
 
-bool is_other_topic(const std::string& id, const kafka::Survey& survey) {
-  return id != survey.id && !id.empty() && !survey.id.empty();
+bool is_other_topic(const std::string& id, const kafka::TopicState& topic) {
+  return id != topic.id && !id.empty() && !topic.id.empty();
 }
 
 std::string deleted_offsets(std::size_t partition, std::int64_t next, std::int64_t first) {
@@ -60,9 +60,9 @@ struct PartitionBatch {
 };
 
 struct TopicBatch {
-  kafka::Survey survey;
+  kafka::TopicState topic;
   std::vector<PartitionBatch> partitions;
-  std::vector<kafka::Span> spans;
+  std::vector<kafka::OffsetRange> spans;
   std::vector<std::string> gaps;
   bool is_first = false;
   std::uint64_t tombstones = 0;
@@ -78,8 +78,8 @@ class KafkaFeed final : public Feed {
 
   FeedBatch next_batch(const Destination& destination) override {
     // Messages may expire between planning and fetching. The next plan then shows the gap.
-    constexpr int kMostSurveys = 5;
-    for (int surveys = 0; surveys < kMostSurveys; ++surveys) {
+    constexpr int kMostTries = 5;
+    for (int tries = 0; tries < kMostTries; ++tries) {
       TopicBatch batch = plan(destination);
       refuse_gaps(batch);
       if (!fetch(batch)) continue;
@@ -110,14 +110,14 @@ class KafkaFeed final : public Feed {
   }
 
  private:
-  std::vector<std::int64_t> first_offsets(const kafka::Survey& survey) {
+  std::vector<std::int64_t> first_offsets(const kafka::TopicState& topic) {
     switch (source_.start) {
       case KafkaSource::Start::kEarliest:
-        return survey.begins;
+        return topic.begins;
       case KafkaSource::Start::kLatest:
-        return survey.ends;
+        return topic.ends;
       default:
-        return consumer_.offsets_at(source_.start_milliseconds, survey);
+        return consumer_.offsets_at(source_.start_milliseconds, topic);
     }
   }
 
@@ -128,8 +128,8 @@ class KafkaFeed final : public Feed {
   // Sets where a partition resumes. One that the ledger lacks was added to the topic since.
   void resume(TopicBatch& batch, std::size_t number, const InputRecord* loaded) const {
     PartitionBatch& partition = batch.partitions[number];
-    const std::int64_t first = batch.survey.begins[number];
-    const std::int64_t end = batch.survey.ends[number];
+    const std::int64_t first = batch.topic.begins[number];
+    const std::int64_t end = batch.topic.ends[number];
     const auto next = static_cast<std::int64_t>(loaded != nullptr ? loaded->end : 0);
     partition.record.begin = std::clamp(next, first, std::max(first, end));
     if (next < first) {
@@ -150,11 +150,11 @@ class KafkaFeed final : public Feed {
   // the batch is refused, leaves no offsets in the ledger. So they are also kept in `KnownFiles`,
   // from which the next run can tell what has been deleted since.
   void begin(TopicBatch& batch, const Destination& destination) {
-    const kafka::Survey& survey = batch.survey;
+    const kafka::TopicState& topic = batch.topic;
     const TopicStart start{source_.start == KafkaSource::Start::kTime
                                ? std::to_string(source_.start_milliseconds)
                                : "",
-                           survey.id, first_offsets(survey)};
+                           topic.id, first_offsets(topic)};
     KnownFiles known = KnownFiles::unpack(destination.table.known_files());
     const auto [entry, is_new] = known.topics.try_emplace(source_.connection.topic, start);
     TopicStart& noted = entry->second;
@@ -162,12 +162,12 @@ class KafkaFeed final : public Feed {
     const bool has_begun = std::chrono::milliseconds(source_.start_milliseconds) <=
                            std::chrono::system_clock::now().time_since_epoch();
     if (!is_latest && has_begun && noted.setting == start.setting) {
-      if (is_other_topic(noted.topic_id, survey)) {
+      if (is_other_topic(noted.topic_id, topic)) {
         add_gap(batch, kOtherTopic, "from the new one's start");
       } else {
         for (std::size_t number = 0; number < start.offsets.size(); ++number) {
           const std::int64_t next = number < noted.offsets.size() ? noted.offsets[number] : 0;
-          const std::int64_t first = survey.begins[number];
+          const std::int64_t first = topic.begins[number];
           // If a message older than `kafka.start` is left, the deleted ones were not wanted either.
           if (next < first && start.offsets[number] == first) {
             add_gap(batch, deleted_offsets(number, next, first), "after them");
@@ -198,11 +198,11 @@ class KafkaFeed final : public Feed {
     for (const LoadedInput& input : destination.state.inputs) note(input.last);
     for (const auto& [name, record] : given_) note(record);
 
-    TopicBatch batch{.survey = consumer_.survey(), .is_first = newest == nullptr};
-    const kafka::Survey& survey = batch.survey;
-    if (!has_more_ || goal_.id != survey.id) goal_ = survey;
+    TopicBatch batch{.topic = consumer_.describe_topic(), .is_first = newest == nullptr};
+    const kafka::TopicState& topic = batch.topic;
+    if (!has_more_ || goal_.id != topic.id) goal_ = topic;
     const auto is_of_other_topic = [&](const InputRecord& record) {
-      return is_other_topic(PartitionMark::of(record).topic_id, survey);
+      return is_other_topic(PartitionMark::of(record).topic_id, topic);
     };
     const bool is_recreated = newest != nullptr && is_of_other_topic(*newest);
     if (is_recreated) add_gap(batch, kOtherTopic, "from the new one's start");
@@ -210,7 +210,7 @@ class KafkaFeed final : public Feed {
     batch.is_first = batch.is_first || is_recreated;
 
     const std::string_view broker = split(connection.brokers, ",")[0];
-    for (std::size_t number = 0; number < survey.ends.size(); ++number) {
+    for (std::size_t number = 0; number < topic.ends.size(); ++number) {
       const std::string location =
           fmt::format("kafka://{}/{}/{}", broker, connection.topic, number);
       batch.partitions.emplace_back(
@@ -218,20 +218,21 @@ class KafkaFeed final : public Feed {
           InputRecord{.name = fmt::format("{}{}", prefix, number), .location = location});
     }
     if (newest == nullptr) begin(batch, destination);
-    for (std::size_t number = 0; number < survey.ends.size(); ++number) {
+    for (std::size_t number = 0; number < topic.ends.size(); ++number) {
       PartitionBatch& partition = batch.partitions[number];
       if (is_recreated) {
-        partition.record.begin = survey.begins[number];
+        partition.record.begin = topic.begins[number];
         partition.must_be_recorded = true;
       } else if (newest != nullptr) {
         const auto found = loaded.find(partition.record.name);
         resume(batch, number, found == loaded.end() ? nullptr : found->second);
       }
-      partition.mark.topic_id = survey.id;
+      partition.mark.topic_id = topic.id;
       const std::int64_t goal = number < goal_.ends.size() ? goal_.ends[number] : 0;
-      kafka::Span span{partition.begin(), std::clamp<std::int64_t>(goal, 0, survey.ends[number])};
+      kafka::OffsetRange span{partition.begin(),
+                              std::clamp<std::int64_t>(goal, 0, topic.ends[number])};
       // The last message is fetched again, to see that it is still the same.
-      if (span.next < span.end && partition.mark.offset >= survey.begins[number]) {
+      if (span.next < span.end && partition.mark.offset >= topic.begins[number]) {
         span.next = partition.mark.offset;
       }
       batch.spans.push_back({span.next, std::max(span.next, span.end)});
@@ -284,7 +285,7 @@ class KafkaFeed final : public Feed {
     for (std::size_t number = 0; number < batch.partitions.size(); ++number) {
       PartitionBatch& partition = batch.partitions[number];
       InputRecord& record = partition.record;
-      const kafka::Span span = batch.spans[number];
+      const kafka::OffsetRange span = batch.spans[number];
       record.end = std::max(span.next, partition.begin());
       record.hash = partition.mark.hash();
       has_more_ = has_more_ || span.next < span.end;
@@ -309,7 +310,7 @@ class KafkaFeed final : public Feed {
   const bool is_dry_run_;
   kafka::Consumer consumer_;
   std::map<std::string, InputRecord> given_;  // A dry run's stand-in for the ledger.
-  kafka::Survey goal_;                        // The topic's ends when the run began to catch up.
+  kafka::TopicState goal_;                    // The topic's ends when the run began to catch up.
   bool has_more_ = false;                     // Before those ends.
 };
 

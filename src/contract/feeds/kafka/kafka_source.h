@@ -20,7 +20,7 @@ struct KafkaSource {
   bool skips_gaps = false;
   std::uint64_t batch_bytes = 0;
   std::chrono::duration<double> interval{};
-  MessageRules rules;
+  MessageFormat rules;
 };
 
 /// Adapts `contract.reading` to messages. Throws a usage error for keys that need files.
