@@ -1,15 +1,20 @@
 #include "read/converter.h"
 
-#include <arrow/array/data.h>
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/compute/api_vector.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "core/arrow_check.h"
 #include "core/load_word.h"
 #include "core/strings.h"
+#include "formats/batches.h"
 #include "read/spellings.h"
+#include "read/typed_columns.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -62,6 +67,10 @@ Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {
     const Reading& reading = verdicts_[column].reading;
     builders_.push_back(builder_for(verdicts_[column]));
+    if (plan.columns[column].typed) {
+      typed_[column] = {};
+      continue;
+    }
     const bool can_fail = reading.declared && reading.type->id() != arrow::Type::STRING;
     (can_fail || !plan.columns[column].nullable ? checked_ : unchecked_).push_back(column);
   }
@@ -69,6 +78,7 @@ Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
 
 void Converter::reset(bool keeps_values) {
   for (const auto& builder : builders_) builder->truncate(0);
+  for (auto& [column, arrays] : typed_) arrays.clear();
   keeps_values_ = keeps_values;
   rows_ = 0;
   evidence_ = assumed_;
@@ -79,6 +89,8 @@ std::vector<std::shared_ptr<arrow::ArrayData>> Converter::finish_batch() {
   std::vector<std::shared_ptr<arrow::ArrayData>> arrays;
   arrays.reserve(builders_.size());
   for (const auto& builder : builders_) arrays.push_back(builder->finish());
+  for (auto& [column, parts] : typed_)
+    arrays[column] = unwrap(arrow::Concatenate(std::exchange(parts, {})))->data();
   rows_ = 0;
   return arrays;
 }
@@ -194,7 +206,8 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
   if (!remembered.is_known() || !target.assumed.contradicts(target.prior, cells_[cell])) {
     return false;
   }
-  // One is enough to end the read, and wording it looks at all that the table remembers.
+  // The first contradiction ends the read, and its message is costly to make, so later ones get
+  // none.
   const auto is_no_later = [&](const Flaw& flaw) {
     return flaw.is_contradiction && flaw.begin <= work.strip.rows[row].begin;
   };
@@ -202,7 +215,7 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
   Flaw flaw = contradiction(plan_, group_, plan_.priors[target.column], target.prior, remembered);
   flaw.begin = work.strip.rows[row].begin;
   flaw.end = work.strip.rows[row].end;
-  // Of a record's flaws only the first is told, and no other may hide this one.
+  // Only a record's first flaw is reported, so this one goes before the others.
   auto& flaws = work.strip.flaws;
   flaws.insert(std::ranges::find_if_not(flaws, &Flaw::is_contradiction), std::move(flaw));
   return true;
@@ -227,14 +240,18 @@ void Converter::handle_misfit(const Work& work, const Target& target, std::size_
   is_stale_ = true;
 }
 
+void Converter::reject_null(const Work& work, std::size_t row, std::size_t column) {
+  reject(work, row, column,
+         fmt::format("column '{}' has no value, and is not nullable",
+                     visible(plan_.priors[column].name)),
+         "");
+}
+
 void Converter::reject_nulls(const Work& work, std::size_t column) {
   const bool has_null_words = !is_text(verdicts_[column].reading);
   for (std::size_t cell = 0; cell < cells_.count; ++cell) {
     if (!cells_.is_null(cell) && !(has_null_words && is_null_word(trim(cells_[cell])))) continue;
-    reject(work, row_of(cell), column,
-           fmt::format("column '{}' has no value, and is not nullable",
-                       visible(plan_.priors[column].name)),
-           "");
+    reject_null(work, row_of(cell), column);
   }
 }
 
@@ -244,7 +261,8 @@ bool Converter::needs_look(const Target& target) const {
          target.assumed.remembered.is_known();
 }
 
-// Under a given mark or order all values fit without a word, so those that use it are looked for.
+// A table remembers a decimal mark or date order from an option only if some value depends on it.
+// Such values convert like any other, so they must be searched for.
 void Converter::note_use(const Target& target) const {
   const Reading& reading = target.verdict.reading;
   Evidence& evidence = target.evidence;
@@ -269,7 +287,7 @@ void Converter::append_scalars(const Work& work, const Target& target,
   const std::vector<std::string>& nulls = plan_.columns[target.column].nulls;
   const auto row_at = [&](std::size_t cell) { return rows.empty() ? row_of(cell) : rows[cell]; };
   const bool weighs = target.verdict.is_open;
-  // Text has no misfits, so each of its values must be held against what is remembered.
+  // Any value fits a text column, so each must be checked against the remembered spelling.
   const bool checks = target.assumed.remembered.is_known() && is_text(target.verdict.reading);
   for (std::size_t cell = 0;
        (checks || (weighs && target.evidence.candidates != 0)) && cell < cells_.count; ++cell) {
@@ -298,12 +316,12 @@ void Converter::append(const Work& work, std::size_t column) {
   target.prior.parts.empty() ? append_scalars(work, target, {}) : append_nested(work, target);
 }
 
-// A bad record must leave no values, so the columns that can make one go again without it. A table
-// would remember its evidence for good, so there it only casts doubt.
+// Converts the columns that can make a record bad, and converts them again without the bad records.
+// A table remembers spellings for good, so there a bad record's values only cast doubt on one.
 void Converter::append_checked(const Work& work) {
   const bool is_remembered = plan_.job.spellings && !is_final_;
   const bool was_stale = is_stale_;
-  if (is_remembered) untainted_ = evidence_;
+  if (is_remembered) earlier_evidence_ = evidence_;
   while (true) {
     for (const std::size_t column : checked_) append(work, column);
     if (newly_bad_.empty()) return;
@@ -311,24 +329,51 @@ void Converter::append_checked(const Work& work) {
     if (!is_remembered) continue;
     const bool is_comma_delimited = group_.delimiters.find(',') != std::string::npos;
     for (const std::size_t column : checked_) {
-      untainted_[column].add_doubts(evidence_[column], is_comma_delimited);
-      evidence_[column] = untainted_[column];
+      earlier_evidence_[column].add_doubts(evidence_[column], is_comma_delimited);
+      evidence_[column] = earlier_evidence_[column];
     }
     is_stale_ = was_stale;
   }
 }
 
-void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
+std::shared_ptr<arrow::Array> Converter::stored_values(const Work& work, std::size_t column) {
+  const std::optional<std::size_t>& field = work.shape.fields[column];
+  if (!field) return std::make_shared<arrow::NullArray>(std::ssize(work.strip.rows));
+  return static_cast<const BatchSplitter&>(work.splitter).values(*field);
+}
+
+void Converter::reject_stored_nulls(const Work& work, std::size_t column) {
+  const std::shared_ptr<arrow::Array> values = stored_values(work, column);
+  for (std::int64_t row = 0; values->null_count() > 0 && row < values->length(); ++row) {
+    if (values->IsNull(row)) reject_null(work, row, column);
+  }
+}
+
+void Converter::keep_stored_values(const Work& work, const Input& input) {
+  const arrow::UInt32Array good(std::ssize(good_rows_), arrow::Buffer::Wrap(good_rows_));
+  for (auto& [column, arrays] : typed_) {
+    const auto values = cast_to_plan(stored_values(work, column), plan_, column, input);
+    arrays.push_back(is_bad_.empty() ? values : unwrap(arrow::compute::Take(*values, good)));
+  }
+}
+
+void Converter::convert(Strip& strip, std::size_t size, Splitter& splitter, const Source& source,
                         double growth) {
+  const Shape& shape = *source.shape;
   const std::string_view text = strip.text.text().substr(0, size);
-  const Work work{strip, splitter, shape, growth, text.find('\\') != std::string_view::npos};
+  const bool has_backslash = shape.layout.typed || text.find('\\') != std::string_view::npos;
+  const Work work{strip, splitter, shape, growth, has_backslash};
   is_bad_.clear();
   if (strip.rows.empty()) return;
   reject_oversize(work);
   settle_rows(work);
   if (!shape.format().has_keys) reject_invalid_text(work, text);
+  for (const auto& [column, arrays] : typed_) {
+    if (!plan_.columns[column].nullable) reject_stored_nulls(work, column);
+  }
   // The columns that can make a record bad go first, so that the others never see it.
   append_checked(work);
+  if (keeps_values_ && !typed_.empty()) keep_stored_values(work, *source.input);
   for (const std::size_t column : unchecked_) append(work, column);
   rows_ += is_bad_.empty() ? strip.rows.size() : good_rows_.size();
 }

@@ -16,14 +16,14 @@
 namespace cleave::kafka {
 
 /// A topic at one moment. Offsets are by partition.
-struct Survey {
-  std::string id;  ///< Differs after the topic is made anew. Empty from brokers before Kafka 2.8.
+struct TopicState {
+  std::string id;  ///< Changes when the topic is recreated. Empty from brokers before Kafka 2.8.
   std::vector<std::int64_t> begins;
   std::vector<std::int64_t> ends;  ///< Before any transaction that is still open.
 };
 
 /// The offsets to read in one partition.
-struct Span {
+struct OffsetRange {
   std::int64_t next = 0;
   std::int64_t end = 0;
 };
@@ -42,15 +42,16 @@ class Consumer {
   Consumer(Connection connection, const Control& control);
   Consumer(Consumer&&) = delete;  // The client calls back to it.
 
-  [[nodiscard]] Survey survey();
+  [[nodiscard]] TopicState describe_topic();
 
-  /// For each partition of `survey`, where the messages from this time on start.
+  /// For each partition of `topic`, the offset of the first message at or after this time.
   [[nodiscard]] std::vector<std::int64_t> offsets_at(std::int64_t milliseconds,
-                                                     const Survey& survey);
+                                                     const TopicState& topic);
 
-  /// Passes on the messages of `spans`, one for each partition, and moves their `next`. Stops at
-  /// their ends, or once `take` returns false. Returns false if an offset turned out to be gone.
-  [[nodiscard]] bool read(std::span<Span> spans, const std::function<bool(const Message&)>& take);
+  /// Passes the messages in `ranges`, one range for each partition, to `take`, and advances each
+  /// `next`. Stops early if `take` returns false. Returns false if an offset has been deleted.
+  [[nodiscard]] bool read(std::span<OffsetRange> ranges,
+                          const std::function<bool(const Message&)>& take);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -58,19 +59,19 @@ class Consumer {
   using Receive = std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>;
 
   static void on_error(rd_kafka_t* client, int code, const char* reason, void* consumer);
-  void hear();
-  void require_patience();
-  void ask(const Send& send, const Receive& receive);
+  void reset_timeout();
+  void throw_if_failed();
+  void request(const Send& send, const Receive& receive);
   [[nodiscard]] std::vector<std::int64_t> list_offsets(std::int64_t time, std::size_t partitions);
   [[noreturn]] void fail(std::string_view why) const;
 
   const Connection connection_;
   const Control& control_;
   bool has_answered_ = false;
-  Clock::time_point last_heard_;
+  Clock::time_point last_activity_;
   std::optional<Clock::time_point> all_down_since_;
   bool is_denied_ = false;
-  std::string complaint_;  // The client's latest.
+  std::string last_error_;  // From librdkafka.
   Owned<rd_kafka_t, &Api::destroy> client_;
 };
 

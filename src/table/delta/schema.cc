@@ -104,16 +104,16 @@ std::string schema_string(const TableShape& shape) {
   return dump(schema);
 }
 
-bool records_map_zones(const Json& metadata) {
-  return Json::parse(metadata.at("schemaString").get<std::string>()).contains("has_map_zones");
-}
-
 Json parsed_schema(const Json& metadata) {
   return Json::parse(metadata.at("schemaString").get_ref<const std::string&>());
 }
 
 std::shared_ptr<arrow::Schema> schema_in(const Json& metadata, Voids voids) {
   return arrow::schema(type_from(parsed_schema(metadata), voids)->fields());
+}
+
+bool records_map_zones(const Json& metadata) {
+  return parsed_schema(metadata).contains("has_map_zones");
 }
 
 bool have_same_columns(const Json& one, const Json& other) {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "io/scratch_folder.h"
+#include "io/local/scratch_folder.h"
 #include "sql/database.h"
 
 namespace cleave::sql {

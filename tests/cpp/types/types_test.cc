@@ -44,11 +44,11 @@ TEST(Types, SparksWordsAreTypesAndNotFieldNames) {
 TEST(TimeZone, ATimeTakesTheOffsetFromBeforeTheClocksChanged) {
   const auto micros = [](const char* text) { return parse_time(text).value().micros().value(); };
   const TimeZone zone("America/New_York");
-  EXPECT_EQ(zone.to_utc(micros("2024-03-10 02:30")), micros("2024-03-10 03:30-04:00"));
+  EXPECT_EQ(zone.to_utc(micros("2024-03-10 02:30")), micros("2024-03-10 03:30:00-04:00"));
   EXPECT_EQ(zone.input_to_utc(micros("2024-03-10 02:30")), std::nullopt);
-  EXPECT_EQ(zone.input_to_utc(micros("2024-03-10 03:00")), micros("2024-03-10 03:00-04:00"));
-  EXPECT_EQ(zone.to_utc(micros("2024-11-03 01:30")), micros("2024-11-03 01:30-04:00"));
-  EXPECT_EQ(zone.input_to_utc(micros("2024-11-03 01:30")), micros("2024-11-03 01:30-04:00"));
+  EXPECT_EQ(zone.input_to_utc(micros("2024-03-10 03:00")), micros("2024-03-10 03:00:00-04:00"));
+  EXPECT_EQ(zone.to_utc(micros("2024-11-03 01:30")), micros("2024-11-03 01:30:00-04:00"));
+  EXPECT_EQ(zone.input_to_utc(micros("2024-11-03 01:30")), micros("2024-11-03 01:30:00-04:00"));
 }
 
 }  // namespace

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <set>
 
 #include "contract/feeds/files/sidecar.h"
-#include "contract/stored_file.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
@@ -16,7 +16,7 @@
 namespace cleave {
 namespace {
 
-// What tools add to a file's name while they write it. Those that use a leading dot are hidden.
+// Endings that tools give a file while they write it. Hidden files are never listed anyway.
 constexpr auto kUploadEndings = std::to_array<std::string_view>({
     "._copying_",  // Hadoop
     ".filepart",   // WinSCP
@@ -101,7 +101,7 @@ std::shared_ptr<Input> find_marker(const Input& input, const std::string& marker
   for (const std::string& stem :
        {name, plain, std::filesystem::path(plain).replace_extension().string(),
         name.substr(0, name.rfind('/') + 1)}) {
-    if (auto found = find_beside(input, stem + marker, control)) return found;
+    if (auto found = input.find_sibling(stem + marker, control)) return found;
   }
   return nullptr;
 }
