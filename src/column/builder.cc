@@ -14,25 +14,12 @@ void ColumnBuilder::append(const Cells& cells, double growth, std::vector<std::u
 
 std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish() {
   const std::size_t nulls = size_ - validity_.count_ones(size_);
-  auto array = std::make_shared<arrow::ArrayData>(reading_.type, size_, nulls);
+  auto array = std::make_shared<arrow::ArrayData>(parser_.type, size_, nulls);
   array->buffers.reserve(3);
   array->buffers.push_back(nulls == 0 ? nullptr : validity_.finish(size_));
   finish_into(*array);
   size_ = 0;
   return array;
-}
-
-std::unique_ptr<ColumnBuilder> make_builder(const Reading& reading) {
-  switch (reading.type->id()) {
-    case arrow::Type::STRING:
-    case arrow::Type::BINARY:
-      return make_text_builder(reading);
-    case arrow::Type::LIST:
-    case arrow::Type::MAP:
-      return make_nested_builder(reading);
-    default:
-      return make_scalar_builder(reading);
-  }
 }
 
 }  // namespace cleave

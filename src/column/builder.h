@@ -1,8 +1,5 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
-
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,7 +7,7 @@
 
 #include "column/buffers.h"
 #include "column/kernels.h"
-#include "column/reading.h"
+#include "column/value_parser.h"
 #include "scan/cells.h"
 
 namespace cleave {
@@ -18,10 +15,10 @@ namespace cleave {
 /// Turns one column's cells into an Arrow array, a run of rows at a time.
 class ColumnBuilder {
  public:
-  explicit ColumnBuilder(Reading reading) : reading_(std::move(reading)) {}
+  explicit ColumnBuilder(ValueParser parser) : parser_(std::move(parser)) {}
   virtual ~ColumnBuilder() = default;
 
-  /// Appends a value for each cell. A cell that the reading cannot hold becomes null, and its row
+  /// Appends a value for each cell. A cell that the parser cannot hold becomes null, and its row
   /// is added to `misfits`. `growth` is the expected ratio of the final size to the present one.
   void append(const Cells& cells, double growth, std::vector<std::uint32_t>& misfits);
 
@@ -37,7 +34,7 @@ class ColumnBuilder {
   /// What `convert` works on.
   struct Run {
     const Cells& cells;
-    kernels::SizeFacts sizes;
+    kernels::CellSizes sizes;
     double growth;
     std::uint64_t* valid;  ///< Starts as the cells that are not null.
     std::vector<std::uint32_t>& misfits;
@@ -55,7 +52,7 @@ class ColumnBuilder {
   /// Adds the buffers after the validity bitmap, and any children.
   virtual void finish_into(arrow::ArrayData& array) = 0;
 
-  const Reading reading_;
+  const ValueParser parser_;
 
  private:
   std::size_t size_ = 0;
@@ -63,11 +60,10 @@ class ColumnBuilder {
   std::vector<std::uint64_t> valid_;
 };
 
-std::unique_ptr<ColumnBuilder> make_builder(const Reading& reading);
+std::unique_ptr<ColumnBuilder> make_builder(const ValueParser& parser);
 
-// `make_builder` picks one of these by the type.
-std::unique_ptr<ColumnBuilder> make_scalar_builder(const Reading& reading);
-std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading);
-std::unique_ptr<ColumnBuilder> make_nested_builder(const Reading& reading);
+// `make_builder` calls these for text, arrays and maps.
+std::unique_ptr<ColumnBuilder> make_text_builder(const ValueParser& parser);
+std::unique_ptr<ColumnBuilder> make_nested_builder(const ValueParser& parser);
 
 }  // namespace cleave

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
-
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -10,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "column/reading.h"
+#include "column/value_parser.h"
 
 namespace cleave {
 
 /// The kind of values that a typed format, such as JSON, reports for a column.
-enum class Holds : std::uint8_t {
+enum class SourceKind : std::uint8_t {
   kAnything,
   kBooleans,
   kNumbers,
@@ -27,22 +25,22 @@ enum class Holds : std::uint8_t {
 };
 
 /// What is known of a column before any of its values is seen.
-struct ColumnPrior {
+struct ColumnSpec {
   std::string name;
-  std::shared_ptr<arrow::DataType> declared;  ///< Null to infer the type.
+  TypePointer declared;  ///< Null to infer the type.
   std::shared_ptr<const ValueSettings> settings;
   /// The type that it had in earlier rows, if any. It stays, unless a value would lose by it.
-  std::shared_ptr<arrow::DataType> expected;
-  Holds holds = Holds::kAnything;
-  std::vector<ColumnPrior> parts;  ///< A struct's fields, an array's item, or a key and a value.
-  std::string example;             ///< One of its values, or empty.
+  TypePointer expected;
+  SourceKind source_kind = SourceKind::kAnything;
+  std::vector<ColumnSpec> parts;  ///< A struct's fields, an array's item, or a key and a value.
+  std::string example;            ///< One of its values, or empty.
 };
 
 /// A column's decimal mark and its order of day and month, as far as they are known.
 struct Spelling {
   char mark = 0;
   DateSpelling order = DateSpelling::kPlain;
-  bool weighs_points = false;  ///< Only values like 1,5 showed the comma; see `Reading`.
+  bool is_comma_guessed = false;  ///< Only values like 1,5 showed the comma; see `ValueParser`.
 
   bool operator==(const Spelling&) const = default;
   [[nodiscard]] bool is_known() const { return *this != Spelling(); }
@@ -54,9 +52,8 @@ struct Spelling {
 /// A declared column has evidence too: its type is fixed, but not its decimal mark, its order of
 /// day and month, or whether its timestamps have offsets.
 struct Evidence {
-  /// The readings that no value has ruled out yet, one bit each. They come in families of three:
-  /// (long, double, decimal) for each decimal mark, and (date, zoneless, UTC) for each way to write
-  /// a date.
+  /// The parsers that no value has ruled out yet, one bit each. Each is a spelling and a
+  /// type, such as `kComma & kDoubles`.
   enum Candidate : std::uint16_t {
     kBoolean = 1,
     kPoint = 7 << 1,
@@ -64,12 +61,21 @@ struct Evidence {
     kDayFirst = 7 << 7,
     kMonthFirst = 7 << 10,
     kFormatted = 7 << 13,
+    kLongs = 1 << 1 | 1 << 4,
+    kDoubles = kLongs << 1,
+    kDecimals = kLongs << 2,
+    kDates = 1 << 7 | 1 << 10 | 1 << 13,
+    kZoneless = kDates << 1,
+    kInstants = kDates << 2,
+    kNumbers = kPoint | kComma,
+    kTimes = kDayFirst | kMonthFirst | kFormatted,
   };
   /// What has been seen in the values.
   enum Sign : std::uint16_t {
-    kProof = 1 << 0,  ///< A value that shows a type, unlike a null word or a code.
+    kShowsType = 1 << 0,  ///< A value that shows a type, unlike a null word or a code.
     kHasPoint = 1 << 1,
     kHasComma = 1 << 2,
+    kHasMark = kHasPoint | kHasComma,
     kGroupsByPoint = 1 << 3,  ///< 1.234,5 or 1.234.567
     kEndsInZero = 1 << 4,     ///< 1.200
     kHasNoMark = 1 << 5,      ///< 950
@@ -91,8 +97,8 @@ struct Evidence {
   /// How far values depend on a mark or an order that an option gave.
   enum class Use : std::uint8_t {
     kNone,
-    kAmbiguous,  ///< 2.500 or 03/04/2024, which the other spelling would read too.
-    kTelling,    ///< 2.5 or 25/06/2024
+    kAmbiguous,    ///< 2.500 or 03/04/2024, which the other spelling would read too.
+    kUnambiguous,  ///< 2.5 or 25/06/2024
   };
 
   std::uint16_t candidates = 0xffff;
@@ -109,51 +115,53 @@ struct Evidence {
   Use wanted_of_order = Use::kNone;
 
   bool operator==(const Evidence&) const = default;
+  [[nodiscard]] bool allows(unsigned any_of) const { return (candidates & any_of) != 0; }
+  [[nodiscard]] bool has(Sign any_of) const { return (signs & any_of) != 0; }
 
   /// The evidence of no value at all.
-  static Evidence start(const ColumnPrior& column);
+  static Evidence start(const ColumnSpec& column);
 
   /// Rules out the other mark and order than those of earlier rows, unless an option says how to
   /// read the column. Call it before values are added, and add none that `contradicts` it.
-  void remember(const ColumnPrior& column, Spelling earlier);
+  void remember(const ColumnSpec& column, Spelling earlier);
 
   /// Whether `text` is a number only with the other mark, or a date only in the other order, than
   /// the remembered one.
-  [[nodiscard]] bool contradicts(const ColumnPrior& column, std::string_view text) const;
+  [[nodiscard]] bool contradicts(const ColumnSpec& column, std::string_view text) const;
 
   /// Adds one value, or what another thread gathered. A value that a declared column cannot
   /// hold is left out, because its record is bad.
-  void add(const ColumnPrior& column, std::string_view text);
-  void merge(const ColumnPrior& column, const Evidence& other);
+  void add(const ColumnSpec& column, std::string_view text);
+  void merge(const ColumnSpec& column, const Evidence& other);
 
   /// `tainted` is this evidence plus that of rejected records. Flags as doubtful each mark and
   /// order that only those records rule out.
   void add_doubts(const Evidence& tainted, bool is_comma_delimited);
 };
 
-/// How far `text` depends on the mark or the order of `reading`. Not at all if it does not fit.
-Evidence::Use use_of(const Reading& reading, std::string_view text);
+/// How far `text` depends on the mark or the order of `parser`. Not at all if it does not fit.
+Evidence::Use use_of(const ValueParser& parser, std::string_view text);
 
-/// Whether some reading of a declared column holds `text`, which is trimmed and not null.
-bool can_hold(const ColumnPrior& column, std::string_view text);
+/// Whether some parser of a declared column holds `text`, which is trimmed and not null.
+bool can_hold(const ColumnSpec& column, std::string_view text);
 
-/// The reading that a column's evidence leads to.
-struct Verdict {
-  Reading reading;
+/// The parser that a column's evidence leads to.
+struct ColumnDecision {
+  ValueParser parser;
   bool is_open = false;  ///< It is text so far, but a later value could give it a type.
   std::string doubt;     ///< If an option would settle the type, a sentence that names it.
-  std::vector<Verdict> parts;
+  std::vector<ColumnDecision> parts;
 };
 
 /// Decides all columns of a table at once, since one can settle another's decimal mark or order of
 /// day and month. `delimiters`, those of the inputs one after another, tell which mark is likelier.
-std::vector<Verdict> decide(std::span<const ColumnPrior> columns,
-                            std::span<const Evidence> evidence, std::string_view delimiters);
+std::vector<ColumnDecision> decide(std::span<const ColumnSpec> columns,
+                                   std::span<const Evidence> evidence, std::string_view delimiters);
 
-/// Gives each column one type for files of several dialects. `verdicts` has what `decide` made of
+/// Gives each column one type for files of several dialects. `decisions` has what `decide` made of
 /// each dialect's `evidence`, and each keeps its own decimal marks and orders of day and month.
-void unite_types(std::span<const ColumnPrior> columns,
+void unify_types(std::span<const ColumnSpec> columns,
                  std::span<const std::vector<Evidence>> evidence,
-                 std::span<std::vector<Verdict>> verdicts);
+                 std::span<std::vector<ColumnDecision>> decisions);
 
 }  // namespace cleave

@@ -18,23 +18,23 @@ ValueKind kind_of(std::string_view text) {
     return may_be_time && (parse_time(text) || is_date_without_century(text)) ? ValueKind::kTime
                                                                               : ValueKind::kText;
   }
-  return Reading{}.to_boolean(text) ? ValueKind::kBoolean : ValueKind::kText;
+  return ValueParser{}.to_boolean(text) ? ValueKind::kBoolean : ValueKind::kText;
 }
 
 std::vector<InferredType> infer_types(std::span<const std::string> names,
                                       std::span<const std::vector<std::string>> columns,
                                       const Options& options) {
   const auto settings = std::make_shared<const ValueSettings>(ValueSettings::from(options));
-  std::vector<ColumnPrior> priors;
+  std::vector<ColumnSpec> specs;
   std::vector<Evidence> evidence;
   for (std::size_t at = 0; at < names.size(); ++at) {
-    priors.push_back({names[at], options.all_text ? arrow::utf8() : nullptr, settings});
-    evidence.push_back(Evidence::start(priors.back()));
-    for (const std::string& value : columns[at]) evidence.back().add(priors.back(), value);
+    specs.push_back({names[at], options.all_text ? arrow::utf8() : nullptr, settings});
+    evidence.push_back(Evidence::start(specs.back()));
+    for (const std::string& value : columns[at]) evidence.back().add(specs.back(), value);
   }
   std::vector<InferredType> types;
-  for (Verdict& verdict : decide(priors, evidence, options.in.delimiter.value_or(""))) {
-    types.push_back({verdict.reading.type, std::move(verdict.doubt)});
+  for (ColumnDecision& decision : decide(specs, evidence, options.in.delimiter.value_or(""))) {
+    types.push_back({decision.parser.type, std::move(decision.doubt)});
   }
   return types;
 }

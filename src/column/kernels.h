@@ -1,7 +1,7 @@
 #pragma once
 
-// What the *_kernel.cc files here build once for each instruction set. A kernel converts the usual
-// spellings of a type, and leaves every other cell to `Reading`, which is the specification.
+// The SIMD kernels, which are compiled once for each instruction set. A kernel converts the usual
+// spellings of a type, and leaves every other cell to `ValueParser`, which is the specification.
 //
 // Masks have one bit for each cell and one word for each group of cells. Outputs have room for
 // whole groups.
@@ -14,18 +14,18 @@
 
 namespace cleave::kernels {
 
-struct SizeFacts {
+struct CellSizes {
   std::size_t total = 0;
   std::uint32_t longest = 0;
 };
 
 /// Marks the cells that are not null in `present`.
-SizeFacts measure(const Cells& cells, std::uint64_t* present);
+CellSizes measure(const Cells& cells, std::uint64_t* present);
 
 inline constexpr std::size_t kTextOverrun = 192;
 static_assert(kTextOverrun <= PaddedText::kPadding);
 
-/// Copies each cell to `bytes + offset` on, and writes where it ends. May overrun `bytes`.
+/// Appends each cell at `bytes + offset`, and writes where it ends. May write `kTextOverrun` more.
 void copy_text(const Cells& cells, std::uint32_t longest, std::int32_t offset, char* bytes,
                std::int32_t* ends);
 

@@ -41,7 +41,7 @@ HWY_INLINE Words as_words(Vector vector) {
 HWY_INLINE auto as_bytes(Words words) { return hn::BitCast(kBytes, words); }
 HWY_INLINE auto as_signed(Words words) { return hn::BitCast(kSigned, words); }
 
-/// A signed comparison, which older instruction sets have and an unsigned one they lack.
+/// Compares as signed numbers, since older instruction sets have no unsigned comparison.
 HWY_INLINE Flags less(Words a, Words b) {
   return hn::RebindMask(kWords, hn::Lt(as_signed(a), as_signed(b)));
 }
@@ -70,7 +70,7 @@ class GroupText {
 };
 
 /// Multiplies the low 32 bits of each lane.
-HWY_INLINE Words times(Words words, std::uint32_t factor) {
+HWY_INLINE Words multiply(Words words, std::uint32_t factor) {
   return hn::MulEven(hn::BitCast(kHalves, words), hn::Set(kHalves, factor));
 }
 
@@ -80,9 +80,9 @@ HWY_INLINE Words join_pairs(Words digits) {
       kShorts, as_bytes(digits), hn::BitCast(kSignedBytes, word(0x010a'010a'010a'010a))));
 }
 
-/// Weighs four 16-bit numbers, and adds them in twos to 32-bit ones.
-HWY_INLINE Words weigh_pairs(Words pairs, std::uint64_t a, std::uint64_t b, std::uint64_t c,
-                             std::uint64_t d) {
+/// Turns the 16-bit numbers w x y z into the 32-bit numbers `a*w + b*x` and `c*y + d*z`.
+HWY_INLINE Words weighted_sums(Words pairs, std::uint64_t a, std::uint64_t b, std::uint64_t c,
+                               std::uint64_t d) {
   const Words weights = word(a | b << 16 | c << 32 | d << 48);
   return as_words(
       hn::WidenMulPairwiseAdd(kInts, hn::BitCast(kShorts, pairs), hn::BitCast(kShorts, weights)));

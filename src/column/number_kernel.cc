@@ -60,7 +60,7 @@ HWY_INLINE auto distances(std::size_t index) {
 }
 
 /// `head` is each number's first word of text, and `tail` its last words, from the end backwards,
-/// so that equal places line up. This closes the gap of the mark.
+/// so that units line up with units. The digits before the decimal mark move over it:
 ///   text      -12.75
 ///   loaded  ..-12.75
 ///   masked  00012.75
@@ -105,18 +105,18 @@ HWY_INLINE Decimals split(Words head, const Words* tail, Words sizes, const Numb
     number.valid =
         hn::And(hn::And(valid, hn::Ne(scale, word(0))), less(word(0), number.whole_digits));
   }
-  Words strays = word(0);
+  Words bad_bytes = word(0);
   for (std::size_t at = 0; at < kWordCount; ++at) {
-    strays = hn::Or(strays, excess(parts[at], word(9 * kEachByte)));
-    const Words fours = weigh_pairs(join_pairs(parts[at]), 100, 1, 100, 1);
-    Words value = hn::Add(times(fours, 10'000), hn::ShiftRight<32>(fours));
+    bad_bytes = hn::Or(bad_bytes, excess(parts[at], word(9 * kEachByte)));
+    const Words fours = weighted_sums(join_pairs(parts[at]), 100, 1, 100, 1);
+    Words value = hn::Add(multiply(fours, 10'000), hn::ShiftRight<32>(fours));
     if (at == 2) number.valid = hn::And(number.valid, less(value, word(922)));  // Below 2^63.
-    if (at > 0) value = times(value, 100'000'000);
+    if (at > 0) value = multiply(value, 100'000'000);
     if (at > 1) value = hn::Mul(value, word(100'000'000));
     number.digits = hn::Add(number.digits, value);
   }
   number.last_digit = hn::ShiftRight<56>(parts[0]);
-  number.valid = hn::And(number.valid, hn::Eq(strays, word(0)));
+  number.valid = hn::And(number.valid, hn::Eq(bad_bytes, word(0)));
   return number;
 }
 
@@ -138,29 +138,31 @@ HWY_INLINE Flags below(Reals a, Reals b) { return hn::RebindMask(kWords, hn::Lt(
 
 /// Corrects `quotient` for numbers of more than 15 digits, which a double does not hold exactly.
 /// A fused multiply gives the remainder, and that tells whether the result is the nearest double,
-/// and whether printing it would give these digits again. Close calls are left out of `sure`.
+/// and whether printing it would give these digits again. `certain` omits close calls.
 HWY_INLINE Reals refine(const Decimals& number, Reals power, Reals quotient, bool lossless,
-                        Flags& sure) {
+                        Flags& certain) {
   const auto real = [](double value) { return hn::Set(kReals, value); };
   const Reals high = hn::ConvertTo(kReals, as_signed(number.digits));
   const Reals low =
       hn::ConvertTo(kReals, hn::Sub(as_signed(number.digits), hn::ConvertTo(kSigned, high)));
-  const Reals first_rest = hn::Add(hn::NegMulAdd(quotient, power, high), low);
-  const Reals value = hn::Add(quotient, hn::Div(first_rest, power));
-  const Reals rest = hn::NegMulAdd(hn::Sub(value, quotient), power, first_rest);
+  const Reals first_remainder = hn::Add(hn::NegMulAdd(quotient, power, high), low);
+  const Reals value = hn::Add(quotient, hn::Div(first_remainder, power));
+  const Reals remainder = hn::NegMulAdd(hn::Sub(value, quotient), power, first_remainder);
 
-  // In units of the last digit, like `rest`. Below a power of two the gap is smaller.
+  // Half the gap to the next double, in units of the last digit. Powers of two are left out, since
+  // the gap below them is smaller.
   const Words binade = hn::And(as_words(value), word(0x7ff0'0000'0000'0000));
   const Reals half_gap = hn::Mul(hn::BitCast(kReals, binade), hn::Mul(power, real(0x1p-53)));
-  sure = hn::And(below(hn::Abs(rest), hn::Mul(half_gap, real(0.999'999))),
-                 hn::Ne(binade, as_words(value)));
+  certain = hn::And(below(hn::Abs(remainder), hn::Mul(half_gap, real(0.999'999))),
+                    hn::Ne(binade, as_words(value)));
   if (lossless) {
     // Sixteen digits must be the shortest spelling: no multiple of ten may read as this double.
-    const Reals past_ten = hn::Sub(hn::ConvertTo(kReals, as_signed(number.last_digit)), rest);
+    const Reals past_ten = hn::Sub(hn::ConvertTo(kReals, as_signed(number.last_digit)), remainder);
     const Reals to_ten = hn::Min(hn::Abs(past_ten), hn::Sub(real(10), past_ten));
     const Flags is_long_or_shortest = hn::Or(less(word(kWholePowers[16] - 1), number.digits),
                                              below(hn::Mul(half_gap, real(1.000'001)), to_ten));
-    sure = hn::And(hn::And(sure, is_long_or_shortest), below(hn::Abs(rest), real(0.499'999)));
+    certain =
+        hn::And(hn::And(certain, is_long_or_shortest), below(hn::Abs(remainder), real(0.499'999)));
   }
   return value;
 }
@@ -180,13 +182,13 @@ HWY_INLINE Words to_double(Decimals& number, const NumberJob& job) {
   }
   if constexpr (kWordCount > 1) {
     const Flags is_short = less(number.digits, word(kWholePowers[15]));
-    Flags sure = is_short;
+    Flags certain = is_short;
     if (HWY_NATIVE_FMA && !hn::AllTrue(kWords, hn::Or(is_short, hn::Not(number.valid)))) {
-      const Reals refined = refine(number, power, value, job.lossless, sure);
+      const Reals refined = refine(number, power, value, job.lossless, certain);
       value = hn::IfThenElse(hn::RebindMask(kReals, is_short), value, refined);
-      sure = hn::Or(is_short, hn::AndNot(grows, sure));
+      certain = hn::Or(is_short, hn::AndNot(grows, certain));
     }
-    number.valid = hn::And(number.valid, sure);
+    number.valid = hn::And(number.valid, certain);
   }
   return hn::Or(as_words(value), hn::IfThenElseZero(number.negative, word(1ULL << 63)));
 }

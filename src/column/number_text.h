@@ -7,11 +7,11 @@
 #include <string>
 #include <string_view>
 
+#include "types/types.h"
+
 namespace cleave {
 
 using Int128 = __int128;
-
-inline constexpr int kMostDecimalDigits = 38;
 
 /// A number as people write it, taken apart: `-1.234,50`, `1'000`, `6.02e23`.
 class NumberText {

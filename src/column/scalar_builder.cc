@@ -2,12 +2,13 @@
 #include <arrow/array/data.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 #include <utility>
 
 #include "column/builder.h"
-#include "column/time_shape.h"
+#include "core/load_word.h"
 #include "core/simd.h"
 #include "core/strings.h"
 
@@ -16,7 +17,7 @@ namespace {
 
 using kernels::NumberJob;
 
-// Each is one cell in so many.
+// Each of these is a share of the cells: 4 stands for a quarter.
 constexpr std::size_t kSparseRatio = 4;      // With fewer values, packing them first is faster.
 constexpr std::size_t kExponentRatio = 16;   // With more left over, try the kernel for 1e5.
 constexpr std::size_t kRareShapeRatio = 32;  // Fewer times are not worth another kernel pass.
@@ -31,7 +32,8 @@ void for_each_row(std::size_t groups, const BitsOf& bits_of, Visit visit) {
   }
 }
 
-/// Converts the common spellings with a SIMD kernel, and the other cells one by one with `Reading`.
+/// Converts the common spellings with a SIMD kernel, and the other cells one by one with
+/// `ValueParser`.
 template <typename Value>
 class ScalarBuilder : public ColumnBuilder {
  public:
@@ -123,7 +125,7 @@ class ScalarBuilder : public ColumnBuilder {
 
  private:
   bool uses_kernels_ = simd_target() != "reference";
-  bool is_verbatim_ = reading_.settings->is_verbatim;
+  bool is_verbatim_ = parser_.settings->is_verbatim;
 };
 
 template <typename Value, auto kConvertOne>
@@ -135,7 +137,7 @@ class NumberBuilder final : public ScalarBuilder<Value> {
   using Wide = std::conditional_t<std::is_floating_point_v<Value>, double, std::int64_t>;
 
   std::optional<Value> convert_one(std::string_view text) override {
-    return (this->reading_.*kConvertOne)(text);
+    return (this->parser_.*kConvertOne)(text);
   }
 
   /// Whether a kernel's value gives the right `Value`.
@@ -147,14 +149,13 @@ class NumberBuilder final : public ScalarBuilder<Value> {
   }
 
   void convert_with_kernel(const ColumnBuilder::Run& run, Value* values) override {
-    const Reading& reading = this->reading_;
-    NumberJob job{
-        .mark = reading.mark, .lossless = !reading.declared, .longest = run.sizes.longest};
+    const ValueParser& parser = this->parser_;
+    NumberJob job{.mark = parser.mark, .lossless = !parser.declared, .longest = run.sizes.longest};
     if constexpr (std::is_floating_point_v<Value>) {
       has_exponents_ = has_exponents_ || this->left_over_ > run.cells.count / kExponentRatio;
       job.kind = has_exponents_ ? NumberJob::kDoubleWithExponent : NumberJob::kDouble;
     } else if constexpr (std::is_same_v<Value, Int128>) {
-      const auto& decimal = static_cast<const arrow::DecimalType&>(*reading.type);
+      const auto& decimal = static_cast<const arrow::DecimalType&>(*parser.type);
       job.kind = NumberJob::kScaled;
       job.precision = decimal.precision();
       job.scale = decimal.scale();
@@ -175,6 +176,38 @@ class NumberBuilder final : public ScalarBuilder<Value> {
   bool has_exponents_ = false;
 };
 
+/// The fixed-width layout of `text`, by which a kernel converts all times that look like it.
+/// Requires: `parser` holds `text`. A time with a month name or AM has no such layout.
+std::optional<kernels::TimeShape> shape_of(const ValueParser& parser, std::string_view text) {
+  using kernels::TimeShape;
+  const std::optional<TimeText> time = parser.split_time(text);
+  const bool as_days = parser.type->id() == arrow::Type::DATE32;
+  if (!time || !time->all_digits || text.size() > (as_days ? 16 : TimeShape::kMostBytes) ||
+      (as_days && time->has_time) || time->parts[kMonth].size == 0 || time->parts[kDay].size == 0) {
+    return std::nullopt;
+  }
+  TimeShape shape{.size = static_cast<std::uint32_t>(text.size()),
+                  .is_west = time->is_west,
+                  .has_offset = time->has_offset,
+                  .as_days = as_days};
+  std::ranges::copy(text, shape.pattern.begin());
+  std::fill(shape.slack.begin() + text.size(), shape.slack.end(), 0xff);
+  shape.sources.fill(TimeShape::kAbsent);
+
+  // Where each field's digits end in `sources`, in the order of TimeField.
+  constexpr std::array<std::size_t, kTimeFieldCount> kEnds = {4, 6, 8, 10, 12, 14, 22, 16, 24};
+  for (std::size_t field = 0; field < kTimeFieldCount; ++field) {
+    const TimeText::Part& part = time->parts[field];
+    const std::size_t first = kEnds[field] - (field == kMicros ? 6 : part.size);
+    for (std::uint8_t digit = 0; digit < part.size; ++digit) {
+      shape.pattern[part.at + digit] = '0';
+      shape.slack[part.at + digit] = 9;
+      shape.sources[first + digit] = part.at + digit;
+    }
+  }
+  return shape;
+}
+
 /// Learns from a column's cells which fixed-width layouts its times have, and converts each layout
 /// with a kernel.
 template <typename Value>
@@ -187,7 +220,7 @@ class TimeBuilder final : public ScalarBuilder<Value> {
   static constexpr std::size_t kMostShapes = 8;
 
   std::optional<Value> convert_one(std::string_view text) override {
-    return this->reading_.to_time(text);
+    return this->parser_.to_time(text);
   }
 
   /// Adds the shape of the first cell that is not converted yet, if it has a fixed one.
@@ -196,14 +229,14 @@ class TimeBuilder final : public ScalarBuilder<Value> {
     while ((run.valid[group] & ~this->done_[group]) == 0) ++group;
     const std::string_view text =
         run.cells[group * Cells::kGroup + std::countr_zero(run.valid[group] & ~this->done_[group])];
-    const auto shape = this->reading_.to_time(text) ? shape_of(this->reading_, text) : std::nullopt;
+    const auto shape = this->parser_.to_time(text) ? shape_of(this->parser_, text) : std::nullopt;
     if (shape) shapes_.push_back(*shape);
     return shape.has_value();
   }
 
   void apply(const Run& run, const kernels::TimeShape& shape, std::int64_t* values) {
     std::vector<std::uint64_t>& done = this->done_;
-    if (shape.has_offset || !this->reading_.is_instant() || this->reading_.assumes_utc) {
+    if (shape.has_offset || !this->parser_.is_instant() || this->parser_.assumes_utc) {
       return kernels::convert_times(run.cells, shape, values, done.data());
     }
     std::vector<std::uint64_t> local(done.size());
@@ -211,7 +244,7 @@ class TimeBuilder final : public ScalarBuilder<Value> {
     for_each_row(
         local.size(), [&](std::size_t group) { return local[group]; },
         [&](std::size_t row) {
-          const auto utc = this->reading_.settings->zone->input_to_utc(values[row]);
+          const auto utc = this->parser_.settings->zone->input_to_utc(values[row]);
           values[row] = utc.value_or(0);
           if (utc) done[row / 64] |= 1ULL << (row % 64);
         });
@@ -242,15 +275,13 @@ class BooleanBuilder final : public ScalarBuilder<std::uint8_t> {
 
  private:
   std::optional<std::uint8_t> convert_one(std::string_view text) override {
-    return reading_.to_boolean(text);
+    return parser_.to_boolean(text);
   }
 
   void convert_with_kernel(const Run& run, std::uint8_t* values) override {
     for (std::size_t row = 0; row < run.cells.count; ++row) {
       const std::string_view text = run.cells[row];
-      std::uint64_t lower = 0;
-      std::memcpy(&lower, text.data(), sizeof lower);
-      lower |= 0x20'2020'2020;
+      const std::uint64_t lower = load_word(text.data()) | 0x20'2020'2020;
       // The bytes of "true" and "false", read as little-endian numbers.
       const unsigned is_true = (text.size() == 4) & ((lower & 0xffff'ffff) == 0x6575'7274);
       const unsigned is_false = (text.size() == 5) & ((lower & 0xff'ffff'ffff) == 0x65'736c'6166);
@@ -262,11 +293,10 @@ class BooleanBuilder final : public ScalarBuilder<std::uint8_t> {
   void finish_into(arrow::ArrayData& array) override {
     GrowingBuffer bits;
     auto* out = bits.reserve<std::uint8_t>((size() + 7) / 8, 0, 1);
-    auto* bytes = values_.reserve<std::uint8_t>(size(), 8, 1);
+    auto* bytes = values_.reserve<char>(size(), 8, 1);
     std::fill_n(bytes + size(), 8, 0);
     for (std::size_t row = 0; row < size(); row += 8) {
-      std::uint64_t eight = 0;
-      std::memcpy(&eight, bytes + row, sizeof eight);
+      const std::uint64_t eight = load_word(bytes + row);
       *out++ = (eight * 0x0102'0408'1020'4080) >> 56;  // Moves each byte's low bit to the top byte.
     }
     array.buffers.push_back(bits.finish((size() + 7) / 8));
@@ -275,24 +305,30 @@ class BooleanBuilder final : public ScalarBuilder<std::uint8_t> {
 
 }  // namespace
 
-std::unique_ptr<ColumnBuilder> make_scalar_builder(const Reading& reading) {
-  switch (reading.type->id()) {
+std::unique_ptr<ColumnBuilder> make_builder(const ValueParser& parser) {
+  switch (parser.type->id()) {
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY:
+      return make_text_builder(parser);
+    case arrow::Type::LIST:
+    case arrow::Type::MAP:
+      return make_nested_builder(parser);
     case arrow::Type::BOOL:
-      return std::make_unique<BooleanBuilder>(reading);
+      return std::make_unique<BooleanBuilder>(parser);
     case arrow::Type::INT32:
-      return std::make_unique<NumberBuilder<std::int32_t, &Reading::to_int>>(reading);
+      return std::make_unique<NumberBuilder<std::int32_t, &ValueParser::to_int>>(parser);
     case arrow::Type::INT64:
-      return std::make_unique<NumberBuilder<std::int64_t, &Reading::to_long>>(reading);
+      return std::make_unique<NumberBuilder<std::int64_t, &ValueParser::to_long>>(parser);
     case arrow::Type::FLOAT:
-      return std::make_unique<NumberBuilder<float, &Reading::to_float>>(reading);
+      return std::make_unique<NumberBuilder<float, &ValueParser::to_float>>(parser);
     case arrow::Type::DOUBLE:
-      return std::make_unique<NumberBuilder<double, &Reading::to_double>>(reading);
+      return std::make_unique<NumberBuilder<double, &ValueParser::to_double>>(parser);
     case arrow::Type::DECIMAL128:
-      return std::make_unique<NumberBuilder<Int128, &Reading::to_decimal>>(reading);
+      return std::make_unique<NumberBuilder<Int128, &ValueParser::to_decimal>>(parser);
     case arrow::Type::DATE32:
-      return std::make_unique<TimeBuilder<std::int32_t>>(reading);
+      return std::make_unique<TimeBuilder<std::int32_t>>(parser);
     default:
-      return std::make_unique<TimeBuilder<std::int64_t>>(reading);
+      return std::make_unique<TimeBuilder<std::int64_t>>(parser);
   }
 }
 

@@ -40,64 +40,47 @@ class TextBuilder : public ColumnBuilder {
 };
 
 /// Reads PostgreSQL's `\x00ff`.
-class HexBuilder final : public TextBuilder {
- public:
-  using TextBuilder::TextBuilder;
-
- private:
-  static bool decode(std::string_view text, char* out) {
-    if (!text.starts_with("\\x") || text.size() % 2 != 0) return false;
-    for (const char* pair = text.begin() + 2; pair != text.end(); pair += 2) {
-      std::uint8_t byte = 0;
-      if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return false;
-      *out++ = static_cast<char>(byte);
-    }
-    return true;
+std::optional<std::size_t> decode_hex(std::string_view text, char* out) {
+  if (!text.starts_with("\\x") || text.size() % 2 != 0) return std::nullopt;
+  for (const char* pair = text.begin() + 2; pair != text.end(); pair += 2) {
+    std::uint8_t byte = 0;
+    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return std::nullopt;
+    *out++ = static_cast<char>(byte);
   }
+  return text.size() / 2 - 1;
+}
 
-  void write(const Run& run, std::int32_t offset, char* bytes, std::int32_t* ends) override {
-    for (std::size_t row = 0; row < run.cells.count; ++row) {
-      if (decode(run.cells[row], bytes + offset)) {
-        offset += static_cast<std::int32_t>(run.cells[row].size() / 2 - 1);
-      } else if (!run.cells.is_null(row)) {
-        run.set_misfit(row);
-      }
-      ends[row] = offset;
-    }
-  }
-};
+std::optional<std::size_t> decode_base64(std::string_view text, char* out) {
+  const simdutf::result decoded = simdutf::base64_to_binary(text.data(), text.size(), out);
+  return decoded.is_ok() ? std::optional(decoded.count) : std::nullopt;
+}
 
-/// Reads Hive's base64.
-class Base64Builder final : public TextBuilder {
+/// `kDecode` writes a value's bytes and returns their count, or nothing if its text is invalid.
+template <auto kDecode>
+class DecodingBuilder final : public TextBuilder {
  public:
   using TextBuilder::TextBuilder;
 
  private:
   void write(const Run& run, std::int32_t offset, char* bytes, std::int32_t* ends) override {
     for (std::size_t row = 0; row < run.cells.count; ++row) {
-      const std::string_view text = run.cells[row];
-      const simdutf::result decoded =
-          simdutf::base64_to_binary(text.data(), text.size(), bytes + offset);
-      if (decoded.is_ok()) {
-        offset += static_cast<std::int32_t>(decoded.count);
-      } else {
-        run.set_misfit(row);
-      }
-      ends[row] = offset;
+      const std::optional<std::size_t> count = kDecode(run.cells[row], bytes + offset);
+      if (!count && !run.cells.is_null(row)) run.set_misfit(row);
+      ends[row] = offset += static_cast<std::int32_t>(count.value_or(0));
     }
   }
 };
 
 }  // namespace
 
-std::unique_ptr<ColumnBuilder> make_text_builder(const Reading& reading) {
-  if (reading.type->id() == arrow::Type::BINARY && reading.settings->hex_binary) {
-    return std::make_unique<HexBuilder>(reading);
+std::unique_ptr<ColumnBuilder> make_text_builder(const ValueParser& parser) {
+  if (parser.type->id() == arrow::Type::BINARY && parser.settings->hex_binary) {
+    return std::make_unique<DecodingBuilder<decode_hex>>(parser);
   }
-  if (reading.type->id() == arrow::Type::BINARY && reading.settings->base64_binary) {
-    return std::make_unique<Base64Builder>(reading);
+  if (parser.type->id() == arrow::Type::BINARY && parser.settings->base64_binary) {
+    return std::make_unique<DecodingBuilder<decode_base64>>(parser);
   }
-  return std::make_unique<TextBuilder>(reading);
+  return std::make_unique<TextBuilder>(parser);
 }
 
 }  // namespace cleave

@@ -14,7 +14,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-SizeFacts measure(const Cells& cells, std::uint64_t* present) {
+CellSizes measure(const Cells& cells, std::uint64_t* present) {
   const hn::CappedTag<std::uint32_t, 16> tag;
   const std::uint32_t* sizes = cells.sizes.data();
   auto total = hn::Zero(tag);
@@ -33,7 +33,7 @@ SizeFacts measure(const Cells& cells, std::uint64_t* present) {
   return {hn::ReduceSum(tag, total), hn::ReduceMax(tag, longest)};
 }
 
-/// Copying a fixed amount, more than most cells have, saves a branch on each cell's size.
+/// Always copies `kStep` bytes, more than most cells have, to save a branch on each cell's size.
 template <std::size_t kStep, bool kMayBeLonger>
 void copy_in_steps(const Cells& cells, std::int32_t offset, char* bytes, std::int32_t* ends) {
   const char* text = cells.text->data();
@@ -72,7 +72,7 @@ namespace cleave::kernels {
 HWY_EXPORT(measure);
 HWY_EXPORT(copy_text);
 
-SizeFacts measure(const Cells& cells, std::uint64_t* present) {
+CellSizes measure(const Cells& cells, std::uint64_t* present) {
   return HWY_DYNAMIC_DISPATCH(measure)(cells, present);
 }
 

@@ -1,9 +1,8 @@
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
 
 #include "column/kernels.h"
+#include "core/load_word.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "column/time_kernel.cc"
@@ -16,9 +15,7 @@ namespace cleave::kernels::HWY_NAMESPACE {
 namespace {
 
 HWY_INLINE Words repeat_eight(const std::uint8_t* bytes) {
-  std::uint64_t value = 0;
-  std::memcpy(&value, bytes, sizeof value);
-  return word(value);
+  return word(load_word(reinterpret_cast<const char*>(bytes)));
 }
 
 /// A shuffle that takes, from word `from` of the text, the digits of word `to` of the time.
@@ -39,8 +36,9 @@ HWY_INLINE Words pair_at(Words pairs, int index) {
 HWY_INLINE Words to_days(Words pairs, Flags& valid) {
   const Words month = pair_at(pairs, 2);
   const Words day = hn::ShiftRight<48>(pairs);
-  const Words civil_year = weigh_pairs(pairs, 100, 1, 0, 0);
-  // Two bits a month give its days beyond 28. The 29th of February is left to the caller.
+  const Words civil_year = weighted_sums(pairs, 100, 1, 0, 0);
+  // The constant has two bits for each month: its days beyond 28. The 29th of February is left to
+  // the caller.
   const Words spare_days =
       hn::And(hn::Shr(word(0x3bb'eecc), hn::And(hn::Add(month, month), word(63))), word(3));
   const Flags has_zero = hn::Eq(hn::Min(hn::Min(month, day), civil_year), word(0));
@@ -50,10 +48,10 @@ HWY_INLINE Words to_days(Words pairs, Flags& valid) {
   const Flags is_early = less(month, word(3));
   const Words year = hn::MaskedSubOr(civil_year, is_early, civil_year, word(1));
   const Words from_march = hn::Sub(hn::MaskedAddOr(month, is_early, month, word(12)), word(3));
-  const Words centuries = hn::ShiftRight<19>(times(year, 5243));
-  const Words before_year = hn::Add(hn::Sub(hn::ShiftRight<2>(times(year, 1461)), centuries),
+  const Words centuries = hn::ShiftRight<19>(multiply(year, 5243));
+  const Words before_year = hn::Add(hn::Sub(hn::ShiftRight<2>(multiply(year, 1461)), centuries),
                                     hn::ShiftRight<2>(centuries));
-  const Words before_month = hn::ShiftRight<5>(hn::Add(times(from_march, 979), word(15)));
+  const Words before_month = hn::ShiftRight<5>(hn::Add(multiply(from_march, 979), word(15)));
   return hn::Sub(hn::Add(hn::Add(before_year, before_month), day), word(719'469));
 }
 
@@ -84,28 +82,30 @@ void convert(const Cells& cells, const TimeShape& shape, std::uint64_t* values,
       for (std::size_t from = 0; from < kWordCount; ++from)
         group.copy(from, ahead, start + 8 * from);
     }
-    Words strays = hn::Xor(load_sizes(all_sizes + row), size);
+    Words bad_bytes = hn::Xor(load_sizes(all_sizes + row), size);
     std::array<Words, 3> digits{word(0), word(0), word(0)};
     for (std::size_t from = 0; from < kWordCount; ++from) {
       const Words bytes = hn::Xor(group.load(from, cell), patterns[from]);
-      strays = hn::Or(strays, excess(bytes, slacks[from]));
+      bad_bytes = hn::Or(bad_bytes, excess(bytes, slacks[from]));
       for (std::size_t to = 0; to < kOutputs; ++to) {
         digits[to] = hn::Or(digits[to], hn::TableLookupBytesOr0(bytes, shuffles[from][to]));
       }
     }
     const Words clock = join_pairs(digits[1]);
     const Words fraction = join_pairs(digits[2]);
-    strays = hn::Or3(strays, excess(clock, word(0x0012'003b'003b'0017)),
-                     excess(fraction, word(0x003b'0063'0063'0063)));
-    Flags valid = hn::Eq(strays, word(0));
+    bad_bytes = hn::Or3(bad_bytes, excess(clock, word(0x0012'003b'003b'0017)),
+                        excess(fraction, word(0x003b'0063'0063'0063)));
+    Flags valid = hn::Eq(bad_bytes, word(0));
     Words value = to_days(join_pairs(digits[0]), valid);
     if constexpr (!kAsDays) {
-      const Words offset = hn::Add(times(pair_at(clock, 3), 3600), times(pair_at(fraction, 3), 60));
+      const Words offset =
+          hn::Add(multiply(pair_at(clock, 3), 3600), multiply(pair_at(fraction, 3), 60));
       const Words local =
-          hn::Add(hn::Add(weigh_pairs(clock, 3600, 60, 0, 0), pair_at(clock, 2)),
+          hn::Add(hn::Add(weighted_sums(clock, 3600, 60, 0, 0), pair_at(clock, 2)),
                   as_words(hn::MulEven(hn::BitCast(kInts, value), hn::Set(kInts, 86'400))));
       const Words seconds = is_west ? hn::Add(local, offset) : hn::Sub(local, offset);
-      const Words micros = hn::Add(weigh_pairs(fraction, 10'000, 100, 0, 0), pair_at(fraction, 2));
+      const Words micros =
+          hn::Add(weighted_sums(fraction, 10'000, 100, 0, 0), pair_at(fraction, 2));
       value = hn::Add(hn::Mul(seconds, word(1'000'000)), micros);
     }
     hn::StoreU(hn::IfThenElse(valid, value, hn::LoadU(kWords, values + row)), kWords, values + row);

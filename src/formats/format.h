@@ -94,8 +94,7 @@ class Format : public FormatTraits {
   /// The layout that the job's `inspect` sees for `source`.
   [[nodiscard]] virtual Layout layout_to_inspect(const Plan& plan, const Source& source) const;
   /// Adds what the format knows of the values to `columns`, one for each of `Plan::all_names`.
-  virtual void describe_columns(const Plan& /*plan*/, std::vector<ColumnPrior>& /*columns*/) const {
-  }
+  virtual void describe_columns(const Plan& /*plan*/, std::vector<ColumnSpec>& /*columns*/) const {}
 
   // A layout may leave a question open until a record depends on it. The splitter then reports a
   // flaw with `is_open_question`.

@@ -135,7 +135,7 @@ struct FrontEndSetup {
   /// Only if records have keys or types: the plan's outline, and for each field its column, if that
   /// is wanted.
   std::shared_ptr<const Outline> outline;
-  std::vector<std::optional<ColumnPrior>> columns;
+  std::vector<std::optional<ColumnSpec>> columns;
 };
 
 }  // namespace cleave

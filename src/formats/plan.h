@@ -76,7 +76,7 @@ struct Plan {
   std::vector<DialectGroup> groups;    ///< At least one.
   Spellings spellings;       ///< The job's, and what the starts of the inputs add to them.
   bool is_of_split = false;  ///< It reads only some ranges of its inputs.
-  std::vector<ColumnPrior> priors;
+  std::vector<ColumnSpec> specs;
   std::vector<ColumnPlan> columns;
   /// The keys that the records have, as far as they are known. Null if no format has keys.
   std::shared_ptr<const Outline> outline;

@@ -41,13 +41,10 @@ class RowRelation final : public sql::Relation {
     for (const std::string_view name : split(Row::kColumns, " ")) {
       fields_.push_back(arrow::field(std::string(name), arrow::int64()));
     }
+    schema = arrow::schema(fields_);
+    piece_count = list.blocks.size();
+    row_estimate = list.rows;
   }
-
-  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override {
-    return arrow::schema(fields_);
-  }
-  [[nodiscard]] std::size_t piece_count() const override { return list_.blocks.size(); }
-  [[nodiscard]] std::uint64_t row_estimate() const override { return list_.rows; }
 
   std::shared_ptr<arrow::RecordBatch> read(std::size_t piece,
                                            const std::vector<int>& columns) override {

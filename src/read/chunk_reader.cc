@@ -44,7 +44,7 @@ std::string_view without_last_mark(std::string_view text, std::string_view recor
 }  // namespace
 
 ChunkReader::ChunkReader(const PassSetup& setup)
-    : setup_(setup), plan_(setup.plan), row_cells_(count_cells(plan_.priors)) {
+    : setup_(setup), plan_(setup.plan), row_cells_(count_cells(plan_.specs)) {
   strip_.looks_ahead = setup.looks_ahead;
   converters_.reserve(plan_.groups.size());
   for (std::size_t group = 0; group < plan_.groups.size(); ++group) {

@@ -44,10 +44,10 @@ CellLimits limit_cells(const Budget& budget, const SinkNeeds& needs, std::uint64
 
 }  // namespace
 
-std::size_t count_cells(std::span<const ColumnPrior> columns) {
+std::size_t count_cells(std::span<const ColumnSpec> columns) {
   std::size_t cells = columns.size();
-  for (const ColumnPrior& column : columns) {
-    if (column.holds == Holds::kStructs) cells += count_cells(column.parts);
+  for (const ColumnSpec& column : columns) {
+    if (column.source_kind == SourceKind::kStructs) cells += count_cells(column.parts);
   }
   return cells;
 }
@@ -59,7 +59,7 @@ Budget make_budget(const Plan& plan, const SinkNeeds& needs) {
   const std::uint64_t text_room = room / (kChunksPerThread * kBytesPerTextByte);
   // `--limit` must not look past its last row, so it cannot read ahead.
   std::uint64_t threads = options.limit ? 1 : options.thread_count();
-  const std::uint64_t row_cells = count_cells(plan.priors);
+  const std::uint64_t row_cells = count_cells(plan.specs);
   const std::uint64_t thread_bytes =
       std::clamp(row_cells * kThreadBytesPerColumn,
                  2 * kSmallestChunk * kChunksPerThread * kBytesPerTextByte, kMostThreadBytes);

@@ -22,7 +22,7 @@ struct Budget {
 };
 
 /// The cells that a row takes in these columns, apart from the items of arrays and maps.
-std::size_t count_cells(std::span<const ColumnPrior> columns);
+std::size_t count_cells(std::span<const ColumnSpec> columns);
 
 /// Fits what a sink wants to the inputs, the threads and `--memory`.
 Budget make_budget(const Plan& plan, const SinkNeeds& needs);

@@ -23,8 +23,8 @@ namespace {
 constexpr std::size_t kNoColumn = SIZE_MAX;
 constexpr std::size_t kYearDigits = 4;
 
-bool is_text(const Reading& reading) {
-  return reading.type->id() == arrow::Type::STRING || reading.type->id() == arrow::Type::BINARY;
+bool is_text(const ValueParser& parser) {
+  return parser.type->id() == arrow::Type::STRING || parser.type->id() == arrow::Type::BINARY;
 }
 
 std::string_view trim_sides(std::string_view text, const ReadJob& job) {
@@ -60,18 +60,18 @@ std::string advice_for(const arrow::DataType& type) {
 Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
     : plan_(plan),
       group_(plan.groups[group]),
-      verdicts_(typing.verdicts[group]),
+      decisions_(typing.decisions[group]),
       assumed_(typing.evidence[group]),
       is_final_(typing.is_final),
       nulls_may_be_quoted_(plan.job.options.in.expanded().nulls_may_be_quoted) {
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {
-    const Reading& reading = verdicts_[column].reading;
-    builders_.push_back(builder_for(verdicts_[column]));
+    const ValueParser& parser = decisions_[column].parser;
+    builders_.push_back(builder_for(decisions_[column]));
     if (plan.columns[column].typed) {
       typed_[column] = {};
       continue;
     }
-    const bool can_fail = reading.declared && reading.type->id() != arrow::Type::STRING;
+    const bool can_fail = parser.declared && parser.type->id() != arrow::Type::STRING;
     (can_fail || !plan.columns[column].nullable ? checked_ : unchecked_).push_back(column);
   }
 }
@@ -99,7 +99,7 @@ void Converter::reject(const Work& work, std::size_t row, std::size_t column, st
                        std::string advice) {
   const Strip::Row& place = work.strip.rows[row];
   work.strip.flaws.push_back({place.begin, place.end, std::move(reason), std::move(advice),
-                              column == kNoColumn ? "" : plan_.priors[column].name});
+                              column == kNoColumn ? "" : plan_.specs[column].name});
   newly_bad_.push_back(row);
 }
 
@@ -128,12 +128,12 @@ void Converter::reject_invalid_text(const Work& work, std::string_view text) {
   if (work.shape.front_end->splits_between_characters() && is_utf8(text)) return;
   const std::string& encoding = plan_.job.options.in.encoding;
   for (std::size_t column = 0; column < builders_.size(); ++column) {
-    const ColumnPrior& prior = plan_.priors[column];
-    if (prior.declared && prior.declared->id() == arrow::Type::BINARY) continue;
+    const ColumnSpec& spec = plan_.specs[column];
+    if (spec.declared && spec.declared->id() == arrow::Type::BINARY) continue;
     fetch_all(work, column);
     for (std::size_t row = 0; row < cells_.count; ++row) {
       if (is_utf8(cells_[row])) continue;
-      Flaw flaw = invalid_text_flaw(fmt::format("column '{}'", visible(prior.name)), encoding);
+      Flaw flaw = invalid_text_flaw(fmt::format("column '{}'", visible(spec.name)), encoding);
       reject(work, row, column, std::move(flaw.reason), std::move(flaw.advice));
     }
   }
@@ -182,8 +182,8 @@ void Converter::prepare(const Work& work, std::size_t column) {
   }
   const ColumnPlan& rules = plan_.columns[column];
   // Quotes make a null marker text, but only in a column that can hold text.
-  const Reading& reading = verdicts_[column].reading;
-  const bool holds_text = is_text(reading) || reading.type->num_fields() > 0;
+  const ValueParser& parser = decisions_[column].parser;
+  const bool holds_text = is_text(parser) || parser.type->num_fields() > 0;
   const std::uint32_t ignored = holds_text && !nulls_may_be_quoted_ ? 0 : Cells::kLiteral;
   for (const std::string& marker : rules.nulls) {
     if (marker.starts_with('\\') && !work.has_backslash) continue;
@@ -203,7 +203,7 @@ void Converter::prepare(const Work& work, std::size_t column) {
 // aside would not do, since the ambiguous values around it are then in doubt too.
 bool Converter::refuses(const Work& work, const Target& target, std::size_t cell, std::size_t row) {
   const Spelling remembered = target.assumed.remembered;
-  if (!remembered.is_known() || !target.assumed.contradicts(target.prior, cells_[cell])) {
+  if (!remembered.is_known() || !target.assumed.contradicts(target.spec, cells_[cell])) {
     return false;
   }
   // The first contradiction ends the read, and its message is costly to make, so later ones get
@@ -212,7 +212,7 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
     return flaw.is_contradiction && flaw.begin <= work.strip.rows[row].begin;
   };
   if (std::ranges::any_of(work.strip.flaws, is_no_later)) return true;
-  Flaw flaw = contradiction(plan_, group_, plan_.priors[target.column], target.prior, remembered);
+  Flaw flaw = contradiction(plan_, group_, plan_.specs[target.column], target.spec, remembered);
   flaw.begin = work.strip.rows[row].begin;
   flaw.end = work.strip.rows[row].end;
   // Only a record's first flaw is reported, so this one goes before the others.
@@ -223,32 +223,32 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
 
 void Converter::handle_misfit(const Work& work, const Target& target, std::size_t cell,
                               std::size_t row) {
-  const ColumnPrior& prior = target.prior;
+  const ColumnSpec& spec = target.spec;
   const std::string_view text = cells_[cell];
-  if (prior.declared) {
+  if (spec.declared) {
     Evidence probe = target.assumed;
-    if (!is_final_) probe.add(prior, text);
+    if (!is_final_) probe.add(spec, text);
     if (probe == target.assumed) {
-      const ColumnPrior& whole = plan_.priors[target.column];
+      const ColumnSpec& whole = plan_.specs[target.column];
       return reject(work, row, target.column,
                     fmt::format("column '{}' is declared {}, which cannot hold '{}'",
                                 visible(whole.name), type_name(*whole.declared), visible(text, 60)),
-                    advice_for(*prior.declared));
+                    advice_for(*spec.declared));
     }
   }
-  target.evidence.add(prior, text);
+  target.evidence.add(spec, text);
   is_stale_ = true;
 }
 
 void Converter::reject_null(const Work& work, std::size_t row, std::size_t column) {
   reject(work, row, column,
          fmt::format("column '{}' has no value, and is not nullable",
-                     visible(plan_.priors[column].name)),
+                     visible(plan_.specs[column].name)),
          "");
 }
 
 void Converter::reject_nulls(const Work& work, std::size_t column) {
-  const bool has_null_words = !is_text(verdicts_[column].reading);
+  const bool has_null_words = !is_text(decisions_[column].parser);
   for (std::size_t cell = 0; cell < cells_.count; ++cell) {
     if (!cells_.is_null(cell) && !(has_null_words && is_null_word(trim(cells_[cell])))) continue;
     reject_null(work, row_of(cell), column);
@@ -256,28 +256,28 @@ void Converter::reject_nulls(const Work& work, std::size_t column) {
 }
 
 bool Converter::needs_look(const Target& target) const {
-  return keeps_values_ || target.verdict.reading.type->id() != arrow::Type::STRING ||
-         (target.verdict.is_open && target.evidence.candidates != 0) ||
+  return keeps_values_ || target.decision.parser.type->id() != arrow::Type::STRING ||
+         (target.decision.is_open && target.evidence.candidates != 0) ||
          target.assumed.remembered.is_known();
 }
 
 // A table remembers a decimal mark or date order from an option only if some value depends on it.
 // Such values convert like any other, so they must be searched for.
 void Converter::note_use(const Target& target) const {
-  const Reading& reading = target.verdict.reading;
+  const ValueParser& parser = target.decision.parser;
   Evidence& evidence = target.evidence;
-  const bool has_order = reading.is_time() && reading.spelling != DateSpelling::kFormatted;
-  if (!reading.is_number() && !has_order) return;
-  const auto wanted = reading.is_number() ? evidence.wanted_of_mark : evidence.wanted_of_order;
+  const bool has_order = parser.is_time() && parser.spelling != DateSpelling::kFormatted;
+  if (!parser.is_number() && !has_order) return;
+  const auto wanted = parser.is_number() ? evidence.wanted_of_mark : evidence.wanted_of_order;
   // Integers seldom have a mark, so they would be searched to the end in every load.
-  if (arrow::is_integer(reading.type->id()) && wanted != Evidence::Use::kTelling) return;
+  if (arrow::is_integer(parser.type->id()) && wanted != Evidence::Use::kUnambiguous) return;
   if (evidence.use >= wanted) return;
   for (std::size_t cell = 0; cell < cells_.count; ++cell) {
     const std::string_view text = cells_[cell];
     // Columns of such values are searched in every load, so they are passed over quickly.
     if (lacks_signs(text.data(), has_order ? kYearDigits : text.size())) continue;
     if (cells_.is_null(cell)) continue;
-    evidence.use = std::max(evidence.use, use_of(reading, text));
+    evidence.use = std::max(evidence.use, use_of(parser, text));
     if (evidence.use >= wanted) return;
   }
 }
@@ -286,16 +286,16 @@ void Converter::append_scalars(const Work& work, const Target& target,
                                std::span<const std::uint32_t> rows) {
   const std::vector<std::string>& nulls = plan_.columns[target.column].nulls;
   const auto row_at = [&](std::size_t cell) { return rows.empty() ? row_of(cell) : rows[cell]; };
-  const bool weighs = target.verdict.is_open;
+  const bool weighs = target.decision.is_open;
   // Any value fits a text column, so each must be checked against the remembered spelling.
-  const bool checks = target.assumed.remembered.is_known() && is_text(target.verdict.reading);
+  const bool checks = target.assumed.remembered.is_known() && is_text(target.decision.parser);
   for (std::size_t cell = 0;
        (checks || (weighs && target.evidence.candidates != 0)) && cell < cells_.count; ++cell) {
     if (cells_.is_null(cell) || std::ranges::count(nulls, cells_[cell]) > 0) continue;
     if (checks && refuses(work, target, cell, row_at(cell))) break;
-    if (weighs) target.evidence.add(target.prior, cells_[cell]);
+    if (weighs) target.evidence.add(target.spec, cells_[cell]);
   }
-  if (!keeps_values_ && target.verdict.reading.type->id() == arrow::Type::STRING) return;
+  if (!keeps_values_ && target.decision.parser.type->id() == arrow::Type::STRING) return;
   note_use(target);
   misfits_.clear();
   target.builder.append(cells_, keeps_values_ ? work.growth : 1, misfits_);
@@ -306,14 +306,14 @@ void Converter::append_scalars(const Work& work, const Target& target,
 }
 
 void Converter::append(const Work& work, std::size_t column) {
-  const Target target{column,           plan_.priors[column], verdicts_[column],
-                      assumed_[column], evidence_[column],    *builders_[column]};
+  const Target target{column,           plan_.specs[column], decisions_[column],
+                      assumed_[column], evidence_[column],   *builders_[column]};
   const bool nullable = plan_.columns[column].nullable;
   if (!needs_look(target) && nullable) return;
   prepare(work, column);
   if (!nullable) reject_nulls(work, column);
   target.builder.truncate(keeps_values_ ? rows_ : 0);
-  target.prior.parts.empty() ? append_scalars(work, target, {}) : append_nested(work, target);
+  target.spec.parts.empty() ? append_scalars(work, target, {}) : append_nested(work, target);
 }
 
 // Converts the columns that can make a record bad, and converts them again without the bad records.

@@ -45,7 +45,7 @@ class Converter {
 
   [[nodiscard]] const std::vector<Evidence>& evidence() const { return evidence_; }
 
-  /// A value needs another reading than the assumed one, so the rows so far are of no use.
+  /// A value needs another parser than the assumed one, so the rows so far are of no use.
   [[nodiscard]] bool is_stale() const { return is_stale_; }
 
  private:
@@ -61,8 +61,8 @@ class Converter {
   /// A column, or a part of one.
   struct Target {
     std::size_t column;
-    const ColumnPrior& prior;
-    const Verdict& verdict;
+    const ColumnSpec& spec;
+    const ColumnDecision& decision;
     const Evidence& assumed;
     Evidence& evidence;
     ColumnBuilder& builder;
@@ -101,14 +101,14 @@ class Converter {
   }
 
   // In converter_parts.cc.
-  static std::unique_ptr<ColumnBuilder> builder_for(const Verdict& verdict);
+  static std::unique_ptr<ColumnBuilder> builder_for(const ColumnDecision& decision);
   void append_nested(const Work& work, const Target& target);
   void append_container(const Work& work, const Target& target, const FieldTree& tree,
                         const Slots& slots);
 
   const Plan& plan_;
   const DialectGroup& group_;
-  const std::vector<Verdict>& verdicts_;
+  const std::vector<ColumnDecision>& decisions_;
   const std::vector<Evidence>& assumed_;
   const bool is_final_;
   const bool nulls_may_be_quoted_;

@@ -8,10 +8,10 @@
 
 namespace cleave {
 
-std::unique_ptr<ColumnBuilder> Converter::builder_for(const Verdict& verdict) {
-  if (verdict.parts.empty()) return make_builder(verdict.reading);
-  auto builder = std::make_unique<ContainerBuilder>(verdict.reading);
-  for (const Verdict& part : verdict.parts) builder->parts.push_back(builder_for(part));
+std::unique_ptr<ColumnBuilder> Converter::builder_for(const ColumnDecision& decision) {
+  if (decision.parts.empty()) return make_builder(decision.parser);
+  auto builder = std::make_unique<ContainerBuilder>(decision.parser);
+  for (const ColumnDecision& part : decision.parts) builder->parts.push_back(builder_for(part));
   return builder;
 }
 
@@ -35,7 +35,7 @@ void Converter::append_nested(const Work& work, const Target& target) {
 void Converter::append_container(const Work& work, const Target& target, const FieldTree& tree,
                                  const Slots& slots) {
   auto& builder = static_cast<ContainerBuilder&>(target.builder);
-  const bool has_items = target.prior.holds != Holds::kStructs;
+  const bool has_items = target.spec.source_kind != SourceKind::kStructs;
   Slots items;
   builder.lengths.assign(has_items ? cells_.count : 0, 0);
   for (std::size_t cell = 0; has_items && cell < cells_.count; ++cell) {
@@ -59,8 +59,8 @@ void Converter::append_container(const Work& work, const Target& target, const F
   const bool is_dense = inner.numbers.empty() || inner.numbers.back() + 1 == inner.numbers.size();
   for (std::size_t at = 0; at < builder.parts.size(); ++at) {
     const Target part{target.column,
-                      target.prior.parts[at],
-                      target.verdict.parts[at],
+                      target.spec.parts[at],
+                      target.decision.parts[at],
                       target.assumed.parts[at],
                       target.evidence.parts[at],
                       *builder.parts[at]};
@@ -70,8 +70,8 @@ void Converter::append_container(const Work& work, const Target& target, const F
     cells_.resize(inner.numbers.size());
     is_dense ? values.fetch(cells_, std::identity())
              : values.fetch(cells_, [numbers](std::size_t cell) { return numbers[cell]; });
-    part.prior.parts.empty() ? append_scalars(work, part, inner.rows)
-                             : append_container(work, part, values, inner);
+    part.spec.parts.empty() ? append_scalars(work, part, inner.rows)
+                            : append_container(work, part, values, inner);
   }
 }
 

@@ -174,40 +174,40 @@ class Planner {
       shared_nulls.emplace_back("\\N");
     }
     for (std::size_t at = 0; at < columns_.size(); ++at) {
-      priors_.push_back(
+      specs_.push_back(
           {all_.names()[at], options_.all_text ? arrow::utf8() : nullptr, plan_.settings});
       columns_[at].nulls.insert(columns_[at].nulls.end(), shared_nulls.begin(), shared_nulls.end());
     }
     for (const ColumnRules& rule : rules_) apply(rule, all_.require(rule.name, "the schema"));
     for (const DeclaredColumn& column : plan_.job.expected) {
-      if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
+      if (const auto at = all_.find(column.name)) specs_[*at].expected = column.type;
     }
-    for (const auto& format : plan_.formats) format->describe_columns(plan_, priors_);
+    for (const auto& format : plan_.formats) format->describe_columns(plan_, specs_);
     const bool has_text =
         !plan_.is_typed() && std::ranges::any_of(plan_.sources, [](const Source& source) {
           return !source.shape->places.empty();
         });
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       if (options_.trim || columns_[at].cleaner || !columns_[at].nulls.empty())
-        priors_[at].example = "";
-      const auto& declared = priors_[at].declared;
-      if (declared && priors_[at].parts.empty() && has_text) refuse_unless_flat(*declared);
+        specs_[at].example = "";
+      const auto& declared = specs_[at].declared;
+      if (declared && specs_[at].parts.empty() && has_text) refuse_unless_flat(*declared);
     }
   }
 
   void apply(const ColumnRules& rule, std::size_t at) {
-    priors_[at].name = rule.name;
-    if (rule.type) priors_[at].declared = rule.type;
+    specs_[at].name = rule.name;
+    if (rule.type) specs_[at].declared = rule.type;
     if (!rule.format.empty()) {
       auto settings = std::make_shared<ValueSettings>(*plan_.settings);
       settings->date_format = settings->timestamp_format =
           std::make_shared<TimeFormat>(rule.format);
-      priors_[at].settings = std::move(settings);
+      specs_[at].settings = std::move(settings);
     }
     if (!rule.timezone.empty()) {
-      auto settings = std::make_shared<ValueSettings>(*priors_[at].settings);
+      auto settings = std::make_shared<ValueSettings>(*specs_[at].settings);
       settings->zone = std::make_shared<TimeZone>(rule.timezone);
-      priors_[at].settings = std::move(settings);
+      specs_[at].settings = std::move(settings);
     }
     columns_[at].nulls.insert(columns_[at].nulls.end(), rule.nulls.begin(), rule.nulls.end());
     columns_[at].cleaner = rule.cleaner;
@@ -240,24 +240,24 @@ class Planner {
     }
     if (options_.columns.empty()) chosen = all_in_expected_order();
     for (const std::size_t at : chosen) {
-      plan_.priors.push_back(priors_[at]);
+      plan_.specs.push_back(specs_[at]);
       plan_.columns.push_back(columns_[at]);
     }
     return chosen;
   }
 
   [[nodiscard]] std::optional<FieldTest> declared_test(std::size_t column) const {
-    const ColumnPrior& prior = priors_[column];
+    const ColumnSpec& spec = specs_[column];
     // `--all-text` says how to load a column, not what it holds.
     const auto is_this = [&](const ColumnRules& rule) {
-      return rule.type && rule.name == prior.name;
+      return rule.type && rule.name == spec.name;
     };
     const bool needs_tests = options_.rejoin || options_.absorb == "auto";
-    if (!needs_tests || !prior.declared || std::ranges::none_of(rules_, is_this))
+    if (!needs_tests || !spec.declared || std::ranges::none_of(rules_, is_this))
       return std::nullopt;
-    if (!arrow::is_fixed_width(prior.declared->id())) return FieldTest();
-    return [prior, nulls = columns_[column].nulls](std::string_view text) {
-      return is_null_word(trim(text)) || can_hold(prior, trim(text)) ||
+    if (!arrow::is_fixed_width(spec.declared->id())) return FieldTest();
+    return [spec, nulls = columns_[column].nulls](std::string_view text) {
+      return is_null_word(trim(text)) || can_hold(spec, trim(text)) ||
              std::ranges::count(nulls, text) > 0;
     };
   }
@@ -276,7 +276,7 @@ class Planner {
       setup.outline = plan_.outline;
       setup.columns.resize(shape.places.size());
       for (const std::size_t column : chosen) {
-        if (const auto field = field_of_column[column]) setup.columns[*field] = priors_[column];
+        if (const auto field = field_of_column[column]) setup.columns[*field] = specs_[column];
       }
     }
     shape.front_end = shape.format().open(setup);
@@ -286,7 +286,7 @@ class Planner {
       if (field_of_column[column] || shape.layout.is_log) continue;
       add_once(plan_.notes,
                fmt::format("{} has no column '{}', which is null in its rows",
-                           visible(source.input->name()), visible(priors_[column].name)));
+                           visible(source.input->name()), visible(specs_[column].name)));
     }
   }
 
@@ -296,12 +296,12 @@ class Planner {
 
   // Every column of the inputs, before `--columns` chooses.
   NameIndex all_;
-  std::vector<ColumnPrior> priors_;
+  std::vector<ColumnSpec> specs_;
   std::vector<ColumnPlan> columns_;
 };
 
 void forget_columns(Plan& plan) {
-  plan.priors.clear();
+  plan.specs.clear();
   plan.columns.clear();
   plan.assumptions.clear();
   plan.notes.clear();

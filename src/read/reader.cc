@@ -21,12 +21,12 @@ namespace {
 constexpr std::size_t kMostDoubts = 8;
 
 /// Whether a column's type is declared, and its spelling was seen.
-bool is_settled(const ColumnPrior& prior, const Evidence& evidence, const Verdict& verdict) {
-  if (!prior.declared || verdict.is_open) return false;
-  if (verdict.reading.mark == 0 && !arrow::is_integer(prior.declared->id())) return false;
-  if (verdict.reading.is_time() && (evidence.signs & Evidence::kProof) == 0) return false;
+bool is_settled(const ColumnSpec& spec, const Evidence& evidence, const ColumnDecision& decision) {
+  if (!spec.declared || decision.is_open) return false;
+  if (decision.parser.mark == 0 && !arrow::is_integer(spec.declared->id())) return false;
+  if (decision.parser.is_time() && (evidence.signs & Evidence::kShowsType) == 0) return false;
   // A log's timestamps may gain or lose their zone anywhere.
-  return prior.settings->offsets != Offsets::kMixed || prior.settings->zone;
+  return spec.settings->offsets != Offsets::kMixed || spec.settings->zone;
 }
 
 /// Whether the sample leaves nothing to learn.
@@ -34,8 +34,8 @@ bool needs_no_inference(const Plan& plan, const Typing& typing,
                         const GuessedStarts& guessed_starts) {
   if (plan.outline) return false;
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
-    for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-      if (!is_settled(plan.priors[at], typing.evidence[group][at], typing.verdicts[group][at])) {
+    for (std::size_t at = 0; at < plan.specs.size(); ++at) {
+      if (!is_settled(plan.specs[at], typing.evidence[group][at], typing.decisions[group][at])) {
         return false;
       }
     }
@@ -71,26 +71,26 @@ Typing next_typing(const Plan& plan, const Typing& assumed, PassResult& result, 
 }
 
 /// What the summary says of a mark or an order that no option gave, if anything.
-std::string_view assumed_spelling(const Reading& reading, const Options& options) {
-  if (reading.mark == ',' && !options.decimal) return "decimal commas";
-  if (!options.date_order.empty() || reading.spelling == DateSpelling::kPlain ||
-      reading.spelling == DateSpelling::kFormatted) {
+std::string_view assumed_spelling(const ValueParser& parser, const Options& options) {
+  if (parser.mark == ',' && !options.decimal) return "decimal commas";
+  if (!options.date_order.empty() || parser.spelling == DateSpelling::kPlain ||
+      parser.spelling == DateSpelling::kFormatted) {
     return "";
   }
-  return reading.spelling == DateSpelling::kDayFirst ? "dates with the day first"
-                                                     : "dates with the month first";
+  return parser.spelling == DateSpelling::kDayFirst ? "dates with the day first"
+                                                    : "dates with the month first";
 }
 
 void add_assumed_spellings(const Plan& plan, const Typing& typing,
                            std::vector<std::string>& assumptions) {
-  const auto assumed = [&](const Verdict& verdict) {
-    return assumed_spelling(verdict.reading, plan.job.options);
+  const auto assumed = [&](const ColumnDecision& decision) {
+    return assumed_spelling(decision.parser, plan.job.options);
   };
-  for (const std::vector<Verdict>& verdicts : typing.verdicts) {
-    for (const Verdict& verdict : verdicts) {
-      std::string what(assumed(verdict));
+  for (const std::vector<ColumnDecision>& decisions : typing.decisions) {
+    for (const ColumnDecision& decision : decisions) {
+      std::string what(assumed(decision));
       if (what.empty()) continue;
-      const bool is_everywhere = std::ranges::all_of(typing.verdicts, [&](const auto& others) {
+      const bool is_everywhere = std::ranges::all_of(typing.decisions, [&](const auto& others) {
         return std::ranges::find(others, what, assumed) != others.end();
       });
       if (!is_everywhere) what += " in some files";
@@ -122,7 +122,7 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   for (const auto& format : plan.formats) format->summarise(plan, result.is_confirmed, summary);
   add_assumed_spellings(plan, typing, summary.assumptions);
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
-    for (std::size_t at = 0; at < plan.priors.size(); ++at) {
+    for (std::size_t at = 0; at < plan.specs.size(); ++at) {
       const std::string doubt = typing.doubt(plan, group, at);
       if (!doubt.empty() && summary.notes.size() < plan.notes.size() + kMostDoubts &&
           std::ranges::count(summary.notes, doubt) == 0) {

@@ -44,7 +44,7 @@ class Sampler {
     }
   }
 
-  /// Whether no value could change any column's reading.
+  /// Whether no value could change any column's parser.
   [[nodiscard]] bool is_settled() const {
     return std::ranges::all_of(evidence, [](const std::vector<Evidence>& columns) {
       return std::ranges::all_of(

@@ -83,7 +83,7 @@ std::string escaped_name(std::string_view name) {
 
 std::string column_path(std::string_view name) { return escaped_name(lower_case(name)); }
 
-std::string part_path(const std::string& whole, const ColumnPrior& part) {
+std::string part_path(const std::string& whole, const ColumnSpec& part) {
   return whole + '.' + escaped_name(part.name);
 }
 
@@ -102,22 +102,22 @@ Spelling look_up(const Spellings& spellings, std::string_view dialect, std::stri
   const std::string_view order = value_of(spellings, order_key(dialect, path));
   return {.mark = mark.starts_with('.') || mark.starts_with(',') ? mark[0] : '\0',
           .order = static_cast<DateSpelling>(place_of(order, kOrderNames)),
-          .weighs_points = mark == kWeakComma};
+          .is_comma_guessed = mark == kWeakComma};
 }
 
 /// A given spelling replaces the opposite one only if a value shows that the column has changed.
 void watch_options(const ValueSettings& given, Spelling earlier, Evidence& evidence) {
   using enum Evidence::Use;
-  if (given.mark != 0 && (given.mark != earlier.mark || earlier.weighs_points)) {
+  if (given.mark != 0 && (given.mark != earlier.mark || earlier.is_comma_guessed)) {
     evidence.wanted_of_mark =
-        earlier.mark == 0 || earlier.mark == given.mark ? kAmbiguous : kTelling;
+        earlier.mark == 0 || earlier.mark == given.mark ? kAmbiguous : kUnambiguous;
   }
   if (given.order == DateSpelling::kPlain) return;
   if (earlier.order == DateSpelling::kPlain) {
     evidence.wanted_of_order = kAmbiguous;
   } else if ((given.order == DateSpelling::kDayFirst) !=
              (earlier.order == DateSpelling::kDayFirst)) {
-    evidence.wanted_of_order = kTelling;
+    evidence.wanted_of_order = kUnambiguous;
   }
 }
 
@@ -134,7 +134,7 @@ class RememberedSpellings {
     }
   }
 
-  void apply_to(const ColumnPrior& column, const std::string& path, Evidence& evidence) const {
+  void apply_to(const ColumnSpec& column, const std::string& path, Evidence& evidence) const {
     for (std::size_t at = 0; at < column.parts.size(); ++at) {
       apply_to(column.parts[at], part_path(path, column.parts[at]), evidence.parts[at]);
     }
@@ -169,58 +169,58 @@ std::string_view doubt_name(const Evidence& evidence, const DoubtNames& names) {
 }
 
 /// What to remember of a column of numbers. Empty for no change.
-std::string_view used_mark(const Reading& reading, const Evidence& evidence,
+std::string_view used_mark(const ValueParser& parser, const Evidence& evidence,
                            const DialectGroup& group, char given_mark) {
-  if (reading.mark == 0) return doubt_name(evidence, kMarkDoubts);
-  const std::string_view name = reading.mark == ',' ? "," : ".";
-  if (reading.settings->mark == 0) {
-    const bool is_weak = reading.weighs_points && group.delimiters.find(',') != std::string::npos;
+  if (parser.mark == 0) return doubt_name(evidence, kMarkDoubts);
+  const std::string_view name = parser.mark == ',' ? "," : ".";
+  if (parser.settings->mark == 0) {
+    const bool is_weak = parser.is_comma_guessed && group.delimiters.find(',') != std::string::npos;
     return is_weak ? kWeakComma : name;
   }
   // JSON numbers always have a point, which says nothing about the feed's text.
-  if (reading.mark != given_mark) return "";
+  if (parser.mark != given_mark) return "";
   const bool has_marks = (evidence.signs & (Evidence::kHasPoint | Evidence::kHasComma)) != 0;
   const auto seen = has_marks ? Evidence::Use::kAmbiguous : Evidence::Use::kNone;
   return as_given(name, std::max(evidence.use, seen), evidence.wanted_of_mark);
 }
 
 /// The same for a column of dates or timestamps.
-std::string_view used_order(const Reading& reading, const Evidence& evidence) {
-  if (reading.spelling == DateSpelling::kPlain) return doubt_name(evidence, kOrderDoubts);
-  const std::string_view name = order_name(reading.spelling);
-  if (reading.settings->order == DateSpelling::kPlain) return name;
+std::string_view used_order(const ValueParser& parser, const Evidence& evidence) {
+  if (parser.spelling == DateSpelling::kPlain) return doubt_name(evidence, kOrderDoubts);
+  const std::string_view name = order_name(parser.spelling);
+  if (parser.settings->order == DateSpelling::kPlain) return name;
   // Only dates with dots can tell that those have the month first too.
   if (evidence.wanted_of_order == Evidence::Use::kNone &&
-      reading.spelling == DateSpelling::kDottedMonthFirst) {
+      parser.spelling == DateSpelling::kDottedMonthFirst) {
     return name;
   }
   return as_given(name, evidence.use, evidence.wanted_of_order);
 }
 
-void add_used(const ColumnPrior& column, const Evidence& evidence, const Verdict& verdict,
+void add_used(const ColumnSpec& column, const Evidence& evidence, const ColumnDecision& decision,
               const DialectGroup& group, const std::string& path, char given_mark,
               Spellings& spellings) {
   for (std::size_t at = 0; at < column.parts.size(); ++at) {
-    add_used(column.parts[at], evidence.parts[at], verdict.parts[at], group,
+    add_used(column.parts[at], evidence.parts[at], decision.parts[at], group,
              part_path(path, column.parts[at]), given_mark, spellings);
   }
   const auto keep = [&](const std::string& key, std::string_view value) {
     if (!value.empty()) spellings[key] = value;
   };
-  const Reading& reading = verdict.reading;
-  if (reading.is_number()) {
-    keep(mark_key(group.name, path), used_mark(reading, evidence, group, given_mark));
-  } else if (reading.is_time() && reading.spelling == DateSpelling::kFormatted) {
+  const ValueParser& parser = decision.parser;
+  if (parser.is_number()) {
+    keep(mark_key(group.name, path), used_mark(parser, evidence, group, given_mark));
+  } else if (parser.is_time() && parser.spelling == DateSpelling::kFormatted) {
     spellings.erase(order_key(group.name, path));
-  } else if (reading.is_time()) {
-    keep(order_key(group.name, path), used_order(reading, evidence));
+  } else if (parser.is_time()) {
+    keep(order_key(group.name, path), used_order(parser, evidence));
   }
 }
 
 /// The path of `part`, if it is `column`, whose path is `path`, or lies within it. Otherwise empty.
-std::string path_to(const ColumnPrior& part, const ColumnPrior& column, const std::string& path) {
+std::string path_to(const ColumnSpec& part, const ColumnSpec& column, const std::string& path) {
   if (&part == &column) return path;
-  for (const ColumnPrior& inner : column.parts) {
+  for (const ColumnSpec& inner : column.parts) {
     std::string found = path_to(part, inner, part_path(path, inner));
     if (!found.empty()) return found;
   }
@@ -282,12 +282,12 @@ std::string settled_mark(const Spellings& spellings, std::string_view dialect,
 }
 
 std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group) {
-  std::vector<Evidence> evidence(plan.priors.size());
-  std::ranges::transform(plan.priors, evidence.begin(), Evidence::start);
+  std::vector<Evidence> evidence(plan.specs.size());
+  std::ranges::transform(plan.specs, evidence.begin(), Evidence::start);
   if (!plan.job.spellings) return evidence;
   const RememberedSpellings remembered(plan.spellings, group.name, plan.job.options);
   for (std::size_t at = 0; at < evidence.size(); ++at) {
-    remembered.apply_to(plan.priors[at], column_path(plan.priors[at].name), evidence[at]);
+    remembered.apply_to(plan.specs[at], column_path(plan.specs[at].name), evidence[at]);
   }
   return evidence;
 }
@@ -296,9 +296,9 @@ void add_used_spellings(const Plan& plan, const Typing& typing, Spellings& spell
   const char given_mark = plan.settings->mark;
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     if (plan.groups[group].first_file.empty()) continue;
-    for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-      add_used(plan.priors[at], typing.evidence[group][at], typing.verdicts[group][at],
-               plan.groups[group], column_path(plan.priors[at].name), given_mark, spellings);
+    for (std::size_t at = 0; at < plan.specs.size(); ++at) {
+      add_used(plan.specs[at], typing.evidence[group][at], typing.decisions[group][at],
+               plan.groups[group], column_path(plan.specs[at].name), given_mark, spellings);
     }
   }
 }
@@ -347,15 +347,15 @@ std::string some_of(const std::vector<std::string>& names) {
   return names.size() <= kShown ? text : fmt::format("{} and {} more", text, names.size() - kShown);
 }
 
-Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnPrior& column,
-                   const ColumnPrior& part, Spelling remembered) {
+Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnSpec& column,
+                   const ColumnSpec& part, Spelling remembered) {
   return contradiction(plan.spellings, group.name, path_to(part, column, column_path(column.name)),
                        &part == &column ? column.name : column.name + '.' + part.name, remembered);
 }
 
 std::shared_ptr<arrow::Field> with_hints(std::shared_ptr<arrow::Field> field, const Plan& plan,
                                          const Typing& typing, std::size_t at) {
-  const ColumnPrior& column = plan.priors[at];
+  const ColumnSpec& column = plan.specs[at];
   if (!plan.job.spellings || column.declared || !column.expected ||
       field->type()->id() != arrow::Type::STRING || column.expected->id() == arrow::Type::STRING) {
     return field;

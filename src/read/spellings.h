@@ -36,8 +36,8 @@ void settle_layout_orders(Plan& plan);
 
 /// The reason and the advice for a value that contradicts what is `remembered` of `part`, which is
 /// `column` or lies within it.
-Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnPrior& column,
-                   const ColumnPrior& part, Spelling remembered);
+Flaw contradiction(const Plan& plan, const DialectGroup& group, const ColumnSpec& column,
+                   const ColumnSpec& part, Spelling remembered);
 
 /// The first few of `names`, and how many more there are.
 std::string some_of(const std::vector<std::string>& names);

@@ -142,7 +142,7 @@ Plan restore_plan(const ReadJob& job, const SplitContent& split) {
     source.first_line = segment.first_line;
   }
   open_shapes(plan);
-  if (plan.priors.size() != split.evidence.at(0).size()) refuse_other_options();
+  if (plan.specs.size() != split.evidence.at(0).size()) refuse_other_options();
   return plan;
 }
 
@@ -163,10 +163,10 @@ void prune(Plan& plan, Typing& typing, std::vector<int>& wanted) {
   // The provenance columns follow those that are kept.
   const int dropped = count - static_cast<int>(kept.size());
   for (int& place : wanted) place = place < count ? next++ : place - dropped;
-  keep_places(plan.priors, kept);
+  keep_places(plan.specs, kept);
   keep_places(plan.columns, kept);
   for (auto& evidence : typing.evidence) keep_places(evidence, kept);
-  for (auto& verdicts : typing.verdicts) keep_places(verdicts, kept);
+  for (auto& decisions : typing.decisions) keep_places(decisions, kept);
   std::set<Shape*> shapes;
   for (const Source& source : plan.sources) {
     if (source.shape->front_end) shapes.insert(source.shape.get());
@@ -206,8 +206,8 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
   Typing typing(plan, split.evidence);
   typing.is_final = true;
   // There is nothing left to learn, so no value need be weighed.
-  for (auto& verdicts : typing.verdicts) {
-    for (Verdict& verdict : verdicts) verdict.is_open = false;
+  for (auto& decisions : typing.decisions) {
+    for (ColumnDecision& decision : decisions) decision.is_open = false;
   }
 
   std::optional<SelectingSink> selection;

@@ -46,17 +46,17 @@ std::uint64_t even_size(const Plan& plan, const std::vector<Segment>& segments,
   return std::clamp(total / count + 1, std::min(goal.least_bytes, most), most);
 }
 
-/// Whether no value can change a reading, and no file has to be cut.
+/// Whether no value can change a parser, and no file has to be cut.
 bool needs_no_pass(const Plan& plan, const std::vector<Segment>& files, std::uint64_t split_bytes) {
-  const auto is_fixed = [](const ColumnPrior& prior) {
-    return prior.declared && std::popcount(Evidence::start(prior).candidates) <= 1;
+  const auto is_fixed = [](const ColumnSpec& spec) {
+    return spec.declared && std::popcount(Evidence::start(spec).candidates) <= 1;
   };
   const auto stays_whole = [&](const Segment& file) {
     return !plan.sources[file.source].is_seekable || text_bytes(plan, file) <= split_bytes;
   };
   return !plan.outline && !plan.job.options.limit && plan.job.extents == nullptr &&
          !plan.job.spellings && !expects_question(plan) &&
-         std::ranges::all_of(plan.priors, is_fixed) && std::ranges::all_of(files, stays_whole);
+         std::ranges::all_of(plan.specs, is_fixed) && std::ranges::all_of(files, stays_whole);
 }
 
 /// The ranges of a pass with those of each stream joined, and an empty one for an empty file.

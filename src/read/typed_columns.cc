@@ -101,13 +101,13 @@ StoredTypes stored_types(const Plan& plan, std::size_t column) {
 }
 
 /// The type in which values of `stored` can be taken as they are, or null if they need text.
-TypePointer type_without_text(const TypePointer& stored, const ColumnPrior& prior,
+TypePointer type_without_text(const TypePointer& stored, const ColumnSpec& spec,
                               const ColumnPlan& rules, const Options& options) {
-  const TypePointer& wanted = prior.declared ? prior.declared : prior.expected;
+  const TypePointer& wanted = spec.declared ? spec.declared : spec.expected;
 
   const bool is_trimmed = options.trim && stored->id() == arrow::Type::STRING;
   const bool gains_zone =
-      stored->id() == arrow::Type::TIMESTAMP && !is_instant(*stored) && prior.settings->zone;
+      stored->id() == arrow::Type::TIMESTAMP && !is_instant(*stored) && spec.settings->zone;
   if (rules.cleaner || gains_zone ||
       (is_printable(*stored) && (is_trimmed || !rules.nulls.empty())))
     return nullptr;
@@ -118,41 +118,41 @@ TypePointer type_without_text(const TypePointer& stored, const ColumnPrior& prio
 }
 
 void plan_column(Plan& plan, std::size_t column) {
-  ColumnPrior& prior = plan.priors[column];
+  ColumnSpec& spec = plan.specs[column];
   StoredTypes types = stored_types(plan, column);
   if (types.empty())
-    types.emplace_back(prior.declared ? prior.declared : arrow::utf8(), plan.sources[0].input);
-  if (types.size() > 1 && !prior.declared) {
+    types.emplace_back(spec.declared ? spec.declared : arrow::utf8(), plan.sources[0].input);
+  if (types.size() > 1 && !spec.declared) {
     throw Error(ErrorKind::kData,
                 fmt::format("column '{}' is {} in {}, but {} in {}; declare its type with --schema",
-                            visible(prior.name), types[0].first->ToString(),
+                            visible(spec.name), types[0].first->ToString(),
                             visible(types[0].second->name()), types[1].first->ToString(),
                             visible(types[1].second->name())),
-                {.file = types[1].second->name(), .column = prior.name});
+                {.file = types[1].second->name(), .column = spec.name});
   }
   const TypePointer stored = types[0].first;
   TypePointer& typed = plan.columns[column].typed;
   if (types.size() == 1)
-    typed = type_without_text(stored, prior, plan.columns[column], plan.job.options);
+    typed = type_without_text(stored, spec, plan.columns[column], plan.job.options);
   if (typed) {
-    prior.declared = arrow::utf8();  // Leaves inference nothing to decide.
+    spec.declared = arrow::utf8();  // Leaves inference nothing to decide.
     return;
   }
-  if (!prior.declared && (!prior.expected || type_name(*prior.expected) == type_name(*stored)))
-    prior.declared = stored;
-  if (prior.declared) refuse_unless_flat(*prior.declared);
+  if (!spec.declared && (!spec.expected || type_name(*spec.expected) == type_name(*stored)))
+    spec.declared = stored;
+  if (spec.declared) refuse_unless_flat(*spec.declared);
   for (const auto& [type, input] : types) {
     if (!is_printable(*type)) {
       throw Error(
           ErrorKind::kData,
           fmt::format("column '{}' of {} is {}, which cannot be cleaned or given another type",
-                      visible(prior.name), visible(input->name()), type_name(*type)),
-          {.file = input->name(), .column = prior.name});
+                      visible(spec.name), visible(input->name()), type_name(*type)),
+          {.file = input->name(), .column = spec.name});
     }
     if (type->id() == arrow::Type::STRING) continue;
     // Whatever the options say of text, printed numbers have a point and dates are in ISO order.
-    prior.settings = std::make_shared<const ValueSettings>(
-        ValueSettings{.mark = '.', .zone = prior.settings->zone});
+    spec.settings = std::make_shared<const ValueSettings>(
+        ValueSettings{.mark = '.', .zone = spec.settings->zone});
   }
 }
 
@@ -175,7 +175,7 @@ std::shared_ptr<arrow::Array> cast_to_plan(const std::shared_ptr<arrow::Array>& 
                                            const Input& input) {
   const auto cast = arrow::compute::Cast(*values, plan.columns[column].typed);
   if (cast.ok()) return *cast;
-  const std::string& name = plan.priors[column].name;
+  const std::string& name = plan.specs[column].name;
   throw Error(
       ErrorKind::kData,
       fmt::format("{}: column '{}' cannot be read as {} ({}); declare it as a string",

@@ -18,8 +18,8 @@ GroupEvidence no_evidence(const Plan& plan) {
   return evidence;
 }
 
-bool read_alike(const Verdict& a, const Verdict& b) {
-  return a.reading.same_as(b.reading) && std::ranges::equal(a.parts, b.parts, read_alike);
+bool read_alike(const ColumnDecision& a, const ColumnDecision& b) {
+  return a.parser.same_as(b.parser) && std::ranges::equal(a.parts, b.parts, read_alike);
 }
 
 /// The evidence, of a column or of a part, that has values for both marks or both orders. Or null.
@@ -41,7 +41,7 @@ std::vector<std::string> files_of(const Plan& plan, std::size_t group) {
   return names;
 }
 
-std::string conflict_message(const ColumnPrior& column, const Evidence& conflict,
+std::string conflict_message(const ColumnSpec& column, const Evidence& conflict,
                              const std::vector<std::string>& files) {
   const bool is_of_marks = (conflict.candidates & Evidence::kPoint) != 0;
   return fmt::format(
@@ -64,7 +64,7 @@ std::string overruling(const Plan& plan, const std::vector<Evidence>& evidence,
   for (std::size_t at = 0; at < evidence.size(); ++at) {
     const Spelling earlier = evidence[at].remembered;
     if (at != column && (is_number ? earlier.mark != 0 : earlier.order != DateSpelling::kPlain)) {
-      names.push_back(fmt::format("'{}'", plan.priors[at].name));
+      names.push_back(fmt::format("'{}'", plan.specs[at].name));
     }
   }
   if (names.empty()) return "";
@@ -80,24 +80,24 @@ Typing::Typing(const Plan& plan) : Typing(plan, no_evidence(plan)) {}
 
 Typing::Typing(const Plan& plan, GroupEvidence gathered) : evidence(std::move(gathered)) {
   for (std::size_t group = 0; group < evidence.size(); ++group) {
-    verdicts.push_back(decide(plan.priors, evidence[group], plan.groups[group].delimiters));
+    decisions.push_back(decide(plan.specs, evidence[group], plan.groups[group].delimiters));
   }
-  unite_types(plan.priors, evidence, verdicts);
+  unify_types(plan.specs, evidence, decisions);
 }
 
 bool Typing::reads_like(const Typing& other) const {
-  return std::ranges::equal(verdicts, other.verdicts, [](const auto& ours, const auto& theirs) {
+  return std::ranges::equal(decisions, other.decisions, [](const auto& ours, const auto& theirs) {
     return std::ranges::equal(ours, theirs, read_alike);
   });
 }
 
 std::optional<Error> Typing::first_unsettled(const Plan& plan) const {
-  for (std::size_t group = 0; group < verdicts.size(); ++group) {
-    for (std::size_t at = 0; at < plan.priors.size(); ++at) {
-      if (!plan.priors[at].declared) continue;
+  for (std::size_t group = 0; group < decisions.size(); ++group) {
+    for (std::size_t at = 0; at < plan.specs.size(); ++at) {
+      if (!plan.specs[at].declared) continue;
       // The mark that won might be the wrong one, and the table would remember it.
       const Evidence* conflict = plan.job.spellings ? find_conflict(evidence[group][at]) : nullptr;
-      if (conflict == nullptr && !verdicts[group][at].is_open) continue;
+      if (conflict == nullptr && !decisions[group][at].is_open) continue;
       // The error names a file only if there is just one. A named file is held back, and the others
       // would then settle the spelling silently.
       const std::vector<std::string> files = files_of(plan, group);
@@ -105,10 +105,10 @@ std::optional<Error> Typing::first_unsettled(const Plan& plan) const {
       const std::string warning = overruling(plan, evidence[group], at);
       if (conflict != nullptr) {
         return Error(ErrorKind::kRefused,
-                     conflict_message(plan.priors[at], *conflict, files) + warning, place);
+                     conflict_message(plan.specs[at], *conflict, files) + warning, place);
       }
       std::string message = doubt(plan, group, at) + warning;
-      if (files.size() > 1 && verdicts.size() == 1) {
+      if (files.size() > 1 && decisions.size() == 1) {
         message = fmt::format("in {}, {}", some_of(files), message);
       }
       return Error(ErrorKind::kData, message, place);
@@ -118,18 +118,18 @@ std::optional<Error> Typing::first_unsettled(const Plan& plan) const {
 }
 
 std::string Typing::doubt(const Plan& plan, std::size_t group, std::size_t column) const {
-  const Verdict& verdict = verdicts[group][column];
-  if (verdict.doubt.empty() || !verdict.is_open || verdicts.size() == 1) return verdict.doubt;
+  const ColumnDecision& decision = decisions[group][column];
+  if (decision.doubt.empty() || !decision.is_open || decisions.size() == 1) return decision.doubt;
   return fmt::format(
       "in files like {}, {}. That holds for all inputs, so read those of other dialects apart",
-      visible(plan.groups[group].first_file), verdict.doubt);
+      visible(plan.groups[group].first_file), decision.doubt);
 }
 
 std::shared_ptr<arrow::Schema> Typing::schema(const Plan& plan) const {
   arrow::FieldVector fields;
-  for (std::size_t at = 0; at < plan.priors.size(); ++at) {
+  for (std::size_t at = 0; at < plan.specs.size(); ++at) {
     const auto& typed = plan.columns[at].typed;
-    auto field = arrow::field(plan.priors[at].name, typed ? typed : verdicts[0][at].reading.type);
+    auto field = arrow::field(plan.specs[at].name, typed ? typed : decisions[0][at].parser.type);
     fields.push_back(with_hints(std::move(field), plan, *this, at));
   }
   return arrow::schema(std::move(fields),
@@ -141,7 +141,7 @@ std::shared_ptr<arrow::Schema> Typing::schema(const Plan& plan) const {
 void merge_evidence(const Plan& plan, GroupEvidence& evidence, const GroupEvidence& more) {
   for (std::size_t group = 0; group < more.size(); ++group) {
     for (std::size_t at = 0; at < more[group].size(); ++at) {
-      evidence[group][at].merge(plan.priors[at], more[group][at]);
+      evidence[group][at].merge(plan.specs[at], more[group][at]);
     }
   }
 }

@@ -20,7 +20,7 @@ using GroupEvidence = std::vector<std::vector<Evidence>>;
 struct Typing {
   GroupEvidence evidence;
   /// In the same order. Groups differ in how they spell a column, but not in its type.
-  std::vector<std::vector<Verdict>> verdicts;
+  std::vector<std::vector<ColumnDecision>> decisions;
   /// There will be no other pass, so a declared value in an unforeseen spelling is a bad record.
   bool is_final = false;
 
@@ -34,7 +34,7 @@ struct Typing {
   /// In a table's load, that includes one with values for both marks.
   [[nodiscard]] std::optional<Error> first_unsettled(const Plan& plan) const;
 
-  /// A verdict's doubt, which says what files it is about if there are several dialects.
+  /// A decision's doubt, which says what files it is about if there are several dialects.
   [[nodiscard]] std::string doubt(const Plan& plan, std::size_t group, std::size_t column) const;
 
   /// Without the provenance columns.

@@ -12,8 +12,6 @@
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
-#include "sql/quote.h"
-#include "sql/relations.h"
 #include "sql/stored_rows.h"
 #include "table/table.h"
 #include "write/sinks.h"

@@ -3,17 +3,17 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <deque>
 #include <vector>
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "sql/native/function.h"
 #include "sql/quote.h"
-#include "types/time_zone.h"
 #include "types/types.h"
 
 namespace cleave::sql {
@@ -22,6 +22,7 @@ namespace {
 using duck::api;
 
 constexpr std::chrono::milliseconds kInterruptPeriod{20};
+constexpr std::int64_t kResultBatchRows = 32 << 10;
 constexpr std::size_t kMostMessageCharacters = 600;
 
 // DuckDB's message on one line, without its echo of a statement that the user did not write.
@@ -52,8 +53,7 @@ std::shared_ptr<arrow::Schema> labelled_utc(const arrow::Schema& schema) {
 
 }  // namespace
 
-Database::Database(Settings settings)
-    : settings_(std::move(settings)), natives_(settings_.timezone), handle_((api(), nullptr)) {
+Database::Database(Settings settings) : settings_(std::move(settings)), handle_((api(), nullptr)) {
   duck::Owned<duck::Config, &duck::Api::destroy_config> config;
   api().create_config(config.address());
   const auto set = [&](const char* name, const std::string& value) {
@@ -87,6 +87,16 @@ Database::Database(Settings settings)
   });
 }
 
+void Database::define_functions(duck::Connection connection, std::string_view statement) {
+  static const RE2 call(R"(\b(spark_\w+)\()", RE2::Latin1);
+  const std::scoped_lock lock(mutex_);
+  for (std::string name; RE2::FindAndConsume(&statement, call, &name);) {
+    if (!zone_) zone_.emplace(settings_.timezone.empty() ? "Z" : settings_.timezone);
+    if (!defined_.insert(name).second) continue;
+    native::define_function(connection, name, *zone_, !settings_.timezone.empty());
+  }
+}
+
 Connection::Connection(Database& database) : database_(database) {
   if (api().connect(database.handle_.get(), handle_.address()) != 0) {
     throw Error(ErrorKind::kIo, "cannot connect to DuckDB");
@@ -111,11 +121,7 @@ std::string Connection::text_of(const std::string& query) {
 }
 
 Statement::Statement(Connection& connection, const std::string& text) : connection_(connection) {
-  {
-    Database& database = connection.database();
-    const std::scoped_lock lock(database.mutex_);
-    database.natives_.provide(connection.handle(), text);
-  }
+  connection.database().define_functions(connection.handle(), text);
   if (api().prepare(connection.handle(), text.c_str(), handle_.address()) == 0) return;
   if (const Control* control = connection.database().settings().control) {
     control->throw_if_cancelled();
@@ -164,6 +170,11 @@ void Rows::throw_if_failed() {
     throw Error(ErrorKind::kIo, "the query needs more memory than it may use; raise --memory");
   }
   throw DuckDbError(ErrorKind::kData, tidy_message(message), type);
+}
+
+arrow::Status Rows::ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) {
+  *batch = next(kResultBatchRows);
+  return arrow::Status::OK();
 }
 
 std::shared_ptr<arrow::RecordBatch> Rows::next(std::int64_t enough) {

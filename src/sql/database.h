@@ -1,6 +1,6 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
+#include <arrow/record_batch.h>
 
 #include <cstdint>
 #include <memory>
@@ -13,7 +13,7 @@
 #include "core/error.h"
 #include "core/ticker.h"
 #include "sql/duckdb_api.h"
-#include "sql/native/registry.h"
+#include "types/time_zone.h"
 
 namespace cleave::sql {
 
@@ -45,8 +45,12 @@ class Database {
   friend class Connection;
   friend class Statement;
 
+  /// Defines the `spark_` functions that `statement` calls, if they are not defined yet.
+  void define_functions(duck::Connection connection, std::string_view statement);
+
   Settings settings_;
-  native::Registry natives_;
+  std::optional<TimeZone> zone_;
+  std::set<std::string> defined_;
   duck::Owned<duck::Database, &duck::Api::close> handle_;
   std::mutex mutex_;
   std::set<duck::Connection> connections_;
@@ -88,14 +92,15 @@ class Statement {
 };
 
 /// One run of a statement. A value that cannot be computed is a data error.
-class Rows {
+class Rows final : public arrow::RecordBatchReader {
  public:
   enum Delivery : std::uint8_t { kAtOnce, kStreamed };
 
   explicit Rows(Statement& statement, Delivery delivery = kAtOnce);
 
   /// Instants are labelled UTC, whatever the database's time zone.
-  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override;
 
   /// The next rows as one batch: `enough` or a few more, if there are as many. Null at the end.
   std::shared_ptr<arrow::RecordBatch> next(std::int64_t enough = INT64_MAX);

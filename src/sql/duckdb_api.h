@@ -154,7 +154,6 @@ inline constexpr std::int64_t kChunkRows = 2048;
   X(Index, init_get_column_index, (InitInfo, Index))                                         \
   X(void, init_set_init_data, (InitInfo, void*, Deleter))                                    \
   X(void, init_set_max_threads, (InitInfo, Index))                                           \
-  X(void, init_set_error, (InitInfo, const char*))                                           \
   X(void*, function_get_init_data, (CallInfo))                                               \
   X(void*, function_get_local_init_data, (CallInfo))                                         \
   X(void, function_set_error, (CallInfo, const char*))                                       \

@@ -29,20 +29,18 @@ constexpr const char* kRowNumber = "_cleave_row";
 // One batch at a time, behind a first column that numbers its rows.
 class NumberedBatch final : public Relation {
  public:
-  explicit NumberedBatch(const std::shared_ptr<arrow::Schema>& schema)
-      : batch(unwrap(arrow::RecordBatch::MakeEmpty(schema))),
-        schema_(unwrap(schema->AddField(0, arrow::field(kRowNumber, arrow::int32())))) {}
-
-  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
-  [[nodiscard]] std::size_t piece_count() const override { return 1; }
-  [[nodiscard]] std::uint64_t row_estimate() const override { return 100'000; }
+  explicit NumberedBatch(const std::shared_ptr<arrow::Schema>& columns)
+      : batch(unwrap(arrow::RecordBatch::MakeEmpty(columns))) {
+    schema = unwrap(columns->AddField(0, arrow::field(kRowNumber, arrow::int32())));
+    row_estimate = 100'000;
+  }
 
   std::shared_ptr<arrow::RecordBatch> read(std::size_t /*piece*/,
                                            const std::vector<int>& columns) override {
     arrow::FieldVector fields;
     arrow::ArrayVector arrays;
     for (const int column : columns) {
-      fields.push_back(schema_->field(column));
+      fields.push_back(schema->field(column));
       arrays.push_back(column == 0 ? numbers() : batch->column(column - 1));
       if (column > 0) columns_read.insert(column - 1);
     }
@@ -64,7 +62,6 @@ class NumberedBatch final : public Relation {
     return numbers_->Slice(0, batch->num_rows());
   }
 
-  std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<arrow::Array> numbers_;
 };
 
@@ -103,13 +100,6 @@ bool names_text_column(const Expression& expression, const arrow::Schema& column
     return column_kind(*field->type()) == ColumnKind::kString &&
            sql.find(lower_case(identifier(field->name()))) != std::string::npos;
   });
-}
-
-int index_ignoring_case(const arrow::Schema& schema, std::string_view name) {
-  for (int at = 0; at < schema.num_fields(); ++at) {
-    if (equals_ignoring_case(schema.field(at)->name(), name)) return at;
-  }
-  return -1;
 }
 
 }  // namespace
@@ -235,7 +225,7 @@ void Evaluator::plan() {
     const Probe found = probe(*worker, derived, false);
     const auto field = arrow::field(derived.name, found.type);
     const std::string item = fmt::format("{} AS {}", found.text, identifier(derived.name));
-    if (const int at = index_ignoring_case(*output_, derived.name); at >= 0) {
+    if (const int at = find_field(output_->fields(), derived.name); at >= 0) {
       select_lists_.push_back(fmt::format("* REPLACE ({})", item));
       output_ = unwrap(output_->SetField(at, field));
       sources_[at] = found.reads.sources;

@@ -1,5 +1,4 @@
-#include "sql/parquet_instants.h"
-
+// `instants_repair` of stored_rows.h.
 #include <arrow/io/file.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -7,34 +6,21 @@
 
 #include <vector>
 
-#include "core/strings.h"
 #include "sql/quote.h"
+#include "sql/stored_rows.h"
 #include "types/types.h"
 #include "write/file_schema.h"
 
 namespace cleave::sql {
 namespace {
 
-// The counterpart in `declared` of the part of `stored` at `index`, or null.
-TypePointer declared_part(const arrow::DataType& stored, int index, const TypePointer& declared) {
-  if (!declared || declared->id() != stored.id()) return nullptr;
-  if (stored.id() != arrow::Type::STRUCT) return declared->field(index)->type();
-  const std::string& name = stored.field(index)->name();
-  const auto& fields = static_cast<const arrow::StructType&>(*declared);
-  if (const auto same = fields.GetFieldByName(name)) return same->type();
-  for (const auto& field : fields.fields()) {
-    if (equals_ignoring_case(field->name(), name)) return field->type();
-  }
-  return nullptr;
-}
-
-// An expression for `value` with its instants repaired, or nothing if it has none to repair.
+// An expression for `value`, in which each timestamp that is an instant in `wanted` is one for
+// DuckDB too. Empty if they all are already. `wanted` differs from `stored` only in its zones.
 std::string repaired(const std::string& value, const arrow::DataType& stored,
-                     const TypePointer& declared) {
+                     const arrow::DataType& wanted) {
   if (stored.id() == arrow::Type::TIMESTAMP) {
     const bool is_int96 = static_cast<const arrow::TimestampType&>(stored).unit() == kInt96Unit;
-    const bool means_instant = declared ? is_instant(*declared) : is_int96;
-    if (!means_instant || (is_instant(stored) && !is_int96)) return "";
+    if (!is_instant(wanted) || (is_instant(stored) && !is_int96)) return "";
     return fmt::format("make_timestamptz(epoch_us({}))", value);
   }
   if (stored.id() == arrow::Type::STRUCT) {
@@ -43,7 +29,7 @@ std::string repaired(const std::string& value, const arrow::DataType& stored,
       const std::string& name = stored.field(at)->name();
       const std::string field =
           repaired(fmt::format("struct_extract({}, {})", value, literal(name)),
-                   *stored.field(at)->type(), declared_part(stored, at, declared));
+                   *stored.field(at)->type(), *wanted.field(at)->type());
       if (!field.empty()) changes += fmt::format(", {} := {}", identifier(name), field);
     }
     if (changes.empty()) return "";
@@ -51,7 +37,7 @@ std::string repaired(const std::string& value, const arrow::DataType& stored,
   }
   if (stored.id() != arrow::Type::LIST && stored.id() != arrow::Type::MAP) return "";
   const std::string item =
-      repaired("cleave_item", *stored.field(0)->type(), declared_part(stored, 0, declared));
+      repaired("cleave_item", *stored.field(0)->type(), *wanted.field(0)->type());
   if (item.empty()) return "";
   const auto each_of = [&](const std::string& list) {
     return fmt::format("list_transform({}, lambda cleave_item: {})", list, item);
@@ -69,12 +55,12 @@ std::string instants_repair(const std::string& path, const arrow::Schema* declar
   const auto file = arrow::io::ReadableFile::Open(path);
   const auto schema = file.ok() ? read_file_schema(*file, "parquet") : nullptr;
   if (!schema) return "";  // DuckDB will say what is wrong with the file.
-  const arrow::StructType row(schema->fields());
+  const TypePointer wanted = with_zones_of(declared_row, arrow::struct_(schema->fields()));
   std::vector<std::string> items;
-  for (int at = 0; at < row.num_fields(); ++at) {
-    const std::string column = identifier(row.field(at)->name());
+  for (int at = 0; at < schema->num_fields(); ++at) {
+    const std::string column = identifier(schema->field(at)->name());
     const std::string value =
-        repaired(column, *row.field(at)->type(), declared_part(row, at, declared_row));
+        repaired(column, *schema->field(at)->type(), *wanted->field(at)->type());
     if (!value.empty()) items.push_back(fmt::format("{} AS {}", value, column));
   }
   return items.empty() ? "" : fmt::format("REPLACE ({})", fmt::join(items, ", "));

@@ -1,9 +1,6 @@
 #include "sql/query.h"
 
-#include <arrow/record_batch.h>
 #include <arrow/table.h>
-
-#include <algorithm>
 
 #include "api/jobs.h"
 #include "core/arrow_check.h"
@@ -16,26 +13,6 @@
 #include "write/sinks.h"
 
 namespace cleave::sql {
-namespace {
-
-constexpr std::int64_t kResultBatchRows = 32 << 10;
-
-class ResultReader final : public arrow::RecordBatchReader {
- public:
-  explicit ResultReader(Statement& statement) : rows_(statement, Rows::kStreamed) {}
-
-  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return rows_.schema(); }
-
-  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    *batch = rows_.next(kResultBatchRows);
-    return arrow::Status::OK();
-  }
-
- private:
-  Rows rows_;
-};
-
-}  // namespace
 
 QueryResult run_query(const std::string& query, const std::string& output, const Options& options,
                       Control* control) {
@@ -56,11 +33,11 @@ QueryResult run_query(const std::string& query, const std::string& output, const
 
   QueryResult result{.sources = catalog.summaries()};
   if (output.empty()) {
-    result.table = unwrap(ResultReader(statement).ToTable());
+    result.table = unwrap(Rows(statement, Rows::kStreamed).ToTable());
     result.rows = result.table->num_rows();
     return result;
   }
-  ResultReader reader(statement);
+  Rows reader(statement, Rows::kStreamed);
   if (scheme_of(output) == "mysql") {
     result.rows = write_to_mysql(reader, output, control);
     return result;

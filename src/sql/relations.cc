@@ -1,5 +1,4 @@
-#include "sql/relations.h"
-
+// The relations of scan.h.
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/array/util.h>
 #include <arrow/io/file.h>
@@ -11,6 +10,7 @@
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "sql/scan.h"
 
 namespace cleave::sql {
 namespace {
@@ -26,14 +26,12 @@ void require_same_columns(const arrow::Schema& first, const arrow::Schema& other
 
 class BatchRelation final : public Relation {
  public:
-  BatchRelation(std::shared_ptr<arrow::Schema> schema, arrow::RecordBatchVector batches)
-      : schema_(std::move(schema)), batches_(std::move(batches)) {
-    for (const auto& batch : batches_) rows_ += batch->num_rows();
+  BatchRelation(std::shared_ptr<arrow::Schema> columns, arrow::RecordBatchVector batches)
+      : batches_(std::move(batches)) {
+    schema = std::move(columns);
+    piece_count = batches_.size();
+    for (const auto& batch : batches_) row_estimate += batch->num_rows();
   }
-
-  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
-  [[nodiscard]] std::size_t piece_count() const override { return batches_.size(); }
-  [[nodiscard]] std::uint64_t row_estimate() const override { return rows_; }
 
   std::shared_ptr<arrow::RecordBatch> read(std::size_t piece,
                                            const std::vector<int>& columns) override {
@@ -41,9 +39,7 @@ class BatchRelation final : public Relation {
   }
 
  private:
-  std::shared_ptr<arrow::Schema> schema_;
   arrow::RecordBatchVector batches_;
-  std::uint64_t rows_ = 0;
 };
 
 class OrcRelation final : public Relation {
@@ -51,22 +47,18 @@ class OrcRelation final : public Relation {
   explicit OrcRelation(std::vector<std::string> paths) : paths_(std::move(paths)) {
     for (std::size_t file = 0; file < paths_.size(); ++file) {
       const auto reader = open(file);
-      const auto schema = unwrap(reader->ReadSchema());
-      if (stored_ == nullptr) stored_ = schema;
-      require_same_columns(*stored_, *schema, paths_[file]);
-      rows_ += reader->NumberOfRows();
+      const auto columns = unwrap(reader->ReadSchema());
+      if (stored_ == nullptr) stored_ = columns;
+      require_same_columns(*stored_, *columns, paths_[file]);
+      row_estimate += reader->NumberOfRows();
       for (std::int64_t stripe = 0; stripe < reader->NumberOfStripes(); ++stripe) {
-        stripes_.push_back({file, stripe});
+        stripes_.emplace_back(file, stripe);
       }
     }
-    arrow::FieldVector fields = stored_->fields();
-    fields.push_back(arrow::field(kFileIndex, arrow::int64()));
-    schema_ = arrow::schema(std::move(fields));
+    schema =
+        unwrap(stored_->AddField(stored_->num_fields(), arrow::field(kFileIndex, arrow::int64())));
+    piece_count = stripes_.size();
   }
-
-  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
-  [[nodiscard]] std::size_t piece_count() const override { return stripes_.size(); }
-  [[nodiscard]] std::uint64_t row_estimate() const override { return rows_; }
 
   std::shared_ptr<arrow::RecordBatch> read(std::size_t piece,
                                            const std::vector<int>& columns) override {
@@ -81,7 +73,7 @@ class OrcRelation final : public Relation {
     arrow::FieldVector fields;
     arrow::ArrayVector arrays;
     for (const int column : columns) {
-      fields.push_back(schema_->field(column));
+      fields.push_back(schema->field(column));
       arrays.push_back(
           column < stored_->num_fields()
               ? rows->GetColumnByName(fields.back()->name())
@@ -92,11 +84,6 @@ class OrcRelation final : public Relation {
   }
 
  private:
-  struct Stripe {
-    std::size_t file;
-    std::int64_t number;
-  };
-
   [[nodiscard]] std::unique_ptr<arrow::adapters::orc::ORCFileReader> open(std::size_t file) const {
     return unwrap(arrow::adapters::orc::ORCFileReader::Open(
         unwrap(arrow::io::ReadableFile::Open(paths_[file])), arrow::default_memory_pool()));
@@ -104,9 +91,7 @@ class OrcRelation final : public Relation {
 
   std::vector<std::string> paths_;
   std::shared_ptr<arrow::Schema> stored_;
-  std::shared_ptr<arrow::Schema> schema_;
-  std::vector<Stripe> stripes_;
-  std::uint64_t rows_ = 0;
+  std::vector<std::pair<std::size_t, std::int64_t>> stripes_;  // Each one's file and number.
 };
 
 }  // namespace

@@ -92,7 +92,7 @@ void start_scan(duck::InitInfo info) {
                                                                         : 0);
   }
   api().init_set_max_threads(info,
-                             std::max<std::size_t>(progress->source->relation->piece_count(), 1));
+                             std::max<std::size_t>(progress->source->relation->piece_count, 1));
   api().init_set_init_data(info, progress.release(), duck::delete_as<ScanProgress>);
 }
 
@@ -105,7 +105,7 @@ void emit_next_rows(ScanProgress& progress, ScanCursor& cursor, duck::Chunk out)
   Relation& relation = *progress.source->relation;
   while (cursor.piece == nullptr || cursor.row == cursor.piece->num_rows()) {
     const std::size_t piece = progress.next_piece++;
-    if (piece >= relation.piece_count()) return;
+    if (piece >= relation.piece_count) return;
     cursor.piece = relation.read(piece, progress.columns);
     cursor.row = 0;
   }
@@ -169,7 +169,7 @@ void Scans::bind(duck::BindInfo info) {
     api().bind_add_result_column(info, fmt::format("c{}", column).c_str(),
                                  source.types[column].get());
   }
-  api().bind_set_cardinality(info, source.relation->row_estimate(), false);
+  api().bind_set_cardinality(info, source.relation->row_estimate, false);
   api().bind_set_bind_data(info, &source, nullptr);
 }
 
@@ -177,8 +177,7 @@ std::string Scans::add(std::shared_ptr<Relation> relation) {
   auto source = std::make_unique<Source>();
   source->connection = connection_.handle();
   std::vector<std::string> names;
-  const auto schema = relation->schema();
-  for (const auto& field : schema->fields()) {
+  for (const auto& field : relation->schema->fields()) {
     names.push_back(fmt::format("c{} AS {}", names.size(), identifier(field->name())));
     source->types.emplace_back(ColumnImport(source->connection, field->type()).sql_type());
   }

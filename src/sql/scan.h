@@ -18,16 +18,25 @@ class Relation {
  public:
   virtual ~Relation() = default;
 
-  [[nodiscard]] virtual std::shared_ptr<arrow::Schema> schema() const = 0;
-  [[nodiscard]] virtual std::size_t piece_count() const = 0;
-
-  /// About how many rows there are, for ordering joins.
-  [[nodiscard]] virtual std::uint64_t row_estimate() const = 0;
-
   /// Just `columns` of one piece, in that order. Called from any thread.
   [[nodiscard]] virtual std::shared_ptr<arrow::RecordBatch> read(
       std::size_t piece, const std::vector<int>& columns) = 0;
+
+  std::shared_ptr<arrow::Schema> schema;
+  std::size_t piece_count = 1;
+  std::uint64_t row_estimate = 0;  ///< DuckDB orders joins by it.
 };
+
+/// The column that says which of several files a row is from, counting from 0.
+inline constexpr const char* kFileIndex = "_cleave_file";
+
+std::shared_ptr<Relation> table_relation(const arrow::Table& table);
+
+/// Arrow IPC files of one schema, mapped into memory.
+std::shared_ptr<Relation> arrow_relation(const std::vector<std::string>& paths);
+
+/// ORC files of one schema, read stripe by stripe. `kFileIndex` is the last column.
+std::shared_ptr<Relation> orc_relation(std::vector<std::string> paths);
 
 /// Lets the queries of one database scan relations. It must outlive their statements.
 class Scans {

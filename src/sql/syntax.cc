@@ -13,9 +13,8 @@
 
 #include "core/strings.h"
 #include "sql/quote.h"
-#include "sql/rewrites.h"
-#include "sql/spark/builders.h"
-#include "sql/spark/macros.h"
+#include "sql/spark/functions.h"
+#include "sql/spark/translate.h"
 
 namespace cleave::sql {
 namespace {
@@ -33,8 +32,6 @@ constexpr std::string_view kCastMacro = R"(CREATE MACRO IF NOT EXISTS {0}_{1}(x)
 
 // DuckDB has no RLIKE. It is read as a LIKE whose pattern starts with a call of this name.
 constexpr const char* kRlikeMark = "rlike_mark";
-
-[[noreturn]] void refuse_sql(const std::string& why) { throw Error(ErrorKind::kUsage, why); }
 
 // Respells what DuckDB cannot parse: names in backticks, and RLIKE. That word is an operator only
 // between two values; elsewhere it names a column or the function.
@@ -205,16 +202,17 @@ int macro_depth(const Node& node) {
 }
 
 Node parse_select(Connection& connection, std::string_view text) {
-  if (text.find('\0') != text.npos || !is_utf8(text)) refuse_sql("SQL must be UTF-8 without NUL");
+  if (text.find('\0') != text.npos || !is_utf8(text))
+    spark::refuse("SQL must be UTF-8 without NUL");
   Node tree = Node::parse(connection.text_of(
       fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(in_duckdb_syntax(text)))));
   if (tree["error"] == true) {
-    refuse_sql(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
-                                              : "cleave runs only queries, such as SELECT");
+    spark::refuse(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
+                                                 : "cleave runs only queries, such as SELECT");
   }
-  if (tree["statements"].size() != 1) refuse_sql("give exactly one query or expression");
+  if (tree["statements"].size() != 1) spark::refuse("give exactly one query or expression");
   if (macro_depth(tree) > kDeepestMacro) {
-    refuse_sql(fmt::format("pmod and casts to integers nest at most {} deep", kDeepestMacro));
+    spark::refuse(fmt::format("pmod and casts to integers nest at most {} deep", kDeepestMacro));
   }
   return tree;
 }
@@ -232,7 +230,7 @@ void translate_node(Connection& connection, Node& node) {
   } else if (has(node, "type", "ARRAY_EXTRACT")) {
     const Node& index = node["children"][1];
     if (has(index, "class", "CONSTANT") && index.at("value").value("value", Node()) == 0) {
-      refuse_sql("lists start at 1 here, unlike Spark's, so [0] would always be null");
+      spark::refuse("lists start at 1 here, unlike Spark's, so [0] would always be null");
     }
   } else if (has(node, "class", "CONSTANT") && has(node["value"]["type"], "id", "DOUBLE")) {
     // Printed bare, 1e3 would come back as a decimal.
@@ -277,6 +275,23 @@ void translate_table(Node& table, const std::set<std::string>& subqueries, const
 }
 
 }  // namespace
+
+std::string as_re2_rewrite(std::string_view replacement) {
+  std::string rewrite;
+  for (std::size_t at = 0; at < replacement.size(); ++at) {
+    const char c = replacement[at];
+    const char next = at + 1 < replacement.size() ? replacement[at + 1] : '\0';
+    if ((c == '$' || c == '\\') && is_digit(next)) {
+      rewrite += '\\';
+    } else if (c == '\\') {
+      rewrite += next == '$' ? "$" : "\\\\";
+      if (next == '$' || next == '\\') ++at;
+    } else {
+      rewrite += c;
+    }
+  }
+  return rewrite;
+}
 
 std::string translate_query(Connection& connection, std::string_view text, const FindView& find) {
   Node tree = parse_select(connection, text);

@@ -16,4 +16,7 @@ using FindView = std::function<std::string(const std::string& function, const st
 /// a usage error for any other text.
 std::string translate_query(Connection& connection, std::string_view text, const FindView& find);
 
+/// A replacement as RE2 spells it. `$1` and `\1` are a group; `\$` and `\\` are those characters.
+std::string as_re2_rewrite(std::string_view replacement);
+
 }  // namespace cleave::sql

@@ -48,7 +48,8 @@ TypePointer parse_decimal(std::string_view name, const std::vector<std::string_v
   };
   const int precision = number(arguments[0]);
   const int scale = arguments.size() > 1 ? number(arguments[1]) : 0;
-  if (arguments.size() > 2 || precision < 1 || precision > 38 || scale < 0 || scale > precision) {
+  if (arguments.size() > 2 || precision < 1 || precision > kMostDecimalDigits || scale < 0 ||
+      scale > precision) {
     refuse_type(name, "write decimal(p,s), with p from 1 to 38 and s from 0 to p");
   }
   return arrow::decimal128(precision, scale);

@@ -8,6 +8,40 @@
 #include "core/strings.h"
 
 namespace cleave {
+namespace {
+
+std::vector<PatternPart> split_strptime_pattern(std::string_view pattern) {
+  static constexpr std::pair<char, std::string_view> kInSpark[] = {
+      {'Y', "yyyy"}, {'y', "yy"},  {'m', "M"},        {'d', "d"},     {'e', "[ ]d"},  {'H', "H"},
+      {'I', "h"},    {'M', "m"},   {'S', "s"},        {'f', "S"},     {'b', "MMM"},   {'B', "MMM"},
+      {'h', "MMM"},  {'a', "E"},   {'A', "E"},        {'p', "a"},     {'z', "X"},     {'Z', "X"},
+      {'R', "H:m"},  {'%', "'%'"}, {'F', "yyyy-M-d"}, {'T', "H:m:s"}, {'D', "M/d/yy"}};
+  std::vector<PatternPart> parts;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] != '%') {
+      parts.push_back({.plain = pattern[at]});
+      continue;
+    }
+    if (pattern.substr(at).starts_with("%-")) ++at;
+    const char letter = ++at < pattern.size() ? pattern[at] : ' ';
+    const auto* found = std::ranges::find(kInSpark, letter, [](auto& pair) { return pair.first; });
+    if (found == std::end(kInSpark)) {
+      refuse_time_pattern(pattern, fmt::format("%{} is not supported", letter));
+    }
+    std::ranges::copy(split_time_pattern(found->second), std::back_inserter(parts));
+  }
+  // Numbers with nothing between them, as in %Y%m%d, must have their full width.
+  const auto is_number = [](const PatternPart& part) {
+    return part.symbol == 'y' ? part.count == 4 : part.is_one_of("MdHhms") && part.count <= 2;
+  };
+  for (std::size_t at = 1; at < parts.size(); ++at) {
+    if (!is_number(parts[at - 1]) || !is_number(parts[at])) continue;
+    for (auto* part : {&parts[at - 1], &parts[at]}) part->count = std::max(part->count, 2UL);
+  }
+  return parts;
+}
+
+}  // namespace
 
 void refuse_time_pattern(std::string_view pattern, std::string_view why) {
   throw Error(ErrorKind::kUsage,
@@ -39,42 +73,43 @@ std::vector<PatternPart> split_time_pattern(std::string_view pattern) {
 }
 
 TimeFormat::TimeFormat(std::string_view pattern) : pattern_(pattern) {
-  if (pattern.find('%') == std::string_view::npos) {
-    add_spark(pattern);
-  } else {
-    add_strptime(pattern);
+  const bool is_strptime = pattern.find('%') != std::string_view::npos;
+  parts_ = is_strptime ? split_strptime_pattern(pattern) : split_time_pattern(pattern);
+  if (is_strptime) first_short_year_ = 1969;
+  const auto refuse = [&](std::string_view why) { refuse_time_pattern(pattern, why); };
+  for (const PatternPart& part : parts_) {
+    if (!is_letter(part.symbol) || part.is_one_of("yuMLdHhmsSEaXxZzO")) continue;
+    refuse(fmt::format("'{}' is none of y M d H h m s S E a X Z; quote plain letters, as in 'T'",
+                       part.symbol));
   }
-  const auto has = [&](Kind kind, TimeField field = kYear) {
-    return std::ranges::any_of(
-        steps_, [&](const Step& step) { return step.kind == kind && step.field == field; });
+  const auto numbers = [&](std::string_view letters) {
+    return std::ranges::count_if(parts_, [&](const PatternPart& part) {
+      return part.is_one_of(letters) && !part.is_month_name();
+    });
   };
-  if (!has(Kind::kNumber) && !has(Kind::kShortYear)) refuse("it has no year (yyyy or %Y)");
-  if (std::ranges::count_if(steps_,
-                            [](const Step& step) {
-                              return step.kind == Kind::kNumber && step.field == kMonth;
-                            }) > 1 &&
-      pattern.find('[') == std::string_view::npos) {
+  if (numbers("yu") == 0) refuse("it has no year (yyyy or %Y)");
+  if (numbers("ML") > 1 && pattern.find('[') == std::string_view::npos) {
     refuse("it has the month twice; minutes are mm or %M");
   }
-  if (has(Kind::kNumber, kMinute) && !has(Kind::kNumber, kHour)) {
+  if (numbers("m") > 0 && numbers("Hh") == 0) {
     refuse("it has minutes (mm) but no hour; months are MM");
   }
 }
 
-void TimeFormat::refuse(std::string_view why) const { refuse_time_pattern(pattern_, why); }
-
-void TimeFormat::add_letters(char letter, std::size_t count) {
+bool TimeFormat::take(const PatternPart& part, TimeCursor& cursor) const {
   const auto number = [&](TimeField field) {
-    steps_.push_back({Kind::kNumber, field, std::min<std::size_t>(count, 2), 2});
+    return cursor.take_number(field, std::min(part.count, 2UL), 2);
   };
-  switch (letter) {
+  switch (part.symbol) {
+    case 0:
+      return cursor.take({&part.plain, 1});
     case 'y':
     case 'u':
-      return steps_.push_back(count == 2 ? Step{Kind::kShortYear}
-                                         : Step{Kind::kNumber, kYear, 4, 4});
+      return part.count == 2 ? cursor.take_short_year(first_short_year_)
+                             : cursor.take_number(kYear, 4, 4);
     case 'M':
     case 'L':
-      return count > 2 ? steps_.push_back({Kind::kMonthName}) : number(kMonth);
+      return part.count > 2 ? cursor.take_month_name() : number(kMonth);
     case 'd':
       return number(kDay);
     case 'H':
@@ -85,105 +120,21 @@ void TimeFormat::add_letters(char letter, std::size_t count) {
     case 's':
       return number(kSecond);
     case 'S':
-      return steps_.push_back({Kind::kFraction});
-    case 'E':
-      return steps_.push_back({Kind::kWeekday});
-    case 'a':
-      return steps_.push_back({Kind::kHalfOfDay});
-    case 'X':
-    case 'x':
-    case 'Z':
-    case 'z':
-    case 'O':
-      return steps_.push_back({Kind::kOffset});
-    default:
-      refuse(fmt::format("'{}' is none of y M d H h m s S E a X Z; quote plain letters, as in 'T'",
-                         letter));
-  }
-}
-
-void TimeFormat::add_spark(std::string_view pattern) {
-  for (const PatternPart& part : split_time_pattern(pattern)) {
-    if (is_letter(part.symbol)) {
-      add_letters(part.symbol, part.count);
-    } else if (part.symbol == 0) {
-      steps_.push_back({.literal = std::string(1, part.plain)});
-    } else {
-      steps_.push_back({part.symbol == '[' ? Kind::kOpenOptional : Kind::kCloseOptional});
-    }
-  }
-}
-
-void TimeFormat::add_strptime(std::string_view pattern) {
-  static constexpr std::pair<char, std::string_view> kInSpark[] = {
-      {'Y', "yyyy"}, {'y', "yy"},  {'m', "M"},        {'d', "d"},     {'e', "[ ]d"},  {'H', "H"},
-      {'I', "h"},    {'M', "m"},   {'S', "s"},        {'f', "S"},     {'b', "MMM"},   {'B', "MMM"},
-      {'h', "MMM"},  {'a', "E"},   {'A', "E"},        {'p', "a"},     {'z', "X"},     {'Z', "X"},
-      {'R', "H:m"},  {'%', "'%'"}, {'F', "yyyy-M-d"}, {'T', "H:m:s"}, {'D', "M/d/yy"}};
-  first_short_year_ = 1969;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] != '%') {
-      steps_.push_back({.literal = std::string(1, pattern[at])});
-      continue;
-    }
-    if (pattern.substr(at).starts_with("%-")) ++at;
-    const char letter = ++at < pattern.size() ? pattern[at] : ' ';
-    const auto* found =
-        std::ranges::find(kInSpark, letter, &std::pair<char, std::string_view>::first);
-    if (found == std::end(kInSpark)) refuse(fmt::format("%{} is not supported", letter));
-    add_spark(found->second);
-  }
-  // Numbers with nothing between them, as in %Y%m%d, must have their full width.
-  for (std::size_t at = 1; at < steps_.size(); ++at) {
-    Step& left = steps_[at - 1];
-    Step& right = steps_[at];
-    if (left.kind == Kind::kNumber && right.kind == Kind::kNumber) {
-      left.least = left.most;
-      right.least = right.most;
-    }
-  }
-}
-
-bool TimeFormat::take(const Step& step, TimeCursor& cursor) const {
-  switch (step.kind) {
-    case Kind::kNumber:
-      return cursor.take_number(step.field, step.least, step.most);
-    case Kind::kShortYear:
-      return cursor.take_short_year(first_short_year_);
-    case Kind::kFraction:
       return cursor.take_fraction();
-    case Kind::kMonthName:
-      return cursor.take_month_name();
-    case Kind::kWeekday:
+    case 'E':
       return cursor.take_weekday_name();
-    case Kind::kHalfOfDay:
+    case 'a':
       return cursor.take_half_of_day();
-    case Kind::kOffset:
-      return cursor.take_offset();
     default:
-      return cursor.take(step.literal);
+      return cursor.take_offset();
   }
 }
 
 std::optional<TimeText> TimeFormat::parse(std::string_view text) const {
   TimeCursor cursor(text);
   cursor.time.parts[kMonth].value = cursor.time.parts[kDay].value = 1;
-  std::vector<TimeCursor> before_optional;
-  for (auto step = steps_.begin(); step != steps_.end(); ++step) {
-    if (step->kind == Kind::kOpenOptional) {
-      before_optional.push_back(cursor);
-    } else if (!take(*step, cursor)) {
-      if (before_optional.empty()) return std::nullopt;
-      cursor = before_optional.back();
-      for (int depth = 1; depth > 0;) {
-        ++step;
-        if (step->kind == Kind::kOpenOptional) ++depth;
-        if (step->kind == Kind::kCloseOptional) --depth;
-      }
-    }
-    if (step->kind == Kind::kCloseOptional) before_optional.pop_back();
-  }
-  return cursor.finish();
+  const auto take_part = [this](const PatternPart& part, TimeCursor& at) { return take(part, at); };
+  return match_time_pattern(parts_, cursor, take_part) ? cursor.finish() : std::nullopt;
 }
 
 }  // namespace cleave

@@ -129,12 +129,15 @@ std::int64_t TimeZone::within_periods(std::int64_t time) const {
   return time;
 }
 
-TimeZone::Converted TimeZone::convert(std::int64_t local) const {
+std::optional<std::int64_t> TimeZone::input_to_utc(std::int64_t local) const {
   const std::int64_t time = within_periods(local);
-  auto period = std::ranges::upper_bound(periods_, time, {}, &Period::end);
-  const bool is_skipped = time < period->begin;
-  if (is_skipped && period != periods_.begin()) --period;
-  return {local - period->offset, is_skipped};
+  const auto period = std::ranges::upper_bound(periods_, time, {}, &Period::end);
+  return time < period->begin ? std::nullopt : std::optional(local - period->offset);
+}
+
+std::int64_t TimeZone::to_utc(std::int64_t local) const {
+  const std::optional<std::int64_t> utc = input_to_utc(local);
+  return utc ? *utc : local - offset_at(local - kMicrosPerDay);  // The offset before the gap.
 }
 
 std::int64_t TimeZone::offset_at(std::int64_t utc) const {

@@ -21,14 +21,11 @@ class TimeZone {
   /// Both are microseconds since 1970. As in Spark, `local` is read with the offset that held
   /// before the clocks changed. So a time that they passed twice is the earlier of the two, and one
   /// that they skipped moves forward by the length of the gap.
-  [[nodiscard]] std::int64_t to_utc(std::int64_t local) const { return convert(local).utc; }
+  [[nodiscard]] std::int64_t to_utc(std::int64_t local) const;
 
-  /// The same for a time in an input. No clock in the zone wrote a skipped time, so it has no
-  /// value.
-  [[nodiscard]] std::optional<std::int64_t> input_to_utc(std::int64_t local) const {
-    const auto [utc, is_skipped] = convert(local);
-    return is_skipped ? std::nullopt : std::optional(utc);
-  }
+  /// The same where `--timezone` says that an input is in this zone. A skipped time disproves that,
+  /// so it has no value.
+  [[nodiscard]] std::optional<std::int64_t> input_to_utc(std::int64_t local) const;
 
   /// How far the wall clock is ahead of UTC at that instant.
   [[nodiscard]] std::int64_t offset_at(std::int64_t utc) const;
@@ -40,13 +37,6 @@ class TimeZone {
     std::int64_t end;
     std::int64_t offset;
   };
-
-  struct Converted {
-    std::int64_t utc;
-    bool is_skipped;
-  };
-
-  [[nodiscard]] Converted convert(std::int64_t local) const;
 
   /// `time`, moved by whole cycles of the calendar into the years that `periods_` covers.
   [[nodiscard]] std::int64_t within_periods(std::int64_t time) const;

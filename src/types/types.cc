@@ -141,6 +141,15 @@ const arrow::FieldVector& parts_of(const arrow::DataType& type) {
   return type.id() == arrow::Type::MAP ? type.field(0)->type()->fields() : type.fields();
 }
 
+int find_field(const arrow::FieldVector& fields, std::string_view name) {
+  int found = -1;
+  for (int at = 0; at < std::ssize(fields); ++at) {
+    if (fields[at]->name() == name) return at;
+    if (found < 0 && equals_ignoring_case(fields[at]->name(), name)) found = at;
+  }
+  return found;
+}
+
 TypePointer with_parts(const TypePointer& type, const arrow::FieldVector& parts) {
   if (type->id() == arrow::Type::LIST) return arrow::list(parts[0]);
   if (type->id() == arrow::Type::STRUCT) return arrow::struct_(parts);
@@ -169,13 +178,12 @@ TypePointer with_zones_of(const TypePointer& model, const TypePointer& type) {
     return arrow::timestamp(arrow::TimeUnit::MICRO, is_instant(*model) ? "UTC" : "");
   }
   arrow::FieldVector parts = parts_of(*type);
-  for (std::size_t at = 0; at < parts.size(); ++at) {
-    const auto counterpart =
-        type->id() == arrow::Type::STRUCT
-            ? static_cast<const arrow::StructType&>(*model).GetFieldByName(parts[at]->name())
-            : parts_of(*model)[at];
-    if (!counterpart) continue;
-    parts[at] = parts[at]->WithType(with_zones_of(counterpart->type(), parts[at]->type()));
+  for (int at = 0; at < std::ssize(parts); ++at) {
+    const int place =
+        type->id() == arrow::Type::STRUCT ? find_field(model->fields(), parts[at]->name()) : at;
+    if (place < 0) continue;
+    parts[at] =
+        parts[at]->WithType(with_zones_of(parts_of(*model)[place]->type(), parts[at]->type()));
   }
   return with_parts(type, parts);
 }

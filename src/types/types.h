@@ -15,6 +15,8 @@ namespace cleave {
 
 using TypePointer = std::shared_ptr<arrow::DataType>;
 
+inline constexpr int kMostDecimalDigits = 38;
+
 /// A new kind does not compile until types.cc has its Arrow type and its name in every system.
 enum class ColumnKind : std::uint8_t {
   kNull,
@@ -63,6 +65,9 @@ bool is_instant(const arrow::DataType& type);
 
 /// An array's item, a map's key and value, or a struct's fields.
 const arrow::FieldVector& parts_of(const arrow::DataType& type);
+
+/// The place of the field called `name`, or else of the first that differs only in case, or -1.
+int find_field(const arrow::FieldVector& fields, std::string_view name);
 
 /// An array, map or struct like `type`, with these parts. Any other type is returned as it is.
 TypePointer with_parts(const TypePointer& type, const arrow::FieldVector& parts);

@@ -144,3 +144,34 @@ def test_so_does_a_delta_partition_in_the_tables_zone(lake):  # noqa: F811
     zone = {"cleave.partitionTimeZone": NEW_YORK}
     lake.delta().alter.set_table_properties(zone, raise_if_not_exists=False)
     assert cleave.sql(f"FROM '{lake.path}'")["at"].to_pylist() == [MOVED]
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "wanted"),
+    [
+        ({"timezone": "+08:00"}, "2024-03-01 20:00:00", NOON),
+        ({"timezone": "+08:00"}, ZONED, NOON),
+        ({"timestamp_format": "yyyyMMddHH"}, "2024030112", NOON.replace(tzinfo=None)),
+        ({"timestamp_format": "yyyyMMddHHX"}, "2024030113+01", NOON),
+        ({"date_format": "yyyyMMdd"}, "20240301", NOON.date()),
+        ({"date_order": "dmy"}, "01/03/2024", NOON.date()),
+        ({"decimal": ",", "thousands": "."}, "1.234,5", 1234.5),
+    ],
+)
+def test_options_reach_the_items_of_arrays_and_maps(put, options, text, wanted):
+    type = {datetime: "timestamp", float: "double"}.get(wanted.__class__, "date")
+    path = put("a.tsv", "v\tl\tm\n" + f"{text}\t{text}|{text}\tk={text}\n" * 100)
+    schema = f"v:{type},l:array<{type}>,m:map<string,{type}>"
+    marks = {"delimiter": "\t", "item_delimiter": "|", "key_delimiter": "="}
+    rows = cleave.read(path, schema=schema, **marks, **options)
+    assert rows.to_pylist() == [{"v": wanted, "l": [wanted] * 2, "m": [("k", wanted)]}] * 100
+
+
+def test_a_tables_zoneless_items_stay_so(feed):
+    """Release 0.1.0 wrote such items whatever `timezone` said."""
+    types = {"l": "array<timestamp>", "m": "map<string,timestamp>"}
+    feed.contract["schema"] = [{"name": name, "type": type} for name, type in types.items()]
+    for day, zone in enumerate([{}, {"timezone": "+08:00"}]):
+        feed.deliver(f"{day}.csv", f"{ZONELESS}\tk{day}={ZONELESS}\n", "l\tm\n")
+        feed.run(format={"delimiter": "\t", "header_rows": 1, "key_delimiter": "="} | zone)
+    assert feed.column("l") == [[NOON.replace(tzinfo=None)]] * 2

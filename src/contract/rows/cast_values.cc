@@ -51,23 +51,24 @@ bool append_if_any(arrow::ArrayBuilder& builder, const std::optional<Value>& val
   return value.has_value();
 }
 
-bool append_as_read(arrow::ArrayBuilder& builder, const Reading& reading, std::string_view text) {
-  switch (reading.type->id()) {
+bool append_as_read(arrow::ArrayBuilder& builder, const ValueParser& parser,
+                    std::string_view text) {
+  switch (parser.type->id()) {
     case arrow::Type::BOOL:
-      return append_if_any<arrow::BooleanBuilder>(builder, reading.to_boolean(text));
+      return append_if_any<arrow::BooleanBuilder>(builder, parser.to_boolean(text));
     case arrow::Type::INT64:
-      return append_if_any<arrow::Int64Builder>(builder, reading.to_long(text));
+      return append_if_any<arrow::Int64Builder>(builder, parser.to_long(text));
     case arrow::Type::DOUBLE:
-      return append_if_any<arrow::DoubleBuilder>(builder, reading.to_double(text));
+      return append_if_any<arrow::DoubleBuilder>(builder, parser.to_double(text));
     case arrow::Type::TIMESTAMP:
-      return append_if_any<arrow::TimestampBuilder>(builder, reading.to_time(text));
+      return append_if_any<arrow::TimestampBuilder>(builder, parser.to_time(text));
     case arrow::Type::DATE32: {
-      const auto days = reading.to_time(text);
+      const auto days = parser.to_time(text);
       return days && append_if_any<arrow::Date32Builder>(
                          builder, std::optional(static_cast<std::int32_t>(*days)));
     }
     case arrow::Type::DECIMAL128: {
-      const auto units = reading.to_decimal(text);
+      const auto units = parser.to_decimal(text);
       return units &&
              append_if_any<arrow::Decimal128Builder>(
                  builder, std::optional(arrow::Decimal128(static_cast<std::int64_t>(*units >> 64),
@@ -91,9 +92,9 @@ CastResult cast_scalars(const arrow::Array& values, const TypePointer& type,
   const bool is_number =
       arrow::is_floating(values.type_id()) || arrow::is_decimal(values.type_id());
   if (values.type_id() != arrow::Type::STRING) settings = std::make_shared<ValueSettings>('.');
-  const ColumnPrior prior{.settings = std::move(settings), .expected = type};
-  Evidence none = Evidence::start(prior);
-  none.remember(prior, hints.remembered);
+  const ColumnSpec spec{.settings = std::move(settings), .expected = type};
+  Evidence none = Evidence::start(spec);
+  none.remember(spec, hints.remembered);
   const auto builder = unwrap(arrow::MakeBuilder(type));
   const auto append = [&](std::string_view text) {
     if (type->id() == arrow::Type::STRING) {
@@ -102,9 +103,9 @@ CastResult cast_scalars(const arrow::Array& values, const TypePointer& type,
     text = is_number ? without_trailing_zeros(text) : trim(text);
     if (is_null_word(text)) return false;
     Evidence evidence = none;
-    evidence.add(prior, text);
-    const Reading reading = decide({&prior, 1}, {&evidence, 1}, hints.delimiters).front().reading;
-    return reading.type->Equals(type) && append_as_read(*builder, reading, text);
+    evidence.add(spec, text);
+    const ValueParser parser = decide({&spec, 1}, {&evidence, 1}, hints.delimiters).front().parser;
+    return parser.type->Equals(type) && append_as_read(*builder, parser, text);
   };
   const std::vector<std::string> texts = spelled(values, {});
   JsonTexts leftover = json_texts(values);

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "column/reading.h"
+#include "column/value_parser.h"
 #include "read/spellings.h"
 
 namespace cleave {

@@ -300,7 +300,11 @@ void expect_table_columns(const Contract& contract, ReadJob& job) {
   const bool is_gathering = gathers(contract, {});
   for (const std::string& name : stored_names(contract)) {
     if (is_template(contract, name) || (is_gathering && is_extra(name))) continue;
-    job.expected.push_back({name, expected_type(contract, name)});
+    // A map is never inferred, but its times must stay with or without a zone.
+    const auto stored = stored_type(contract, name);
+    const bool is_map_of_times =
+        stored && stored->id() == arrow::Type::MAP && holds_timestamps(*stored);
+    job.expected.push_back({name, is_map_of_times ? stored : expected_type(contract, name)});
   }
   for (ColumnRules& column : job.columns) {
     if (!is_gathering || !is_cast_after_read(column)) continue;

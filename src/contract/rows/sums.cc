@@ -11,7 +11,7 @@
 #include <limits>
 
 #include "column/number_text.h"
-#include "column/reading.h"
+#include "column/value_parser.h"
 #include "contract/rows/row_stats.h"
 #include "core/strings.h"
 

@@ -84,10 +84,9 @@ std::shared_ptr<arrow::Schema> declared_schema(const Contract& contract) {
   arrow::FieldVector fields;
   for (const ColumnRules& column : contract.columns) {
     if (!kept.empty() && std::ranges::count(kept, column.name) == 0) continue;
-    const bool is_zoned =
-        column.type->id() == arrow::Type::TIMESTAMP && !contract.reading.timezone.empty();
-    fields.push_back(arrow::field(
-        column.name, is_zoned ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC") : column.type));
+    const bool is_zoned = !contract.reading.timezone.empty();
+    fields.push_back(
+        arrow::field(column.name, is_zoned ? with_instants(column.type) : column.type));
   }
   fields.push_back(arrow::field(std::string(kSourceFileColumn),
                                 arrow::dictionary(arrow::int32(), arrow::utf8())));

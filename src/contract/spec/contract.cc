@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "column/reading.h"
+#include "column/value_parser.h"
 #include "core/strings.h"
 #include "report/http.h"
 

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "sql/rewrites.h"
+#include "sql/syntax.h"
 
 namespace cleave {
 namespace {

@@ -20,7 +20,7 @@ bool is_shown(const Outline& outline, bool is_log) {
 }
 
 /// Whatever the options say of text, JSON's numbers have a point and no groups.
-void take_as_json(ColumnPrior& column, bool has_numbers, bool is_verbatim) {
+void take_as_json(ColumnSpec& column, bool has_numbers, bool is_verbatim) {
   auto settings = std::make_shared<ValueSettings>(*column.settings);
   settings->is_verbatim = is_verbatim;
   settings->base64_binary = true;
@@ -31,18 +31,20 @@ void take_as_json(ColumnPrior& column, bool has_numbers, bool is_verbatim) {
   column.settings = std::move(settings);
 }
 
-Holds holds_of(const Outline& outline) {
-  if (outline.is_opaque) return Holds::kText;
-  if ((outline.kinds & kNumber) != 0) return Holds::kNumbers;
-  if (outline.kinds == kBoolean) return Holds::kBooleans;
-  if (outline.kinds == kObject) return Holds::kStructs;
-  if (outline.kinds != kArray) return outline.kinds == 0 ? Holds::kAnything : Holds::kStrings;
-  return !outline.items.empty() && outline.items[0].is_mixed() ? Holds::kText : Holds::kLists;
+SourceKind source_kind_of(const Outline& outline) {
+  if (outline.is_opaque) return SourceKind::kText;
+  if ((outline.kinds & kNumber) != 0) return SourceKind::kNumbers;
+  if (outline.kinds == kBoolean) return SourceKind::kBooleans;
+  if (outline.kinds == kObject) return SourceKind::kStructs;
+  if (outline.kinds != kArray)
+    return outline.kinds == 0 ? SourceKind::kAnything : SourceKind::kStrings;
+  return !outline.items.empty() && outline.items[0].is_mixed() ? SourceKind::kText
+                                                               : SourceKind::kLists;
 }
 
 /// The type that a field or item of `whole` had in earlier rows. The values alone tell whether a
 /// timestamp has a zone, since a declaration cannot.
-std::shared_ptr<arrow::DataType> expected_part(const ColumnPrior& whole, const std::string& name) {
+std::shared_ptr<arrow::DataType> expected_part(const ColumnSpec& whole, const std::string& name) {
   if (!whole.expected) return nullptr;
   for (const auto& field : whole.expected->fields()) {
     if (field->name() == name && field->type()->id() != arrow::Type::TIMESTAMP)
@@ -52,28 +54,28 @@ std::shared_ptr<arrow::DataType> expected_part(const ColumnPrior& whole, const s
 }
 
 /// Returns how many paths the column keeps.
-std::size_t describe_inferred(const Outline& outline, bool is_log, ColumnPrior& column) {
+std::size_t describe_inferred(const Outline& outline, bool is_log, ColumnSpec& column) {
   const bool was_text = column.expected && column.expected->id() == arrow::Type::STRING;
-  column.holds = was_text ? Holds::kText : holds_of(outline);
+  column.source_kind = was_text ? SourceKind::kText : source_kind_of(outline);
   std::size_t paths = 1;
   const auto add_part = [&](const std::string& name, const Outline& part) {
     column.parts.push_back({name, nullptr, column.settings, expected_part(column, name)});
     paths += describe_inferred(part, is_log, column.parts.back());
   };
-  if (column.holds == Holds::kLists) {
+  if (column.source_kind == SourceKind::kLists) {
     add_part("item", outline.items.empty() ? Outline() : outline.items[0]);
-  } else if (column.holds == Holds::kStructs) {
+  } else if (column.source_kind == SourceKind::kStructs) {
     for (const Outline& member : outline.members) {
       if (is_shown(member, is_log)) add_part(member.key, member);
     }
   } else {
-    if (column.holds != Holds::kText) column.example = outline.example;
-    take_as_json(column, column.holds == Holds::kNumbers, true);
+    if (column.source_kind != SourceKind::kText) column.example = outline.example;
+    take_as_json(column, column.source_kind == SourceKind::kNumbers, true);
     return 1;
   }
   // No file format has a struct without fields.
   if (paths > 1 && paths <= kMostStructPaths) return paths;
-  column.holds = Holds::kText;
+  column.source_kind = SourceKind::kText;
   column.parts.clear();
   return 1;
 }
@@ -103,9 +105,9 @@ std::vector<Field> fields_of(const Outline& records, bool is_log) {
   return fields;
 }
 
-void describe_column(const Outline& outline, bool is_log, ColumnPrior& column) {
+void describe_column(const Outline& outline, bool is_log, ColumnSpec& column) {
   if (column.expected && column.expected->id() == arrow::Type::STRING && !column.declared) {
-    column.holds = Holds::kText;
+    column.source_kind = SourceKind::kText;
   } else if (!column.declared) {
     describe_inferred(outline, is_log, column);
   } else {
@@ -113,18 +115,19 @@ void describe_column(const Outline& outline, bool is_log, ColumnPrior& column) {
   }
 }
 
-void describe_declared_parts(ColumnPrior& column) {
+void describe_declared_parts(ColumnSpec& column) {
   if (!column.declared || column.declared->num_fields() == 0) return;
   const arrow::DataType* holder = column.declared.get();
-  column.holds = holder->id() == arrow::Type::STRUCT ? Holds::kStructs : Holds::kLists;
+  column.source_kind =
+      holder->id() == arrow::Type::STRUCT ? SourceKind::kStructs : SourceKind::kLists;
   if (holder->id() == arrow::Type::MAP) {
-    column.holds = Holds::kMaps;
+    column.source_kind = SourceKind::kMaps;
     holder = holder->field(0)->type().get();
   }
   for (const auto& field : holder->fields()) {
-    ColumnPrior part{field->name(), field->type(), column.settings};
+    ColumnSpec part{field->name(), field->type(), column.settings};
     // A map's key cannot be null, whatever it spells.
-    take_as_json(part, true, column.holds == Holds::kMaps && column.parts.empty());
+    take_as_json(part, true, column.source_kind == SourceKind::kMaps && column.parts.empty());
     describe_declared_parts(part);
     column.parts.push_back(std::move(part));
   }

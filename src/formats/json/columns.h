@@ -18,9 +18,9 @@ struct Field {
 std::vector<Field> fields_of(const Outline& records, bool is_log);
 
 /// Tells `column` what its values are, and gives it a part for each key or item in them.
-void describe_column(const Outline& outline, bool is_log, ColumnPrior& column);
+void describe_column(const Outline& outline, bool is_log, ColumnSpec& column);
 
 /// Gives a column that is declared a struct, array or map its parts.
-void describe_declared_parts(ColumnPrior& column);
+void describe_declared_parts(ColumnSpec& column);
 
 }  // namespace cleave::json

@@ -124,7 +124,7 @@ Layout JsonPlanner::layout_to_inspect(const Plan& plan, const Source& source) co
   return layout;
 }
 
-void JsonPlanner::describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const {
+void JsonPlanner::describe_columns(const Plan& plan, std::vector<ColumnSpec>& columns) const {
   const Shape* shape = json_shape(plan);
   if (shape == nullptr) return;
   describe_log_columns(plan, columns);
@@ -136,12 +136,12 @@ void JsonPlanner::describe_columns(const Plan& plan, std::vector<ColumnPrior>& c
   const bool is_log = shape->layout.is_log;
   const std::vector<json::Field> fields = json::fields_of(*plan.outline, is_log);
   for (std::size_t at = 0; at < shape->places.size(); ++at) {
-    ColumnPrior& column = columns[shape->places[at]];
+    ColumnSpec& column = columns[shape->places[at]];
     json::describe_declared_parts(column);
     if (at >= fields.size() || fields[at].outline == nullptr) continue;
     json::describe_column(*fields[at].outline, is_log, column);
     if (!column.declared && !column.parts.empty() && in_text.contains(shape->places[at])) {
-      column.holds = Holds::kText;
+      column.source_kind = SourceKind::kText;
       column.parts.clear();
     }
   }
@@ -156,7 +156,7 @@ void JsonPlanner::summarise(const Plan& plan, const std::vector<bool>& /*is_conf
   const Options& options = plan.job.options;
   const std::vector<json::Field> fields = json::fields_of(*plan.outline, shape->layout.is_log);
   const NameIndex keys(std::span(shape->layout.names).first(fields.size()));
-  for (const ColumnPrior& column : plan.priors) {
+  for (const ColumnSpec& column : plan.specs) {
     if (const auto at = keys.find(column.name)) {
       const Outline* outline = fields[*at].outline;
       if (!column.declared && outline != nullptr && outline->is_mixed()) {

@@ -15,7 +15,7 @@ class JsonPlanner : public Format {
   void name_fields(const Plan& plan, const Source& source) const final;
   /// Leaves out the keys that only later sources have.
   [[nodiscard]] Layout layout_to_inspect(const Plan& plan, const Source& source) const final;
-  void describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const final;
+  void describe_columns(const Plan& plan, std::vector<ColumnSpec>& columns) const final;
   /// Adds notes on the keys. Throws if `--columns` names one that no record has.
   void summarise(const Plan& plan, const std::vector<bool>& is_confirmed,
                  Summary& summary) const final;

@@ -80,7 +80,7 @@ Node& Tree::add_member(Node& parent, const std::string& key) {
   return node;
 }
 
-void Tree::follow(Node& node, const Outline& outline, const ColumnPrior* prior) {
+void Tree::follow(Node& node, const Outline& outline, const ColumnSpec* spec) {
   node.accepted = node.kinds = outline.is_opaque ? +kAnyKind : outline.kinds;
   node.inside = outline.is_opaque ? Node::Inside::kSkip : Node::Inside::kOutlined;
   if (outline.is_spelling)
@@ -89,32 +89,33 @@ void Tree::follow(Node& node, const Outline& outline, const ColumnPrior* prior) 
     node.log_key->place = std::ranges::find(log_names_, node.log_key->column) - log_names_.begin();
     node.accepted = 0;
   }
-  const std::size_t parts = prior == nullptr ? 0 : prior->parts.size();
+  const std::size_t parts = spec == nullptr ? 0 : spec->parts.size();
   for (const Outline& member : outline.members) {
     Node& inner = add_member(node, member.key);
     const std::size_t place = node.parts.size();
-    const bool is_part = place < parts && prior->parts[place].name == member.key;
+    const bool is_part = place < parts && spec->parts[place].name == member.key;
     if (is_part) node.parts.push_back(&inner);
-    follow(inner, member, is_part ? &prior->parts[place] : nullptr);
+    follow(inner, member, is_part ? &spec->parts[place] : nullptr);
     node.width += inner.width;
   }
   if (outline.kinds != kArray) return;
   node.item = &add(&node);
   node.parts = {node.item};
   follow(*node.item, outline.items.empty() ? Outline() : outline.items[0],
-         parts == 0 ? nullptr : prior->parts.data());
+         parts == 0 ? nullptr : spec->parts.data());
 }
 
-void Tree::declare(Node& node, const ColumnPrior& prior) {
-  node.accepted = node.kinds = prior.holds == Holds::kLists ? kArray : kObject;
-  if (prior.parts.empty()) node.accepted = node.kinds = kAnyKind;
-  node.inside = prior.parts.empty() ? Node::Inside::kSkip : Node::Inside::kDeclared;
-  for (const ColumnPrior& part : prior.parts) {
-    Node& inner = prior.holds == Holds::kStructs ? add_member(node, part.name) : add(&node);
-    if (prior.holds != Holds::kStructs) node.map_key = std::exchange(node.item, &inner);
+void Tree::declare(Node& node, const ColumnSpec& spec) {
+  node.accepted = node.kinds = spec.source_kind == SourceKind::kLists ? kArray : kObject;
+  if (spec.parts.empty()) node.accepted = node.kinds = kAnyKind;
+  node.inside = spec.parts.empty() ? Node::Inside::kSkip : Node::Inside::kDeclared;
+  for (const ColumnSpec& part : spec.parts) {
+    Node& inner =
+        spec.source_kind == SourceKind::kStructs ? add_member(node, part.name) : add(&node);
+    if (spec.source_kind != SourceKind::kStructs) node.map_key = std::exchange(node.item, &inner);
     node.parts.push_back(&inner);
     declare(inner, part);
-    if (prior.holds == Holds::kStructs) node.width += inner.width;
+    if (spec.source_kind == SourceKind::kStructs) node.width += inner.width;
   }
 }
 

@@ -21,7 +21,7 @@ namespace cleave::json {
 /// What the records of one pass are expected to be. Immutable, so threads share one.
 struct Expectation {
   std::shared_ptr<const Outline> outline;
-  std::vector<std::optional<ColumnPrior>> columns;  ///< For each field, if it is wanted.
+  std::vector<std::optional<ColumnSpec>> columns;  ///< For each field, if it is wanted.
   Options options;
   bool is_log = false;
   unsigned needed = 0;  ///< See `LogMapper`.
@@ -69,9 +69,9 @@ struct Node : FieldTree {
   std::size_t depth = 0;
   std::size_t width = 1;  ///< The cells that a slot takes, with those of its keys at all depths.
   std::unordered_map<std::string_view, Node*> members;
-  Node* item = nullptr;                 ///< Of an array, or the value of a map.
-  Node* map_key = nullptr;              ///< Only in a declared map.
-  const ColumnPrior* column = nullptr;  ///< The one that it is, or is part of.
+  Node* item = nullptr;                ///< Of an array, or the value of a map.
+  Node* map_key = nullptr;             ///< Only in a declared map.
+  const ColumnSpec* column = nullptr;  ///< The one that it is, or is part of.
 
   std::optional<std::string> prefix;  ///< In a log, and outside arrays: the path, and a dot.
   std::optional<LogKey> log_key;
@@ -95,8 +95,8 @@ class Tree {
  private:
   Node& add(Node* parent);
   Node& add_member(Node& parent, const std::string& key);
-  void follow(Node& node, const Outline& outline, const ColumnPrior* prior);
-  void declare(Node& node, const ColumnPrior& prior);
+  void follow(Node& node, const Outline& outline, const ColumnSpec* spec);
+  void declare(Node& node, const ColumnSpec& spec);
 
   std::deque<Node> nodes_;
   Node nobody_;

@@ -1,7 +1,7 @@
 // The part of `LogLineParser` for `key=value`, both in logfmt and within a message.
 #include <algorithm>
 
-#include "column/reading.h"
+#include "column/value_parser.h"
 #include "formats/log/line_parser.h"
 
 namespace cleave {
@@ -94,8 +94,9 @@ void LogLineParser::scan_pairs(std::string_view text, bool is_context) {
     if (pair.value.empty() || pair.value == "null" || pair.value == "-") continue;
     if (use.column == kLogTrace) {
       // The key `trace` may also introduce a stack trace, or be a switch as in `trace=true`.
-      const bool is_id = pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit) ||
-                         (text[mark] == '=' && !Reading{.declared = true}.to_boolean(pair.value));
+      const bool is_id =
+          pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit) ||
+          (text[mark] == '=' && !ValueParser{.declared = true}.to_boolean(pair.value));
       if (!is_id) continue;
       best_rank = use.rank;
       cells_[kLogTrace] = pair.value;

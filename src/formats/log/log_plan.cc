@@ -17,7 +17,7 @@ bool has_open_dates(const Source& source) {
   return grammar != nullptr && grammar->has_open_dates;
 }
 
-void describe_log_time(const Plan& plan, ColumnPrior& column) {
+void describe_log_time(const Plan& plan, ColumnSpec& column) {
   // Dates that may never tell day from month are left to inference, which can keep them as text.
   if (!column.declared && std::ranges::none_of(plan.sources, has_open_dates)) {
     column.declared = arrow::timestamp(arrow::TimeUnit::MICRO);
@@ -27,7 +27,7 @@ void describe_log_time(const Plan& plan, ColumnPrior& column) {
   settings->date_format = settings->timestamp_format = nullptr;
   settings->offsets = Offsets::kMixed;
   if (column.expected && column.expected->id() == arrow::Type::TIMESTAMP && !settings->zone) {
-    if (Reading{column.expected}.is_instant()) {
+    if (ValueParser{column.expected}.is_instant()) {
       settings->zone = std::make_shared<TimeZone>("Z");
     } else {
       settings->offsets = Offsets::kDropped;
@@ -51,7 +51,7 @@ void name_log_fields(const Plan& plan, Layout& layout) {
     if (column.type && !names.find(column.name)) names.add(column.name);
     const bool is_zoneless = column.name == kLogColumns[kLogTime] && column.type &&
                              column.type->id() == arrow::Type::TIMESTAMP &&
-                             !Reading{column.type}.is_instant();
+                             !ValueParser{column.type}.is_instant();
     if (is_zoneless && std::any_cast<LogGrammar&>(layout.state).has_zones) {
       layout.notes.emplace_back(
           "the table's timestamps have no zone, so those that now have one are stored as their "
@@ -61,13 +61,13 @@ void name_log_fields(const Plan& plan, Layout& layout) {
   layout.names = names.names();
 }
 
-void describe_log_columns(const Plan& plan, std::vector<ColumnPrior>& columns) {
+void describe_log_columns(const Plan& plan, std::vector<ColumnSpec>& columns) {
   const auto log = std::ranges::find_if(
       plan.sources, [](const Source& source) { return source.shape->layout.is_log; });
   if (log == plan.sources.end() || log->shape->places.size() < kLogColumns.size()) return;
   describe_log_time(plan, columns[log->shape->places[kLogTime]]);
   for (std::size_t field = kLogLevel; field < kLogColumns.size(); ++field) {
-    ColumnPrior& column = columns[log->shape->places[field]];
+    ColumnSpec& column = columns[log->shape->places[field]];
     if (!column.declared) column.declared = arrow::utf8();
   }
 }

@@ -11,6 +11,6 @@ namespace cleave {
 void name_log_fields(const Plan& plan, Layout& layout);
 
 /// Gives the columns that all logs have their types, unless the job has. Needs `Plan::all_names`.
-void describe_log_columns(const Plan& plan, std::vector<ColumnPrior>& columns);
+void describe_log_columns(const Plan& plan, std::vector<ColumnSpec>& columns);
 
 }  // namespace cleave

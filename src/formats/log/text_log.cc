@@ -310,7 +310,7 @@ class TextLogFormat final : public Format {
     Format::name_fields(plan, source);
     name_log_fields(plan, source.shape->layout);
   }
-  void describe_columns(const Plan& plan, std::vector<ColumnPrior>& columns) const override {
+  void describe_columns(const Plan& plan, std::vector<ColumnSpec>& columns) const override {
     describe_log_columns(plan, columns);
   }
 };

@@ -39,17 +39,11 @@ std::vector<PatternPart> checked_parts(const std::string& pattern) {
   return parts;
 }
 
-bool is_month_name(const PatternPart& part) {
-  return (part.symbol == 'M' || part.symbol == 'L') && part.count > 2;
-}
-
 Text name_in(const PatternPart& part, Text name) {
   return part.count == 4 ? name : name.substr(0, 3);
 }
 
-bool is_offset(const PatternPart& part) {
-  return to_lower(part.symbol) == 'x' || part.symbol == 'Z';
-}
+bool is_offset(const PatternPart& part) { return part.is_one_of("XxZ"); }
 
 Text offset_separator(const PatternPart& part) {
   return part.symbol != 'Z' && part.count == 3 ? ":" : "";
@@ -151,7 +145,7 @@ DateParser::DateParser(const std::string& pattern) {
   const auto refuse = [&](Text why) { refuse_time_pattern(pattern, why); };
   for (const PatternPart& part : checked_parts(pattern)) {
     Step& step = steps_.emplace_back(Step{part});
-    if (!is_letter(part.symbol) || part.symbol == 'a' || is_offset(part) || is_month_name(part)) {
+    if (!is_letter(part.symbol) || part.symbol == 'a' || is_offset(part) || part.is_month_name()) {
       continue;
     }
     const bool is_fixed = part.count == (part.symbol == 'D' ? 3 : 2);
@@ -159,8 +153,7 @@ DateParser::DateParser(const std::string& pattern) {
     step.most = is_fixed || part.symbol == 'S' ? part.count : kLongestNumber;
   }
   const auto has = [&](Text letters) {
-    return std::ranges::any_of(
-        steps_, [&](const Step& step) { return letters.find(step.symbol) != Text::npos; });
+    return std::ranges::any_of(steps_, [&](const Step& step) { return step.is_one_of(letters); });
   };
   if (has("EQ")) refuse("Spark reads no weekday or quarter; cut it off with substr");
   if (has("m") && has("d") && !has("HhKk"))
@@ -192,13 +185,11 @@ bool DateParser::take(const Step& step, Progress& progress) {
   if (step.symbol == 0) return progress.take_word({&step.plain, 1});
   if (is_offset(step)) return progress.take_offset(step);
   if (step.symbol == 'a') {
-    return progress.set(kHalf,
-                        progress.take_word("AM")   ? 0
-                        : progress.take_word("PM") ? 1
-                                                   : -1,
-                        0, 1);
+    const bool is_morning = progress.take_word("AM");
+    return (is_morning || progress.take_word("PM")) &&
+           progress.set(kHalf, is_morning ? 0 : 1, 0, 1);
   }
-  if (is_month_name(step)) {
+  if (step.is_month_name()) {
     const auto* name = std::ranges::find_if(
         kMonthNames, [&](Text month) { return progress.take_word(name_in(step, month)); });
     return progress.set(kMonths, name - kMonthNames.begin() + 1, 1, 12);
@@ -237,21 +228,7 @@ bool DateParser::take(const Step& step, Progress& progress) {
 
 std::optional<ParsedTime> DateParser::parse(Text text) const {
   Progress progress{text};
-  std::vector<Progress> before_optional;
-  for (auto step = steps_.begin(); step != steps_.end(); ++step) {
-    if (step->symbol == '[') {
-      before_optional.push_back(progress);
-    } else if (step->symbol != ']' && !take(*step, progress)) {
-      if (before_optional.empty()) return std::nullopt;
-      progress = before_optional.back();
-      for (int depth = 1; depth > 0;) {
-        ++step;
-        depth += step->symbol == '[' ? 1 : step->symbol == ']' ? -1 : 0;
-      }
-    }
-    if (step->symbol == ']') before_optional.pop_back();
-  }
-  return progress.finish();
+  return match_time_pattern(steps_, progress, take) ? progress.finish() : std::nullopt;
 }
 
 DatePrinter::DatePrinter(const std::string& pattern) : parts_(checked_parts(pattern)) {}
@@ -268,7 +245,7 @@ std::string DatePrinter::print(std::int64_t local, std::int64_t offset) const {
     const auto number = [&](std::int64_t value) { append_number(out, value, part.count); };
     if (is_offset(part)) append_offset(out, part, offset);
     // clang-format off
-    switch (is_month_name(part) ? 'b' : part.symbol) {
+    switch (part.is_month_name() ? 'b' : part.symbol) {
       case 0: out += part.plain; break;
       case 'y':
         if (year > 9999 && part.count == 4) out += '+';

@@ -16,7 +16,7 @@ struct ParsedTime {
   std::optional<std::int64_t> offset;
 };
 
-/// Reads text by a pattern exactly as Spark does. `TimeFormat`, which reads columns, forgives more.
+/// Reads text by a pattern exactly as Spark does. `TimeFormat`, for columns, is more lenient.
 class DateParser {
  public:
   /// Throws a usage error for a pattern that Spark refuses, or by which it misreads ordinary text.
@@ -28,7 +28,7 @@ class DateParser {
   struct Step : PatternPart {
     std::size_t least = 0;     // The digits of a number.
     std::size_t most = 0;      // 0 if it is no number.
-    std::size_t reserved = 0;  // Digits left to the numbers that touch it.
+    std::size_t reserved = 0;  // Digits to leave for the numbers that follow without a gap.
   };
   struct Progress;
 

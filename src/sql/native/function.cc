@@ -1,15 +1,66 @@
 #include "sql/native/function.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave::sql::native {
+namespace {
 
 using duck::api;
+
+duck::Type create_type(int type, bool is_zoned) {
+  const duck::OwnedType text(api().create_logical_type(duck::kVarcharType));
+  switch (type) {
+    case kSparkTimestampType:
+      return api().create_logical_type(is_zoned ? duck::kTimestampZonedType : duck::kTimestampType);
+    case duck::kListType:
+      return api().create_list_type(text.get());
+    case duck::kMapType:
+      return api().create_map_type(text.get(), text.get());
+    case duck::kDecimalType:  // Any other type would change the argument's scale.
+      return api().create_logical_type(duck::kAnyType);
+    default:
+      return api().create_logical_type(type);
+  }
+}
+
+}  // namespace
+
+void define_function(duck::Connection connection, const std::string& name, TimeZone& zone,
+                     bool is_zoned) {
+  static const RE2 with_scale(R"((\w+)_([12]?\d|3[0-8]))");
+  std::string stem = name;
+  int scale = 0;
+  RE2::FullMatch(name, with_scale, &stem, &scale);
+  for (const auto group : {json_functions(), number_functions(), pattern_functions(),
+                           text_functions(), time_functions()}) {
+    for (const Function& function : group) {
+      if (function.name != stem) continue;
+      const duck::Owned<duck::ScalarFunction, &duck::Api::destroy_scalar_function> made(
+          api().create_scalar_function());
+      api().scalar_function_set_name(made.get(), name.c_str());
+      for (const int type : function.parameters) {
+        const duck::OwnedType parameter(create_type(type, is_zoned));
+        api().scalar_function_add_parameter(made.get(), parameter.get());
+      }
+      const duck::OwnedType result(function.result == duck::kDecimalType
+                                       ? api().create_decimal_type(kMostDecimalDigits, scale)
+                                       : create_type(function.result, is_zoned));
+      api().scalar_function_set_return_type(made.get(), result.get());
+      api().scalar_function_set_function(made.get(), function.run);
+      api().scalar_function_set_extra_info(made.get(), &zone, nullptr);
+      if (api().register_scalar_function(connection, made.get()) != 0) {
+        throw Error(ErrorKind::kIo, fmt::format("cannot give DuckDB the function {}", name));
+      }
+    }
+  }
+}
 
 void fail(const std::string& why) { throw Error(ErrorKind::kData, why); }
 

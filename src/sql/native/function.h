@@ -55,6 +55,23 @@ std::span<const Function> pattern_functions();
 std::span<const Function> text_functions();
 std::span<const Function> time_functions();
 
+/// Gives DuckDB all overloads of the function `name`. `zone` must outlive the database's queries.
+/// Without `is_zoned`, Spark's timestamps have no zone.
+void define_function(duck::Connection connection, const std::string& name, TimeZone& zone,
+                     bool is_zoned);
+
+/// As Java's `Double.toString` and `Float.toString`: `1.0`, `1.0E7`, `NaN`.
+template <typename Real>
+std::string java_text(Real value);
+
+/// As Java's `String.trim`, which drops spaces and control characters.
+constexpr std::string_view java_trim(std::string_view text) {
+  const auto is_space = [](unsigned char c) { return c <= ' '; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 /// Throws a data error: this row's value cannot be computed.
 [[noreturn]] void fail(const std::string& why);
 [[noreturn]] void fail_cast(Text text, Text type);
@@ -138,8 +155,8 @@ template <> inline constexpr int kTypeOf<Instant> = duck::kTimestampZonedType;
 template <> inline constexpr int kTypeOf<Timestamp> = kSparkTimestampType;
 // clang-format on
 
-template <typename... Parameters, std::size_t... At>
-void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, auto function,
+template <auto F, typename... Parameters, std::size_t... At>
+void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out,
                   std::index_sequence<At...> /*places*/) {
   try {
     const auto& zone =
@@ -151,7 +168,7 @@ void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, 
       if ((columns[At].is_null(row) || ...)) {
         result.set_null(row);
       } else {
-        result.set(row, function(zone, columns[At].template get<Parameters>(row)...));
+        result.set(row, F(zone, columns[At].template get<Parameters>(row)...));
       }
     }
   } catch (const std::exception& fault) {
@@ -159,27 +176,21 @@ void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, 
   }
 }
 
-template <typename Call, typename Result, typename... Parameters>
-Function make_function(Text name) {
+template <auto F, typename Result, typename... Parameters>
+Function describe(Text name, Result (* /*function*/)(const TimeZone&, Parameters...)) {
   return {name,
-          {kTypeOf<Parameters>...},
+          {kTypeOf<std::remove_cvref_t<Parameters>>...},
           kTypeOf<Result>,
           [](duck::CallInfo info, duck::Chunk arguments, duck::Vector out) {
-            for_each_row<Parameters...>(info, arguments, out, Call(),
-                                        std::index_sequence_for<Parameters...>());
+            for_each_row<F, std::remove_cvref_t<Parameters>...>(
+                info, arguments, out, std::index_sequence_for<Parameters...>());
           }};
 }
 
 template <auto F, typename Result, typename... Parameters>
 Function describe(Text name, Result (* /*function*/)(Parameters...)) {
-  using Call = decltype([](const TimeZone&, auto... values) { return F(values...); });
-  return make_function<Call, Result, std::remove_cvref_t<Parameters>...>(name);
-}
-
-template <auto F, typename Result, typename... Parameters>
-Function describe(Text name, Result (* /*function*/)(const TimeZone&, Parameters...)) {
-  using Call = decltype([](const TimeZone& zone, auto... values) { return F(zone, values...); });
-  return make_function<Call, Result, std::remove_cvref_t<Parameters>...>(name);
+  constexpr auto kWithZone = +[](const TimeZone&, Parameters... values) { return F(values...); };
+  return describe<kWithZone>(name, kWithZone);
 }
 
 /// `F` as DuckDB's function `name`. If its first parameter is a `TimeZone`, it gets the query's.

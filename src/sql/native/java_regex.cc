@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <array>
 
-#include "core/pcre2_api.h"
 #include "core/strings.h"
 #include "sql/native/function.h"
 
@@ -23,7 +21,7 @@ constexpr Text kEndOfLine = "(?:(?=[" CLEAVE_LINE_END R"(]|\z)(?!(?<=\r)\n)))";
 constexpr Text kStartOfLine = "(?:(?<![^" CLEAVE_LINE_END R"(])(?!(?<=\r)\n|\z)))";
 #undef CLEAVE_LINE_END
 
-/// Respells a pattern of Java's for PCRE2, and refuses what the two would read differently.
+/// Translates a Java pattern for PCRE2, and refuses what the two would read differently.
 class RegexTranslator {
  public:
   explicit RegexTranslator(Text pattern) : pattern_(pattern), rest_(pattern) {}
@@ -60,7 +58,7 @@ class RegexTranslator {
   }
 
   void copy_byte() {
-    // Letters with capitals are two-byte characters, or start with the byte E1, E2 or EF.
+    // In UTF-8, a letter that has two cases takes two bytes, or starts with E1, E2 or EF.
     const auto byte = static_cast<unsigned char>(rest_[0]);
     has_other_case_ |= (byte >= 0xC2 && byte <= 0xE2) || byte == 0xEF;
     out_ += rest_[0];
@@ -167,15 +165,7 @@ class RegexTranslator {
 
 }  // namespace
 
-struct JavaRegex::Engine {
-  PcreOwner<pcre2_code> code{nullptr, pcre2_code_free};
-  PcreOwner<pcre2_match_data> match{nullptr, pcre2_match_data_free};
-  PcreOwner<pcre2_match_context> context{pcre2_match_context_create(nullptr),
-                                         pcre2_match_context_free};
-  PcreOwner<pcre2_jit_stack> stack{nullptr, pcre2_jit_stack_free};
-};
-
-JavaRegex::JavaRegex(const std::string& pattern) : engine_(std::make_unique<Engine>()) {
+JavaRegex::JavaRegex(const std::string& pattern) {
   if (is_plain_text(pattern)) plain_ = pattern;
   RegexTranslator translator(pattern);
   const std::string source = translator.translate();
@@ -186,16 +176,14 @@ JavaRegex::JavaRegex(const std::string& pattern) : engine_(std::make_unique<Engi
   }
   int fault = 0;
   std::size_t offset = 0;
-  engine_->code.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(source.data()), source.size(),
-                                    PCRE2_UTF | PCRE2_DOTALL, &fault, &offset, context.get()));
-  if (!engine_->code) translator.refuse(pcre2_message(fault));
-  pcre2_jit_compile(engine_->code.get(), PCRE2_JIT_COMPLETE);
-  engine_->match.reset(pcre2_match_data_create_from_pattern(engine_->code.get(), nullptr));
-  bounds_ = pcre2_get_ovector_pointer(engine_->match.get());
-  group_count_ = pcre2_get_ovector_count(engine_->match.get()) - 1;
+  code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(source.data()), source.size(),
+                            PCRE2_UTF | PCRE2_DOTALL, &fault, &offset, context.get()));
+  if (!code_) translator.refuse(pcre2_message(fault));
+  pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
+  match_.reset(pcre2_match_data_create_from_pattern(code_.get(), nullptr));
+  bounds_ = pcre2_get_ovector_pointer(match_.get());
+  group_count_ = pcre2_get_ovector_count(match_.get()) - 1;
 }
-
-JavaRegex::~JavaRegex() = default;
 
 bool JavaRegex::find(Text text, std::size_t from) {
   if (!plain_.empty()) {
@@ -204,12 +192,12 @@ bool JavaRegex::find(Text text, std::size_t from) {
     return bounds_[0] != Text::npos;
   }
   const int result =
-      pcre2_match(engine_->code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from,
-                  PCRE2_NO_UTF_CHECK, engine_->match.get(), engine_->context.get());
-  if (result == PCRE2_ERROR_JIT_STACKLIMIT && !engine_->stack) {
-    engine_->stack.reset(pcre2_jit_stack_create(1 << 20, kMostJitStackBytes, nullptr));
-    pcre2_jit_stack_assign(engine_->context.get(), nullptr, engine_->stack.get());
-    if (engine_->stack) return find(text, from);
+      pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from,
+                  PCRE2_NO_UTF_CHECK, match_.get(), context_.get());
+  if (result == PCRE2_ERROR_JIT_STACKLIMIT && !stack_) {
+    stack_.reset(pcre2_jit_stack_create(1 << 20, kMostJitStackBytes, nullptr));
+    pcre2_jit_stack_assign(context_.get(), nullptr, stack_.get());
+    if (stack_) return find(text, from);
   }
   if (result < PCRE2_ERROR_NOMATCH) fail("a pattern takes too many steps on this text");
   return result > 0;
@@ -224,8 +212,8 @@ bool JavaRegex::find_next(Text text) {
 }
 
 std::size_t JavaRegex::group_named(const std::string& name) const {
-  const int number = pcre2_substring_number_from_name(engine_->code.get(),
-                                                      reinterpret_cast<PCRE2_SPTR>(name.c_str()));
+  const int number =
+      pcre2_substring_number_from_name(code_.get(), reinterpret_cast<PCRE2_SPTR>(name.c_str()));
   if (number < 0) fail(fmt::format("the pattern has no group called '{}'", visible(name)));
   return number;
 }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <string>
 #include <string_view>
+
+#include "core/pcre2_api.h"
 
 namespace cleave::sql::native {
 
@@ -13,7 +14,6 @@ class JavaRegex {
  public:
   /// Throws a data error if `pattern` is wrong, or uses a part of Java's syntax that PCRE2 lacks.
   explicit JavaRegex(const std::string& pattern);
-  ~JavaRegex();
 
   /// Looks for the first match at or after byte `from`. Requires: `text` is valid UTF-8.
   bool find(std::string_view text, std::size_t from = 0);
@@ -31,15 +31,17 @@ class JavaRegex {
   [[nodiscard]] std::string_view group(std::string_view text, std::size_t number) const;
 
  private:
-  struct Engine;
-
-  std::unique_ptr<Engine> engine_;
+  PcreOwner<pcre2_code> code_{nullptr, pcre2_code_free};
+  PcreOwner<pcre2_match_data> match_{nullptr, pcre2_match_data_free};
+  PcreOwner<pcre2_match_context> context_{pcre2_match_context_create(nullptr),
+                                          pcre2_match_context_free};
+  PcreOwner<pcre2_jit_stack> stack_{nullptr, pcre2_jit_stack_free};
   std::string plain_;  // What to find, if the pattern is only text.
   std::size_t* bounds_ = nullptr;
   std::size_t group_count_ = 0;
 };
 
-/// Whether `pattern` has no character with a meaning of its own.
+/// Whether `pattern` has no metacharacters.
 inline bool is_plain_text(std::string_view pattern) {
   return pattern.find_first_of(R"(\.$|()[{^?*+)") == std::string_view::npos;
 }

@@ -4,11 +4,8 @@
 #include <re2/re2.h>
 #include <simdjson.h>
 
-#include <algorithm>
-
 #include "core/strings.h"
 #include "sql/native/function.h"
-#include "sql/native/java.h"
 
 namespace cleave::sql::native {
 namespace {
@@ -42,7 +39,7 @@ std::string as_strict_json(Text text) {
   return strict;
 }
 
-// As Jackson does, which spells the characters beyond U+FFFF by their surrogates.
+// Quotes as Spark's JSON library does, which writes a character beyond U+FFFF as two surrogates.
 void append_quoted(std::string& out, Text text) {
   constexpr Text kShort = "\"\\\b\f\n\r\t";
   out += '"';
@@ -100,7 +97,7 @@ class JsonPath {
     static const RE2 step(R"(\.([^.\[*][^.\[]*)|\['([^'?]+)'\]|\[(\d{1,9}|\*)\])");
     Text rest = Text(path).substr(path.starts_with('$') ? 1 : 0);
     for (std::string name, quoted, index; RE2::Consume(&rest, step, &name, &quoted, &index);) {
-      if (index == "*" && !every_) every_ = steps_.size();
+      if (index == "*" && !wildcard_) wildcard_ = steps_.size();
       steps_.push_back({name + quoted, index.empty() || index == "*" ? 0 : std::stoul(index)});
     }
     if (!path.starts_with('$') || !rest.empty() || path.find("[*]") != path.rfind("[*]")) {
@@ -110,9 +107,9 @@ class JsonPath {
   }
 
   [[nodiscard]] std::optional<std::string> text_in(element root) const {
-    const auto found = follow(root, 0, every_.value_or(steps_.size()));
+    const auto found = follow(root, 0, wildcard_.value_or(steps_.size()));
     if (!found) return std::nullopt;
-    if (every_) return text_of_each(*found);
+    if (wildcard_) return text_of_each(*found);
     if (found->is_string()) return std::string(Text(*found));
     std::string json;
     append_json(json, *found);
@@ -146,17 +143,17 @@ class JsonPath {
     if (!array.is_array()) return std::nullopt;
     std::vector<std::string> matches;
     for (const element item : simdjson::dom::array(array)) {
-      const auto found = follow(item, *every_ + 1, steps_.size());
+      const auto found = follow(item, *wildcard_ + 1, steps_.size());
       if (found) append_json(matches.emplace_back(), *found);
     }
     if (matches.empty()) return std::nullopt;
-    const bool follows_index = *every_ > 0 && steps_[*every_ - 1].key.empty();
+    const bool follows_index = *wildcard_ > 0 && steps_[*wildcard_ - 1].key.empty();
     if (matches.size() == 1 && !follows_index) return matches[0];
     return fmt::format("[{}]", fmt::join(matches, ","));
   }
 
   std::vector<Step> steps_;
-  std::optional<std::size_t> every_;  // Which step is [*].
+  std::optional<std::size_t> wildcard_;  // Which step is [*].
 };
 
 std::optional<std::string> json_at(Text text, Text path) {

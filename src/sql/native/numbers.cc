@@ -8,9 +8,10 @@
 #include <cmath>
 #include <limits>
 
+#include "column/value_parser.h"
 #include "core/strings.h"
 #include "sql/native/function.h"
-#include "sql/native/java.h"
+#include "types/types.h"
 
 namespace cleave::sql::native {
 namespace {
@@ -85,9 +86,8 @@ std::optional<std::int64_t> double_to_long(double value, bool is_try) {
 }
 
 std::optional<bool> text_to_boolean(Text text, bool is_try) {
-  constexpr std::array<Text, 10> kWords{"t", "true", "y", "yes", "1", "f", "false", "n", "no", "0"};
-  const auto at = std::ranges::find(kWords, lower_case(java_trim(text))) - kWords.begin();
-  return cast_result(at < 10 ? std::optional(at < 5) : std::nullopt, text, is_try, "boolean");
+  static const ValueParser declared{.declared = true};
+  return cast_result(declared.to_boolean(java_trim(text)), text, is_try, "boolean");
 }
 
 template <typename Real>
@@ -117,7 +117,7 @@ std::optional<Unscaled> text_to_decimal(Text text, std::int32_t precision, std::
                                         bool is_try) {
   std::optional<Digits> number = parse_digits(java_trim(text));
   if (number) number->round(scale);
-  if (number && number->digits.empty() && number->point < 38) return Unscaled(0);
+  if (number && number->digits.empty() && number->point < kMostDecimalDigits) return Unscaled(0);
   if (!number || number->point + scale > precision) {
     if (!is_try) fail_cast(text, fmt::format("decimal({},{})", precision, scale));
     return std::nullopt;
@@ -136,7 +136,7 @@ std::optional<Unscaled> double_to_decimal(double value, std::int32_t precision, 
 
 float double_to_float(double value) { return static_cast<float>(value); }
 
-// Spark rounds the digits that it would print, so 2.675 goes up though the double is below it.
+// Spark rounds the printed digits, so 2.675 rounds up although the nearest double is below it.
 double round_double(double value, std::int32_t scale) {
   if (!std::isfinite(value)) return value;
   if (scale >= 0 && scale <= 15) {  // A shortcut for values that are not close to a tie.
@@ -196,7 +196,7 @@ Number remainder_of(Number left, Number right, bool is_positive) {
 
 Decimal256 shifted_left(const Unscaled& number, int places) {
   const Decimal256 value(number);
-  if (places > kDecimal256Digits - 38 &&
+  if (places > kDecimal256Digits - kMostDecimalDigits &&
       !value.FitsInPrecision(std::max(kDecimal256Digits - places, 1))) {
     fail("the result is too large for a decimal");
   }
@@ -251,7 +251,7 @@ Unscaled decimal_arithmetic(Text operation, Unscaled left, std::int32_t left_sca
     }
   }
   result = result.ReduceScaleBy(exact_scale - scale, true);
-  if (!result.FitsInPrecision(38)) fail("the result is too large for a decimal");
+  if (!result.FitsInPrecision(kMostDecimalDigits)) fail("the result is too large for a decimal");
   const auto words = result.little_endian_array();
   return {static_cast<std::int64_t>(words[1]), words[0]};
 }

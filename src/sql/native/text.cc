@@ -1,4 +1,4 @@
-// Spark's functions of text, where DuckDB has none that gives the same. They count code points.
+// Spark's text functions that DuckDB lacks, or computes differently. They count code points.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <isa-l/crc.h>
@@ -108,7 +108,7 @@ std::string joined(const Texts& parts, Text separator) {
 
 enum class Case : std::uint8_t { kLower, kUpper, kTitle };
 
-// Beyond ASCII, one letter can become two, as ß becomes SS.
+// ICU converts text that is not ASCII, where one letter can become two, as ß becomes SS.
 template <Case To>
 std::string in_case(Text text) {
   std::string result(text);
@@ -198,7 +198,7 @@ std::int32_t hash_of_integer(Integer value, bool is_null, std::int32_t seed) {
   return hash_of_text({reinterpret_cast<const char*>(&value), sizeof value}, is_null, seed);
 }
 
-// DuckDB lets any character follow the escape.
+// Spark allows only a wildcard or the escape after the escape. DuckDB would allow any character.
 Text like_pattern(Text pattern, Text escape) {
   for (std::size_t at = pattern.find(escape); at != Text::npos; at = pattern.find(escape, at + 2)) {
     const Text next = pattern.substr(at + 1, 1);

@@ -2,14 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/error.h"
 #include "core/strings.h"
 #include "sql/native/calendar.h"
 #include "sql/native/date_pattern.h"
-#include "sql/native/java.h"
+#include "sql/native/function.h"
 
 namespace cleave::sql::native {
 namespace {
@@ -151,13 +150,12 @@ class LenientFormat {
     try {
       spark_parser_.emplace(pattern);
     } catch (const Error&) {
-      column_format_.emplace(pattern);  // This throws if neither takes the pattern.
-      return;
+      spark_parser_.reset();
     }
     try {
       column_format_.emplace(pattern);
     } catch (const Error&) {
-      column_format_.reset();
+      if (!spark_parser_) throw;
     }
   }
 
@@ -345,37 +343,29 @@ Timestamp truncated_time(const TimeZone& zone, Text unit, Timestamp time) {
                    visible(unit)));
 }
 
+// Puts the conversions from each type of `From` before the `others`.
+template <typename... From>
+std::vector<Function> with_conversions(std::vector<Function> others) {
+  others.insert(
+      others.begin(),
+      {function<as_timestamp<From>>("spark_timestamp")..., function<as_date<From>>("spark_date")...,
+       function<by_pattern<From>>("spark_parse_time")...,
+       function<by_pattern<From, LenientFormat<true>>>("spark_read_time")...,
+       function<by_pattern<From, LenientFormat<false>>>("spark_to_time")...});
+  return others;
+}
+
 }  // namespace
 
 std::span<const Function> time_functions() {
-  static const Function all[] = {
-      function<as_timestamp<Text>>("spark_timestamp"),
-      function<as_timestamp<Day>>("spark_timestamp"),
-      function<as_timestamp<WallClock>>("spark_timestamp"),
-      function<as_timestamp<Instant>>("spark_timestamp"),
+  static const std::vector<Function> all = with_conversions<Text, Day, WallClock, Instant>({
       function<as_timestamp<std::int64_t>>("spark_timestamp"),
       function<as_timestamp<double>>("spark_timestamp"),
-      function<as_date<Text>>("spark_date"),
-      function<as_date<Day>>("spark_date"),
-      function<as_date<WallClock>>("spark_date"),
-      function<as_date<Instant>>("spark_date"),
       function<as_date<std::int64_t>>("spark_date"),
       function<as_date<double>>("spark_date"),
-      function<by_pattern<Text>>("spark_parse_time"),
-      function<by_pattern<Day>>("spark_parse_time"),
-      function<by_pattern<WallClock>>("spark_parse_time"),
-      function<by_pattern<Instant>>("spark_parse_time"),
       function<by_pattern<std::int64_t>>("spark_parse_time"),
-      function<by_pattern<Text, LenientFormat<true>>>("spark_read_time"),
-      function<by_pattern<Day>>("spark_read_time"),
-      function<by_pattern<WallClock>>("spark_read_time"),
-      function<by_pattern<Instant>>("spark_read_time"),
       function<by_pattern<std::int64_t, LenientFormat<true>>>("spark_read_time"),
       function<by_pattern<double, LenientFormat<true>>>("spark_read_time"),
-      function<by_pattern<Text, LenientFormat<false>>>("spark_to_time"),
-      function<by_pattern<Day>>("spark_to_time"),
-      function<by_pattern<WallClock>>("spark_to_time"),
-      function<by_pattern<Instant>>("spark_to_time"),
       function<formatted>("spark_date_format"),
       function<wall_clock>("spark_wall_clock"),
       function<as_instant>("spark_instant"),
@@ -392,7 +382,7 @@ std::span<const Function> time_functions() {
       function<months_between>("spark_months_between"),
       function<truncated_date>("spark_trunc"),
       function<truncated_time>("spark_date_trunc"),
-  };
+  });
   return all;
 }
 

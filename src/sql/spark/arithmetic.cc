@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "sql/spark/builders.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/functions.h"
 #include "sql/spark/translate.h"
 #include "types/time_text.h"
 
@@ -20,7 +19,7 @@ Digits exact_digits(std::string_view operation, Digits a, Digits b) {
   if (operation == "+" || operation == "-")
     return {std::max(a.whole(), b.whole()) + scale + 1, scale};
   if (operation == "*") return {a.precision + b.precision + 1, a.scale + b.scale};
-  if (operation == "div") return {kMostDigits, 0};
+  if (operation == "div") return {kMostDecimalDigits, 0};
   if (operation != "/") return {std::min(a.whole(), b.whole()) + scale, scale};
   const int places = std::max(kFewestKeptPlaces, a.scale + b.precision + 1);
   return {a.whole() + b.scale + places, places};
@@ -30,17 +29,17 @@ Value decimal_result(std::string_view operation, const Value& left, const Value&
   const Digits a = operand_digits(left);
   const Digits b = operand_digits(right);
   const Digits exact = exact_digits(operation, a, b);
-  const bool fits = exact.precision <= kMostDigits;
+  const bool fits = exact.precision <= kMostDecimalDigits;
   const int scale =
       fits ? exact.scale
-           : std::max(kMostDigits - exact.whole(), std::min(exact.scale, kFewestKeptPlaces));
+           : std::max(kMostDecimalDigits - exact.whole(), std::min(exact.scale, kFewestKeptPlaces));
   const Type type = operation == "div"
                         ? arrow::int64()
-                        : arrow::decimal128(std::min(exact.precision, kMostDigits), scale);
+                        : arrow::decimal128(std::min(exact.precision, kMostDecimalDigits), scale);
   const bool is_plain = fits && (operation == "+" || operation == "-" || operation == "*");
   const auto widened = [&](const Value& value, Digits digits) {
     return fmt::format("CAST({} AS DECIMAL({}, {}))", value.sql,
-                       is_plain ? exact.precision : kMostDigits, digits.scale);
+                       is_plain ? exact.precision : kMostDecimalDigits, digits.scale);
   };
   const std::string sql =
       is_plain ? fmt::format("{} {} {}", widened(left, a), operation, widened(right, b))
@@ -102,10 +101,8 @@ Value build_arithmetic(Call& call) {
     refuse(fmt::format("{} needs a number on one side; CAST the text, or join texts with ||",
                        operation));
   }
-  const bool is_exact = std::ranges::all_of(call.arguments, [](const Value& value) {
-    return is_integer(value.type) || is_decimal(value.type);
-  });
-  if (is_exact && (is_decimal(left.type) || is_decimal(right.type))) {
+  if (is_exact(left.type) && is_exact(right.type) &&
+      (is_decimal(left.type) || is_decimal(right.type))) {
     return decimal_result(operation, left, right);
   }
   const Values both = call.caster.unified(call.arguments);
@@ -161,7 +158,7 @@ Value build_signed(Call& call) {
 Value build_round(Call& call) {
   const Value number = as_number(call, call.arguments[0]);
   const auto places = call.arguments.size() == 1 ? 0 : call.arguments[1].integer;
-  if (!places || std::abs(*places) > kMostDigits - 1) {
+  if (!places || std::abs(*places) > kMostDecimalDigits - 1) {
     refuse("round takes its places as a plain number from -37 to 37");
   }
   const int scale = static_cast<int>(*places);
@@ -175,9 +172,10 @@ Value build_round(Call& call) {
   const int whole = std::max(digits.whole(), -scale) + 1;
   const Type type = is_integer(number.type)
                         ? number.type
-                        : arrow::decimal128(std::min(whole + kept, kMostDigits), kept);
+                        : arrow::decimal128(std::min(whole + kept, kMostDecimalDigits), kept);
   // The wider type has room for the carry.
-  const Type wider = arrow::decimal128(std::min(whole + digits.scale, kMostDigits), digits.scale);
+  const Type wider =
+      arrow::decimal128(std::min(whole + digits.scale, kMostDecimalDigits), digits.scale);
   return {plain_cast(fmt::format("round({}, {})", plain_cast(number.sql, wider), scale), type),
           type, number.can_fail || scale < 0};
 }
@@ -196,7 +194,7 @@ Value build_floor(Call& call) {
   return {plain_cast(fmt::format("{}({})", name, number.sql), type), type, number.can_fail};
 }
 
-// Each value's hash is the seed for the next, and a null is passed over.
+// Each value's hash is the seed for the next, and a null leaves it as it is.
 Value build_hash(Call& call) {
   std::string hash = "42";
   for (const Value& value : call.arguments) {

@@ -6,8 +6,7 @@
 
 #include "core/strings.h"
 #include "sql/quote.h"
-#include "sql/spark/builders.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/functions.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -56,15 +55,14 @@ Value field_of(const Call& call, const Value& holder, const std::string& name) {
   }
   if (holder.type->id() != arrow::Type::STRUCT)
     refuse_type("a field's name", "a struct or a map", holder);
-  std::vector<std::string> names;
-  for (const auto& field : holder.type->fields()) {
-    names.push_back(field->name());
-    if (!equals_ignoring_case(field->name(), name)) continue;
-    return {fmt::format("struct_extract({}, {})", holder.sql, literal(field->name())),
-            field->type(), holder.can_fail};
+  const arrow::Schema fields(holder.type->fields());
+  const int at = find_field(fields.fields(), name);
+  if (at < 0) {
+    refuse(fmt::format("the struct has no field '{}'; the nearest is '{}'", visible(name),
+                       visible(nearest(name, fields.field_names()))));
   }
-  refuse(fmt::format("the struct has no field '{}'; the nearest is '{}'", visible(name),
-                     visible(nearest(name, names))));
+  return {fmt::format("struct_extract({}, {})", holder.sql, literal(fields.field(at)->name())),
+          fields.field(at)->type(), holder.can_fail};
 }
 
 // `index` counts from 1. Its range is checked only if the item is null, so that the array is
@@ -102,10 +100,7 @@ Value build_struct(Call& call) {
     if (!all[at].text || at + 1 == all.size()) {
       refuse("named_struct takes names in quotes and values in turn");
     }
-    const auto is_same = [&](const auto& field) {
-      return equals_ignoring_case(field->name(), *all[at].text);
-    };
-    if (all[at].text->empty() || std::ranges::any_of(fields, is_same)) {
+    if (all[at].text->empty() || find_field(fields, *all[at].text) >= 0) {
       refuse("each field of named_struct needs a name of its own");
     }
     fields.push_back(arrow::field(*all[at].text, all[at + 1].type));

@@ -210,10 +210,6 @@ std::string Function::sql_for(std::span<const std::string> arguments) const {
   return fmt::vformat(sql, store);
 }
 
-bool is_among(std::string_view name, std::string_view names) {
-  return std::ranges::count(words_of(names), name) > 0;
-}
-
 const Function* find_function(std::string_view name, std::size_t arguments) {
   for (const auto table :
        {std::span<const Function>(kOperators), std::span<const Function>(kFunctions)}) {

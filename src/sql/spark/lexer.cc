@@ -1,10 +1,11 @@
-#include "sql/spark/lexer.h"
-
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/strings.h"
+#include "sql/spark/parser.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -19,17 +20,18 @@ void refuse_escapes(std::string_view text) {
          R"(pattern, a tab is chr(9) and a line feed chr(10))");
 }
 
-// Takes text in the quotes that `rest` starts with. A doubled quote is one, except in raw text.
-std::string take_quoted(std::string_view& rest, Token::Kind kind) {
+// Takes text in the quotes that `rest` starts with. A doubled quote stands for one quote, except in
+// raw text.
+std::string take_quoted(std::string_view& rest, Node::Kind kind) {
   const char quote = rest[0];
   std::string text;
   while (true) {
     const std::size_t end = rest.find(quote, 1);
     text += rest.substr(1, end - 1);
-    if (kind == Token::kText || kind == Token::kDoubleQuoted) refuse_escapes(text);
+    if (kind == Node::kText || kind == Node::kDoubleQuoted) refuse_escapes(text);
     if (end == std::string_view::npos) refuse(fmt::format("a {} is not closed", quote));
     rest.remove_prefix(end + 1);
-    if (!rest.starts_with(quote) || kind == Token::kRawText) return text;
+    if (!rest.starts_with(quote) || kind == Node::kRawText) return text;
     text += quote;
   }
 }
@@ -39,19 +41,14 @@ Token take_token(std::string_view& rest) {
   static const RE2 number(R"((?i)((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?:bd|[lsydf])?))");
   static const RE2 word(R"(([\pL\w]+))");
   static const RE2 symbol(R"((?s)(<=>|->>|[<>=!]=|<>|<<|>>|\|\||::|->|//|\*\*|.))");
+  const bool is_raw = RE2::FullMatch(rest.substr(0, 2), raw_mark);
+  if (is_raw) rest.remove_prefix(1);
+  if (rest[0] == '`') return {Token::kQuoted, Node::kColumn, take_quoted(rest, Node::kColumn)};
+  if (rest[0] == '\'' || rest[0] == '"') {
+    const auto kind = is_raw ? Node::kRawText : rest[0] == '"' ? Node::kDoubleQuoted : Node::kText;
+    return {Token::kQuoted, kind, take_quoted(rest, kind)};
+  }
   Token token;
-  if (RE2::FullMatch(rest.substr(0, 2), raw_mark)) {
-    rest.remove_prefix(1);
-    token.kind = Token::kRawText;
-  } else if (rest[0] == '\'' || rest[0] == '"' || rest[0] == '`') {
-    token.kind = rest[0] == '\''  ? Token::kText
-                 : rest[0] == '"' ? Token::kDoubleQuoted
-                                  : Token::kBackticked;
-  }
-  if (token.kind != Token::kEnd) {
-    token.text = take_quoted(rest, token.kind);
-    return token;
-  }
   // The longer match wins, so 1st is a name.
   std::string_view as_number;
   std::string_view as_word;
@@ -72,6 +69,10 @@ Token take_token(std::string_view& rest) {
 }  // namespace
 
 void refuse(const std::string& why) { throw Error(ErrorKind::kUsage, why); }
+
+bool is_among(std::string_view name, std::string_view names) {
+  return !name.empty() && std::ranges::count(split(names, " "), name) > 0;
+}
 
 std::vector<Token> split_tokens(std::string_view expression) {
   static const RE2 gap(R"((?s)(?:[\s\pZ]|--[^\n]*|/\*.*?\*/)*)");

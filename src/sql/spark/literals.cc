@@ -1,4 +1,3 @@
-#include "sql/spark/literals.h"
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -10,7 +9,7 @@
 
 #include "core/strings.h"
 #include "sql/native/calendar.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/parser.h"
 #include "types/time_text.h"
 #include "types/types.h"
 
@@ -51,7 +50,7 @@ Type type_of_number(std::string_view digits, std::string_view suffix) {
   std::string_view whole;
   std::string_view fraction;
   if ((!suffix.empty() && suffix != "bd") || !RE2::FullMatch(digits, decimal, &whole, &fraction) ||
-      whole.size() + fraction.size() > 38) {
+      whole.size() + fraction.size() > kMostDecimalDigits) {
     refuse("a number does not fit its type; write it as a double, as in 1e40");
   }
   return arrow::decimal128(std::max(static_cast<int>(whole.size() + fraction.size()), 1),
@@ -99,8 +98,6 @@ Node interval_literal(std::string_view text) {
 }
 
 Type named_type(const std::string& word, std::span<const int> sizes) {
-  static const RE2 same_in_schema(
-      "string|int|integer|long|bigint|float|double|boolean|date|timestamp");
   if (word == "decimal" || word == "dec" || word == "numeric") {
     if (sizes.empty()) {
       refuse("a bare DECIMAL has no places in Spark; name them, as in DECIMAL(18,2)");
@@ -109,7 +106,8 @@ Type named_type(const std::string& word, std::span<const int> sizes) {
   }
   if ((word == "varchar" || word == "char") && sizes.size() == 1) return arrow::utf8();
   if (sizes.empty()) {
-    if (RE2::FullMatch(word, same_in_schema)) return parse_type(word);
+    if (is_among(word, "string int integer long bigint float double boolean date timestamp"))
+      return parse_type(word);
     if (word == "tinyint" || word == "byte") return arrow::int8();
     if (word == "smallint" || word == "short") return arrow::int16();
     if (word == "real") return arrow::float32();

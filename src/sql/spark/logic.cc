@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "sql/quote.h"
-#include "sql/spark/builders.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/functions.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -98,7 +97,7 @@ Value build_like(Call& call) {
     return call.name == "ilike" ? fmt::format("spark_lower({})", value.sql) : value.sql;
   };
   std::string pattern = folded(all[1]);
-  // Without ESCAPE, DuckDB has quick ways for a prefix or a part.
+  // Without ESCAPE, DuckDB has fast paths for a prefix and a substring.
   if (!all[1].text || all[1].text->find(escape) != std::string::npos) {
     pattern = fmt::format("spark_like_pattern({}, {})", pattern, literal(escape));
     if (all[1].text) call.caster.check_constant(pattern);
@@ -139,7 +138,7 @@ Value build_nvl2(Call& call) {
   return build_case(call);
 }
 
-// Also `greatest` and `least`, which pass over nulls too.
+// Also `greatest` and `least`, which skip nulls too.
 Value build_coalesce(Call& call) {
   const bool compares = call.name == "greatest" || call.name == "least";
   const Values all =

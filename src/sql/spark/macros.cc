@@ -1,5 +1,3 @@
-#include "sql/spark/macros.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,7 +5,7 @@
 
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
-#include "sql/spark/parameters.h"
+#include "sql/spark/translate.h"
 
 namespace cleave::sql::spark {
 namespace {

@@ -1,11 +1,10 @@
-#include "sql/spark/parameters.h"
-
 #include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "sql/native/date_pattern.h"
+#include "sql/spark/functions.h"
 #include "types/types.h"
 
 namespace cleave::sql::spark {

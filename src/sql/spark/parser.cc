@@ -8,9 +8,6 @@
 #include <array>
 
 #include "core/strings.h"
-#include "sql/spark/lexer.h"
-#include "sql/spark/literals.h"
-#include "sql/spark/refusals.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -19,8 +16,8 @@ constexpr int kDeepestExpression = 200;
 
 // Binary operators, from the lowest precedence to the highest. All bind tighter than predicates,
 // and looser than signs.
-constexpr std::array<std::string_view, 5> kBinaryOperators{" = == <> != < <= > >= <=> ", " | ",
-                                                           " & ", " + - || ", " * / % div "};
+constexpr std::array<std::string_view, 5> kBinaryOperators{"= == <> != < <= > >= <=>", "|", "&",
+                                                           "+ - ||", "* / % div"};
 
 // The fields of `extract`, and the functions that give them.
 constexpr std::pair<std::string_view, std::string_view> kDateFields[] = {
@@ -76,17 +73,14 @@ class ExpressionParser {
   }
 
  private:
-  // Counts the parser's own depth, which brackets add to without making a node.
-  class Level {
-   public:
-    explicit Level(int& depth) : depth_(depth) {
-      if (++depth_ > kDeepestExpression) refuse_depth();
-    }
-    ~Level() { --depth_; }
-
-   private:
-    int& depth_;
-  };
+  // Limits the parser's recursion, which brackets add to without making a node.
+  template <typename Result>
+  Result nested(Result (ExpressionParser::*rule)()) {
+    if (++depth_ > kDeepestExpression) refuse_depth();
+    Result result = (this->*rule)();
+    --depth_;
+    return result;
+  }
 
   [[nodiscard]] const Token& next(std::size_t ahead = 0) const {
     return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
@@ -119,8 +113,9 @@ class ExpressionParser {
     refuse(fmt::format("syntax error at character {}: Spark wants {} here", next().column, wanted));
   }
 
-  Node expression() {
-    const Level level(depth_);
+  Node expression() { return nested(&ExpressionParser::disjunction); }
+
+  Node disjunction() {
     Node node = conjunction();
     while (take("or")) node = chained("or", std::move(node), conjunction());
     return node;
@@ -134,8 +129,7 @@ class ExpressionParser {
 
   Node negation() {
     if (!take("not") && !take("!")) return predicate(binary(0));
-    const Level level(depth_);
-    return call_of("not", negation());
+    return call_of("not", nested(&ExpressionParser::negation));
   }
 
   Node predicate(Node value) {
@@ -175,7 +169,7 @@ class ExpressionParser {
   Node binary(std::size_t level) {
     if (level == kBinaryOperators.size()) return unary();
     Node node = binary(level + 1);
-    while (kBinaryOperators[level].find(" " + word() + " ") != std::string_view::npos) {
+    while (is_among(word(), kBinaryOperators[level])) {
       const std::string name = take_word();
       node = name == "||" ? chained("concat", std::move(node), binary(level + 1))
                           : call_of(name, std::move(node), binary(level + 1));
@@ -185,11 +179,9 @@ class ExpressionParser {
 
   Node unary() {
     const bool starts_number = word() == "-" && next(1).kind == Token::kNumber;
-    if (starts_number || (word() != "-" && word() != "+" && word() != "~"))
-      return postfix(primary());
-    const Level level(depth_);
+    if (starts_number || !is_among(word(), "- + ~")) return postfix(primary());
     const std::string name = take_word();
-    return call_of(name, unary());
+    return call_of(name, nested(&ExpressionParser::unary));
   }
 
   Node postfix(Node node) {
@@ -200,7 +192,7 @@ class ExpressionParser {
         node = call_of("[]", std::move(node), binary(0));
         expect("]");
       } else if (take(".")) {
-        if (next().kind != Token::kWord && next().kind != Token::kBackticked) refuse_next("a name");
+        if (next().kind != Token::kWord && next().quoted_as != Node::kColumn) refuse_next("a name");
         node = call_of("[]", std::move(node), Node{Node::kRawText, tokens_[at_++].text});
       } else {
         return node;
@@ -216,20 +208,8 @@ class ExpressionParser {
       refuse_next("a value");
     }
     ++at_;
-    switch (token.kind) {
-      case Token::kBackticked:
-        return {Node::kColumn, token.text};
-      case Token::kText:
-        return {Node::kText, token.text};
-      case Token::kRawText:
-        return {Node::kRawText, token.text};
-      case Token::kDoubleQuoted:
-        return {Node::kDoubleQuoted, token.text};
-      case Token::kNumber:
-        return number_literal(token.text);
-      default:
-        break;
-    }
+    if (token.kind == Token::kQuoted) return {token.quoted_as, token.text};
+    if (token.kind == Token::kNumber) return number_literal(token.text);
     if (token.text == "-") {
       if (next().kind != Token::kNumber) refuse_next("a number");
       return number_literal("-" + tokens_[at_++].text);
@@ -243,7 +223,7 @@ class ExpressionParser {
   // As in Spark, a keyword is a column's name wherever it cannot be anything else.
   Node from_word() {
     const std::string name = take_word();
-    const bool has_text = next().kind == Token::kText;
+    const bool has_text = next().quoted_as == Node::kText;
     if (name == "null") return {Node::kLiteral, name, arrow::null()};
     if (name == "true" || name == "false") return {Node::kLiteral, name, arrow::boolean()};
     if (name == "case" && starts_case()) return case_when();
@@ -280,14 +260,15 @@ class ExpressionParser {
   // How many tokens the next amount and its unit take, or 0 if none follows.
   [[nodiscard]] std::size_t interval_part() const {
     const std::size_t sign = word() == "-" ? 1 : 0;
-    const bool has_amount = next(sign).kind == Token::kNumber || next(sign).kind == Token::kText;
+    const bool has_amount =
+        next(sign).kind == Token::kNumber || next(sign).quoted_as == Node::kText;
     return has_amount && next(sign + 1).kind == Token::kWord && is_interval_unit(word(sign + 1))
                ? sign + 2
                : 0;
   }
 
   [[nodiscard]] bool starts_interval() const {
-    return next().kind == Token::kText || interval_part() > 0;
+    return next().quoted_as == Node::kText || interval_part() > 0;
   }
 
   Node interval() {
@@ -303,20 +284,19 @@ class ExpressionParser {
 
   // Starts after the opening bracket.
   Node function(const std::string& name) {
-    static const RE2 cast_name(
-        "string|tinyint|smallint|int|bigint|float|double|boolean|date|timestamp");
     refuse_subquery();
     Node node;
     if (name == "cast" || name == "try_cast") {
       node = expression();
       expect("as");
       node = cast_of(name, std::move(node), type());
-    } else if (RE2::FullMatch(name, cast_name)) {
+    } else if (is_among(name,
+                        "string tinyint smallint int bigint float double boolean date timestamp")) {
       node = cast_of("cast", expression(), named_type(name, {}));
     } else if (name == "extract" || name == "date_part") {
-      const std::string field = name == "extract"             ? word()
-                                : next().kind == Token::kText ? next().text
-                                                              : "";
+      const std::string field = name == "extract"                 ? word()
+                                : next().quoted_as == Node::kText ? next().text
+                                                                  : "";
       ++at_;
       expect(name == "extract" ? "from" : ",");
       node = date_field(field, binary(0));
@@ -352,7 +332,7 @@ class ExpressionParser {
   }
 
   [[nodiscard]] bool trims_by_keywords() const {
-    return (word() == "both" || word() == "leading" || word() == "trailing") && word(1) != ")";
+    return is_among(word(), "both leading trailing") && word(1) != ")";
   }
 
   Node trim() {
@@ -373,8 +353,8 @@ class ExpressionParser {
   }
 
   void refuse_subquery() const {
-    const bool is_query = word() == "select" || word() == "from" || word() == "with";
-    if (is_query && (next(1).kind != Token::kSymbol || word(1) == "*")) {
+    if (is_among(word(), "select from with") &&
+        (next(1).kind != Token::kSymbol || word(1) == "*")) {
       refuse_foreign_syntax("select");
     }
   }
@@ -382,8 +362,7 @@ class ExpressionParser {
   Type type() {
     const std::string name = take_word();
     if (name == "array" && take("<")) {
-      const Level level(depth_);
-      const Type item = type();
+      const Type item = nested(&ExpressionParser::type);
       expect(">");
       return arrow::list(item);
     }
@@ -404,16 +383,11 @@ class ExpressionParser {
   int depth_ = 0;
 };
 
-void check_calls(const Node& node) {
-  if (node.kind == Node::kCall) refuse_wrong_call(node);
-  for (const Node& argument : node.arguments) check_calls(argument);
-}
-
 }  // namespace
 
 Node parse(std::string_view expression) {
   Node tree = ExpressionParser(expression).whole();
-  check_calls(tree);
+  refuse_wrong_calls(tree);
   return tree;
 }
 

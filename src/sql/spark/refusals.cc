@@ -1,4 +1,3 @@
-#include "sql/spark/refusals.h"
 
 #include <arrow/type.h>
 #include <fmt/format.h>
@@ -9,7 +8,7 @@
 #include "core/strings.h"
 #include "sql/native/java_regex.h"
 #include "sql/spark/functions.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/parser.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -136,13 +135,16 @@ void refuse_unknown_function(std::string_view name) {
                   visible(name), nearest(name, names)));
 }
 
-void refuse_wrong_call(const Node& call) {
-  refuse_if_listed(kAmbiguousCalls, call.text, call.arguments.size());
-  if (find_function(call.text, call.arguments.size()) == nullptr) {
-    refuse(fmt::format("{} cannot have {}; write {}", call.text,
-                       counted(call.arguments.size(), "argument"), ways_to_call(call.text)));
+void refuse_wrong_calls(const Node& tree) {
+  if (tree.kind == Node::kCall) {
+    refuse_if_listed(kAmbiguousCalls, tree.text, tree.arguments.size());
+    if (find_function(tree.text, tree.arguments.size()) == nullptr) {
+      refuse(fmt::format("{} cannot have {}; write {}", tree.text,
+                         counted(tree.arguments.size(), "argument"), ways_to_call(tree.text)));
+    }
+    refuse_ambiguous_arguments(tree);
   }
-  refuse_ambiguous_arguments(call);
+  std::ranges::for_each(tree.arguments, refuse_wrong_calls);
 }
 
 }  // namespace cleave::sql::spark

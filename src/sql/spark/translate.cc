@@ -3,13 +3,9 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
-#include "sql/spark/lexer.h"
-#include "sql/spark/parameters.h"
 #include "types/types.h"
 
 namespace cleave::sql::spark {
@@ -28,7 +24,7 @@ class ExpressionTranslator {
       case Node::kColumn:
         return column(node.text);
       case Node::kDoubleQuoted:
-        if (find_column(node.text)) {
+        if (find_field(columns_.fields(), node.text) >= 0) {
           refuse(
               fmt::format("\"{0}\" is text in Spark and a column elsewhere; write `{0}` for the "
                           "column, or '{0}' for the text",
@@ -53,15 +49,9 @@ class ExpressionTranslator {
   }
 
  private:
-  [[nodiscard]] std::shared_ptr<arrow::Field> find_column(std::string_view name) const {
-    const auto found = std::ranges::find_if(columns_.fields(), [&](const auto& field) {
-      return equals_ignoring_case(field->name(), name);
-    });
-    return found == columns_.fields().end() ? nullptr : *found;
-  }
-
   [[nodiscard]] Value column(const std::string& name) const {
-    if (const auto field = find_column(name)) {
+    if (const int at = find_field(columns_.fields(), name); at >= 0) {
+      const auto& field = columns_.field(at);
       const bool is_encoded = field->type()->id() == arrow::Type::DICTIONARY;
       return {identifier(field->name()), is_encoded ? arrow::utf8() : field->type()};
     }
@@ -130,7 +120,6 @@ std::string stored_as(Connection& connection, const std::string& sql, const Type
   if (from->id() == arrow::Type::INT64 && stored->id() == arrow::Type::DOUBLE) {
     return fmt::format("spark_exact_double({})", sql);
   }
-  const auto is_exact = [](const Type& type) { return is_integer(type) || is_decimal(type); };
   const bool keeps_value =
       (is_number(from) && stored->id() == arrow::Type::DOUBLE) ||
       (is_exact(from) && is_exact(stored) && digits_of(stored).scale >= digits_of(from).scale) ||

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
-
 #include <string>
 #include <string_view>
 
@@ -28,5 +26,9 @@ Value translate(Connection& connection, std::string_view expression, const arrow
 /// Empty if that could change its values.
 std::string stored_as(Connection& connection, const std::string& sql, const Type& from,
                       const Type& stored);
+
+/// If `cleave sql` adds Spark's function of this name and number of arguments to DuckDB's, defines
+/// it as a macro and gives the macro's name. Otherwise the name is empty.
+std::string define_macro(Connection& connection, std::string_view name, std::size_t arguments);
 
 }  // namespace cleave::sql::spark

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "sql/spark/lexer.h"
 #include "types/types.h"
 
 namespace cleave::sql::spark {
@@ -20,7 +19,7 @@ constexpr int kDigitsOfDouble = 15;
 // The decimal that holds both. If that has too many digits, those before the point come first.
 Type wider_decimal(Digits a, Digits b) {
   const int whole = std::max(a.whole(), b.whole());
-  const int scale = std::min(std::max(a.scale, b.scale), kMostDigits - whole);
+  const int scale = std::min(std::max(a.scale, b.scale), kMostDecimalDigits - whole);
   return arrow::decimal128(whole + scale, scale);
 }
 
@@ -31,7 +30,7 @@ Type wider_number(const Type& a, const Type& b) {
 }
 
 bool never_fails(const Type& from, const Type& to) {
-  if (from->id() == Id::BINARY) return false;  // It may be no UTF-8.
+  if (from->id() == Id::BINARY) return false;  // It may not be UTF-8.
   if (is_null(from) || is_string(to) || (is_time(from) && is_time(to))) return true;
   if (!is_number(from) || !is_number(to)) return false;
   if (is_real(from) || is_real(to)) return is_real(to);
@@ -72,7 +71,7 @@ std::string cast_number(const std::string& sql, const Type& from, const Type& to
     return decimal_from(plain_cast(sql, arrow::float64()), to, is_try);
   }
   if (from->id() == Id::DOUBLE) return fmt::format("spark_float({})", sql);
-  // DuckDB rounds twice on the way from a long decimal, unless it goes by text.
+  // DuckDB rounds twice when it casts a wide decimal to a double, so cast it to text first.
   const bool needs_text = is_decimal(from) && is_real(to) &&
                           (to->id() == Id::FLOAT || digits_of(from).precision > kDigitsOfDouble);
   return plain_cast(needs_text ? plain_cast(sql, arrow::utf8()) : sql, to, is_try);
@@ -96,7 +95,8 @@ bool is_string(const Type& type) { return type->id() == Id::STRING; }
 bool is_integer(const Type& type) { return arrow::is_signed_integer(type->id()); }
 bool is_decimal(const Type& type) { return type->id() == Id::DECIMAL128; }
 bool is_real(const Type& type) { return type->id() == Id::FLOAT || type->id() == Id::DOUBLE; }
-bool is_number(const Type& type) { return is_integer(type) || is_decimal(type) || is_real(type); }
+bool is_exact(const Type& type) { return is_integer(type) || is_decimal(type); }
+bool is_number(const Type& type) { return is_exact(type) || is_real(type); }
 bool is_time(const Type& type) { return type->id() == Id::DATE32 || type->id() == Id::TIMESTAMP; }
 bool is_atomic(const Type& type) {
   return is_null(type) || is_string(type) || is_number(type) || is_time(type) ||
@@ -122,15 +122,16 @@ std::string plain_cast(std::string_view sql, const Type& to, bool is_try) {
                      type_name(*to, TypeSystem::kDuckDb));
 }
 
-void refuse_type(std::string_view taker, std::string_view wanted, const Value& value) {
-  refuse_interval(taker, value);
-  refuse(fmt::format("{} takes {}, but has a value of type {}", taker, wanted,
+void refuse_type(std::string_view operation, std::string_view wanted, const Value& value) {
+  refuse_interval(operation, value);
+  refuse(fmt::format("{} takes {}, but has a value of type {}", operation, wanted,
                      type_name(*value.type)));
 }
 
-void refuse_interval(std::string_view taker, const Value& value) {
+void refuse_interval(std::string_view operation, const Value& value) {
   if (!value.integer || is_integer(value.type)) return;
-  refuse(fmt::format("{} takes no interval; add it to a time, as in x + INTERVAL 1 DAY", taker));
+  refuse(
+      fmt::format("{} takes no interval; add it to a time, as in x + INTERVAL 1 DAY", operation));
 }
 
 Type Caster::timestamp() const {
@@ -171,10 +172,9 @@ std::string Caster::cast_sql(const Value& value, const Type& to, bool is_try) co
   }
   if (from->id() == Id::BINARY && is_string(to)) return fmt::format("decode({})", sql);
   if (is_atomic(from) && is_atomic(to)) {
-    const bool is_exact = !is_real(from) && !is_decimal(from);
     if (is_string(to)) return cast_to_string(sql, from);
     if (to->id() == Id::TIMESTAMP && (is_string(from) || is_time(from) || is_number(from))) {
-      // Seconds with a fraction go by microseconds, so that a decimal loses none.
+      // A decimal number of seconds is turned into microseconds, since a double could lose some.
       const std::string time =
           is_decimal(from)
               ? fmt::format("spark_from_units({}, 1)",
@@ -182,7 +182,7 @@ std::string Caster::cast_sql(const Value& value, const Type& to, bool is_try) co
                                                    sql, digits_of(from).scale),
                                        arrow::int64(), is_try))
               : fmt::format("spark_timestamp({}, {})",
-                            is_exact ? sql : plain_cast(sql, arrow::float64()), is_try);
+                            is_real(from) ? plain_cast(sql, arrow::float64()) : sql, is_try);
       return is_instant(*to) ? fmt::format("spark_instant({})", time) : time;
     }
     if (is_string(from)) return cast_from_string(sql, to, is_try);

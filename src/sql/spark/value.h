@@ -3,8 +3,6 @@
 // Typed pieces of DuckDB's SQL, and Spark's rules for changing their types. Every change is spelled
 // out, so that DuckDB's own rules never apply.
 
-#include <arrow/type_fwd.h>
-
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -36,7 +34,8 @@ bool is_null(const Type& type);
 bool is_string(const Type& type);
 bool is_integer(const Type& type);
 bool is_decimal(const Type& type);
-bool is_real(const Type& type);  ///< Float or double.
+bool is_exact(const Type& type);  ///< Integer or decimal.
+bool is_real(const Type& type);   ///< Float or double.
 bool is_number(const Type& type);
 bool is_time(const Type& type);    ///< Date or timestamp.
 bool is_atomic(const Type& type);  ///< One of those above, or a boolean.
@@ -48,8 +47,6 @@ struct Digits {
   [[nodiscard]] int whole() const { return precision - scale; }
 };
 
-inline constexpr int kMostDigits = 38;
-
 /// Of a decimal, or of the decimal that holds an integer type.
 Digits digits_of(const Type& type);
 
@@ -59,11 +56,12 @@ Digits operand_digits(const Value& value);
 /// DuckDB's own cast, without Spark's rules.
 std::string plain_cast(std::string_view sql, const Type& to, bool is_try = false);
 
-/// Refuses `value` because `taker` needs something else, which `wanted` names.
-[[noreturn]] void refuse_type(std::string_view taker, std::string_view wanted, const Value& value);
+/// Refuses `value` because `operation` needs something else, which `wanted` names.
+[[noreturn]] void refuse_type(std::string_view operation, std::string_view wanted,
+                              const Value& value);
 
 /// An interval can only be added to a time, or taken from one.
-void refuse_interval(std::string_view taker, const Value& value);
+void refuse_interval(std::string_view operation, const Value& value);
 
 /// Applies Spark's casts, as they are in ANSI mode.
 class Caster {

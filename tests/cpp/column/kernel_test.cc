@@ -24,8 +24,8 @@ struct Built {
 };
 
 // Short runs let a builder adapt, and reach the kernels for each size of number.
-Built build(const Reading& reading, const Texts& texts) {
-  const auto builder = make_builder(reading);
+Built build(const ValueParser& parser, const Texts& texts) {
+  const auto builder = make_builder(parser);
   Built built;
   for (std::size_t done = 0; done < texts.size(); done += 70) {
     PaddedText text;
@@ -41,20 +41,20 @@ Built build(const Reading& reading, const Texts& texts) {
   return built;
 }
 
-void expect_kernels_agree(const Reading& reading, const Texts& texts) {
+void expect_kernels_agree(const ValueParser& parser, const Texts& texts) {
   force_simd_target("reference");
-  const Built wanted = build(reading, texts);
+  const Built wanted = build(parser, texts);
   EXPECT_LT(wanted.array->null_count(), wanted.array->length());
   const auto exactly = arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false);
   for (const std::string& target : simd_targets()) {
     if (target == "reference") continue;
     force_simd_target(target);
-    const Built got = build(reading, texts);
+    const Built got = build(parser, texts);
     EXPECT_EQ(got.misfits, wanted.misfits) << target;
     if (got.array->Equals(wanted.array, exactly)) continue;
     for (std::int64_t row = 0; row < got.array->length(); ++row) {
       ASSERT_TRUE(got.array->RangeEquals(row, row + 1, row, wanted.array, exactly))
-          << target << ", " << reading.type->ToString() << ": " << texts[row];
+          << target << ", " << parser.type->ToString() << ": " << texts[row];
     }
   }
   force_simd_target("");

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,6 +10,7 @@
 #include "core/options.h"
 #include "types/time_format.h"
 #include "types/time_zone.h"
+#include "types/types.h"
 
 namespace cleave {
 
@@ -45,14 +44,17 @@ struct ValueSettings {
   bool base64_binary = false;  ///< They are base64, as Hive has them.
   bool is_verbatim = false;    ///< Blanks count, and no word stands for null, as in JSON.
 
+  /// The format for values of `type`, if that is a date or timestamp and has one. Otherwise null.
+  [[nodiscard]] const TimeFormat* format_for(const arrow::DataType& type) const;
+
   /// Throws a usage error for options that are wrong or at odds.
   static ValueSettings from(const Options& options);
 };
 
 /// How one column's text becomes values. Each method takes trimmed text, and gives no value for
-/// text that this reading cannot hold.
-struct Reading {
-  std::shared_ptr<arrow::DataType> type;
+/// text that this parser cannot hold.
+struct ValueParser {
+  TypePointer type;
   std::shared_ptr<const ValueSettings> settings;
   /// A declared type takes `007` and rounds to the nearest double. An inferred one loses nothing.
   bool declared = false;
@@ -60,13 +62,13 @@ struct Reading {
   DateSpelling spelling = DateSpelling::kPlain;
   /// With a decimal comma: it is not known yet whether points group digits, so a value with a point
   /// does not convert.
-  bool weighs_points = false;
+  bool is_comma_guessed = false;
   bool assumes_utc = false;  ///< For timestamps without an offset, among some with one.
 
-  [[nodiscard]] bool same_as(const Reading& other) const;
+  [[nodiscard]] bool same_as(const ValueParser& other) const;
   [[nodiscard]] bool is_number() const;
-  [[nodiscard]] bool is_time() const;     ///< A date or a timestamp.
-  [[nodiscard]] bool is_instant() const;  ///< A timestamp in UTC.
+  [[nodiscard]] bool is_time() const;  ///< A date or a timestamp.
+  [[nodiscard]] bool is_instant() const { return cleave::is_instant(*type); }
 
   [[nodiscard]] std::optional<bool> to_boolean(std::string_view text) const;
   [[nodiscard]] std::optional<std::int64_t> to_long(std::string_view text) const;
@@ -75,7 +77,7 @@ struct Reading {
   [[nodiscard]] std::optional<float> to_float(std::string_view text) const;
   [[nodiscard]] std::optional<Int128> to_decimal(std::string_view text) const;
 
-  /// Takes a date or timestamp apart, with day and month in this reading's order.
+  /// Takes a date or timestamp apart, with day and month in this parser's order.
   [[nodiscard]] std::optional<TimeText> split_time(std::string_view text) const;
   /// Days for a date, microseconds for a timestamp.
   [[nodiscard]] std::optional<std::int64_t> to_time(std::string_view text) const;

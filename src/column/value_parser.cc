@@ -1,4 +1,4 @@
-#include "column/reading.h"
+#include "column/value_parser.h"
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
@@ -8,7 +8,6 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "types/types.h"
 
 namespace cleave {
 namespace {
@@ -19,10 +18,10 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
   });
 }
 
-bool split_number(const Reading& reading, std::string_view text, NumberText& number) {
-  if (reading.weighs_points && text.find('.') != std::string_view::npos) return false;
-  return number.parse(text, reading.mark, reading.settings->thousands) &&
-         (reading.declared || is_inferable(number));
+bool split_number(const ValueParser& parser, std::string_view text, NumberText& number) {
+  if (parser.is_comma_guessed && text.find('.') != std::string_view::npos) return false;
+  return number.parse(text, parser.mark, parser.settings->thousands) &&
+         (parser.declared || is_inferable(number));
 }
 
 char decimal_mark(const Options& options) {
@@ -63,22 +62,25 @@ ValueSettings ValueSettings::from(const Options& options) {
   return settings;
 }
 
-bool Reading::same_as(const Reading& other) const {
+const TimeFormat* ValueSettings::format_for(const arrow::DataType& type) const {
+  if (type.id() == arrow::Type::DATE32) return date_format.get();
+  return type.id() == arrow::Type::TIMESTAMP ? timestamp_format.get() : nullptr;
+}
+
+bool ValueParser::same_as(const ValueParser& other) const {
   return mark == other.mark && spelling == other.spelling && assumes_utc == other.assumes_utc &&
          type->Equals(*other.type);
 }
 
-bool Reading::is_number() const {
+bool ValueParser::is_number() const {
   return arrow::is_numeric(type->id()) || arrow::is_decimal(type->id());
 }
 
-bool Reading::is_time() const {
+bool ValueParser::is_time() const {
   return type->id() == arrow::Type::DATE32 || type->id() == arrow::Type::TIMESTAMP;
 }
 
-bool Reading::is_instant() const { return cleave::is_instant(*type); }
-
-std::optional<bool> Reading::to_boolean(std::string_view text) const {
+std::optional<bool> ValueParser::to_boolean(std::string_view text) const {
   if (is_one_of(text, {"true"})) return true;
   if (is_one_of(text, {"false"})) return false;
   if (declared && is_one_of(text, {"t", "1", "y", "yes"})) return true;
@@ -86,7 +88,7 @@ std::optional<bool> Reading::to_boolean(std::string_view text) const {
   return std::nullopt;
 }
 
-std::optional<std::int64_t> Reading::to_long(std::string_view text) const {
+std::optional<std::int64_t> ValueParser::to_long(std::string_view text) const {
   NumberText number;
   if (!split_number(*this, text, number)) return std::nullopt;
   // 12.0 is a whole number, but 12.000 could as well be twelve thousand.
@@ -94,26 +96,26 @@ std::optional<std::int64_t> Reading::to_long(std::string_view text) const {
   return number.to_long();
 }
 
-std::optional<std::int32_t> Reading::to_int(std::string_view text) const {
+std::optional<std::int32_t> ValueParser::to_int(std::string_view text) const {
   const auto value = to_long(text);
   if (!value || !std::in_range<std::int32_t>(*value)) return std::nullopt;
   return static_cast<std::int32_t>(*value);
 }
 
-std::optional<double> Reading::to_double(std::string_view text) const {
+std::optional<double> ValueParser::to_double(std::string_view text) const {
   NumberText number;
   if (!split_number(*this, text, number)) return parse_non_finite(text);
   const auto value = number.to_double();
   return value && (declared || number.is_spelled_by(*value)) ? value : std::nullopt;
 }
 
-std::optional<float> Reading::to_float(std::string_view text) const {
+std::optional<float> ValueParser::to_float(std::string_view text) const {
   NumberText number;
   if (split_number(*this, text, number)) return number.to_float();
   return parse_non_finite(text);
 }
 
-std::optional<Int128> Reading::to_decimal(std::string_view text) const {
+std::optional<Int128> ValueParser::to_decimal(std::string_view text) const {
   const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
   NumberText number;
   if (!split_number(*this, text, number)) return std::nullopt;
@@ -122,11 +124,8 @@ std::optional<Int128> Reading::to_decimal(std::string_view text) const {
   return number.to_decimal(decimal.precision(), decimal.scale());
 }
 
-std::optional<TimeText> Reading::split_time(std::string_view text) const {
-  if (spelling == DateSpelling::kFormatted) {
-    const bool is_date = type->id() == arrow::Type::DATE32;
-    return (is_date ? settings->date_format : settings->timestamp_format)->parse(text);
-  }
+std::optional<TimeText> ValueParser::split_time(std::string_view text) const {
+  if (spelling == DateSpelling::kFormatted) return settings->format_for(*type)->parse(text);
   std::optional<TimeText> time = parse_time(text);
   if (time && time->needs_order) {
     if (spelling == DateSpelling::kPlain) return std::nullopt;
@@ -138,7 +137,7 @@ std::optional<TimeText> Reading::split_time(std::string_view text) const {
   return time;
 }
 
-std::optional<std::int64_t> Reading::to_time(std::string_view text) const {
+std::optional<std::int64_t> ValueParser::to_time(std::string_view text) const {
   const std::optional<TimeText> time = split_time(text);
   const std::optional<std::int64_t> micros = time ? time->micros() : std::nullopt;
   if (!time || !micros) return std::nullopt;
@@ -151,7 +150,7 @@ std::optional<std::int64_t> Reading::to_time(std::string_view text) const {
   return !time->has_offset && settings->zone ? settings->zone->input_to_utc(*micros) : std::nullopt;
 }
 
-bool Reading::holds(std::string_view text) const {
+bool ValueParser::holds(std::string_view text) const {
   switch (type->id()) {
     case arrow::Type::BOOL:
       return to_boolean(text).has_value();
