@@ -63,38 +63,39 @@ class TemplatePlaces {
   std::ptrdiff_t templates_ = 0;
 };
 
-class CensusSink final : public Sink {
+class LearningSink final : public Sink {
  public:
   [[nodiscard]] SinkNeeds needs() const override { return {.batch_bytes = 128 << 10}; }
-  void start(const std::shared_ptr<arrow::Schema>& /*schema*/) override { census_.emplace(); }
+  void start(const std::shared_ptr<arrow::Schema>& /*schema*/) override { learner_.emplace(); }
   void finish() override {}
 
   [[nodiscard]] std::unique_ptr<Part> new_part() override {
-    return std::make_unique<CensusPart>(*census_);
+    return std::make_unique<LearningPart>(*learner_);
   }
 
-  [[nodiscard]] TemplateLearner& census() { return *census_; }
+  [[nodiscard]] TemplateLearner& learner() { return *learner_; }
 
  private:
-  class CensusPart final : public Part {
+  class LearningPart final : public Part {
    public:
-    explicit CensusPart(TemplateLearner& census) : census_(census), tally_(census.new_sample()) {}
+    explicit LearningPart(TemplateLearner& learner)
+        : learner_(learner), sample_(learner.new_sample()) {}
 
     void append(const std::shared_ptr<arrow::RecordBatch>& batch) override {
       if (batch->column(0)->type_id() != arrow::Type::STRING) return;
       for (const auto message : arrow::StringArray(batch->column_data(0))) {
-        if (message) tally_.add(*message);
+        if (message) sample_.add(*message);
       }
     }
-    void seal() override { census_.merge(tally_); }
+    void seal() override { learner_.merge(sample_); }
     void commit() override {}
 
    private:
-    TemplateLearner& census_;
-    TemplateLearner::Sample tally_;
+    TemplateLearner& learner_;
+    TemplateLearner::Sample sample_;
   };
 
-  std::optional<TemplateLearner> census_;
+  std::optional<TemplateLearner> learner_;
 };
 
 std::shared_ptr<arrow::Array> templates_of(const arrow::Array& messages, TemplateFinder& finder) {
@@ -199,16 +200,16 @@ LearnedTemplates learn_templates(const ReadJob& job) {
     if (kept.empty() || std::ranges::any_of(kept, is_template_name))
       refuse_second_template(layout.names);
   };
-  CensusSink sink;
+  LearningSink sink;
   LearnedTemplates learned{.summary = read_columns_into(first, sink)};
 
   const auto start = std::chrono::steady_clock::now();
-  learned.patterns = sink.census().learn();
+  learned.patterns = sink.learner().learn();
   const double seconds = seconds_since(start);
   learned.summary.serial_seconds += seconds;
   learned.summary.busy_seconds += seconds;
   learned.summary.notes.clear();
-  if (sink.census().is_sampled()) {
+  if (sink.learner().is_sampled()) {
     learned.summary.notes.push_back(
         fmt::format("The messages have more than {}, so templates were learned from a sample.",
                     counted(TemplateLearner::kMostShapes, "different shape")));

@@ -35,8 +35,8 @@ class DelimitedSplitter final : public Splitter {
     index_.has_quotes = index_.has_escapes = false;
     next_indexed_ = 0;
     places_.clear();
-    mended_rows_.clear();
-    mended_fields_.clear();
+    repaired_rows_.clear();
+    repaired_fields_.clear();
     std::size_t at = 0;
     while (wants_more(strip, at)) {
       find_in_index(strip, at);
@@ -49,16 +49,16 @@ class DelimitedSplitter final : public Splitter {
   }
 
   void fetch(const Strip& strip, std::size_t field, Cells& cells) override {
-    if (mended_rows_.size() < cells.count) {
+    if (repaired_rows_.size() < cells.count) {
       fetch_indexed(strip, field, cells);
       if (index_.has_quotes) strip_quotes(field, cells);
     }
     const auto quote_size = static_cast<std::uint32_t>(dialect_.quote.size());
-    for (std::size_t at = 0; at < mended_rows_.size(); ++at) {
-      const FieldSpan& span = mended_fields_[at * columns_ + field];
+    for (std::size_t at = 0; at < repaired_rows_.size(); ++at) {
+      const FieldSpan& span = repaired_fields_[at * columns_ + field];
       const std::uint32_t margin = span.quoted ? quote_size : 0;
-      cells.begins[mended_rows_[at]] = span.begin + margin;
-      cells.sizes[mended_rows_[at]] =
+      cells.begins[repaired_rows_[at]] = span.begin + margin;
+      cells.sizes[repaired_rows_[at]] =
           (span.end - span.begin - 2 * margin) | (span.quoted ? Cells::kLiteral : 0);
     }
     if (index_.has_escapes) format_.scanner.unescape(cells);
@@ -242,7 +242,7 @@ class DelimitedSplitter final : public Splitter {
     }
     if (outcome.is_incomplete) return false;
     if (outcome.reason.empty()) {
-      add_mended(strip, outcome.repairs);
+      add_repaired(strip, outcome.repairs);
     } else {
       strip.flaws.push_back(
           {begin, record_.end, std::move(outcome.reason), std::string(outcome.advice)});
@@ -250,14 +250,14 @@ class DelimitedSplitter final : public Splitter {
     return true;
   }
 
-  void add_mended(Strip& strip, std::uint8_t repairs) {
+  void add_repaired(Strip& strip, std::uint8_t repairs) {
     const auto row = static_cast<std::uint32_t>(strip.rows.size());
     strip.rows.push_back(
         {static_cast<std::uint32_t>(record_.begin), static_cast<std::uint32_t>(record_.end)});
     places_.emplace_back();
     if (repairs != 0) strip.repaired.push_back({row, repairs});
-    mended_rows_.push_back(row);
-    mended_fields_.insert(mended_fields_.end(), record_.fields.begin(), record_.fields.end());
+    repaired_rows_.push_back(row);
+    repaired_fields_.insert(repaired_fields_.end(), record_.fields.begin(), record_.fields.end());
     index_.has_escapes = index_.has_escapes || !dialect_.escape.empty() ||
                          std::ranges::any_of(record_.fields, &FieldSpan::quoted);
   }
@@ -299,7 +299,7 @@ class DelimitedSplitter final : public Splitter {
     const char* text = cells.text->data();
     std::uint32_t* begins = cells.begins.data();
     std::uint32_t* sizes = cells.sizes.data();
-    for (const std::uint32_t row : mended_rows_) begins[row] = sizes[row] = 0;
+    for (const std::uint32_t row : repaired_rows_) begins[row] = sizes[row] = 0;
     for (std::size_t row = 0, count = cells.count; row < count; ++row) {
       const std::uint32_t begin = begins[row];
       bool is_quoted = (text[begin] == quote[0]) & (sizes[row] > 0);
@@ -324,9 +324,9 @@ class DelimitedSplitter final : public Splitter {
   std::size_t next_indexed_ = 0;
   std::size_t indexed_begin_ = 0;
   std::size_t room_ = 64;
-  std::vector<Place> places_;  // One for each row; of no meaning for a mended one.
-  std::vector<std::uint32_t> mended_rows_;
-  std::vector<FieldSpan> mended_fields_;  // One for each column of each mended row.
+  std::vector<Place> places_;  // One for each row; of no meaning for a repaired one.
+  std::vector<std::uint32_t> repaired_rows_;
+  std::vector<FieldSpan> repaired_fields_;  // One for each column of each repaired row.
 };
 
 }  // namespace

@@ -42,8 +42,6 @@ class Compressor {
 /// standard encoding and the codec's library. It measures each effort on samples, and alternates
 /// between two efforts if the target size lies between them. This applies only to Snappy: a user
 /// who picks another codec wants the best compression.
-///
-/// Only Snappy is treated so. Whoever asks for another codec wants all that it can do.
 class CompressionPlan {
  public:
   /// How many of the next block's `size` bytes to pass to `learn`; usually none. `column_bytes` is

@@ -251,6 +251,7 @@ template <typename Values>
 bool Dictionary<Values>::encode(const Values& values, const DictionaryCosts& costs,
                                 Buffer<std::uint32_t>& indices) {
   constexpr std::size_t kLargestBytes = 16 << 20;
+  constexpr std::size_t kValuesPerNewEntry = 16;  // Slower growth needs no new estimate.
   const std::size_t entries_before = entries_.size();
   std::uint32_t* const out = indices.room(values.size());
   for (std::size_t done = 0; done < values.size();) {
@@ -263,7 +264,7 @@ bool Dictionary<Values>::encode(const Values& values, const DictionaryCosts& cos
     }
     values_ += count;
     estimate_.observe(values_, entries_.size());
-    const bool grew_fast = entries_.size() - known > count / 16;
+    const bool grew_fast = entries_.size() - known > count / kValuesPerNewEntry;
     if (entries_.bytes() > kLargestBytes || collisions_ > kMostCollisionsPerValue * values_ ||
         (grew_fast && !saves_space(costs, share_of_run_starts(out + done, count)))) {
       entries_.truncate(entries_before);

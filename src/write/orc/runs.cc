@@ -15,8 +15,10 @@ using Integers = std::span<const std::int64_t>;
 
 constexpr std::size_t kLongestRun = 512;
 constexpr std::size_t kFewestBitsForRepeat = 96;
+constexpr std::size_t kFewestWithDeltas = 8;  // Shorter runs do not repay a longer header.
 constexpr std::size_t kFewestWithABase = 32;
 constexpr std::size_t kMostPatches = 29;  // ORC allows 31; two are kept for long gaps.
+constexpr std::size_t kValuesPerPatch = 16;
 constexpr int kGapBits = 8;
 constexpr int kWidestWithABase = 64 - kGapBits;
 
@@ -94,7 +96,7 @@ class RunWriter {
     const Range<std::int64_t> range = range_of(values);
     const int spread = std::bit_width(distance(range.least, range.most));
     const bool is_safe = spread <= kWidestWithABase && (is_signed_ || range.least >= 0);
-    if (is_safe && values.size() >= 8 && put_if_sorted(values)) return;
+    if (is_safe && values.size() >= kFewestWithDeltas && put_if_sorted(values)) return;
     if (is_safe && values.size() >= kFewestWithABase && put_patched_if_smaller(values, range))
       return;
     put_direct(values, direct_width(range));
@@ -137,7 +139,7 @@ class RunWriter {
 
   // The narrowest width at which few enough values of `packed_` need a patch.
   [[nodiscard]] Width width_without_outliers(std::size_t count, int spread) const {
-    const std::size_t allowed = std::min(kMostPatches, count / 16);
+    const std::size_t allowed = std::min(kMostPatches, count / kValuesPerPatch);
     const auto wider_than = [&](int bits) {
       return static_cast<std::size_t>(
           std::count_if(&packed_[0], &packed_[0] + count,

@@ -21,7 +21,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** Some columns and files of a plan, with one task for each split. */
 final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
-  /** Filters and the limit only spare work. Spark still applies them. */
+  /** Filters and the limit only let the scan skip work. Spark still applies them. */
   static final class Builder
       implements SupportsPushDownRequiredColumns, SupportsPushDownFilters, SupportsPushDownLimit {
     private final CleaveTable table;
@@ -34,7 +34,7 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
       wanted = table.schema();
     }
 
-    // Spark may also ask for some members of a struct, which comes only whole.
+    // Spark may ask for only some members of a struct, but the whole struct is read.
     @Override
     public void pruneColumns(StructType required) {
       StructType all = table.schema();

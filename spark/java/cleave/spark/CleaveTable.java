@@ -40,7 +40,7 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
   private final Map<String, String> options;
   private final boolean isInCatalog;
   private final Transform[] partitioning;
-  /** The name in a plan of each column that had to leave that name to a folder. */
+  /** For each column renamed because a partition folder has its name, its name in the plan. */
   private final Map<String, String> renamed = new HashMap<>();
 
   private StructType declared;
@@ -140,7 +140,7 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
     renamed.clear();
   }
 
-  /** Unless the catalog says otherwise, new files lie in the kind of folders that old ones do. */
+  /** The catalog's partition columns, or else those that the existing folders name. */
   private String[] partitionBy(Path folder, String[] columns) {
     Stream<String> names =
         Arrays.stream(partitioning).map(column -> column.references()[0].fieldNames()[0]);

@@ -142,7 +142,7 @@ final class Listing {
     return texts;
   }
 
-  /** The first type that spells every value as its folder does, so that `00501` stays text. */
+  /** The first type through which every value round-trips, so that `00501` stays text. */
   private DataType losslessType(String[] texts) {
     String[] values =
         Arrays.stream(texts).filter(Objects::nonNull).distinct().toArray(String[] ::new);

@@ -31,7 +31,7 @@ final class Native {
   /** Which of the split's files the last batch came from. */
   static native int file(long reader);
 
-  /** `which` is a place in {@link Metrics#all}. */
+  /** `which` is an index into {@link Metrics#all}. */
   static native long count(long reader, int which);
 
   static native void closeReader(long reader);

@@ -96,7 +96,7 @@ final class Request {
     return options;
   }
 
-  // Spark's own spelling leaves the names of a struct's members bare.
+  // Spark's `catalogString` does not quote the names of a struct's members.
   private static String typeName(DataType type) {
     if (type instanceof ArrayType)
       return "array<" + typeName(((ArrayType) type).elementType()) + ">";

@@ -15,9 +15,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Hands the batches of one split to Spark, without copying them. */
 final class SplitReader implements PartitionReader<ColumnarBatch> {
-  /**
-   * A column is a place in the plan, or one of these. Further folders count down from the first.
-   */
+  /** A column is an index into the plan, or one of these. Later folders are -3, -4 and so on. */
   static final int METADATA = -1;
 
   static final int FIRST_FOLDER = -2;

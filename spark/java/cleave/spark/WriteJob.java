@@ -82,7 +82,7 @@ final class WriteJob {
     return value == null ? otherwise : value;
   }
 
-  // The library writes dates and times in one spelling, so Spark applies any other.
+  // The library writes dates and times in one format, so Spark applies any other.
   private Dataset<Row> withTimesFormatted(Dataset<Row> given) {
     String timestamps = take("timestampFormat", "");
     Map<DataType, String> formats =
