@@ -50,7 +50,7 @@ def _escaped(value: object) -> bytes:
     return _text(value).replace(b"\\", rb"\x5c").replace(b",", rb"\x2c")
 
 
-def _option_bytes(value: object) -> bytes:
+def _encoded(value: object) -> bytes:
     return _escaped(value) if isinstance(value, bytes) else _text(value)
 
 
@@ -76,11 +76,11 @@ def _values(spec: Spec, value: Any) -> list[bytes]:
     if value is None:
         return []
     if spec.kind == "repeated" and isinstance(value, Mapping):
-        return [_escaped(key) + b"=" + _option_bytes(one) for key in value for one in _items(value[key])]
+        return [_escaped(key) + b"=" + _encoded(one) for key in value for one in _items(value[key])]
     if spec.kind == "repeated":
-        return [_option_bytes(item) for item in _items(value)]
+        return [_encoded(item) for item in _items(value)]
     if spec.kind in ("bytes", "character"):
-        return [_option_bytes(value)]
+        return [_encoded(value)]
     if isinstance(value, str):
         return [_text(value)]
     if spec.kind == "names":
