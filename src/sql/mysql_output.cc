@@ -18,7 +18,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "sql/mysql_values.h"
-#include "sql/quote.h"
+#include "types/types.h"
 #include "write/text/value_text.h"
 
 namespace cleave::sql {
@@ -33,22 +33,6 @@ constexpr unsigned kMysqlTimeoutSeconds = 60;
 using MysqlValue = std::optional<std::string>;
 
 std::string mysql_name(std::string_view name) { return enclosed(name, '`'); }
-
-std::string mysql_type(const arrow::DataType& type) {
-  const arrow::Type::type id = type.id();
-  if (id == arrow::Type::BOOL) return "BOOLEAN";
-  if (id == arrow::Type::UINT64) return "BIGINT UNSIGNED";
-  if (arrow::is_integer(id)) return "BIGINT";
-  if (arrow::is_floating(id)) return "DOUBLE";
-  if (arrow::is_decimal(id)) {
-    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-    return fmt::format("DECIMAL({},{})", decimal.precision(), decimal.scale());
-  }
-  if (arrow::is_date(id)) return "DATE";
-  if (arrow::is_time(id)) return "TIME(6)";
-  if (id == arrow::Type::TIMESTAMP) return "DATETIME(6)";
-  return arrow::is_binary(id) ? "LONGBLOB" : "LONGTEXT";
-}
 
 // As text, which MySQL turns into the column's type without a detour through a double.
 MysqlValue mysql_value(const arrow::Array& array, std::int64_t row) {
@@ -75,7 +59,7 @@ std::shared_ptr<arrow::Array> without_zone(const std::shared_ptr<arrow::Array>& 
   return unwrap(array->View(arrow::timestamp(type.unit())));
 }
 
-/// Row after row.
+/// All values, one row after another.
 std::vector<MysqlValue> gather_values(arrow::RecordBatchReader& rows) {
   std::vector<MysqlValue> values;
   std::uint64_t count = 0;
@@ -207,7 +191,8 @@ class MysqlTable {
     }
     std::string columns;
     for (const auto& field : schema.fields()) {
-      columns += fmt::format(",{} {}", mysql_name(field->name()), mysql_type(*field->type()));
+      columns += fmt::format(",{} {}", mysql_name(field->name()),
+                             type_name(*field->type(), TypeSystem::kMysql));
     }
     execute(fmt::format("CREATE TABLE {} ({}) ENGINE=InnoDB CHARSET=utf8mb4", mysql_name(name_),
                         columns.substr(1)));
@@ -276,11 +261,11 @@ class MysqlTable {
       std::unordered_map<MysqlValue, std::size_t> stored;
       while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
         const std::size_t size = mysql_fetch_lengths(result.get())[0];
-        ++stored[row[0] == nullptr ? MysqlValue() : stored_mysql_meaning({row[0], size}, field)];
+        ++stored[row[0] == nullptr ? MysqlValue() : canonical_stored_value({row[0], size}, field)];
       }
       for (std::size_t at = column; at < values.size(); at += width) {
         const MysqlValue& sent = values[at];
-        if (stored[sent ? mysql_meaning(*sent, field.type) : MysqlValue()]-- > 0) continue;
+        if (stored[sent ? canonical_value(*sent, field.type) : MysqlValue()]-- > 0) continue;
         fail(
             fmt::format("column '{}' would change the value {}; widen the column, or round or "
                         "cast in the query",

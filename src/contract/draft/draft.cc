@@ -15,7 +15,9 @@
 #include "contract/checks/counting_log.h"
 #include "contract/draft/trailer_pattern.h"
 #include "contract/feeds/files/inbox.h"
-#include "contract/spec/contract.h"
+#include "contract/rows/read_job.h"
+#include "contract/spec/trailer.h"
+#include "core/record_log.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/tail.h"
 #include "formats/format.h"
@@ -24,7 +26,6 @@
 #include "io/url.h"
 #include "read/describe.h"
 #include "read/reader.h"
-#include "sql/quote.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -44,13 +45,13 @@ std::string yaml_text(std::string text) {
   static const RE2 printable(R"([^\p{Cc}\x{2028}\x{2029}]*)");
   if (RE2::FullMatch(text, plain) && !RE2::FullMatch(text, reserved)) return text;
   RE2::GlobalReplace(&text, R"(\$\{)", "$${");
-  if (RE2::FullMatch(text, printable)) return sql::enclosed(text, '\'');
+  if (RE2::FullMatch(text, printable)) return enclosed(text, '\'');
   std::string quoted;
   append_json_string(quoted, text);
   return quoted;
 }
 
-// Fixes the dialect, so that a feed that drifts from it is noticed.
+// Writes the sniffed dialect into the options, so that a feed that drifts from it is noticed.
 void pin_layout(const Layout& layout, Options& options) {
   if (layout.format->needs_options || layout.typed) return;
   if (!layout.format->is_delimited) {
@@ -62,8 +63,8 @@ void pin_layout(const Layout& layout, Options& options) {
   options.in.delimiter = dialect.delimiter;
   options.in.quote = dialect.quote;
   if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
-  // Given as an option, an escape would lose the letters that were found to follow it. One that
-  // is open is left to later files, which may show Spark's.
+  // The option cannot list the letters that may follow an escape, so such an escape is left to the
+  // sniffer. So is one that this file does not decide, since later files may show Spark's.
   if (dialect.escape_letters.empty() && !is_open(layout.escape_sign))
     options.in.escape = dialect.escape;
   if (dialect.escapes_only_in_quotes) {
@@ -74,7 +75,7 @@ void pin_layout(const Layout& layout, Options& options) {
   options.in.header_rows = layout.header_records.size();
 }
 
-// A later delivery may hold no value that tells the order of day and month, or the decimal mark.
+// Writes down the date order and decimal mark, which a later file's values may not show.
 void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob job,
                    Options& options) {
   bool is_any = false;
@@ -89,7 +90,7 @@ void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob 
   if (!is_any) return;
   // Columns may differ in their spelling, and then no one option fits them all.
   SchemaSink sink;
-  CountingLog rejects(nullptr, "");
+  UnusedLog rejects;
   job.rejects = &rejects;
   if (read_into(job, sink).counts.loaded == summary.counts.loaded && sink.schema->Equals(schema)) {
     options = job.options;
@@ -147,8 +148,9 @@ std::string gates_section(const Counts& counts, const CountingLog& rejects) {
       counted(counts.rejected, "record"), first.line);
 }
 
-// The report has not seen the end of a large compressed file, so the end is looked up here.
-std::optional<std::string> find_trailer(Input& input, const SniffReport& report, Options& options,
+// Looks for a trailer at the input's end, which the report lacks for a large compressed file.
+std::optional<std::string> find_trailer(const std::shared_ptr<Input>& input,
+                                        const SniffReport& report, Options& options,
                                         const Control* control) {
   if (!report.layout.format->is_delimited || options.limit) return std::nullopt;
   Options last_line = options;
@@ -170,7 +172,7 @@ std::string trailer_section(const std::string& line, const ReadJob& job, const L
   for (const auto& field : schema.fields()) {
     if (can_be_summed(*field->type())) columns.push_back(field->name());
   }
-  const Totals totals = read_totals(job, *job.inputs.front(), columns);
+  const Totals totals = read_totals(job, job.inputs.front(), columns);
   return fmt::format(
       "trailer:  # the last line; `rows` is the count of records, and a column's name its sum\n"
       "  pattern: {}\n",
@@ -191,7 +193,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   const SniffReport report = describe_input(inputs.front(), options, control);
   for (const OptionValue& advice : report.suggestions) options.set(advice.name, advice.value);
   if (report.header_record_skip > 0) options.skip = report.header_record_skip;
-  const auto trailer = find_trailer(*inputs.front(), report, options, control);
+  const auto trailer = find_trailer(inputs.front(), report, options, control);
   options.rejects.clear();
   options.repairs.clear();
   options.provenance = false;
@@ -202,7 +204,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   SchemaSink sink;
   CountingLog rejects(nullptr, "");
   ReadJob job{.inputs = inputs, .options = options, .rejects = &rejects, .control = control};
-  job.rename = [](const Input& /*input*/, Layout& layout) { tell_names_apart(layout.names, {}); };
+  job.rename = [](const Input& /*input*/, Layout& layout) { make_names_unique(layout.names, {}); };
   const Summary summary = read_into(job, sink);
   if (summary.columns == 0) {
     throw Error(ErrorKind::kData, fmt::format("{} is empty", visible(inputs.front()->name())));
@@ -212,7 +214,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   options.templates = templates;
   // The report's layout may have been misled by the footer.
   const Layout layout = options.skip_footer > 0U
-                            ? find_skipped_footer(*inputs.front(), options, control).layout
+                            ? find_skipped_footer(inputs.front(), options, control).layout
                             : report.layout;
   pin_layout(layout, options);
   if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
