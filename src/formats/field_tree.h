@@ -20,7 +20,7 @@ struct FieldTree {
   std::vector<Span> cells;  ///< Slots past its end are null.
   /// For each array or map that is not null, the slot after its last item.
   std::vector<std::uint32_t> item_ends;
-  std::vector<const FieldTree*> parts;  ///< As in the column's `ColumnPrior`.
+  std::vector<const FieldTree*> parts;  ///< As in the column's `ColumnSpec`.
 
   /// Sets each of `out` to the slot that `slot_of` gives for it.
   template <typename SlotOf>

@@ -56,7 +56,7 @@ struct Source {
   [[nodiscard]] std::uint64_t until() const { return std::min(end, stop); }
 };
 
-/// How a column's text is prepared. Its name and declared type are in its `ColumnPrior`.
+/// How a column's text is prepared. Its name and declared type are in its `ColumnSpec`.
 struct ColumnPlan {
   std::vector<std::string> nulls;
   std::shared_ptr<const Cleaner> cleaner;
