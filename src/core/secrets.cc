@@ -9,7 +9,6 @@
 #include <set>
 
 #include "core/strings.h"
-#include "table/model/run_record.h"
 
 namespace cleave {
 namespace {

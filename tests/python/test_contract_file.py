@@ -141,6 +141,20 @@ def test_a_mistake_is_placed_before_any_input_is_sought(put, tmp_path, text, mes
     assert [path.name for path in tmp_path.iterdir()] == ["feed.yaml"]
 
 
+@pytest.mark.parametrize(
+    ("text", "error", "message"),
+    [
+        ("filter: region = 'x'", cleave.IoError, "absent.csv"),
+        ("deduplicate: region", cleave.IoError, "absent.csv"),
+        ("derive: {first_column: avg(id)}", cleave.UsageError, "cannot hold an aggregate"),
+    ],
+)
+def test_only_an_unknown_column_waits_for_a_feed_that_may_add_it(put, text, error, message):
+    start = "source_path: absent.csv\nschema: [{name: id, type: long}]\nextra_columns: keep\n"
+    with pytest.raises(error, match=message):
+        cleave.run(put("feed.yaml", start + text + "\n"))
+
+
 def test_a_wrong_contract_exits_with_2(feed):
     assert "the nearest is 'target'" in feed.call(status=2, targt={}).stderr
 

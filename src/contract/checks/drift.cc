@@ -7,7 +7,7 @@
 #include <set>
 
 #include "contract/checks/checks.h"
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 #include "core/strings.h"
 #include "formats/delimited/quotes.h"
 #include "formats/delimited/sniff/sniff.h"

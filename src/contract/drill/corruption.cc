@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "column/infer.h"
+#include "contract/input_bytes.h"
 #include "contract/spec/trailer.h"
-#include "contract/stored_file.h"
 #include "core/strings.h"
 #include "formats/delimited/sniff/sniff.h"
 #include "formats/list.h"

@@ -10,7 +10,7 @@
 #include "contract/feeds/files/inbox.h"
 #include "contract/feeds/files/inspection.h"
 #include "contract/feeds/files/sidecar.h"
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
 #include "io/local/local_input.h"

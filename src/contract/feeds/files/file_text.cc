@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 #include "formats/delimited/quotes.h"
 #include "formats/list.h"
 #include "formats/plan.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 #include "core/dialect.h"
 #include "core/digest.h"
 

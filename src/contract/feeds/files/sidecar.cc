@@ -7,7 +7,7 @@
 #include <array>
 #include <filesystem>
 
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 #include "core/digest.h"
 #include "core/strings.h"
 

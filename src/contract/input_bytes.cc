@@ -1,4 +1,4 @@
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 
 #include <array>
 
