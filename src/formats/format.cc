@@ -21,6 +21,10 @@ Layout Format::find_message_layout(Text& text, const Options& options) const {
   return find_layout(text, text.size().value_or(0), options);
 }
 
+void Format::pin_layout(const Layout& layout, Options& options) const {
+  if (!needs_options && !is_binary) options.from = format_name(layout);
+}
+
 void Format::name_fields(const Plan& plan, const Source& source) const {
   Layout& layout = source.shape->layout;
   if (plan.job.rename && !layout.names.empty()) plan.job.rename(*source.input, layout);

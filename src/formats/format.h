@@ -83,6 +83,9 @@ class Format : public FormatTraits {
     return std::nullopt;
   }
 
+  /// Sets the options that fix `layout` in a drafted contract, so that a feed's drift is noticed.
+  virtual void pin_layout(const Layout& layout, Options& options) const;
+
   // Planning, in this order.
 
   /// Compares the layouts of all inputs. `find_again` finds them anew, with what that has settled.

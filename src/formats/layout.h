@@ -18,21 +18,6 @@ namespace cleave {
 
 class Format;
 
-/// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
-enum class EscapeSign : std::uint8_t {
-  kMoot,      ///< An option says, or the dialect leaves no room for it.
-  kNone,      ///< Both readings give the same values.
-  kDoubtful,  ///< They give different values, and both are possible.
-  kUnlikely,  ///< The writer's habits are not Spark's, so only a proof counts.
-  kFor,
-  kAgainst,
-};
-
-constexpr bool is_open(EscapeSign sign) {
-  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
-         sign == EscapeSign::kUnlikely;
-}
-
 /// The order of day and month in a column whose dates the format itself reads.
 struct ColumnDateOrder {
   std::string_view column;
@@ -77,11 +62,7 @@ struct Layout {
   std::any state;       ///< What else the format knows of the input, in a type of its own.
   bool is_log = false;  ///< Its first columns are `kLogColumns`.
   std::optional<ColumnDateOrder> date_order;
-  std::optional<TypedRows> typed;              ///< If set, the splitters are `BatchSplitter`s.
-  EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
-  bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
-  /// Spark was found to have written null as an empty field, so `\N` is text.
-  bool has_spark_nulls = false;
+  std::optional<TypedRows> typed;  ///< If set, the splitters are `BatchSplitter`s.
 };
 
 }  // namespace cleave

@@ -9,8 +9,7 @@ void each_member(auto& visit, Layout& layout) {
   visit(dialect.delimiter, dialect.record_end, dialect.quote, dialect.escape,
         dialect.escape_letters, dialect.comment, layout.names, layout.has_header,
         layout.header_records, layout.trailing_delimiter, layout.data_start, layout.is_log,
-        dialect.escapes_only_in_quotes, dialect.allows_padded_quotes, layout.escape_sign,
-        layout.keeps_null_rows, layout.has_spark_nulls);
+        dialect.escapes_only_in_quotes, dialect.allows_padded_quotes);
 }
 
 // Its padding would make equal splits differ.

@@ -50,30 +50,6 @@ std::string yaml_text(std::string text) {
   return quoted;
 }
 
-// Fixes the dialect, so that a feed that drifts from it is noticed.
-void pin_layout(const Layout& layout, Options& options) {
-  if (layout.format->needs_options || layout.typed) return;
-  if (!layout.format->is_delimited) {
-    options.from = format_name(layout);
-    return;
-  }
-  const Dialect& dialect = layout.dialect;
-  const bool is_found = options.in.preset.empty();
-  options.in.delimiter = dialect.delimiter;
-  options.in.quote = dialect.quote;
-  if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
-  // Given as an option, an escape would lose the letters that were found to follow it. One that
-  // is open is left to later files, which may show Spark's.
-  if (dialect.escape_letters.empty() && !is_open(layout.escape_sign))
-    options.in.escape = dialect.escape;
-  if (dialect.escapes_only_in_quotes) {
-    options.in.preset = "spark";
-    // That dialect has no null marker, but the sample was read with the usual one.
-    if (is_found && !layout.has_spark_nulls && options.in.nulls.empty()) options.in.nulls = {"\\N"};
-  }
-  options.in.header_rows = layout.header_records.size();
-}
-
 // A later delivery may hold no value that tells the order of day and month, or the decimal mark.
 void pin_spellings(const Summary& summary, const arrow::Schema& schema, ReadJob job,
                    Options& options) {
@@ -214,7 +190,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   const Layout layout = options.skip_footer > 0U
                             ? find_skipped_footer(*inputs.front(), options, control).layout
                             : report.layout;
-  pin_layout(layout, options);
+  layout.format->pin_layout(layout, options);
   if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
 
   const std::string name = yaml_text(feed_name(inputs.front()->name()));

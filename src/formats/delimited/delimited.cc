@@ -60,7 +60,7 @@ RepairPlan plan_repairs(const FrontEndSetup& setup, const ReferenceScanner& refe
 }  // namespace
 
 Delimited::Delimited(const FrontEndSetup& setup)
-    : escape_sign(setup.layout.escape_sign),
+    : escape_sign(sniffing::spark_signs(setup.layout).escape),
       reference(setup.layout.dialect, setup.options.record_size_limit()),
       scanner(reference, is_open(escape_sign)),
       repairs(plan_repairs(setup, reference)),
@@ -68,9 +68,9 @@ Delimited::Delimited(const FrontEndSetup& setup)
                                                     : setup.layout.header_records),
       empty_is_text(setup.options.in.is_database()),
       keeps_empty_rows(setup.options.keep_empty_rows || repairs.columns == 1),
-      keeps_null_rows(empty_is_text || setup.layout.keeps_null_rows ||
+      keeps_null_rows(empty_is_text || sniffing::spark_signs(setup.layout).keeps_null_rows ||
                       setup.options.in.preset == "spark"),
-      usual_null_is_text(setup.layout.has_spark_nulls) {
+      usual_null_is_text(sniffing::spark_signs(setup.layout).has_empty_nulls) {
   if (is_open(escape_sign)) judge.emplace(reference.dialect(), repairs.columns, setup.options);
 }
 

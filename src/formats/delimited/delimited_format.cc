@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "column/infer.h"
+#include "core/serialization.h"
 #include "formats/delimited/delimited.h"
 #include "formats/delimited/escapes.h"
 #include "formats/delimited/quotes.h"
@@ -110,6 +111,32 @@ class DelimitedFormat final : public Format {
   std::optional<SniffReport> describe(Input& input, const Options& options,
                                       const Control* control) const override {
     return sniffing::survey(input, options, control);
+  }
+
+  void pin_layout(const Layout& layout, Options& options) const override {
+    const Dialect& found = layout.dialect;
+    const bool is_guessed = options.in.preset.empty();
+    options.in.delimiter = found.delimiter;
+    options.in.quote = found.quote;
+    if (!found.record_end.empty()) options.in.record_end = found.record_end;
+    // Given as an option, an escape would lose the letters that were found to follow it. One that
+    // is open is left to later files, which may show Spark's.
+    if (found.escape_letters.empty() && !is_open(sniffing::spark_signs(layout).escape))
+      options.in.escape = found.escape;
+    if (found.escapes_only_in_quotes) {
+      options.in.preset = "spark";
+      // That dialect has no null marker, but the sample was read with the usual one.
+      if (is_guessed && !sniffing::spark_signs(layout).has_empty_nulls && options.in.nulls.empty())
+        options.in.nulls = {"\\N"};
+    }
+    options.in.header_rows = layout.header_records.size();
+  }
+
+  [[nodiscard]] std::string pack_state(const Layout& layout) const override {
+    return pack(sniffing::spark_signs(layout));
+  }
+  [[nodiscard]] std::any unpack_state(std::string_view bytes) const override {
+    return unpack<sniffing::SparkSigns>(bytes);
   }
 
   void review_layouts(Plan& plan, const std::function<void()>& find_again) override {

@@ -17,7 +17,9 @@ constexpr std::string_view kSparksEscape = "spark";
 constexpr std::string_view kNoEscape = "none";
 constexpr std::string_view kOpenEscape = "?";
 
-EscapeSign sign_at_start(const Source& source) { return source.shape->layout.escape_sign; }
+EscapeSign sign_at_start(const Source& source) {
+  return sniffing::spark_signs(source.shape->layout).escape;
+}
 
 std::string_view remembered_escape(const Plan& plan) {
   const auto found = plan.spellings.find(kEscapeKey);

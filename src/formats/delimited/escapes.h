@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "formats/delimited/sniff/spark_escapes.h"
 #include "formats/plan.h"
 
 /// Settles for each input whether a backslash inside quotes is Spark's escape, where no option says

@@ -10,6 +10,7 @@
 
 #include "column/infer.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/spark_escapes.h"
 
 namespace cleave::sniffing {
 namespace {
@@ -166,7 +167,7 @@ class Adviser {
         });
       });
       // Quotes that Spark would have left out hint at a database, whose escape counts everywhere.
-      const bool is_other_writer = report_.layout.escape_sign == EscapeSign::kAgainst;
+      const bool is_other_writer = spark_signs(report_.layout).escape == EscapeSign::kAgainst;
       suggest(is_harmless && is_other_writer ? OptionValue{"escape", "\\"}
                                              : OptionValue{"dialect", "spark"},
               "Every broken quote has a backslash before it");

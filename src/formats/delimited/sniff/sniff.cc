@@ -195,7 +195,8 @@ class LayoutFinder {
 
   void check_escapes() {
     const Dialect& dialect = layout_.dialect;
-    layout_.keeps_null_rows = dialect.escapes_only_in_quotes || hints_.given.escapes_only_in_quotes;
+    auto& signs = layout_.state.emplace<SparkSigns>();
+    signs.keeps_null_rows = dialect.escapes_only_in_quotes || hints_.given.escapes_only_in_quotes;
     if (dialect.escapes_only_in_quotes && hints_.given.preset.empty()) return check_spark_sample();
     if (hints_.given.escape || !dialect.escape.empty() || dialect.quote.empty() ||
         layout_.names.empty() || contains(dialect.marks(), "\\")) {
@@ -207,17 +208,18 @@ class LayoutFinder {
         weigh_escapes(text_, end_, layout_, hints_.options, has_quotes ? kEscapeEffort.bytes : 1)
             .sign;
     // This layout was found without the escape, so the caller has to search again with it.
-    layout_.escape_sign = sign == EscapeSign::kFor ? EscapeSign::kDoubtful : sign;
+    signs.escape = sign == EscapeSign::kFor ? EscapeSign::kDoubtful : sign;
   }
 
   void check_spark_sample() {
-    layout_.escape_sign = EscapeSign::kFor;
+    auto& signs = std::any_cast<SparkSigns&>(layout_.state);
+    signs.escape = EscapeSign::kFor;
     const std::vector<Row> rows = scan_rows(sample_.window(), scanner(), kEscapeEffort);
     const auto has_empty_field = [](const Row& row) {
       return row.width > 1 &&
              has_cell(row, [](const Cell& cell) { return !cell.quoted && cell.raw.empty(); });
     };
-    layout_.has_spark_nulls =
+    signs.has_empty_nulls =
         hints_.given.nulls.empty() && std::ranges::any_of(rows, has_empty_field);
     if (finding_.doubt || hints_.given.escapes_only_in_quotes || !may_escape_everywhere(rows)) {
       return;
@@ -401,7 +403,7 @@ class LayoutFinder {
     describe(guessed_delimiter && layout_.names.size() > 1, "delimiter", dialect.delimiter);
     describe(!given.record_end && !dialect.record_end.empty(), "record end", dialect.record_end);
     describe(!given.quote && dialect.quote != "\"", "quote", dialect.quote);
-    if (layout_.escape_sign == EscapeSign::kFor) {
+    if (spark_signs(layout_).escape == EscapeSign::kFor) {
       guesses.emplace_back(kSparkEscapeAssumed);
     } else {
       describe(!given.escape && !dialect.escape.empty(), "escape", dialect.escape);

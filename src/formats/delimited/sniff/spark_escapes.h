@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,9 +12,41 @@
 #include "io/text.h"
 #include "scan/reference.h"
 
+namespace cleave {
+
+/// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
+enum class EscapeSign : std::uint8_t {
+  kMoot,      ///< An option says, or the dialect leaves no room for it.
+  kNone,      ///< Both readings give the same values.
+  kDoubtful,  ///< They give different values, and both are possible.
+  kUnlikely,  ///< The writer's habits are not Spark's, so only a proof counts.
+  kFor,
+  kAgainst,
+};
+
+constexpr bool is_open(EscapeSign sign) {
+  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
+         sign == EscapeSign::kUnlikely;
+}
+
+}  // namespace cleave
+
 /// In Spark's CSV a backslash inside quotes is an escape; in most other CSV it is data. Most
 /// records read the same either way, so the first that decides may stand anywhere in a file.
 namespace cleave::sniffing {
+
+/// The `Layout::state` of delimited text: how far it seems to have been written by Spark.
+struct SparkSigns {
+  EscapeSign escape = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
+  bool keeps_null_rows = false;           ///< A record of delimiters alone is a row of nulls.
+  bool has_empty_nulls = false;           ///< Null is an empty field, so `\N` is text.
+};
+
+/// A layout without them, as that of another format, has no signs.
+inline SparkSigns spark_signs(const Layout& layout) {
+  const auto* signs = std::any_cast<SparkSigns>(&layout.state);
+  return signs == nullptr ? SparkSigns() : *signs;
+}
 
 inline constexpr std::string_view kSparkEscapeAssumed = "Spark's escapes";
 inline constexpr std::string_view kEscapeDoubt =

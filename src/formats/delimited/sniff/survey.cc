@@ -108,7 +108,8 @@ class Survey {
         layout_.names.begin());
     if (report_.whole_input && !option("skip-footer", "").empty()) drop_last(footer_.lines);
     std::vector<std::string> nulls = options_.in.expanded().nulls;
-    const bool has_spark_nulls = layout_.has_spark_nulls || options_.in.preset == "spark";
+    const bool has_spark_nulls =
+        spark_signs(layout_).has_empty_nulls || options_.in.preset == "spark";
     if (nulls.empty() && !has_spark_nulls) nulls.emplace_back("\\N");
     std::vector<std::vector<std::string>> values(width);
     Record record;
@@ -197,7 +198,7 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
       return false;
     }
   }
-  if (is_open(finding.layout.escape_sign)) {
+  if (is_open(spark_signs(finding.layout).escape)) {
     auto [sign, line, likelier] = weigh_escapes(*text, UINT64_MAX, finding.layout, options,
                                                 escape_reach(input, *text), control);
     if (sign == EscapeSign::kDoubtful) {
