@@ -119,8 +119,8 @@ class DelimitedFormat final : public Format {
     options.in.delimiter = found.delimiter;
     options.in.quote = found.quote;
     if (!found.record_end.empty()) options.in.record_end = found.record_end;
-    // Given as an option, an escape would lose the letters that were found to follow it. One that
-    // is open is left to later files, which may show Spark's.
+    // The option cannot list the letters that may follow an escape, so such an escape is left to
+    // the sniffer. So is one that this file does not decide, since later files may show Spark's.
     if (found.escape_letters.empty() && !is_open(sniffing::spark_signs(layout).escape))
       options.in.escape = found.escape;
     if (found.escapes_only_in_quotes) {

@@ -11,6 +11,7 @@
 
 #include "core/arrow_check.h"
 #include "table/model/json.h"
+#include "table/model/staged_sink.h"
 
 namespace cleave::testing {
 namespace {
