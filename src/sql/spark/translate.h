@@ -20,8 +20,8 @@ struct UnknownColumn final : Error {
       : Error(ErrorKind::kUsage, message, std::move(place)) {}
 };
 
-/// A Spark expression over `columns`, as DuckDB's SQL that gives what Spark gives. Throws a usage
-/// error, with the spelling to use, for one that it cannot do that for.
+/// Translates a Spark expression over `columns` into DuckDB's SQL with the same result. If it
+/// cannot, throws a usage error that says what to write instead.
 Value translate(Connection& connection, std::string_view expression, const arrow::Schema& columns);
 
 /// SQL that turns the column `sql` from the type `from` into the one that a table keeps it in.
