@@ -26,7 +26,6 @@
 #include "io/url.h"
 #include "read/describe.h"
 #include "read/reader.h"
-#include "sql/quote.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -46,34 +45,10 @@ std::string yaml_text(std::string text) {
   static const RE2 printable(R"([^\p{Cc}\x{2028}\x{2029}]*)");
   if (RE2::FullMatch(text, plain) && !RE2::FullMatch(text, reserved)) return text;
   RE2::GlobalReplace(&text, R"(\$\{)", "$${");
-  if (RE2::FullMatch(text, printable)) return sql::enclosed(text, '\'');
+  if (RE2::FullMatch(text, printable)) return enclosed(text, '\'');
   std::string quoted;
   append_json_string(quoted, text);
   return quoted;
-}
-
-// Writes the sniffed dialect into the options, so that a feed that drifts from it is noticed.
-void pin_layout(const Layout& layout, Options& options) {
-  if (layout.format->needs_options || layout.typed) return;
-  if (!layout.format->is_delimited) {
-    options.from = format_name(layout);
-    return;
-  }
-  const Dialect& dialect = layout.dialect;
-  const bool is_found = options.in.preset.empty();
-  options.in.delimiter = dialect.delimiter;
-  options.in.quote = dialect.quote;
-  if (!dialect.record_end.empty()) options.in.record_end = dialect.record_end;
-  // The option cannot list the letters that may follow an escape, so such an escape is left to the
-  // sniffer. So is one that this file does not decide, since later files may show Spark's.
-  if (dialect.escape_letters.empty() && !is_open(layout.escape_sign))
-    options.in.escape = dialect.escape;
-  if (dialect.escapes_only_in_quotes) {
-    options.in.preset = "spark";
-    // That dialect has no null marker, but the sample was read with the usual one.
-    if (is_found && !layout.has_spark_nulls && options.in.nulls.empty()) options.in.nulls = {"\\N"};
-  }
-  options.in.header_rows = layout.header_records.size();
 }
 
 // Writes down the date order and decimal mark, which a later file's values may not show.
@@ -217,7 +192,7 @@ std::string draft_contract(const std::string& location, Options options, Control
   const Layout layout = options.skip_footer > 0U
                             ? find_skipped_footer(inputs.front(), options, control).layout
                             : report.layout;
-  pin_layout(layout, options);
+  layout.format->pin_layout(layout, options);
   if (trailer && options.skip_footer == 1U) options.skip_footer.reset();
 
   const std::string name = yaml_text(feed_name(inputs.front()->name()));

@@ -10,13 +10,13 @@
 #include "column/evidence.h"
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "types/types.h"
 #include "write/text/value_text.h"
 
 namespace cleave {
 namespace {
 
 using ArrayPointer = std::shared_ptr<arrow::Array>;
-using TypePointer = std::shared_ptr<arrow::DataType>;
 
 bool is_all_null(const arrow::Array& values) { return values.null_count() == values.length(); }
 
@@ -162,6 +162,8 @@ CastResult cast_lists(const arrow::ListArray& values, const TypePointer& type,
   const std::shared_ptr<arrow::ArrayData> data = values.data()->Copy();
   data->type = type;
   data->child_data = {items.values->data()};
+  // A map's entries are never null, and Arrow insists that they say so.
+  if (type->id() == arrow::Type::MAP) data->child_data[0]->null_count = 0;
   JsonTexts leftover = items.leftover.empty() ? JsonTexts() : json_texts(values);
   for (std::int64_t row = 0; row < std::ssize(leftover); ++row) {
     const auto first = items.leftover.begin() + values.value_offset(row);
@@ -189,6 +191,12 @@ CastResult cast_values(const ArrayPointer& values, const TypePointer& type,
   }
   if (to == arrow::Type::LIST && from == to) {
     return cast_lists(arrow::ListArray(values->data()), type, settings);
+  }
+  if (to == arrow::Type::MAP && from == to) {
+    // A key that does not fit cannot become null, as a value can.
+    const arrow::MapArray maps(values->data());
+    const bool keys_fit = maps.keys()->type()->Equals(parts_of(*type)[0]->type());
+    if (keys_fit || maps.keys()->length() == 0) return cast_lists(maps, type, settings);
   }
   if (arrow::is_nested(to)) return {nulls_for(*values, type), json_texts(*values)};
   return cast_scalars(*values, type, settings, hints);

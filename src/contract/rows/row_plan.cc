@@ -2,7 +2,6 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
@@ -75,9 +74,10 @@ RowPlan::RowPlan(const Contract& contract, const std::shared_ptr<arrow::Schema>&
 }
 
 void RowPlan::keep_types_of(std::span<const TableColumn> columns) {
-  static const RE2 flat(R"(int|long|double|timestamp|decimal\(.*)");
-  for (const TableColumn& column : columns) {
-    if (RE2::FullMatch(column.type, flat)) evaluator.store_as(column.name, parse_type(column.type));
+  using enum ColumnKind;
+  constexpr ColumnKind kReachable[] = {kInt32, kInt64, kDouble, kDecimal, kTimestamp};
+  for (const auto& [name, type] : columns) {
+    if (std::ranges::count(kReachable, column_kind(*type)) > 0) evaluator.store_as(name, type);
   }
 }
 
