@@ -124,9 +124,7 @@ class ParserChooser {
   /// The family for a column whose own values fit both, or 0 if it is too close to call.
   [[nodiscard]] std::uint16_t likelier_mark(const ColumnSpec& column,
                                             const Evidence& evidence) const {
-    if (evidence.has(kConflict)) {
-      return expects_decimal_commas_ ? kComma : kPoint;
-    }
+    if (evidence.has(kConflict)) return expects_decimal_commas_ ? kComma : kPoint;
     const bool has_point = evidence.has(kHasPoint);
     const bool has_comma = evidence.has(kHasComma);
     if (has_point && has_comma) return 0;

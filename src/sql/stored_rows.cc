@@ -14,7 +14,6 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "sql/quote.h"
-#include "table/model/staged_sink.h"
 #include "types/types.h"
 #include "write/partitioned.h"
 

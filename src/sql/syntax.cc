@@ -63,10 +63,6 @@ std::string in_duckdb_syntax(std::string_view text) {
   return out;
 }
 
-std::string print_select(Connection& connection, const Node& tree) {
-  return connection.text_of(fmt::format("SELECT json_deserialize_sql({})", literal(tree.dump())));
-}
-
 // Calls `visit` on each object of the tree, children first.
 void walk(Node& node, const std::function<void(Node&)>& visit) {
   if (!node.is_structured()) return;
@@ -179,12 +175,6 @@ void translate_call(Connection& connection, Node& node) {
   }
 }
 
-std::string truncating_cast(Connection& connection, std::string_view type, bool is_try) {
-  const std::string_view kind = is_try ? "TRY_CAST" : "CAST";
-  connection.execute(fmt::format(kCastMacro, kind, type));
-  return lower_case(fmt::format("{}_{}", kind, type));
-}
-
 bool is_integer_cast(const Node& node) {
   constexpr std::array kIntegers{"TINYINT", "SMALLINT", "INTEGER", "BIGINT"};
   return has(node, "class", "CAST") &&
@@ -221,8 +211,10 @@ void translate_node(Connection& connection, Node& node) {
   if (has(node, "class", "FUNCTION")) {
     translate_call(connection, node);
   } else if (is_integer_cast(node)) {
-    const std::string name =
-        truncating_cast(connection, node["cast_type"]["id"].get<std::string>(), node["try_cast"]);
+    const std::string_view kind = node["try_cast"] == true ? "TRY_CAST" : "CAST";
+    const std::string type = node["cast_type"]["id"];
+    connection.execute(fmt::format(kCastMacro, kind, type));
+    const std::string name = lower_case(fmt::format("{}_{}", kind, type));
     replace_keeping_alias(node, call(name.c_str(), Node::array({std::move(node["child"])})));
   } else if (has(node, "type", "OPERATOR_TRY")) {
     connection.execute("CREATE MACRO IF NOT EXISTS try_value(x) AS " + spark::null_on_error("x"));
@@ -306,7 +298,7 @@ std::string translate_query(Connection& connection, std::string_view text, const
     translate_node(connection, node);
     translate_table(node, subqueries, find);
   });
-  return print_select(connection, tree);
+  return connection.text_of(fmt::format("SELECT json_deserialize_sql({})", literal(tree.dump())));
 }
 
 }  // namespace cleave::sql
