@@ -8,6 +8,8 @@
 #include <filesystem>
 
 #include "core/arrow_check.h"
+#include "io/locations.h"
+#include "io/spool.h"
 #include "types/types.h"
 #include "write/sinks.h"
 
@@ -25,28 +27,20 @@ class FileObjectOutput final : public Output {
   FileObjectOutput(nb::handle target, Call& call) : target_(target), call_(call) {}
 
   [[nodiscard]] bool seekable() const override { return false; }
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
 
-  void append(std::string_view bytes) override {
-    call_.in_python([&] { target_.attr("write")(nb::bytes(bytes.data(), bytes.size())); });
-    size_ += bytes.size();
+  void write_at(std::uint64_t /*offset*/, std::span<const std::string_view> pieces) override {
+    for (const std::string_view bytes : pieces) {
+      call_.in_python([&] { target_.attr("write")(nb::bytes(bytes.data(), bytes.size())); });
+    }
   }
-
-  std::uint64_t reserve(std::uint64_t /*count*/) override { refuse_to_seek(); }
-  void write_at(std::uint64_t /*offset*/, std::string_view /*bytes*/) override { refuse_to_seek(); }
-  void restart() override {
-    if (size_ > 0) refuse_to_seek();
-  }
-  void finish() override {}
 
  private:
-  [[noreturn]] static void refuse_to_seek() {
+  void truncate() override {
     throw Error(ErrorKind::kIo, "a file object is written only from front to back");
   }
 
   nb::handle target_;
   Call& call_;
-  std::uint64_t size_ = 0;
 };
 
 std::string_view view_of(nb::handle bytes) {
@@ -55,11 +49,12 @@ std::string_view view_of(nb::handle bytes) {
 }
 
 std::shared_ptr<Input> file_object_input(std::string name, nb::handle read, Call& call) {
-  return stream_input(std::move(name), [read, &call](std::span<char> out) {
-    std::size_t size = 0;
-    call.in_python([&] { size = view_of(read(out.size())).copy(out.data(), out.size()); });
-    return size;
-  });
+  return stream_input(
+      std::move(name), [read, &call](std::span<char> out, const Control* /*control*/) {
+        std::size_t size = 0;
+        call.in_python([&] { size = view_of(read(out.size())).copy(out.data(), out.size()); });
+        return size;
+      });
 }
 
 Inputs located_inputs(const std::vector<std::string>& locations) {

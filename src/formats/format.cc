@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "formats/plan.h"
-#include "io/encoding.h"
+#include "io/decode/encoding.h"
 
 namespace cleave {
 
@@ -21,6 +21,10 @@ Layout Format::find_message_layout(Text& text, const Options& options) const {
   return find_layout(text, text.size().value_or(0), options);
 }
 
+void Format::pin_layout(const Layout& layout, Options& options) const {
+  if (!needs_options && !is_binary) options.from = format_name(layout);
+}
+
 void Format::name_fields(const Plan& plan, const Source& source) const {
   Layout& layout = source.shape->layout;
   if (plan.job.rename && !layout.names.empty()) plan.job.rename(*source.input, layout);
@@ -28,6 +32,22 @@ void Format::name_fields(const Plan& plan, const Source& source) const {
 
 Layout Format::layout_to_inspect(const Plan& /*plan*/, const Source& source) const {
   return source.shape->layout;
+}
+
+std::unique_ptr<Text> open_input(const Formats& formats, Input& input, const Options& options,
+                                 const Control* control) {
+  try {
+    return input.open({options.in.encoding, formats.back()->is_binary, true, control});
+  } catch (const Error& error) {
+    // Opening refuses what is plainly not text. To look at the bytes first would open each text
+    // twice.
+    if (error.kind() != ErrorKind::kData) throw;
+    auto bytes = input.open({.binary = true, .control = control});
+    for (const auto& format : formats) {
+      if (format->is_binary && format->recognises(*bytes, UINT64_MAX, options)) return bytes;
+    }
+    throw;
+  }
 }
 
 const std::shared_ptr<Format>& recognise(const Formats& formats, Text& text, std::uint64_t end,

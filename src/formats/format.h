@@ -63,6 +63,8 @@ class Format : public FormatTraits {
                                    Text& /*text*/) const {
     return false;
   }
+  /// Whether a file that ends in these bytes is complete, though they are no record end.
+  [[nodiscard]] virtual bool is_whole(std::string_view /*last_bytes*/) const { return false; }
   /// For a file that may grow: moves the end of `source` before a record that is half written.
   virtual void resume(const Plan& /*plan*/, Source& /*source*/, const Extent& /*extent*/) const {}
 
@@ -81,6 +83,9 @@ class Format : public FormatTraits {
     return std::nullopt;
   }
 
+  /// Sets the options that fix `layout` in a drafted contract, so that a feed's drift is noticed.
+  virtual void pin_layout(const Layout& layout, Options& options) const;
+
   // Planning, in this order.
 
   /// Compares the layouts of all inputs. `find_again` finds them anew, with what that has settled.
@@ -92,8 +97,7 @@ class Format : public FormatTraits {
   /// The layout that the job's `inspect` sees for `source`.
   [[nodiscard]] virtual Layout layout_to_inspect(const Plan& plan, const Source& source) const;
   /// Adds what the format knows of the values to `columns`, one for each of `Plan::all_names`.
-  virtual void describe_columns(const Plan& /*plan*/, std::vector<ColumnPrior>& /*columns*/) const {
-  }
+  virtual void describe_columns(const Plan& /*plan*/, std::vector<ColumnSpec>& /*columns*/) const {}
 
   // A layout may leave a question open until a record depends on it. The splitter then reports a
   // flaw with `is_open_question`.
@@ -123,6 +127,10 @@ class Format : public FormatTraits {
 
 /// The formats that a read's inputs may have. The last takes any input that the others do not.
 using Formats = std::vector<std::shared_ptr<Format>>;
+
+/// Opens `input` as text, or as bytes if it is in one of the binary `formats`.
+std::unique_ptr<Text> open_input(const Formats& formats, Input& input, const Options& options,
+                                 const Control* control);
 
 const std::shared_ptr<Format>& recognise(const Formats& formats, Text& text, std::uint64_t end,
                                          const Options& options);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
+#include <algorithm>
 #include <any>
 #include <cstdint>
 #include <memory>
@@ -15,25 +18,28 @@ namespace cleave {
 
 class Format;
 
-/// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
-enum class EscapeSign : std::uint8_t {
-  kMoot,      ///< An option says, or the dialect leaves no room for it.
-  kNone,      ///< Both readings give the same values.
-  kDoubtful,  ///< They give different values, and both are possible.
-  kUnlikely,  ///< The writer's habits are not Spark's, so only a proof counts.
-  kFor,
-  kAgainst,
-};
-
-constexpr bool is_open(EscapeSign sign) {
-  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
-         sign == EscapeSign::kUnlikely;
-}
-
 /// The order of day and month in a column whose dates the format itself reads.
-struct DateOrder {
+struct ColumnDateOrder {
   std::string_view column;
   bool is_day_first = false;
+};
+
+/// The rows of an input that stores values with their types. It has no text, so the reader counts
+/// offsets as if each row took `row_bytes`.
+struct TypedRows {
+  /// `bytes` is about what all rows take when they are not compressed.
+  TypedRows(arrow::FieldVector stored, std::uint64_t rows, std::uint64_t bytes)
+      : fields(std::move(stored)),
+        count(rows),
+        row_bytes(std::min(
+            std::max<std::uint64_t>(bytes / (rows + 1), sizeof(double) * (fields.size() + 1)),
+            kMostRowBytes)) {}
+
+  static constexpr std::uint64_t kMostRowBytes = 1 << 20;
+
+  arrow::FieldVector fields;
+  std::uint64_t count;
+  std::uint64_t row_bytes;
 };
 
 /// Where one file's records lie and how they are spelled.
@@ -55,11 +61,8 @@ struct Layout {
   std::shared_ptr<const Format> format;  ///< Set by whoever asked it for the layout.
   std::any state;       ///< What else the format knows of the input, in a type of its own.
   bool is_log = false;  ///< Its first columns are `kLogColumns`.
-  std::optional<DateOrder> date_order;
-  EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
-  bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
-  /// Spark was found to have written null as an empty field, so `\N` is text.
-  bool has_spark_nulls = false;
+  std::optional<ColumnDateOrder> date_order;
+  std::optional<TypedRows> typed;  ///< If set, the splitters are `BatchSplitter`s.
 };
 
 }  // namespace cleave

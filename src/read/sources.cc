@@ -94,6 +94,12 @@ class SourceFinder {
     } else {
       sniff(source, *text, text->size().value_or(kUnknownEnd));
     }
+    if (const auto& rows = source.shape->layout.typed) {
+      source.end = source.shape->is_empty() ? 0 : rows->count * rows->row_bytes;
+      // Such a file cannot grow, so an earlier read has taken all of it.
+      if (extent.begin > 0) source.begin = source.end;
+      return;
+    }
     const bool is_binary = source.shape->format().is_binary;
     // Knowing the size of a small stream lets it share a chunk with its neighbours.
     if (!text->size() && source.input->stored_size().value_or(UINT64_MAX) < kSmallStreamBytes) {
@@ -145,10 +151,10 @@ class SourceFinder {
   const Options& options_;
 };
 
-/// Messages are all of one layout, and have nothing above or below them.
+/// A topic's messages all have one layout, and no header or footer.
 void find_message_sources(Plan& plan) {
   std::vector<const Messages*> parts;
-  for (const auto& input : plan.job.inputs) parts.push_back(&dynamic_cast<const Messages&>(*input));
+  for (const auto& input : plan.job.inputs) parts.push_back(input->messages());
   const Options& options = plan.job.options;
   const std::unique_ptr<Text> text = joined_text(parts);
   const auto& format = recognise(plan.formats, *text, text->size().value_or(0), options);
@@ -171,7 +177,7 @@ void find_sources(Plan& plan) {
   const std::size_t count = plan.job.inputs.size();
   if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
   plan.sources.assign(count, {});
-  if (std::dynamic_pointer_cast<Messages>(plan.job.inputs[0])) return find_message_sources(plan);
+  if (plan.job.inputs[0]->messages() != nullptr) return find_message_sources(plan);
   SourceFinder finder(plan);
   finder.find(0);
   constexpr std::size_t kFilesPerTask = 16;

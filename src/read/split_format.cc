@@ -1,6 +1,6 @@
 #include "read/split_format.h"
 
-#include "core/archive.h"
+#include "core/serialization.h"
 
 namespace cleave {
 
@@ -9,8 +9,7 @@ void each_member(auto& visit, Layout& layout) {
   visit(dialect.delimiter, dialect.record_end, dialect.quote, dialect.escape,
         dialect.escape_letters, dialect.comment, layout.names, layout.has_header,
         layout.header_records, layout.trailing_delimiter, layout.data_start, layout.is_log,
-        dialect.escapes_only_in_quotes, dialect.allows_padded_quotes, layout.escape_sign,
-        layout.keeps_null_rows, layout.has_spark_nulls);
+        dialect.escapes_only_in_quotes, dialect.allows_padded_quotes);
 }
 
 // Its padding would make equal splits differ.
@@ -34,7 +33,7 @@ void each_member(auto& visit, SplitContent::File& file) {
 
 void each_member(auto& visit, SplitContent& split) {
   visit(split.is_checked, split.has_made_up_names, split.groups, split.all_names, split.evidence,
-        split.outline, split.shapes, split.files, split.stretches, split.templates, split.skipped);
+        split.outline, split.shapes, split.files, split.segments, split.templates, split.skipped);
 }
 
 std::string pack_split(SplitContent content) { return pack(std::move(content)); }

@@ -3,17 +3,18 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <deque>
 #include <vector>
 
 #include "core/arrow_check.h"
 #include "core/strings.h"
+#include "sql/native/function.h"
 #include "sql/quote.h"
-#include "types/time_zone.h"
+#include "types/types.h"
 
 namespace cleave::sql {
 namespace {
@@ -21,6 +22,7 @@ namespace {
 using duck::api;
 
 constexpr std::chrono::milliseconds kInterruptPeriod{20};
+constexpr std::int64_t kResultBatchRows = 32 << 10;
 constexpr std::size_t kMostMessageCharacters = 600;
 
 // DuckDB's message on one line, without its echo of a statement that the user did not write.
@@ -42,20 +44,16 @@ std::string icu_zone(const std::string& name) {
 }
 
 std::shared_ptr<arrow::Schema> labelled_utc(const arrow::Schema& schema) {
-  arrow::FieldVector fields = schema.fields();
-  for (auto& field : fields) {
-    const auto* time = dynamic_cast<const arrow::TimestampType*>(field->type().get());
-    if (time != nullptr && !time->timezone().empty()) {
-      field = field->WithType(arrow::timestamp(time->unit(), "UTC"));
-    }
-  }
-  return arrow::schema(std::move(fields));
+  const auto in_utc = [](const TypePointer& instant) {
+    return arrow::timestamp(static_cast<const arrow::TimestampType&>(*instant).unit(), "UTC");
+  };
+  return arrow::schema(
+      replace_kind(arrow::struct_(schema.fields()), ColumnKind::kInstant, in_utc)->fields());
 }
 
 }  // namespace
 
-Database::Database(Settings settings)
-    : settings_(std::move(settings)), natives_(settings_.timezone), handle_((api(), nullptr)) {
+Database::Database(Settings settings) : settings_(std::move(settings)), handle_((api(), nullptr)) {
   duck::Owned<duck::Config, &duck::Api::destroy_config> config;
   api().create_config(config.address());
   const auto set = [&](const char* name, const std::string& value) {
@@ -89,6 +87,16 @@ Database::Database(Settings settings)
   });
 }
 
+void Database::define_functions(duck::Connection connection, std::string_view statement) {
+  static const RE2 call(R"(\b(spark_\w+)\()", RE2::Latin1);
+  const std::scoped_lock lock(mutex_);
+  for (std::string name; RE2::FindAndConsume(&statement, call, &name);) {
+    if (!zone_) zone_.emplace(settings_.timezone.empty() ? "Z" : settings_.timezone);
+    if (!defined_.insert(name).second) continue;
+    native::define_function(connection, name, *zone_, !settings_.timezone.empty());
+  }
+}
+
 Connection::Connection(Database& database) : database_(database) {
   if (api().connect(database.handle_.get(), handle_.address()) != 0) {
     throw Error(ErrorKind::kIo, "cannot connect to DuckDB");
@@ -113,17 +121,18 @@ std::string Connection::text_of(const std::string& query) {
 }
 
 Statement::Statement(Connection& connection, const std::string& text) : connection_(connection) {
-  {
-    Database& database = connection.database();
-    const std::scoped_lock lock(database.mutex_);
-    database.natives_.provide(connection.handle(), text);
-  }
+  connection.database().define_functions(connection.handle(), text);
   if (api().prepare(connection.handle(), text.c_str(), handle_.address()) == 0) return;
   if (const Control* control = connection.database().settings().control) {
     control->throw_if_cancelled();
   }
-  const std::string message = tidy_message(api().prepare_error(handle_.get()));
-  throw Error(message.starts_with("IO Error") ? ErrorKind::kIo : ErrorKind::kUsage, message);
+  // A prepared statement has only the text of its error. A result has the type too, so the
+  // statement is planned once more, without running it.
+  duck::OwnedResult explained;
+  api().query(connection.handle(), ("EXPLAIN " + text).c_str(), explained.address());
+  const duck::ErrorType type = api().result_error_type(explained.address());
+  throw DuckDbError(type == duck::ErrorType::kIo ? ErrorKind::kIo : ErrorKind::kUsage,
+                    tidy_message(api().prepare_error(handle_.get())), type);
 }
 
 Rows::Rows(Statement& statement, Delivery delivery)
@@ -153,13 +162,19 @@ void Rows::throw_if_failed() {
   const char* message = api().result_error(result_.address());
   if (message == nullptr) return;
   if (control_ != nullptr) control_->throw_if_cancelled();
-  const std::string line = tidy_message(message);
-  // When one thread of a stream fails, another may report only that it was stopped.
-  if (delivery_ == kStreamed && line.starts_with("INTERRUPT")) const Rows fails_again(statement_);
-  if (line.starts_with("Out of Memory")) {
+  const duck::ErrorType type = api().result_error_type(result_.address());
+  // When one thread of a streamed query fails, another may report only that it was interrupted.
+  // Running the query again without streaming throws the real error.
+  if (delivery_ == kStreamed && type == duck::ErrorType::kInterrupt) const Rows again(statement_);
+  if (type == duck::ErrorType::kOutOfMemory) {
     throw Error(ErrorKind::kIo, "the query needs more memory than it may use; raise --memory");
   }
-  throw Error(ErrorKind::kData, line);
+  throw DuckDbError(ErrorKind::kData, tidy_message(message), type);
+}
+
+arrow::Status Rows::ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) {
+  *batch = next(kResultBatchRows);
+  return arrow::Status::OK();
 }
 
 std::shared_ptr<arrow::RecordBatch> Rows::next(std::int64_t enough) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
+#include <arrow/record_batch.h>
 
 #include <cstdint>
 #include <memory>
@@ -10,19 +10,28 @@
 #include <string>
 
 #include "core/control.h"
+#include "core/error.h"
 #include "core/ticker.h"
 #include "sql/duckdb_api.h"
-#include "sql/native/registry.h"
+#include "types/time_zone.h"
 
 namespace cleave::sql {
 
 struct Settings {
   unsigned threads = 1;  ///< With one, a query runs on the thread that asks for it.
   std::optional<std::uint64_t> memory;
-  std::string timezone;      ///< In which an instant has a date and a time of day. Empty for UTC.
-  std::string spill_folder;  ///< Empty: queries can touch no file at all.
+  std::string timezone;      ///< The session's zone. Empty for UTC.
+  std::string spill_folder;  ///< If empty, queries may not read or write any file.
   const Control* control = nullptr;
-  bool is_bare = false;  ///< Without a time zone, which takes time to set up.
+  bool is_bare = false;  ///< Skips the slow setup of the time zone and the calendar.
+};
+
+/// An error that DuckDB raised, with its own classification.
+struct DuckDbError : Error {
+  DuckDbError(ErrorKind kind, const std::string& message, duck::ErrorType duckdb_type)
+      : Error(kind, message), type(duckdb_type) {}
+
+  duck::ErrorType type;
 };
 
 /// An empty DuckDB in memory that has Spark's functions and never loads an extension.
@@ -36,8 +45,12 @@ class Database {
   friend class Connection;
   friend class Statement;
 
+  /// Defines the `spark_` functions that `statement` calls, if they are not defined yet.
+  void define_functions(duck::Connection connection, std::string_view statement);
+
   Settings settings_;
-  native::Registry natives_;
+  std::optional<TimeZone> zone_;
+  std::set<std::string> defined_;
   duck::Owned<duck::Database, &duck::Api::close> handle_;
   std::mutex mutex_;
   std::set<duck::Connection> connections_;
@@ -79,14 +92,15 @@ class Statement {
 };
 
 /// One run of a statement. A value that cannot be computed is a data error.
-class Rows {
+class Rows final : public arrow::RecordBatchReader {
  public:
   enum Delivery : std::uint8_t { kAtOnce, kStreamed };
 
   explicit Rows(Statement& statement, Delivery delivery = kAtOnce);
 
   /// Instants are labelled UTC, whatever the database's time zone.
-  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override;
 
   /// The next rows as one batch: `enough` or a few more, if there are as many. Null at the end.
   std::shared_ptr<arrow::RecordBatch> next(std::int64_t enough = INT64_MAX);
@@ -97,7 +111,7 @@ class Rows {
   Statement& statement_;
   Delivery delivery_;
   const Control* control_;
-  duck::Owned<duck::Result, &duck::Api::destroy_result> result_;
+  duck::OwnedResult result_;
   duck::Owned<duck::ArrowOptions, &duck::Api::destroy_arrow_options> arrow_options_;
   std::shared_ptr<arrow::Schema> schema_;
   bool ended_ = false;

@@ -5,7 +5,9 @@
 #include <arrow/scalar.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <mariadb/mysql.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -17,9 +19,9 @@
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/url.h"
-#include "sql/mysql_values.h"
-#include "sql/quote.h"
-#include "write/value_text.h"
+#include "table/model/json.h"
+#include "types/types.h"
+#include "write/text/value_text.h"
 
 namespace cleave::sql {
 namespace {
@@ -33,22 +35,6 @@ constexpr unsigned kMysqlTimeoutSeconds = 60;
 using MysqlValue = std::optional<std::string>;
 
 std::string mysql_name(std::string_view name) { return enclosed(name, '`'); }
-
-std::string mysql_type(const arrow::DataType& type) {
-  const arrow::Type::type id = type.id();
-  if (id == arrow::Type::BOOL) return "BOOLEAN";
-  if (id == arrow::Type::UINT64) return "BIGINT UNSIGNED";
-  if (arrow::is_integer(id)) return "BIGINT";
-  if (arrow::is_floating(id)) return "DOUBLE";
-  if (arrow::is_decimal(id)) {
-    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-    return fmt::format("DECIMAL({},{})", decimal.precision(), decimal.scale());
-  }
-  if (arrow::is_date(id)) return "DATE";
-  if (arrow::is_time(id)) return "TIME(6)";
-  if (id == arrow::Type::TIMESTAMP) return "DATETIME(6)";
-  return arrow::is_binary(id) ? "LONGBLOB" : "LONGTEXT";
-}
 
 // As text, which MySQL turns into the column's type without a detour through a double.
 MysqlValue mysql_value(const arrow::Array& array, std::int64_t row) {
@@ -75,7 +61,7 @@ std::shared_ptr<arrow::Array> without_zone(const std::shared_ptr<arrow::Array>& 
   return unwrap(array->View(arrow::timestamp(type.unit())));
 }
 
-/// Row after row.
+/// All values, one row after another.
 std::vector<MysqlValue> gather_values(arrow::RecordBatchReader& rows) {
   std::vector<MysqlValue> values;
   std::uint64_t count = 0;
@@ -95,6 +81,72 @@ std::vector<MysqlValue> gather_values(arrow::RecordBatchReader& rows) {
     }
   }
   return values;
+}
+
+/// The significant digits and the place of the point.
+std::string canonical_number(std::string_view text) {
+  static const RE2 number(R"((-?)(0|[1-9]\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?)");
+  std::string sign;
+  std::string whole;
+  std::string fraction;
+  std::string exponent;
+  if (!RE2::FullMatch(text, number, &sign, &whole, &fraction, &exponent)) return std::string(text);
+  const std::string digits = whole + fraction;
+  const std::size_t first = digits.find_first_not_of('0');
+  if (first == std::string::npos) return "0";
+  return fmt::format("{}0.{}e{}", sign,
+                     digits.substr(first, digits.find_last_not_of('0') + 1 - first),
+                     std::ssize(whole) - static_cast<long>(first) + std::atol(exponent.c_str()));
+}
+
+std::string canonical_time(std::string_view text) {
+  static const RE2 trailing_zeros(R"(\.0*$|(\.\d*[1-9])0*$)");
+  std::string time(text);
+  std::ranges::replace(time, 'T', ' ');
+  RE2::Replace(&time, trailing_zeros, R"(\1)");
+  constexpr std::string_view kMidnight = " 00:00:00";
+  if (time.ends_with(kMidnight)) time.resize(time.size() - kMidnight.size());
+  return time;
+}
+
+/// The keys and values, sorted, since the server puts keys in an order of its own.
+std::string canonical_json(std::string_view text) {
+  static const RE2 token(R"(("(?:[^"\\]|\\.)*"|[-+.\w]+))", RE2::Latin1);
+  std::vector<std::string> tokens;
+  for (std::string found; RE2::FindAndConsume(&text, token, &found);) {
+    tokens.push_back(found.starts_with('"') ? dump(Json::parse(found, nullptr, false))
+                                            : canonical_number(found));
+  }
+  std::ranges::sort(tokens);
+  return fmt::to_string(fmt::join(tokens, ","));
+}
+
+/// A form that is equal for texts that mean the same in a column of this `type`: `1.50` and `15e-1`
+/// as numbers, or a date and its midnight. Leading zeros make a difference.
+std::string canonical_value(std::string_view text, enum_field_types type) {
+  switch (type) {
+    case MYSQL_TYPE_DATE:
+    case MYSQL_TYPE_TIME:
+    case MYSQL_TYPE_DATETIME:
+    case MYSQL_TYPE_TIMESTAMP:
+      return canonical_time(text);
+    case MYSQL_TYPE_JSON:
+      return canonical_json(text);
+    default:
+      return IS_NUM(type) ? canonical_number(text) : std::string(text);
+  }
+}
+
+/// The same for a value as the server sends it, which has its bits raw and may be zero-filled.
+std::string canonical_stored_value(std::string_view text, const MYSQL_FIELD& column) {
+  if (column.type == MYSQL_TYPE_BIT) {
+    std::uint64_t bits = 0;
+    for (const char byte : text) bits = bits << 8 | static_cast<unsigned char>(byte);
+    return std::to_string(bits);
+  }
+  const bool is_filled = (column.flags & ZEROFILL_FLAG) != 0 && column.type != MYSQL_TYPE_TIMESTAMP;
+  while (is_filled && text.size() > 1 && text[0] == '0' && is_digit(text[1])) text.remove_prefix(1);
+  return canonical_value(text, column.type);
 }
 
 /// A connection to the server of one table. Closing it rolls back what was not committed.
@@ -207,7 +259,8 @@ class MysqlTable {
     }
     std::string columns;
     for (const auto& field : schema.fields()) {
-      columns += fmt::format(",{} {}", mysql_name(field->name()), mysql_type(*field->type()));
+      columns += fmt::format(",{} {}", mysql_name(field->name()),
+                             type_name(*field->type(), TypeSystem::kMysql));
     }
     execute(fmt::format("CREATE TABLE {} ({}) ENGINE=InnoDB CHARSET=utf8mb4", mysql_name(name_),
                         columns.substr(1)));
@@ -276,11 +329,11 @@ class MysqlTable {
       std::unordered_map<MysqlValue, std::size_t> stored;
       while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
         const std::size_t size = mysql_fetch_lengths(result.get())[0];
-        ++stored[row[0] == nullptr ? MysqlValue() : stored_mysql_meaning({row[0], size}, field)];
+        ++stored[row[0] == nullptr ? MysqlValue() : canonical_stored_value({row[0], size}, field)];
       }
       for (std::size_t at = column; at < values.size(); at += width) {
         const MysqlValue& sent = values[at];
-        if (stored[sent ? mysql_meaning(*sent, field.type) : MysqlValue()]-- > 0) continue;
+        if (stored[sent ? canonical_value(*sent, field.type) : MysqlValue()]-- > 0) continue;
         fail(
             fmt::format("column '{}' would change the value {}; widen the column, or round or "
                         "cast in the query",

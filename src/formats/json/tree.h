@@ -21,13 +21,13 @@ namespace cleave::json {
 /// What the records of one pass are expected to be. Immutable, so threads share one.
 struct Expectation {
   std::shared_ptr<const Outline> outline;
-  std::vector<std::optional<ColumnPrior>> columns;  ///< For each field, if it is wanted.
+  std::vector<std::optional<ColumnSpec>> columns;  ///< For each field, if it is wanted.
   Options options;
   bool is_log = false;
   unsigned needed = 0;  ///< See `LogMapper`.
 };
 
-/// One path of the records: what may stand there, and what does in the strip at hand.
+/// One path of the records: what may stand there, and what does in the current strip.
 struct Node : FieldTree {
   /// What to do within an object or array.
   enum class Inside : std::uint8_t { kSkip, kOutlined, kDeclared };
@@ -60,7 +60,7 @@ struct Node : FieldTree {
   Node* first = nullptr;      ///< The key that came first within it.
   std::uint32_t filled = 0;   ///< No slot from here on has a value.
   std::uint8_t accepted = 0;  ///< The kinds that need no second look.
-  std::uint8_t kinds = 0;     ///< The kinds that are no news.
+  std::uint8_t kinds = 0;     ///< The kinds that the outline has.
   Inside inside = Inside::kSkip;
   std::string quoted;
 
@@ -69,9 +69,9 @@ struct Node : FieldTree {
   std::size_t depth = 0;
   std::size_t width = 1;  ///< The cells that a slot takes, with those of its keys at all depths.
   std::unordered_map<std::string_view, Node*> members;
-  Node* item = nullptr;                 ///< Of an array, or the value of a map.
-  Node* map_key = nullptr;              ///< Only in a declared map.
-  const ColumnPrior* column = nullptr;  ///< The one that it is, or is part of.
+  Node* item = nullptr;                ///< Of an array, or the value of a map.
+  Node* map_key = nullptr;             ///< Only in a declared map.
+  const ColumnSpec* column = nullptr;  ///< The one that it is, or is part of.
 
   std::optional<std::string> prefix;  ///< In a log, and outside arrays: the path, and a dot.
   std::optional<LogKey> log_key;
@@ -95,8 +95,8 @@ class Tree {
  private:
   Node& add(Node* parent);
   Node& add_member(Node& parent, const std::string& key);
-  void follow(Node& node, const Outline& outline, const ColumnPrior* prior);
-  void declare(Node& node, const ColumnPrior& prior);
+  void follow(Node& node, const Outline& outline, const ColumnSpec* spec);
+  void declare(Node& node, const ColumnSpec& spec);
 
   std::deque<Node> nodes_;
   Node nobody_;

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/cached.h"
 #include "sql/duckdb_api.h"
 #include "types/time_zone.h"
 
@@ -39,7 +39,7 @@ using Unscaled = arrow::Decimal128;
 /// The number of items in an array or map of any type.
 enum class ItemCount : std::int32_t {};
 
-/// Stands for either of DuckDB's timestamps, as `Timestamp` does.
+/// DuckDB's TIMESTAMPTZ if a time zone was given, and else its TIMESTAMP.
 inline constexpr int kSparkTimestampType = -1;
 
 struct Function {
@@ -55,6 +55,23 @@ std::span<const Function> pattern_functions();
 std::span<const Function> text_functions();
 std::span<const Function> time_functions();
 
+/// Gives DuckDB all overloads of the function `name`. `zone` must outlive the database's queries.
+/// Without `is_zoned`, Spark's timestamps have no zone.
+void define_function(duck::Connection connection, const std::string& name, TimeZone& zone,
+                     bool is_zoned);
+
+/// As Java's `Double.toString` and `Float.toString`: `1.0`, `1.0E7`, `NaN`.
+template <typename Real>
+std::string java_text(Real value);
+
+/// As Java's `String.trim`, which drops spaces and control characters.
+constexpr std::string_view java_trim(std::string_view text) {
+  const auto is_space = [](unsigned char c) { return c <= ' '; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 /// Throws a data error: this row's value cannot be computed.
 [[noreturn]] void fail(const std::string& why);
 [[noreturn]] void fail_cast(Text text, Text type);
@@ -64,24 +81,6 @@ template <typename T>
 std::optional<T> cast_result(std::optional<T> value, Text text, bool is_try, Text type) {
   if (!value && !is_try) fail_cast(text, type);
   return value;
-}
-
-/// The `T` that is made from `key`. A thread keeps those it has made, each at least until its next
-/// call.
-template <typename T>
-T& cached(Text key) {
-  constexpr std::size_t kMostKept = 64;
-  thread_local std::map<std::string, T, std::less<>> kept;
-  thread_local std::pair<const std::string, T>* last = nullptr;
-  if (last != nullptr && last->first == key) return last->second;
-  last = nullptr;
-  auto found = kept.find(key);
-  if (found == kept.end()) {
-    if (kept.size() == kMostKept) kept.clear();
-    found = kept.try_emplace(std::string(key), std::string(key)).first;
-  }
-  last = &*found;
-  return last->second;
 }
 
 /// Reads and writes the rows of one of DuckDB's vectors.
@@ -156,8 +155,8 @@ template <> inline constexpr int kTypeOf<Instant> = duck::kTimestampZonedType;
 template <> inline constexpr int kTypeOf<Timestamp> = kSparkTimestampType;
 // clang-format on
 
-template <typename... Parameters, std::size_t... At>
-void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, auto function,
+template <auto F, typename... Parameters, std::size_t... At>
+void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out,
                   std::index_sequence<At...> /*places*/) {
   try {
     const auto& zone =
@@ -169,7 +168,7 @@ void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, 
       if ((columns[At].is_null(row) || ...)) {
         result.set_null(row);
       } else {
-        result.set(row, function(zone, columns[At].template get<Parameters>(row)...));
+        result.set(row, F(zone, columns[At].template get<Parameters>(row)...));
       }
     }
   } catch (const std::exception& fault) {
@@ -177,27 +176,21 @@ void for_each_row(duck::CallInfo info, duck::Chunk arguments, duck::Vector out, 
   }
 }
 
-template <typename Call, typename Result, typename... Parameters>
-Function make_function(Text name) {
+template <auto F, typename Result, typename... Parameters>
+Function describe(Text name, Result (* /*function*/)(const TimeZone&, Parameters...)) {
   return {name,
-          {kTypeOf<Parameters>...},
+          {kTypeOf<std::remove_cvref_t<Parameters>>...},
           kTypeOf<Result>,
           [](duck::CallInfo info, duck::Chunk arguments, duck::Vector out) {
-            for_each_row<Parameters...>(info, arguments, out, Call(),
-                                        std::index_sequence_for<Parameters...>());
+            for_each_row<F, std::remove_cvref_t<Parameters>...>(
+                info, arguments, out, std::index_sequence_for<Parameters...>());
           }};
 }
 
 template <auto F, typename Result, typename... Parameters>
 Function describe(Text name, Result (* /*function*/)(Parameters...)) {
-  using Call = decltype([](const TimeZone&, auto... values) { return F(values...); });
-  return make_function<Call, Result, std::remove_cvref_t<Parameters>...>(name);
-}
-
-template <auto F, typename Result, typename... Parameters>
-Function describe(Text name, Result (* /*function*/)(const TimeZone&, Parameters...)) {
-  using Call = decltype([](const TimeZone& zone, auto... values) { return F(zone, values...); });
-  return make_function<Call, Result, std::remove_cvref_t<Parameters>...>(name);
+  constexpr auto kWithZone = +[](const TimeZone&, Parameters... values) { return F(values...); };
+  return describe<kWithZone>(name, kWithZone);
 }
 
 /// `F` as DuckDB's function `name`. If its first parameter is a `TimeZone`, it gets the query's.

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "sql/spark/builders.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/functions.h"
 #include "sql/spark/translate.h"
 #include "types/time_text.h"
 
@@ -20,7 +19,7 @@ Digits exact_digits(std::string_view operation, Digits a, Digits b) {
   if (operation == "+" || operation == "-")
     return {std::max(a.whole(), b.whole()) + scale + 1, scale};
   if (operation == "*") return {a.precision + b.precision + 1, a.scale + b.scale};
-  if (operation == "div") return {kMostDigits, 0};
+  if (operation == "div") return {kMostDecimalDigits, 0};
   if (operation != "/") return {std::min(a.whole(), b.whole()) + scale, scale};
   const int places = std::max(kFewestKeptPlaces, a.scale + b.precision + 1);
   return {a.whole() + b.scale + places, places};
@@ -30,27 +29,26 @@ Value decimal_result(std::string_view operation, const Value& left, const Value&
   const Digits a = operand_digits(left);
   const Digits b = operand_digits(right);
   const Digits exact = exact_digits(operation, a, b);
-  const bool fits = exact.precision <= kMostDigits;
+  const bool fits = exact.precision <= kMostDecimalDigits;
   const int scale =
       fits ? exact.scale
-           : std::max(kMostDigits - exact.whole(), std::min(exact.scale, kFewestKeptPlaces));
+           : std::max(kMostDecimalDigits - exact.whole(), std::min(exact.scale, kFewestKeptPlaces));
   const Type type = operation == "div"
                         ? arrow::int64()
-                        : arrow::decimal128(std::min(exact.precision, kMostDigits), scale);
+                        : arrow::decimal128(std::min(exact.precision, kMostDecimalDigits), scale);
   const bool is_plain = fits && (operation == "+" || operation == "-" || operation == "*");
   const auto widened = [&](const Value& value, Digits digits) {
     return fmt::format("CAST({} AS DECIMAL({}, {}))", value.sql,
-                       is_plain ? exact.precision : kMostDigits, digits.scale);
+                       is_plain ? exact.precision : kMostDecimalDigits, digits.scale);
   };
   const std::string sql =
       is_plain ? fmt::format("{} {} {}", widened(left, a), operation, widened(right, b))
                : fmt::format("spark_arithmetic_{0}('{1}', {2}, {3}, {4}, {5}, {0})", scale,
                              operation, widened(left, a), a.scale, widened(right, b), b.scale);
-  return {fmt::format("CAST({} AS {})", sql, sql_type(type)), type,
-          !is_plain || left.can_fail || right.can_fail};
+  return {plain_cast(sql, type), type, !is_plain || left.can_fail || right.can_fail};
 }
 
-Value moved_time(const Caster& caster, const Value& time, const Value& amount, int sign) {
+Value add_to_time(const Caster& caster, const Value& time, const Value& amount, int sign) {
   const arrow::Type::type unit = amount.type->id();
   if (time.type->id() == arrow::Type::DATE32 && is_integer(amount.type) &&
       unit != arrow::Type::INT64) {
@@ -91,9 +89,9 @@ Value build_arithmetic(Call& call) {
   const Value& left = call.arguments[0];
   const Value& right = call.arguments[1];
   if (is_time(left.type) && (operation == "+" || operation == "-")) {
-    return moved_time(call.caster, left, right, operation == "+" ? 1 : -1);
+    return add_to_time(call.caster, left, right, operation == "+" ? 1 : -1);
   }
-  if (is_time(right.type) && operation == "+") return moved_time(call.caster, right, left, 1);
+  if (is_time(right.type) && operation == "+") return add_to_time(call.caster, right, left, 1);
   for (const Value& value : call.arguments) {
     if (!is_number(value.type) && !is_string(value.type) && !is_null(value.type)) {
       refuse_type(operation, "numbers", value);
@@ -103,10 +101,8 @@ Value build_arithmetic(Call& call) {
     refuse(fmt::format("{} needs a number on one side; CAST the text, or join texts with ||",
                        operation));
   }
-  const bool is_exact = std::ranges::all_of(call.arguments, [](const Value& value) {
-    return is_integer(value.type) || is_decimal(value.type);
-  });
-  if (is_exact && (is_decimal(left.type) || is_decimal(right.type))) {
+  if (is_exact(left.type) && is_exact(right.type) &&
+      (is_decimal(left.type) || is_decimal(right.type))) {
     return decimal_result(operation, left, right);
   }
   const Values both = call.caster.unified(call.arguments);
@@ -123,10 +119,9 @@ Value build_arithmetic(Call& call) {
     return {fmt::format("spark_div({})", in(arrow::int64())), arrow::int64(), true};
   }
   if (operation == "%" || operation == "pmod") {
-    return {
-        fmt::format("CAST(spark_remainder({}, {}) AS {})",
-                    in(is_real(type) ? type : arrow::int64()), operation == "pmod", sql_type(type)),
-        type, true};
+    const std::string rest = fmt::format(
+        "spark_remainder({}, {})", in(is_real(type) ? type : arrow::int64()), operation == "pmod");
+    return {plain_cast(rest, type), type, true};
   }
   return computed(fmt::format("({} {} {})", both[0].sql, operation, both[1].sql), type, both,
                   is_integer(type));
@@ -163,7 +158,7 @@ Value build_signed(Call& call) {
 Value build_round(Call& call) {
   const Value number = as_number(call, call.arguments[0]);
   const auto places = call.arguments.size() == 1 ? 0 : call.arguments[1].integer;
-  if (!places || std::abs(*places) > kMostDigits - 1) {
+  if (!places || std::abs(*places) > kMostDecimalDigits - 1) {
     refuse("round takes its places as a plain number from -37 to 37");
   }
   const int scale = static_cast<int>(*places);
@@ -177,11 +172,11 @@ Value build_round(Call& call) {
   const int whole = std::max(digits.whole(), -scale) + 1;
   const Type type = is_integer(number.type)
                         ? number.type
-                        : arrow::decimal128(std::min(whole + kept, kMostDigits), kept);
+                        : arrow::decimal128(std::min(whole + kept, kMostDecimalDigits), kept);
   // The wider type has room for the carry.
-  const int room = std::min(whole + digits.scale, kMostDigits);
-  return {fmt::format("CAST(round(CAST({} AS DECIMAL({}, {})), {}) AS {})", number.sql, room,
-                      digits.scale, scale, sql_type(type)),
+  const Type wider =
+      arrow::decimal128(std::min(whole + digits.scale, kMostDecimalDigits), digits.scale);
+  return {plain_cast(fmt::format("round({}, {})", plain_cast(number.sql, wider), scale), type),
           type, number.can_fail || scale < 0};
 }
 
@@ -196,11 +191,10 @@ Value build_floor(Call& call) {
   const Digits digits = digits_of(number.type);
   if (digits.scale == 0) return number;
   const Type type = arrow::decimal128(digits.whole() + 1, 0);
-  return {fmt::format("CAST({}({}) AS {})", name, number.sql, sql_type(type)), type,
-          number.can_fail};
+  return {plain_cast(fmt::format("{}({})", name, number.sql), type), type, number.can_fail};
 }
 
-// Each value's hash is the seed for the next, and a null is passed over.
+// Each value's hash is the seed for the next, and a null leaves it as it is.
 Value build_hash(Call& call) {
   std::string hash = "42";
   for (const Value& value : call.arguments) {

@@ -6,8 +6,7 @@
 
 #include "core/strings.h"
 #include "sql/quote.h"
-#include "sql/spark/builders.h"
-#include "sql/spark/lexer.h"
+#include "sql/spark/functions.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -47,7 +46,7 @@ Value value_of_key(const Call& call) {
                   map_type(call, map).item_type(), call.arguments);
 }
 
-// Of an array of structs, this is the array of their fields.
+// For an array of structs, this gives the array of that field of each.
 Value field_of(const Call& call, const Value& holder, const std::string& name) {
   if (is_array(holder)) {
     const Value field = field_of(call, {"item", item_type(call, holder)}, name);
@@ -56,18 +55,18 @@ Value field_of(const Call& call, const Value& holder, const std::string& name) {
   }
   if (holder.type->id() != arrow::Type::STRUCT)
     refuse_type("a field's name", "a struct or a map", holder);
-  std::vector<std::string> names;
-  for (const auto& field : holder.type->fields()) {
-    names.push_back(field->name());
-    if (!equals_ignoring_case(field->name(), name)) continue;
-    return {fmt::format("struct_extract({}, {})", holder.sql, literal(field->name())),
-            field->type(), holder.can_fail};
+  const arrow::Schema fields(holder.type->fields());
+  const int at = find_field(fields.fields(), name);
+  if (at < 0) {
+    refuse(fmt::format("the struct has no field '{}'; the nearest is '{}'", visible(name),
+                       visible(nearest(name, fields.field_names()))));
   }
-  refuse(fmt::format("the struct has no field '{}'; the nearest is '{}'", visible(name),
-                     visible(nearest(name, names))));
+  return {fmt::format("struct_extract({}, {})", holder.sql, literal(fields.field(at)->name())),
+          fields.field(at)->type(), holder.can_fail};
 }
 
-// `index` counts from 1. It is checked only where it gives null, so the array is mostly made once.
+// `index` counts from 1. Its range is checked only if the item is null, so that the array is
+// usually computed once.
 Value item_of(const Call& call, const std::string& index, bool is_try) {
   const Value& array = call.arguments[0];
   return {fmt::format("coalesce(list_extract({0}, {1}), CASE WHEN spark_lacks_item({0}, {1}, {2}) "
@@ -101,10 +100,7 @@ Value build_struct(Call& call) {
     if (!all[at].text || at + 1 == all.size()) {
       refuse("named_struct takes names in quotes and values in turn");
     }
-    const auto is_same = [&](const auto& field) {
-      return equals_ignoring_case(field->name(), *all[at].text);
-    };
-    if (all[at].text->empty() || std::ranges::any_of(fields, is_same)) {
+    if (all[at].text->empty() || find_field(fields, *all[at].text) >= 0) {
       refuse("each field of named_struct needs a name of its own");
     }
     fields.push_back(arrow::field(*all[at].text, all[at + 1].type));

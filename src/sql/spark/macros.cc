@@ -1,5 +1,3 @@
-#include "sql/spark/macros.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,12 +5,13 @@
 
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
-#include "sql/spark/parameters.h"
+#include "sql/spark/translate.h"
 
 namespace cleave::sql::spark {
 namespace {
 
-// DuckDB lacks these, or has them only for other arguments. Their SQL is that of contracts.
+// The functions that `cleave sql` defines with the same SQL as contracts. DuckDB lacks them, or has
+// them only for other arguments.
 constexpr std::string_view kAddedToQueries =
     "isnull isnotnull signum initcap substring_index btrim locate startswith "
     "endswith sha sha2 crc32 get_json_object rlike regexp regexp_like str_to_map to_date "
@@ -75,7 +74,8 @@ std::string define_macro(Connection& connection, std::string_view name, std::siz
       overloads.push_back(overload_of(*function, count));
     }
   }
-  // The macro's name shows in the name of a result's column, so it is the function's if it can be.
+  // A macro's name appears in the name of the result's column, so use the function's own name
+  // unless that would hide DuckDB's.
   std::string macro = fmt::format("{}{}", name, is_among(name, kAlsoInDuckDb) ? "_spark" : "");
   connection.execute(fmt::format("CREATE MACRO IF NOT EXISTS {}{}", identifier(macro),
                                  fmt::join(overloads, ", ")));

@@ -3,13 +3,9 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
-#include "sql/spark/lexer.h"
-#include "sql/spark/parameters.h"
 #include "types/types.h"
 
 namespace cleave::sql::spark {
@@ -28,7 +24,7 @@ class ExpressionTranslator {
       case Node::kColumn:
         return column(node.text);
       case Node::kDoubleQuoted:
-        if (find_column(node.text)) {
+        if (find_field(columns_.fields(), node.text) >= 0) {
           refuse(
               fmt::format("\"{0}\" is text in Spark and a column elsewhere; write `{0}` for the "
                           "column, or '{0}' for the text",
@@ -53,37 +49,28 @@ class ExpressionTranslator {
   }
 
  private:
-  [[nodiscard]] std::shared_ptr<arrow::Field> find_column(std::string_view name) const {
-    const auto found = std::ranges::find_if(columns_.fields(), [&](const auto& field) {
-      return equals_ignoring_case(field->name(), name);
-    });
-    return found == columns_.fields().end() ? nullptr : *found;
-  }
-
   [[nodiscard]] Value column(const std::string& name) const {
-    if (const auto field = find_column(name)) {
+    if (const int at = find_field(columns_.fields(), name); at >= 0) {
+      const auto& field = columns_.field(at);
       const bool is_encoded = field->type()->id() == arrow::Type::DICTIONARY;
       return {identifier(field->name()), is_encoded ? arrow::utf8() : field->type()};
     }
     if (is_among(lower_case(name), "current_date current_timestamp")) {
       return call({Node::kCall, lower_case(name)});
     }
-    refuse(fmt::format("there is no column '{}'; the nearest is '{}'", visible(name),
-                       visible(nearest(name, columns_.field_names()))));
+    throw UnknownColumn(fmt::format("there is no column '{}'; the nearest is '{}'", visible(name),
+                                    visible(nearest(name, columns_.field_names()))));
   }
 
   static Value constant(const Node& node) {
     Value value{node.text, node.type};
-    if (is_number(node.type)) {
-      value.sql = fmt::format("CAST({} AS {})", literal(node.text), sql_type(node.type));
-    }
+    if (is_number(node.type)) value.sql = plain_cast(literal(node.text), node.type);
     if (is_integer(node.type) || !is_atomic(node.type)) value.integer = std::stoll(node.text);
     return value;
   }
 
   [[nodiscard]] Type in_session(const Type& type) const {
-    if (type->id() == arrow::Type::LIST) return arrow::list(in_session(type->field(0)->type()));
-    return type->id() == arrow::Type::TIMESTAMP && !is_instant(*type) ? caster_.timestamp() : type;
+    return is_instant(*caster_.timestamp()) ? with_instants(type) : type;
   }
 
   [[nodiscard]] Value cast(const Node& node) const {
@@ -109,7 +96,7 @@ class ExpressionTranslator {
     const Value result = computed(function.sql_for(arguments), in_session(parse_type(type)),
                                   call.arguments, function.result.ends_with('!'));
     // A timestamp that is made from an instant stays one.
-    return has_instant && type == "timestamp" ? caster_.cast(result, parse_type("timestamp_utc"))
+    return has_instant && type == "timestamp" ? caster_.cast(result, with_instants(result.type))
                                               : result;
   }
 
@@ -124,9 +111,7 @@ Value translate(Connection& connection, std::string_view expression, const arrow
   Value value = ExpressionTranslator(connection, columns).translate(tree);
   refuse_interval("a contract", value);
   // DuckDB forgets the type of a call that it knows to be null.
-  if (tree.kind != Node::kColumn) {
-    value.sql = fmt::format("CAST({} AS {})", value.sql, sql_type(value.type));
-  }
+  if (tree.kind != Node::kColumn) value.sql = plain_cast(value.sql, value.type);
   return value;
 }
 
@@ -135,7 +120,6 @@ std::string stored_as(Connection& connection, const std::string& sql, const Type
   if (from->id() == arrow::Type::INT64 && stored->id() == arrow::Type::DOUBLE) {
     return fmt::format("spark_exact_double({})", sql);
   }
-  const auto is_exact = [](const Type& type) { return is_integer(type) || is_decimal(type); };
   const bool keeps_value =
       (is_number(from) && stored->id() == arrow::Type::DOUBLE) ||
       (is_exact(from) && is_exact(stored) && digits_of(stored).scale >= digits_of(from).scale) ||

@@ -3,12 +3,9 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "sql/quote.h"
-#include "sql/spark/lexer.h"
 #include "types/types.h"
 
 namespace cleave::sql::spark {
@@ -22,7 +19,7 @@ constexpr int kDigitsOfDouble = 15;
 // The decimal that holds both. If that has too many digits, those before the point come first.
 Type wider_decimal(Digits a, Digits b) {
   const int whole = std::max(a.whole(), b.whole());
-  const int scale = std::min(std::max(a.scale, b.scale), kMostDigits - whole);
+  const int scale = std::min(std::max(a.scale, b.scale), kMostDecimalDigits - whole);
   return arrow::decimal128(whole + scale, scale);
 }
 
@@ -33,17 +30,13 @@ Type wider_number(const Type& a, const Type& b) {
 }
 
 bool never_fails(const Type& from, const Type& to) {
-  if (from->id() == Id::BINARY) return false;  // It may be no UTF-8.
+  if (from->id() == Id::BINARY) return false;  // It may not be UTF-8.
   if (is_null(from) || is_string(to) || (is_time(from) && is_time(to))) return true;
   if (!is_number(from) || !is_number(to)) return false;
   if (is_real(from) || is_real(to)) return is_real(to);
   const Digits old_digits = digits_of(from);
   return digits_of(to).whole() >= old_digits.whole() && digits_of(to).scale >= old_digits.scale &&
          (is_decimal(to) || is_integer(from));
-}
-
-std::string plain_cast(const std::string& sql, const Type& to, bool is_try = false) {
-  return fmt::format("{}({} AS {})", is_try ? "TRY_CAST" : "CAST", sql, sql_type(to));
 }
 
 // `sql` is text or a double.
@@ -78,7 +71,7 @@ std::string cast_number(const std::string& sql, const Type& from, const Type& to
     return decimal_from(plain_cast(sql, arrow::float64()), to, is_try);
   }
   if (from->id() == Id::DOUBLE) return fmt::format("spark_float({})", sql);
-  // DuckDB rounds twice on the way from a long decimal, unless it goes by text.
+  // DuckDB rounds twice when it casts a wide decimal to a double, so cast it to text first.
   const bool needs_text = is_decimal(from) && is_real(to) &&
                           (to->id() == Id::FLOAT || digits_of(from).precision > kDigitsOfDouble);
   return plain_cast(needs_text ? plain_cast(sql, arrow::utf8()) : sql, to, is_try);
@@ -102,7 +95,8 @@ bool is_string(const Type& type) { return type->id() == Id::STRING; }
 bool is_integer(const Type& type) { return arrow::is_signed_integer(type->id()); }
 bool is_decimal(const Type& type) { return type->id() == Id::DECIMAL128; }
 bool is_real(const Type& type) { return type->id() == Id::FLOAT || type->id() == Id::DOUBLE; }
-bool is_number(const Type& type) { return is_integer(type) || is_decimal(type) || is_real(type); }
+bool is_exact(const Type& type) { return is_integer(type) || is_decimal(type); }
+bool is_number(const Type& type) { return is_exact(type) || is_real(type); }
 bool is_time(const Type& type) { return type->id() == Id::DATE32 || type->id() == Id::TIMESTAMP; }
 bool is_atomic(const Type& type) {
   return is_null(type) || is_string(type) || is_number(type) || is_time(type) ||
@@ -123,42 +117,21 @@ Digits operand_digits(const Value& value) {
   return {static_cast<int>(fmt::formatted_size("{: }", *value.integer)) - 1, 0};
 }
 
-std::string sql_type(const Type& type) {
-  std::vector<std::string> fields;
-  for (const auto& field : type->fields()) {
-    fields.push_back(identifier(field->name()) + " " + sql_type(field->type()));
-  }
-  switch (type->id()) {
-    case Id::NA:
-      return "INTEGER";  // What DuckDB stores a bare NULL as.
-    case Id::INT8:
-      return "TINYINT";
-    case Id::INT16:
-      return "SMALLINT";
-    case Id::TIMESTAMP:
-      return is_instant(*type) ? "TIMESTAMPTZ" : "TIMESTAMP";
-    case Id::LIST:
-      return sql_type(type->field(0)->type()) + "[]";
-    case Id::MAP: {
-      const auto& map = static_cast<const arrow::MapType&>(*type);
-      return fmt::format("MAP({}, {})", sql_type(map.key_type()), sql_type(map.item_type()));
-    }
-    case Id::STRUCT:
-      return fmt::format("STRUCT({})", fmt::join(fields, ", "));
-    default:
-      return type_name(*type);  // DuckDB knows Spark's other names.
-  }
+std::string plain_cast(std::string_view sql, const Type& to, bool is_try) {
+  return fmt::format("{}({} AS {})", is_try ? "TRY_CAST" : "CAST", sql,
+                     type_name(*to, TypeSystem::kDuckDb));
 }
 
-void refuse_type(std::string_view taker, std::string_view wanted, const Value& value) {
-  refuse_interval(taker, value);
-  refuse(fmt::format("{} takes {}, but has a value of type {}", taker, wanted,
+void refuse_type(std::string_view operation, std::string_view wanted, const Value& value) {
+  refuse_interval(operation, value);
+  refuse(fmt::format("{} takes {}, but has a value of type {}", operation, wanted,
                      type_name(*value.type)));
 }
 
-void refuse_interval(std::string_view taker, const Value& value) {
+void refuse_interval(std::string_view operation, const Value& value) {
   if (!value.integer || is_integer(value.type)) return;
-  refuse(fmt::format("{} takes no interval; add it to a time, as in x + INTERVAL 1 DAY", taker));
+  refuse(
+      fmt::format("{} takes no interval; add it to a time, as in x + INTERVAL 1 DAY", operation));
 }
 
 Type Caster::timestamp() const {
@@ -166,7 +139,7 @@ Type Caster::timestamp() const {
   return arrow::timestamp(arrow::TimeUnit::MICRO, is_zoned ? "UTC" : "");
 }
 
-void Caster::try_out(const std::string& sql) const {
+void Caster::check_constant(const std::string& sql) const {
   try {
     connection_.execute("SELECT " + sql);
   } catch (const Error& fault) {
@@ -178,11 +151,11 @@ void Caster::try_out(const std::string& sql) const {
 Value Caster::cast(const Value& value, const Type& to, bool is_try) const {
   if (value.type->Equals(to)) return value;
   Value result{cast_sql(value, to, is_try), to, value.can_fail};
-  // Milliseconds that are taken for seconds give a time too far away to compute with.
+  // A number may be milliseconds, which as seconds give a time too far away to compute with.
   result.can_fail |= is_number(value.type) && to->id() == Id::TIMESTAMP;
   if (is_try) return result;
   if (value.text) {
-    try_out(result.sql);
+    check_constant(result.sql);
   } else if (!never_fails(value.type, to)) {
     result.can_fail = true;
   }
@@ -199,10 +172,9 @@ std::string Caster::cast_sql(const Value& value, const Type& to, bool is_try) co
   }
   if (from->id() == Id::BINARY && is_string(to)) return fmt::format("decode({})", sql);
   if (is_atomic(from) && is_atomic(to)) {
-    const bool is_exact = !is_real(from) && !is_decimal(from);
     if (is_string(to)) return cast_to_string(sql, from);
     if (to->id() == Id::TIMESTAMP && (is_string(from) || is_time(from) || is_number(from))) {
-      // Seconds with a fraction go by microseconds, so that a decimal loses none.
+      // A decimal number of seconds is turned into microseconds, since a double could lose some.
       const std::string time =
           is_decimal(from)
               ? fmt::format("spark_from_units({}, 1)",
@@ -210,7 +182,7 @@ std::string Caster::cast_sql(const Value& value, const Type& to, bool is_try) co
                                                    sql, digits_of(from).scale),
                                        arrow::int64(), is_try))
               : fmt::format("spark_timestamp({}, {})",
-                            is_exact ? sql : plain_cast(sql, arrow::float64()), is_try);
+                            is_real(from) ? plain_cast(sql, arrow::float64()) : sql, is_try);
       return is_instant(*to) ? fmt::format("spark_instant({})", time) : time;
     }
     if (is_string(from)) return cast_from_string(sql, to, is_try);

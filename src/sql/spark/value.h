@@ -3,8 +3,6 @@
 // Typed pieces of DuckDB's SQL, and Spark's rules for changing their types. Every change is spelled
 // out, so that DuckDB's own rules never apply.
 
-#include <arrow/type_fwd.h>
-
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -36,7 +34,8 @@ bool is_null(const Type& type);
 bool is_string(const Type& type);
 bool is_integer(const Type& type);
 bool is_decimal(const Type& type);
-bool is_real(const Type& type);  ///< Float or double.
+bool is_exact(const Type& type);  ///< Integer or decimal.
+bool is_real(const Type& type);   ///< Float or double.
 bool is_number(const Type& type);
 bool is_time(const Type& type);    ///< Date or timestamp.
 bool is_atomic(const Type& type);  ///< One of those above, or a boolean.
@@ -48,22 +47,21 @@ struct Digits {
   [[nodiscard]] int whole() const { return precision - scale; }
 };
 
-inline constexpr int kMostDigits = 38;
-
 /// Of a decimal, or of the decimal that holds an integer type.
 Digits digits_of(const Type& type);
 
 /// The same for an operand beside a decimal, where a literal has only the digits that it needs.
 Digits operand_digits(const Value& value);
 
-/// A type as DuckDB spells it.
-std::string sql_type(const Type& type);
+/// DuckDB's own cast, without Spark's rules.
+std::string plain_cast(std::string_view sql, const Type& to, bool is_try = false);
 
-/// Refuses `value` because `taker` needs something else, which `wanted` names.
-[[noreturn]] void refuse_type(std::string_view taker, std::string_view wanted, const Value& value);
+/// Refuses `value` because `operation` needs something else, which `wanted` names.
+[[noreturn]] void refuse_type(std::string_view operation, std::string_view wanted,
+                              const Value& value);
 
 /// An interval can only be added to a time, or taken from one.
-void refuse_interval(std::string_view taker, const Value& value);
+void refuse_interval(std::string_view operation, const Value& value);
 
 /// Applies Spark's casts, as they are in ANSI mode.
 class Caster {
@@ -81,7 +79,7 @@ class Caster {
   [[nodiscard]] Values unified(Values values, bool converts_text = true) const;
 
   /// Computes `sql`, which reads no column, and refuses the expression if that fails.
-  void try_out(const std::string& sql) const;
+  void check_constant(const std::string& sql) const;
 
  private:
   [[nodiscard]] Type common_type(const Type& a, const Type& b, bool converts_text) const;

@@ -33,7 +33,10 @@ void undo(const Entry& done, Adds& files, Json& metadata) {
     refuse_undoing(done, "changed the columns");
   }
   if (reshapes) {
-    if (!files.empty()) refuse_undoing(done, "added rows with its new columns");
+    // A versioned table has no other writers. If it has older files, the run only recorded zones.
+    if (!files.empty() && shape.format == kDeltaFormat) {
+      refuse_undoing(done, "added rows with its new columns");
+    }
     for (const char* key : {"schemaString", "partitionColumns"}) {
       metadata[key] = done.metadata_before.at(key);
     }

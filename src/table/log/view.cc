@@ -12,6 +12,7 @@
 #include "table/delta/schema.h"
 #include "table/delta/values.h"
 #include "table/folder/history.h"
+#include "table/model/map_zones.h"
 #include "table/model/state_cache.h"
 #include "write/table_folder.h"
 
@@ -282,6 +283,11 @@ TableState View::planning_state() const {
     file.path = path;
     file.size = add.at("size");
     file.partition = partition_of(add, state.shape, zone);
+  }
+  if (snapshot_.layout == Layout::kVersioned && !state.files.empty() &&
+      !records_map_zones(snapshot_.metadata)) {
+    if (!restored_shape_) restore_map_zones(state, store_, &DataFile::path);
+    restored_shape_ = state.shape = restored_shape_.value_or(state.shape);
   }
   return state;
 }

@@ -7,7 +7,7 @@
 #include <array>
 #include <filesystem>
 
-#include "contract/stored_file.h"
+#include "contract/input_bytes.h"
 #include "core/digest.h"
 #include "core/strings.h"
 
@@ -25,7 +25,7 @@ std::optional<Claim::Kind> kind_named(std::string_view key) {
   return std::nullopt;
 }
 
-// A list of several files' checksums speaks of `name` only on the lines that hold it.
+// If `text` lists the checksums of several files, drops the lines about files other than `name`.
 std::string lines_about(const std::string& text, const std::string& name) {
   static const RE2 listed(R"(\\?[[:xdigit:]]{32,64} [ *].+|\w+ ?\(.+\) ?= [[:xdigit:]]+\s*)");
   const auto lines = split(text, "\n");
@@ -42,7 +42,7 @@ std::string lines_about(const std::string& text, const std::string& name) {
 // Absent if there is no such file beside `input`.
 std::optional<std::string> sidecar_text(const Input& input, const std::string& sidecar,
                                         const Control* control) {
-  const std::shared_ptr<Input> found = find_beside(input, sidecar, control);
+  const std::shared_ptr<Input> found = input.find_sibling(sidecar, control);
   if (!found) return std::nullopt;
   std::string text = text_at(*found, {.binary = true, .control = control}, 0, kLargestSidecar + 1);
   if (text.size() <= kLargestSidecar) return text;
@@ -106,7 +106,8 @@ bool Sidecars::is_sidecar(std::string_view name) const {
 
 std::vector<Claim> Sidecars::claims_about(const Input& input, const Control* control) const {
   const std::string& path = input.name();
-  // Many web servers answer any name, or refuse those that they lack.
+  // Many web servers answer for any name, or deny access to missing files, so they are asked only
+  // if a sidecar is required.
   if (!required_ && (path.starts_with("http://") || path.starts_with("https://"))) return {};
   std::vector<Claim> claims;
   for (const std::string& suffix : suffixes_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,9 +12,41 @@
 #include "io/text.h"
 #include "scan/reference.h"
 
-/// Tells Spark's CSV, in which a backslash inside quotes is an escape, from text in which it is
-/// data. Most records read alike either way, so the first sign may stand anywhere in a file.
+namespace cleave {
+
+/// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
+enum class EscapeSign : std::uint8_t {
+  kMoot,      ///< An option says, or the dialect leaves no room for it.
+  kNone,      ///< Both readings give the same values.
+  kDoubtful,  ///< They give different values, and both are possible.
+  kUnlikely,  ///< The writer's habits are not Spark's, so only a proof counts.
+  kFor,
+  kAgainst,
+};
+
+constexpr bool is_open(EscapeSign sign) {
+  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
+         sign == EscapeSign::kUnlikely;
+}
+
+}  // namespace cleave
+
+/// In Spark's CSV a backslash inside quotes is an escape; in most other CSV it is data. Most
+/// records read the same either way, so the first that decides may stand anywhere in a file.
 namespace cleave::sniffing {
+
+/// The `Layout::state` of delimited text: how far it seems to have been written by Spark.
+struct SparkSigns {
+  EscapeSign escape = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
+  bool keeps_null_rows = false;           ///< A record of delimiters alone is a row of nulls.
+  bool has_empty_nulls = false;           ///< Null is an empty field, so `\N` is text.
+};
+
+/// A layout without them, as that of another format, has no signs.
+inline SparkSigns spark_signs(const Layout& layout) {
+  const auto* signs = std::any_cast<SparkSigns>(&layout.state);
+  return signs == nullptr ? SparkSigns() : *signs;
+}
 
 inline constexpr std::string_view kSparkEscapeAssumed = "Spark's escapes";
 inline constexpr std::string_view kEscapeDoubt =
@@ -28,13 +61,10 @@ Dialect with_spark_escapes(Dialect dialect);
 /// Whether `path` is named as Spark names the parts of its output.
 bool is_named_by_spark(std::string_view path);
 
-/// The text of the quoted `field`, as it is spelled.
-std::string_view between_quotes(std::string_view text, FieldSpan field, const Dialect& dialect);
-
 /// Whether Spark, which quotes only where it must, would have written `content` without quotes.
 bool is_quoted_needlessly(std::string_view content, const Dialect& dialect);
 
-/// Reads records both ways. Each thread has its own.
+/// Scans records with and without the escape, and compares the results. Each thread has its own.
 class EscapeJudge {
  public:
   /// Requires: `dialect` has a quote and no escape. A record that `options` would repair counts as
@@ -64,11 +94,11 @@ class EscapeJudge {
 struct EscapeFinding {
   EscapeSign sign = EscapeSign::kNone;
   std::uint64_t line = 0;                       ///< Of the first doubtful record.
-  EscapeSign likelier = EscapeSign::kDoubtful;  ///< What like values suggest, in case of doubt.
+  EscapeSign likelier = EscapeSign::kDoubtful;  ///< In doubt, what similar values suggest.
 };
 
-/// The first sign for or against in `text` before `end`, and failing that any doubt. Stops once it
-/// has passed `most` bytes of records. It is never `kUnlikely` if `options` expect Spark's text.
+/// The first evidence for or against the escape in `text` before `end`, or else any doubt. Stops
+/// after `most` bytes of records. It is never `kUnlikely` if `options` expect Spark's text.
 EscapeFinding weigh_escapes(Text& text, std::uint64_t end, const Layout& layout,
                             const Options& options, std::uint64_t most,
                             const Control* control = nullptr);

@@ -12,7 +12,6 @@
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/finding.h"
 #include "formats/delimited/sniff/spark_escapes.h"
-#include "io/local_file.h"
 #include "types/types.h"
 
 namespace cleave::sniffing {
@@ -109,7 +108,8 @@ class Survey {
         layout_.names.begin());
     if (report_.whole_input && !option("skip-footer", "").empty()) drop_last(footer_.lines);
     std::vector<std::string> nulls = options_.in.expanded().nulls;
-    const bool has_spark_nulls = layout_.has_spark_nulls || options_.in.preset == "spark";
+    const bool has_spark_nulls =
+        spark_signs(layout_).has_empty_nulls || options_.in.preset == "spark";
     if (nulls.empty() && !has_spark_nulls) nulls.emplace_back("\\N");
     std::vector<std::vector<std::string>> values(width);
     Record record;
@@ -172,7 +172,7 @@ class Survey {
 // file for a backslash, and without one its records need no look.
 std::uint64_t escape_reach(const Input& input, Text& text) {
   constexpr std::uint64_t kFarthest = 64 << 20;
-  if (dynamic_cast<const LocalInput*>(&input) == nullptr || !text.seekable()) return kSurvey.bytes;
+  if (input.local_file() == nullptr || !text.seekable()) return kSurvey.bytes;
   std::string block(kSurvey.bytes, '\0');
   for (std::uint64_t at = 0; at < kFarthest && !block.empty(); at += block.size()) {
     block.resize(text.read_at(at, block));
@@ -198,7 +198,7 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
       return false;
     }
   }
-  if (is_open(finding.layout.escape_sign)) {
+  if (is_open(spark_signs(finding.layout).escape)) {
     auto [sign, line, likelier] = weigh_escapes(*text, UINT64_MAX, finding.layout, options,
                                                 escape_reach(input, *text), control);
     if (sign == EscapeSign::kDoubtful) {
