@@ -10,6 +10,7 @@ find_package(fmt REQUIRED)
 find_package(re2 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_library(ISAL_LIBRARY isal REQUIRED)
@@ -32,6 +33,7 @@ target_link_libraries(
             re2::re2
             CURL::libcurl
             yaml-cpp::yaml-cpp
+            EXPAT::EXPAT
             OpenSSL::Crypto
             ICU::uc
             ${CMAKE_DL_LIBS}

@@ -418,3 +418,34 @@ def test_hdfs_knows_a_name_node_by_its_address(web, cli, tmp_path):
     itself = ["convert", "hdfs:///a.csv", "-o", f"webhdfs://{web.host}/a.csv"]
     assert "would replace the input" in refusal(cli, *itself, env=env)
     assert "HADOOP_CONF_DIR" in refusal(cli, "head", "hdfs://127.0.0.1:9000/a.csv", env=env)
+
+
+NAME_NODE = """<?xml version="1.0" encoding="GBK"?>
+<?xml-stylesheet type="text/xsl" href="configuration.xsl"?>
+<!DOCTYPE configuration SYSTEM "http://{host}/dtd" [
+  <!ENTITY web "{host}"> <!ENTITY far SYSTEM "http://{host}/entity">
+]>
+<configuration xmlns:xi="http://www.w3.org/2001/XInclude">
+  <!-- 名称节点 --> &far;
+  <property name="fs.defaultFS" value="hdfs://lake"/>
+  <property><name><![CDATA[dfs.namenode.http-address]]></name><value>&web;</value></property>
+  <xi:include href="present.xml"><xi:fallback>
+    <property name="fs.defaultFS" value="file:///"/>
+  </xi:fallback></xi:include>
+  <xi:include href="http://{host}/include"/>
+  <xi:include href="core-site.xml"/>
+</configuration>"""
+
+
+def test_hadoop_settings_are_read_as_xml_and_fetch_nothing(web, cli, put, tmp_path):
+    put("conf/core-site.xml", NAME_NODE.format(host=web.host).encode("gbk"))
+    put("conf/present.xml", "<configuration/>")
+    put("conf/hdfs-site.xml", "")
+    env = {"HADOOP_CONF_DIR": str(tmp_path / "conf")}
+    assert "no files found" in cli("head", "hdfs:///a.csv", env=env, status=1).stderr
+    paths = [request.path for request in web.requests]
+    assert paths and all(path.startswith("/webhdfs/") for path in paths)
+
+    put("conf/present.xml", "<configuration>\n<property></configuration>")
+    fault = "present.xml is not valid XML, at line 2: mismatched tag"
+    assert fault in cli("head", "hdfs:///a.csv", env=env, status=2).stderr

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import urllib.parse
 
 import pytest
 
@@ -66,6 +67,44 @@ def test_an_upload_outlasts_a_time_out_and_an_error_under_status_200(s3, relay, 
 def test_what_is_no_whole_list_is_not_taken_for_one(s3, relay, cli, body):
     relay.meddle = lambda request: "list-type" in request.path and request.answer(200, body)
     assert "not a whole list" in cli("head", f"{s3.url}/in/", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"Bad request", "status 400\n"),
+        (b"<html><body>No<br></body></html>", "status 400\n"),
+        (error("InvalidArgument", "<Value>a&b</Value>"), "status 400, InvalidArgument\n"),
+    ],
+)
+def test_a_refusal_is_reported_even_if_it_is_not_xml(s3, relay, cli, body, cause):
+    relay.meddle = lambda request: request.answer(400, body)
+    assert cli("head", f"{s3.url}/in/", status=1).stderr.endswith(cause)
+
+
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [
+        ("a b+\x01.csv", "<Key>in/a+b%2B%01.csv</Key>{}<EncodingType>url</EncodingType>"),
+        ("a+b%41&.csv", "<Key><![CDATA[in/a+b%41]]>&amp;.csv</Key>{}"),
+    ],
+)
+def test_keys_are_listed_with_or_without_escapes(cli, isolated, name, listed):
+    rest = f"<Size>{len(ROWS)}</Size><ETag>&quot;1&quot;</ETag></Contents>"
+    page = f'<ListBucketResult xmlns="urn:s3"><Contents>{listed.format(rest)}</ListBucketResult>'
+
+    def meddle(request):
+        if "encoding-type=url" in request.path:
+            return request.answer(200, f'\n<?xml version="1.0"?>{page}'.encode())
+        is_key = urllib.parse.unquote(request.path) == f"/lake/in/{name}"
+        return request.answer(200 if is_key else 404, ROWS, {"ETag": '"1"'})
+
+    with WebServer() as server:
+        server.meddle = meddle
+        env = {"AWS_ENDPOINT_URL": f"http://{server.host}", "AWS_REGION": "us-east-1"}
+        env |= {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
+        env |= {"AWS_EC2_METADATA_DISABLED": "true"}
+        assert cli("convert", "s3://lake/in/", "-o", "-", env=env).stdout == ROWS.decode()
 
 
 @pytest.mark.usefixtures("isolated")

@@ -11,10 +11,10 @@
 #include <set>
 
 #include "core/environment.h"
+#include "core/error.h"
 #include "core/strings.h"
-#include "io/remote/connection.h"
 #include "io/remote/hdfs_permissions.h"
-#include "io/remote/xml.h"
+#include "io/xml.h"
 
 namespace cleave::remote {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::string_view kRpcAddress = "dfs.namenode.rpc-address";
 constexpr const char* kUmaskKey = "fs.permissions.umask-mode";
 constexpr const char* kUsualSettingsFolder = "/etc/hadoop/conf";
 constexpr int kMostSubstitutions = 20;  // As in Hadoop.
-constexpr int kMostIncludes = 100;
+constexpr int kMostFiles = 100;         // Includes can form a cycle.
 
 std::string settings_folder() {
   if (std::string named = environment("HADOOP_CONF_DIR"); !named.empty()) return named;
@@ -41,19 +41,12 @@ std::string settings_folder() {
   return kUsualSettingsFolder;
 }
 
-/// With the files that it includes, and without comments and blanks, which no value of ours has.
-std::string read_settings(const std::filesystem::path& path, int& includes) {
-  static const RE2 unwanted(R"((?s)<!--.*?-->|\s+)", RE2::Latin1);
-  static const RE2 include(R"((<\w+:include[^>]*href=["'](?:file:)?([^"']*)[^>]*>))", RE2::Latin1);
-  std::ifstream file(path);
-  std::string xml(std::istreambuf_iterator<char>(file), {});
-  RE2::GlobalReplace(&xml, unwanted, "");
-  std::string tag;
-  std::string name;
-  while (RE2::PartialMatch(xml, include, &tag, &name) && ++includes <= kMostIncludes) {
-    xml.replace(xml.find(tag), tag.size(), read_settings(path.parent_path() / name, includes));
-  }
-  return xml;
+/// From a child or an attribute, as Hadoop allows. No setting that cleave reads has blanks.
+std::string property_field(const XmlElement& property, const std::string& name) {
+  std::string text = property.text_of(name);
+  if (text.empty() && property.attributes.contains(name)) text = property.attributes.at(name);
+  std::erase_if(text, [](char c) { return is_blank(c) || c == '\n' || c == '\r'; });
+  return text;
 }
 
 bool is_same_server(const Url& one, const Url& other) {
@@ -64,18 +57,7 @@ bool is_same_server(const Url& one, const Url& other) {
 class HadoopSettings {
  public:
   explicit HadoopSettings(const std::string& folder) {
-    std::set<std::string> final_keys;
-    int includes = 0;
-    for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) {
-      const std::string xml = read_settings(folder + name, includes);
-      for (const std::string_view property : xml_elements(xml, "property")) {
-        std::string key = xml_text(property, "name");
-        if (key == "dfs.umaskmode") key = kUmaskKey;  // Its former name.
-        const std::string text = xml_text(property, "value");
-        if (!text.empty() && !final_keys.contains(key)) values_[key] = text;
-        if (xml_text(property, "final") == "true") final_keys.insert(key);
-      }
-    }
+    for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) add_file(folder + name);
   }
 
   [[nodiscard]] std::string umask() const {
@@ -92,8 +74,8 @@ class HadoopSettings {
     std::vector<std::string> nodes;
     const std::string members = value("dfs.ha.namenodes." + url.host);
     for (const std::string_view member : split(members, ",")) {
-      if (!member.empty())
-        nodes.push_back(web_address(fmt::format(".{}.{}", url.host, member), ""));
+      if (member.empty()) continue;
+      nodes.push_back(web_address(fmt::format(".{}.{}", url.host, member), ""));
     }
     if (!nodes.empty()) return nodes;
     for (const auto& [key, unexpanded] : values_) {
@@ -109,6 +91,35 @@ class HadoopSettings {
   }
 
  private:
+  /// Returns false if the file is missing or empty.
+  bool add_file(const std::filesystem::path& path) {
+    std::ifstream file(path);
+    if (file.peek() == EOF || ++files_read_ > kMostFiles) return false;
+    const auto [root, error] = parse_xml(std::string(std::istreambuf_iterator<char>(file), {}));
+    if (!error.empty()) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("{} is not valid XML, at {}", visible(path.string()), error),
+                  {.file = path});
+    }
+    add_element(root, path.parent_path());
+    return true;
+  }
+
+  void add_element(const XmlElement& element, const std::filesystem::path& folder) {
+    if (element.name == "property") {
+      std::string key = property_field(element, "name");
+      if (key == "dfs.umaskmode") key = kUmaskKey;  // Its former name.
+      const std::string text = property_field(element, "value");
+      if (!text.empty() && !final_keys_.contains(key)) values_[key] = text;
+      if (property_field(element, "final") == "true") final_keys_.insert(key);
+    } else if (element.name == "include" && element.attributes.contains("href")) {
+      std::string_view href = element.attributes.at("href");
+      if (href.starts_with("file:")) href.remove_prefix(href.find(':') + 1);
+      if (add_file(folder / href)) return;  // Its children are a fallback for a missing file.
+    }
+    for (const XmlElement& child : element.children) add_element(child, folder);
+  }
+
   [[nodiscard]] std::string value(const std::string& key) const {
     static const RE2 variable(R"((\$\{(?:env\.([^}:-]*)(?::?-([^}]*))?|([^}]*))\}))", RE2::Latin1);
     const auto written = [&](const std::string& name) {
@@ -144,6 +155,8 @@ class HadoopSettings {
   }
 
   std::map<std::string, std::string> values_;
+  std::set<std::string> final_keys_;
+  int files_read_ = 0;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "core/strings.h"
 #include "io/remote/aws_settings.h"
 #include "io/remote/store.h"
-#include "io/remote/xml.h"
+#include "io/xml.h"
 
 namespace cleave::remote {
 namespace {
@@ -22,21 +22,55 @@ constexpr long kConflict = 409;
 constexpr long kPreconditionFailed = 412;
 constexpr long kNotImplemented = 501;
 
+// A body that is not XML, such as a proxy's error page, simply lacks the elements that we look for.
+// During a long operation a server sends blanks to keep the connection, even before the XML.
+XmlDocument xml_of(const Reply& reply) {
+  const std::string_view body = reply.body;
+  return parse_xml(body.substr(std::min(body.size(), body.find_first_not_of(" \t\r\n"))));
+}
+
+std::string xml_text(const Reply& reply, std::string_view name) {
+  return xml_of(reply).root.text_of(name);
+}
+
 // The bucket's region if the reply redirects there, or else empty. The region becomes part of a
 // host name, so it is validated.
 std::string region_named_by(const Reply& reply) {
   if (reply.status != 301 && reply.status != 307 && reply.status != 400) return "";
   std::string region = reply.header("x-amz-bucket-region");
-  if (region.empty()) region = xml_text(reply.body, "Region");
+  if (region.empty()) region = xml_text(reply, "Region");
   return RE2::FullMatch(region, "[a-z0-9-]{1,40}") ? region : "";
 }
 
 // S3 answers a copy, or the completion of an upload, with 200 before it knows the outcome. A
 // failure then shows only in the body.
 bool has_failed_late(const Request& request, const Reply& reply) {
-  if (reply.status == 400) return xml_text(reply.body, "Code") == "RequestTimeout";
+  if (reply.status == 400) return xml_text(reply, "Code") == "RequestTimeout";
   return reply.status == 200 && request.method != "GET" &&
-         !xml_elements(reply.body, "Error").empty();
+         xml_of(reply).root.find("Error") != nullptr;
+}
+
+void add_entries(const XmlElement& page, const std::string& folder, std::vector<Entry>& entries) {
+  const bool is_escaped = page.text_of("EncodingType") == "url";
+  for (const XmlElement& element : page.children) {
+    std::string key = element.text_of(element.name == "Contents" ? "Key" : "Prefix");
+    if (is_escaped) {
+      std::ranges::replace(key, '+', ' ');
+      key = percent_decoded(key);
+    }
+    const std::string name = key.substr(std::min(folder.size(), key.size()));
+    if (element.name == "CommonPrefixes") {
+      entries.push_back({.name = name.substr(0, name.size() - 1), .may_be_folder = true});
+    } else if (element.name == "Contents" && !key.ends_with('/')) {  // Else it marks a folder.
+      const std::uint64_t size = std::strtoull(element.text_of("Size").c_str(), nullptr, 10);
+      std::tm time{};
+      const bool has_time =
+          strptime(element.text_of("LastModified").c_str(), "%Y-%m-%dT%H:%M:%S", &time) != nullptr;
+      const Object object{key, size, element.text_of("ETag"),
+                          time_at(has_time ? timegm(&time) : -1)};
+      entries.push_back({.name = name, .may_be_file = true, .object = object});
+    }
+  }
 }
 
 /// One bucket. The endpoint, region and keys come from `aws_settings`, until the server names
@@ -78,37 +112,25 @@ class S3Store final : public WritableStore {
   std::optional<std::vector<Entry>> list_from(const std::string& folder, const std::string& first,
                                               const Control* control) override {
     std::vector<Entry> entries;
-    const auto name_in = [&](const std::string& key) {
-      return key.substr(std::min(folder.size(), key.size()));
-    };
     for (std::string next;;) {
-      std::string query = next + "delimiter=%2F&list-type=2&prefix=" + percent_encoded(folder);
+      // Keys are escaped, since they may hold control characters that XML cannot.
+      std::string query =
+          next + "delimiter=%2F&encoding-type=url&list-type=2&prefix=" + percent_encoded(folder);
       if (next.empty() && first.size() > 1) {
         query += "&start-after=" + percent_encoded(folder + first.substr(0, first.size() - 1));
       }
-      const Reply page = require(call(request("GET", "", query), control), "list", folder);
+      const auto [page, error] =
+          xml_of(require(call(request("GET", "", query), control), "list", folder));
       // A proxy's page, or half a list, must not pass for a folder with fewer files.
-      if (page.body.find("</ListBucket") == std::string::npos) {
-        fail("list", folder, "the reply is not a whole list of S3's; check AWS_ENDPOINT_URL");
+      const bool is_list = page.name.starts_with("ListBucket");
+      if (!is_list || !error.empty()) {
+        fail("list", folder,
+             fmt::format("the reply is not a whole list of S3's{}; check AWS_ENDPOINT_URL",
+                         is_list ? " (" + error + ')' : ""));
       }
-      for (const std::string_view element : xml_elements(page.body, "Contents")) {
-        const std::string key = xml_text(element, "Key");
-        if (key.ends_with('/')) continue;  // Marks a folder.
-        const std::uint64_t size = std::strtoull(xml_text(element, "Size").c_str(), nullptr, 10);
-        std::tm time{};
-        const bool has_time = strptime(xml_text(element, "LastModified").c_str(),
-                                       "%Y-%m-%dT%H:%M:%S", &time) != nullptr;
-        entries.push_back({.name = name_in(key),
-                           .may_be_file = true,
-                           .object = Object{key, size, xml_text(element, "ETag"),
-                                            time_at(has_time ? timegm(&time) : -1)}});
-      }
-      for (const std::string_view element : xml_elements(page.body, "CommonPrefixes")) {
-        const std::string name = name_in(xml_text(element, "Prefix"));
-        entries.push_back({.name = name.substr(0, name.size() - 1), .may_be_folder = true});
-      }
-      if (xml_text(page.body, "IsTruncated") != "true") return entries;
-      const std::string token = xml_text(page.body, "NextContinuationToken");
+      add_entries(page, folder, entries);
+      if (page.text_of("IsTruncated") != "true") return entries;
+      const std::string token = page.text_of("NextContinuationToken");
       if (token.empty()) fail("list", folder, "the server cut its list short");
       next = "continuation-token=" + percent_encoded(token) + '&';
     }
@@ -152,7 +174,7 @@ class S3Store final : public WritableStore {
     const auto copy = [&](Request put) {
       put.headers.push_back("x-amz-copy-source: " +
                             percent_encoded('/' + url_.host + '/' + from, "/"));
-      std::string tag = xml_text(require(call(put, control), "write", to).body, "ETag");
+      std::string tag = xml_text(require(call(put, control), "write", to), "ETag");
       if (tag.empty()) fail("write", to, "the copy was not completed");
       return tag;
     };
@@ -194,7 +216,7 @@ class S3Store final : public WritableStore {
     const std::uint64_t part_bytes = std::max(kUploadPartBytes, size / kMostUploadParts + 1);
     std::vector<std::string> parts((size + part_bytes - 1) / part_bytes);
     const Reply begun = require(call(request("POST", path, "uploads="), control), "write", path);
-    const std::string upload = "uploadId=" + percent_encoded(xml_text(begun.body, "UploadId"));
+    const std::string upload = "uploadId=" + percent_encoded(xml_text(begun, "UploadId"));
     try {
       parallel_for(kUploadThreads, parts.size(), [&](std::size_t at) {
         const std::string tag =
@@ -208,7 +230,7 @@ class S3Store final : public WritableStore {
       xml += "</CompleteMultipartUpload>";
       const Reply done =
           require(call(request("POST", path, upload, Payload::of(xml)), control), "write", path);
-      if (done.body.find("<CompleteMultipartUploadResult") == std::string::npos) {
+      if (xml_of(done).root.find("CompleteMultipartUploadResult") == nullptr) {
         fail("write", path, "the upload was not completed");
       }
     } catch (...) {
@@ -269,7 +291,7 @@ class S3Store final : public WritableStore {
 
   // Only the code is shown, since the server's message may quote the access key and the signature.
   [[nodiscard]] std::string detail_of(const Reply& reply) const override {
-    const std::string code = visible(xml_text(reply.body, "Code"), 60);
+    const std::string code = visible(xml_text(reply, "Code"), 60);
     return reply.status == 403 ? (code.empty() ? "denied" : code) +
                                      "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
                                : code;

@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "io/remote/store.h"
-#include "io/remote/xml.h"
 
 namespace cleave::remote {
 namespace {
@@ -17,10 +16,6 @@ std::string address_in(const char* region, std::string_view url) {
   }
   setenv("AWS_REGION", region, 1);
   return s3_store(Url(url))->request_for("a b+c").url;
-}
-
-TEST(S3, ReadsEntitiesInAReplyAsUtf8) {
-  EXPECT_EQ(xml_text("<Key>a&amp;&#233;&#x6797;</Key>", "Key"), "a&é林");
 }
 
 TEST(S3, FindsAmazonsHostForTheRegion) {
