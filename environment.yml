@@ -31,6 +31,7 @@ dependencies:
   - fmt=12.1.0
   - nlohmann_json=3.12.0
   - yaml-cpp=0.8.0
+  - expat=2.8.5
   - inja=3.5.0
   - libcurl=8.23.0
   - librdkafka=2.14.1

@@ -92,6 +92,7 @@ def test_the_date_of_an_instant_is_that_in_the_feeds_time_zone(feed):
 
 
 @pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.threaded
 def test_duplicates_and_repeats_are_found_exactly_across_parts(feed, threads):
     rng = random.Random(threads)
     rows = [

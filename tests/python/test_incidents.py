@@ -320,6 +320,7 @@ def test_the_events_nearest_the_error_are_listed(analyse):
     assert incident["events_omitted"] == 46
 
 
+@pytest.mark.threaded
 def test_threads_memory_and_a_late_column_change_nothing(put):
     rng = random.Random(1)
     levels = ["ERROR"] + ["INFO"] * 30
@@ -337,6 +338,7 @@ def test_threads_memory_and_a_late_column_change_nothing(put):
 
 
 @pytest.mark.parametrize("order", ["in_time", "two_services", "newest_first", "one_late_error"])
+@pytest.mark.threaded
 def test_no_event_is_lost_where_records_are_dropped_early(analyse, order):
     rng = random.Random(2)
     levels = ["ERROR"] + ["INFO"] * 200

@@ -92,6 +92,7 @@ def test_messages_with_other_meanings_stay_apart(templates, messages):
     assert len(set(templates(messages))) == len(messages)
 
 
+@pytest.mark.threaded
 def test_order_repeats_and_threads_change_nothing(templates):
     messages = [message for group in [*TOGETHER.values(), *APART] for message in group]
     wanted = dict(zip(messages, templates(messages), strict=True))

@@ -50,6 +50,7 @@ def test_several_columns_and_another_format(tmp_path):
 
 
 @pytest.mark.parametrize("values", [1, 300])
+@pytest.mark.threaded
 def test_spilled_rows_keep_their_order_in_one_file_each(tmp_path, values):
     numbers = range(60_000)
     table = pa.table({"k": [n % values for n in numbers], "n": numbers})
