@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
-#include "formats/delimited/sniff/finding.h"
+#include "formats/delimited/sniff/sniff.h"
 #include "formats/format.h"
 #include "scan/field_scanner.h"
 #include "scan/reference.h"

@@ -10,7 +10,6 @@
 #include "formats/delimited/escapes.h"
 #include "formats/delimited/quotes.h"
 #include "formats/delimited/sniff/sniff.h"
-#include "formats/delimited/sniff/survey.h"
 #include "formats/names.h"
 #include "formats/sample.h"
 
@@ -109,7 +108,7 @@ class DelimitedFormat final : public Format {
 
   std::optional<SniffReport> describe(Input& input, const Options& options,
                                       const Control* control) const override {
-    return sniffing::survey(input, options, control);
+    return survey_delimited(input, options, control);
   }
 
   void review_layouts(Plan& plan, const std::function<void()>& find_again) override {

@@ -3,29 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <tuple>
 #include <utility>
 
 #include "core/strings.h"
-#include "formats/log/calendar.h"
 
 namespace cleave {
 namespace {
 
 using DateOrder = ClockRules::Order;
 
-constexpr std::int64_t kDaySeconds = 86'400;
 // Where hour, minute, second and fraction stand in 2024-03-15 14:22:08.123.
 constexpr std::array<std::size_t, 4> kClockPlaces = {11, 14, 17, 20};
 
-std::chrono::year_month_day day_of(std::int64_t seconds) {
-  return std::chrono::floor<std::chrono::days>(
-      std::chrono::sys_seconds(std::chrono::seconds(seconds)));
-}
-
-/// As a wall clock shows it, whatever the offset.
+/// Seconds since 1970, ignoring any offset and fraction.
 std::optional<std::int64_t> wall_seconds(TimeText time) {
   time.parts[kOffsetHours] = time.parts[kOffsetMinutes] = time.parts[kMicros] = {};
   const auto micros = time.micros();
@@ -55,12 +47,9 @@ void complete_date(Stamp& stamp, std::int64_t earliest) {
   auto& parts = stamp.time.parts;
   const bool has_date = stamp.date == Stamp::Date::kNoYear;
   for (const int later : {0, 1}) {
-    const auto day = day_of(earliest + (has_date ? 0 : later * kDaySeconds));
-    parts[kYear].value = static_cast<int>(day.year()) + (has_date ? later : 0);
-    if (!has_date) {
-      parts[kMonth].value = static_cast<int>(static_cast<unsigned>(day.month()));
-      parts[kDay].value = static_cast<int>(static_cast<unsigned>(day.day()));
-    }
+    TimeText day;
+    set_date(has_date ? day : stamp.time, earliest + (has_date ? 0 : later * kDaySeconds));
+    if (has_date) parts[kYear].value = day.parts[kYear].value + later;
     if (wall_seconds(stamp.time) >= earliest) return;
   }
   // Only a leap year has a 29th of February.
@@ -106,17 +95,13 @@ bool is_column_spelling(std::string_view text, const TimeText& time) {
   return plain && plain->has_offset == time.has_offset && plain->micros() == time.micros();
 }
 
-char* put_digits(char* out, int value, std::size_t count) {
-  for (std::size_t at = count; at > 0; --at, value /= 10) {
-    out[at - 1] = static_cast<char>('0' + value % 10);
-  }
-  return out + count;
-}
-
 std::size_t spell(const Stamp& stamp, char* start) {
   char* out = start;
   const auto put = [&](TimeField field, std::size_t count, char after) {
-    out = put_digits(out, stamp.time.parts[field].value, count);
+    int value = stamp.time.parts[field].value;
+    for (std::size_t at = count; at > 0; --at, value /= 10)
+      out[at - 1] = static_cast<char>('0' + value % 10);
+    out += count;
     if (after != 0) *out++ = after;
   };
   if (stamp.date == Stamp::Date::kOpenOrder) {
@@ -154,21 +139,14 @@ ClockRules ClockRules::from(const Options& options) {
 
 std::vector<std::string> ClockRules::settle(std::span<const Stamp> stamps, std::int64_t written) {
   std::vector<std::string> assumed;
-  std::vector<Stamp> some;
-  const auto gather = [&](const auto& is_wanted, Order in_order) {
-    some.clear();
-    for (Stamp stamp : stamps) {
-      if (in_order != Order::kOpen) put_in_order(stamp, in_order);
-      if (is_wanted(stamp.date) && (some.empty() || some[0].date == stamp.date))
-        some.push_back(stamp);
-    }
-    return !some.empty();
-  };
   using enum Stamp::Date;
-  const auto lacks_order = [](Stamp::Date date) {
-    return date == kOpenOrder || date == kThreePairs || date == kTwoPairs;
-  };
-  if (order == Order::kOpen && gather(lacks_order, order)) {
+  std::vector<Stamp> some;
+  for (const Stamp& stamp : stamps) {
+    const bool lacks_order =
+        stamp.date == kOpenOrder || stamp.date == kThreePairs || stamp.date == kTwoPairs;
+    if (lacks_order && (some.empty() || some[0].date == stamp.date)) some.push_back(stamp);
+  }
+  if (order == Order::kOpen && !some.empty()) {
     order = likeliest_order(some, written);
     constexpr std::array kFirst = {"", "year", "day", "month"};
     if (order != Order::kOpen) {
@@ -176,9 +154,15 @@ std::vector<std::string> ClockRules::settle(std::span<const Stamp> stamps, std::
     }
   }
   has_dates = 2 * std::ranges::count(stamps, kNone, &Stamp::date) <= std::ssize(stamps);
-  if (gather([&](Stamp::Date date) { return date == (has_dates ? kNoYear : kNone); }, order)) {
-    LogCalendar calendar(*this);
-    for (const Stamp& stamp : some) calendar.add(0, stamp);
+  LogCalendar calendar(*this);
+  bool is_undated = false;
+  for (Stamp stamp : stamps) {
+    if (order != Order::kOpen) put_in_order(stamp, order);
+    if (stamp.date != (has_dates ? kNoYear : kNone)) continue;
+    is_undated = true;
+    calendar.add(0, stamp);
+  }
+  if (is_undated) {
     assumed.push_back(calendar.date(*this, written).assumption);
     rollovers.clear();  // These stamps came without their offsets.
   }
@@ -295,9 +279,10 @@ void LogClock::remember(std::string_view text, const Stamp& stamp) {
   // Close to `earliest`, the time of day decides which year or day a timestamp gets.
   if (stamp.date == Stamp::Date::kNone || stamp.date == Stamp::Date::kNoYear) {
     const std::int64_t edge = rules_.earliest.value_or(0);
-    const auto day = day_of(edge);
-    const bool is_edge_day = std::chrono::month(stamp.time.parts[kMonth].value) == day.month() &&
-                             std::chrono::day(stamp.time.parts[kDay].value) == day.day();
+    TimeText day;
+    set_date(day, edge);
+    const bool is_edge_day = stamp.time.parts[kMonth].value == day.parts[kMonth].value &&
+                             stamp.time.parts[kDay].value == day.parts[kDay].value;
     if (stamp.date == Stamp::Date::kNone ? clock_[0].value == edge / 3600 % 24 : is_edge_day)
       return;
   }

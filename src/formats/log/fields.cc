@@ -12,10 +12,8 @@
 namespace cleave {
 namespace {
 
-using WordList = std::pair<std::string_view, std::string_view>;
-
 // Each column's keys, best first, in lower case and without punctuation.
-constexpr WordList kKeySpellings[] = {
+constexpr std::pair<std::string_view, std::string_view> kKeySpellings[] = {
     {"timestamp",
      "timestamp time ts timeunixnano instant timemillis datetime asctime eventtime logtime t date "
      "observedtimestamp observedtimeunixnano"},
@@ -41,40 +39,34 @@ constexpr WordList kKeySpellings[] = {
     {kDurationColumn, "durationms elapsedms latencyms tookms responsetimems costms"},
 };
 
-// Each level's other spellings.
-constexpr WordList kLevelSpellings[] = {
-    {"TRACE", "T TRC TRCE TRAC 10"},
-    {"VERBOSE", "V VRB"},
-    {"DEBUG", "D DBG DBUG DEBU 7 20"},
-    {"INFO", "I INF INFORMATION INFORMATIONAL 6 30"},
-    {"NOTICE", "N NOTI 5"},
-    {"WARN", "W WRN WARNING 4 40"},
-    {"ERROR", "E ERR ERRO EROR FAIL 3 50"},
-    {"CRITICAL", "C CRT CRIT 2"},
-    {"FATAL", "F FTL FATA 60"},
-    {"ALERT", "1"},
-    {"EMERGENCY", "EMERG 0"},
-    {"PANIC", "PANI"},
-    {"DPANIC", ""},
-    {"SEVERE", ""},
-    {"FAILURE", ""},
-    {"SUCCESS", ""},
-    {"CONFIG", ""},
-    {"FINE", ""},
-    {"FINER", ""},
-    {"FINEST", ""},
+// Each level's usual name, and then its other spellings.
+constexpr std::string_view kLevelSpellings[] = {
+    "TRACE T TRC TRCE TRAC 10",
+    "VERBOSE V VRB",
+    "DEBUG D DBG DBUG DEBU 7 20",
+    "INFO I INF INFORMATION INFORMATIONAL 6 30",
+    "NOTICE N NOTI 5",
+    "WARN W WRN WARNING 4 40",
+    "ERROR E ERR ERRO EROR FAIL 3 50",
+    "CRITICAL C CRT CRIT 2",
+    "FATAL F FTL FATA 60",
+    "ALERT 1",
+    "EMERGENCY EMERG 0",
+    "PANIC PANI",
 };
+constexpr std::string_view kLevelsWithOneSpelling =
+    "DPANIC SEVERE FAILURE SUCCESS CONFIG FINE FINER FINEST";
 
-/// Finds a level by its first eight bytes and its size, since each record asks once.
+/// A hash table of the spellings, keyed by their first eight bytes. Every record looks up its
+/// level.
 class LevelTable {
  public:
   LevelTable() {
-    for (const auto& [level, spellings] : kLevelSpellings) {
-      add(level, level);
-      for (const std::string_view spelling : split(spellings, " ")) {
-        if (!spelling.empty()) add(spelling, level);
-      }
+    for (const std::string_view row : kLevelSpellings) {
+      const std::vector<std::string_view> spellings = split(row, " ");
+      for (const std::string_view spelling : spellings) add(spelling, spellings[0]);
     }
+    for (const std::string_view level : split(kLevelsWithOneSpelling, " ")) add(level, level);
   }
 
   [[nodiscard]] std::string_view find(std::string_view text) const {

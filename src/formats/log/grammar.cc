@@ -20,10 +20,6 @@ void each_member(auto& visit, LogHeader& header) {
 
 void each_member(auto& visit, LogKey& key) { visit(key.key, key.column); }
 
-void each_member(auto& visit, ClockRules::Rollover& rollover) {
-  visit(rollover.offset, rollover.earliest);
-}
-
 void each_member(auto& visit, ClockRules& clock) {
   bool has_earliest = clock.earliest.has_value();
   std::int64_t earliest = clock.earliest.value_or(0);

@@ -245,9 +245,8 @@ LogLineParser::Line LogLineParser::finish(std::string_view body) {
     cells_[extra_column_] = body;
     return Line::kRecord;
   }
-  if (grammar_.body == LogGrammar::Body::kPairs && log_words::starts_with_pair(body)) {
-    return take_pairs(body, !grammar_.headers.empty());
-  }
+  if (grammar_.body == LogGrammar::Body::kPairs && log_words::starts_with_pair(body))
+    return take_pairs(body);
   if (!body.empty()) cells_[kLogMessage] = body;
   if (cells_[kLogLevel].empty()) cells_[kLogLevel] = opening_level(body);
   scan_pairs(cells_[kLogMessage], false);
@@ -276,7 +275,7 @@ LogLineParser::Line LogLineParser::parse(std::string_view line) {
   reset();
   if (grammar_.headers.empty() && indent == 0) {
     if (grammar_.body != LogGrammar::Body::kPairs) return finish(line);
-    if (log_words::starts_with_pair(line)) return take_pairs(line, false);
+    if (log_words::starts_with_pair(line)) return take_pairs(line);
   }
   fitted_ = false;
   const Line kind = indent == 0 ? parse_unfitted(line) : Line::kContinuation;

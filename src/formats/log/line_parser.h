@@ -31,6 +31,11 @@ class LogLineParser {
   /// Requires: `line` is not blank, and has no colours or line end.
   Line parse(std::string_view line);
 
+  /// Parses `line`, and returns its timestamp as it was written, unless it continues a record.
+  std::optional<Stamp> stamp_of(std::string_view line) {
+    return parse(line) == Line::kContinuation ? std::nullopt : clock_.parse(written_time_);
+  }
+
   /// Tells where in the log the next line starts, on which its year or date may depend.
   void move_to(std::uint64_t offset) { clock_.move_to(offset); }
 
@@ -63,7 +68,7 @@ class LogLineParser {
   void reset();
 
   Line finish(std::string_view body);
-  Line take_pairs(std::string_view body, bool has_header);
+  Line take_pairs(std::string_view body);
   void store_pair(const log_words::Pair& pair, std::size_t column);
   void scan_pairs(std::string_view text, bool is_context);
   const KeyUse& use_of(std::string_view key);

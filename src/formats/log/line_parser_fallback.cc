@@ -111,19 +111,18 @@ LogLineParser::Line LogLineParser::parse_other_layout(std::string_view line, std
     if (step.kind == LogStep::Kind::kLevel || step.is_optional) break;
     if (step.kind != LogStep::Kind::kStamp) ++fields;
   }
-  std::string_view level;
+  std::string_view level = log_words::find_level(line.substr(0, stamp_at));
   std::string_view message = rest;
-  if (const auto first = log_words::find_level(line.substr(0, stamp_at))) {
-    level = line.substr(first->at, first->size);
-  } else if (const auto found = log_words::find_level(rest.substr(0, kFurthestLevel))) {
-    const std::string_view word = rest.substr(found->at, found->size);
-    const std::string_view lead = rest.substr(0, found->at);
+  const std::string_view word =
+      level.empty() ? log_words::find_level(rest.substr(0, kFurthestLevel)) : "";
+  if (!word.empty()) {
+    const std::string_view lead(rest.begin(), word.begin());
     const std::size_t items = count_fields(lead);
     const bool stands_out = log_words::is_capitals(word) || lead.ends_with('[');
     // In a layout with a logger and a dash, what follows them is the message.
     const bool is_in_message = fields == 0 && items > 0 && lead.ends_with(" - ");
     if (items == 0 || (stands_out && items <= fields + 2 && !is_in_message)) level = word;
-    if (items == 0) message = after_marks(rest.substr(found->at + found->size));
+    if (items == 0) message = after_marks({word.end(), rest.end()});
   }
   if (level.empty() && stamp->is_weak() && !starts_like(line, grammar_.usual_start))
     return Line::kContinuation;
@@ -146,7 +145,7 @@ LogLineParser::Line LogLineParser::parse_unfitted(std::string_view line) {
   if (is_json_record(line)) return Line::kMisfit;
   // An exception's message may look like anything.
   const std::string_view word = line.substr(0, line.find(' '));
-  if (word.ends_with(':') && !log_words::find_level(word)) return Line::kContinuation;
+  if (word.ends_with(':') && log_words::find_level(word).empty()) return Line::kContinuation;
   return starts_like(line, grammar_.usual_start) || fits_but_for_stamp(line) ? Line::kBadTime
                                                                              : Line::kContinuation;
 }

@@ -18,13 +18,13 @@ void LogLineParser::store_pair(const log_words::Pair& pair, std::size_t column) 
   }
 }
 
-LogLineParser::Line LogLineParser::take_pairs(std::string_view body, bool has_header) {
+LogLineParser::Line LogLineParser::take_pairs(std::string_view body) {
   const std::vector<LogKey>& keys = grammar_.keys;
   std::string& extra = scratch_[extra_column_];
   std::string& time = scratch_[kLogTime];
   extra.clear();
   time.clear();
-  bool is_record = has_header;
+  bool is_record = !grammar_.headers.empty();
   // Keys mostly come in the same order, so the search goes on from the last one.
   for (std::size_t next = 0; !body.empty();) {
     const log_words::Pair pair = log_words::take_pair(body);

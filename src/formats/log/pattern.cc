@@ -161,16 +161,15 @@ class PatternCompiler {
     const bool is_one_letter =
         pattern.substr(0, modifier).ends_with(".1") || pattern.substr(0, modifier).ends_with(".-1");
     pattern.remove_prefix(modifier);
-    std::string_view word(pattern.begin(), std::ranges::find_if_not(pattern, is_letter));
+    const std::string_view letters(pattern.begin(), std::ranges::find_if_not(pattern, is_letter));
+    std::string_view word = letters;
     // log4j reads %dT or %pid_ as a short word and then text; a long unknown word is a mistake.
     if (word.size() == 2 && role_of_word(word).empty()) word.remove_suffix(1);
     const std::string_view role =
         word.empty() && pattern.starts_with('(') ? "WRAPPER" : role_of_word(word);
     if (role.empty()) {
-      refuse_layout(fmt::format(
-          "has %{}, which is no conversion word of log4j or Logback",
-          visible(std::string_view(pattern.begin(), std::ranges::find_if_not(pattern, is_letter)),
-                  40)));
+      refuse_layout(fmt::format("has %{}, which is no conversion word of log4j or Logback",
+                                visible(letters, 40)));
     }
     pattern.remove_prefix(word.size());
     std::vector<std::string_view> options;
@@ -187,18 +186,18 @@ class PatternCompiler {
       add_wrapped(word, option, width, depth);
     } else if (role == "timestamp") {
       read_date_format(option);
-      add_step({LogStep::Kind::kStamp}, kLogTime, width);
+      add_step({LogStep::Kind::kStamp}, role, width);
     } else if (role == "level") {
       has_letters_ = is_one_letter || contains(option, "=");
-      add_step({LogStep::Kind::kLevel}, kLogLevel, width);
+      add_step({LogStep::Kind::kLevel}, role, width);
     } else if (role == "message") {
-      add_step({LogStep::Kind::kMessage}, kLogMessage, 0);
+      add_step({LogStep::Kind::kMessage}, role, 0);
     } else if (role == "context" && !option.empty() && word != "kvp" && !is_among(',', option)) {
       add_field(option.substr(0, option.find(":-")), width);
     } else if (role == "context" || role == "ndc") {
-      add_step({LogStep::Kind::kFree, LogStep::Value::kContext}, grammar_.new_column(role), width);
+      add_step({LogStep::Kind::kFree, LogStep::Value::kContext}, role, width);
     } else {
-      add_step({LogStep::Kind::kFree}, free_column(role), width);
+      add_step({LogStep::Kind::kFree}, role, width);
     }
   }
 
@@ -213,32 +212,29 @@ class PatternCompiler {
     if (width != 0 && steps_.back().after.empty()) steps_.back().width = width;
   }
 
-  /// The column called `name`, unless a step has that already.
-  std::size_t free_column(std::string_view name) {
-    const std::size_t column = grammar_.column(name);
-    const bool is_taken = std::ranges::count(steps_, column, &LogStep::column) > 0;
-    return is_taken ? grammar_.new_column(name) : column;
+  [[nodiscard]] bool is_taken(std::size_t column) const {
+    return std::ranges::count(steps_, column, &LogStep::column) > 0;
   }
 
   void add_field(std::string_view key, int width) {
     if (is_past_line_) return;
-    const std::optional<LogSpelling> spelling = log_column_for(key);
-    const bool is_shared = spelling && (spelling->column == kLogColumns[kLogTrace] ||
-                                        std::ranges::count(kLogColumns, spelling->column) == 0);
-    const bool is_free = is_shared && std::ranges::count(steps_, grammar_.column(spelling->column),
-                                                         &LogStep::column) == 0;
-    add_step({LogStep::Kind::kFree},
-             is_free ? grammar_.column(spelling->column)
-                     : grammar_.new_column(key.empty() ? "context" : key),
-             width);
+    const std::string_view shared = log_column_for(key).value_or(LogSpelling()).column;
+    const bool is_shared = shared == kLogColumns[kLogTrace] ||
+                           (!shared.empty() && std::ranges::count(kLogColumns, shared) == 0);
+    if (is_shared && !is_taken(grammar_.column(shared)))
+      return add_step({LogStep::Kind::kFree}, shared, width);
+    const std::string own = grammar_.names[grammar_.new_column(key.empty() ? "context" : key)];
+    add_step({LogStep::Kind::kFree}, own, width);
   }
 
-  void add_step(LogStep step, std::size_t column, int width) {
-    if (std::ranges::count(steps_, column, &LogStep::column) > 0) {
+  /// If another step has the column `name`, this one is a plain field with a column such as
+  /// `name_2`.
+  void add_step(LogStep step, std::string_view name, int width) {
+    step.column = grammar_.column(name);
+    if (is_taken(step.column)) {
       step.kind = LogStep::Kind::kFree;
-      column = grammar_.new_column(std::string(grammar_.names[column]));
+      step.column = grammar_.new_column(name);
     }
-    step.column = column;
     step.width = width;
     step.before = std::exchange(lead_, "");
     steps_.push_back(std::move(step));

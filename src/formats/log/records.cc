@@ -1,11 +1,11 @@
-#include "formats/log/records.h"
-
+// `make_log_front_end` of text_log.h.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "formats/lines.h"
 #include "formats/log/line_parser.h"
+#include "formats/log/text_log.h"
 #include "scan/reference.h"
 
 namespace cleave {

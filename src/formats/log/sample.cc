@@ -1,8 +1,8 @@
-#include "formats/log/sample.h"
-
+// `LogSample` of text_log.h.
 #include <algorithm>
 
 #include "formats/lines.h"
+#include "formats/log/text_log.h"
 #include "formats/log/words.h"
 #include "scan/reference.h"
 

@@ -62,7 +62,7 @@ class StampParser {
     return at < text_.size() ? text_[at] : '\0';
   }
 
-  [[nodiscard]] bool at_word_end() const { return !is_digit(peek()) && !is_letter(peek()); }
+  [[nodiscard]] bool at_word_end() const { return !is_alnum(peek()); }
   int& value(TimeField field) { return cursor_.time.parts[field].value; }
 
   /// Restores the position if `take` fails.
@@ -94,11 +94,7 @@ class StampParser {
     for (std::size_t at = 0; at < 10; ++at) seconds = seconds * 10 + (peek(at) - '0');
     cursor_.skip(10);
     if (digits > 10 || (is_digit(peek(1)) && take_mark('.'))) take_fraction();
-    const std::chrono::year_month_day day{
-        std::chrono::sys_days(std::chrono::days(seconds / 86'400))};
-    value(kYear) = static_cast<int>(day.year());
-    value(kMonth) = static_cast<int>(static_cast<unsigned>(day.month()));
-    value(kDay) = static_cast<int>(static_cast<unsigned>(day.day()));
+    set_date(cursor_.time, seconds);
     value(kHour) = static_cast<int>(seconds / 3600 % 24);
     value(kMinute) = static_cast<int>(seconds / 60 % 60);
     value(kSecond) = static_cast<int>(seconds % 60);
@@ -325,6 +321,14 @@ class StampParser {
 
 }  // namespace
 
+void set_date(TimeText& time, std::int64_t seconds) {
+  const std::chrono::year_month_day day(
+      std::chrono::sys_days{std::chrono::days(floor_divide(seconds, kDaySeconds))});
+  time.parts[kYear].value = static_cast<int>(day.year());
+  time.parts[kMonth].value = static_cast<int>(static_cast<unsigned>(day.month()));
+  time.parts[kDay].value = static_cast<int>(static_cast<unsigned>(day.day()));
+}
+
 bool starts_like_region(std::string_view text) {
   constexpr std::array kAreas{"Africa/", "America/", "Asia/",   "Atlantic/", "Australia/",
                               "Etc/",    "Europe/",  "Indian/", "Pacific/",  "US/"};
@@ -332,7 +336,7 @@ bool starts_like_region(std::string_view text) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text) {
-  if (text.size() < 8 || (!is_digit(text[0]) && !is_letter(text[0]))) return std::nullopt;
+  if (text.size() < 8 || !is_alnum(text[0])) return std::nullopt;
   return StampParser(text).parse();
 }
 

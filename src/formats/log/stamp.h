@@ -10,6 +10,11 @@
 
 namespace cleave {
 
+inline constexpr std::int64_t kDaySeconds = 86'400;
+
+/// Gives `time` the year, month and day of a count of seconds since 1970.
+void set_date(TimeText& time, std::int64_t seconds);
+
 /// A log's timestamp as it was written. It may be invalid, such as 30 February.
 struct Stamp {
   /// What the text tells of the date.

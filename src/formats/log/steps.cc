@@ -3,11 +3,6 @@
 #include "formats/log/words.h"
 
 namespace cleave {
-namespace {
-
-constexpr std::size_t kLongestTag = 80;
-
-}  // namespace
 
 std::optional<std::string_view> StepCursor::take_field(const LogStep& step, std::size_t least) {
   using namespace log_words;
@@ -53,6 +48,7 @@ std::optional<std::string_view> StepCursor::take_field(const LogStep& step, std:
 }
 
 std::optional<StepCursor::Tag> StepCursor::take_tag() {
+  constexpr std::size_t kLongestTag = 80;
   const std::string_view text = rest();
   std::size_t end = log_words::find_either(text.substr(0, kLongestTag), 0, '[', ':');
   if (end == 0 || end == kLongestTag || end == text.size()) return std::nullopt;

@@ -6,11 +6,8 @@
 
 #include "core/error.h"
 #include "formats/lines.h"
-#include "formats/log/dating.h"
 #include "formats/log/line_parser.h"
 #include "formats/log/log_plan.h"
-#include "formats/log/records.h"
-#include "formats/log/sample.h"
 #include "formats/sample.h"
 
 namespace cleave {
@@ -40,11 +37,9 @@ std::vector<Stamp> stamps_in(std::span<const std::string_view> lines, const LogG
   LogGrammar open = grammar;
   open.clock.earliest = 0;
   LogLineParser parser(open);
-  const LogClock clock(grammar.clock);
   std::vector<Stamp> stamps;
   for (const std::string_view line : lines) {
-    if (parser.parse(line) == LogLineParser::Line::kContinuation) continue;
-    if (const auto stamp = clock.parse(parser.written_time())) stamps.push_back(*stamp);
+    if (const auto stamp = parser.stamp_of(line)) stamps.push_back(*stamp);
   }
   return stamps;
 }

@@ -18,11 +18,6 @@ bool is_long_id(std::string_view word) {
 // Micrometer writes a trace id of 32 digits, a dash and a span id of 16.
 bool is_trace_and_span(std::string_view id) { return id.size() == 49 && id[32] == '-'; }
 
-std::size_t key_size(std::string_view text) {
-  const auto is_part = [](char c) { return is_key_byte(c) || c == '@' || c == '/' || c == '#'; };
-  return std::ranges::find_if_not(text, is_part) - text.begin();
-}
-
 }  // namespace
 
 std::size_t find_closer(std::string_view text, std::size_t at, char closer) {
@@ -81,7 +76,7 @@ std::string_view rare_level(std::string_view word) {
   return {};
 }
 
-std::optional<LevelWord> find_level(std::string_view text, LevelSearch search) {
+std::string_view find_level(std::string_view text, LevelSearch search) {
   const auto byte = [&](std::size_t at) { return at < text.size() ? text[at] : ' '; };
   for (std::size_t at = 0; at < text.size() && text[at] != '"'; ++at) {
     if (!is_alnum(text[at])) continue;
@@ -100,14 +95,15 @@ std::optional<LevelWord> find_level(std::string_view text, LevelSearch search) {
                                               : byte(end) == ']' && !rare_level(word).empty();
     const bool is_level = (search == LevelSearch::kLoose && is_likely) ||
                           (word.size() > 2 && !known_level(word).empty());
-    if (is_level && !goes_on && !is_tail) return LevelWord{at, word.size()};
+    if (is_level && !goes_on && !is_tail) return word;
     at = end - 1;
   }
-  return std::nullopt;
+  return {};
 }
 
 bool starts_with_pair(std::string_view text) {
-  const std::size_t size = key_size(text);
+  const auto is_part = [](char c) { return is_key_byte(c) || c == '@' || c == '/' || c == '#'; };
+  const std::size_t size = std::ranges::find_if_not(text, is_part) - text.begin();
   return size > 0 && size < text.size() && text[size] == '=';
 }
 

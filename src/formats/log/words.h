@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -72,18 +71,12 @@ std::string_view without_colours(std::string_view text, std::string& scratch);
 /// A level such as `NOTE` or `LOG`, which is just as often an ordinary word. Otherwise nothing.
 std::string_view rare_level(std::string_view word);
 
-struct LevelWord {
-  std::size_t at = 0;
-  std::size_t size = 0;
-};
-
 /// A loose search also takes a capital letter, a rare level in brackets, and any word in capitals
 /// before a colon.
 enum class LevelSearch : std::uint8_t { kStrict, kLoose };
 
-/// The first level that is a word of its own in `text`.
-std::optional<LevelWord> find_level(std::string_view text,
-                                    LevelSearch search = LevelSearch::kStrict);
+/// The first level that is a word of its own in `text`, as a view into it. Empty if there is none.
+std::string_view find_level(std::string_view text, LevelSearch search = LevelSearch::kStrict);
 
 struct Pair {
   std::string_view key;    ///< Empty for a word that is no pair.

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kBytesPerLine = 2048;
 constexpr std::size_t kBytesCounted = 4096;
 constexpr std::size_t kMostCandidates = 24;
+constexpr std::size_t kMostCounted = 192;  // The list is searched for each symbol.
 
 // These join the parts of numbers, dates, paths and phrases. Alone, none is a delimiter.
 constexpr std::string_view kJoiners = ".-_/+()[]{}<>'`\\?";
@@ -94,7 +95,7 @@ class CandidateCounts {
     const auto known = std::ranges::find(counts_, text, &Count::first);
     if (known != counts_.end()) {
       ++known->second;
-    } else if (can_separate(text) && counts_.size() < 8 * kMostCandidates) {
+    } else if (can_separate(text) && counts_.size() < kMostCounted) {
       counts_.emplace_back(text, 1);
     }
   }
@@ -151,7 +152,7 @@ bool accounts_for_its_core(std::string_view candidate, std::string_view text) {
   const auto* core = std::ranges::find_if(candidate, is_usual_delimiter);
   if (candidate.size() == 1 || core == candidate.end()) return true;
   const auto covered = count_in(text, candidate) * std::ranges::count(candidate, *core);
-  return 2 * covered >= static_cast<std::size_t>(std::ranges::count(text, *core)) && covered > 0;
+  return covered > 0 && 2 * covered >= count_in(text, {core, 1});
 }
 
 }  // namespace
@@ -166,7 +167,8 @@ Rarity rarity_of(std::string_view separator) {
   const std::string_view core = without_spaces(separator);
   if (std::ranges::any_of(core, is_usual_delimiter)) return Rarity::kUsual;
   if (core.empty() || is_letter(core[0])) return Rarity::kCommon;
-  if (static_cast<unsigned char>(core[0]) >= 0x80) {  // For a letter, the empty string is found.
+  if (static_cast<unsigned char>(core[0]) >= 0x80) {
+    // A letter such as `þ` has a symbol size of 0. Any text contains that, so it counts as common.
     return contains(kSymbolsInValues, core.substr(0, symbol_size(core))) ? Rarity::kCommon
                                                                          : Rarity::kRare;
   }

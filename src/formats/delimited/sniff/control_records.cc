@@ -34,11 +34,6 @@ std::string_view mark_of(std::string_view line, const RE2& marks) {
   return letters.empty() ? digits : letters;
 }
 
-std::string_view header_mark(std::string_view line) {
-  static const RE2 marks(kHeaderMarks);
-  return mark_of(line, marks);
-}
-
 bool is_number_mark(std::string_view mark) { return is_digit(mark.back()); }
 
 // Whether one of `rows` starts with the same mark, which is then only a value. A code such as
@@ -125,8 +120,8 @@ bool holds_date(std::string_view text) {
 }
 
 // `H,W,D` names columns and `H,3,5` may be a record, so a mark alone proves nothing.
-bool is_header_record(std::string_view line, Window below, bool has_trailer, const Hints& hints) {
-  const std::string_view mark = header_mark(line);
+bool is_header_record(std::string_view line, std::string_view mark, Window below, bool has_trailer,
+                      const Hints& hints) {
   const bool is_dated = holds_date(line.substr(mark.size()));
   const bool is_dated_word = is_dated && !is_number_mark(mark);
   if (!has_trailer && !is_dated_word) return false;
@@ -142,9 +137,7 @@ bool is_header_record(std::string_view line, Window below, bool has_trailer, con
   if ((fits || !has_trailer) && mark_recurs(line, mark, rows)) return false;
   if (hints.given.header_rows > 0U && !is_above_names) return false;
   if (hints.given.header_rows == 0U && fits) return false;
-  if (is_above_names && vote_on_first(rows, table.width).show_header()) {
-    return true;
-  }
+  if (is_above_names && vote_on_first(rows, table.width).show_header()) return true;
   if ((fits && holds_only_names(own)) || (is_number_mark(mark) && !is_dated)) return false;
   return count_signs(mark, own, rows, table.width) >= kLeastSigns;
 }
@@ -160,8 +153,9 @@ Content find_content(Text& text, Window top, const Hints& hints) {
   const std::string_view first = top.text.substr(0, top.text.find_first_of("\r\n"));
   if (first.size() == top.text.size() && !top.at_end) return {};
   const std::string_view last = top.at_end ? last_line_of(top.text) : "";
-  const bool may_open =
-      !hints.options.skip && hints.given.header_rows <= 1U && !header_mark(first).empty();
+  static const RE2 marks(kHeaderMarks);
+  const std::string_view mark = mark_of(first, marks);
+  const bool may_open = !hints.options.skip && hints.given.header_rows <= 1U && !mark.empty();
   // With an odd number of quotes, the line may be the end of a quoted field.
   const bool may_close = last.data() != first.data() && !hints.options.skip_footer &&
                          !trailer_mark(last).empty() && count_in(last, "\"") % 2 == 0;
@@ -169,10 +163,10 @@ Content find_content(Text& text, Window top, const Hints& hints) {
   const Window rest{top.text.substr(0, end), top.at_end};
 
   const std::size_t line_end = top.text.substr(first.size()).starts_with("\r\n") ? 2 : 1;
-  std::size_t begin = may_open ? std::min(first.size() + line_end, rest.text.size()) : 0;
-  if (may_open && !is_header_record(first, rest.from(begin), ends_with_trailer_mark(text), hints)) {
-    begin = 0;
-  }
+  const std::size_t below = std::min(first.size() + line_end, rest.text.size());
+  const bool opens = may_open && is_header_record(first, mark, rest.from(below),
+                                                  ends_with_trailer_mark(text), hints);
+  const std::size_t begin = opens ? below : 0;
   if (!may_close) return {begin};
   const Trial table = search_dialect(rest.from(begin), hints).best;
   if (begin == 0 && table.rows.size() < 2) return {};

@@ -15,6 +15,8 @@ constexpr Effort kFirstTry{.rows = 32, .bytes = 4 << 10};
 constexpr Effort kSecondTry{.rows = 256, .bytes = 32 << 10};
 constexpr Effort kWholeWindow{.rows = 2048, .bytes = 64 << 10};
 constexpr std::size_t kMostMarkers = 4;
+// In a text without line breaks, an unusual marker needs only this share of its records to agree.
+constexpr double kMarkedShare = 2.0 / 3;
 
 // Comments above a table say nothing of its dialect, and can be longer than the sample.
 Window below_comments(Window window, std::string_view line_break) {
@@ -95,7 +97,8 @@ std::vector<std::string> other_record_ends(Window window, const Trial& by_lines)
   return ends;
 }
 
-// Whether a marker before each line break is no part of the last value, as `==` or `}}` would be.
+// Whether a marker before each line break ends the record. `==` or `}}` may just end its last
+// value.
 bool closes_lines(std::string_view marker, const Trial& marked, const Trial& by_lines) {
   if (std::ranges::all_of(marker, is_control)) return true;
   if (!by_lines.is_perfect() && std::ranges::any_of(marker, is_letter)) return true;
@@ -108,10 +111,9 @@ bool ends_records(const Trial& other, const Trial& by_lines) {
     return other.shape() > by_lines.shape() ||
            (other.agreeing > by_lines.agreeing && other.width > 1);
   }
-  // In a text without line breaks, an unusual marker needs only most records to agree.
   const bool is_plain = end.size() == 1 && end[0] >= ' ';
   const bool is_enough = !is_plain && by_lines.rows.size() <= 1 && other.width > 1 &&
-                         other.agreeing > 2 * other.irregular();
+                         share_of(other.agreeing, other.rows.size()) > kMarkedShare;
   if (!(other.is_perfect() || is_enough) || other.rows.size() < (is_plain ? 3 : 2)) return false;
   const std::string marker = end.substr(0, end.find_first_of("\r\n"));
   const std::string& delimiter = other.dialect.delimiter;
@@ -124,19 +126,6 @@ bool ends_records(const Trial& other, const Trial& by_lines) {
   const std::string_view core = trim(marker);
   return count_in(core, delimiter) * delimiter.size() != core.size() &&
          !contains(delimiter, core) && (marker == end || closes_lines(marker, other, by_lines));
-}
-
-std::optional<Choice> choose_other_record_end(Window window, const Trial& by_lines,
-                                              const Hints& hints) {
-  std::optional<Choice> best;
-  for (const std::string& end : other_record_ends(window, by_lines)) {
-    if (end == hints.given.delimiter) continue;
-    Choice other = choose_for_record_end(window, end, hints);
-    if (ends_records(other.best, by_lines) && (!best || other.best.shape() > best->best.shape())) {
-      best = std::move(other);
-    }
-  }
-  return best;
 }
 
 // An escape may first matter well below the rows that settled the delimiter.
@@ -162,8 +151,14 @@ Choice search_dialect(Window window, const Hints& hints) {
   const std::string line_end = hints.given.record_end.value_or(usual_line_end(window.text));
   Choice choice = choose_for_record_end(window, line_end, hints);
   if (!hints.given.record_end && line_end.empty()) {
-    if (auto other = choose_other_record_end(window, choice.best, hints))
-      choice = std::move(*other);
+    std::optional<Choice> better;
+    for (const std::string& end : other_record_ends(window, choice.best)) {
+      if (end == hints.given.delimiter) continue;
+      Choice other = choose_for_record_end(window, end, hints);
+      if (!ends_records(other.best, choice.best)) continue;
+      if (!better || other.best.shape() > better->best.shape()) better = std::move(other);
+    }
+    if (better) choice = std::move(*better);
   }
   recheck_escape(choice.best, window, hints);
   return choice;

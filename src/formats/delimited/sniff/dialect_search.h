@@ -21,8 +21,4 @@ Choice search_dialect(Window window, const Hints& hints);
 Choice choose_delimiter(Window window, const std::string& record_end, Effort effort,
                         const Hints& hints);
 
-/// long_delimiter.cc: whether some of a long delimiter more likely belongs to the values, as in
-/// `1|$5`, `1|-|x` and `1,,x`. The trial must have split a row.
-bool takes_part_of_values(const Trial& trial);
-
 }  // namespace cleave::sniffing

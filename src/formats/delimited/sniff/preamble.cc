@@ -16,6 +16,7 @@ constexpr std::size_t kMostListTitles = 3;       // Lines above a single column.
 constexpr std::ptrdiff_t kMostWordsInName = 3;   // A lone line with more words is a title.
 constexpr std::ptrdiff_t kLeastRowsOfTable = 3;  // Fewer skipped rows do not count as a table.
 constexpr std::ptrdiff_t kLeastRowsOfPairs = 8;  // Fewer rows of `label,number` are captions.
+constexpr double kCaptionShare = 2.0 / 3;  // Of the header's cells, the most that a caption fills.
 
 // In a single column, a title is a phrase with a blank row and then an evident header below it.
 std::size_t skip_list_title(const TableRows& table, std::size_t from) {
@@ -37,8 +38,8 @@ bool is_caption(const TableRows& table, std::size_t index) {
   for (std::size_t at = index + 1; at < std::min(table.size(), index + kMostCaptions); ++at) {
     const Row& later = table[at];
     const bool is_set_off = table.follows_blank_line(at) && at > index + 1;
-    const bool is_better =
-        is_set_off ? row.filled <= later.filled : 3 * row.filled <= 2 * later.filled;
+    const bool is_better = is_set_off ? row.filled <= later.filled
+                                      : share_of(row.filled, later.filled, 1) <= kCaptionShare;
     if (is_better && later.text != row.text && table.is_header_of_words(at)) return true;
     if (table.is_record(at)) break;
   }
@@ -154,7 +155,7 @@ std::size_t skip_titles(const TableRows& table, std::size_t from,
 std::optional<LayoutDoubt> doubt_second_table(std::span<const Row> skipped, std::size_t below) {
   const std::size_t width = usual_width(skipped);
   const auto rows = std::ranges::count_if(
-      skipped, [&](const Row& row) { return row.width == width && 2 * row.filled > width; });
+      skipped, [&](const Row& row) { return row.width == width && is_most(row.filled, width); });
   if (width < 2 || rows < kLeastRowsOfTable) return std::nullopt;
   // Captions are labels with a value each, and their values are of mixed kinds.
   const Profile profile(skipped.subspan(1), width);

@@ -1,17 +1,21 @@
 #include "formats/delimited/sniff/profile.h"
 
-#include <array>
 #include <charconv>
 #include <set>
 
 #include "core/contains.h"
 #include "core/strings.h"
+#include "formats/delimited/sniff/trial.h"
 
 namespace cleave::sniffing {
 namespace {
 
 constexpr std::size_t kRowsForKinds = 12;
 constexpr std::size_t kLongestTypedValue = 64;
+constexpr double kTypedShare = 2.0 / 3;  // A stray word or a row of units leaves a column typed.
+constexpr double kCodesShare = 0.9;      // Names and notes with a few codes among them are text.
+constexpr double kCodeDigitShare = 1.0 / 3;  // `INV-001` is a code, but `revenue_in_2024` a name.
+constexpr double kRecurringShare = 0.125;    // A few names of a wide header are values by chance.
 
 constexpr std::string_view kUnits =
     " % ‰ $ € £ ¥ usd eur gbp chf jpy cny mg g kg t lb lbs oz nm µm um mm cm m km in ft mi m2 m3 m²"
@@ -45,7 +49,8 @@ bool is_code(std::string_view text) {
   const std::size_t at_sign = text.find('@', 1);
   const bool is_amount =
       digits > 0 && std::ranges::none_of(text, is_letter) && text.size() <= digits + 2;
-  return is_amount || (digits >= 3 && 3 * digits >= text.size()) || contains(text, "://") ||
+  return is_amount || (digits >= 3 && share_of(digits, text.size()) >= kCodeDigitShare) ||
+         contains(text, "://") ||
          (at_sign != std::string::npos && text.find('.', at_sign) != std::string::npos);
 }
 
@@ -110,7 +115,7 @@ Profile::Profile(std::span<const Row> rows, std::size_t width) {
 }
 
 Profile::Column Profile::describe(std::size_t column) const {
-  std::array<std::size_t, static_cast<std::size_t>(ValueKind::kText) + 1> counts{};
+  KindCounts counts{};
   std::size_t values = 0;
   std::size_t codes = 0;
   Column result;
@@ -124,11 +129,10 @@ Profile::Column Profile::describe(std::size_t column) const {
     if (++values == kRowsForKinds) break;
   }
   if (values == 0) return result;
-  // A stray word, or the second row of a header, does not make a column text.
   const auto* most = std::ranges::max_element(counts);
-  const bool is_clear = 3 * *most >= 2 * values;
+  const bool is_clear = share_of(*most, values) >= kTypedShare;
   result.kind = is_clear ? static_cast<ValueKind>(most - counts.begin()) : ValueKind::kText;
-  result.holds_codes = 10 * codes >= 9 * values;
+  result.holds_codes = share_of(codes, values) >= kCodesShare;
   return result;
 }
 
@@ -164,7 +168,7 @@ std::vector<int> Profile::numeric_names(const Row& row) const {
       const std::optional<int> value = small_integer(other->cells[column].text);
       return value && (!is_year(*label) || is_year(*value));
     });
-    if (2 * static_cast<std::size_t>(alike) > rows_.size()) return {};
+    if (is_most(alike, rows_.size())) return {};
     labels.push_back(*label);
   }
   return labels;
@@ -176,21 +180,18 @@ std::optional<Votes> Profile::compare_numeric_names(const Row& row) const {
   if (labels.empty()) return std::nullopt;
   const Votes header{.header = size()};
   const int step = labels.size() > 1 ? labels[1] - labels[0] : 0;
-  const auto all_steps = [&](auto is_right) {
-    return std::ranges::adjacent_find(labels, [&](int left, int right) {
-             return !is_right(right - left);
-           }) == labels.end();
-  };
   if (!std::ranges::all_of(labels, is_year)) {
+    const auto skips = [](int left, int right) { return right != left + 1; };
     const bool counts_up = labels.size() >= 3 && (labels[0] == 0 || labels[0] == 1) &&
-                           all_steps([](int each) { return each == 1; });
+                           std::ranges::adjacent_find(labels, skips) == labels.end();
     return counts_up && !rows_.empty() ? std::optional(header) : std::nullopt;
   }
-  if (!all_steps([&](int each) { return each * step > 0; })) return std::nullopt;
+  const auto turns = [&](int left, int right) { return (right - left) * step <= 0; };
+  if (std::ranges::adjacent_find(labels, turns) != labels.end()) return std::nullopt;
   if (labels.size() >= 3 || (step != 0 && std::abs(step) <= 10) || has_usual_name(row)) {
     return header;
   }
-  // A whole number above nothing but fractions could be either.
+  // A year above nothing but fractions could be a name or a value, so it gets one vote for each.
   const auto ends_in_fraction = [](const Row* other) {
     return contains_any(other->cells.back().text, ".,");
   };
@@ -227,8 +228,7 @@ Votes Profile::compare(const Row& row) const {
       ++(is_code(text) ? votes.weak_data : votes.weak_header);
     }
   }
-  // In a wide header, a name or two may occur as values by chance.
-  if (8 * recurring >= row.filled) votes.weak_data += recurring;
+  if (share_of(recurring, row.filled, 1) >= kRecurringShare) votes.weak_data += recurring;
   return votes;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -10,6 +11,8 @@
 #include "formats/sample.h"
 
 namespace cleave::sniffing {
+
+using KindCounts = std::array<std::size_t, static_cast<std::size_t>(ValueKind::kText) + 1>;
 
 /// As `kind_of`, but a placeholder such as `-` is null, and a single letter is text.
 ValueKind kind_of_cell(std::string_view text);

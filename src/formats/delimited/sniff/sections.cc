@@ -1,11 +1,225 @@
 #include "formats/delimited/sniff/sections.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/contains.h"
+#include "core/strings.h"
+
 namespace cleave::sniffing {
+namespace {
+
+constexpr std::size_t kMostHeaderRows = 6;
+
+// A schema that covers every column, and shares no name with the row, supplies the names itself.
+bool is_named_by_schema(const Hints& hints, const Row& row) {
+  const auto is_declared = [&](const Cell& cell) {
+    return std::ranges::any_of(hints.names, [&](const std::string& name) {
+      return equals_ignoring_case(name, cell.text);
+    });
+  };
+  return hints.declared_columns == row.width && std::ranges::none_of(row.cells, is_declared);
+}
+
+// Whether the table's first row is a header. With no evidence either way, it is.
+bool is_header(const TableRows& table, std::size_t index, std::optional<LayoutDoubt>& doubt) {
+  const Row& row = table[index];
+  if (table.header_dialect(index) || table.hints.name_cells_of(row)) return true;
+  if (row.is_broken()) {
+    return std::ranges::none_of(split(row.text, table.dialect.delimiter), is_measure);
+  }
+  const bool has_schema = is_named_by_schema(table.hints, row);
+  const bool is_last = index + 1 == table.size();
+  const Votes votes = table.votes(index);
+  if (!table.fits(row) || is_last) {
+    return holds_only_names(row) ? !has_schema || !table.fits(row) : is_last && votes.show_header();
+  }
+  if (votes.show_header()) return true;
+  if (votes.first_is_value || has_schema) return false;
+  if (votes.header > 0 && (votes.header == votes.data || votes.first_is_name)) {
+    doubt = {row.begin,
+             fmt::format("'{}' looks like a header in some columns and like a record in "
+                         "others. Say which it is with --header-rows 1 or 0",
+                         visible(row.text, 60)),
+             OptionValue{"header-rows", votes.first_is_name ? "1" : "0"}};
+    return votes.first_is_name;
+  }
+  const bool is_sparse_record = is_most(row.width - row.filled, row.width) &&
+                                (table.below(index).has_types() || table.is_full(index + 1));
+  return !votes.show_data() && !is_sparse_record;
+}
+
+// Units above typed columns, as in `,kg,-,$`. One unit beside a text value could be chance.
+bool holds_units(const Row& row, const Profile& body) {
+  std::size_t units = 0;
+  std::size_t words = 0;
+  std::size_t texts = 0;
+  for (std::size_t column = 0; column < body.columns_of(row); ++column) {
+    const std::string_view text = row.cells[column].text;
+    if (text.empty() || text == "-") continue;
+    ++(!body.is_typed(column) ? texts : is_unit(text) ? units : words);
+  }
+  return units >= 2 ? units >= words : units == 1 && texts == 0 && row.cells[0].is_empty();
+}
+
+// Whether `names` only names groups of columns, as `Q1,,Q2,` does, which `next` then tells apart.
+bool names_groups(const Row& names, const Row& next, const Profile& body) {
+  if (names.cells.size() < 2 || has_distinct_names(names)) return false;
+  const std::string_view first = names.cells[0].text;
+  const std::string_view below = next.cells[0].text;
+  const bool is_group = names.cells[1].is_empty() || names.cells[1].text == first;
+  return is_group || body.is_typed(0) || below.empty() || below == first || is_usual_name(below);
+}
+
+// Whether the row at `index` has more names, or units. Words in columns of numbers may just be bad
+// values, so in doubt the row stays a record, where nothing of it is lost.
+bool continues_header(const TableRows& table, const Row& names, std::size_t index) {
+  const Row& row = table[index];
+  const Profile body = table.below(index);
+  if (holds_units(row, body)) return true;
+  const Votes votes = body.compare(row);
+  std::set<std::string_view> words;
+  for (std::size_t column = 0; column < body.columns_of(row); ++column) {
+    const std::string_view text = row.cells[column].text;
+    if (body.is_typed(column) && !text.empty() && std::ranges::none_of(text, is_digit)) {
+      words.insert(text);
+    }
+  }
+  if (votes.data + votes.weak_data > 0 || votes.header < 2 || words.size() < 2) return false;
+  return table.hints.given.header_rows || names_groups(names, row, body) ||
+         (votes.first_is_name && words.size() >= 3) || has_same_cells(row, names);
+}
+
+// The index after the last header row. An exact copy of the names is a repeated header, which the
+// reader skips.
+std::size_t extend_down(const TableRows& table, std::size_t names) {
+  std::size_t end = names + 1;
+  if (!table.hints.given.header_rows && table.hints.name_cells_of(table[names])) return end;
+  for (std::size_t at = end; at < std::min(names + kMostHeaderRows, table.size() - 1); ++at) {
+    if (!table.fits(at) || table.follows_blank_line(at) || !holds_only_names(table[at])) break;
+    if (table[at].text == table[names].text) continue;
+    if (continues_header(table, table[names], at)) {
+      end = at + 1;
+    } else if (has_distinct_names(table[names])) {
+      break;
+    }
+  }
+  return end;
+}
+
+// The index of the first header row, if up to `most` rows above the names may name groups.
+std::size_t extend_up(const TableRows& table, std::size_t names, std::size_t most) {
+  std::size_t begin = names;
+  for (; begin > 0 && names - begin < most && !table.follows_blank_line(begin); --begin) {
+    const bool is_title = !table.hints.given.header_rows && table.is_lone_text(begin - 1);
+    if (!table.fits(begin - 1) || is_title || table.is_comment(begin - 1)) break;
+  }
+  return begin;
+}
+
+// The range of header rows around the row `names`. It is empty if that row is a record.
+std::pair<std::size_t, std::size_t> find_header(const TableRows& table, std::size_t names,
+                                                std::optional<LayoutDoubt>& doubt) {
+  if (const auto given = table.hints.given.header_rows) {
+    // If fewer rows than were given look like a header, the rest are taken from above if possible.
+    const std::size_t evident = std::min(*given, extend_down(table, names) - names);
+    const std::size_t begin = extend_up(table, names, *given - evident);
+    return {begin, begin + std::min(*given, table.size() - begin)};
+  }
+  if (!is_header(table, names, doubt)) return {names, names};
+  const std::size_t most_above = has_distinct_names(table[names]) ? 0 : kMostHeaderRows;
+  return {extend_up(table, names, most_above), extend_down(table, names)};
+}
+
+}  // namespace
+
+std::size_t table_width(std::span<const Row> rows) {
+  // A single column stays one although a few of its values hold the delimiter.
+  const auto split = std::ranges::count_if(rows, [](const Row& row) { return row.width > 1; });
+  const std::size_t last = rows.back().width;
+  if (last == 1 && rows[0].width == 1 && is_most(rows.size() - split, rows.size())) return 1;
+  // Captions may outnumber the rows of a short table. It then shows as a much wider run of rows at
+  // the end, which starts with names.
+  constexpr std::size_t kMuchWider = 2;
+  const std::size_t usual = usual_width(rows);
+  const auto above =
+      std::find_if(rows.rbegin(), rows.rend(), [&](const Row& row) { return row.width != last; });
+  const bool ends_in_table =
+      above - rows.rbegin() >= 2 && last >= kMuchWider * usual && holds_only_names(*above.base());
+  return ends_in_table ? last : usual;
+}
+
+bool TableRows::fits(const Row& row) const {
+  return row.width == width || (row.width == width + 1 && row.ends_empty) ||
+         (row.width + 1 == width && row.width > 1 && rows.back().ends_empty);
+}
+
+bool TableRows::follows_blank_line(std::size_t index) const {
+  return index > 0 && rows[index - 1].next != rows[index].begin;
+}
+
+bool TableRows::is_evident_header(std::size_t index) const {
+  if (rows[index].filled < 2 && width > 1) return false;
+  return hints.name_cells_of(rows[index]) ||
+         (fits(index) && index + 1 < size() && votes(index).show_header());
+}
+
+bool TableRows::is_header_of_words(std::size_t index) const {
+  return holds_only_names(rows[index]) && is_evident_header(index);
+}
+
+bool TableRows::is_lone_text(std::size_t index) const {
+  const Row& row = rows[index];
+  if (hints.name_cells_of(row)) return false;
+  if (row.text.starts_with('#') && !fits(row)) return true;
+  if (row.is_broken()) return !contains(row.text, dialect.delimiter);
+  return row.filled == 1 && (row.width == 1 || (width >= 3 && !row.cells[0].is_empty()));
+}
+
+// `#101,Fix gate` is a record, but `# made by x, y` is a comment that has two fields by chance.
+bool TableRows::is_comment(std::size_t index) const {
+  const Row& row = rows[index];
+  const auto has_comment_mark = [](std::string_view text) {
+    return text.starts_with("# ") || text.starts_with("## ") || text == "#";
+  };
+  if (!row.text.starts_with('#') || hints.name_cells_of(row)) return false;
+  if (!fits(row)) {
+    const bool is_damaged_record = row.width > 2 && nearly_fits(index) && row.text[1] != ' ';
+    return hints.given.preset.empty() && !is_damaged_record;
+  }
+  if (hints.given.header_rows == 0U || !has_comment_mark(row.text)) return false;
+  if (has_comment_mark(rows[index + 1].text) || is_evident_header(index + 1)) return true;
+  return width <= 2 && index > 0 && !votes(index + 1).show_data();
+}
+
+bool TableRows::is_rule(std::size_t index) const {
+  const Row& row = rows[index];
+  return contains(row.text, "---") && !is_most(row.width - row.filled, row.width) &&
+         contains_only(row.text, "-+:| " + dialect.delimiter);
+}
+
+std::optional<Dialect> TableRows::header_dialect(std::size_t index) const {
+  const Row& row = rows[index];
+  if (width == 1 || row.width > 1 || index + 1 == size()) return std::nullopt;
+  std::vector<Dialect> others;
+  if (row.is_broken()) others.push_back({.delimiter = dialect.delimiter, .quote = ""});
+  for (const char* other : {",", ";", "\t", "|", "，"}) others.push_back({.delimiter = other});
+  // Any title splits at spaces, so they count only if the next row cannot be the header. Two words
+  // are as likely to be one name.
+  if (width > 2 && is_record(index + 1)) others.push_back({.delimiter = std::string(kSpaceRuns)});
+  for (const Dialect& other : others) {
+    const std::vector<Row> read = scan_rows({row.text}, ReferenceScanner(other), {.rows = 2});
+    if (read.size() == 1 && fits(read[0]) && holds_only_names(read[0])) return other;
+  }
+  return std::nullopt;
+}
 
 Sections find_sections(std::span<const Row> rows, const Dialect& dialect, const Hints& hints) {
   Sections sections;
   if (rows.empty()) return sections;
-  const TableRows table(rows, dialect, hints);
+  const TableRows table{rows, dialect, hints};
 
   const std::size_t names = hints.options.skip ? 0 : skip_preamble(table, sections.doubt);
   const auto [begin, end] = find_header(table, names, sections.doubt);
@@ -13,7 +227,7 @@ Sections find_sections(std::span<const Row> rows, const Dialect& dialect, const 
   sections.header = rows.subspan(begin, end - begin);
   sections.header_dialect = table.header_dialect(names);
 
-  // Stage 3: a guessed header may have a rule below it. The rest is the body.
+  // A guessed header may have a rule below it. The rest is the body.
   if (!hints.given.header_rows && begin < end && end < rows.size()) {
     sections.rule = rows.subspan(end, table.is_rule(end) ? 1 : 0);
     sections.header_may_go_on = table.is_header_of_words(end) && rows[end].text != rows[names].text;

@@ -3,8 +3,9 @@
 #include <optional>
 #include <span>
 
-#include "formats/delimited/sniff/finding.h"
-#include "formats/delimited/sniff/table_rows.h"
+#include "formats/delimited/sniff/profile.h"
+#include "formats/delimited/sniff/sniff.h"
+#include "formats/delimited/sniff/trial.h"
 
 /// A delimited file is a preamble, a header, the body and a tail. The first three are found here,
 /// from the start of the file. The tail is found from its end, by tail.h.
@@ -24,16 +25,52 @@ struct Sections {
 /// Requires: all `rows` have content.
 Sections find_sections(std::span<const Row> rows, const Dialect& dialect, const Hints& hints);
 
-/// Stage 1: returns the index of the row that names the columns, or else of the first record.
-std::size_t skip_preamble(const TableRows& table, std::optional<LayoutDoubt>& doubt);
+/// The number of columns in the table. Requires: there are rows, and all have content.
+std::size_t table_width(std::span<const Row> rows);
 
-struct HeaderRange {
-  std::size_t begin = 0;
-  std::size_t end = 0;
+/// The sampled rows, and what each looks like. No answer depends on where a section starts or ends.
+struct TableRows {
+  const Row& operator[](std::size_t index) const { return rows[index]; }
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+  [[nodiscard]] Profile below(std::size_t index) const { return {rows.subspan(index + 1), width}; }
+  [[nodiscard]] Votes votes(std::size_t index) const { return below(index).compare(rows[index]); }
+
+  /// It has the table's width, give or take a delimiter at the end.
+  [[nodiscard]] bool fits(std::size_t index) const { return fits(rows[index]); }
+  [[nodiscard]] bool fits(const Row& row) const;
+  /// It is wide enough to be a damaged row of the table.
+  [[nodiscard]] bool nearly_fits(std::size_t index) const {
+    return is_most(rows[index].width, width);
+  }
+  /// It fits, and most of its cells have a value.
+  [[nodiscard]] bool is_full(std::size_t index) const {
+    return fits(index) && is_most(rows[index].filled, width);
+  }
+  [[nodiscard]] bool follows_blank_line(std::size_t index) const;
+
+  /// It is full, and its values are like those below it.
+  [[nodiscard]] bool is_record(std::size_t index) const {
+    return is_full(index) && votes(index).show_data();
+  }
+  /// The options name its cells, or its values are unlike those below it.
+  [[nodiscard]] bool is_evident_header(std::size_t index) const;
+  /// It is an evident header, and has no number or date in it.
+  [[nodiscard]] bool is_header_of_words(std::size_t index) const;
+  /// It is a line of prose, a comment, or one cell that a spreadsheet padded with delimiters.
+  [[nodiscard]] bool is_lone_text(std::size_t index) const;
+  /// Requires: it is not the last row.
+  [[nodiscard]] bool is_comment(std::size_t index) const;
+  [[nodiscard]] bool is_rule(std::size_t index) const;
+  /// For a row that does not split: another dialect in which it has one name for each column.
+  [[nodiscard]] std::optional<Dialect> header_dialect(std::size_t index) const;
+
+  std::span<const Row> rows;
+  const Dialect& dialect;
+  const Hints& hints;
+  std::size_t width = table_width(rows);
 };
 
-/// Stage 2: the header rows around the row `names`. The range is empty if that row is a record.
-HeaderRange find_header(const TableRows& table, std::size_t names,
-                        std::optional<LayoutDoubt>& doubt);
+/// preamble.cc: returns the index of the row that names the columns, or else of the first record.
+std::size_t skip_preamble(const TableRows& table, std::optional<LayoutDoubt>& doubt);
 
 }  // namespace cleave::sniffing

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/contains.h"
@@ -11,7 +12,6 @@
 #include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/control_records.h"
 #include "formats/delimited/sniff/dialect_search.h"
-#include "formats/delimited/sniff/finding.h"
 #include "formats/delimited/sniff/sections.h"
 #include "formats/delimited/sniff/spark_escapes.h"
 #include "formats/delimited/sniff/tail.h"
@@ -23,19 +23,22 @@ namespace {
 constexpr std::size_t kRowsBelowHeader = 32;
 constexpr std::size_t kWantedRecords = 6;     // The sample grows until it has this many.
 constexpr std::size_t kLongSample = 1 << 20;  // From this size on, one record will do.
+// Rows with a trailing delimiter must outnumber those without by this much. Otherwise they are
+// records with a surplus field.
+constexpr std::ptrdiff_t kTrailingDelimiterOdds = 10;
 constexpr Effort kEscapeEffort{.rows = SIZE_MAX, .bytes = 64 << 10};
 
 // ASCII text in UTF-16 has a NUL in every other byte. Returns the encoding, or nothing.
 std::string_view unmarked_utf16(std::string_view text) {
   text = text.substr(0, 256);
-  const auto nul_percent = [&](std::size_t from) {
-    std::size_t nuls = 0;
-    for (std::size_t at = from; at < text.size(); at += 2) nuls += text[at] == '\0' ? 1 : 0;
-    return 200 * nuls / text.size();
-  };
+  constexpr std::size_t kMostlyNul = 80;  // Percent. Some characters are beyond Latin-1.
+  constexpr std::size_t kSeldomNul = 10;  // Binary data has NULs in both places.
   if (text.size() < 8) return {};
-  if (nul_percent(1) > 80 && nul_percent(0) < 10) return "utf-16le";
-  return nul_percent(0) > 80 && nul_percent(1) < 10 ? "utf-16be" : "";
+  std::array<std::size_t, 2> nuls{};
+  for (std::size_t at = 0; at < text.size(); ++at) nuls.at(at % 2) += text[at] == '\0' ? 1 : 0;
+  const auto [fewer, more] = std::ranges::minmax(nuls);
+  if (200 * more / text.size() <= kMostlyNul || 200 * fewer / text.size() >= kSeldomNul) return {};
+  return more == nuls[1] ? "utf-16le" : "utf-16be";
 }
 
 class LayoutFinder {
@@ -68,12 +71,16 @@ class LayoutFinder {
   }
 
  private:
+  // Only the first doubt is reported.
+  void doubt(std::size_t at, std::string message, std::optional<OptionValue> likeliest = {}) {
+    if (!finding_.doubt) finding_.doubt = {at, std::move(message), std::move(likeliest)};
+  }
+
   void check_for_utf16() {
-    const std::string_view encoding = unmarked_utf16(sample_.window().text);
+    const std::string encoding(unmarked_utf16(sample_.window().text));
     if (encoding.empty() || is_among('\0', hints_.given.delimiter.value_or(""))) return;
-    finding_.doubt = LayoutDoubt{
-        0, fmt::format("every other byte is NUL, as in UTF-16. Try --encoding {}", encoding),
-        OptionValue{"encoding", std::string(encoding)}};
+    doubt(0, "every other byte is NUL, as in UTF-16. Try --encoding " + encoding,
+          OptionValue{"encoding", encoding});
   }
 
   // Control records would mislead the search for the layout. Returns whether a header record was
@@ -147,13 +154,12 @@ class LayoutFinder {
     if (rows_.empty() && keeps_empty && header_rows == 0) {
       rows_ = scan_rows(sample_.window(), scanner(), {.rows = SIZE_MAX, .bytes = SIZE_MAX});
     }
-    finding_.evidence.clear();
-    const auto add_evidence = [&](const Trial& trial) {
-      finding_.evidence.push_back(
-          {trial.dialect.delimiter, trial.width, trial.agreeing, trial.rows.size()});
+    const auto evidence_of = [](const Trial& trial) {
+      return DelimiterEvidence{trial.dialect.delimiter, trial.width, trial.agreeing,
+                               trial.rows.size()};
     };
-    add_evidence(choice.best);
-    std::ranges::for_each(choice.rivals, add_evidence);
+    finding_.evidence = {evidence_of(choice.best)};
+    for (const Trial& rival : choice.rivals) finding_.evidence.push_back(evidence_of(rival));
   }
 
   [[nodiscard]] ReferenceScanner scanner() const {
@@ -219,14 +225,11 @@ class LayoutFinder {
     };
     layout_.has_spark_nulls =
         hints_.given.nulls.empty() && std::ranges::any_of(rows, has_empty_field);
-    if (finding_.doubt || hints_.given.escapes_only_in_quotes || !may_escape_everywhere(rows)) {
-      return;
-    }
-    finding_.doubt = LayoutDoubt{
+    if (hints_.given.escapes_only_in_quotes || !may_escape_everywhere(rows)) return;
+    doubt(
         sample_.window().text.find("\\\\"),
         R"(a backslash protects quotes, and outside quotes \\ may be one backslash or two. If it )"
-        R"(is two, as Spark writes it, use --dialect spark; if it is one, --escape '\')",
-        std::nullopt};
+        R"(is two, as Spark writes it, use --dialect spark; if it is one, --escape '\')");
   }
 
   void note_first_record() {
@@ -269,21 +272,19 @@ class LayoutFinder {
   }
 
   std::vector<std::string> header_cells(const Row& row, const std::optional<Dialect>& own_dialect) {
-    const auto doubt = [&](std::string message, std::optional<OptionValue> option) {
-      if (!finding_.doubt) finding_.doubt = {row.begin, std::move(message), std::move(option)};
-    };
     if (!is_utf8(row.text)) {
-      doubt(fmt::format("the header is not valid UTF-8: '{}'. Name the file's encoding with "
+      doubt(row.begin,
+            fmt::format("the header is not valid UTF-8: '{}'. Name the file's encoding with "
                         "--encoding, such as windows-1252 or gbk",
                         visible(row.text, 80)),
             OptionValue{"encoding", ""});
     }
     Dialect dialect = own_dialect.value_or(layout_.dialect);
     if (row.is_broken() && !own_dialect) {
-      doubt(fmt::format("the header has a broken quote: '{}'. Try --quote none, or --skip to leave "
+      doubt(row.begin,
+            fmt::format("the header has a broken quote: '{}'. Try --quote none, or --skip to leave "
                         "it out",
-                        visible(row.text, 80)),
-            std::nullopt);
+                        visible(row.text, 80)));
       dialect.quote.clear();
     } else if (own_dialect) {
       layout_.assumptions.push_back(
@@ -321,7 +322,7 @@ class LayoutFinder {
     const bool may_grow = options.pad || options.rejoin;
     const bool may_shrink = !options.absorb.empty();
     const std::size_t usual =
-        2 * std::ranges::count(widths, 1) > std::ssize(widths) ? 1 : usual_width(sections_.body);
+        is_most(std::ranges::count(widths, 1), widths.size()) ? 1 : usual_width(sections_.body);
     const auto [least, most] = std::ranges::minmax(widths);
     const std::size_t declared = hints_.declared_columns;
     if (declared > 0 && ((may_grow && declared > usual) || (may_shrink && declared < usual) ||
@@ -344,7 +345,8 @@ class LayoutFinder {
     const auto is_unnamed = [&](const std::vector<std::string>& row) {
       return row.size() < width || (trim(row.back()).empty() && !trim(row[width - 2]).empty());
     };
-    // Spreadsheets and Hive write no trailing delimiter, so theirs stands before an empty column.
+    // Spreadsheets and Hive write no trailing delimiter. If a line ends in one of their delimiters,
+    // its last column is empty.
     const bool may_be_column =
         header.empty() &&
         (hints_.declared_columns > 0 ? hints_.declared_columns + 1 != width
@@ -356,8 +358,8 @@ class LayoutFinder {
     }
     const auto longer = count_rows(width + 1, true);
     layout_.trailing_delimiter =
-        2 * longer > std::ssize(sections_.body) &&
-        10 * count_rows(width, false) + 10 * count_rows(width, true) <= longer;
+        is_most(longer, sections_.body.size()) &&
+        kTrailingDelimiterOdds * (count_rows(width, false) + count_rows(width, true)) <= longer;
     return width;
   }
 
@@ -379,11 +381,9 @@ class LayoutFinder {
   }
 
   void locate_doubt() {
-    LayoutDoubt& doubt = *finding_.doubt;
-    finding_.doubt_line = line_at(doubt.at);
-    if (doubt.likeliest && doubt.likeliest->name == "skip") {
-      doubt.likeliest->value = std::to_string(lines_above_table());
-    }
+    std::optional<OptionValue>& option = finding_.doubt->likeliest;
+    finding_.doubt_line = line_at(finding_.doubt->at);
+    if (option && option->name == "skip") option->value = std::to_string(lines_above_table());
   }
 
   void describe_assumptions() {

@@ -1,23 +1,203 @@
-#include "formats/delimited/sniff/survey.h"
-
+// `survey_delimited` of sniff.h: what the records hold, and the options that would read them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "column/infer.h"
-#include "core/error.h"
+#include "core/contains.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/advice.h"
 #include "formats/delimited/sniff/candidates.h"
-#include "formats/delimited/sniff/finding.h"
+#include "formats/delimited/sniff/profile.h"
+#include "formats/delimited/sniff/sniff.h"
 #include "formats/delimited/sniff/spark_escapes.h"
+#include "formats/delimited/sniff/tail.h"
+#include "formats/delimited/sniff/trial.h"
 #include "types/types.h"
 
 namespace cleave::sniffing {
 namespace {
 
 constexpr Effort kSurvey{.rows = 20'000, .bytes = 1 << 20};
+constexpr std::size_t kRowsWeighed = 100;
+constexpr std::size_t kMostTornPieces = 100;
+constexpr std::size_t kMostAbsorbersShown = 4;
+constexpr double kPaddedShare = 0.1;  // Fewer short records are damage, not the writer's habit.
+
+enum class Fault : std::uint8_t { kNone, kBrokenQuote, kSurplus, kShort };
+
+Fault fault_of(const Row& row, const Layout& layout) {
+  const std::size_t width = layout.names.size();
+  if (row.is_broken()) return Fault::kBrokenQuote;
+  if (row.width == width + 1 && row.ends_empty && layout.trailing_delimiter) return Fault::kNone;
+  if (row.width == width) return Fault::kNone;
+  return row.width > width ? Fault::kSurplus : Fault::kShort;
+}
+
+using Kinds = std::vector<ValueKind>;
+
+// Scores the column `absorber` as the owner of the surplus fields, by how many values then have
+// the commonest kind of their column.
+std::size_t values_in_place(std::span<const Kinds> rows, std::size_t width, std::size_t absorber) {
+  std::size_t in_place = 0;
+  for (std::size_t column = 0; column < width; ++column) {
+    KindCounts counts{};
+    for (const Kinds& row : rows) {
+      const std::size_t surplus = row.size() - width;
+      const ValueKind kind = column == absorber && surplus > 0
+                                 ? ValueKind::kText
+                                 : row[column + (column > absorber ? surplus : 0)];
+      ++counts.at(static_cast<std::size_t>(kind));
+    }
+    const std::size_t nulls = std::exchange(counts[0], 0);
+    const auto* most = std::ranges::max_element(counts);
+    // Anything passes for text, so keeping a column typed is worth more.
+    in_place += nulls + *most * (most + 1 == counts.end() ? 1 : 2);
+  }
+  return in_place;
+}
+
+// The columns that best explain the surplus fields. Several fit equally if they are neighbours.
+std::vector<std::string> likeliest_absorbers(std::span<const Row> records, const Layout& layout) {
+  const std::size_t width = layout.names.size();
+  std::vector<Kinds> rows;
+  std::array<std::size_t, 2> taken{};
+  for (const Row& row : records) {
+    if (row.width < width || row.width > Row::kMostCells) continue;
+    if (taken.at(row.width > width ? 1 : 0)++ >= kRowsWeighed) continue;
+    Kinds& kinds = rows.emplace_back();
+    for (const Cell& cell : row.cells) kinds.push_back(kind_of(cell.text));
+  }
+  std::vector<std::string> names;
+  std::size_t best = 1;
+  for (std::size_t column = 0; column < width && taken[1] > 0; ++column) {
+    const std::size_t score = values_in_place(rows, width, column);
+    if (score > best) names.clear();
+    if (score >= best) names.push_back(layout.names[column]);
+    best = std::max(best, score);
+  }
+  return names;
+}
+
+// How many short rows, from the first of `rows` on, add up to one record. 0 if they do not.
+std::size_t torn_pieces(std::span<const Row> rows, std::size_t width) {
+  std::size_t fields = 1;
+  for (std::size_t count = 0;
+       count < rows.size() && rows[count].width > 0 && count < kMostTornPieces;) {
+    fields += rows[count++].width - 1;
+    if (fields >= width) return fields == width && rows[count - 1].width < width ? count : 0;
+  }
+  return 0;
+}
+
+// Adds to a report the options that would read some records, and the reasons for them.
+class Adviser {
+ public:
+  Adviser(const Options& options, SniffReport& report) : options_(options), report_(report) {}
+
+  void suggest(OptionValue option, const std::string& reason) {
+    report_.notes.push_back(fmt::format("{}: --{}{}.", reason, option.name,
+                                        option.value == "true" ? "" : " " + visible(option.value)));
+    report_.suggestions.push_back(std::move(option));
+  }
+
+  void read(std::span<const Row> records) {
+    may_have_remarks_ = !options_.in.comment && std::ranges::none_of(records, [&](const Row& row) {
+      return row.text.starts_with('#') && fault_of(row, report_.layout) == Fault::kNone;
+    });
+    for (std::size_t at = 0; at < records.size(); ++at) at += count(records.subspan(at));
+    if (remarks_ > 0) suggest({"comment", "#"}, counted(remarks_, "odd line") + " may be remarks");
+    if (surplus_ > 0 && options_.absorb.empty()) advise_on_surplus(records);
+    if (torn_ > 0 && !options_.rejoin) {
+      suggest({"rejoin", "true"}, "Line breaks seem to have torn " + counted(torn_, "record"));
+    }
+    if (short_ > 0 && !options_.pad) advise_on_short(records.size());
+    if (broken_ > 0) advise_on_quotes(records);
+    if (leaves_some_ && options_.rejects.empty()) {
+      suggest({"rejects", "rejects.jsonl"},
+              "Some records have no sure repair, and can be set aside");
+    }
+  }
+
+ private:
+  // Counts the first row's fault. For a torn record, returns how many more rows it takes.
+  std::size_t count(std::span<const Row> rows) {
+    const Fault fault = fault_of(rows[0], report_.layout);
+    if (fault == Fault::kNone) return 0;
+    if (rows[0].text.starts_with('#') && may_have_remarks_) {
+      ++remarks_;
+    } else if (fault == Fault::kBrokenQuote) {
+      ++broken_;
+      escaped_ += contains(rows[0].text, "\\" + report_.layout.dialect.quote) ? 1 : 0;
+    } else if (fault == Fault::kSurplus) {
+      ++surplus_;
+    } else if (const std::size_t pieces = torn_pieces(rows, report_.layout.names.size())) {
+      ++torn_;
+      return pieces - 1;
+    } else {
+      ++short_;
+    }
+    return 0;
+  }
+
+  void advise_on_surplus(std::span<const Row> records) {
+    std::vector<std::string> names = likeliest_absorbers(records, report_.layout);
+    const std::string fault = "There are surplus fields in " + counted(surplus_, "record");
+    if (names.size() == 1) {
+      suggest({"absorb", names[0]}, fault + ", and the types point to one column");
+      return;
+    }
+    leaves_some_ = true;
+    names.resize(std::clamp<std::size_t>(names.size(), 1, kMostAbsorbersShown), "COLUMN");
+    for (std::string& name : names) name = "--absorb " + visible(name);
+    report_.notes.push_back(
+        fmt::format("{}. The types do not show whose they are; if you know, use {}.", fault,
+                    fmt::join(names, " or ")));
+  }
+
+  void advise_on_short(std::size_t records) {
+    const std::string fault = "Fields are missing from " + counted(short_, "record");
+    if (short_ > 1 && share_of(short_, records) >= kPaddedShare) {
+      suggest({"pad", "true"}, fault + ", perhaps because empty ones are left off the end");
+    } else {
+      leaves_some_ = true;
+      report_.notes.push_back(fault + ". If they are the last ones, --pad makes them null.");
+    }
+  }
+
+  void advise_on_quotes(std::span<const Row> records) {
+    if (escaped_ == broken_ && !options_.in.expanded().escape &&
+        report_.layout.dialect.escape.empty()) {
+      // An escape that counts everywhere would change the unquoted fields that hold a backslash.
+      const bool is_harmless = !has_cell(records, [](const Cell& cell) {
+        return !cell.quoted && cell.raw != "\\N" && contains(cell.raw, "\\");
+      });
+      // Quotes that Spark would have left out hint at a database, whose escape counts everywhere.
+      const bool is_other_writer = report_.layout.escape_sign == EscapeSign::kAgainst;
+      suggest(is_harmless && is_other_writer ? OptionValue{"escape", "\\"}
+                                             : OptionValue{"dialect", "spark"},
+              "Every broken quote has a backslash before it");
+      return;
+    }
+    leaves_some_ = true;
+    report_.notes.push_back(
+        fmt::format("A quote is broken in {}. If quotes are only data here, use --quote none.",
+                    counted(broken_, "record")));
+  }
+
+  const Options& options_;
+  SniffReport& report_;
+  std::size_t remarks_ = 0;
+  std::size_t surplus_ = 0;
+  std::size_t torn_ = 0;
+  std::size_t short_ = 0;
+  std::size_t broken_ = 0;
+  std::size_t escaped_ = 0;
+  bool may_have_remarks_ = false;
+  bool leaves_some_ = false;
+};
 
 // Reads the records below a layout's header, and fills in what a report says of them.
 class Survey {
@@ -29,11 +209,9 @@ class Survey {
         scanner_(layout_.dialect, options.record_size_limit()),
         sample_(text, UINT64_MAX, options.record_size_limit()) {
     read_records();
-    footer_ =
-        find_tail(text, UINT64_MAX, layout_, report.header_record_skip > 0 || options.skip > 0U);
   }
 
-  void describe() {
+  void describe(const Tail& footer) {
     report_.describe_text(sample_.window().text.substr(0, report_.bytes_examined));
     report_.records = records_.size();
     for (const Row& row : records_) {
@@ -46,7 +224,14 @@ class Survey {
           "or shift_jis.",
           report_.encoding));
     }
-    advise(records_, footer_, options_, report_);
+    Adviser adviser(options_, report_);
+    if (footer.lines > 0 && !options_.skip_footer) {
+      adviser.suggest({"skip-footer", std::to_string(footer.lines)},
+                      fmt::format("The last {}, from '{}' on, may be a footer",
+                                  counted(footer.lines, "line"), visible(footer.first_line, 40)));
+      drop_footer(footer.lines);
+    }
+    adviser.read(records_);
     describe_columns();
   }
 
@@ -68,11 +253,11 @@ class Survey {
     std::erase_if(records_, [&](const Row& row) {
       return !row.has_content() || std::ranges::count(layout_.header_records, row.text) > 0;
     });
-    if (report_.whole_input) drop_last(options_.skip_footer.value_or(0));
+    drop_footer(options_.skip_footer.value_or(0));
   }
 
-  void drop_last(std::size_t count) {
-    records_.resize(records_.size() - std::min(count, records_.size()));
+  void drop_footer(std::size_t lines) {
+    if (report_.whole_input) records_.resize(records_.size() - std::min(lines, records_.size()));
   }
 
   [[nodiscard]] std::string reason_against(const Row& row) const {
@@ -95,18 +280,13 @@ class Survey {
         std::move(reason), row.text);
   }
 
-  [[nodiscard]] std::string option(std::string_view name, const std::string& given) const {
-    const auto found = std::ranges::find(report_.suggestions, name, &OptionValue::name);
-    return found == report_.suggestions.end() ? given : found->value;
-  }
-
   // Each column's values without the nulls, as the suggested command would read them.
   std::vector<std::vector<std::string>> collect_values() {
     const std::size_t width = layout_.names.size();
-    const auto absorber = static_cast<std::size_t>(
-        std::ranges::find(layout_.names, option("absorb", options_.absorb)) -
-        layout_.names.begin());
-    if (report_.whole_input && !option("skip-footer", "").empty()) drop_last(footer_.lines);
+    const auto advised = std::ranges::find(report_.suggestions, "absorb", &OptionValue::name);
+    const std::string& name =
+        advised == report_.suggestions.end() ? options_.absorb : advised->value;
+    const std::size_t absorber = std::ranges::find(layout_.names, name) - layout_.names.begin();
     std::vector<std::string> nulls = options_.in.expanded().nulls;
     const bool has_spark_nulls = layout_.has_spark_nulls || options_.in.preset == "spark";
     if (nulls.empty() && !has_spark_nulls) nulls.emplace_back("\\N");
@@ -140,10 +320,8 @@ class Survey {
     std::vector<DeclaredColumn> declared;
     if (!options_.schema.empty()) declared = parse_schema(options_.schema);
     std::vector<std::string> names = layout_.names;
-    for (std::size_t at = 0; !layout_.has_header && at < std::min(names.size(), declared.size());
-         ++at) {
-      names[at] = declared[at].name;
-    }
+    const std::size_t renamed = layout_.has_header ? 0 : std::min(names.size(), declared.size());
+    for (std::size_t at = 0; at < renamed; ++at) names[at] = declared[at].name;
     Options with_dialect = options_;
     with_dialect.in.delimiter = layout_.dialect.delimiter;
     std::vector<InferredType> types = infer_types(names, values, with_dialect);
@@ -164,11 +342,10 @@ class Survey {
   Sample sample_;
   Window body_;
   std::vector<Row> records_;
-  Tail footer_;
 };
 
-// How far to look for Spark's escapes, which may first show anywhere. It is cheap to search a local
-// file for a backslash, and without one its records need no look.
+// How far to look for Spark's escapes, which may first show anywhere. A local file is cheap to
+// search for a backslash. If it has none, there is no need to scan its records.
 std::uint64_t escape_reach(const Input& input, Text& text) {
   constexpr std::uint64_t kFarthest = 64 << 20;
   if (input.local_file() == nullptr || !text.seekable()) return kSurvey.bytes;
@@ -180,7 +357,8 @@ std::uint64_t escape_reach(const Input& input, Text& text) {
   return kSurvey.bytes;
 }
 
-// Returns false, having changed `options`, if a doubt's likeliest answer deserves another look.
+// Fills in `report` and returns true. If the layout is in doubt, it may instead put the likeliest
+// answer in `options` and return false, so that the caller tries again.
 bool examine(Input& input, Options& options, const Control* control, SniffReport& report) {
   const std::unique_ptr<Text> text =
       input.open({.encoding = options.in.encoding, .control = control});
@@ -219,24 +397,26 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
   report.header_record_skip = finding.header_record_skip;
   report.evidence = std::move(finding.evidence);
   report.notes.insert(report.notes.end(), report.layout.notes.begin(), report.layout.notes.end());
-  Survey(*text, options, report).describe();
+  Survey survey(*text, options, report);
+  const bool has_header_record = report.header_record_skip > 0 || options.skip > 0U;
+  survey.describe(find_tail(*text, UINT64_MAX, report.layout, has_header_record));
   return true;
 }
 
 }  // namespace
+}  // namespace cleave::sniffing
 
-SniffReport survey(Input& input, const Options& options, const Control* control) {
+cleave::SniffReport cleave::survey_delimited(Input& input, const Options& options,
+                                             const Control* control) {
   SniffReport report;
   report.input = input.name();
   report.stored_size = input.stored_size();
   Options settled = options;
   if (!options.in.expanded().escape) {
-    settled.in.escapes_only_in_quotes = is_named_by_spark(input.name());
+    settled.in.escapes_only_in_quotes = sniffing::is_named_by_spark(input.name());
   }
-  while (!examine(input, settled, control, report)) {
+  while (!sniffing::examine(input, settled, control, report)) {
   }
   report.command = convert_command_for(report, options);
   return report;
 }
-
-}  // namespace cleave::sniffing

@@ -45,17 +45,6 @@ std::string_view pop_line(std::string_view& text, std::string_view line_break) {
   return line;
 }
 
-// Takes the last line off `tail` if it is a trailer record.
-Tail pop_trailer(std::string_view& tail, std::string_view record_end, const Layout& layout,
-                 bool has_header_record) {
-  std::string_view rest = tail.substr(0, tail.find_last_not_of(" \t\r\n\x1a") + 1);
-  const std::string_view line = pop_line(rest, record_end);
-  const std::size_t width = layout.names.size() + (layout.trailing_delimiter ? 1 : 0);
-  if (!is_trailer_record(line, rest, layout.dialect, width, has_header_record ? 1 : 0)) return {};
-  tail = rest;
-  return {1, std::string(line), scan_line(line, layout.dialect).width == width, true};
-}
-
 }  // namespace
 
 bool is_footer_label(std::string_view text) {
@@ -75,15 +64,21 @@ Tail find_tail(Text& text, std::uint64_t end, const Layout& layout, bool has_hea
   if (!text.size()) return {};
   end = std::min(end, *text.size());
   const std::uint64_t begin = std::max(layout.data_start, end - std::min(end, kTailBytes));
-  std::string bytes(end - std::min(begin, end), '\0');
-  bytes.resize(text.read_at(begin, bytes));
+  const std::string bytes = read_range(text, begin, end - std::min(begin, end));
 
   const Dialect& dialect = layout.dialect;
   const std::string_view record_end =
       dialect.record_end.empty() ? "\n" : std::string_view(dialect.record_end);
   const ReferenceScanner scanner(dialect);
-  std::string_view rest = bytes;
-  Tail trailer = pop_trailer(rest, record_end, layout, has_header_record);
+  const std::size_t width = layout.names.size() + (layout.trailing_delimiter ? 1 : 0);
+  std::string_view rest(bytes.data(), bytes.find_last_not_of(" \t\r\n\x1a") + 1);
+  const std::string_view last = pop_line(rest, record_end);
+  Tail trailer;
+  if (is_trailer_record(last, rest, dialect, width, has_header_record ? 1 : 0)) {
+    trailer = {1, std::string(last), scan_line(last, dialect).width == width, true};
+  } else {
+    rest = bytes;
+  }
   Tail tail = trailer;
   while (layout.names.size() > 1 && tail.lines <= kMostFooterLines) {
     const std::string_view line = pop_line(rest, record_end);

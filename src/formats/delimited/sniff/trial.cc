@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/contains.h"
-#include "core/strings.h"
 #include "formats/delimited/sniff/spark_escapes.h"
 #include "types/types.h"
 
@@ -71,11 +70,14 @@ bool quotes_better(const Trial& other, const Trial& best) {
       other.rows.size() < best.rows.size() && (other.width == 1 || other.agreeing < 2);
   if (joins_rows) return false;
   if (other.irregular() < best.irregular() && other.shape() > best.shape()) return true;
-  const bool is_habit = 2 * other.quoted > other.rows.size() && 4 * best.quoted < other.quoted;
+  constexpr double kStrayQuoteShare = 0.25;  // A few values may be in double quotes all the same.
+  const bool is_habit = is_most(other.quoted, other.rows.size()) &&
+                        share_of(best.quoted, other.quoted) < kStrayQuoteShare;
   return is_habit && other.irregular() <= best.irregular();
 }
 
-// Writers of tab-separated text seldom quote, and those of CSV proper always do.
+// Whether so many quotes are broken that they may be data. Writers that separate by commas or
+// semicolons always quote, and those that separate by tabs seldom do.
 bool may_be_unquoted(const Trial& trial) {
   const std::string& delimiter = trial.dialect.delimiter;
   if (contains_any(delimiter, ",;")) return false;

@@ -25,6 +25,8 @@ struct Hints {
   [[nodiscard]] bool name_cells_of(const Row& row) const;
 };
 
+constexpr bool is_most(std::size_t part, std::size_t whole) { return 2 * part > whole; }
+
 /// Requires: `line` is not empty.
 Row scan_line(std::string_view line, const Dialect& dialect);
 

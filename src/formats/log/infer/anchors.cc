@@ -114,8 +114,7 @@ std::vector<AnchoredLine> find_timestamps(const Inference& log) {
     }
   }
   // In Python's `WARNING:root:job of 2024-03-15 14:22:08 is late`, the time is in the message.
-  const bool follows_level =
-      find_level(found[0].text.substr(0, found[0].anchors[0].at)).has_value();
+  const bool follows_level = !find_level(found[0].text.substr(0, found[0].anchors[0].at)).empty();
   if (follows_level && count_prose(usual) > 0) found.clear();
   return found;
 }
@@ -125,14 +124,13 @@ std::vector<Draft> find_levels(const Inference& log, std::span<const AnchoredLin
   std::vector<AnchoredLine> found;
   for (AnchoredLine line : lines) {
     const Anchor stamp = line.anchors.empty() ? Anchor{} : line.anchors[0];
-    const std::size_t end = stamp.at + stamp.size;
-    if (const auto before = find_level(line.text.substr(0, stamp.at), search)) {
-      line.anchors.insert(line.anchors.begin(), {Kind::kLevel, before->at, before->size});
-    } else if (const auto after = find_level(line.text.substr(end, kLongestHeader), search)) {
-      line.anchors.push_back({Kind::kLevel, end + after->at, after->size});
-    } else {
-      continue;
-    }
+    std::string_view word = find_level(line.text.substr(0, stamp.at), search);
+    const auto place = word.empty() ? line.anchors.end() : line.anchors.begin();
+    if (word.empty())
+      word = find_level(line.text.substr(stamp.at + stamp.size, kLongestHeader), search);
+    if (word.empty()) continue;
+    const std::size_t at = word.data() - line.text.data();
+    line.anchors.insert(place, {Kind::kLevel, at, word.size()});
     found.push_back(std::move(line));
   }
   std::vector<Draft> drafts = outline(found, SIZE_MAX);

@@ -86,7 +86,7 @@ std::vector<AnchoredLine> find_timestamps(const Inference& log);
 std::vector<Draft> find_levels(const Inference& log, std::span<const AnchoredLine> lines,
                                LevelSearch search);
 
-// known_layouts.cc and logfmt.cc. Each fills in the grammar if the log has that layout.
+// known_layouts.cc. Each fills in the grammar if the log has that layout.
 bool try_logfmt(Inference& log);
 bool try_stamped_logfmt(Inference& log);
 bool try_rfc5424(Inference& log);

@@ -1,5 +1,6 @@
 // Finds the fields between a header's last anchor and the message. `Extender::run` has the steps.
-#include <array>
+#include <re2/re2.h>
+
 #include <map>
 
 #include "formats/log/infer/draft.h"
@@ -53,7 +54,6 @@ std::string marks_of(std::string_view text) {
 std::string usual_marks(std::span<const std::string_view> texts) {
   std::map<std::string, std::size_t> counts;
   for (const std::string_view text : texts) ++counts[marks_of(text)];
-  if (counts.empty()) return " ";
   const auto best =
       std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
   if (is_share(best->second, kUsualShare, texts.size())) return best->first;
@@ -71,10 +71,8 @@ bool is_name(std::string_view word) {
 }
 
 bool is_data_file(std::string_view word) {
-  constexpr std::array<std::string_view, 14> kEndings = {
-      ".csv", ".txt", ".json", ".yaml", ".yml",     ".xml", ".pdf",
-      ".log", ".gz",  ".zip",  ".xlsx", ".parquet", ".png", ".jpg"};
-  return std::ranges::any_of(kEndings, [&](std::string_view end) { return word.ends_with(end); });
+  static const RE2 ending(R"(\.(csv|txt|json|ya?ml|xml|pdf|log|gz|zip|xlsx|parquet|png|jpg)$)");
+  return RE2::PartialMatch(word, ending);
 }
 
 bool has_inner_capital(std::string_view word) {
@@ -113,7 +111,7 @@ class Extender {
     Part host = try_step({.after = " "});
     const auto is_host = [](std::string_view word) {
       return !word.empty() && is_alnum(word[0]) && !is_number(word) && !word.ends_with(':') &&
-             !is_among('[', word) && !find_level(word, LevelSearch::kLoose);
+             !is_among('[', word) && find_level(word, LevelSearch::kLoose).empty();
     };
     if (!host.mostly(is_host, kNearlyAll) || !is_usual(host)) return false;
     host.name = "host";
@@ -191,7 +189,6 @@ class Extender {
     const Part part = try_step({.kind = Kind::kFree, .after = {mark}});
     const auto is_one_word = [](std::string_view value) { return !is_among(' ', value); };
     if (!is_usual(part, kDelimitedShare) || !part.mostly(is_one_word)) return false;
-    has_logger_ = has_logger_ || mark == ':';
     is_done_ = mark == ':';
     return accept(part);
   }
@@ -246,32 +243,27 @@ class Extender {
   }
 
   bool take_word(bool follows_separator) {
-    const Part part = next_word();
+    Part part = next_word();
     const std::string& marks = part.step.after;
     if (!is_usual(part) || marks == ", " || marks == "; " || marks == "/") return false;
     // Pairs that run on to the end of the line belong to the message, so a pair is sure only if
     // marks follow it.
     if (!common_key(part).empty()) return !follows_separator && accept(part, marks != " ");
-    if (part.mostly(is_trace_id, kNearlyAll)) return !follows_separator && take_trace_id(part);
+    if (part.mostly(is_trace_id, kNearlyAll)) {
+      const auto is_long = [](std::string_view id) { return id.size() >= kLeastBareIdBytes; };
+      part.step.value = LogStep::Value::kId;
+      return !follows_separator && (marks != " " || part.mostly(is_long)) && accept(part);
+    }
     if (!follows_separator && part.mostly(is_caller)) return accept(part);
-    if (!follows_separator && part.mostly(is_number, kNumberShare)) return take_number(part);
+    if (!follows_separator && part.mostly(is_number, kNumberShare)) {
+      part.step.value = LogStep::Value::kDigits;
+      return accept(part, is_padded_ || (marks.size() > 1 && !marks.starts_with(':')) ||
+                              (marks != " " && last_marks() == "#"));
+    }
     if (has_logger_ || !part.mostly(is_name) || part.mostly(is_exception_name, kHalf)) return false;
     // After a separator, a name needs one of its own, as in Python's ` - shop - `.
     const bool is_separated = marks != " " && (is_logger_name(part) || marks == last_marks());
     return (!follows_separator || is_separated) && (take_logger(part) || take_thread(part));
-  }
-
-  bool take_trace_id(Part part) {
-    const auto is_long = [](std::string_view id) { return id.size() >= kLeastBareIdBytes; };
-    part.step.value = LogStep::Value::kId;
-    return (part.step.after != " " || part.mostly(is_long)) && accept(part);
-  }
-
-  bool take_number(Part part) {
-    const std::string& marks = part.step.after;
-    part.step.value = LogStep::Value::kDigits;
-    return accept(part, is_padded_ || (marks.size() > 1 && !marks.starts_with(':')) ||
-                            (marks != " " && last_marks() == "#"));
   }
 
   bool take_logger(Part part) {

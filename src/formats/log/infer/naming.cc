@@ -1,5 +1,6 @@
 // Chooses the column of each field of a header, by what its values look like.
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <set>
 
@@ -19,12 +20,8 @@ bool is_address(std::string_view word) {
 }
 
 bool is_thread_name(std::string_view name) {
-  const std::string lower = lower_case(name);
-  for (const std::string_view word :
-       {"main", "thread", "exec", "pool", "worker", "nio", "handler", "schedul", "task", "conn"}) {
-    if (contains(lower, word) && !is_dotted_name(name)) return true;
-  }
-  return false;
+  static const RE2 words("main|thread|exec|pool|worker|nio|handler|schedul|task|conn", RE2::Latin1);
+  return RE2::PartialMatch(lower_case(name), words) && !is_dotted_name(name);
 }
 
 bool is_context(std::string_view value) {
@@ -99,8 +96,7 @@ class Namer {
   }
 
   void name_access(std::size_t request) {
-    const auto stamp = static_cast<std::size_t>(
-        std::ranges::find(parts_, "timestamp", &Part::name) - parts_.begin());
+    const std::size_t stamp = std::ranges::find(parts_, "timestamp", &Part::name) - parts_.begin();
     constexpr std::array kBeforeStamp = {"user", "ident", "client", "host"};
     for (std::size_t back = 0; back < std::min(stamp, kBeforeStamp.size()); ++back) {
       parts_[stamp - 1 - back].name =

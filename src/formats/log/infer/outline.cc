@@ -18,7 +18,7 @@ class Outliner {
       at_ = anchor.at + anchor.size;
     }
     if (to_line_end) take_fields(text_.size(), false);
-    if (!parts.empty()) parts.back().step.after = marks_;
+    parts.back().step.after = marks_;
   }
 
   // Equal for lines with the same outline.
