@@ -175,7 +175,7 @@ class Adviser {
         return !cell.quoted && cell.raw != "\\N" && contains(cell.raw, "\\");
       });
       // Quotes that Spark would have left out hint at a database, whose escape counts everywhere.
-      const bool is_other_writer = report_.layout.escape_sign == EscapeSign::kAgainst;
+      const bool is_other_writer = spark_signs(report_.layout).escape == EscapeSign::kAgainst;
       suggest(is_harmless && is_other_writer ? OptionValue{"escape", "\\"}
                                              : OptionValue{"dialect", "spark"},
               "Every broken quote has a backslash before it");
@@ -288,7 +288,8 @@ class Survey {
         advised == report_.suggestions.end() ? options_.absorb : advised->value;
     const std::size_t absorber = std::ranges::find(layout_.names, name) - layout_.names.begin();
     std::vector<std::string> nulls = options_.in.expanded().nulls;
-    const bool has_spark_nulls = layout_.has_spark_nulls || options_.in.preset == "spark";
+    const bool has_spark_nulls =
+        spark_signs(layout_).has_empty_nulls || options_.in.preset == "spark";
     if (nulls.empty() && !has_spark_nulls) nulls.emplace_back("\\N");
     std::vector<std::vector<std::string>> values(width);
     Record record;
@@ -375,7 +376,7 @@ bool examine(Input& input, Options& options, const Control* control, SniffReport
       return false;
     }
   }
-  if (is_open(finding.layout.escape_sign)) {
+  if (is_open(spark_signs(finding.layout).escape)) {
     auto [sign, line, likelier] = weigh_escapes(*text, UINT64_MAX, finding.layout, options,
                                                 escape_reach(input, *text), control);
     if (sign == EscapeSign::kDoubtful) {
