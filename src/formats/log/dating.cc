@@ -22,10 +22,6 @@ constexpr std::int64_t kHourSeconds = 3600;
 constexpr std::int64_t kLeapDay = 59;  // Of its year, from 0.
 constexpr std::int64_t kFurthestZone = 14 * kHourSeconds;
 
-std::chrono::year year_numbered(std::int64_t year) {
-  return std::chrono::year(static_cast<int>(year));
-}
-
 /// Whether `shown` and `written` are the same moment in two time zones.
 bool is_same_moment(std::int64_t shown, std::int64_t written) {
   constexpr std::int64_t kZoneStep = kHourSeconds / 2;
@@ -48,7 +44,7 @@ std::optional<std::int64_t> time_in_name(const std::string& path) {
   return std::nullopt;
 }
 
-/// A local file's stamp is when it was last changed, in seconds and a fraction.
+/// When a local file was last changed, which its stamp holds as `seconds.fraction`. Otherwise now.
 std::int64_t last_change(const Input& input) {
   const std::int64_t now = std::time(nullptr);
   const std::string stamp = input.stamp();
@@ -127,7 +123,7 @@ bool LogCalendar::is_next(const Stamp& stamp) const {
 
 std::int64_t LogCalendar::time_of(const Point& point, std::int64_t base) const {
   if (!rules_.has_dates) return (base + point.cycle) * kDaySeconds + point.second;
-  const std::chrono::year year = year_numbered(base + point.cycle);
+  const std::chrono::year year(static_cast<int>(base + point.cycle));
   const bool skips_day = !year.is_leap() && point.second / kDaySeconds > kLeapDay;
   const std::int64_t days = std::chrono::sys_days(year / 1 / 1).time_since_epoch().count();
   return (days - (skips_day ? 1 : 0)) * kDaySeconds + point.second;
@@ -155,8 +151,8 @@ LogCalendar::Dating LogCalendar::date(ClockRules& rules, std::int64_t written, b
   // A log with a 29 February goes back to the last leap year.
   for (std::int64_t earlier = base; earlier > base - 4; --earlier) {
     const auto is_impossible = [&](const Point& point) {
-      return point.second / kDaySeconds == kLeapDay &&
-             !year_numbered(earlier + point.cycle).is_leap();
+      const std::chrono::year year(static_cast<int>(earlier + point.cycle));
+      return point.second / kDaySeconds == kLeapDay && !year.is_leap();
     };
     if (std::ranges::any_of(points, is_impossible)) continue;
     base = earlier;

@@ -12,13 +12,12 @@
 namespace cleave {
 namespace {
 
-bool has_open_dates(const Source& source) {
-  const auto* grammar = std::any_cast<LogGrammar>(&source.shape->layout.state);
-  return grammar != nullptr && grammar->has_open_dates;
-}
-
 void describe_log_time(const Plan& plan, ColumnPrior& column) {
-  // Dates that may never tell day from month are left to inference, which can keep them as text.
+  const auto has_open_dates = [](const Source& source) {
+    const auto* grammar = std::any_cast<LogGrammar>(&source.shape->layout.state);
+    return grammar != nullptr && grammar->has_open_dates;
+  };
+  // If day and month cannot be told apart, the type is left to inference, which may keep text.
   if (!column.declared && std::ranges::none_of(plan.sources, has_open_dates)) {
     column.declared = arrow::timestamp(arrow::TimeUnit::MICRO);
   }

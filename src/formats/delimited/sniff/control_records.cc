@@ -49,12 +49,10 @@ bool mark_recurs(std::string_view line, std::string_view mark, std::span<const R
 
 // The first field of `records`, if they all have the same.
 std::string_view record_type(std::span<const Row> records) {
-  const auto has_first_type = [&](const Row& row) {
-    return row.width > 1 && row.cells[0].text == records[0].cells[0].text;
-  };
-  const bool is_shared =
-      records.size() >= kLeastRecordsWithOneType && std::ranges::all_of(records, has_first_type);
-  return is_shared ? records[0].cells[0].text : "";
+  for (const Row& row : records) {
+    if (row.width <= 1 || row.cells[0].text != records[0].cells[0].text) return {};
+  }
+  return records.size() >= kLeastRecordsWithOneType ? records[0].cells[0].text : "";
 }
 
 // Whether `row` has a word where the records have only numbers or dates, or the reverse.

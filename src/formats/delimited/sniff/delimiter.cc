@@ -51,9 +51,9 @@ bool is_one_value(std::string_view line) {
 bool spaces_join_values(std::span<const Row> table) {
   const std::span<const Row> body = table.subspan(1);
   const auto is_grouped = [&](const Row& row) {
-    const auto is_group = [&](const Cell& cell) {
-      return cell.text.size() >= 3 && cell.text.size() <= 4 && is_digit(cell.text[0]) &&
-             std::ranges::all_of(cell.text, is_digit);
+    const auto is_group = [](const Cell& cell) {
+      return (cell.text.size() == 3 || cell.text.size() == 4) &&
+             contains_only(cell.text, "0123456789");
     };
     return row.width == table[0].width && row.cells[0].text.size() <= 3 &&
            is_measure(row.cells[0].text) &&

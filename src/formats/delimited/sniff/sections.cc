@@ -15,12 +15,10 @@ constexpr std::size_t kMostHeaderRows = 6;
 
 // A schema that covers every column, and shares no name with the row, supplies the names itself.
 bool is_named_by_schema(const Hints& hints, const Row& row) {
-  const auto is_declared = [&](const Cell& cell) {
-    return std::ranges::any_of(hints.names, [&](const std::string& name) {
-      return equals_ignoring_case(name, cell.text);
-    });
+  const auto is_declared = [&](const std::string& name) {
+    return has_cell(row, [&](const Cell& cell) { return equals_ignoring_case(name, cell.text); });
   };
-  return hints.declared_columns == row.width && std::ranges::none_of(row.cells, is_declared);
+  return hints.declared_columns == row.width && std::ranges::none_of(hints.names, is_declared);
 }
 
 // Whether the table's first row is a header. With no evidence either way, it is.

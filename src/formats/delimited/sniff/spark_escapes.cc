@@ -95,8 +95,8 @@ class WriterHabits {
     const std::size_t run = end - start;
     std::string_view before = value.substr(0, start);
     before.remove_prefix(before.find_last_of(' ') + 1);
-    std::string_view after = value.substr(end);
-    after = after.substr(0, std::ranges::find_if_not(after, is_alnum) - after.begin());
+    const std::string_view rest = value.substr(end);
+    const std::string_view after(rest.begin(), std::ranges::find_if_not(rest, is_alnum));
     // A prefix such as `C:` identifies the kind of value. `\\host` and `\d+` need the word after.
     const bool has_prefix = before.size() > 1;
     if (!has_prefix && after.empty()) return;

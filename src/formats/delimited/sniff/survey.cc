@@ -207,11 +207,10 @@ class Survey {
         report_(report),
         layout_(report.layout),
         scanner_(layout_.dialect, options.record_size_limit()),
-        sample_(text, UINT64_MAX, options.record_size_limit()) {
-    read_records();
-  }
+        sample_(text, UINT64_MAX, options.record_size_limit()) {}
 
   void describe(const Tail& footer) {
+    read_records();
     report_.describe_text(sample_.window().text.substr(0, report_.bytes_examined));
     report_.records = records_.size();
     for (const Row& row : records_) {

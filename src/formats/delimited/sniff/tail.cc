@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/strings.h"
+#include "formats/delimited/sniff/candidates.h"
 #include "formats/delimited/sniff/control_records.h"
 #include "formats/delimited/sniff/profile.h"
 
@@ -91,10 +91,8 @@ Tail find_tail(Text& text, std::uint64_t end, const Layout& layout, bool has_hea
     const bool is_short_record = row.width > 1 && !is_full && is_measure(row.cells[0].text);
     if (is_short_record) break;
     // A quote may close a field that opened on an earlier line.
-    if (row.is_broken() || (!dialect.quote.empty() && !is_full && row.width > 0 &&
-                            split(line, dialect.quote).size() % 2 == 0)) {
-      break;
-    }
+    const bool has_odd_quotes = !dialect.quote.empty() && count_in(line, dialect.quote) % 2 == 1;
+    if (row.is_broken() || (has_odd_quotes && !is_full && row.width > 0)) break;
     tail = {tail.lines + 1, std::string(line), is_full, trailer.has_trailer};
   }
   return trailer;
