@@ -228,7 +228,7 @@ double split_penalty(const Cell& cell, bool is_first, const Trial& own,
   if (has_stray_quote(cell) && own.dialect.quote == "\"") return 1;
   const Rarity rarity = rarity_of(own.dialect.delimiter);
   constexpr double kListPenalty = 0.1;       // Fields such as `red|big` are common.
-  constexpr double kFirstListPenalty = 0.6;  // Few tables start with one, even in their first line.
+  constexpr double kFirstListPenalty = 0.6;  // Records seldom start with such a list.
   const bool is_common = rarity == Rarity::kCommon;
   double worst = 0;
   for (const Trial& other : all) {
@@ -250,8 +250,7 @@ double split_penalty(const Cell& cell, bool is_first, const Trial& own,
 // Decides between candidates that split the sample equally well.
 double prior_of(const std::string& delimiter) {
   const Rarity rarity = rarity_of(delimiter);
-  if (delimiter == kSpaceRuns)
-    return 0.86;  // Just beats one space, which cuts padding into fields.
+  if (delimiter == kSpaceRuns) return 0.86;  // Beats one space, which splits padding.
   if (rarity == Rarity::kCommon) return 0.85;
   if (rarity == Rarity::kRare) return 0.9;
   if (delimiter == "\t" || is_control(delimiter[0])) return 1.04;  // Values seldom hold these.
