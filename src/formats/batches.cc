@@ -3,11 +3,14 @@
 #include <arrow/array.h>
 #include <arrow/compute/cast.h>
 #include <arrow/scalar.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/arrow_check.h"
+#include "core/error.h"
 #include "core/strings.h"
+#include "types/types.h"
 
 namespace cleave {
 
@@ -26,20 +29,28 @@ std::size_t BatchSplitter::split(Strip& strip) {
 
 void BatchSplitter::fetch(const Strip& /*strip*/, std::size_t field, Cells& cells) {
   std::shared_ptr<arrow::Array> array = values_[field];
-  std::string_view suffix;
+  const arrow::Field& stored = *rows_.fields[field];
+  const std::string_view suffix = is_instant(*stored.type()) ? "Z" : "";
+  const bool is_temporal = arrow::is_temporal(array->type_id());
   // Arrow needs a database of zones to print an instant, which is in UTC anyway.
   if (array->type_id() == arrow::Type::TIMESTAMP) {
     const auto& type = static_cast<const arrow::TimestampType&>(*array->type());
-    if (!type.timezone().empty()) suffix = "Z";
     array = unwrap(array->View(arrow::timestamp(type.unit())));
   }
-  const bool is_bytes = arrow::is_binary_like(array->type_id());
-  if (!is_bytes) array = unwrap(arrow::compute::Cast(*array, arrow::utf8()));
+  array = unwrap(arrow::compute::Cast(*array, arrow::utf8()));
   const auto& texts = static_cast<const arrow::BinaryArray&>(*array);
   for (std::int64_t row = 0; row < texts.length(); ++row) {
     cells.begins[row] = cells.sizes[row] = 0;
     if (texts.IsNull(row)) continue;
     const std::string_view text = texts.GetView(row);
+    // Arrow prints `<value out of range: N>` for such a time.
+    if (is_temporal && text.starts_with('<')) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("column '{}' has a time beyond the year 32767, which cannot be "
+                              "cleaned or given another type",
+                              visible(stored.name())),
+                  {.column = stored.name()});
+    }
     cells.begins[row] = cells.text->stash(text);
     cells.text->stash(suffix);
     cells.sizes[row] = text.empty() ? Cells::kLiteral : text.size() + suffix.size();

@@ -55,6 +55,13 @@ std::string advice_for(const arrow::DataType& type) {
   return advice + "or declare a wider type.";
 }
 
+/// Arrow aborts when it concatenates maps whose keys have an unknown number of nulls, as they have
+/// after a cast.
+void count_nulls(const arrow::ArrayData& data) {
+  data.GetNullCount();
+  for (const auto& child : data.child_data) count_nulls(*child);
+}
+
 }  // namespace
 
 Converter::Converter(const Plan& plan, const Typing& typing, std::size_t group)
@@ -354,6 +361,7 @@ void Converter::keep_stored_values(const Work& work, const Input& input) {
   for (auto& [column, arrays] : typed_) {
     const auto values = cast_to_plan(stored_values(work, column), plan_, column, input);
     arrays.push_back(is_bad_.empty() ? values : unwrap(arrow::compute::Take(*values, good)));
+    count_nulls(*arrays.back()->data());
   }
 }
 

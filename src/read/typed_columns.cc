@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -38,8 +39,10 @@ TypePointer declarable(const TypePointer& type) {
     case DATE64:
       return arrow::date32();
     case DECIMAL32:
-    case DECIMAL64: {
+    case DECIMAL64:
+    case DECIMAL256: {
       const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
+      if (decimal.precision() > arrow::Decimal128Type::kMaxPrecision) return arrow::utf8();
       return arrow::decimal128(decimal.precision(), decimal.scale());
     }
     case TIMESTAMP:
@@ -117,6 +120,27 @@ TypePointer type_without_text(const TypePointer& stored, const ColumnPrior& prio
                                                                                   : nullptr;
 }
 
+/// Whatever the options say of text, printed fractions have a point and printed dates are ISO's.
+std::shared_ptr<const ValueSettings> settings_for_printed(ValueSettings settings,
+                                                          const StoredTypes& types,
+                                                          const std::string& column) {
+  const auto has = [&](bool (*is_kind)(arrow::Type::type)) {
+    return std::ranges::any_of(types, [&](const auto& one) { return is_kind(one.first->id()); });
+  };
+  if (has(arrow::is_temporal)) settings.date_format = settings.timestamp_format = nullptr;
+  if (has(arrow::is_floating) || has(arrow::is_decimal)) {
+    if (std::exchange(settings.mark, '.') == ',' && has(arrow::is_string)) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("column '{}' has numbers in some files, and text with decimal commas "
+                              "in others; read them apart",
+                              visible(column)),
+                  {.column = column});
+    }
+    if (settings.thousands == ".") settings.thousands.reset();
+  }
+  return std::make_shared<const ValueSettings>(std::move(settings));
+}
+
 void plan_column(Plan& plan, std::size_t column) {
   ColumnPrior& prior = plan.priors[column];
   StoredTypes types = stored_types(plan, column);
@@ -149,11 +173,8 @@ void plan_column(Plan& plan, std::size_t column) {
                       visible(prior.name), visible(input->name()), type_name(*type)),
           {.file = input->name(), .column = prior.name});
     }
-    if (type->id() == arrow::Type::STRING) continue;
-    // Whatever the options say of text, printed numbers have a point and dates are in ISO order.
-    prior.settings = std::make_shared<const ValueSettings>(
-        ValueSettings{.mark = '.', .zone = prior.settings->zone});
   }
+  prior.settings = settings_for_printed(*prior.settings, types, prior.name);
 }
 
 }  // namespace
@@ -178,9 +199,10 @@ std::shared_ptr<arrow::Array> cast_to_plan(const std::shared_ptr<arrow::Array>& 
   const std::string& name = plan.priors[column].name;
   throw Error(
       ErrorKind::kData,
-      fmt::format("{}: column '{}' cannot be read as {} ({}); declare it as a string",
-                  visible(input.name()), visible(name), type_name(*plan.columns[column].typed),
-                  visible(cast.status().message(), 200)),
+      fmt::format(
+          "{}: column '{}' cannot be read as {} ({}); {}", visible(input.name()), visible(name),
+          type_name(*plan.columns[column].typed), visible(cast.status().message(), 200),
+          values->num_fields() > 0 ? "leave it out with --columns" : "declare it as a string"),
       {.file = input.name(), .column = name});
 }
 

@@ -146,6 +146,8 @@ def test_what_cannot_be_read_rightly_is_refused(save, put, cli):
     path = save("a.parquet", every_type())
     whole = path.read_bytes()
     nanos = save("nanos", {"t": pa.array([1], pa.timestamp("ns"))})
+    inner = save("inner", {"t": pa.array([[1]], pa.list_(pa.timestamp("ns")))})
+    endless = save("endless", {"d": pa.array([2**31 - 1], pa.date32())})
     broken = save("broken", {"s": ["abcdef"]}, compression="none", write_page_checksum=True)
     put("broken", broken.read_bytes().replace(b"\x06\0\0\0abcdef", b"\x06\0\0\0abcdeg"))
     for arguments, words in [
@@ -159,9 +161,71 @@ def test_what_cannot_be_read_rightly_is_refused(save, put, cli):
         ([path, "--delimiter", ","], "is a Parquet file, not text"),
         ([path, "--schema", "tags:string"], "cannot be cleaned or given another type"),
         ([nanos], "declare it as a string"),
+        ([inner], "leave it out with --columns"),
+        ([endless, "--all-text"], "beyond the year 32767"),
     ]:
         done = cli("convert", *arguments, "-o", "out.csv", status=None, stdin=whole)
         assert done.returncode in (1, 2) and words in done.stderr, arguments
+
+
+def test_maps_widen_their_keys(save):
+    pairs = pa.array([[(1, 2)], None, [(3, 4)]], pa.map_(pa.int8(), pa.uint32()))
+    assert pa.table(cleave.read(save("a", {"m": pairs})))["m"].to_pylist() == pairs.to_pylist()
+
+
+def test_wide_decimals_keep_their_digits(save):
+    columns = {n: pa.array([Decimal("1.50")], pa.decimal256(int(n), 2)) for n in ("38", "39")}
+    table = pa.table(cleave.read(save("a", columns)))
+    assert table.to_pydict() == {"38": [Decimal("1.50")], "39": ["1.50"]}
+    assert table.schema.types[0] == pa.decimal128(38, 2)
+
+
+def test_int96_times_are_instants_as_in_sql_and_lose_no_digits(save, cli):
+    times = [NOON, None, datetime.datetime(9999, 12, 31)]
+    int96 = {"use_deprecated_int96_timestamps": True}
+    path = save("a.parquet", {"t": times, "inner": [[{"t": t}] for t in times]}, **int96)
+    output = ("-o", "-", "--to", "jsonl", "--timezone", "Asia/Tokyo")
+    converted = cli("convert", path, *output).stdout
+    assert converted == cli("sql", "FROM 'a.parquet'", *output).stdout
+    assert converted.count("12:00:00.00025Z") == converted.count("9999-12-31T00:00:00") == 2
+    text = pa.table(cleave.read(path, all_text=True, columns="t"))
+    assert text["t"][0].as_py() == "2024-03-15 12:00:00.000250Z"
+
+    fine = pa.array([[0] * 9000 + [1001]], pa.list_(pa.timestamp("ns")))
+    path = save("b.parquet", {"id": [1], "t": fine}, **int96)
+    assert "'t' has INT96 times with nanoseconds" in cli("head", path, status=1).stderr
+    assert pa.table(cleave.read(path, columns="id")).num_rows == 1
+    assert "00:00:00.000001Z" in cli("sql", "SELECT t[-1] FROM 'b.parquet'").stdout
+
+
+def test_partition_folders_give_columns(save, put, feed):
+    save("inbox/day=2024-03-15/k=a%2Fb/0", {"id": [1, 2]})
+    save("inbox/day=__HIVE_DEFAULT_PARTITION__/k=c/0", {"id": [3], "k": ["own"]})
+    folder = put("inbox/_SUCCESS", b"").parent
+    expected = {"id": [1, 2, 3], "day": [NOON.date()] * 2 + [None], "k": ["a/b", "a/b", "own"]}
+    assert pa.table(cleave.read(folder, schema="day:date")).to_pydict() == expected
+    assert pa.table(cleave.read(folder, columns="k")).to_pydict() == {"k": expected["k"]}
+    types = {"id": "long", "day": "date", "k": "string"}
+    feed.run(schema=[{"name": name, "type": kind} for name, kind in types.items()])
+    assert feed.table().sort_by("id").to_pydict() == expected
+
+
+@pytest.mark.parametrize("entry", [f"{0:020}.json", "_last_checkpoint"])
+def test_the_files_of_a_delta_table_are_refused(save, put, cli, entry):
+    save("delta/k=1/a.parquet", {"id": [1]})
+    put(f"delta/_delta_log/{entry}", "{}")
+    assert "part of a Delta table" in cli("head", "delta", status=1).stderr
+
+
+def test_formats_apply_to_integers_but_not_to_what_has_a_type(save):
+    path = save("a", {"n": [20240315], "d": [NOON.date()], "x": [1.125]})
+    options = {"date_format": "yyyyMMdd", "decimal": ",", "thousands": ".", "null": "-"}
+    table = pa.table(cleave.read(path, schema="n:date", **options))
+    assert table.to_pydict() == {"n": [NOON.date()], "d": [NOON.date()], "x": [1.125]}
+    day = pa.table(cleave.read(path, date_order="dmy", null="-"))["d"]
+    assert day.to_pylist() == [NOON.date()]
+    with pytest.raises(cleave.Error, match="decimal commas"):
+        cleave.read([path, save("b", {"x": ["1,500"]})], schema="x:double", decimal=",")
 
 
 def test_sniff_describes_it_and_drafts_a_contract_that_runs(save, put, cli):

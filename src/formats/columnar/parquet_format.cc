@@ -1,22 +1,32 @@
 #include "formats/columnar/parquet_format.h"
 
+#include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
+#include "core/arrow_check.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "formats/batches.h"
+#include "formats/name_index.h"
 #include "formats/names.h"
+#include "formats/plan.h"
 #include "formats/sample.h"
+#include "io/url.h"
 
 namespace cleave {
 namespace {
@@ -68,7 +78,8 @@ class TextFile final : public arrow::io::RandomAccessFile {
 void require_intact(const arrow::Status& status, const std::string& file = "") {
   if (status.ok()) return;
   throw Error(ErrorKind::kData,
-              fmt::format("{}the Parquet file is damaged or cut short: {}",
+              fmt::format("{}the Parquet file is damaged or cut short, or has a feature "
+                          "that cleave lacks: {}",
                           file.empty() ? "" : visible(file) + ": ", visible(status.message(), 200)),
               {file});
 }
@@ -114,10 +125,70 @@ void refuse_concatenated(Text& text, const parquet::FileMetaData& footer) {
   throw Error(ErrorKind::kData, "it is several Parquet files in one; read them as separate files");
 }
 
+/// A Delta table's folder also holds files whose rows were deleted or replaced.
+void refuse_delta_file(const Input& input, const Control* control) {
+  std::filesystem::path folder = std::filesystem::path(input.name()).parent_path();
+  while (folder.filename().string().find('=') != std::string::npos) folder = folder.parent_path();
+  for (const char* entry : {"00000000000000000000.json", "_last_checkpoint"}) {
+    try {
+      if (!input.find_sibling(folder / "_delta_log" / entry, control)) continue;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kIo) throw;
+      continue;  // The user may be allowed to see only the files that they named.
+    }
+    throw Error(ErrorKind::kData,
+                "it is part of a Delta table, whose log says which files count; read the table's "
+                "folder with `cleave sql`");
+  }
+}
+
+bool is_int96(const parquet::FileMetaData& footer, int leaf) {
+  return footer.schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
+}
+
+/// Spark and Hive store instants as INT96, which has no mark for a zone.
+arrow::FieldVector with_int96_instants(const std::vector<parquet::arrow::SchemaField>& stored,
+                                       const parquet::FileMetaData& footer) {
+  arrow::FieldVector fields;
+  for (const auto& one : stored) {
+    const arrow::FieldVector parts = with_int96_instants(one.children, footer);
+    std::shared_ptr<arrow::DataType> type = one.field->type();
+    if (one.is_leaf()) {
+      if (is_int96(footer, one.column_index))
+        type = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    } else if (type->id() == arrow::Type::STRUCT) {
+      type = arrow::struct_(parts);
+    } else if (type->id() == arrow::Type::MAP) {
+      type = std::make_shared<arrow::MapType>(parts[0]);
+    } else if (arrow::is_list(type->id())) {
+      type = arrow::list(parts[0]);
+    }
+    fields.push_back(one.field->WithType(type));
+  }
+  return fields;
+}
+
+/// Arrow drops the last three digits of an INT96 time without a word, so they need a look first.
+bool has_nanoseconds(parquet::ColumnReader& column) {
+  std::vector<parquet::Int96> times(kRowsPerDecode);
+  std::vector<std::int16_t> definitions(kRowsPerDecode);
+  std::vector<std::int16_t> repetitions(kRowsPerDecode);
+  while (column.HasNext()) {
+    std::int64_t count = 0;
+    static_cast<parquet::Int96Reader&>(column).ReadBatch(kRowsPerDecode, definitions.data(),
+                                                         repetitions.data(), times.data(), &count);
+    for (std::int64_t at = 0; at < count; ++at) {
+      if (parquet::DecodeInt96Timestamp(times[at]).nanoseconds % 1000 != 0) return true;
+    }
+  }
+  return false;
+}
+
 /// The `Layout::state` of Parquet.
 struct ParquetFooter {
   std::shared_ptr<parquet::FileMetaData> metadata;
   std::vector<std::uint64_t> group_starts = {0};  ///< Each row group's first row, and the total.
+  arrow::ScalarVector partition;  ///< The values of the last fields, which folders give.
 };
 
 class ParquetFrontEnd final : public FrontEnd {
@@ -127,7 +198,7 @@ class ParquetFrontEnd final : public FrontEnd {
         rows(*setup.layout.typed),
         footer(std::any_cast<ParquetFooter>(setup.layout.state)) {
     for (std::size_t field = 0; field < setup.columns.size(); ++field) {
-      if (setup.columns[field]) wanted.push_back(field);
+      if (setup.columns[field] && field < stored_count) wanted.push_back(field);
     }
   }
 
@@ -136,6 +207,7 @@ class ParquetFrontEnd final : public FrontEnd {
   Input& input;
   const TypedRows rows;
   const ParquetFooter footer;
+  const std::size_t stored_count = rows.fields.size() - footer.partition.size();
   std::vector<std::size_t> wanted;
 };
 
@@ -164,9 +236,28 @@ class ParquetSplitter final : public BatchSplitter {
     return static_cast<int>(std::ranges::upper_bound(starts_, row) - starts_.begin()) - 1;
   }
 
+  void refuse_nanoseconds(int group) const try {
+    for (const int leaf : leaves_) {
+      if (!is_int96(*file_.footer.metadata, leaf) ||
+          !has_nanoseconds(*reader_->parquet_reader()->RowGroup(group)->Column(leaf))) {
+        continue;
+      }
+      const std::string& column = file_.footer.metadata->schema()->GetColumnRoot(leaf)->name();
+      throw Error(ErrorKind::kData,
+                  fmt::format("{}: column '{}' has INT96 times with nanoseconds, which a timestamp "
+                              "cannot hold; leave it out with --columns, or read the file with "
+                              "`cleave sql`, which cuts them to microseconds",
+                              visible(file_.input.name()), visible(column)),
+                  {.file = file_.input.name(), .column = column});
+    }
+  } catch (const parquet::ParquetException& fault) {
+    require_intact(arrow::Status::IOError(fault.what()), file_.input.name());
+  }
+
   std::size_t read(std::uint64_t first, std::size_t most, arrow::ArrayVector& values) override {
     const std::string& name = file_.input.name();
     if (const int group = group_of(first); group != group_ || first < batch_begin_) {
+      refuse_nanoseconds(group);
       require_intact(reader_->GetRecordBatchReader({group}, leaves_).Value(&batches_), name);
       group_ = group;
       batch_begin_ = batch_end_ = starts_[group];
@@ -181,6 +272,8 @@ class ParquetSplitter final : public BatchSplitter {
     const auto rows = batch_->Slice(static_cast<std::int64_t>(first - batch_begin_),
                                     static_cast<std::int64_t>(count));
     for (int at = 0; at < rows->num_columns(); ++at) values[file_.wanted[at]] = rows->column(at);
+    for (std::size_t at = file_.stored_count; const auto& value : file_.footer.partition)
+      values[at++] = unwrap(arrow::MakeArrayFromScalar(*value, rows->num_rows()));
     return count;
   }
 
@@ -236,12 +329,36 @@ class ParquetFormat final : public Format {
     }
     Layout layout{.names = sniffing::name_columns({{schema->field_names()}}, schema->num_fields()),
                   .has_header = true};
-    layout.typed.emplace(schema->fields(), footer.group_starts.back(), bytes);
-    for (int at = 0; at < metadata.num_columns(); ++at) {
-      if (metadata.schema()->Column(at)->physical_type() != parquet::Type::INT96) continue;
-      layout.assumptions = {"INT96 timestamps without a zone, cut to microseconds"};
-    }
+    layout.typed.emplace(with_int96_instants(reader->manifest().schema_fields, metadata),
+                         footer.group_starts.back(), bytes);
     layout.state = std::move(footer);
+    return layout;
+  }
+
+  Layout find_source_layout(const Plan& plan, const Source& source, Text& text,
+                            std::uint64_t end) override {
+    const std::string& name = source.input->name();
+    // A remote look costs requests, so only a second file prompts one. HTTP has no folders.
+    if (source.input->local_file() != nullptr ||
+        (plan.number_of(source) == 1 && !name.starts_with("http")))
+      refuse_delta_file(*source.input, plan.job.control);
+    Layout layout = find_layout(text, end, plan.job.options);
+    // Hive and Spark keep a partition's columns only in the names of its folders.
+    for (const std::string folder : std::filesystem::path(name).parent_path()) {
+      const std::size_t equals = folder.find('=');
+      if (equals == std::string::npos || equals == 0) continue;
+      const std::string column = percent_decoded(folder.substr(0, equals));
+      const std::string value = percent_decoded(folder.substr(equals + 1));
+      if (NameIndex(layout.names).find(column)) continue;
+      if (!is_utf8(column + '=' + value))
+        throw Error(ErrorKind::kData, "the name of its partition folder is not valid UTF-8");
+      layout.names.push_back(column);
+      layout.typed->fields.push_back(arrow::field(column, arrow::utf8()));
+      std::any_cast<ParquetFooter&>(layout.state)
+          .partition.push_back(value == "__HIVE_DEFAULT_PARTITION__"
+                                   ? arrow::MakeNullScalar(arrow::utf8())
+                                   : arrow::MakeScalar(value));
+    }
     return layout;
   }
 
