@@ -16,7 +16,7 @@ CheckingSink::Watcher refusing_breaches(const Table& table, const TableShape& sh
   if (!find_breach) return next;
   return [&shape, &storing, find_breach = std::move(find_breach),
           next = std::move(next)](const sql::Evaluated& batch) {
-    const bool has_same_columns = shape_of(*batch.rows->schema(), storing) == shape;
+    const bool has_same_columns = stored_shape(*batch.rows->schema(), storing) == shape;
     if (const auto breach = has_same_columns ? find_breach(*batch.rows) : std::nullopt) {
       Place place = sql::place_of(*batch.rows, breach->row);
       place.column = breach->column;

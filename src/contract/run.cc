@@ -22,7 +22,7 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "report/html.h"
-#include "table/folder/transaction.h"
+#include "table/hive/script.h"
 #include "write/table_folder.h"
 
 namespace cleave {
@@ -140,7 +140,8 @@ class ContractRun {
     job.extents = &extents;
     try {
       read_into(job, sink);
-      state().require_fit(shape_of(sink.plan().output(), contract_.plan), contract_.plan.mode);
+      state().require_fit(table_->shape_of(sink.plan().output(), contract_.plan),
+                          contract_.plan.mode);
       return "";
     } catch (const Error& fault) {
       if (fault.kind() == ErrorKind::kCancelled) throw;
@@ -234,7 +235,7 @@ class ContractRun {
             record_);
     }
     const std::vector<BadFile> bad_files = check_each_file(sink, rejects);
-    hive_.shape = shape_of(sink.plan().output(), storing);
+    hive_.shape = table_->shape_of(sink.plan().output(), storing);
     require_fit();
     record_.reason = reason_to_refuse(record_, bad_files);
     if (record_.reason.empty()) refuse_to_empty_table();
@@ -399,10 +400,10 @@ class ContractRun {
     if (record_.status == RunStatus::kPublished)
       note_unserved_readers(contract_, hive_.shape, record_.notes);
     hive_.is_registered_directly = uses_catalog();
-    update_hive_script(hive_, record_.notes);
+    update_hive_script(*table_, hive_, record_.notes);
     if (!uses_catalog() || hive_.shape.columns.empty()) return "";
     try {
-      register_table(*job_.cluster, hive_);
+      register_table(*job_.cluster, *table_, hive_);
       return "";
     } catch (const Error& fault) {
       return record_.notes.emplace_back(fmt::format(

@@ -133,7 +133,7 @@ FileScan scan_any_parquet(Connection& connection, const std::vector<std::string>
 }
 
 std::string plain_table_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
-  const auto& [state, paths, delta_schema] = version;
+  const auto& [state, paths, declared_schema] = version;
   const auto names = std::views::keys(state.files);
   const std::vector<PartitionColumn> partitions = partition_columns({names.begin(), names.end()});
   const bool is_orc = state.shape.format == "orc";
@@ -218,8 +218,8 @@ std::string file_rows(Connection& connection, Scans& scans, const std::string& r
 }
 
 std::string table_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
-  return version.delta_schema ? delta_rows(connection, scans, version)
-                              : plain_table_rows(connection, scans, version);
+  return version.declared_schema ? delta_rows(connection, scans, version)
+                                 : plain_table_rows(connection, scans, version);
 }
 
 }  // namespace cleave::sql

@@ -4,6 +4,7 @@
 
 #include "core/strings.h"
 #include "io/remote/store.h"
+#include "io/storage/storage.h"
 #include "io/url.h"
 
 namespace cleave {

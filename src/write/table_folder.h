@@ -11,12 +11,6 @@ namespace cleave {
 
 inline constexpr std::string_view kDeltaLogFolder = "_delta_log";
 
-/// Holds the runs of a table with a log. Delta's readers and its VACUUM pass over such a name.
-inline constexpr std::string_view kOwnFolder = "_cleave";
-
-/// In every table that cleave writes on S3 or HDFS.
-inline constexpr std::string_view kProbeFile = "_cleave/probe";
-
 /// Where a plain local table keeps its history.
 std::filesystem::path history_folder_of(const std::filesystem::path& table);
 

@@ -165,7 +165,7 @@ class Attempt {
   }
 
   void upload_to(const std::string& folder) {
-    describe_for_driver(result_.files, result_.folder, order_.format == kDeltaFormat);
+    describe_for_driver(result_.files, result_.folder, order_.format);
     std::vector<Upload> uploads;
     const auto add = [&](const std::string& path) {
       return uploads.emplace_back(path, folder + path.substr(result_.folder.size())).path;

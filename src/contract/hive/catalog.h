@@ -19,6 +19,6 @@ void require_atomic_target(const Contract& contract);
 CatalogEntry claim_name(Cluster& cluster, const HiveTable& table);
 
 /// Brings the catalog's entry, its partitions and their statistics up to date.
-void register_table(Cluster& cluster, HiveTable table);
+void register_table(Cluster& cluster, Table& published, HiveTable table);
 
 }  // namespace cleave

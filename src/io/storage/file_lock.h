@@ -8,11 +8,11 @@
 
 namespace cleave {
 
-/// The `flock` of a file, for as long as this object lives. A child that the process forks
-/// meanwhile has no share in it, so the lock ends with its holder even if the child lives on.
+/// Holds the `flock` of a file for as long as this object lives. A child that the process forks
+/// meanwhile does not inherit it, so the lock ends with its holder even if the child lives on.
 class FileLock {
  public:
-  /// Waits until the file at `path`, which is made if need be, is free.
+  /// Waits until nobody else holds the lock. Creates the file if it is missing.
   static std::unique_ptr<FileLock> wait_for(const std::string& path, const Control* control);
 
   FileLock(const FileLock&) = delete;

@@ -180,12 +180,6 @@ std::string_view parent_of(std::string_view path) {
   return path.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
-std::string_view partition_folder_of(std::string_view path) {
-  const std::string_view folder = parent_of(path);
-  const bool is_partition = folder.find('=', parent_of(folder).size()) != std::string_view::npos;
-  return is_partition ? folder : parent_of(folder);
-}
-
 void throw_fault(std::string_view action, const std::string& path, std::error_code fault) {
   errno = fault.value();
   throw_errno(action, path);

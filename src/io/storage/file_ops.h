@@ -13,13 +13,13 @@
 
 namespace cleave {
 
-/// Every change that a commit makes to the file system, so that a test can fail each in turn or
-/// die after it. All throw I/O errors, and nothing is durable before `sync`.
+/// Every change that a commit makes to the file system. They are virtual so that a test can fail
+/// each in turn, or exit after it. All throw I/O errors, and nothing is durable before `sync`.
 class FileOps {
  public:
   virtual ~FileOps() = default;
 
-  /// With its parents; it may exist.
+  /// Makes its parents too. The folder may exist already.
   virtual void make_folder(const std::string& path);
   virtual void write(const std::string& path, std::string_view bytes);
   virtual void link(const std::string& from, const std::string& to);
@@ -28,13 +28,13 @@ class FileOps {
   /// Swaps two folders in one step.
   virtual void exchange(const std::string& one, const std::string& other);
 
-  /// A file, or a folder with all in it; it may be missing.
+  /// Deletes a file, or a folder with all in it. It may be missing.
   virtual void remove(const std::string& path);
 
   /// Gives folder `to` the owner, permissions and access lists of folder `from`.
   virtual void copy_access(const std::string& from, const std::string& to);
 
-  /// Files and folders, side by side.
+  /// Syncs files and folders in parallel.
   virtual void sync(std::span<const std::string> paths);
 };
 
@@ -54,9 +54,6 @@ std::optional<std::string> read_whole_file(const std::string& path);
 
 /// "a/b" of "a/b/c", and "" of "c".
 std::string_view parent_of(std::string_view path);
-
-/// "a=1/b=2" of "a=1/b=2/c", and also of "a=1/b=2/v7/c" in a versioned table.
-std::string_view partition_folder_of(std::string_view path);
 
 /// `throw_errno` for a fault that the standard library reported.
 [[noreturn]] void throw_fault(std::string_view action, const std::string& path,

@@ -9,31 +9,32 @@
 #include "io/remote/store.h"
 #include "io/scratch_folder.h"
 #include "io/storage/storage.h"
-#include "table/model/run_record.h"
-#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
 
-class ScratchWorkplace final : public Workplace {
+class ScratchWorkFolder final : public WorkFolder {
  public:
-  [[nodiscard]] const std::string& folder() const override { return scratch_.path(); }
-  [[nodiscard]] FileOps& files() override { return files_; }
+  [[nodiscard]] const std::string& path() const override { return scratch_.path(); }
 
  private:
-  // Nothing here has to outlast the process.
-  struct Fleeting final : FileOps {
-    void sync(std::span<const std::string> /*paths*/) override {}
-  };
-
   ScratchFolder scratch_;
-  Fleeting files_;
 };
+
+// Local files are only on their way to the server, so they need not survive a power failure.
+FileOps& unsynced_files() {
+  static struct Unsynced final : FileOps {
+    void sync(std::span<const std::string> /*paths*/) override {}
+  } files;
+  return files;
+}
 
 class RemoteStorage final : public Storage {
  public:
   RemoteStorage(const std::string& url, const Control* control)
-      : store_(remote::open_writable_store(url)), prefix_(store_->start()), control_(control) {
+      : Storage("", control, unsynced_files()),
+        store_(remote::open_writable_store(url)),
+        prefix_(store_->start()) {
     while (prefix_.ends_with('/')) prefix_.pop_back();
     if (prefix_.empty()) {
       throw Error(ErrorKind::kUsage, fmt::format("a table needs a folder of its own below {}",
@@ -43,7 +44,6 @@ class RemoteStorage final : public Storage {
     prefix_ += '/';
   }
 
-  [[nodiscard]] const std::string& root() const override { return root_; }
   [[nodiscard]] bool is_local() const override { return false; }
 
   [[nodiscard]] std::vector<std::string> list(const std::string& folder,
@@ -79,19 +79,19 @@ class RemoteStorage final : public Storage {
     return true;
   }
 
-  // Some servers take a conditional put for a plain one, and would let two runs make one version.
-  [[nodiscard]] std::unique_ptr<Workplace> open_workplace() override {
+  // Some servers ignore the condition of a put, and would let two runs make the same version. Only
+  // such a server lets one file be created twice.
+  [[nodiscard]] std::unique_ptr<WorkFolder> open_work_folder() override {
     const std::string probe(kProbeFile);
-    const auto probe_is_made = [&] { return put_if_absent(probe, RunRecord::start().id + '\n'); };
-    for (int made = 0; probe_is_made();) {
-      if (++made < 2) continue;
+    const auto create_probe = [&] { return put_if_absent(probe, random_uuid() + '\n'); };
+    if (const bool was_missing = create_probe(); was_missing && create_probe()) {
       remove(probe);
       throw Error(ErrorKind::kUsage,
                   fmt::format("the server of '{}' ignores conditional puts (If-None-Match), so a "
                               "commit there would not be atomic; use a server that has them",
                               visible(root_)));
     }
-    return std::make_unique<ScratchWorkplace>();
+    return std::make_unique<ScratchWorkFolder>();
   }
 
   bool put_if_absent(const std::string& path, std::string_view bytes) override {
@@ -121,8 +121,6 @@ class RemoteStorage final : public Storage {
  private:
   std::shared_ptr<remote::WritableStore> store_;
   std::string prefix_;
-  std::string root_;
-  const Control* control_;
 };
 
 }  // namespace

@@ -1,16 +1,58 @@
-#include "table/delta/checkpoint.h"
-
+// Reads and writes checkpoints, which hold the actions of a snapshot as Parquet.
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
-#include <arrow/chunked_array.h>
+#include <arrow/array/builder_base.h>
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_nested.h>
+#include <arrow/array/builder_primitive.h>
 #include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <arrow/table_builder.h>
+#include <fmt/format.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/arrow/writer.h>
+
+#include <cstdlib>
 
 #include "core/arrow_check.h"
+#include "table/delta/snapshot.h"
 
 namespace cleave::delta {
 namespace {
+
+constexpr std::uint64_t kDefaultInterval = 100;
+constexpr std::int64_t kTombstoneMilliseconds = std::int64_t{7} * 24 * 60 * 60 * 1000;
+constexpr std::int64_t kActionsInBatch = 1 << 16;
+
+std::shared_ptr<arrow::Schema> checkpoint_schema() {
+  using arrow::field;
+  const auto& text = arrow::utf8();
+  const auto& number = arrow::int64();
+  const auto& flag = arrow::boolean();
+  const auto texts = arrow::list(text);
+  const auto pairs = arrow::map(text, text);
+  const auto group = [](const char* name, const arrow::FieldVector& fields) {
+    return field(name, arrow::struct_(fields));
+  };
+  return arrow::schema({
+      group("protocol",
+            {field("minReaderVersion", arrow::int32()), field("minWriterVersion", arrow::int32()),
+             field("readerFeatures", texts), field("writerFeatures", texts)}),
+      group("metaData", {field("id", text), field("name", text), field("description", text),
+                         group("format", {field("provider", text), field("options", pairs)}),
+                         field("schemaString", text), field("partitionColumns", texts),
+                         field("createdTime", number), field("configuration", pairs)}),
+      group("txn", {field("appId", text), field("version", number), field("lastUpdated", number)}),
+      group("add", {field("path", text), field("partitionValues", pairs), field("size", number),
+                    field("modificationTime", number), field("dataChange", flag),
+                    field("stats", text), field("tags", pairs)}),
+      group("remove", {field("path", text), field("deletionTimestamp", number),
+                       field("dataChange", flag), field("extendedFileMetadata", flag),
+                       field("partitionValues", pairs), field("size", number)}),
+  });
+}
 
 Json value_at(const arrow::Array& array, std::int64_t row);
 
@@ -63,6 +105,74 @@ Json value_at(const arrow::Array& array, std::int64_t row) {
   }
 }
 
+void append_value(const Json& value, arrow::ArrayBuilder& builder);
+
+void append_members(const Json& object, arrow::StructBuilder& builder) {
+  check(builder.Append());
+  const auto type = builder.type();
+  for (int at = 0; at < builder.num_fields(); ++at) {
+    const std::string& name = type->field(at)->name();
+    // A checkpoint only repeats earlier commits, so none of its actions is a change of data.
+    append_value(name == "dataChange" ? Json(false) : object.value(name, Json()),
+                 *builder.field_builder(at));
+  }
+}
+
+void append_value(const Json& value, arrow::ArrayBuilder& builder) {
+  if (value.is_null()) return check(builder.AppendNull());
+  if (auto* text = dynamic_cast<arrow::StringBuilder*>(&builder)) {
+    check(text->Append(value.get_ref<const std::string&>()));
+  } else if (auto* number = dynamic_cast<arrow::Int64Builder*>(&builder)) {
+    check(number->Append(value.get<std::int64_t>()));
+  } else if (auto* small = dynamic_cast<arrow::Int32Builder*>(&builder)) {
+    check(small->Append(value.get<std::int32_t>()));
+  } else if (auto* flag = dynamic_cast<arrow::BooleanBuilder*>(&builder)) {
+    check(flag->Append(value.get<bool>()));
+  } else if (auto* pairs = dynamic_cast<arrow::MapBuilder*>(&builder)) {
+    check(pairs->Append());
+    for (const auto& [key, item] : value.items()) {
+      append_value(key, *pairs->key_builder());
+      append_value(item, *pairs->item_builder());
+    }
+  } else if (auto* list = dynamic_cast<arrow::ListBuilder*>(&builder)) {
+    check(list->Append());
+    for (const Json& item : value) append_value(item, *list->value_builder());
+  } else {
+    append_members(value, static_cast<arrow::StructBuilder&>(builder));
+  }
+}
+
+/// One row for each action, in the column of its kind.
+class ActionRows {
+ public:
+  void add(std::string_view kind, const Json& body) {
+    static const Json nothing;
+    for (int at = 0; at < schema_->num_fields(); ++at) {
+      append_value(schema_->field(at)->name() == kind ? body : nothing, *rows_->GetField(at));
+    }
+    if (++count_ % kActionsInBatch == 0) batches_.push_back(unwrap(rows_->Flush()));
+  }
+
+  [[nodiscard]] std::int64_t count() const { return count_; }
+
+  std::shared_ptr<arrow::Buffer> finish() {
+    batches_.push_back(unwrap(rows_->Flush()));
+    const auto file = unwrap(arrow::io::BufferOutputStream::Create());
+    check(parquet::arrow::WriteTable(
+        *unwrap(arrow::Table::FromRecordBatches(batches_)), arrow::default_memory_pool(), file,
+        kActionsInBatch,
+        parquet::WriterProperties::Builder().compression(parquet::Compression::SNAPPY)->build()));
+    return unwrap(file->Finish());
+  }
+
+ private:
+  std::shared_ptr<arrow::Schema> schema_ = checkpoint_schema();
+  std::unique_ptr<arrow::RecordBatchBuilder> rows_ =
+      unwrap(arrow::RecordBatchBuilder::Make(schema_, arrow::default_memory_pool()));
+  arrow::RecordBatchVector batches_;
+  std::int64_t count_ = 0;
+};
+
 }  // namespace
 
 void read_checkpoint(std::string bytes, const std::function<void(const Json&)>& take) {
@@ -82,6 +192,36 @@ void read_checkpoint(std::string bytes, const std::function<void(const Json&)>& 
       }
     }
   }
+}
+
+std::uint64_t Snapshot::checkpoint_interval() const {
+  const long asked = std::strtol(setting("delta.checkpointInterval").c_str(), nullptr, 10);
+  return asked > 0 ? asked : kDefaultInterval;
+}
+
+// Stores a classic checkpoint, and points readers to it. If the table wants its statistics in
+// another form than JSON, checkpoints are left to other writers.
+void Snapshot::write_checkpoint() const {
+  if (setting("delta.checkpoint.writeStatsAsJson") == "false" ||
+      setting("delta.checkpoint.writeStatsAsStruct") == "true") {
+    return;
+  }
+  ActionRows rows;
+  rows.add("protocol", protocol);
+  rows.add("metaData", metadata);
+  for (const auto& [application, action] : transactions) rows.add("txn", action);
+  for (const auto& [path, action] : files) rows.add("add", action);
+  // Keeping a tombstone for too long is harmless, so a table with its own retention keeps all.
+  const bool expire = setting("delta.deletedFileRetentionDuration").empty();
+  const Json oldest = now_in_milliseconds() - kTombstoneMilliseconds;
+  for (const auto& [path, action] : tombstones) {
+    if (!expire || action.value("deletionTimestamp", Json()) >= oldest) rows.add("remove", action);
+  }
+  const std::uint64_t number = version.value_or(0);
+  const std::string path = in_log(fmt::format("{:020}.checkpoint.parquet", number));
+  if (!storage->put_if_absent(path, std::string_view(*rows.finish()))) return;
+  storage->put(in_log(kLastCheckpointFile),
+               dump({{"version", number}, {"size", rows.count()}}) + '\n');
 }
 
 }  // namespace cleave::delta

@@ -56,29 +56,30 @@ Constraint constraint_of(const std::string& name, const Json& type, Lengths& len
   return constraint;
 }
 
-bool asks_for_something(const Constraint& constraint) {
+bool restricts_values(const Constraint& constraint) {
   return !constraint.takes_null || constraint.most_characters ||
-         std::ranges::any_of(constraint.parts, asks_for_something);
+         std::ranges::any_of(constraint.parts, restricts_values);
 }
 
-// These say what is wrong, or nothing. They do not show the value, since it may be sensitive.
-std::string breach_of(const std::string& path, const std::string& wanted,
-                      const std::string& found) {
+// These return what is wrong, or the empty string. They do not show the value, since it may be
+// sensitive.
+std::string violation_message(const std::string& path, const std::string& wanted,
+                              const std::string& found) {
   return fmt::format(
       "the Delta table declares that '{}' {}, and the load has {}. Correct or filter those rows, "
       "or loosen the column's type with the table's other writer",
       visible(path), wanted, found);
 }
 
-std::string breach_in_text(std::string_view text, const Constraint& constraint,
-                           const std::string& path) {
+std::string violation_in_text(std::string_view text, const Constraint& constraint,
+                              const std::string& path) {
   const std::size_t most = constraint.most_characters.value_or(SIZE_MAX);
   if (text.size() <= most || count_characters(text) <= most) return "";
-  return breach_of(path, "holds at most " + counted(most, "character"),
-                   "a value of " + grouped(count_characters(text)));
+  return violation_message(path, "holds at most " + counted(most, "character"),
+                           "a value of " + grouped(count_characters(text)));
 }
 
-// Only what the rows of `values` hold, which may be a slice.
+// The named field, elements, keys or values. If `values` is a slice, only those within the slice.
 std::shared_ptr<arrow::Array> part_of(const arrow::Array& values, const std::string& name) {
   if (const auto* fields = dynamic_cast<const arrow::StructArray*>(&values)) {
     return unwrap(fields->GetFlattenedField(fields->struct_type()->GetFieldIndex(name)));
@@ -91,24 +92,24 @@ std::shared_ptr<arrow::Array> part_of(const arrow::Array& values, const std::str
   return dynamic_cast<const arrow::StructArray&>(*items).field(name == "key" ? 0 : 1);
 }
 
-std::string breach_in(const arrow::Array& values, const Constraint& constraint,
-                      const std::string& path) {
+std::string violation_in(const arrow::Array& values, const Constraint& constraint,
+                         const std::string& path) {
   if (!constraint.takes_null && values.null_count() > 0) {
-    return breach_of(path, "is never null", "a null");
+    return violation_message(path, "is never null", "a null");
   }
-  std::string breach;
+  std::string violation;
   if (constraint.most_characters) {
     const auto plain = unwrap(arrow::compute::Cast(values, arrow::utf8()));
     const auto& texts = dynamic_cast<const arrow::StringArray&>(*plain);
-    for (std::int64_t row = 0; row < texts.length() && breach.empty(); ++row) {
-      if (texts.IsValid(row)) breach = breach_in_text(texts.GetView(row), constraint, path);
+    for (std::int64_t row = 0; row < texts.length() && violation.empty(); ++row) {
+      if (texts.IsValid(row)) violation = violation_in_text(texts.GetView(row), constraint, path);
     }
   }
   for (const Constraint& part : constraint.parts) {
-    if (!breach.empty() || !asks_for_something(part)) continue;
-    breach = breach_in(*part_of(values, part.name), part, path + '.' + part.name);
+    if (!violation.empty() || !restricts_values(part)) continue;
+    violation = violation_in(*part_of(values, part.name), part, path + '.' + part.name);
   }
-  return breach;
+  return violation;
 }
 
 }  // namespace
@@ -118,16 +119,16 @@ Constraints::Constraints(const Json& metadata) {
   for (const Json& column : schema.value("fields", Json::array())) {
     Lengths lengths = declared_lengths(column);
     Constraint constraint = constraint_of(column.at("name"), column.at("type"), lengths);
-    if (asks_for_something(constraint)) columns_.push_back(std::move(constraint));
+    if (restricts_values(constraint)) columns_.push_back(std::move(constraint));
   }
 }
 
-std::optional<Violation> Constraints::find_breach(const arrow::RecordBatch& rows) const {
+std::optional<Violation> Constraints::find_violation(const arrow::RecordBatch& rows) const {
   for (const Constraint& column : columns_) {
     const auto values = rows.GetColumnByName(column.name);
-    if (!values || breach_in(*values, column, column.name).empty()) continue;
+    if (!values || violation_in(*values, column, column.name).empty()) continue;
     for (std::int64_t row = 0; row < values->length(); ++row) {
-      std::string message = breach_in(*values->Slice(row, 1), column, column.name);
+      std::string message = violation_in(*values->Slice(row, 1), column, column.name);
       if (!message.empty()) return Violation{row, column.name, std::move(message)};
     }
   }
@@ -141,22 +142,22 @@ void Constraints::check_file(std::shared_ptr<arrow::io::RandomAccessFile> file, 
   std::shared_ptr<arrow::Schema> schema;
   check(reader->GetSchema(&schema));
   for (const Constraint& column : columns_) {
-    const auto refuse_any = [&](const std::string& breach) {
-      if (breach.empty()) return;
+    const auto refuse_any = [&](const std::string& violation) {
+      if (violation.empty()) return;
       throw Error(ErrorKind::kRefused,
-                  input.empty() ? breach : fmt::format("{}: {}", visible(input), breach),
+                  input.empty() ? violation : fmt::format("{}: {}", visible(input), violation),
                   {.column = column.name});
     };
     if (const Json value = add.at("partitionValues").value(column.name, Json());
         value.is_string()) {
-      refuse_any(breach_in_text(value.get<std::string>(), column, column.name));
+      refuse_any(violation_in_text(value.get<std::string>(), column, column.name));
     }
     const int index = schema->GetFieldIndex(column.name);
     for (int group = 0; index >= 0 && group < reader->num_row_groups(); ++group) {
       std::shared_ptr<arrow::ChunkedArray> values;
       check(reader->RowGroup(group)->Column(index)->Read(&values));
       for (const auto& chunk : values->chunks()) {
-        refuse_any(breach_in(*chunk, column, column.name));
+        refuse_any(violation_in(*chunk, column, column.name));
       }
     }
   }

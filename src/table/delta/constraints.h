@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "table/model/json.h"
-#include "table/table.h"
+#include "core/json.h"
+#include "table/model/table.h"
 
 namespace cleave::delta {
 
@@ -30,8 +30,8 @@ class Constraints {
 
   [[nodiscard]] bool empty() const { return columns_.empty(); }
 
-  /// The first of `rows` that breaks the first constraint that any does.
-  [[nodiscard]] std::optional<Violation> find_breach(const arrow::RecordBatch& rows) const;
+  /// Takes the first constraint that is broken, and returns the first of `rows` that breaks it.
+  [[nodiscard]] std::optional<Violation> find_violation(const arrow::RecordBatch& rows) const;
 
   /// Reads back the constrained columns of a Parquet file, and throws a refusal if they or the
   /// `partitionValues` of its `add` action break a constraint. `input` may be empty.
@@ -39,7 +39,7 @@ class Constraints {
                   const std::string& input) const;
 
  private:
-  std::vector<Constraint> columns_;  // Only those that ask for something.
+  std::vector<Constraint> columns_;  // Only those that restrict their values.
 };
 
 }  // namespace cleave::delta

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "table/model/json.h"
+#include "core/json.h"
 
 namespace cleave::delta {
 

@@ -1,5 +1,4 @@
-#include "table/delta/protocol.h"
-
+// Protocol versions and table features.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "table/delta/schema.h"
+#include "table/delta/snapshot.h"
 
 namespace cleave::delta {
 namespace {
@@ -19,15 +19,15 @@ constexpr int kReaderWithFeatures = 3;
 constexpr int kWriterWithFeatures = 7;
 constexpr const char* kLocalTimestamps = "timestampNtz";
 
-/// A feature that came with a writer version. It asks nothing of a writer until it is switched on.
-struct OldFeature {
+/// A feature that a writer version below 7 implies. It affects writers only once it is switched on.
+struct LegacyFeature {
   const char* name;
   int writer_version;
   std::string_view property;    ///< The start of a key in the table's configuration.
   std::string_view column_key;  ///< The start of a key in a column's metadata.
 };
 
-constexpr std::array<OldFeature, 7> kOldFeatures{{
+constexpr std::array<LegacyFeature, 7> kLegacyFeatures{{
     {"appendOnly", 2, "delta.appendonly", ""},
     {"invariants", 2, "", "delta.invariants"},
     {"checkConstraints", 3, "delta.constraints.", ""},
@@ -47,15 +47,16 @@ Features listed_in(const Json& protocol, const char* key) {
 Features unknown_among(Features features) {
   features.erase(kLocalTimestamps);
   features.erase("vacuumProtocolCheck");
-  for (const OldFeature& feature : kOldFeatures) features.erase(feature.name);
+  for (const LegacyFeature& feature : kLegacyFeatures) features.erase(feature.name);
   return features;
 }
 
-void add_switched_on(const Json& settings, std::string_view OldFeature::* start, Features& found) {
+void add_switched_on(const Json& settings, std::string_view LegacyFeature::* start,
+                     Features& found) {
   for (const auto& [key, value] : settings.items()) {
     const std::string text = value.is_string() ? lower_case(value.get<std::string>()) : "";
     if ((text == "false" || text == "none") && !key.starts_with("delta.constraints.")) continue;
-    for (const OldFeature& feature : kOldFeatures) {
+    for (const LegacyFeature& feature : kLegacyFeatures) {
       if (!(feature.*start).empty() && lower_case(key).starts_with(feature.*start)) {
         found.insert(feature.name);
       }
@@ -63,7 +64,7 @@ void add_switched_on(const Json& settings, std::string_view OldFeature::* start,
   }
 }
 
-// What a type, or any that is nested in it, makes use of.
+// Adds the features that a type, or any that is nested in it, uses.
 void add_used_by(const Json& type, Features& found) {
   if (type == "timestamp_ntz") found.insert(kLocalTimestamps);
   if (!type.is_object()) return;
@@ -72,14 +73,14 @@ void add_used_by(const Json& type, Features& found) {
   }
   for (const Json& field : member_of(type, "fields")) {
     if (member_of(field, "nullable") == false) found.insert("invariants (NOT NULL)");
-    add_switched_on(member_of(field, "metadata"), &OldFeature::column_key, found);
+    add_switched_on(member_of(field, "metadata"), &LegacyFeature::column_key, found);
     add_used_by(field.at("type"), found);
   }
 }
 
 Features used_by(const Json& metadata) {
   Features found;
-  add_switched_on(member_of(metadata, "configuration"), &OldFeature::property, found);
+  add_switched_on(member_of(metadata, "configuration"), &LegacyFeature::property, found);
   add_used_by(parsed_schema(metadata), found);
   return found;
 }
@@ -99,20 +100,20 @@ void refuse_features(const Features& features, const std::string& table) {
               {.file = table});
 }
 
-void require_readable(const Snapshot& snapshot, const std::string& table) {
+void require_readable(const Snapshot& snapshot) {
   Features lacking = unknown_among(listed_in(snapshot.protocol, "readerFeatures"));
   add_if_newer(snapshot.protocol, "minReaderVersion", kReaderWithFeatures, lacking);
   if (used_by(snapshot.metadata).contains("columnMapping")) lacking.insert("columnMapping");
-  if (!lacking.empty()) refuse_features(lacking, table);
+  if (!lacking.empty()) refuse_features(lacking, snapshot.storage->root());
 }
 
-void require_writable(const Snapshot& snapshot, const std::string& table) {
-  if (!snapshot.version) return;
-  Features lacking = unknown_among(listed_in(snapshot.protocol, "writerFeatures"));
-  add_if_newer(snapshot.protocol, "minWriterVersion", kWriterWithFeatures, lacking);
-  lacking.merge(used_by(snapshot.metadata));
+void Snapshot::require_writable() const {
+  if (!version) return;
+  Features lacking = unknown_among(listed_in(protocol, "writerFeatures"));
+  add_if_newer(protocol, "minWriterVersion", kWriterWithFeatures, lacking);
+  lacking.merge(used_by(metadata));
   lacking.erase(kLocalTimestamps);
-  if (!lacking.empty()) refuse_features(lacking, table);
+  if (!lacking.empty()) refuse_features(lacking, storage->root());
 }
 
 Json protocol_for(const Json& metadata, const Json& present) {
@@ -123,7 +124,7 @@ Json protocol_for(const Json& metadata, const Json& present) {
   // What the old version numbers implied must now be listed.
   Features writers = listed_in(present, "writerFeatures");
   const int writer = present.value("minWriterVersion", 0);
-  for (const OldFeature& feature : kOldFeatures) {
+  for (const LegacyFeature& feature : kLegacyFeatures) {
     if (writer < kWriterWithFeatures && writer >= feature.writer_version) {
       writers.insert(feature.name);
     }

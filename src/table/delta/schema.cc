@@ -9,9 +9,8 @@
 
 #include "column/letter_case.h"
 #include "core/error.h"
+#include "core/json.h"
 #include "core/strings.h"
-#include "table/model/change.h"
-#include "table/model/json.h"
 #include "table/model/staged_sink.h"
 
 namespace cleave::delta {
@@ -139,8 +138,6 @@ std::string schema_string(const arrow::Schema& schema, std::span<const std::stri
   return dump(struct_json(schema.fields()));
 }
 
-std::string schema_string(const TableShape& shape) { return dump(state_with(shape)); }
-
 Json parsed_schema(const Json& metadata) {
   return Json::parse(metadata.at("schemaString").get_ref<const std::string&>());
 }
@@ -149,19 +146,10 @@ std::shared_ptr<arrow::Schema> schema_in(const Json& metadata, Voids voids) {
   return arrow::schema(type_from(parsed_schema(metadata), voids)->fields());
 }
 
-bool have_same_columns(const Json& one, const Json& other) {
-  if (one.empty() || other.empty()) return one == other;
-  // Writers differ in the order of keys.
-  return one.at("partitionColumns") == other.at("partitionColumns") &&
-         nlohmann::json(parsed_schema(one)) == nlohmann::json(parsed_schema(other));
-}
-
-TableShape shape_in(const Json& metadata) {
+TableShape declared_shape(const Json& metadata) {
   if (metadata.empty()) return {};
-  const Json schema = parsed_schema(metadata);
-  if (schema.contains("shape")) return shape_in_state(schema);
   TableShape shape{.format = "delta", .partition_by = metadata.at("partitionColumns")};
-  const auto row = type_from(schema, Voids::kLeftOut);
+  const auto row = type_from(parsed_schema(metadata), Voids::kLeftOut);
   for (const auto& field : row->fields()) {
     shape.columns.push_back({field->name(), stored_type_name(*field->type())});
   }

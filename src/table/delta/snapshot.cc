@@ -1,6 +1,5 @@
 #include "table/delta/snapshot.h"
 
-#include <arrow/util/uri.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -10,9 +9,6 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "io/url.h"
-#include "table/delta/checkpoint.h"
-#include "table/delta/protocol.h"
-#include "write/partitioned.h"
 
 namespace cleave::delta {
 namespace {
@@ -28,19 +24,18 @@ struct Listing {
   bool has_named_checkpoint = false;
 };
 
-Listing list_log(const Storage& store, Layout layout, std::uint64_t first) {
-  const std::string folder = log_folder_of(layout);
+Listing list_log(const Snapshot& log, std::uint64_t first) {
   static const RE2 commit(R"((\d{20})\.json)");
   static const RE2 checkpoint(R"((\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet)");
   static const RE2 named_checkpoint(R"(\d{20}\.checkpoint\.[-0-9a-f]{36}\.\w+)");
   Listing listing;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<std::string>> checkpoints;
   for (const std::string& name :
-       store.list(folder, first > 0 ? fmt::format("{:020}", first) : "")) {
+       log.storage->list(log.log_folder, first > 0 ? fmt::format("{:020}", first) : "")) {
     std::uint64_t version = 0;
     std::optional<std::uint64_t> parts;
     if (RE2::FullMatch(name, checkpoint, &version, &parts)) {
-      checkpoints[{version, parts.value_or(1)}].push_back(fmt::format("{}/{}", folder, name));
+      checkpoints[{version, parts.value_or(1)}].push_back(log.in_log(name));
     } else if (!RE2::FullMatch(name, commit, &version)) {
       listing.has_named_checkpoint |= RE2::FullMatch(name, named_checkpoint);
       continue;
@@ -54,11 +49,11 @@ Listing list_log(const Storage& store, Layout layout, std::uint64_t first) {
 }
 
 // The pointer is only a hint, and may be damaged or name a checkpoint that is gone.
-std::uint64_t hinted_checkpoint(const Storage& store, Layout layout) {
-  const auto pointer = store.get(Snapshot{layout}.in_log(kLastCheckpointFile));
+std::uint64_t hinted_checkpoint(const Snapshot& log) {
+  const auto pointer = log.storage->get(log.in_log(kLastCheckpointFile));
   const Json json = Json::parse(pointer.value_or(""), nullptr, /*allow_exceptions=*/false);
-  const bool is_sound = json.contains("version") && json.at("version").is_number_unsigned();
-  return is_sound ? json.at("version").get<std::uint64_t>() : 0;
+  const bool is_valid = json.contains("version") && json.at("version").is_number_unsigned();
+  return is_valid ? json.at("version").get<std::uint64_t>() : 0;
 }
 
 void apply_action(const Json& action, Snapshot& snapshot) {
@@ -82,38 +77,39 @@ void apply_action(const Json& action, Snapshot& snapshot) {
 
 void apply_commit(std::string_view lines, Snapshot& snapshot) {
   for (const std::string_view line : split(lines, "\n")) {
-    // A commit's description can be long, and changes nothing.
+    // `commitInfo` can be long and does not affect the table, so it is not parsed.
     if (trim(line).empty() || (line.starts_with(R"({"commitInfo":)") && line.ends_with("}}")))
       continue;
     apply_action(Json::parse(line), snapshot);
   }
 }
 
-/// A file of the log that stands in the way of a replay.
-struct Obstacle {
+/// A file of the log that is missing or cannot be parsed.
+struct ReadFailure {
   std::string path;
   std::string why;
 
-  bool operator==(const Obstacle&) const = default;
+  bool operator==(const ReadFailure&) const = default;
 };
 
-std::optional<Obstacle> apply_files(const Storage& store, const std::vector<std::string>& paths,
-                                    Snapshot& snapshot) {
+std::optional<ReadFailure> apply_files(const std::vector<std::string>& paths, Snapshot& snapshot) {
+  const Storage& storage = *snapshot.storage;
   std::vector<std::optional<std::string>> files(paths.size());
-  store.for_each(paths.size(), [&](std::size_t at) { files[at] = store.get(paths[at]); });
+  storage.for_each(paths.size(), [&](std::size_t at) { files[at] = storage.get(paths[at]); });
   for (std::size_t at = 0; at < paths.size(); ++at) {
     std::optional<std::string>& bytes = files[at];
-    if (!bytes) return Obstacle{paths[at], "the file is missing"};
+    if (!bytes) return ReadFailure{paths[at], "the file is missing"};
     try {
       if (paths[at].ends_with(".json")) {
         apply_commit(*bytes, snapshot);
       } else {
         read_checkpoint(std::move(*bytes), [&](const Json& one) { apply_action(one, snapshot); });
       }
+    } catch (const Error& fault) {
+      if (fault.kind() == ErrorKind::kUsage) throw;  // Not damage, but a feature that cleave lacks.
+      return ReadFailure{paths[at], fault.what()};
     } catch (const std::exception& fault) {
-      const auto* own = dynamic_cast<const Error*>(&fault);
-      if (own != nullptr && own->kind() == ErrorKind::kUsage) throw;
-      return Obstacle{paths[at], fault.what()};
+      return ReadFailure{paths[at], fault.what()};
     }
   }
   return std::nullopt;
@@ -124,58 +120,58 @@ bool describes_table(const Snapshot& snapshot) {
 }
 
 /// Reads the log once. A checkpoint only repeats the commits up to it, so one that a dying writer
-/// left empty or cut short is passed over for an older one, or for the commits themselves.
+/// left empty or cut short is skipped for an older one, or for the commits themselves.
 class Replay {
  public:
-  Replay(const Storage& store, Layout layout) : store_(store), snapshot_{layout} {}
+  explicit Replay(Snapshot empty) : snapshot_(std::move(empty)) {}
 
-  std::optional<Obstacle> run() {
-    const std::uint64_t hint = hinted_checkpoint(store_, snapshot_.layout);
+  std::optional<ReadFailure> run() {
+    const std::uint64_t hint = hinted_checkpoint(snapshot_);
     const bool has_checkpoint = (hint > 0 && start_from(hint)) || start_from(0);
     snapshot_.version = listing_.last;
     if (!listing_.last) return std::nullopt;
-    auto obstacle = apply_commits(has_checkpoint ? snapshot_.checkpoint + 1 : 0);
-    if (!obstacle && !describes_table(snapshot_)) {
-      obstacle = {log_folder_of(snapshot_.layout), "it has no protocol or no schema"};
+    auto failure = apply_commits(has_checkpoint ? snapshot_.checkpoint + 1 : 0);
+    if (!failure && !describes_table(snapshot_)) {
+      failure = {snapshot_.log_folder, "it has no protocol or no schema"};
     }
-    return obstacle && passed_over_ ? passed_over_ : obstacle;
+    return failure && skipped_ ? skipped_ : failure;
   }
 
   [[nodiscard]] bool saw_named_checkpoint() const { return listing_.has_named_checkpoint; }
   Snapshot take_snapshot() { return std::move(snapshot_); }
 
  private:
-  // Returns whether there is a sound checkpoint of version `first` or later.
+  // Returns whether there is a readable checkpoint of version `first` or later.
   bool start_from(std::uint64_t first) {
-    listing_ = list_log(store_, snapshot_.layout, first);
+    listing_ = list_log(snapshot_, first);
     for (const auto& [version, parts] : std::views::reverse(listing_.checkpoints)) {
-      Snapshot start{.layout = snapshot_.layout, .checkpoint = version};
-      const auto obstacle = apply_files(store_, parts, start);
-      if (!obstacle && describes_table(start)) {
+      Snapshot start = snapshot_;  // Still empty.
+      start.checkpoint = version;
+      const auto failure = apply_files(parts, start);
+      if (!failure && describes_table(start)) {
         snapshot_ = std::move(start);
         return true;
       }
-      if (!passed_over_) passed_over_ = obstacle.value_or(Obstacle{parts[0], "it has no schema"});
+      if (!skipped_) skipped_ = failure.value_or(ReadFailure{parts[0], "it has no schema"});
     }
     return false;
   }
 
-  std::optional<Obstacle> apply_commits(std::uint64_t next) {
+  std::optional<ReadFailure> apply_commits(std::uint64_t next) {
     constexpr std::size_t kCommitsAtOnce = 64;
     while (next <= listing_.last) {
       std::vector<std::string> paths;
       while (paths.size() < kCommitsAtOnce && next <= listing_.last) {
         paths.push_back(snapshot_.commit_path(next++));
       }
-      if (auto obstacle = apply_files(store_, paths, snapshot_)) return obstacle;
+      if (auto failure = apply_files(paths, snapshot_)) return failure;
     }
     return std::nullopt;
   }
 
-  const Storage& store_;
   Snapshot snapshot_;
   Listing listing_;
-  std::optional<Obstacle> passed_over_;  // The newest checkpoint that could not be read.
+  std::optional<ReadFailure> skipped_;  // The newest checkpoint that could not be read.
 };
 
 }  // namespace
@@ -198,38 +194,36 @@ std::string Snapshot::setting(std::string_view name) const {
 }
 
 std::string Snapshot::in_log(std::string_view name) const {
-  return fmt::format("{}/{}", log_folder_of(layout), name);
+  return fmt::format("{}/{}", log_folder, name);
 }
 
 std::string Snapshot::commit_path(std::uint64_t number) const {
   return in_log(fmt::format("{:020}.json", number));
 }
 
-Snapshot read_snapshot(const Storage& store, Layout layout) {
-  for (std::optional<Obstacle> last;;) {
-    Replay replay(store, layout);
-    const std::optional<Obstacle> obstacle = replay.run();
-    if (!obstacle) {
+bool Snapshot::is_stale() const { return list_log(*this, version.value_or(0)).last != version; }
+
+Snapshot replay_log(Storage& storage, const std::string& log_folder) {
+  for (std::optional<ReadFailure> last;;) {
+    Replay replay({storage, log_folder});
+    const std::optional<ReadFailure> failure = replay.run();
+    if (!failure) {
       Snapshot snapshot = replay.take_snapshot();
-      if (snapshot.version) require_readable(snapshot, store.root());
+      if (snapshot.version) require_readable(snapshot);
       return snapshot;
     }
-    if (replay.saw_named_checkpoint()) refuse_features({"v2Checkpoint"}, store.root());
-    // Once may be another writer that is clearing up behind a new checkpoint.
-    if (obstacle == last) fail_as_unreadable(store, obstacle->path, obstacle->why);
-    last = obstacle;
+    if (replay.saw_named_checkpoint()) refuse_features({"v2Checkpoint"}, storage.root());
+    // Another writer may be deleting old commits after a checkpoint, so only a repeat is final.
+    if (failure == last) throw unreadable_file(storage.root(), failure->path, failure->why);
+    last = failure;
   }
 }
 
-bool is_stale(const Snapshot& snapshot, const Storage& store) {
-  return list_log(store, snapshot.layout, snapshot.version.value_or(0)).last != snapshot.version;
-}
-
-std::string path_as_uri(std::string_view path) {
-  std::string uri = arrow::util::UriEscape(path);
-  RE2::GlobalReplace(&uri, "%2F", "/");
-  RE2::GlobalReplace(&uri, "%3D", "=");
-  return uri;
+Error unreadable_file(const std::string& table, const std::string& path, std::string_view why) {
+  return Error(ErrorKind::kIo,
+               fmt::format("cannot read '{}' of the Delta table '{}': {}. Restore it from a backup",
+                           visible(path), visible(table), visible(why, 200)),
+               {.file = table});
 }
 
 std::string path_of(const Json& action) {

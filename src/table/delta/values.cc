@@ -16,7 +16,6 @@
 #include "core/strings.h"
 #include "io/url.h"
 #include "table/delta/snapshot.h"
-#include "table/model/json.h"
 #include "write/partitioned.h"
 
 namespace cleave::delta {
@@ -27,7 +26,7 @@ using Text = std::optional<std::string>;
 
 constexpr std::string_view kZoneProperty = "cleave.partitionTimeZone";
 
-// Readers differ on years that are not of four digits.
+// Nothing for a year that is not of four digits, since readers disagree on those.
 Text date_text(std::chrono::sys_days day) {
   using std::chrono::year;
   if (day < std::chrono::sys_days(year(1) / 1 / 1)) return std::nullopt;
@@ -118,9 +117,9 @@ std::string partition_value(const std::string& text, const std::string& column,
               {.column = column});
 }
 
-// Whether one is an instant's text without a zone, and some zone makes it the other.
+// Whether `zoneless` is a time without a zone that is `instant` in some zone.
 bool may_be_same_instant(const Text& zoneless, const Text& instant) {
-  constexpr std::chrono::hours kWidestOffset{18};  // That Java allows.
+  constexpr std::chrono::hours kWidestOffset{18};  // The widest that Java allows.
   if (!zoneless || !instant) return false;
   const auto local = written_time(*zoneless);
   const auto utc = written_time(*instant);
@@ -175,7 +174,7 @@ std::pair<Text, Text> merged_bounds(const parquet::ColumnDescriptor& column, con
   const auto all = parquet::MakeStatistics<Physical>(&column);
   for (const auto& chunk : chunks) {
     if (chunk->num_values() == 0) continue;
-    if (!chunk->HasMinMax()) return {};  // As for a chunk with a NaN, which has no place in order.
+    if (!chunk->HasMinMax()) return {};  // A chunk with a NaN has no bounds.
     all->Merge(static_cast<const parquet::TypedStatistics<Physical>&>(*chunk));
   }
   if (!all->HasMinMax()) return {};
@@ -219,8 +218,8 @@ PartitionValues partition_of(const Json& add, const TableShape& shape,
   return values;
 }
 
-void require_told_apart(const PartitionValues& theirs, const std::set<PartitionValues>& ours,
-                        const TableShape& shape) {
+void require_distinct_partition(const PartitionValues& theirs,
+                                const std::set<PartitionValues>& ours, const TableShape& shape) {
   std::vector<std::size_t> zoneless;
   for (std::size_t at = 0; at < theirs.size(); ++at) {
     const TableColumn instants{shape.partition_by[at], "timestamp_utc"};

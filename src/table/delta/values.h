@@ -31,8 +31,8 @@ PartitionValues partition_of(const nlohmann::ordered_json& add, const TableShape
                              const std::optional<TimeZone>& zone = std::nullopt);
 
 /// Throws a refusal if it depends on an unknown time zone whether `theirs` is one of `ours`.
-void require_told_apart(const PartitionValues& theirs, const std::set<PartitionValues>& ours,
-                        const TableShape& shape);
+void require_distinct_partition(const PartitionValues& theirs,
+                                const std::set<PartitionValues>& ours, const TableShape& shape);
 
 /// The JSON for the least and the greatest value in the `chunks` of a column, where there is one.
 std::pair<std::optional<std::string>, std::optional<std::string>> bounds_of(

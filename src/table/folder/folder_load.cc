@@ -1,79 +1,56 @@
-#include "table/folder/folder_load.h"
-
+// A load into a plain folder.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/strings.h"
 #include "table/folder/transaction.h"
-#include "table/model/partition_sizes.h"
-#include "table/model/staged_load.h"
 
 namespace cleave {
 namespace {
 
 class FolderLoad final : public Load {
  public:
-  FolderLoad(const History& history, FileOps& files, const Control* control)
-      : history_(history),
-        files_(files),
-        transaction_(history, files, control),
-        dropped_(was_dropped(compare(transaction_.inspect(), recorded()), recorded())),
-        staging_(transaction_.staged(""), files, control) {}
+  FolderLoad(const History& history, Table& table, const std::shared_ptr<Transaction>& transaction)
+      : Load(transaction, table, transaction->run()),
+        history_(history),
+        transaction_(*transaction),
+        dropped_(was_dropped(compare(transaction_.inspect(), recorded()), recorded())) {}
 
   [[nodiscard]] const TableState& state() const override { return dropped_ ? empty_ : recorded(); }
-  RecordLog& rejects() override { return staging_.rejects(); }
-  RecordLog& repairs() override { return staging_.repairs(); }
-
-  Sink& open_sink(const LoadPlan& plan) override {
-    return staging_.open_sink(plan, state(), transaction_.run());
-  }
-
-  void commit(RunRecord& record, const RenderReport& render) override {
-    RunRecord published = staging_.finish(record);
-    Change change = plan_load(state(), published, staging_.sink().shape(),
-                              staging_.data_files(published, transaction_.run()));
-    refuse_shrinking(change);
-    change.version = transaction_.head().version_runs.size() + 1;
-    drop_needless_empty_files(change);
-    store(change.added);
-    count_files(change, published);
-    if (dropped_) {
-      published.notes.push_back(fmt::format(
-          "the table's files had been deleted, so it started anew; `cleave rollback --to {}` "
-          "brings the old ones back",
-          recorded().version));
-    }
-    const Tree shown = transaction_.inspect();
-    require_kept_files(change, shown);
-    transaction_.commit(std::move(change), published, render, shown);
-    record = std::move(published);
-  }
-
-  void refuse(RunRecord& record, const RenderReport& render) override {
-    staging_.drop_rows();
-    files_.remove(transaction_.staged(kDataFolder));
-    RunRecord kept = record;
-    transaction_.commit({.version = state().version}, kept, render, {});
-    record = std::move(kept);
-  }
 
   void keep_known_files(std::string_view bytes) override {
     transaction_.put_cache(kKnownFilesFile, bytes);
   }
 
  private:
-  void refuse_shrinking(const Change& change) const {
-    if (staging_.plan().mode != LoadMode::kOverwritePartitions) return;
-    PartitionSizes sizes;
-    for (const DataFile& file : change.added) sizes.add(parent_of(file.path), file);
-    for (const std::string& path : change.removed) {
-      const DataFile& file = state().files.at(path);
-      sizes.remove(parent_of(path), file.rows ? *file.rows
-                                              : count_rows(local_disk(), history_.stored_file(file),
-                                                           state().shape.format));
+  void publish(std::vector<DataFile> added, RunRecord& record,
+               const RenderReport& render) override {
+    Change change = plan_load(state(), record, sink().shape(), std::move(added));
+    if (record.mode == LoadMode::kOverwritePartitions) {
+      std::vector<DataFile> removed;
+      for (const std::string& path : change.removed) removed.push_back(state().files.at(path));
+      refuse_shrinking(change, removed, local_disk(),
+                       std::bind_front(&History::stored_file, &history_));
     }
-    sizes.refuse_drop_above(staging_.plan().max_drop);
+    change.version = transaction_.head().version_runs.size() + 1;
+    drop_needless_empty_files(change);
+    store(change.added);
+    count_files(change, record);
+    if (dropped_) {
+      record.notes.push_back(fmt::format(
+          "the table's files had been deleted, so it started anew; `cleave rollback --to {}` "
+          "brings the old ones back",
+          recorded().version));
+    }
+    const Tree present = transaction_.inspect();
+    require_kept_files(change, present);
+    transaction_.commit(std::move(change), record, render, present);
+  }
+
+  void keep_unpublished(RunRecord& record, const RenderReport& render) override {
+    storage_.local_files().remove(transaction_.staged(kDataFolder));
+    transaction_.commit({.version = state().version}, record, render, {});
   }
 
   [[nodiscard]] const TableState& recorded() const { return transaction_.head().state; }
@@ -95,21 +72,22 @@ class FolderLoad final : public Load {
   // Stored copies have no extension, so that a search of the warehouse for data skips them.
   void store(std::vector<DataFile>& added) {
     const std::string folder = transaction_.staged(kDataFolder);
-    files_.make_folder(folder);
+    storage_.local_files().make_folder(folder);
     std::vector<std::string> paths;
     for (const DataFile& file : added) {
       paths.push_back(fmt::format("{}/{}", folder, file.number));
-      files_.rename(staging_.path_of(file), paths.back());
+      storage_.local_files().rename(sink().path_of(file), paths.back());
     }
-    staging_.remove_written();
-    staging_.seal(added, paths);
+    remove_sink_folder();
+    sync_and_checksum(added, paths);
   }
 
-  // Going on would either bring back rows that somebody deleted or hide that they are lost.
-  void require_kept_files(const Change& change, const Tree& shown) const {
+  // If files are missing, a commit would either bring back rows that somebody deleted, or hide that
+  // they are lost.
+  void require_kept_files(const Change& change, const Tree& present) const {
     if (change.clears) return;
     std::vector<std::string> lost;
-    std::ranges::set_difference(compare(shown, state()).missing, change.removed,
+    std::ranges::set_difference(compare(present, state()).missing, change.removed,
                                 std::back_inserter(lost));
     if (lost.empty()) return;
     throw Error(ErrorKind::kIo,
@@ -120,18 +98,16 @@ class FolderLoad final : public Load {
   }
 
   const History& history_;
-  FileOps& files_;
-  Transaction transaction_;
+  Transaction& transaction_;  // Owned by `Load`, as its work folder.
   bool dropped_;
   TableState empty_;
-  Staging staging_;
 };
 
 }  // namespace
 
-std::unique_ptr<Load> begin_folder_load(const History& history, FileOps& files,
-                                        const Control* control) {
-  return std::make_unique<FolderLoad>(history, files, control);
+std::unique_ptr<Load> begin_folder_load(const History& history, Table& table) {
+  return std::make_unique<FolderLoad>(history, table,
+                                      std::make_shared<Transaction>(history, table.storage()));
 }
 
 }  // namespace cleave

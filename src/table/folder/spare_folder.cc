@@ -8,7 +8,6 @@
 #include <ranges>
 
 #include "core/strings.h"
-#include "io/storage/checksum.h"
 
 namespace cleave {
 namespace {
@@ -38,16 +37,12 @@ bool holds_inode(const Tree& tree, const std::string& file, std::uint64_t inode)
 
 }  // namespace
 
-std::string data_file_stem(std::uint64_t run, std::string_view run_id, std::size_t group) {
-  return fmt::format("part-{:08}-{}-{:04}", run, run_id.substr(0, 8), group);
-}
-
 Differences compare(const Tree& folder, const TableState& state) {
   Differences differences;
-  const auto present = std::views::keys(folder.files);
+  const auto listed = std::views::keys(folder.files);
   const auto wanted = std::views::keys(state.files);
-  std::ranges::set_difference(present, wanted, std::back_inserter(differences.foreign));
-  std::ranges::set_difference(wanted, present, std::back_inserter(differences.missing));
+  std::ranges::set_difference(listed, wanted, std::back_inserter(differences.foreign));
+  std::ranges::set_difference(wanted, listed, std::back_inserter(differences.missing));
   std::erase_if(differences.foreign, is_hidden);
   return differences;
 }
@@ -57,29 +52,16 @@ bool was_dropped(const Differences& differences, const TableState& state) {
          differences.foreign.empty();
 }
 
-std::optional<std::string> damage_of(const Storage& storage, const std::string& path,
-                                     const DataFile& file) {
-  const std::optional<std::uint64_t> size = storage.size_of(path);
-  if (!size) return "is missing";
-  if (*size != file.size) {
-    return fmt::format("has {}, not {}", counted(*size, "byte"), grouped(file.size));
-  }
-  if (!file.checksum.empty() && file_checksum(storage, path) != file.checksum) {
-    return "does not match its checksum";
-  }
-  return std::nullopt;
-}
-
 SpareFolder::SpareFolder(const History& history, FileOps& files, std::vector<std::string>& notes)
     : history_(history), files_(files), notes_(notes), path_(history.at("spare")) {}
 
-std::vector<std::string> SpareFolder::lay_out(const TableState& next, const Tree& shown,
+std::vector<std::string> SpareFolder::prepare(const TableState& next, const Tree& present,
                                               std::uint64_t staged_run,
                                               const std::string& staged_data) {
   std::vector<const std::string*> wanted;
   std::set<std::string, std::less<>> folders;
   for (const auto& [file, data] : next.files) wanted.push_back(&file);
-  for (const auto& [file, inode] : shown.files) {
+  for (const auto& [file, inode] : present.files) {
     if (!next.files.contains(file) && is_hidden(file)) wanted.push_back(&file);
   }
   for (const std::string* file : wanted) add_parents(*file, folders);
@@ -89,10 +71,10 @@ std::vector<std::string> SpareFolder::lay_out(const TableState& next, const Tree
   std::set<std::string> changed = {""};
   std::erase_if(spare.files, [&](const auto& entry) {
     const auto& [file, inode] = entry;
-    if (holds_inode(shown, file, inode) && (next.files.contains(file) || is_hidden(file))) {
+    if (holds_inode(present, file, inode) && (next.files.contains(file) || is_hidden(file))) {
       return false;
     }
-    discard(file, inode, shown);
+    discard(file, inode, present);
     changed.emplace(parent_of(file));
     return true;
   });
@@ -109,13 +91,13 @@ std::vector<std::string> SpareFolder::lay_out(const TableState& next, const Tree
       files_.make_folder(path_ + '/' + folder);
       changed.emplace(parent_of(folder));
     }
-    if (shown.folders.contains(folder)) {
+    if (present.folders.contains(folder)) {
       files_.copy_access(history_.table() + '/' + folder, path_ + '/' + folder);
     }
   }
 
   const auto source_of = [&](const std::string& file) {
-    if (shown.files.contains(file)) return history_.table() + '/' + file;
+    if (present.files.contains(file)) return history_.table() + '/' + file;
     const DataFile& data = next.files.at(file);
     return data.run == staged_run ? fmt::format("{}/{}", staged_data, data.number)
                                   : history_.stored_file(data);
@@ -132,9 +114,9 @@ std::vector<std::string> SpareFolder::lay_out(const TableState& next, const Tree
 }
 
 void SpareFolder::remove() {
-  const Tree shown = list_tree(history_.table());
+  const Tree present = list_tree(history_.table());
   for (const auto& [file, inode] : list_tree(path_).files) {
-    if (!has_data_file_name(file)) discard(file, inode, shown);
+    if (!has_data_file_name(file)) discard(file, inode, present);
   }
   files_.remove(path_);
 }
@@ -152,12 +134,12 @@ void SpareFolder::set_aside(const std::string& folder, const std::string& file) 
 
 // Somebody may have put a file into the table between the last look at it and the swap. A hidden
 // one that the table has under the same name, or that is empty, is a marker such as _SUCCESS.
-void SpareFolder::discard(const std::string& file, std::uint64_t inode, const Tree& shown) {
+void SpareFolder::discard(const std::string& file, std::uint64_t inode, const Tree& present) {
   const std::string path = path_ + '/' + file;
   std::error_code ignored;
   const bool is_marker =
-      is_hidden(file) && (shown.files.contains(file) || std::filesystem::is_empty(path, ignored));
-  if (!has_data_file_name(file) && !holds_inode(shown, file, inode) && !is_marker) {
+      is_hidden(file) && (present.files.contains(file) || std::filesystem::is_empty(path, ignored));
+  if (!has_data_file_name(file) && !holds_inode(present, file, inode) && !is_marker) {
     set_aside(path_, file);
   }
   files_.remove(path);

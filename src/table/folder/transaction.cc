@@ -7,7 +7,7 @@
 
 #include "core/strings.h"
 #include "table/model/json.h"
-#include "table/model/upkeep.h"
+#include "table/model/verify.h"
 
 namespace cleave {
 namespace {
@@ -22,30 +22,22 @@ bool is_in_use(const std::string& path) {
          !(std::filesystem::is_directory(path, fault) && std::filesystem::is_empty(path, fault));
 }
 
-std::optional<Witness> witness_of(const Differences& differences) {
-  if (!differences.missing.empty()) return Witness{differences.missing.front(), true};
-  if (!differences.foreign.empty()) return Witness{differences.foreign.front(), false};
+std::optional<PendingSwap> pending_swap_for(const Differences& differences) {
+  if (!differences.missing.empty()) return PendingSwap{differences.missing.front(), true};
+  if (!differences.foreign.empty()) return PendingSwap{differences.foreign.front(), false};
   return std::nullopt;
 }
 
 }  // namespace
 
-std::string first_few(const std::vector<std::string>& paths) {
-  constexpr std::size_t kShown = 3;
-  std::string text;
-  for (std::size_t at = 0; at < std::min(paths.size(), kShown); ++at) {
-    text += fmt::format("{}'{}'", at > 0 ? ", " : "", visible(paths[at]));
-  }
-  return paths.size() > kShown ? fmt::format("{} and {} more", text, paths.size() - kShown) : text;
-}
-
-Transaction::Transaction(const History& history, FileOps& files, const Control* control)
+Transaction::Transaction(const History& history, Storage& table)
     : history_(history),
-      files_(files),
-      control_(control),
+      table_(table),
+      files_(table.local_files()),
       staging_(history.at("staging")),
-      spare_(history, files, notes_) {
-  // In this order, since a first run elsewhere makes the history before the folder.
+      spare_(history, files_, notes_) {
+  // Look at the table's folder before the history. A first run in another process makes them in the
+  // opposite order, so its files are never taken for somebody else's.
   const bool taken = is_in_use(history.table());
   const Tree top = list_tree(history.root(), false);
   if (!history.exists()) {
@@ -55,11 +47,11 @@ Transaction::Transaction(const History& history, FileOps& files, const Control* 
     }
     files_.make_folder(history.root());
   }
-  lock_ = FileLock::wait_for(history.at(kLockFile), control);
+  lock_ = FileLock::wait_for(history.at(kLockFile), table.control());
   if (!history.exists()) create_history();
-  // The history holds the same data, so it must be no more open than the table.
+  // The history holds the same data, so it gets the table's permissions.
   if (path_exists(history.table())) files_.copy_access(history.table(), history.root());
-  settle_last_run();
+  recover_last_run();
   clear_staging();
   head_ = history.head();
   files_.make_folder(staging_);
@@ -80,7 +72,7 @@ void Transaction::create_history() {
   files_.rename(scratch, history_.at(kFormatFile));
 }
 
-void Transaction::settle_last_run() {
+void Transaction::recover_last_run() {
   const std::uint64_t last = history_.last_started_run();
   const std::string pending = history_.run_file(last, kPendingFile);
   if (last == 0 || !path_exists(pending)) return;
@@ -94,7 +86,7 @@ void Transaction::settle_last_run() {
   }
 }
 
-// A run that got as far as its change may have left links in the spare that were never synced.
+// A run that had written its `change.json` may have left unsynced links in the spare folder.
 void Transaction::clear_staging() {
   if (!path_exists(staging_)) return;
   if (path_exists(staged(kChangeFile))) spare_.remove();
@@ -106,9 +98,9 @@ std::string Transaction::staged(std::string_view name) const {
 }
 
 Tree Transaction::inspect() const {
-  Tree shown = list_tree(history_.table());
-  const std::vector<std::string> foreign = compare(shown, head_.state).foreign;
-  if (foreign.empty()) return shown;
+  Tree present = list_tree(history_.table());
+  const std::vector<std::string> foreign = compare(present, head_.state).foreign;
+  if (foreign.empty()) return present;
   throw Error(ErrorKind::kUsage,
               fmt::format("'{}' holds {} that cleave did not publish there: {}. Nothing was "
                           "changed; move {} away first",
@@ -118,7 +110,7 @@ Tree Transaction::inspect() const {
 }
 
 void Transaction::commit(Change change, RunRecord& record, const RenderReport& render,
-                         const Tree& shown) {
+                         const Tree& present) {
   change.run_id = record.id;
   Head next = head_;
   history_.advance(next, change);
@@ -127,23 +119,23 @@ void Transaction::commit(Change change, RunRecord& record, const RenderReport& r
   files_.write(staged(kChangeFile), dump(change) + '\n');
 
   std::vector<std::string> unsynced;
-  std::optional<Witness> witness;
-  if (change.kind != Change::Kind::kNone) witness = witness_of(compare(shown, next.state));
-  if (witness) {
-    keep_altered_files(next.state, shown);
-    unsynced = spare_.lay_out(next.state, shown, run(), staged(kDataFolder));
-    files_.write(staged(kPendingFile), witness->json());
+  std::optional<PendingSwap> swap;
+  if (change.kind != Change::Kind::kNone) swap = pending_swap_for(compare(present, next.state));
+  if (swap) {
+    keep_altered_files(next.state, present);
+    unsynced = spare_.prepare(next.state, present, run(), staged(kDataFolder));
+    files_.write(staged(kPendingFile), swap->json());
   }
   if (change.kind != Change::Kind::kNone) files_.make_folder(history_.table());
   record.version = change.version;
   for (std::string& path : stage_record(record, render)) unsynced.push_back(std::move(path));
   files_.sync(unsynced);
 
-  if (control_ != nullptr && change.kind != Change::Kind::kNone) control_->throw_if_cancelled();
-  take_effect(witness.has_value());
+  if (change.kind != Change::Kind::kNone) table_.throw_if_cancelled();
+  take_effect(swap.has_value());
   head_ = std::move(next);
   try {
-    confirm(change, witness.has_value());
+    confirm(change, swap.has_value());
   } catch (const Error& fault) {
     record.notes.push_back(
         fmt::format("the run took effect, but a power failure before the next one may undo it: {}",
@@ -151,10 +143,11 @@ void Transaction::commit(Change change, RunRecord& record, const RenderReport& r
   }
 }
 
-// A file that somebody put in the place of one of cleave's has no other copy in the history.
-void Transaction::keep_altered_files(const TableState& next, const Tree& shown) {
+// If somebody overwrote one of cleave's files, the history has no copy of the new content. Such a
+// file is set aside before it leaves the table.
+void Transaction::keep_altered_files(const TableState& next, const Tree& present) {
   for (const auto& [path, file] : head_.state.files) {
-    if (next.files.contains(path) || !shown.files.contains(path)) continue;
+    if (next.files.contains(path) || !present.files.contains(path)) continue;
     const std::string in_table = history_.table() + '/' + path;
     std::error_code ignored;
     if (!std::filesystem::equivalent(in_table, history_.stored_file(file), ignored) &&
@@ -187,7 +180,7 @@ void Transaction::take_effect(bool swaps) {
     files_.sync(std::array{history_.at("runs")});
     files_.exchange(spare_.path(), history_.table());
   } catch (const Error&) {
-    settle_last_run();
+    recover_last_run();
     throw;
   }
 }
@@ -195,7 +188,8 @@ void Transaction::take_effect(bool swaps) {
 void Transaction::confirm(const Change& change, bool swapped) {
   files_.sync(std::array{history_.at(swapped ? ".." : "runs"), history_.root()});
   if (swapped) files_.remove(history_.run_file(head_.last_run, kPendingFile));
-  if (head_.last_run - head_.checkpoint_run >= kRunsPerCheckpoint || is_large(change)) {
+  if (head_.last_run - head_.checkpoint_run >= kRunsPerCheckpoint ||
+      change.inputs.size() >= kInputsForCheckpoint) {
     put_cache(kCheckpointFile, History::pack_checkpoint(head_, change.run_id));
   }
 }

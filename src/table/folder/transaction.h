@@ -2,33 +2,29 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/control.h"
 #include "io/storage/file_lock.h"
-#include "io/storage/file_ops.h"
 #include "table/folder/history.h"
 #include "table/folder/spare_folder.h"
-#include "table/table.h"
+#include "table/model/table.h"
 
 namespace cleave {
 
 /// Holds a table's lock and adds one run to its history.
 ///
-/// The run is written in `staging` and synced, moves to `runs/N` with a witness in it, and takes
-/// effect in the one step that swaps the table's folder with the spare. Whoever holds the lock next
-/// asks the witness, and confirms the run or deletes it.
-class Transaction {
+/// The run is written in `staging` and synced. It then moves to `runs/N`, with a `pending.json`,
+/// and takes effect in the one step that swaps the table's folder with the spare folder. If it is
+/// killed, the next holder of the lock reads `pending.json`, and confirms the run or deletes it.
+class Transaction final : public WorkFolder {
  public:
   /// Makes the history if there is none, waits for the lock and clears up after a killed run.
-  Transaction(const History& history, FileOps& files, const Control* control);
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction();
+  Transaction(const History& history, Storage& table);
+  ~Transaction() override;
 
+  [[nodiscard]] const std::string& path() const override { return staging_; }
   [[nodiscard]] const Head& head() const { return head_; }
   [[nodiscard]] std::uint64_t run() const { return head_.last_run + 1; }
 
@@ -38,9 +34,9 @@ class Transaction {
   /// Lists the table's folder. Throws a usage error if it holds files that are not the table's.
   [[nodiscard]] Tree inspect() const;
 
-  /// Adds the run, and makes the folder show the version that `change` leads to. `shown` is from
+  /// Adds the run, and makes the folder show the version that `change` leads to. `present` is from
   /// `inspect`. If this throws, the table is unchanged and the staged files are still there.
-  void commit(Change change, RunRecord& record, const RenderReport& render, const Tree& shown);
+  void commit(Change change, RunRecord& record, const RenderReport& render, const Tree& present);
 
   /// Replaces a file at the history's top in one step, without a sync.
   void put_cache(std::string_view name, std::string_view bytes);
@@ -52,16 +48,16 @@ class Transaction {
 
  private:
   void create_history();
-  void settle_last_run();
+  void recover_last_run();
   void clear_staging();
-  void keep_altered_files(const TableState& next, const Tree& shown);
+  void keep_altered_files(const TableState& next, const Tree& present);
   std::vector<std::string> stage_record(RunRecord& record, const RenderReport& render);
   void take_effect(bool swaps);
   void confirm(const Change& change, bool swapped);
 
   const History& history_;
+  const Storage& table_;
   FileOps& files_;
-  const Control* control_;
   std::string staging_;
   std::unique_ptr<FileLock> lock_;
   std::vector<std::string> notes_;
@@ -69,7 +65,7 @@ class Transaction {
   Head head_;
 };
 
-/// "'a', 'b' and 3 more"
-std::string first_few(const std::vector<std::string>& paths);
+/// `Table::begin` for a table in a plain folder.
+std::unique_ptr<Load> begin_folder_load(const History& history, Table& table);
 
 }  // namespace cleave

@@ -6,28 +6,18 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <span>
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "io/storage/file_ops.h"
 #include "io/url.h"
-#include "table/folder/history.h"
-#include "table/model/change.h"
-#include "table/model/json.h"
-#include "table/versioned/versioned.h"
 #include "write/old_readers.h"
-#include "write/partitioned.h"
-#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
 
-constexpr const char* kScriptFile = "hive.sql";
-constexpr const char* kScriptSourceFile = "hive.json";
 constexpr std::string_view kZonelessType = "timestamp_ntz";
 
 // Clients cut a script at semicolons and fill in ${...} before they parse it, and within backticks
@@ -92,7 +82,8 @@ bool is_partition(const TableShape& shape, const TableColumn& column) {
 }
 
 // As a Hive table, Parquet's zoneless timestamps would be shifted by the reader's offset from UTC.
-// Nor can such a table have some marks in a column's name, or any in the name of a struct's field.
+// Hive also refuses `,` and `:` in a column's name, and any punctuation in that of a struct's
+// field.
 bool needs_spark_table(const HiveTable& table) {
   const TableShape& shape = table.shape;
   // Files for old readers have none, though a shape does not show the zones within a map.
@@ -198,7 +189,8 @@ std::string drop_partition(const HiveTable& table, std::string_view partition) {
                      partition_clause(table.shape, partition));
 }
 
-// After a run, all but one of these change nothing, and that one is the switch.
+// Points the catalog at the current folders. After a run, only one of these statements changes
+// anything, so readers see the new version in one step.
 void add_switches(const HiveTable& table, const VersionFolders& folders, Statements& statements) {
   const std::string alter = "ALTER TABLE " + table.quoted_name();
   if (table.shape.partition_by.empty()) {
@@ -206,7 +198,7 @@ void add_switches(const HiveTable& table, const VersionFolders& folders, Stateme
     return;
   }
   add_partitions(table, folders.current, statements);
-  for (const std::string& partition : folders.withdrawn) {
+  for (const std::string& partition : folders.replaced) {
     const auto found = folders.current.find(partition);
     statements.push_back(found == folders.current.end()
                              ? drop_partition(table, partition)
@@ -214,11 +206,6 @@ void add_switches(const HiveTable& table, const VersionFolders& folders, Stateme
                                            partition_clause(table.shape, partition),
                                            location_text(found->second)));
   }
-}
-
-// Only an entry that was made from this definition has a property of this name.
-std::string mark_of(const HiveTable& table) {
-  return fmt::format("{}.{}", kDefinitionProperty, table.definition());
 }
 
 Statements creation(const HiveTable& table) {
@@ -234,13 +221,13 @@ Statements creation(const HiveTable& table) {
                                     ? table.versions->current.at("")
                                     : table.folder;
   all.push_back(fmt::format("{0}\nTBLPROPERTIES ('{1}' = '{3}', '{2}' = '{3}')",
-                            create_statement(table, location), kDefinitionProperty, mark_of(table),
-                            table.definition()));
+                            create_statement(table, location), kDefinitionProperty,
+                            table.new_mark(), table.definition()));
   return all;
 }
 
-// Brings an entry to the table's version. `repairs` match a local table's partitions to its
-// folders.
+// Brings the catalog's entry to the table's version. For a local table, `repairs` make its
+// partitions match the folders.
 void add_updates(const HiveTable& table, const Statements& repairs, Statements& all) {
   const std::string name = table.quoted_name();
   if (table.versions) add_switches(table, *table.versions, all);
@@ -255,7 +242,9 @@ void add_updates(const HiveTable& table, const Statements& repairs, Statements& 
   all.push_back(fmt::format("ANALYZE TABLE {} COMPUTE STATISTICS", name));
 }
 
-// In Spark, a backslash carries a comment on to the next line, which hides the two brackets.
+// In Spark, a backslash continues a comment on the next line. So Spark sees neither the `/*` nor
+// the
+// `*/` that hide the statement from Hive.
 std::string for_spark_only(std::string_view statement) {
   return fmt::format("/* Hive skips this. */ -- \\\n/*\n{} -- \\\n*/ SELECT 1\n", statement);
 }
@@ -284,29 +273,9 @@ void add_guards(const HiveTable& table, const std::string& mark, Statements& all
                             table.definition()));
 }
 
-// The partitions of a local table, each named as its folder.
-std::set<std::string> partitions_on_disk(const HiveTable& table) {
-  namespace fs = std::filesystem;
-  std::set<std::string> found;
-  if (table.versions || table.shape.format == kDeltaFormat || table.shape.partition_by.empty() ||
-      !fs::exists(table.folder)) {
-    return found;
-  }
-  found.emplace("");
-  for (std::size_t depth = 0; depth < table.shape.partition_by.size(); ++depth) {
-    for (const fs::path above : std::exchange(found, {})) {
-      for (const fs::directory_entry& entry : fs::directory_iterator(table.folder / above)) {
-        const std::string name = entry.path().filename();
-        if (entry.is_directory() && name.find('=') != std::string::npos) found.insert(above / name);
-      }
-    }
-  }
-  return found;
-}
-
 // Spark 3.1's MSCK cannot drop partitions, and Hive's fails at a new folder with an escaped value.
-// A catalog may respell other types than these, after which MSCK would add the folder a second
-// time.
+// So such partitions are dropped and added by name. Adding is safe only for types whose values a
+// catalog keeps as they are written; otherwise MSCK would add the folder a second time.
 Statements portable_repairs(const HiveTable& table, const std::set<std::string>& present,
                             const std::set<std::string>& ever) {
   static const RE2 one_spelling("string|int|long|date");
@@ -327,87 +296,6 @@ Statements portable_repairs(const HiveTable& table, const std::set<std::string>&
   return all;
 }
 
-void write_script(HiveTable table, Storage& storage, const std::string& history,
-                  std::vector<std::string>& notes) {
-  const auto replace_if_changed = [&](const std::string& path, const std::string& text) {
-    if (storage.get(path) != text) storage.put(path, text);
-  };
-  const Json last = Json::parse(storage.get(history + kScriptSourceFile).value_or("{}"));
-  const bool is_as_before = table.table.empty();
-  if (is_as_before) {
-    table.database = last.value("database", "");
-    table.table = last.value("table", "");
-  }
-  if (table.shape.columns.empty() && last.contains("state")) {
-    table.shape = shape_in_state(last.at("state"));
-  }
-  if (table.table.empty() || table.shape.columns.empty()) return;
-  if (is_as_before && last.value("old_readers", false)) {
-    table.is_for_old_readers = shape_in_state(last.at("state")) == table.shape;
-  }
-  const std::string name = table.quoted_name();
-  const std::string definition = table.definition();
-  const bool has_same_name = last.value("name", "") == name;
-  const bool is_same = has_same_name && last.at("definition") == definition;
-  if (has_same_name && !is_same && !table.is_registered_directly) {
-    notes.push_back(fmt::format(
-        "the table's columns, format, partitioning or folder changed, and {} drops no table. If "
-        "the catalog's {} is this table, drop it there before you run the script",
-        kScriptFile, visible(name)));
-  }
-  // The entries of release 0.1.0 have only the property with the fixed name.
-  const std::string mark =
-      is_same ? last.value("mark", std::string(kDefinitionProperty)) : mark_of(table);
-  // Whoever runs the script may have skipped earlier ones, so it drops all partitions that are
-  // gone.
-  const std::set<std::string> present = partitions_on_disk(table);
-  std::set<std::string> ever = present;
-  if (is_same) {
-    for (const Json& one : last.value("partitions", Json::array())) ever.insert(name_from(one));
-  }
-  Json partitions = Json::array();
-  for (const std::string& partition : ever) partitions.push_back(exact_name(partition));
-  const Json source = {{"database", table.database},
-                       {"table", table.table},
-                       {"name", name},
-                       {"definition", definition},
-                       {"mark", mark},
-                       {"old_readers", table.is_for_old_readers},
-                       {"partitions", partitions},
-                       {"state", state_with(table.shape)}};
-  replace_if_changed(history + kScriptSourceFile, dump(source) + '\n');
-
-  Statements statements = creation(table);
-  if (table.shape.format != kDeltaFormat) {  // Its log has all else.
-    add_guards(table, mark, statements);
-    add_updates(table, portable_repairs(table, present, ever), statements);
-  }
-  if (table.versions) {
-    statements.push_back(fmt::format("INSERT OVERWRITE DIRECTORY {} SELECT 1",
-                                     location_text(storage.at(table.versions->receipt))));
-  }
-  replace_if_changed(history + kScriptFile, fmt::format("{};\n", fmt::join(statements, ";\n")));
-}
-
-void keep_script(HiveTable& table, Storage& storage, const std::string& history,
-                 std::vector<std::string>& notes) {
-  try {
-    if (!storage.is_local() && table.shape.format != kDeltaFormat &&
-        delta::layout_in(storage) == delta::Layout::kVersioned) {
-      return delta::show_newest(storage, table,
-                                [&](const auto&) { write_script(table, storage, history, notes); });
-    }
-    return write_script(table, storage, history, notes);
-  } catch (const std::exception& fault) {
-    notes.push_back(fmt::format("{} was not written: {}", kScriptFile, fault.what()));
-  }
-  try {
-    storage.remove(history + kScriptFile);  // It would describe another version.
-  } catch (const Error& fault) {
-    notes.emplace_back(fault.what());
-  }
-}
-
 }  // namespace
 
 std::string HiveTable::quoted_name() const { return hive_name(database) + '.' + hive_name(table); }
@@ -415,6 +303,10 @@ std::string HiveTable::quoted_name() const { return hive_name(database) + '.' + 
 std::string HiveTable::definition() const {
   const std::string statement = create_statement(*this, folder);
   return fmt::format("{:08x}", arrow::internal::crc32(0, statement.data(), statement.size()));
+}
+
+std::string HiveTable::new_mark() const {
+  return fmt::format("{}.{}", kDefinitionProperty, definition());
 }
 
 std::vector<std::string> HiveTable::statements(bool recreates) const {
@@ -426,16 +318,18 @@ std::vector<std::string> HiveTable::statements(bool recreates) const {
   return all;
 }
 
-void update_hive_script(HiveTable& table, std::vector<std::string>& notes) {
-  const auto storage = open_storage(is_remote(table.folder) ? table.url : table.folder, nullptr);
-  if (!storage->is_local() || delta::layout_in(*storage)) {
-    return update_hive_script(table, *storage, notes);
+std::string HiveTable::script(const std::string& mark, const std::set<std::string>& present,
+                              const std::set<std::string>& ever) const {
+  Statements all = creation(*this);
+  if (shape.format != kDeltaFormat) {  // A catalog reads all else from a Delta table's log.
+    add_guards(*this, mark, all);
+    add_updates(*this, portable_repairs(*this, present, ever), all);
   }
-  keep_script(table, *open_storage(History(table.folder).root(), nullptr), "", notes);
-}
-
-void update_hive_script(HiveTable& table, Storage& storage, std::vector<std::string>& notes) {
-  keep_script(table, storage, fmt::format("{}/", kOwnFolder), notes);
+  if (versions) {
+    all.push_back(fmt::format("INSERT OVERWRITE DIRECTORY {} SELECT 1",
+                              location_text(folder + '/' + versions->receipt)));
+  }
+  return fmt::format("{};\n", fmt::join(all, ";\n"));
 }
 
 }  // namespace cleave

@@ -1,193 +1,134 @@
-#include "table/log/log_table.h"
-
-#include <fcntl.h>
+// A table with a commit log, in any format.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/strings.h"
-#include "table/delta/constraints.h"
-#include "table/delta/schema.h"
-#include "table/folder/history.h"
-#include "table/log/log_load.h"
-#include "table/log/undo.h"
+#include "table/log/writer.h"
 #include "table/model/task_folder.h"
-#include "table/model/upkeep.h"
-#include "table/versioned/versioned.h"
+#include "table/model/verify.h"
 
-namespace cleave::delta {
+namespace cleave::commit_log {
 namespace {
 
-class DeltaTable final : public Table {
+class LogTable final : public Table {
  public:
-  DeltaTable(std::unique_ptr<Storage> store, Layout layout, const Control* control)
-      : store_(std::move(store)), views_(*store_, layout), access_{*store_, views_, control} {}
+  LogTable(std::unique_ptr<Storage> folder, std::unique_ptr<const Format> format)
+      : Table(std::move(folder)), log_(std::move(format)), format_(log_.format()) {}
 
-  [[nodiscard]] const std::string& path() const override { return store_->root(); }
-  [[nodiscard]] TableState state() const override { return view()->state(); }
+  [[nodiscard]] const RunFiles& run_files() const override { return format_.run_files; }
+  [[nodiscard]] TableState state() const override { return log_.view()->state(); }
+
+  [[nodiscard]] bool exists() const override {
+    const auto view = log_.view();
+    return view->snapshot().version || !view->kept_runs(1).empty();
+  }
 
   [[nodiscard]] ReadableVersion readable_version(const std::string& scratch) const override {
-    const auto now = view();
-    ReadableVersion version{.state = now->state()};
-    for (const auto& [name, file] : version.state.files) version.paths.push_back(store_->at(name));
+    const auto view = log_.view();
+    ReadableVersion version{.state = view->state()};
+    for (const auto& [name, file] : version.state.files)
+      version.paths.push_back(storage().at(name));
     version.paths = on_disk(std::move(version.paths), scratch);
-    if (version.state.shape.format == kDeltaFormat) {
-      version.delta_schema = schema_in(now->snapshot().metadata, Voids::kKept);
-    }
+    if (view->snapshot().version)
+      version.declared_schema = format_.declared_schema(view->snapshot().metadata);
     return version;
   }
 
+  [[nodiscard]] std::optional<VersionFolders> version_folders() override {
+    return format_.version_folders(log_);
+  }
+
+  [[nodiscard]] TableShape shape_of(const arrow::Schema& schema,
+                                    const LoadPlan& plan) const override {
+    format_.check_columns(schema, plan);
+    return stored_shape(schema, plan);
+  }
+
   [[nodiscard]] FindViolation violation_finder() const override {
-    const auto now = view();
-    if (now->snapshot().layout != Layout::kDelta || !now->snapshot().version) return {};
-    Constraints constraints(now->snapshot().metadata);
-    if (constraints.empty()) return {};
-    return std::bind_front(&Constraints::find_breach, std::move(constraints));
-  }
-
-  [[nodiscard]] bool exists() const override {
-    const auto now = view();
-    return now->snapshot().version || !now->kept_runs(1).empty();
-  }
-
-  [[nodiscard]] std::vector<RunRecord> last_runs(std::size_t most, Detail detail) const override {
-    const auto now = view();
-    const std::vector<std::uint64_t> runs = now->kept_runs(most);
-    std::vector<RunRecord> records(runs.size());
-    store_->for_each(runs.size(),
-                     [&](std::size_t at) { records[at] = now->record(runs[at], detail); });
-    return records;
+    const auto view = log_.view();
+    return view->snapshot().version ? format_.violation_finder(view->snapshot().metadata) : nullptr;
   }
 
   [[nodiscard]] std::optional<RunRecord> record_of(std::uint64_t version) const override {
-    const auto now = view();
-    const std::uint64_t run = now->run_of(version);
-    return run > 0 ? std::optional(now->record(run, Detail::kWithoutInputs)) : std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<std::string> known_files() const override {
-    return store_->get(own_path(kKnownFilesFile));
-  }
-
-  [[nodiscard]] std::vector<std::string> record_files() const override {
-    std::vector<std::string> paths;
-    for (const std::uint64_t run : view()->kept_runs()) {
-      paths.push_back(store_->at(run_path(run, kRecordFile)));
-    }
-    return paths;
-  }
-
-  [[nodiscard]] std::vector<std::string> on_disk(std::vector<std::string> files,
-                                                 const std::string& scratch) const override {
-    if (store_->is_local()) return files;
-    store_->for_each(files.size(), [&](std::size_t at) {
-      const std::string name = files[at].substr(path().size() + 1);
-      const std::string& copy = files[at] = fmt::format("{}/{}", scratch, name);
-      FileOps().make_folder(std::string(parent_of(copy)));
-      if (!store_->read(name, [&](std::string_view bytes) { write_file(copy, O_APPEND, bytes); })) {
-        fail_as_unreadable(*store_, name, "the file is missing");
-      }
-    });
-    return files;
-  }
-
-  void read_log(LogKind kind, std::optional<std::uint64_t> run,
-                const std::function<void(std::uint64_t, std::string_view)>& take) const override {
-    const auto now = view();
-    const LogReader reader{kind, *store_, run_path, take};
-    if (!run) {
-      return reader.read_held(now->state(),
-                              [&](std::uint64_t held) { return now->entry(held).change; });
-    }
-    if (!now->is_kept(*run)) {
-      const std::vector<std::uint64_t> runs = now->kept_runs(1);
-      refuse_number(path(), "run", *run, runs.empty() ? 0 : runs.back());
-    }
-    reader.read_run(*run);
+    const std::uint64_t run = log_.view()->run_of(version);
+    return run > 0 ? std::optional(run_files().record(run, Detail::kWithoutInputs)) : std::nullopt;
   }
 
   [[nodiscard]] Verification verify() const override {
     while (true) {
-      const auto now = view();
-      Verification result = verify_files(now->state(), *store_, access_.control);
-      result.version = now->snapshot().version.value_or(0);
-      if (result.faults.empty() || now->is_current()) return result;
+      const auto view = log_.view();
+      Verification result = verify_files(view->state(), storage(), storage().control());
+      result.version = view->snapshot().version.value_or(0);
+      if (result.faults.empty() || view->is_current()) return result;
     }
   }
 
-  [[nodiscard]] std::unique_ptr<Load> begin() override { return begin_load(access_); }
+  [[nodiscard]] std::unique_ptr<Load> begin() override { return begin_load(*this, log_); }
 
   RunRecord rollback(std::optional<std::uint64_t> version) override {
     RunRecord record = RunRecord::start();
-    Writer writer(access_);
+    Writer writer(log_);
     const View& first = writer.view();
     const std::uint64_t current = first.version();
-    if (first.last_change() == 0 || (!version && current == 0)) refuse_empty_rollback(path());
+    if (first.last_change() == 0 || (!version && current == 0)) refuse_empty_rollback();
     const std::uint64_t target = version ? *version : first.load_of(current)->change.base;
     if (target > 0 && first.load_of(target) == nullptr) {
       throw Error(ErrorKind::kUsage,
                   fmt::format("no load by cleave made version {} of '{}'. See `cleave history`",
                               target, visible(path())));
     }
-    record.status = RunStatus::kRolledBack;
-    record.reason = fmt::format("from version {}", current);
-    record.source_id = first.record(first.last_change(), Detail::kWithoutInputs).source_id;
-    const bool is_versioned = first.snapshot().layout == Layout::kVersioned;
+    describe_rollback(record, current, first.last_change());
     writer.commit(
-        [&](const View& now, Entry& entry, RunRecord& planned) {
-          plan_rollback(now, target, entry);
-          if (is_versioned) require_one_switch(entry);
-          require_restorable(now, entry);
-          note_kept_files(now, entry, planned);
+        [&](const View& view, RunEntry& entry, RunRecord& planned) {
+          plan_rollback(format_, view, target, entry);
+          check_rollback(view, entry, planned);
         },
         record, {});
-    if (HiveTable hive{.folder = path()}; is_versioned) {
-      update_hive_script(hive, *store_, record.notes);
-    }
+    format_.after_rollback(*this, record);
     return record;
   }
 
   VacuumResult vacuum(const VacuumPlan& plan) override {
-    Writer writer(access_);
+    Writer writer(log_);
     VacuumResult freed;
-    const bool is_versioned = writer.view().snapshot().layout == Layout::kVersioned;
-    const auto choose = [&](const View& now) {
-      std::set<std::string> needless = needless_files(now, plan.keep);
-      std::size_t spared = 0;
-      if (is_versioned) {
-        for (const std::string& name : files_in_catalog(now, *store_))
-          spared += needless.erase(name);
-      }
-      std::set<std::string> present = present_among(needless, freed);
-      if (spared > 0) {
-        freed.notes.push_back(fmt::format(
-            "kept {} that the catalog may still show; they go once it has a later version",
-            counted(spared, "replaced file")));
-      }
-      return present;
+    const auto choose = [&](const View& view) {
+      freed = {};
+      std::set<std::string> unused = unused_files(view, plan.keep);
+      format_.spare_files(view, unused, freed.notes);
+      return count_present({unused.begin(), unused.end()}, freed);
     };
     if (plan.dry_run) {
       choose(writer.view());
       return freed;
     }
-    const std::set<std::string> condemned = writer.condemn(choose);
-    const std::vector<std::string> names(condemned.begin(), condemned.end());
-    store_->for_each(names.size(), [&](std::size_t at) { store_->remove(names[at]); });
-    if (is_versioned) remove_old_receipts(writer.view(), *store_);
-    if (!store_->is_local()) remove_old_task_folders(*store_);
+    const std::set<std::string> chosen = writer.reserve_for_deletion(choose);
+    const std::vector<std::string> names(chosen.begin(), chosen.end());
+    storage().for_each(names.size(), [&](std::size_t at) { storage().remove(names[at]); });
+    format_.after_vacuum(writer.view());
+    if (!storage().is_local()) remove_old_task_folders(storage());
     return freed;
   }
 
  private:
-  [[nodiscard]] std::shared_ptr<const View> view() const { return access_.views.current(); }
+  [[nodiscard]] std::vector<std::uint64_t> kept_runs(std::size_t most) const override {
+    return log_.view()->kept_runs(most);
+  }
 
-  std::set<std::string> present_among(const std::set<std::string>& paths,
+  [[nodiscard]] bool is_kept(std::uint64_t run) const override { return log_.view()->is_kept(run); }
+
+  [[nodiscard]] Ledger ledger() const override {
+    const auto view = log_.view();
+    return {view->state().inputs, [view](std::uint64_t run) { return view->entry(run).change; }};
+  }
+
+  // Returns those of `names` that exist.
+  std::set<std::string> count_present(const std::vector<std::string>& names,
                                       VacuumResult& counts) const {
-    const std::vector<std::string> names(paths.begin(), paths.end());
     std::vector<std::optional<std::uint64_t>> sizes(names.size());
-    store_->for_each(names.size(), [&](std::size_t at) { sizes[at] = store_->size_of(names[at]); });
+    storage().for_each(names.size(),
+                       [&](std::size_t at) { sizes[at] = storage().size_of(names[at]); });
     std::set<std::string> present;
-    counts = {};
     for (std::size_t at = 0; at < names.size(); ++at) {
       if (sizes[at]) present.insert(names[at]);
       counts.bytes += sizes[at].value_or(0);
@@ -196,46 +137,36 @@ class DeltaTable final : public Table {
     return present;
   }
 
-  static std::map<std::string, std::string> own_checksums(const View& now) {
-    std::map<std::string, std::string> checksums;
-    for (const Entry* done : now.effective()) {
-      for (const DataFile& file : done->change.added) checksums[file.path] = file.checksum;
+  // Verifies the files that come back, and notes those of other writers that stay.
+  void check_rollback(const View& view, const RunEntry& entry, RunRecord& record) const {
+    std::map<std::string, std::string> own_checksums;
+    for (const RunEntry* done : view.committed_entries()) {
+      for (const DataFile& file : done->change.added) own_checksums[file.path] = file.checksum;
     }
-    return checksums;
-  }
+    const auto kept = std::ranges::count_if(view.snapshot().files, [&](const auto& file) {
+      return !own_checksums.contains(file.first) && !entry.removes.contains(file.first);
+    });
+    if (kept > 0)
+      record.notes.push_back(fmt::format("kept {} of another writer", counted(kept, "file")));
 
-  void require_restorable(const View& now, const Entry& entry) const {
-    std::map<std::string, std::string> checksums = own_checksums(now);
     TableState returning;
     for (const auto& [name, add] : entry.adds) {
-      returning.files[name] = {.path = name, .size = add.at("size"), .checksum = checksums[name]};
+      DataFile& file = returning.files[name] = format_.file_of(add);
+      file.checksum = own_checksums[name];
     }
-    const auto faults = verify_files(returning, *store_, access_.control).faults;
-    if (faults.empty()) return;
-    throw Error(ErrorKind::kIo,
-                fmt::format("version {} cannot be restored, since it was vacuumed or damaged: {}",
-                            entry.change.version, faults.front()));
+    require_restorable(entry.change.version,
+                       verify_files(returning, storage(), storage().control()));
   }
 
-  static void note_kept_files(const View& now, const Entry& entry, RunRecord& record) {
-    const std::map<std::string, std::string> own = own_checksums(now);
-    const auto kept = std::ranges::count_if(now.snapshot().files, [&](const auto& file) {
-      return !own.contains(file.first) && !entry.removes.contains(file.first);
-    });
-    if (kept == 0) return;
-    record.notes.push_back(fmt::format("kept {} of another writer", counted(kept, "file")));
-  }
-
-  std::unique_ptr<Storage> store_;
-  Views views_;
-  Access access_;
+  Log log_;
+  const Format& format_;
 };
 
 }  // namespace
 
-std::unique_ptr<Table> open(std::unique_ptr<Storage> storage, Layout layout,
-                            const Control* control) {
-  return std::make_unique<DeltaTable>(std::move(storage), layout, control);
+std::unique_ptr<Table> open(std::unique_ptr<Storage> storage,
+                            std::unique_ptr<const Format> format) {
+  return std::make_unique<LogTable>(std::move(storage), std::move(format));
 }
 
-}  // namespace cleave::delta
+}  // namespace cleave::commit_log

@@ -1,94 +1,80 @@
-#include "table/log/undo.h"
-
+// Plans rollbacks and vacuums.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
 
-#include "core/error.h"
 #include "core/strings.h"
-#include "table/delta/indexed_columns.h"
-#include "table/delta/schema.h"
+#include "table/log/writer.h"
 
-namespace cleave::delta {
+namespace cleave::commit_log {
 namespace {
 
-[[noreturn]] void refuse_undoing(const Entry& done, std::string_view deed) {
-  throw Error(ErrorKind::kRefused,
-              fmt::format("cannot take back run {} without undoing the work of another writer, who "
-                          "has since {}. Nothing was changed; delete the run's rows with that "
-                          "writer, or use Delta's RESTORE, which undoes both",
-                          done.run, deed));
-}
-
-void undo(const Entry& done, Adds& files, Json& metadata) {
+void undo(const Format& format, const RunEntry& done, FileActions& files, Json& metadata) {
+  const auto refuse = [&](std::string_view what) {
+    throw Error(
+        ErrorKind::kRefused,
+        fmt::format("cannot take back run {} without undoing the work of another writer, who "
+                    "has since {}. Nothing was changed; delete the run's rows with that "
+                    "writer, or use {}, which undoes both",
+                    done.run, what, format.restore_command()));
+  };
   for (const auto& [path, add] : done.adds) {
-    if (files.erase(path) == 0) {
-      refuse_undoing(done, fmt::format("compacted, changed or deleted '{}'", visible(path)));
-    }
+    if (files.erase(path) == 0)
+      refuse(fmt::format("compacted, changed or deleted '{}'", visible(path)));
   }
-  const TableShape shape = shape_in(done.metadata);
-  const bool reshapes = !have_same_columns(done.metadata, done.metadata_before);
-  if ((reshapes || !done.removes.empty()) && shape != shape_in(metadata)) {
-    refuse_undoing(done, "changed the columns");
+  const bool changed_columns = !format.have_same_columns(done.metadata, done.metadata_before);
+  if ((changed_columns || !done.removes.empty()) &&
+      format.shape_in(done.metadata) != format.shape_in(metadata)) {
+    refuse("changed the columns");
   }
-  if (reshapes) {
-    if (!files.empty()) refuse_undoing(done, "added rows with its new columns");
-    for (const char* key : {"schemaString", "partitionColumns"}) {
-      metadata[key] = done.metadata_before.at(key);
-    }
-    // A property may have changed with the columns. What another writer has set since then stays.
-    const Json properties = done.metadata_before.value("configuration", Json());
-    for (const auto& [name, value] : properties.items()) {
-      if (property_in(metadata, name) == property_in(done.metadata, name)) {
-        metadata["configuration"][name] = value;
-      }
-    }
-    drop_lost_indexed_columns(metadata);
+  if (changed_columns) {
+    if (!files.empty()) refuse("added rows with its new columns");
+    format.restore_columns(done, metadata);
   }
   files.insert(done.removes.begin(), done.removes.end());
 }
 
-Adds only_in(Adds these, const Adds& others) {
+FileActions only_in(FileActions these, const FileActions& others) {
   std::erase_if(these, [&](const auto& file) { return others.contains(file.first); });
   return these;
 }
 
 }  // namespace
 
-void plan_rollback(const View& view, std::uint64_t version, Entry& entry) {
-  Adds files = view.snapshot().files;
-  for (const Step& done : std::views::reverse(view.steps())) {
+void plan_rollback(const Format& format, const View& view, std::uint64_t version, RunEntry& entry) {
+  FileActions files = view.snapshot().files;
+  for (const CommittedRun& done : std::views::reverse(view.committed())) {
     if (done.version == version) break;
-    undo(view.entry(done.run), files, entry.metadata);
+    undo(format, view.entry(done.run), files, entry.metadata);
   }
   entry.change = {.kind = Change::Kind::kRollback, .version = version};
   entry.removes = only_in(view.snapshot().files, files);
   entry.adds = only_in(std::move(files), view.snapshot().files);
-  for (auto& [path, add] : entry.adds) add["dataChange"] = true;
+  format.finish_plan(entry);
 }
 
-std::set<std::string> needless_files(const View& view, std::uint64_t keep) {
+std::set<std::string> unused_files(const View& view, std::uint64_t keep) {
   std::set<std::string> paths;
-  const auto add_all = [&](const Adds& files) {
+  const auto add_all = [&](const FileActions& files) {
     for (const auto& [path, add] : files) paths.insert(path);
   };
-  const auto spare_all = [&](const Adds& files) {
+  const auto spare_all = [&](const FileActions& files) {
     for (const auto& [path, add] : files) paths.erase(path);
   };
-  for (const Entry* entry : view.entries()) {
+  for (const RunEntry* entry : view.entries()) {
     if (entry->change.kind == Change::Kind::kLoad) add_all(entry->adds);
   }
-  for (const Entry* done : view.effective()) {
+  for (const RunEntry* done : view.committed_entries()) {
     spare_all(done->adds);
     add_all(done->removes);
   }
   spare_all(view.snapshot().files);
-  const Entry* load = view.load_of(view.version());
+  const RunEntry* load = view.load_of(view.version());
   for (; keep > 0 && load != nullptr; --keep, load = view.load_of(load->change.base)) {
     spare_all(load->removes);
   }
   return paths;
 }
 
-}  // namespace cleave::delta
+}  // namespace cleave::commit_log

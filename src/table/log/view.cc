@@ -3,41 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
-#include <utility>
 
-#include "core/error.h"
-#include "core/strings.h"
-#include "table/delta/schema.h"
-#include "table/delta/values.h"
-#include "table/folder/history.h"
+#include "table/model/json.h"
 #include "table/model/state_cache.h"
-#include "write/table_folder.h"
 
-namespace cleave::delta {
+namespace cleave::commit_log {
 namespace {
 
 constexpr std::uint64_t kEntryFormat = 1;
 
-Json actions_json(const Adds& adds) {
-  Json list = Json::array();
-  for (const auto& [path, add] : adds) list.push_back(add);
-  return list;
+Json actions_json(const FileActions& actions) {
+  return json_list(actions, [](const auto& action) { return action.second; });
 }
 
-Adds actions_from(const Json& list) {
-  Adds adds;
-  for (const Json& add : list) adds[path_of(add)] = add;
-  return adds;
-}
-
-Entry entry_from(const Json& json, std::uint64_t run) {
+RunEntry entry_from(const Json& json, std::uint64_t run, const Format& format) {
+  const auto actions_from = [&](const Json& list) {
+    FileActions actions;
+    for (const Json& action : list) actions[format.file_of(action).path] = action;
+    return actions;
+  };
   if (json.at("format_version") > kEntryFormat) {
     throw Error(ErrorKind::kIo, "a newer release wrote it, so upgrade cleave");
   }
-  std::set<std::string> condemned;
-  for (const Json& name : json.value("condemned", Json::array())) condemned.insert(name_from(name));
+  std::set<std::string> to_delete;
+  for (const Json& name : json.value("condemned", Json::array())) to_delete.insert(name_from(name));
   return {.run = run,
           .parent = json.at("parent"),
           .table_id = json.at("table_id"),
@@ -46,81 +36,64 @@ Entry entry_from(const Json& json, std::uint64_t run) {
           .removes = actions_from(json.at("removes")),
           .metadata_before = json.at("metadata_before"),
           .metadata = json.at("metadata"),
-          .condemned = std::move(condemned)};
-}
-
-template <typename Parse>
-auto read_stored(const Storage& store, const std::string& path, Parse parse)
-    -> std::optional<decltype(parse(std::string()))> {
-  const std::optional<std::string> text = store.get(path);
-  if (!text) return std::nullopt;
-  try {
-    return parse(*text);
-  } catch (const std::exception& fault) {
-    fail_as_unreadable(store, path, fault.what());
-  }
+          .to_delete = std::move(to_delete)};
 }
 
 }  // namespace
 
-std::string Entry::json() const {
+std::string entry_text(const RunEntry& entry) {
   Json json = {{"format_version", kEntryFormat},
-               {"parent", parent},
-               {"table_id", table_id},
-               {"change", change},
-               {"adds", actions_json(adds)},
-               {"removes", actions_json(removes)},
-               {"metadata_before", metadata_before},
-               {"metadata", metadata}};
-  for (const std::string& path : condemned) json["condemned"].push_back(exact_name(path));
+               {"parent", entry.parent},
+               {"table_id", entry.table_id},
+               {"change", entry.change},
+               {"adds", actions_json(entry.adds)},
+               {"removes", actions_json(entry.removes)},
+               {"metadata_before", entry.metadata_before},
+               {"metadata", entry.metadata}};
+  for (const std::string& path : entry.to_delete) json["condemned"].push_back(exact_name(path));
   return dump(json) + '\n';
 }
 
-std::string own_path(std::string_view name) { return fmt::format("{}/{}", kOwnFolder, name); }
-
-std::string run_path(std::uint64_t run, std::string_view name) {
-  return fmt::format("{}/runs/{:08}/{}", kOwnFolder, run, name);
-}
-
-// In this order: the log has all that the checkpoint has, and whatever run the log names had stored
-// its entry before.
-View::View(const Storage& store, Layout layout)
-    : store_(store),
-      checkpoint_(read_own_checkpoint(store)),
-      snapshot_(read_snapshot(store, layout)) {
-  const std::uint64_t known = checkpoint_.steps.empty() ? 0 : checkpoint_.steps.back().run;
-  last_claimed_ = last_listed_run(known);
+// The order of the reads matters while others commit. The log, read after the checkpoint, has all
+// that the checkpoint has. Each run that the log names stored its entry before, so it is listed.
+View::View(const Format& format)
+    : format_(format),
+      files_(format.run_files),
+      checkpoint_(read_own_checkpoint()),
+      snapshot_(format.read_snapshot()) {
+  const std::uint64_t known = checkpoint_.committed.empty() ? 0 : checkpoint_.committed.back().run;
+  last_claimed_ = files_.last_listed_run(known);
   read_entries(known + 1, last_claimed_);
-  trace_steps();
+  trace_committed_runs(known);
 }
 
-// It is only a cache, so one that is unreadable or of another history is passed over.
-View::Checkpoint View::read_own_checkpoint(const Storage& store) {
-  auto found = unpack_cache<Checkpoint>(kCheckpointLayout, store.get(own_path(kCheckpointFile)));
-  if (!found || found->steps.empty() ||
-      !is_change_of(found->run_id, store.get(run_path(found->steps.back().run, kChangeFile)))) {
+// The checkpoint is only a cache, so one that is unreadable or of another history is ignored.
+View::Checkpoint View::read_own_checkpoint() const {
+  auto found =
+      unpack_cache<Checkpoint>(kCheckpointLayout, format_.storage.get(files_.at(kCheckpointFile)));
+  if (!found || found->committed.empty() ||
+      !files_.has_id(found->committed.back().run, found->run_id))
     return {};
-  }
   return *std::move(found);
 }
 
 std::string View::pack_checkpoint() const {
   return pack_cache(kCheckpointLayout,
-                    Checkpoint{entry(head()).change.run_id, steps_, own_state()});
+                    Checkpoint{entry(head()).change.run_id, committed_, own_state()});
 }
 
-void View::trace_steps() {
-  const std::uint64_t known = checkpoint_.steps.empty() ? 0 : checkpoint_.steps.back().run;
-  std::uint64_t run = snapshot_.last_run() > 0 ? snapshot_.last_run() : last_run_by_traces();
+// Follows the entries' parents from the last commit back to `known`, the checkpoint's last run.
+void View::trace_committed_runs(std::uint64_t known) {
+  std::uint64_t run = snapshot_->last_run() > 0 ? snapshot_->last_run() : last_run_without_log();
   for (; run > 0 && run != known; run = entry(run).parent) {
     const Change& change = entry(run).change;
-    steps_.push_back({run, change.kind, change.version});
+    committed_.push_back({run, change.kind, change.version});
   }
   if (run == 0) checkpoint_ = {};
-  steps_.insert(steps_.end(), checkpoint_.steps.rbegin(), checkpoint_.steps.rend());
-  std::ranges::reverse(steps_);
-  for (const Step& step : steps_) {
-    if (step.kind == Change::Kind::kLoad) loads_[step.version] = step.run;
+  committed_.insert(committed_.end(), checkpoint_.committed.rbegin(), checkpoint_.committed.rend());
+  std::ranges::reverse(committed_);
+  for (const CommittedRun& done : committed_) {
+    if (done.kind == Change::Kind::kLoad) loads_[done.version] = done.run;
   }
 }
 
@@ -129,90 +102,79 @@ void View::read_entries(std::uint64_t first, std::uint64_t last) const {
   for (std::uint64_t run = std::max<std::uint64_t>(first, 1); run <= last; ++run) {
     if (!entries_.contains(run)) runs.push_back(run);
   }
-  std::vector<std::optional<Entry>> found(runs.size());
-  store_.for_each(runs.size(), [&](std::size_t at) {
-    found[at] = read_stored(store_, run_path(runs[at], kChangeFile), [&](const std::string& text) {
-      return entry_from(Json::parse(text), runs[at]);
-    });
+  std::vector<std::optional<RunEntry>> found(runs.size());
+  format_.storage.for_each(runs.size(), [&](std::size_t at) {
+    found[at] = files_.read_optional(
+        files_.run_file(runs[at], kChangeFile),
+        [&](const std::string& text) { return entry_from(Json::parse(text), runs[at], format_); });
   });
   for (std::size_t at = 0; at < runs.size(); ++at) entries_[runs[at]] = std::move(found[at]);
 }
 
-// Whoever needs an old entry mostly goes on to those before it.
-const Entry* View::find_entry(std::uint64_t run) const {
+// A caller that needs an old entry usually needs those before it next, so they are fetched
+// together.
+const RunEntry* View::find_entry(std::uint64_t run) const {
   constexpr std::uint64_t kReadAhead = 15;
   if (!entries_.contains(run)) read_entries(run - std::min(run, kReadAhead), run);
-  const std::optional<Entry>& found = entries_[run];
+  const std::optional<RunEntry>& found = entries_[run];
   return found ? &*found : nullptr;
 }
 
-const Entry& View::entry(std::uint64_t run) const {
-  const Entry* found = find_entry(run);
+const RunEntry& View::entry(std::uint64_t run) const {
+  const RunEntry* found = find_entry(run);
   if (found == nullptr || found->parent >= run) {
-    fail_as_unreadable(store_, run_path(run, kChangeFile),
-                       "it is missing, and without it inputs would be loaded twice");
+    files_.fail_as_damaged(files_.run_file(run, kChangeFile),
+                           "it is missing, and without it inputs would be loaded twice");
   }
   return *found;
 }
 
-std::vector<const Entry*> View::effective() const {
+std::vector<const RunEntry*> View::committed_entries() const {
   read_entries(1, head());
-  std::vector<const Entry*> all;
-  for (const Step& step : steps_) all.push_back(&entry(step.run));
+  std::vector<const RunEntry*> all;
+  for (const CommittedRun& done : committed_) all.push_back(&entry(done.run));
   return all;
 }
 
-std::vector<const Entry*> View::entries() const {
+std::vector<const RunEntry*> View::entries() const {
   read_entries(1, last_claimed_);
-  std::vector<const Entry*> all;
+  std::vector<const RunEntry*> all;
   for (const auto& [run, found] : entries_) {
     if (found) all.push_back(&*found);
   }
   return all;
 }
 
-// A table can be set to let `txn` actions expire.
-std::uint64_t View::last_run_by_traces() const {
-  for (std::uint64_t run = snapshot_.version ? last_claimed_ : 0; run > 0; --run) {
-    const Entry* found = find_entry(run);
-    if (found == nullptr || found->table_id != snapshot_.metadata.value("id", "")) continue;
-    const bool shows = found->change.kind == Change::Kind::kLoad && !found->adds.empty() &&
-                       snapshot_.files.contains(found->adds.begin()->first);
-    if (shows || store_.size_of(run_path(run, kCommittedFile))) return run;
+// A table can be set to expire the actions that name runs. The last committed run is then the last
+// one whose files are in the table, or that has the marker file.
+std::uint64_t View::last_run_without_log() const {
+  for (std::uint64_t run = snapshot_->version ? last_claimed_ : 0; run > 0; --run) {
+    const RunEntry* found = find_entry(run);
+    if (found == nullptr || found->table_id != snapshot_->table_id()) continue;
+    const bool is_in_table = found->change.kind == Change::Kind::kLoad && !found->adds.empty() &&
+                             snapshot_->files.contains(found->adds.begin()->first);
+    if (is_in_table || format_.storage.size_of(files_.run_file(run, kCommittedFile))) return run;
   }
   return 0;
 }
 
-std::uint64_t View::last_listed_run(std::uint64_t likely_least) const {
-  std::uint64_t last = 0;
-  for (const std::string& name :
-       store_.list(fmt::format("{}/runs", kOwnFolder),
-                   likely_least > 0 ? fmt::format("{:08}", likely_least) : "")) {
-    std::uint32_t run = 0;
-    if (*std::from_chars(name.data(), name.data() + name.size(), run).ptr == '\0') {
-      last = std::max<std::uint64_t>(last, run);
-    }
-  }
-  return last == 0 && likely_least > 0 ? last_listed_run(0) : last;
-}
-
 bool View::is_current() const {
-  return !is_stale(snapshot_, store_) && last_listed_run(last_claimed_) == last_claimed_;
+  return !snapshot_->is_stale() && files_.last_listed_run(last_claimed_) == last_claimed_;
 }
 
 std::uint64_t View::last_change() const {
-  for (const Step& step : std::views::reverse(steps_)) {
-    if (step.kind != Change::Kind::kNone) return step.run;
+  for (const CommittedRun& done : std::views::reverse(committed_)) {
+    if (done.kind != Change::Kind::kNone) return done.run;
   }
   return 0;
 }
 
 bool View::is_kept(std::uint64_t run) const {
-  const auto step = std::ranges::lower_bound(steps_, run, {}, &Step::run);
-  if (step != steps_.end() && step->run == run) return step->kind != Change::Kind::kNone;
-  const Entry* found = run <= last_claimed_ ? find_entry(run) : nullptr;
+  const auto done = std::ranges::lower_bound(committed_, run, {}, &CommittedRun::run);
+  if (done != committed_.end() && done->run == run) return done->kind != Change::Kind::kNone;
+  const RunEntry* found = run <= last_claimed_ ? find_entry(run) : nullptr;
   return found != nullptr && found->change.kind == Change::Kind::kNone &&
-         store_.size_of(run_path(run, kRecordFile));
+         format_.storage.size_of(files_.run_file(run, kRecordFile));
 }
 
 std::vector<std::uint64_t> View::kept_runs(std::size_t most) const {
@@ -224,65 +186,49 @@ std::vector<std::uint64_t> View::kept_runs(std::size_t most) const {
   return runs;
 }
 
-RunRecord View::record(std::uint64_t run, Detail detail) const {
-  const std::string path = run_path(run, kRecordFile);
-  auto record = read_stored(store_, path,
-                            [&](const std::string& text) { return parse_record(text, detail); });
-  if (!record) fail_as_unreadable(store_, path, "the file is missing");
-  record->table_then =
-      std::exchange(record->table, store_.root());  // The warehouse may have moved.
-  if (!record->report.empty()) record->report = store_.root() + '/' + run_path(run, kReportFile);
-  return std::move(*record);
-}
-
 std::uint64_t View::run_of(std::uint64_t version) const {
   const auto found = loads_.find(version);
   return found == loads_.end() ? 0 : found->second;
 }
 
-const Entry* View::load_of(std::uint64_t version) const {
+const RunEntry* View::load_of(std::uint64_t version) const {
   const std::uint64_t run = run_of(version);
   return run == 0 ? nullptr : &entry(run);
 }
 
 TableState View::own_state() const {
-  std::vector<const Entry*> loads;
+  std::vector<const RunEntry*> loads;
   std::uint64_t base = version();
   while (base > 0 && base != checkpoint_.state.version) {
-    const Entry* load = loads.emplace_back(load_of(base));
+    const RunEntry* load = loads.emplace_back(load_of(base));
     if (load == nullptr || load->change.base >= base) {
-      fail_as_unreadable(store_, kOwnFolder, fmt::format("no run made version {}", base));
+      files_.fail_as_damaged(files_.root(), fmt::format("no run made version {}", base));
     }
     base = load->change.clears ? 0 : load->change.base;
   }
   TableState state = base > 0 ? checkpoint_.state : TableState();
-  for (const Entry* load : std::views::reverse(loads)) apply_load(load->change, load->run, state);
+  for (const RunEntry* load : std::views::reverse(loads))
+    apply_load(load->change, load->run, state);
   return state;
 }
 
-// A new table takes the id of the run that makes it.
+// Whether a load of cleave's gave the table its present columns, by creating or changing it.
 bool View::has_own_columns() const {
-  return std::ranges::any_of(entries(), [&](const Entry* load) {
+  return std::ranges::any_of(entries(), [&](const RunEntry* load) {
     const bool set_columns = load->table_id == load->change.run_id ||
-                             !have_same_columns(load->metadata_before, load->metadata);
+                             !format_.have_same_columns(load->metadata_before, load->metadata);
     return load->change.kind == Change::Kind::kLoad && set_columns &&
-           have_same_columns(load->metadata, snapshot_.metadata);
+           format_.have_same_columns(load->metadata, snapshot_->metadata);
   });
 }
 
 TableState View::planning_state() const {
   TableState state = own_state();
-  state.shape = shape_in(snapshot_.metadata);
-  state.has_foreign_shape = snapshot_.layout == Layout::kDelta && snapshot_.version &&
-                            snapshot_.files.empty() && !has_own_columns();
-  const std::optional<TimeZone> zone = partition_zone_in(snapshot_.metadata);
-  for (auto& [path, file] : state.files) file.was_rewritten = !snapshot_.files.contains(path);
-  for (const auto& [path, add] : snapshot_.files) {
-    DataFile& file = state.files[path];
-    file.path = path;
-    file.size = add.at("size");
-    file.partition = partition_of(add, state.shape, zone);
-  }
+  state.shape = format_.shape_in(snapshot_->metadata);
+  state.has_foreign_shape = format_.has_other_writers() && snapshot_->version &&
+                            snapshot_->files.empty() && !has_own_columns();
+  for (auto& [path, file] : state.files) file.was_rewritten = !snapshot_->files.contains(path);
+  format_.add_files(*snapshot_, state);
   return state;
 }
 
@@ -292,9 +238,9 @@ TableState View::state() const {
   return state;
 }
 
-std::shared_ptr<const View> Views::current() {
-  if (!last_ || !last_->is_current()) last_ = std::make_shared<View>(store_, layout_);
+std::shared_ptr<const View> Log::view() const {
+  if (!last_ || !last_->is_current()) last_ = std::make_shared<View>(*format_);
   return last_;
 }
 
-}  // namespace cleave::delta
+}  // namespace cleave::commit_log

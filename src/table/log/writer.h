@@ -2,41 +2,34 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "table/log/view.h"
-#include "table/table.h"
 
-namespace cleave::delta {
+namespace cleave::commit_log {
 
-/// The parts of an open table.
-struct Access {
-  Storage& store;
-  Views& views;
-  const Control* control;
-};
-
-/// Adds one run to a Delta table.
+/// Adds one run to a table.
 ///
-/// A local table's lock only makes cleave's own runs wait for each other. What keeps the table
-/// whole, against any writer, is that a commit is put under the next number only if that is still
-/// free.
+/// A local table's lock only makes cleave's own runs wait for each other. What protects the table
+/// against any writer is that a commit is stored under the next number only if that is still free.
 class Writer {
  public:
   /// Fills in `entry` and `record` for the table as `view` shows it, or throws.
-  using Plan = std::function<void(const View& view, Entry& entry, RunRecord& record)>;
+  using Plan = std::function<void(const View& view, RunEntry& entry, RunRecord& record)>;
 
   /// Throws a usage error if the folder holds something else, or a table that cleave cannot write.
-  explicit Writer(const Access& access);
+  explicit Writer(const Log& log);
 
   /// The table when the lock was taken.
   [[nodiscard]] const View& view() const { return *first_; }
-  [[nodiscard]] Workplace& workplace() { return *workplace_; }
+  [[nodiscard]] const std::shared_ptr<WorkFolder>& work_folder() const { return work_folder_; }
 
   /// Makes version 0, which has no rows, unless there is a table.
   void create(const Json& metadata);
 
-  /// Plans anew each time that another writer gets in first. `place_data` is called once, when an
+  /// Plans again each time that another writer commits first. `place_data` is called once, after an
   /// entry lists the files, so that `vacuum` can find those of a run that was killed.
   void commit(const Plan& plan, RunRecord& record, const RenderReport& render,
               std::function<void()> place_data = {});
@@ -45,22 +38,34 @@ class Writer {
   void keep(RunRecord& record, const RenderReport& render);
 
   /// Returns the files that `choose` picks, once no run under way can bring them into the table.
-  std::set<std::string> condemn(const std::function<std::set<std::string>(const View&)>& choose);
+  std::set<std::string> reserve_for_deletion(
+      const std::function<std::set<std::string>(const View&)>& choose);
 
  private:
   /// Calls `attempt` with the newest view and a blank entry until it returns true.
-  void try_in_turn(const std::function<bool(const View&, Entry&)>& attempt);
-  void refuse_condemned(const View& view, const Entry& entry) const;
-  bool store_run(const Entry& entry, RunRecord& record, const RenderReport& render);
-  bool put_commit(const Snapshot& snapshot, const Entry& entry, const Json& info,
-                  std::vector<std::string>& notes);
+  void retry_on_conflict(const std::function<bool(const View&, RunEntry&)>& attempt);
+  void refuse_vacuumed_files(const View& view, const RunEntry& entry) const;
+  bool claim_run(const RunEntry& entry);
+  bool store_run(const RunEntry& entry, RunRecord& record, const RenderReport& render);
+  bool put_commit(const Snapshot& snapshot, const RunEntry& entry, RunRecord* record);
   void checkpoint_if_due(const View& before, const Change& change, std::vector<std::string>& notes);
 
-  Access access_;
-  std::unique_ptr<Workplace> workplace_;
+  const Log& log_;
+  Storage& storage_;
+  const RunFiles& files_;
+  std::shared_ptr<WorkFolder> work_folder_;
   std::shared_ptr<const View> first_;
 };
 
-std::int64_t now_in_milliseconds();
+/// `Table::begin` for a table with a commit log.
+std::unique_ptr<Load> begin_load(const Table& table, const Log& log);
 
-}  // namespace cleave::delta
+/// Makes `entry` take back what cleave's runs did since the table was last at `version`, and
+/// nothing else. Throws a refusal if another writer has built on any of it.
+void plan_rollback(const Format& format, const View& view, std::uint64_t version, RunEntry& entry);
+
+/// The files that cleave took out of the table or never committed, except for those that the `keep`
+/// versions before the current one need.
+std::set<std::string> unused_files(const View& view, std::uint64_t keep);
+
+}  // namespace cleave::commit_log

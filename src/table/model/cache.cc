@@ -7,22 +7,23 @@
 namespace cleave {
 namespace {
 
-std::string seal_of(std::string_view layout, std::string_view bytes) {
+std::string cache_trailer(std::string_view layout, std::string_view bytes) {
   return fmt::format("\n{} {:016x}\n", layout, XXH3_64bits(bytes.data(), bytes.size()));
 }
 
 }  // namespace
 
-std::string seal_cache(std::string_view layout, std::string bytes) {
-  bytes += seal_of(layout, bytes);
+std::string add_cache_trailer(std::string_view layout, std::string bytes) {
+  bytes += cache_trailer(layout, bytes);
   return bytes;
 }
 
-std::optional<std::string_view> unseal_cache(std::string_view layout, std::string_view sealed) {
-  const std::size_t seal_size = seal_of(layout, "").size();
-  if (sealed.size() < seal_size) return std::nullopt;
-  const std::string_view bytes = sealed.substr(0, sealed.size() - seal_size);
-  return sealed.ends_with(seal_of(layout, bytes)) ? std::optional(bytes) : std::nullopt;
+std::optional<std::string_view> strip_cache_trailer(std::string_view layout,
+                                                    std::string_view stored) {
+  const std::size_t trailer_size = cache_trailer(layout, "").size();
+  if (stored.size() < trailer_size) return std::nullopt;
+  const std::string_view bytes = stored.substr(0, stored.size() - trailer_size);
+  return stored.ends_with(cache_trailer(layout, bytes)) ? std::optional(bytes) : std::nullopt;
 }
 
 }  // namespace cleave

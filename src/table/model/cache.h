@@ -11,23 +11,24 @@
 namespace cleave {
 
 /// Adds a checksum, and `layout`, which must change whenever the members that are packed do.
-std::string seal_cache(std::string_view layout, std::string bytes);
+std::string add_cache_trailer(std::string_view layout, std::string bytes);
 
-/// Nothing if `sealed` is damaged or of another layout.
-std::optional<std::string_view> unseal_cache(std::string_view layout, std::string_view sealed);
+/// Nothing if `stored` is damaged or of another layout.
+std::optional<std::string_view> strip_cache_trailer(std::string_view layout,
+                                                    std::string_view stored);
 
 template <typename Value>
 std::string pack_cache(std::string_view layout, Value value) {
   Archive<true> archive;
   archive(value);
-  return seal_cache(layout, std::move(archive.packed));
+  return add_cache_trailer(layout, std::move(archive.packed));
 }
 
 template <typename Value>
 std::optional<Value> unpack_cache(std::string_view layout,
-                                  const std::optional<std::string>& sealed) {
+                                  const std::optional<std::string>& stored) {
   const std::optional<std::string_view> bytes =
-      sealed ? unseal_cache(layout, *sealed) : std::nullopt;
+      stored ? strip_cache_trailer(layout, *stored) : std::nullopt;
   if (!bytes) return std::nullopt;
   Archive<false> archive{.rest = *bytes};
   Value value;

@@ -7,7 +7,6 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "io/storage/file_ops.h"
 
 namespace cleave {
 namespace {
@@ -54,8 +53,8 @@ void plan_replacement(const TableState& state, const RunRecord& record, Change& 
   }
 }
 
-// An input whose rows are gone stays in the ledger, or a later append would bring them back. It
-// leaves only when its name is loaded again.
+// An input whose rows are overwritten stays in the ledger, since a later append would otherwise
+// load them again. It leaves the ledger only when an input of its name is loaded again.
 void plan_partition_overwrite(const TableState& state, Change& change) {
   std::set<std::string_view> partitions;
   for (const DataFile& file : change.added) partitions.insert(partition_folder_of(file.path));

@@ -16,7 +16,7 @@ struct Change {
 
   Kind kind = Kind::kNone;
   std::string run_id;
-  std::uint64_t version = 0;  ///< That a load makes, or a rollback restores.
+  std::uint64_t version = 0;  ///< The version that a load makes, or a rollback restores.
 
   // Only a load has these.
   std::uint64_t base = 0;  ///< The version that it was built on.
@@ -25,20 +25,21 @@ struct Change {
   Spellings spellings;
   std::vector<DataFile> added;
   std::vector<std::string> removed;
-  std::vector<std::size_t> withdrawn;    ///< Places in the ledger of `base`, ascending.
-  std::vector<std::size_t> overwritten;  ///< The same.
-  std::vector<std::size_t> shortened;    ///< The same, for entries that lose their last part.
+  // These three are places in the ledger of `base`, in ascending order.
+  std::vector<std::size_t> withdrawn;    ///< Entries that leave the ledger.
+  std::vector<std::size_t> overwritten;  ///< Entries that lose rows to `overwrite_partitions`.
+  std::vector<std::size_t> shortened;    ///< Entries that lose their last part.
   std::vector<InputRecord> inputs;
 };
 
-/// Whether a checkpoint is due at once, since `change` takes so long to read.
-inline bool is_large(const Change& change) { return change.inputs.size() >= 500; }
+/// A change with this many inputs is so slow to parse that a checkpoint follows it at once.
+inline constexpr std::size_t kInputsForCheckpoint = 500;
 
 /// What loading `added` as `record` describes does to `state`. Leaves `version` unset.
 Change plan_load(const TableState& state, const RunRecord& record, TableShape shape,
                  std::vector<DataFile> added);
 
-/// Turns the base of the load that `run` made into its version.
+/// Applies the load that `run` made to `state`, which must be the version that it was built on.
 void apply_load(const Change& change, std::uint64_t run, TableState& state);
 
 /// Unlike a run's record, these keep names that are not UTF-8 exactly.

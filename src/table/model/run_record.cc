@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <ctime>
-#include <random>
 
 #include "core/strings.h"
+#include "io/storage/storage.h"
 
 namespace cleave {
 namespace {
@@ -15,13 +15,6 @@ namespace {
 constexpr std::size_t kShownSamples = 5;
 constexpr std::size_t kShownHeldFiles = 20;
 constexpr std::size_t kShownCharacters = 160;
-
-std::string random_uuid() {
-  std::random_device random;
-  const auto half = [&] { return random() & 0xffffU; };
-  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), half(), half() >> 4U,
-                     (half() >> 2U) | 0x8000U, half(), random());
-}
 
 std::string describe_samples(std::span<const SampleRow> rows) {
   std::string text;

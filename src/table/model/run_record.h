@@ -48,7 +48,7 @@ struct RecordCounts {
 /// Starts the name and the hash of an input that is a partition of a Kafka topic.
 inline constexpr std::string_view kTopicPrefix = "kafka:";
 
-/// How the part of a file that a run read came to its end.
+/// How the part of a file that a run read ended.
 enum class Ending : std::uint8_t {
   kUnknown,  ///< Release 0.1.0 did not note it.
   kWhole,    ///< With a record end.
@@ -70,14 +70,15 @@ struct InputRecord {
   RecordCounts records;
 
   // These are for the ledger, and not part of the record's JSON.
-  std::string marks;  ///< Tell a copy that was cut short; see contract/feeds/fingerprint.h.
+  std::string marks;  ///< Hashes of prefixes, to recognise a truncated copy; see
+                      ///< contract/feeds/fingerprint.h.
   Ending ending = Ending::kUnknown;
   bool is_apart = false;    ///< Its rows have data files of their own. The table sets this.
   bool is_renamed = false;  ///< What lies before `begin` was loaded as another input.
   /// The place in the ledger of an input whose last part this one reads again and replaces.
   std::optional<std::size_t> rereads;
 
-  /// Its `begin` and `end` are then offsets of messages.
+  /// Whether it is a partition of a Kafka topic. `begin` and `end` are then offsets of messages.
   [[nodiscard]] bool is_partition() const { return hash.starts_with(kTopicPrefix); }
 };
 
@@ -138,7 +139,7 @@ struct RunRecord {
   RecordCounts records;
   std::vector<InputRecord> inputs;
   std::vector<std::string> replaced;  ///< Names of earlier inputs whose rows this run withdraws.
-  std::vector<BadFile> held;          ///< Left out under `on_bad_file: hold`, and still due.
+  std::vector<BadFile> held;          ///< Left for a later run by `on_bad_file: hold`.
   std::vector<ColumnProfile> columns;
   std::vector<CheckResult> checks;
   std::vector<SampleRow> rejects;  ///< The first few.
@@ -176,9 +177,9 @@ struct RunRecord {
   [[nodiscard]] std::string describe() const;
 
   // These are not part of the record's JSON.
-  Spellings spellings;  ///< What the table remembers from this load on.
+  Spellings spellings;  ///< The table remembers these for later loads.
   std::chrono::steady_clock::time_point clock_start;
-  std::string table_then;  ///< Of a record from the history: the folder before any move.
+  std::string table_then;  ///< In a stored record, the table's folder at the time of the run.
 };
 
 /// Every key is always there, so that SQL sees one shape. Reading ignores unknown keys.

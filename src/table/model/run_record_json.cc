@@ -166,7 +166,7 @@ void from_json(const Json& json, InputRecord& input) { decode(json, input); }
 void to_json(Json& json, const RunRecord& record) { json = encode(record); }
 void from_json(const Json& json, RunRecord& record) { decode(json, record); }
 
-// simdjson passes over the inputs many times faster than they could be parsed.
+// simdjson skips the list of inputs many times faster than it could be parsed.
 RunRecord parse_record(const std::string& text, Detail detail) {
   const simdjson::padded_string padded(text);
   simdjson::ondemand::parser parser;

@@ -14,7 +14,6 @@
 
 #include "core/strings.h"
 #include "io/storage/file_ops.h"
-#include "table/delta/schema.h"
 #include "types/types.h"
 #include "write/partitioned.h"
 
@@ -67,7 +66,7 @@ class GroupingSink final : public StagedSink {
   }
 
   void start(const std::shared_ptr<arrow::Schema>& schema) override {
-    shape_ = shape_of(*schema, job_.plan);
+    shape_ = job_.shape_of(*schema, job_.plan);
     const auto& fields = schema->fields();
     schema_ =
         arrow::schema({fields.begin(), fields.begin() + stored_column_count(*schema, job_.plan)});
@@ -95,19 +94,19 @@ class GroupingSink final : public StagedSink {
  private:
   friend class GroupingPart;
 
-  // A type may still widen to the table's, so types are judged when the load commits.
+  // A column's type may still widen to the table's, so types are compared only at the commit.
   void require_fit_so_far() const {
     const std::vector<TableColumn>& present = job_.state->shape.columns;
-    TableShape hoped = shape_;
-    if (std::ranges::equal(hoped.columns, present, {}, &TableColumn::name, &TableColumn::name)) {
-      hoped.columns = present;
+    TableShape expected = shape_;
+    if (std::ranges::equal(expected.columns, present, {}, &TableColumn::name, &TableColumn::name)) {
+      expected.columns = present;
     }
-    if (hoped != job_.state->shape) job_.state->require_fit(shape_, job_.plan.mode);
+    if (expected != job_.state->shape) job_.state->require_fit(shape_, job_.plan.mode);
   }
 
   std::unique_ptr<PartitionedSink> new_sink() {
     Options options = job_.plan.options;
-    if (shape_of(arrow::Schema({}), job_.plan).format != "orc") options.to = "parquet";
+    if (options.to != "orc") options.to = "parquet";
     return partitioned_sink({.folder = job_.folder,
                              .stem = job_.stem(group_count_),
                              .options = std::move(options),
@@ -141,19 +140,20 @@ class GroupingSink final : public StagedSink {
     current_ = &group;
   }
 
-  // Inputs come one after another, so memory and descriptors need not grow with their number.
-  void finish_passed_groups() {
-    std::list<FileGroup> passed;
+  // Inputs are read one after another. Closing the files of those that are done keeps memory and
+  // descriptors from growing with their number.
+  void finish_done_groups() {
+    std::list<FileGroup> done;
     {
       const std::scoped_lock lock(mutex_);
       for (auto next = groups_.begin(); next != groups_.end();) {
         const auto group = next++;
         if (group->has_rows && group->open_parts == 0 && &*group != current_) {
-          passed.splice(passed.end(), groups_, group);
+          done.splice(done.end(), groups_, group);
         }
       }
     }
-    for (FileGroup& group : passed) finish_group(group);
+    for (FileGroup& group : done) finish_group(group);
   }
 
   void finish_group(FileGroup& group) {
@@ -217,7 +217,7 @@ class GroupingPart final : public Part {
   void store() override {
     for (const Piece& piece : pieces_) piece.part->store();
     release();
-    if (sink_.separates_) sink_.finish_passed_groups();
+    if (sink_.separates_) sink_.finish_done_groups();
   }
 
  private:
@@ -272,16 +272,9 @@ std::string stored_type_name(const arrow::DataType& type) {
   return is_instant(type) ? "timestamp_utc" : type_name(type);
 }
 
-TableShape shape_of(const arrow::Schema& schema, const LoadPlan& plan) {
+TableShape stored_shape(const arrow::Schema& schema, const LoadPlan& plan) {
   TableShape shape{.format = plan.options.to.empty() ? "parquet" : plan.options.to,
                    .partition_by = plan.options.partition_by};
-  if (shape.format == kDeltaFormat) {
-    delta::schema_string(schema, shape.partition_by);  // Refuses before any row is written.
-  } else if (shape.format != "parquet" && shape.format != "orc") {
-    throw Error(ErrorKind::kUsage,
-                fmt::format("a table is stored as parquet, orc or delta, not as {}",
-                            visible(shape.format)));
-  }
   for (int at = 0; at < stored_column_count(schema, plan); ++at) {
     shape.columns.push_back(
         {schema.field(at)->name(), stored_type_name(*schema.field(at)->type())});

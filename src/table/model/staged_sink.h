@@ -3,16 +3,39 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/control.h"
+#include "core/options.h"
 #include "core/sink.h"
-#include "table/table.h"
+#include "table/model/state.h"
 
 namespace cleave {
 
 class TaskFolder;
+
+/// How a load's rows are stored.
+struct LoadPlan {
+  LoadMode mode = LoadMode::kAppend;
+  /// `to` (parquet if empty, orc or delta), `partition_by`, `compression`, `threads`, `memory`, and
+  /// `provenance`. Without `provenance`, the sink drops those two columns if the rows have them.
+  Options options;
+  /// Gives each input data files of its own, so that it can be replaced alone. The rows must then
+  /// end in the provenance columns.
+  bool separate_inputs = false;
+  std::set<std::string, std::less<>> apart;  ///< The same for just the inputs at these locations.
+  /// The share of a partition's rows that `overwrite_partitions` may drop. More is refused.
+  double max_drop = 1;
+
+  [[nodiscard]] bool keeps_apart(std::string_view location) const {
+    return separate_inputs || apart.contains(location);
+  }
+};
+
+/// The shape that rows of `schema` have when they are stored under `plan`.
+TableShape stored_shape(const arrow::Schema& schema, const LoadPlan& plan);
 
 struct StagedFile {
   std::string path;        ///< Within the table.
@@ -21,7 +44,8 @@ struct StagedFile {
   std::uint64_t bytes = 0;
   std::string location;  ///< The one input that the rows came from, if they were kept apart.
 
-  // A task has put it in a remote table's storage. Once adopted, `written_as` is its path there.
+  // These are for a file that a task has uploaded to a remote table. After `adopt`, `written_as` is
+  // its path in the table's storage.
   bool is_uploaded = false;
   std::string checksum;
   std::string statistics;
@@ -30,8 +54,9 @@ struct StagedFile {
 struct StagingJob {
   std::string folder;
   LoadPlan plan;
-  const TableState* state = nullptr;  ///< That the rows must fit.
+  const TableState* state = nullptr;  ///< The version that the rows must fit.
   std::function<std::string(std::size_t group)> stem;
+  std::function<TableShape(const arrow::Schema&, const LoadPlan&)> shape_of = stored_shape;
   const Control* control = nullptr;
 };
 
@@ -45,8 +70,13 @@ class StagedSink : public Sink {
 
   [[nodiscard]] virtual const std::string& folder() const = 0;
 
-  /// Takes over, under names of its own, the `files` that a like sink wrote in `from`, which is on
-  /// the same file system unless they are uploaded. Requires `start`.
+  /// The local path of a file that is numbered as in `files`, and was not uploaded.
+  [[nodiscard]] std::string path_of(const DataFile& file) const {
+    return folder() + '/' + files()[file.number].written_as;
+  }
+
+  /// Takes over and renames the `files` that a task's sink wrote in the folder `from`. That is on
+  /// the same file system, unless they are uploaded. Requires `start`.
   virtual void adopt(const std::string& from, const std::vector<StagedFile>& files) = 0;
 
   /// Keeps the folder of uploaded files for as long as a commit may need them.

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "io/storage/file_ops.h"
 
 namespace cleave {
 namespace {
@@ -56,6 +57,12 @@ bool shares_files_of(const LoadedInput& input, std::uint64_t run) {
 
 }  // namespace
 
+std::string_view partition_folder_of(std::string_view path) {
+  const std::string_view folder = parent_of(path);
+  const bool is_partition = folder.find('=', parent_of(folder).size()) != std::string_view::npos;
+  return is_partition ? folder : parent_of(folder);
+}
+
 bool may_continue(const LoadedInput& later, const LoadedInput& input) {
   return later.renamed && &later > &input &&
          std::ranges::count(input.parts, later.parts.front().begin, &LoadedPart::end) > 0;
@@ -74,14 +81,14 @@ const LoadedInput* TableState::last_input(std::string_view name) const {
 
 bool TableState::can_withdraw_last_part(const LoadedInput& input) const {
   const LoadedPart& part = input.parts.back();
-  const auto goes_on_from_it = [&](const LoadedInput& other) {
+  const auto continues_it = [&](const LoadedInput& other) {
     return may_continue(other, input) && other.parts.front().begin == part.end;
   };
   const auto is_rewritten = [&](const auto& entry) {
     const DataFile& file = entry.second;
     return file.was_rewritten && file.run == input.runs.back() && file.input == input.last.name;
   };
-  return part.is_apart && !input.overwritten && std::ranges::none_of(inputs, goes_on_from_it) &&
+  return part.is_apart && !input.overwritten && std::ranges::none_of(inputs, continues_it) &&
          std::ranges::none_of(files, is_rewritten);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -13,6 +14,11 @@
 namespace cleave {
 
 inline constexpr std::string_view kDeltaFormat = "delta";
+
+/// Whether `storage_format` is plain Parquet or ORC. The empty name stands for Parquet.
+inline bool is_plain_format(std::string_view storage_format) {
+  return storage_format.empty() || storage_format == "parquet" || storage_format == "orc";
+}
 
 /// One for each partition column, as text. Null is `nullopt`.
 using PartitionValues = std::vector<std::optional<std::string>>;
@@ -37,14 +43,20 @@ struct DataFile {
   std::string path;  ///< Below the table's folder: `dt=2024-03-01/part-000007-….parquet`.
   std::uint64_t size = 0;
   std::string checksum;      ///< Empty for a file that another writer put in a Delta table.
-  std::uint64_t run = 0;     ///< That wrote it.
-  std::uint64_t number = 0;  ///< Among that run's files.
+  std::uint64_t run = 0;     ///< The run that wrote it.
+  std::uint64_t number = 0;  ///< Its place among that run's files.
   std::string input;         ///< The name of the one input that its rows came from, if it is known.
-  PartitionValues partition;          ///< Only in a Delta table, where the path need not tell.
+  PartitionValues partition;          ///< Only in a table with a commit log.
   bool is_empty = false;              ///< It has no rows, and only tells readers the columns.
   std::optional<std::uint64_t> rows;  ///< Unknown for a file of release 0.1.0 or another writer.
   bool was_rewritten = false;         ///< Another writer has taken it out of a Delta table.
 };
+
+/// Gives the path at which a storage has a data file.
+using LocateFile = std::function<std::string(const DataFile&)>;
+
+/// "a=1/b=2" of "a=1/b=2/c", and also of "a=1/b=2/v7/c" in a versioned table.
+std::string_view partition_folder_of(std::string_view path);
 
 /// How far an input was loaded after one run. The members are those of its `InputRecord`.
 struct LoadedPart {
@@ -53,7 +65,7 @@ struct LoadedPart {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   std::uint64_t records = 0;   ///< Read by this run and the earlier ones.
-  std::size_t marks_size = 0;  ///< Its marks are so much of those of the input's last part.
+  std::size_t marks_size = 0;  ///< Its `marks` are this prefix of those of the last part.
   Ending ending = Ending::kUnknown;
   bool is_apart = false;
 
@@ -65,11 +77,12 @@ struct LoadedInput {
   InputRecord last;                 ///< From the last run that read it.
   std::vector<std::uint64_t> runs;  ///< More than one if it grew.
   bool overwritten = false;         ///< `overwrite_partitions` has since dropped some of its rows.
-  bool renamed = false;             ///< Its start was loaded under another name.
+  bool renamed = false;             ///< The start of the file was loaded under another name.
   std::vector<LoadedPart> parts;    ///< One for each of `runs`.
 };
 
-/// Whether `later` may have been read from where a load of `input` ended. Both are of one ledger.
+/// Whether `later` may be `input` under a new name, read on from where a load of `input` ended.
+/// Both must be entries of the same ledger.
 bool may_continue(const LoadedInput& later, const LoadedInput& input);
 
 /// What to do about a correction that cannot be loaded, as the end of a refusal.
@@ -85,20 +98,20 @@ struct TableState {
   std::map<std::string, DataFile> files;  ///< By path.
   /// The ledger, oldest first. A name occurs again if it was reused for other content.
   std::vector<LoadedInput> inputs;
-  /// The parts with records whose rows a correction has replaced: their inputs' names, by hash.
+  /// For each loaded part whose rows a correction has replaced, its input's name, by its hash.
   std::map<std::string, std::string, std::less<>> corrected;
   /// It is a Delta table without rows, and another writer has chosen its columns.
   bool has_foreign_shape = false;
 
   [[nodiscard]] bool has_rows() const;
 
-  /// Until it has, a load in any mode may give it another shape.
+  /// Until the shape is settled, a load in any mode may change it.
   [[nodiscard]] bool has_settled_shape() const { return has_foreign_shape || has_rows(); }
 
   /// The newest entry of this name, or null. It scans the ledger.
   [[nodiscard]] const LoadedInput* last_input(std::string_view name) const;
 
-  /// Whether the rows of the last part of `input` can leave the table, and no others with them.
+  /// Whether the rows of the last part of `input` can be removed without removing any others.
   [[nodiscard]] bool can_withdraw_last_part(const LoadedInput& input) const;
 
   /// The other inputs that share data files with the last inputs called `names`. To replace

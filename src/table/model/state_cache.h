@@ -10,18 +10,12 @@ namespace cleave {
 /// Raise its number with any change below, or to a checkpoint that holds a state.
 inline constexpr std::string_view kCheckpointLayout = "checkpoint 1 of cleave " CLEAVE_VERSION;
 
-/// Whether `text`, a run's `change.json`, is that of the run with this id. It may be long, and no
-/// other text holds the id, so it is not parsed.
-inline bool is_change_of(const std::string& run_id, const std::optional<std::string>& text) {
-  return text && text->find('"' + run_id + '"') != std::string::npos;
-}
-
 void each_member(auto& visit, TableColumn& column) {
   auto& [name, type] = column;
   visit(name, type);
 }
 
-// Only a Delta table's log tells the two that are left out.
+// `partition` and `was_rewritten` are left out, since they are read from the commit log.
 void each_member(auto& visit, DataFile& file) {
   auto& [path, size, checksum, run, number, input, partition, is_empty, rows, was_rewritten] = file;
   visit(path, size, checksum, run, number, input, is_empty, rows);
@@ -44,7 +38,7 @@ void each_member(auto& visit, LoadedInput& input) {
   visit(last, runs, overwritten, renamed, parts);
 }
 
-// Only a Delta table's log tells the one that is left out.
+// `has_foreign_shape` is left out, since it is read from the commit log.
 void each_member(auto& visit, TableState& state) {
   auto& [version, shape, spellings, files, inputs, corrected, has_foreign_shape] = state;
   auto& [format, columns, partition_by] = shape;

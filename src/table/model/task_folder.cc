@@ -4,15 +4,13 @@
 
 #include <filesystem>
 
-#include "io/storage/checksum.h"
 #include "io/url.h"
-#include "table/delta/statistics.h"
-#include "write/table_folder.h"
+#include "table/model/run_record.h"
 
 namespace cleave {
 namespace {
 
-constexpr std::string_view kOpenMark = "/open";
+constexpr std::string_view kOpenMarker = "/open";
 
 std::string task_folders() { return fmt::format("{}/tasks", kOwnFolder); }
 
@@ -24,12 +22,12 @@ std::string day_and_hour(std::chrono::system_clock::time_point time) {
 }  // namespace
 
 TaskFolder::TaskFolder(const std::string& table, const std::string& near) {
-  const std::string id = RunRecord::start().id;
+  const std::string id = random_uuid();
   if (is_remote(table)) {
     remote_ = remote_storage(table, nullptr);  // It must clear up after a cancelled run too.
     path_ =
         fmt::format("{}/{}-{}", task_folders(), day_and_hour(std::chrono::system_clock::now()), id);
-    remote_->put(path_ + std::string(kOpenMark), "");
+    remote_->put(path_ + std::string(kOpenMarker), "");
     return;
   }
   std::filesystem::path parent = std::filesystem::absolute(near).lexically_normal();
@@ -38,11 +36,11 @@ TaskFolder::TaskFolder(const std::string& table, const std::string& near) {
   FileOps().make_folder(path_);
 }
 
-// Closed first, so that attempts that are still running do not add to it.
+// The folder is closed before it is deleted, so that tasks that still run cannot add to it.
 TaskFolder::~TaskFolder() {
   try {
     if (remote_) {
-      remote_->remove(path_ + std::string(kOpenMark));
+      remote_->remove(path_ + std::string(kOpenMarker));
       remote_->remove_folder(path_);
     } else {
       FileOps().rename(path_, path_ + "-done");
@@ -53,16 +51,7 @@ TaskFolder::~TaskFolder() {
 }
 
 bool is_open_to_tasks(const Storage& storage, const std::string& path) {
-  return storage.size_of(storage.is_local() ? path : path + std::string(kOpenMark)).has_value();
-}
-
-void describe_for_driver(std::vector<StagedFile>& files, const std::string& folder, bool is_delta) {
-  for (StagedFile& file : files) {
-    const std::string path = folder + '/' + file.written_as;
-    file.is_uploaded = true;
-    file.checksum = file_checksum(local_disk(), path);
-    if (is_delta) file.statistics = delta::statistics_of(path);
-  }
+  return storage.size_of(storage.is_local() ? path : path + std::string(kOpenMarker)).has_value();
 }
 
 void remove_old_task_folders(Storage& table) {

@@ -2,14 +2,12 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "io/storage/storage.h"
-#include "table/model/staged_sink.h"
 
 namespace cleave {
 
-/// Where the tasks of one run leave their files for the driver. It goes with this object.
+/// Where the tasks of one run leave their files for the driver. Destroying this object deletes it.
 ///
 /// For a table at a URL it lies in the table, so that the machines need share no disk, and paths
 /// are those of the table's storage. Otherwise they are those of `local_disk`.
@@ -31,10 +29,6 @@ class TaskFolder {
 
 /// Whether the driver still waits for files in the task folder at `path`.
 bool is_open_to_tasks(const Storage& storage, const std::string& path);
-
-/// Notes what a commit needs to know of `files`, which lie in the local `folder`, so that the
-/// driver need not read them.
-void describe_for_driver(std::vector<StagedFile>& files, const std::string& folder, bool is_delta);
 
 /// Deletes the task folders that killed runs left in a table at a URL more than a day ago.
 void remove_old_task_folders(Storage& table);

@@ -1,107 +1,189 @@
-#include "table/versioned/versioned.h"
-
+// Plain Parquet or ORC on S3 or HDFS, which cannot swap folders. Each load writes a new folder in
+// its partition, and readers learn the current folders from a catalog. Only cleave reads the log.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 
-#include "core/error.h"
 #include "core/strings.h"
+#include "table/delta/encoding.h"
 #include "table/delta/schema.h"
-#include "table/folder/transaction.h"
-#include "write/table_folder.h"
+#include "table/hive/script.h"
+#include "table/log/view.h"
 
-namespace cleave::delta {
+namespace cleave {
 namespace {
 
-std::string receipts() { return fmt::format("{}/shown", kOwnFolder); }
+using commit_log::NewFiles;
+using commit_log::RunEntry;
+using commit_log::View;
+
+constexpr const char* kVersionedLog = "_cleave/log";
+
+/// Has a receipt, a folder named by a run's number, for each run that the catalog was told of.
+constexpr const char* kReceipts = "_cleave/shown";
+
 std::string receipt_name(std::uint64_t run) { return fmt::format("{:08}", run); }
 
-std::uint64_t last_shown_run(const View& view, const Storage& store) {
-  const std::vector<std::string> listed = store.list(receipts(), "");
-  const std::set<std::string> names(listed.begin(), listed.end());
-  for (const Step& step : std::views::reverse(view.steps())) {
-    if (names.contains(receipt_name(step.run))) return step.run;
+class VersionedFormat final : public delta::Encoding {
+ public:
+  explicit VersionedFormat(Storage& table) : Encoding(table, kVersionedLog) {}
+
+  [[nodiscard]] TableShape shape_in(const Json& metadata) const override {
+    return metadata.empty() ? TableShape() : shape_in_state(delta::parsed_schema(metadata));
   }
-  return 0;
+
+  [[nodiscard]] bool has_other_writers() const override { return false; }
+
+  [[nodiscard]] std::optional<VersionFolders> version_folders(
+      const commit_log::Log& log) const override {
+    const auto view = log.view();
+    if (!view->snapshot().version) return std::nullopt;
+    VersionFolders folders{
+        .shape = shape_in(view->snapshot().metadata),
+        .version = view->version(),
+        .receipt = fmt::format("{}/{}", kReceipts, receipt_name(view->last_change())),
+        .is_stale = [view] { return view->snapshot().is_stale(); }};
+    for (const auto& [path, add] : view->snapshot().files) {
+      folders.current[std::string(partition_folder_of(path))] = storage.at(parent_of(path));
+    }
+    if (!folders.shape.partition_by.empty()) {
+      for (const RunEntry* done : view->committed_entries()) {
+        if (done->removes.empty() || shape_in(done->metadata_before) != folders.shape) continue;
+        for (const auto& [path, add] : done->removes)
+          folders.replaced.emplace(partition_folder_of(path));
+      }
+    } else if (folders.current.empty()) {
+      storage.put("empty/_SUCCESS", "");  // Readers fail on a folder that is missing.
+      folders.current[""] = storage.at("empty");
+    }
+    return folders;
+  }
+
+  void require_unused_folder(const std::vector<std::string>& names) const override {
+    if (has_content(names)) refuse_foreign_folder(storage.root());
+  }
+
+  void arrange_files(NewFiles& load, std::uint64_t run, const std::string& run_id) const override {
+    // An unpartitioned table without rows keeps its empty file, since a catalog needs a folder to
+    // point at and S3 has no empty folders.
+    if (!load.sink.shape().partition_by.empty() ||
+        !std::ranges::all_of(load.files, &DataFile::is_empty)) {
+      std::erase_if(load.files, [](const DataFile& file) { return file.is_empty; });
+    }
+    for (DataFile& file : load.files) {
+      file.path.insert(file.path.rfind('/') + 1,
+                       fmt::format("v{:08}-{}/", run, run_id.substr(0, 8)));
+    }
+  }
+
+  void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
+    if (!state.has_rows()) entry.change.clears = true;  // This removes the empty file.
+    if (load.sink.shape() != state.shape) entry.metadata = with_columns(entry.metadata, load.sink);
+  }
+
+  // Refuses a change that a catalog cannot show in one step.
+  void finish_plan(RunEntry& entry) const override {
+    Encoding::finish_plan(entry);
+    const bool is_rollback = entry.change.kind == Change::Kind::kRollback;
+    // Going back to other columns recreates the catalog's entry in any case.
+    if (is_rollback && entry.metadata != entry.metadata_before) return;
+    std::set<std::string> partitions;
+    for (const auto* files : {&entry.adds, &entry.removes}) {
+      for (const auto& [path, add] : *files) partitions.emplace(partition_folder_of(path));
+    }
+    partitions.erase("");
+    if (partitions.size() <= 1) return;
+    throw Error(
+        ErrorKind::kRefused,
+        fmt::format("this changes {} ({}), and a catalog switches them one by one, so it "
+                    "would not be atomic. {}",
+                    counted(partitions.size(), "partition"),
+                    first_few({partitions.begin(), partitions.end()}),
+                    is_rollback
+                        ? "Go back one version at a time"
+                        : "Load one partition in each run, or use `storage_format: delta`"));
+  }
+
+  void after_rollback(Table& table, RunRecord& record) const override {
+    HiveTable hive{.folder = table.path()};
+    update_hive_script(table, hive, record.notes);
+  }
+
+  // The catalog may still show what the last change removed, and all that left since the last
+  // receipt.
+  void spare_files(const View& view, std::set<std::string>& unused,
+                   std::vector<std::string>& notes) const override {
+    const std::uint64_t in_catalog = last_receipt(view);
+    std::size_t spared = 0;
+    for (const RunEntry* done : view.committed_entries()) {
+      if (done->run <= in_catalog && done->run != view.last_change()) continue;
+      for (const auto& [path, add] : done->removes) spared += unused.erase(path);
+    }
+    if (spared == 0) return;
+    notes.push_back(
+        fmt::format("kept {} that the catalog may still show; they go once it has a later version",
+                    counted(spared, "replaced file")));
+  }
+
+  // Only the last receipt is ever needed.
+  void after_vacuum(const View& view) const override {
+    const std::string last = receipt_name(last_receipt(view));
+    for (const std::string& name : storage.list(kReceipts, "")) {
+      if (is_digit(name.front()) && name < last)
+        storage.remove_folder(fmt::format("{}/{}", kReceipts, name));
+    }
+  }
+
+ private:
+  // A shape stands in the place of Delta's schema, so Delta's limits on names and types don't
+  // apply.
+  [[nodiscard]] std::string schema_string_of(const StagedSink& sink) const override {
+    return dump(state_with(sink.shape()));
+  }
+
+  [[nodiscard]] std::uint64_t last_receipt(const View& view) const {
+    const std::vector<std::string> listed = storage.list(kReceipts, "");
+    const std::set<std::string> names(listed.begin(), listed.end());
+    for (const commit_log::CommittedRun& done : std::views::reverse(view.committed())) {
+      if (names.contains(receipt_name(done.run))) return done.run;
+    }
+    return 0;
+  }
+};
+
+std::string why_not_one_switch(const LoadPlan& plan, bool has_catalog) {
+  const auto reason = [&](std::string_view why, std::string_view otherwise) {
+    return fmt::format(
+        "S3 and HDFS cannot swap two folders, so plain {} is atomic there only when a catalog "
+        "switches to a new folder, {}. Set `storage_format: delta`, or {}",
+        plan.options.to, why, otherwise);
+  };
+  if (plan.mode == LoadMode::kAppend) {
+    return reason(
+        "for which each append would have to copy the old rows",
+        plan.options.partition_by.empty() ? "mode overwrite" : "mode overwrite_partitions");
+  }
+  if (plan.mode == LoadMode::kOverwrite && !plan.options.partition_by.empty()) {
+    return reason("and it switches partitions one by one",
+                  "load one partition at a time with mode overwrite_partitions");
+  }
+  if (has_catalog) return "";
+  return reason("and the contract names no table in one", "give target.database and target.table");
 }
 
-void point_at_version(const View& view, Storage& store, HiveTable& table) {
-  const Snapshot& snapshot = view.snapshot();
-  table.shape = shape_in(snapshot.metadata);
-  table.version = view.version();
-  VersionFolders folders{.receipt = receipts() + '/' + receipt_name(view.last_change())};
-  for (const auto& [path, add] : snapshot.files) {
-    folders.current[std::string(partition_folder_of(path))] = store.at(parent_of(path));
-  }
-  if (!table.shape.partition_by.empty()) {
-    for (const Entry* done : view.effective()) {
-      if (done->removes.empty() || shape_in(done->metadata_before) != table.shape) continue;
-      for (const auto& [path, add] : done->removes) {
-        folders.withdrawn.emplace(partition_folder_of(path));
-      }
-    }
-  } else if (folders.current.empty()) {
-    store.put("empty/_SUCCESS", "");  // Readers fail on a folder that is missing.
-    folders.current[""] = store.at("empty");
-  }
-  table.versions = std::move(folders);
+bool holds_versioned_table(const Storage& storage) {
+  return !storage.is_local() && storage.size_of(fmt::format("{}/{:020}.json", kVersionedLog, 0));
 }
 
 }  // namespace
 
-void move_to_new_folder(std::vector<DataFile>& files, std::uint64_t run, std::string_view run_id) {
-  for (DataFile& file : files) {
-    file.path.insert(file.path.rfind('/') + 1, fmt::format("v{:08}-{}/", run, run_id.substr(0, 8)));
-  }
-}
+extern const TableFormat kVersionedTable = {
+    .is_chosen = [](std::string_view name,
+                    bool is_local) { return !is_local && is_plain_format(name); },
+    .open = commit_log::open_as<VersionedFormat>,
+    .is_in = holds_versioned_table,
+    .mismatch = "is a table of plain Parquet or ORC; set that `storage_format`",
+    .why_not_atomic = why_not_one_switch};
 
-void require_one_switch(const Entry& entry) {
-  // Other columns make the catalog's entry anew in any case.
-  if (entry.change.kind == Change::Kind::kRollback && entry.metadata != entry.metadata_before)
-    return;
-  std::set<std::string> partitions;
-  for (const Adds* files : {&entry.adds, &entry.removes}) {
-    for (const auto& [path, add] : *files) partitions.emplace(partition_folder_of(path));
-  }
-  partitions.erase("");
-  if (partitions.size() <= 1) return;
-  throw Error(ErrorKind::kRefused,
-              fmt::format("this changes {} ({}), and a catalog switches them one by one, so it "
-                          "would not be atomic. {}",
-                          counted(partitions.size(), "partition"),
-                          first_few({partitions.begin(), partitions.end()}),
-                          entry.change.kind == Change::Kind::kRollback
-                              ? "Go back one version at a time"
-                              : "Load one partition in each run, or use `storage_format: delta`"));
-}
-
-void show_newest(Storage& store, HiveTable& table,
-                 const std::function<void(const Snapshot&)>& show) {
-  constexpr int kMostShowings = 10;
-  for (int made = 0; made < kMostShowings; ++made) {
-    const View view(store, Layout::kVersioned);
-    point_at_version(view, store, table);
-    show(view.snapshot());
-    if (!is_stale(view.snapshot(), store)) return;
-  }
-  throw Error(ErrorKind::kIo, "other runs kept changing the table");
-}
-
-std::set<std::string> files_in_catalog(const View& view, const Storage& store) {
-  const std::uint64_t shown = last_shown_run(view, store);
-  std::set<std::string> paths;
-  for (const Entry* done : view.effective()) {
-    if (done->run <= shown && done->run != view.last_change()) continue;
-    for (const auto& [path, add] : done->removes) paths.insert(path);
-  }
-  return paths;
-}
-
-void remove_old_receipts(const View& view, Storage& store) {
-  const std::string last = receipt_name(last_shown_run(view, store));
-  for (const std::string& name : store.list(receipts(), "")) {
-    if (is_digit(name.front()) && name < last) store.remove_folder(receipts() + '/' + name);
-  }
-}
-
-}  // namespace cleave::delta
+}  // namespace cleave

@@ -2,7 +2,6 @@
 #include <random>
 #include <thread>
 
-#include "io/storage/checksum.h"
 #include "table/fixture.h"
 #include "table/folder/history.h"
 #include "table/model/json.h"
@@ -195,7 +194,7 @@ TEST_F(TableTest, VerifyFindsOneChangedByte) {
 
 TEST_F(TableTest, ChecksumIsCrc64Xz) {
   files_.write(root_ / "digits", "123456789");
-  EXPECT_EQ(file_checksum(local_disk(), root_ / "digits"), "crc64:995dc9bbdf1939fa");
+  EXPECT_EQ(local_disk().checksum(root_ / "digits"), "crc64:995dc9bbdf1939fa");
 }
 
 TEST_F(TableTest, VacuumAloneDeletesOldVersions) {

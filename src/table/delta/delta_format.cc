@@ -1,0 +1,132 @@
+// A Delta Lake table, on a disk, S3 or HDFS. Other programs may write to it too.
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include "core/pipeline.h"
+#include "core/strings.h"
+#include "table/delta/constraints.h"
+#include "table/delta/encoding.h"
+#include "table/delta/schema.h"
+#include "table/delta/snapshot.h"
+#include "table/delta/statistics.h"
+#include "write/table_folder.h"
+
+namespace cleave {
+namespace delta {
+namespace {
+
+using commit_log::NewFiles;
+using commit_log::RunEntry;
+
+class DeltaFormat final : public Encoding {
+ public:
+  explicit DeltaFormat(Storage& table) : Encoding(table, std::string(kDeltaLogFolder)) {}
+
+  [[nodiscard]] TableShape shape_in(const Json& metadata) const override {
+    return declared_shape(metadata);
+  }
+  [[nodiscard]] bool has_other_writers() const override { return true; }
+
+  [[nodiscard]] std::shared_ptr<arrow::Schema> declared_schema(
+      const Json& metadata) const override {
+    return schema_in(metadata, Voids::kKept);
+  }
+
+  [[nodiscard]] FindViolation violation_finder(const Json& metadata) const override {
+    Constraints constraints(metadata);
+    if (constraints.empty()) return {};
+    return std::bind_front(&Constraints::find_violation, std::move(constraints));
+  }
+
+  void require_unused_folder(const std::vector<std::string>& names) const override {
+    if (!has_content(names)) return;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("'{}' holds files but is not a Delta table, so it is left alone; name "
+                            "a new or empty folder",
+                            visible(storage.root())),
+                {.file = storage.root()});
+  }
+
+  void check_columns(const arrow::Schema& schema, const LoadPlan& plan) const override {
+    schema_string(schema, plan.options.partition_by);
+  }
+
+  void arrange_files(NewFiles& load, std::uint64_t /*run*/,
+                     const std::string& /*run_id*/) const override {
+    std::erase_if(load.files, [](const DataFile& file) { return file.is_empty; });
+  }
+
+  void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
+    plan_columns(load, state, entry);
+    check_constraints(load, entry);
+    const IndexedColumns indexed(entry.metadata);
+    for (const DataFile& file : load.files) {
+      const StagedFile& staged = load.sink.files()[file.number];
+      entry.adds.at(file.path)["stats"] = statistics_json(
+          staged.is_uploaded ? staged.statistics : statistics_of(load.sink.path_of(file)), indexed);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string schema_string_of(const StagedSink& sink) const override {
+    return schema_string(sink.schema(), sink.shape().partition_by);
+  }
+
+  // The table's schema may say more than the load's, such as comments and lengths, so it stays
+  // unless the columns differ.
+  void plan_columns(const NewFiles& load, const TableState& state, RunEntry& entry) const {
+    Json next = with_columns(entry.metadata, load.sink);
+    if (load.sink.shape() == state.shape) {
+      if (schema_in(next)->Equals(*schema_in(entry.metadata))) return;
+      // A shape does not show whether the timestamps within a map have a zone.
+      if (load.plan.mode != LoadMode::kOverwrite && state.has_settled_shape()) {
+        throw Error(ErrorKind::kRefused,
+                    "the load does not fit the table: the timestamps in a map have a zone in one "
+                    "and none in the other. `format.timezone` gives the load's a zone");
+      }
+    }
+    entry.metadata = std::move(next);
+  }
+
+  // This reads the files back, so a later attempt repeats it only if the schema has changed.
+  void check_constraints(NewFiles& load, const RunEntry& entry) const {
+    if (entry.metadata.at("schemaString") == load.checked_schema) return;
+    const Constraints constraints(entry.metadata);
+    const auto check_file = [&](std::size_t at) {
+      storage.throw_if_cancelled();
+      const DataFile& file = load.files[at];
+      const StagedFile& staged = load.sink.files()[file.number];
+      constraints.check_file(staged.is_uploaded
+                                 ? storage.open(load.are_in_table ? file.path : staged.written_as)
+                                 : local_disk().open(load.sink.path_of(file)),
+                             entry.adds.at(file.path), file.input);
+    };
+    if (!constraints.empty()) {
+      parallel_for(load.plan.options.thread_count(), load.files.size(), check_file);
+    }
+    load.checked_schema = entry.metadata.at("schemaString");
+  }
+};
+
+bool holds_delta_table(const Storage& storage) {
+  // A local table whose runs were all refused has their records, but no log yet.
+  if (storage.is_local()) {
+    return path_exists(storage.at(kDeltaLogFolder)) ||
+           path_exists(storage.at(kOwnFolder) + "/runs");
+  }
+  // Looking for the checkpoint first saves listing a long log.
+  return storage.size_of(fmt::format("{}/{}", kDeltaLogFolder, kLastCheckpointFile)) ||
+         !storage.list(std::string(kDeltaLogFolder), "").empty();
+}
+
+}  // namespace
+}  // namespace delta
+
+extern const TableFormat kDeltaTable = {
+    .is_chosen = [](std::string_view name, bool /*is_local*/) { return name == kDeltaFormat; },
+    .open = commit_log::open_as<delta::DeltaFormat>,
+    .is_in = delta::holds_delta_table,
+    .mismatch = "is a Delta table; set `storage_format: delta`",
+    .statistics_of = delta::statistics_of};
+
+}  // namespace cleave

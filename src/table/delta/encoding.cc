@@ -1,0 +1,111 @@
+#include "table/delta/encoding.h"
+
+#include <arrow/util/uri.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "table/delta/indexed_columns.h"
+#include "table/delta/schema.h"
+#include "table/delta/snapshot.h"
+#include "table/delta/values.h"
+#include "write/table_folder.h"
+
+namespace cleave::delta {
+
+Encoding::Encoding(Storage& table, std::string log_folder)
+    : Format(table, unreadable_file), log_folder_(std::move(log_folder)) {}
+
+std::unique_ptr<commit_log::Snapshot> Encoding::read_snapshot() const {
+  return std::make_unique<Snapshot>(replay_log(storage, log_folder_));
+}
+
+DataFile Encoding::file_of(const Json& action) const {
+  return {.path = path_of(action), .size = action.at("size")};
+}
+
+std::optional<std::uint64_t> Encoding::rows_of(const Json& action) const {
+  const Json text = action.value("stats", Json());
+  const Json statistics = Json::parse(text.is_string() ? text.get<std::string>() : "", nullptr,
+                                      /*allow_exceptions=*/false);
+  if (!statistics.contains("numRecords")) return std::nullopt;
+  return statistics.at("numRecords").get<std::uint64_t>();
+}
+
+void Encoding::add_files(const commit_log::Snapshot& snapshot, TableState& state) const {
+  const std::optional<TimeZone> zone = partition_zone_in(snapshot.metadata);
+  for (const auto& [path, add] : snapshot.files) {
+    DataFile& file = state.files[path];
+    file.path = path;
+    file.size = add.at("size");
+    file.partition = partition_of(add, state.shape, zone);
+  }
+}
+
+bool Encoding::have_same_columns(const Json& one, const Json& other) const {
+  if (one.empty() || other.empty()) return one == other;
+  // Writers differ in the order of keys, which `nlohmann::json` ignores.
+  return one.at("partitionColumns") == other.at("partitionColumns") &&
+         nlohmann::json(parsed_schema(one)) == nlohmann::json(parsed_schema(other));
+}
+
+Json Encoding::add_action(DataFile& file, const TableShape& shape) const {
+  std::string uri = arrow::util::UriEscape(file.path);
+  RE2::GlobalReplace(&uri, "%2F", "/");
+  RE2::GlobalReplace(&uri, "%3D", "=");
+  Json add = {{"path", uri},
+              {"partitionValues", partition_json(file.path, shape)},
+              {"size", file.size},
+              {"modificationTime", now_in_milliseconds()},
+              {"dataChange", true}};
+  file.partition = partition_of(add, shape);
+  return add;
+}
+
+Json Encoding::first_metadata(const StagedSink& sink, const std::string& run_id) const {
+  return with_columns({{"id", run_id},
+                       {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
+                       {"configuration", Json::object()},
+                       {"createdTime", now_in_milliseconds()}},
+                      sink);
+}
+
+void Encoding::require_distinct(const TableState& state,
+                                const std::set<PartitionValues>& loaded) const {
+  std::set<PartitionValues> present;
+  for (const auto& [path, file] : state.files) present.insert(file.partition);
+  for (const PartitionValues& one : present) require_distinct_partition(one, loaded, state.shape);
+}
+
+// A rollback may add a file again whose action came from a checkpoint or a compaction.
+void Encoding::finish_plan(commit_log::RunEntry& entry) const {
+  for (auto& [path, add] : entry.adds) add["dataChange"] = true;
+}
+
+void Encoding::restore_columns(const commit_log::RunEntry& done, Json& metadata) const {
+  for (const char* key : {"schemaString", "partitionColumns"}) {
+    metadata[key] = done.metadata_before.at(key);
+  }
+  // A property may have changed with the columns. What another writer has set since then stays.
+  const Json properties = done.metadata_before.value("configuration", Json());
+  for (const auto& [name, value] : properties.items()) {
+    if (property_in(metadata, name) == property_in(done.metadata, name)) {
+      metadata["configuration"][name] = value;
+    }
+  }
+  drop_lost_indexed_columns(metadata);
+}
+
+Json Encoding::with_columns(Json metadata, const StagedSink& sink) const {
+  metadata["schemaString"] = schema_string_of(sink);
+  metadata["partitionColumns"] = sink.shape().partition_by;
+  drop_lost_indexed_columns(metadata);
+  return metadata;
+}
+
+bool Encoding::has_content(const std::vector<std::string>& names) {
+  return std::ranges::any_of(names,
+                             [](const std::string& name) { return name != kDeltaLogFolder; });
+}
+
+}  // namespace cleave::delta

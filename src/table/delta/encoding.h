@@ -1,0 +1,38 @@
+#pragma once
+
+#include "table/log/format.h"
+
+namespace cleave::delta {
+
+/// The part of a format that follows from keeping its log as Delta does, in any folder.
+class Encoding : public commit_log::Format {
+ public:
+  Encoding(Storage& table, std::string log_folder);
+
+  [[nodiscard]] std::unique_ptr<commit_log::Snapshot> read_snapshot() const override;
+  [[nodiscard]] DataFile file_of(const Json& action) const override;
+  [[nodiscard]] std::optional<std::uint64_t> rows_of(const Json& action) const override;
+  void add_files(const commit_log::Snapshot& snapshot, TableState& state) const override;
+  [[nodiscard]] bool have_same_columns(const Json& one, const Json& other) const override;
+  [[nodiscard]] Json add_action(DataFile& file, const TableShape& shape) const override;
+  [[nodiscard]] Json first_metadata(const StagedSink& sink,
+                                    const std::string& run_id) const override;
+  void require_distinct(const TableState& state,
+                        const std::set<PartitionValues>& loaded) const override;
+  void finish_plan(commit_log::RunEntry& entry) const override;
+  void restore_columns(const commit_log::RunEntry& done, Json& metadata) const override;
+  [[nodiscard]] std::string_view restore_command() const override { return "Delta's RESTORE"; }
+
+ protected:
+  /// The `schemaString` for the sink's columns, and `metadata` with it.
+  [[nodiscard]] virtual std::string schema_string_of(const StagedSink& sink) const = 0;
+  [[nodiscard]] Json with_columns(Json metadata, const StagedSink& sink) const;
+
+  /// Whether a folder's `names` include any but that of an empty Delta log.
+  static bool has_content(const std::vector<std::string>& names);
+
+ private:
+  std::string log_folder_;
+};
+
+}  // namespace cleave::delta

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
+#include "io/storage/storage.h"
+#include "table/model/change.h"
+#include "table/model/staged_sink.h"
+#include "write/record_log_file.h"
+
+namespace cleave {
+
+class Table;
+
+/// Makes the HTML report of a complete record, so that both are stored in one step.
+using RenderReport = std::function<std::string(const RunRecord&)>;
+
+/// Another run or a vacuum committed first to a table that has no lock. Starting again is safe.
+struct CommitConflict final : Error {
+  explicit CommitConflict(const std::string& message) : Error(ErrorKind::kIo, message) {}
+};
+
+/// One run's load into a table, which holds the table's lock. It writes rows, rejects and repairs
+/// to a work folder, and each format publishes them in its own way. Destroying a load before
+/// `commit` or `refuse` leaves the table and its history as they were.
+class Load {
+ public:
+  virtual ~Load() = default;
+
+  /// What the table holds. Decide from this what is new, not from an earlier `Table::state`.
+  [[nodiscard]] virtual const TableState& state() const = 0;
+
+  /// Where the rows go. Call it once; `commit` finishes the sink. The sink's `start`, or `commit`,
+  /// throws a refusal with the difference if the rows do not fit the table.
+  StagedSink& open_sink(const LoadPlan& plan);
+
+  RecordLog& rejects() { return rejects_; }
+  RecordLog& repairs() { return repairs_; }
+
+  /// Publishes the rows, rejects, repairs, record and report in one step. `record.inputs` enter
+  /// the ledger and the rows of `record.replaced` leave the table; see
+  /// `TableState::inputs_sharing_files`. Sets the record's status, mode, seconds, and the fields
+  /// that the table fills in.
+  void commit(RunRecord& record, const RenderReport& render);
+
+  /// Drops the rows, and keeps the record with the rejects, repairs and report. The caller sets the
+  /// record's status. May follow a `commit` that threw.
+  void refuse(RunRecord& record, const RenderReport& render);
+
+  /// Replaces what `Table::known_files` gives, whether or not this load commits.
+  virtual void keep_known_files(std::string_view bytes) = 0;
+
+ protected:
+  Load(std::shared_ptr<WorkFolder> folder, const Table& table, std::uint64_t run);
+
+  /// Commits `added`, which are numbered as in `sink().files()` and have no checksums yet.
+  virtual void publish(std::vector<DataFile> added, RunRecord& record,
+                       const RenderReport& render) = 0;
+  virtual void keep_unpublished(RunRecord& record, const RenderReport& render) = 0;
+
+  [[nodiscard]] const LoadPlan& plan() const { return plan_; }
+  [[nodiscard]] const StagedSink& sink() const { return *sink_; }
+  void remove_sink_folder() { storage_.local_files().remove(sink_folder_); }
+
+  /// Syncs `added`, which lie at `paths`, and sets their checksums.
+  void sync_and_checksum(std::vector<DataFile>& added, const std::vector<std::string>& paths);
+
+  /// Refuses an `overwrite_partitions` that would shrink a partition by more than the plan allows.
+  /// Otherwise one late row could replace a whole day whose files have been archived. `locate`
+  /// gives the path in `storage` of a removed file whose rows must be counted.
+  void refuse_shrinking(const Change& change, const std::vector<DataFile>& removed,
+                        const Storage& storage, const LocateFile& locate) const;
+
+  Storage& storage_;
+
+ private:
+  void finish_logs();
+  [[nodiscard]] std::vector<DataFile> written_files(const RunRecord& record) const;
+
+  const Table& table_;
+  std::shared_ptr<WorkFolder> work_folder_;
+  std::uint64_t run_;
+  std::string sink_folder_;
+  RecordLogFile rejects_;
+  RecordLogFile repairs_;
+  bool logs_finished_ = false;
+  LoadPlan plan_;
+  std::unique_ptr<StagedSink> sink_;
+};
+
+/// Sets the record's counts of what was written.
+void count_files(const Change& change, RunRecord& record);
+
+}  // namespace cleave

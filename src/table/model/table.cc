@@ -1,0 +1,145 @@
+#include "table/model/table.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "core/json.h"
+#include "core/strings.h"
+
+namespace cleave {
+namespace {
+
+void for_each_stored_line(const Storage& storage, const std::string& path,
+                          const std::function<void(std::string_view)>& take) {
+  std::string line;
+  storage.read(path, [&](std::string_view bytes) {
+    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; line.clear()) {
+      take(line.append(bytes.substr(0, end)));
+      bytes.remove_prefix(end + 1);
+    }
+    line += bytes;
+  });
+  if (!line.empty()) take(line);
+}
+
+}  // namespace
+
+std::vector<RunRecord> Table::last_runs(std::size_t most, Detail detail) const {
+  const std::vector<std::uint64_t> runs = kept_runs(most);
+  std::vector<RunRecord> records(runs.size());
+  storage_->for_each(runs.size(),
+                     [&](std::size_t at) { records[at] = run_files().record(runs[at], detail); });
+  return records;
+}
+
+std::optional<std::string> Table::known_files() const {
+  return run_files().storage().get(run_files().at(kKnownFilesFile));
+}
+
+std::vector<std::string> Table::record_files() const {
+  std::vector<std::string> paths;
+  for (const std::uint64_t run : kept_runs(SIZE_MAX)) {
+    paths.push_back(run_files().storage().at(run_files().run_file(run, kRecordFile)));
+  }
+  return paths;
+}
+
+std::vector<std::string> Table::on_disk(std::vector<std::string> files,
+                                        const std::string& scratch) const {
+  if (storage_->is_local()) return files;
+  storage_->for_each(files.size(), [&](std::size_t at) {
+    const std::string name = files[at].substr(path().size() + 1);
+    const std::string& copy = files[at] = fmt::format("{}/{}", scratch, name);
+    storage_->local_files().make_folder(std::string(parent_of(copy)));
+    if (!storage_->read(name, [&](std::string_view bytes) { write_file(copy, O_APPEND, bytes); })) {
+      run_files().fail_as_damaged(name, "the file is missing");
+    }
+  });
+  return files;
+}
+
+void Table::read_log(LogKind kind, std::optional<std::uint64_t> run,
+                     const std::function<void(std::uint64_t, std::string_view)>& take) const {
+  const auto read_run = [&](std::uint64_t number, const std::set<std::string>& left_out) {
+    const std::string log =
+        run_files().run_file(number, kind == LogKind::kRejects ? kRejectsFile : kRepairsFile);
+    for_each_stored_line(run_files().storage(), log, [&](std::string_view line) {
+      if (left_out.empty() || !left_out.contains(Json::parse(line).value("file", ""))) {
+        take(number, line);
+      }
+    });
+  };
+  if (run) {
+    if (is_kept(*run)) return read_run(*run, {});
+    const std::vector<std::uint64_t> last = kept_runs(1);
+    refuse_number("run", *run, last.empty() ? 0 : last.back());
+  }
+  const auto [inputs, change_of] = ledger();
+  std::map<std::uint64_t, std::set<std::string>> names_by_run;
+  for (const LoadedInput& input : inputs) {
+    for (const std::uint64_t number : input.runs) names_by_run[number].insert(input.last.name);
+  }
+  for (const auto& [number, names] : names_by_run) {
+    std::set<std::string> withdrawn;
+    for (const InputRecord& input : change_of(number).inputs) {
+      if (!names.contains(input.name)) withdrawn.insert(input.location);
+    }
+    read_run(number, withdrawn);
+  }
+}
+
+void Table::describe_rollback(RunRecord& record, std::uint64_t current,
+                              std::uint64_t last_run) const {
+  record.status = RunStatus::kRolledBack;
+  record.reason = fmt::format("from version {}", current);
+  if (last_run > 0)
+    record.source_id = run_files().record(last_run, Detail::kWithoutInputs).source_id;
+}
+
+void Table::refuse_empty_rollback() const {
+  throw Error(
+      ErrorKind::kUsage,
+      fmt::format("'{}' is at version 0, so there is nothing to roll back", visible(path())));
+}
+
+void Table::refuse_number(std::string_view noun, std::uint64_t asked, std::uint64_t last) const {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' has no {} {}; the last is {}. See `cleave history`",
+                          visible(path()), noun, asked, last));
+}
+
+std::string json_text(const Verification& verification) {
+  const auto& [version, files, bytes, faults] = verification;
+  return dump({{"intact", faults.empty()},
+               {"version", version},
+               {"files", files},
+               {"bytes", bytes},
+               {"faults", faults}},
+              2) +
+         '\n';
+}
+
+std::string json_text(const VacuumResult& vacuumed) {
+  return dump({{"files", vacuumed.files}, {"bytes", vacuumed.bytes}, {"notes", vacuumed.notes}},
+              2) +
+         '\n';
+}
+
+void refuse_foreign_folder(const std::string& path) {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' exists and was not written by cleave, so it is left alone; name "
+                          "a new or empty folder",
+                          visible(path)),
+              {.file = path});
+}
+
+std::string first_few(const std::vector<std::string>& paths) {
+  constexpr std::size_t kShown = 3;
+  std::string text;
+  for (std::size_t at = 0; at < std::min(paths.size(), kShown); ++at) {
+    text += fmt::format("{}'{}'", at > 0 ? ", " : "", visible(paths[at]));
+  }
+  return paths.size() > kShown ? fmt::format("{} and {} more", text, paths.size() - kShown) : text;
+}
+
+}  // namespace cleave
