@@ -3,11 +3,9 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "sql/quote.h"
 #include "sql/spark/lexer.h"
 #include "types/types.h"
 
@@ -40,10 +38,6 @@ bool never_fails(const Type& from, const Type& to) {
   const Digits old_digits = digits_of(from);
   return digits_of(to).whole() >= old_digits.whole() && digits_of(to).scale >= old_digits.scale &&
          (is_decimal(to) || is_integer(from));
-}
-
-std::string plain_cast(const std::string& sql, const Type& to, bool is_try = false) {
-  return fmt::format("{}({} AS {})", is_try ? "TRY_CAST" : "CAST", sql, sql_type(to));
 }
 
 // `sql` is text or a double.
@@ -123,31 +117,9 @@ Digits operand_digits(const Value& value) {
   return {static_cast<int>(fmt::formatted_size("{: }", *value.integer)) - 1, 0};
 }
 
-std::string sql_type(const Type& type) {
-  std::vector<std::string> fields;
-  for (const auto& field : type->fields()) {
-    fields.push_back(identifier(field->name()) + " " + sql_type(field->type()));
-  }
-  switch (type->id()) {
-    case Id::NA:
-      return "INTEGER";  // What DuckDB stores a bare NULL as.
-    case Id::INT8:
-      return "TINYINT";
-    case Id::INT16:
-      return "SMALLINT";
-    case Id::TIMESTAMP:
-      return is_instant(*type) ? "TIMESTAMPTZ" : "TIMESTAMP";
-    case Id::LIST:
-      return sql_type(type->field(0)->type()) + "[]";
-    case Id::MAP: {
-      const auto& map = static_cast<const arrow::MapType&>(*type);
-      return fmt::format("MAP({}, {})", sql_type(map.key_type()), sql_type(map.item_type()));
-    }
-    case Id::STRUCT:
-      return fmt::format("STRUCT({})", fmt::join(fields, ", "));
-    default:
-      return type_name(*type);  // DuckDB knows Spark's other names.
-  }
+std::string plain_cast(std::string_view sql, const Type& to, bool is_try) {
+  return fmt::format("{}({} AS {})", is_try ? "TRY_CAST" : "CAST", sql,
+                     type_name(*to, TypeSystem::kDuckDb));
 }
 
 void refuse_type(std::string_view taker, std::string_view wanted, const Value& value) {
@@ -166,7 +138,7 @@ Type Caster::timestamp() const {
   return arrow::timestamp(arrow::TimeUnit::MICRO, is_zoned ? "UTC" : "");
 }
 
-void Caster::try_out(const std::string& sql) const {
+void Caster::check_constant(const std::string& sql) const {
   try {
     connection_.execute("SELECT " + sql);
   } catch (const Error& fault) {
@@ -178,11 +150,11 @@ void Caster::try_out(const std::string& sql) const {
 Value Caster::cast(const Value& value, const Type& to, bool is_try) const {
   if (value.type->Equals(to)) return value;
   Value result{cast_sql(value, to, is_try), to, value.can_fail};
-  // Milliseconds that are taken for seconds give a time too far away to compute with.
+  // A number may be milliseconds, which as seconds give a time too far away to compute with.
   result.can_fail |= is_number(value.type) && to->id() == Id::TIMESTAMP;
   if (is_try) return result;
   if (value.text) {
-    try_out(result.sql);
+    check_constant(result.sql);
   } else if (!never_fails(value.type, to)) {
     result.can_fail = true;
   }

@@ -1,5 +1,4 @@
 // A Delta Lake table, on a disk, S3 or HDFS. Other programs may write to it too.
-#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include "core/pipeline.h"
@@ -57,7 +56,7 @@ class DeltaFormat final : public Encoding {
   }
 
   void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
-    plan_columns(load, state, entry);
+    Encoding::plan_load(load, state, entry);
     check_constraints(load, entry);
     const IndexedColumns indexed(entry.metadata);
     for (const DataFile& file : load.files) {
@@ -70,22 +69,6 @@ class DeltaFormat final : public Encoding {
  private:
   [[nodiscard]] std::string schema_string_of(const StagedSink& sink) const override {
     return schema_string(sink.schema(), sink.shape().partition_by);
-  }
-
-  // The table's schema may say more than the load's, such as comments and lengths, so it stays
-  // unless the columns differ.
-  void plan_columns(const NewFiles& load, const TableState& state, RunEntry& entry) const {
-    Json next = with_columns(entry.metadata, load.sink);
-    if (load.sink.shape() == state.shape) {
-      if (schema_in(next)->Equals(*schema_in(entry.metadata))) return;
-      // A shape does not show whether the timestamps within a map have a zone.
-      if (load.plan.mode != LoadMode::kOverwrite && state.has_settled_shape()) {
-        throw Error(ErrorKind::kRefused,
-                    "the load does not fit the table: the timestamps in a map have a zone in one "
-                    "and none in the other. `format.timezone` gives the load's a zone");
-      }
-    }
-    entry.metadata = std::move(next);
   }
 
   // This reads the files back, so a later attempt repeats it only if the schema has changed.

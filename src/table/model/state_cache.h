@@ -10,11 +10,6 @@ namespace cleave {
 /// Raise its number with any change below, or to a checkpoint that holds a state.
 inline constexpr std::string_view kCheckpointLayout = "checkpoint 1 of cleave " CLEAVE_VERSION;
 
-void each_member(auto& visit, TableColumn& column) {
-  auto& [name, type] = column;
-  visit(name, type);
-}
-
 // `partition` and `was_rewritten` are left out, since they are read from the commit log.
 void each_member(auto& visit, DataFile& file) {
   auto& [path, size, checksum, run, number, input, partition, is_empty, rows, was_rewritten] = file;

@@ -10,6 +10,7 @@
 #include "table/delta/schema.h"
 #include "table/hive/script.h"
 #include "table/log/view.h"
+#include "table/map_zones.h"
 
 namespace cleave {
 namespace {
@@ -31,6 +32,13 @@ class VersionedFormat final : public delta::Encoding {
 
   [[nodiscard]] TableShape shape_in(const Json& metadata) const override {
     return metadata.empty() ? TableShape() : shape_in_state(delta::parsed_schema(metadata));
+  }
+
+  void add_files(const commit_log::Snapshot& snapshot, TableState& state) const override {
+    Encoding::add_files(snapshot, state);
+    const std::pair version(snapshot.table_id(), snapshot.version.value_or(0));
+    if (!restored_shapes_.contains(version)) restore_map_zones(state, storage, &DataFile::path);
+    state.shape = restored_shapes_.try_emplace(version, state.shape).first->second;
   }
 
   [[nodiscard]] bool has_other_writers() const override { return false; }
@@ -57,6 +65,7 @@ class VersionedFormat final : public delta::Encoding {
       storage.put("empty/_SUCCESS", "");  // Readers fail on a folder that is missing.
       folders.current[""] = storage.at("empty");
     }
+    folders.shape = view->state().shape;  // With the zones that release 0.1.0 did not record.
     return folders;
   }
 
@@ -79,7 +88,7 @@ class VersionedFormat final : public delta::Encoding {
 
   void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
     if (!state.has_rows()) entry.change.clears = true;  // This removes the empty file.
-    if (load.sink.shape() != state.shape) entry.metadata = with_columns(entry.metadata, load.sink);
+    Encoding::plan_load(load, state, entry);
   }
 
   // Refuses a change that a catalog cannot show in one step.
@@ -150,6 +159,9 @@ class VersionedFormat final : public delta::Encoding {
     }
     return 0;
   }
+
+  // Kept for each table id and version, since restoring one may cost a download.
+  mutable std::map<std::pair<std::string, std::uint64_t>, TableShape> restored_shapes_;
 };
 
 std::string why_not_one_switch(const LoadPlan& plan, bool has_catalog) {
