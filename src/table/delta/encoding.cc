@@ -72,7 +72,8 @@ Json Encoding::first_metadata(const StagedSink& sink, const std::string& run_id)
 
 // The table's schema may say more than the load's, such as comments and lengths, so it stays unless
 // the columns differ.
-void Encoding::plan_load(commit_log::NewFiles& load, const TableState& state, commit_log::RunEntry& entry) const {
+void Encoding::plan_load(commit_log::NewFiles& load, const TableState& state,
+                         commit_log::RunEntry& entry) const {
   if (load.sink.shape() != state.shape) entry.metadata = with_columns(entry.metadata, load.sink);
 }
 

@@ -17,7 +17,8 @@ class Encoding : public commit_log::Format {
   [[nodiscard]] Json add_action(DataFile& file, const TableShape& shape) const override;
   [[nodiscard]] Json first_metadata(const StagedSink& sink,
                                     const std::string& run_id) const override;
-  void plan_load(commit_log::NewFiles& load, const TableState& state, commit_log::RunEntry& entry) const override;
+  void plan_load(commit_log::NewFiles& load, const TableState& state,
+                 commit_log::RunEntry& entry) const override;
   void require_distinct(const TableState& state,
                         const std::set<PartitionValues>& loaded) const override;
   void finish_plan(commit_log::RunEntry& entry) const override;

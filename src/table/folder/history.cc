@@ -8,8 +8,8 @@
 
 #include "core/strings.h"
 #include "table/model/json.h"
+#include "table/model/map_zones.h"
 #include "table/model/state_cache.h"
-#include "table/map_zones.h"
 #include "write/table_folder.h"
 
 namespace cleave {

@@ -18,7 +18,6 @@
 namespace cleave {
 namespace {
 
-
 // Clients cut a script at semicolons and fill in ${...} before they parse it, and within backticks
 // neither has an escape.
 std::string hive_name(const std::string& name) {

@@ -10,7 +10,7 @@
 #include "table/delta/schema.h"
 #include "table/hive/script.h"
 #include "table/log/view.h"
-#include "table/map_zones.h"
+#include "table/model/map_zones.h"
 
 namespace cleave {
 namespace {

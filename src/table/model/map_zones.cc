@@ -1,4 +1,4 @@
-#include "table/map_zones.h"
+#include "table/model/map_zones.h"
 
 #include <arrow/type.h>
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "table/state.h"
-#include "table/storage.h"
+#include "io/storage/storage.h"
+#include "table/model/state.h"
 
 namespace cleave {
 
