@@ -58,11 +58,11 @@ class DeltaFormat final : public Encoding {
   void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
     Encoding::plan_load(load, state, entry);
     check_constraints(load, entry);
-    const IndexedColumns indexed(entry.metadata);
     for (const DataFile& file : load.files) {
       const StagedFile& staged = load.sink.files()[file.number];
       entry.adds.at(file.path)["stats"] = statistics_json(
-          staged.is_uploaded ? staged.statistics : statistics_of(load.sink.path_of(file)), indexed);
+          staged.is_uploaded ? staged.statistics : statistics_of(load.sink.path_of(file)),
+          entry.metadata);
     }
   }
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "table/delta/indexed_columns.h"
 #include "table/delta/schema.h"
 #include "table/delta/snapshot.h"
+#include "table/delta/statistics.h"
 #include "table/delta/values.h"
 #include "write/table_folder.h"
 

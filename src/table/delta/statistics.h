@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "table/delta/indexed_columns.h"
+#include "core/json.h"
 
 namespace cleave::delta {
 
@@ -11,7 +11,12 @@ namespace cleave::delta {
 /// packed, since a task on a cluster may have to send them to the driver.
 std::string statistics_of(const std::string& path);
 
-/// The `stats` of an `add` action, from what `statistics_of` gave.
-std::string statistics_json(std::string_view packed, const IndexedColumns& indexed);
+/// The `stats` of an `add` action, from what `statistics_of` gave. It has only the columns that
+/// the table's `metadata` asks for.
+std::string statistics_json(std::string_view packed, const Json& metadata);
+
+/// After a change of columns, takes those out of `delta.dataSkippingStatsColumns` that can no
+/// longer have statistics. Spark refuses to alter a table while the property names one.
+void drop_lost_indexed_columns(Json& metadata);
 
 }  // namespace cleave::delta

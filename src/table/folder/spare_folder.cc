@@ -12,7 +12,7 @@
 namespace cleave {
 namespace {
 
-bool is_hidden(std::string_view path) {
+bool is_hidden_from_readers(std::string_view path) {
   return std::ranges::any_of(split(path, "/"), [](std::string_view name) {
     return (name.starts_with('_') || name.starts_with('.')) &&
            name.find('=') == std::string_view::npos;
@@ -43,7 +43,7 @@ Differences compare(const Tree& folder, const TableState& state) {
   const auto wanted = std::views::keys(state.files);
   std::ranges::set_difference(listed, wanted, std::back_inserter(differences.foreign));
   std::ranges::set_difference(wanted, listed, std::back_inserter(differences.missing));
-  std::erase_if(differences.foreign, is_hidden);
+  std::erase_if(differences.foreign, is_hidden_from_readers);
   return differences;
 }
 
@@ -62,7 +62,7 @@ std::vector<std::string> SpareFolder::prepare(const TableState& next, const Tree
   std::set<std::string, std::less<>> folders;
   for (const auto& [file, data] : next.files) wanted.push_back(&file);
   for (const auto& [file, inode] : present.files) {
-    if (!next.files.contains(file) && is_hidden(file)) wanted.push_back(&file);
+    if (!next.files.contains(file) && is_hidden_from_readers(file)) wanted.push_back(&file);
   }
   for (const std::string* file : wanted) add_parents(*file, folders);
 
@@ -71,7 +71,8 @@ std::vector<std::string> SpareFolder::prepare(const TableState& next, const Tree
   std::set<std::string> changed = {""};
   std::erase_if(spare.files, [&](const auto& entry) {
     const auto& [file, inode] = entry;
-    if (holds_inode(present, file, inode) && (next.files.contains(file) || is_hidden(file))) {
+    if (holds_inode(present, file, inode) &&
+        (next.files.contains(file) || is_hidden_from_readers(file))) {
       return false;
     }
     discard(file, inode, present);
@@ -137,8 +138,8 @@ void SpareFolder::set_aside(const std::string& folder, const std::string& file) 
 void SpareFolder::discard(const std::string& file, std::uint64_t inode, const Tree& present) {
   const std::string path = path_ + '/' + file;
   std::error_code ignored;
-  const bool is_marker =
-      is_hidden(file) && (present.files.contains(file) || std::filesystem::is_empty(path, ignored));
+  const bool is_marker = is_hidden_from_readers(file) &&
+                         (present.files.contains(file) || std::filesystem::is_empty(path, ignored));
   if (!has_data_file_name(file) && !holds_inode(present, file, inode) && !is_marker) {
     set_aside(path_, file);
   }

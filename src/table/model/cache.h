@@ -10,27 +10,27 @@
 /// reads them whole.
 namespace cleave {
 
-/// Adds a checksum, and `layout`, which must change whenever the members that are packed do.
-std::string add_cache_trailer(std::string_view layout, std::string bytes);
-
-/// Nothing if `stored` is damaged or of another layout.
-std::optional<std::string_view> strip_cache_trailer(std::string_view layout,
-                                                    std::string_view stored);
+/// What follows the packed `bytes`: their checksum, and `layout`, which must change whenever the
+/// members that are packed do.
+std::string cache_trailer(std::string_view layout, std::string_view bytes);
 
 template <typename Value>
 std::string pack_cache(std::string_view layout, Value value) {
   Archive<true> archive;
   archive(value);
-  return add_cache_trailer(layout, std::move(archive.packed));
+  archive.packed += cache_trailer(layout, archive.packed);
+  return std::move(archive.packed);
 }
 
+/// Nothing if `stored` is missing, damaged or of another layout.
 template <typename Value>
 std::optional<Value> unpack_cache(std::string_view layout,
                                   const std::optional<std::string>& stored) {
-  const std::optional<std::string_view> bytes =
-      stored ? strip_cache_trailer(layout, *stored) : std::nullopt;
-  if (!bytes) return std::nullopt;
-  Archive<false> archive{.rest = *bytes};
+  const std::size_t trailer_size = cache_trailer(layout, "").size();
+  if (!stored || stored->size() < trailer_size) return std::nullopt;
+  Archive<false> archive{.rest =
+                             std::string_view(*stored).substr(0, stored->size() - trailer_size)};
+  if (!stored->ends_with(cache_trailer(layout, archive.rest))) return std::nullopt;
   Value value;
   archive(value);
   return value;

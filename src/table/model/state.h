@@ -52,14 +52,14 @@ struct TableShape {
 struct DataFile {
   std::string path;  ///< Below the table's folder: `dt=2024-03-01/part-000007-….parquet`.
   std::uint64_t size = 0;
-  std::string checksum;      ///< Empty for a file that another writer put in a Delta table.
+  std::string checksum;      ///< Empty for a file that another writer has added.
   std::uint64_t run = 0;     ///< The run that wrote it.
   std::uint64_t number = 0;  ///< Its place among that run's files.
   std::string input;         ///< The name of the one input that its rows came from, if it is known.
   PartitionValues partition;          ///< Only in a table with a commit log.
   bool is_empty = false;              ///< It has no rows, and only tells readers the columns.
   std::optional<std::uint64_t> rows;  ///< Unknown for a file of release 0.1.0 or another writer.
-  bool was_rewritten = false;         ///< Another writer has taken it out of a Delta table.
+  bool was_rewritten = false;         ///< Another writer has taken it out of the table.
 };
 
 /// Gives the path at which a storage has a data file.
@@ -110,7 +110,7 @@ struct TableState {
   std::vector<LoadedInput> inputs;
   /// For each loaded part whose rows a correction has replaced, its input's name, by its hash.
   std::map<std::string, std::string, std::less<>> corrected;
-  /// It is a Delta table without rows, and another writer has chosen its columns.
+  /// The table has no rows, and another writer has chosen its columns.
   bool has_foreign_shape = false;
 
   [[nodiscard]] bool has_rows() const;
