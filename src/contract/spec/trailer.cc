@@ -11,7 +11,7 @@
 #include "contract/rows/row_plan.h"
 #include "contract/rows/row_stats.h"
 #include "core/strings.h"
-#include "read/dialects.h"
+#include "formats/format.h"
 #include "read/spellings.h"
 #include "sql/provenance.h"
 #include "types/types.h"

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/dialect.h"
+#include "core/summary.h"
+
+namespace cleave {
+
+class Format;
+
+/// What some text shows of whether a backslash inside quotes is an escape, as Spark writes it.
+enum class EscapeSign : std::uint8_t {
+  kMoot,      ///< An option says, or the dialect leaves no room for it.
+  kNone,      ///< Both readings give the same values.
+  kDoubtful,  ///< They give different values, and both are possible.
+  kUnlikely,  ///< The writer's habits are not Spark's, so only a proof counts.
+  kFor,
+  kAgainst,
+};
+
+constexpr bool is_open(EscapeSign sign) {
+  return sign == EscapeSign::kNone || sign == EscapeSign::kDoubtful ||
+         sign == EscapeSign::kUnlikely;
+}
+
+/// The order of day and month in a column whose dates the format itself reads.
+struct DateOrder {
+  std::string_view column;
+  bool is_day_first = false;
+};
+
+/// Where one file's records lie and how they are spelled.
+struct Layout {
+  Dialect dialect;
+  /// Distinct and not empty, one for each column. There are none if the file is empty. Without a
+  /// header they are `column_N`.
+  std::vector<std::string> names;
+  bool has_header = false;
+  /// The text of each header row, without its record end. A later record that equals one is a
+  /// repeated header.
+  std::vector<std::string> header_records;
+  /// Records may end with one more delimiter, with nothing after it.
+  bool trailing_delimiter = false;
+  std::uint64_t data_start = 0;  ///< The offset in the text of the first line after the header.
+  Counts skipped;                ///< The lines before `data_start`, other than the header.
+  std::vector<std::string> assumptions;  ///< What was guessed, not given: see `Summary`.
+  std::vector<std::string> notes;
+  std::shared_ptr<const Format> format;  ///< Set by whoever asked it for the layout.
+  std::any state;       ///< What else the format knows of the input, in a type of its own.
+  bool is_log = false;  ///< Its first columns are `kLogColumns`.
+  std::optional<DateOrder> date_order;
+  EscapeSign escape_sign = EscapeSign::kMoot;  ///< While it is open, the dialect has no escape.
+  bool keeps_null_rows = false;  ///< It seems to be Spark's, so a record of delimiters is a row.
+  /// Spark was found to have written null as an empty field, so `\N` is text.
+  bool has_spark_nulls = false;
+};
+
+}  // namespace cleave

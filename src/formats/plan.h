@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "column/evidence.h"
+#include "formats/format.h"
+#include "formats/job.h"
+
+namespace cleave {
+
+inline constexpr std::uint64_t kUnknownEnd = UINT64_MAX;
+
+/// Among this many inputs or more, small ones may share the layout of the first.
+inline constexpr std::size_t kManyFiles = 64;
+
+/// What files with the same header share.
+struct Shape {
+  Layout layout;
+  std::unique_ptr<FrontEnd> front_end;  ///< Null for an empty file.
+  std::vector<std::size_t> places;      ///< For each field, its column among `Plan::all_names`.
+  /// For each column of the result, its field, if these files have it.
+  std::vector<std::optional<std::size_t>> fields;
+  std::size_t group = 0;  ///< Its place in `Plan::groups`.
+
+  [[nodiscard]] const Format& format() const { return *layout.format; }
+  [[nodiscard]] bool is_empty() const { return layout.names.empty() && !format().has_keys; }
+};
+
+/// The inputs of one dialect. They settle their decimal marks and date orders together, and apart
+/// from all others.
+struct DialectGroup {
+  std::string name;        ///< See `dialect_name`.
+  std::string delimiters;  ///< Those that were found, which hint at the decimal mark.
+  std::string first_file;
+};
+
+/// One input, and the stretch of its text that holds the records to read.
+struct Source {
+  Input* input = nullptr;
+  std::shared_ptr<Shape> shape;
+  std::uint64_t begin = 0;
+  std::uint64_t end = kUnknownEnd;
+  std::uint64_t first_line = 1;  ///< The line at `begin`.
+  bool is_seekable = false;
+  Counts skipped;  ///< Outside that stretch.
+  /// The start of a record, from which on the records are another split's. Those before it may
+  /// still look ahead as far as `end`.
+  std::uint64_t stop = kUnknownEnd;
+  std::shared_ptr<SkippedFooter> footer;  ///< Only if the job has extents.
+
+  [[nodiscard]] std::uint64_t until() const { return std::min(end, stop); }
+};
+
+/// How a column's text is prepared. Its name and declared type are in its `ColumnPrior`.
+struct ColumnPlan {
+  std::vector<std::string> nulls;
+  std::shared_ptr<const Cleaner> cleaner;
+  bool nullable = true;
+};
+
+/// All that is settled before any record is read.
+struct Plan {
+  const ReadJob& job;
+  Formats formats;
+  std::vector<ColumnRules> rules;  ///< The declared columns, from a contract or `--schema`.
+  std::shared_ptr<const ValueSettings> settings;  ///< As the options give them.
+  std::vector<Source> sources;
+  std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
+  std::vector<DialectGroup> groups;    ///< At least one.
+  Spellings spellings;       ///< The job's, and what the starts of the inputs add to them.
+  bool is_of_split = false;  ///< It reads only some stretches of its inputs.
+  std::vector<ColumnPrior> priors;
+  std::vector<ColumnPlan> columns;
+  /// The keys that the records have, as far as they are known. Null if no format has keys.
+  std::shared_ptr<const Outline> outline;
+  bool has_made_up_names = false;
+  std::vector<std::string> assumptions;
+  std::vector<std::string> notes;
+  double parallel_seconds = 0;  ///< How long planning ran on all threads.
+
+  [[nodiscard]] std::size_t number_of(const Source& source) const {
+    return &source - sources.data();
+  }
+
+  [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const {
+    const Format& format = source.shape ? source.shape->format() : *formats.back();
+    return source.input->open({job.options.in.encoding, format.is_binary, may_reopen, job.control});
+  }
+};
+
+}  // namespace cleave

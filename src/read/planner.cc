@@ -1,0 +1,400 @@
+#include "read/planner.h"
+
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "formats/list.h"
+#include "formats/name_index.h"
+#include "read/chunk_reader.h"
+#include "read/spellings.h"
+#include "types/types.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::size_t kMostRemarks = 12;
+constexpr std::size_t kMostHeads = 12;
+constexpr std::uint64_t kFirstHeadBytes = 4 << 10;
+constexpr std::uint64_t kHeadBytes = 512 << 10;
+
+void add_remark(std::vector<std::string>& remarks, const std::string& remark) {
+  if (remarks.size() < kMostRemarks && std::ranges::count(remarks, remark) == 0) {
+    remarks.push_back(remark);
+  }
+}
+
+std::vector<ColumnRules> declared_rules(const ReadJob& job) {
+  if (!job.columns.empty()) return job.columns;
+  std::vector<ColumnRules> rules;
+  std::unordered_set<std::string> names;
+  for (DeclaredColumn& column : parse_schema(job.options.schema)) {
+    if (!names.insert(column.name).second) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("--schema names '{}' twice", visible(column.name)));
+    }
+    rules.push_back({std::move(column.name), std::move(column.type)});
+  }
+  return rules;
+}
+
+/// Names the fields of a file without a header from the schema, unless that uses `column_N`.
+/// Returns whether it did.
+bool name_by_position(Layout& layout, const std::vector<ColumnRules>& rules,
+                      const Options& options) {
+  const NameIndex made_up(layout.names);
+  const auto is_made_up = [&](const ColumnRules& rule) {
+    return made_up.find(rule.name).has_value();
+  };
+  if (layout.has_header || layout.names.empty() || !layout.names[0].starts_with("column_") ||
+      std::ranges::all_of(rules, is_made_up)) {
+    return false;
+  }
+  // Where records have surplus fields, only the schema tells how many columns there are.
+  if (rules.size() > layout.names.size() || !options.absorb.empty()) {
+    layout.names.resize(rules.size());
+  }
+  for (std::size_t at = 0; at < rules.size(); ++at) layout.names[at] = rules[at].name;
+  return true;
+}
+
+/// Fills `plan.groups`, in the order of the inputs, and sets each shape's `group`.
+void group_by_dialect(Plan& plan) {
+  const Shape* previous = nullptr;
+  for (const Source& source : plan.sources) {
+    Shape& shape = *source.shape;
+    if (std::exchange(previous, &shape) == &shape || shape.is_empty()) continue;
+    const std::string name = dialect_name(shape.layout, plan.job.options);
+    shape.group = std::ranges::find(plan.groups, name, &DialectGroup::name) - plan.groups.begin();
+    if (shape.group == plan.groups.size()) {
+      plan.groups.push_back({.name = name, .first_file = source.input->name()});
+    }
+    std::string& delimiters = plan.groups[shape.group].delimiters;
+    const std::string& delimiter = shape.layout.dialect.delimiter;
+    if (delimiters.find(delimiter) == std::string::npos) delimiters += delimiter;
+  }
+  if (plan.groups.empty()) plan.groups.emplace_back();
+}
+
+class Planner {
+ public:
+  explicit Planner(Plan& plan) : plan_(plan), options_(plan.job.options), rules_(plan.rules) {}
+
+  void match_shapes() {
+    std::unordered_set<const Shape*> seen;
+    std::vector<const Source*> first_users;
+    for (const Source& source : plan_.sources) {
+      Layout& layout = source.shape->layout;
+      const bool is_first_user = seen.insert(source.shape.get()).second;
+      if (is_first_user) layout.format->name_fields(plan_, source);
+      if (is_first_user && !layout.names.empty()) {
+        const bool is_named = name_by_position(layout, rules_, options_);
+        if (first_users.empty()) {
+          plan_.has_made_up_names =
+              !layout.has_header && !is_named && layout.names[0] == "column_1";
+        }
+        first_users.push_back(&source);
+      }
+      if (!plan_.job.inspect) continue;
+      plan_.job.inspect(*source.input, layout.format->layout_to_inspect(plan_, source));
+    }
+    for (const Source* source : first_users) match_names(*source, *first_users[0]);
+    if (first_users.empty()) {
+      for (const ColumnRules& rule : rules_) all_.add(rule.name);
+      for (const DeclaredColumn& column : plan_.job.expected) {
+        if (!all_.find(column.name)) all_.add(column.name);
+      }
+    }
+    plan_.all_names = all_.names();
+  }
+
+  void open_shapes() {
+    all_ = NameIndex(plan_.all_names);
+    describe_columns();
+    const std::vector<std::size_t> chosen = choose_columns();
+    for (const Source& source : plan_.sources) {
+      const Shape& shape = *source.shape;
+      if (!shape.front_end && (!shape.places.empty() || shape.format().has_keys))
+        open_shape(source, chosen);
+    }
+  }
+
+ private:
+  /// Adds the columns of `source` to those of the files before it.
+  void match_names(const Source& source, const Source& first) {
+    Shape& shape = *source.shape;
+    const std::size_t known = all_.names().size();
+    std::vector<bool> is_taken(known);
+    for (const std::string& name : shape.layout.names) {
+      const std::optional<std::size_t> column = all_.find(name);
+      const bool is_new = !column || *column >= known || is_taken[*column];
+      shape.places.push_back(is_new ? all_.add(name) : *column);
+      if (!is_new) is_taken[*column] = true;
+    }
+    const bool is_unnamed = !shape.layout.has_header || !first.shape->layout.has_header;
+    const auto shared = static_cast<std::size_t>(std::ranges::count(is_taken, true));
+    const bool differs = shared < known || shared < shape.places.size();
+    if (known > 0 && (shared == 0 || (is_unnamed && differs && !options_.pad))) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("the columns of {} cannot be matched by name with those of {}. If "
+                              "the files have no header, use --header-rows 0; if they hold "
+                              "different tables, read them apart.",
+                              visible(source.input->name()), visible(first.input->name())),
+                  {source.input->name()});
+    }
+    for (const std::string& said : shape.layout.assumptions) add_remark(plan_.assumptions, said);
+    for (const std::string& said : shape.layout.notes) add_remark(plan_.notes, said);
+  }
+
+  void describe_columns() {
+    // `--null price=-1` is for one column, if there is one of that name.
+    std::vector<std::string> shared_nulls;
+    columns_.resize(all_.names().size());
+    for (const std::string& marker : options_.in.nulls) {
+      const std::size_t cut = marker.find('=');
+      const auto column =
+          cut == std::string::npos ? std::nullopt : all_.find(marker.substr(0, cut));
+      column ? columns_[*column].nulls.push_back(marker.substr(cut + 1))
+             : shared_nulls.push_back(marker);
+      if (!column && cut != std::string::npos) {
+        add_remark(plan_.notes,
+                   fmt::format("--null '{}' names no column, so all of it is the marker",
+                               visible(marker)));
+      }
+    }
+    if (options_.in.is_database() || (shared_nulls.empty() && !plan_.formats.back()->is_binary &&
+                                      !plan_.outline && options_.in.preset != "spark")) {
+      shared_nulls.emplace_back("\\N");
+    }
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+      priors_.push_back(
+          {all_.names()[at], options_.all_text ? arrow::utf8() : nullptr, plan_.settings});
+      columns_[at].nulls.insert(columns_[at].nulls.end(), shared_nulls.begin(), shared_nulls.end());
+    }
+    for (const ColumnRules& rule : rules_) apply(rule, all_.require(rule.name, "the schema"));
+    for (const DeclaredColumn& column : plan_.job.expected) {
+      if (const auto at = all_.find(column.name)) priors_[*at].expected = column.type;
+    }
+    for (const auto& format : plan_.formats) format->describe_columns(plan_, priors_);
+    const bool has_text = std::ranges::any_of(
+        plan_.sources, [](const Source& source) { return !source.shape->places.empty(); });
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+      if (options_.trim || columns_[at].cleaner || !columns_[at].nulls.empty())
+        priors_[at].example = "";
+      const auto& declared = priors_[at].declared;
+      if (declared && priors_[at].parts.empty() && has_text) refuse_unless_flat(*declared);
+    }
+  }
+
+  void apply(const ColumnRules& rule, std::size_t at) {
+    priors_[at].name = rule.name;
+    if (rule.type) priors_[at].declared = rule.type;
+    if (!rule.format.empty()) {
+      auto settings = std::make_shared<ValueSettings>(*plan_.settings);
+      settings->date_format = settings->timestamp_format =
+          std::make_shared<TimeFormat>(rule.format);
+      priors_[at].settings = std::move(settings);
+    }
+    if (!rule.timezone.empty()) {
+      auto settings = std::make_shared<ValueSettings>(*priors_[at].settings);
+      settings->zone = std::make_shared<TimeZone>(rule.timezone);
+      priors_[at].settings = std::move(settings);
+    }
+    columns_[at].nulls.insert(columns_[at].nulls.end(), rule.nulls.begin(), rule.nulls.end());
+    columns_[at].cleaner = rule.cleaner;
+    columns_[at].nullable = rule.nullable;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> all_in_expected_order() const {
+    std::vector<std::size_t> order;
+    std::vector<bool> is_placed(columns_.size());
+    const auto place = [&](std::size_t at) {
+      if (!is_placed[at]) order.push_back(at);
+      is_placed[at] = true;
+    };
+    for (const DeclaredColumn& column : plan_.job.expected) {
+      if (const auto at = all_.find(column.name)) place(*at);
+    }
+    for (std::size_t at = 0; at < columns_.size(); ++at) place(at);
+    return order;
+  }
+
+  std::vector<std::size_t> choose_columns() {
+    std::vector<std::size_t> chosen;
+    for (const std::string& name : options_.columns) {
+      if (all_.names().empty()) break;
+      chosen.push_back(
+          all_.require(name, name == options_.templates ? "--templates" : "--columns"));
+      if (std::ranges::count(chosen, chosen.back()) > 1) {
+        throw Error(ErrorKind::kUsage, fmt::format("--columns names '{}' twice", visible(name)));
+      }
+    }
+    if (options_.columns.empty()) chosen = all_in_expected_order();
+    for (const std::size_t at : chosen) {
+      plan_.priors.push_back(priors_[at]);
+      plan_.columns.push_back(columns_[at]);
+    }
+    return chosen;
+  }
+
+  [[nodiscard]] std::optional<FieldTest> declared_test(std::size_t column) const {
+    const ColumnPrior& prior = priors_[column];
+    // `--all-text` says how to load a column, not what it holds.
+    const auto is_this = [&](const ColumnRules& rule) {
+      return rule.type && rule.name == prior.name;
+    };
+    const bool needs_tests = options_.rejoin || options_.absorb == "auto";
+    if (!needs_tests || !prior.declared || std::ranges::none_of(rules_, is_this))
+      return std::nullopt;
+    if (!arrow::is_fixed_width(prior.declared->id())) return FieldTest();
+    return [prior, nulls = columns_[column].nulls](std::string_view text) {
+      return is_null_word(trim(text)) || can_hold(prior, trim(text)) ||
+             std::ranges::count(nulls, text) > 0;
+    };
+  }
+
+  void open_shape(const Source& source, const std::vector<std::size_t>& chosen) {
+    Shape& shape = *source.shape;
+    const std::unique_ptr<Text> text = plan_.open(source);
+    FrontEndSetup setup{shape.layout, options_, *text, source.end};
+    std::vector<std::optional<std::size_t>> field_of_column(columns_.size());
+    for (std::size_t field = 0; field < shape.places.size(); ++field) {
+      const std::size_t column = shape.places[field];
+      field_of_column[column] = field;
+      setup.declared_tests.push_back(declared_test(column));
+    }
+    if (shape.format().has_keys) {
+      setup.outline = plan_.outline;
+      setup.columns.resize(shape.places.size());
+      for (const std::size_t column : chosen) {
+        if (const auto field = field_of_column[column]) setup.columns[*field] = priors_[column];
+      }
+    }
+    shape.front_end = shape.format().open(setup);
+    for (const std::size_t column : chosen) {
+      shape.fields.push_back(field_of_column[column]);
+      // Logs are expected to differ in what they hold.
+      if (field_of_column[column] || shape.layout.is_log) continue;
+      add_remark(plan_.notes,
+                 fmt::format("{} has no column '{}', which is null in its rows",
+                             visible(source.input->name()), visible(priors_[column].name)));
+    }
+  }
+
+  Plan& plan_;
+  const Options& options_;
+  const std::vector<ColumnRules>& rules_;
+
+  // Every column of the inputs, before `--columns` chooses.
+  NameIndex all_;
+  std::vector<ColumnPrior> priors_;
+  std::vector<ColumnPlan> columns_;
+};
+
+void forget_columns(Plan& plan) {
+  plan.priors.clear();
+  plan.columns.clear();
+  plan.assumptions.clear();
+  plan.notes.clear();
+}
+
+/// Adds the keys in the first `size` bytes of `sources` to the plan. Returns whether any were new.
+bool read_heads(Plan& plan, std::span<const std::size_t> sources, std::uint64_t size) {
+  const Typing typing(plan);
+  const Witnesses none;
+  const PassSetup setup{.plan = plan, .typing = typing, .witnesses = none, .is_sample = true};
+  Outline outline = *plan.outline;
+  bool grew = false;
+  for (const std::size_t number : sources) {
+    const Source& source = plan.sources[number];
+    Chunk chunk{{{number, source.begin, source.begin + size, nullptr, source.begin}},
+                plan.job.options.limit.value_or(UINT64_MAX)};
+    chunk.only_outlines = true;
+    ChunkReader(setup).read(chunk);
+    grew |= outline.merge(chunk.news);
+  }
+  if (grew) plan_with_outline(plan, std::move(outline));
+  return grew;
+}
+
+/// Learns the keys of the first records of a few sources, so that one pass is usually enough.
+void outline_heads(Plan& plan) {
+  std::vector<std::size_t> sources;
+  for (std::size_t at = 0; at < plan.sources.size(); ++at) {
+    const Source& source = plan.sources[at];
+    if (source.begin == source.end) continue;
+    if (source.shape->format().has_keys) sources.push_back(at);
+    if (plan.job.options.limit) break;
+  }
+  if (sources.empty()) return;
+  const std::size_t count = std::min(sources.size(), kMostHeads);
+  for (std::size_t at = 0; at < count; ++at) sources[at] = sources[at * sources.size() / count];
+  sources.resize(count);
+  // Records with nothing new are walked much faster, so the first look is short.
+  read_heads(plan, {sources.data(), 1}, kFirstHeadBytes);
+  while (read_heads(plan, sources, kHeadBytes / count) &&
+         plan.sources[sources[0]].shape->layout.is_log) {
+  }
+}
+
+void plan_columns(Plan& plan) {
+  settle_layout_orders(plan);
+  group_by_dialect(plan);
+  for (const auto& format : plan.formats) format->unite_layouts(plan);
+  Planner(plan).match_shapes();
+  open_shapes(plan);
+  outline_heads(plan);
+}
+
+}  // namespace
+
+void open_shapes(Plan& plan) { Planner(plan).open_shapes(); }
+
+Plan start_plan(const ReadJob& job) {
+  Plan plan{.job = job, .formats = formats_for(job.options), .rules = declared_rules(job)};
+  plan.settings = std::make_shared<const ValueSettings>(ValueSettings::from(job.options));
+  return plan;
+}
+
+Plan make_plan(const ReadJob& job) {
+  Plan plan = start_plan(job);
+  plan.spellings = job.spellings.value_or(Spellings());
+  find_sources(plan);
+  for (const auto& format : plan.formats) format->review_layouts(plan, [&] { find_sources(plan); });
+  plan_columns(plan);
+  return plan;
+}
+
+bool expects_question(const Plan& plan) {
+  return std::ranges::any_of(plan.formats,
+                             [&](const auto& format) { return format->expects_question(plan); });
+}
+
+void plan_with_answers(Plan& plan) {
+  for (const auto& format : plan.formats) format->answer_questions(plan);
+  find_sources(plan);
+  forget_columns(plan);
+  plan.groups.clear();
+  plan.outline.reset();
+  plan_columns(plan);
+}
+
+void plan_with_outline(Plan& plan, Outline outline) {
+  refuse_too_many_keys(outline);
+  plan.outline = std::make_shared<const Outline>(std::move(outline));
+  for (const Source& source : plan.sources) {
+    source.shape->front_end.reset();
+    source.shape->places.clear();
+    source.shape->fields.clear();
+  }
+  forget_columns(plan);
+  Planner(plan).match_shapes();
+  open_shapes(plan);
+}
+
+}  // namespace cleave
