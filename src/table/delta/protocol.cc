@@ -121,7 +121,7 @@ Json protocol_for(const Json& metadata, const Json& present) {
   if (!used_by(metadata).contains(kLocalTimestamps) || readers.contains(kLocalTimestamps)) {
     return present.empty() ? Json{{"minReaderVersion", 1}, {"minWriterVersion", 2}} : present;
   }
-  // What the old version numbers implied must now be listed.
+  // Writer version 7 implies no features, so those that the old version implied are listed.
   Features writers = listed_in(present, "writerFeatures");
   const int writer = present.value("minWriterVersion", 0);
   for (const LegacyFeature& feature : kLegacyFeatures) {

@@ -213,7 +213,8 @@ Snapshot replay_log(Storage& storage, const std::string& log_folder) {
       return snapshot;
     }
     if (replay.saw_named_checkpoint()) refuse_features({"v2Checkpoint"}, storage.root());
-    // Another writer may be deleting old commits after a checkpoint, so only a repeat is final.
+    // Another writer may be deleting old commits after a checkpoint, so give up only if the
+    // same file fails twice.
     if (failure == last) throw unreadable_file(storage.root(), failure->path, failure->why);
     last = failure;
   }

@@ -84,7 +84,7 @@ class IndexedColumns {
     if (!named_) return place < count_;
     ColumnPath names(path.size());
     std::ranges::transform(path, names.begin(), caseless);
-    // To name a struct is to name all its fields.
+    // Naming a struct includes all its fields.
     return std::ranges::any_of(*named_, [&](const ColumnPath& named) {
       return std::ranges::mismatch(named, names).in1 == named.end();
     });
@@ -182,7 +182,7 @@ std::string statistics_of(const std::string& path) {
                              statistics_within(*footer->schema()->group_node(), *footer)});
 }
 
-// Put together as text, since a decimal is a JSON number of up to 38 digits.
+// The JSON is built as text, since a decimal bound has up to 38 digits, which `Json` would round.
 std::string statistics_json(std::string_view packed, const Json& metadata) {
   const IndexedColumns indexed(metadata);
   const auto file = unpack<FileStatistics>(packed);

@@ -136,7 +136,7 @@ class BoundSpeller {
     if (type_.is_decimal()) return decimal_text(value, column_.type_scale());
     if (type_.is_date()) return quoted(date_text(std::chrono::sys_days(std::chrono::days(value))));
     if (!type_.is_timestamp()) return fmt::to_string(value);
-    // Bounds have milliseconds. Not every reader allows for an upper one that was rounded down.
+    // Bounds have only milliseconds. An upper one is rounded up, or some readers would skip rows.
     const Micros time{Micros::duration(value)};
     using Millis = std::chrono::milliseconds;
     return quoted(time_text(

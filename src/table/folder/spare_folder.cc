@@ -133,8 +133,8 @@ void SpareFolder::set_aside(const std::string& folder, const std::string& file) 
       "cleave did not write '{}' as it was in the table; it is now at '{}'", file, kept));
 }
 
-// Somebody may have put a file into the table between the last look at it and the swap. A hidden
-// one that the table has under the same name, or that is empty, is a marker such as _SUCCESS.
+// Somebody may have put a file into the table just before the swap, so an unknown file is set
+// aside. A hidden one that is empty, or that the table also has, is only a marker such as _SUCCESS.
 void SpareFolder::discard(const std::string& file, std::uint64_t inode, const Tree& present) {
   const std::string path = path_ + '/' + file;
   std::error_code ignored;

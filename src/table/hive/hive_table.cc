@@ -53,9 +53,8 @@ bool is_partition(const TableShape& shape, const TableColumn& column) {
   return std::ranges::count(shape.partition_by, column.name) > 0;
 }
 
-// As a Hive table, Parquet's zoneless timestamps would be shifted by the reader's offset from UTC.
-// Hive also refuses `,` and `:` in a column's name, and any punctuation in that of a struct's
-// field.
+// In a Hive table, Parquet's zoneless timestamps would be shifted by the reader's offset from UTC.
+// Hive also refuses `,` and `:` in a column's name, and any punctuation in a struct's field names.
 bool needs_spark_table(const HiveTable& table) {
   const TableShape& shape = table.shape;
   const bool may_be_shifted = shape.format == "parquet" && !table.is_for_old_readers;
@@ -212,14 +211,13 @@ void add_updates(const HiveTable& table, const Statements& repairs, Statements& 
   all.push_back(fmt::format("ANALYZE TABLE {} COMPUTE STATISTICS", name));
 }
 
-// In Spark, a backslash continues a comment on the next line. So Spark sees neither the `/*` nor
-// the
-// `*/` that hide the statement from Hive.
+// In Spark, a backslash continues a comment on the next line. So Spark skips the markers of the
+// block comment that hides the statement from Hive.
 std::string for_spark_only(std::string_view statement) {
   return fmt::format("/* Hive skips this. */ -- \\\n/*\n{} -- \\\n*/ SELECT 1\n", statement);
 }
 
-// SQL has no `if`, so these statements fail, and so end the script, at a table that is not ours.
+// SQL has no `if`, so to stop the script at somebody else's table, these statements fail there.
 // Hive and Spark 3 fail to unset a property that is missing. Spark 4 does not, and cannot read a
 // property in a query, so there we go by the columns and by the file that a row comes from.
 void add_guards(const HiveTable& table, const std::string& mark, Statements& all) {

@@ -6,7 +6,7 @@
 
 #include "core/archive.h"
 
-/// The files of a table that only save time, and so may be lost. They are binary, since every run
+/// A table's caches only save time, and so may be lost. They are binary, since every run
 /// reads them whole.
 namespace cleave {
 

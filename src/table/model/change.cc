@@ -154,7 +154,8 @@ void apply_load(const Change& change, std::uint64_t run, TableState& state) {
         grown != nullptr ? state.inputs[grown - state.inputs.data()] : state.inputs.emplace_back();
     if (grown == nullptr) entry.renamed = input.begin > 0;
     const std::uint64_t before = entry.parts.empty() ? 0 : entry.parts.back().records;
-    // A topic is loaded thousands of times. Only the last is needed, and those that logged records.
+    // A topic is loaded thousands of times, so its entry keeps only the last load, and the runs
+    // that have rejects or repairs to show.
     if (input.is_partition() && grown != nullptr) {
       entry.parts.clear();
       if (entry.last.records.rejected + entry.last.records.repaired == 0) entry.runs.pop_back();

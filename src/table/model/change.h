@@ -42,11 +42,11 @@ Change plan_load(const TableState& state, const RunRecord& record, TableShape sh
 /// Applies the load that `run` made to `state`, which must be the version that it was built on.
 void apply_load(const Change& change, std::uint64_t run, TableState& state);
 
-/// Unlike a run's record, these keep names that are not UTF-8 exactly.
+/// Unlike a run's record, these preserve the bytes of names that are not UTF-8.
 void to_json(nlohmann::ordered_json& json, const Change& change);
 void from_json(const nlohmann::ordered_json& json, Change& change);
 
-/// Where format 1 stores a shape alone, it wraps it in the JSON of an empty table's state.
+/// `hive.json` and a versioned table's log store a shape as the state of an empty table.
 nlohmann::ordered_json state_with(const TableShape& shape);
 TableShape shape_in_state(const nlohmann::ordered_json& state);
 

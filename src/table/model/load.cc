@@ -128,7 +128,7 @@ void Load::refuse_shrinking(const Change& change, const std::vector<DataFile>& r
     std::uint64_t after = 0;
   };
   std::map<std::string_view, Rows> partitions;  // By folder.
-  // Another writer may have named a partition's folder differently, so values go before folders.
+  // Another writer may have named a partition's folder differently, so files are matched by value.
   std::map<PartitionValues, std::string_view> folders;
   for (const DataFile& file : change.added) {
     const std::string_view folder = folders[file.partition] = partition_folder_of(file.path);

@@ -18,8 +18,7 @@ bool has_zoneless_times_in_map(const arrow::DataType& type) {
 
 }  // namespace
 
-void restore_map_zones(TableState& state, const Storage& storage,
-                       const std::function<std::string(const DataFile&)>& path_of) {
+void restore_map_zones(TableState& state, const Storage& storage, const LocateFile& path_of) {
   const auto is_doubtful = [](const TableColumn& column) {
     return has_zoneless_times_in_map(*column.type);
   };

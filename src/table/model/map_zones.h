@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "io/storage/storage.h"
 #include "table/model/state.h"
 
@@ -10,7 +7,6 @@ namespace cleave {
 
 /// Release 0.1.0 recorded every timestamp within a map as zoneless. If a plain table's shape has
 /// such a one, this corrects it from the table's files, which are in `storage` at `path_of`.
-void restore_map_zones(TableState& state, const Storage& storage,
-                       const std::function<std::string(const DataFile&)>& path_of);
+void restore_map_zones(TableState& state, const Storage& storage, const LocateFile& path_of);
 
 }  // namespace cleave

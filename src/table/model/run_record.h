@@ -51,14 +51,14 @@ inline constexpr std::string_view kTopicPrefix = "kafka:";
 /// How the part of a file that a run read ended.
 enum class Ending : std::uint8_t {
   kUnknown,  ///< Release 0.1.0 did not note it.
-  kWhole,    ///< With a record end.
-  kOpen,     ///< With a record that has no end, and so may yet go on.
+  kWhole,    ///< With a complete record.
+  kOpen,     ///< With an unterminated record, which the file's writer may still extend.
   kWaiting,  ///< Before a last record that was left for a later run.
 };
 
 /// One input, as far as one run read it.
 struct InputRecord {
-  std::string name;        ///< What tells this input from others, from one run to the next.
+  std::string name;        ///< Identifies the input from one run to the next.
   std::string location;    ///< As `_source_file` and the rejects spell it.
   std::uint64_t size = 0;  ///< The bytes that `hash` covers, after decompression.
   std::string hash;        ///< `algorithm:hex`
@@ -70,8 +70,7 @@ struct InputRecord {
   RecordCounts records;
 
   // These are for the ledger, and not part of the record's JSON.
-  std::string marks;  ///< Hashes of prefixes, to recognise a truncated copy; see
-                      ///< contract/feeds/fingerprint.h.
+  std::string marks;  ///< Hashes of its prefixes, by which a feed recognises a truncated copy.
   Ending ending = Ending::kUnknown;
   bool is_apart = false;    ///< Its rows have data files of their own. The table sets this.
   bool is_renamed = false;  ///< What lies before `begin` was loaded as another input.
@@ -182,7 +181,7 @@ struct RunRecord {
   std::string table_then;  ///< In a stored record, the table's folder at the time of the run.
 };
 
-/// Every key is always there, so that SQL sees one shape. Reading ignores unknown keys.
+/// Every key is always written, so that SQL sees one schema. Reading ignores unknown keys.
 void to_json(nlohmann::ordered_json& json, const RunRecord& record);
 void from_json(const nlohmann::ordered_json& json, RunRecord& record);
 

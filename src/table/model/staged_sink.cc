@@ -255,7 +255,7 @@ TableShape stored_shape(const arrow::Schema& schema, const LoadPlan& plan) {
   TableShape shape{.format = plan.options.to.empty() ? "parquet" : plan.options.to,
                    .partition_by = plan.options.partition_by};
   for (int at = 0; at < stored_column_count(schema, plan); ++at) {
-    // By way of its name, a type loses what a table does not record, such as a dictionary.
+    // Printing and parsing the type drops what a table does not record, such as a dictionary.
     const std::string type = type_name(*schema.field(at)->type(), TypeSystem::kStored);
     shape.columns.push_back({schema.field(at)->name(), parse_stored_type(type)});
   }

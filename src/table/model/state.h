@@ -40,7 +40,7 @@ void each_member(auto& visit, TableColumn& column) {
   if (is_unpacked) column.type = parse_stored_type(type);
 }
 
-/// What all files of one version agree on.
+/// The file format, columns and partitioning that all files of one version share.
 struct TableShape {
   std::string format;                ///< parquet, orc or delta; empty at version 0.
   std::vector<TableColumn> columns;  ///< Partition columns included.

@@ -14,7 +14,7 @@ constexpr std::string_view kOpenMarker = "/open";
 
 std::string task_folders() { return fmt::format("{}/tasks", kOwnFolder); }
 
-// Such names sort by time.
+// Starts a task folder's name, so that the names sort by time.
 std::string day_and_hour(std::chrono::system_clock::time_point time) {
   return utc_text(time).substr(0, std::string_view("2024-03-01T08").size());
 }
@@ -24,7 +24,7 @@ std::string day_and_hour(std::chrono::system_clock::time_point time) {
 TaskFolder::TaskFolder(const std::string& table, const std::string& near) {
   const std::string id = random_uuid();
   if (is_remote(table)) {
-    remote_ = remote_storage(table, nullptr);  // It must clear up after a cancelled run too.
+    remote_ = remote_storage(table, nullptr);  // No control: a cancelled run must clear up too.
     path_ =
         fmt::format("{}/{}-{}", task_folders(), day_and_hour(std::chrono::system_clock::now()), id);
     remote_->put(path_ + std::string(kOpenMarker), "");
