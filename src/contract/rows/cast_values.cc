@@ -11,7 +11,7 @@
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "types/types.h"
-#include "write/text/spell.h"
+#include "write/text/value_text.h"
 
 namespace cleave {
 namespace {
@@ -24,10 +24,10 @@ ArrayPointer nulls_for(const arrow::Array& values, const TypePointer& type) {
   return unwrap(arrow::MakeArrayOfNull(type, values.length()));
 }
 
-std::vector<std::string> spelled(const arrow::Array& values, const spelling::Style& style) {
-  spelling::Arena arena;
-  std::vector<spelling::Cell> cells(values.length());
-  spelling::spell({*values.data(), 0, cells}, style, arena);
+std::vector<std::string> spelled(const arrow::Array& values, const text_format::Style& style) {
+  text_format::Arena arena;
+  std::vector<text_format::Cell> cells(values.length());
+  text_format::format_values({*values.data(), 0, cells}, style, arena);
   std::vector<std::string> texts(cells.size());
   for (std::size_t row = 0; row < cells.size(); ++row) {
     if (!cells[row].is_null()) texts[row] = arena.text(cells[row]);
@@ -162,6 +162,8 @@ FittedValues fit_lists(const arrow::ListArray& values, const TypePointer& type,
   const std::shared_ptr<arrow::ArrayData> data = values.data()->Copy();
   data->type = type;
   data->child_data = {items.values->data()};
+  // A map's entries are never null, and Arrow insists that they say so.
+  if (type->id() == arrow::Type::MAP) data->child_data[0]->null_count = 0;
   JsonTexts rest = items.rest.empty() ? JsonTexts() : json_texts(values);
   for (std::int64_t row = 0; row < std::ssize(rest); ++row) {
     const auto first = items.rest.begin() + values.value_offset(row);
@@ -217,7 +219,7 @@ JsonTexts json_texts(const arrow::Array& values) {
     }
     return texts;
   }
-  if (values.type_id() != arrow::Type::STRUCT) return spelled(values, spelling::kJsonStyle);
+  if (values.type_id() != arrow::Type::STRUCT) return spelled(values, text_format::kJsonStyle);
   const arrow::StructArray structs(values.data());
   JsonTexts objects(structs.length());
   for (int at = 0; at < structs.num_fields(); ++at) {

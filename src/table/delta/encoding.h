@@ -17,8 +17,6 @@ class Encoding : public commit_log::Format {
   [[nodiscard]] Json add_action(DataFile& file, const TableShape& shape) const override;
   [[nodiscard]] Json first_metadata(const StagedSink& sink,
                                     const std::string& run_id) const override;
-  void plan_load(commit_log::NewFiles& load, const TableState& state,
-                 commit_log::RunEntry& entry) const override;
   void require_distinct(const TableState& state,
                         const std::set<PartitionValues>& loaded) const override;
   void finish_plan(commit_log::RunEntry& entry) const override;
@@ -27,13 +25,12 @@ class Encoding : public commit_log::Format {
 
  protected:
   [[nodiscard]] virtual std::string schema_string_of(const StagedSink& sink) const = 0;
+  [[nodiscard]] Json with_columns(Json metadata, const StagedSink& sink) const;
 
   /// Whether a folder's `names` include any but that of an empty Delta log.
   static bool has_content(const std::vector<std::string>& names);
 
  private:
-  [[nodiscard]] Json with_columns(Json metadata, const StagedSink& sink) const;
-
   std::string log_folder_;
 };
 

@@ -11,9 +11,8 @@
 
 #include <algorithm>
 #include <charconv>
-
 #include "column/letter_case.h"
-#include "core/archive.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 #include "table/delta/schema.h"
 #include "table/delta/snapshot.h"

@@ -8,9 +8,9 @@
 #include <set>
 #include <utility>
 
+#include "core/arithmetic.h"
 #include "core/arrow_check.h"
 #include "core/pipeline.h"
-#include "core/share.h"
 #include "core/strings.h"
 #include "table/model/table.h"
 

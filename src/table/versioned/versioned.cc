@@ -24,6 +24,9 @@ constexpr const char* kVersionedLog = "_cleave/log";
 /// Has a receipt, a folder named by a run's number, for each run that the catalog was told of.
 constexpr const char* kReceipts = "_cleave/shown";
 
+/// A schema with this key says that its zoneless times in maps really have no zone.
+constexpr const char* kHasMapZones = "has_map_zones";
+
 std::string receipt_name(std::uint64_t run) { return fmt::format("{:08}", run); }
 
 class VersionedFormat final : public delta::Encoding {
@@ -36,6 +39,8 @@ class VersionedFormat final : public delta::Encoding {
 
   void add_files(const commit_log::Snapshot& snapshot, TableState& state) const override {
     Encoding::add_files(snapshot, state);
+    if (state.files.empty() || delta::parsed_schema(snapshot.metadata).contains(kHasMapZones))
+      return;
     const std::pair version(snapshot.table_id(), snapshot.version.value_or(0));
     if (!restored_shapes_.contains(version)) restore_map_zones(state, storage, &DataFile::path);
     state.shape = restored_shapes_.try_emplace(version, state.shape).first->second;
@@ -88,7 +93,7 @@ class VersionedFormat final : public delta::Encoding {
 
   void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
     if (!state.has_rows()) entry.change.clears = true;  // This removes the empty file.
-    Encoding::plan_load(load, state, entry);
+    entry.metadata = with_columns(entry.metadata, load.sink);
   }
 
   // Refuses a change that a catalog cannot show in one step.
@@ -148,7 +153,10 @@ class VersionedFormat final : public delta::Encoding {
   // A shape stands in the place of Delta's schema, so Delta's limits on names and types don't
   // apply.
   [[nodiscard]] std::string schema_string_of(const StagedSink& sink) const override {
-    return dump(state_with(sink.shape()));
+    Json schema = state_with(sink.shape());
+    if (std::ranges::any_of(sink.shape().columns, has_zoneless_times_in_map))
+      schema[kHasMapZones] = true;
+    return dump(schema);
   }
 
   [[nodiscard]] std::uint64_t last_receipt(const View& view) const {

@@ -1,25 +1,21 @@
 #pragma once
 
-#include <arrow/io/type_fwd.h>
-#include <arrow/type_fwd.h>
-#include <parquet/type_fwd.h>
+#include <arrow/io/memory.h>
+#include <parquet/arrow/writer.h>
 
 #include <cstdint>
 #include <memory>
 #include <vector>
 
-#include "write/parquet/chunk.h"
+#include "write/parquet/footer.h"
 
 namespace cleave::columnar::parquet_format {
 
-/// Has Arrow encode the nested and rare columns of a row group. It writes them as a file in memory,
-/// from which the chunks are then taken.
+/// Has Arrow's writer encode the columns that ours cannot. It writes them to a file in memory, from
+/// which the column chunks are then copied.
 class ArrowColumns {
  public:
-  ArrowColumns(std::shared_ptr<arrow::Schema> schema,
-               std::shared_ptr<parquet::WriterProperties> properties,
-               std::shared_ptr<parquet::ArrowWriterProperties> arrow_properties);
-  ~ArrowColumns();
+  ArrowColumns(std::shared_ptr<arrow::Schema> schema, const Footer& footer);
 
   void append(std::int64_t rows, arrow::ArrayDataVector columns);
 
