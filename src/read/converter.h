@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,8 +17,8 @@
 
 namespace cleave {
 
-/// Converts strips to columns, and gathers evidence from the values that surprise it. One per
-/// thread and group of the plan.
+/// Converts strips to columns, and gathers evidence from the values that do not fit their assumed
+/// type. One per thread and group of the plan.
 class Converter {
  public:
   Converter(const Plan& plan, const Typing& typing, std::size_t group);
@@ -27,7 +28,7 @@ class Converter {
 
   /// Appends the rows of the first `size` bytes of `strip`, and adds those that turn out bad to its
   /// flaws. `growth` is by what factor the batch is expected to grow yet.
-  void convert(Strip& strip, std::size_t size, Splitter& splitter, const Shape& shape,
+  void convert(Strip& strip, std::size_t size, Splitter& splitter, const Source& source,
                double growth);
 
   /// In place of `convert`, for a strip that does not fit the plan.
@@ -48,7 +49,7 @@ class Converter {
   [[nodiscard]] bool is_stale() const { return is_stale_; }
 
  private:
-  /// The strip at hand.
+  /// The current strip.
   struct Work {
     Strip& strip;
     Splitter& splitter;
@@ -87,9 +88,14 @@ class Converter {
   void note_use(const Target& target) const;
   bool refuses(const Work& work, const Target& target, std::size_t cell, std::size_t row);
   void handle_misfit(const Work& work, const Target& target, std::size_t cell, std::size_t row);
+  void reject_null(const Work& work, std::size_t row, std::size_t column);
   void reject_nulls(const Work& work, std::size_t column);
   void settle_rows(const Work& work);
   void append_checked(const Work& work);
+  [[nodiscard]] static std::shared_ptr<arrow::Array> stored_values(const Work& work,
+                                                                   std::size_t column);
+  void reject_stored_nulls(const Work& work, std::size_t column);
+  void keep_stored_values(const Work& work, const Input& input);
   [[nodiscard]] std::size_t row_of(std::size_t cell) const {
     return is_bad_.empty() ? cell : good_rows_[cell];
   }
@@ -109,10 +115,11 @@ class Converter {
   std::vector<std::unique_ptr<ColumnBuilder>> builders_;
   std::vector<std::size_t> checked_;  // Columns whose values can make a record bad.
   std::vector<std::size_t> unchecked_;
+  std::map<std::size_t, arrow::ArrayVector> typed_;  // By column, in place of its builder.
   bool keeps_values_ = true;
   std::size_t rows_ = 0;
   std::vector<Evidence> evidence_;
-  std::vector<Evidence> untainted_;  // What it was before the strip at hand.
+  std::vector<Evidence> earlier_evidence_;  // As it was before the current strip.
   bool is_stale_ = false;
 
   Cells cells_;

@@ -211,6 +211,8 @@ Evaluator::Probe Evaluator::probe(Worker& worker, const Expression& expression,
     }
     found.reads = reads_of(names);
     return found;
+  } catch (const spark::UnknownColumn& error) {
+    throw spark::UnknownColumn(fmt::format("{}: {}", expression.origin, error.what()));
   } catch (const Error& fault) {
     if (fault.kind() == ErrorKind::kCancelled) throw;
     // A named rule that DuckDB cannot bind to a column of text has a number for a bound.

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "core/strings.h"
-#include "io/locations.h"
+#include "io/glob.h"
 #include "io/remote/store.h"
 #include "io/url.h"
 

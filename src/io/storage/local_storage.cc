@@ -8,7 +8,7 @@
 #include <set>
 
 #include "core/error.h"
-#include "io/real_path.h"
+#include "io/local/real_path.h"
 #include "io/storage/file_lock.h"
 #include "io/storage/output.h"
 #include "io/storage/storage.h"
