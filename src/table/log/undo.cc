@@ -29,7 +29,8 @@ void undo(const Format& format, const RunEntry& done, FileActions& files, Json& 
     refuse("changed the columns");
   }
   if (changed_columns) {
-    if (!files.empty()) refuse("added rows with its new columns");
+    // Without other writers, remaining files are older than `done`, which then only noted details.
+    if (!files.empty() && format.has_other_writers()) refuse("added rows with its new columns");
     format.restore_columns(done, metadata);
   }
   files.insert(done.removes.begin(), done.removes.end());

@@ -101,7 +101,7 @@ class VersionedFormat final : public delta::Encoding {
     Encoding::finish_plan(entry);
     const bool is_rollback = entry.change.kind == Change::Kind::kRollback;
     // Going back to other columns recreates the catalog's entry in any case.
-    if (is_rollback && entry.metadata != entry.metadata_before) return;
+    if (is_rollback && shape_in(entry.metadata) != shape_in(entry.metadata_before)) return;
     std::set<std::string> partitions;
     for (const auto* files : {&entry.adds, &entry.removes}) {
       for (const auto& [path, add] : *files) partitions.emplace(partition_folder_of(path));
