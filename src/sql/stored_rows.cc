@@ -13,9 +13,7 @@
 #include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/url.h"
-#include "sql/parquet_instants.h"
 #include "sql/quote.h"
-#include "sql/relations.h"
 #include "types/types.h"
 #include "write/partitioned.h"
 
