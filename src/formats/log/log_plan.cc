@@ -18,7 +18,7 @@ bool has_open_dates(const Source& source) {
 }
 
 void describe_log_time(const Plan& plan, ColumnSpec& column) {
-  // Dates that may never tell day from month are left to inference, which can keep them as text.
+  // If day and month cannot be told apart, the type is left to inference, which may keep text.
   if (!column.declared && std::ranges::none_of(plan.sources, has_open_dates)) {
     column.declared = arrow::timestamp(arrow::TimeUnit::MICRO);
   }
