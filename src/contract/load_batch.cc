@@ -16,7 +16,6 @@
 #include "core/strings.h"
 #include "sql/provenance.h"
 #include "sql/spark/translate.h"
-#include "table/folder/transaction.h"
 
 namespace cleave {
 namespace {
@@ -93,7 +92,8 @@ class LoadAttempt {
     job.extents = &extents;
     try {
       read_into(job, sink);
-      state().require_fit(shape_of(sink.plan().output(), contract_.plan), contract_.plan.mode);
+      state().require_fit(publisher_.table().shape_of(sink.plan().output(), contract_.plan),
+                          contract_.plan.mode);
       return "";
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
@@ -158,7 +158,7 @@ class LoadAttempt {
     return
         [this, &storing, &shape = state().shape, find_violation](const sql::Evaluated& evaluated) {
           const arrow::RecordBatch& rows = *evaluated.rows;
-          const bool has_same_columns = shape_of(*rows.schema(), storing) == shape;
+          const bool has_same_columns = stored_shape(*rows.schema(), storing) == shape;
           if (const auto violation = has_same_columns ? find_violation(rows) : std::nullopt) {
             Place place = sql::place_of(rows, violation->row);
             place.column = violation->column;
@@ -194,7 +194,7 @@ class LoadAttempt {
     if (emptiness == NoRecords::kCheckedLoad)
       check_load(contract_, results, publisher_.previous_load(), record_);
     const std::vector<BadFile> bad_files = check_each_file(results);
-    shape_ = shape_of(sink.plan().output(), storing);
+    shape_ = publisher_.table().shape_of(sink.plan().output(), storing);
     require_fit();
     record_.reason = reason_to_refuse(record_, bad_files);
     if (record_.reason.empty()) refuse_to_empty_table();

@@ -90,8 +90,8 @@ RunRecord Publisher::conclude(std::optional<Error> error, const RunWatchers& wat
   // The catalog is updated even with nothing new, so that running again repairs it.
   std::string catalog_error;
   if (load_ && (is_published || record_.succeeded())) {
-    catalog_error =
-        update_catalog(contract_, is_published ? shape_ : state().shape, job_.cluster, record_);
+    catalog_error = update_catalog(contract_, *table_, is_published ? shape_ : state().shape,
+                                   job_.cluster, record_);
   }
   release();
   const bool is_idle = job_.follow && record_.status == RunStatus::kNothingNew;

@@ -11,7 +11,6 @@
 #include "formats/delimited/escapes.h"
 #include "formats/delimited/quotes.h"
 #include "formats/delimited/sniff/sniff.h"
-#include "formats/delimited/sniff/survey.h"
 #include "formats/names.h"
 #include "formats/sample.h"
 
@@ -110,7 +109,7 @@ class DelimitedFormat final : public Format {
 
   std::optional<SniffReport> describe(Input& input, const Options& options,
                                       const Control* control) const override {
-    return sniffing::survey(input, options, control);
+    return survey_delimited(input, options, control);
   }
 
   void pin_layout(const Layout& layout, Options& options) const override {

@@ -1,7 +1,7 @@
 // The part of `LogLineParser` for `key=value`, both in logfmt and within a message.
 #include <algorithm>
 
-#include "column/reading.h"
+#include "column/value_parser.h"
 #include "formats/log/line_parser.h"
 
 namespace cleave {
@@ -18,13 +18,13 @@ void LogLineParser::store_pair(const log_words::Pair& pair, std::size_t column) 
   }
 }
 
-LogLineParser::Line LogLineParser::take_pairs(std::string_view body, bool has_header) {
+LogLineParser::Line LogLineParser::take_pairs(std::string_view body) {
   const std::vector<LogKey>& keys = grammar_.keys;
   std::string& extra = scratch_[extra_column_];
   std::string& time = scratch_[kLogTime];
   extra.clear();
   time.clear();
-  bool is_record = has_header;
+  bool is_record = !grammar_.headers.empty();
   // Keys mostly come in the same order, so the search goes on from the last one.
   for (std::size_t next = 0; !body.empty();) {
     const log_words::Pair pair = log_words::take_pair(body);
@@ -94,8 +94,9 @@ void LogLineParser::scan_pairs(std::string_view text, bool is_context) {
     if (pair.value.empty() || pair.value == "null" || pair.value == "-") continue;
     if (use.column == kLogTrace) {
       // The key `trace` may also introduce a stack trace, or be a switch as in `trace=true`.
-      const bool is_id = pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit) ||
-                         (text[mark] == '=' && !Reading{.declared = true}.to_boolean(pair.value));
+      const bool is_id =
+          pair.key.size() > 5 || std::ranges::any_of(pair.value, is_digit) ||
+          (text[mark] == '=' && !ValueParser{.declared = true}.to_boolean(pair.value));
       if (!is_id) continue;
       best_rank = use.rank;
       cells_[kLogTrace] = pair.value;

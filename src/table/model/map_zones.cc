@@ -13,8 +13,7 @@ bool has_zoneless_times_in_map(const TableColumn& column) {
   return !replace_kind(column.type, ColumnKind::kMap, with_instants)->Equals(column.type);
 }
 
-void restore_map_zones(TableState& state, const Storage& storage,
-                       const std::function<std::string(const DataFile&)>& path_of) {
+void restore_map_zones(TableState& state, const Storage& storage, const LocateFile& path_of) {
   TableShape& shape = state.shape;
   if (state.files.empty() || std::ranges::none_of(shape.columns, has_zoneless_times_in_map)) return;
   // A load whose maps were all empty wrote them without a zone, so two loads are asked: the first
