@@ -170,7 +170,7 @@ class TaskAttempt {
   }
 
   void upload_to(const std::string& folder) {
-    describe_for_driver(result_.files, result_.folder, request_.format == kDeltaFormat);
+    describe_for_driver(result_.files, result_.folder, request_.format);
     std::vector<Upload> uploads;
     const auto add = [&](const std::string& path) {
       return uploads.emplace_back(path, folder + path.substr(result_.folder.size())).path;

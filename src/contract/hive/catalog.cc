@@ -7,15 +7,14 @@
 #include "contract/hive/old_readers.h"
 #include "core/strings.h"
 #include "io/url.h"
-#include "table/hive/hive_table.h"
-#include "table/versioned/versioned.h"
+#include "table/hive/script.h"
 
 namespace cleave {
 namespace {
 
 HiveTable hive_table_of(const Contract& contract, const std::string& folder) {
   const Setting& target = contract.settings["target"];
-  HiveTable table{.folder = folder, .url = is_remote(folder) ? contract.table_path : ""};
+  HiveTable table{.folder = folder};
   if (!contract.names_catalog_table()) return table;
   table.database = target["database"].text;
   table.table = target["table"].text;
@@ -42,7 +41,7 @@ CatalogEntry claim_name(Cluster& cluster, const HiveTable& table) {
                   visible(table.quoted_name()), visible(entry.location), visible(table.folder)));
 }
 
-void register_table(Cluster& cluster, HiveTable table) {
+void register_table(Cluster& cluster, Table& published, HiveTable table) {
   const auto statements = [&] {
     const CatalogEntry entry = claim_name(cluster, table);
     table.is_for_hive = entry.is_hive;
@@ -50,13 +49,12 @@ void register_table(Cluster& cluster, HiveTable table) {
     return table.statements(!entry.definition.empty() && entry.definition != table.definition());
   };
   if (!table.versions) return cluster.execute(statements());
-  const auto storage = open_storage(table.url, nullptr);
-  delta::show_newest(*storage, table, [&](const delta::Snapshot& shown) {
+  show_newest_version(published, table, [&] {
     for (const std::string& statement : statements()) {
-      if (delta::is_stale(shown, *storage)) return;
+      if (table.versions->is_stale()) return;
       cluster.execute({statement});
     }
-    storage->put(table.versions->receipt + "/_SUCCESS", "");
+    published.storage().put(table.versions->receipt + "/_SUCCESS", "");
   });
 }
 
@@ -67,8 +65,8 @@ void check_catalog_name(const Contract& contract, const std::string& folder, Clu
   if (cluster != nullptr && !table.table.empty()) claim_name(*cluster, table);
 }
 
-std::string update_catalog(const Contract& contract, const TableShape& shape, Cluster* cluster,
-                           RunRecord& record) {
+std::string update_catalog(const Contract& contract, Table& published, const TableShape& shape,
+                           Cluster* cluster, RunRecord& record) {
   HiveTable table = hive_table_of(contract, record.table);
   table.shape = shape;
   table.version = record.version;
@@ -81,10 +79,10 @@ std::string update_catalog(const Contract& contract, const TableShape& shape, Cl
         "`target.old_readers: false`");
   }
   table.is_registered_directly = cluster != nullptr && !table.table.empty();
-  update_hive_script(table, record.notes);  // It may take the name from the last script.
+  update_hive_script(published, table, record.notes);  // It may take the name from the last script.
   if (cluster == nullptr || table.table.empty() || table.shape.columns.empty()) return "";
   try {
-    register_table(*cluster, table);
+    register_table(*cluster, published, table);
     return "";
   } catch (const Error& error) {
     return record.notes.emplace_back(fmt::format(

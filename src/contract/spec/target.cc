@@ -35,28 +35,11 @@ double allowed_drop(const std::vector<Rule>& rules) {
 void require_atomic_target(const Contract& contract) {
   if (!is_remote(contract.table_path)) return;
   const Setting& target = contract.settings["target"];
-  const LoadPlan& plan = contract.plan;
   if (!remote::is_writable(contract.table_path)) {
     target["path"].refuse("a table must be in a local folder, on S3 or on HDFS");
   }
-  if (plan.options.to == kDeltaFormat) return;
-  const auto refuse = [&](std::string_view why, std::string_view otherwise) {
-    target["path"].refuse(fmt::format(
-        "S3 and HDFS cannot swap two folders, so plain {} is atomic there only when a catalog "
-        "switches to a new folder, {}. Set `storage_format: delta`, or {}",
-        plan.options.to, why, otherwise));
-  };
-  if (plan.mode == LoadMode::kAppend) {
-    refuse("for which each append would have to copy the old rows",
-           plan.options.partition_by.empty() ? "mode overwrite" : "mode overwrite_partitions");
-  }
-  if (plan.mode == LoadMode::kOverwrite && !plan.options.partition_by.empty()) {
-    refuse("and it switches partitions one by one",
-           "load one partition at a time with mode overwrite_partitions");
-  }
-  if (!contract.names_catalog_table()) {
-    refuse("and the contract names no table in one", "give target.database and target.table");
-  }
+  const std::string why = why_not_atomic_at_url(contract.plan, contract.names_catalog_table());
+  if (!why.empty()) target["path"].refuse(why);
 }
 
 }  // namespace
