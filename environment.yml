@@ -48,6 +48,7 @@ dependencies:
   - numpy=2.5.4
   - pandas=3.0.6
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - ruff=0.15.9
   - mypy=1.20.0
   - openjdk=21.0.10
