@@ -246,7 +246,7 @@ class LoadAttempt {
     }
     FileRefusals drifted(feed_);
     job.inspect = [&, last = job.inputs.back().get()](const Input& input, const Layout& layout) {
-      // Only reopens it. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      // The cast is safe, since the check only opens the input again.
       drifted.collect(
           [&] { refuse_drift(contract_, const_cast<Input&>(input), layout, &control_); });
       if (&input == last) drifted.throw_first();

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "contract/feeds/open_feed.h"
 #include "contract/load_batch.h"
 #include "core/clock.h"
 #include "core/strings.h"
@@ -13,77 +12,63 @@
 namespace cleave {
 namespace {
 
-/// The batches of one run, as one record.
-class BatchTotal {
- public:
-  void add(RunRecord batch) {
-    if (batches_ > 0 && batch.status == RunStatus::kNothingNew) return;
-    if (batches_ > 0 && batch.succeeded()) {
-      add_earlier(batch);
-    } else if (batches_ > 0 && record_.status == RunStatus::kPublished) {
-      batch.notes.push_back(fmt::format("before this batch, the run published {} up to version {}",
-                                        counted(record_.records.loaded, "row"), record_.version));
-      batches_ = 0;
+// Makes `batch` the record of the whole run. `total` is that of the batches before it.
+void add_earlier_batches(RunRecord& total, RunRecord& batch) {
+  batch.started_at = total.started_at;
+  batch.seconds += total.seconds;
+  batch.records += total.records;
+  batch.files_written += total.files_written;
+  batch.bytes_written += total.bytes_written;
+  for (InputRecord& input : batch.inputs) {
+    const auto earlier = std::ranges::find(total.inputs, input.name, &InputRecord::name);
+    if (earlier == total.inputs.end()) {
+      total.inputs.push_back(input);
+      continue;
     }
-    ++batches_;
-    record_ = std::move(batch);
+    input.begin = earlier->begin;
+    input.size += earlier->size;
+    input.records += earlier->records;
+    *earlier = input;
   }
-
-  void finish() {
-    if (batches_ == 1 || !record_.succeeded()) return;
-    record_.notes.push_back(
-        fmt::format("read in {} batches; the checks and columns are those of the last", batches_));
+  batch.inputs = std::move(total.inputs);
+  if (!total.rejects.empty()) batch.rejects = std::move(total.rejects);
+  batch.notes.insert(batch.notes.begin(), total.notes.begin(), total.notes.end());
+  // A warning must not vanish because a later batch had none.
+  for (CheckResult& check : batch.checks) {
+    const auto earlier = std::ranges::find(total.checks, check.name, &CheckResult::name);
+    if (earlier != total.checks.end() && !earlier->passed) check = *earlier;
   }
-
-  [[nodiscard]] RunRecord& record() { return record_; }
-
- private:
-  void add_earlier(RunRecord& batch) {
-    batch.started_at = record_.started_at;
-    batch.seconds += record_.seconds;
-    batch.records += record_.records;
-    batch.files_written += record_.files_written;
-    batch.bytes_written += record_.bytes_written;
-    for (InputRecord& input : batch.inputs) {
-      const auto earlier = std::ranges::find(record_.inputs, input.name, &InputRecord::name);
-      if (earlier == record_.inputs.end()) {
-        record_.inputs.push_back(input);
-        continue;
-      }
-      input.begin = earlier->begin;
-      input.size += earlier->size;
-      input.records += earlier->records;
-      *earlier = input;
-    }
-    batch.inputs = std::move(record_.inputs);
-    if (!record_.rejects.empty()) batch.rejects = std::move(record_.rejects);
-    batch.notes.insert(batch.notes.begin(), record_.notes.begin(), record_.notes.end());
-    // A warning must not vanish because a later batch had none.
-    for (CheckResult& check : batch.checks) {
-      const auto earlier = std::ranges::find(record_.checks, check.name, &CheckResult::name);
-      if (earlier != record_.checks.end() && !earlier->passed) check = *earlier;
-    }
-  }
-
-  RunRecord record_;
-  std::uint64_t batches_ = 0;
-};
+}
 
 // Loads batches for as long as the feed has more. They share one time limit and one record.
 RunRecord catch_up(const Contract& contract, const RunJob& job, const RunWatchers& watchers,
                    Feed& feed) {
   const auto start = std::chrono::steady_clock::now();
-  BatchTotal total;
+  RunRecord total;
+  std::uint64_t batches = 0;
+  const auto add = [&](RunRecord batch) {
+    if (batches > 0 && batch.succeeded()) {
+      add_earlier_batches(total, batch);
+    } else if (batches > 0 && total.status == RunStatus::kPublished) {
+      batch.notes.push_back(fmt::format("before this batch, the run published {} up to version {}",
+                                        counted(total.records.loaded, "row"), total.version));
+    }
+    ++batches;
+    total = std::move(batch);
+  };
   bool is_last = false;
   RunWatchers own = watchers;
   own.end = [&](const RunRecord& batch) {
-    total.add(batch);
+    if (batches == 0 || batch.status != RunStatus::kNothingNew) add(batch);
     is_last = !batch.succeeded() || !feed.has_more();
-    if (is_last) total.finish();
-    if (is_last && watchers.end) watchers.end(total.record());
+    if (is_last && batches > 1 && total.succeeded()) {
+      total.notes.push_back(
+          fmt::format("read in {} batches; the checks and columns are those of the last", batches));
+    }
+    if (is_last && watchers.end) watchers.end(total);
   };
   while (!is_last) load_batch(contract, job, own, feed, start);
-  return std::move(total.record());
+  return total;
 }
 
 // Looks for a batch at each interval, until the run is cancelled or a batch is refused.
@@ -125,12 +110,13 @@ std::vector<std::string> outputs_beside_table(const Contract& contract, const Ru
 }
 
 RunRecord run_contract(Contract contract, const RunJob& job, const RunWatchers& watchers) {
-  const std::unique_ptr<Feed> feed =
-      open_feed(contract, {.outputs = outputs_beside_table(contract, job),
-                           .dry_run = job.dry_run,
-                           .follow = job.follow,
-                           .on_cluster = job.cluster != nullptr,
-                           .control = *job.control});
+  const FeedOptions options{.outputs = outputs_beside_table(contract, job),
+                            .dry_run = job.dry_run,
+                            .follow = job.follow,
+                            .on_cluster = job.cluster != nullptr,
+                            .control = *job.control};
+  const auto feed =
+      reads_topic(contract) ? kafka_feed(contract, options) : file_feed(contract, options);
   return (job.follow ? follow : catch_up)(contract, job, watchers, *feed);
 }
 

@@ -1,5 +1,4 @@
-#include "sql/mysql_output.h"
-
+// `write_to_mysql` of query.h.
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
@@ -17,9 +16,10 @@
 #include <vector>
 
 #include "core/arrow_check.h"
+#include "core/json.h"
 #include "core/strings.h"
 #include "io/url.h"
-#include "table/model/json.h"
+#include "sql/query.h"
 #include "types/types.h"
 #include "write/text/value_text.h"
 

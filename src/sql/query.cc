@@ -8,7 +8,6 @@
 #include "io/locations.h"
 #include "io/url.h"
 #include "sql/catalog.h"
-#include "sql/mysql_output.h"
 #include "sql/syntax.h"
 #include "write/sinks.h"
 

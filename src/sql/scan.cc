@@ -16,6 +16,13 @@
 #include "sql/quote.h"
 
 namespace cleave::sql {
+
+struct Scans::Source {
+  std::shared_ptr<Relation> relation;
+  std::deque<duck::OwnedType> types;
+  duck::Connection connection = nullptr;
+};
+
 namespace {
 
 using duck::api;
@@ -56,16 +63,6 @@ class ColumnImport {
   std::shared_ptr<arrow::Schema> schema_;
   duck::Owned<duck::ArrowTypes, &duck::Api::destroy_arrow_converted_schema> types_;
 };
-
-}  // namespace
-
-struct Scans::Source {
-  std::shared_ptr<Relation> relation;
-  std::deque<duck::OwnedType> types;
-  duck::Connection connection = nullptr;
-};
-
-namespace {
 
 // One scan of a relation, which its threads share.
 struct ScanProgress {

@@ -11,7 +11,6 @@
 #include <ranges>
 
 #include "core/arrow_check.h"
-#include "core/strings.h"
 #include "io/url.h"
 #include "sql/quote.h"
 #include "types/types.h"

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 
+#include "core/json.h"
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
@@ -18,8 +18,6 @@
 
 namespace cleave::sql {
 namespace {
-
-using Node = nlohmann::ordered_json;
 
 constexpr int kDeepestMacro = 6;
 
@@ -64,18 +62,18 @@ std::string in_duckdb_syntax(std::string_view text) {
 }
 
 // Calls `visit` on each object of the tree, children first.
-void walk(Node& node, const std::function<void(Node&)>& visit) {
+void walk(Json& node, const std::function<void(Json&)>& visit) {
   if (!node.is_structured()) return;
-  for (Node& child : node) walk(child, visit);
+  for (Json& child : node) walk(child, visit);
   if (node.is_object()) visit(node);
 }
 
-bool has(const Node& node, const char* key, const char* value) {
+bool has(const Json& node, const char* key, const char* value) {
   const auto found = node.find(key);
   return found != node.end() && *found == value;
 }
 
-Node call(const char* name, Node arguments, bool is_operator = false) {
+Json call(const char* name, Json arguments, bool is_operator = false) {
   return {{"class", "FUNCTION"},
           {"type", "FUNCTION"},
           {"function_name", name},
@@ -83,34 +81,34 @@ Node call(const char* name, Node arguments, bool is_operator = false) {
           {"is_operator", is_operator}};
 }
 
-Node text_constant(const std::string& text) {
+Json text_constant(const std::string& text) {
   return {{"class", "CONSTANT"},
           {"type", "VALUE_CONSTANT"},
           {"value", {{"type", {{"id", "VARCHAR"}}}, {"is_null", false}, {"value", text}}}};
 }
 
-std::optional<std::string> text_in(const Node& node) {
+std::optional<std::string> text_in(const Json& node) {
   if (!has(node, "class", "CONSTANT")) return std::nullopt;
-  const Node value = node.at("value").value("value", Node());
+  const Json value = node.at("value").value("value", Json());
   return value.is_string() ? std::optional(value.get<std::string>()) : std::nullopt;
 }
 
-void replace_keeping_alias(Node& node, Node replacement) {
+void replace_keeping_alias(Json& node, Json replacement) {
   replacement["alias"] = node["alias"];
   node = std::move(replacement);
 }
 
 // Removes `kRlikeMark` from the start of `pattern`, and says whether it was there.
-bool take_rlike_mark(Node& pattern) {
+bool take_rlike_mark(Json& pattern) {
   if (!has(pattern, "function_name", "||")) return false;
-  Node& parts = pattern["children"];
+  Json& parts = pattern["children"];
   if (!has(parts[0], "function_name", kRlikeMark)) return take_rlike_mark(parts[0]);
-  pattern = Node(std::move(parts[1]));
+  pattern = Json(std::move(parts[1]));
   return true;
 }
 
 // DuckDB's own `trunc` takes numbers, and its `date_add` an interval.
-bool is_duckdb_overload(const std::string& name, Node& arguments) {
+bool is_duckdb_overload(const std::string& name, Json& arguments) {
   if (arguments.size() != 2) return false;
   if (name == "trunc") return !text_in(arguments[1]);
   static const RE2 interval(R"re("id":"INTERVAL"|"function_name":"(age|to_[a-z]+s)")re");
@@ -118,9 +116,9 @@ bool is_duckdb_overload(const std::string& name, Node& arguments) {
          (text_in(arguments[1]) || RE2::PartialMatch(arguments[1].dump(), interval));
 }
 
-bool holds_aggregate(Connection& connection, Node& value) {
+bool holds_aggregate(Connection& connection, Json& value) {
   std::string names;
-  walk(value, [&](const Node& node) {
+  walk(value, [&](const Json& node) {
     if (node.contains("function_name")) {
       names += literal(node.at("function_name").get<std::string>()) + ", ";
     }
@@ -132,17 +130,17 @@ bool holds_aggregate(Connection& connection, Node& value) {
                          names)) != "0";
 }
 
-void translate_call(Connection& connection, Node& node) {
-  Node& arguments = node["children"];
+void translate_call(Connection& connection, Json& node) {
+  Json& arguments = node["children"];
   const std::string name = node["function_name"];
   if (!has(node, "schema", "")) {  // `x.to_date()` calls `to_date(x)`.
     spark::define_macro(connection, name, arguments.size() + 1);
     return;
   }
   if ((name == "~~" || name == "!~~") && take_rlike_mark(arguments[1])) {
-    Node match = call(spark::define_macro(connection, "rlike", 2).c_str(), std::move(arguments));
+    Json match = call(spark::define_macro(connection, "rlike", 2).c_str(), std::move(arguments));
     if (name == "!~~") {
-      match = {{"class", "OPERATOR"}, {"type", "OPERATOR_NOT"}, {"children", Node::array({match})}};
+      match = {{"class", "OPERATOR"}, {"type", "OPERATOR_NOT"}, {"children", Json::array({match})}};
     }
     replace_keeping_alias(node, std::move(match));
   } else if (name == "regexp_replace" && arguments.size() == 3) {
@@ -155,9 +153,9 @@ void translate_call(Connection& connection, Node& node) {
     arguments.push_back(text_constant("g"));
   } else if (name == "concat" && !arguments.empty()) {
     if (arguments.size() == 1) arguments.push_back(text_constant(""));
-    Node joined = std::move(arguments[0]);
+    Json joined = std::move(arguments[0]);
     for (std::size_t at = 1; at < arguments.size(); ++at) {
-      joined = call("||", Node::array({std::move(joined), std::move(arguments[at])}), true);
+      joined = call("||", Json::array({std::move(joined), std::move(arguments[at])}), true);
     }
     replace_keeping_alias(node, std::move(joined));
   } else if (name == "date_add" && arguments.size() == 2 &&
@@ -175,26 +173,26 @@ void translate_call(Connection& connection, Node& node) {
   }
 }
 
-bool is_integer_cast(const Node& node) {
+bool is_integer_cast(const Json& node) {
   constexpr std::array kIntegers{"TINYINT", "SMALLINT", "INTEGER", "BIGINT"};
   return has(node, "class", "CAST") &&
          std::ranges::count(kIntegers, node.at("cast_type").at("id").get<std::string>()) > 0;
 }
 
 // A macro repeats its argument, so the plan grows fourfold with each that is inside another.
-int macro_depth(const Node& node) {
+int macro_depth(const Json& node) {
   int depth = 0;
   if (node.is_structured()) {
-    for (const Node& child : node) depth = std::max(depth, macro_depth(child));
+    for (const Json& child : node) depth = std::max(depth, macro_depth(child));
   }
   const bool repeats = has(node, "function_name", "pmod") || is_integer_cast(node);
   return depth + (repeats ? 1 : 0);
 }
 
-Node parse_select(Connection& connection, std::string_view text) {
+Json parse_select(Connection& connection, std::string_view text) {
   if (text.find('\0') != text.npos || !is_utf8(text))
     spark::refuse("SQL must be UTF-8 without NUL");
-  Node tree = Node::parse(connection.text_of(
+  Json tree = Json::parse(connection.text_of(
       fmt::format("SELECT json_serialize_sql({})::VARCHAR", literal(in_duckdb_syntax(text)))));
   if (tree["error"] == true) {
     spark::refuse(tree["error_type"] == "parser" ? visible(tree["error_message"].get<std::string>())
@@ -207,7 +205,7 @@ Node parse_select(Connection& connection, std::string_view text) {
   return tree;
 }
 
-void translate_node(Connection& connection, Node& node) {
+void translate_node(Connection& connection, Json& node) {
   if (has(node, "class", "FUNCTION")) {
     translate_call(connection, node);
   } else if (is_integer_cast(node)) {
@@ -215,18 +213,18 @@ void translate_node(Connection& connection, Node& node) {
     const std::string type = node["cast_type"]["id"];
     connection.execute(fmt::format(kCastMacro, kind, type));
     const std::string name = lower_case(fmt::format("{}_{}", kind, type));
-    replace_keeping_alias(node, call(name.c_str(), Node::array({std::move(node["child"])})));
+    replace_keeping_alias(node, call(name.c_str(), Json::array({std::move(node["child"])})));
   } else if (has(node, "type", "OPERATOR_TRY")) {
     connection.execute("CREATE MACRO IF NOT EXISTS try_value(x) AS " + spark::null_on_error("x"));
     replace_keeping_alias(node, call("try_value", std::move(node["children"])));
   } else if (has(node, "type", "ARRAY_EXTRACT")) {
-    const Node& index = node["children"][1];
-    if (has(index, "class", "CONSTANT") && index.at("value").value("value", Node()) == 0) {
+    const Json& index = node["children"][1];
+    if (has(index, "class", "CONSTANT") && index.at("value").value("value", Json()) == 0) {
       spark::refuse("lists start at 1 here, unlike Spark's, so [0] would always be null");
     }
   } else if (has(node, "class", "CONSTANT") && has(node["value"]["type"], "id", "DOUBLE")) {
     // Printed bare, 1e3 would come back as a decimal.
-    Node constant = node;
+    Json constant = node;
     constant["alias"] = "";
     replace_keeping_alias(node, {{"class", "CAST"},
                                  {"type", "OPERATOR_CAST"},
@@ -236,7 +234,7 @@ void translate_node(Connection& connection, Node& node) {
 }
 
 // The path in `FROM 'a/b.csv'` or `FROM b.csv`, which parses as a table `csv` in a schema `b`.
-std::string path_in(const Node& table) {
+std::string path_in(const Json& table) {
   std::string path;
   for (const char* part : {"catalog_name", "schema_name"}) {
     if (!has(table, part, "")) path += table.at(part).get<std::string>() + ".";
@@ -244,23 +242,23 @@ std::string path_in(const Node& table) {
   return path + table.at("table_name").get<std::string>();
 }
 
-void point_at_view(Node& table, const std::string& view, const std::string& usual_alias) {
+void point_at_view(Json& table, const std::string& view, const std::string& usual_alias) {
   if (view.empty()) return;
   table = {{"type", "BASE_TABLE"},
-           {"alias", has(table, "alias", "") ? Node(usual_alias) : table["alias"]},
+           {"alias", has(table, "alias", "") ? Json(usual_alias) : table["alias"]},
            {"sample", table["sample"]},
            {"table_name", view},
            {"column_name_alias", table["column_name_alias"]}};
 }
 
-void translate_table(Node& table, const std::set<std::string>& subqueries, const FindView& find) {
+void translate_table(Json& table, const std::set<std::string>& subqueries, const FindView& find) {
   if (has(table, "type", "BASE_TABLE")) {
     const std::string path = path_in(table);
     if (subqueries.contains(lower_case(path))) return;
     point_at_view(table, find("", path), std::filesystem::path(path).stem());
   } else if (has(table, "type", "TABLE_FUNCTION")) {
     const std::string function = table["function"]["function_name"];
-    const Node& arguments = table["function"]["children"];
+    const Json& arguments = table["function"]["children"];
     const auto path = arguments.size() == 1 ? text_in(arguments[0]) : std::nullopt;
     if (path) point_at_view(table, find(function, *path), function);
   }
@@ -286,15 +284,15 @@ std::string as_re2_rewrite(std::string_view replacement) {
 }
 
 std::string translate_query(Connection& connection, std::string_view text, const FindView& find) {
-  Node tree = parse_select(connection, text);
+  Json tree = parse_select(connection, text);
   std::set<std::string> subqueries;
-  walk(tree, [&](Node& node) {
+  walk(tree, [&](Json& node) {
     if (!node.contains("cte_map")) return;
-    for (const Node& entry : node["cte_map"]["map"]) {
+    for (const Json& entry : node["cte_map"]["map"]) {
       subqueries.insert(lower_case(entry.at("key").get<std::string>()));
     }
   });
-  walk(tree, [&](Node& node) {
+  walk(tree, [&](Json& node) {
     translate_node(connection, node);
     translate_table(node, subqueries, find);
   });

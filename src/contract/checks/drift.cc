@@ -68,15 +68,6 @@ std::optional<Dialect> dialect_without(std::optional<std::string> DialectOptions
   }
 }
 
-void compare_delimiter(const Options& options, Input& input, const Control* control,
-                       Differences& differences) {
-  const auto found = dialect_without(&DialectOptions::delimiter, options, input, control);
-  if (!found || found->delimiter == options.in.delimiter) return;
-  differences.insert(differences.begin(),
-                     fmt::format("the delimiter seems to be '{}', not '{}'",
-                                 visible(found->delimiter), visible(*options.in.delimiter)));
-}
-
 // Fields in another quote would load without an error, with the quotes as part of their values.
 void compare_quote(const Options& options, const Dialect& given, std::string_view sample,
                    Input& input, const Control* control, Differences& differences) {
@@ -112,7 +103,12 @@ void refuse_drift(const Contract& contract, Input& input, const Layout& layout,
   if (!contract.columns.empty()) compare_columns(contract, layout, differences);
   if (options.in.delimiter && (!differences.empty() || layout.names.size() == 1) &&
       contract.columns.size() != 1) {
-    compare_delimiter(options, input, control, differences);
+    const auto found = dialect_without(&DialectOptions::delimiter, options, input, control);
+    if (found && found->delimiter != options.in.delimiter) {
+      differences.insert(differences.begin(),
+                         fmt::format("the delimiter seems to be '{}', not '{}'",
+                                     visible(found->delimiter), visible(*options.in.delimiter)));
+    }
   }
   const bool has_quote = !options.in.quote.value_or("").empty();
   if (has_quote || !options.in.encoding.empty()) {

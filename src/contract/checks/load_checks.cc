@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "contract/checks/checks.h"
-#include "contract/spec/cleaning.h"
 #include "core/arithmetic.h"
 #include "core/strings.h"
 #include "types/types.h"

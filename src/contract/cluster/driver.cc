@@ -15,21 +15,18 @@ constexpr int kMostRounds = 3;
 
 // Each task first runs as if it were alone. If some of its keys turn out to occur in an earlier
 // task, it is run again with those keys, and so drops and counts the rows that one reader would.
-class TaskRounds {
- public:
-  TaskRounds(Cluster& cluster, Storage& shared, TaskRequest request,
-             std::vector<std::string> splits, std::size_t key_sets, const Control& control)
-      : cluster_(cluster),
-        shared_(shared),
-        request_(std::move(request)),
-        splits_(std::move(splits)),
-        key_sets_(splits_.size() > 1 ? key_sets : 0),
-        control_(control),
-        earlier_keys_(splits_.size(), KeyFiles(key_sets_)),
-        results_(splits_.size()) {}
+struct TaskRounds {
+  Cluster& cluster;
+  Storage& shared;
+  const Control& control;
+  TaskRequest request;
+  std::vector<std::string> splits;
+  std::size_t key_sets;
+  std::vector<KeyFiles> earlier_keys = std::vector(splits.size(), KeyFiles(key_sets));
+  std::vector<TaskResult> results = std::vector<TaskResult>(splits.size());
 
   std::vector<TaskResult> run() {
-    std::vector<std::size_t> due(splits_.size());
+    std::vector<std::size_t> due(splits.size());
     std::iota(due.begin(), due.end(), 0);
     for (int round = 0; !due.empty(); ++round) {
       if (round == kMostRounds) {
@@ -40,20 +37,19 @@ class TaskRounds {
       run_tasks(due);
       due = tasks_with_earlier_keys();
     }
-    return std::move(results_);
+    return std::move(results);
   }
 
- private:
   void run_tasks(const std::vector<std::size_t>& due) {
     std::vector<std::string> tasks;
     for (const std::size_t task : due) {
-      request_.split = splits_[task];
-      request_.earlier_keys = earlier_keys_[task];
-      tasks.push_back(pack_request(request_));
+      request.split = splits[task];
+      request.earlier_keys = earlier_keys[task];
+      tasks.push_back(pack_request(request));
     }
-    const std::vector<std::string> answers = cluster_.run(tasks);
+    const std::vector<std::string> answers = cluster.run(tasks);
     for (std::size_t at = 0; at < due.size(); ++at) {
-      const TaskError& error = (results_[due[at]] = unpack_result(answers.at(at))).error;
+      const TaskError& error = (results[due[at]] = unpack_result(answers.at(at))).error;
       if (!error.message.empty()) throw Error(error.kind, error.message, error.place);
     }
   }
@@ -61,7 +57,7 @@ class TaskRounds {
   // The rules see only the rows that are kept, so duplicates are dropped first.
   std::vector<std::size_t> tasks_with_earlier_keys() {
     std::set<std::size_t> due;
-    for (std::size_t set = 0; set < key_sets_; ++set) {
+    for (std::size_t set = 0; set < key_sets; ++set) {
       match_keys(set, due);
       if (set == CheckingSink::kDuplicateKeys && !due.empty()) break;
     }
@@ -70,30 +66,21 @@ class TaskRounds {
 
   void match_keys(std::size_t set, std::set<std::size_t>& due) {
     KeySet seen;
-    for (std::size_t task = 0; task < results_.size(); ++task) {
-      control_.throw_if_cancelled();
-      const std::string& path = results_[task].new_keys.at(set);
+    for (std::size_t task = 0; task < results.size(); ++task) {
+      control.throw_if_cancelled();
+      const std::string& path = results[task].new_keys.at(set);
       if (path.empty()) continue;
-      const Keys keys(read_shared_file(shared_, path));
+      const Keys keys(read_shared_file(shared, path));
       std::string repeated;
       for (const std::int32_t row : seen.add(keys)) keys.pack(row, repeated);
       if (repeated.empty()) continue;
-      std::string& earlier = earlier_keys_[task][set];
-      if (!earlier.empty()) repeated.insert(0, read_shared_file(shared_, earlier));
-      earlier = fmt::format("{}/earlier-{}-{}", request_.shared_folder, task, set);
-      shared_.put(earlier, repeated);
+      std::string& earlier = earlier_keys[task][set];
+      if (!earlier.empty()) repeated.insert(0, read_shared_file(shared, earlier));
+      earlier = fmt::format("{}/earlier-{}-{}", request.shared_folder, task, set);
+      shared.put(earlier, repeated);
       due.insert(task);
     }
   }
-
-  Cluster& cluster_;
-  Storage& shared_;
-  TaskRequest request_;
-  std::vector<std::string> splits_;
-  std::size_t key_sets_;
-  const Control& control_;
-  std::vector<KeyFiles> earlier_keys_;
-  std::vector<TaskResult> results_;
 };
 
 }  // namespace
@@ -110,8 +97,10 @@ Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJo
   request.locations = locations_for_tasks(contract.sources);
   request.shared_folder = shared->path();
   if (files != nullptr) request.format = files->shape().format;
-  TaskRounds rounds(cluster, shared->storage(), std::move(request), std::move(plan.splits),
-                    sink.key_set_count(), *job.control);
+  const std::size_t key_sets = plan.splits.size() > 1 ? sink.key_set_count() : 0;
+  TaskRounds rounds{
+      cluster, shared->storage(), *job.control, std::move(request), std::move(plan.splits),
+      key_sets};
   for (const TaskResult& result : rounds.run()) {
     job.control->throw_if_cancelled();
     sink.add_stats(result.stats);

@@ -22,7 +22,6 @@
 #include "formats/delimited/sniff/tail.h"
 #include "formats/format.h"
 #include "formats/log/grammar.h"
-#include "io/locations.h"
 #include "io/url.h"
 #include "read/describe.h"
 #include "read/reader.h"
@@ -173,9 +172,10 @@ std::string draft_contract(const std::string& location, Options options, Control
   options.rejects.clear();
   options.repairs.clear();
   options.provenance = false;
-  // The schema lists the input's own columns.
+  // Read without templates, whose column does not belong in the schema.
   const std::string templates = std::exchange(options.templates, "");
-  if (!report.layout.has_header) options.columns.clear();  // The schema goes by position.
+  // Without a header the schema names the columns by position, so it must list them all.
+  if (!report.layout.has_header) options.columns.clear();
 
   SchemaSink sink;
   CountingLog rejects(nullptr, "");

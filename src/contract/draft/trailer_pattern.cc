@@ -31,10 +31,6 @@ std::string_view first_character(std::string_view text) {
   return {text.begin(), std::find_if_not(text.begin() + 1, text.end(), continues_character)};
 }
 
-std::string first_character_in_class(std::string_view text) {
-  return text[0] == '|' ? "|" : literal_pattern(first_character(text));
-}
-
 class TrailerDrafter {
  public:
   TrailerDrafter(std::span<const std::string> columns, const Totals& totals)
@@ -49,7 +45,8 @@ class TrailerDrafter {
     if (record.status != RecordStatus::kOk)
       return literal_pattern(sniffing::trailer_mark(line)) + ".*";
     std::string pattern = literal_pattern(record.fields[0].in(line));
-    const std::string stop = is_spaced ? "\\s" : first_character_in_class(delimiter);
+    std::string stop = is_spaced ? "\\s" : literal_pattern(first_character(delimiter));
+    if (stop == "\\|") stop = "|";  // It needs no backslash in a class.
     for (const FieldSpan field : std::span(record.fields).subspan(1)) {
       pattern += is_spaced ? "\\s+" : literal_pattern(delimiter);
       const std::string value = scanner.value_of(line, field);

@@ -9,7 +9,6 @@
 #include "contract/input_bytes.h"
 #include "contract/spec/trailer.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/sniff.h"
 #include "formats/list.h"
 #include "io/storage/output.h"
 #include "scan/field_scanner.h"
@@ -158,10 +157,11 @@ CorruptRecords write_corrupt_copy(const std::shared_ptr<Input>& input, const Opt
   const std::uint64_t end = options.skip_footer > 0U
                                 ? find_skipped_footer(input, options, control).begin
                                 : text->size().value_or(UINT64_MAX);
-  if (!recognise(formats_for(options), *text, end, options)->is_delimited) {
+  const std::shared_ptr<Format> format = recognise(formats_for(options), *text, end, options);
+  if (!format->is_delimited) {
     throw Error(ErrorKind::kUsage, "a drill can damage only delimited text", {input->name()});
   }
-  const Layout layout = sniff_layout(*text, end, options);
+  const Layout layout = format->find_layout(*text, end, options);
   const auto out = open_output(path, control);
   const auto read = [&](std::uint64_t offset, std::size_t count) {
     std::string bytes(std::min<std::uint64_t>(count, end - offset), '\0');

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <mutex>
 
+#include "contract/feeds/feed.h"
 #include "contract/feeds/files/inbox.h"
-#include "contract/feeds/kafka/kafka_feed.h"
 #include "core/json.h"
 #include "core/strings.h"
 #include "formats/list.h"

@@ -11,8 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "read/reader.h"
-#include "table/table.h"
+#include "contract/spec/contract.h"
 
 namespace cleave {
 
@@ -138,5 +137,18 @@ class FileRefusals {
   Feed& feed_;
   std::optional<Error> first_;
 };
+
+// A contract must outlive its feed.
+
+/// The files that the contract's sources match. None of them may be among `options.outputs`.
+std::unique_ptr<Feed> file_feed(const Contract& contract, const FeedOptions& options);
+
+bool reads_topic(const Contract& contract);
+
+/// Takes from a topic, a batch at a time, the messages that a table does not hold yet. Each
+/// partition is an input in the table's ledger, whose `begin` and `end` are offsets. The feed
+/// throws an I/O error if messages that the table should get are lost. It adapts `contract.reading`
+/// to messages.
+std::unique_ptr<Feed> kafka_feed(Contract& contract, const FeedOptions& options);
 
 }  // namespace cleave

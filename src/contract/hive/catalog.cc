@@ -14,11 +14,8 @@ namespace {
 
 HiveTable hive_table_of(const Contract& contract, const std::string& folder) {
   const Setting& target = contract.settings["target"];
-  HiveTable table{.folder = folder};
-  if (!contract.names_catalog_table()) return table;
-  table.database = target["database"].text;
-  table.table = target["table"].text;
-  return table;
+  if (!contract.names_catalog_table()) return {.folder = folder};
+  return {.database = target["database"].text, .table = target["table"].text, .folder = folder};
 }
 
 // Throws unless the table's name is free in the catalog, or is this table's.

@@ -62,11 +62,8 @@ bool append_as_read(arrow::ArrayBuilder& builder, const ValueParser& parser,
       return append_if_any<arrow::DoubleBuilder>(builder, parser.to_double(text));
     case arrow::Type::TIMESTAMP:
       return append_if_any<arrow::TimestampBuilder>(builder, parser.to_time(text));
-    case arrow::Type::DATE32: {
-      const auto days = parser.to_time(text);
-      return days && append_if_any<arrow::Date32Builder>(
-                         builder, std::optional(static_cast<std::int32_t>(*days)));
-    }
+    case arrow::Type::DATE32:
+      return append_if_any<arrow::Date32Builder>(builder, parser.to_time(text));
     case arrow::Type::DECIMAL128: {
       const auto units = parser.to_decimal(text);
       return units &&
@@ -79,7 +76,7 @@ bool append_as_read(arrow::ArrayBuilder& builder, const ValueParser& parser,
   }
 }
 
-// `5.0` may have been read as `5` in a column with fractions, so it may be cast to an integer.
+// In a column with fractions, `5` has become `5.0`. Without those zeros it can be an integer again.
 std::string_view without_trailing_zeros(std::string_view number) {
   if (number.find('.') == number.npos || number.find_first_of("eE") != number.npos) return number;
   number = number.substr(0, number.find_last_not_of('0') + 1);

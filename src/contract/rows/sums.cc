@@ -45,7 +45,8 @@ arrow::Decimal256 sum_of_integers(const arrow::Array& values) {
   return at_sum_scale(sum, 0);
 }
 
-arrow::Decimal256 sum_of_decimals(const arrow::Decimal128Array& numbers) {
+arrow::Decimal256 sum_of_decimals(const arrow::Array& values) {
+  const auto& numbers = static_cast<const arrow::Decimal128Array&>(values);
   arrow::Decimal256 sum;
   for (std::int64_t row = 0; row < numbers.length(); ++row) {
     if (numbers.IsValid(row)) sum += arrow::Decimal256(arrow::Decimal128(numbers.GetValue(row)));
@@ -54,7 +55,8 @@ arrow::Decimal256 sum_of_decimals(const arrow::Decimal128Array& numbers) {
                              static_cast<const arrow::DecimalType&>(*numbers.type()).scale());
 }
 
-arrow::Decimal256 sum_of_texts(const arrow::StringArray& texts, std::string_view marks) {
+arrow::Decimal256 sum_of_texts(const arrow::Array& values, std::string_view marks) {
+  const auto& texts = static_cast<const arrow::StringArray&>(values);
   arrow::Decimal256 sum;
   for (std::int64_t row = 0; row < texts.length(); ++row) {
     if (texts.IsNull(row)) continue;
@@ -106,28 +108,14 @@ void Sum::add_reals(const arrow::Array& values) {
 }
 
 void Sum::add(const arrow::Array& values, std::string_view marks) {
-  switch (values.type_id()) {
-    case arrow::Type::INT32:
-      exact_ += sum_of_integers<arrow::Int32Array>(values);
-      break;
-    case arrow::Type::INT64:
-      exact_ += sum_of_integers<arrow::Int64Array>(values);
-      break;
-    case arrow::Type::DECIMAL128:
-      exact_ += sum_of_decimals(static_cast<const arrow::Decimal128Array&>(values));
-      break;
-    case arrow::Type::STRING:
-      exact_ += sum_of_texts(static_cast<const arrow::StringArray&>(values), marks);
-      break;
-    case arrow::Type::FLOAT:
-      add_reals<arrow::FloatArray>(values);
-      break;
-    case arrow::Type::DOUBLE:
-      add_reals<arrow::DoubleArray>(values);
-      break;
-    default:
-      break;
-  }
+  using Id = arrow::Type;
+  const Id::type id = values.type_id();
+  if (id == Id::INT32) exact_ += sum_of_integers<arrow::Int32Array>(values);
+  if (id == Id::INT64) exact_ += sum_of_integers<arrow::Int64Array>(values);
+  if (id == Id::DECIMAL128) exact_ += sum_of_decimals(values);
+  if (id == Id::STRING) exact_ += sum_of_texts(values, marks);
+  if (id == Id::FLOAT) add_reals<arrow::FloatArray>(values);
+  if (id == Id::DOUBLE) add_reals<arrow::DoubleArray>(values);
 }
 
 void Sum::merge(const Sum& other) {

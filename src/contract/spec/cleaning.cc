@@ -1,5 +1,4 @@
-#include "contract/spec/cleaning.h"
-
+// A column's `cleaning_rules`.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <simdutf.h>
@@ -10,6 +9,8 @@
 #include <cwctype>
 #include <vector>
 
+#include "column/cleaner.h"
+#include "contract/spec/contract.h"
 #include "contract/spec/replacer.h"
 #include "core/error.h"
 #include "core/strings.h"

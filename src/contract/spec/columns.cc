@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "contract/spec/cleaning.h"
 #include "contract/spec/contract.h"
 #include "core/strings.h"
 #include "read/template_column.h"

@@ -1,19 +1,17 @@
 // Checks a contract against the declared keys, and writes those as a JSON Schema for editors.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "contract/spec/keys.h"
+#include "core/json.h"
 #include "core/strings.h"
 
 namespace cleave {
 namespace {
-
-using Schema = nlohmann::ordered_json;
 
 bool is_number_up_to(std::string_view text, double most) {
   double number = 0;
@@ -98,22 +96,13 @@ void conform_list(Setting& list, const Key& key, Secrets& secrets) {
   }
 }
 
-Schema or_variable(Schema literal) {
+Json or_variable(Json literal) {
   return {{"anyOf", {std::move(literal), {{"type", "string"}, {"pattern", R"(\$\{)"}}}}};
 }
 
-Schema schema_of(const Key& key);
+Json schema_of(const Key& key);
 
-Schema schema_of_map(const Key& key) {
-  Schema schema{{"type", "object"}, {"additionalProperties", false}};
-  for (const Key& child : key.children) {
-    schema["properties"][child.name] = schema_of(child);
-    if (child.required) schema["required"].push_back(child.name);
-  }
-  return schema;
-}
-
-Schema schema_of_value(const Key& key) {
+Json schema_of_value(const Key& key) {
   switch (key.kind) {
     case Key::Kind::kFlag:
       return or_variable({{"type", "boolean"}});
@@ -126,21 +115,27 @@ Schema schema_of_value(const Key& key) {
     case Key::Kind::kChoice:
       return or_variable({{"enum", split(key.choices, "|")}});
     case Key::Kind::kList: {
-      const Schema item = schema_of(key.children[0]);
-      const Schema list{{"type", "array"}, {"items", item}};
-      return key.children[0].kind == Key::Kind::kMap ? list : Schema{{"anyOf", {list, item}}};
+      const Json item = schema_of(key.children[0]);
+      const Json list{{"type", "array"}, {"items", item}};
+      return key.children[0].kind == Key::Kind::kMap ? list : Json{{"anyOf", {list, item}}};
     }
     case Key::Kind::kDictionary:
       return {{"type", "object"}, {"additionalProperties", schema_of(key.children[0])}};
-    case Key::Kind::kMap:
-      return schema_of_map(key);
+    case Key::Kind::kMap: {
+      Json schema{{"type", "object"}, {"additionalProperties", false}};
+      for (const Key& child : key.children) {
+        schema["properties"][child.name] = schema_of(child);
+        if (child.required) schema["required"].push_back(child.name);
+      }
+      return schema;
+    }
     default:
       return {{"type", {"string", "number", "boolean", "null"}}};
   }
 }
 
-Schema schema_of(const Key& key) {
-  Schema schema = Schema::object();
+Json schema_of(const Key& key) {
+  Json schema = Json::object();
   if (!key.help.empty()) schema["description"] = key.help;
   schema.update(schema_of_value(key));
   return schema;
@@ -164,8 +159,7 @@ void conform(Setting& setting, const Key& key, Secrets& secrets) {
 }
 
 std::string contract_json_schema() {
-  Schema schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
-                {"title", "cleave contract"}};
+  Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "cleave contract"}};
   schema.update(schema_of(contract_keys()));
   return schema.dump(1) + "\n";
 }

@@ -120,4 +120,10 @@ void add_trailer(Contract& contract);
 void add_rules(Contract& contract);
 void add_target(Contract& contract);
 
+/// Applies a column's `cleaning_rules` in order. Throws a usage error if one is wrong.
+std::shared_ptr<const Cleaner> make_cleaner(const Setting& rules);
+
+/// The rules in words, for a report: "trim, replace '\s+' with ' '".
+std::string describe_cleaning(const Setting& rules);
+
 }  // namespace cleave

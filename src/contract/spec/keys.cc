@@ -134,7 +134,9 @@ Key kafka_key() {
   });
 }
 
-Key declare_contract() {
+}  // namespace
+
+Key contract_keys() {
   return map_of("", "How cleave reads, cleans, checks and publishes one feed.", {
     {"source_id", kName, "The feed's name. Default: the name of the contract's file."},
     {"description", kText, "For people."},
@@ -185,12 +187,5 @@ Key declare_contract() {
   });
 }
 // clang-format on
-
-}  // namespace
-
-const Key& contract_keys() {
-  static const Key keys = declare_contract();
-  return keys;
-}
 
 }  // namespace cleave

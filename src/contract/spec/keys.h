@@ -33,7 +33,7 @@ struct Key {
   bool required = false;
 };
 
-const Key& contract_keys();
+Key contract_keys();
 
 /// Fills in variables, and throws a usage error with the line unless `setting` has the shape that
 /// `key` declares. Afterwards flags and choices are in lower case, and lone items are lists.

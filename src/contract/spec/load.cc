@@ -9,47 +9,34 @@ namespace {
 
 constexpr std::size_t kLargestContract = 16 << 20;
 
-class DocumentLoader {
- public:
-  DocumentLoader(const ContractSource& source, Secrets& secrets, const Control* control)
-      : request_{.control = control} {
-    for (const std::string& header : source.headers) {
-      request_.headers.push_back(secrets.substitute(header));
-    }
-  }
-
-  Setting load(const std::string& location) {
-    const bool is_url = is_http_url(location);
-    request_.url = location;
-    const std::string text =
-        is_url ? http_call(request_) : read_settings_file(location, kLargestContract);
-    digest_.add(text);
-    Setting document = parse_yaml(text, is_url ? url_origin(location) : location);
-    if (document.kind == Setting::Kind::kMap) return document;
-    document.refuse(is_url && document.kind == Setting::Kind::kList
-                        ? "the reply is a list, not a contract; end a Consul key's URL in ?raw"
-                        : "this is not a contract, which has keys such as `source_path:`");
-  }
-
-  Setting assign(const std::string& assignment) {
-    digest_.add("\n" + assignment);
-    return parse_assignment(assignment);
-  }
-
-  [[nodiscard]] std::string hash() const { return digest_.labelled(); }
-
- private:
-  HttpRequest request_;
-  Digest digest_{Digest::kSha256};
-};
+Setting load_document(const std::string& location, HttpRequest request, Digest& digest) {
+  const bool is_url = is_http_url(location);
+  request.url = location;
+  const std::string text =
+      is_url ? http_call(request) : read_settings_file(location, kLargestContract);
+  digest.add(text);
+  Setting document = parse_yaml(text, is_url ? url_origin(location) : location);
+  if (document.kind == Setting::Kind::kMap) return document;
+  document.refuse(is_url && document.kind == Setting::Kind::kList
+                      ? "the reply is a list, not a contract; end a Consul key's URL in ?raw"
+                      : "this is not a contract, which has keys such as `source_path:`");
+}
 
 void load_into(Contract& contract, const ContractSource& source, const Control* control) {
-  Setting& settings = contract.settings;
-  DocumentLoader loader(source, contract.secrets, control);
-  settings = loader.load(source.location);
-  for (const std::string& location : source.overrides) lay_over(settings, loader.load(location));
-  for (const std::string& text : source.settings) lay_over(settings, loader.assign(text));
-  contract.hash = loader.hash();
+  HttpRequest request{.control = control};
+  for (const std::string& header : source.headers) {
+    request.headers.push_back(contract.secrets.substitute(header));
+  }
+  Digest digest(Digest::kSha256);
+  Setting& settings = contract.settings = load_document(source.location, request, digest);
+  for (const std::string& location : source.overrides) {
+    lay_over(settings, load_document(location, request, digest));
+  }
+  for (const std::string& assignment : source.settings) {
+    digest.add("\n" + assignment);
+    lay_over(settings, parse_assignment(assignment));
+  }
+  contract.hash = digest.labelled();
   conform(settings, contract_keys(), contract.secrets);
 
   const std::filesystem::path file = is_http_url(source.location) ? "" : source.location;

@@ -1,7 +1,6 @@
 #include "contract/spec/replacer.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <atomic>
 #include <cstdint>
@@ -60,8 +59,6 @@ Replacer::Replacer(const std::string& pattern, std::string_view replacement)
   find_first_bytes(pattern);
   if (rewrite_.find('\\') == std::string::npos) find_character_class(pattern);
 }
-
-Replacer::~Replacer() = default;
 
 void Replacer::find_first_bytes(const std::string& pattern) {
   // `PossibleMatchRange` holds for a match at the start of a text. A word boundary may match

@@ -1,15 +1,13 @@
 #pragma once
 
+#include <re2/re2.h>
+
 #include <array>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
-
-namespace re2 {
-class RE2;
-}
 
 namespace cleave {
 
@@ -20,7 +18,6 @@ class Replacer {
   /// In `replacement`, `$1` and `\1` are a group, and `\$` and `\\` those characters. Throws a
   /// usage error.
   Replacer(const std::string& pattern, std::string_view replacement);
-  ~Replacer();
 
   /// Returns false, and leaves `out` undefined, if `text` stays as it is.
   bool replace(std::string_view text, std::string& out) const;
@@ -30,8 +27,8 @@ class Replacer {
   void find_character_class(const std::string& pattern);
   bool replace_runs(std::string_view text, std::string& out) const;
 
-  std::vector<std::unique_ptr<re2::RE2>> engines_;  // Copies, since each has a lock.
-  std::string rewrite_;                             // As RE2 spells it.
+  std::vector<std::unique_ptr<RE2>> engines_;  // Copies, since each has a lock.
+  std::string rewrite_;                        // As RE2 spells it.
 
   bool needs_first_byte_ = false;  // Matches start in `first_` to `first_ + span_`.
   unsigned char first_ = 0;

@@ -76,7 +76,7 @@ void add_trailer(Contract& contract) {
     trailer.refuse("a trailer is about the whole file, so format.limit cannot be used");
   contract.trailer = std::make_shared<const Trailer>(trailer["pattern"]);
   reading.skip_footer = std::max<std::uint64_t>(reading.skip_footer.value_or(0), 1);
-  // Otherwise the columns are known only when the read starts.
+  // If the schema lists all columns, a group that names none of them is refused right away.
   if (contract.extra_columns != ExtraColumns::kKeep) {
     std::ignore = contract.trailer->summed_columns(*declared_schema(contract));
   }
@@ -90,12 +90,11 @@ bool can_be_summed(const arrow::DataType& type) {
 SkippedFooter find_skipped_footer(std::shared_ptr<Input> input, const Options& options,
                                   const Control* control) {
   std::vector<Extent> extents(1);
-  const ReadJob job{
-      .inputs = {std::move(input)},
-      .options = options,
-      // Only asks whether to stop. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-      .control = const_cast<Control*>(control),
-      .extents = &extents};
+  const ReadJob job{.inputs = {std::move(input)},
+                    .options = options,
+                    // The cast is safe, since planning only asks whether to stop.
+                    .control = const_cast<Control*>(control),
+                    .extents = &extents};
   Plan plan = start_plan(job);
   find_sources(plan);
   const Source& source = plan.sources[0];

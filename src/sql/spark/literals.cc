@@ -11,7 +11,6 @@
 #include "sql/native/calendar.h"
 #include "sql/spark/parser.h"
 #include "types/time_text.h"
-#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {

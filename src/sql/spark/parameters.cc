@@ -5,7 +5,6 @@
 
 #include "sql/native/date_pattern.h"
 #include "sql/spark/functions.h"
-#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {

@@ -227,7 +227,7 @@ class ExpressionParser {
     if (name == "null") return {Node::kLiteral, name, arrow::null()};
     if (name == "true" || name == "false") return {Node::kLiteral, name, arrow::boolean()};
     if (name == "case" && starts_case()) return case_when();
-    if (name == "interval" && starts_interval()) return interval();
+    if (name == "interval" && (has_text || interval_part() > 0)) return interval();
     if ((name == "date" || name == "timestamp") && has_text) {
       return cast_of("cast", primary(), named_type(name, {}));
     }
@@ -267,10 +267,6 @@ class ExpressionParser {
                : 0;
   }
 
-  [[nodiscard]] bool starts_interval() const {
-    return next().quoted_as == Node::kText || interval_part() > 0;
-  }
-
   Node interval() {
     if (interval_part() == 0) return interval_literal(tokens_[at_++].text);
     std::string text;
@@ -305,7 +301,7 @@ class ExpressionParser {
       node = call_of(name, Node{Node::kText, take_word()});
       expect(",");
       return with_arguments(std::move(node));
-    } else if (name == "trim" && trims_by_keywords()) {
+    } else if (name == "trim" && is_among(word(), "both leading trailing") && word(1) != ")") {
       node = trim();
     } else {
       refuse_unknown_function(name);
@@ -329,10 +325,6 @@ class ExpressionParser {
     }
     expect(")");
     return node;
-  }
-
-  [[nodiscard]] bool trims_by_keywords() const {
-    return is_among(word(), "both leading trailing") && word(1) != ")";
   }
 
   Node trim() {

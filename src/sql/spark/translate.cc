@@ -6,7 +6,6 @@
 #include "core/strings.h"
 #include "sql/quote.h"
 #include "sql/spark/functions.h"
-#include "types/types.h"
 
 namespace cleave::sql::spark {
 namespace {
@@ -37,7 +36,8 @@ class ExpressionTranslator {
       case Node::kLiteral:
         return constant(node);
       case Node::kCast:
-        return cast(node);
+        return caster_.cast(translate(node.arguments[0]), in_session(node.type),
+                            node.text == "try_cast");
       case Node::kCall:
         break;
     }
@@ -71,11 +71,6 @@ class ExpressionTranslator {
 
   [[nodiscard]] Type in_session(const Type& type) const {
     return is_instant(*caster_.timestamp()) ? with_instants(type) : type;
-  }
-
-  [[nodiscard]] Value cast(const Node& node) const {
-    const Value value = translate(node.arguments[0]);
-    return caster_.cast(value, in_session(node.type), node.text == "try_cast");
   }
 
   [[nodiscard]] Value call(const Node& node) const {

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 
-#include "types/types.h"
-
 namespace cleave::sql::spark {
 namespace {
 
@@ -16,17 +14,14 @@ using Id = arrow::Type;
 // A double holds this many decimal digits exactly.
 constexpr int kDigitsOfDouble = 15;
 
-// The decimal that holds both. If that has too many digits, those before the point come first.
-Type wider_decimal(Digits a, Digits b) {
-  const int whole = std::max(a.whole(), b.whole());
-  const int scale = std::min(std::max(a.scale, b.scale), kMostDecimalDigits - whole);
-  return arrow::decimal128(whole + scale, scale);
-}
-
 Type wider_number(const Type& a, const Type& b) {
   if (is_real(a) || is_real(b)) return arrow::float64();
-  if (is_decimal(a) || is_decimal(b)) return wider_decimal(digits_of(a), digits_of(b));
-  return a->bit_width() > b->bit_width() ? a : b;
+  if (!is_decimal(a) && !is_decimal(b)) return a->bit_width() > b->bit_width() ? a : b;
+  // If the decimal that holds both has too many digits, those after the point are dropped.
+  const int whole = std::max(digits_of(a).whole(), digits_of(b).whole());
+  const int scale =
+      std::min(std::max(digits_of(a).scale, digits_of(b).scale), kMostDecimalDigits - whole);
+  return arrow::decimal128(whole + scale, scale);
 }
 
 bool never_fails(const Type& from, const Type& to) {

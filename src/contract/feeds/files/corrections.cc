@@ -1,8 +1,7 @@
-#include "contract/feeds/files/corrections.h"
-
+// Replaces the rows of files that were corrected, and keeps apart those that may need it.
 #include <fmt/format.h>
 
-#include "contract/feeds/files/inspection.h"
+#include "contract/feeds/files/decision.h"
 #include "core/strings.h"
 
 namespace cleave {

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "contract/feeds/feed.h"
-#include "contract/feeds/files/inbox_file.h"
-#include "contract/spec/contract.h"
+#include "contract/feeds/files/listing.h"
 
 namespace cleave {
 
@@ -38,5 +37,15 @@ Decision decide(std::span<const InboxFile> candidates, const TableState& state,
 
 /// All of a file, or the rest of it after `prefix`.
 Delivery delivery_of(const InboxFile& file, const LoadedPrefix* prefix = nullptr);
+
+// corrections.cc
+
+/// Makes `batch` remove the rows that `corrections` replace. Inputs whose rows share data files
+/// with those are removed too, and loaded again. Throws a refusal if that cannot be done.
+void add_corrections(std::span<const Correction> corrections, const Listing& listing,
+                     const Options& options, const Control* control, FeedBatch& batch);
+
+/// The newest deliveries whose last record has no end, for `FeedBatch::open_ended`.
+std::set<std::string, std::less<>> newest_open_files(std::span<const Delivery> deliveries);
 
 }  // namespace cleave

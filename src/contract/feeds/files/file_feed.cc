@@ -1,18 +1,16 @@
-#include "contract/feeds/files/file_feed.h"
-
+// `file_feed` of feed.h.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "contract/feeds/files/corrections.h"
 #include "contract/feeds/files/decision.h"
 #include "contract/feeds/files/freshness.h"
 #include "contract/feeds/files/inbox.h"
-#include "contract/feeds/files/inspection.h"
 #include "contract/feeds/files/sidecar.h"
 #include "contract/input_bytes.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
+#include "formats/list.h"
 #include "io/local/local_input.h"
 #include "io/locations.h"
 
@@ -61,7 +59,12 @@ class FileFeed final : public Feed {
     } else {
       take_all(listing, batch);
     }
-    note_waiting_files(listing.candidates, batch);
+    std::vector<std::string> waiting;
+    for (const InboxFile& file : listing.candidates) {
+      if (file.waits_for.empty()) continue;
+      waiting.push_back(visible(file.record.location) + " waits for " + file.waits_for);
+    }
+    add_notes(std::move(waiting), "must wait", batch);
     batch.held = held_;
     check_sidecars(batch);
     if (destination.load != nullptr && cache_skipped(skipped, ledger, known)) {
@@ -87,11 +90,9 @@ class FileFeed final : public Feed {
     const Options& options = contract_.reading;
     const bool may_wait = delivery.extent.whole_records_only ||
                           (delivery.extent.may_grow && record.ending == Ending::kOpen);
-    if (!may_wait || options.skip_footer > 0 || options.limit ||
-        text_at(*delivery.input, {options.in.encoding, options.from == "framed"}, record.end, 1)
-            .empty()) {
-      return;
-    }
+    if (!may_wait || options.skip_footer > 0 || options.limit) return;
+    const bool is_binary = formats_for(options).back()->is_binary;
+    if (text_at(*delivery.input, {options.in.encoding, is_binary}, record.end, 1).empty()) return;
     record.ending = Ending::kWaiting;
     notes.push_back(
         fmt::format("the last record of {} waits for its end, or until the file is quiet",
@@ -113,7 +114,8 @@ class FileFeed final : public Feed {
     require_unchanged(delivery);
     const RecordCounts& counts = delivery.record.records;
     if (const auto claims = claims_.find(delivery.record.location); claims != claims_.end()) {
-      verify_rows(*delivery.input, claims->second, delivery.earlier_records + counts.read());
+      verify_claims(*delivery.input, claims->second, Claim::kRows,
+                    std::to_string(delivery.earlier_records + counts.read()));
     }
     if (corrections_.contains(delivery.record.location) && counts.loaded + counts.filtered == 0 &&
         contract_.plan.max_drop < 1) {
@@ -224,16 +226,6 @@ class FileFeed final : public Feed {
     add_corrections(decision.corrections, listing, contract_.reading, control_, batch);
     batch.open_ended = newest_open_files(batch.deliveries);
     return std::move(decision.skipped);
-  }
-
-  static void note_waiting_files(const std::vector<InboxFile>& candidates, FeedBatch& batch) {
-    std::vector<std::string> notes;
-    for (const InboxFile& file : candidates) {
-      if (file.waits_for.empty()) continue;
-      notes.push_back(
-          fmt::format("{} waits for {}", visible(file.record.location), file.waits_for));
-    }
-    add_notes(std::move(notes), "must wait", batch);
   }
 
   void check_sidecars(const FeedBatch& batch) {

@@ -44,10 +44,6 @@ bool has_ending(std::string_view name, std::string_view ending) {
          equals_ignoring_case(name.substr(name.size() - ending.size()), ending);
 }
 
-bool is_marker(std::string_view name, const std::string& marker) {
-  return !marker.empty() && name.ends_with(marker);
-}
-
 void require_distinct_urls(const Inputs& inputs) {
   std::set<std::string_view> urls;
   for (const auto& input : inputs) {
@@ -74,7 +70,7 @@ Inputs list_inbox(const Setting& settings, const std::vector<std::string>& locat
   const std::string& marker = settings["ready"]["marker"].text;
   const std::size_t erased = std::erase_if(inputs, [&](const auto& input) {
     const std::string_view name = input->name();
-    return is_marker(name, marker) ||
+    return (!marker.empty() && name.ends_with(marker)) ||
            std::ranges::any_of(unwanted, std::bind_front(has_ending, name));
   });
   if (inputs.empty()) return inputs;

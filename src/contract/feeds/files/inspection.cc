@@ -1,5 +1,4 @@
-#include "contract/feeds/files/inspection.h"
-
+// Opens the files of a listing, and compares them with the ledger and with each other.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 
 #include "contract/feeds/files/file_text.h"
 #include "contract/feeds/files/inbox.h"
+#include "contract/feeds/files/listing.h"
 #include "contract/spec/trailer.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
@@ -49,7 +49,8 @@ class Inspector {
     });
     if (compares) {
       for (const InboxFile& file : candidates_) {
-        if (needs_comparing(file)) sizes_.add(file.record.marks, file.record.size);
+        if (file.is_ready() && file.same_as.empty())
+          sizes_.add(file.record.marks, file.record.size);
       }
       for_each([&](InboxFile& file) { compare(file); });
     }
@@ -79,10 +80,6 @@ class Inspector {
   }
 
   FileText& text_of(const InboxFile& file) { return texts_[&file - candidates_.data()]; }
-
-  static bool needs_comparing(const InboxFile& file) {
-    return file.is_ready() && file.same_as.empty();
-  }
 
   static void take_as_finished(InboxFile& file) {
     file.quiet_in = {};
@@ -156,11 +153,10 @@ class Inspector {
 
   void compare(InboxFile& file) {
     if (!file.fingerprint) return;
-    Fingerprint& fingerprint = *file.fingerprint;
-    hash_possible_prefixes(file, fingerprint);
+    hash_possible_prefixes(file, *file.fingerprint);
     if (!file.same_as.empty()) return;
-    find_loaded_prefixes(file, fingerprint, text_of(file));
-    find_longer(file, fingerprint, text_of(file));
+    find_loaded_prefixes(file, *file.fingerprint, text_of(file));
+    find_longer(file, *file.fingerprint, text_of(file));
   }
 
   // Hashes the file's prefixes at the sizes of the loaded parts and other candidates that its marks
@@ -186,7 +182,7 @@ class Inspector {
 
   void find_loaded_prefixes(InboxFile& file, const Fingerprint& fingerprint, FileText& text) const {
     for (const auto& [size, hash] : fingerprint.prefixes) {
-      std::map<std::uint64_t, Boundary> boundaries;  // Equal loads mostly ended at one offset.
+      std::map<std::uint64_t, Boundary> boundaries;  // Cached by the offset where a load ended.
       for (const LedgerPart& loaded : ledger_.parts_with(hash)) {
         if (!loaded.part->holds_records()) continue;
         const auto [boundary, is_new] = boundaries.try_emplace(loaded.part->end, Boundary::kAtEnd);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "contract/feeds/files/inbox.h"
-#include "table/model/cache.h"
 
 namespace cleave {
 

@@ -4,6 +4,7 @@
 
 #include "contract/feeds/files/file_names.h"
 #include "contract/feeds/files/inbox_file.h"
+#include "contract/spec/contract.h"
 
 namespace cleave {
 
@@ -25,5 +26,17 @@ struct Listing {
                                                   Fingerprint& fingerprint,
                                                   const Control* control) const;
 };
+
+// inspection.cc
+
+/// Opens the candidates and finds out which are ready and, in mode `append`, how they overlap with
+/// the ledger and each other. `wait_left` is how long the run will still wait for a file to become
+/// quiet. Unless `hashes_all`, a file that needs no comparing is left to be hashed during the read.
+void inspect_files(Listing& listing, const Contract& contract,
+                   std::chrono::duration<double> wait_left, bool hashes_all,
+                   const Control* control);
+
+/// Puts a file's size, hash, marks and ending in its record.
+void note_fingerprint(const Fingerprint& fingerprint, const Options& options, InputRecord& record);
 
 }  // namespace cleave

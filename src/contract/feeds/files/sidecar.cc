@@ -77,19 +77,6 @@ std::vector<Claim> parse_claims(const std::string& sidecar, const std::string& w
               {.file = sidecar});
 }
 
-void verify_claims(const Input& input, const std::vector<Claim>& claims, Claim::Kind kind,
-                   const std::string& actual) {
-  for (const Claim& claim : claims) {
-    if (claim.kind != kind || claim.value == actual) continue;
-    throw Error(ErrorKind::kRefused,
-                fmt::format("the {} of {} is {}, but {} says {}; the file is damaged or still "
-                            "arriving",
-                            kClaimNames[kind], visible(input.name()), actual,
-                            visible(claim.sidecar), claim.value),
-                {.file = input.name()});
-  }
-}
-
 }  // namespace
 
 Sidecars::Sidecars(const Setting& settings)
@@ -130,6 +117,19 @@ std::vector<Claim> Sidecars::claims_about(const Input& input, const Control* con
   return claims;
 }
 
+void verify_claims(const Input& input, const std::vector<Claim>& claims, Claim::Kind kind,
+                   const std::string& actual) {
+  for (const Claim& claim : claims) {
+    if (claim.kind != kind || claim.value == actual) continue;
+    throw Error(ErrorKind::kRefused,
+                fmt::format("the {} of {} is {}, but {} says {}; the file is damaged or still "
+                            "arriving",
+                            kClaimNames[kind], visible(input.name()), actual,
+                            visible(claim.sidecar), claim.value),
+                {.file = input.name()});
+  }
+}
+
 void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control* control) {
   if (const auto size = input.stored_size()) {
     verify_claims(input, claims, Claim::kSize, std::to_string(*size));
@@ -140,10 +140,6 @@ void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control*
     read_stored(input, control, [&](std::string_view bytes) { digest.add(bytes); });
     verify_claims(input, claims, kind, digest.hex());
   }
-}
-
-void verify_rows(const Input& input, const std::vector<Claim>& claims, std::uint64_t records) {
-  verify_claims(input, claims, Claim::kRows, std::to_string(records));
 }
 
 }  // namespace cleave

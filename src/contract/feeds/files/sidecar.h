@@ -34,8 +34,11 @@ class Sidecars {
   bool required_;
 };
 
-/// These throw a refusal with the difference.
+/// Throws a refusal with the difference if a claim of this `kind` is not `actual`.
+void verify_claims(const Input& input, const std::vector<Claim>& claims, Claim::Kind kind,
+                   const std::string& actual);
+
+/// The same for the size and the checksums.
 void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control* control);
-void verify_rows(const Input& input, const std::vector<Claim>& claims, std::uint64_t records);
 
 }  // namespace cleave

@@ -1,5 +1,4 @@
-#include "contract/feeds/kafka/kafka_feed.h"
-
+// `kafka_feed` of feed.h.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
@@ -100,7 +99,7 @@ class KafkaFeed final : public Feed {
   }
 
   // A batch without records only moves the offsets.
-  [[nodiscard]] NoRecords without_records(const FeedBatch& /*result*/) const override {
+  [[nodiscard]] NoRecords without_records(const FeedBatch& /*batch*/) const override {
     return NoRecords::kUncheckedLoad;
   }
 
@@ -111,14 +110,9 @@ class KafkaFeed final : public Feed {
 
  private:
   std::vector<std::int64_t> first_offsets(const kafka::TopicState& topic) {
-    switch (source_.start) {
-      case KafkaSource::Start::kEarliest:
-        return topic.begins;
-      case KafkaSource::Start::kLatest:
-        return topic.ends;
-      default:
-        return consumer_.offsets_at(source_.start_milliseconds, topic);
-    }
+    if (source_.start == KafkaSource::Start::kEarliest) return topic.begins;
+    if (source_.start == KafkaSource::Start::kLatest) return topic.ends;
+    return consumer_.offsets_at(source_.start_milliseconds, topic);
   }
 
   void add_gap(TopicBatch& batch, const std::string& what, const std::string& remedy) const {

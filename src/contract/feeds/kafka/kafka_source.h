@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "contract/feeds/feed.h"
-#include "contract/spec/contract.h"
 #include "io/kafka/connection.h"
 #include "io/messages.h"
 
