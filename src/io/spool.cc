@@ -92,7 +92,11 @@ class SpooledInput final : public Input, public std::enable_shared_from_this<Spo
       kept_ += bytes.size();
       return;
     }
-    if (!file_.is_open()) create_file();
+    if (!file_.is_open()) {
+      std::string path = temporary_pattern();
+      file_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
+      if (!file_.is_open() || ::unlink(path.c_str()) != 0) fail_to_keep();
+    }
     while (!bytes.empty()) {
       const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
       if (count < 0 && errno == EINTR) continue;
@@ -102,17 +106,10 @@ class SpooledInput final : public Input, public std::enable_shared_from_this<Spo
     }
   }
 
-  void create_file() {
-    folder_ = temporary_folder();
-    std::string path = temporary_pattern();
-    file_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
-    if (!file_.is_open() || ::unlink(path.c_str()) != 0) fail_to_keep();
-  }
-
   [[noreturn]] void fail_to_keep() const {
     const int cause = errno;
-    const std::string action =
-        "use " + visible(folder_) + " (TMPDIR names another folder) for a temporary copy of";
+    const std::string action = "use " + visible(temporary_folder()) +
+                               " (TMPDIR names another folder) for a temporary copy of";
     errno = cause;
     throw_errno(action, name());
   }
@@ -120,7 +117,6 @@ class SpooledInput final : public Input, public std::enable_shared_from_this<Spo
   ReadStream read_;
   std::mutex mutex_;
   std::string in_memory_;
-  std::string folder_;
   Descriptor file_;
   std::uint64_t kept_ = 0;
   std::uint64_t received_ = 0;

@@ -1,11 +1,10 @@
-#include "report/alert.h"
-
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "core/json.h"
 #include "core/strings.h"
 #include "report/http.h"
-#include "table/model/json.h"
+#include "report/monitoring.h"
 
 namespace cleave {
 namespace {

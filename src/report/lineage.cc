@@ -1,21 +1,19 @@
-#include "report/lineage.h"
-
 #include <fmt/format.h>
 
 #include <filesystem>
 #include <set>
 
+#include "core/json.h"
 #include "io/url.h"
-#include "table/model/json.h"
+#include "report/monitoring.h"
 
 namespace cleave {
 namespace {
 
 constexpr std::string_view kSpecification = "https://openlineage.io/spec";
 constexpr std::string_view kProducer = "urn:cleave:" CLEAVE_VERSION;
-constexpr std::string_view kFileNamespace = "file";
 
-// Column lineage lists every input for every column. With more files, it lists their folders.
+// Column lineage lists every input for every column, so beyond this many it lists their folders.
 constexpr std::size_t kMostInputFiles = 20;
 
 Json facet(std::string_view name, std::string_view version, Json fields) {
@@ -28,7 +26,7 @@ Json facet(std::string_view name, std::string_view version, Json fields) {
 // OpenLineage puts the server in the namespace, and spells S3's keys and Kafka's topics without a
 // leading slash. Datasets are matched by name, so Hadoop's s3a is written as s3.
 Json dataset(const std::string& name) {
-  if (!is_remote(name)) return {{"namespace", kFileNamespace}, {"name", name}};
+  if (!is_remote(name)) return {{"namespace", "file"}, {"name", name}};
   Url url(name);
   std::string path = name.substr(std::min(name.size(), url.origin().size() + 1));
   if (url.scheme == "s3a") url.scheme = "s3";

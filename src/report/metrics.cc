@@ -1,11 +1,10 @@
-#include "report/metrics.h"
-
 #include <fmt/format.h>
 
 #include <set>
 #include <vector>
 
 #include "core/strings.h"
+#include "report/monitoring.h"
 
 namespace cleave {
 namespace {

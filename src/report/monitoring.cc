@@ -7,11 +7,8 @@
 #include <filesystem>
 
 #include "core/strings.h"
-#include "io/storage/file_ops.h"
-#include "io/storage/output.h"
+#include "io/storage/storage.h"
 #include "report/http.h"
-#include "report/lineage.h"
-#include "report/metrics.h"
 
 namespace cleave {
 namespace {
@@ -46,9 +43,7 @@ void send_metrics(const RunRecord& record, const std::string& target) {
     return;
   }
   make_parent_folder(target);
-  const auto output = open_output(target);
-  output->append(prometheus_metrics(record));
-  output->finish();
+  local_disk().put(target, prometheus_metrics(record));
 }
 
 void send_lineage(const RunRecord& record, const Monitoring& monitoring) {

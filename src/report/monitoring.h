@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "report/alert.h"
 #include "table/model/run_record.h"
 
 namespace cleave {
+
+enum class AlertFormat : std::uint8_t { kJson, kSlack, kWeCom };
 
 /// Each level includes those before it.
 enum class AlertLevel : std::uint8_t {
@@ -34,5 +35,17 @@ struct Monitoring {
 /// Sends to every target, and returns a warning for each that failed. A failure to send does not
 /// change the run's status.
 std::vector<std::string> announce(const RunRecord& record, const Monitoring& monitoring);
+
+/// The run as gauges in Prometheus's text format, for a textfile collector or a Pushgateway.
+std::string prometheus_metrics(const RunRecord& record);
+
+/// The run as two OpenLineage events, each one line of JSON: START, then COMPLETE or FAIL.
+std::vector<std::string> lineage_events(const RunRecord& record, const std::string& job_namespace);
+
+/// The JSON body of a webhook call. It holds no sample rows, since chats have many readers.
+std::string alert_payload(const RunRecord& record, AlertFormat format);
+
+/// Throws an I/O error, which never holds the URL, unless the receiver accepted the alert.
+void send_alert(const std::string& url, AlertFormat format, const RunRecord& record);
 
 }  // namespace cleave

@@ -46,8 +46,8 @@ class ByteStream {
   std::uint64_t offset_ = 0;
 };
 
-/// Decompresses any number of members or frames. `compression` is a name that `compression_of`
-/// returns. Reading the result throws if the stream is damaged or truncated.
+/// Decompresses any number of members or frames. `compression` is "gzip", "zstd", "bzip2" or
+/// "lz4". Reading the result throws if the stream is damaged or truncated.
 std::unique_ptr<StoredBytes> decompress(std::string name, std::string_view compression,
                                         ByteStream compressed);
 

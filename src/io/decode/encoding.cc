@@ -79,10 +79,6 @@ std::vector<std::string> spellings_of(std::string_view name) {
   return spellings;
 }
 
-bool is_wide_unicode(std::string_view name) {
-  return name.starts_with("UTF-16") || name.starts_with("UTF-32");
-}
-
 [[noreturn]] void refuse_encoding(const std::string& file, const std::string& reason) {
   throw Error(ErrorKind::kData, visible(file) + " " + reason, {.file = file});
 }
@@ -117,7 +113,7 @@ Encoding choose_encoding(const std::string& file, std::string_view given, std::s
                                       lower_case(standard)));
   }
   if (standard.empty() || standard == "UTF-8") return encoding;
-  const bool is_wide = is_wide_unicode(standard);
+  const bool is_wide = standard.starts_with("UTF-16") || standard.starts_with("UTF-32");
   encoding.name = is_wide || given.empty() ? standard : std::string(given);
   encoding.decoder = is_wide ? make_unicode_decoder(standard) : make_iconv_decoder(standard);
   return encoding;

@@ -29,7 +29,7 @@ constexpr auto kDefaultProperties = std::to_array<Property>({
     {"client.id", "cleave"},
     {"enable.metrics.push", "false"},
     {"check.crcs", "true"},
-    // Each message that waits in the queue takes some hundred bytes more than its own.
+    // Each message that waits in the queue takes a few hundred bytes besides its payload.
     {"queued.min.messages", "20000"},
     {"queued.max.messages.kbytes", "8192"},
     {"fetch.queue.backoff.ms", "1"},
@@ -40,23 +40,6 @@ constexpr auto kDefaultProperties = std::to_array<Property>({
 constexpr std::int64_t kFetchBytes = 2 << 20;
 constexpr std::int64_t kFramingBytes = 512;  // What librdkafka adds to a fetch for its reply.
 constexpr std::int64_t kLongestBackoffMilliseconds = 1000;
-
-// librdkafka requires some properties to be no larger than others, so these two defaults adapt to
-// the user's values.
-std::array<std::pair<const char*, std::int64_t>, 2> fitted_defaults(const Connection& connection) {
-  const auto given = [&](std::string_view name, std::int64_t otherwise) {
-    for (const auto& [key, value] : connection.properties) {
-      if (key == name) otherwise = std::strtoll(value.c_str(), nullptr, 0);
-    }
-    return otherwise;
-  };
-  const std::int64_t room = given("receive.message.max.bytes", INT64_MAX) - kFramingBytes;
-  return {{
-      {"fetch.max.bytes", std::max(std::min(kFetchBytes, room), given("message.max.bytes", 0))},
-      {"reconnect.backoff.max.ms",
-       std::max(kLongestBackoffMilliseconds, given("reconnect.backoff.ms", 0))},
-  }};
-}
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -108,9 +91,19 @@ void check_property(const std::string& name, const std::string& value) {
 Settings settings_for(const Connection& connection) {
   Settings settings(api().conf_new());
   for (const auto& [name, value] : kDefaultProperties) set_property(*settings, name, value);
-  for (const auto& [name, value] : fitted_defaults(connection)) {
-    set_property(*settings, name, std::to_string(value).c_str());
-  }
+  // librdkafka requires some properties to be no larger than others, so two defaults adapt to the
+  // user's values.
+  const auto given = [&](std::string_view name, std::int64_t otherwise) {
+    for (const auto& [key, value] : connection.properties) {
+      if (key == name) otherwise = std::strtoll(value.c_str(), nullptr, 0);
+    }
+    return otherwise;
+  };
+  const std::int64_t room = given("receive.message.max.bytes", INT64_MAX) - kFramingBytes;
+  const auto fetch = std::max(std::min(kFetchBytes, room), given("message.max.bytes", 0));
+  const auto backoff = std::max(kLongestBackoffMilliseconds, given("reconnect.backoff.ms", 0));
+  set_property(*settings, "fetch.max.bytes", std::to_string(fetch).c_str());
+  set_property(*settings, "reconnect.backoff.max.ms", std::to_string(backoff).c_str());
   for (const auto& [name, value] : connection.properties) {
     set_property(*settings, name.c_str(), value.c_str());
   }

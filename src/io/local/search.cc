@@ -80,13 +80,11 @@ class LocalSearch {
     const auto rest = parts.subspan(1);
     if (part == "**") {
       match_any_depth(folder, parts);
-    } else if (!is_glob(part) || status_of(folder + part)) {
-      if (folder.empty() && part.empty()) {
-        match("/", rest);
-      } else if (status_of(folder + part)) {
-        follow(folder + part, rest);
-      }
-    } else {
+    } else if (folder.empty() && part.empty()) {
+      match("/", rest);
+    } else if (status_of(folder + part)) {
+      follow(folder + part, rest);
+    } else if (is_glob(part)) {
       // A final `*` means the whole folder, and so leaves out `_SUCCESS` as a folder does.
       const bool whole_folder = part == "*" && rest.empty();
       list_folder(folder, [&](const std::string& name, const auto& /*entry*/) {

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "core/environment.h"
+#include "core/error.h"
 #include "core/strings.h"
-#include "io/remote/connection.h"
 
 namespace cleave::remote {
 namespace {
@@ -48,7 +48,7 @@ void read_profile(const std::string& path, const std::string& name, Profile& pro
 
 AwsSettings aws_settings() {
   const std::string folder = environment("HOME") + "/.aws/";
-  const std::string name = first_set({"AWS_PROFILE"}, "default");
+  const std::string name = environment("AWS_PROFILE", "default");
   Profile profile;
   read_profile(first_set({"AWS_CONFIG_FILE"}, folder + "config"), name, profile);
   read_profile(first_set({"AWS_SHARED_CREDENTIALS_FILE"}, folder + "credentials"), name, profile);
@@ -61,7 +61,7 @@ AwsSettings aws_settings() {
       .token = environment("AWS_SESSION_TOKEN")};
   if (settings.region.empty()) settings.region = "us-east-1";
   if (!settings.key.empty()) return settings;
-  // Keys beside a role are only for assuming it.
+  // In a profile with a role, the keys serve only to assume that role.
   if (!profile.contains("role_arn")) {
     settings.key = profile["aws_access_key_id"];
     settings.secret = profile["aws_secret_access_key"];

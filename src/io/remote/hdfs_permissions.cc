@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/strings.h"
-
 namespace cleave::remote {
 namespace {
 

@@ -25,17 +25,14 @@ class Search {
   }
 
  private:
-  const std::optional<std::vector<Entry>>& entries_of(const std::string& folder) {
-    if (const auto known = listed_.find(folder); known != listed_.end()) return known->second;
+  /// Returns false if there is no such folder. Each folder is listed only once.
+  template <typename Visit>
+  bool visit_folder(const std::string& folder, const Visit& visit) {
     if (split(folder, "/").size() > kDeepestFolder) {
       store_.fail("list", folder, "folders nest more than 64 deep; does a link lead in a circle?");
     }
-    return listed_[folder] = store_.list(folder, control_);
-  }
-
-  template <typename Visit>
-  bool visit_folder(const std::string& folder, const Visit& visit) {
-    const auto& entries = entries_of(folder);
+    if (!listed_.contains(folder)) listed_[folder] = store_.list(folder, control_);
+    const auto& entries = listed_[folder];
     if (entries) {
       for (const Entry& entry : *entries) visit(entry);
     }

@@ -100,13 +100,14 @@ class WebHdfsStore final : public WritableStore {
 
   void write(const std::string& path, const Payload& payload, const Control* control) override {
     const std::optional<HdfsStatus> old = existing_file(path, control);
-    upload_and_place(path, payload, /*is_private=*/old.has_value(), control,
-                     [&](const std::string& temporary) {
-                       const HdfsStatus uploaded = require_status(temporary, path, control);
-                       if (old) copy_permissions(path, *old, temporary, uploaded, control);
-                       replace(*uploaded.file, path, control);
-                       return true;
-                     });
+    const auto place = [&](const std::string& temporary) {
+      const std::optional<HdfsStatus> uploaded = status_of(temporary, control);
+      if (!uploaded || !uploaded->file) fail("write", path, "the uploaded file is gone");
+      if (old) copy_permissions(path, *old, temporary, *uploaded, control);
+      replace(*uploaded->file, path, control);
+      return true;
+    };
+    upload_and_place(path, payload, /*is_private=*/old.has_value(), control, place);
   }
 
   void remove(const std::string& path, const Control* control) override {
@@ -146,13 +147,6 @@ class WebHdfsStore final : public WritableStore {
                status.value("aclBit", false)};
     });
     return found;
-  }
-
-  HdfsStatus require_status(const std::string& temporary, const std::string& path,
-                            const Control* control) {
-    const std::optional<HdfsStatus> status = status_of(temporary, control);
-    if (!status || !status->file) fail("write", path, "the uploaded file is gone");
-    return *status;
   }
 
   // A rename onto a folder would move the file into it, and report success.
@@ -308,8 +302,7 @@ class WebHdfsStore final : public WritableStore {
                      visible(name_of(backup))));
   }
 
-  // Only one name node is active, and a failover can happen at any time, so this tries each in
-  // turn.
+  // Tries each name node in turn, since only one is active and a failover can happen at any time.
   Reply call_once(const Request& request, const Control* control) override {
     if (!request.url.starts_with(nodes_.front() + '/')) return Store::call_once(request, control);
     const std::size_t first = active_;

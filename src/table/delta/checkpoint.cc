@@ -142,37 +142,6 @@ void append_value(const Json& value, arrow::ArrayBuilder& builder) {
   }
 }
 
-/// One row for each action, in the column of its kind.
-class ActionRows {
- public:
-  void add(std::string_view kind, const Json& body) {
-    static const Json nothing;
-    for (int at = 0; at < schema_->num_fields(); ++at) {
-      append_value(schema_->field(at)->name() == kind ? body : nothing, *rows_->GetField(at));
-    }
-    if (++count_ % kActionsInBatch == 0) batches_.push_back(unwrap(rows_->Flush()));
-  }
-
-  [[nodiscard]] std::int64_t count() const { return count_; }
-
-  std::shared_ptr<arrow::Buffer> finish() {
-    batches_.push_back(unwrap(rows_->Flush()));
-    const auto file = unwrap(arrow::io::BufferOutputStream::Create());
-    check(parquet::arrow::WriteTable(
-        *unwrap(arrow::Table::FromRecordBatches(batches_)), arrow::default_memory_pool(), file,
-        kActionsInBatch,
-        parquet::WriterProperties::Builder().compression(parquet::Compression::SNAPPY)->build()));
-    return unwrap(file->Finish());
-  }
-
- private:
-  std::shared_ptr<arrow::Schema> schema_ = checkpoint_schema();
-  std::unique_ptr<arrow::RecordBatchBuilder> rows_ =
-      unwrap(arrow::RecordBatchBuilder::Make(schema_, arrow::default_memory_pool()));
-  arrow::RecordBatchVector batches_;
-  std::int64_t count_ = 0;
-};
-
 }  // namespace
 
 void read_checkpoint(std::string bytes, const std::function<void(const Json&)>& take) {
@@ -206,22 +175,39 @@ void Snapshot::write_checkpoint() const {
       setting("delta.checkpoint.writeStatsAsStruct") == "true") {
     return;
   }
-  ActionRows rows;
-  rows.add("protocol", protocol);
-  rows.add("metaData", metadata);
-  for (const auto& [application, action] : transactions) rows.add("txn", action);
-  for (const auto& [path, action] : files) rows.add("add", action);
+  const auto schema = checkpoint_schema();
+  const auto rows = unwrap(arrow::RecordBatchBuilder::Make(schema, arrow::default_memory_pool()));
+  arrow::RecordBatchVector batches;
+  std::int64_t count = 0;
+  // Each action is a row, with a value only in the column of its kind.
+  const auto add = [&](std::string_view kind, const Json& body) {
+    static const Json nothing;
+    for (int at = 0; at < schema->num_fields(); ++at) {
+      append_value(schema->field(at)->name() == kind ? body : nothing, *rows->GetField(at));
+    }
+    if (++count % kActionsInBatch == 0) batches.push_back(unwrap(rows->Flush()));
+  };
+  add("protocol", protocol);
+  add("metaData", metadata);
+  for (const auto& [application, action] : transactions) add("txn", action);
+  for (const auto& [path, action] : files) add("add", action);
   // Keeping a tombstone for too long is harmless, so a table with its own retention keeps all.
   const bool expire = setting("delta.deletedFileRetentionDuration").empty();
   const Json oldest = now_in_milliseconds() - kTombstoneMilliseconds;
   for (const auto& [path, action] : tombstones) {
-    if (!expire || action.value("deletionTimestamp", Json()) >= oldest) rows.add("remove", action);
+    if (!expire || action.value("deletionTimestamp", Json()) >= oldest) add("remove", action);
   }
+  batches.push_back(unwrap(rows->Flush()));
+
+  const auto file = unwrap(arrow::io::BufferOutputStream::Create());
+  check(parquet::arrow::WriteTable(
+      *unwrap(arrow::Table::FromRecordBatches(batches)), arrow::default_memory_pool(), file,
+      kActionsInBatch,
+      parquet::WriterProperties::Builder().compression(parquet::Compression::SNAPPY)->build()));
   const std::uint64_t number = version.value_or(0);
   const std::string path = in_log(fmt::format("{:020}.checkpoint.parquet", number));
-  if (!storage->put_if_absent(path, std::string_view(*rows.finish()))) return;
-  storage->put(in_log(kLastCheckpointFile),
-               dump({{"version", number}, {"size", rows.count()}}) + '\n');
+  if (!storage->put_if_absent(path, std::string_view(*unwrap(file->Finish())))) return;
+  storage->put(in_log(kLastCheckpointFile), dump({{"version", number}, {"size", count}}) + '\n');
 }
 
 }  // namespace cleave::delta

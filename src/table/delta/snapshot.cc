@@ -13,14 +13,10 @@
 namespace cleave::delta {
 namespace {
 
-struct ListedCheckpoint {
-  std::uint64_t version = 0;
-  std::vector<std::string> parts;
-};
-
 struct Listing {
   std::optional<std::uint64_t> last;
-  std::vector<ListedCheckpoint> checkpoints;  // Those that have all their parts, oldest first.
+  // The files of each complete checkpoint, by its version and its number of parts.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<std::string>> checkpoints;
   bool has_named_checkpoint = false;
 };
 
@@ -29,22 +25,20 @@ Listing list_log(const Snapshot& log, std::uint64_t first) {
   static const RE2 checkpoint(R"((\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet)");
   static const RE2 named_checkpoint(R"(\d{20}\.checkpoint\.[-0-9a-f]{36}\.\w+)");
   Listing listing;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<std::string>> checkpoints;
   for (const std::string& name :
        log.storage->list(log.log_folder, first > 0 ? fmt::format("{:020}", first) : "")) {
     std::uint64_t version = 0;
     std::optional<std::uint64_t> parts;
     if (RE2::FullMatch(name, checkpoint, &version, &parts)) {
-      checkpoints[{version, parts.value_or(1)}].push_back(log.in_log(name));
+      listing.checkpoints[{version, parts.value_or(1)}].push_back(log.in_log(name));
     } else if (!RE2::FullMatch(name, commit, &version)) {
       listing.has_named_checkpoint |= RE2::FullMatch(name, named_checkpoint);
       continue;
     }
     listing.last = std::max(listing.last.value_or(0), version);
   }
-  for (const auto& [key, paths] : checkpoints) {
-    if (paths.size() == key.second) listing.checkpoints.push_back({key.first, paths});
-  }
+  std::erase_if(listing.checkpoints,
+                [](const auto& found) { return found.second.size() != found.first.second; });
   return listing;
 }
 
@@ -119,60 +113,49 @@ bool describes_table(const Snapshot& snapshot) {
   return !snapshot.protocol.empty() && snapshot.metadata.contains("schemaString");
 }
 
-/// Reads the log once. A checkpoint only repeats the commits up to it, so one that a dying writer
-/// left empty or cut short is skipped for an older one, or for the commits themselves.
-class Replay {
- public:
-  explicit Replay(Snapshot empty) : snapshot_(std::move(empty)) {}
-
-  std::optional<ReadFailure> run() {
-    const std::uint64_t hint = hinted_checkpoint(snapshot_);
-    const bool has_checkpoint = (hint > 0 && start_from(hint)) || start_from(0);
-    snapshot_.version = listing_.last;
-    if (!listing_.last) return std::nullopt;
-    auto failure = apply_commits(has_checkpoint ? snapshot_.checkpoint + 1 : 0);
-    if (!failure && !describes_table(snapshot_)) {
-      failure = {snapshot_.log_folder, "it has no protocol or no schema"};
+std::optional<ReadFailure> apply_commits(std::uint64_t next, std::uint64_t last,
+                                         Snapshot& snapshot) {
+  constexpr std::size_t kCommitsAtOnce = 64;
+  while (next <= last) {
+    std::vector<std::string> paths;
+    while (paths.size() < kCommitsAtOnce && next <= last) {
+      paths.push_back(snapshot.commit_path(next++));
     }
-    return failure && skipped_ ? skipped_ : failure;
+    if (auto failure = apply_files(paths, snapshot)) return failure;
   }
+  return std::nullopt;
+}
 
-  [[nodiscard]] bool saw_named_checkpoint() const { return listing_.has_named_checkpoint; }
-  Snapshot take_snapshot() { return std::move(snapshot_); }
-
- private:
+/// Reads the log into the empty `snapshot`. A checkpoint only repeats the commits up to it, so one
+/// that a dying writer left empty or cut short is skipped for an older one, or for the commits.
+std::optional<ReadFailure> replay_once(Snapshot& snapshot, Listing& listing) {
+  std::optional<ReadFailure> skipped;  // The newest checkpoint that could not be read.
   // Returns whether there is a readable checkpoint of version `first` or later.
-  bool start_from(std::uint64_t first) {
-    listing_ = list_log(snapshot_, first);
-    for (const auto& [version, parts] : std::views::reverse(listing_.checkpoints)) {
-      Snapshot start = snapshot_;  // Still empty.
-      start.checkpoint = version;
+  const auto start_from = [&](std::uint64_t first) {
+    listing = list_log(snapshot, first);
+    for (const auto& [key, parts] : std::views::reverse(listing.checkpoints)) {
+      Snapshot start = snapshot;  // Still empty.
+      start.checkpoint = key.first;
       const auto failure = apply_files(parts, start);
       if (!failure && describes_table(start)) {
-        snapshot_ = std::move(start);
+        snapshot = std::move(start);
         return true;
       }
-      if (!skipped_) skipped_ = failure.value_or(ReadFailure{parts[0], "it has no schema"});
+      if (!skipped) skipped = failure.value_or(ReadFailure{parts[0], "it has no schema"});
     }
     return false;
+  };
+  const std::uint64_t hint = hinted_checkpoint(snapshot);
+  const bool has_checkpoint = (hint > 0 && start_from(hint)) || start_from(0);
+  snapshot.version = listing.last;
+  if (!listing.last) return std::nullopt;
+  auto failure =
+      apply_commits(has_checkpoint ? snapshot.checkpoint + 1 : 0, *listing.last, snapshot);
+  if (!failure && !describes_table(snapshot)) {
+    failure = {snapshot.log_folder, "it has no protocol or no schema"};
   }
-
-  std::optional<ReadFailure> apply_commits(std::uint64_t next) {
-    constexpr std::size_t kCommitsAtOnce = 64;
-    while (next <= listing_.last) {
-      std::vector<std::string> paths;
-      while (paths.size() < kCommitsAtOnce && next <= listing_.last) {
-        paths.push_back(snapshot_.commit_path(next++));
-      }
-      if (auto failure = apply_files(paths, snapshot_)) return failure;
-    }
-    return std::nullopt;
-  }
-
-  Snapshot snapshot_;
-  Listing listing_;
-  std::optional<ReadFailure> skipped_;  // The newest checkpoint that could not be read.
-};
+  return failure && skipped ? skipped : failure;
+}
 
 }  // namespace
 
@@ -205,14 +188,14 @@ bool Snapshot::is_stale() const { return list_log(*this, version.value_or(0)).la
 
 Snapshot replay_log(Storage& storage, const std::string& log_folder) {
   for (std::optional<ReadFailure> last;;) {
-    Replay replay({storage, log_folder});
-    const std::optional<ReadFailure> failure = replay.run();
+    Snapshot snapshot(storage, log_folder);
+    Listing listing;
+    const std::optional<ReadFailure> failure = replay_once(snapshot, listing);
     if (!failure) {
-      Snapshot snapshot = replay.take_snapshot();
       if (snapshot.version) require_readable(snapshot);
       return snapshot;
     }
-    if (replay.saw_named_checkpoint()) refuse_features({"v2Checkpoint"}, storage.root());
+    if (listing.has_named_checkpoint) refuse_features({"v2Checkpoint"}, storage.root());
     // Another writer may be deleting old commits after a checkpoint, so give up only if the
     // same file fails twice.
     if (failure == last) throw unreadable_file(storage.root(), failure->path, failure->why);

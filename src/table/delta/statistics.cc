@@ -39,10 +39,10 @@ std::vector<ListedColumn> listed_columns(std::string_view list) {
   std::string written;
   std::string quoted;
   std::string separator;
-  for (bool goes_on = false; RE2::Consume(&list, step, &written, &quoted, &separator);
-       goes_on = separator == ".") {
-    ListedColumn& column = goes_on ? columns.back() : columns.emplace_back();
-    column.written += goes_on ? '.' + written : written;
+  for (bool is_field = false; RE2::Consume(&list, step, &written, &quoted, &separator);
+       is_field = separator == ".") {
+    ListedColumn& column = is_field ? columns.back() : columns.emplace_back();
+    column.written += is_field ? '.' + written : written;
     RE2::GlobalReplace(&quoted, "``", "`");
     column.path.push_back(caseless(written.starts_with('`') ? quoted : written));
   }
@@ -62,8 +62,8 @@ bool can_be_indexed(const ColumnPath& path, std::shared_ptr<arrow::DataType> typ
          id == arrow::Type::STRING || id == arrow::Type::STRUCT;
 }
 
-/// The columns that a table wants statistics for. Bounds are values from the rows and stand in the
-/// log, so a table may leave a column out to keep it private.
+/// The columns that a table wants statistics for. Bounds are values from the rows and are stored in
+/// the log, so a table may leave a column out to keep it private.
 class IndexedColumns {
  public:
   explicit IndexedColumns(const Json& metadata) {
@@ -78,9 +78,9 @@ class IndexedColumns {
     }
   }
 
-  /// `place` counts the stored columns from 0. Each field of a struct has a place of its own.
-  [[nodiscard]] bool includes(const ColumnPath& path, std::size_t place) const {
-    if (!named_) return place < count_;
+  /// `position` counts the stored columns from 0. Each field of a struct has a position of its own.
+  [[nodiscard]] bool includes(const ColumnPath& path, std::size_t position) const {
+    if (!named_) return position < count_;
     ColumnPath names(path.size());
     std::ranges::transform(path, names.begin(), caseless);
     // Naming a struct includes all its fields.
@@ -147,27 +147,27 @@ std::vector<ColumnStatistics> statistics_within(const parquet::schema::GroupNode
   return columns;
 }
 
-/// Spells one kind of statistic for the indexed columns, nested as they are.
-struct StatisticsSpeller {
+/// Formats one kind of statistic for the indexed columns, nested as they are.
+struct StatisticsFormatter {
   const IndexedColumns& indexed;
   std::string ColumnStatistics::* kind;
   ColumnPath path = {};
-  std::size_t place = 0;
+  std::size_t position = 0;
 
   std::string members(const std::vector<ColumnStatistics>& columns) {
-    std::vector<std::string> spelled;
+    std::vector<std::string> pairs;
     for (const ColumnStatistics& column : columns) {
       path.push_back(column.name);
       if (const std::string value = value_of(column); !value.empty()) {
-        spelled.push_back(dump(column.name) + ':' + value);
+        pairs.push_back(dump(column.name) + ':' + value);
       }
       path.pop_back();
     }
-    return fmt::to_string(fmt::join(spelled, ","));
+    return fmt::to_string(fmt::join(pairs, ","));
   }
 
   std::string value_of(const ColumnStatistics& column) {
-    if (column.fields.empty()) return indexed.includes(path, place++) ? column.*kind : "";
+    if (column.fields.empty()) return indexed.includes(path, position++) ? column.*kind : "";
     const std::string inner = members(column.fields);
     return inner.empty() ? "" : '{' + inner + '}';
   }
@@ -186,7 +186,7 @@ std::string statistics_json(std::string_view packed, const Json& metadata) {
   const IndexedColumns indexed(metadata);
   const auto file = unpack<FileStatistics>(packed);
   const auto object_of = [&](std::string ColumnStatistics::* kind) {
-    return StatisticsSpeller{indexed, kind}.members(file.columns);
+    return StatisticsFormatter{indexed, kind}.members(file.columns);
   };
   return fmt::format(
       R"({{"numRecords":{},"minValues":{{{}}},"maxValues":{{{}}},"nullCount":{{{}}}}})", file.rows,

@@ -126,9 +126,9 @@ bool may_be_same_instant(const Text& zoneless, const Text& instant) {
 }
 
 /// The JSON for the least or, if `is_upper`, the greatest value; nothing where there is none.
-class BoundSpeller {
+class BoundFormatter {
  public:
-  BoundSpeller(const parquet::ColumnDescriptor& column, bool is_upper)
+  BoundFormatter(const parquet::ColumnDescriptor& column, bool is_upper)
       : column_(column), type_(*column.logical_type()), is_upper_(is_upper) {}
 
   template <std::integral Integer>
@@ -176,7 +176,7 @@ std::pair<Text, Text> merged_bounds(const parquet::ColumnDescriptor& column, con
     all->Merge(static_cast<const parquet::TypedStatistics<Physical>&>(*chunk));
   }
   if (!all->HasMinMax()) return {};
-  return {BoundSpeller(column, false)(all->min()), BoundSpeller(column, true)(all->max())};
+  return {BoundFormatter(column, false)(all->min()), BoundFormatter(column, true)(all->max())};
 }
 
 }  // namespace

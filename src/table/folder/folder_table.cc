@@ -134,8 +134,8 @@ class FolderTable final : public Table {
     return path() + '/' + file.path;
   }
 
-  // A look at the table's folder tells about `head` only if no run has come since. So call this
-  // after that look.
+  // A listing of the table's folder describes `head` only if no run has committed since. So call
+  // this after listing the folder.
   [[nodiscard]] bool is_newest(const Head& head) const {
     return history_.last_run() == head.last_run;
   }

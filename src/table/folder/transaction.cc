@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <array>
 #include <filesystem>
 
+#include "core/json.h"
 #include "core/strings.h"
-#include "table/model/json.h"
 #include "table/model/verify.h"
 
 namespace cleave {

@@ -6,7 +6,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <span>
 
@@ -74,7 +73,7 @@ bool is_hive_table(const HiveTable& table) {
   return table.is_for_hive && !needs_spark_table(table);
 }
 
-// `name`, `between` and the type, for each column as a catalog orders them: partitions last.
+// Each column's name and type, joined by `between`. Partition columns come last, as in a catalog.
 std::vector<std::string> declarations(const HiveTable& table, char between,
                                       const FieldSpeller& spell_name) {
   const TableShape& shape = table.shape;
@@ -91,12 +90,6 @@ std::vector<std::string> declarations(const HiveTable& table, char between,
     declare(*std::ranges::find(shape.columns, name, &TableColumn::name));
   }
   return all;
-}
-
-std::string partition_names(const TableShape& shape) {
-  std::vector<std::string> names(shape.partition_by.size());
-  std::ranges::transform(shape.partition_by, names.begin(), hive_name);
-  return fmt::to_string(fmt::join(names, ", "));
 }
 
 std::string location_text(const std::string& folder) {
@@ -205,8 +198,10 @@ void add_updates(const HiveTable& table, const Statements& repairs, Statements& 
                             table.version));
   if (!table.shape.partition_by.empty()) {
     if (!table.versions) all.insert(all.end(), repairs.begin(), repairs.end());
+    std::vector<std::string> columns;
+    for (const std::string& column : table.shape.partition_by) columns.push_back(hive_name(column));
     all.push_back(fmt::format("ANALYZE TABLE {} PARTITION ({}) COMPUTE STATISTICS", name,
-                              partition_names(table.shape)));
+                              fmt::join(columns, ", ")));
   }
   all.push_back(fmt::format("ANALYZE TABLE {} COMPUTE STATISTICS", name));
 }

@@ -86,9 +86,9 @@ void write_script(HiveTable table, const RunFiles& files, std::vector<std::strin
 
 // The run has committed, so the catalog must follow even if the user cancels.
 void show_newest_version(Table& table, HiveTable& hive, const std::function<void()>& show) {
-  constexpr int kMostShowings = 10;
+  constexpr int kMostAttempts = 10;
   const Storage::Uncancellable uncancellable(table.storage());
-  for (int made = 0; made < kMostShowings; ++made) {
+  for (int made = 0; made < kMostAttempts; ++made) {
     hive.versions = table.version_folders();
     if (!hive.versions) return show();
     hive.shape = hive.versions->shape;

@@ -1,4 +1,4 @@
-// What a table format supplies to the engine of commits.
+// What a table format supplies to the commit-log engine.
 //
 // Such a table has a numbered log. A commit takes effect by creating the next file of that log,
 // which only one writer can do. The engine stores and compares a format's actions and metadata as
@@ -108,7 +108,7 @@ class Format {
   [[nodiscard]] virtual bool have_same_columns(const Json& one, const Json& other) const = 0;
 
   /// Whether programs other than cleave may write to the table. They may declare more about its
-  /// columns than a shape holds, which the other two give.
+  /// columns than a shape holds; `declared_schema` and `violation_finder` give that.
   [[nodiscard]] virtual bool has_other_writers() const = 0;
   [[nodiscard]] virtual std::shared_ptr<arrow::Schema> declared_schema(
       const Json& /*metadata*/) const {
@@ -161,8 +161,8 @@ class Format {
   virtual void after_rollback(Table& /*table*/, RunRecord& /*record*/) const {}
 
   /// Takes the files that readers may still need out of `unused`, and says so in `notes`.
-  virtual void spare_files(const View& /*view*/, std::set<std::string>& /*unused*/,
-                           std::vector<std::string>& /*notes*/) const {}
+  virtual void keep_needed_files(const View& /*view*/, std::set<std::string>& /*unused*/,
+                                 std::vector<std::string>& /*notes*/) const {}
   virtual void after_vacuum(const View& /*view*/) const {}
 
   const RunFiles run_files;

@@ -95,7 +95,7 @@ class LogTable final : public Table {
     const auto choose = [&](const View& view) {
       freed = {};
       std::set<std::string> unused = unused_files(view, plan.keep);
-      format_.spare_files(view, unused, freed.notes);
+      format_.keep_needed_files(view, unused, freed.notes);
       return count_present({unused.begin(), unused.end()}, freed);
     };
     if (plan.dry_run) {

@@ -1,7 +1,6 @@
 // Plans rollbacks and vacuums.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <ranges>
 
 #include "core/strings.h"
@@ -60,20 +59,20 @@ std::set<std::string> unused_files(const View& view, std::uint64_t keep) {
   const auto add_all = [&](const FileActions& files) {
     for (const auto& [path, add] : files) paths.insert(path);
   };
-  const auto spare_all = [&](const FileActions& files) {
+  const auto erase_all = [&](const FileActions& files) {
     for (const auto& [path, add] : files) paths.erase(path);
   };
   for (const RunEntry* entry : view.entries()) {
     if (entry->change.kind == Change::Kind::kLoad) add_all(entry->adds);
   }
   for (const RunEntry* done : view.committed_entries()) {
-    spare_all(done->adds);
+    erase_all(done->adds);
     add_all(done->removes);
   }
-  spare_all(view.snapshot().files);
+  erase_all(view.snapshot().files);
   const RunEntry* load = view.load_of(view.version());
   for (; keep > 0 && load != nullptr; --keep, load = view.load_of(load->change.base)) {
-    spare_all(load->removes);
+    erase_all(load->removes);
   }
   return paths;
 }

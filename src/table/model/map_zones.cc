@@ -16,8 +16,8 @@ bool has_zoneless_times_in_map(const TableColumn& column) {
 void restore_map_zones(TableState& state, const Storage& storage, const LocateFile& path_of) {
   TableShape& shape = state.shape;
   if (state.files.empty() || std::ranges::none_of(shape.columns, has_zoneless_times_in_map)) return;
-  // A load whose maps were all empty wrote them without a zone, so two loads are asked: the first
-  // and the last. Of each the smallest file is taken, since a remote one has to be downloaded.
+  // A load whose maps were all empty wrote them without a zone, so both the first load and the last
+  // are read. Each is read by its smallest file, since a remote one has to be downloaded.
   for (const std::int64_t order : {1, -1}) {
     const DataFile file = std::ranges::min(std::views::values(state.files), {}, [&](auto& one) {
       return std::pair(order * static_cast<std::int64_t>(one.run), one.size);

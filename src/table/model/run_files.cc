@@ -32,7 +32,7 @@ std::uint64_t RunFiles::last_listed_run(std::uint64_t known) const {
   return last == 0 && known > 0 ? last_listed_run() : last;
 }
 
-// The file may be long, and the id occurs nowhere else, so a search does instead of parsing.
+// The file may be long, and the id occurs nowhere else, so it is searched and not parsed.
 bool RunFiles::has_id(std::uint64_t run, const std::string& id) const {
   const std::optional<std::string> change = storage_.get(run_file(run, kChangeFile));
   return change && change->find('"' + id + '"') != std::string::npos;

@@ -119,9 +119,7 @@ Json encode(const T& value) {
   } else if constexpr (requires { value.has_value(); }) {
     return value ? Json(*value) : Json();
   } else if constexpr (std::ranges::range<T>) {
-    Json list = Json::array();
-    for (const auto& item : value) list.push_back(encode(item));
-    return list;
+    return json_list(value, [](const auto& item) { return encode(item); });
   } else {
     Json object = Json::object();
     if constexpr (Is<T, RecordCounts>) object["read"] = value.read();

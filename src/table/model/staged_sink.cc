@@ -12,7 +12,6 @@
 #include <map>
 #include <mutex>
 
-#include "core/strings.h"
 #include "io/storage/file_ops.h"
 #include "types/types.h"
 #include "write/partitioned.h"

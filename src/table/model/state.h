@@ -32,7 +32,7 @@ struct TableColumn {
   bool operator==(const TableColumn& other) const;
 };
 
-/// For core/archive.h.
+/// For core/serialization.h.
 void each_member(auto& visit, TableColumn& column) {
   const bool is_unpacked = !column.type;
   std::string type = is_unpacked ? "" : column.stored_type();

@@ -110,19 +110,17 @@ void Table::refuse_number(std::string_view noun, std::uint64_t asked, std::uint6
 
 std::string json_text(const Verification& verification) {
   const auto& [version, files, bytes, faults] = verification;
-  return dump({{"intact", faults.empty()},
-               {"version", version},
-               {"files", files},
-               {"bytes", bytes},
-               {"faults", faults}},
-              2) +
-         '\n';
+  const Json json = {{"intact", faults.empty()},
+                     {"version", version},
+                     {"files", files},
+                     {"bytes", bytes},
+                     {"faults", faults}};
+  return dump(json, 2) + '\n';
 }
 
 std::string json_text(const VacuumResult& vacuumed) {
-  return dump({{"files", vacuumed.files}, {"bytes", vacuumed.bytes}, {"notes", vacuumed.notes}},
-              2) +
-         '\n';
+  const auto& [files, bytes, notes] = vacuumed;
+  return dump({{"files", files}, {"bytes", bytes}, {"notes", notes}}, 2) + '\n';
 }
 
 void refuse_foreign_folder(const std::string& path) {

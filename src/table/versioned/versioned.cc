@@ -126,18 +126,18 @@ class VersionedFormat final : public delta::Encoding {
 
   // The catalog may still show what the last change removed, and all that left since the last
   // receipt.
-  void spare_files(const View& view, std::set<std::string>& unused,
-                   std::vector<std::string>& notes) const override {
+  void keep_needed_files(const View& view, std::set<std::string>& unused,
+                         std::vector<std::string>& notes) const override {
     const std::uint64_t in_catalog = last_receipt(view);
-    std::size_t spared = 0;
+    std::size_t kept = 0;
     for (const RunEntry* done : view.committed_entries()) {
       if (done->run <= in_catalog && done->run != view.last_change()) continue;
-      for (const auto& [path, add] : done->removes) spared += unused.erase(path);
+      for (const auto& [path, add] : done->removes) kept += unused.erase(path);
     }
-    if (spared == 0) return;
+    if (kept == 0) return;
     notes.push_back(
         fmt::format("kept {} that the catalog may still show; they go once it has a later version",
-                    counted(spared, "replaced file")));
+                    counted(kept, "replaced file")));
   }
 
   // Only the last receipt is ever needed.
@@ -150,8 +150,7 @@ class VersionedFormat final : public delta::Encoding {
   }
 
  private:
-  // A shape stands in the place of Delta's schema, so Delta's limits on names and types don't
-  // apply.
+  // A shape replaces Delta's schema, so Delta's limits on names and types do not apply.
   [[nodiscard]] std::string schema_string_of(const StagedSink& sink) const override {
     Json schema = state_with(sink.shape());
     if (std::ranges::any_of(sink.shape().columns, has_zoneless_times_in_map))
@@ -172,7 +171,7 @@ class VersionedFormat final : public delta::Encoding {
   mutable std::map<std::pair<std::string, std::uint64_t>, TableShape> restored_shapes_;
 };
 
-std::string why_not_one_switch(const LoadPlan& plan, bool has_catalog) {
+std::string why_versioned_not_atomic(const LoadPlan& plan, bool has_catalog) {
   const auto reason = [&](std::string_view why, std::string_view otherwise) {
     return fmt::format(
         "S3 and HDFS cannot swap two folders, so plain {} is atomic there only when a catalog "
@@ -204,6 +203,6 @@ extern const TableFormat kVersionedTable = {
     .open = commit_log::open_as<VersionedFormat>,
     .is_in = holds_versioned_table,
     .mismatch = "is a table of plain Parquet or ORC; set that `storage_format`",
-    .why_not_atomic = why_not_one_switch};
+    .why_not_atomic = why_versioned_not_atomic};
 
 }  // namespace cleave

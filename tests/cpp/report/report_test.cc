@@ -4,11 +4,9 @@
 
 #include "core/strings.h"
 #include "io/descriptor.h"
-#include "report/alert.h"
 #include "report/html.h"
 #include "report/http.h"
-#include "report/lineage.h"
-#include "report/metrics.h"
+#include "report/monitoring.h"
 #include "table/model/json.h"
 
 namespace cleave {
