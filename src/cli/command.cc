@@ -15,10 +15,7 @@ constexpr int kFirstFlagCode = 256;  // Above every letter.
 
 /// A command's flags in the form that getopt takes.
 struct FlagTable {
-  explicit FlagTable(const std::vector<FlagGroup>& groups) : own(groups.front().flags.size()) {
-    for (const FlagGroup& group : groups) {
-      flags.insert(flags.end(), group.flags.begin(), group.flags.end());
-    }
+  explicit FlagTable(const Command& command) : flags(every_flag(command)) {
     for (const Flag& flag : flags) names.emplace_back(flag.name);
     for (const Flag& flag : flags) add(flag);
     entries.emplace_back();
@@ -37,7 +34,6 @@ struct FlagTable {
     return std::ranges::find(entries, code, &option::val) - entries.begin();
   }
 
-  std::size_t own;  // How many come before the shared options.
   std::vector<Flag> flags;
   std::vector<std::string> names;
   std::vector<option> entries;
@@ -57,14 +53,6 @@ std::string explain_bad_option(std::string_view word, bool lacks_value, const Fl
   const std::string closest = nearest(name, table.names);
   if (closest == name) return fmt::format("--{} takes no value", name);
   return fmt::format("there is no option --{}; the nearest is --{}", visible(name), closest);
-}
-
-void check_operands(const Command& command, const std::vector<std::string>& operands) {
-  if (operands.size() < command.least_operands) refuse_call(command, "an argument is missing");
-  if (operands.size() > command.most_operands) {
-    refuse_call(command, fmt::format("'{}' is one argument too many",
-                                     visible(operands[command.most_operands])));
-  }
 }
 
 }  // namespace
@@ -95,8 +83,17 @@ std::vector<FlagGroup> flag_groups(const Command& command) {
   return groups;
 }
 
+std::vector<Flag> every_flag(const Command& command) {
+  std::vector<Flag> flags;
+  for (const FlagGroup& group : flag_groups(command)) {
+    flags.insert(flags.end(), group.flags.begin(), group.flags.end());
+  }
+  return flags;
+}
+
 Arguments parse_arguments(const Command& command, std::span<char*> words) {
-  const FlagTable table(flag_groups(command));
+  const FlagTable table(command);
+  const std::size_t own_flags = command.flags.size() + 1;  // With --help.
   const int size = static_cast<int>(words.size());
   Arguments arguments;
   while (true) {
@@ -109,14 +106,20 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     const char* value = optarg != nullptr ? optarg : "true";
     if (code == kOperandCode) {
       arguments.operands.emplace_back(value);
-    } else if (const std::size_t at = table.index_of(code); at < table.own) {
+    } else if (const std::size_t at = table.index_of(code); at < own_flags) {
       arguments.flags[table.flags[at].name].emplace_back(value);
     } else {
       arguments.options.set(table.flags[at].name, value);
     }
   }
   arguments.operands.insert(arguments.operands.end(), words.begin() + optind, words.end());
-  if (!arguments.has("help")) check_operands(command, arguments.operands);
+  if (arguments.has("help")) return arguments;
+  const std::vector<std::string>& operands = arguments.operands;
+  if (operands.empty()) refuse_call(command, "an argument is missing");
+  if (operands.size() > command.most_operands) {
+    refuse_call(command, fmt::format("'{}' is one argument too many",
+                                     visible(operands[command.most_operands])));
+  }
   return arguments;
 }
 

@@ -43,8 +43,7 @@ struct Command {
   std::string_view usage;    ///< What follows the name: "INPUT... -o OUT".
   std::string_view summary;  ///< One sentence.
   std::vector<std::string_view> examples;
-  std::size_t least_operands = 1;
-  std::size_t most_operands = SIZE_MAX;
+  std::size_t most_operands = SIZE_MAX;  ///< Every command needs at least one.
   std::vector<Flag> flags;
   OptionScope options = OptionScope::kNone;
   /// Returns the exit status, or throws an Error. Ctrl-C cancels `control`.
@@ -64,6 +63,7 @@ struct FlagGroup {
   std::vector<Flag> flags;
 };
 std::vector<FlagGroup> flag_groups(const Command& command);
+std::vector<Flag> every_flag(const Command& command);
 
 /// `words` starts with the command's name. Throws a usage error.
 Arguments parse_arguments(const Command& command, std::span<char*> words);

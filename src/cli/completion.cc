@@ -10,6 +10,7 @@ namespace {
 
 /// The completions for a value. In a synopsis such as "COLUMN|auto", capitals are placeholders.
 struct Candidates {
+  explicit Candidates(const Command& command) : Candidates(split(command.usage, " ").front()) {}
   explicit Candidates(std::string_view synopsis) {
     std::vector<std::string_view> literals;
     for (const std::string_view part : split(synopsis, "|")) {
@@ -25,18 +26,6 @@ struct Candidates {
   std::string words;
   bool has_files = false;
 };
-
-Candidates operand_candidates(const Command& command) {
-  return Candidates(split(command.usage, " ").front());
-}
-
-std::vector<Flag> every_flag(const Command& command) {
-  std::vector<Flag> flags;
-  for (const FlagGroup& group : flag_groups(command)) {
-    flags.insert(flags.end(), group.flags.begin(), group.flags.end());
-  }
-  return flags;
-}
 
 std::vector<std::string> flag_words(const Flag& flag) {
   std::vector<std::string> words = {fmt::format("--{}", flag.name)};
@@ -99,7 +88,7 @@ std::string bash_script(std::span<const Command> commands) {
       }
     }
     add(fmt::format("'{} '*-", command.name), fmt::to_string(fmt::join(names, " ")), false);
-    const Candidates operand = operand_candidates(command);
+    const Candidates operand(command);
     add(fmt::format("'{} '*", command.name), operand.words, operand.has_files);
   }
   return fmt::format(kBashScript, command_words(commands), cases);
@@ -148,7 +137,7 @@ std::string zsh_script(std::span<const Command> commands) {
       }
     }
     cases += fmt::format(" \\\n      {} ;;\n",
-                         zsh_word("*" + zsh_value(command.usage, operand_candidates(command))));
+                         zsh_word("*" + zsh_value(command.usage, Candidates(command))));
   }
   return fmt::format(kZshScript, summaries, cases);
 }
@@ -168,7 +157,7 @@ std::string fish_script(std::span<const Command> commands) {
   };
   for (const Command& command : commands) {
     add("", fmt::format("-a {}", command.name), command.summary);
-    add(command.name, arguments_for(operand_candidates(command)), "");
+    add(command.name, arguments_for(Candidates(command)), "");
     for (const Flag& flag : every_flag(command)) {
       std::string what = fmt::format("-l {}", flag.name);
       if (flag.letter != 0) what += fmt::format(" -s {}", flag.letter);

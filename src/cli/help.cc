@@ -50,9 +50,7 @@ std::string general_help(std::span<const Command> commands) {
       "Usage: cleave COMMAND [ARGUMENTS]\n\nCommands:\n";
   for (const Command& command : commands) text += definition(command.name, command.summary, 12);
   text += "\nExamples:\n";
-  for (const Command& command : commands) {
-    if (!command.examples.empty()) text += fmt::format("  {}\n", command.examples.front());
-  }
+  for (const Command& command : commands) text += fmt::format("  {}\n", command.examples.front());
   return text +
          "\n`cleave COMMAND --help` lists a command's options; `cleave --version` the version.\n"
          "Exit status: 0 done, 1 bad data or failed I/O, 2 a wrong call, 3 refused by a check.\n";

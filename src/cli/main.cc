@@ -2,10 +2,11 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <csignal>
+#include <ctime>
 #include <new>
 
 #include "cli/command.h"
-#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "core/strings.h"
 
@@ -36,6 +37,39 @@ std::vector<Command> all_commands() {
 }
 
 namespace {
+
+Control signalled_control;
+std::atomic<int> first_signal = 0;
+std::atomic<std::time_t> first_signal_time = 0;
+
+void die_by(int number) {
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+void on_signal(int number) {
+  // `timeout` and process groups deliver one request twice, so a quick repeat means nothing.
+  const std::time_t now = std::time(nullptr);
+  if (first_signal == 0) {
+    first_signal_time = now;
+    first_signal = number;
+  } else if (now > first_signal_time + 1 && number != SIGPIPE) {
+    die_by(number);
+  }
+  signalled_control.cancelled = true;
+}
+
+/// Makes Ctrl-C, SIGTERM, a hang-up and a closed pipe cancel the returned control, so that
+/// destructors can clean up. If that takes over a second, another such signal kills.
+Control& cancel_on_signals() {
+  struct sigaction action = {};  // Without SA_RESTART, so that a blocked call returns.
+  action.sa_handler = on_signal;
+  for (const int number : {SIGINT, SIGTERM, SIGPIPE}) sigaction(number, &action, nullptr);
+  const bool is_under_nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
+  if (!is_under_nohup) sigaction(SIGHUP, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, and is reported as any other.
+  return signalled_control;
+}
 
 const Command& find_command(const std::vector<Command>& commands, std::string_view name) {
   const auto found = std::ranges::find(commands, name, &Command::name);
@@ -70,7 +104,7 @@ int dispatch(std::span<char*> words, Control& control) {
 }
 
 int fail(ErrorKind kind, std::string_view message) {
-  die_if_signalled();
+  if (first_signal != 0) die_by(first_signal);  // This tells a shell to stop its script.
   eprint(fmt::format("cleave: {}\n", message));
   return exit_status(kind);
 }

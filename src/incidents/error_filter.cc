@@ -27,32 +27,29 @@ ErrorFilter::ErrorFilter(const Store& store, std::int64_t window)
 void ErrorFilter::add(const Entry& error) {
   has_thread_keys_ = has_thread_keys_ || error.trace == 0;
   for (const std::int64_t step : {-window_, std::int64_t{0}, window_}) {
-    const Probe probe = probe_for(error.key(), interval_of(error.time + step));
+    const Probe probe = probe_for(error.key(), error.time + step);
     words_[probe.word] |= probe.bits;
   }
 }
 
-std::uint64_t ErrorFilter::interval_of(std::int64_t time) const {
-  return static_cast<std::uint64_t>(time >> interval_bits_);
-}
-
-ErrorFilter::Probe ErrorFilter::probe_for(std::uint64_t key, std::uint64_t interval) const {
+ErrorFilter::Probe ErrorFilter::probe_for(std::uint64_t key, std::int64_t time) const {
+  const auto interval = static_cast<std::uint64_t>(time >> interval_bits_);
   const std::uint64_t hash = key + interval * 0x9e3779b97f4a7c15;
   const auto bit = [&](int shift) { return std::uint64_t{1} << (hash >> shift & 63); };
   return {hash >> 8 & (words_.size() - 1), bit(58) | bit(52) | bit(46)};
 }
 
-bool ErrorFilter::holds(std::uint64_t key, std::uint64_t interval) const {
-  const Probe probe = probe_for(key, interval);
+bool ErrorFilter::holds(std::uint64_t key, std::int64_t time) const {
+  const Probe probe = probe_for(key, time);
   return (words_[probe.word] & probe.bits) == probe.bits;
 }
 
 std::uint32_t ErrorFilter::nearness_of(const Entry& entry) const {
-  const std::uint64_t interval = interval_of(entry.time);
   std::uint32_t flags = 0;
-  if (entry.trace != 0) flags |= Entry::kNearByTrace * std::uint32_t{holds(entry.trace, interval)};
+  if (entry.trace != 0)
+    flags |= Entry::kNearByTrace * std::uint32_t{holds(entry.trace, entry.time)};
   if (has_thread_keys_)
-    flags |= Entry::kNearByThread * std::uint32_t{holds(entry.thread, interval)};
+    flags |= Entry::kNearByThread * std::uint32_t{holds(entry.thread, entry.time)};
   return flags;
 }
 

@@ -31,9 +31,8 @@ class ErrorFilter {
     std::uint64_t bits;
   };
 
-  [[nodiscard]] std::uint64_t interval_of(std::int64_t time) const;
-  [[nodiscard]] Probe probe_for(std::uint64_t key, std::uint64_t interval) const;
-  [[nodiscard]] bool holds(std::uint64_t key, std::uint64_t interval) const;
+  [[nodiscard]] Probe probe_for(std::uint64_t key, std::int64_t time) const;
+  [[nodiscard]] bool holds(std::uint64_t key, std::int64_t time) const;
 
   std::int64_t window_;
   int interval_bits_;

@@ -18,7 +18,7 @@ void add_leaves(const arrow::FieldVector& fields, const Leaf& parent, std::vecto
     Leaf leaf = parent;
     leaf.name += (parent.path.empty() ? "" : ".") + fields[at]->name();
     for (const char c : fields[at]->name()) {
-      if (is_letter(c) || is_digit(c)) leaf.key += to_lower(c);
+      if (is_alnum(c)) leaf.key += to_lower(c);
     }
     leaf.path.push_back(at);
     leaf.type = fields[at]->type();

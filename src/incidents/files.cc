@@ -1,10 +1,9 @@
-#include "incidents/files.h"
-
+// `LogFiles` of store.h.
 #include <re2/re2.h>
 
 #include <filesystem>
 
-#include "incidents/event.h"
+#include "incidents/store.h"
 
 namespace cleave::incidents {
 namespace {

@@ -1,9 +1,8 @@
-#include "incidents/json.h"
-
 #include <fmt/format.h>
 
 #include "core/arithmetic.h"
 #include "core/strings.h"
+#include "incidents/views.h"
 
 namespace cleave::incidents {
 namespace {

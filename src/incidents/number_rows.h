@@ -6,7 +6,6 @@
 #include <arrow/record_batch.h>
 
 #include <cstring>
-#include <functional>
 
 #include "core/options.h"
 #include "core/strings.h"

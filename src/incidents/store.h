@@ -1,16 +1,41 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <mutex>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "incidents/event.h"
-#include "incidents/files.h"
 #include "io/descriptor.h"
 
 namespace cleave::incidents {
+
+struct LogFile {
+  std::uint64_t number = 0;
+  std::string path;
+  std::string name;  ///< Without its folder or rotation: `app.log` for `old/app.log.2.gz`.
+  std::uint64_t folder_key = 0;
+  std::uint64_t key = 0;  ///< Of the folder and `name`, so the rotations of one log share it.
+};
+
+/// Numbers the files that records come from.
+class LogFiles {
+ public:
+  /// Any thread may call this. The reference stays valid.
+  const LogFile& named(std::string_view path);
+
+  /// Requires that no thread is still calling `named`.
+  const LogFile& operator[](std::uint64_t number) const { return files_[number]; }
+
+ private:
+  std::mutex mutex_;
+  std::deque<LogFile> files_;
+  std::unordered_map<std::string_view, std::uint64_t> numbers_;
+};
 
 // The rows that a pass over the logs stores. They hold only 64-bit numbers, so that DuckDB never
 // has to move text. `kColumns` names every eight bytes of a row for SQL.

@@ -1,10 +1,9 @@
-#include "incidents/tables.h"
-
 #include <arrow/array/builder_binary.h>
 #include <arrow/array/builder_primitive.h>
 #include <arrow/record_batch.h>
 
 #include "core/arrow_check.h"
+#include "incidents/views.h"
 
 namespace cleave::incidents {
 namespace {

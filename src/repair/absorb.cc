@@ -1,6 +1,7 @@
-#include "repair/absorb.h"
-
+// Joins the fields of a record that has too many.
 #include <algorithm>
+
+#include "repair/repairer.h"
 
 namespace cleave {
 namespace {

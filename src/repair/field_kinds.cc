@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace cleave {
 namespace {
@@ -16,8 +17,7 @@ class KindTally {
 
   /// The kind of over 90% of the values. Not all need agree: a damaged record can be among them.
   [[nodiscard]] ValueKind kind() const {
-    std::size_t total = 0;
-    for (const std::size_t count : counts_) total += count;
+    const std::size_t total = std::reduce(counts_.begin(), counts_.end());
     for (const ValueKind kind : {ValueKind::kBoolean, ValueKind::kNumber, ValueKind::kTime}) {
       if (counts_[static_cast<std::size_t>(kind)] * 10 > total * 9) return kind;
     }

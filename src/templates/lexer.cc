@@ -1,10 +1,10 @@
-#include "templates/lexer.h"
-
+// `lex` of masker.h.
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "core/strings.h"
+#include "templates/masker.h"
 
 namespace cleave::templates {
 namespace {
@@ -99,9 +99,7 @@ Kind kind_of_dotted(std::string_view word, unsigned traits) {
 
 bool has_number(std::string_view word) {
   for (std::size_t at = 0; at < word.size(); ++at) {
-    if (is_digit(word[at]) && (at == 0 || !(is_letter(word[at - 1]) || is_digit(word[at - 1])))) {
-      return true;
-    }
+    if (is_digit(word[at]) && (at == 0 || !is_alnum(word[at - 1]))) return true;
   }
   return false;
 }

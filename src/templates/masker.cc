@@ -20,8 +20,8 @@ bool is_attached(const Token& token, char mark) { return token.is(mark) && !toke
 bool is_colon(const Token& token) { return token.is(':') || token.text == "："; }
 
 bool is_capitalised(const Lexeme& word) {
-  return word.kind == Kind::kWord && word.sense == Sense::kUnknown &&
-         word.text[0] != to_lower(word.text[0]) && !has_prose_ending(word.text);
+  return word.kind == Kind::kWord && word.sense == Sense::kUnknown && is_upper(word.text[0]) &&
+         !has_prose_ending(word.text);
 }
 
 bool is_unspaced(const Lexeme& lexeme) {
@@ -143,7 +143,7 @@ void Masker::add(std::size_t at) {
     joined_.back().has_unit = true;
     return;
   }
-  if (lexeme.sense == Sense::kCalendar && lexeme.text[0] != to_lower(lexeme.text[0])) {
+  if (lexeme.sense == Sense::kCalendar && is_upper(lexeme.text[0])) {
     const Lexeme& after = next.is(',') ? ahead(at + 2) : next;
     if (after.is_masked() || after.sense == Sense::kCalendar || last.is_masked()) {
       lexeme = {{kMask, Kind::kVariable, lexeme.follows_space}};
@@ -158,9 +158,8 @@ void Masker::add(std::size_t at) {
   if (closes_bracket(lexeme)) return close_bracket(lexeme);
   // `Ada Lovelace` is one name, and so is the end of `to New York`.
   const bool starts_name =
-      is_capitalised(last) ||
-      (last.kind == Kind::kWord && last.sense == Sense::kGrammar &&
-       from_end(2).sense == Sense::kPreposition && last.text[0] != to_lower(last.text[0]));
+      is_capitalised(last) || (last.kind == Kind::kWord && last.sense == Sense::kGrammar &&
+                               from_end(2).sense == Sense::kPreposition && is_upper(last.text[0]));
   if (is_capitalised(lexeme) && starts_name && !is_key &&
       last.text.data() + last.text.size() + 1 == lexeme.text.data() &&
       last.text.data()[last.text.size()] == ' ') {
@@ -200,9 +199,8 @@ Kind Masker::kind_in_context(std::size_t at) const {
   if (is_surely_name && (word.kind == Kind::kWord || (word.kind == Kind::kLabel && last.is('='))))
     return kind;
   if (word.sense != Sense::kUnknown || has_prose_ending(word.text)) return Kind::kCommon;
-  if (word.kind != Kind::kWord || kind != Kind::kWord) {
-    return word.kind == Kind::kWord ? kind : word.kind;
-  }
+  if (word.kind != Kind::kWord) return word.kind;
+  if (kind != Kind::kWord) return kind;
   if (is_unspaced(last) || is_unspaced(next)) return Kind::kValue;
   if (is_attached(next, '(') || is_attached(next, ':') ||
       (near(at - 2).is(':') && is_attached(last, ':')))

@@ -1,5 +1,6 @@
 #include "templates/skeleton.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -13,7 +14,7 @@ namespace {
 
 constexpr auto kIsAlphanumeric = [] {
   std::array<bool, 256> table{};
-  for (char c = '0'; c <= 'z'; ++c) table[c] = is_digit(c) || is_letter(c);
+  for (char c = '0'; c <= 'z'; ++c) table[c] = is_alnum(c);
   return table;
 }();
 
@@ -45,9 +46,7 @@ bool continues_word(std::string_view rest) {
   constexpr std::size_t kLettersAfterNumber = 5;
   std::size_t digits = 1;
   while (digits < rest.size() && is_digit(rest[digits])) ++digits;
-  for (std::size_t at = digits; at < rest.size(); ++at) {
-    if (is_digit(rest[at])) return false;
-  }
+  if (std::ranges::any_of(rest.substr(digits), is_digit)) return false;
   return digits == 1 || (digits <= kLongestNumber && rest.size() >= digits + kLettersAfterNumber);
 }
 

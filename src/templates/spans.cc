@@ -40,8 +40,7 @@ bool may_bound_span(const Token& token) {
 /// `zeus:<*>`, which may be a host and its port, or a key and its value.
 bool is_host_and_port(std::span<const Token> tokens) {
   return tokens.size() == 3 && tokens[1].is(':') && tokens[2].is_masked() &&
-         !tokens[2].follows_space &&
-         std::ranges::all_of(tokens[0].text, [](char c) { return c == to_lower(c); }) &&
+         !tokens[2].follows_space && std::ranges::none_of(tokens[0].text, is_upper) &&
          (sense_of(tokens[0].text) == Sense::kUnknown || tokens[0].text == "localhost");
 }
 

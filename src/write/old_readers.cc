@@ -152,7 +152,7 @@ void require_fit_for_old_readers(const arrow::Schema& schema, const Options& opt
 
 std::shared_ptr<arrow::Schema> schema_for_old_readers(const arrow::Schema& schema,
                                                       const Options& options) {
-  // A table's files are Parquet also if the table is Delta, whose folders have no rules.
+  // Only the file is checked here, so the rules for partition folders do not apply.
   Options for_file = options;
   for_file.partition_by.clear();
   require_fit_for_old_readers(schema, for_file);

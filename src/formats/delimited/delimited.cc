@@ -1,7 +1,6 @@
 #include "formats/delimited/delimited.h"
 
 #include "core/strings.h"
-#include "formats/delimited/sniff/spark_escapes.h"
 #include "formats/name_index.h"
 #include "formats/sample.h"
 

@@ -17,8 +17,8 @@
 namespace cleave {
 namespace {
 
-/// What tells files of one layout from others: all that stands above the records, or without a
-/// header the kinds of the first record's fields.
+/// Files with equal fingerprints can share a layout. It is the text above the records and, without
+/// a header, the kinds of the first record's fields.
 std::string fingerprint(Text& text, const Layout& layout) {
   std::string print = read_range(text, 0, layout.data_start);
   if (layout.has_header) return print;
@@ -68,7 +68,8 @@ class DelimitedFormat final : public Format {
     const std::size_t number = plan.number_of(source);
     Layout layout = sniff_as_remembered(plan, text, end,
                                         options_for_layout(plan, *source.input, escape_of(number)));
-    if (number == 0 && plan.sources.size() >= kManyFiles) first_print_ = fingerprint(text, layout);
+    if (number == 0 && plan.sources.size() >= kManyFiles)
+      first_fingerprint_ = fingerprint(text, layout);
     return layout;
   }
 
@@ -79,8 +80,9 @@ class DelimitedFormat final : public Format {
 
   bool shares_first_layout(const Plan& plan, const Source& source, Text& text) const override {
     const Layout& first = plan.sources[0].shape->layout;
-    return escape_of(plan.number_of(source)) == escape_of(0) && !first_print_.empty() &&
-           fingerprint(text, first) == first_print_ && !may_quote_otherwise(plan, text, first);
+    return escape_of(plan.number_of(source)) == escape_of(0) && !first_fingerprint_.empty() &&
+           fingerprint(text, first) == first_fingerprint_ &&
+           !may_quote_otherwise(plan, text, first);
   }
 
   void resume(const Plan& plan, Source& source, const Extent& extent) const override {
@@ -188,8 +190,8 @@ class DelimitedFormat final : public Format {
     return escapes_.empty() ? EscapeSign::kMoot : escapes_[source];
   }
 
-  std::string first_print_;
-  std::vector<EscapeSign> escapes_;  // Empty unless it took more than their starts to settle them.
+  std::string first_fingerprint_;
+  std::vector<EscapeSign> escapes_;  // By source. Empty if the inputs' first lines sufficed.
   bool found_escapes_in_pass_ = false;
 };
 

@@ -6,7 +6,6 @@
 
 #include "core/strings.h"
 #include "formats/delimited/delimited.h"
-#include "formats/delimited/sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {
@@ -124,7 +123,7 @@ class DelimitedSplitter final : public Splitter {
     const std::size_t gap = dialect_.delimiter.size();
     const std::size_t end_size = format_.scanner.record_end_size();
     const bool allows_crlf = dialect_.record_end.empty();
-    const bool needs_a_look = !dialect_.comment.empty() || plan.rejoins;
+    const bool has_more_checks = !dialect_.comment.empty() || plan.rejoins;
     const std::size_t stop = strip.stop;
 
     std::size_t record = next_indexed_;
@@ -148,8 +147,8 @@ class DelimitedSplitter final : public Splitter {
       const std::string_view whole(text + begin, end - begin);
       if (surplus > most_surplus || whole.size() == (record_last - first) * gap) break;
       if (may_be_header(whole) && is_header(whole)) break;
-      if (needs_a_look && ((!dialect_.comment.empty() && whole.starts_with(dialect_.comment)) ||
-                           (plan.rejoins && may_go_on(record)))) {
+      if (has_more_checks && ((!dialect_.comment.empty() && whole.starts_with(dialect_.comment)) ||
+                              (plan.rejoins && may_go_on(record)))) {
         break;
       }
       ends[record_last] = end;
@@ -168,7 +167,7 @@ class DelimitedSplitter final : public Splitter {
     strip.repaired.resize(repaired);
     next_indexed_ = record;
     indexed_begin_ = begin;
-    // Making room for rows costs time, so it follows the length of the runs.
+    // Resizing the row lists costs time, so the next size follows the length of this run.
     const bool ran_out_of_room = taken == room_;
     room_ = ran_out_of_room ? 4 * room_ : 2 * taken + 4;
     return ran_out_of_room ? take_regular(strip, begin) : begin;
@@ -194,8 +193,8 @@ class DelimitedSplitter final : public Splitter {
     return judge_ && !is_plain ? judge_->sign_of(text, strip.at_end, record_) : EscapeSign::kNone;
   }
 
-  /// Whether the record must wait for the escape to be settled. One that only might read otherwise
-  /// is taken as it stands, if a later proof can still start the read again.
+  /// Whether the record must wait until the escape is settled. If Spark's escape is unlikely, a
+  /// doubtful record is taken as it is, provided that later evidence can still restart the read.
   [[nodiscard]] bool needs_escape(const Strip& strip, EscapeSign sign) const {
     if (sign == EscapeSign::kFor) return true;
     if (sign == EscapeSign::kDoubtful) {
@@ -324,7 +323,7 @@ class DelimitedSplitter final : public Splitter {
   std::size_t next_indexed_ = 0;
   std::size_t indexed_begin_ = 0;
   std::size_t room_ = 64;
-  std::vector<Place> places_;  // One for each row; of no meaning for a repaired one.
+  std::vector<Place> places_;  // One for each row, but unused for a repaired one.
   std::vector<std::uint32_t> repaired_rows_;
   std::vector<FieldSpan> repaired_fields_;  // One for each column of each repaired row.
 };

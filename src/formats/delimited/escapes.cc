@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "formats/delimited/sniff/spark_escapes.h"
 
 namespace cleave {
 namespace {

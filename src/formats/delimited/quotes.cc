@@ -20,7 +20,7 @@ constexpr std::string_view kUsualQuote = "\"";
 constexpr sniffing::Effort kQuoteEffort{.rows = 2048, .bytes = 64 << 10};
 // A few values may have apostrophes around them by chance. This many rows, if they are also most
 // of the rows, show that the writer quotes with them.
-constexpr std::size_t kRowsOfAHabit = 8;
+constexpr std::size_t kFewestQuotedRows = 8;
 
 std::string quote_key(std::string_view dialect) { return fmt::format("quote:{}", dialect); }
 
@@ -58,10 +58,11 @@ class QuoteTrials {
     const sniffing::Trial own = with(dialect_.quote);
     const sniffing::Trial kept = with(remembered);
     if (own.irregular() < kept.irregular()) return true;
-    const bool is_habit = own.quoted >= kRowsOfAHabit && 2 * own.quoted > own.rows.size();
+    const bool is_mostly_quoted =
+        own.quoted >= kFewestQuotedRows && 2 * own.quoted > own.rows.size();
     // Nearly every writer uses the usual quote, so one field in it hints at a new writer.
     const bool is_usual = dialect_.quote == kUsualQuote && !remembered.empty();
-    return kept.quoted == 0 && (is_habit || is_usual);
+    return kept.quoted == 0 && (is_mostly_quoted || is_usual);
   }
 
  private:

@@ -11,7 +11,7 @@
 namespace cleave::json {
 namespace {
 
-/// False for what holds nothing but the values of a log's own columns.
+/// Whether a key gets a column. In a log it gets none if the log columns take all its values.
 bool is_shown(const Outline& outline, bool is_log) {
   if (!is_log || outline.is_opaque) return true;
   if (outline.kinds != kObject) return outline.kinds != 0 || !outline.is_spelling;
@@ -19,7 +19,7 @@ bool is_shown(const Outline& outline, bool is_log) {
                              [](const Outline& member) { return is_shown(member, true); });
 }
 
-/// Whatever the options say of text, JSON's numbers have a point and no groups.
+/// JSON's numbers have a decimal point and no thousands separator, whatever the options say.
 void take_as_json(ColumnSpec& column, bool has_numbers, bool is_verbatim) {
   auto settings = std::make_shared<ValueSettings>(*column.settings);
   settings->is_verbatim = is_verbatim;

@@ -97,7 +97,7 @@ bool is_evidence(const LogValue& value, const Tokens& tokens) {
 struct LogSigns {
   std::size_t records = 0;
   std::array<std::size_t, kLogColumns.size()> given{};
-  std::array<std::size_t, kLogColumns.size()> telling{};
+  std::array<std::size_t, kLogColumns.size()> evident{};
   bool has_nanos = false;
 
   void add(const Walker& walker) {
@@ -110,7 +110,7 @@ struct LogSigns {
         is_given = is_given || place != kLogMessage ||
                    !trim(walker.tokens.view(value.scalar.cell)).empty();
         if (!value.is_used || value.key->form == LogKey::Form::kNanos) continue;
-        telling[place] += is_evidence(value, walker.tokens) ? 1 : 0;
+        evident[place] += is_evidence(value, walker.tokens) ? 1 : 0;
         if (place != kLogTime) continue;
         const std::optional<Stamp> stamp = parse_stamp(walker.tokens.view(value.scalar.cell));
         has_nanos = has_nanos || (stamp && stamp->is_cut);
@@ -189,7 +189,7 @@ class JsonFormat final : public JsonPlanner {
     bool is_evident = true;
     for (const std::size_t place : kNeededColumns) {
       if (2 * signs.given[place] >= signs.records) rules.needed |= 1U << place;
-      is_evident = is_evident && 2 * signs.telling[place] > signs.records;
+      is_evident = is_evident && 2 * signs.evident[place] > signs.records;
     }
     layout.is_log = is_evident || asks_for_log(options);
     if (layout.is_log && signs.has_nanos)

@@ -31,6 +31,21 @@ FieldTree::Span cell_for(std::string_view text, FieldTree::Span own, Tokens& tok
   return is_same ? own : tokens.make_cell(text);
 }
 
+Flaw missing_column_flaw(std::size_t place, std::span<const LogValue> values,
+                         const Tokens& tokens) {
+  const std::string column(kLogColumns[place]);
+  const auto given =
+      std::ranges::find(values, place, [](const LogValue& value) { return value.key->place; });
+  Flaw flaw{.reason = fmt::format("the log record has no {}", column),
+            .advice = "To read the records as they are, use --from jsonl.",
+            .column = column};
+  if (given == values.end()) return flaw;
+  flaw.reason =
+      fmt::format("'{}' is not a usable {}", visible(tokens.view(given->scalar.cell), 60), column);
+  if (place == kLogTime) flaw.advice = "If it is another spelling, use --timestamp-format.";
+  return flaw;
+}
+
 }  // namespace
 
 std::optional<LogKey> log_key_for(std::string_view path) {
@@ -83,20 +98,6 @@ LogMapper::Choice LogMapper::spell_level(LogValue& value, Tokens& tokens) {
   return {&value, rank, cell_for(level, value.scalar.cell, tokens)};
 }
 
-Flaw LogMapper::lack_of(std::size_t place, std::span<const LogValue> values, const Tokens& tokens) {
-  const std::string column(kLogColumns[place]);
-  const auto given =
-      std::ranges::find(values, place, [](const LogValue& value) { return value.key->place; });
-  Flaw flaw{.reason = fmt::format("the log record has no {}", column),
-            .advice = "To read the records as they are, use --from jsonl.",
-            .column = column};
-  if (given == values.end()) return flaw;
-  flaw.reason =
-      fmt::format("'{}' is not a usable {}", visible(tokens.view(given->scalar.cell), 60), column);
-  if (place == kLogTime) flaw.advice = "If it is another spelling, use --timestamp-format.";
-  return flaw;
-}
-
 std::optional<Flaw> LogMapper::map(std::span<LogValue> values, Tokens& tokens) {
   std::ranges::fill(choices_, Choice());
   LogValue* nanos = nullptr;
@@ -128,7 +129,7 @@ std::optional<Flaw> LogMapper::map(std::span<LogValue> values, Tokens& tokens) {
     } else if (is_needed && flaw) {
       flaw->more_columns.emplace_back(kLogColumns[place]);
     } else if (is_needed) {
-      flaw = lack_of(place, values, tokens);
+      flaw = missing_column_flaw(place, values, tokens);
     }
   }
   return flaw;

@@ -67,8 +67,6 @@ class LogMapper {
 
   Choice spell_time(LogValue& value, const LogValue* nanos, Tokens& tokens);
   Choice spell_level(LogValue& value, Tokens& tokens);
-  [[nodiscard]] static Flaw lack_of(std::size_t place, std::span<const LogValue> values,
-                                    const Tokens& tokens);
 
   LogClock clock_;
   unsigned needed_;

@@ -15,13 +15,19 @@ Strip::Row row_from(std::size_t begin, std::size_t end) {
   return {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)};
 }
 
-/// Puts the line feed that `Tokens::index` needs in a text, for a while.
-class Stopper {
+void add_flaw(Strip& strip, Strip::Row row, Flaw flaw) {
+  flaw.begin = row.begin;
+  flaw.end = row.end;
+  strip.flaws.push_back(std::move(flaw));
+}
+
+/// Overwrites one byte with the line feed that `Tokens::index` needs, and restores it later.
+class Sentinel {
  public:
-  explicit Stopper(char* place) : place_(place), old_(std::exchange(*place, '\n')) {}
-  Stopper(const Stopper&) = delete;
-  Stopper& operator=(const Stopper&) = delete;
-  ~Stopper() { *place_ = old_; }
+  explicit Sentinel(char* place) : place_(place), old_(std::exchange(*place, '\n')) {}
+  Sentinel(const Sentinel&) = delete;
+  Sentinel& operator=(const Sentinel&) = delete;
+  ~Sentinel() { *place_ = old_; }
 
  private:
   char* place_;
@@ -50,12 +56,6 @@ std::size_t find_value_end(std::string_view text, std::size_t at) {
 bool RecordSplitter::wants_more(const Strip& strip, std::size_t at) const {
   return at < std::min(strip.stop, strip.text.text().size()) && strip.rows.size() < most_rows_ &&
          strip.item_cells < kMostCellsInStrip;
-}
-
-void RecordSplitter::add_flaw(Strip& strip, Strip::Row row, Flaw flaw) {
-  flaw.begin = row.begin;
-  flaw.end = row.end;
-  strip.flaws.push_back(std::move(flaw));
 }
 
 void RecordSplitter::take(Strip& strip, Strip::Row row, Walker::Outcome outcome) {
@@ -112,7 +112,7 @@ void RecordSplitter::take_alone(Strip& strip, Strip::Row row) {
                                                            : "the item is not a JSON object"});
   }
   const auto size = static_cast<std::uint32_t>(record.size());
-  const Stopper stopper(strip.text.data() + row.end);
+  const Sentinel sentinel(strip.text.data() + row.end);
   if (Token token = walker_.tokens.index(row.end - size, row.end)) {
     const Walker::Outcome outcome = walker_.walk(token, size, strip.rows.size());
     if (outcome != Walker::Outcome::kInvalid) return take(strip, row, outcome);

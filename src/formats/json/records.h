@@ -56,7 +56,6 @@ class RecordSplitter final : public Splitter {
   std::size_t split_objects(Strip& strip);
   void take_alone(Strip& strip, Strip::Row row);
   void take(Strip& strip, Strip::Row row, Walker::Outcome outcome);
-  void add_flaw(Strip& strip, Strip::Row row, Flaw flaw);
 
   Walker walker_;
   const ReferenceScanner& lines_;

@@ -11,8 +11,6 @@
 namespace cleave::json {
 namespace {
 
-constexpr std::string_view kCutShort = "the record ends before its object does";
-
 const std::uint8_t* as_bytes(const char* text) {
   return reinterpret_cast<const std::uint8_t*>(text);
 }
@@ -62,7 +60,7 @@ Token Tokens::fail_because(Token token, std::string reason) {
 }
 
 std::string Tokens::explain(std::uint32_t begin, std::uint32_t end) const {
-  if (ran_past(end)) return std::string(kCutShort);
+  if (ran_past(end)) return "the record ends before its object does";
   if (!reason_.empty()) return reason_;
   return fmt::format("the JSON is not valid: at byte {}, '{}' stands in place of {}",
                      fault_at_ - begin + 1, visible({text_ + fault_at_, end - fault_at_}, 16),
@@ -93,10 +91,6 @@ bool Tokens::is_number(std::string_view text) {
   return text.empty();
 }
 
-void Tokens::find_escape(std::uint32_t from) {
-  next_escape_ = std::min<std::size_t>(std::string_view(text_, size_).find('\\', from), size_);
-}
-
 char* Tokens::room_for(std::size_t size) {
   const std::size_t needed = made_size_ + size + simdjson::SIMDJSON_PADDING;
   if (made_.size() < needed) made_.resize(needed + needed / 2);
@@ -111,7 +105,9 @@ FieldTree::Span Tokens::make_cell(std::string_view text) {
 }
 
 bool Tokens::unescape(Token token, std::uint32_t end, FieldTree::Span& cell) {
-  if (next_escape_ <= *token) find_escape(*token);
+  if (next_escape_ <= *token) {
+    next_escape_ = std::min<std::size_t>(std::string_view(text_, size_).find('\\', *token), size_);
+  }
   if (next_escape_ >= end) return true;
   next_escape_ = end;
   auto* out = reinterpret_cast<std::uint8_t*>(room_for(cell.size));

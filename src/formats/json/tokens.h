@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -49,7 +48,6 @@ class Tokens {
 
   [[nodiscard]] char at(Token token) const { return text_[*token]; }
   [[nodiscard]] const char* text() const { return text_; }
-  [[nodiscard]] std::uint32_t base() const { return base_; }
 
   /// Where the scalar at `token` ends.
   [[nodiscard]] std::uint32_t end_of(Token token) const {
@@ -146,7 +144,6 @@ class Tokens {
   }
 
   bool unescape(Token token, std::uint32_t end, FieldTree::Span& cell);
-  void find_escape(std::uint32_t from);
   char* room_for(std::size_t size);
 
   std::unique_ptr<simdjson::internal::dom_parser_implementation> indexer_;

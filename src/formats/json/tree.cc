@@ -19,7 +19,7 @@ void Node::truncate(std::uint32_t slots) {
 }
 
 Tree::Tree(const Expectation& expected) {
-  nobody_.next = &nobody_;
+  no_match_.next = &no_match_;
   Node& top = add(nullptr);
   top.inside = Node::Inside::kOutlined;
   if (expected.is_log) {
@@ -59,7 +59,7 @@ Tree::Tree(const Expectation& expected) {
 
 Node& Tree::add(Node* parent) {
   Node& node = nodes_.emplace_back();
-  node.next = node.first = &nobody_;
+  node.next = node.first = &no_match_;
   if (parent == nullptr) return node;
   node.parent = parent;
   node.depth = parent->depth + 1;

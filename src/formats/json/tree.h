@@ -53,7 +53,7 @@ struct Node : FieldTree {
   /// Forgets all but the first `slots` values, here and below.
   void truncate(std::uint32_t slots);
 
-  // As they are at first, these match no text.
+  // The first 16 bytes of `quoted`, and a mask of its length. The defaults match no text.
   std::array<std::uint64_t, 2> head{1, 0};
   std::array<std::uint64_t, 2> mask{};
   Node* next = nullptr;       ///< The key that followed this one last time.
@@ -99,7 +99,7 @@ class Tree {
   void declare(Node& node, const ColumnSpec& spec);
 
   std::deque<Node> nodes_;
-  Node nobody_;
+  Node no_match_;
   std::vector<std::string> log_names_;
 };
 

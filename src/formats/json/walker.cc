@@ -43,7 +43,8 @@ void Walker::add_misfit(const Node& node, std::string_view what, std::string_vie
            .column = node.column->name};
 }
 
-// Nested values are walked even so. Otherwise what is learned would depend on what was known.
+// Handles a repeated key. A nested one is still walked, or the keys that are learned from the
+// record would depend on which were known before.
 bool Walker::take_twice(const Node& node, Token token) {
   if (node.depth == 1) return tokens.fail_because(token, twice_reason(node.key)) != nullptr;
   if (!std::exchange(is_misfit_, true)) {

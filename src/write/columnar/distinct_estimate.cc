@@ -1,7 +1,7 @@
-#include "write/columnar/distinct_estimate.h"
-
 #include <algorithm>
 #include <cmath>
+
+#include "write/columnar/dictionary.h"
 
 namespace cleave::columnar {
 

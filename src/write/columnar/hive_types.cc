@@ -19,7 +19,7 @@ TypePointer storable_decimal(const arrow::DecimalType& type) {
   return fits ? arrow::decimal128(type.precision(), type.scale()) : nullptr;
 }
 
-// One step towards a type that Hive has: `type` itself if there is none to take.
+// Replaces the outermost type with one that Hive has, or returns `type` if there is no such rule.
 TypePointer nearer_type(const TypePointer& type) {
   switch (type->id()) {
     case arrow::Type::NA:

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,10 +50,7 @@ class Message {
 
   void put_key(int field, WireType type) { put(field << 3 | type); }
 
-  void put(std::uint64_t value) {
-    std::array<char, 10> varint{};
-    bytes_.append(varint.data(), write_varint(varint.data(), value));
-  }
+  void put(std::uint64_t value) { write_varint(std::back_inserter(bytes_), value); }
 
   std::string bytes_;
 };

@@ -265,10 +265,7 @@ class OrcSink final : public Sink {
 }  // namespace
 }  // namespace cleave::columnar::orc_format
 
-namespace cleave {
-
-std::unique_ptr<Sink> orc_sink(std::unique_ptr<Output> output, const Options& options) {
+std::unique_ptr<cleave::Sink> cleave::orc_sink(std::unique_ptr<Output> output,
+                                               const Options& options) {
   return std::make_unique<columnar::orc_format::OrcSink>(std::move(output), options);
 }
-
-}  // namespace cleave

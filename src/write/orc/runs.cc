@@ -1,5 +1,4 @@
-#include "write/orc/runs.h"
-
+// The run-length encodings of stream.h.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,6 +6,7 @@
 
 #include "write/columnar/bit_pack.h"
 #include "write/columnar/numbers_kernel.h"
+#include "write/orc/stream.h"
 
 namespace cleave::columnar::orc_format {
 namespace {

@@ -5,7 +5,6 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <limits>
 
 #include "write/columnar/time_units.h"

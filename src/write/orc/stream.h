@@ -9,9 +9,15 @@
 #include "write/columnar/compressor.h"
 #include "write/columnar/group_size.h"
 #include "write/columnar/values.h"
-#include "write/orc/runs.h"
 
 namespace cleave::columnar::orc_format {
+
+enum class Sign : std::uint8_t { kUnsigned, kSigned };
+
+/// ORC's run-length encodings, for integers in version 2. Each appends whole runs, so a reader can
+/// start after it.
+void put_byte_runs(Bytes& out, std::string_view bytes);
+void put_integer_runs(Bytes& out, std::span<const std::int64_t> values, Sign sign);
 
 /// The size of a file's compression blocks, which is also how much a column encodes at once.
 std::size_t block_bytes_for(std::size_t columns, arrow::Compression::type codec);

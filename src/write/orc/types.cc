@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "types/types.h"
 #include "write/columnar/hive_types.h"
 
 namespace cleave::columnar::orc_format {
@@ -33,10 +34,7 @@ TypeKind kind_of(const arrow::DataType& type) {
                                                              {Id::LIST, kList},
                                                              {Id::MAP, kMap},
                                                              {Id::STRUCT, kStruct}};
-  if (type.id() == Id::TIMESTAMP) {
-    return static_cast<const arrow::TimestampType&>(type).timezone().empty() ? kTimestamp
-                                                                             : kInstant;
-  }
+  if (type.id() == Id::TIMESTAMP) return is_instant(type) ? kInstant : kTimestamp;
   return std::ranges::find(kKinds, type.id(), &std::pair<Id::type, TypeKind>::first)->second;
 }
 

@@ -306,11 +306,6 @@ bool has_column_writer(const arrow::DataType& type) {
   return factory_for(type) != nullptr || has_nested_writer(type);
 }
 
-std::unique_ptr<ColumnWriter> make_column_writer(const arrow::Field& field, GroupContext& context) {
-  if (field.type()->num_fields() > 0) return make_nested_writer(field, context);
-  return make_leaf_writer(field, context);
-}
-
 std::unique_ptr<LeafWriter> make_leaf_writer(const arrow::Field& field, GroupContext& context) {
   return factory_for(*field.type())(field, context);
 }

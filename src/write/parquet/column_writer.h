@@ -46,7 +46,6 @@ class LeafWriter : public ColumnWriter {
 
 /// Whether `type` is a struct, array or map whose leaves all have a writer.
 bool has_nested_writer(const arrow::DataType& type);
-std::unique_ptr<ColumnWriter> make_nested_writer(const arrow::Field& field, GroupContext& context);
 
 [[noreturn]] void refuse_nulls_in(const arrow::Field& field);
 

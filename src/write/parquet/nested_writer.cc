@@ -156,7 +156,8 @@ bool has_nested_writer(const arrow::DataType& type) {
          });
 }
 
-std::unique_ptr<ColumnWriter> make_nested_writer(const arrow::Field& field, GroupContext& context) {
+std::unique_ptr<ColumnWriter> make_column_writer(const arrow::Field& field, GroupContext& context) {
+  if (field.type()->num_fields() == 0) return make_leaf_writer(field, context);
   return std::make_unique<NestedWriter>(field, context);
 }
 

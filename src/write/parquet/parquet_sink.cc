@@ -158,10 +158,7 @@ std::unique_ptr<Part> ParquetSink::new_part() { return std::make_unique<RowGroup
 }  // namespace
 }  // namespace cleave::columnar::parquet_format
 
-namespace cleave {
-
-std::unique_ptr<Sink> parquet_sink(std::unique_ptr<Output> output, const Options& options) {
+std::unique_ptr<cleave::Sink> cleave::parquet_sink(std::unique_ptr<Output> output,
+                                                   const Options& options) {
   return std::make_unique<columnar::parquet_format::ParquetSink>(std::move(output), options);
 }
-
-}  // namespace cleave

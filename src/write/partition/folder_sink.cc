@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <utility>
 
 #include "core/strings.h"
 #include "io/local/real_path.h"

@@ -1,5 +1,4 @@
-#include "write/partition/row_ranges.h"
-
+// `join_ranges` of row_store.h.
 #include <arrow/array/array_base.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/buffer_builder.h>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include "core/arrow_check.h"
+#include "write/partition/row_store.h"
 
 namespace cleave::partition {
 namespace {

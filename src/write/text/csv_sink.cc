@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/strings.h"
 #include "scan/reference.h"
 #include "write/sinks.h"
@@ -120,8 +121,7 @@ class DelimitedFormat final : public RowFormat {
   void quote_lone_name(Cell& name, Arena& arena) const {
     const std::string& quote = quoter_.dialect().quote;
     const std::string_view text = arena.text(name);
-    if (quote.empty() || text.starts_with(quote)) return;
-    if (text.find_first_of(" :#@^~") == std::string_view::npos) return;
+    if (quote.empty() || text.starts_with(quote) || !contains_any(text, " :#@^~")) return;
     name = arena.add(fmt::format("{0}{1}{0}", quote, text));
   }
 

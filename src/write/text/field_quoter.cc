@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/contains.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "write/text/digits.h"
@@ -23,7 +24,7 @@ bool one_is_prefix(std::string_view a, std::string_view b) {
 }
 
 bool contains_part(std::string_view text, std::string_view part) {
-  return !part.empty() && text.find(part) != std::string_view::npos;
+  return !part.empty() && contains(text, part);
 }
 
 [[noreturn]] void refuse_field(std::string_view value, std::string_view why) {
@@ -90,7 +91,7 @@ void FieldQuoter::choose_special_bytes() {
 
 bool FieldQuoter::can_clash_with_plain_values() const {
   return special_.has_any(kPlainAlphabet) ||
-         (!null_text_.empty() && null_text_.find_first_not_of(kPlainAlphabet) == std::string::npos);
+         (!null_text_.empty() && contains_only(null_text_, kPlainAlphabet));
 }
 
 // Says how an unquoted `field` would be misread, or returns empty if it would be read correctly.

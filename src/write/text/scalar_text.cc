@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 
 #include "core/error.h"
 #include "write/columnar/time_units.h"

@@ -17,18 +17,12 @@
 namespace cleave::text_format {
 namespace {
 
-using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
-
-Converter open_converter(const std::string& from, const std::string& to) {
-  iconv_t converter = iconv_open(to.c_str(), from.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_errno("convert to", to);
-  return {converter, &iconv_close};
-}
-
 // Converts `text` up to the first character that fails.
 Bytes convert(const std::string& from, const std::string& to, std::string_view text) {
+  iconv_t opened = iconv_open(to.c_str(), from.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) throw_errno("convert to", to);
+  const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, &iconv_close);
   Bytes out;
-  const Converter converter = open_converter(from, to);
   char* in = const_cast<char*>(text.data());
   std::size_t in_left = text.size();
   // The second round, without input, returns a stateful encoding to its initial shift state.

@@ -14,7 +14,6 @@
 #include "core/strings.h"
 #include "write/text/digits.h"
 #include "write/text/special_bytes.h"
-#include "write/text/value_text.h"
 
 namespace cleave::text_format {
 namespace {
