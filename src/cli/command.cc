@@ -17,21 +17,15 @@ constexpr int kFirstFlagCode = 256;  // Above every letter.
 struct FlagTable {
   explicit FlagTable(const Command& command) : flags(every_flag(command)) {
     for (const Flag& flag : flags) names.emplace_back(flag.name);
-    for (const Flag& flag : flags) add(flag);
+    for (const Flag& flag : flags) {
+      const bool takes_value = !flag.value_name.empty();
+      const int code =
+          flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(entries.size());
+      const int argument = takes_value ? required_argument : no_argument;
+      entries.push_back({names[entries.size()].c_str(), argument, nullptr, code});
+      if (flag.letter != 0) letters += fmt::format("{}{}", flag.letter, takes_value ? ":" : "");
+    }
     entries.emplace_back();
-  }
-
-  void add(const Flag& flag) {
-    const bool takes_value = !flag.value_name.empty();
-    const int code =
-        flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(entries.size());
-    const int argument = takes_value ? required_argument : no_argument;
-    entries.push_back({names[entries.size()].c_str(), argument, nullptr, code});
-    if (flag.letter != 0) letters += fmt::format("{}{}", flag.letter, takes_value ? ":" : "");
-  }
-
-  [[nodiscard]] std::size_t index_of(int code) const {
-    return std::ranges::find(entries, code, &option::val) - entries.begin();
   }
 
   std::vector<Flag> flags;
@@ -104,9 +98,11 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     if (code == '?' || code == ':')
       refuse_call(command, explain_bad_option(words[word], code == ':', table));
     const char* value = optarg != nullptr ? optarg : "true";
+    const std::size_t at =
+        std::ranges::find(table.entries, code, &option::val) - table.entries.begin();
     if (code == kOperandCode) {
       arguments.operands.emplace_back(value);
-    } else if (const std::size_t at = table.index_of(code); at < own_flags) {
+    } else if (at < own_flags) {
       arguments.flags[table.flags[at].name].emplace_back(value);
     } else {
       arguments.options.set(table.flags[at].name, value);

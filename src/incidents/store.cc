@@ -9,12 +9,6 @@
 #include "io/storage/output.h"
 
 namespace cleave::incidents {
-namespace {
-
-constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack.
-constexpr std::uint64_t kMemoryPageBytes = 4096;
-
-}  // namespace
 
 Store::Store(const std::string& folder, std::uint64_t memory)
     : path_(folder + "/events"),
@@ -40,6 +34,8 @@ void Store::clear() {
 }
 
 void Store::write(std::uint64_t offset, std::span<const std::string_view> pieces) const {
+  constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack.
+  constexpr std::uint64_t kMemoryPageBytes = 4096;
   std::vector<std::string_view> rest;
   for (std::string_view piece : pieces) {
     if (offset < memory_.size()) {

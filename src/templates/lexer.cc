@@ -129,8 +129,7 @@ Kind kind_of_word(std::string_view word, unsigned traits) {
   if ((traits & kSlash) != 0) {
     // One slash between words may be `read/write`.
     const auto slashes = std::ranges::count_if(word, [](char c) { return traits_of(c) & kSlash; });
-    if (slashes > 1 || (traits & (kDot | kDigit)) != 0) return Kind::kVariable;
-    return Kind::kWord;
+    return slashes > 1 || (traits & (kDot | kDigit)) != 0 ? Kind::kVariable : Kind::kWord;
   }
   if ((traits & kDot) != 0) return kind_of_dotted(word, traits);
   if ((traits & kDigit) != 0) return sense_of(word) == Sense::kUnknown ? Kind::kName : Kind::kWord;

@@ -2,11 +2,6 @@
 #include "formats/json/walker.h"
 
 namespace cleave::json {
-namespace {
-
-constexpr std::size_t kLongestExample = 64;
-
-}  // namespace
 
 // Null if the values there are text anyway.
 Outline* Walker::outline_at(const Node& node, Outline& records) const {
@@ -40,6 +35,7 @@ Token Walker::learn_value(Outline& outline, Token token, const std::optional<std
   if (key && (is_scalar || key->form == LogKey::Form::kAnyMessage)) outline.is_spelling = true;
   if (is_scalar) {
     if (key) return token + 1;
+    constexpr std::size_t kLongestExample = 64;
     Scalar scalar;
     tokens.read_scalar(token, scalar);
     const Kind kind = kind_of(scalar);

@@ -10,6 +10,7 @@
 #include <climits>
 #include <utility>
 
+#include "core/contains.h"
 #include "core/strings.h"
 #include "write/partitioned.h"
 #include "write/text/value_text.h"
@@ -25,7 +26,7 @@ std::string escape_for_hive(std::string_view text, bool escapes_first) {
   for (const char letter : text) {
     const auto byte = static_cast<std::uint8_t>(letter);
     if (std::exchange(escapes_first, false) || byte < ' ' || byte > most ||
-        kReserved.find(letter) != std::string_view::npos) {
+        is_among(letter, kReserved)) {
       name += fmt::format("%{:02X}", byte);
     } else {
       name += letter;
