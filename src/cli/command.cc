@@ -15,29 +15,19 @@ constexpr int kFirstFlagCode = 256;  // Above every letter.
 
 /// A command's flags in the form that getopt takes.
 struct FlagTable {
-  explicit FlagTable(const std::vector<FlagGroup>& groups) : own(groups.front().flags.size()) {
-    for (const FlagGroup& group : groups) {
-      flags.insert(flags.end(), group.flags.begin(), group.flags.end());
-    }
+  explicit FlagTable(const Command& command) : flags(every_flag(command)) {
     for (const Flag& flag : flags) names.emplace_back(flag.name);
-    for (const Flag& flag : flags) add(flag);
+    for (const Flag& flag : flags) {
+      const bool takes_value = !flag.value_name.empty();
+      const int code =
+          flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(entries.size());
+      const int argument = takes_value ? required_argument : no_argument;
+      entries.push_back({names[entries.size()].c_str(), argument, nullptr, code});
+      if (flag.letter != 0) letters += fmt::format("{}{}", flag.letter, takes_value ? ":" : "");
+    }
     entries.emplace_back();
   }
 
-  void add(const Flag& flag) {
-    const bool takes_value = !flag.value_name.empty();
-    const int code =
-        flag.letter != 0 ? flag.letter : kFirstFlagCode + static_cast<int>(entries.size());
-    const int argument = takes_value ? required_argument : no_argument;
-    entries.push_back({names[entries.size()].c_str(), argument, nullptr, code});
-    if (flag.letter != 0) letters += fmt::format("{}{}", flag.letter, takes_value ? ":" : "");
-  }
-
-  [[nodiscard]] std::size_t index_of(int code) const {
-    return std::ranges::find(entries, code, &option::val) - entries.begin();
-  }
-
-  std::size_t own;  // How many come before the shared options.
   std::vector<Flag> flags;
   std::vector<std::string> names;
   std::vector<option> entries;
@@ -57,14 +47,6 @@ std::string explain_bad_option(std::string_view word, bool lacks_value, const Fl
   const std::string closest = nearest(name, table.names);
   if (closest == name) return fmt::format("--{} takes no value", name);
   return fmt::format("there is no option --{}; the nearest is --{}", visible(name), closest);
-}
-
-void check_operands(const Command& command, const std::vector<std::string>& operands) {
-  if (operands.size() < command.least_operands) refuse_call(command, "an argument is missing");
-  if (operands.size() > command.most_operands) {
-    refuse_call(command, fmt::format("'{}' is one argument too many",
-                                     visible(operands[command.most_operands])));
-  }
 }
 
 }  // namespace
@@ -95,8 +77,17 @@ std::vector<FlagGroup> flag_groups(const Command& command) {
   return groups;
 }
 
+std::vector<Flag> every_flag(const Command& command) {
+  std::vector<Flag> flags;
+  for (const FlagGroup& group : flag_groups(command)) {
+    flags.insert(flags.end(), group.flags.begin(), group.flags.end());
+  }
+  return flags;
+}
+
 Arguments parse_arguments(const Command& command, std::span<char*> words) {
-  const FlagTable table(flag_groups(command));
+  const FlagTable table(command);
+  const std::size_t own_flags = command.flags.size() + 1;  // With --help.
   const int size = static_cast<int>(words.size());
   Arguments arguments;
   while (true) {
@@ -107,16 +98,24 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     if (code == '?' || code == ':')
       refuse_call(command, explain_bad_option(words[word], code == ':', table));
     const char* value = optarg != nullptr ? optarg : "true";
+    const std::size_t at =
+        std::ranges::find(table.entries, code, &option::val) - table.entries.begin();
     if (code == kOperandCode) {
       arguments.operands.emplace_back(value);
-    } else if (const std::size_t at = table.index_of(code); at < table.own) {
+    } else if (at < own_flags) {
       arguments.flags[table.flags[at].name].emplace_back(value);
     } else {
       arguments.options.set(table.flags[at].name, value);
     }
   }
   arguments.operands.insert(arguments.operands.end(), words.begin() + optind, words.end());
-  if (!arguments.has("help")) check_operands(command, arguments.operands);
+  if (arguments.has("help")) return arguments;
+  const std::vector<std::string>& operands = arguments.operands;
+  if (operands.empty()) refuse_call(command, "an argument is missing");
+  if (operands.size() > command.most_operands) {
+    refuse_call(command, fmt::format("'{}' is one argument too many",
+                                     visible(operands[command.most_operands])));
+  }
   return arguments;
 }
 

@@ -1,10 +1,10 @@
-#include "templates/lexer.h"
-
+// `lex` of masker.h.
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "core/strings.h"
+#include "templates/masker.h"
 
 namespace cleave::templates {
 namespace {
@@ -99,9 +99,7 @@ Kind kind_of_dotted(std::string_view word, unsigned traits) {
 
 bool has_number(std::string_view word) {
   for (std::size_t at = 0; at < word.size(); ++at) {
-    if (is_digit(word[at]) && (at == 0 || !(is_letter(word[at - 1]) || is_digit(word[at - 1])))) {
-      return true;
-    }
+    if (is_digit(word[at]) && (at == 0 || !is_alnum(word[at - 1]))) return true;
   }
   return false;
 }
@@ -131,8 +129,7 @@ Kind kind_of_word(std::string_view word, unsigned traits) {
   if ((traits & kSlash) != 0) {
     // One slash between words may be `read/write`.
     const auto slashes = std::ranges::count_if(word, [](char c) { return traits_of(c) & kSlash; });
-    if (slashes > 1 || (traits & (kDot | kDigit)) != 0) return Kind::kVariable;
-    return Kind::kWord;
+    return slashes > 1 || (traits & (kDot | kDigit)) != 0 ? Kind::kVariable : Kind::kWord;
   }
   if ((traits & kDot) != 0) return kind_of_dotted(word, traits);
   if ((traits & kDigit) != 0) return sense_of(word) == Sense::kUnknown ? Kind::kName : Kind::kWord;
