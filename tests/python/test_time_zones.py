@@ -41,7 +41,7 @@ def test_a_map_does_not_mix_zoned_and_zoneless_times(feed, storage, first, other
     maps.load({"a": first})
     maps.load({})
     maps.load(None)
-    assert "table" in maps.load({"a": other}, status=3)["reason"]
+    assert "have a zone" in maps.load({"a": other}, status=3)["reason"]
     maps.load({"a": first})
     rows = cleave.sql(f"SELECT m['a'] AS t FROM '{maps.path}' ORDER BY id", timezone="Asia/Tokyo")
     time = NOON if first == ZONED else NOON.replace(tzinfo=None)
@@ -64,6 +64,25 @@ def test_the_zone_that_release_0_1_0_left_out_is_read_from_the_files(feed, stora
         cleave.rollback(maps.path)
 
 
+def test_one_old_load_among_empty_maps_shows_the_zone(feed):
+    maps = MapFeed(feed)
+    for _ in range(3):
+        maps.load({"a": ZONED})
+    first, _, last = sorted(maps.path.glob("*.parquet"))
+    empty = pa.array([[]], pa.map_(pa.string(), pa.timestamp("us")))
+    for path in first, last:
+        pq.write_table(pa.table({"id": [0], "m": empty}), path)
+    for change in feed.folder.rglob("change.json"):
+        change.write_text(change.read_text().replace("timestamp_utc", "timestamp"))
+    maps.load({"a": ZONED})
+
+
+def forget_zones(s3):
+    for name in s3.files():
+        if name.endswith(".json"):
+            s3.put(name, s3.get(name).replace(b"timestamp_utc", b"timestamp"))
+
+
 def table_at_url(feed, s3):
     keys = {"mode": "overwrite_partitions", "partition_by": ["id"], "database": "d", "table": "t"}
     return MapFeed(feed, path=f"{s3.url}/table", old_readers=False, **keys)
@@ -72,14 +91,22 @@ def table_at_url(feed, s3):
 def test_the_same_holds_for_a_table_at_a_url(feed, s3):
     maps = table_at_url(feed, s3)
     maps.load({"a": ZONED})
-    for name in s3.files():
-        if name.endswith(".json"):
-            s3.put(name, s3.get(name).replace(b"timestamp_utc", b"timestamp"))
+    forget_zones(s3)
     maps.load({"a": ZONELESS}, status=3)
     maps.load({"a": ZONED})
     assert cleave.sql(f"SELECT m['a'] AS t FROM '{s3.url}/table'")["t"].to_pylist() == [NOON] * 2
     cleave.rollback(f"{s3.url}/table")
     assert cleave.sql(f"FROM '{s3.url}/table'").num_rows == 1
+
+
+def test_the_catalog_is_told_of_a_partition_that_replaces_an_old_one(feed, s3):
+    maps = table_at_url(feed, s3)
+    maps.load({"a": ZONED})
+    forget_zones(s3)
+    maps.loads = 0
+    maps.load({"b": ZONED})
+    [script] = [name for name in s3.files() if name.endswith("hive.sql")]
+    assert b"SET LOCATION" in s3.get(script)
 
 
 def test_files_are_not_asked_once_the_zone_is_recorded(feed, s3):

@@ -186,10 +186,23 @@ class SchemaAdapter::AdaptingPart final : public Part {
     const std::string file = sql::place_of(batch, first - objects.begin()).file;
     refusal_ =
         Error(ErrorKind::kRefused,
-              fmt::format("the load does not fit the table, which has no place for {} of {}. "
-                          "A new table with `extra_columns: gather` keeps such values",
-                          visible(*first, 200), visible(file)),
+              fmt::format("the load does not fit the table, which has no place for {} of {}. {}",
+                          visible(*first, 200), visible(file), advice_on(*first)),
               {.file = file});
+  }
+
+  [[nodiscard]] std::string_view advice_on(std::string_view leftover) const {
+    for (const auto& kept : adapter_.kept_) {
+      const auto read = adapter_.input_->GetFieldByName(kept->name());
+      if (!read || !leftover.starts_with('{' + json_string(kept->name()) + ':')) continue;
+      if (with_instants(read->type())->Equals(kept->type())) {
+        return "The table's times have a zone, and `format.timezone` gives these one";
+      }
+      if (with_instants(kept->type())->Equals(read->type())) {
+        return "These times have a zone, and those of the table's first rows had none or were null";
+      }
+    }
+    return "A new table with `extra_columns: gather` keeps such values";
   }
 
   const SchemaAdapter& adapter_;

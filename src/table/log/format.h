@@ -95,7 +95,7 @@ class Format {
   /// Throws if cleave cannot read such a table.
   [[nodiscard]] virtual std::unique_ptr<Snapshot> read_snapshot() const = 0;
 
-  /// The path and size of an action's file, and its rows if the action states them.
+  /// The path and size of an action's file; and its number of rows, if the action states it.
   [[nodiscard]] virtual DataFile file_of(const Json& action) const = 0;
   [[nodiscard]] virtual std::optional<std::uint64_t> rows_of(const Json& action) const = 0;
 

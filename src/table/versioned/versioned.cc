@@ -29,6 +29,15 @@ constexpr const char* kHasMapZones = "has_map_zones";
 
 std::string receipt_name(std::uint64_t run) { return fmt::format("{:08}", run); }
 
+// Release 0.1.0 recorded no zones within maps, so a shape that only gains them is the same one.
+bool is_same_shape(TableShape one, TableShape other) {
+  for (TableShape* shape : {&one, &other}) {
+    for (TableColumn& column : shape->columns)
+      column.type = replace_kind(column.type, ColumnKind::kMap, with_instants);
+  }
+  return one == other;
+}
+
 class VersionedFormat final : public delta::Encoding {
  public:
   explicit VersionedFormat(Storage& table) : Encoding(table, kVersionedLog) {}
@@ -53,7 +62,7 @@ class VersionedFormat final : public delta::Encoding {
     const auto view = log.view();
     if (!view->snapshot().version) return std::nullopt;
     VersionFolders folders{
-        .shape = shape_in(view->snapshot().metadata),
+        .shape = view->state().shape,
         .version = view->version(),
         .receipt = fmt::format("{}/{}", kReceipts, receipt_name(view->last_change())),
         .is_stale = [view] { return view->snapshot().is_stale(); }};
@@ -62,7 +71,8 @@ class VersionedFormat final : public delta::Encoding {
     }
     if (!folders.shape.partition_by.empty()) {
       for (const RunEntry* done : view->committed_entries()) {
-        if (done->removes.empty() || shape_in(done->metadata_before) != folders.shape) continue;
+        if (done->removes.empty() || !is_same_shape(shape_in(done->metadata_before), folders.shape))
+          continue;
         for (const auto& [path, add] : done->removes)
           folders.replaced.emplace(partition_folder_of(path));
       }
@@ -70,7 +80,6 @@ class VersionedFormat final : public delta::Encoding {
       storage.put("empty/_SUCCESS", "");  // Readers fail on a folder that is missing.
       folders.current[""] = storage.at("empty");
     }
-    folders.shape = view->state().shape;  // With the zones that release 0.1.0 did not record.
     return folders;
   }
 
@@ -101,7 +110,8 @@ class VersionedFormat final : public delta::Encoding {
     Encoding::finish_plan(entry);
     const bool is_rollback = entry.change.kind == Change::Kind::kRollback;
     // Going back to other columns recreates the catalog's entry in any case.
-    if (is_rollback && shape_in(entry.metadata) != shape_in(entry.metadata_before)) return;
+    if (is_rollback && !is_same_shape(shape_in(entry.metadata), shape_in(entry.metadata_before)))
+      return;
     std::set<std::string> partitions;
     for (const auto* files : {&entry.adds, &entry.removes}) {
       for (const auto& [path, add] : *files) partitions.emplace(partition_folder_of(path));
