@@ -115,9 +115,8 @@ double Setting::number_or(double absent) const {
 }
 
 std::vector<std::string> Setting::texts() const {
-  std::vector<std::string> all;
-  all.reserve(children.size());
-  for (const Setting& item : children) all.push_back(item.text);
+  std::vector<std::string> all(children.size());
+  std::ranges::transform(children, all.begin(), &Setting::text);
   return all;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/strings.h"
-#include "io/decode/encoding.h"
 
 namespace cleave {
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/contains.h"
 #include "core/json.h"
 #include "core/strings.h"
 #include "formats/format.h"
@@ -147,9 +148,7 @@ std::string odd_records_text(const SniffReport& report) {
 }
 
 std::string shell_word(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return is_alnum(c) || std::string_view("_-./:,+=@%").find(c) < 10;
-  };
+  const auto is_plain = [](char c) { return is_alnum(c) || is_among(c, "_-./:,+=@%"); };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   // Only $'...' can spell a byte that must not reach the terminal.
   const bool is_printable = visible(word) == word;

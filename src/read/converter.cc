@@ -102,11 +102,11 @@ std::vector<std::shared_ptr<arrow::ArrayData>> Converter::finish_batch() {
   return arrays;
 }
 
-void Converter::reject(const Work& work, std::size_t row, std::size_t column, std::string reason,
-                       std::string advice) {
-  const Strip::Row& place = work.strip.rows[row];
-  work.strip.flaws.push_back({place.begin, place.end, std::move(reason), std::move(advice),
-                              column == kNoColumn ? "" : plan_.specs[column].name});
+void Converter::reject(const Work& work, std::size_t row, std::size_t column, Flaw flaw) {
+  flaw.begin = work.strip.rows[row].begin;
+  flaw.end = work.strip.rows[row].end;
+  if (column != kNoColumn) flaw.column = plan_.specs[column].name;
+  work.strip.flaws.push_back(std::move(flaw));
   newly_bad_.push_back(row);
 }
 
@@ -126,8 +126,7 @@ void Converter::reject_oversize(const Work& work) {
   for (std::size_t row = 0; work.strip.text.text().size() > limit && row < work.strip.rows.size();
        ++row) {
     if (work.strip.rows[row].end - work.strip.rows[row].begin <= limit) continue;
-    Flaw flaw = oversize_flaw(limit);
-    reject(work, row, kNoColumn, std::move(flaw.reason), std::move(flaw.advice));
+    reject(work, row, kNoColumn, oversize_flaw(limit));
   }
 }
 
@@ -140,8 +139,8 @@ void Converter::reject_invalid_text(const Work& work, std::string_view text) {
     fetch_all(work, column);
     for (std::size_t row = 0; row < cells_.count; ++row) {
       if (is_utf8(cells_[row])) continue;
-      Flaw flaw = invalid_text_flaw(fmt::format("column '{}'", visible(spec.name)), encoding);
-      reject(work, row, column, std::move(flaw.reason), std::move(flaw.advice));
+      reject(work, row, column,
+             invalid_text_flaw(fmt::format("column '{}'", visible(spec.name)), encoding));
     }
   }
 }
@@ -213,8 +212,7 @@ bool Converter::refuses(const Work& work, const Target& target, std::size_t cell
   if (!remembered.is_known() || !target.assumed.contradicts(target.spec, cells_[cell])) {
     return false;
   }
-  // The first contradiction ends the read, and its message is costly to make, so later ones get
-  // none.
+  // Only the first contradiction is reported, and its message is costly to make.
   const auto is_no_later = [&](const Flaw& flaw) {
     return flaw.is_contradiction && flaw.begin <= work.strip.rows[row].begin;
   };
@@ -238,9 +236,10 @@ void Converter::handle_misfit(const Work& work, const Target& target, std::size_
     if (probe == target.assumed) {
       const ColumnSpec& whole = plan_.specs[target.column];
       return reject(work, row, target.column,
-                    fmt::format("column '{}' is declared {}, which cannot hold '{}'",
-                                visible(whole.name), type_name(*whole.declared), visible(text, 60)),
-                    advice_for(*spec.declared));
+                    {.reason = fmt::format("column '{}' is declared {}, which cannot hold '{}'",
+                                           visible(whole.name), type_name(*whole.declared),
+                                           visible(text, 60)),
+                     .advice = advice_for(*spec.declared)});
     }
   }
   target.evidence.add(spec, text);
@@ -249,9 +248,8 @@ void Converter::handle_misfit(const Work& work, const Target& target, std::size_
 
 void Converter::reject_null(const Work& work, std::size_t row, std::size_t column) {
   reject(work, row, column,
-         fmt::format("column '{}' has no value, and is not nullable",
-                     visible(plan_.specs[column].name)),
-         "");
+         {.reason = fmt::format("column '{}' has no value, and is not nullable",
+                                visible(plan_.specs[column].name))});
 }
 
 void Converter::reject_nulls(const Work& work, std::size_t column) {

@@ -76,8 +76,7 @@ class Converter {
 
   void reject_oversize(const Work& work);
   void reject_invalid_text(const Work& work, std::string_view text);
-  void reject(const Work& work, std::size_t row, std::size_t column, std::string reason,
-              std::string advice);
+  void reject(const Work& work, std::size_t row, std::size_t column, Flaw flaw);
   void fetch_all(const Work& work, std::size_t column);
   void prepare(const Work& work, std::size_t column);
   void clean(const Cleaner& cleaner);

@@ -1,6 +1,4 @@
 // The part of `Converter` for columns that have parts: structs, arrays and maps from JSON.
-#include <arrow/type.h>
-
 #include <numeric>
 
 #include "column/container_builder.h"

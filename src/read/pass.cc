@@ -20,20 +20,14 @@ constexpr std::size_t kShownCharacters = 200;
 // it had when it met the last.
 constexpr std::uint64_t kKeySearchFactor = 8;
 
-std::shared_ptr<arrow::Schema> schema_for_sink(const Plan& plan,
-                                               const std::shared_ptr<arrow::Schema>& schema) {
-  return plan.job.options.provenance ? with_provenance(*schema) : schema;
-}
-
 // What a sink needs can depend on the columns, so it is asked once it has them.
 SinkNeeds start_sink(Sink* sink, const Plan& plan, const Typing& typing) {
   if (sink == nullptr) return {};
-  sink->start(schema_for_sink(plan, typing.schema(plan)));
+  sink->start(schema_for_sink(plan, typing));
   return sink->needs();
 }
 
-// Looking ahead may read all inputs. A pipe cannot do that, and it is too costly for a partial
-// read.
+// Looking ahead may read all inputs: impossible with a pipe, and too costly for a partial read.
 bool looks_ahead(const Plan& plan, const Typing& typing) {
   return typing.is_final && !has_pipe(plan.job) && !plan.job.options.limit && !plan.is_of_split;
 }
@@ -48,7 +42,7 @@ class Pass {
                .typing = typing,
                .guessed_starts = guessed_starts,
                .schema = typing.schema(plan),
-               .sink_schema = schema_for_sink(plan, typing.schema(plan)),
+               .sink_schema = schema_for_sink(plan, typing),
                .batch_bytes = budget_.batch_bytes,
                .cells = budget_.cells,
                .looks_ahead = looks_ahead(plan, typing)},
@@ -187,8 +181,7 @@ class Pass {
     }
     if (add_new_keys(chunk)) return chunk.part.reset();
     weigh(chunk);
-    // If the sample guessed a wrong start, it may have chosen wrong types, and the record may be
-    // good.
+    // After a wrong guess of a start the types may be wrong too, and the record may be good.
     if (chunk.refusal && !result_.missed_guessed_start)
       refuse(chunk.rejects.records.back(), *chunk.refusal, chunk.refusal_kind);
     if (!writes_rows_) chunk.part.reset();

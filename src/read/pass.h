@@ -8,7 +8,6 @@
 #include "core/sink.h"
 #include "formats/plan.h"
 #include "read/chunk_reader.h"
-#include "read/reader.h"
 #include "read/typing.h"
 
 namespace cleave {

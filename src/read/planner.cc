@@ -49,9 +49,7 @@ std::vector<ColumnRules> declared_rules(const ReadJob& job) {
 bool name_by_position(Layout& layout, const std::vector<ColumnRules>& rules,
                       const Options& options) {
   const NameIndex made_up(layout.names);
-  const auto is_made_up = [&](const ColumnRules& rule) {
-    return made_up.find(rule.name).has_value();
-  };
+  const auto is_made_up = [&](const auto& rule) { return made_up.find(rule.name).has_value(); };
   if (layout.has_header || layout.names.empty() || !layout.names[0].starts_with("column_") ||
       std::ranges::all_of(rules, is_made_up)) {
     return false;

@@ -10,12 +10,14 @@
 
 namespace cleave {
 
-std::shared_ptr<arrow::Schema> with_provenance(const arrow::Schema& schema) {
-  arrow::FieldVector fields = schema.fields();
+std::shared_ptr<arrow::Schema> schema_for_sink(const Plan& plan, const Typing& typing) {
+  auto schema = typing.schema(plan);
+  if (!plan.job.options.provenance) return schema;
+  arrow::FieldVector fields = schema->fields();
   for (const auto& [name, type] :
        {std::pair{std::string(kSourceFileColumn), arrow::dictionary(arrow::int32(), arrow::utf8())},
         std::pair{std::string(kSourceLineColumn), arrow::int64()}}) {
-    if (!schema.GetAllFieldIndices(name).empty()) {
+    if (!schema->GetAllFieldIndices(name).empty()) {
       throw Error(ErrorKind::kUsage,
                   fmt::format("--provenance adds a column '{}', which the input has already; "
                               "leave that one out with --columns",
@@ -23,7 +25,7 @@ std::shared_ptr<arrow::Schema> with_provenance(const arrow::Schema& schema) {
     }
     fields.push_back(arrow::field(name, type));
   }
-  return arrow::schema(std::move(fields), schema.metadata());
+  return arrow::schema(std::move(fields), schema->metadata());
 }
 
 void release_held_batches(const Plan& plan, const std::shared_ptr<arrow::Schema>& schema,

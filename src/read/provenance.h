@@ -9,8 +9,8 @@
 
 namespace cleave {
 
-/// `schema` with the columns of `--provenance`. Throws if it has such names already.
-std::shared_ptr<arrow::Schema> with_provenance(const arrow::Schema& schema);
+/// The schema of `typing` with any columns of `--provenance`. Throws if it has such names already.
+std::shared_ptr<arrow::Schema> schema_for_sink(const Plan& plan, const Typing& typing);
 
 /// Hands the held batches of an accepted chunk to its part, with each row's file and line.
 void release_held_batches(const Plan& plan, const std::shared_ptr<arrow::Schema>& schema,

@@ -85,14 +85,13 @@ Sample take_sample(const Plan& plan) {
   const auto nth_file = [&](std::uint64_t nth) {
     return sources[files == 1 ? 0 : nth * (sources.size() - 1) / (files - 1)];
   };
-  for (std::uint64_t nth = 1; nth < files; ++nth) {
-    sampler.look(nth_file(nth), plan.sources[nth_file(nth)].begin, kWindow, true);
-  }
-  // No file tells how another dialect spells its values.
   std::vector<bool> is_sampled(plan.groups.size());
   for (std::uint64_t nth = 0; nth < files; ++nth) {
-    is_sampled[plan.sources[nth_file(nth)].shape->group] = true;
+    const Source& source = plan.sources[nth_file(nth)];
+    is_sampled[source.shape->group] = true;
+    if (nth > 0) sampler.look(nth_file(nth), source.begin, kWindow, true);
   }
+  // No file tells how another dialect spells its values.
   for (const std::size_t number : sources) {
     const Source& source = plan.sources[number];
     if (is_sampled[source.shape->group]) continue;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "formats/plan.h"
 #include "read/chunk_reader.h"
 

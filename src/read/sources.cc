@@ -78,78 +78,66 @@ std::uint64_t count_lines(Text& text, std::uint64_t end, std::string_view line_b
   return lines;
 }
 
-class SourceFinder {
- public:
-  explicit SourceFinder(Plan& plan) : plan_(plan), options_(plan.job.options) {}
-
-  void find(std::size_t number) {
-    Source& source = plan_.sources[number];
-    source.input = plan_.job.inputs[number].get();
-    if (plan_.job.control != nullptr) plan_.job.control->throw_if_cancelled();
-    const Extent extent = plan_.job.extents == nullptr ? Extent() : (*plan_.job.extents)[number];
-    const std::unique_ptr<Text> text = plan_.open(source);
-    source.is_seekable = text->seekable();
-    if (shares_first_layout(source, *text)) {
-      source.shape = plan_.sources[0].shape;
-    } else {
-      sniff(source, *text, text->size().value_or(kUnknownEnd));
-    }
-    if (const auto& rows = source.shape->layout.typed) {
-      source.end = source.shape->is_empty() ? 0 : rows->count * rows->row_bytes;
-      // Such a file cannot grow, so an earlier read has taken all of it.
-      if (extent.begin > 0) source.begin = source.end;
-      return;
-    }
-    const bool is_binary = source.shape->format().is_binary;
-    // Knowing the size of a small stream lets it share a chunk with its neighbours.
-    if (!text->size() && source.input->stored_size().value_or(UINT64_MAX) < kSmallStreamBytes) {
-      read_range(*text, kSmallFileBytes, 1);
-    }
-    source.end = text->size().value_or(kUnknownEnd);
-
-    if (options_.skip_footer > 0 || extent.whole_records_only) {
-      const Dialect& dialect = source.shape->layout.dialect;
-      cut_tail(plan_, source, dialect.record_end.empty() ? "\n" : dialect.record_end,
-               extent.whole_records_only && !is_binary);
-      // A footer is not evidence of the layout.
-      if (options_.skip_footer > 0 && source.end < kSmallFileBytes)
-        sniff(source, *text, source.end);
-    }
-    source.begin = std::max(source.shape->layout.data_start, extent.begin);
-    source.end = source.shape->is_empty() ? source.begin : std::max(source.end, source.begin);
-    if (plan_.job.extents != nullptr) source.shape->format().resume(plan_, source, extent);
-    if (extent.begin == 0) source.skipped += source.shape->layout.skipped;
-    if (!is_binary) {
-      source.first_line +=
-          count_lines(*text, source.begin, source.shape->layout.dialect.line_break());
-    }
+void sniff_source(const Plan& plan, Source& source, Text& text, std::uint64_t end) {
+  try {
+    const std::shared_ptr<Format>& format = recognise(plan.formats, text, end, plan.job.options);
+    source.shape = std::make_shared<Shape>(format->find_source_layout(plan, source, text, end));
+    source.shape->layout.format = format;
+  } catch (const Error& error) {
+    const std::string& name = source.input->name();
+    const bool is_about_text =
+        error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kRefused;
+    if (!is_about_text || !error.place().file.empty()) throw;
+    throw Error(error.kind(), fmt::format("{}: {}", visible(name), error.what()),
+                {name, error.place().line, error.place().column});
   }
+}
 
- private:
-  void sniff(Source& source, Text& text, std::uint64_t end) const {
-    try {
-      const std::shared_ptr<Format>& format = recognise(plan_.formats, text, end, options_);
-      source.shape = std::make_shared<Shape>(format->find_source_layout(plan_, source, text, end));
-      source.shape->layout.format = format;
-    } catch (const Error& error) {
-      const std::string& name = source.input->name();
-      const bool is_about_text =
-          error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kRefused;
-      if (!is_about_text || !error.place().file.empty()) throw;
-      throw Error(error.kind(), fmt::format("{}: {}", visible(name), error.what()),
-                  {name, error.place().line, error.place().column});
-    }
+void find_source(Plan& plan, std::size_t number) {
+  const Options& options = plan.job.options;
+  Source& source = plan.sources[number];
+  source.input = plan.job.inputs[number].get();
+  if (plan.job.control != nullptr) plan.job.control->throw_if_cancelled();
+  const Extent extent = plan.job.extents == nullptr ? Extent() : (*plan.job.extents)[number];
+  const std::unique_ptr<Text> text = plan.open(source);
+  source.is_seekable = text->seekable();
+  if (plan.sources.size() >= kManyFiles && number > 0 &&
+      source.input->stored_size() < kSmallFileBytes &&
+      plan.sources[0].shape->format().shares_first_layout(plan, source, *text)) {
+    source.shape = plan.sources[0].shape;
+  } else {
+    sniff_source(plan, source, *text, text->size().value_or(kUnknownEnd));
   }
-
-  bool shares_first_layout(const Source& source, Text& text) const {
-    return plan_.sources.size() >= kManyFiles && plan_.number_of(source) > 0 &&
-           source.input->stored_size() < kSmallFileBytes &&
-           plan_.sources[0].shape->format().shares_first_layout(plan_, source, text);
+  if (const auto& rows = source.shape->layout.typed) {
+    source.end = source.shape->is_empty() ? 0 : rows->count * rows->row_bytes;
+    // Such a file cannot grow, so an earlier read has taken all of it.
+    if (extent.begin > 0) source.begin = source.end;
+    return;
   }
+  const bool is_binary = source.shape->format().is_binary;
+  // Knowing the size of a small stream lets it share a chunk with its neighbours.
+  if (!text->size() && source.input->stored_size().value_or(UINT64_MAX) < kSmallStreamBytes) {
+    read_range(*text, kSmallFileBytes, 1);
+  }
+  source.end = text->size().value_or(kUnknownEnd);
 
-  Plan& plan_;
-  const Options& options_;
-};
+  if (options.skip_footer > 0 || extent.whole_records_only) {
+    const Dialect& dialect = source.shape->layout.dialect;
+    cut_tail(plan, source, dialect.record_end.empty() ? "\n" : dialect.record_end,
+             extent.whole_records_only && !is_binary);
+    // A footer is not evidence of the layout.
+    if (options.skip_footer > 0 && source.end < kSmallFileBytes)
+      sniff_source(plan, source, *text, source.end);
+  }
+  source.begin = std::max(source.shape->layout.data_start, extent.begin);
+  source.end = source.shape->is_empty() ? source.begin : std::max(source.end, source.begin);
+  if (plan.job.extents != nullptr) source.shape->format().resume(plan, source, extent);
+  if (extent.begin == 0) source.skipped += source.shape->layout.skipped;
+  if (!is_binary) {
+    source.first_line +=
+        count_lines(*text, source.begin, source.shape->layout.dialect.line_break());
+  }
+}
 
 /// A topic's messages all have one layout, and no header or footer.
 void find_message_sources(Plan& plan) {
@@ -178,15 +166,14 @@ void find_sources(Plan& plan) {
   if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
   plan.sources.assign(count, {});
   if (plan.job.inputs[0]->messages() != nullptr) return find_message_sources(plan);
-  SourceFinder finder(plan);
-  finder.find(0);
+  find_source(plan, 0);
   constexpr std::size_t kFilesPerTask = 16;
   const std::size_t step = count < kManyFiles ? 1 : kFilesPerTask;
   const auto start = std::chrono::steady_clock::now();
   parallel_for(
       plan.job.options.thread_count(), (count - 1 + step - 1) / step, [&](std::size_t task) {
         for (std::size_t at = 1 + task * step; at < std::min(count, 1 + (task + 1) * step); ++at) {
-          finder.find(at);
+          find_source(plan, at);
         }
       });
   plan.parallel_seconds = seconds_since(start);

@@ -1,7 +1,6 @@
 #include "read/spellings.h"
 
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 
@@ -121,41 +120,35 @@ void watch_options(const ValueSettings& given, Spelling earlier, Evidence& evide
   }
 }
 
-/// Gives columns the spellings that the table remembers for one dialect.
-class RememberedSpellings {
- public:
-  RememberedSpellings(const Spellings& spellings, std::string_view dialect, const Options& options)
-      : spellings_(spellings),
-        dialect_(dialect),
-        has_options_(options.decimal || options.thousands || !options.date_order.empty()) {
-    for (const auto& [key, value] : spellings) {
-      if (!key.starts_with(kMarkPrefix) || !value.starts_with(',')) continue;
-      paths_with_commas_.insert(key.substr(key.find(':', kMarkPrefix.size()) + 1));
-    }
+/// The paths of the columns that have a decimal comma in any dialect.
+std::set<std::string> paths_with_commas(const Spellings& spellings) {
+  std::set<std::string> paths;
+  for (const auto& [key, value] : spellings) {
+    if (!key.starts_with(kMarkPrefix) || !value.starts_with(',')) continue;
+    paths.insert(key.substr(key.find(':', kMarkPrefix.size()) + 1));
   }
+  return paths;
+}
 
-  void apply_to(const ColumnSpec& column, const std::string& path, Evidence& evidence) const {
-    for (std::size_t at = 0; at < column.parts.size(); ++at) {
-      apply_to(column.parts[at], part_path(path, column.parts[at]), evidence.parts[at]);
-    }
-    if (!column.parts.empty()) return;
-    const Spelling earlier = look_up(spellings_, dialect_, path);
-    evidence.remember(column, earlier);
-    if (has_options_) watch_options(*column.settings, earlier, evidence);
-    evidence.signs |= (place_of(value_of(spellings_, mark_key(dialect_, path)), kMarkDoubts) |
-                       place_of(value_of(spellings_, order_key(dialect_, path)), kOrderDoubts))
-                      << kDoubtShift;
-    if (earlier.mark == 0 && paths_with_commas_.contains(path)) {
-      evidence.signs |= Evidence::kCommaElsewhere;
-    }
+/// Gives a column the spelling that the table remembers for one dialect.
+void add_remembered(const Plan& plan, std::string_view dialect,
+                    const std::set<std::string>& with_commas, const ColumnSpec& column,
+                    const std::string& path, Evidence& evidence) {
+  for (std::size_t at = 0; at < column.parts.size(); ++at) {
+    add_remembered(plan, dialect, with_commas, column.parts[at], part_path(path, column.parts[at]),
+                   evidence.parts[at]);
   }
-
- private:
-  const Spellings& spellings_;
-  std::string_view dialect_;
-  bool has_options_;
-  std::set<std::string> paths_with_commas_;
-};
+  if (!column.parts.empty()) return;
+  const Spelling earlier = look_up(plan.spellings, dialect, path);
+  evidence.remember(column, earlier);
+  const Options& options = plan.job.options;
+  if (options.decimal || options.thousands || !options.date_order.empty())
+    watch_options(*column.settings, earlier, evidence);
+  evidence.signs |= (place_of(value_of(plan.spellings, mark_key(dialect, path)), kMarkDoubts) |
+                     place_of(value_of(plan.spellings, order_key(dialect, path)), kOrderDoubts))
+                    << kDoubtShift;
+  if (earlier.mark == 0 && with_commas.contains(path)) evidence.signs |= Evidence::kCommaElsewhere;
+}
 
 /// What to remember of a spelling called `name` that an option gave. Empty for no change.
 std::string_view as_given(std::string_view name, Evidence::Use use, Evidence::Use wanted) {
@@ -285,9 +278,10 @@ std::vector<Evidence> first_evidence(const Plan& plan, const DialectGroup& group
   std::vector<Evidence> evidence(plan.specs.size());
   std::ranges::transform(plan.specs, evidence.begin(), Evidence::start);
   if (!plan.job.spellings) return evidence;
-  const RememberedSpellings remembered(plan.spellings, group.name, plan.job.options);
+  const std::set<std::string> with_commas = paths_with_commas(plan.spellings);
   for (std::size_t at = 0; at < evidence.size(); ++at) {
-    remembered.apply_to(plan.specs[at], column_path(plan.specs[at].name), evidence[at]);
+    add_remembered(plan, group.name, with_commas, plan.specs[at], column_path(plan.specs[at].name),
+                   evidence[at]);
   }
   return evidence;
 }

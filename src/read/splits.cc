@@ -206,8 +206,7 @@ SplitPlan plan_splits(const ReadJob& given, const SplitGoal& goal) {
       result.summary.input_bytes += input->stored_size().value_or(0);
     }
   }
-  result.schema = typing.schema(plan);
-  if (job.options.provenance) result.schema = with_provenance(*result.schema);
+  result.schema = schema_for_sink(plan, typing);
   if (has_templates) {
     result.schema = with_template_column(*result.schema, given.options);
     learned.add_to(result.summary);

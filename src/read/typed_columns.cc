@@ -18,8 +18,6 @@
 namespace cleave {
 namespace {
 
-using TypePointer = std::shared_ptr<arrow::DataType>;
-
 /// The type that a schema can declare and that holds the values of `type`, if there is one.
 TypePointer declarable(const TypePointer& type) {
   using enum arrow::Type::type;
@@ -107,7 +105,6 @@ StoredTypes stored_types(const Plan& plan, std::size_t column) {
 TypePointer type_without_text(const TypePointer& stored, const ColumnSpec& spec,
                               const ColumnPlan& rules, const Options& options) {
   const TypePointer& wanted = spec.declared ? spec.declared : spec.expected;
-
   const bool is_trimmed = options.trim && stored->id() == arrow::Type::STRING;
   const bool gains_zone =
       stored->id() == arrow::Type::TIMESTAMP && !is_instant(*stored) && spec.settings->zone;

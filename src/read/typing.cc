@@ -55,8 +55,7 @@ std::string conflict_message(const ColumnSpec& column, const Evidence& conflict,
       files.size() > 1 ? ". If whole files differ, load each alone with its own setting" : "");
 }
 
-/// A warning that the advised setting would also override what the table remembers of other
-/// columns.
+/// Warns that the advised setting would override what the table remembers of other columns.
 std::string overruling(const Plan& plan, const std::vector<Evidence>& evidence,
                        std::size_t column) {
   const bool is_number = (evidence[column].candidates & (Evidence::kPoint | Evidence::kComma)) != 0;

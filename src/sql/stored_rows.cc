@@ -11,6 +11,7 @@
 #include <ranges>
 
 #include "core/arrow_check.h"
+#include "io/partition_folders.h"
 #include "io/url.h"
 #include "sql/quote.h"
 #include "types/types.h"
@@ -28,15 +29,11 @@ struct PartitionColumn {
 std::vector<PartitionColumn> partition_columns(const std::vector<std::string>& names) {
   std::vector<PartitionColumn> columns;
   for (std::size_t file = 0; file < names.size(); ++file) {
-    for (const std::string folder : std::filesystem::path(names[file]).parent_path()) {
-      const std::size_t equals = folder.find('=');
-      if (equals == std::string::npos || equals == 0) continue;
-      const std::string name = percent_decoded(folder.substr(0, equals));
+    for (const auto& [name, value] : partition_folders(names[file])) {
       auto column = std::ranges::find(columns, name, &PartitionColumn::name);
       if (column == columns.end()) {
         column = columns.insert(column, {name, PartitionValues(names.size())});
       }
-      const std::string value = folder.substr(equals + 1);
       if (value != kNullPartition) column->values[file] = percent_decoded(value);
     }
   }

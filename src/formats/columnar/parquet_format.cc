@@ -26,6 +26,7 @@
 #include "formats/names.h"
 #include "formats/plan.h"
 #include "formats/sample.h"
+#include "io/partition_folders.h"
 #include "io/url.h"
 
 namespace cleave {
@@ -36,7 +37,7 @@ constexpr std::int64_t kPageBufferBytes = 1 << 20;
 // A thread that starts within a row group must first decode the rows before its own. So only a
 // group too large to hold in memory is shared among threads, in parts of this size.
 constexpr std::uint64_t kRowGroupPartBytes = 64 << 20;
-constexpr std::uint64_t kMostJointBytes = 16 << 20;  // How far a joint is looked for.
+constexpr std::uint64_t kMostBytesSearched = 16 << 20;  // How far to look for a second file.
 
 /// The bytes of a seekable input, for libparquet.
 class TextFile final : public arrow::io::RandomAccessFile {
@@ -109,7 +110,7 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
 }
 
 /// Of files that were concatenated, libparquet would read the first one's pages by the last one's
-/// footer. Where those pages fit, the joint lies between their end and that footer.
+/// footer. If those pages fit, the second file starts between their end and that footer.
 void refuse_concatenated(Text& text, const parquet::FileMetaData& footer) {
   std::uint64_t pages_end = 0;
   for (int at = 0; at < footer.num_row_groups(); ++at) {
@@ -120,7 +121,7 @@ void refuse_concatenated(Text& text, const parquet::FileMetaData& footer) {
   }
   const std::uint64_t size = text.size().value_or(0);
   const std::string rest =
-      read_range(text, pages_end, std::min(size - std::min(size, pages_end), kMostJointBytes));
+      read_range(text, pages_end, std::min(size - std::min(size, pages_end), kMostBytesSearched));
   if (rest.find(std::string_view("\0PAR1PAR1\x15", 10)) == std::string::npos) return;
   throw Error(ErrorKind::kData, "it is several Parquet files in one; read them as separate files");
 }
@@ -168,7 +169,7 @@ arrow::FieldVector with_int96_instants(const std::vector<parquet::arrow::SchemaF
   return fields;
 }
 
-/// Arrow drops the last three digits of an INT96 time without a word, so they need a look first.
+/// Arrow drops the last three digits of an INT96 time silently, so they are checked first.
 bool has_nanoseconds(parquet::ColumnReader& column) {
   std::vector<parquet::Int96> times(kRowsPerDecode);
   std::vector<std::int16_t> definitions(kRowsPerDecode);
@@ -338,17 +339,14 @@ class ParquetFormat final : public Format {
   Layout find_source_layout(const Plan& plan, const Source& source, Text& text,
                             std::uint64_t end) override {
     const std::string& name = source.input->name();
-    // A remote look costs requests, so only a second file prompts one. HTTP has no folders.
+    // The check costs requests, so of remote files only the second gets it. HTTP has no folders.
     if (source.input->local_file() != nullptr ||
         (plan.number_of(source) == 1 && !name.starts_with("http")))
       refuse_delta_file(*source.input, plan.job.control);
     Layout layout = find_layout(text, end, plan.job.options);
     // Hive and Spark keep a partition's columns only in the names of its folders.
-    for (const std::string folder : std::filesystem::path(name).parent_path()) {
-      const std::size_t equals = folder.find('=');
-      if (equals == std::string::npos || equals == 0) continue;
-      const std::string column = percent_decoded(folder.substr(0, equals));
-      const std::string value = percent_decoded(folder.substr(equals + 1));
+    for (const auto& [column, encoded] : partition_folders(name)) {
+      const std::string value = percent_decoded(encoded);
       if (NameIndex(layout.names).find(column)) continue;
       if (!is_utf8(column + '=' + value))
         throw Error(ErrorKind::kData, "the name of its partition folder is not valid UTF-8");
