@@ -24,6 +24,17 @@ from stores import (  # noqa: F401
 pytest.register_assert_rewrite("hive_scripts")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps each file's tests in one process when they run in several.
+
+    All tests on Spark share one too, in their usual order, since the first sets up the JVM.
+    """
+    for item in items:
+        uses_spark = "spark" in item.fixturenames or item.path.name == "test_engine.py"
+        item.add_marker(pytest.mark.xdist_group("spark" if uses_spark else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def root():
     """The top folder of the project."""

@@ -28,7 +28,7 @@ void undo(const Format& format, const RunEntry& done, FileActions& files, Json& 
     refuse("changed the columns");
   }
   if (changed_columns) {
-    // If only cleave writes, the remaining files are older than `done`, so they fit the old columns.
+    // If only cleave writes, the remaining files are older than `done`, and fit the old columns.
     if (!files.empty() && format.has_other_writers()) refuse("added rows with its new columns");
     format.restore_columns(done, metadata);
   }
