@@ -217,6 +217,22 @@ def test_the_files_of_a_delta_table_are_refused(save, put, cli, entry):
     assert "part of a Delta table" in cli("head", "delta", status=1).stderr
 
 
+def test_so_are_those_of_a_hudi_table(save, put, cli):
+    save("hudi/k=1/a.parquet", {"id": [1]})
+    put("hudi/.hoodie/hoodie.properties", "")
+    assert "part of a Hudi table" in cli("head", "hudi", status=1).stderr
+
+
+@pytest.mark.parametrize("storage", ["parquet", "delta"])
+def test_a_table_at_a_url_does_not_give_its_replaced_rows(feed, cli, s3, storage):
+    url = f"{s3.url}/table"
+    target = {"path": url, "storage_format": storage, "mode": "overwrite"}
+    for rows in "1,old\n", "1,new\n":
+        feed.deliver("a.csv", rows)
+        feed.run(target=target | {"database": "d", "table": "t"})
+    assert "cleave sql" in cli("head", url, status=1).stderr
+
+
 def test_formats_apply_to_integers_but_not_to_what_has_a_type(save):
     path = save("a", {"n": [20240315], "d": [NOON.date()], "x": [1.125]})
     options = {"date_format": "yyyyMMdd", "decimal": ",", "thousands": ".", "null": "-"}

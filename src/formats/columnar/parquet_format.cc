@@ -13,8 +13,10 @@
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -126,20 +128,29 @@ void refuse_concatenated(Text& text, const parquet::FileMetaData& footer) {
   throw Error(ErrorKind::kData, "it is several Parquet files in one; read them as separate files");
 }
 
-/// A Delta table's folder also holds files whose rows were deleted or replaced.
-void refuse_delta_file(const Input& input, const Control* control) {
+/// The folder of a table that has a log also holds files whose rows were deleted or replaced.
+void refuse_file_of_table(const Input& input, const Control* control) {
+  constexpr const char* kAdvice = "read the table's folder with `cleave sql`";
+  constexpr std::array<std::array<const char*, 3>, 4> kSigns = {{
+      {"_delta_log/00000000000000000000.json", "Delta", kAdvice},
+      {"_delta_log/_last_checkpoint", "Delta", kAdvice},
+      {"_cleave/log/00000000000000000000.json", "cleave", kAdvice},
+      {".hoodie/hoodie.properties", "Hudi", "export its rows with Spark"},
+  }};
+  static const RE2 folder_within_table(R"(.*=.*|v\d{8}-\w+)");  // A partition, or a version of one.
   std::filesystem::path folder = std::filesystem::path(input.name()).parent_path();
-  while (folder.filename().string().find('=') != std::string::npos) folder = folder.parent_path();
-  for (const char* entry : {"00000000000000000000.json", "_last_checkpoint"}) {
+  while (RE2::FullMatch(folder.filename().string(), folder_within_table))
+    folder = folder.parent_path();
+  for (const auto& [file, kind, advice] : kSigns) {
     try {
-      if (!input.find_sibling(folder / "_delta_log" / entry, control)) continue;
+      if (!input.find_sibling(folder / file, control)) continue;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kIo) throw;
       continue;  // The user may be allowed to see only the files that they named.
     }
     throw Error(ErrorKind::kData,
-                "it is part of a Delta table, whose log says which files count; read the table's "
-                "folder with `cleave sql`");
+                fmt::format("it is part of a {} table, whose log says which files count; {}", kind,
+                            advice));
   }
 }
 
@@ -342,7 +353,7 @@ class ParquetFormat final : public Format {
     // The check costs requests, so of remote files only the second gets it. HTTP has no folders.
     if (source.input->local_file() != nullptr ||
         (plan.number_of(source) == 1 && !name.starts_with("http")))
-      refuse_delta_file(*source.input, plan.job.control);
+      refuse_file_of_table(*source.input, plan.job.control);
     Layout layout = find_layout(text, end, plan.job.options);
     // Hive and Spark keep a partition's columns only in the names of its folders.
     for (const auto& [column, encoded] : partition_folders(name)) {
