@@ -18,6 +18,8 @@ find_library(ORC_LIBRARY orc REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
+find_library(KRB5_LIBRARY krb5 REQUIRED)
+find_library(GSSAPI_LIBRARY gssapi_krb5 REQUIRED)
 
 add_library(cleave_dependencies INTERFACE)
 target_include_directories(cleave_dependencies INTERFACE ${PROJECT_SOURCE_DIR}/src)
@@ -42,6 +44,8 @@ target_link_libraries(
             ${ORC_LIBRARY}
             ${PCRE2_LIBRARY}
             ${ICONV_LIBRARY}
+            ${KRB5_LIBRARY}
+            ${GSSAPI_LIBRARY}
             ${MARIADB_LIBRARY})
 # Kernels are built for AVX-512 (Ice Lake, Zen 4 and later), AVX2, SSE4 and NEON, and for the
 # baseline. Each further target would add build time for CPUs that one of these already serves.

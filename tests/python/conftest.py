@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from feeds import Feed
+from kerberos import kdc, kerberized_hadoop, kerberized_hdfs  # noqa: F401
 from sites import site  # noqa: F401
 from stores import (  # noqa: F401
     hadoop,
+    hadoop_classes,
     hdfs,
     httpfs,
     isolated,
@@ -22,6 +24,11 @@ from stores import (  # noqa: F401
 )
 
 pytest.register_assert_rewrite("hive_scripts")
+
+# No test, and no program that one starts, may ask a cloud's metadata address for credentials.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+for variable in ("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"):
+    os.environ.pop(variable, None)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -36,9 +36,10 @@ def maven(folder, *arguments):
 
 
 @contextlib.contextmanager
-def running(command, folder, is_ready):
+def running(command, folder, is_ready, variables=None):
     log = folder / "server.log"
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "AWS_EC2_METADATA_DISABLED": "true"}
+    env |= variables or {}
     with log.open("w") as out:
         process = subprocess.Popen(command, stdout=out, stderr=out, cwd=folder, env=env)
     try:

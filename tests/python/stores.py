@@ -15,16 +15,21 @@ from remotes import PASSWORD, Relay, WebServer, free_ports, listens, maven, runn
 
 HDFS = pytest.param("webhdfs", marks=pytest.mark.slow)
 HTTPFS = pytest.param("httpfs", marks=pytest.mark.slow)
+HADOOP_SOURCES = Path(__file__).parent / "hadoop"
+HADOOP_JAVA = ["java", "-XX:TieredStopAtLevel=1", "-Xmx768m"]
+HADOOP_JAVA += ["--add-opens=java.base/java.lang=ALL-UNNAMED"]
 
 
 @pytest.fixture
 def isolated(monkeypatch, tmp_path):
     """Keeps the user's own keys, proxies and endpoints out."""
     for name in list(os.environ):
-        if name.startswith(("AWS_", "SSH_", "HADOOP_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("AWS_", "SSH_", "HADOOP_", "KRB5")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HADOOP_CONF_DIR", str(tmp_path / "hadoop"))
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("KRB5_CONFIG", os.devnull)
+    monkeypatch.setenv("KRB5CCNAME", f"FILE:{tmp_path}/tickets")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_ports(1)[0]}")
 
@@ -107,31 +112,31 @@ def relay(s3):
 
 
 @pytest.fixture(scope="session")
-def hadoop(tmp_path_factory):
+def hadoop_classes(tmp_path_factory):
+    """The class path of Hadoop's servers and clients."""
+    classes = tmp_path_factory.mktemp("hadoop-classes") / "classpath"
+    resolve = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
+    maven(HADOOP_SOURCES, resolve, f"-Dmdep.outputFile={classes}")
+    return classes.read_text()
+
+
+@pytest.fixture(scope="session")
+def hadoop(hadoop_classes, tmp_path_factory):
     """Hadoop's own mini-cluster: the ports of WebHDFS, of RPC and of HttpFS, and the class path."""
     folder = tmp_path_factory.mktemp("hadoop")
-    source = Path(__file__).parent / "hadoop"
-    classes = folder / "classpath"
-    resolve = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
-    maven(source, resolve, f"-Dmdep.outputFile={classes}")
     ports = free_ports(3)
-    command = ["java", "-XX:TieredStopAtLevel=1", "-Xmx768m", "-cp", classes.read_text()]
-    command += [
-        "--add-opens=java.base/java.lang=ALL-UNNAMED",
-        source / "Cluster.java",
-        *map(str, ports),
-    ]
-    with running(command, folder, (folder / "ready").exists):
-        yield [*ports, classes.read_text()]
+    command = [*HADOOP_JAVA, "-cp", hadoop_classes, HADOOP_SOURCES / "Cluster.java"]
+    with running([*command, *map(str, ports)], folder, (folder / "ready").exists):
+        yield [*ports, hadoop_classes]
 
 
-@pytest.fixture
-def webhdfs(hadoop, isolated, tmp_path):
-    web_port = hadoop[0]
+def web_client(web_port, top, token=None):
+    """Reaches the folder `top` in HDFS without cleave."""
 
     def call(method, name, operation, content=None, user="tester"):
-        path = urllib.parse.quote(f"{tmp_path.name}/{name}", safe="/=")
-        url = f"http://127.0.0.1:{web_port}/webhdfs/v1/{path}?user.name={user}&op={operation}"
+        path = urllib.parse.quote(f"{top}/{name}", safe="/=")
+        who = f"delegation={token}" if token else f"user.name={user}"
+        url = f"http://127.0.0.1:{web_port}/webhdfs/v1/{path}?{who}&op={operation}"
         if content is not None:
             url = json.loads(call(method, name, f"{operation}&noredirect=true"))["Location"]
             url = urllib.parse.quote(url, safe=string.punctuation)
@@ -147,13 +152,18 @@ def webhdfs(hadoop, isolated, tmp_path):
             yield from [path] if entry["type"] == "FILE" else files(f"{path}/")
 
     return SimpleNamespace(
-        url=f"webhdfs://tester@127.0.0.1:{web_port}/{tmp_path.name}",
         call=call,
         put=lambda name, content: call("PUT", name, "CREATE&overwrite=true", content),
         get=lambda name: call("GET", name, "OPEN"),
         names=lambda: [entry["pathSuffix"] for entry in listing("")],
         files=lambda: sorted(files()),
     )
+
+
+@pytest.fixture
+def webhdfs(hadoop, isolated, tmp_path):
+    url = f"webhdfs://tester@127.0.0.1:{hadoop[0]}/{tmp_path.name}"
+    return SimpleNamespace(**vars(web_client(hadoop[0], tmp_path.name)), url=url)
 
 
 def hadoop_settings(folder, settings):
@@ -164,7 +174,7 @@ def hadoop_settings(folder, settings):
             f"<property>\n  <name>{key}</name>\n  <value> {value} </value>\n</property>\n"
             f"<!-- <property><name>{key}</name><value>old</value></property> -->\n"
             for key, value in settings.items()
-            if key.startswith("fs.") == is_core
+            if key.startswith(("fs.", "hadoop.")) == is_core
         ]
         (folder / "hadoop" / name).write_text(f"<configuration>\n{''.join(lines)}</configuration>")
     return {"HADOOP_CONF_DIR": str(folder / "hadoop")}

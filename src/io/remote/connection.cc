@@ -11,6 +11,7 @@
 
 #include "core/environment.h"
 #include "core/strings.h"
+#include "io/kerberos.h"
 #include "io/url.h"
 
 namespace cleave::remote {
@@ -121,6 +122,10 @@ void set_security(const State& state) {
   if (!request.user.empty()) state.set(CURLOPT_USERNAME, request.user.c_str());
   if (!request.password.empty()) state.set(CURLOPT_PASSWORD, request.password.c_str());
   if (request.reads_netrc) state.set(CURLOPT_NETRC, long{CURL_NETRC_OPTIONAL});
+  if (request.uses_kerberos) {
+    state.set(CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE);
+    state.set(CURLOPT_USERPWD, ":");  // libcurl tries no log-in without a user, even an empty one.
+  }
   if (!request.s3_region.empty()) {
     state.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", request.s3_region).c_str());
   }
@@ -186,6 +191,10 @@ void finish_reply(State& state, CURLcode code) {
   Reply& reply = state.reply;
   reply.fault = fault_of(code);
   if (code != CURLE_OK) reply.fault_text = describe(code, state.request);
+  if (state.request.uses_kerberos && (code == CURLE_AUTH_ERROR || reply.status == 401)) {
+    std::string cause = kerberos::why_no_ticket_for("HTTP", Url(state.request.url).host);
+    if (!cause.empty()) reply.kerberos_fault = std::move(cause);
+  }
   curl_off_t length = -1;
   curl_off_t modified = -1;
   curl_easy_getinfo(state.easy.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);

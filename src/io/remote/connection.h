@@ -35,6 +35,7 @@ struct Request {
   std::string s3_region;  ///< If set, the user and password are keys that sign the request.
   std::string range;      ///< `first-last`
   bool reads_netrc = false;
+  bool uses_kerberos = false;  ///< Through SPNEGO.
   bool follows_redirects = false;
   std::size_t most_bytes = 256 << 20;    ///< A longer reply fails with `kTooLong`.
   std::chrono::milliseconds timeout{0};  ///< In total. With zero, only idle time is limited.
@@ -64,7 +65,8 @@ struct Reply {
 
   Fault fault = kNone;
   std::string fault_text;
-  long status = 0;  ///< Zero outside HTTP.
+  std::optional<std::string> kerberos_fault;  ///< Why the request could show no ticket.
+  long status = 0;                            ///< Zero outside HTTP.
   std::map<std::string, std::string> headers;
   std::string body;
   std::optional<std::uint64_t> length;

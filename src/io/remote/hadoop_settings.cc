@@ -64,6 +64,10 @@ class HadoopSettings {
     return values_.contains(kUmaskKey) ? value(kUmaskKey) : "022";
   }
 
+  [[nodiscard]] bool uses_kerberos() const {
+    return equals_ignoring_case(value("hadoop.security.authentication"), "kerberos");
+  }
+
   [[nodiscard]] std::optional<Url> default_system() const {
     const std::string system =
         value(values_.contains("fs.defaultFS") ? "fs.defaultFS" : "fs.default.name");
@@ -176,6 +180,8 @@ std::vector<std::string> name_nodes_of(Url& url) {
                           "write webhdfs://host:9870/path",
                           visible(folder), visible(url.origin())));
 }
+
+bool hadoop_uses_kerberos() { return HadoopSettings(settings_folder()).uses_kerberos(); }
 
 unsigned hadoop_umask() {
   const std::string folder = settings_folder();

@@ -12,6 +12,9 @@ namespace cleave::remote {
 /// the settings do not tell.
 std::vector<std::string> name_nodes_of(Url& url);
 
+/// Whether the same settings give `hadoop.security.authentication` as `kerberos`.
+bool hadoop_uses_kerberos();
+
 /// `fs.permissions.umask-mode` from the same settings. Throws a usage error if it is no umask.
 unsigned hadoop_umask();
 

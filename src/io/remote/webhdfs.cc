@@ -1,30 +1,19 @@
 // HDFS through the REST interface of its name node, or of an HttpFS gateway.
 #include <fmt/format.h>
-#include <pwd.h>
-#include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "core/environment.h"
 #include "core/strings.h"
 #include "io/remote/hadoop_settings.h"
+#include "io/remote/hdfs_login.h"
 #include "io/remote/hdfs_permissions.h"
 #include "io/remote/store.h"
 
 namespace cleave::remote {
 namespace {
-
-std::string login_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> buffer{};
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : "";
-}
 
 std::vector<std::string> name_nodes_for(Url& url) {
   if (url.scheme == "hdfs") return name_nodes_of(url);
@@ -56,12 +45,8 @@ struct HdfsStatus {
 
 class WebHdfsStore final : public WritableStore {
  public:
-  explicit WebHdfsStore(Url url) : WritableStore(std::move(url)), nodes_(name_nodes_for(url_)) {
-    std::string user = url_.user.empty() ? environment("HADOOP_USER_NAME") : url_.user;
-    if (user.empty() && url_.scheme == "hdfs" && url_.query.empty()) user = login_name();
-    if (!user.empty()) identity_ = "&user.name=" + percent_encoded(user);
-    if (!url_.query.empty()) identity_ += '&' + url_.query;
-  }
+  explicit WebHdfsStore(Url url)
+      : WritableStore(std::move(url)), nodes_(name_nodes_for(url_)), login_(url_, nodes_.front()) {}
 
   std::optional<Object> find(const std::string& path, const Control* control) override {
     return status_of(path, control).value_or(HdfsStatus()).file;
@@ -302,8 +287,12 @@ class WebHdfsStore final : public WritableStore {
                      visible(name_of(backup))));
   }
 
-  // Tries each name node in turn, since only one is active and a failover can happen at any time.
   Reply call_once(const Request& request, const Control* control) override {
+    return login_.call(request, [&](const Request& sent) { return call_active(sent, control); });
+  }
+
+  // Tries each name node in turn, since only one is active and a failover can happen at any time.
+  Reply call_active(const Request& request, const Control* control) {
     if (!request.url.starts_with(nodes_.front() + '/')) return Store::call_once(request, control);
     const std::size_t first = active_;
     for (std::size_t tried = 1;; ++tried) {
@@ -348,8 +337,8 @@ class WebHdfsStore final : public WritableStore {
   [[nodiscard]] Request operation(const std::string& method, const std::string& path,
                                   const std::string& name) const {
     return {.method = method,
-            .url = fmt::format("{}/webhdfs/v1/{}?op={}{}", nodes_.front(),
-                               percent_encoded(path, "/="), name, identity_),
+            .url = fmt::format("{}/webhdfs/v1/{}?op={}", nodes_.front(),
+                               percent_encoded(path, "/="), name),
             .follows_redirects = method == "GET"};
   }
 
@@ -369,7 +358,7 @@ class WebHdfsStore final : public WritableStore {
 
   // Only the exception's name is shown, since its message may quote a token.
   [[nodiscard]] std::string detail_of(const Reply& reply) const override {
-    if (reply.status == 401) return "cleave has no Kerberos log-in; add ?delegation=TOKEN";
+    if (reply.status == 401) return reply.fault_text;
     const auto answer = nlohmann::json::parse(reply.body, nullptr, /*allow_exceptions=*/false);
     const nlohmann::json::json_pointer name("/RemoteException/exception");
     return answer.contains(name) ? visible(answer.at(name).dump(), 60) : "";
@@ -377,7 +366,7 @@ class WebHdfsStore final : public WritableStore {
 
   std::vector<std::string> nodes_;
   std::atomic<std::size_t> active_ = 0;
-  std::string identity_;
+  HdfsLogin login_;
   std::mutex umask_mutex_;
   std::optional<unsigned> umask_;  // Read at the first write, since reading needs no settings.
 };
