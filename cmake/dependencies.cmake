@@ -15,6 +15,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(ORC_LIBRARY orc REQUIRED)
+find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
@@ -42,6 +43,7 @@ target_link_libraries(
             ${CMAKE_DL_LIBS}
             ${ISAL_LIBRARY}
             ${ORC_LIBRARY}
+            ${THRIFT_LIBRARY}
             ${PCRE2_LIBRARY}
             ${ICONV_LIBRARY}
             ${KRB5_LIBRARY}

@@ -51,8 +51,15 @@ def sql_shell(folder, engine, version=""):
     command = [tools / "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g", *classes]
     command += [f"-D{name}={value}" for name, value in settings.items()]
     env = {"PATH": os.environ["PATH"], "SPARK_LOCAL_IP": "127.0.0.1", "LC_ALL": "C.UTF-8"}
+    with talking_to([*command, "Main"], folder, env) as sql:
+        yield sql
+
+
+@contextlib.contextmanager
+def talking_to(command, folder, env):
+    """Starts a program that answers as Shell.java does, and yields its `sql(statement)`."""
     ours, theirs = os.pipe()
-    command += ["Main", f"/dev/fd/{theirs}"]
+    command = [*command, f"/dev/fd/{theirs}"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.STDOUT, "pass_fds": [theirs]}
     with (
         open(folder / "log", "w") as log,

@@ -103,6 +103,7 @@ struct Contract {
   Privacy privacy;
 
   std::string table_path;
+  std::string metastore;  ///< Its address, as io/metastore/address.h takes it, or empty.
   LoadPlan plan;
   std::vector<TableColumn> table_columns;  ///< Set by a run that adds to a table's rows.
   Spellings table_spellings;               ///< Likewise.

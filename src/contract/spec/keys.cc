@@ -190,6 +190,7 @@ Key contract_keys() {
       {"path", kName, "Its folder, relative to the contract, or a URL. Default: warehouse/<database>.db/<table>."},
       {"database", kName, "Default: default."},
       {"table", kName, "Default: the source_id."},
+      {"metastore", kName, "The Hive Metastore to register it in: thrift://host:9083, or auto for the one in hive-site.xml. Needs database and table."},
       choice("storage_format", "parquet|orc|delta", "Default: parquet."),
       option_key("compression"),
       {"old_readers", kFlag, "Write files that Hive 3.1 and Spark 3.1 can read, or refuse with the reason. Default: true if database and table are both given."},

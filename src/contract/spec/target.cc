@@ -3,6 +3,7 @@
 
 #include "contract/spec/contract.h"
 #include "core/strings.h"
+#include "io/metastore/address.h"
 #include "io/remote/store.h"
 #include "io/url.h"
 
@@ -66,6 +67,23 @@ void add_merge(Contract& contract) {
   }
 }
 
+void add_metastore(Contract& contract) {
+  const Setting& target = contract.settings["target"];
+  contract.metastore = target["metastore"].text;
+  if (contract.metastore.empty()) return;
+  try {
+    metastore::check_address(contract.metastore);
+  } catch (const Error& error) {
+    target["metastore"].refuse(error.what());
+  }
+  for (const char* key : {"database", "table"}) {
+    const std::string& name = target[key].text;
+    if (name.empty()) target["metastore"].refuse("this needs target.database and target.table");
+    if (!std::ranges::all_of(name, [](char c) { return is_alnum(c) || c == '_'; }))
+      target[key].refuse("a Metastore allows only letters, digits and _ in this name");
+  }
+}
+
 }  // namespace
 
 void add_target(Contract& contract) {
@@ -91,6 +109,7 @@ void add_target(Contract& contract) {
     target["mode"].refuse("overwrite_partitions needs target.partition_by");
   }
   add_merge(contract);
+  add_metastore(contract);
   require_atomic_target(contract);
 }
 

@@ -95,6 +95,9 @@ class HadoopSettings {
   }
 
  private:
+  friend std::function<std::string(const std::string&)> remote::settings_in(const std::string&);
+  HadoopSettings() = default;
+
   /// Returns false if the file is missing or empty.
   bool add_file(const std::filesystem::path& path) {
     std::ifstream file(path);
@@ -182,6 +185,12 @@ std::vector<std::string> name_nodes_of(Url& url) {
 }
 
 bool hadoop_uses_kerberos() { return HadoopSettings(settings_folder()).uses_kerberos(); }
+
+std::function<std::string(const std::string&)> settings_in(const std::string& file) {
+  HadoopSettings settings;
+  settings.add_file(file);
+  return [settings](const std::string& key) { return settings.value(key); };
+}
 
 unsigned hadoop_umask() {
   const std::string folder = settings_folder();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,5 +18,8 @@ bool hadoop_uses_kerberos();
 
 /// `fs.permissions.umask-mode` from the same settings. Throws a usage error if it is no umask.
 unsigned hadoop_umask();
+
+/// Looks up keys in one file of Hadoop's format, which may be missing. An unknown key gives "".
+std::function<std::string(const std::string& key)> settings_in(const std::string& file);
 
 }  // namespace cleave::remote
