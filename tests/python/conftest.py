@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from feeds import Feed
-from kerberos import kdc, kerberized_hadoop, kerberized_hdfs  # noqa: F401
 from hives import hive, hive4, hive_spark, metastore  # noqa: F401
+from kerberos import kdc, kerberized_hadoop, kerberized_hdfs  # noqa: F401
 from sites import site  # noqa: F401
 from stores import (  # noqa: F401
     hadoop,

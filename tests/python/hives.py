@@ -3,7 +3,8 @@
 The session fixtures `metastore`, `hive` and `hive_spark` reach local folders, the test HDFS and the
 test S3 (as s3a://). For other settings, such as Kerberos, start your own from `hive4`:
 
-    with hive4.metastore(folder, settings) as server, hive4.hive(folder, server) as sql:
+    secure = kerberized(kdc, folder, hadoop=kerberized_hadoop)
+    with hive4.metastore(folder, **secure) as server, hive4.hive(folder, server) as sql:
         assert sql("SELECT id, name FROM d.t") == ["1\\ta"]
 
 Both engines give a line for each row, with tabs between its values and NULL for null. They run in
@@ -17,10 +18,10 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from xml.sax.saxutils import escape
 
 import pytest
 
+from kerberos import REALM, write_site_file
 from remotes import PASSWORD, free_ports, listens, maven, running
 from sql_shells import SOURCES, SPARK_SETTINGS, ZONE, hive_settings, talking_to
 
@@ -43,13 +44,26 @@ def s3a_settings(endpoint):
 def write_site(folder, settings, names=("core-site.xml", "hive-site.xml")):
     """Makes `folder`, and writes all of `settings` to each of these files in it."""
     folder.mkdir(parents=True, exist_ok=True)
-    lines = [
-        f"<property><name>{key}</name><value>{escape(str(value))}</value></property>\n"
-        for key, value in settings.items()
-    ]
     for name in names:
-        (folder / name).write_text(f"<configuration>\n{''.join(lines)}</configuration>\n")
+        write_site_file(folder / name, settings)
     return folder
+
+
+def kerberized(kdc, folder, protection="authentication", hadoop=None):
+    """The `settings` and `env` of a Metastore that demands Kerberos, and reaches the given
+    `kerberized_hadoop`. Hive and Spark log in to both as `tester`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    settings = {
+        "hadoop.security.authentication": "kerberos",
+        "hadoop.rpc.protection": protection,
+        "hive.metastore.sasl.enabled": "true",
+        "hive.metastore.kerberos.principal": f"hive/_HOST@{REALM}",
+        "hive.metastore.kerberos.keytab.file": kdc.keytab("hive/localhost"),
+        "yarn.resourcemanager.principal": f"hive/localhost@{REALM}",  # Jobs want a token renewer.
+        **(hadoop.settings if hadoop else {}),
+    }
+    env = kdc.kinit("tester", folder / "java-tickets") | {"JAVA_TOOL_OPTIONS": kdc.java_option}
+    return {"settings": settings, "env": env}
 
 
 class Hive4:
@@ -83,12 +97,12 @@ class Hive4:
 
     @contextlib.contextmanager
     def metastore(self, folder, settings=None, env=None):
-        """Yields the server, whose `url` is its address and whose `site` has a client's hive-site.xml.
+        """Yields the server, with its `url`, and `site`, a HIVE_CONF_DIR for its clients.
 
         `settings` are Hadoop's or Hive's, and `env` has variables. Its clients get both too.
         """
         (port,) = free_ports(1)
-        url = f"thrift://127.0.0.1:{port}"
+        url = f"thrift://localhost:{port}"
         home = folder / "metastore"
         shared = {"hive.metastore.warehouse.dir": f"file:{home}/warehouse", **(settings or {})}
         own = {
@@ -97,17 +111,17 @@ class Hive4:
             "hive.metastore.schema.verification": "false",
             "datanucleus.schema.autoCreateAll": "true",
             "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
-            "metastore.task.threads.always": "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
             "metastore.housekeeping.leader.election": "host",
             "metastore.housekeeping.leader.hostname": "nobody",
         }
-        write_site(home, own | shared)
+        # The server would take its machine's name for _HOST.
+        principal = {"hive.metastore.kerberos.principal": f"hive/localhost@{REALM}"}
+        write_site(home, own | shared | principal)
         env = {"LC_ALL": "C.UTF-8", "AWS_EC2_METADATA_DISABLED": "true", **(env or {})}
-        command = ["env", *(f"{name}={value}" for name, value in env.items())]
-        command += [*self.java_command(home), "org.apache.hadoop.hive.metastore.HiveMetaStore"]
+        command = [*self.java_command(home), "org.apache.hadoop.hive.metastore.HiveMetaStore"]
         for_clients = shared | {"hive.metastore.uris": url}
         site = write_site(folder / "site", for_clients, ["hive-site.xml"])
-        with running(command, home, lambda: listens(port)):
+        with running(command, home, lambda: listens(port), env):
             yield SimpleNamespace(url=url, port=port, site=site, settings=for_clients, env=env)
 
     @contextlib.contextmanager

@@ -16,11 +16,9 @@ namespace {
 constexpr std::size_t kPartitionsInFetch = 300;  // As in Hive's own client.
 constexpr std::int16_t kNoException = -1;
 
-/// Calls `method` and returns its value. The exception with the id `expected` gives an absent
-/// value, and any other one an error.
-Value checked_call(Session& session, const char* method, const Value& arguments,
-                   std::int16_t expected = kNoException) {
-  const Value reply = session.call(method, arguments);
+/// The exception with the id `expected` gives an absent value, and any other one an error.
+Value returned_value(const Session& session, const char* method, const Value& reply,
+                     std::int16_t expected) {
   for (const Value& field : reply.items()) {
     if (field.id() == 0 || field.id() == expected) continue;
     const std::string& message = field[1].text();  // A Java stack trace may follow its first line.
@@ -29,6 +27,11 @@ Value checked_call(Session& session, const char* method, const Value& arguments,
                             visible(message.substr(0, message.find("\n\tat ")), 1000)));
   }
   return reply[0];
+}
+
+Value checked_call(Session& session, const char* method, const Value& arguments,
+                   std::int16_t expected = kNoException) {
+  return returned_value(session, method, session.call(method, arguments), expected);
 }
 
 // Most calls and requests start with these two fields.
@@ -139,17 +142,23 @@ void Metastore::create_table(const Table& table) {
   checked_call(*session_, "create_table", only_argument(std::move(made)), kAlreadyExists);
 }
 
-void Metastore::alter_table(const Table& table, bool cascades) {
+// The server compares types by their position, so by default it refuses even a new column between
+// two others. Newer servers let a connection switch that check off for itself.
+bool Metastore::alter_table(const Table& table, bool cascades) {
+  constexpr const char* kMethod = "alter_table_with_environment_context";
   const Value context = keeping_statistics({{"CASCADE", cascades ? "true" : "false"}});
-  checked_call(*session_, "alter_table_with_environment_context",
-               naming(table, {{3, table_struct(table)}, {4, context}}));
-}
-
-bool Metastore::allow_any_type_change() {
+  const Value arguments = naming(table, {{3, table_struct(table)}, {4, context}});
+  const Value reply = session_->call(kMethod, arguments);
+  if (reply[1][1].text().find("types incompatible") == std::string::npos) {
+    returned_value(*session_, kMethod, reply, kNoException);
+    return true;
+  }
   const Value setting = Value::of_struct(
       {{1, Value::of_text("hive.metastore.disallow.incompatible.col.type.changes")},
        {2, Value::of_text("false")}});
-  return session_->call("setMetaConf", setting).items().empty();
+  if (!session_->call("setMetaConf", setting).items().empty()) return false;
+  checked_call(*session_, kMethod, arguments);
+  return true;
 }
 
 void Metastore::drop_table(const Table& table) {
@@ -175,7 +184,7 @@ void Metastore::alter_partitions(const Table& table, std::span<const Partition> 
   if (altered.empty()) return;
   std::vector<Value> structs;
   fetch_partitions(*session_, table, names_of(altered), [&](std::size_t at, const Value& stored) {
-    structs.push_back(partition_struct(stored, altered[at]).encoded());
+    structs.push_back(partition_struct(stored, altered[at], table.columns).encoded());
   });
   if (structs.size() < altered.size()) {
     throw Error(ErrorKind::kIo, fmt::format("somebody dropped a partition of {}.{} meanwhile",

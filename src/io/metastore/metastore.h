@@ -19,9 +19,6 @@ using Parameters = std::map<std::string, std::string>;
 
 inline constexpr const char* kExternalTable = "EXTERNAL_TABLE";
 
-/// The value of a null partition.
-inline constexpr const char* kNullPartition = "__HIVE_DEFAULT_PARTITION__";
-
 struct Column {
   std::string name;  ///< The Metastore keeps it in lower case.
   std::string type;  ///< As Hive spells it: `bigint`, `decimal(12,2)`, `struct<a:int>`.
@@ -62,7 +59,7 @@ struct Table {
 };
 
 struct Partition {
-  std::vector<std::string> values;  ///< Not escaped.
+  std::vector<std::string> values;  ///< Not escaped. Null is `kNullPartition`.
   std::string location;
   FileFormat format;
   Parameters parameters;
@@ -90,19 +87,16 @@ class Metastore {
   void create_table(const Table& table);
 
   /// `table` must come from `find_table`. With `cascades`, its partitions get its columns too. A
-  /// column keeps its comment.
-  void alter_table(const Table& table, bool cascades);
-
-  /// Lets this connection give a column any other type, and not only a wider one. Returns false if
-  /// the server does not allow that.
-  bool allow_any_type_change();
+  /// column keeps its comment. Returns false if the server forbids the change of a column's type.
+  bool alter_table(const Table& table, bool cascades);
 
   void drop_table(const Table& table);
 
   /// They take all but their location and parameters from `table`. Any that exists is skipped.
   void add_partitions(const Table& table, std::span<const Partition> added);
 
-  /// These two take what `partitions` gave. This one stores their location, format and parameters.
+  /// These two take what `partitions` gave. This one stores their location, format and parameters,
+  /// and gives them the columns of `table`.
   void alter_partitions(const Table& table, std::span<const Partition> altered);
   void drop_partitions(const Table& table, std::span<const Partition> dropped);
 

@@ -12,7 +12,9 @@
 
 #include "core/environment.h"
 #include "core/strings.h"
+#include "io/kerberos.h"
 #include "io/local/login_name.h"
+#include "io/metastore/sasl.h"
 
 namespace cleave::metastore {
 namespace {
@@ -34,9 +36,7 @@ void set_timeout(thrift::transport::TSocket& socket, std::chrono::milliseconds t
 }  // namespace
 
 Session::Session(Address address, const Control* control)
-    : address_(std::move(address)),
-      control_(control),
-      user_(environment("HADOOP_USER_NAME", login_name().c_str())) {
+    : address_(std::move(address)), control_(control) {
   // Thrift would also print each failure that it throws.
   static const bool is_quiet = (thrift::GlobalOutput.setOutputFunction([](const char*) {}), true);
   static_cast<void>(is_quiet);
@@ -73,13 +73,22 @@ void Session::open(const Server& server) {
       if (control->cancelled) shutdown(descriptor, SHUT_RDWR);
     });
   }
-  const auto transport =
-      std::make_shared<thrift::transport::TBufferedTransport>(socket_, kThriftBufferSize, limits);
+  const bool uses_kerberos = !address_.principal.empty();
+  const std::shared_ptr<TTransport> transport =
+      uses_kerberos ? log_in(socket_, address_.principal, server.host)
+                    : std::make_shared<thrift::transport::TBufferedTransport>(
+                          socket_, kThriftBufferSize, limits);
   protocol_ = std::make_unique<thrift::protocol::TBinaryProtocol>(
       transport, kLongestThriftText, /*container_limit=*/0, /*strict_read=*/true,
       /*strict_write=*/true);
-  // The server makes and checks folders as this user. Its reply also shows that it is a Metastore.
-  exchange("set_ugi", Value::of_struct({{1, Value::of_text(user_)}, {2, Value::of_texts({})}}));
+  if (uses_kerberos) {
+    const std::string principal = kerberos::client_principal();
+    user_ = principal.substr(0, principal.find_first_of("/@"));
+  } else {
+    // The server makes folders as this user. Its reply also shows that it is a Metastore.
+    user_ = environment("HADOOP_USER_NAME", login_name().c_str());
+    exchange("set_ugi", Value::of_struct({{1, Value::of_text(user_)}, {2, Value::of_texts({})}}));
+  }
   set_timeout(*socket_, address_.timeout);
 }
 

@@ -130,9 +130,12 @@ Value new_partition_struct(const Value& table, const Partition& partition) {
   return whole;
 }
 
-Value partition_struct(Value stored, const Partition& partition) {
+Value partition_struct(Value stored, const Partition& partition,
+                       const std::vector<Column>& columns) {
   Value descriptor = stored[partition_id::kDescriptor];
   set_files(descriptor, partition.location, partition.format);
+  descriptor.set(descriptor_id::kColumns,
+                 column_list(columns, descriptor[descriptor_id::kColumns]));
   stored.set(partition_id::kDescriptor, std::move(descriptor));
   stored.set(partition_id::kParameters, Value::of_map(partition.parameters));
   return stored;

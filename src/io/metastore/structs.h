@@ -15,7 +15,8 @@ Value table_struct(const Table& table);
 /// A new partition with the storage descriptor of `table`, which is a `table_struct`.
 Value new_partition_struct(const Value& table, const Partition& partition);
 
-/// Lays the location, format and parameters of `partition` over `stored`.
-Value partition_struct(Value stored, const Partition& partition);
+/// Lays the location, format and parameters of `partition`, and `columns`, over `stored`.
+Value partition_struct(Value stored, const Partition& partition,
+                       const std::vector<Column>& columns);
 
 }  // namespace cleave::metastore

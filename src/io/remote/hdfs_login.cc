@@ -1,8 +1,6 @@
 #include "io/remote/hdfs_login.h"
 
 #include <fmt/format.h>
-#include <pwd.h>
-#include <unistd.h>
 
 #include <array>
 #include <map>
@@ -13,6 +11,7 @@
 #include "core/environment.h"
 #include "core/strings.h"
 #include "io/kerberos.h"
+#include "io/local/login_name.h"
 #include "io/remote/hadoop_settings.h"
 #include "io/remote/hadoop_tokens.h"
 
@@ -39,14 +38,6 @@ namespace {
 constexpr long kUnauthorized = 401;
 /// A token lasts a day. One that is no older than this leaves executors most of that day.
 constexpr std::chrono::hours kTokenAge{1};
-
-std::string login_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> buffer{};
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : "";
-}
 
 // Some Kerberized clusters take a user's name at their HTTP port, and never ask for a ticket.
 std::string user_for(const Url& url, const std::string& principal) {
