@@ -46,7 +46,7 @@ void Publisher::begin() {
   for (const std::string& output : outputs_beside_table(contract_, job_)) {
     refuse_to_write_in_table(output, job_.control);
   }
-  check_catalog_name(contract_, table_->path(), job_.cluster);
+  check_catalog_name(contract_, *table_, job_.cluster);
   if (job_.dry_run) {
     dry_state_ = table_->state();
   } else {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
+#include "table/hive/update.h"
 #include "upkeep/condition.h"
 #include "upkeep/purge.h"
 #include "upkeep/upkeep.h"
@@ -34,15 +35,23 @@ RunRecord attempt_deletion(Table& table, const Deletion& deletion, const Options
 }  // namespace
 
 RunRecord delete_rows(Table& table, const Deletion& deletion, const Options& options) {
-  RunRecord record = with_retries([&] { return attempt_deletion(table, deletion, options); });
+  const auto unfinished = [](const Error& error) {
+    return Error(error.kind(), fmt::format("the rows are deleted, but old versions may still hold "
+                                           "them, so purge them again: {}",
+                                           error.what()));
+  };
+  RunRecord record;
+  try {
+    record = with_retries([&] { return attempt_deletion(table, deletion, options); });
+  } catch (const CatalogOutdated& error) {
+    throw deletion.purges ? unfinished(error) : Error(error);
+  }
   if (record.status != RunStatus::kDeleted || !deletion.purges) return record;
   VacuumResult freed;
   try {
     freed = table.vacuum({.keep = 0, .erases_past = true});
   } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("the rows are deleted, but old versions may still hold "
-                                          "them, so purge them again: {}",
-                                          error.what()));
+    throw unfinished(error);
   }
   record.notes.push_back(
       fmt::format("deleted {} of old versions, so no earlier version can be restored",

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
-#include "table/hive/script.h"
+#include "table/hive/update.h"
 
 namespace cleave {
 namespace {
@@ -46,7 +46,7 @@ RunRecord TableEdit::commit() {
   editor.commit(record, {});
   HiveTable hive{
       .folder = table_.path(), .shape = load_->sink().shape(), .version = record.version};
-  update_hive_script(table_, hive, record.notes);
+  update_hive(table_, hive, record.notes);
   return record;
 }
 

@@ -166,8 +166,12 @@ std::shared_ptr<arrow::Schema> schema_for_old_readers(const arrow::Schema& schem
   const auto metadata =
       schema.HasMetadata() ? schema.metadata()->Copy() : arrow::key_value_metadata({}, {});
   check(metadata->Set(kOldReadersKey, "true"));
-  // Spark 3 stops at very old dates unless this tells it that they are Gregorian.
-  if (!is_orc) check(metadata->Set("org.apache.spark.version", "3.1.0"));
+  if (!is_orc) {
+    // Unless these say that very old dates are Gregorian, Spark 3 stops and Hive 4 shifts them.
+    check(metadata->Set("org.apache.spark.version", "3.1.0"));
+    check(metadata->Set("writer.date.proleptic", "true"));
+    check(metadata->Set("writer.zone.conversion.legacy", "false"));
+  }
   return arrow::schema(std::move(fields), metadata);
 }
 

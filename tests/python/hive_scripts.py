@@ -102,11 +102,35 @@ def test_an_outdated_entry_stops_the_script_until_it_is_dropped(catalog, sql, fe
     assert catalog.shown() == ["1\ta"]
     assert not catalog.load("2,b\n", mode="overwrite")["notes"]
     assert catalog.shown() == ["2\tb"]
-    feed.contract["schema"][0]["type"] = "string"
-    assert "drop it there" in catalog.load("x,c\n", mode="overwrite")["notes"][-1]
+    feed.contract["schema"][0]["type"] = "boolean"
+    assert "drop it there" in catalog.load("true,c\n", mode="overwrite")["notes"][-1]
     with pytest.raises(SqlError, match="outdated entry|does not exist in"):
         catalog.run_script()
     sql(f"DROP TABLE {catalog.name}")
-    assert catalog.shown() == ["x\tc"]
+    assert catalog.shown("CAST(id AS string), name") == ["true\tc"]
     cleave.rollback(catalog.folder, to=0)
     assert catalog.shown() == []
+
+
+@pytest.mark.parametrize("partition_by", [[], ["name"]], ids=["whole", "partitioned"])
+def test_the_script_keeps_an_entry_that_gains_a_column(catalog, sql, feed, partition_by):
+    keys = {"storage_format": "orc", "partition_by": partition_by}
+    catalog.load("1,a\n", **keys)
+    catalog.run_script()
+    sql(f"ALTER TABLE {catalog.name} SET TBLPROPERTIES ('team' = 'billing')")
+    feed.contract["derive"] = {"n": "7"}
+    advice = catalog.load("2,a\n", **keys)["notes"][-1]
+    if not getattr(sql, "is_hive", False):
+        with pytest.raises(SqlError, match="outdated entry"):
+            catalog.run_script()
+        if partition_by:
+            assert "in Spark, drop" in advice
+            return
+        sql(advice.partition("run: ")[2])
+    for _ in range(2):
+        assert catalog.shown("id, coalesce(n, 0)") == ["1\t0", "2\t7"]
+    assert "team\tbilling" in sql(f"SHOW TBLPROPERTIES {catalog.name}")
+
+    assert "drop it there" in cleave.rollback(catalog.folder)["notes"][-1]
+    with pytest.raises(SqlError, match="outdated entry|does not exist in"):
+        catalog.run_script()

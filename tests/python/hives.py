@@ -8,7 +8,7 @@ test S3 (as s3a://). For other settings, such as Kerberos, start your own from `
         assert sql("SELECT id, name FROM d.t") == ["1\\ta"]
 
 Both engines give a line for each row, with tabs between its values and NULL for null. They run in
-the zone `sql_shells.ZONE`.
+the zone `sql_shells.ZONE`. In Hive, `TRANSACTIONAL d.t default` creates a transactional table.
 """
 
 import contextlib

@@ -261,6 +261,16 @@ def test_a_run_makes_only_its_own_entry_anew(cluster, feed):
         assert ("DROP TABLE IF EXISTS `d`.`t`" in cluster.statements) == bool(definition)
 
 
+def test_a_run_adds_a_column_to_its_entry_in_place(cluster, feed):
+    feed.run(feed.deliver("a.csv", "1,a\n"), target={"path": "t", "database": "d", "table": "t"})
+    definition = json.loads((feed.folder / "_t.cleave/hive.json").read_text())["definition"]
+    cluster.entry = (True, True, f"file:{feed.folder}/t".encode(), definition.encode())
+    feed.deliver("b.csv", "2,b\n")
+    cleave.run(feed.folder / "feed.yaml", settings={"derive.n": "7"}, engine="spark")
+    assert "ALTER TABLE `d`.`t` ADD COLUMNS (`n` int)" in cluster.statements
+    assert "DROP" not in str(cluster.statements)
+
+
 def test_the_script_follows_versions_and_quotes_what_users_wrote(feed):
     target = {"path": "it's ${X:-$}{a};b", "database": "d", "table": "t`t", "mode": "overwrite"}
     target["old_readers"] = False

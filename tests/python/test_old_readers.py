@@ -280,6 +280,6 @@ def test_the_script_accepts_the_entry_of_release_0_1_0_until_its_definition_chan
     for name in "bc":
         feed.run(feed.deliver(name, f"2,{name}\n"))
         assert "UNSET TBLPROPERTIES ('cleave.definition')" in script_of(feed)
-    feed.run(feed.deliver("d", "3,d\n"), derive={"n": "1"})
+    feed.run(feed.deliver("d", "3,d\n"), drop=["name"])
     assert "UNSET TBLPROPERTIES ('cleave.definition." in script_of(feed)
     assert "DROP" not in script_of(feed)

@@ -60,13 +60,6 @@ std::vector<std::string> names_of(std::span<const Partition> partitions) {
   return names;
 }
 
-std::vector<std::string> values_in_name(std::string_view name) {
-  std::vector<std::string> values;
-  for (const std::string_view part : split(name, "/"))
-    values.push_back(percent_decoded(part.substr(part.find('=') + 1)));
-  return values;
-}
-
 // Passes each partition that still exists, with its place among `names`.
 void fetch_partitions(Session& session, const Table& table, std::span<const std::string> names,
                       const std::function<void(std::size_t, const Value&)>& take) {
@@ -86,6 +79,13 @@ void fetch_partitions(Session& session, const Table& table, std::span<const std:
 }
 
 }  // namespace
+
+std::vector<std::string> values_in_name(std::string_view name) {
+  std::vector<std::string> values;
+  for (const std::string_view part : split(name, "/"))
+    values.push_back(percent_decoded(part.substr(part.find('=') + 1)));
+  return values;
+}
 
 std::string Table::parameter(const std::string& key) const {
   const auto found = parameters.find(key);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/control.h"
@@ -65,6 +66,9 @@ struct Partition {
   Parameters parameters;
   std::string name;  ///< `a=1/b=2`, as the server escapes it. Only `partitions` sets it.
 };
+
+/// The values in a partition's name, or in that of its folder.
+std::vector<std::string> values_in_name(std::string_view name);
 
 /// One connection, for one thread. Each change is one call, which the server applies whole or not
 /// at all, and none deletes data. Methods throw I/O errors.

@@ -6,7 +6,7 @@
 
 #include "core/strings.h"
 #include "table/folder/transaction.h"
-#include "table/hive/script.h"
+#include "table/hive/update.h"
 #include "table/model/verify.h"
 
 namespace cleave {
@@ -98,7 +98,7 @@ class FolderTable final : public Table {
     describe_rollback(record, current, head.last_run);
     transaction.commit({.kind = Change::Kind::kRollback, .version = target}, record, {}, present);
     HiveTable hive{.folder = path(), .shape = head.state.shape, .version = target};
-    update_hive_script(*this, hive, record.notes);
+    update_hive(*this, hive, record.notes);
     return record;
   }
 

@@ -8,7 +8,7 @@
 #include "core/strings.h"
 #include "table/delta/encoding.h"
 #include "table/delta/schema.h"
-#include "table/hive/script.h"
+#include "table/hive/update.h"
 #include "table/log/view.h"
 #include "table/model/map_zones.h"
 
@@ -131,7 +131,7 @@ class VersionedFormat final : public delta::Encoding {
 
   void after_rollback(Table& table, RunRecord& record) const override {
     HiveTable hive{.folder = table.path()};
-    update_hive_script(table, hive, record.notes);
+    update_hive(table, hive, record.notes);
   }
 
   // The catalog may still show what the last change removed, and all that left since the last

@@ -16,11 +16,15 @@
 namespace cleave::columnar::parquet_format {
 namespace {
 
-std::shared_ptr<parquet::WriterProperties> properties_for(arrow::Compression::type codec) {
+std::shared_ptr<parquet::WriterProperties> properties_for(arrow::Compression::type codec,
+                                                          bool has_int96) {
   // Without "(build ...)", old Java readers assume a buggy early version of their own writer.
+  // Hive 4 shows INT96 times in UTC, and not in its own zone, unless the name starts as theirs
+  // does.
+  const std::string name = has_int96 ? "parquet-mr-cleave" : "cleave";
   return parquet::WriterProperties::Builder()
       .compression(codec)
-      ->created_by("cleave version " CLEAVE_VERSION " (build release)")
+      ->created_by(name + " version " CLEAVE_VERSION " (build release)")
       ->max_row_group_length(std::numeric_limits<std::int64_t>::max())
       ->disable_write_page_index()
       ->build();
@@ -71,7 +75,7 @@ std::shared_ptr<arrow::KeyValueMetadata> metadata_for(const arrow::Schema& schem
 
 Footer::Footer(std::shared_ptr<arrow::Schema> schema, arrow::Compression::type codec,
                bool has_int96)
-    : properties(properties_for(codec)),
+    : properties(properties_for(codec, has_int96)),
       arrow_properties(arrow_properties_for(has_int96)),
       schema_(std::move(schema)),
       descriptor_(std::make_shared<parquet::SchemaDescriptor>()) {
