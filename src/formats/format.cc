@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/error.h"
+#include "core/pipeline.h"
 #include "core/strings.h"
 #include "formats/plan.h"
 #include "io/archive/archive.h"
@@ -33,6 +34,16 @@ void Format::name_fields(const Plan& plan, const Source& source) const {
 
 Layout Format::layout_to_inspect(const Plan& /*plan*/, const Source& source) const {
   return source.shape->layout;
+}
+
+std::vector<std::string> Plan::look_ahead(std::span<const std::size_t> numbers) const {
+  if (surveyor != nullptr) return surveyor->look_ahead(*this, numbers);
+  std::vector<std::string> findings(numbers.size());
+  parallel_for(job.options.thread_count(), numbers.size(), [&](std::size_t at) {
+    const Source& source = sources[numbers[at]];
+    findings[at] = source.shape->format().look_ahead(*this, source);
+  });
+  return findings;
 }
 
 std::unique_ptr<Text> open_input(const Formats& formats, Input& input, const Options& options,

@@ -125,14 +125,21 @@ class Format : public FormatTraits {
   [[nodiscard]] virtual Layout layout_to_inspect(const Plan& plan, const Source& source) const;
   /// Adds what the format knows of the values to `columns`, one for each of `Plan::all_names`.
   virtual void describe_columns(const Plan& /*plan*/, std::vector<ColumnSpec>& /*columns*/) const {}
+  /// Whether one input with this layout changes that for all. Every split then carries the layout.
+  [[nodiscard]] virtual bool changes_columns(const Layout& /*layout*/) const { return false; }
 
   // A layout may leave a question open until a record depends on it. The splitter then reports a
   // flaw with `is_open_question`.
 
   /// Whether that is likely to happen, so that the first pass should not be the only one.
   [[nodiscard]] virtual bool expects_question(const Plan& /*plan*/) const { return false; }
-  /// Looks ahead for the answer. The layouts are then found again.
-  virtual void answer_questions(const Plan& /*plan*/) {}
+  /// What one source says on the question, as bytes, since another process may have read it.
+  [[nodiscard]] virtual std::string look_ahead(const Plan& /*plan*/,
+                                               const Source& /*source*/) const {
+    return {};
+  }
+  /// Looks ahead, and sets `Plan::answers`. The layouts are then found again.
+  virtual void answer_questions(Plan& /*plan*/) const {}
   /// The same for a pass that cannot restart: sets the front end that each source goes on with.
   virtual void answer_in_pass(const Plan& /*plan*/,
                               std::vector<std::unique_ptr<FrontEnd>>& /*front_ends*/) {}

@@ -20,7 +20,7 @@ class Format;
 
 /// The order of day and month in a column whose dates the format itself reads.
 struct ColumnDateOrder {
-  std::string_view column;
+  std::string column;
   bool is_day_first = false;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -69,17 +70,40 @@ struct ColumnPlan {
   std::shared_ptr<arrow::DataType> typed;
 };
 
+/// Has other processes do the steps of planning that open each input.
+class Surveyor {
+ public:
+  virtual ~Surveyor() = default;
+
+  /// Fills in `plan.sources`, of which only the inputs are set.
+  virtual void find_sources(Plan& plan) const = 0;
+  [[nodiscard]] virtual std::vector<std::string> look_ahead(
+      const Plan& plan, std::span<const std::size_t> sources) const = 0;
+};
+
+/// Opens an input whose format is known.
+inline std::unique_ptr<Text> open_as(const Format& format, Input& input, const ReadJob& job,
+                                     bool may_reopen = true) {
+  if (format.is_sheet) return format.extract_text(input, job.options, job.control);
+  return input.open({job.options.in.encoding, format.is_binary, may_reopen, job.control});
+}
+
 /// All that is settled before any record is read.
 struct Plan {
   const ReadJob& job;
   Formats formats;
   std::vector<ColumnRules> rules;  ///< The declared columns, from a contract or `--schema`.
   std::shared_ptr<const ValueSettings> settings;  ///< As the options give them.
+  const Surveyor* surveyor = nullptr;             ///< Null if this process opens the inputs.
   std::vector<Source> sources;
+  bool has_many_files = false;  ///< The whole read has `kManyFiles` inputs, or more.
+  /// By source, in its format's own terms: see `Format::answer_questions`. Empty until then.
+  std::vector<std::uint8_t> answers;
   std::vector<std::string> all_names;  ///< Of every column, before `--columns` chooses.
   std::vector<DialectGroup> groups;    ///< At least one.
-  Spellings spellings;       ///< The job's, and what the starts of the inputs add to them.
-  bool is_of_split = false;  ///< It reads only some ranges of its inputs.
+  Spellings spellings;        ///< The job's, and what the starts of the inputs add to them.
+  bool is_of_split = false;   ///< It reads only some ranges of its inputs.
+  bool is_of_survey = false;  ///< Another process joins its results with those of other ranges.
   std::vector<ColumnSpec> specs;
   std::vector<ColumnPlan> columns;
   /// The keys that the records have, as far as they are known. Null if no format has keys.
@@ -100,12 +124,11 @@ struct Plan {
 
   [[nodiscard]] std::unique_ptr<Text> open(const Source& source, bool may_reopen = true) const {
     if (!source.shape) return open_input(formats, *source.input, job.options, job.control);
-    if (source.is_sheet()) {
-      return source.shape->format().extract_text(*source.input, job.options, job.control);
-    }
-    return source.input->open(
-        {job.options.in.encoding, source.shape->format().is_binary, may_reopen, job.control});
+    return open_as(source.shape->format(), *source.input, job, may_reopen);
   }
+
+  /// `Format::look_ahead` for each of the sources with these numbers.
+  [[nodiscard]] std::vector<std::string> look_ahead(std::span<const std::size_t> numbers) const;
 };
 
 }  // namespace cleave

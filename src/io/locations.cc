@@ -77,8 +77,8 @@ std::optional<WayIn> way_into_archive(const std::string& location) {
 /// Finds the files of one location after another, and each file once.
 class Locator {
  public:
-  Locator(const Control* control, const OpenTable& open_table)
-      : control_(control), open_table_(open_table) {}
+  Locator(const Control* control, const OpenTable& open_table, const EntryFilter& takes)
+      : control_(control), open_table_(open_table), takes_(takes) {}
 
   /// Returns whether `location` matches any file, even one that was found before.
   bool add(const std::string& location) {
@@ -147,14 +147,14 @@ class Locator {
     std::vector<Seen*> found;
     if (is_remote(location)) {
       const Url url(location);  // One path may be another file for another user or query.
-      for (const auto& object : remote::find_objects(location, control_, is_table)) {
+      for (const auto& object : remote::find_objects(location, control_, is_table, takes_)) {
         const std::string key = url.user + '@' + object->name() + '?' + url.query;
         found.push_back(&remote_.try_emplace(key, object).first->second);
       }
       return found;
     }
     if (is_table && is_table()) return found;
-    for (const FoundFile& file : find_local_files(location)) {
+    for (const FoundFile& file : find_local_files(location, takes_)) {
       // Hard links count as separate files, because tools that save space link equal files.
       std::error_code ignored;
       const std::string link =
@@ -168,6 +168,7 @@ class Locator {
 
   const Control* control_;
   const OpenTable& open_table_;
+  const EntryFilter& takes_;
   std::string plain_folder_;
   std::map<std::pair<FileIdentity, std::string>, Seen> local_;
   std::map<std::string, Seen> remote_;
@@ -177,8 +178,8 @@ class Locator {
 
 std::vector<LocatedFile> locate_files(std::span<const std::string> locations,
                                       const Control* control, bool may_be_empty,
-                                      const OpenTable& open_table) {
-  Locator locator(control, open_table);
+                                      const OpenTable& open_table, const EntryFilter& takes) {
+  Locator locator(control, open_table, takes);
   for (const std::string& location : locations) {
     if (!locator.add(without_file_scheme(location)) && !may_be_empty) {
       fail_to_find(is_remote(location) ? shown_location(location) : location);

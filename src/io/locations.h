@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/entry_filter.h"
 #include "io/input.h"
 #include "io/located_file.h"
 
@@ -26,7 +27,8 @@ using OpenTable = std::function<std::optional<Inputs>(const std::string& locatio
 /// As `find_inputs`, but opens no archive.
 std::vector<LocatedFile> locate_files(std::span<const std::string> locations,
                                       const Control* control = nullptr, bool may_be_empty = false,
-                                      const OpenTable& open_table = {});
+                                      const OpenTable& open_table = {},
+                                      const EntryFilter& takes = {});
 
 /// What `find_inputs` makes of the `files` that were located.
 Inputs with_archives_opened(std::span<const LocatedFile> files, const Control* control);

@@ -304,8 +304,8 @@ void ChunkReader::read_until(const Cursor& cursor, std::uint64_t stop) {
   }
 }
 
-void ChunkReader::read_piece(const Cursor& cursor) {
-  Piece& piece = cursor.piece;
+void ChunkReader::choose_front_end(const Cursor& cursor) {
+  const Piece& piece = cursor.piece;
   const std::unique_ptr<FrontEnd>* late = setup_.late_front_ends;
   const FrontEnd* wanted = late != nullptr && late[piece.source]
                                ? late[piece.source].get()
@@ -316,6 +316,19 @@ void ChunkReader::read_piece(const Cursor& cursor) {
     batches_ = dynamic_cast<const BatchSplitter*>(splitter_.get());
   }
   messages_ = cursor.source.input->messages();
+}
+
+std::optional<std::uint64_t> ChunkReader::guess_start(std::size_t source, Text& text,
+                                                      std::uint64_t nominal) {
+  Chunk chunk{{{source}}};
+  const Cursor cursor{chunk, chunk.pieces[0], plan_.sources[source], text};
+  choose_front_end(cursor);
+  return find_seam(cursor, nominal);
+}
+
+void ChunkReader::read_piece(const Cursor& cursor) {
+  Piece& piece = cursor.piece;
+  choose_front_end(cursor);
   if (!piece.begin) piece.begin = find_seam(cursor, piece.nominal_begin);
   if (!piece.begin) return;
   piece.end = *piece.begin;

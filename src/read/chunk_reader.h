@@ -52,6 +52,9 @@ class ChunkReader {
   /// of cells.
   void read(Chunk& chunk);
 
+  /// Where a piece of a source's `text` would start that has this nominal start, if it can guess.
+  std::optional<std::uint64_t> guess_start(std::size_t source, Text& text, std::uint64_t nominal);
+
  private:
   /// The current piece.
   struct Cursor {
@@ -62,6 +65,7 @@ class ChunkReader {
   };
 
   bool read_pieces(Chunk& chunk, std::span<Piece> pieces);
+  void choose_front_end(const Cursor& cursor);
   void read_piece(const Cursor& cursor);
   std::optional<std::uint64_t> find_seam(const Cursor& cursor, std::uint64_t nominal);
   void read_until(const Cursor& cursor, std::uint64_t stop);

@@ -56,7 +56,7 @@ class Pass {
     for (const Source& source : plan.sources) {
       result_.extents.push_back(
           {.begin = source.begin, .end = source.begin, .counts = source.skipped});
-      end_lines_.push_back(source.first_line);
+      result_.end_lines.push_back(source.first_line);
     }
     result_.is_confirmed.resize(plan.sources.size());
   }
@@ -95,10 +95,12 @@ class Pass {
   };
 
   PassResult finish() {
+    result_.stopped_early = is_over_;
+    if (plan_.is_of_survey) return std::move(result_);
     // Otherwise the pass will be repeated, and its counts may be wrong.
     const bool is_valid = !is_over_ && !result_.missed_guessed_start && !result_.grown_outline;
     for (std::size_t at = 0; is_valid && at < plan_.sources.size(); ++at) {
-      account_for_tail(plan_, plan_.sources[at], result_.extents[at], end_lines_[at]);
+      account_for_tail(plan_, plan_.sources[at], result_.extents[at], result_.end_lines[at]);
     }
     return std::move(result_);
   }
@@ -221,7 +223,7 @@ class Pass {
       stored_ = 0;
     }
     piece.first_line = std::exchange(next_line_, next_line_ + piece.lines);
-    end_lines_[piece.source] = next_line_;
+    result_.end_lines[piece.source] = next_line_;
     Extent& extent = result_.extents[piece.source];
     if (piece.end > extent.end) {
       result_.segments.push_back(
@@ -246,20 +248,17 @@ class Pass {
       bytes_at_new_key_ = bytes_;
     }
     writes_rows_ = false;
+    // Keys are kept in the order of the input, so a survey must find all of its range's.
+    const bool has_searched_enough = !plan_.is_of_survey && bytes_at_new_key_ > 0 &&
+                                     bytes_ > kKeySearchFactor * bytes_at_new_key_;
     // The chunk stopped at a bad record, which the next pass will meet again.
-    if (chunk.refusal || (bytes_at_new_key_ > 0 && bytes_ > kKeySearchFactor * bytes_at_new_key_))
-      is_over_ = true;
+    if (chunk.refusal || has_searched_enough) is_over_ = true;
     return true;
   }
 
   void weigh(const Chunk& chunk) {
-    bool holds = !chunk.is_stale && !chunk.missed_guessed_start;
-    if (chunk.evidence != setup_.typing.evidence) {
-      const GroupEvidence before = result_.evidence;
-      merge_evidence(plan_, result_.evidence, chunk.evidence);
-      holds = holds && (result_.evidence == before ||
-                        Typing(plan_, result_.evidence).reads_like(setup_.typing));
-    }
+    const bool holds = add_evidence(plan_, setup_.typing, result_.evidence, chunk.evidence) &&
+                       !chunk.is_stale && !chunk.missed_guessed_start;
     result_.missed_guessed_start = result_.missed_guessed_start || chunk.missed_guessed_start;
     if (!holds) writes_rows_ = result_.types_held = false;
   }
@@ -339,7 +338,6 @@ class Pass {
   std::uint64_t rows_left_;
   std::size_t source_ = 0;
   std::uint64_t next_line_ = 0;
-  std::vector<std::uint64_t> end_lines_;  // By source: the line at which its read has ended.
   std::uint64_t stored_ = 0;
   std::uint64_t bytes_ = 0;
   std::uint64_t bytes_at_new_key_ = 0;

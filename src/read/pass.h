@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/pipeline.h"
@@ -26,14 +28,17 @@ struct PassResult {
   /// The types that the pass assumed held to the end, so a sink has all rows.
   bool types_held = true;
   bool missed_guessed_start = false;
-  std::vector<Extent> extents;     ///< How far each source was read, and its counts.
-  std::vector<Segment> segments;   ///< One for each piece, in order.
-  std::vector<bool> is_confirmed;  ///< For each source: some piece had `confirms_layout`.
+  std::vector<Extent> extents;           ///< How far each source was read, and its counts.
+  std::vector<Segment> segments;         ///< One for each piece, in order.
+  std::vector<bool> is_confirmed;        ///< For each source: some piece had `confirms_layout`.
+  std::vector<std::uint64_t> end_lines;  ///< For each source: the line at which its read ended.
+  std::vector<std::string> notes;        ///< For the summary, from reads in other processes.
   PipelineTimes times;
   /// The plan's outline, if the records added to it. Nothing else here is then of use.
   std::optional<Outline> grown_outline;
   /// A record depends on a question that its layout left open. Nothing else is then of use.
   bool has_open_question = false;
+  bool stopped_early = false;  ///< For one of those two reasons.
 };
 
 /// Whether some input is of unknown size, and so may be readable only once.
@@ -51,10 +56,18 @@ struct Settled {
   Summary summary;
 };
 
-/// Runs passes until `sink` has all rows or, without one, until the types are final. In reader.cc.
-Settled run_passes(Plan& plan, Sink* sink);
+/// What runs the passes of a read, in this process or in others.
+struct PassRunner {
+  bool wants_rows = false;
+  bool can_restart = true;  ///< Rows that a pass has written can be taken back.
+  std::function<PassResult(const Typing&, const GuessedStarts&, bool writes_rows)> run;
+};
 
-/// `read_into` without the column of `--templates`. In reader.cc.
-Summary read_columns_into(const ReadJob& job, Sink& sink);
+/// Runs passes until one has written all rows or, if none are wanted, until the types are final.
+/// In reader.cc.
+Settled run_passes(Plan& plan, const PassRunner& runner);
+
+/// The same with `run_pass`. `sink` is null if no rows are wanted.
+Settled run_passes(Plan& plan, Sink* sink);
 
 }  // namespace cleave

@@ -13,6 +13,7 @@
 #include "formats/name_index.h"
 #include "io/archive/archive.h"
 #include "read/chunk_reader.h"
+#include "read/front_end_recipe.h"
 #include "read/spellings.h"
 #include "read/typed_columns.h"
 #include "types/types.h"
@@ -323,8 +324,7 @@ class Planner {
 
   void open_shape(const Source& source, const std::vector<std::size_t>& chosen) {
     Shape& shape = *source.shape;
-    const std::unique_ptr<Text> text = plan_.open(source);
-    FrontEndSetup setup{shape.layout, options_, *source.input, *text, source.end};
+    FrontEndRecipe setup{plan_.job, shape.layout, *source.input, source.end};
     std::vector<std::optional<std::size_t>> field_of_column(columns_.size());
     for (std::size_t field = 0; field < shape.places.size(); ++field) {
       const std::size_t column = shape.places[field];
@@ -338,7 +338,8 @@ class Planner {
         if (const auto field = field_of_column[column]) setup.columns[*field] = specs_[column];
       }
     }
-    shape.front_end = shape.format().open(setup);
+    const bool may_go_unread = plan_.surveyor != nullptr && plan_.number_of(source) > 0;
+    shape.front_end = may_go_unread ? open_on_first_use(std::move(setup)) : setup.open();
     for (const std::size_t column : chosen) {
       shape.fields.push_back(field_of_column[column]);
       // Logs are expected to differ in what they hold.
@@ -424,8 +425,9 @@ Plan start_plan(const ReadJob& job) {
   return plan;
 }
 
-Plan make_plan(const ReadJob& job) {
+Plan make_plan(const ReadJob& job, const Surveyor* surveyor) {
   Plan plan = start_plan(job);
+  plan.surveyor = surveyor;
   plan.spellings = job.spellings.value_or(Spellings());
   try {
     find_sources(plan);

@@ -130,6 +130,9 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   summary.spellings = plan.spellings;
   if (plan.job.spellings) add_used_spellings(plan, typing, summary.spellings);
   for (const auto& format : plan.formats) format->summarise(plan, result.is_confirmed, summary);
+  for (const std::string& note : result.notes) {
+    if (std::ranges::count(summary.notes, note) == 0) summary.notes.push_back(note);
+  }
   add_assumed_spellings(plan, typing, summary.assumptions);
   add_currencies(plan, typing, summary.assumptions);
   const std::size_t most_notes = summary.notes.size() + kMostDoubts;
@@ -144,9 +147,21 @@ void summarise(const Plan& plan, const Typing& typing, const PassResult& result,
   }
 }
 
+/// `read_into` without the column of `--templates`.
+Summary read_columns_into(const ReadJob& job, Sink& sink) {
+  simd_target();
+  const auto start = std::chrono::steady_clock::now();
+  Plan plan = make_plan(job);
+  const double seconds = seconds_since(start);
+  Summary summary = run_passes(plan, &sink).summary;
+  summary.serial_seconds += seconds - plan.parallel_seconds;
+  summary.busy_seconds += seconds;
+  return summary;
+}
+
 }  // namespace
 
-Settled run_passes(Plan& plan, Sink* sink) {
+Settled run_passes(Plan& plan, const PassRunner& runner) {
   const ReadJob& job = plan.job;
   const auto start = std::chrono::steady_clock::now();
   Sample sample = take_sample(plan);
@@ -155,7 +170,7 @@ Settled run_passes(Plan& plan, Sink* sink) {
   for (const auto& input : job.inputs) summary.input_bytes += input->stored_size().value_or(0);
 
   Typing typing(plan, sample.evidence);
-  const bool restarts = sink == nullptr || can_restart(job, *sink);
+  const bool restarts = runner.can_restart;
   // A pipe that templates are learned from will be read again, whatever its types.
   typing.is_final = job.options.templates.empty() && (!restarts || has_pipe(job)) &&
                     needs_no_inference(plan, typing, sample.guessed_starts) &&
@@ -164,9 +179,9 @@ Settled run_passes(Plan& plan, Sink* sink) {
   bool sink_has_rows = false;
   while (true) {
     const bool writes_rows =
-        sink != nullptr && (restarts || is_proven) && !typing.first_unsettled(plan);
+        runner.wants_rows && (restarts || is_proven) && !typing.first_unsettled(plan);
     prepare_pass(job, summary.input_bytes, sink_has_rows);
-    PassResult result = run_pass(plan, typing, sample.guessed_starts, writes_rows ? sink : nullptr);
+    PassResult result = runner.run(typing, sample.guessed_starts, writes_rows);
     ++summary.passes;
     summary.serial_seconds += result.times.serial_seconds;
     summary.busy_seconds += result.times.busy_seconds;
@@ -188,7 +203,7 @@ Settled run_passes(Plan& plan, Sink* sink) {
     }
     typing = Typing(plan, result.evidence);
     if (const auto unsettled = typing.first_unsettled(plan)) throw Error(*unsettled);
-    if (writes_rows || sink == nullptr) {
+    if (writes_rows || !runner.wants_rows) {
       summarise(plan, typing, result, summary);
       return {std::move(typing), std::move(result), std::move(summary)};
     }
@@ -196,21 +211,19 @@ Settled run_passes(Plan& plan, Sink* sink) {
   }
 }
 
-Summary read_columns_into(const ReadJob& job, Sink& sink) {
-  simd_target();
-  const auto start = std::chrono::steady_clock::now();
-  Plan plan = make_plan(job);
-  const double seconds = seconds_since(start);
-  Summary summary = run_passes(plan, &sink).summary;
-  summary.serial_seconds += seconds - plan.parallel_seconds;
-  summary.busy_seconds += seconds;
-  return summary;
+Settled run_passes(Plan& plan, Sink* sink) {
+  const auto run = [&](const Typing& typing, const GuessedStarts& starts, bool writes_rows) {
+    return run_pass(plan, typing, starts, writes_rows ? sink : nullptr);
+  };
+  return run_passes(plan, {sink != nullptr, sink == nullptr || can_restart(plan.job, *sink), run});
 }
 
 Summary read_into(const ReadJob& job, Sink& sink) {
   return with_members(job, [&](const ReadJob& flat) {
     if (job.options.templates.empty()) return read_columns_into(flat, sink);
-    const LearnedTemplates learned = learn_templates(flat);
+    const LearnedTemplates learned = learn_templates(flat, [](const ReadJob& first, auto& learner) {
+      return read_columns_into(first, *learning_sink(learner));
+    });
     Summary summary = read_columns_into(without_templates(flat),
                                         *add_templates(sink, job.options, learned.patterns));
     learned.add_to(summary);

@@ -95,17 +95,49 @@ void sniff_source(const Plan& plan, Source& source, Text& text, std::uint64_t en
   }
 }
 
+/// A topic's messages all have one layout.
+Layout find_shared_layout(const Plan& plan, const std::vector<const Messages*>& parts) {
+  const Options& options = plan.job.options;
+  const std::unique_ptr<Text> text = joined_text(parts);
+  const auto& format = recognise(plan.formats, *text, text->size().value_or(0), options);
+  Layout layout = format->find_message_layout(*text, options);
+  layout.format = format;
+  return layout;
+}
+
+/// Messages have no header or footer.
+void find_message_sources(Plan& plan) {
+  std::vector<const Messages*> parts;
+  for (const auto& input : plan.job.inputs) parts.push_back(input->messages());
+  std::shared_ptr<Shape> shape;
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const std::string stored = plan.job.extents == nullptr ? "" : (*plan.job.extents)[at].layout;
+    if (!stored.empty()) {
+      shape = std::make_shared<Shape>(restore_layout(plan, *plan.job.inputs[at], stored));
+    } else if (!shape) {
+      shape = std::make_shared<Shape>(find_shared_layout(plan, parts));
+    }
+    shape->layout.data_start = 0;
+    shape->layout.skipped = {};
+    plan.sources[at] = {.input = plan.job.inputs[at].get(),
+                        .shape = shape,
+                        .end = parts[at]->text_size(),
+                        .first_line = parts[at]->number_at(0),
+                        .is_seekable = true};
+  }
+}
+
+}  // namespace
+
 void find_source(Plan& plan, std::size_t number) {
   const Options& options = plan.job.options;
   Source& source = plan.sources[number];
-  source.input = plan.job.inputs[number].get();
   if (plan.job.control != nullptr) plan.job.control->throw_if_cancelled();
   const Extent extent = plan.job.extents == nullptr ? Extent() : (*plan.job.extents)[number];
   const std::unique_ptr<Text> text = plan.open(source);
   source.is_seekable = text->seekable();
   const bool shares_layout =
-      plan.sources.size() >= kManyFiles && number > 0 &&
-      source.input->stored_size() < kSmallFileBytes &&
+      plan.has_many_files && number > 0 && source.input->stored_size() < kSmallFileBytes &&
       plan.sources[0].shape->format().shares_first_layout(plan, source, *text) &&
       !is_sheet(plan.formats, *text, options);
   if (shares_layout) {
@@ -147,48 +179,17 @@ void find_source(Plan& plan, std::size_t number) {
   }
 }
 
-/// A topic's messages all have one layout.
-Layout find_shared_layout(const Plan& plan, const std::vector<const Messages*>& parts) {
-  const Options& options = plan.job.options;
-  const std::unique_ptr<Text> text = joined_text(parts);
-  const auto& format = recognise(plan.formats, *text, text->size().value_or(0), options);
-  Layout layout = format->find_message_layout(*text, options);
-  layout.format = format;
-  return layout;
-}
-
-/// Messages have no header or footer.
-void find_message_sources(Plan& plan) {
-  std::vector<const Messages*> parts;
-  for (const auto& input : plan.job.inputs) parts.push_back(input->messages());
-  std::shared_ptr<Shape> shape;
-  for (std::size_t at = 0; at < parts.size(); ++at) {
-    const std::string stored = plan.job.extents == nullptr ? "" : (*plan.job.extents)[at].layout;
-    if (!stored.empty()) {
-      shape = std::make_shared<Shape>(restore_layout(plan, *plan.job.inputs[at], stored));
-    } else if (!shape) {
-      shape = std::make_shared<Shape>(find_shared_layout(plan, parts));
-    }
-    shape->layout.data_start = 0;
-    shape->layout.skipped = {};
-    plan.sources[at] = {.input = plan.job.inputs[at].get(),
-                        .shape = shape,
-                        .end = parts[at]->text_size(),
-                        .first_line = parts[at]->number_at(0),
-                        .is_seekable = true};
-  }
-}
-
-}  // namespace
-
 void find_sources(Plan& plan) {
   const std::size_t count = plan.job.inputs.size();
   if (count == 0) throw Error(ErrorKind::kUsage, "there is no input to read");
   plan.sources.assign(count, {});
   if (plan.job.inputs[0]->messages() != nullptr) return find_message_sources(plan);
+  plan.has_many_files = count >= kManyFiles;
+  for (std::size_t at = 0; at < count; ++at) plan.sources[at].input = plan.job.inputs[at].get();
+  if (plan.surveyor != nullptr) return plan.surveyor->find_sources(plan);
   find_source(plan, 0);
   constexpr std::size_t kFilesPerTask = 16;
-  const std::size_t step = count < kManyFiles ? 1 : kFilesPerTask;
+  const std::size_t step = plan.has_many_files ? kFilesPerTask : 1;
   const auto start = std::chrono::steady_clock::now();
   parallel_for(
       plan.job.options.thread_count(), (count - 1 + step - 1) / step, [&](std::size_t task) {

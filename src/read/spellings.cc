@@ -335,7 +335,7 @@ void settle_layout_orders(Plan& plan) {
   for (const Source& source : plan.sources) {
     const Layout& layout = source.shape->layout;
     if (!layout.date_order) continue;
-    const auto [column, is_day_first] = *layout.date_order;
+    const auto& [column, is_day_first] = *layout.date_order;
     const std::string dialect = dialect_name(layout, options);
     const std::string& name = source.input->name();
     const Spelling earlier = look_up(plan.spellings, dialect, column);
@@ -355,7 +355,7 @@ void settle_layout_orders(Plan& plan) {
                               visible(settled_by), contrast.kept.phrase, visible(name),
                               contrast.found.phrase));
     }
-    const Flaw flaw = contradiction(plan.spellings, dialect, column, std::string(column), earlier);
+    const Flaw flaw = contradiction(plan.spellings, dialect, column, column, earlier);
     throw Error(ErrorKind::kRefused,
                 fmt::format("{}: {}. {}", visible(name), flaw.reason, flaw.advice),
                 {.file = name, .column = flaw.column});

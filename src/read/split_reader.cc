@@ -1,97 +1,20 @@
 // `read_split` of splits.h.
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <set>
 
 #include "core/arrow_check.h"
 #include "core/simd.h"
-#include "core/strings.h"
-#include "io/archive/archive.h"
-#include "io/locations.h"
 #include "io/url.h"
-#include "read/planner.h"
-#include "read/split_format.h"
+#include "read/split_restore.h"
 #include "read/splits.h"
-#include "read/tails.h"
 #include "read/template_column.h"
 
 namespace cleave {
 namespace {
-
-[[noreturn]] void refuse_changed(const std::string& name) {
-  throw Error(ErrorKind::kIo,
-              fmt::format("{} has changed since its reading was planned; start the read again",
-                          visible(name)),
-              {name});
-}
-
-[[noreturn]] void refuse_other_options() {
-  throw Error(ErrorKind::kUsage, "this split was planned with other options");
-}
-
-/// A file that was found by its absolute path, under the name that it was planned with.
-class RenamedInput final : public Input {
- public:
-  RenamedInput(std::string name, std::shared_ptr<Input> input)
-      : Input(std::move(name)), input_(std::move(input)) {}
-
-  [[nodiscard]] std::string stamp() const override { return input_->stamp(); }
-  [[nodiscard]] std::optional<std::uint64_t> stored_size() const override {
-    return input_->stored_size();
-  }
-  [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
-    return input_->open_stored(options);
-  }
-  [[nodiscard]] std::unique_ptr<Text> open(const OpenOptions& options) override {
-    return input_->open(options);
-  }
-
- private:
-  std::shared_ptr<Input> input_;
-};
-
-/// Finds the files of a split again, and lists each archive among them once.
-class SplitFiles {
- public:
-  explicit SplitFiles(const ReadJob& job) : given_(job.inputs), archives_(1, job.control) {}
-
-  std::shared_ptr<Input> find_again(const SplitContent::File& file) {
-    std::shared_ptr<Input> input =
-        file.member.empty() ? find_file(file, file.name) : find_member(file);
-    if (!input) refuse_changed(file.name);
-    if (input->name() != file.name) input = std::make_shared<RenamedInput>(file.name, input);
-    if (file.may_grow && input->stored_size() > file.stored_size) return input;
-    if (input->stored_size() != file.stored_size || input->stamp() != file.stamp) {
-      refuse_changed(file.name);
-    }
-    return input;
-  }
-
- private:
-  [[nodiscard]] std::shared_ptr<Input> find_file(const SplitContent::File& file,
-                                                 std::string_view name) const {
-    const auto has_name = [&](const auto& input) { return input->name() == name; };
-    if (file.input < given_.size() && has_name(given_[file.input])) return given_[file.input];
-    const auto found = std::ranges::find_if(given_, has_name);
-    return found != given_.end() ? *found : locate_files({&file.location, 1})[0].input;
-  }
-
-  std::shared_ptr<Input> find_member(const SplitContent::File& file) {
-    std::shared_ptr<Input>& archive = by_location_[file.location];
-    const std::size_t name_size = file.name.size() - file.member.size() - 1;
-    if (!archive) archive = find_file(file, std::string_view(file.name).substr(0, name_size));
-    return archives_.find(archive, file.member);
-  }
-
-  const Inputs& given_;
-  Archives archives_;
-  std::map<std::string, std::shared_ptr<Input>> by_location_;
-};
 
 /// Hands some of the columns on to another sink.
 class SelectingSink final : public Sink {
@@ -134,42 +57,6 @@ class SelectingSink final : public Sink {
   const std::vector<int> columns_;
   bool is_started_ = false;
 };
-
-/// `job.inputs` are the split's files.
-Plan restore_plan(const ReadJob& job, const SplitContent& split) {
-  Plan plan = start_plan(job);
-  plan.all_names = split.all_names;
-  plan.groups = split.groups;
-  plan.is_of_split = true;
-  plan.has_made_up_names = split.has_made_up_names;
-  if (!split.outline.empty()) plan.outline = std::make_shared<const Outline>(split.outline[0]);
-  std::vector<std::shared_ptr<Shape>> shapes;
-  for (const SplitContent::FileShape& shape : split.shapes) {
-    const auto format = std::ranges::find(plan.formats, shape.format, &Format::name);
-    if (format == plan.formats.end()) refuse_other_options();
-    shapes.push_back(std::make_shared<Shape>(
-        Shape{.layout = shape.layout, .places = shape.places, .group = shape.group}));
-    shapes.back()->layout.format = *format;
-    shapes.back()->layout.state = (*format)->unpack_state(shape.state);
-  }
-  for (std::size_t at = 0; at < split.files.size(); ++at) {
-    const SplitContent::File& file = split.files[at];
-    plan.sources.push_back({.input = job.inputs[at].get(),
-                            .shape = shapes.at(file.shape),
-                            .end = file.end,
-                            .stop = 0});
-  }
-  for (const Segment& segment : split.segments) {
-    Source& source = plan.sources.at(segment.source);
-    source.begin = segment.begin;
-    source.stop = segment.end;
-    source.first_line = segment.first_line;
-    if (source.end == kUnknownEnd) await_tail(plan, source);
-  }
-  open_shapes(plan);
-  if (plan.specs.size() != split.evidence.at(0).size()) refuse_other_options();
-  return plan;
-}
 
 template <typename Item>
 void keep_places(std::vector<Item>& items, const std::vector<int>& places) {
@@ -224,10 +111,9 @@ Counts read_split(const ReadJob& given, std::string_view bytes, Sink& sink,
   simd_target();
   const SplitContent split = unpack_split(bytes);
   ReadJob job = without_templates(given);
-  job.inputs.clear();
   job.options.limit.reset();
   SplitFiles files(given);
-  for (const auto& file : split.files) job.inputs.push_back(files.find_again(file));
+  job.inputs = files.find_all(split);
   Plan plan = restore_plan(job, split);
   Typing typing(plan, split.evidence);
   typing.is_final = true;

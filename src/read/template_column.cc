@@ -15,8 +15,6 @@
 #include "core/record_log.h"
 #include "core/strings.h"
 #include "formats/name_index.h"
-#include "read/pass.h"
-#include "templates/template_set.h"
 #include "types/types.h"
 
 namespace cleave {
@@ -65,6 +63,8 @@ class TemplatePlaces {
 
 class LearningSink final : public Sink {
  public:
+  explicit LearningSink(std::optional<TemplateLearner>& learner) : learner_(learner) {}
+
   [[nodiscard]] SinkNeeds needs() const override { return {.batch_bytes = 128 << 10}; }
   void start(const std::shared_ptr<arrow::Schema>& /*schema*/) override { learner_.emplace(); }
   void finish() override {}
@@ -72,8 +72,6 @@ class LearningSink final : public Sink {
   [[nodiscard]] std::unique_ptr<Part> new_part() override {
     return std::make_unique<LearningPart>(*learner_);
   }
-
-  [[nodiscard]] TemplateLearner& learner() { return *learner_; }
 
  private:
   class LearningPart final : public Part {
@@ -95,7 +93,7 @@ class LearningSink final : public Sink {
     TemplateLearner::Sample sample_;
   };
 
-  std::optional<TemplateLearner> learner_;
+  std::optional<TemplateLearner>& learner_;
 };
 
 std::shared_ptr<arrow::Array> templates_of(const arrow::Array& messages, TemplateFinder& finder) {
@@ -183,16 +181,24 @@ void LearnedTemplates::add_to(Summary& total) const {
   total.notes.insert(total.notes.end(), summary.notes.begin(), summary.notes.end());
 }
 
-LearnedTemplates learn_templates(const ReadJob& job) {
+ReadJob job_for_learning(ReadJob job) {
+  job.options.columns = {job.options.templates};
+  job.options.all_text = true;
+  job.options.provenance = false;
+  job.repairs = nullptr;
+  return job;
+}
+
+std::unique_ptr<Sink> learning_sink(std::optional<TemplateLearner>& learner) {
+  return std::make_unique<LearningSink>(learner);
+}
+
+LearnedTemplates learn_templates(const ReadJob& job, const ReadMessages& read) {
   // Bad records are for the second read to report.
   UnusedLog rejects;
   std::vector<Extent> extents = job.extents != nullptr ? *job.extents : std::vector<Extent>();
-  ReadJob first = job;
-  first.options.columns = {job.options.templates};
-  first.options.all_text = true;
-  first.options.provenance = false;
+  ReadJob first = job_for_learning(job);
   first.rejects = &rejects;
-  first.repairs = nullptr;
   if (job.extents != nullptr) first.extents = &extents;
   first.inspect = [&job](const Input& input, const Layout& layout) {
     if (job.inspect) job.inspect(input, layout);
@@ -200,16 +206,17 @@ LearnedTemplates learn_templates(const ReadJob& job) {
     if (kept.empty() || std::ranges::any_of(kept, is_template_name))
       refuse_second_template(layout.names);
   };
-  LearningSink sink;
-  LearnedTemplates learned{.summary = read_columns_into(first, sink)};
+  std::optional<TemplateLearner> last;
+  LearnedTemplates learned{.summary = read(first, last)};
+  TemplateLearner& learner = last ? *last : last.emplace();
 
   const auto start = std::chrono::steady_clock::now();
-  learned.patterns = sink.learner().learn();
+  learned.patterns = learner.learn();
   const double seconds = seconds_since(start);
   learned.summary.serial_seconds += seconds;
   learned.summary.busy_seconds += seconds;
   learned.summary.notes.clear();
-  if (sink.learner().is_sampled()) {
+  if (learner.is_sampled()) {
     learned.summary.notes.push_back(
         fmt::format("The messages have more than {}, so templates were learned from a sample.",
                     counted(TemplateLearner::kMostShapes, "different shape")));

@@ -162,4 +162,12 @@ void merge_evidence(const Plan& plan, GroupEvidence& evidence, const GroupEviden
   }
 }
 
+bool add_evidence(const Plan& plan, const Typing& typing, GroupEvidence& evidence,
+                  const GroupEvidence& more) {
+  if (more == typing.evidence) return true;
+  const GroupEvidence before = evidence;
+  merge_evidence(plan, evidence, more);
+  return evidence == before || Typing(plan, evidence).reads_like(typing);
+}
+
 }  // namespace cleave

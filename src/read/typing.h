@@ -47,4 +47,8 @@ struct Typing {
 /// Adds `more` to `evidence`, column by column.
 void merge_evidence(const Plan& plan, GroupEvidence& evidence, const GroupEvidence& more);
 
+/// The same for a pass that assumes `typing`. Returns false if `more` makes it read otherwise.
+bool add_evidence(const Plan& plan, const Typing& typing, GroupEvidence& evidence,
+                  const GroupEvidence& more);
+
 }  // namespace cleave

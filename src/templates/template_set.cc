@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/serialization.h"
 #include "templates/cluster.h"
 
 namespace cleave {
@@ -20,6 +21,9 @@ std::uint64_t child_of(std::uint64_t node, const Token& token) {
   return templates::mix(node, is_wildcard ? static_cast<std::uint64_t>(token.kind)
                                           : templates::fingerprint(token.text).low);
 }
+
+/// Whether any shapes were dropped, and the frame and encoding of each that was kept.
+using PackedShapes = std::pair<bool, std::vector<std::pair<std::uint64_t, std::string>>>;
 
 }  // namespace
 
@@ -81,6 +85,24 @@ void TemplateLearner::merge(Sample& sample) {
     sample.cutoffs_ = cutoffs_;
   }
   sample.shapes_.clear();
+}
+
+std::string TemplateLearner::pack_shapes() {
+  drop_surplus();
+  PackedShapes packed{is_sampled(), {}};
+  for (const auto& [hash, shape] : shapes_) packed.second.emplace_back(shape.frame, shape.encoded);
+  return pack(std::move(packed));
+}
+
+void TemplateLearner::merge_packed(std::string_view shapes) {
+  auto [was_sampled, kept] = unpack<PackedShapes>(shapes);
+  Sample sample;
+  for (auto& [frame, encoded] : kept) {
+    const std::uint64_t hash = templates::fingerprint(encoded).low;
+    sample.shapes_[hash] = {frame, std::move(encoded)};
+  }
+  merge(sample);
+  if (was_sampled && !cutoffs_) cutoffs_ = std::make_shared<const Cutoffs>();
 }
 
 std::vector<std::string> TemplateLearner::learn() {

@@ -60,6 +60,10 @@ class TemplateLearner {
   /// Moves the shapes of `sample` into the learner. Any thread may call this.
   void merge(Sample& sample);
 
+  /// The shapes so far, as bytes for `merge_packed` of a learner in another process.
+  [[nodiscard]] std::string pack_shapes();
+  void merge_packed(std::string_view shapes);
+
   /// The patterns for a `TemplateSet`. They are bytes, and may go to another process.
   [[nodiscard]] std::vector<std::string> learn();
 

@@ -83,11 +83,10 @@ class DelimitedFormat final : public Format {
   Layout find_source_layout(const Plan& plan, const Source& source, Text& text,
                             std::uint64_t end) override {
     const std::size_t number = plan.number_of(source);
-    Layout layout = sniff_as_remembered(plan, text, end,
-                                        options_for_layout(plan, *source.input, escape_of(number)));
+    Layout layout = sniff_as_remembered(
+        plan, text, end, options_for_layout(plan, *source.input, escape_of(plan, number)));
     sniffing::skip_held_rows(layout, plan.rules);
-    if (number == 0 && plan.sources.size() >= kManyFiles)
-      first_fingerprint_ = fingerprint(text, layout);
+    if (number == 0 && plan.has_many_files) first_fingerprint_ = fingerprint(text, layout);
     return layout;
   }
 
@@ -98,8 +97,8 @@ class DelimitedFormat final : public Format {
 
   bool shares_first_layout(const Plan& plan, const Source& source, Text& text) const override {
     const Layout& first = plan.sources[0].shape->layout;
-    return escape_of(plan.number_of(source)) == escape_of(0) && !first_fingerprint_.empty() &&
-           fingerprint(text, first) == first_fingerprint_ &&
+    return escape_of(plan, plan.number_of(source)) == escape_of(plan, 0) &&
+           !first_fingerprint_.empty() && fingerprint(text, first) == first_fingerprint_ &&
            !may_quote_otherwise(plan, text, first);
   }
 
@@ -195,7 +194,16 @@ class DelimitedFormat final : public Format {
     return expects_late_escapes(plan);
   }
 
-  void answer_questions(const Plan& plan) override { escapes_ = settle_escapes(plan); }
+  [[nodiscard]] std::string look_ahead(const Plan& plan, const Source& source) const override {
+    return find_escape_sign(plan, source);
+  }
+
+  void answer_questions(Plan& plan) const override {
+    plan.answers.clear();
+    for (const EscapeSign sign : settle_escapes(plan)) {
+      plan.answers.push_back(static_cast<std::uint8_t>(sign));
+    }
+  }
 
   void answer_in_pass(const Plan& plan,
                       std::vector<std::unique_ptr<FrontEnd>>& front_ends) override {
@@ -228,12 +236,11 @@ class DelimitedFormat final : public Format {
   }
 
  private:
-  [[nodiscard]] EscapeSign escape_of(std::size_t source) const {
-    return escapes_.empty() ? EscapeSign::kMoot : escapes_[source];
+  static EscapeSign escape_of(const Plan& plan, std::size_t source) {
+    return plan.answers.empty() ? EscapeSign::kMoot : static_cast<EscapeSign>(plan.answers[source]);
   }
 
   std::string first_fingerprint_;
-  std::vector<EscapeSign> escapes_;  // By source. Empty if the inputs' first lines sufficed.
   bool found_escapes_in_pass_ = false;
 };
 

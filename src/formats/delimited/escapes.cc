@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/pipeline.h"
+#include "core/serialization.h"
 #include "core/strings.h"
 
 namespace cleave {
@@ -52,16 +52,23 @@ bool expects_late_escapes(const Plan& plan) {
   });
 }
 
+std::string find_escape_sign(const Plan& plan, const Source& source) {
+  return pack(sniffing::weigh_escapes(*plan.open(source), source.end, source.shape->layout,
+                                      options_for_layout(plan, *source.input), UINT64_MAX,
+                                      plan.job.control));
+}
+
 std::vector<EscapeSign> settle_escapes(const Plan& plan) {
   std::vector<sniffing::EscapeFinding> findings(plan.sources.size());
-  parallel_for(plan.job.options.thread_count(), findings.size(), [&](std::size_t at) {
-    const Source& source = plan.sources[at];
-    findings[at].sign = sign_at_start(source);
-    if (!is_open(findings[at].sign)) return;
-    findings[at] = sniffing::weigh_escapes(*plan.open(source), source.end, source.shape->layout,
-                                           options_for_layout(plan, *source.input), UINT64_MAX,
-                                           plan.job.control);
-  });
+  std::vector<std::size_t> open;
+  for (std::size_t at = 0; at < findings.size(); ++at) {
+    findings[at].sign = sign_at_start(plan.sources[at]);
+    if (is_open(findings[at].sign)) open.push_back(at);
+  }
+  const std::vector<std::string> found = plan.look_ahead(open);
+  for (std::size_t at = 0; at < open.size(); ++at) {
+    findings[open[at]] = unpack<sniffing::EscapeFinding>(found[at]);
+  }
   const auto has = [&](EscapeSign sign, std::string_view remembered) {
     return remembered_escape(plan) == remembered ||
            std::ranges::count(findings, sign, &sniffing::EscapeFinding::sign) > 0;

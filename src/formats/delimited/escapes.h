@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "formats/delimited/sniff/spark_escapes.h"
@@ -23,7 +24,10 @@ bool has_escape_doubt(const Plan& plan);
 /// Whether an input whose escape is still open is likely to turn out as Spark's.
 bool expects_late_escapes(const Plan& plan);
 
-/// Reads each open input up to its first sign, and returns `kFor` or `kAgainst` for it. One
+/// `Format::look_ahead`: reads an open input up to its first sign.
+std::string find_escape_sign(const Plan& plan, const Source& source);
+
+/// Looks ahead in each open input, and returns `kFor` or `kAgainst` for it. One
 /// without a sign follows the other inputs, the table's memory, its name or its own values. Throws
 /// a data error if that leaves two readings.
 std::vector<EscapeSign> settle_escapes(const Plan& plan);

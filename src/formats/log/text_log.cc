@@ -87,7 +87,7 @@ Layout find_log_layout(Text& text, std::uint64_t end, const Options& options) {
   if (std::ranges::count(stamps, Stamp::Date::kOpenOrder, &Stamp::date) > 0) {
     grammar.has_open_dates = grammar.clock.order == ClockRules::Order::kOpen;
     if (grammar.clock.order >= ClockRules::Order::kDayFirst) {
-      layout.date_order = {kLogColumns[kLogTime],
+      layout.date_order = {std::string(kLogColumns[kLogTime]),
                            grammar.clock.order == ClockRules::Order::kDayFirst};
     }
   }
@@ -312,6 +312,9 @@ class TextLogFormat final : public Format {
   }
   void describe_columns(const Plan& plan, std::vector<ColumnSpec>& columns) const override {
     describe_log_columns(plan, columns);
+  }
+  [[nodiscard]] bool changes_columns(const Layout& layout) const override {
+    return std::any_cast<const LogGrammar&>(layout.state).has_open_dates;
   }
 };
 

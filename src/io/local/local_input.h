@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/entry_filter.h"
 #include "io/input.h"
 
 namespace cleave {
@@ -22,7 +23,7 @@ struct FoundFile {
 };
 
 /// The files that a path, glob or `-` stands for, sorted by path.
-std::vector<FoundFile> find_local_files(const std::string& location);
+std::vector<FoundFile> find_local_files(const std::string& location, const EntryFilter& takes = {});
 
 std::shared_ptr<Input> local_input(const FoundFile& file);
 

@@ -35,7 +35,7 @@ void list_folder(const std::string& folder, const Visit& visit) {
 /// Collects the files that one location stands for.
 class LocalSearch {
  public:
-  explicit LocalSearch(const std::string& location) {
+  LocalSearch(const std::string& location, const EntryFilter& takes) : takes_(takes) {
     if (location == kStandardInput) {
       files_.push_back({location});
       if (::fstat(STDIN_FILENO, &files_.back().status) != 0) throw_errno("read", "standard input");
@@ -52,6 +52,8 @@ class LocalSearch {
   }
 
  private:
+  [[nodiscard]] bool takes(const std::string& path) const { return !takes_ || takes_(path, false); }
+
   /// A pipe or device counts only if the user `named` it, since one in a folder may never end.
   void add(const std::string& path, bool named) {
     struct stat status{};
@@ -70,7 +72,7 @@ class LocalSearch {
 
   void add_folder(const std::string& folder) {
     list_folder(folder, [&](const std::string& name, const auto& /*entry*/) {
-      if (!is_hidden(name)) add(folder + name, /*named=*/false);
+      if (!is_hidden(name) && takes(folder + name)) add(folder + name, /*named=*/false);
     });
   }
 
@@ -89,7 +91,7 @@ class LocalSearch {
       const bool whole_folder = part == "*" && rest.empty();
       list_folder(folder, [&](const std::string& name, const auto& /*entry*/) {
         if (whole_folder && is_hidden(name)) return;
-        if (matches_glob(part, name)) follow(folder + name, rest);
+        if (matches_glob(part, name) && takes(folder + name)) follow(folder + name, rest);
       });
     }
   }
@@ -101,7 +103,8 @@ class LocalSearch {
     match(folder, parts.subspan(1));
     list_folder(folder, [&](const std::string& name, const auto& entry) {
       std::error_code ignored;
-      if (!is_hidden(name) && !entry.is_symlink(ignored) && entry.is_directory(ignored)) {
+      if (!is_hidden(name) && !entry.is_symlink(ignored) && entry.is_directory(ignored) &&
+          takes(folder + name)) {
         match_any_depth(folder + name + '/', parts);
       }
     });
@@ -115,6 +118,7 @@ class LocalSearch {
     }
   }
 
+  const EntryFilter& takes_;
   std::vector<FoundFile> files_;
   std::set<FileIdentity> folders_;  ///< Those visited, since links can form a cycle.
   std::set<std::pair<std::string, std::size_t>> searched_;
@@ -136,8 +140,8 @@ bool lies_below(const std::string& file, FileIdentity folder) {
 
 }  // namespace
 
-std::vector<FoundFile> find_local_files(const std::string& location) {
-  return LocalSearch(location).sorted_files();
+std::vector<FoundFile> find_local_files(const std::string& location, const EntryFilter& takes) {
+  return LocalSearch(location, takes).sorted_files();
 }
 
 const Input* find_input_within(const std::string& path, const Inputs& inputs) {

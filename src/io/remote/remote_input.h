@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "io/entry_filter.h"
 #include "io/input.h"
 #include "io/remote/store.h"
 
@@ -15,6 +16,6 @@ std::shared_ptr<Input> remote_input(std::shared_ptr<Store> store, Object object)
 /// The files that a URL stands for, sorted by name. If it is a folder that may hold a table's log,
 /// `is_taken` is asked first, and there are none if that says yes.
 Inputs find_objects(const std::string& location, const Control* control,
-                    const std::function<bool()>& is_taken = {});
+                    const std::function<bool()>& is_taken = {}, const EntryFilter& takes = {});
 
 }  // namespace cleave::remote

@@ -13,7 +13,8 @@ constexpr std::size_t kDeepestFolder = 64;  // A server does not reveal cycles o
 
 class Search {
  public:
-  Search(Store& store, const Control* control) : store_(store), control_(control) {}
+  Search(Store& store, const Control* control, const EntryFilter& takes)
+      : store_(store), control_(control), takes_(takes) {}
 
   std::map<std::string, Object> run(const std::string& path, bool is_http,
                                     const std::function<bool()>& is_taken) && {
@@ -27,11 +28,17 @@ class Search {
     });
     if (may_have_log && is_taken && is_taken()) return {};
     add_folder(folder);
-    if (found_.empty() && is_glob(path)) match("", split(path, "/"));
+    if (found_.empty() && !has_left_out_ && is_glob(path)) match("", split(path, "/"));
     return std::move(found_);
   }
 
  private:
+  bool takes(const std::string& folder, const Entry& entry) {
+    const bool is_taken = !takes_ || takes_(folder + entry.name, entry.object.has_value());
+    has_left_out_ = has_left_out_ || !is_taken;
+    return is_taken;
+  }
+
   /// Returns false if there is no such folder. Each folder is listed only once.
   template <typename Visit>
   bool visit_folder(const std::string& folder, const Visit& visit) {
@@ -48,7 +55,7 @@ class Search {
 
   bool add_folder(const std::string& folder) {
     return visit_folder(folder, [&](const Entry& entry) {
-      if (!is_hidden(entry.name)) add(folder, entry);
+      if (!is_hidden(entry.name) && takes(folder, entry)) add(folder, entry);
     });
   }
 
@@ -72,13 +79,15 @@ class Search {
     } else if (part == "**") {
       match(folder, rest);
       visit_folder(folder, [&](const Entry& entry) {
-        if (entry.may_be_folder && !is_hidden(entry.name)) match(folder + entry.name + '/', parts);
+        if (entry.may_be_folder && !is_hidden(entry.name) && takes(folder, entry)) {
+          match(folder + entry.name + '/', parts);
+        }
       });
     } else if (!is_glob(part) && !rest.empty()) {
       match(folder + part + '/', rest);
     } else {
       visit_folder(folder, [&](const Entry& entry) {
-        if (!matches_glob(part, entry.name)) return;
+        if (!matches_glob(part, entry.name) || !takes(folder, entry)) return;
         if (rest.empty()) {
           add(folder, entry);
         } else if (entry.may_be_folder) {
@@ -90,6 +99,8 @@ class Search {
 
   Store& store_;
   const Control* control_;
+  const EntryFilter& takes_;
+  bool has_left_out_ = false;
   std::map<std::string, Object> found_;
   std::map<std::string, std::optional<std::vector<Entry>>> listed_;
   std::set<std::pair<std::string, std::size_t>> searched_;
@@ -98,11 +109,11 @@ class Search {
 }  // namespace
 
 Inputs find_objects(const std::string& location, const Control* control,
-                    const std::function<bool()>& is_taken) {
+                    const std::function<bool()>& is_taken, const EntryFilter& takes) {
   const std::shared_ptr<Store> store = open_store(location);
   Inputs inputs;
   for (auto& [path, object] :
-       Search(*store, control).run(store->start(), is_http_url(location), is_taken)) {
+       Search(*store, control, takes).run(store->start(), is_http_url(location), is_taken)) {
     inputs.push_back(remote_input(store, std::move(object)));
   }
   return inputs;

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "read/outcome.h"
-#include "read/splits.h"
+#include "read/split_reading.h"
 
 namespace cleave {
 namespace {
@@ -116,21 +116,9 @@ TEST(Json, SplitsGiveWhatOneReadGives) {
     JsonMaker maker(seed);
     const std::string text = "{}\n" + maker.file(seed % 2 == 0);
     const Options options{.from = seed % 2 == 0 ? "log" : "jsonl", .provenance = true};
-    std::vector<std::string> splits;
-    read_with(
-        [&](const ReadJob& job, Sink& /*sink*/) {
-          splits = plan_splits(job, {.most_bytes = 700, .least_bytes = 1}).splits;
-          return Summary();
-        },
-        {text}, options);
-    std::vector<std::string> rows;
-    for (const std::string& split : splits) {
-      const auto read = [&](const ReadJob& job, Sink& sink) {
-        return Summary{read_split(job, split, sink)};
-      };
-      std::ranges::copy(read_with(read, {text}, options).rows, std::back_inserter(rows));
-    }
-    EXPECT_EQ(rows, read_text(text, options).rows);
+    SplitReading reading{{.most_bytes = 100 + 40 * seed}};
+    reading.compare({text}, options, {}, /*keeps_rejects=*/seed % 5 != 0);
+    reading.compare({text, "", "{\"late\":[1]}\n", text}, options);
   }
 }
 

@@ -1,7 +1,6 @@
 // The splits of a read, one after another, must give what the whole read gives.
 #include "read/splits.h"
 
-#include <arrow/record_batch.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -9,75 +8,14 @@
 #include <fstream>
 
 #include "api/table_sink.h"
-#include "core/arrow_check.h"
 #include "core/strings.h"
 #include "io/locations.h"
 #include "read/dialect_files.h"
 #include "read/generator.h"
+#include "read/split_reading.h"
 
 namespace cleave {
 namespace {
-
-/// Gathers several reads, and may keep only some columns of each.
-class JoiningSink final : public BatchSink {
- public:
-  JoiningSink(Sink& sink, std::optional<std::vector<int>> columns)
-      : sink_(sink), columns_(std::move(columns)) {}
-
-  void start(const std::shared_ptr<arrow::Schema>& schema) override {
-    if (!columns_ && std::exchange(is_started_, true)) return;
-    sink_.start(select(unwrap(arrow::RecordBatch::MakeEmpty(schema)))->schema());
-  }
-
-  void take(std::shared_ptr<arrow::RecordBatch> batch) override {
-    const auto part = sink_.new_part();
-    part->append(select(batch));
-    part->commit();
-  }
-
- private:
-  std::shared_ptr<arrow::RecordBatch> select(const std::shared_ptr<arrow::RecordBatch>& batch) {
-    return columns_ ? unwrap(batch->SelectColumns(*columns_)) : batch;
-  }
-
-  Sink& sink_;
-  std::optional<std::vector<int>> columns_;
-  bool is_started_ = false;
-};
-
-struct SplitReading {
-  SplitGoal goal;
-  std::optional<std::vector<int>> columns;
-  std::size_t splits = 0;
-  std::size_t unchecked_plans = 0;
-
-  Summary whole(const ReadJob& job, Sink& sink) const {
-    JoiningSink selected(sink, columns);
-    return read_into(job, columns ? selected : sink);
-  }
-
-  Summary in_splits(const ReadJob& job, Sink& sink) {
-    SplitPlan plan = plan_splits(job, goal);
-    JoiningSink joined(sink, std::nullopt);
-    Counts counts;
-    for (const std::string& split : plan.splits) counts += read_split(job, split, joined, columns);
-    if (plan.is_checked) {
-      EXPECT_EQ(counts.read(), plan.summary.counts.read());
-    }
-    splits += plan.splits.size();
-    unchecked_plans += plan.is_checked ? 0 : 1;
-    plan.summary.counts = counts;
-    return plan.summary;
-  }
-
-  void compare(const std::vector<std::string>& texts, const Options& options, const Cuts& cuts = {},
-               bool keeps_rejects = true) {
-    expect_same(
-        read_with(std::bind_front(&SplitReading::in_splits, this), texts, options, cuts,
-                  keeps_rejects),
-        read_with(std::bind_front(&SplitReading::whole, this), texts, options, {}, keeps_rejects));
-  }
-};
 
 TEST(Splits, GiveTheWholeRead) {
   const char* more = std::getenv("CLEAVE_TEST_SEEDS");
@@ -120,7 +58,8 @@ TEST(Splits, CarryWhatTheTableRemembers) {
   const Spellings remembered = {{"decimal:3b:a", ","}, {"date_order:3b:b", "mdy"}};
   const auto read = [&](ReadJob job, Sink& sink) {
     job.spellings = remembered;
-    const SplitPlan plan = plan_splits(job, {.most_bytes = 10});
+    SplitReading reading;
+    const SplitPlan plan = plan_splits(job, {.most_bytes = 10}, reading.surveys_for(job));
     Spellings wanted = remembered;
     wanted.insert(
         {{"decimal:2c:a", "."}, {"escape", "none"}, {"formulas", "read"}, {"quote:2c", "\""}});
