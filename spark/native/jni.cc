@@ -7,7 +7,7 @@
 #include <bit>
 #include <type_traits>
 
-#include "native/files.h"
+#include "native/inbox.h"
 #include "native/task_reader.h"
 #include "native/task_writer.h"
 
@@ -54,6 +54,7 @@ jobjectArray to_java(JNIEnv* java, const std::vector<Item>& items) {
   jclass type = not_null(java->FindClass(std::is_same_v<Item, std::string> ? "[B" : "[[B"));
   jobjectArray array =
       not_null(java->NewObjectArray(static_cast<jsize>(items.size()), type, nullptr));
+  java->DeleteLocalRef(type);
   for (jsize at = 0; at < std::ssize(items); ++at) {
     jobject item = to_java(java, items[at]);
     java->SetObjectArrayElement(array, at, item);
@@ -73,8 +74,33 @@ Request request_from(JNIEnv* java, jobjectArray array) {
     if (kind == "path") request.paths.push_back(words[at + 2]);
     if (kind == "zone") request.session_zone = words[at + 2];
     if (kind == "corrupt") request.corrupt_column = words[at + 2];
+    if (kind == "stream") request.spellings.emplace();
+    if (kind == "spelling" && request.spellings)
+      (*request.spellings)[words[at + 1]] = words[at + 2];
   }
   return request;
+}
+
+/// A search by the tasks of a Surveys.java. `batch` is null, or has pairs of name and version.
+FileSearch search_by(JNIEnv* java, jobject surveys, jobjectArray batch = nullptr) {
+  jclass type = java->GetObjectClass(surveys);
+  jmethodID run = not_null(java->GetMethodID(type, "run", "([[B)[[B"));
+  jfieldID slots = not_null(java->GetFieldID(type, "slots", "I"));
+  FileSearch search{.parallelism = static_cast<unsigned>(java->GetIntField(surveys, slots))};
+  search.run = [=](const Strings& tasks) {
+    jobjectArray given = to_java(java, tasks);
+    auto* answers = static_cast<jobjectArray>(java->CallObjectMethod(surveys, run, given));
+    if (java->ExceptionCheck() == JNI_TRUE) throw JavaThrew();
+    Strings results = from_java(java, answers);
+    java->DeleteLocalRef(given);
+    java->DeleteLocalRef(answers);
+    return results;
+  };
+  if (batch == nullptr) return search;
+  const Strings words = from_java(java, batch);
+  auto& files = search.batch.emplace();
+  for (std::size_t at = 0; at + 1 < words.size(); at += 2) files[words[at]] = words[at + 1];
+  return search;
 }
 
 void throw_in_java(JNIEnv* java, jclass native, bool is_usage, std::string_view message) noexcept {
@@ -113,11 +139,15 @@ Object* from_handle(jlong handle) {
 extern "C" {
 
 JNIEXPORT jobjectArray Java_cleave_spark_Native_list(JNIEnv* java, jclass native,
-                                                     jobjectArray words) {
+                                                     jobjectArray words, jobject surveys,
+                                                     jobjectArray batch, jboolean may_be_empty) {
   return guarded(java, native, [&] {
     const Request request = request_from(java, words);
+    FileSearch search = search_by(java, surveys, batch);
+    search.may_be_empty = may_be_empty == JNI_TRUE;
     std::vector<Strings> files;
-    for (const auto& [input, folders] : find_files(request.paths, read_settings(request.options))) {
+    for (const auto& [input, folders] :
+         find_files(request.paths, read_settings(request.options), search)) {
       files.push_back({input->name(), std::to_string(input->stored_size().value_or(0))});
       for (const auto& [name, value] : folders)
         files.back().insert(files.back().end(), {name, value});
@@ -127,7 +157,8 @@ JNIEXPORT jobjectArray Java_cleave_spark_Native_list(JNIEnv* java, jclass native
 }
 
 JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native,
-                                                     jobjectArray request, jobjectArray files,
+                                                     jobjectArray request, jobject surveys,
+                                                     jobjectArray batch, jobjectArray files,
                                                      jint limit, jlong most_bytes,
                                                      jlong least_bytes, jint parallelism) {
   return guarded(java, native, [&] {
@@ -135,7 +166,8 @@ JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native
         plan_source(request_from(java, request), from_java(java, files),
                     limit > 0 ? std::optional<std::uint64_t>(limit) : std::nullopt,
                     {static_cast<std::uint64_t>(most_bytes),
-                     static_cast<std::uint64_t>(least_bytes), static_cast<unsigned>(parallelism)});
+                     static_cast<std::uint64_t>(least_bytes), static_cast<unsigned>(parallelism)},
+                    search_by(java, surveys, batch));
     Strings names;
     Strings types;
     for (const auto& [name, type] : columns) {
@@ -150,13 +182,62 @@ JNIEXPORT jobjectArray Java_cleave_spark_Native_plan(JNIEnv* java, jclass native
     if (!plan.is_checked) report.erase(0, report.find('\n') + 1);
     const Strings facts{std::to_string(plan.schema->num_fields()), is_notable ? "true" : "false",
                         report};
-    std::vector<Strings> answer{names, types, facts};
+    Strings spellings;
+    for (const auto& [key, value] : summary.spellings)
+      spellings.insert(spellings.end(), {key, value});
+    std::vector<Strings> answer{names, types, facts, spellings};
     for (const std::string& split : plan.splits) {
       answer.push_back({split});
       for (const std::size_t file : inputs_of(split)) answer.back().push_back(std::to_string(file));
     }
     return to_java(java, answer);
   });
+}
+
+JNIEXPORT jbyteArray Java_cleave_spark_Native_survey(JNIEnv* java, jclass native,
+                                                     jobjectArray request, jbyteArray task) {
+  return guarded(java, native, [&] {
+    const SourceJob source(request_from(java, request));
+    return to_java(java, run_survey(source.for_task(), from_java(java, task)));
+  });
+}
+
+JNIEXPORT jlong Java_cleave_spark_Native_openInbox(JNIEnv* java, jclass native,
+                                                   jobjectArray request) {
+  return guarded(java, native,
+                 [&] { return std::bit_cast<jlong>(new Inbox(request_from(java, request))); });
+}
+
+JNIEXPORT jint Java_cleave_spark_Native_mostFiles(JNIEnv* /*java*/, jclass /*native*/,
+                                                  jlong inbox) {
+  return static_cast<jint>(from_handle<Inbox>(inbox)->settings().most_files);
+}
+
+JNIEXPORT void Java_cleave_spark_Native_noteTaken(JNIEnv* java, jclass native, jlong inbox,
+                                                  jobjectArray batch) {
+  guarded(java, native, [&] {
+    const Strings words = from_java(java, batch);
+    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
+      from_handle<Inbox>(inbox)->note_taken(words[at], words[at + 1]);
+    }
+  });
+}
+
+JNIEXPORT jobjectArray Java_cleave_spark_Native_look(JNIEnv* java, jclass native, jlong inbox,
+                                                     jobject surveys, jboolean waits) {
+  return guarded(java, native, [&] {
+    std::vector<Strings> files;
+    for (auto& [name, version, complaint] :
+         from_handle<Inbox>(inbox)->look(waits == JNI_TRUE, search_by(java, surveys))) {
+      files.push_back({std::move(name), std::move(version), std::move(complaint)});
+    }
+    return to_java(java, files);
+  });
+}
+
+JNIEXPORT void Java_cleave_spark_Native_closeInbox(JNIEnv* /*java*/, jclass /*native*/,
+                                                   jlong inbox) {
+  delete from_handle<Inbox>(inbox);
 }
 
 JNIEXPORT jlong Java_cleave_spark_Native_openReader(JNIEnv* java, jclass native,

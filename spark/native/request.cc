@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <map>
 #include <span>
 
 #include "api/option_scope.h"
 #include "core/error.h"
+#include "core/setting.h"
 #include "core/strings.h"
 
 namespace cleave::spark {
@@ -117,7 +119,8 @@ void set_declared(Options& options, OptionScope scope, std::span<const FixedOpti
   std::vector<std::string> known{"sep", "header", "nullValue", "lineSep"};
   if (scope == OptionScope::kReading) {
     known.insert(known.end(), {"inferSchema", "mode", "badRecordsPath", "enforceSchema", "basePath",
-                               "recursiveFileLookup"});
+                               "recursiveFileLookup", "maxFilesPerTrigger", "readyMarker",
+                               "quietFor", "onChanged"});
   }
   for (const OptionSpec& spec : option_specs()) {
     if (!in_scope(spec, scope)) continue;
@@ -175,6 +178,34 @@ bool set_spark_only(ReadSettings& settings, const std::string& key, const GivenO
   return true;
 }
 
+bool set_stream(ReadSettings& settings, const std::string& key, const GivenOption& given) {
+  StreamSettings stream = settings.stream.value_or(StreamSettings());
+  const std::string& value = given.value;
+  if (key == "maxfilespertrigger") {
+    const char* end = value.data() + value.size();
+    std::int32_t count = 0;
+    if (std::from_chars(value.data(), end, count).ptr != end || count <= 0) {
+      given.refuse("takes a positive number");
+    }
+    stream.most_files = count;
+  } else if (key == "readymarker") {
+    stream.marker = value;
+  } else if (key == "quietfor") {
+    const auto time = parse_duration(value);
+    if (!time) given.refuse("takes a time such as 30s or 2m");
+    stream.quiet_for = *time;
+  } else if (key == "onchanged") {
+    stream.ignores_changes = equals_ignoring_case(value, "ignore");
+    if (!stream.ignores_changes && !equals_ignoring_case(value, "refuse")) {
+      given.refuse("takes refuse or ignore");
+    }
+  } else {
+    return false;
+  }
+  settings.stream = std::move(stream);
+  return true;
+}
+
 }  // namespace
 
 ReadSettings read_settings(const Pairs& options) {
@@ -183,7 +214,8 @@ ReadSettings read_settings(const Pairs& options) {
     const GivenOption given{name, value};
     const std::string key = standard_key(name);
     if (key == "header") settings.numbers_like_spark = !given.flag();
-    if (set_dialect(settings.options.in, key, given) || set_spark_only(settings, key, given)) {
+    if (set_dialect(settings.options.in, key, given) || set_spark_only(settings, key, given) ||
+        set_stream(settings, key, given)) {
       continue;
     }
     set_declared(settings.options, OptionScope::kReading, kFixedInReading, key, given);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "core/options.h"
+#include "core/spellings.h"
 
 namespace cleave::spark {
 
@@ -18,7 +20,16 @@ struct Request {
   Pairs options;
   Pairs columns;  ///< The job's schema, if it gave one: names and Spark's types.
   std::string session_zone;
-  std::string corrupt_column;  ///< The session's default.
+  std::string corrupt_column;          ///< The session's default.
+  std::optional<Spellings> spellings;  ///< Set for a stream: what its earlier batches have settled.
+};
+
+/// How a stream follows its inbox. See inbox.h.
+struct StreamSettings {
+  std::string marker;
+  std::chrono::duration<double> quiet_for{5};
+  bool ignores_changes = false;
+  std::uint64_t most_files = 0;  ///< In one batch. Zero is no limit.
 };
 
 enum class Mode : std::uint8_t { kUnsaid, kPermissive, kDropMalformed, kFailFast };
@@ -35,6 +46,7 @@ struct ReadSettings {
   bool ignores_folders = false;  ///< `recursiveFileLookup`
   std::string base_path;
   std::string zoneless_format;
+  std::optional<StreamSettings> stream;  ///< Set if any of its options is given.
 };
 
 /// These take cleave's names and Spark's, in any letter case and with or without `_` and `-`. They

@@ -11,7 +11,7 @@
 #include "core/strings.h"
 #include "formats/format.h"
 #include "formats/name_index.h"
-#include "native/files.h"
+#include "io/locations.h"
 #include "read/template_column.h"
 #include "types/types.h"
 
@@ -146,9 +146,10 @@ void refuse_lost_offsets(const Request& request, const arrow::Schema& schema) {
   }
 }
 
-Inputs find_again(const SourceJob& source, const std::vector<std::string>& names) {
+Inputs find_again(const SourceJob& source, const std::vector<std::string>& names,
+                  const FileSearch& search) {
   Inputs inputs;
-  for (const SourceFile& file : find_files(source.paths, source.settings)) {
+  for (const SourceFile& file : find_files(source.paths, source.settings, search)) {
     if (inputs.size() < names.size() && file.input->name() == names[inputs.size()]) {
       inputs.push_back(file.input);
     }
@@ -184,11 +185,20 @@ SourceJob::SourceJob(const Request& request)
                                                                job.options.rejects.empty()));
 }
 
+ReadJob SourceJob::for_task() const {
+  ReadJob own = job;
+  own.inputs = whole_files(locate_files(locations_for_tasks(paths)));
+  own.options.threads = 1;
+  return own;
+}
+
 SourcePlan plan_source(const Request& request, const std::vector<std::string>& files,
-                       std::optional<std::uint64_t> limit, SplitGoal goal) {
+                       std::optional<std::uint64_t> limit, SplitGoal goal,
+                       const FileSearch& search) {
   SourceJob source(request);
   UnusedLog rejects;
-  source.job.inputs = find_again(source, files);
+  source.job.inputs = find_again(source, files, search);
+  source.job.spellings = request.spellings;
   // The files of rejects are named after the splits, so other splits would list a record twice.
   if (Options& options = source.job.options; !options.limit && options.rejects.empty()) {
     options.limit = limit;
@@ -196,7 +206,7 @@ SourcePlan plan_source(const Request& request, const std::vector<std::string>& f
   if (source.takes_bad_records()) source.job.rejects = &rejects;
   // The driver reports how many records are bad, and the schema can depend on it.
   goal.always_checks = source.takes_bad_records();
-  SourcePlan result{plan_splits(source.job, goal)};
+  SourcePlan result{plan_splits(source.job, goal, search.run)};
   const arrow::Schema& schema = *result.plan.schema;
   refuse_lost_offsets(request, schema);
   for (const auto& field : schema.fields()) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "native/files.h"
 #include "native/request.h"
 #include "read/splits.h"
 
@@ -17,6 +18,9 @@ struct SourceJob {
     return keeps_bad_records || settings.mode == Mode::kDropMalformed ||
            !job.options.rejects.empty();
   }
+
+  /// The job as a task has it: on one thread, and with the inputs that it could not find by itself.
+  [[nodiscard]] ReadJob for_task() const;
 
   std::vector<std::string> paths;
   ReadSettings settings;
@@ -33,6 +37,7 @@ struct SourcePlan {
 /// Plans the read of `files`, which are names that `find_files` gave, in its order. With a
 /// `limit`, the plan may end after so many rows.
 SourcePlan plan_source(const Request& request, const std::vector<std::string>& files,
-                       std::optional<std::uint64_t> limit, SplitGoal goal);
+                       std::optional<std::uint64_t> limit, SplitGoal goal,
+                       const FileSearch& search);
 
 }  // namespace cleave::spark

@@ -109,8 +109,6 @@ Summary run_task(const SourceJob& source, const std::string& split, const std::v
   TaskLog repairs(job.options.repairs, fmt::format("repairs-{:016x}.jsonl", id), nullptr, "");
   if (source.takes_bad_records()) job.rejects = &rejects;
   if (!job.options.repairs.empty()) job.repairs = &repairs;
-  job.inputs = whole_files(locate_files(locations_for_tasks(source.paths)));
-  job.options.threads = 1;
   const Counts counts =
       read_split(job, split, sink, columns, [&] { send_batch(sink, file_end()); });
   rejects.finish();
@@ -125,8 +123,8 @@ TaskReader::TaskReader(const Request& request, std::string split, std::vector<in
     : source_(request), columns_(std::move(columns)), width_(width) {
   std::vector<int> planned = columns_;
   std::erase_if(planned, [&](int column) { return column >= width_; });
-  scan_ = scan_job(source_.job, std::bind_front(run_task, std::cref(source_), std::move(split),
-                                                std::move(planned)));
+  scan_ = scan_job(source_.for_task(), std::bind_front(run_task, std::cref(source_),
+                                                       std::move(split), std::move(planned)));
 }
 
 TaskReader::~TaskReader() { release(); }

@@ -4,8 +4,10 @@ import gzip
 import json
 import os
 import re
+import uuid
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -330,6 +332,136 @@ def test_a_query_reads_only_the_folders_and_rows_that_it_needs(spark, put, tmp_p
         frame.count()
     first = spark.read.load(str(path / "dt=2024-03-01"), "cleave", "id int, day date").first()
     assert first.day == date(2024, 2, 1)
+
+
+def jobs_during(spark, work):
+    """The number of Spark jobs that `work()` runs."""
+    group = f"group-{uuid.uuid4()}"
+    spark.sparkContext.setLocalProperty("spark.jobGroup.id", group)
+    try:
+        work()
+    finally:
+        spark.sparkContext.setLocalProperty("spark.jobGroup.id", None)
+    spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty()
+    return len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))
+
+
+def test_executors_survey_all_but_small_inputs_and_limits(spark, load, setting):
+    text = "id,note\n" + "".join(f'{n},"line\n{n}"\n' for n in range(5000))
+    assert jobs_during(spark, lambda: load(text)) == 0
+    setting("spark.sql.files.maxPartitionBytes", "30000")
+    assert jobs_during(spark, lambda: load(text)) == 2  # One sniffs, and one checks.
+    assert jobs_during(spark, lambda: load(text, "id int, note string").take(3)) == 1
+    with fails(".txt, line 10002: "):
+        load(text + "1,2,3\n" + text[8:])
+
+
+def test_executors_list_and_sniff_many_files(spark, put, tmp_path):
+    for number in range(600):
+        put(f"many/k={number % 3}/{number}.csv", f"n,s\n{number},x\n")
+    frames = []
+    path = str(tmp_path / "many")
+    assert (
+        jobs_during(
+            spark, lambda: frames.append(spark.read.load(path, "cleave", "n int, s string"))
+        )
+        == 1
+    )
+    found = frames[0].groupBy("k").sum("n")
+    assert sorted(rows(found)) == [(k, sum(range(k, 600, 3))) for k in range(3)]
+
+
+@pytest.fixture
+def stream(spark, tmp_path):
+    """`stream(schema, **options)` reads what is new in `inbox`, and returns each batch's rows."""
+    (tmp_path / "inbox").mkdir()
+
+    def run(schema=None, path="inbox", select=("*",), fails_on=None, **options):
+        batches = []
+
+        def keep(frame, _):
+            found = sorted(rows(frame))
+            assert fails_on not in found, "the sink failed"
+            batches.append(found)
+
+        options = {"quietFor": "0s", **options}
+        frame = spark.readStream.load(str(tmp_path / path), "cleave", schema, **options)
+        writer = frame.select(*select).writeStream.foreachBatch(keep).trigger(availableNow=True)
+        writer.start(checkpointLocation=str(tmp_path / "checkpoint")).awaitTermination()
+        return batches
+
+    return run
+
+
+def test_a_stream_reads_each_file_once(stream, put, tmp_path):
+    def run(**options):
+        return stream("id int, note string, dt int", "inbox/*/*.csv", basePath=base, **options)
+
+    base = str(tmp_path / "inbox")
+    assert run() == []
+    for number in range(3):
+        path = put(f"inbox/dt={number}/a.csv", f'id,note\n{number},"a\nb"\n')
+        os.utime(path, (number, number))
+    assert run(maxFilesPerTrigger=2) == [[(0, "a\nb", 0), (1, "a\nb", 1)], [(2, "a\nb", 2)]]
+    put("inbox/dt=0/b.csv", "id,note\n3,c\n")
+    with fails("the sink failed"):
+        run(fails_on=(3, "c", 0))
+    put("inbox/dt=0/c.csv", "id,note\n4,d\n")
+    assert run() == [[(3, "c", 0)], [(4, "d", 0)]]
+    assert run() == []
+    offsets = (tmp_path / "checkpoint/offsets/3").read_text()
+    assert offsets.splitlines()[-1] == "3"
+
+
+def test_a_stream_takes_no_unfinished_file(stream, put):
+    run = partial(stream, "id int, s string", select=["id", "_metadata.file_name"])
+    put("inbox/a.csv.part", "id,s\n1,x\n")
+    put("inbox/b.csv", "")
+    put("inbox/c.csv", "id,s\n3,x\n")
+    put("inbox/d.csv", "id,s\n4,x\n")
+    assert run(quietFor="1h") == []
+    put("inbox/c.ok", "done")
+    assert run(quietFor="1h", readyMarker=".ok") == [[(3, "c.csv")]]
+    put("inbox/b.csv", "id,s\n2,x\n")
+    assert run(quietFor="1s", pathGlobFilter="*.csv") == [[(2, "b.csv"), (4, "d.csv")]]
+
+
+def test_a_stream_stops_at_a_file_that_has_changed(stream, put):
+    path = put("inbox/a.csv", "id,s\n1,x\n")
+    assert stream() == [[(1, "x")]]
+    put("inbox/a.csv", "id,s\n1,x\n2,y\n")
+    with fails("a.csv has changed since the stream read it"):
+        stream()
+    put("inbox/a.csv.gz", gzip.compress(path.read_bytes()))
+    path.unlink()
+    with fails("a.csv.gz counts as the same file as"):
+        stream()
+    put("inbox/b.zip", zipped({"b.csv": "s,id\nz,3\n"}))
+    assert stream(onChanged="ignore") == [[(3, "z")]]
+
+
+def test_a_stream_remembers_how_values_are_spelled(stream, put):
+    put("inbox/a.csv", "price;day\n1,5;25/02/2024\n")
+    assert stream("price double, day date") == [[(1.5, date(2024, 2, 25))]]
+    put("inbox/b.csv", "price;day\n1.250;03/04/2024\n")
+    assert stream("price double, day date") == [[(1250.0, date(2024, 4, 3))]]
+
+
+def test_a_running_stream_follows_its_inbox(spark, put, tmp_path):
+    put("inbox/0.csv", "id,s\n0,x\n")
+    frame = spark.readStream.load(str(tmp_path / "inbox"), "cleave", quietFor="0s")
+    checkpoint = str(tmp_path / "checkpoint")
+    query = frame.writeStream.start(
+        format="memory", queryName="seen", checkpointLocation=checkpoint
+    )
+    try:
+        query.processAllAvailable()
+        put("1.csv", "id,s\n1,y\n").rename(tmp_path / "inbox/1.csv")
+        query.processAllAvailable()
+        query.processAllAvailable()  # The first may have met a listing that was under way.
+    finally:
+        query.stop()
+    assert sorted(rows(spark.table("seen"))) == [(0, "x"), (1, "y")]
 
 
 def test_a_python_function_may_stop_early(load):

@@ -46,6 +46,23 @@ def test_a_cluster_loses_an_executor_and_no_row(tmp_path, put, spark3):
     assert "cleave-native/lib/libarrow.so" in (tmp_path / "killed").read_text()
 
 
+def test_the_driver_reads_only_samples(tmp_path, put):
+    block = "".join(f'{n},"first line\nsecond, line {n}",{n}.5\n' for n in range(ROWS))
+    put("small.csv", "id,note,price\n" + block)
+    put("large.csv", "id,note,price\n" + block * 12)
+    run_python(__file__, "measure_the_driver", tmp_path, spark3=False)
+    assert int((tmp_path / "read").read_text()) < 0.03 * (tmp_path / "large.csv").stat().st_size
+
+
+def test_a_stream_keeps_few_files_for_many_batches(tmp_path, put):
+    for number in range(103):
+        put(f"inbox/{number}.csv", f"id,s\n{number},x\n")
+    run_python(__file__, "stream_twice", tmp_path, spark3=False)
+    assert sorted(cleave.read(tmp_path / "out/*.parquet")["id"].to_pylist()) == [*range(104)]
+    kept = {path.name for path in (tmp_path / "checkpoint/sources/0").glob("batch*")}
+    assert kept == {"batches-0", "batch-100", "batch-101", "batch-102", "batch-103"}
+
+
 def test_tasks_read_from_s3(s3, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     rows = "".join(f'{n},"line\n{n}"\n' for n in range(ROWS))
@@ -53,6 +70,40 @@ def test_tasks_read_from_s3(s3, tmp_path, monkeypatch):
     s3.put("in/dt=2024-03-02/b.csv", b"id,note\n1,x\nbad\n2,y\n")
     run_python(__file__, "read_from_s3", tmp_path, s3.url, spark3=False)
     assert cleave.read(f"{s3.url}/bad")["text"].to_pylist() == ["bad"]
+
+
+def measure_the_driver(folder):
+    move_spark_home(folder / "home")
+    spark = start_session(folder, "local-cluster[2,1,1024]")
+    io = Path(f"/proc/{spark._jvm.ProcessHandle.current().pid()}/io")
+
+    def scan(name):
+        before = int(io.read_text().split()[1])
+        frame = spark.read.load(str(folder / name), "cleave")
+        total = frame.selectExpr("sum(id)").first()[0]
+        return total, int(io.read_text().split()[1]) - before
+
+    scan("small.csv")  # The first query reads Spark's own classes.
+    total, read = scan("large.csv")
+    assert total == 12 * sum(range(ROWS))
+    (folder / "read").write_text(str(read))
+    spark.stop()
+
+
+def stream_twice(folder):
+    spark = start_session(folder)
+    options = {"quietFor": "0s", "maxFilesPerTrigger": 1}
+    for _ in range(2):
+        frame = spark.readStream.load(
+            str(folder / "inbox"), "cleave", "id int, s string", **options
+        )
+        writer = frame.writeStream.trigger(availableNow=True)
+        checkpoint = str(folder / "checkpoint")
+        writer.start(
+            str(folder / "out"), "parquet", checkpointLocation=checkpoint
+        ).awaitTermination()
+        (folder / "inbox/103.csv").write_text("id,s\n103,x\n")
+    spark.stop()
 
 
 def read_from_s3(folder, url):

@@ -14,8 +14,8 @@ import org.apache.spark.sql.connector.read.SupportsPushDownFilters;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 import org.apache.spark.sql.sources.Filter;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -38,10 +38,10 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
     @Override
     public void pruneColumns(StructType required) {
       StructType all = table.schema();
-      StructField metadata = DataTypes.createStructField(
-          SourceFile.METADATA.name(), SourceFile.METADATA.dataType(), true);
       wanted = new StructType(Arrays.stream(required.fieldNames())
-              .map(name -> all.getFieldIndex(name).isDefined() ? all.apply(name) : metadata)
+              .map(name
+                  -> all.getFieldIndex(name).isDefined() ? all.apply(name)
+                                                         : SourceFile.METADATA_FIELD)
               .toArray(StructField[] ::new));
     }
 
@@ -64,21 +64,43 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
 
     @Override
     public Scan build() {
-      return table.scan(wanted, filters, limit);
+      return new CleaveScan(table, wanted, filters, limit);
     }
   }
 
-  private final Plan plan;
-  private final Set<SourceFile> files;
-  private final StructType wanted;
-  private final int[] columns;
+  /**
+   * What a scan reads. `columns` tell a {@link SplitReader} where each wanted column comes from.
+   */
+  static final class Work {
+    final Plan plan;
+    final Set<SourceFile> files;
+    final SplitReader.Factory readers;
 
-  /** `columns` tell a {@link SplitReader} where each wanted column comes from. */
-  CleaveScan(Plan plan, SourceFile[] files, StructType wanted, int[] columns) {
-    this.plan = plan;
-    this.files = Set.of(files);
+    Work(Plan plan, SourceFile[] files, StructType wanted, int[] columns) {
+      this.plan = plan;
+      this.files = Set.of(files);
+      readers = new SplitReader.Factory(plan.request, wanted, columns, plan.width);
+    }
+  }
+
+  private final CleaveTable table;
+  private final StructType wanted;
+  private final Filter[] filters;
+  private final int limit;
+  private Work work;
+
+  private CleaveScan(CleaveTable table, StructType wanted, Filter[] filters, int limit) {
+    this.table = table;
     this.wanted = wanted;
-    this.columns = columns;
+    this.filters = filters;
+    this.limit = limit;
+  }
+
+  // Spark builds a scan for a stream too, which must not plan all files.
+  private synchronized Work work() {
+    if (work == null)
+      work = table.scan(wanted, filters, limit);
+    return work;
   }
 
   @Override
@@ -97,15 +119,22 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
   }
 
   @Override
+  public MicroBatchStream toMicroBatchStream(String checkpoint) {
+    return table.stream(wanted, checkpoint);
+  }
+
+  @Override
   public InputPartition[] planInputPartitions() {
-    return plan.splits.stream()
+    Set<SourceFile> files = work().files;
+    return work()
+        .plan.splits.stream()
         .filter(split -> Arrays.stream(split.files).anyMatch(files::contains))
         .toArray(InputPartition[] ::new);
   }
 
   @Override
   public PartitionReaderFactory createReaderFactory() {
-    return new SplitReader.Factory(plan.request, wanted, columns, plan.width);
+    return work().readers;
   }
 
   @Override
@@ -120,7 +149,7 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
 
   @Override
   public OptionalLong sizeInBytes() {
-    return OptionalLong.of(files.stream().mapToLong(file -> file.size).sum());
+    return OptionalLong.of(work().files.stream().mapToLong(file -> file.size).sum());
   }
 
   @Override
@@ -134,11 +163,13 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
     if (!(other instanceof CleaveScan))
       return false;
     CleaveScan scan = (CleaveScan) other;
-    return scan.plan == plan && scan.wanted.equals(wanted) && scan.files.equals(files);
+    if (scan == this || scan.table != table || !scan.wanted.equals(wanted))
+      return scan == this;
+    return scan.work().plan == work().plan && scan.work().files.equals(work().files);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(plan, wanted);
+    return Objects.hash(table, wanted);
   }
 }

@@ -36,6 +36,9 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * a table before it writes.
  */
 final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadataColumns {
+  /** The driver reads the rows of a limit by itself, so a greater one is planned like no limit. */
+  private static final int MOST_ROWS_ON_DRIVER = 100_000;
+
   private final SparkSession spark = SparkSession.active();
   private final Map<String, String> options;
   private final boolean isInCatalog;
@@ -86,8 +89,8 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
 
   @Override
   public Set<TableCapability> capabilities() {
-    return Set.of(
-        TableCapability.BATCH_READ, TableCapability.V1_BATCH_WRITE, TableCapability.TRUNCATE);
+    return Set.of(TableCapability.BATCH_READ, TableCapability.MICRO_BATCH_READ,
+        TableCapability.V1_BATCH_WRITE, TableCapability.TRUNCATE);
   }
 
   @Override
@@ -101,18 +104,51 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
   }
 
   /** With a schema, only the files and rows that the query can need are planned. */
-  synchronized CleaveScan scan(StructType wanted, Filter[] filters, int limit) {
+  synchronized CleaveScan.Work scan(StructType wanted, Filter[] filters, int limit) {
+    if (listing().files.length == 0)
+      Listing.of(spark, options, new StructType(), false); // Throws if a path matches nothing.
     // The option counts the rows of all files.
-    SourceFile[] files = listing().select(options.containsKey("limit") ? new Filter[0] : filters);
+    SourceFile[] files = listing.select(options.containsKey("limit") ? new Filter[0] : filters);
     Plan plan = wholePlan;
-    if (plan == null && limit > 0)
+    if (plan == null && limit > 0 && limit <= MOST_ROWS_ON_DRIVER)
       plan = planFirstRows(files, limit);
     if (plan == null)
       plan = files.length < listing.files.length ? plan(files, 0) : wholePlan();
+    return new CleaveScan.Work(plan, files, wanted, columnsOf(wanted, listing, plan));
+  }
 
+  InboxStream stream(StructType wanted, String checkpoint) {
+    return new InboxStream(spark, options, this, wanted, checkpoint);
+  }
+
+  /** Plans one batch of a stream, with the table's schema whether that was given or inferred. */
+  synchronized CleaveScan.Work scanBatch(StructType wanted, byte[][] batch, byte[][] spellings) {
+    Listing own =
+        Listing.ofBatch(spark, options, schema(), listing().folderColumns.fieldNames(), batch);
+    StructField[] fields = fieldsOfFiles(schema(), own)
+                               .stream()
+                               .map(field
+                                   -> new StructField(nameInPlan(field.name()), field.dataType(),
+                                       true, field.metadata()))
+                               .toArray(StructField[] ::new);
+    Map<String, String> reading = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    if (declared == null)
+      reading.put("enforceSchema", "false"); // Inference has matched the files' columns by name.
+    reading.putAll(options);
+    byte[][] request =
+        Request.forBatch(Request.forReading(spark, reading, new StructType(fields)), spellings);
+    Plan plan = new Plan(spark, request, batch, own.files, 0);
+    return new CleaveScan.Work(plan, own.files, wanted, columnsOf(wanted, own, plan));
+  }
+
+  private String nameInPlan(String name) {
+    return renamed.getOrDefault(name, name);
+  }
+
+  private int[] columnsOf(StructType wanted, Listing files, Plan plan) {
     StructField[] fields = wanted.fields();
     int[] columns = new int[fields.length];
-    List<String> folders = List.of(listing.folderColumns.fieldNames());
+    List<String> folders = List.of(files.folderColumns.fieldNames());
     for (int at = 0; at < fields.length; at++) {
       String name = fields[at].name();
       if (folders.contains(name)) {
@@ -120,10 +156,10 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
       } else if (schema().getFieldIndex(name).isEmpty()) {
         columns[at] = SplitReader.METADATA;
       } else {
-        columns[at] = plan.indexOf(renamed.getOrDefault(name, name));
+        columns[at] = plan.indexOf(nameInPlan(name));
       }
     }
-    return new CleaveScan(plan, files, wanted, columns);
+    return columns;
   }
 
   synchronized void insert(Dataset<Row> rows, boolean overwrites) {
@@ -155,14 +191,20 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
   }
 
   private Listing listing() {
+    // With a schema, the table may be that of a stream whose files are yet to come.
     if (listing == null)
-      listing = new Listing(spark, options, declared == null ? new StructType() : declared);
+      listing = Listing.of(
+          spark, options, declared == null ? new StructType() : declared, declared != null);
     return listing;
   }
 
   private List<StructField> declaredFields() {
-    List<StructField> fields = new ArrayList<>(List.of(declared.fields()));
-    fields.removeIf(field -> Listing.indexOf(field.name(), listing().folderColumns) >= 0);
+    return fieldsOfFiles(declared, listing());
+  }
+
+  private static List<StructField> fieldsOfFiles(StructType all, Listing files) {
+    List<StructField> fields = new ArrayList<>(List.of(all.fields()));
+    fields.removeIf(field -> Listing.indexOf(field.name(), files.folderColumns) >= 0);
     return fields;
   }
 
@@ -203,7 +245,7 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
     StructField[] fields =
         declared == null ? new StructField[0] : declaredFields().toArray(new StructField[0]);
     return new Plan(
-        spark, Request.forReading(spark, options, new StructType(fields)), files, limit);
+        spark, Request.forReading(spark, options, new StructType(fields)), null, files, limit);
   }
 
   private final class Insertion implements SupportsTruncate, V1Write {

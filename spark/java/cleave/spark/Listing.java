@@ -36,14 +36,27 @@ final class Listing {
   final SourceFile[] files;
   private final Option<String> zone;
 
-  /** `declared` gives some of the folders' columns a type. */
-  Listing(SparkSession spark, Map<String, String> options, StructType declared) {
+  /** The files at the paths in `options`. `declared` gives some of the folders' columns a type. */
+  static Listing of(
+      SparkSession spark, Map<String, String> options, StructType declared, boolean mayBeEmpty) {
+    return new Listing(spark, options, declared, new String[0], null, mayBeEmpty);
+  }
+
+  /** The files of a stream's batch, with the columns of `folders` even if they lie in none. */
+  static Listing ofBatch(SparkSession spark, Map<String, String> options, StructType declared,
+      String[] folders, byte[][] batch) {
+    return new Listing(spark, options, declared, folders, batch, true);
+  }
+
+  private Listing(SparkSession spark, Map<String, String> options, StructType declared,
+      String[] folders, byte[][] batch, boolean mayBeEmpty) {
     Library.load();
     zone = Option.apply(
         options.getOrDefault("timeZone", spark.conf().get("spark.sql.session.timeZone")));
     byte[][][] found = matching(options.get("pathGlobFilter"),
-        Native.list(Request.forReading(spark, options, new StructType())));
-    List<String> names = new ArrayList<>();
+        Native.list(Request.forReading(spark, options, new StructType()), Surveys.forListing(spark),
+            batch, mayBeEmpty));
+    List<String> names = new ArrayList<>(List.of(folders));
     Map<String, String[]> texts = folderTexts(found, names);
 
     boolean infers = spark.sessionState().conf().partitionColumnTypeInferenceEnabled();
@@ -70,7 +83,7 @@ final class Listing {
   }
 
   /** The files whose names match `glob`, as Hadoop reads it; all of them if it is null. */
-  private static byte[][][] matching(String glob, byte[][][] found) {
+  static byte[][][] matching(String glob, byte[][][] found) {
     if (glob == null)
       return found;
     try {
@@ -122,6 +135,7 @@ final class Listing {
   /** For each name, every file's value. Adds the names to `names` as they turn up. */
   private static Map<String, String[]> folderTexts(byte[][][] found, List<String> names) {
     Map<String, String[]> texts = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (String name : names) texts.put(name, new String[found.length]);
     for (int file = 0; file < found.length; file++) {
       String[] words = Native.decode(found[file]);
       for (int at = 2; at < words.length; at += 2) {

@@ -11,17 +11,39 @@ final class Native {
       + "badRecordsPath, or set mode to PERMISSIVE and have a string column _corrupt_record "
       + "in any schema that you give.";
 
+  private static final String CONTRACT_ADVICE =
+      "\nIn Spark, the settings under `format` are options of the same names.";
+
   private Native() {}
 
-  /** For each file: its name, its size, and the name and value of each of its folders. */
-  static native byte[][][] list(byte[][] request);
+  /**
+   * For each file: its name, its size, and the name and value of each of its folders. `batch` is
+   * null, or has the name and version of each file that a stream has taken for one batch.
+   */
+  static native byte[][][] list(
+      byte[][] request, Surveys surveys, byte[][] batch, boolean mayBeEmpty);
 
   /**
-   * Returns the columns' names, their types, the facts that Plan reads, and then each split with
-   * the indices of its files among `files`. A `limit` of 0 is none.
+   * Returns the columns' names, their types, the facts that Plan reads, the keys and values of the
+   * spellings, and then each split with the indices of its files among `files`. A `limit` of 0 is
+   * none.
    */
-  static native byte[][][] plan(byte[][] request, byte[][] files, int limit, long mostBytes,
-      long leastBytes, int parallelism);
+  static native byte[][][] plan(byte[][] request, Surveys surveys, byte[][] batch, byte[][] files,
+      int limit, long mostBytes, long leastBytes, int parallelism);
+
+  static native byte[] survey(byte[][] request, byte[] task);
+
+  static native long openInbox(byte[][] request);
+
+  /** The option maxFilesPerTrigger, or 0. */
+  static native int mostFiles(long inbox);
+
+  static native void noteTaken(long inbox, byte[][] batch);
+
+  /** The name, version and complaint of each file that is ready or has changed. */
+  static native byte[][][] look(long inbox, Surveys surveys, boolean waits);
+
+  static native void closeInbox(long inbox);
 
   static native long openReader(byte[][] request, byte[] split, int[] columns, int width);
 
@@ -51,6 +73,8 @@ final class Native {
     String message = new String(utf8, UTF_8);
     if (isUsage)
       throw new IllegalArgumentException(message);
+    if (message.contains("`format"))
+      message += CONTRACT_ADVICE;
     throw new CleaveException(message.contains("--rejects") ? message + SPARK_ADVICE : message);
   }
 

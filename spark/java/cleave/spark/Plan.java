@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The types and splits of one read. Making it reads the input once, on the driver. */
+/** The types and splits of one read. Unless the input is small, making it runs Spark jobs. */
 final class Plan {
   private static final Logger LOG = LoggerFactory.getLogger("cleave");
 
@@ -26,23 +26,27 @@ final class Plan {
   /** How many columns come from the input, and so not counting one for corrupt records. */
   final int width;
 
+  /** For a stream: the keys and values of what this batch and earlier ones have settled. */
+  final byte[][] spellings;
+
   private final Map<String, Integer> indices = new HashMap<>();
 
-  /** With a `limit` above 0, the plan may end after so many rows. */
-  Plan(SparkSession spark, byte[][] request, SourceFile[] files, int limit) {
+  /** With a `limit` above 0, the plan may end after so many rows. `batch` is as in Native. */
+  Plan(SparkSession spark, byte[][] request, byte[][] batch, SourceFile[] files, int limit) {
     this.request = request;
     if (files.length == 0) {
       schema = new StructType();
       width = 0;
+      spellings = null;
       return;
     }
     SQLConf conf = spark.sessionState().conf();
-    int cores = spark.sparkContext().defaultParallelism();
+    Surveys surveys = new Surveys(spark, request);
     int parallelism = Integer.parseInt(
-        conf.getConfString("spark.sql.files.minPartitionNum", Integer.toString(cores)));
+        conf.getConfString("spark.sql.files.minPartitionNum", Integer.toString(surveys.slots)));
     byte[][] fileNames = Arrays.stream(files).map(file -> file.name).toArray(byte[][] ::new);
-    byte[][][] answer = Native.plan(request, fileNames, limit, conf.filesMaxPartitionBytes(),
-        conf.filesOpenCostInBytes(), parallelism);
+    byte[][][] answer = Native.plan(request, surveys, batch, fileNames, limit,
+        conf.filesMaxPartitionBytes(), conf.filesOpenCostInBytes(), parallelism);
 
     String[] names = Native.decode(answer[0]);
     String[] types = Native.decode(answer[1]);
@@ -63,7 +67,8 @@ final class Plan {
       LOG.info(facts[2].strip());
     }
 
-    for (byte[][] split : Arrays.copyOfRange(answer, 3, answer.length)) {
+    spellings = answer[3];
+    for (byte[][] split : Arrays.copyOfRange(answer, 4, answer.length)) {
       SourceFile[] own = Arrays.stream(Native.decode(split))
                              .skip(1)
                              .map(place -> files[Integer.parseInt(place)])

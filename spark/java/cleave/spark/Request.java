@@ -60,6 +60,16 @@ final class Request {
     return request.encode();
   }
 
+  /** `request` for a batch of a stream. `spellings` are keys and values. */
+  static byte[][] forBatch(byte[][] request, byte[][] spellings) {
+    List<byte[]> words = new ArrayList<>(List.of(request));
+    words.addAll(List.of(Native.encode("stream", "", "")));
+    for (int at = 0; at < spellings.length; at += 2) {
+      words.addAll(List.of(Native.encode("spelling")[0], spellings[at], spellings[at + 1]));
+    }
+    return words.toArray(new byte[0][]);
+  }
+
   static byte[][] forWriting(Map<String, String> options) {
     Request request = new Request();
     options.forEach((name, value) -> request.add("option", name, value));

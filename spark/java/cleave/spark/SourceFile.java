@@ -10,6 +10,7 @@ import org.apache.spark.sql.execution.vectorized.ColumnVectorUtils;
 import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -31,6 +32,9 @@ final class SourceFile implements Serializable {
           .add("file_size", DataTypes.LongType);
     }
   };
+
+  static final StructField METADATA_FIELD =
+      DataTypes.createStructField(METADATA.name(), METADATA.dataType(), true);
 
   /** As the library spells it, which need not be UTF-8. */
   final byte[] name;
