@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "io/local/local_input.h"
 #include "io/locations.h"
 #include "io/url.h"
 #include "read/split_restore.h"
@@ -49,11 +50,16 @@ class ListedInput final : public Input {
   }
   [[nodiscard]] std::shared_ptr<Input> find_sibling(const std::string& name,
                                                     const Control* control) const override {
-    return found().find_sibling(name, control);
+    // This file may have changed by now, which must not hide its marker or fail the caller.
+    if (local_) return find_local_file(name);
+    for (const LocatedFile& file : locate_files({&name, 1}, control, /*may_be_empty=*/true)) {
+      if (file.input->name() == name) return file.input;
+    }
+    return nullptr;
   }
 
  private:
-  Input& found() const {
+  Input& found() {
     const std::scoped_lock lock(mutex_);
     if (found_) return *found_;
     const ReadJob no_inputs;
@@ -64,8 +70,8 @@ class ListedInput final : public Input {
 
   const ListedFile listed_;
   std::optional<LocalFile> local_;
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<Input> found_;
+  std::mutex mutex_;
+  std::shared_ptr<Input> found_;
 };
 
 std::vector<LocatedFile> join_shares(ListingShare share, const RunSurveys& run) {

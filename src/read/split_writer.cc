@@ -60,11 +60,11 @@ SplitContent::FileShape packed_shape(const Shape& shape) {
           shape.places, shape.group};
 }
 
-FileNames::FileNames(const Inputs& given, bool may_grow) : may_grow_(may_grow) {
+InputLocator::InputLocator(const Inputs& given, bool may_grow) : may_grow_(may_grow) {
   for (std::size_t at = 0; at < given.size(); ++at) places_.emplace(given[at].get(), at);
 }
 
-SplitContent::File FileNames::of(const Input& input) const {
+SplitContent::File InputLocator::of(const Input& input) const {
   const Input& file = outermost(input);
   const bool is_local = input.local_file() != nullptr;
   const bool is_member = &file != &input;
@@ -77,7 +77,7 @@ SplitContent::File FileNames::of(const Input& input) const {
           is_local && !is_member && may_grow_};
 }
 
-SplitWriter::SplitWriter(const Plan& plan, const FileNames& names, SplitContent blank)
+SplitWriter::SplitWriter(const Plan& plan, const InputLocator& names, SplitContent blank)
     : plan_(plan), names_(names), blank_(std::move(blank)) {
   blank_.has_made_up_names = plan.has_made_up_names;
   blank_.groups = plan.groups;

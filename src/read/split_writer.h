@@ -33,10 +33,10 @@ bool may_part(const Input& before, const Input& input);
 SplitContent::FileShape packed_shape(const Shape& shape);
 
 /// Says how another process finds the inputs of a job.
-class FileNames {
+class InputLocator {
  public:
   /// `given` are the inputs before any archive among them was expanded.
-  FileNames(const Inputs& given, bool may_grow);
+  InputLocator(const Inputs& given, bool may_grow);
 
   /// Without its shape and end.
   [[nodiscard]] SplitContent::File of(const Input& input) const;
@@ -49,7 +49,7 @@ class FileNames {
 class SplitWriter {
  public:
   /// `blank` has what the plan does not tell: the evidence, the templates and `is_checked`.
-  SplitWriter(const Plan& plan, const FileNames& names, SplitContent blank);
+  SplitWriter(const Plan& plan, const InputLocator& names, SplitContent blank);
 
   /// Consecutive segments of one source become one.
   [[nodiscard]] SplitContent content(std::span<const Segment> segments) const;
@@ -58,7 +58,7 @@ class SplitWriter {
   void find_witnesses();
 
   const Plan& plan_;
-  const FileNames& names_;
+  const InputLocator& names_;
   SplitContent blank_;
   std::unordered_map<const Shape*, std::size_t> first_users_;
   std::vector<std::size_t> witnesses_;  // Sources without which the columns would come out wrong.

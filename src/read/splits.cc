@@ -238,7 +238,7 @@ class SplitPlanner {
   const ReadJob& given_;
   const SplitGoal& goal_;
   const RunSurveys& run_;
-  const FileNames names_;
+  const InputLocator names_;
   const TaskSurveyor surveyor_;
   const bool is_large_;
   ReadJob job_;

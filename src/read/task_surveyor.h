@@ -15,7 +15,7 @@ namespace cleave {
 /// Makes the tasks of one plan's surveys, and has them sniff the inputs and look ahead in them.
 class TaskSurveyor final : public Surveyor {
  public:
-  TaskSurveyor(const RunSurveys& run, const FileNames& names, unsigned parallelism,
+  TaskSurveyor(const RunSurveys& run, const InputLocator& names, unsigned parallelism,
                bool is_for_templates)
       : run_(run), names_(names), parallelism_(parallelism), is_for_templates_(is_for_templates) {}
 
@@ -27,14 +27,14 @@ class TaskSurveyor final : public Surveyor {
   [[nodiscard]] SurveyTask new_task(const Plan& plan, SurveyTask::Kind kind) const;
 
   [[nodiscard]] const RunSurveys& run() const { return run_; }
-  [[nodiscard]] const FileNames& names() const { return names_; }
+  [[nodiscard]] const InputLocator& names() const { return names_; }
 
  private:
   [[nodiscard]] std::vector<std::span<const std::size_t>> share_out(
       const Plan& plan, std::span<const std::size_t> sources) const;
 
   const RunSurveys& run_;
-  const FileNames& names_;
+  const InputLocator& names_;
   unsigned parallelism_;
   bool is_for_templates_;
 };

@@ -68,6 +68,9 @@ def test_tasks_read_from_s3(s3, tmp_path, monkeypatch):
     rows = "".join(f'{n},"line\n{n}"\n' for n in range(ROWS))
     s3.put("in/dt=2024-03-01/a b.csv", f"id,note\n{rows}".encode())
     s3.put("in/dt=2024-03-02/b.csv", b"id,note\n1,x\nbad\n2,y\n")
+    for number in range(40):
+        s3.put(f"many/k={number}/a.csv", f"id,note\n{number},x\n".encode())
+    s3.put("many/top.csv", b"id,note\n1000,x\n")
     run_python(__file__, "read_from_s3", tmp_path, s3.url, spark3=False)
     assert cleave.read(f"{s3.url}/bad")["text"].to_pylist() == ["bad"]
 
@@ -115,6 +118,8 @@ def read_from_s3(folder, url):
         ("2024-03-01", f"{url}/in/dt=2024-03-01/a b.csv", sum(range(ROWS))),
         ("2024-03-02", f"{url}/in/dt=2024-03-02/b.csv", 3),
     ]
+    for path, total in (("many", 1780), ("many/k=*/*.csv", 780)):  # Tasks list these.
+        assert spark.read.load(f"{url}/{path}", "cleave").selectExpr("sum(id)").first()[0] == total
     schema = [{"name": "id", "type": "long"}, {"name": "note"}]
     contract = {"schema": schema, "gates": {"min_loaded": 0.6}, "target": {"path": "table"}}
     (folder / "feed.yaml").write_text(json.dumps(contract))
