@@ -51,7 +51,10 @@ def write_site(folder, settings, names=("core-site.xml", "hive-site.xml")):
 
 def kerberized(kdc, folder, protection="authentication", hadoop=None):
     """The `settings` and `env` of a Metastore that demands Kerberos, and reaches the given
-    `kerberized_hadoop`. Hive and Spark log in to both as `tester`."""
+    `kerberized_hadoop`. Hive and Spark log in to both as `tester`.
+
+    Hive can then neither sort nor group rows, for which Hadoop would need its native library.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     settings = {
         "hadoop.security.authentication": "kerberos",

@@ -60,9 +60,10 @@ def test_the_null_partition_of_a_remote_table_is_added(sql, webhdfs, tmp_path, c
 def test_sparks_own_shell_runs_the_script_and_stops_at_a_guard(feed):
     target = {"path": "table", "database": "d", "table": "t", "partition_by": ["name"]}
     feed.run(feed.deliver("a", "1,a\n"), target=target)
+    feed.run(feed.deliver("b", "2,b\n"), derive={"n": "7"})  # Now it has a part for Hive alone.
     script = (feed.folder / "_table.cleave/hive.sql").read_text()
     reuse = "DROP TABLE d.t;\nCREATE TABLE d.t USING parquet AS SELECT 9L id, 'z' name;\n"
-    feed.put("all.sql", f"{script}SELECT * FROM d.t;\n{reuse}{script}SELECT 'went on';\n")
+    feed.put("all.sql", f"{script}SELECT id, name FROM d.t;\n{reuse}{script}SELECT 'went on';\n")
     command = [Path(pyspark.__file__).parent / "bin/spark-sql", "-f", "all.sql"]
     command += [f"--conf={name}={value}" for name, value in SPARK_SETTINGS.items()]
     env = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}

@@ -1,6 +1,5 @@
 """`target.metastore` with Hive 4's real Metastore. Hive 4 and Spark read what cleave registers."""
 
-import contextlib
 import itertools
 import os
 import re
@@ -270,8 +269,7 @@ def test_kerberos(hive4, kdc, feed, isolated, tmp_path, protection):
     secure = kerberized(kdc, tmp_path, protection)
     target = {"path": "table", "database": "d", "table": "t", "metastore": "auto", **PARTITIONED}
     no_ticket = kdc.env | {"KRB5CCNAME": f"FILE:{tmp_path}/none"}
-    with contextlib.ExitStack() as stack:
-        server = stack.enter_context(hive4.metastore(tmp_path, **secure))
+    with hive4.metastore(tmp_path, **secure) as server:
         site = {"HIVE_CONF_DIR": str(server.site)}
         # The call that adds these is longer than one frame of SASL.
         feed.deliver("a.csv", "".join(f"{n},{'x' * 200}{n}\n" for n in range(100)))
@@ -285,8 +283,8 @@ def test_kerberos(hive4, kdc, feed, isolated, tmp_path, protection):
         assert "if it needs Kerberos" in error
         address = f"{server.url}?principal=hive/localhost"
         feed.call(target=target | {"metastore": address}, env=keytab)
-        sql = stack.enter_context(hive4.hive(tmp_path, server))
-        assert sorted(map(int, sql("SELECT id FROM d.t"))) == list(range(101))
+        error = feed.call("--set", "target.path=other", env=keytab, status=2).stderr
+        assert f"d.t is at 'file:{tmp_path}/table'" in error
 
 
 def test_both_engines_read_kerberized_hdfs(hive4, kdc, kerberized_hadoop, kerberized_hdfs, feed):
@@ -298,4 +296,13 @@ def test_both_engines_read_kerberized_hdfs(hive4, kdc, kerberized_hadoop, kerber
         feed.call(target=target, env={"HIVE_CONF_DIR": str(server.site)})
         for engine in (hive4.hive, hive4.spark):
             with engine(feed.folder, server) as sql:
-                assert sql("SELECT name, sum(id) FROM d.t GROUP BY name") == ["a\t3"]
+                assert sorted(sql("SELECT * FROM d.t")) == ["1\ta", "2\ta"]
+
+
+def test_old_dates_keep_their_day_in_parquet(lake):
+    lake.contract["schema"] = [
+        {"name": "id", "type": "date"},
+        {"name": "name", "type": "timestamp"},
+    ]
+    lake.load("1500-06-01,1890-06-01T12:00:00Z\n")
+    assert lake.shown() == ["1500-06-01\t1890-06-01 05:00:00"]

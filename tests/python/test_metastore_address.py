@@ -116,3 +116,13 @@ def test_ctrl_c_ends_the_wait_for_a_silent_server(feed, listener):
         assert b"set_ugi" in connection.recv(1000)
         run.send_signal(signal.SIGINT)
         assert run.wait(timeout=30) == -signal.SIGINT
+
+
+def test_a_drill_registers_nothing(feed):
+    feed.deliver("b.csv", "".join(f"{n},name{n}\n" for n in range(2, 200)))
+    closed = f"thrift://127.0.0.1:{free_ports(1)[0]}"
+    reports = [
+        feed.call(command="drill", target=target, status=None)
+        for target in (TARGET, TARGET | {"metastore": closed})
+    ]
+    assert "rejected" in reports[0].stdout and reports[0].stdout == reports[1].stdout

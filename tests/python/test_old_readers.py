@@ -283,3 +283,13 @@ def test_the_script_accepts_the_entry_of_release_0_1_0_until_its_definition_chan
     feed.run(feed.deliver("d", "3,d\n"), drop=["name"])
     assert "UNSET TBLPROPERTIES ('cleave.definition." in script_of(feed)
     assert "DROP" not in script_of(feed)
+
+
+def test_the_script_stays_short_and_scans_nothing_for_many_partitions(feed):
+    target = CATALOG | {"mode": "overwrite", "partition_by": ["id"]}
+    for first in (0, 600):
+        rows = "".join(f"{first + n},a\n" for n in range(600))
+        feed.run(feed.deliver(f"{first}.csv", rows), target=target)
+    script = script_of(feed)
+    assert script.count("PARTITION (") == 600 and script.count("DROP IF EXISTS") == 2
+    assert script.count("ANALYZE") == script.count("NOSCAN") == 1

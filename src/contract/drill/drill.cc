@@ -103,6 +103,7 @@ std::string advice_for(Corruption kind, const std::string& column) {
 void redirect_to_scratch(Contract& contract, const std::string& folder) {
   contract.table_path = folder + "/table";
   contract.plan.mode = LoadMode::kOverwrite;
+  contract.metastore.clear();
   contract.monitoring = {};
   contract.inbox = {.quiet_for = {}};
   contract.reading.in.encoding.clear();

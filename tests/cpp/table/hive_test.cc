@@ -10,7 +10,7 @@ namespace {
 
 using Locations = std::vector<std::string>;
 
-class PlanTest : public testing::Test {
+class PlanTest : public ::testing::Test {
  protected:
   void hold(const std::string& name, const std::string& path, std::uint64_t run = 1) {
     files_[name] = {.path = path + "/a.orc", .size = 9, .run = run, .rows = 2};

@@ -2,6 +2,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.hive.conf.HiveConf;
+import org.apache.hadoop.hive.metastore.HiveMetaStoreClient;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.ql.DriverFactory;
 import org.apache.hadoop.hive.ql.IDriver;
@@ -44,7 +45,13 @@ public class Main extends Shell {
     table.setOutputFormatClass("org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat");
     table.setProperty("transactional", "true");
     table.setProperty("transactional_properties", kind);
-    hive.getMSC().createTable(table.getTTable());
+    HiveMetaStoreClient.setProcessorCapabilities(
+        new String[] {"HIVEFULLACIDWRITE", "HIVEMANAGEDINSERTWRITE"});
+    try {
+      hive.getMSC().createTable(table.getTTable());
+    } finally {
+      HiveMetaStoreClient.setProcessorCapabilities(null);
+    }
   }
 
   public static void main(String[] arguments) throws Exception {
