@@ -38,6 +38,7 @@ def trino(metastore, tmp_path):
     (folder / "plugin/hive").symlink_to(home / "plugin/hive")
     command = [prefix / "bin/java", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseG1GC"]
     command += ["-Duser.timezone=Asia/Shanghai", "-Dconfig=etc/config.properties"]
+    command += ["-Dfile.encoding=UTF-8", "-Djdk.attach.allowAttachSelf=true"]
     command += ["-cp", home / "lib/*", "io.trino.server.TrinoServer"]
 
     def query(statement):
