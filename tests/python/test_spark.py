@@ -15,6 +15,7 @@ import cleave
 from archives import zipped
 from engines import outcome
 from spark_session import start_session
+from workbooks import by_openpyxl
 
 DAMAGED = "id,name,n\n1,a,10\n2,b\n3,c,x\n4,d,40\n"
 DECLARED = "id int, name string, n int"
@@ -356,6 +357,19 @@ def test_executors_survey_all_but_small_inputs_and_limits(spark, load, setting):
         load(text + "1,2,3\n" + text[8:])
 
 
+@pytest.mark.parametrize("kind", ["gzip", "zip", "workbook"])
+def test_executors_survey_packed_files(load, setting, kind):
+    setting("spark.sql.files.maxPartitionBytes", "100")
+    table = [("id", "s"), *((number, "x") for number in range(200))]
+    text = "".join(f"{number},{word}\n" for number, word in table)
+    packed = {
+        "gzip": gzip.compress(text.encode()),
+        "zip": zipped({"a.csv": text}),
+        "workbook": by_openpyxl(table),
+    }
+    assert rows(load(packed[kind])) == table[1:]
+
+
 def test_executors_list_and_sniff_many_files(spark, put, tmp_path):
     for number in range(600):
         put(f"many/k={number % 3}/{number}.csv", f"n,s\n{number},x\n")
@@ -386,7 +400,7 @@ def stream(spark, tmp_path):
 
         options = {"quietFor": "0s", **options}
         frame = spark.readStream.load(str(tmp_path / path), "cleave", schema, **options)
-        writer = frame.select(*select).writeStream.foreachBatch(keep).trigger(availableNow=True)
+        writer = frame.selectExpr(*select).writeStream.foreachBatch(keep).trigger(availableNow=True)
         writer.start(checkpointLocation=str(tmp_path / "checkpoint")).awaitTermination()
         return batches
 
@@ -413,8 +427,10 @@ def test_a_stream_reads_each_file_once(stream, put, tmp_path):
     assert offsets.splitlines()[-1] == "3"
 
 
-def test_a_stream_takes_no_unfinished_file(stream, put):
-    run = partial(stream, "id int, s string", select=["id", "_metadata.file_name"])
+def test_a_stream_takes_no_unfinished_file(spark, stream, put):
+    by_function = "substring_index(input_file_name(), '/', -1)"
+    name = by_function if spark.version < "4" else "_metadata.file_name"
+    run = partial(stream, "id int, s string", select=["id", name])
     put("inbox/a.csv.part", "id,s\n1,x\n")
     put("inbox/b.csv", "")
     put("inbox/c.csv", "id,s\n3,x\n")
@@ -452,7 +468,7 @@ def test_a_running_stream_follows_its_inbox(spark, put, tmp_path):
     frame = spark.readStream.load(str(tmp_path / "inbox"), "cleave", quietFor="0s")
     checkpoint = str(tmp_path / "checkpoint")
     query = frame.writeStream.start(
-        format="memory", queryName="seen", checkpointLocation=checkpoint
+        format="memory", queryName="followed", checkpointLocation=checkpoint
     )
     try:
         query.processAllAvailable()
@@ -461,7 +477,7 @@ def test_a_running_stream_follows_its_inbox(spark, put, tmp_path):
         query.processAllAvailable()  # The first may have met a listing that was under way.
     finally:
         query.stop()
-    assert sorted(rows(spark.table("seen"))) == [(0, "x"), (1, "y")]
+    assert sorted(rows(spark.table("followed"))) == [(0, "x"), (1, "y")]
 
 
 def test_a_python_function_may_stop_early(load):

@@ -173,6 +173,16 @@ TEST(Surveys, CheckATailAndNameTheLineOfAnError) {
   EXPECT_TRUE(read_with(read, {bad}, {}, {}, false).summary.starts_with("text, line 402: "));
 }
 
+// The size of its text is not known until a task has read it.
+TEST(Surveys, FindTheTailOfALongStream) {
+  SplitReading reading{{.most_bytes = 100'000}};
+  const std::string text = quoted_breaks(30'000);
+  const Options options = Options().set("encoding", "gbk");
+  reading.compare({text + "(30000 rows)\n"}, options);
+  EXPECT_EQ(reading.read_tasks, 1);
+  reading.compare({text + "(30001 rows)\n"}, options);
+}
+
 TEST(Surveys, ServeLogsOfSeveralKinds) {
   const std::string traces = repeated(60, [](std::size_t at) {
     return fmt::format("2024-03-15 14:22:{:02} ERROR sent to u{} again\n\tat a.B.c(B.java:1)\n", at,
