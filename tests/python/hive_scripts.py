@@ -107,7 +107,7 @@ def test_an_outdated_entry_stops_the_script_until_it_is_dropped(catalog, sql, fe
     with pytest.raises(SqlError, match="outdated entry|does not exist in"):
         catalog.run_script()
     sql(f"DROP TABLE {catalog.name}")
-    assert catalog.shown("CAST(id AS string), name") == ["true\tc"]
+    assert catalog.shown("IF(id, 1, 0), name") == ["1\tc"]
     cleave.rollback(catalog.folder, to=0)
     assert catalog.shown() == []
 

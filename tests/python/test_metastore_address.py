@@ -121,8 +121,5 @@ def test_ctrl_c_ends_the_wait_for_a_silent_server(feed, listener):
 def test_a_drill_registers_nothing(feed):
     feed.deliver("b.csv", "".join(f"{n},name{n}\n" for n in range(2, 200)))
     closed = f"thrift://127.0.0.1:{free_ports(1)[0]}"
-    reports = [
-        feed.call(command="drill", target=target, status=None)
-        for target in (TARGET, TARGET | {"metastore": closed})
-    ]
-    assert "rejected" in reports[0].stdout and reports[0].stdout == reports[1].stdout
+    done = feed.call(command="drill", target=TARGET | {"metastore": closed}, status=None)
+    assert "rejected" in done.stdout and "Metastore" not in done.stdout + done.stderr
