@@ -21,6 +21,10 @@ find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(KRB5_LIBRARY krb5 REQUIRED)
 find_library(GSSAPI_LIBRARY gssapi_krb5 REQUIRED)
+foreach(name aws-cpp-sdk-sts aws-cpp-sdk-core aws-crt-cpp aws-c-sdkutils aws-c-common)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  list(APPEND AWS_LIBRARIES ${${name}_LIBRARY})
+endforeach()
 
 add_library(cleave_dependencies INTERFACE)
 target_include_directories(cleave_dependencies INTERFACE ${PROJECT_SOURCE_DIR}/src)
@@ -48,7 +52,8 @@ target_link_libraries(
             ${ICONV_LIBRARY}
             ${KRB5_LIBRARY}
             ${GSSAPI_LIBRARY}
-            ${MARIADB_LIBRARY})
+            ${MARIADB_LIBRARY}
+            ${AWS_LIBRARIES})
 # Kernels are built for AVX-512 (Ice Lake, Zen 4 and later), AVX2, SSE4 and NEON, and for the
 # baseline. Each further target would add build time for CPUs that one of these already serves.
 target_compile_definitions(

@@ -106,17 +106,6 @@ void set_method(State& state) {
   if (!request.range.empty()) state.set(CURLOPT_RANGE, request.range.c_str());
 }
 
-// Prefers the system's CA bundle. The one that curl was built with may be outdated or absent.
-std::string ca_bundle() {
-  if (std::string given = environment("SSL_CERT_FILE"); !given.empty()) return given;
-  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (::access(file, R_OK) == 0) return file;
-  }
-  return {};
-}
-
 void set_security(const State& state) {
   const Request& request = state.request;
   if (!request.user.empty()) state.set(CURLOPT_USERNAME, request.user.c_str());
@@ -129,7 +118,8 @@ void set_security(const State& state) {
   if (!request.s3_region.empty()) {
     state.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", request.s3_region).c_str());
   }
-  if (const std::string bundle = ca_bundle(); !bundle.empty()) {
+  if (const std::string bundle = request.ca_file.empty() ? ca_bundle() : request.ca_file;
+      !bundle.empty()) {
     state.set(CURLOPT_CAINFO, bundle.c_str());
   }
   if (request.follows_redirects) {
@@ -204,6 +194,17 @@ void finish_reply(State& state, CURLcode code) {
 }
 
 }  // namespace
+
+// Prefers the system's CA bundle. The one that curl was built with may be outdated or absent.
+std::string ca_bundle() {
+  if (std::string given = environment("SSL_CERT_FILE"); !given.empty()) return given;
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(file, R_OK) == 0) return file;
+  }
+  return {};
+}
 
 std::string Reply::cause() const {
   if (fault != kNone && status < 300) return fault_text;

@@ -34,6 +34,7 @@ struct Request {
   std::string password;
   std::string s3_region;  ///< If set, the user and password are keys that sign the request.
   std::string range;      ///< `first-last`
+  std::string ca_file;    ///< If set, the authorities to trust in place of `ca_bundle`.
   bool reads_netrc = false;
   bool uses_kerberos = false;  ///< Through SPNEGO.
   bool follows_redirects = false;
@@ -95,6 +96,9 @@ class Connection {
  private:
   std::unique_ptr<State> state_;
 };
+
+/// The file with the certificate authorities to trust. Empty to leave that to libcurl.
+std::string ca_bundle();
 
 /// Waits before a retry. The wait grows with the number of attempts `made`, and is at least what
 /// the server has `asked` for, up to half a minute.

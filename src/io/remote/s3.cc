@@ -7,7 +7,9 @@
 
 #include "core/pipeline.h"
 #include "core/strings.h"
-#include "io/remote/aws_settings.h"
+#include "io/remote/aws/bucket_address.h"
+#include "io/remote/aws/content_md5.h"
+#include "io/remote/aws/credentials.h"
 #include "io/remote/store.h"
 #include "io/xml.h"
 
@@ -21,6 +23,14 @@ constexpr unsigned kRemovalThreads = 16;
 constexpr long kConflict = 409;
 constexpr long kPreconditionFailed = 412;
 constexpr long kNotImplemented = 501;
+constexpr const char* kTokenHeader = "x-amz-security-token: ";
+constexpr const char* kUnsignedHeader = "x-amz-content-sha256: UNSIGNED-PAYLOAD";
+
+// Every server that speaks S3 knows Content-MD5. Many refuse Amazon's newer checksums.
+void attach(Request& request, const Payload& payload) {
+  request.payload = payload;
+  if (payload.size > 0) request.headers.push_back("Content-MD5: " + content_md5(payload));
+}
 
 // A body that is not XML, such as a proxy's error page, simply lacks the elements that we look for.
 // During a long operation a server sends blanks to keep the connection, even before the XML.
@@ -45,7 +55,10 @@ std::string region_named_by(const Reply& reply) {
 // S3 answers a copy, or the completion of an upload, with 200 before it knows the outcome. A
 // failure then shows only in the body.
 bool has_failed_late(const Request& request, const Reply& reply) {
-  if (reply.status == 400) return xml_text(reply, "Code") == "RequestTimeout";
+  if (reply.status == 400) {  // BadDigest says that the bytes were damaged on their way.
+    const std::string code = xml_text(reply, "Code");
+    return code == "RequestTimeout" || code == "BadDigest";
+  }
   return reply.status == 200 && request.method != "GET" &&
          xml_of(reply).root.find("Error") != nullptr;
 }
@@ -73,30 +86,16 @@ void add_entries(const XmlElement& page, const std::string& folder, std::vector<
   }
 }
 
-/// One bucket. The endpoint, region and keys come from `aws_settings`, until the server names
-/// another region.
+/// One bucket. Its region is that of the settings, until the server names another.
 class S3Store final : public WritableStore {
  public:
-  explicit S3Store(Url url) : WritableStore(std::move(url)) {
-    if (!(url_.user + url_.password + url_.port + url_.query).empty()) {
-      throw Error(ErrorKind::kUsage,
-                  "an S3 URL is s3://bucket/key and no more; set AWS_ACCESS_KEY_ID, "
-                  "AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL for the rest");
-    }
-    auto [endpoint, region, key, secret, token] = aws_settings();
-    while (endpoint.ends_with('/')) endpoint.pop_back();
-    if (!endpoint.empty() && !scheme_of(endpoint).starts_with("http")) {
-      throw Error(ErrorKind::kUsage, "AWS_ENDPOINT_URL must start with http:// or https://");
-    }
-    endpoint_ = endpoint;
-    region_ = region;
-    base_.url = bucket_url(region);
-    base_.user = key;
-    if (base_.user.empty()) return;
-    base_.password = secret;
-    base_.s3_region = region;
-    base_.headers = {"x-amz-content-sha256: UNSIGNED-PAYLOAD"};
-    if (!token.empty()) base_.headers.push_back("x-amz-security-token: " + token);
+  S3Store(Url url, const AwsConfig& config)
+      : WritableStore(std::move(url)),
+        address_(config, url_.host),
+        credentials_(AwsCredentials::of(config)),
+        region_(config.region()) {
+    base_.url = address_.url(region_);
+    base_.ca_file = config.setting("ca_bundle");
   }
 
   std::optional<Object> find(const std::string& path, const Control* control) override {
@@ -137,7 +136,7 @@ class S3Store final : public WritableStore {
   }
 
   [[nodiscard]] Request request_for(const std::string& path) const override {
-    return in_region(bucket_region(), request("GET", path));
+    return signed_for(bucket_region(), credentials_->keys(), request("GET", path));
   }
 
   void write(const std::string& path, const Payload& payload, const Control* control) override {
@@ -147,7 +146,7 @@ class S3Store final : public WritableStore {
     }
     write_in_parts(
         path, payload.size, control, [&](Request part, std::uint64_t offset, std::uint64_t size) {
-          part.payload = {.file = payload.file, .offset = payload.offset + offset, .size = size};
+          attach(part, {.file = payload.file, .offset = payload.offset + offset, .size = size});
           return require(call(part, control), "write", path).header("etag");
         });
   }
@@ -248,17 +247,8 @@ class S3Store final : public WritableStore {
     Request made = base_;
     made.method = std::move(method);
     made.url += '/' + percent_encoded(path, "/") + (query.empty() ? "" : "?") + query;
-    made.payload = payload;
+    attach(made, payload);
     return made;
-  }
-
-  [[nodiscard]] std::string bucket_url(const std::string& region) const {
-    if (!endpoint_.empty()) return endpoint_ + '/' + url_.host;
-    const std::string host =
-        fmt::format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
-    // Amazon's certificate covers no bucket with a dot.
-    return url_.host.find('.') == std::string::npos ? fmt::format("https://{}.{}", url_.host, host)
-                                                    : fmt::format("https://{}/{}", host, url_.host);
   }
 
   [[nodiscard]] std::string bucket_region() const {
@@ -266,21 +256,36 @@ class S3Store final : public WritableStore {
     return region_;
   }
 
-  [[nodiscard]] Request in_region(const std::string& region, Request request) const {
+  [[nodiscard]] Request signed_for(const std::string& region, const AwsKeys& keys,
+                                   Request request) const {
     if (request.url.starts_with(base_.url + '/')) {
-      request.url.replace(0, base_.url.size(), bucket_url(region));
+      request.url.replace(0, base_.url.size(), address_.url(region));
     }
-    if (!request.s3_region.empty()) request.s3_region = region;
+    if (keys.id.empty()) return request;
+    request.user = keys.id;
+    request.password = keys.secret;
+    request.s3_region = region;
+    std::erase_if(request.headers, [](const std::string& header) {
+      return header.starts_with(kTokenHeader) || header == kUnsignedHeader;
+    });
+    request.headers.emplace_back(kUnsignedHeader);
+    if (!keys.token.empty()) request.headers.push_back(kTokenHeader + keys.token);
     return request;
   }
 
   Reply call_once(const Request& request, const Control* control) override {
-    const std::string assumed = bucket_region();
-    Reply reply = Store::call_once(in_region(assumed, request), control);
-    if (const std::string named = region_named_by(reply); !named.empty() && named != assumed) {
-      reply = Store::call_once(in_region(named, request), control);
+    std::string region = bucket_region();
+    const AwsKeys keys = credentials_->keys();
+    Reply reply = Store::call_once(signed_for(region, keys, request), control);
+    if (const std::string named = region_named_by(reply); !named.empty() && named != region) {
+      region = named;
+      reply = Store::call_once(signed_for(region, keys, request), control);
       const std::scoped_lock lock(region_mutex_);
-      region_ = named;
+      region_ = region;
+    }
+    if (reply.status / 100 == 4 && xml_text(reply, "Code") == "ExpiredToken") {
+      const AwsKeys fresh = credentials_->keys_after(keys);
+      if (fresh != keys) reply = Store::call_once(signed_for(region, fresh, request), control);
     }
     if (has_failed_late(request, reply)) {
       reply.fault = Reply::kBroken;
@@ -292,12 +297,16 @@ class S3Store final : public WritableStore {
   // Only the code is shown, since the server's message may quote the access key and the signature.
   [[nodiscard]] std::string detail_of(const Reply& reply) const override {
     const std::string code = visible(xml_text(reply, "Code"), 60);
-    return reply.status == 403 ? (code.empty() ? "denied" : code) +
-                                     "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-                               : code;
+    if (reply.status != 403) return code;
+    return fmt::format(
+        "{}; {}", code.empty() ? "denied" : code,
+        credentials_->keys().id.empty()
+            ? "no AWS credentials were found, so set AWS_PROFILE or AWS_ACCESS_KEY_ID"
+            : "check the AWS credentials and what they allow");
   }
 
-  std::string endpoint_;
+  BucketAddress address_;
+  std::shared_ptr<AwsCredentials> credentials_;
   Request base_;  ///< What all requests share. Its URL is the bucket's in the configured region.
   mutable std::mutex region_mutex_;
   std::string region_;
@@ -306,7 +315,12 @@ class S3Store final : public WritableStore {
 }  // namespace
 
 std::shared_ptr<WritableStore> s3_store(Url url) {
-  return std::make_shared<S3Store>(std::move(url));
+  if (!(url.user + url.password + url.port + url.query).empty()) {
+    throw Error(ErrorKind::kUsage,
+                "an S3 URL is s3://bucket/key and no more; set AWS_ACCESS_KEY_ID, "
+                "AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL for the rest");
+  }
+  return std::make_shared<S3Store>(std::move(url), AwsConfig());
 }
 
 }  // namespace cleave::remote
