@@ -212,9 +212,11 @@ Inputs with_archives_opened(std::span<const LocatedFile> files, const Control* c
 
 void refuse_to_replace_input(const std::string& path, const Inputs& inputs) {
   if (is_remote(path)) {
-    const std::string identity = remote_identity(path);
+    std::string identity = remote_identity(path);
+    if (!identity.ends_with('/')) identity += '/';
     for (const auto& input : inputs) {
-      if (is_remote(input->name()) && remote_identity(outermost(*input).name()) == identity) {
+      if (is_remote(input->name()) &&
+          (remote_identity(outermost(*input).name()) + '/').starts_with(identity)) {
         fail_as_input(shown_location(path), *input);
       }
     }

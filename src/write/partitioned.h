@@ -58,7 +58,7 @@ std::unique_ptr<PartitionedSink> partitioned_sink(PartitionJob job);
 /// The job of the two sinks below, with file names that show that cleave wrote them.
 PartitionJob folder_job(std::string folder, const Options& options, const Control* control);
 
-/// A folder on S3 or HDFS, which must be new or empty. `_SUCCESS` is its last file.
+/// As the sink below, on S3 or HDFS. The folder is whole only while it holds `_SUCCESS`.
 std::unique_ptr<Sink> remote_folder_sink(const std::string& url, const Options& options,
                                          const Control* control);
 

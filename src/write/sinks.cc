@@ -97,20 +97,14 @@ std::unique_ptr<Sink> file_sink(std::unique_ptr<Output> output, const Options& o
 
 std::unique_ptr<Sink> open_sink(const std::string& path, const Options& options,
                                 const Control* control) {
-  if (is_remote(path)) {
-    remote::open_writable_store(path);  // A wrong scheme matters more than a wrong extension.
-    if (!options.partition_by.empty()) {
-      throw Error(ErrorKind::kUsage,
-                  "--partition-by needs a local folder: S3 and HDFS cannot swap two folders, so a "
-                  "reader could see half of the output; write one file there instead");
-    }
-  }
+  // A wrong scheme matters more than a wrong extension.
+  if (is_remote(path)) remote::open_writable_store(path);
   const Options chosen = with_format_of(shown_location(path), options);
   if (chosen.old_readers) require_fit_for_old_readers(arrow::Schema({}), chosen);
   refuse_to_write_in_table(path, control);
-  if (chosen.max_file_size && is_remote(path)) return remote_folder_sink(path, chosen, control);
   if (chosen.max_file_size || !chosen.partition_by.empty()) {
-    return partitioned_folder_sink(without_file_scheme(path), chosen, control);
+    return is_remote(path) ? remote_folder_sink(path, chosen, control)
+                           : partitioned_folder_sink(without_file_scheme(path), chosen, control);
   }
   return file_sink(open_output(path, control), chosen);
 }

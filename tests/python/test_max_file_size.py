@@ -118,7 +118,7 @@ def test_the_result_of_a_query_is_split(source, cli, tmp_path):
     assert differing(joined(tmp_path / "out", "parquet"), table()) == []
 
 
-def test_a_folder_on_s3_must_be_new(source, cli, s3):
+def test_a_folder_on_s3_ends_with_a_mark(source, cli, s3):
     arguments = ["convert", source, "-o", f"{s3.url}/out", "--max-file-size", MOST]
     cli(*arguments)
     mark, *parts = s3.files()
@@ -126,4 +126,3 @@ def test_a_folder_on_s3_must_be_new(source, cli, s3):
     assert (
         pa.concat_tables(pq.read_table(pa.BufferReader(s3.get(part))) for part in parts) == table()
     )
-    assert "new or empty folder" in cli(*arguments, status=2).stderr

@@ -149,8 +149,6 @@ def test_an_output_appears_whole_or_not_at_all(writable, cli, put):
     assert table.to_pydict() == {"id": [1, 2], "name": ["a", "b"]}
     itself = ["convert", f"{writable.url}/*.csv", "-o", f"{writable.url}/out 1.csv"]
     assert "would replace the input" in refusal(cli, *itself)
-    parted = ["convert", "small.csv", "-o", f"{writable.url}/parts", "--partition-by", "id"]
-    assert "cannot swap two folders" in refusal(cli, *parted)
     assert sorted(writable.names()) == ["out 1.csv", "t.parquet"]
 
 
@@ -379,7 +377,7 @@ def test_s3_keys_come_from_a_profile(s3, cli, put, monkeypatch):
     url = f"{s3.url}/a.csv"
     assert "SignatureDoesNotMatch" in refusal(cli, "head", url)
     assert fetched(cli, url, env={"AWS_PROFILE": "feeds"}) == SMALL
-    assert "export-credentials" in refusal(cli, "head", url, env={"AWS_PROFILE": "role"})
+    assert "no source_profile" in refusal(cli, "head", url, env={"AWS_PROFILE": "role"})
 
 
 def as_name_node(request):

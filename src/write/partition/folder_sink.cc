@@ -12,6 +12,7 @@
 
 #include "core/strings.h"
 #include "io/local/real_path.h"
+#include "write/partition/own_files.h"
 #include "write/partitioned.h"
 
 namespace cleave::partition {
@@ -19,21 +20,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A marker file would confuse readers, so the names are what shows that cleave wrote a folder.
-bool is_own_file(const std::string& name, int depth) {
-  static const RE2 numbered(R"(part-\d{5}-cleave\..*)");
-  return (depth > 0 && name.starts_with("part-0-cleave.")) || RE2::FullMatch(name, numbered);
-}
-
 void require_replaceable(const fs::path& folder, const std::string& shown) {
-  const auto refuse = [&](const std::string& why) {
-    throw Error(ErrorKind::kUsage,
-                fmt::format("will not replace '{}', which {}; name a new or empty folder",
-                            visible(shown), why));
-  };
   std::error_code fault;
   if (!fs::exists(folder, fault)) return;
-  if (!fs::is_directory(folder, fault)) refuse("is not a folder");
+  if (!fs::is_directory(folder, fault)) refuse_to_replace(shown, "is not a folder");
   for (fs::recursive_directory_iterator entry(folder, fault), end; !fault && entry != end;
        entry.increment(fault)) {
     const std::string name = entry->path().filename();
@@ -42,7 +32,9 @@ void require_replaceable(const fs::path& folder, const std::string& shown) {
                             ? name.find('=') != std::string::npos
                             : fs::is_regular_file(status) && is_own_file(name, entry.depth());
     if (!is_own) {
-      refuse(fmt::format("holds '{}'", visible(entry->path().lexically_relative(folder).string())));
+      refuse_to_replace(
+          shown,
+          fmt::format("holds '{}'", visible(entry->path().lexically_relative(folder).string())));
     }
   }
   if (fault) fail_to_write(shown, fault.value());
@@ -119,6 +111,19 @@ class FolderSink final : public Sink {
 };
 
 }  // namespace
+
+// A marker file would confuse readers, so the names are what shows that cleave wrote a folder.
+bool is_own_file(const std::string& name, int depth) {
+  static const RE2 numbered(R"(part-\d{5}-cleave\..*)");
+  return (depth > 0 && name.starts_with("part-0-cleave.")) || RE2::FullMatch(name, numbered);
+}
+
+void refuse_to_replace(const std::string& folder, const std::string& why) {
+  throw Error(ErrorKind::kUsage,
+              fmt::format("will not replace '{}', which {}; name a new or empty folder",
+                          visible(folder), why));
+}
+
 }  // namespace cleave::partition
 
 cleave::PartitionJob cleave::folder_job(std::string folder, const Options& options,
