@@ -1,5 +1,6 @@
 #include "sql/catalog.h"
 
+#include <arrow/array/array_binary.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 #include <fmt/format.h>
@@ -79,6 +80,16 @@ std::optional<std::uint64_t> text_size(const Inputs& inputs) {
   return bytes;
 }
 
+// Nothing if the query is wrong, as it may seem to be before the columns of all files are known.
+std::optional<std::string> plan_of(Connection& connection, const std::string& query) {
+  try {
+    Statement statement(connection, "EXPLAIN (FORMAT JSON) " + query);
+    return static_cast<const arrow::StringArray&>(*Rows(statement).next()->column(1)).GetString(0);
+  } catch (const DuckDbError&) {
+    return std::nullopt;
+  }
+}
+
 struct TooManyNulls {};
 
 // A missing JSON key takes no text but a whole cell in memory, so sparse rows can be far larger
@@ -125,28 +136,48 @@ std::string Catalog::view_of(const std::string& function, const std::string& pat
   std::string& view = views_[{function, path}];
   if (view.empty()) {
     view = fmt::format("cleave_view_{}", views_.size());
-    connection_.execute(fmt::format(
-        "CREATE VIEW {} AS {}", view,
-        function.empty() ? rows_at(without_file_scheme(path)) : history_rows(function, path)));
+    connection_.execute(fmt::format("CREATE VIEW {} AS {}", view,
+                                    function.empty() ? rows_at(view, without_file_scheme(path))
+                                                     : history_rows(function, path)));
   }
   return view;
+}
+
+// Files that are kept may have more columns, with which the query could need other partitions.
+void Catalog::prune_for(Connection& connection, const std::string& query) {
+  if (pruned_.empty()) return;
+  const auto define = [&](const PrunedView& view, const std::string& rows) {
+    connection.execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view.name(), rows));
+  };
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (const PrunedView& view : pruned_) define(view, view.stand_in(scans_));
+    connection.execute("BEGIN");  // So that the plan and the query agree on the current time.
+    for (PrunedView& view : pruned_) view.apply_where_of(connection, query);
+    const std::optional<std::string> plan = plan_of(connection, query);
+    for (PrunedView& view : pruned_) has_changed |= view.keep_partitions_in(plan);
+    if (has_changed || !plan) connection.execute("ROLLBACK");
+  }
+  for (const PrunedView& view : pruned_) define(view, view.rows(scans_));
 }
 
 std::string Catalog::scratch_file(std::string_view extension) const {
   return fmt::format("{}/{}.{}", scratch_folder_, views_.size(), extension);
 }
 
-std::string Catalog::rows_at(const std::string& path) {
+std::string Catalog::rows_at(const std::string& view, const std::string& path) {
   if (scheme_of(path) == "mysql") return mysql_rows(path);
   if (may_be_table(path, control_)) {
-    if (const auto table = open_table(path, control_); table->exists()) {
+    if (const std::shared_ptr table = open_table(path, control_); table->exists()) {
       ReadableVersion version = table->readable_version();
-      version.paths = table->on_disk(std::move(version.paths), scratch_file("copy"));
       if (version.state.shape.columns.empty()) {
         throw Error(ErrorKind::kData,
                     fmt::format("nothing is published in {}", visible(shown_location(path))));
       }
-      std::ranges::copy(find_inputs(version.paths), std::back_inserter(inputs_));
+      if (!is_remote(path))
+        std::ranges::copy(find_inputs(version.paths), std::back_inserter(inputs_));
+      if (is_remote(path) || version.state.shape.format == "orc") {
+        return pruned_.emplace_back(view, table, std::move(version)).rows(scans_);
+      }
       return table_rows(connection_, scans_, version);
     }
   }
@@ -158,19 +189,12 @@ std::string Catalog::rows_at(const std::string& path) {
   }
   const auto is_member = [](const auto& input) { return input->archive() != nullptr; };
   if (std::ranges::any_of(inputs, is_member)) return raw_rows(shown_location(path), inputs);
-  if (is_remote(path)) {
-    if (all_end_in(files, {".parquet", ".orc", ".arrow", ".feather"})) {
-      throw Error(ErrorKind::kUsage, fmt::format("SQL reads only text from a URL; copy "
-                                                 "{} to this machine first",
-                                                 visible(shown_location(path))));
-    }
-    return raw_rows(shown_location(path), inputs);
-  }
   for (const std::string format : {"parquet", "orc"}) {
-    if (all_end_in(files, {"." + format})) {
-      return file_rows(connection_, scans_, root_of(path), files, format);
-    }
+    if (!all_end_in(files, {"." + format})) continue;
+    return is_remote(path) ? pruned_.emplace_back(view, inputs, format, control_).rows(scans_)
+                           : file_rows(connection_, scans_, root_of(path), files, format);
   }
+  if (is_remote(path)) return raw_rows(shown_location(path), inputs);
   if (all_end_in(files, {".arrow", ".feather"})) return "FROM " + scans_.add(arrow_relation(files));
   return raw_rows(path, inputs);
 }

@@ -37,7 +37,9 @@ QueryResult query_result(const std::string& query, const std::string& output,
         return catalog.view_of(function, path);
       });
   // Wrapping the query makes DuckDB rename duplicate columns, which no output could hold.
-  Statement statement(connection, "FROM (" + text + ")");
+  const std::string wrapped = "FROM (" + text + ")";
+  catalog.prune_for(connection, wrapped);
+  Statement statement(connection, wrapped);
 
   QueryResult result{.sources = catalog.summaries()};
   if (output.empty()) {

@@ -1,7 +1,6 @@
 #include "sql/stored_rows.h"
 
 #include <arrow/table.h>
-#include <arrow/util/string.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
@@ -11,53 +10,12 @@
 #include <ranges>
 
 #include "core/arrow_check.h"
-#include "io/partition_folders.h"
-#include "io/url.h"
+#include "sql/partition_column.h"
 #include "sql/quote.h"
 #include "types/types.h"
-#include "write/partitioned.h"
 
 namespace cleave::sql {
 namespace {
-
-struct PartitionColumn {
-  std::string name;
-  PartitionValues values;  // One for each file.
-};
-
-// `names` are the files' paths below the folder from which `column=value` folders count.
-std::vector<PartitionColumn> partition_columns(const std::vector<std::string>& names) {
-  std::vector<PartitionColumn> columns;
-  for (std::size_t file = 0; file < names.size(); ++file) {
-    for (const auto& [name, value] : partition_folders(names[file])) {
-      auto column = std::ranges::find(columns, name, &PartitionColumn::name);
-      if (column == columns.end()) {
-        column = columns.insert(column, {name, PartitionValues(names.size())});
-      }
-      if (value != kNullPartition) column->values[file] = percent_decoded(value);
-    }
-  }
-  return columns;
-}
-
-// A literal cannot hold every byte, and a cast to binary would read its backslashes as escapes.
-std::string partition_literal(const std::optional<std::string>& value, bool is_binary) {
-  if (!value) return "NULL";
-  if (!is_binary && value->find('\0') == std::string::npos) return literal(*value);
-  const std::string bytes = fmt::format("from_hex('{}')", arrow::HexEncode(*value));
-  return is_binary ? bytes : fmt::format("decode({})", bytes);
-}
-
-std::string value_for_file(const PartitionColumn& column, const arrow::DataType& type,
-                           const std::string& file_index) {
-  std::vector<std::string> literals;
-  literals.reserve(column.values.size());
-  for (const auto& value : column.values) {
-    literals.push_back(partition_literal(value, type.id() == arrow::Type::BINARY));
-  }
-  return fmt::format("CAST([{}] AS {}[])[{}::BIGINT + 1]", fmt::join(literals, ", "),
-                     type_name(type, TypeSystem::kDuckDb), file_index);
-}
 
 struct FileScan {
   std::string source;
@@ -115,20 +73,18 @@ FileScan scan_any_parquet(Connection& connection, const std::vector<std::string>
   return scan_with_index(fmt::format("({})", fmt::join(queries, " UNION ALL BY NAME ")));
 }
 
-std::string plain_table_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
+std::string plain_table_rows(Connection& connection, const ReadableVersion& version) {
   const auto& [state, paths, declared_schema] = version;
   const auto names = std::views::keys(state.files);
   const std::vector<PartitionColumn> partitions = partition_columns({names.begin(), names.end()});
-  const bool is_orc = state.shape.format == "orc";
   FileScan scan{"(SELECT 1 WHERE false)"};
   // Files for old readers hold instants as INT96.
   const bool has_times = std::ranges::any_of(state.shape.columns, [](const TableColumn& column) {
     return holds_timestamps(*column.type);
   });
   if (!paths.empty()) {
-    scan = is_orc      ? scan_with_index(scans.add(orc_relation(paths)))
-           : has_times ? scan_any_parquet(connection, paths, nullptr)
-                       : scan_parquet(connection, paths, false);
+    scan = has_times ? scan_any_parquet(connection, paths, nullptr)
+                     : scan_parquet(connection, paths, false);
   }
   std::vector<std::string> items;
   for (const auto& [name, type] : state.shape.columns) {
@@ -136,11 +92,6 @@ std::string plain_table_rows(Connection& connection, Scans& scans, const Readabl
     std::string value = identifier(name);
     if (paths.empty()) value = "NULL::" + type_name(*type, TypeSystem::kDuckDb);
     if (partition != partitions.end()) value = value_for_file(*partition, *type, scan.file_index);
-    // ORC has one kind of timestamp, in nanoseconds.
-    if (is_orc && type->id() == arrow::Type::TIMESTAMP && partition == partitions.end()) {
-      value += "::TIMESTAMP";
-      if (is_instant(*type)) value += " AT TIME ZONE 'UTC'";
-    }
     items.push_back(fmt::format("{} AS {}", value, identifier(name)));
   }
   return fmt::format("SELECT {} FROM {}", fmt::join(items, ", "), scan.source);
@@ -203,7 +154,7 @@ std::string file_rows(Connection& connection, Scans& scans, const std::string& r
 
 std::string table_rows(Connection& connection, Scans& scans, const ReadableVersion& version) {
   return version.declared_schema ? delta_rows(connection, scans, version)
-                                 : plain_table_rows(connection, scans, version);
+                                 : plain_table_rows(connection, version);
 }
 
 }  // namespace cleave::sql

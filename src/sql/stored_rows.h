@@ -16,7 +16,8 @@ std::string file_list(const std::vector<std::string>& paths);
 std::string file_rows(Connection& connection, Scans& scans, const std::string& root,
                       const std::vector<std::string>& paths, const std::string& format);
 
-/// A query for the rows of a table, with its partition columns in their types.
+/// A query for the rows of a table of Parquet files on this machine, with its partition columns in
+/// their types.
 std::string table_rows(Connection& connection, Scans& scans, const ReadableVersion& version);
 
 /// Spark and Hive store instants as INT96, which has no mark for a zone. DuckDB gives their time in

@@ -181,6 +181,7 @@ class RemoteInput final : public Input {
 
   [[nodiscard]] std::optional<std::uint64_t> stored_size() const override { return object_.size; }
   [[nodiscard]] std::string stamp() const override { return object_.stamp; }
+  [[nodiscard]] RemoteFile file() const { return {store_, object_}; }
   [[nodiscard]] std::optional<FileStatus> file_status() const override { return status_; }
 
   [[nodiscard]] std::unique_ptr<StoredBytes> open_stored(const OpenOptions& options) override {
@@ -207,6 +208,11 @@ class RemoteInput final : public Input {
 
 std::shared_ptr<Input> remote_input(std::shared_ptr<Store> store, Object object) {
   return std::make_shared<RemoteInput>(std::move(store), std::move(object));
+}
+
+std::optional<RemoteFile> remote_file_of(const Input& input) {
+  const auto* remote = dynamic_cast<const RemoteInput*>(&input);
+  return remote == nullptr ? std::nullopt : std::optional(remote->file());
 }
 
 }  // namespace cleave::remote
