@@ -31,6 +31,8 @@ _LOADED_ON_USE = [
     "mariadb/plugin/parsec.so",
     "mariadb/plugin/sha256_password.so",
 ]
+# Kerberos for Kafka. Cyrus SASL loads every library in this folder.
+_SASL_PLUGIN = "sasl2/libgssapiv2.so"
 
 # What becomes of the environment's paths inside libraries. The first that fits counts. The system's
 # openssl.cnf is not among them, since it may hold settings that only the system's OpenSSL knows.
@@ -62,6 +64,8 @@ class Bundle:
             self._add(path)
         for name in _LOADED_ON_USE:
             self._copy(environment / "lib" / name, Path(name).name)
+        (self.folder / _SASL_PLUGIN).parent.mkdir(exist_ok=True)
+        self._copy(environment / "lib" / _SASL_PLUGIN, _SASL_PLUGIN)
 
     def detach(self, path: Path) -> None:
         self._run("strip", "--strip-unneeded", path)

@@ -52,9 +52,10 @@ class Topic:
 
 
 @contextlib.contextmanager
-def running_broker(servers, folder):
+def running_broker(servers, kdc, folder):
+    (folder / "broker.keytab").symlink_to(kdc.keytab("kafka/127.0.0.1"))
     ports, log = free_ports(3), folder / "server.log"
-    command = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx768m"]
+    command = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx768m", kdc.java_option]
     command += ["-cp", class_path(servers, folder), SOURCE / "Broker.java", *map(str, ports)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with log.open("w") as out, subprocess.Popen(command, cwd=folder, stderr=out, **pipes) as java:

@@ -1,5 +1,6 @@
 """The wheel and the git install, used as a stranger would. Run by `./dev test --install`."""
 
+import json
 import os
 import re
 import shutil
@@ -13,8 +14,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from archives import PACKERS
+from brokers import Topic, running_broker
 from remotes import WebServer
+from test_aws import ROLE, aws_server
 from test_databases import mysql  # noqa: F401
+from test_kerberos import ROWS, node  # noqa: F401
 
 pytestmark = pytest.mark.install
 
@@ -71,6 +75,7 @@ class User:
         mounts = [path for pair in self.mounts.items() for path in pair]
         hide = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh", *mounts, "--"]
         variables |= {"PATH": f"{self.venv}/bin:/usr/bin:/bin", "HOME": str(self.folder)}
+        variables["AWS_EC2_METADATA_DISABLED"] = "true"
         return run(*hide, *command, status=status, cwd=self.folder, env=variables)
 
 
@@ -165,6 +170,33 @@ def test_the_wheel_trusts_the_systems_authorities(user, tmp_path):
 def test_the_wheel_has_the_plugin_that_logs_in_to_mysql(user, mysql):  # noqa: F811
     user("cleave", "sql", "SELECT 7 AS n", "-o", f"{mysql.url}/seven")
     assert mysql.sql("SELECT n FROM seven") == "7"
+
+
+def test_the_wheel_logs_in_with_kerberos(user, node, kdc, servers, put, tmp_path):  # noqa: F811
+    login = kdc.env | {"KRB5CCNAME": "FILE:new", "KRB5_CLIENT_KTNAME": str(kdc.keytab("tester"))}
+    assert user("cleave", "convert", node.url, "-o", "-", **login) == ROWS.decode()
+
+    (tmp_path / "kafka").mkdir()
+    with running_broker(servers, kdc, tmp_path / "kafka") as broker:
+        topic = Topic(broker, "orders")
+        topic.order("create", partitions=1)
+        topic.send('{"id": 7}')
+        contract = {
+            "source_id": "orders",
+            "source_path": f"kafka://{broker.sasl_address}/orders",
+            "format": {"type": "jsonl"},
+            "kafka": {"properties": {"security.protocol": "sasl_plaintext"}},
+            "target": {"path": "table"},
+        }
+        user("cleave", "run", put("orders.yaml", json.dumps(contract)), **login)
+    assert user("cleave", "sql", "SELECT id FROM 'table'", "--to", "csv") == "id\n7\n"
+
+
+def test_the_wheel_assumes_an_aws_role(user, put):
+    role = {"AWS_ROLE_ARN": f"{ROLE}pod", "AWS_WEB_IDENTITY_TOKEN_FILE": str(put("token", "ours"))}
+    with aws_server() as aws:
+        user("cleave", "head", "s3://lake/a.csv", AWS_ENDPOINT_URL=aws.url, **role)
+    assert set(aws.signers) == {"temporary1"}
 
 
 def test_the_wheel_ships_the_connector_to_executors(venv, root, tmp_path):

@@ -20,8 +20,8 @@ FORMATS = pytest.mark.parametrize("storage", ["parquet", "delta"])
 
 
 @pytest.fixture(scope="module")
-def broker(servers, tmp_path_factory):
-    with running_broker(servers, tmp_path_factory.mktemp("kafka")) as running:
+def broker(servers, kdc, tmp_path_factory):
+    with running_broker(servers, kdc, tmp_path_factory.mktemp("kafka")) as running:
         yield running
 
 
@@ -453,6 +453,22 @@ def test_a_password_opens_the_topic_and_is_kept_nowhere(feed, topic, broker):
     assert [(it["namespace"], it["name"]) for it in event["inputs"]] == [
         (f"kafka://{broker.sasl_address}", topic.name)
     ]
+
+
+def test_kerberos_opens_the_topic(feed, topic, broker, kdc, tmp_path):
+    feed.contract["source_path"] = f"kafka://{broker.sasl_address}/{topic.name}"
+    login = {"security.protocol": "sasl_plaintext", "sasl.mechanism": "GSSAPI"}
+    feed.contract["kafka"] = {"properties": login}
+    empty = kdc.env | {"KRB5CCNAME": f"FILE:{tmp_path}/empty"}
+    assert "there is no Kerberos ticket" in feed.call(env=empty, status=1).stderr
+    ticket = kdc.kinit("tester", tmp_path / "tickets")
+    keytab = empty | {"KRB5_CLIENT_KTNAME": str(kdc.keytab("tester"))}
+    for number, env in enumerate([ticket, keytab], 1):
+        topic.send(*rows(number))
+        assert "kinit" not in feed.call(env=env).stderr
+    assert ids(feed) == [1, 2]
+    login["sasl.kerberos.service.name"] = "other"
+    assert "service principal other/127.0.0.1" in feed.call(env=ticket, status=1).stderr
 
 
 def test_a_missing_topic_or_broker_is_an_error(feed, broker):

@@ -88,6 +88,19 @@ void check_property(const std::string& name, const std::string& value) {
   set_property(*Settings(api().conf_new()), name.c_str(), value.c_str());
 }
 
+std::string kerberos_service(const Connection& connection) {
+  const auto given = [&](std::initializer_list<std::string_view> names, std::string otherwise) {
+    for (const auto& [name, value] : connection.properties) {
+      if (is_among(name, names)) otherwise = value;
+    }
+    return otherwise;
+  };
+  const bool uses_own_ticket = lower_case(given({"security.protocol"}, "")).starts_with("sasl_") &&
+                               given({"sasl.mechanism", "sasl.mechanisms"}, "GSSAPI") == "GSSAPI" &&
+                               given({"sasl.kerberos.keytab"}, "").empty();
+  return uses_own_ticket ? given({"sasl.kerberos.service.name"}, "kafka") : "";
+}
+
 Settings settings_for(const Connection& connection) {
   Settings settings(api().conf_new());
   for (const auto& [name, value] : kDefaultProperties) set_property(*settings, name, value);
@@ -106,6 +119,9 @@ Settings settings_for(const Connection& connection) {
   set_property(*settings, "reconnect.backoff.max.ms", std::to_string(backoff).c_str());
   for (const auto& [name, value] : connection.properties) {
     set_property(*settings, name.c_str(), value.c_str());
+  }
+  if (!kerberos_service(connection).empty()) {
+    set_property(*settings, "sasl.kerberos.min.time.before.relogin", "0");  // Or it runs kinit.
   }
   for (const auto& [name, value] : kFixedProperties) set_property(*settings, name, value);
   set_property(*settings, "bootstrap.servers", connection.brokers.c_str());

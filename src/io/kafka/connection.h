@@ -24,6 +24,10 @@ Connection connection_to(std::string_view url);
 /// Throws a usage error unless a user may give librdkafka this property.
 void check_property(const std::string& name, const std::string& value);
 
+/// The Kerberos service name of the brokers, if cleave logs in to them with the process's own
+/// ticket or keytab. Empty if it does not, as when the properties give librdkafka a keytab.
+std::string kerberos_service(const Connection& connection);
+
 using Settings = Owned<rd_kafka_conf_t, &Api::conf_destroy>;
 
 /// cleave's defaults, overridden by the user's properties and then by those that cleave fixes.

@@ -1,6 +1,7 @@
 #include "io/kafka/consumer.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "core/strings.h"
+#include "io/kerberos.h"
 
 namespace cleave::kafka {
 namespace {
@@ -18,6 +20,15 @@ constexpr std::chrono::milliseconds kPauseBeforeRetry{50};
 constexpr std::chrono::seconds kTimeToTryAllAddresses{1};
 // How a topic's id is spelled by a broker that has none.
 constexpr std::string_view kNoTopicId = "AAAAAAAAAAAAAAAAAAAAAA";
+
+// librdkafka's reason starts with the broker, as in `sasl_ssl://host:9093/bootstrap: `.
+std::string why_denied(const Connection& connection, const std::string& reason) {
+  const std::string service = kerberos_service(connection);
+  std::string host;
+  if (service.empty() || !RE2::PartialMatch(reason, R"(^\w+://([\w.-]+):)", &host)) return reason;
+  const std::string cause = kerberos::why_no_ticket_for(service, host);
+  return cause.empty() ? reason : cause;
+}
 
 /// Fetches some partitions into one queue for as long as it lives.
 class Fetch {
@@ -71,6 +82,7 @@ class Fetch {
 
 Consumer::Consumer(Connection connection, const Control& control)
     : connection_(std::move(connection)), control_(control) {
+  if (!kerberos_service(connection_).empty()) kerberos::keep_ticket_renewed();
   Settings settings = settings_for(connection_);
   api().conf_set_opaque(settings.get(), this);
   api().conf_set_error_cb(settings.get(), on_error);
@@ -110,7 +122,7 @@ void Consumer::throw_if_failed() {
   control_.throw_if_cancelled();
   api().poll(client_.get(), 0);
   const auto now = Clock::now();
-  if (is_denied_) fail(last_error_);
+  if (is_denied_) fail(why_denied(connection_, last_error_));
   if (!has_answered_ && all_down_since_ && now - *all_down_since_ > kTimeToTryAllAddresses) {
     fail(fmt::format("no broker can be reached. {}", last_error_));
   }

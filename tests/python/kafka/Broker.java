@@ -27,7 +27,8 @@ import org.apache.kafka.metadata.storage.Formatter;
 
 /**
  * Runs a Kafka broker in the current folder, on the given plain, SASL and controller ports. Each
- * line of stdin is an order in JSON for Kafka's own clients, and is answered by a line of JSON.
+ * line of stdin is an order in JSON for Kafka's own clients, and is answered by a line of JSON. The
+ * broker's Kerberos key is in broker.keytab.
  */
 public class Broker {
   private final String address;
@@ -49,7 +50,11 @@ public class Broker {
         controller.quorum.voters=1@127.0.0.1:%3$s
         controller.listener.names=CONTROLLER
         listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
-        sasl.enabled.mechanisms=PLAIN
+        sasl.enabled.mechanisms=PLAIN,GSSAPI
+        sasl.kerberos.service.name=kafka
+        listener.name.sasl_plaintext.gssapi.sasl.jaas.config=\
+        com.sun.security.auth.module.Krb5LoginModule required isInitiator=false storeKey=true \
+        useKeyTab=true keyTab="broker.keytab" principal="kafka/127.0.0.1";
         listener.name.sasl_plaintext.plain.sasl.jaas.config=\
         org.apache.kafka.common.security.plain.PlainLoginModule required user_reader="open-sesame";
         transaction.state.log.num.partitions=1
