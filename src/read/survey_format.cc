@@ -2,6 +2,7 @@
 
 #include "core/serialization.h"
 #include "io/archive/archive.h"
+#include "io/remote/task_packing.h"
 
 namespace cleave {
 
@@ -59,9 +60,11 @@ void SurveyResult::Failure::raise() const {
   throw Error(kind, message, {file, line, column});
 }
 
-std::string pack_survey_task(SurveyTask task) { return pack(std::move(task)); }
+std::string pack_survey_task(SurveyTask task) { return pack_with_tokens(std::move(task)); }
 std::string pack_survey_result(SurveyResult result) { return pack(std::move(result)); }
-SurveyTask unpack_survey_task(std::string_view bytes) { return unpack<SurveyTask>(bytes); }
+SurveyTask unpack_survey_task(std::string_view bytes) {
+  return unpack_with_tokens<SurveyTask>(bytes);
+}
 SurveyResult unpack_survey_result(std::string_view bytes) { return unpack<SurveyResult>(bytes); }
 
 }  // namespace cleave

@@ -18,6 +18,7 @@
 #include "core/strings.h"
 #include "io/local/scratch_folder.h"
 #include "io/locations.h"
+#include "io/remote/task_packing.h"
 #include "io/url.h"
 #include "table/delta/statistics.h"
 #include "table/edit/merge.h"
@@ -286,7 +287,7 @@ TaskRequest request_for(const Contract& contract) {
           .erased_rows = contract.erased_rows};
 }
 
-std::string pack_request(TaskRequest request) { return pack(std::move(request)); }
+std::string pack_request(TaskRequest request) { return pack_with_tokens(std::move(request)); }
 TaskResult unpack_result(std::string_view bytes) { return unpack<TaskResult>(bytes); }
 
 std::string read_shared_file(const Storage& shared, const std::string& path) {
@@ -308,7 +309,7 @@ void replay_log(const Storage& shared, const std::string& path, RecordLog& log) 
 }
 
 std::string run_task(std::string_view task, unsigned threads, Control& control) {
-  const auto request = unpack<TaskRequest>(task);
+  const auto request = unpack_with_tokens<TaskRequest>(task);
   LimitWatch limits(std::nullopt, request.memory, control);
   try {
     return pack(TaskAttempt(request, threads, control).run());
