@@ -89,10 +89,11 @@ class Hive4:
 
     def java_command(self, folder):
         scratch = f"-Djava.io.tmpdir={folder}"
+        memory = ["-Xmx1g", "-Xss64m"]  # Derby recurses for each row of a long INSERT.
         return [
             self.java,
             *QUICK_JAVA,
-            "-Xmx1g",
+            *memory,
             scratch,
             "-cp",
             f"{folder}:{HIVE4}:{self.classes}",
