@@ -94,8 +94,7 @@ RunRecord Publisher::conclude(std::optional<Error> error, const RunWatchers& wat
   // The catalog is updated even with nothing new, so that running again repairs it.
   std::string catalog_error;
   if (load_ && (is_published || record_.succeeded())) {
-    catalog_error = update_catalog(contract_, *table_, is_published ? shape_ : state().shape,
-                                   job_.cluster, record_);
+    catalog_error = show_version(is_published ? shape_ : state().shape);
   }
   release();
   const bool is_idle = job_.follow && record_.status == RunStatus::kNothingNew;
@@ -109,6 +108,16 @@ RunRecord Publisher::conclude(std::optional<Error> error, const RunWatchers& wat
   if (error && record_.status == RunStatus::kFailed) throw Error(*error);
   if (!catalog_error.empty()) throw Error(ErrorKind::kIo, catalog_error);
   return std::move(record_);
+}
+
+// Returns why other programs cannot see the table's version, or nothing.
+std::string Publisher::show_version(const TableShape& shape) {
+  try {
+    table_->place_files();
+  } catch (const Error& error) {
+    return record_.notes.emplace_back(contract_.secrets.hide(error.what()));
+  }
+  return update_catalog(contract_, *table_, shape, job_.cluster, record_);
 }
 
 void Publisher::keep_unpublished() {

@@ -39,6 +39,7 @@ class Publisher {
 
  private:
   RenderReport renderer();
+  [[nodiscard]] std::string show_version(const TableShape& shape);
   void keep_unpublished();
   void write_report();
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "contract/hive/existing.h"
 #include "contract/load_batch.h"
 #include "core/clock.h"
 #include "core/strings.h"
@@ -115,6 +116,7 @@ std::vector<std::string> outputs_beside_table(const Contract& contract, const Ru
 }
 
 RunRecord run_contract(Contract contract, const RunJob& job, const RunWatchers& watchers) {
+  target_existing_table(contract, job.dry_run, job.control);
   const FeedOptions options{.outputs = outputs_beside_table(contract, job),
                             .dry_run = job.dry_run,
                             .follow = job.follow,

@@ -21,6 +21,8 @@ struct Origin {
   /// Set if the file is in the current version of a table: the table's columns.
   std::shared_ptr<arrow::Schema> table;
   Partition partition;  ///< Only with `table`.
+  /// For a Hive table that others write: all the columns that its files may have, in their order.
+  std::vector<std::string> file_columns;
 };
 
 /// The `Origin::root` of the files at `locations`.

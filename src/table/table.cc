@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -9,6 +10,7 @@
 #include "io/glob.h"
 #include "io/remote/store.h"
 #include "io/url.h"
+#include "table/delta/statistics.h"
 
 namespace cleave {
 
@@ -17,8 +19,8 @@ extern const TableFormat kVersionedTable, kDeltaTable, kFolderTable;
 
 namespace {
 
-// The first that recognises a folder opens it.
-constexpr std::array kTableFormats = {&kVersionedTable, &kDeltaTable, &kFolderTable};
+// The first that recognises a folder opens it, and the first that a contract chooses makes it.
+constexpr std::array kTableFormats = {&kFolderTable, &kVersionedTable, &kDeltaTable};
 
 const TableFormat* format_in(const Storage& storage) {
   for (const TableFormat* format : kTableFormats) {
@@ -27,13 +29,23 @@ const TableFormat* format_in(const Storage& storage) {
   return nullptr;
 }
 
-const TableFormat& format_for(std::string_view storage_format, bool is_local) {
-  for (const TableFormat* format : kTableFormats) {
-    if (format->is_chosen(storage_format, is_local)) return *format;
+// A local disk has two formats for plain files, and a table keeps the one that it began with.
+const TableFormat& format_for(std::string_view storage_format, const Storage& storage) {
+  if (storage_format != kDeltaFormat && !is_plain_format(storage_format)) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("a table is stored as parquet, orc or delta, not as {}",
+                            visible(storage_format)));
   }
-  throw Error(ErrorKind::kUsage,
-              fmt::format("a table is stored as parquet, orc or delta, not as {}",
-                          visible(storage_format)));
+  if (const TableFormat* found = format_in(storage)) {
+    if (found->is_chosen(storage_format, storage)) return *found;
+    throw Error(
+        ErrorKind::kUsage,
+        fmt::format("'{}' {}, or name another folder", visible(storage.root()), found->mismatch),
+        {.file = storage.root()});
+  }
+  return **std::ranges::find_if(kTableFormats, [&](const TableFormat* format) {
+    return format->is_chosen(storage_format, storage);
+  });
 }
 
 std::unique_ptr<Table> open_at(const std::string& location, const TableFormat& format,
@@ -68,13 +80,7 @@ std::unique_ptr<Table> open_table(const std::string& path, const Control* contro
 std::unique_ptr<Table> open_table_as(std::string_view storage_format, const std::string& path,
                                      const Control* control) {
   auto storage = open_storage(path, control);
-  const TableFormat& wanted = format_for(storage_format, storage->is_local());
-  if (const TableFormat* found = format_in(*storage); found != nullptr && found != &wanted) {
-    throw Error(
-        ErrorKind::kUsage,
-        fmt::format("'{}' {}, or name another folder", visible(storage->root()), found->mismatch),
-        {.file = storage->root()});
-  }
+  const TableFormat& wanted = format_for(storage_format, *storage);
   return open_at(path, wanted, std::move(storage));
 }
 
@@ -96,19 +102,13 @@ std::unique_ptr<Table> open_existing_table(const std::string& path, const Contro
       {.file = shown});
 }
 
-std::string why_not_atomic_at_url(const LoadPlan& plan, bool has_catalog) {
-  const TableFormat& format = format_for(plan.options.to, /*is_local=*/false);
-  return format.why_not_atomic != nullptr ? format.why_not_atomic(plan, has_catalog) : "";
-}
-
 void describe_for_driver(std::vector<StagedFile>& files, const std::string& folder,
                          std::string_view storage_format) {
-  const TableFormat& format = format_for(storage_format, /*is_local=*/false);
   for (StagedFile& file : files) {
     const std::string path = folder + '/' + file.written_as;
     file.is_uploaded = true;
     file.checksum = local_disk().checksum(path);
-    if (format.statistics_of != nullptr) file.statistics = format.statistics_of(path);
+    if (storage_format == kDeltaFormat) file.statistics = delta::statistics_of(path);
   }
 }
 

@@ -20,9 +20,6 @@ std::unique_ptr<Table> open_table_as(std::string_view storage_format, const std:
 std::unique_ptr<Table> open_existing_table(const std::string& path,
                                            const Control* control = nullptr);
 
-/// Why readers could see half of a load into a table at a URL, or empty if they could not.
-std::string why_not_atomic_at_url(const LoadPlan& plan, bool has_catalog);
-
 /// Notes what a commit to a table at a URL must know of `files`, so that the driver need not
 /// download them. They still lie in the local `folder`.
 void describe_for_driver(std::vector<StagedFile>& files, const std::string& folder,

@@ -161,6 +161,17 @@ TypePointer parse_type(std::string_view name) { return TypeParser{declarable_sca
 
 TypePointer parse_spark_type(std::string_view name) { return TypeParser{spark_scalar}.parse(name); }
 
+TypePointer parse_hive_type(std::string_view name) {
+  const auto scalar = [](std::string_view word) {
+    return scalar_type_named(TypeSystem::kHive, word);
+  };
+  try {
+    return TypeParser{scalar, true}.parse(name);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 TypePointer parse_stored_type(std::string_view name) {
   const auto scalar = [](std::string_view word) {
     return scalar_type_named(TypeSystem::kStored, word);

@@ -105,6 +105,9 @@ TypePointer parse_type(std::string_view name);
 /// come back as `int`, which NativeVector.java narrows.
 TypePointer parse_spark_type(std::string_view name);
 
+/// The same for a column of a Hive table, where `timestamp` is an instant. Null if cleave lacks it.
+TypePointer parse_hive_type(std::string_view name);
+
 /// Reads a name of `kStored`. An unknown name gives a type of kind `kOther` that keeps the name.
 TypePointer parse_stored_type(std::string_view name);
 

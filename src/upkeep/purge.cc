@@ -75,7 +75,7 @@ class Traces {
         merge_(last_ordered_merge(edit)) {
     for (int at = 0; at < columns_->num_fields(); ++at) {
       const arrow::Field& field = *columns_->field(at);
-      if (field.name() == kSourceFileColumn || field.name() == kSourceLineColumn) continue;
+      if (is_provenance_column(field.name())) continue;
       if (field.type()->id() == arrow::Type::STRING || arrow::is_integer(field.type()->id()))
         values_.emplace_back(at);
     }

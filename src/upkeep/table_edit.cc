@@ -9,12 +9,6 @@ namespace cleave {
 namespace {
 
 std::unique_ptr<Load> begin_edit(Table& table) {
-  if (table.version_folders()) {
-    throw Error(ErrorKind::kUsage,
-                fmt::format("'{}' is a plain table at a URL, which can only be overwritten and "
-                            "rolled back as a whole. A Delta table there can do this too",
-                            visible(table.path())));
-  }
   auto load = table.begin();
   if (!load->state().shape.columns.empty()) return load;
   throw Error(ErrorKind::kUsage,
@@ -44,6 +38,7 @@ TableEdit::TableEdit(Table& table, Operation operation, const Options& options)
 RunRecord TableEdit::commit() {
   editor.copy_stored_rows(record);
   editor.commit(record, {});
+  table_.place_files();
   HiveTable hive{
       .folder = table_.path(), .shape = load_->sink().shape(), .version = record.version};
   update_hive(table_, hive, record.notes);

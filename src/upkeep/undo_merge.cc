@@ -87,7 +87,7 @@ class MergeUndoing {
       const Table& table = edit_.table();
       const DataFile& old = old_files_[at];
       if (table.storage().is_local() ? !path_exists(table.readable_path(old))
-                                     : !table.storage().size_of(old.path)) {
+                                     : !table.storage().size_of(table.stored_path(old))) {
         throw Error(ErrorKind::kRefused,
                     fmt::format("cannot take back run {}, since the rows that it replaced were "
                                 "vacuumed. Merge corrected records instead",

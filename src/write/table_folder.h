@@ -9,6 +9,8 @@
 
 namespace cleave {
 
+/// The log of a plain table on storage that cannot swap folders.
+inline constexpr std::string_view kPlainLogFolder = "_cleave/log";
 inline constexpr std::string_view kDeltaLogFolder = "_delta_log";
 
 /// Where a plain local table keeps its history.

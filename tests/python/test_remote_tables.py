@@ -359,35 +359,19 @@ def test_a_late_row_does_not_replace_a_plain_partition(bucket):
     assert bucket.switched_to() == [[1, 2, 3]]
 
 
-def test_plain_partitions_are_switched_one_in_each_run(bucket, cli):
+def test_the_script_switches_adds_and_drops_plain_partitions(bucket):
     bucket.target(**HIVE)
     bucket.load("a", "")
     assert bucket.switched_to() == [[]]
     bucket.target(**HIVE | {"mode": "overwrite_partitions", "partition_by": ["name"]})
-    for rows in ("1,x\n", "2,y\n", "3,x\n"):
+    for rows in ("1,x\n", "2,y\n", "3,x\n4,z\n"):
         bucket.load("a", rows)
-    assert bucket.switched_to() == [[3], [2]]
+    assert bucket.switched_to() == [[3], [2], [4]]
     assert "PARTITION (`name` = 'x') SET LOCATION" in bucket.script()
-    assert bucket.sql("FROM {} ORDER BY id") == [{"id": 2, "name": "y"}, {"id": 3, "name": "x"}]
-    assert "2 partitions" in bucket.load("a", "4,x\n5,z\n", status=3)["reason"]
-    assert "one version at a time" in cli("rollback", bucket.path, "--to=2", status=3).stderr
-    for _ in range(2):
-        cleave.rollback(bucket.path)
+    assert [row["id"] for row in bucket.sql("FROM {} ORDER BY id")] == [2, 3, 4]
+    cleave.rollback(bucket.path, to=2)
     assert bucket.switched_to() == [[1]]
     assert "DROP IF EXISTS PARTITION (`name` = 'y')" in bucket.script()
-
-
-@pytest.mark.parametrize(
-    ("target", "why"),
-    [
-        (HIVE | {"mode": "append"}, "copy the old rows"),
-        (HIVE | {"partition_by": ["name"]}, "partitions one by one"),
-        ({"mode": "overwrite"}, "names no table"),
-    ],
-)
-def test_what_cannot_be_atomic_is_refused(isolated, feed, target, why):
-    said = feed.call(target=target | {"path": "s3://bucket/t"}, status=2).stderr
-    assert why in said and "storage_format: delta" in said
 
 
 def test_tasks_upload_their_files_and_give_the_local_result(lake, cluster, tmp_path):  # noqa: F811

@@ -11,6 +11,7 @@ from deltalake import DeltaTable, write_deltalake
 
 import cleave
 from changing import FORMATS, MERGE, Table, in_order
+from plain_lakes import on_disk, on_s3
 
 FIRST_COLUMNS = {"id": "int", "seq": "int", "op": "string", "region": "string"}
 
@@ -81,7 +82,7 @@ class History:
             if len(cleave.history(self.table.path)) == runs:
                 self.compare()
             else:
-                command = ["true"]
+                command = ["cleave", "vacuum", self.table.path]  # Any change finishes the last.
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         last = cleave.history(self.table.path)[-1]
@@ -175,6 +176,26 @@ def test_the_table_follows_the_model(tmp_path, storage, seed):
 @pytest.mark.parametrize("seed", range(2, 12))
 def test_the_table_follows_the_model_for_long(tmp_path, storage, seed):
     play(tmp_path, storage, seed, 60)
+
+
+@pytest.mark.parametrize(
+    ("place", "storage", "seed"),
+    [
+        ("nfs", "parquet", 30),
+        ("catalog", "orc", 31),
+        ("catalog", "parquet", 35),
+        ("bucket", "orc", 32),
+        *[
+            pytest.param(place, "orc", seed, marks=pytest.mark.slow)
+            for place in ("nfs", "catalog", "bucket")
+            for seed in range(40, 43)
+        ],
+    ],
+)
+def test_a_plain_table_with_a_log_follows_the_model(tmp_path, s3, place, storage, seed):
+    has_catalog = place == "catalog"
+    table = on_disk(tmp_path, storage) if place == "nfs" else on_s3(tmp_path, storage, s3, has_catalog)
+    History(table, seed).play(25)
 
 
 def test_delta_rs_goes_on_writing(tmp_path):

@@ -21,7 +21,7 @@ std::optional<bool> holds_files_for_old_readers(const Table& table, const TableS
   try {
     std::optional<ScratchFolder> scratch;
     const std::string path =
-        table.on_disk({table.path() + '/' + smallest->first},
+        table.on_disk({table.readable_path(smallest->second)},
                       is_remote(table.path()) ? scratch.emplace().path() : "")[0];
     return was_written_for_old_readers(path, state.shape.format);
   } catch (const std::exception&) {
@@ -38,7 +38,8 @@ std::string choose_readers(Contract& contract, const Table& table, const TableSt
   const bool is_wanted = setting.flag_or(contract.names_catalog_table() &&
                                          !contract.settings["target"]["table"].text.empty());
   options.old_readers = is_wanted;
-  if (!state.has_rows() || state.shape.format != options.to) return "";
+  // The files of an adopted table are of several writers, and Hive must read all of them.
+  if (!state.has_rows() || state.shape.format != options.to || table.is_adopted()) return "";
 
   const arrow::Schema stored = *state.shape.schema();
   const bool has_obstacle =

@@ -77,7 +77,7 @@ class CheckingSink::CheckedRows final : public Part {
         count_failures(at, *batch.rows, *batch.failed[rule.check]);
     }
     note_keys(batch.rows);
-    const sql::Evaluated stored{sink_.plan_->stored.of(batch.rows), batch.failed};
+    const sql::Evaluated stored{sink_.plan_->stored.of(batch.rows, refusal_), batch.failed};
     if (sink_.watcher_) sink_.watcher_(stored);
     if (next_) next_->append(sink_.spooled_ ? for_spool(stored) : stored.rows);
   }
@@ -274,6 +274,7 @@ void CheckingSink::start(const std::shared_ptr<arrow::Schema>& input) {
     plan_ = std::make_unique<RowPlan>(contract_, schema, control_);
   }
   plan_->keep_types_of(columns_that_keep_types(contract_, *plan_));
+  plan_->stored.fit_to_table(contract_, plan_->output());
   if (contract_.plan.options.old_readers) {
     require_fit_for_old_readers(*plan_->stored_schema(), contract_.plan.options);
   }

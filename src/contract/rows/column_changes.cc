@@ -38,10 +38,6 @@ constexpr std::string_view kAdviceOnTakenTypes =
     "If a value in the lookup is wrong, have it corrected. To widen a taken column, declare its "
     "type in the lookup's `format.schema`";
 
-bool is_provenance(const std::string& name) {
-  return name == kSourceFileColumn || name == kSourceLineColumn;
-}
-
 const TableColumn* find_stored(const Contract& contract, const std::string& name) {
   const auto found = std::ranges::find(contract.table_columns, name, &TableColumn::name);
   return found == contract.table_columns.end() ? nullptr : &*found;
@@ -67,7 +63,7 @@ bool has_default_type(const Contract& contract, const std::string& name) {
 // reads an inferred column that the table does not store as it was read.
 bool has_fixed_type(const Contract& contract, const RowPlan& plan, const std::string& name) {
   return std::ranges::all_of(plan.evaluator.reads_of({name}).sources, [&](const std::string& read) {
-    return is_provenance(read) || declared_type(contract, read) ||
+    return is_provenance_column(read) || declared_type(contract, read) ||
            (plan.stored_schema()->GetFieldIndex(read) >= 0 && !contract.settings["derive"][read]);
   });
 }
@@ -89,7 +85,7 @@ bool reads_widened_column(const Contract& contract, const RowPlan& plan, const s
 }
 
 bool may_add(const Contract& contract, const arrow::Schema& input, const std::string& name) {
-  const bool is_inferred = input.GetFieldIndex(name) >= 0 && !is_provenance(name) &&
+  const bool is_inferred = input.GetFieldIndex(name) >= 0 && !is_provenance_column(name) &&
                            !is_template(contract, name) && !contract.computes(name) &&
                            !declared_type(contract, name);
   return !is_inferred || keeps_new_columns(contract) || gathers(contract, {}) ||
@@ -151,7 +147,7 @@ bool is_template(const Contract& contract, const std::string& name) {
 std::vector<std::string> stored_names(const Contract& contract) {
   std::vector<std::string> names;
   for (const TableColumn& column : contract.table_columns) {
-    if (!is_provenance(column.name)) names.push_back(column.name);
+    if (!is_provenance_column(column.name)) names.push_back(column.name);
   }
   return with_dropped_columns(contract, std::move(names));
 }
@@ -201,6 +197,7 @@ TypePointer next_inferred_type(const Contract& contract, const TypePointer& stor
 // Otherwise a derived column's values are cast to the table's type, which another writer or an
 // earlier release may have chosen.
 std::vector<TableColumn> columns_that_keep_types(const Contract& contract, const RowPlan& plan) {
+  if (!contract.fixed_columns.empty()) return {};  // `StoredColumns` casts those, and never rounds.
   std::vector<TableColumn> columns = contract.table_columns;
   std::erase_if(columns, [&](const TableColumn& column) {
     const auto& [name, type] = column;
@@ -213,12 +210,8 @@ std::vector<TableColumn> columns_that_keep_types(const Contract& contract, const
 }
 
 std::shared_ptr<arrow::Schema> columns_known_ahead(const Contract& contract) {
-  const bool is_versioned =
-      is_remote(contract.table_path) && contract.plan.options.to != kDeltaFormat;
-  if (contract.columns.empty() || contract.table_columns.empty() || !contract.lookups.empty() ||
-      is_versioned) {
+  if (contract.columns.empty() || contract.table_columns.empty() || !contract.lookups.empty())
     return nullptr;
-  }
   arrow::FieldVector fields = declared_schema(contract)->fields();
   for (auto& field : fields) {
     if (const TableColumn* stored = find_stored(contract, field->name()))

@@ -32,7 +32,7 @@ TypePointer next_inferred_type(const Contract& contract, const TypePointer& stor
 std::vector<TableColumn> columns_that_keep_types(const Contract& contract, const RowPlan& plan);
 
 /// The columns that the reader will give, with the table's time zones. Null if the table has no
-/// columns yet or cannot change alone, or if only a read can tell them.
+/// columns yet, or if only a read can tell them.
 std::shared_ptr<arrow::Schema> columns_known_ahead(const Contract& contract);
 
 /// False if `shape` gives the table timestamps whose values must first show if they have a zone.

@@ -2,7 +2,9 @@
 
 #include <arrow/type_fwd.h>
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +19,19 @@ class StoredColumns {
   /// Throws a usage error, with the line, if no column is left.
   StoredColumns(const Contract& contract, const arrow::Schema& checked);
 
+  /// Gives the columns the order, names and types that they have in an existing Hive table, if the
+  /// contract has one. Throws a refusal if one is missing or cannot have its type.
+  void fit_to_table(const Contract& contract, const arrow::Schema& checked);
+
   [[nodiscard]] std::shared_ptr<arrow::Schema> of(const arrow::Schema& checked) const;
+
+  /// Sets `refusal`, unless it is set, at a value that does not fit such a table.
   [[nodiscard]] std::shared_ptr<arrow::RecordBatch> of(
-      const std::shared_ptr<arrow::RecordBatch>& checked) const;
+      const std::shared_ptr<arrow::RecordBatch>& checked, std::optional<Error>& refusal) const;
 
  private:
   std::vector<int> places_;
+  std::map<int, FixedColumn> fixed_;  // By place.
 };
 
 /// The `names` of a table's columns, together with the feed's columns that `drop` has kept out of

@@ -107,6 +107,7 @@ struct Contract {
   LoadPlan plan;
   std::vector<TableColumn> table_columns;  ///< Set by a run that adds to a table's rows.
   Spellings table_spellings;               ///< Likewise.
+  std::vector<FixedColumn> fixed_columns;  ///< Set by a run into an existing Hive table.
   std::vector<std::string> purged_inputs;  ///< Set by a run: sorted locations that a purge touched.
   std::string erased_rows;                 ///< Set by a run, for `ErasedRows`.
   std::optional<std::chrono::duration<double>> time_limit;

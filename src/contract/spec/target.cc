@@ -32,17 +32,6 @@ double allowed_drop(const std::vector<Rule>& rules) {
   return share;
 }
 
-// Refuses a URL at which readers could see half of a load.
-void require_atomic_target(const Contract& contract) {
-  if (!is_remote(contract.table_path)) return;
-  const Setting& target = contract.settings["target"];
-  if (!remote::is_writable(contract.table_path)) {
-    target["path"].refuse("a table must be in a local folder, on S3 or on HDFS");
-  }
-  const std::string why = why_not_atomic_at_url(contract.plan, contract.names_catalog_table());
-  if (!why.empty()) target["path"].refuse(why);
-}
-
 void add_merge(Contract& contract) {
   const Setting& target = contract.settings["target"];
   if (contract.plan.mode != LoadMode::kMerge) {
@@ -110,7 +99,14 @@ void add_target(Contract& contract) {
   }
   add_merge(contract);
   add_metastore(contract);
-  require_atomic_target(contract);
+  if (!is_remote(contract.table_path)) {
+    // On a disk, the two names may only choose the folder, which others then read by its path.
+    plan.has_catalog = !contract.metastore.empty();
+  } else if (remote::is_writable(contract.table_path)) {
+    plan.has_catalog = contract.names_catalog_table();
+  } else {
+    target["path"].refuse("a table must be in a local folder, on S3 or on HDFS");
+  }
 }
 
 LoadPlan storing_plan(const Contract& contract) {

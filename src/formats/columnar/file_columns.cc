@@ -57,6 +57,26 @@ std::shared_ptr<arrow::Scalar> partition_scalar(const std::optional<std::string>
               {.column = field.name()});
 }
 
+// Hive can match a file's columns to the table's by position. Before version 2, it even called them
+// `_col0`, `_col1` and so on in every ORC file. Any other difference may or may not be a renaming.
+void name_by_position(std::vector<FileColumn>& own, const std::vector<std::string>& wanted) {
+  if (wanted.empty()) return;
+  const NameIndex in_table(wanted);
+  NameIndex in_file;
+  for (const FileColumn& column : own) in_file.add(column.field->name());
+  for (std::size_t at = 0; at < std::min(own.size(), wanted.size()); ++at) {
+    const std::string& name = own[at].field->name();
+    if (in_table.find(name) || in_file.find(wanted[at])) continue;
+    if (name != fmt::format("_col{}", at)) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("it has the column '{}' where the table has '{}'. If that was "
+                              "renamed, rewrite the file with Hive's INSERT OVERWRITE",
+                              visible(name), visible(wanted[at])));
+    }
+    own[at].field = own[at].field->WithName(wanted[at]);
+  }
+}
+
 }  // namespace
 
 std::vector<FileColumn> stored_columns(const arrow::FieldVector& stored) {
@@ -73,6 +93,7 @@ std::vector<FileColumn> columns_of(const Input& input, std::vector<FileColumn> o
                                    const Options& options, std::vector<std::string>& assumptions) {
   const Input& file = outermost(input);
   const Origin origin = file.origin() ? *file.origin() : Origin{shared_root({file.name()})};
+  name_by_position(own, origin.file_columns);
   NameIndex names;
   for (const FileColumn& column : own) names.add(column.field->name());
   if (!origin.table) {

@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <vector>
@@ -31,6 +32,8 @@ constexpr unsigned kSyncThreads = 16;
                           visible(path), lack),
               {.file = path});
 }
+
+bool means_no_swap(int error) { return error == EINVAL || error == ENOSYS || error == EOPNOTSUPP; }
 
 bool is_folder_entry(DIR* folder, const dirent& entry) {
   if (entry.d_type != DT_UNKNOWN) return entry.d_type == DT_DIR;
@@ -96,9 +99,7 @@ void FileOps::rename(const std::string& from, const std::string& to) {
 
 void FileOps::exchange(const std::string& one, const std::string& other) {
   if (renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) == 0) return;
-  if (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP) {
-    refuse_file_system("this file system cannot swap two folders", other);
-  }
+  if (means_no_swap(errno)) refuse_file_system("this file system cannot swap two folders", other);
   if (errno == EXDEV || errno == EBUSY) {
     refuse_file_system("the folder is a mount point or part of a read-only image", other);
   }
@@ -173,6 +174,25 @@ std::optional<std::string> read_whole_file(const std::string& path) {
     if (std::ferror(file.get()) != 0) throw_errno("read", path);
   }
   return bytes;
+}
+
+std::string path_in(std::string_view folder, std::string_view name) {
+  return fmt::format("{}{}{}", folder, folder.empty() ? "" : "/", name);
+}
+
+// Only an attempt tells. If it fails for another reason, so will the table's first run.
+bool can_swap_folders(const std::string& path) {
+  std::string_view folder = parent_of(path);
+  while (!folder.empty() && !path_exists(std::string(folder))) folder = parent_of(folder);
+  std::string one = fmt::format("{}/.cleave-XXXXXX", folder);
+  std::string other = one;
+  const bool lacks_swap =
+      mkdtemp(one.data()) != nullptr && mkdtemp(other.data()) != nullptr &&
+      renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) != 0 &&
+      means_no_swap(errno);
+  rmdir(one.c_str());
+  rmdir(other.c_str());
+  return !lacks_swap;
 }
 
 std::string_view parent_of(std::string_view path) {

@@ -55,6 +55,12 @@ std::optional<std::string> read_whole_file(const std::string& path);
 /// "a/b" of "a/b/c", and "" of "c".
 std::string_view parent_of(std::string_view path);
 
+/// "a/b" of "a" and "b", and "b" of "" and "b".
+std::string path_in(std::string_view folder, std::string_view name);
+
+/// Whether the file system of `path`, which need not exist, can swap two folders. NFS cannot.
+bool can_swap_folders(const std::string& path);
+
 /// `throw_errno` for a fault that the standard library reported.
 [[noreturn]] void throw_fault(std::string_view action, const std::string& path,
                               std::error_code fault);

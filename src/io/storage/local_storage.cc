@@ -62,6 +62,16 @@ class LocalStorage final : public Storage {
     return names;
   }
 
+  [[nodiscard]] std::vector<FolderEntry> entries(const std::string& folder) const override {
+    const Tree tree = list_tree(at(folder), false);
+    std::vector<FolderEntry> found;
+    for (const std::string& name : tree.folders) found.push_back({name});
+    for (const auto& [name, inode] : tree.files) {
+      if (const auto size = size_of(path_in(folder, name))) found.push_back({name, size});
+    }
+    return found;
+  }
+
   [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& path) const override {
     struct stat status{};
     if (stat(at(path).c_str(), &status) == 0) return status.st_size;
@@ -131,15 +141,27 @@ class LocalStorage final : public Storage {
     for (const auto& [source, path, is_in_storage] : uploads) {
       files_.make_folder(at(parent_of(path)));
       files_.link(source, at(path));
-      for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
-        folders.insert(at(folder));
-      }
+      add_folders_above(path, folders);
     }
+    files_.sync(std::vector(folders.begin(), folders.end()));
+  }
+
+  void move(const std::string& from, const std::string& to) override {
+    files_.make_folder(at(parent_of(to)));
+    files_.rename(at(from), at(to));
+    std::set<std::string> folders = {root_, at(parent_of(from))};
+    add_folders_above(to, folders);
     files_.sync(std::vector(folders.begin(), folders.end()));
   }
 
   void remove(const std::string& path) override { files_.remove(at(path)); }
   void remove_folder(const std::string& path) override { remove(path); }
+
+ private:
+  void add_folders_above(std::string_view path, std::set<std::string>& folders) const {
+    for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder))
+      folders.insert(at(folder));
+  }
 };
 
 }  // namespace

@@ -58,6 +58,17 @@ class RemoteStorage final : public Storage {
     return names;
   }
 
+  [[nodiscard]] std::vector<FolderEntry> entries(const std::string& folder) const override {
+    const auto listed = store_->list(folder.empty() ? prefix_ : prefix_ + folder + '/', control_);
+    std::vector<FolderEntry> found;
+    if (!listed) return found;
+    for (const remote::Entry& entry : *listed) {
+      if (entry.may_be_folder) found.push_back({entry.name});
+      if (entry.object) found.push_back({entry.name, entry.object->size.value_or(0)});
+    }
+    return found;
+  }
+
   [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& path) const override {
     const auto object = store_->find(prefix_ + path, control_);
     return object ? std::optional(object->size.value_or(0)) : std::nullopt;
@@ -105,11 +116,15 @@ class RemoteStorage final : public Storage {
   void put_files(std::span<const Upload> uploads) override {
     for_each(uploads.size(), [&](std::size_t at) {
       const auto& [source, path, is_in_storage] = uploads[at];
-      if (is_in_storage) return store_->move(prefix_ + source, prefix_ + path, control_);
+      if (is_in_storage) return move(source, path);
       const Descriptor file = open_file(source, O_RDONLY);
       store_->write(prefix_ + path,
                     {.file = file.number(), .size = std::filesystem::file_size(source)}, control_);
     });
+  }
+
+  void move(const std::string& from, const std::string& to) override {
+    store_->move(prefix_ + from, prefix_ + to, control_);
   }
 
   void remove(const std::string& path) override { store_->remove(prefix_ + path, control_); }

@@ -15,7 +15,7 @@
 namespace cleave {
 
 std::string Storage::at(std::string_view path) const {
-  return root_.empty() ? std::string(path) : fmt::format("{}/{}", root_, path);
+  return path_in(root_, path);
 }
 
 void Storage::throw_if_cancelled() const {

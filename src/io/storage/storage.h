@@ -40,6 +40,12 @@ struct Upload {
   bool is_in_storage = false;
 };
 
+/// A file with its size, or a folder.
+struct FolderEntry {
+  std::string name;
+  std::optional<std::uint64_t> size;
+};
+
 /// The files below one folder, on a disk, S3 or HDFS. Paths are relative to that folder. Any thread
 /// may read.
 class Storage {
@@ -76,6 +82,9 @@ class Storage {
   [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder,
                                                       const std::string& first) const = 0;
 
+  /// All that is in `folder`, in any order.
+  [[nodiscard]] virtual std::vector<FolderEntry> entries(const std::string& folder) const = 0;
+
   /// These three give nothing if there is no such file. `read` passes it in pieces.
   [[nodiscard]] virtual std::optional<std::uint64_t> size_of(const std::string& path) const = 0;
   [[nodiscard]] virtual std::optional<std::string> get(const std::string& path) const = 0;
@@ -103,6 +112,10 @@ class Storage {
 
   /// Stores files durably. They must be synced, and have names that nobody else uses.
   virtual void put_files(std::span<const Upload> uploads) = 0;
+
+  /// Makes a file appear whole and durably at `to`. S3 can only copy, so there it stays at `from`
+  /// too.
+  virtual void move(const std::string& from, const std::string& to) = 0;
 
   /// The file or folder may be missing.
   virtual void remove(const std::string& path) = 0;

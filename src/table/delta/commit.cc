@@ -61,6 +61,13 @@ commit_log::CommitFile Snapshot::first_commit(const Json& first_metadata) const 
               action_line("metaData", first_metadata)};
 }
 
+commit_log::CommitFile Snapshot::metadata_commit(const Json& next) const {
+  if (!version) return first_commit(next);
+  return {commit_path(*version + 1),
+          action_line("commitInfo", commit_info("SET TBLPROPERTIES", Json::object())) +
+              action_line("metaData", next)};
+}
+
 commit_log::CommitFile Snapshot::next_commit(const commit_log::RunEntry& entry,
                                              const RunRecord* record) const {
   Json info = record != nullptr ? run_info(*this, entry, *record)

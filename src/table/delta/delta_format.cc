@@ -1,6 +1,8 @@
 // A Delta Lake table, on a disk, S3 or HDFS. Other programs may write to it too.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/pipeline.h"
 #include "core/strings.h"
 #include "table/delta/constraints.h"
@@ -8,6 +10,7 @@
 #include "table/delta/schema.h"
 #include "table/delta/snapshot.h"
 #include "table/delta/statistics.h"
+#include "types/widening.h"
 #include "write/table_folder.h"
 
 namespace cleave {
@@ -25,6 +28,16 @@ class DeltaFormat final : public Encoding {
     return declared_shape(metadata);
   }
   [[nodiscard]] bool has_other_writers() const override { return true; }
+  [[nodiscard]] std::string_view restore_command() const override { return "Delta's RESTORE"; }
+
+  // Delta's readers fill a missing column with nulls, but most cannot read one of a narrower type.
+  [[nodiscard]] bool keeps_files(const Json& /*metadata*/, const TableShape& old,
+                                 const TableShape& next) const override {
+    return std::ranges::all_of(old.columns, [&](const TableColumn& was) {
+      const auto is = std::ranges::find(next.columns, was.name, &TableColumn::name);
+      return only_gains_fields(*was.type, *is->type);
+    });
+  }
 
   [[nodiscard]] std::shared_ptr<arrow::Schema> declared_schema(
       const Json& metadata) const override {
@@ -100,23 +113,17 @@ class DeltaFormat final : public Encoding {
 
 bool holds_delta_table(const Storage& storage) {
   // A local table whose runs were all refused has their records, but no log yet.
-  if (storage.is_local()) {
-    return path_exists(storage.at(kDeltaLogFolder)) ||
-           path_exists(storage.at(kOwnFolder) + "/runs");
-  }
-  // Looking for the checkpoint first saves listing a long log.
-  return storage.size_of(fmt::format("{}/{}", kDeltaLogFolder, kLastCheckpointFile)) ||
-         !storage.list(std::string(kDeltaLogFolder), "").empty();
+  return holds_log(storage, kDeltaLogFolder) ||
+         (storage.is_local() && path_exists(storage.at(kOwnFolder) + "/runs"));
 }
 
 }  // namespace
 }  // namespace delta
 
 extern const TableFormat kDeltaTable = {
-    .is_chosen = [](std::string_view name, bool /*is_local*/) { return name == kDeltaFormat; },
+    .is_chosen = [](std::string_view name, const Storage& /*storage*/) { return name == kDeltaFormat; },
     .open = commit_log::open_as<delta::DeltaFormat>,
     .is_in = delta::holds_delta_table,
-    .mismatch = "is a Delta table; set `storage_format: delta`",
-    .statistics_of = delta::statistics_of};
+    .mismatch = "is a Delta table; set `storage_format: delta`"};
 
 }  // namespace cleave

@@ -55,30 +55,19 @@ bool Encoding::have_same_columns(const Json& one, const Json& other) const {
 }
 
 Json Encoding::add_action(DataFile& file, const TableShape& shape) const {
-  std::string uri = arrow::util::UriEscape(file.path);
-  RE2::GlobalReplace(&uri, "%2F", "/");
-  RE2::GlobalReplace(&uri, "%3D", "=");
   // A copy lies beside its original, in a folder that another writer may have named in any way.
   Json values = file.is_copy() ? Json::object() : partition_json(file.path, shape);
   for (std::size_t at = 0; file.is_copy() && at < shape.partition_by.size(); ++at) {
     const std::optional<std::string>& value = file.partition.at(at);
     values[shape.partition_by[at]] = value ? Json(*value) : Json();
   }
-  Json add = {{"path", uri},
-              {"partitionValues", std::move(values)},
-              {"size", file.size},
-              {"modificationTime", now_in_milliseconds()},
-              {"dataChange", true}};
+  Json add = add_action_for(file.path, file.size, std::move(values));
   file.partition = partition_of(add, shape);
   return add;
 }
 
-Json Encoding::first_metadata(const StagedSink& sink, const std::string& run_id) const {
-  return with_columns({{"id", run_id},
-                       {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
-                       {"configuration", Json::object()},
-                       {"createdTime", now_in_milliseconds()}},
-                      sink);
+Json Encoding::first_metadata(const commit_log::NewFiles& load, const std::string& run_id) const {
+  return with_columns(blank_metadata(run_id), load.sink);
 }
 
 void Encoding::require_distinct(const TableState& state,
@@ -119,6 +108,31 @@ Json Encoding::with_columns(Json metadata, const StagedSink& sink) const {
 bool Encoding::has_content(const std::vector<std::string>& names) {
   return std::ranges::any_of(names,
                              [](const std::string& name) { return name != kDeltaLogFolder; });
+}
+
+Json blank_metadata(const std::string& table_id) {
+  return {{"id", table_id},
+          {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
+          {"configuration", Json::object()},
+          {"createdTime", now_in_milliseconds()}};
+}
+
+// Looking for the checkpoint first saves listing a long log.
+bool holds_log(const Storage& storage, std::string_view log_folder) {
+  if (storage.is_local()) return path_exists(storage.at(log_folder));
+  return storage.size_of(path_in(log_folder, kLastCheckpointFile)) ||
+         !storage.list(std::string(log_folder), "").empty();
+}
+
+Json add_action_for(const std::string& path, std::uint64_t size, Json partition_values) {
+  std::string uri = arrow::util::UriEscape(path);
+  RE2::GlobalReplace(&uri, "%2F", "/");
+  RE2::GlobalReplace(&uri, "%3D", "=");
+  return {{"path", uri},
+          {"partitionValues", std::move(partition_values)},
+          {"size", size},
+          {"modificationTime", now_in_milliseconds()},
+          {"dataChange", true}};
 }
 
 }  // namespace cleave::delta

@@ -18,13 +18,12 @@ class Encoding : public commit_log::Format {
   void drop_statistics(Json& action) const override { action.erase("stats"); }
   [[nodiscard]] bool have_same_columns(const Json& one, const Json& other) const override;
   [[nodiscard]] Json add_action(DataFile& file, const TableShape& shape) const override;
-  [[nodiscard]] Json first_metadata(const StagedSink& sink,
+  [[nodiscard]] Json first_metadata(const commit_log::NewFiles& load,
                                     const std::string& run_id) const override;
   void require_distinct(const TableState& state,
                         const std::set<PartitionValues>& loaded) const override;
   void finish_plan(commit_log::RunEntry& entry) const override;
   void restore_columns(const commit_log::RunEntry& done, Json& metadata) const override;
-  [[nodiscard]] std::string_view restore_command() const override { return "Delta's RESTORE"; }
 
  protected:
   [[nodiscard]] virtual std::string schema_string_of(const StagedSink& sink) const = 0;
@@ -36,5 +35,14 @@ class Encoding : public commit_log::Format {
  private:
   std::string log_folder_;
 };
+
+/// A `metaData` action without columns.
+Json blank_metadata(const std::string& table_id);
+
+/// Whether `storage` has a commit or a checkpoint in `log_folder`.
+bool holds_log(const Storage& storage, std::string_view log_folder);
+
+/// The action that adds a file with these `partitionValues`.
+Json add_action_for(const std::string& path, std::uint64_t size, Json partition_values);
 
 }  // namespace cleave::delta

@@ -205,7 +205,7 @@ Snapshot replay_log(Storage& storage, const std::string& log_folder) {
 
 Error unreadable_file(const std::string& table, const std::string& path, std::string_view why) {
   return Error(ErrorKind::kIo,
-               fmt::format("cannot read '{}' of the Delta table '{}': {}. Restore it from a backup",
+               fmt::format("cannot read '{}' of the table '{}': {}. Restore it from a backup",
                            visible(path), visible(table), visible(why, 200)),
                {.file = table});
 }

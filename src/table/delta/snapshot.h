@@ -33,6 +33,9 @@ struct Snapshot final : commit_log::Snapshot {
   [[nodiscard]] std::set<std::string> removed_files() const override;
   void drop_earlier_commits() const override;
 
+  /// A commit of no run of cleave's, which only gives the table this `metaData` action.
+  [[nodiscard]] commit_log::CommitFile metadata_commit(const Json& next) const;
+
   void put_checkpoint(bool has_tombstones) const;
 
   /// A property of the table in lower case, or nothing.

@@ -98,34 +98,36 @@ std::vector<RowRange> OpenDataFile::pieces_with(const KeyRanges& keys) const {
 DataFiles::DataFiles(const Table& table, TableShape shape)
     : table_(table),
       shape_(std::move(shape)),
-      store_(is_remote(table.location) ? remote::open_store(table.location) : nullptr) {}
+      store_(is_remote(table.location) ? remote::open_store(table.location) : nullptr) {
+  if (!table.is_adopted()) return;
+  for (const TableColumn& column : shape_.columns_in_files()) file_columns_.push_back(column.name);
+}
 
-std::shared_ptr<Input> DataFiles::find(const std::string& name, const std::string& local_path,
-                                       bool is_local, std::uint64_t size) const {
-  std::shared_ptr<Input> input;
-  if (is_local) {
-    input = find_local_file(local_path);
-  } else {
-    const std::string start = store_->start();
-    const std::string folder = start.substr(0, start.find_last_not_of('/') + 1) + '/';
-    if (auto object = store_->find(folder + name, table_.storage().control()))
-      input = remote::remote_input(store_, std::move(*object));
-  }
-  if (!input) table_.run_files().fail_as_damaged(name, "the file is missing");
+std::shared_ptr<Input> DataFiles::find_remote(const std::string& path) const {
+  const std::string start = store_->start();
+  const std::string folder = start.substr(0, start.find_last_not_of('/') + 1) + '/';
+  auto object = store_->find(folder + path, table_.storage().control());
+  return object ? remote::remote_input(store_, std::move(*object)) : nullptr;
+}
+
+void DataFiles::require_whole(const Input* input, const std::string& name,
+                              std::uint64_t size) const {
+  if (input == nullptr) table_.run_files().fail_as_damaged(name, "the file is missing");
   // A file that has lost all its bytes would otherwise be read as one without rows.
   if (input->stored_size() != size)
     table_.run_files().fail_as_damaged(name, "the file has changed its size");
-  return input;
 }
 
 std::shared_ptr<Input> DataFiles::input_of(const DataFile& file,
                                            std::shared_ptr<arrow::Schema> columns) const {
-  auto input = find(file.path, table_.readable_path(file), !store_, file.size);
+  auto input = store_ ? find_remote(file.path) : find_local_file(table_.readable_path(file));
+  if (store_ && !input) input = find_remote(table_.stored_path(file));
+  require_whole(input.get(), file.path, file.size);
   // A plain table's files are read from its history, where an overwrite leaves them in place.
   input->rename(table_.storage().at(file.path));
   // Delta's log gives a file's partition. In a plain table, its folders do.
   Partition partition = partition_below("/", '/' + file.path);
-  if (table_.declares_columns() && file.partition.size() == shape_.partition_by.size()) {
+  if (shape_.format == kDeltaFormat && file.partition.size() == shape_.partition_by.size()) {
     partition.clear();
     for (const auto& value : file.partition) partition.emplace_back("", value);
   }
@@ -133,7 +135,7 @@ std::shared_ptr<Input> DataFiles::input_of(const DataFile& file,
   for (std::size_t at = 0; at < partition.size(); ++at)
     partition[at].first = shape_.partition_by[at];
   input->set_origin(
-      std::make_shared<Origin>(table_.path(), std::move(columns), std::move(partition)));
+      std::make_shared<Origin>(table_.path(), std::move(columns), std::move(partition), file_columns_));
   return input;
 }
 
@@ -145,8 +147,9 @@ std::shared_ptr<const OpenDataFile> DataFiles::open(const DataFile& file,
 
 std::shared_ptr<const OpenDataFile> DataFiles::open_staged(
     const StagedSink& sink, const StagedFile& file, std::shared_ptr<arrow::Schema> columns) const {
-  auto input =
-      find(file.written_as, sink.folder() + '/' + file.written_as, !file.is_uploaded, file.bytes);
+  auto input = file.is_uploaded ? find_remote(file.written_as)
+                                : find_local_file(sink.folder() + '/' + file.written_as);
+  require_whole(input.get(), file.written_as, file.bytes);
   input->set_origin(std::make_shared<Origin>(table_.path(), std::move(columns)));
   return std::make_shared<OpenDataFile>(std::move(input), "parquet", table_.storage().control());
 }

@@ -83,12 +83,13 @@ class DataFiles {
   void scan(std::span<const DataFile* const> files, const FileScan& scan) const;
 
  private:
-  [[nodiscard]] std::shared_ptr<Input> find(const std::string& name, const std::string& local_path,
-                                            bool is_local, std::uint64_t size) const;
+  [[nodiscard]] std::shared_ptr<Input> find_remote(const std::string& path) const;
+  void require_whole(const Input* input, const std::string& name, std::uint64_t size) const;
 
   const Table& table_;
   TableShape shape_;
   std::shared_ptr<remote::Store> store_;
+  std::vector<std::string> file_columns_;
 };
 
 /// The files that hold the rows of `state`.

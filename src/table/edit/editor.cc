@@ -10,21 +10,10 @@
 #include "core/strings.h"
 #include "table/edit/copy_rows.h"
 #include "table/model/verify.h"
-#include "types/widening.h"
 #include "write/partitioned.h"
 
 namespace cleave {
 namespace {
-
-// Readers of a plain folder take the columns from one of its files, so all must agree. Delta's
-// readers fill a missing column with nulls, but most cannot read one of a narrower type.
-bool needs_new_files(const TableShape& old, const TableShape& next, bool declares_columns) {
-  if (old == next) return false;
-  return !declares_columns || std::ranges::any_of(old.columns, [&](const TableColumn& was) {
-    const auto is = std::ranges::find(next.columns, was.name, &TableColumn::name);
-    return !only_gains_fields(*was.type, *is->type);
-  });
-}
 
 std::shared_ptr<arrow::Schema> columns_in_files(const TableShape& shape) {
   arrow::FieldVector fields;
@@ -104,7 +93,7 @@ void Editor::take_out_for_new_columns() {
   const TableShape& shape = load_.sink().shape();
   if (mode == LoadMode::kOverwrite || !state.has_rows()) return;
   state.require_fit(shape, mode);
-  if (!needs_new_files(state.shape, shape, load_.table().declares_columns())) return;
+  if (load_.table().keeps_files(state.shape, shape)) return;
   edits.has_read_rows = true;
   std::set<PartitionValues> overwritten;
   for (const StagedFile& file : load_.sink().files()) {
@@ -113,6 +102,25 @@ void Editor::take_out_for_new_columns() {
   }
   for (const DataFile* file : files_with_rows(state)) {
     if (!overwritten.contains(file->partition_key())) take_out(*file);
+  }
+}
+
+// If a partition both gains and loses files, readers must see that in one step. So it gets a new
+// folder, and the files that would have stayed must go there too.
+void Editor::take_out_for_new_folders() {
+  if (edits.removed.empty() || !load_.table().switches_folders()) return;
+  std::set<std::string_view> gaining;
+  for (const StagedFile& file : load_.sink().files()) {
+    if (file.rows > 0) gaining.insert(partition_folder_of(file.path));
+  }
+  for (const Copy& copy : plan_copies())
+    gaining.insert(partition_folder_of(copy.originals.front()->file.path));
+  std::set<std::string, std::less<>> switched;
+  for (const std::string& path : edits.removed) {
+    if (gaining.contains(partition_folder_of(path))) switched.emplace(partition_folder_of(path));
+  }
+  for (const DataFile* file : files_with_rows(load_.state())) {
+    if (switched.contains(partition_folder_of(file->path))) take_out(*file);
   }
 }
 
@@ -167,8 +175,7 @@ StagedFile Editor::write_copy(const Copy& copy, const std::string& stem, unsigne
 
   const WrittenFile& written = sink->files().front();
   const DataFile& first = copy.originals.front()->file;
-  const std::string_view folder = parent_of(first.path);
-  return {.path = fmt::format("{}{}{}", folder, folder.empty() ? "" : "/", written.path),
+  return {.path = path_in(parent_of(first.path), written.path),
           .written_as = written.written_as,
           .rows = written.rows,
           .bytes = written.bytes,
@@ -205,6 +212,7 @@ void Editor::copy_stored_rows(const RunRecord& record) {
   if (!is_withdrawn) is_withdrawn = replaced_rows(load_.state(), record);
   take_out_withdrawn();
   take_out_for_new_columns();
+  take_out_for_new_folders();
   write_copies();
   std::ranges::sort(edits.removed);
   if (touched_.empty()) return;

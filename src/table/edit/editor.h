@@ -59,6 +59,7 @@ class Editor {
   Original& take_out(const DataFile& file);
   void take_out_withdrawn();
   void take_out_for_new_columns();
+  void take_out_for_new_folders();
   [[nodiscard]] std::vector<Copy> plan_copies() const;
   void write_copies();
   [[nodiscard]] StagedFile write_copy(const Copy& copy, const std::string& stem,

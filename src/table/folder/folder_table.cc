@@ -8,6 +8,7 @@
 #include "table/folder/transaction.h"
 #include "table/hive/update.h"
 #include "table/model/verify.h"
+#include "write/table_folder.h"
 
 namespace cleave {
 namespace {
@@ -196,8 +197,12 @@ class FolderTable final : public Table {
 }  // namespace
 
 extern const TableFormat kFolderTable = {
-    .is_chosen = [](std::string_view name,
-                    bool is_local) { return is_local && is_plain_format(name); },
+    .is_chosen =
+        [](std::string_view name, const Storage& storage) {
+          return is_plain_format(name) && storage.is_local() &&
+                 (path_exists(history_folder_of(storage.root())) ||
+                  can_swap_folders(storage.root()));
+        },
     .open = [](std::unique_ptr<Storage> storage) -> std::unique_ptr<Table> {
       return std::make_unique<FolderTable>(std::move(storage));
     }};

@@ -86,6 +86,9 @@ struct Snapshot {
 struct NewFiles {
   const StagedSink& sink;
   const LoadPlan& plan;
+  const TableState& state;  ///< These two are the table's when the load began.
+  const Json& metadata;
+  std::vector<std::string>& removed;  ///< The files that the load's edits take out, in order.
   std::vector<DataFile> files;
   bool are_in_table = false;  ///< An earlier attempt to commit has put them at their paths.
   Json checked_schema;        ///< Lets a format skip a check that an earlier attempt has made.
@@ -121,7 +124,22 @@ class Format {
   /// Whether they agree in partitioning, and in all that they declare about each column.
   [[nodiscard]] virtual bool have_same_columns(const Json& one, const Json& other) const = 0;
 
-  /// Whether programs other than cleave may write to the table. They may declare more about its
+  /// These are as in `Table`, for a table with this metadata.
+  [[nodiscard]] virtual bool keeps_files(const Json& metadata, const TableShape& old,
+                                         const TableShape& next) const = 0;
+  [[nodiscard]] virtual bool switches_folders(const Json& /*metadata*/) const { return false; }
+  [[nodiscard]] virtual bool is_adopted(const Json& /*metadata*/) const { return false; }
+
+  /// The paths at which the data file `path` can be. The first is `path`.
+  [[nodiscard]] virtual std::vector<std::string> places_of(const std::string& path) const {
+    return {path};
+  }
+
+  /// Whether each file of the view's version is at its path; and the step that makes it so.
+  [[nodiscard]] virtual bool is_placed(const View& /*view*/) const { return true; }
+  virtual void place_files(const Log& /*log*/) const {}
+
+  /// Whether programs other than cleave may commit to the log. They may declare more about the
   /// columns than a shape holds; `declared_schema` and `violation_finder` give that.
   [[nodiscard]] virtual bool has_other_writers() const = 0;
   [[nodiscard]] virtual std::shared_ptr<arrow::Schema> declared_schema(
@@ -141,6 +159,9 @@ class Format {
   /// Throws unless a new table may be made in a folder that holds files or folders of these names.
   virtual void require_unused_folder(const std::vector<std::string>& names) const = 0;
 
+  /// Brings the table up to date before any change is planned. The lock, if any, is held.
+  virtual void before_writing(const Log& /*log*/) const {}
+
   /// Throws a usage error for columns that the format cannot hold.
   virtual void check_columns(const arrow::Schema& /*schema*/, const LoadPlan& /*plan*/) const {}
 
@@ -148,12 +169,17 @@ class Format {
   virtual void arrange_files(NewFiles& load, std::uint64_t run,
                              const std::string& run_id) const = 0;
 
+  /// Where a new file of the run `run_id` waits for the commit.
+  [[nodiscard]] virtual std::string upload_path(const std::string& path,
+                                                const std::string& /*run_id*/) const {
+    return path;
+  }
+
   /// The action that adds `file`. Also sets its partition, unless it is a copy.
   [[nodiscard]] virtual Json add_action(DataFile& file, const TableShape& shape) const = 0;
 
   /// The metadata of a new table. Its id must be that of the run that makes it.
-  [[nodiscard]] virtual Json first_metadata(const StagedSink& sink,
-                                            const std::string& run_id) const = 0;
+  [[nodiscard]] virtual Json first_metadata(const NewFiles& load, const std::string& run_id) const = 0;
 
   /// Checks the load against the table, and completes the entry's metadata and adds.
   virtual void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const = 0;
@@ -170,8 +196,8 @@ class Format {
   /// Takes back in `metadata` the change of columns that `done` made.
   virtual void restore_columns(const RunEntry& done, Json& metadata) const = 0;
 
-  /// What users can run to undo other writers' commits too.
-  [[nodiscard]] virtual std::string_view restore_command() const = 0;
+  /// What users can run to undo other writers' commits too, if there is any such thing.
+  [[nodiscard]] virtual std::string_view restore_command() const { return ""; }
   virtual void after_rollback(Table& /*table*/, RunRecord& /*record*/) const {}
 
   /// Takes the files that readers may still need out of `unused`, and says so in `notes`.

@@ -80,7 +80,12 @@ class LogLoad final : public Load {
 
   void publish(std::vector<DataFile> added, Change edits, RunRecord& record,
                const RenderReport& render) override {
-    NewFiles load{.sink = sink(), .plan = plan(), .files = std::move(added)};
+    NewFiles load{.sink = sink(),
+                  .plan = plan(),
+                  .state = state_,
+                  .metadata = writer_.view().snapshot().metadata,
+                  .removed = edits.removed,
+                  .files = std::move(added)};
     format_.arrange_files(load, writer_.view().next_run(), record.id);
     FileActions adds;
     std::vector<std::string> paths;
@@ -89,13 +94,13 @@ class LogLoad final : public Load {
       paths.push_back(sink().path_of(file));
     }
     sync_and_checksum(load.files, paths);
-    writer_.create(format_.first_metadata(sink(), record.id));
+    writer_.create(format_.first_metadata(load, record.id));
     writer_.commit(
         [&](const View& view, RunEntry& entry, RunRecord& planned) {
           entry.adds = adds;
           plan_commit(view, load, edits, entry, planned);
         },
-        record, render, [&] { put_into_table(load); });
+        record, render, [&] { put_into_table(load, record.id); });
   }
 
   void keep_unpublished(RunRecord& record, const RenderReport& render) override {
@@ -137,7 +142,6 @@ class LogLoad final : public Load {
       entry.removes = actions_of(snapshot, edits.removed);
       overwrite_partitions(snapshot, state, entry);
     }
-    format_.finish_plan(entry);
     count_files(entry.change, record);
     const auto foreign = std::ranges::count_if(entry.removes, [&](const auto& file) {
       return state.files.at(file.first).run == 0 &&
@@ -147,6 +151,7 @@ class LogLoad final : public Load {
       record.notes.push_back(
           fmt::format("overwrote {} of another writer", counted(foreign, "file")));
     }
+    format_.finish_plan(entry);
   }
 
   // Partitions are matched by their values, since another writer may name its folders in any way.
@@ -167,11 +172,12 @@ class LogLoad final : public Load {
     refuse_shrinking(entry.change, removed, storage_, &DataFile::path);
   }
 
-  void put_into_table(NewFiles& load) {
+  void put_into_table(NewFiles& load, const std::string& run_id) {
     std::vector<Upload> uploads;
     for (const DataFile& file : load.files) {
       const StagedFile& staged = sink().files()[file.number];
-      uploads.push_back({staged.is_uploaded ? staged.written_as : sink().path_of(file), file.path,
+      uploads.push_back({staged.is_uploaded ? staged.written_as : sink().path_of(file),
+                         format_.upload_path(file.path, run_id),
                          staged.is_uploaded});
     }
     storage_.put_files(uploads);

@@ -27,14 +27,43 @@ class LogTable final : public Table {
   [[nodiscard]] ReadableVersion readable_version() const override {
     const auto view = log_.view();
     ReadableVersion version{.state = view->state()};
+    const LocateFile locate = locator(*view);
     for (const auto& [name, file] : version.state.files)
-      version.paths.push_back(readable_path(file));
+      version.paths.push_back(storage().at(locate(file)));
     if (view->snapshot().version)
       version.declared_schema = format_.declared_schema(view->snapshot().metadata);
     return version;
   }
 
-  [[nodiscard]] bool declares_columns() const override { return format_.has_other_writers(); }
+  [[nodiscard]] std::string stored_path(const DataFile& file) const override {
+    const std::vector<std::string> places = format_.places_of(file.path);
+    if (places.size() == 1) return file.path;
+    const auto found = std::ranges::find_if(
+        places, [&](const std::string& place) { return storage().size_of(place).has_value(); });
+    return found == places.end() ? file.path : *found;
+  }
+
+  [[nodiscard]] bool keeps_files(const TableShape& old, const TableShape& next) const override {
+    return old == next || format_.keeps_files(log_.view()->snapshot().metadata, old, next);
+  }
+  [[nodiscard]] bool switches_folders() const override {
+    return format_.switches_folders(log_.view()->snapshot().metadata);
+  }
+  [[nodiscard]] bool is_adopted() const override {
+    return format_.is_adopted(log_.view()->snapshot().metadata);
+  }
+
+  void place_files() override {
+    const Storage::Uncancellable uncancellable(storage());
+    try {
+      format_.place_files(log_);
+    } catch (const Error& error) {
+      throw Error(ErrorKind::kIo,
+                  fmt::format("the new version is published, but other programs do not see all of "
+                              "it until the next run has moved its files: {}",
+                              error.what()));
+    }
+  }
 
   [[nodiscard]] std::optional<VersionFolders> version_folders() override {
     return format_.version_folders(log_);
@@ -59,7 +88,7 @@ class LogTable final : public Table {
   [[nodiscard]] Verification verify() const override {
     while (true) {
       const auto view = log_.view();
-      Verification result = verify_files(view->state(), storage(), storage().control());
+      Verification result = verify_files(view->state(), storage(), storage().control(), locator(*view));
       result.version = view->snapshot().version.value_or(0);
       if (result.faults.empty() || view->is_current()) return result;
     }
@@ -88,6 +117,7 @@ class LogTable final : public Table {
           check_rollback(view, entry, planned);
         },
         record, {});
+    place_files();
     format_.after_rollback(*this, record);
     return record;
   }
@@ -100,7 +130,7 @@ class LogTable final : public Table {
       std::set<std::string> unused =
           unused_files(view, plan.keep.value_or(0), first_run_within(plan.retention()));
       if (plan.erases_past) unused.merge(view.snapshot().removed_files());
-      format_.keep_needed_files(view, unused, freed.notes);
+      if (!plan.erases_past) format_.keep_needed_files(view, unused, freed.notes);
       return count_present({unused.begin(), unused.end()}, freed);
     };
     const View& first = writer.view();
@@ -113,7 +143,9 @@ class LogTable final : public Table {
     }
     const std::set<std::string> chosen = writer.reserve_for_deletion(choose);
     const std::vector<std::string> names(chosen.begin(), chosen.end());
-    storage().for_each(names.size(), [&](std::size_t at) { storage().remove(names[at]); });
+    storage().for_each(names.size(), [&](std::size_t at) {
+      for (const std::string& place : format_.places_of(names[at])) storage().remove(place);
+    });
     format_.after_vacuum(first);
     freed.records = expire_records(plan, needed);
     if (plan.erases_past) erase_statistics();
@@ -131,6 +163,11 @@ class LogTable final : public Table {
   [[nodiscard]] Ledger ledger() const override {
     const auto view = log_.view();
     return {view->state().inputs, [view](std::uint64_t run) { return view->entry(run).change; }};
+  }
+
+  [[nodiscard]] LocateFile locator(const View& view) const {
+    if (format_.is_placed(view)) return &DataFile::path;
+    return std::bind_front(&LogTable::stored_path, this);
   }
 
   // The log and the runs' entries quote the least and greatest values of each file that ever was.
@@ -154,7 +191,7 @@ class LogTable final : public Table {
                                       VacuumResult& counts) const {
     std::vector<std::optional<std::uint64_t>> sizes(names.size());
     storage().for_each(names.size(),
-                       [&](std::size_t at) { sizes[at] = storage().size_of(names[at]); });
+                       [&](std::size_t at) { sizes[at] = storage().size_of(stored_path({.path = names[at]})); });
     std::set<std::string> present;
     for (std::size_t at = 0; at < names.size(); ++at) {
       if (sizes[at]) present.insert(names[at]);
@@ -182,7 +219,8 @@ class LogTable final : public Table {
       file.checksum = own_checksums[name];
     }
     require_restorable(entry.change.version,
-                       verify_files(returning, storage(), storage().control()));
+                       verify_files(returning, storage(), storage().control(),
+                                    std::bind_front(&LogTable::stored_path, this)));
   }
 
   Log log_;

@@ -12,12 +12,14 @@ namespace {
 
 void undo(const Format& format, const RunEntry& done, FileActions& files, Json& metadata) {
   const auto refuse = [&](std::string_view what) {
+    const std::string_view both = format.restore_command();
     throw Error(
         ErrorKind::kRefused,
         fmt::format("cannot take back run {} without undoing the work of another writer, who "
                     "has since {}. Nothing was changed; delete the run's rows with that "
-                    "writer, or use {}, which undoes both",
-                    done.run, what, format.restore_command()));
+                    "writer{}",
+                    done.run, what,
+                    both.empty() ? "" : fmt::format(", or use {}, which undoes both", both)));
   };
   for (const auto& [path, add] : done.adds) {
     if (files.erase(path) == 0)

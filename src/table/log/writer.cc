@@ -22,6 +22,7 @@ Writer::Writer(const Log& log)
   }
   unlocked->snapshot().require_writable();
   work_folder_ = storage_.open_work_folder();
+  log.format().before_writing(log);
   first_ = log.view();
 }
 

@@ -35,6 +35,8 @@ struct LoadPlan {
   /// The share of a partition's rows that `overwrite_partitions` may drop. More is refused.
   double max_drop = 1;
   MergeKey merge;
+  /// Readers of a new table will ask a catalog for its folders, so those can be switched.
+  bool has_catalog = false;
   /// Tells the columns whose values must stay out of the table's log. Empty if there are none.
   std::function<bool(std::string_view column)> is_sensitive;
 

@@ -80,6 +80,14 @@ std::shared_ptr<arrow::Schema> TableShape::schema() const {
   return arrow::schema(std::move(fields));
 }
 
+std::vector<TableColumn> TableShape::columns_in_files() const {
+  std::vector<TableColumn> stored = columns;
+  std::erase_if(stored, [&](const TableColumn& column) {
+    return std::ranges::count(partition_by, column.name) > 0;
+  });
+  return stored;
+}
+
 std::vector<RowSpan> DataFile::origins() const {
   return is_copy() ? spans : std::vector<RowSpan>{{run, input, rows.value_or(0)}};
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/sink.h"
 #include "table/model/run_record.h"
 #include "types/types.h"
 
@@ -40,6 +41,20 @@ void each_member(auto& visit, TableColumn& column) {
   if (is_unpacked) column.type = parse_stored_type(type);
 }
 
+/// A column of a table that cleave did not create. A load's values must fit it as it is.
+struct FixedColumn {
+  TableColumn column;
+  std::uint64_t most_characters = 0;  ///< For a `varchar` or `char`, and otherwise 0.
+
+  friend void each_member(auto& visit, FixedColumn& fixed) {
+    visit(fixed.column, fixed.most_characters);
+  }
+};
+
+inline bool is_provenance_column(std::string_view name) {
+  return name == kSourceFileColumn || name == kSourceLineColumn;
+}
+
 /// The file format, columns and partitioning that all files of one version share.
 struct TableShape {
   std::string format;                ///< parquet, orc or delta; empty at version 0.
@@ -49,6 +64,9 @@ struct TableShape {
   bool operator==(const TableShape&) const = default;
 
   [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const;
+
+  /// All but the partition columns.
+  [[nodiscard]] std::vector<TableColumn> columns_in_files() const;
 };
 
 /// Consecutive rows of a data file that one run loaded. Another writer's rows have run 0.

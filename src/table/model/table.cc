@@ -201,7 +201,8 @@ std::string json_text(const VacuumResult& vacuumed) {
 void refuse_foreign_folder(const std::string& path) {
   throw Error(ErrorKind::kUsage,
               fmt::format("'{}' exists and was not written by cleave, so it is left alone; name "
-                          "a new or empty folder",
+                          "a new or empty folder. To load into an existing Hive table, give "
+                          "`target.metastore`",
                           visible(path)),
               {.file = path});
 }

@@ -101,17 +101,32 @@ class Table {
   /// Empty, at version 0, for a table that does not exist yet.
   [[nodiscard]] virtual TableState state() const = 0;
 
-  /// The current version. Later runs leave its files in place, until a `vacuum`.
+  /// The current version.
   [[nodiscard]] virtual ReadableVersion readable_version() const = 0;
 
-  /// The absolute path or URL of a file of any version. Later runs leave it there, until a
-  /// `vacuum`.
+  /// Where in `storage()` a file of any version is now. To find out may cost two requests.
+  [[nodiscard]] virtual std::string stored_path(const DataFile& file) const { return file.path; }
+
+  /// The same as an absolute path or a URL.
   [[nodiscard]] virtual std::string readable_path(const DataFile& file) const {
-    return storage_->at(file.path);
+    return storage_->at(stored_path(file));
   }
 
-  /// Whether the table's readers take its columns from a log. If so, old files may lack new ones.
-  [[nodiscard]] virtual bool declares_columns() const { return false; }
+  /// Whether files of shape `old` can stay as they are in a table of shape `next`. Readers of a
+  /// plain folder take the columns from one of its files, so there all must agree.
+  [[nodiscard]] virtual bool keeps_files(const TableShape& old, const TableShape& next) const {
+    return old == next;
+  }
+
+  /// Whether a catalog shows a partition's replacement by switching it to a new folder.
+  [[nodiscard]] virtual bool switches_folders() const { return false; }
+
+  /// Whether this is a Hive table that cleave did not create.
+  [[nodiscard]] virtual bool is_adopted() const { return false; }
+
+  /// Moves the last commit's files into, and out of, the folders that readers list. Call it after
+  /// each commit. If it throws or is never called, the next change of the table does it.
+  virtual void place_files() {}
 
   /// Nothing if readers find the current version in the table's folder, without a catalog's help.
   [[nodiscard]] virtual std::optional<VersionFolders> version_folders() { return std::nullopt; }
@@ -211,18 +226,12 @@ class Table {
 /// `is_in` on.
 struct TableFormat {
   /// Whether a contract with this `storage_format` makes a table of this format.
-  bool (*is_chosen)(std::string_view storage_format, bool is_local);
+  bool (*is_chosen)(std::string_view storage_format, const Storage& storage);
   std::unique_ptr<Table> (*open)(std::unique_ptr<Storage> storage);
 
   /// Whether the folder holds such a table, and what to tell a contract that chose another format.
   bool (*is_in)(const Storage& storage) = nullptr;
   std::string_view mismatch;
-
-  /// Why readers could see half of such a load, or empty if they could not.
-  std::string (*why_not_atomic)(const LoadPlan& plan, bool has_catalog) = nullptr;
-
-  /// What a commit must know of a data file. A task works it out before it uploads the file.
-  std::string (*statistics_of)(const std::string& path) = nullptr;
 };
 
 std::string json_text(const Verification& verification);

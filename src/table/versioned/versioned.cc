@@ -1,5 +1,5 @@
-// Plain Parquet or ORC on S3 or HDFS, which cannot swap folders. Each load writes a new folder in
-// its partition, and readers learn the current folders from a catalog. Only cleave reads the log.
+// Plain Parquet or ORC where folders cannot be swapped: on S3, HDFS or NFS, or in an existing Hive
+// table. A log that only cleave reads says which files a version has.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,126 +7,127 @@
 
 #include "core/strings.h"
 #include "table/delta/encoding.h"
-#include "table/delta/schema.h"
 #include "table/hive/update.h"
-#include "table/log/view.h"
 #include "table/model/map_zones.h"
+#include "table/versioned/adoption.h"
+#include "table/versioned/arrange.h"
+#include "table/versioned/layout.h"
+#include "table/versioned/others_files.h"
+#include "table/versioned/placement.h"
+#include "table/versioned/receipts.h"
+#include "write/table_folder.h"
 
 namespace cleave {
+namespace versioned {
 namespace {
 
 using commit_log::NewFiles;
 using commit_log::RunEntry;
 using commit_log::View;
 
-constexpr const char* kVersionedLog = "_cleave/log";
-
-/// Has a receipt, a folder named by a run's number, for each run that the catalog was told of.
-constexpr const char* kReceipts = "_cleave/shown";
-
-/// A schema with this key says that its zoneless times in maps really have no zone.
-constexpr const char* kHasMapZones = "has_map_zones";
-
-std::string receipt_name(std::uint64_t run) { return fmt::format("{:08}", run); }
-
-// Release 0.1.0 recorded no zones within maps, so a shape that only gains them is the same one.
-bool is_same_shape(TableShape one, TableShape other) {
-  for (TableShape* shape : {&one, &other}) {
-    for (TableColumn& column : shape->columns)
-      column.type = replace_kind(column.type, ColumnKind::kMap, with_instants);
-  }
-  return one == other;
-}
-
 class VersionedFormat final : public delta::Encoding {
  public:
-  explicit VersionedFormat(Storage& table) : Encoding(table, kVersionedLog) {}
+  explicit VersionedFormat(Storage& table) : Encoding(table, std::string(kPlainLogFolder)) {}
+
+  [[nodiscard]] std::unique_ptr<commit_log::Snapshot> read_snapshot() const override {
+    while (true) {
+      auto snapshot = Encoding::read_snapshot();
+      if (!is_adopted(snapshot->metadata)) return snapshot;
+      take_listed_files(static_cast<delta::Snapshot&>(*snapshot),
+                        unlisted_folders(snapshot->metadata), run_files);
+      if (!snapshot->is_stale()) return snapshot;  // Otherwise the listing may be of two versions.
+    }
+  }
 
   [[nodiscard]] TableShape shape_in(const Json& metadata) const override {
-    return metadata.empty() ? TableShape() : shape_in_state(delta::parsed_schema(metadata));
+    return recorded_shape(metadata);
   }
 
   void add_files(const commit_log::Snapshot& snapshot, TableState& state) const override {
     Encoding::add_files(snapshot, state);
-    if (state.files.empty() || delta::parsed_schema(snapshot.metadata).contains(kHasMapZones))
-      return;
+    state.has_foreign_shape = is_adopted(snapshot.metadata);
+    if (state.files.empty() || records_map_zones(snapshot.metadata)) return;
     const std::pair version(snapshot.table_id(), snapshot.version.value_or(0));
     if (!restored_shapes_.contains(version)) restore_map_zones(state, storage, &DataFile::path);
     state.shape = restored_shapes_.try_emplace(version, state.shape).first->second;
   }
 
+  // A catalog's readers give null for a column that a file lacks. Some match columns by position.
+  [[nodiscard]] bool keeps_files(const Json& metadata, const TableShape& old,
+                                 const TableShape& next) const override {
+    const std::vector<TableColumn> were = old.columns_in_files();
+    const std::vector<TableColumn> are = next.columns_in_files();
+    return layout_in(metadata) != FolderLayout::kInPlace &&
+           std::ranges::mismatch(were, are).in1 == were.end();
+  }
+
+  [[nodiscard]] bool switches_folders(const Json& metadata) const override {
+    return layout_in(metadata) == FolderLayout::kVersionFolders;
+  }
+  [[nodiscard]] bool is_adopted(const Json& metadata) const override {
+    return layout_in(metadata) == FolderLayout::kAdopted;
+  }
   [[nodiscard]] bool has_other_writers() const override { return false; }
 
+  [[nodiscard]] std::vector<std::string> places_of(const std::string& path) const override {
+    return {path, aside_path(path)};
+  }
+  [[nodiscard]] bool is_placed(const View& view) const override {
+    return has_placed_files(run_files, view.last_change());
+  }
+  void place_files(const commit_log::Log& log) const override { place_last_change(log); }
+
+  // The newest version may be another run's, and a catalog must not show it before its files.
   [[nodiscard]] std::optional<VersionFolders> version_folders(
       const commit_log::Log& log) const override {
-    const auto view = log.view();
+    auto view = log.view();
+    for (; !is_placed(*view); view = log.view()) place_last_change(log);
     if (!view->snapshot().version) return std::nullopt;
-    VersionFolders folders{
-        .shape = view->state().shape,
-        .version = view->version(),
-        .receipt = fmt::format("{}/{}", kReceipts, receipt_name(view->last_change())),
-        .is_stale = [view] { return view->snapshot().is_stale(); }};
-    for (const auto& [path, add] : view->snapshot().files) {
-      folders.current[std::string(partition_folder_of(path))] = storage.at(parent_of(path));
-    }
-    if (!folders.shape.partition_by.empty()) {
-      for (const RunEntry* done : view->committed_entries()) {
-        if (done->removes.empty() || !is_same_shape(shape_in(done->metadata_before), folders.shape))
-          continue;
-        for (const auto& [path, add] : done->removes)
-          folders.replaced.emplace(partition_folder_of(path));
-      }
-    } else if (folders.current.empty()) {
-      storage.put("empty/_SUCCESS", "");  // Readers fail on a folder that is missing.
-      folders.current[""] = storage.at("empty");
-    }
-    return folders;
+    return folders_for_catalog(storage, view);
   }
 
   void require_unused_folder(const std::vector<std::string>& names) const override {
     if (has_content(names)) refuse_foreign_folder(storage.root());
   }
 
-  void arrange_files(NewFiles& load, std::uint64_t run, const std::string& run_id) const override {
-    // An unpartitioned table without rows keeps its empty file, since a catalog needs a folder to
-    // point at and S3 has no empty folders.
-    if (!load.sink.shape().partition_by.empty() ||
-        !std::ranges::all_of(load.files, &DataFile::is_empty)) {
-      std::erase_if(load.files, [](const DataFile& file) { return file.is_empty; });
-    }
-    for (DataFile& file : load.files) {
-      file.path.insert(file.path.rfind('/') + 1,
-                       fmt::format("v{:08}-{}/", run, run_id.substr(0, 8)));
-    }
+  void before_writing(const commit_log::Log& log) const override {
+    // Without this folder, the records of refused runs would pass for those of a Delta table.
+    if (storage.is_local()) storage.local_files().make_folder(storage.at(kPlainLogFolder));
+    place_last_change(log);
+    const auto view = log.view();
+    if (!is_adopted(view->snapshot().metadata)) return;
+    const std::vector<const RunEntry*> unshown = unshown_runs(storage, *view);
+    const bool changed_columns = std::ranges::any_of(unshown, [&](const RunEntry* done) {
+      return !have_same_columns(done->metadata, done->metadata_before);
+    });
+    follow_metastore(static_cast<const delta::Snapshot&>(view->snapshot()),
+                     partitions_changed_by(unshown), changed_columns);
   }
 
-  void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const override {
-    if (!state.has_rows()) entry.change.clears = true;  // This removes the empty file.
+  void arrange_files(NewFiles& load, std::uint64_t run, const std::string& run_id) const override {
+    arrange_load(storage, load, version_folder_name(run, run_id));
+  }
+
+  // Nobody reads a new version folder before the catalog names it.
+  [[nodiscard]] std::string upload_path(const std::string& path,
+                                        const std::string& run_id) const override {
+    return is_in_folder_of(path, run_id) ? path : aside_path(path);
+  }
+
+  [[nodiscard]] Json first_metadata(const NewFiles& load,
+                                    const std::string& run_id) const override {
+    Json metadata = Encoding::first_metadata(load, run_id);
+    set_layout(metadata, layout_for(load));
+    return metadata;
+  }
+
+  void plan_load(NewFiles& load, const TableState& /*state*/, RunEntry& entry) const override {
     entry.metadata = with_columns(entry.metadata, load.sink);
   }
 
-  // Refuses a change that a catalog cannot show in one step.
   void finish_plan(RunEntry& entry) const override {
     Encoding::finish_plan(entry);
-    const bool is_rollback = entry.change.kind == Change::Kind::kRollback;
-    // Going back to other columns recreates the catalog's entry in any case.
-    if (is_rollback && !is_same_shape(shape_in(entry.metadata), shape_in(entry.metadata_before)))
-      return;
-    std::set<std::string> partitions;
-    for (const auto* files : {&entry.adds, &entry.removes}) {
-      for (const auto& [path, add] : *files) partitions.emplace(partition_folder_of(path));
-    }
-    partitions.erase("");
-    if (partitions.size() <= 1) return;
-    throw Error(
-        ErrorKind::kRefused,
-        fmt::format("this changes {} ({}), and a catalog switches them one by one, so it "
-                    "would not be atomic. {}",
-                    counted(partitions.size(), "partition"),
-                    first_few({partitions.begin(), partitions.end()}),
-                    is_rollback
-                        ? "Go back one version at a time"
-                        : "Load one partition in each run, or use `storage_format: delta`"));
+    if (is_adopted(entry.metadata)) rename_others_files(entry);
   }
 
   void after_rollback(Table& table, RunRecord& record) const override {
@@ -134,85 +135,30 @@ class VersionedFormat final : public delta::Encoding {
     update_hive(table, hive, record.notes);
   }
 
-  // The catalog may still show what the last change removed, and all that left since the last
-  // receipt.
   void keep_needed_files(const View& view, std::set<std::string>& unused,
                          std::vector<std::string>& notes) const override {
-    const std::uint64_t in_catalog = last_receipt(view);
-    std::size_t kept = 0;
-    for (const RunEntry* done : view.committed_entries()) {
-      if (done->run <= in_catalog && done->run != view.last_change()) continue;
-      for (const auto& [path, add] : done->removes) kept += unused.erase(path);
-    }
-    if (kept == 0) return;
-    notes.push_back(
-        fmt::format("kept {} that the catalog may still show; they go once it has a later version",
-                    counted(kept, "replaced file")));
+    if (switches_folders(view.snapshot().metadata)) keep_shown_files(storage, view, unused, notes);
   }
 
-  // Only the last receipt is ever needed.
-  void after_vacuum(const View& view) const override {
-    const std::string last = receipt_name(last_receipt(view));
-    for (const std::string& name : storage.list(kReceipts, "")) {
-      if (is_digit(name.front()) && name < last)
-        storage.remove_folder(fmt::format("{}/{}", kReceipts, name));
-    }
-  }
+  void after_vacuum(const View& view) const override { drop_old_receipts(storage, view); }
 
  private:
-  // A shape replaces Delta's schema, so Delta's limits on names and types do not apply.
   [[nodiscard]] std::string schema_string_of(const StagedSink& sink) const override {
-    Json schema = state_with(sink.shape());
-    if (std::ranges::any_of(sink.shape().columns, has_zoneless_times_in_map))
-      schema[kHasMapZones] = true;
-    return dump(schema);
-  }
-
-  [[nodiscard]] std::uint64_t last_receipt(const View& view) const {
-    const std::vector<std::string> listed = storage.list(kReceipts, "");
-    const std::set<std::string> names(listed.begin(), listed.end());
-    for (const commit_log::CommittedRun& done : std::views::reverse(view.committed())) {
-      if (names.contains(receipt_name(done.run))) return done.run;
-    }
-    return 0;
+    return shape_text(sink.shape());
   }
 
   // Kept for each table id and version, since restoring one may cost a download.
   mutable std::map<std::pair<std::string, std::uint64_t>, TableShape> restored_shapes_;
 };
 
-std::string why_versioned_not_atomic(const LoadPlan& plan, bool has_catalog) {
-  const auto reason = [&](std::string_view why, std::string_view otherwise) {
-    return fmt::format(
-        "S3 and HDFS cannot swap two folders, so plain {} is atomic there only when a catalog "
-        "switches to a new folder, {}. Set `storage_format: delta`, or {}",
-        plan.options.to, why, otherwise);
-  };
-  if (adds_to_table(plan.mode)) {
-    return reason(
-        "for which each append would have to copy the old rows",
-        plan.options.partition_by.empty() ? "mode overwrite" : "mode overwrite_partitions");
-  }
-  if (plan.mode == LoadMode::kOverwrite && !plan.options.partition_by.empty()) {
-    return reason("and it switches partitions one by one",
-                  "load one partition at a time with mode overwrite_partitions");
-  }
-  if (has_catalog) return "";
-  return reason("and the contract names no table in one", "give target.database and target.table");
-}
-
-bool holds_versioned_table(const Storage& storage) {
-  return !storage.is_local() && storage.size_of(fmt::format("{}/{:020}.json", kVersionedLog, 0));
-}
-
 }  // namespace
+}  // namespace versioned
 
 extern const TableFormat kVersionedTable = {
     .is_chosen = [](std::string_view name,
-                    bool is_local) { return !is_local && is_plain_format(name); },
-    .open = commit_log::open_as<VersionedFormat>,
-    .is_in = holds_versioned_table,
-    .mismatch = "is a table of plain Parquet or ORC; set that `storage_format`",
-    .why_not_atomic = why_versioned_not_atomic};
+                    const Storage& /*storage*/) { return is_plain_format(name); },
+    .open = commit_log::open_as<versioned::VersionedFormat>,
+    .is_in = [](const Storage& storage) { return delta::holds_log(storage, kPlainLogFolder); },
+    .mismatch = "is a table of plain Parquet or ORC; set that `storage_format`"};
 
 }  // namespace cleave
