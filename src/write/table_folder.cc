@@ -17,7 +17,8 @@ std::string local_table_around(const std::string& path) {
   if (path == "-" || fs::is_other(spelled, fault)) return "";
   for (fs::path folder = fs::weakly_canonical(spelled, fault); folder.has_relative_path();
        folder = folder.parent_path()) {
-    if (fs::exists(folder / kDeltaLogFolder, fault) || fs::exists(folder / kPlainLogFolder, fault) ||
+    if (fs::exists(folder / kDeltaLogFolder, fault) ||
+        fs::exists(folder / kPlainLogFolder, fault) ||
         (folder.has_filename() && fs::exists(history_folder_of(folder) / "runs", fault))) {
       return folder;
     }

@@ -22,7 +22,7 @@ def age(path):
 
 
 class Site:
-    """`store` is None for the disk. A plain table takes no appends on S3, so it stays on disk."""
+    """`store` is None for the disk."""
 
     def __init__(self, folder, cli, storage, store):
         self.cli, self.storage, self.store = cli, storage, store
@@ -31,7 +31,7 @@ class Site:
         top = store.url if store else str(folder)
         self.inbox = top.removeprefix("s3://") + "/inbox"
         self.files.create_dir(self.inbox)
-        self.path = f"{top if storage == 'delta' else folder}/table"
+        self.path = f"{top}/table"
         self.contract = {
             "source_path": f"{top}/inbox",
             "schema": AMOUNTS,
@@ -62,7 +62,9 @@ class Site:
                 QueryBuilder().register("t", delta).execute("SELECT * FROM t").read_all()
             )
         else:
-            table = ds.dataset(self.path, partitioning="hive").to_table()
+            table = ds.dataset(
+                self.path.removeprefix("s3://"), filesystem=self.files, partitioning="hive"
+            ).to_table()
         values = [table[name].to_pylist() for name in columns or ("id", "amt")]
         return sorted(values[0] if len(values) == 1 else zip(*values, strict=True))
 

@@ -146,7 +146,9 @@ def test_a_run_that_dies_at_any_request_doubles_nothing(tmp_path, s3, relay, has
         relay.meddle = die
         folders = lake.current_folders() if has_catalog else None
         command = ["cleave", "run", contract]
-        with subprocess.Popen(command, env=os.environ | relay.env, stderr=subprocess.PIPE) as victim:
+        with subprocess.Popen(
+            command, env=os.environ | relay.env, stderr=subprocess.PIPE
+        ) as victim:
             said = victim.stderr.read()
         seen = [key for (key,) in lake.shown("id", folders=folders)]
         assert len(seen) == len(set(seen)) and set(seen) <= {0, 1, 3, *wanted}

@@ -194,7 +194,9 @@ def test_the_table_follows_the_model_for_long(tmp_path, storage, seed):
 )
 def test_a_plain_table_with_a_log_follows_the_model(tmp_path, s3, place, storage, seed):
     has_catalog = place == "catalog"
-    table = on_disk(tmp_path, storage) if place == "nfs" else on_s3(tmp_path, storage, s3, has_catalog)
+    table = (
+        on_disk(tmp_path, storage) if place == "nfs" else on_s3(tmp_path, storage, s3, has_catalog)
+    )
     History(table, seed).play(25)
 
 

@@ -36,8 +36,9 @@ std::shared_ptr<arrow::Array> cast_all(std::shared_ptr<arrow::Array> values,
     values = unwrap(arrow::compute::Cast(*values, arrow::utf8()));
   const auto cast = arrow::compute::Cast(*values, type);
   if (!cast.ok()) return nullptr;
-  const bool is_too_long = fixed.most_characters > 0 &&
-                           has_longer_text(arrow::StringArray((*cast)->data()), fixed.most_characters);
+  const bool is_too_long =
+      fixed.most_characters > 0 &&
+      has_longer_text(arrow::StringArray((*cast)->data()), fixed.most_characters);
   return is_too_long ? nullptr : *cast;
 }
 
@@ -53,15 +54,16 @@ void require_castable(const arrow::DataType& read, const FixedColumn& fixed) {
   }
   std::string_view advice = "Give it that type in `schema`, or cast it in `derive`";
   if (holds_timestamps(read) && holds_timestamps(*type)) {
-    advice = holds_kind(*type, ColumnKind::kInstant)
-                 ? "Hive keeps instants in Parquet, so name the times' zone in `format.timezone`"
-                 : "Hive keeps times without a zone in ORC, so leave out `format.timezone`, or cast "
-                   "the column to TIMESTAMP_NTZ in `derive`";
+    advice =
+        holds_kind(*type, ColumnKind::kInstant)
+            ? "Hive keeps instants in Parquet, so name the times' zone in `format.timezone`"
+            : "Hive keeps times without a zone in ORC, so leave out `format.timezone`, or cast "
+              "the column to TIMESTAMP_NTZ in `derive`";
   }
-  throw Error(ErrorKind::kRefused,
-              fmt::format("the load's column '{}' is {}, and the table declares it {}. {}",
-                          visible(name), type_name(read, TypeSystem::kStored),
-                          declaration_of(fixed), advice));
+  throw Error(
+      ErrorKind::kRefused,
+      fmt::format("the load's column '{}' is {}, and the table declares it {}. {}", visible(name),
+                  type_name(read, TypeSystem::kStored), declaration_of(fixed), advice));
 }
 
 FittedValues fit_values(const std::shared_ptr<arrow::Array>& values, const FixedColumn& fixed) {

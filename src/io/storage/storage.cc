@@ -14,9 +14,7 @@
 
 namespace cleave {
 
-std::string Storage::at(std::string_view path) const {
-  return path_in(root_, path);
-}
+std::string Storage::at(std::string_view path) const { return path_in(root_, path); }
 
 void Storage::throw_if_cancelled() const {
   if (control_ != nullptr) control_->throw_if_cancelled();

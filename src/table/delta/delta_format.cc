@@ -121,7 +121,8 @@ bool holds_delta_table(const Storage& storage) {
 }  // namespace delta
 
 extern const TableFormat kDeltaTable = {
-    .is_chosen = [](std::string_view name, const Storage& /*storage*/) { return name == kDeltaFormat; },
+    .is_chosen = [](std::string_view name,
+                    const Storage& /*storage*/) { return name == kDeltaFormat; },
     .open = commit_log::open_as<delta::DeltaFormat>,
     .is_in = delta::holds_delta_table,
     .mismatch = "is a Delta table; set `storage_format: delta`"};

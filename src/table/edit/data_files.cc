@@ -134,8 +134,8 @@ std::shared_ptr<Input> DataFiles::input_of(const DataFile& file,
   partition.resize(std::min(partition.size(), shape_.partition_by.size()));
   for (std::size_t at = 0; at < partition.size(); ++at)
     partition[at].first = shape_.partition_by[at];
-  input->set_origin(
-      std::make_shared<Origin>(table_.path(), std::move(columns), std::move(partition), file_columns_));
+  input->set_origin(std::make_shared<Origin>(table_.path(), std::move(columns),
+                                             std::move(partition), file_columns_));
   return input;
 }
 

@@ -179,7 +179,8 @@ class Format {
   [[nodiscard]] virtual Json add_action(DataFile& file, const TableShape& shape) const = 0;
 
   /// The metadata of a new table. Its id must be that of the run that makes it.
-  [[nodiscard]] virtual Json first_metadata(const NewFiles& load, const std::string& run_id) const = 0;
+  [[nodiscard]] virtual Json first_metadata(const NewFiles& load,
+                                            const std::string& run_id) const = 0;
 
   /// Checks the load against the table, and completes the entry's metadata and adds.
   virtual void plan_load(NewFiles& load, const TableState& state, RunEntry& entry) const = 0;

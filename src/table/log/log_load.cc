@@ -177,8 +177,7 @@ class LogLoad final : public Load {
     for (const DataFile& file : load.files) {
       const StagedFile& staged = sink().files()[file.number];
       uploads.push_back({staged.is_uploaded ? staged.written_as : sink().path_of(file),
-                         format_.upload_path(file.path, run_id),
-                         staged.is_uploaded});
+                         format_.upload_path(file.path, run_id), staged.is_uploaded});
     }
     storage_.put_files(uploads);
     load.are_in_table = true;

@@ -88,7 +88,8 @@ class LogTable final : public Table {
   [[nodiscard]] Verification verify() const override {
     while (true) {
       const auto view = log_.view();
-      Verification result = verify_files(view->state(), storage(), storage().control(), locator(*view));
+      Verification result =
+          verify_files(view->state(), storage(), storage().control(), locator(*view));
       result.version = view->snapshot().version.value_or(0);
       if (result.faults.empty() || view->is_current()) return result;
     }
@@ -190,8 +191,9 @@ class LogTable final : public Table {
   std::set<std::string> count_present(const std::vector<std::string>& names,
                                       VacuumResult& counts) const {
     std::vector<std::optional<std::uint64_t>> sizes(names.size());
-    storage().for_each(names.size(),
-                       [&](std::size_t at) { sizes[at] = storage().size_of(stored_path({.path = names[at]})); });
+    storage().for_each(names.size(), [&](std::size_t at) {
+      sizes[at] = storage().size_of(stored_path({.path = names[at]}));
+    });
     std::set<std::string> present;
     for (std::size_t at = 0; at < names.size(); ++at) {
       if (sizes[at]) present.insert(names[at]);

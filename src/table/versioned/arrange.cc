@@ -81,8 +81,9 @@ void arrange_load(const Storage& storage, NewFiles& load, const std::string& new
   for (DataFile& file : load.files) {
     const std::string_view partition = partition_folder_of(file.path);
     const auto old = kept.find(partition);
-    file.path = path_in(old != kept.end() ? std::string(old->second) : path_in(partition, new_folder),
-                        name_of(file.path));
+    file.path =
+        path_in(old != kept.end() ? std::string(old->second) : path_in(partition, new_folder),
+                name_of(file.path));
   }
 }
 

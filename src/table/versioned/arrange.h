@@ -11,7 +11,8 @@ namespace cleave::versioned {
 FolderLayout layout_for(const commit_log::NewFiles& load);
 
 /// Drops the files without rows that the table does not need, and gives the others their folders.
-/// Where there are version folders, a partition that keeps no old file gets one called `new_folder`.
+/// Where there are version folders, a partition that keeps no old file gets one called
+/// `new_folder`.
 void arrange_load(const Storage& storage, commit_log::NewFiles& load,
                   const std::string& new_folder);
 

@@ -79,8 +79,8 @@ std::string folder_of(const metastore::Table& table, const metastore::Partition&
                                        visible(partition.name), visible(partition.location)));
   }
   if (partition.format.input != table.format.input) {
-    refuse_existing(
-        table, fmt::format("its partition {} is in another format", visible(partition.name)));
+    refuse_existing(table,
+                    fmt::format("its partition {} is in another format", visible(partition.name)));
   }
   return folder;
 }

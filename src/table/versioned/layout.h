@@ -11,7 +11,8 @@ namespace cleave::versioned {
 
 /// Where a table keeps its files. That is settled when cleave first writes to it.
 enum class FolderLayout : std::uint8_t {
-  /// A partition's files are in a version folder, `dt=1/v00000007-3f9c21aa/`, which a catalog names.
+  /// A partition's files are in a version folder, `dt=1/v00000007-3f9c21aa/`, which a catalog
+  /// names.
   kVersionFolders,
   kInPlace,  ///< They are in `dt=1/` itself.
   kAdopted,  ///< The same, in a Hive table whose files others may add and remove.

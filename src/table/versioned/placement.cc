@@ -34,7 +34,8 @@ class Placement {
       }
     }
     // On S3 a slow run may yet delete what a rollback has brought back, so then the copy stays.
-    const bool keeps_copy = done.run != view_.last_change() || done.change.kind != Change::Kind::kLoad;
+    const bool keeps_copy =
+        done.run != view_.last_change() || done.change.kind != Change::Kind::kLoad;
     storage_.for_each(in.size(), [&](std::size_t at) {
       const std::string aside = aside_path(in[at]);
       if (!storage_.size_of(in[at])) move_if_present(aside, in[at]);

@@ -1,7 +1,8 @@
 // Makes the folders that readers list agree with the log.
 //
-// A file that must not be seen yet, or any more, lies aside. A run uploads its files there, commits,
-// and then moves them. If it dies on the way, the next run finishes the moves before it plans.
+// A file that must not be seen yet, or any more, lies aside. A run uploads its files there,
+// commits, and then moves them. If it dies on the way, the next run finishes the moves before it
+// plans.
 #pragma once
 
 #include <cstdint>

@@ -65,8 +65,9 @@ VersionFolders folders_for_catalog(Storage& storage, const std::shared_ptr<const
     folders.current[""] = location_of(has_versions ? "empty" : "");
   } else if (layout == FolderLayout::kAdopted) {
     folders.replaced = partitions_changed_by(unshown_runs(storage, *view));
-    std::erase_if(folders.current,
-                  [&](const auto& partition) { return !folders.replaced.contains(partition.first); });
+    std::erase_if(folders.current, [&](const auto& partition) {
+      return !folders.replaced.contains(partition.first);
+    });
   } else {
     for (const RunEntry* done : view->committed_entries()) {
       if (done->removes.empty() ||

@@ -19,7 +19,8 @@ std::vector<const commit_log::RunEntry*> unshown_runs(const Storage& storage,
 /// The partitions, named as their folders, that have gained or lost a file in one of `runs`.
 std::set<std::string> partitions_changed_by(std::span<const commit_log::RunEntry* const> runs);
 
-/// For an adopted table, this has only the partitions that cleave has changed since the last receipt.
+/// For an adopted table, this has only the partitions that cleave has changed since the last
+/// receipt.
 VersionFolders folders_for_catalog(Storage& storage,
                                    const std::shared_ptr<const commit_log::View>& view);
 
