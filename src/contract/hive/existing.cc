@@ -57,14 +57,14 @@ void take_defaults(Contract& contract, const ExistingTable& table) {
 void target_existing_table(Contract& contract, bool dry_run, const Control* control) {
   if (contract.metastore.empty() || contract.plan.options.to == kDeltaFormat) return;
   const Setting target = contract.settings["target"];
-  if (holds_own_table(*open_storage(contract.table_path, control))) return;
-  std::optional<ExistingTable> table = find_existing_table(
-      {contract.metastore, target["database"].text, target["table"].text}, control);
+  const auto named = open_storage(contract.table_path, control);
+  if (holds_own_table(*named)) return;
+  std::optional<ExistingTable> table =
+      find_existing_table({contract.metastore, target["database"].text, target["table"].text},
+                          target["path"] ? named->root() : "", control);
   if (!table) return;
   if (!target["path"]) contract.table_path = table->location;
   const auto storage = open_storage(contract.table_path, control);
-  if (storage->root() != open_storage(table->location, control)->root())
-    target["path"].refuse(fmt::format("the existing table is at '{}'", visible(table->location)));
   const std::vector<std::string> names = column_names_in(contract);
   table->spell_as(names);
   take_defaults(contract, *table);

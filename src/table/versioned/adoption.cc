@@ -60,7 +60,7 @@ void follow_metastore(const delta::Snapshot& snapshot, const std::set<std::strin
   const Json& properties = snapshot.metadata.at("configuration");
   const CatalogName name{properties.at(kMetastoreProperty), properties.at(kDatabaseProperty),
                          properties.at(kTableProperty)};
-  std::optional<ExistingTable> table = find_existing_table(name, storage.control());
+  std::optional<ExistingTable> table = find_existing_table(name, storage.root(), storage.control());
   if (!table) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("'{}' belongs to the Hive table {}.{}, which the metastore no longer "

@@ -11,7 +11,7 @@
 #include "io/metastore/metastore.h"
 #include "io/partition_folders.h"
 #include "io/storage/file_ops.h"
-#include "table/hive/hive_table.h"
+#include "table/hive/entry.h"
 
 namespace cleave {
 namespace {
@@ -33,7 +33,8 @@ std::string_view plain_format_of(const metastore::FileFormat& format) {
 
 void require_plain_files(const metastore::Table& table) {
   const std::string provider = lower_case(table.parameter("spark.sql.sources.provider"));
-  if (plain_format_of(table.format).empty() || !is_among(provider, {"", "hive", "orc", "parquet"}))
+  const std::string_view format = plain_format_of(table.format);
+  if (format.empty() || (!provider.empty() && provider != "hive" && provider != format))
     refuse_existing(table, "it is not stored as plain ORC or Parquet");
   if (!table.bucket_columns.empty() ||
       !table.parameter("spark.sql.sources.schema.numBuckets").empty()) {
@@ -62,13 +63,12 @@ FixedColumn fixed_column(const metastore::Table& table, const metastore::Column&
 }
 
 // cleave finds a partition's files, and its values, by the name of its folder.
-std::string folder_of(const metastore::Table& table, const metastore::Partition& partition) {
-  const std::string folder =
-      partition.location.substr(std::min(table.location.size() + 1, partition.location.size()));
-  const auto named = partition_folders(folder + "/file");
-  bool is_usual = partition.location == path_in(table.location, folder) &&
-                  named.size() == partition.values.size() &&
-                  split(folder, "/").size() == named.size();
+std::string folder_of(const metastore::Table& table, const std::string& location,
+                      const metastore::Partition& partition) {
+  const std::string folder = path_below(location, partition.location).value_or("");
+  const auto named = partition_folders(path_in(folder, "file"));
+  bool is_usual =
+      named.size() == partition.values.size() && split(folder, "/").size() == named.size();
   for (std::size_t at = 0; is_usual && at < named.size(); ++at) {
     is_usual = equals_ignoring_case(named[at].first, table.partition_keys[at].name) &&
                percent_decoded(named[at].second) == partition.values[at];
@@ -107,22 +107,20 @@ TableShape ExistingTable::shape() const {
   return shape;
 }
 
-std::optional<ExistingTable> find_existing_table(const CatalogName& name, const Control* control) {
+std::optional<ExistingTable> find_existing_table(const CatalogName& name, const std::string& folder,
+                                                 const Control* control) {
   constexpr std::string_view kLocalScheme = "file:";
   metastore::Metastore catalog(name.metastore, control);
   const std::optional<metastore::Table> table = catalog.find_table(name.database, name.table);
-  if (!table || !table->parameter(std::string(kDefinitionProperty)).empty()) return std::nullopt;
-  if (lower_case(table->parameter("transactional")) == "true")
-    refuse_existing(*table, "it is transactional");
-  if (table->type != metastore::kExternalTable) refuse_existing(*table, "it is not external");
+  if (!table || is_own_entry(*table)) return std::nullopt;
+  std::string location = location_of(*table);
+  if (location.starts_with(kLocalScheme))
+    location = std::filesystem::path(location.substr(kLocalScheme.size())).lexically_normal();
+  if (!folder.empty()) location = folder;
+  require_entry_of(location, *table);
   require_plain_files(*table);
-  ExistingTable existing{.name = name,
-                         .location = table->location,
-                         .format = std::string(plain_format_of(table->format))};
-  if (table->location.starts_with(kLocalScheme)) {
-    existing.location =
-        std::filesystem::path(table->location.substr(kLocalScheme.size())).lexically_normal();
-  }
+  ExistingTable existing{
+      .name = name, .location = location, .format = std::string(plain_format_of(table->format))};
   for (const auto* columns : {&table->columns, &table->partition_keys}) {
     for (const metastore::Column& column : *columns)
       existing.columns.push_back(fixed_column(*table, column, existing.format));
@@ -131,7 +129,7 @@ std::optional<ExistingTable> find_existing_table(const CatalogName& name, const 
     existing.partition_by.push_back(key.name);
   if (existing.partition_by.empty()) return existing;
   for (const metastore::Partition& partition : catalog.partitions(*table))
-    existing.partitions.insert(folder_of(*table, partition));
+    existing.partitions.insert(folder_of(*table, location, partition));
   return existing;
 }
 

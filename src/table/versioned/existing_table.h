@@ -35,7 +35,9 @@ struct ExistingTable {
 void respell(std::string& name, const std::vector<std::string>& spellings);
 
 /// Nothing if the metastore lacks the table, or if cleave made it. Throws a usage error that names
-/// the reason if cleave cannot write to such a table.
-std::optional<ExistingTable> find_existing_table(const CatalogName& name, const Control* control);
+/// the reason if cleave cannot write to such a table, or if it is not at `folder`, which may be
+/// empty.
+std::optional<ExistingTable> find_existing_table(const CatalogName& name, const std::string& folder,
+                                                 const Control* control);
 
 }  // namespace cleave
