@@ -10,6 +10,6 @@ target:
   path: hdfs:///tmp/cleave-guide/orders
   database: cleave_guide
   table: orders
+  metastore: auto
   storage_format: orc
   partition_by: [day]
-  mode: overwrite_partitions

@@ -85,13 +85,15 @@ def test_commands_print_what_the_page_shows(page, isolated, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_hadoop_guide_works_on_a_cluster(hdfs, put, tmp_path):
+def test_the_hadoop_guide_works_on_a_cluster(hdfs, hive4, metastore, put, tmp_path):
     settings = put(
         "spark/spark-defaults.conf",
         "spark.master local[2]\nspark.ui.enabled false\nspark.ui.showConsoleProgress false\n"
         "spark.driver.host 127.0.0.1\nspark.sql.shuffle.partitions 2\n"
-        "spark.driver.extraJavaOptions -XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n",
+        "spark.driver.extraJavaOptions -XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n"
+        f"spark.sql.hive.metastore.version 4.0.1\nspark.sql.hive.metastore.jars {hive4.classes}\n",
     )
+    shutil.copy(metastore.site / "hive-site.xml", settings.parent)
     follow(HADOOP_GUIDE, tmp_path, SPARK_CONF_DIR=str(settings.parent), SPARK_LOCAL_IP="127.0.0.1")
 
 
