@@ -175,7 +175,9 @@ std::string Catalog::rows_at(const std::string& view, const std::string& path) {
       }
       if (!is_remote(path))
         std::ranges::copy(find_inputs(version.paths), std::back_inserter(inputs_));
-      if (is_remote(path) || version.state.shape.format == "orc") {
+      // The files that a catalog describes may differ in their columns and types.
+      if (is_remote(path) || version.state.shape.format == "orc" || table->is_adopted() ||
+          table->switches_folders()) {
         return pruned_.emplace_back(view, table, std::move(version)).rows(scans_);
       }
       return table_rows(connection_, scans_, version);

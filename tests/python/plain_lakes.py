@@ -72,8 +72,8 @@ class LoggedTable(Table):
         return rows
 
 
-def on_s3(folder, storage, s3, has_catalog):
-    url = f"{s3.url}/table"
+def on_s3(folder, storage, s3, has_catalog, name="table"):
+    url = f"{s3.url}/{name}"
     return LoggedTable(folder, storage, s3.client, url.removeprefix("s3://"), url, has_catalog)
 
 

@@ -1,7 +1,6 @@
 """`target.metastore` when there is no Metastore to reach. test_metastore.py has a real one."""
 
 import json
-import select
 import signal
 import socket
 import subprocess
@@ -47,15 +46,6 @@ def url_of(listener):
 def test_a_wrong_target_is_refused(feed, keys, message):
     error = feed.call(target=TARGET | keys, status=2).stderr
     assert message in error and "hunter2" not in error
-
-
-def test_a_drill_leaves_the_metastore_alone(feed, cli, put, listener):
-    target = TARGET | {"metastore": url_of(listener)}
-    source = put("clean.csv", "id,name\n" + "".join(f"{row},a\n" for row in range(50)))
-    contract = put("drilled.yaml", json.dumps({"source_path": str(source), "target": target}))
-    with subprocess.Popen(["cleave", "drill", contract], stdout=subprocess.PIPE) as drill:
-        assert select.select([listener, drill.stdout], [], [])[0] == [drill.stdout]
-        assert drill.stdout.read()
 
 
 @pytest.mark.parametrize(

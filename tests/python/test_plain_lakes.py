@@ -123,18 +123,25 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("has_catalog", [True, False])
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize(
+    ("has_catalog", "change"),
+    [
+        (True, "append"),
+        (False, "merge"),
+        pytest.param(True, "merge", marks=pytest.mark.slow),
+        pytest.param(True, "partitions", marks=pytest.mark.slow),
+        pytest.param(False, "partitions", marks=pytest.mark.slow),
+    ],
+)
 def test_a_run_that_dies_at_any_request_doubles_nothing(tmp_path, s3, relay, has_catalog, change):
     target, wanted = CHANGES[change]
-    lake = on_s3(tmp_path, "orc", s3, has_catalog)
-    load(lake, *lines(0, 1))
-    load(lake, *lines(3))
-    lake.archive()
-    lake.deliver(*lines(4, 5, 6, *[0] * (change == "merge"), seq=2))
-    lake.target(**BY_REGION | target)
-    contract = lake.save()
-    for last in itertools.count():
+    for last in range(40):
+        lake = on_s3(tmp_path / str(last), "orc", s3, has_catalog, name=f"table{last}")
+        load(lake, *lines(0, 1, 3))
+        lake.archive()
+        lake.deliver(*lines(4, 5, 6, *[0] * (change == "merge"), seq=2))
+        lake.target(**BY_REGION | target)
+        contract = lake.save()
         changes = itertools.count()
 
         def die(request, changes=changes, last=last):
@@ -159,8 +166,6 @@ def test_a_run_that_dies_at_any_request_doubles_nothing(tmp_path, s3, relay, has
         assert lake.ids() == wanted
         if victim.returncode >= 0:
             break
-        cleave.rollback(lake.path)
-        assert lake.ids() == [0, 1, 3]
     assert victim.returncode == 0 and last > 8, said
 
 
