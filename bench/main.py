@@ -14,6 +14,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
+import driver_share
 import report
 import table_changes
 from jobs import JOBS, ON_REQUEST, ORDERS
@@ -96,9 +97,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("jobs", nargs="*", help="parts of job names, such as orders, read/python or scaling")
     add("--list", action="store_true", help="name the jobs and stop")
-    add(
-        "--mb", type=float, default=100, help="the size of each input; scaling takes 2 and 20 times"
-    )
+    sizes = "the size of each input; scaling takes 2 and 20 times that, driver_share 6 and 60"
+    add("--mb", type=float, default=100, help=sizes)
     add("--runs", type=int, default=3, help="how many runs to take the median of")
     add("--tools", default=",".join([*ROUTES, "pyspark"]), help="default: %(default)s")
     add("--data", type=Path, required=True, help="where the inputs are kept; ./dev sets it")
@@ -110,17 +110,21 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    if arguments.jobs and set(arguments.jobs) <= table_changes.JOBS.keys():
+    # These print tables of their own, and run only when they are named.
+    apart = table_changes.JOBS | {
+        "driver_share": lambda data, _runs: driver_share.report(data, arguments.mb)
+    }
+    if arguments.jobs and set(arguments.jobs) <= apart.keys():
         arguments.data.mkdir(parents=True, exist_ok=True)
         for name in arguments.jobs:
-            print(table_changes.JOBS[name](arguments.data, arguments.runs))
+            print(apart[name](arguments.data, arguments.runs))
         return
     patterns = arguments.jobs or (["*"] if arguments.list or arguments.render else [])
     names = [name for name in [*map(label, JOBS), "scaling"] if is_chosen(name, patterns)]
     if not names:
         sys.exit("no job has such a name; see --list")
     if arguments.list:
-        print(*names, *([] if arguments.jobs else table_changes.JOBS), sep="\n")
+        print(*names, *([] if arguments.jobs else apart), sep="\n")
         return
     if not arguments.render:
         arguments.json.write_text(json.dumps(run(arguments), indent=1))

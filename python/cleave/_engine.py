@@ -1,6 +1,7 @@
 """Spark as the engine of a contract. It carries tasks and statements that the C++ side wrote."""
 
 import contextlib
+import functools
 import glob
 import importlib.util
 import os
@@ -10,18 +11,20 @@ import threading
 import uuid
 import zipimport
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from . import _native
+from . import _native, _shuffle
 from ._errors import IoError, UsageError
 
 if TYPE_CHECKING:
+    from pyspark import RDD
     from pyspark.sql import SparkSession
 
 _CANCEL_POLL_SECONDS = 0.1
 
 
-def _run_tasks(tasks: Iterable[bytes]) -> list[bytes]:
+def _start_task() -> int:
+    """Returns how many threads the task may use."""
     from pyspark import TaskContext
 
     # Before each task, PySpark has every cached zip importer read its archive's index again, which
@@ -30,7 +33,18 @@ def _run_tasks(tasks: Iterable[bytes]) -> list[bytes]:
         if isinstance(finder, zipimport.zipimporter):
             del sys.path_importer_cache[path]
     context = TaskContext.get()
-    return [_native.run_task(task, context.cpus() if context else 1) for task in tasks]
+    return context.cpus() if context else 1
+
+
+def _run_tasks(tasks: Iterable[bytes]) -> list[bytes]:
+    threads = _start_task()
+    return [_native.run_task(task, threads) for task in tasks]
+
+
+def _run_stage(
+    stage: int, pairs: Iterable[tuple[int, _shuffle.Message]]
+) -> Iterator[tuple[int, _shuffle.Message]]:
+    return _shuffle.run_stage(stage, (message for _, message in pairs), _start_task())
 
 
 def _cause(failure: Exception) -> str:
@@ -85,6 +99,24 @@ class SparkCluster:
     @_as_io_error()
     def run(self, tasks: list[bytes], is_cancelled: Callable[[], bool]) -> list[bytes]:
         context = self._session().sparkContext
+        results = context.parallelize(tasks, len(tasks)).mapPartitions(_run_tasks)
+        return self._collect(results, is_cancelled)
+
+    @_as_io_error()
+    def shuffle(
+        self, stages: list[list[bytes]], is_cancelled: Callable[[], bool]
+    ) -> list[list[bytes]]:
+        first = _shuffle.first_partitions(stages)
+        partitions = self._session().sparkContext.parallelize(first, len(first))
+        pairs = partitions.flatMap(enumerate)
+        for stage, tasks in enumerate(stages):
+            if stage > 0:
+                pairs = pairs.partitionBy(len(tasks), int)
+            pairs = pairs.mapPartitions(functools.partial(_run_stage, stage))
+        return _shuffle.results_by_stage(stages, self._collect(pairs.values(), is_cancelled))
+
+    def _collect(self, results: "RDD[Any]", is_cancelled: Callable[[], bool]) -> list[Any]:
+        context = results.context
         tag, done = f"cleave-{uuid.uuid4()}", threading.Event()
 
         def watch() -> None:
@@ -96,7 +128,7 @@ class SparkCluster:
         context.addJobTag(tag)
         watcher.start()
         try:
-            return context.parallelize(tasks, len(tasks)).mapPartitions(_run_tasks).collect()
+            return results.collect()
         finally:
             done.set()
             watcher.join()

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ._files import FileSink, NativeSource
@@ -52,7 +52,13 @@ def run(
     corrected: bytes | None = None,
     /,
 ) -> tuple[str, str]: ...
-def run_task(task: bytes, threads: int) -> bytes: ...
+def run_task(
+    task: bytes,
+    threads: int,
+    receive: Callable[[], Iterator[bytes]] | None = None,
+    send: Callable[[int, bytes], None] | None = None,
+    /,
+) -> bytes: ...
 def sql(query: bytes, settings: Settings, /) -> tuple[TableStream, list[dict[str, Any]]]: ...
 def contract_schema() -> str: ...
 def logs(

@@ -14,7 +14,13 @@ std::vector<std::string> strings_from(nb::handle list) {
   return strings;
 }
 
-nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
+
+nb::list bytes_list(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(bytes_of(text));
+  return list;
+}
 
 /// Wraps a `cleave._engine.SparkCluster`.
 class PythonCluster final : public Cluster {
@@ -34,11 +40,18 @@ class PythonCluster final : public Cluster {
 
   std::vector<std::string> run(const std::vector<std::string>& tasks) override {
     std::vector<std::string> results;
+    ask([&] { results = strings_from(engine_.attr("run")(bytes_list(tasks), is_cancelled())); });
+    return results;
+  }
+
+  std::vector<std::vector<std::string>> shuffle(
+      const std::vector<std::vector<std::string>>& stages) override {
+    std::vector<std::vector<std::string>> results;
     ask([&] {
-      nb::list list;
-      for (const std::string& task : tasks) list.append(bytes_of(task));
-      const auto is_cancelled = nb::cpp_function([this] { return call_.control.cancelled.load(); });
-      results = strings_from(engine_.attr("run")(list, is_cancelled));
+      nb::list lists;
+      for (const auto& tasks : stages) lists.append(bytes_list(tasks));
+      const nb::object answers = engine_.attr("shuffle")(lists, is_cancelled());
+      for (const nb::handle stage : answers) results.push_back(strings_from(stage));
     });
     return results;
   }
@@ -60,6 +73,10 @@ class PythonCluster final : public Cluster {
   }
 
  private:
+  nb::object is_cancelled() {
+    return nb::cpp_function([this] { return call_.control.cancelled.load(); });
+  }
+
   // An OSError from Spark fails the run, which records and reports it. Other exceptions cancel it.
   void ask(const std::function<void()>& question) {
     std::optional<std::string> failure;
@@ -78,10 +95,39 @@ class PythonCluster final : public Cluster {
   Call& call_;
 };
 
-nb::bytes task_from_python(nb::handle task, unsigned threads) {
+/// Wraps the two functions of a task in `cleave._shuffle`. Destroying it requires the GIL.
+class PythonShuffle final : public Shuffle {
+ public:
+  PythonShuffle(nb::handle receive, nb::handle send, Call& call)
+      : receive_(receive), send_(send), call_(call) {}
+
+  void receive(const std::function<void(std::string_view)>& take) override {
+    call_.in_python([&] { blocks_ = receive_(); });
+    while (true) {
+      std::string block;
+      call_.in_python([&] { block = string_from(nb::builtins()["next"](blocks_, bytes_of(""))); });
+      if (block.empty()) return;
+      take(block);
+    }
+  }
+
+  void send(std::size_t task, std::string_view block) override {
+    call_.in_python([&] { send_(task, bytes_of(block)); });
+  }
+
+ private:
+  nb::handle receive_;
+  nb::handle send_;
+  Call& call_;
+  nb::object blocks_;
+};
+
+nb::bytes task_from_python(nb::handle task, unsigned threads, nb::handle receive, nb::handle send) {
   Call call;
+  PythonShuffle shuffle(receive, send, call);
   std::string result;
-  call.run([&, order = string_from(task)] { result = run_task(order, threads, call.control); });
+  call.run(
+      [&, order = string_from(task)] { result = run_task(order, threads, shuffle, call.control); });
   return bytes_of(result);
 }
 
@@ -134,7 +180,8 @@ void bind_contracts(nb::module_& module) {
   module.def("run", run_from_python, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none() = nb::none(),
              nb::arg().none() = nb::none(), nb::arg().none() = nb::none());
-  module.def("run_task", task_from_python);
+  module.def("run_task", task_from_python, nb::arg(), nb::arg(), nb::arg().none() = nb::none(),
+             nb::arg().none() = nb::none());
   module.def("sql", query_from_python);
   module.def("contract_schema", [] { return to_str(contract_json_schema()); });
 }

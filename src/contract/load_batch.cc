@@ -7,7 +7,9 @@
 #include <future>
 
 #include "contract/checks/checks.h"
+#include "contract/cluster/copy_tasks.h"
 #include "contract/cluster/driver.h"
+#include "contract/cluster/merge_tasks.h"
 #include "contract/hive/old_readers.h"
 #include "contract/lookup/lookup_table.h"
 #include "contract/publisher.h"
@@ -35,7 +37,11 @@ class LoadAttempt {
         feed_(feed),
         control_(*job.control),
         publisher_(contract_, job),
-        record_(publisher_.record()) {}
+        record_(publisher_.record()),
+        questions_(contract_, control_) {
+    if (job.cluster != nullptr)
+      executors_ = std::make_unique<Executors>(*job.cluster, contract_, questions_);
+  }
 
   /// Records nothing if it throws `StartOver` or, with `may_repeat`, `CommitConflict`.
   RunRecord run(bool may_repeat, std::chrono::steady_clock::time_point start) {
@@ -49,6 +55,7 @@ class LoadAttempt {
     } catch (const Error& error) {
       failure = error;
     }
+    if (executors_) executors_->close_folder();
     if (const std::string limit = limits.end(); !limit.empty())
       failure.emplace(ErrorKind::kIo, limit);
     if (failure && hold_back(*failure)) throw StartOver();
@@ -114,8 +121,9 @@ class LoadAttempt {
     publisher_.begin();
     const std::string readers_note = choose_readers(contract_, table, state());
     require_readable_ahead(contract_, plan ? *plan->stored_schema() : arrow::Schema({}));
-    batch_ = feed_.next_batch(
-        {table, state(), std::bind_front(&Publisher::recent_runs, &publisher_), publisher_.load()});
+    batch_ =
+        feed_.next_batch({table, state(), std::bind_front(&Publisher::recent_runs, &publisher_),
+                          publisher_.load(), &questions_});
     if (contract_.plan.mode != LoadMode::kOverwrite && state().has_settled_shape()) {
       contract_.table_columns = state().shape.columns;
       contract_.table_spellings = state().spellings;
@@ -156,8 +164,14 @@ class LoadAttempt {
     record_.status = job_.dry_run ? RunStatus::kDryRun : RunStatus::kPublished;
     if (job_.dry_run) return;
     publisher_.load()->open_sink(storing).start(sink.plan().stored_schema());
-    editor_.emplace(*publisher_.load()).edits.operation = Operation::kAlter;
+    start_editing().edits.operation = Operation::kAlter;
     editor_->copy_stored_rows(record_);
+  }
+
+  Editor& start_editing() {
+    Editor& editor = editor_.emplace(*publisher_.load());
+    if (executors_) copy_on_cluster(*executors_, editor);
+    return editor;
   }
 
   void explain_held_files() {
@@ -244,9 +258,12 @@ class LoadAttempt {
                      : job_.dry_run          ? RunStatus::kDryRun
                                              : RunStatus::kPublished;
     if (record_.status != RunStatus::kPublished) return;
-    Editor& editor = editor_.emplace(*load);
+    Editor& editor = start_editing();
     keys.describe(editor.edits);
-    if (spool) record_.rows = merge_rows(*spool, editor, sink.key_limits());
+    if (spool) {
+      record_.rows = executors_ ? merge_on_cluster(*executors_, *spool, merge_ranges_, editor)
+                                : merge_rows(*spool, editor, sink.key_limits());
+    }
     editor.copy_stored_rows(record_);
   }
 
@@ -282,7 +299,8 @@ class LoadAttempt {
     FileRefusals refusals(feed_);
     for (const Delivery& file : files) refusals.collect([&] { feed_.verify(file); });
     refusals.throw_first();
-    std::vector<BadFile> bad_files = check_files(contract_, results, files, record_, control_);
+    std::vector<BadFile> bad_files =
+        check_files(contract_, results, files, record_, questions_, control_);
     for (const auto& [location, reason] : bad_files) {
       BadFile file{location, reason};
       const auto reject = std::ranges::find(record_.rejects, location, &SampleRow::file);
@@ -296,8 +314,8 @@ class LoadAttempt {
     return bad_files;
   }
 
-  void read(CheckingSink& sink, StagedSink* files, TableKeys& keys, RecordLog& rejects,
-            RecordLog& repairs) {
+  void read(CheckingSink& sink, StagedSink* files, TableKeys& keys, CountingLog& rejects,
+            CountingLog& repairs) {
     std::vector<Extent> extents;
     ReadJob job = read_job(contract_, rejects, repairs, control_);
     job.extents = &extents;
@@ -313,20 +331,32 @@ class LoadAttempt {
           [&] { refuse_drift(contract_, const_cast<Input&>(input), layout, &control_); });
       if (&input == last) drifted.throw_first();
     };
+    Summary summary;
+    if (executors_) {
+      ClusterRead read = read_on_cluster(*executors_, job,
+                                         {sink, files, keys, rejects, repairs, publisher_.load()});
+      summary = std::move(read.summary);
+      merge_ranges_ = std::move(read.merge_ranges);
+      feed_.during_read(batch_);
+    } else {
+      summary = read_here(job, sink, keys);
+    }
+    for (std::size_t at = 0; at < extents.size(); ++at) batch_.deliveries[at].extent = extents[at];
+    record_.spellings = summary.spellings;
+    std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
+  }
+
+  Summary read_here(ReadJob& job, CheckingSink& sink, TableKeys& keys) {
     const bool has_thread_to_spare = job.options.thread_count() > 1;
     auto feed_work = std::async(has_thread_to_spare ? std::launch::async : std::launch::deferred,
                                 [&] { feed_.during_read(batch_); });
-    const Summary summary = job_.cluster != nullptr
-                                ? read_on_cluster(*job_.cluster, contract_, job, sink, files, keys)
-                                : read_into(job, sink);
+    Summary summary = read_into(job, sink);
     feed_work.get();
     // The rejects and repairs of a further read are those of the first.
     UnusedLog known;
     job.rejects = job.repairs = &known;
-    while (job_.cluster == nullptr && keys.settle(sink)) read_into(job, sink);
-    for (std::size_t at = 0; at < extents.size(); ++at) batch_.deliveries[at].extent = extents[at];
-    record_.spellings = summary.spellings;
-    std::ranges::copy(summary.notes, std::back_inserter(record_.notes));
+    while (keys.settle(sink)) read_into(job, sink);
+    return summary;
   }
 
   void count_records(const RowStats& stats) {
@@ -342,9 +372,15 @@ class LoadAttempt {
                        .repaired = read.repaired,
                        .skipped = read.skipped() + input.records.skipped};
       input.layout = delivery.extent.layout;
-      feed_.after_read(delivery, record_.notes);
-      record_.inputs.push_back(input);
-      record_.records += input.records;
+    }
+    std::vector<std::vector<std::string>> notes(batch_.deliveries.size());
+    questions_.for_each(1, notes.size(), [&](std::size_t at) {
+      feed_.after_read(batch_.deliveries[at], notes[at]);
+    });
+    for (std::size_t at = 0; const Delivery& delivery : batch_.deliveries) {
+      std::ranges::move(notes[at++], std::back_inserter(record_.notes));
+      record_.inputs.push_back(delivery.record);
+      record_.records += delivery.record.records;
     }
   }
 
@@ -367,7 +403,10 @@ class LoadAttempt {
   Control& control_;
   Publisher publisher_;
   RunRecord& record_;
+  FileQuestions questions_;
+  std::unique_ptr<Executors> executors_;  // Null in a local run.
   FeedBatch batch_;
+  KeyRanges merge_ranges_;                 // Of the keys that tasks have spooled.
   std::vector<std::string> still_purged_;  // Its inputs that are as they were at a purge.
   TableShape shape_;                       // Of the rows that were read.
   std::optional<Editor> editor_;           // Set if the rows are to be published.

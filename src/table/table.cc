@@ -106,7 +106,6 @@ void describe_for_driver(std::vector<StagedFile>& files, const std::string& fold
                          std::string_view storage_format) {
   for (StagedFile& file : files) {
     const std::string path = folder + '/' + file.written_as;
-    file.is_uploaded = true;
     file.checksum = local_disk().checksum(path);
     if (storage_format == kDeltaFormat) file.statistics = delta::statistics_of(path);
   }

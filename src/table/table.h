@@ -20,8 +20,8 @@ std::unique_ptr<Table> open_table_as(std::string_view storage_format, const std:
 std::unique_ptr<Table> open_existing_table(const std::string& path,
                                            const Control* control = nullptr);
 
-/// Notes what a commit to a table at a URL must know of `files`, so that the driver need not
-/// download them. They still lie in the local `folder`.
+/// Notes what a commit must know of `files`, so that the driver need not read them. They still lie
+/// in the local `folder`.
 void describe_for_driver(std::vector<StagedFile>& files, const std::string& folder,
                          std::string_view storage_format);
 

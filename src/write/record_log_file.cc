@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <simdutf.h>
 
+#include <charconv>
 #include <utility>
 
 #include "core/strings.h"
@@ -11,6 +12,7 @@ namespace cleave {
 namespace {
 
 constexpr std::size_t kLogFlushBytes = 256 << 10;
+constexpr std::string_view kLineKey = R"(,"line":)";  // Within a string, its quotes are escaped.
 
 // File names and reasons may hold bytes that JSON cannot.
 void append_label(std::string& out, std::string_view label) {
@@ -33,7 +35,7 @@ void append_exact_bytes(std::string& out, std::string_view bytes) {
 void append_log_line(std::string& out, const LoggedRecord& record) {
   out += R"({"file":)";
   append_label(out, record.file);
-  out += R"(,"line":)";
+  out += kLineKey;
   out += fmt::format_int(record.line).c_str();
   out += R"(,"offset":)";
   out += fmt::format_int(record.offset).c_str();
@@ -67,6 +69,11 @@ void RecordLogFile::add(std::span<const LoggedRecord> records) {
   if (!output_->seekable()) flush();  // A reader of a pipe expects lines promptly.
 }
 
+void RecordLogFile::add_lines(std::string_view lines) {
+  flush();
+  output_->append(lines);
+}
+
 void RecordLogFile::finish() {
   flush();
   output_->finish();
@@ -75,6 +82,19 @@ void RecordLogFile::finish() {
 void RecordLogFile::flush() {
   output_->append(lines_);
   lines_.clear();
+}
+
+std::string with_lines_shifted(std::string_view lines, std::uint64_t shift) {
+  std::string shifted;
+  for (std::size_t key = 0; (key = lines.find(kLineKey)) != std::string_view::npos;) {
+    shifted += lines.substr(0, key + kLineKey.size());
+    lines.remove_prefix(key + kLineKey.size());
+    std::uint64_t line = 0;
+    lines.remove_prefix(std::from_chars(lines.data(), lines.data() + lines.size(), line).ptr -
+                        lines.data());
+    shifted += fmt::format_int(line + shift).c_str();
+  }
+  return shifted += lines;
 }
 
 }  // namespace cleave

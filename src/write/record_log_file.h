@@ -20,6 +20,9 @@ class RecordLogFile final : public RecordLog {
   void restart() override;
   void add(std::span<const LoggedRecord> records) override;
 
+  /// Adds the next bytes of another such file.
+  void add_lines(std::string_view lines);
+
   /// Makes the file appear, empty if there were no records.
   void finish();
 
@@ -29,5 +32,8 @@ class RecordLogFile final : public RecordLog {
   std::unique_ptr<Output> output_;
   std::string lines_;
 };
+
+/// Whole lines of such a file, with `shift` added to each record's `line`.
+std::string with_lines_shifted(std::string_view lines, std::uint64_t shift);
 
 }  // namespace cleave

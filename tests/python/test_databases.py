@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import itertools
 import os
 import pwd
 import shutil
@@ -339,4 +340,4 @@ def test_a_contract_looks_codes_up_in_mysql(mysql, feed, cluster):  # noqa: F811
     assert table["city"].to_pylist() == ["北京", None, None]
     assert table["rate"].to_pylist() == [Decimal("0.50"), Decimal("1.00"), None]
     kept = [path.read_bytes() for path in feed.folder.glob("*table*/**/*") if path.is_file()]
-    assert not any(b"s3cr" in data for data in kept + cluster.rounds[0])
+    assert not any(b"s3cr" in data for data in itertools.chain(kept, *cluster.rounds))

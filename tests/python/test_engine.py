@@ -1,6 +1,7 @@
 """A run that is split into tasks, with the tasks in this process. Spark's part is tested apart."""
 
 import json
+import random
 import sys
 
 import pyarrow.dataset as ds
@@ -8,7 +9,7 @@ import pytest
 
 import cleave
 from archives import PACKERS
-from cleave import _native
+from cleave import _native, _shuffle
 from engines import CONTRACT, HEADER, contract_in, deliver, outcome, sales
 from remotes import WebServer
 
@@ -17,16 +18,35 @@ class Cluster:
     """Runs the last task first, after an attempt at one of them whose result is lost."""
 
     def __init__(self):
-        self.rounds, self.statements = [], []
+        self.rounds, self.shuffles, self.statements = [], [], []
         self.entry = (True, False, b"", b"")
+        self.random = random.Random(1)
 
     def goal(self):
-        return 1, 14_000, 1
+        return 3, 14_000, 14_000
 
     def run(self, tasks, is_cancelled):
         self.rounds.append(tasks)
         _native.run_task(tasks[len(tasks) // 2], 2)
         return [_native.run_task(task, 1) for task in tasks[::-1]][::-1]
+
+    def shuffle(self, stages, is_cancelled):
+        """Each task gets its messages in a random order."""
+        self.shuffles.append(stages)
+        partitions = _shuffle.first_partitions(stages)
+        for stage, receivers in enumerate([*stages[1:], [None]]):
+            list(_shuffle.run_stage(stage, self.random.choice(partitions), 2))
+            sent = [pair for own in partitions for pair in _shuffle.run_stage(stage, own, 1)]
+            self.random.shuffle(sent)
+            partitions = [[] for _ in receivers]
+            for place, message in sent:
+                partitions[place].append(message)
+        return _shuffle.results_by_stage(stages, partitions[0])
+
+    def reads(self):
+        """How many splits were read in each job that read any."""
+        counts = (sum(b"read split" in task for task in tasks) for tasks in self.rounds)
+        return [count for count in counts if count]
 
     def look_up(self, name, key):
         return self.entry
@@ -74,7 +94,7 @@ def test_tasks_give_the_local_result_and_go_on_where_a_file_has_grown(both, clus
     assert record["status"] == "published" and min(record["records"].values()) == 0
     assert all(record["records"][name] for name in ("rejected", "repaired", "duplicates"))
     assert all(len(check["samples"]) == 5 for check in record["checks"][:3])
-    assert len(cluster.rounds) == 3 and len(cluster.rounds[0]) > 3
+    assert len(cluster.reads()) == 3 and cluster.reads()[0] > 3
 
     assert both()["record"]["status"] == "nothing_new"
     with open(tmp_path / "inbox/a.csv", "a") as file:
@@ -87,12 +107,13 @@ def test_a_file_may_grow_while_tasks_read_it(cluster, tmp_path, is_rewritten):
     def change_and_run(tasks, is_cancelled):
         path = tmp_path / "inbox/a.csv"
         text = path.read_text()
-        with path.open("r+") as file:
-            file.write((text.replace("x", "y") if is_rewritten else text) + sales(10, 9))
+        if b"read split" in tasks[-1] and not cluster.reads():
+            with path.open("r+") as file:
+                file.write((text.replace("x", "y") if is_rewritten else text) + sales(10, 9))
         return Cluster.run(cluster, tasks, is_cancelled)
 
     deliver(tmp_path, 600)
-    (tmp_path / "inbox/b.csv").touch()  # With two files, both are hashed before any task starts.
+    (tmp_path / "inbox/b.csv").touch()  # With two files, both are hashed before the read.
     cluster.run = change_and_run
     contract = contract_in(
         tmp_path / "spark", deduplicate=[], quality_rules=[], gates={"min_loaded": 0}
@@ -114,7 +135,7 @@ def test_tasks_keep_a_file_without_its_last_record_end_apart(cluster, feed):
     feed.deliver("a.csv", "1,a\n2,half\n")
     cleave.run(feed.folder / "feed.yaml", engine="spark")
     assert sorted(feed.column("name")) == ["a", "c", "half"]
-    assert len(cluster.rounds) == 2
+    assert len(cluster.reads()) == 2
 
 
 def test_tasks_know_the_feeds_names_and_change_the_columns(cluster, feed):
@@ -143,7 +164,7 @@ def test_tasks_know_the_feeds_names_and_change_the_columns(cluster, feed):
 def test_keys_that_no_two_tasks_share_take_one_round(both, cluster):
     rules = [{"unique": ["_source_file", "_source_line"]}]
     assert both(deduplicate=[], quality_rules=rules)["record"]["status"] == "published"
-    assert len(cluster.rounds) == 1
+    assert len(cluster.reads()) == 1
 
 
 @pytest.mark.parametrize(
@@ -318,7 +339,7 @@ def test_tasks_reach_a_url_that_needs_its_query(cluster, tmp_path):
         web.meddle = lambda request: not request.path.endswith("?key=k") and request.answer(403)
         url = f"http://{web.host}/a.csv?key=k"
         record = cleave.run(contract_in(tmp_path / "spark"), url, engine="spark")
-    assert record["records"]["read"] == 600 and len(cluster.rounds[0]) > 1
+    assert record["records"]["read"] == 600 and cluster.reads()[0] > 1
 
 
 def test_the_command_runs_on_spark(tmp_path, cli):
@@ -373,4 +394,4 @@ def test_tasks_read_the_members_of_an_archive(both, cluster, tmp_path, kind, is_
         (tmp_path / "inbox" / name).unlink()
     (tmp_path / "inbox/a.csv").write_bytes(PACKERS[kind](files))
     assert both()["record"]["status"] == "published"
-    assert (len(cluster.rounds[0]) > 1) == is_split
+    assert (cluster.reads()[0] > 1) == is_split

@@ -1,8 +1,10 @@
 """Contracts on a cluster of two executors with a Hive metastore, in a zone that is not UTC."""
 
+import json
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -11,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import cleave
+from changing import MERGE, Table
 from engines import contract_in, deliver, outcome
 from spark_session import move_spark_home, spark3_variables
 
@@ -94,6 +97,41 @@ def test_a_run_that_loses_an_executor_gives_the_local_result(driver, tmp_path):
     assert lost_tasks > 0
     expected = outcome(tmp_path / "local", cleave.run(contract_in(tmp_path / "local")))
     assert outcome(tmp_path / "spark", record) == expected
+
+
+def test_a_merge_with_a_lookup_takes_corrected_rejects_later(driver, tmp_path):
+    table = Table(tmp_path, "delta")
+    table.target(**MERGE)
+    (tmp_path / "regions.csv").write_text("code,city\nr0,Oslo\nr1,Lima\n")
+    lookup = [{"from": "regions.csv", "key": {"region": "code"}, "take": ["city"]}]
+    contract = table.save(lookup=lookup, gates={"min_loaded": 0.9})
+    table.deliver(*(f"{key},1,U,r{key % 2},first" for key in range(30_000)))
+    driver(cleave.run, contract, engine="spark")
+    changes = (f"{key},2,{'UD'[key % 2]},r1,second" for key in range(10_000, 40_000))
+    table.deliver(*changes, "7,late,U,r0,bad")
+    record = driver(cleave.run, contract, engine="spark")
+    assert [record["rows"][name] for name in ("inserted", "deleted")] == [5000, 10_000]
+
+    (reject,) = cleave.rejects(table.path)
+    assert reject["line"] == 30_002
+    fix = tmp_path / "fix.jsonl"
+    fix.write_text(json.dumps(reject | {"text": "7,2,U,r0,mended"}))
+    with pytest.raises(cleave.UsageError, match="by the local engine"):
+        driver(cleave.run, contract, corrected=fix, engine="spark")
+    cleave.run(contract, corrected=fix)
+    expected = {key: ("first", ["Oslo", "Lima"][key % 2]) for key in range(10_000)}
+    expected |= dict.fromkeys(range(10_000, 40_000, 2), ("second", "Lima"))
+    expected[7] = ("mended", "Oslo")
+    assert {row[0]: row[1:] for row in table.rows("id", "name", "city")} == expected
+
+
+@pytest.mark.parametrize("job", ["scan", "deduplicate"])
+def test_the_driver_reads_a_small_share_of_the_input(tmp_path, job):
+    script = Path(__file__).parents[2] / "bench/driver_share.py"
+    env = os.environ | {"JAVA_TOOL_OPTIONS": QUICK_START}
+    command = [sys.executable, script, tmp_path, "200", job]
+    found = json.loads(subprocess.check_output(command, env=env))
+    assert found["driver"] < 0.03 * found["input"] < found["input"] < found["executors"]
 
 
 def test_the_time_limit_cancels_the_job(driver, tmp_path):

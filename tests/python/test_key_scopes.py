@@ -77,7 +77,7 @@ def test_tasks_hold_keys_against_the_table(people, cluster):  # noqa: F811
     people.load(*(f"{key},a" for key in range(0, 9000, 3)))
     people.deliver(*(f"{key % 6000},b" for key in range(9000)))
     record = cleave.run(people.save(deduplicate="id", deduplicate_scope="table"), engine="spark")
-    assert len(cluster.rounds[0]) > 1
+    assert cluster.reads()[0] > 1
     assert record["records"]["loaded"] == 4000
     assert people.ids() == sorted({*range(0, 9000, 3), *range(6000)})
 

@@ -232,7 +232,7 @@ def test_tasks_give_the_same_table_and_counts(both, cluster, put, dry_run):  # n
     path = put("ids.csv", "id,half\n" + "".join(f"{n},{n // 2}\n" for n in range(0, 2400, 2)))
     lookup = [{"from": str(path), "key": {"id": "id"}, "take": "half"}]
     found = both(dry_run, lookup=lookup, drop=["note", "twice"])
-    assert len(cluster.rounds[0]) > 1
+    assert cluster.reads()[0] > 1
     assert 0 < found["record"]["lookups"][0]["misses"] < sum(counts(found["record"], "read"))
     for row in [] if dry_run else found["rows"]:
         assert row["half"] == (None if row["id"] is None or row["id"] % 2 else row["id"] // 2)

@@ -124,7 +124,7 @@ def test_tasks_give_the_local_result(accounts, cluster):  # noqa: F811
                 latest[key] = (seq, op, f"n{at}")
         accounts.deliver(*(f"{k},{s},{op},r{k % 3},n{at}" for at, (k, s, op) in enumerate(rows)))
         cleave.run(accounts.save(), engine="spark")
-    assert len(cluster.rounds[0]) > 1
+    assert cluster.reads()[0] > 1
     kept = ((key, name) for key, (_, op, name) in latest.items() if op == "U")
     assert accounts.rows("id", "name") == in_order(kept)
 

@@ -324,7 +324,7 @@ def test_tasks_on_a_cluster(watched, feed, cluster, monkeypatch):  # noqa: F811
     rules = [{"expression": "card = name", "severity": "warning"}]
     feed.call("--dry-run", drop="card", quality_rules=rules, target=target("parquet"))
     record = cleave.run(feed.folder / "feed.yaml", engine="spark")
-    assert counts(record, "loaded", "rejected") == (2400, 27) and len(cluster.rounds[0]) > 1
+    assert counts(record, "loaded", "rejected") == (2400, 27) and cluster.reads()[0] > 1
 
     feed.deliver("b.csv", "9,ann,Zq7-9,5\n", HEADER)
     with pytest.raises(cleave.DataError) as failure:

@@ -382,7 +382,7 @@ def test_tasks_upload_their_files_and_give_the_local_result(lake, cluster, tmp_p
         record = cleave.run(contract_in(tmp_path / engine, target=target), engine=engine)
         rows = cleave.sql(f"FROM '{path}' ORDER BY ALL").to_pylist()
         results.append((record["records"], rows, [one["text"] for one in cleave.rejects(path)]))
-    assert results[0] == results[1] and len(cluster.rounds) == 3
+    assert results[0] == results[1] and len(cluster.reads()) == 3
     loaded = [row["id"] for row in rows if row["id"] is not None and row["id"] > 900]
     assert lake.table("id > 900")["id"].to_pylist() == loaded
     assert cleave.verify(lake.path)["intact"]

@@ -40,7 +40,7 @@ std::vector<CheckResult> check_gates(const Contract& contract, const ReadResults
 /// if its sums are needed and the first read did not see all its records.
 std::vector<BadFile> check_files(const Contract& contract, const ReadResults& read,
                                  std::span<const Delivery> files, RunRecord& record,
-                                 Control& control);
+                                 FileQuestions& questions, const Control& control);
 
 /// Reads the file once more, for its count and the sums of these columns.
 using ReadTotals = std::function<Totals(std::vector<std::string> columns)>;

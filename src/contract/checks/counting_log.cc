@@ -41,9 +41,7 @@ CountingLog::CountingLog(LogKind kind, RecordLog* table, const Options& reading,
 }
 
 void CountingLog::restart() {
-  files_.clear();
-  samples_.clear();
-  first_.clear();
+  counts_ = {};
   for (RecordLog* log : logs_) log->restart();
 }
 
@@ -57,18 +55,32 @@ void CountingLog::add(std::span<const LoggedRecord> records) {
   for (const LoggedRecord& record : records) {
     columns = record.more_columns;
     columns.push_back(record.column);
-    auto file = files_.find(record.file);
-    if (file == files_.end())
-      file = files_.emplace(record.file, FileRecords{sample_of(record)}).first;
+    auto file = counts_.files.find(record.file);
+    if (file == counts_.files.end())
+      file = counts_.files.emplace(record.file, LogCounts::File{sample_of(record)}).first;
     ++file->second.counts[columns];
     for (const std::string& column : columns) {
-      std::vector<SampleRow>& samples = samples_[column];
+      std::vector<SampleRow>& samples = counts_.samples[column];
       if (samples.size() < kMostSamples) samples.push_back(sample_of(record));
     }
-    if (first_.size() < kMostRejectSamples) first_.push_back(sample_of(record));
+    if (counts_.first.size() < kMostRejectSamples) counts_.first.push_back(sample_of(record));
     if (watcher) watcher(record);
   }
   for (RecordLog* log : logs_) log->add(records);
+}
+
+void CountingLog::add_counts(const LogCounts& later) {
+  const auto fill_up = [](auto& samples, const auto& more, std::size_t most) {
+    std::copy_n(more.begin(), std::min(more.size(), most - samples.size()),
+                std::back_inserter(samples));
+  };
+  for (const auto& [name, file] : later.files) {
+    auto& counts = counts_.files.try_emplace(name, file.first).first->second.counts;
+    for (const auto& [columns, count] : file.counts) counts[columns] += count;
+  }
+  for (const auto& [column, samples] : later.samples)
+    fill_up(counts_.samples[column], samples, kMostSamples);
+  fill_up(counts_.first, later.first, kMostRejectSamples);
 }
 
 void CountingLog::finish() {
@@ -77,8 +89,8 @@ void CountingLog::finish() {
 
 std::uint64_t CountingLog::count_bad_in(std::span<const std::string> columns,
                                         std::string_view file) const {
-  const auto found = files_.find(file);
-  if (found == files_.end()) return 0;
+  const auto found = counts_.files.find(file);
+  if (found == counts_.files.end()) return 0;
   std::uint64_t all = 0;
   for (const auto& [bad, count] : found->second.counts) {
     if (std::ranges::any_of(bad, std::bind_front(is_among, columns))) all += count;
@@ -87,15 +99,15 @@ std::uint64_t CountingLog::count_bad_in(std::span<const std::string> columns,
 }
 
 std::vector<SampleRow> CountingLog::first_of(std::string_view file) const {
-  const auto found = files_.find(file);
-  if (found == files_.end()) return {};
+  const auto found = counts_.files.find(file);
+  if (found == counts_.files.end()) return {};
   return {found->second.first};
 }
 
 Failures CountingLog::bad_in(std::span<const std::string> columns) const {
   Failures all;
-  for (const auto& [file, records] : files_) all.count += count_bad_in(columns, file);
-  for (const auto& [column, samples] : samples_) {
+  for (const auto& [file, records] : counts_.files) all.count += count_bad_in(columns, file);
+  for (const auto& [column, samples] : counts_.samples) {
     if (!is_among(columns, column)) continue;
     for (const SampleRow& row : samples) {
       const bool is_shown = std::ranges::any_of(all.samples, [&](const SampleRow& shown) {

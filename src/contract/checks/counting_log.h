@@ -13,6 +13,18 @@
 
 namespace cleave {
 
+/// What a `CountingLog` has noted of consecutive records.
+struct LogCounts {
+  struct File {
+    SampleRow first;
+    std::map<std::vector<std::string>, std::uint64_t> counts;  ///< By a record's bad columns.
+  };
+
+  std::map<std::string, File, std::less<>> files;
+  std::map<std::string, std::vector<SampleRow>> samples;  ///< By bad column.
+  std::vector<SampleRow> first;
+};
+
 /// Counts bad records by file and column, keeps samples, and passes all records on to the table's
 /// log and to a file, as far as the contract lets them be seen.
 class CountingLog final : public RecordLog {
@@ -27,6 +39,12 @@ class CountingLog final : public RecordLog {
   void add(std::span<const LoggedRecord> records) override;
   void finish();
 
+  [[nodiscard]] const LogCounts& counts() const { return counts_; }
+  /// Counts the next records, which another process has logged. They are not passed on.
+  void add_counts(const LogCounts& later);
+  /// The file that the contract names for a copy of the log, or null.
+  [[nodiscard]] RecordLogFile* file() const { return file_.get(); }
+
   /// The records with a bad value in one of `columns`, and those that could not be split.
   [[nodiscard]] Failures bad_in(std::span<const std::string> columns) const;
   /// How many of those are in `file`.
@@ -34,16 +52,11 @@ class CountingLog final : public RecordLog {
                                            std::string_view file) const;
   /// The first record of `file`, if it has one.
   [[nodiscard]] std::vector<SampleRow> first_of(std::string_view file) const;
-  [[nodiscard]] const std::vector<SampleRow>& first() const { return first_; }
+  [[nodiscard]] const std::vector<SampleRow>& first() const { return counts_.first; }
 
   std::function<void(const LoggedRecord&)> watcher;
 
  private:
-  struct FileRecords {
-    SampleRow first;
-    std::map<std::vector<std::string>, std::uint64_t> counts;  // By a record's bad columns.
-  };
-
   [[nodiscard]] SampleRow sample_of(const LoggedRecord& bad) const;
 
   LogKind kind_ = LogKind::kRejects;
@@ -51,9 +64,7 @@ class CountingLog final : public RecordLog {
   std::string encoding_;
   std::vector<RecordLog*> logs_;
   std::unique_ptr<RecordLogFile> file_;
-  std::map<std::string, FileRecords, std::less<>> files_;
-  std::map<std::string, std::vector<SampleRow>> samples_;  // By bad column.
-  std::vector<SampleRow> first_;
+  LogCounts counts_;
 };
 
 }  // namespace cleave

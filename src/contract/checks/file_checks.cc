@@ -8,7 +8,6 @@
 #include "column/letter_case.h"
 #include "contract/checks/checks.h"
 #include "contract/privacy/quotations.h"
-#include "contract/rows/read_job.h"
 #include "contract/spec/trailer.h"
 #include "core/record_log.h"
 #include "core/strings.h"
@@ -74,8 +73,8 @@ CheckResult failed_at_line(CheckResult result, const Delivery& file, std::size_t
 class FileChecker {
  public:
   FileChecker(const Contract& contract, const ReadResults& read, const RunRecord& run,
-              Control& control)
-      : contract_(contract), read_(read), run_(run), control_(control) {
+              FileQuestions& questions)
+      : contract_(contract), read_(read), run_(run), questions_(questions) {
     if (!contract.trailer) return;
     for (const int column : contract.trailer->summed_columns(read.rows.input())) {
       summed_.push_back(read.rows.input().field(column)->name());
@@ -171,16 +170,13 @@ class FileChecker {
   }
 
   [[nodiscard]] Totals read_again(const Delivery& file, std::vector<std::string> columns) const {
-    UnusedLog unused;
-    ReadJob job = read_job(contract_, unused, unused, control_);
-    job.spellings = run_.spellings;  // The other columns and files may have shown the decimal mark.
-    return read_totals(std::move(job), file.input, std::move(columns));
+    return questions_.ask(*file.input, AskTotals{std::move(columns), run_.spellings});
   }
 
   const Contract& contract_;
   const ReadResults& read_;
   const RunRecord& run_;
-  Control& control_;
+  FileQuestions& questions_;
   std::vector<std::string> summed_;
 };
 
@@ -188,12 +184,16 @@ class FileChecker {
 
 std::vector<BadFile> check_files(const Contract& contract, const ReadResults& read,
                                  std::span<const Delivery> files, RunRecord& record,
-                                 Control& control) {
-  const FileChecker checker(contract, read, record, control);
-  std::vector<BadFile> bad_files;
-  for (const Delivery& file : files) {
+                                 FileQuestions& questions, const Control& control) {
+  const FileChecker checker(contract, read, record, questions);
+  std::vector<std::vector<CheckResult>> failures(files.size());
+  questions.for_each(1, files.size(), [&](std::size_t at) {
     control.throw_if_cancelled();
-    std::vector<CheckResult> failed = checker.failed_checks(file);
+    failures[at] = checker.failed_checks(files[at]);
+  });
+  std::vector<BadFile> bad_files;
+  for (std::size_t at = 0; const Delivery& file : files) {
+    std::vector<CheckResult>& failed = failures[at++];
     if (failed.empty()) continue;
     const std::string& location = file.record.location;
     std::vector<std::string> reasons;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/table_sink.h"
+#include "contract/rows/read_job.h"
 
 namespace cleave {
 namespace {
@@ -67,6 +68,13 @@ Totals read_totals(ReadJob job, std::shared_ptr<Input> input, std::vector<std::s
   for (ColumnRules& column : job.columns) column.nullable = true;
   totals.records = read_into(job, sink).counts.read();
   return totals;
+}
+
+Totals AskTotals::operator()(Input& input, const Contract& contract, Control& control) const {
+  UnusedLog unused;
+  ReadJob job = read_job(contract, unused, unused, control);
+  job.spellings = spellings;
+  return read_totals(std::move(job), borrowed(input), columns);
 }
 
 }  // namespace cleave

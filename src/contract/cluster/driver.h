@@ -1,14 +1,27 @@
 #pragma once
 
-#include "contract/cluster/cluster.h"
+#include "contract/checks/counting_log.h"
+#include "contract/cluster/executors.h"
 #include "contract/rows/table_keys.h"
-#include "table/model/staged_sink.h"
 
 namespace cleave {
 
-/// Does what `read_into(job, sink)` does, but in the tasks of `cluster`. `files` is the table's
-/// sink, to which `sink` passes its rows, or null in a dry run.
-Summary read_on_cluster(Cluster& cluster, const Contract& contract, const ReadJob& job,
-                        CheckingSink& sink, StagedSink* files, TableKeys& keys);
+/// What takes the results of a read.
+struct ReadTargets {
+  CheckingSink& sink;
+  StagedSink* files;  ///< The sink to which `sink` passes its rows, or null in a dry run.
+  TableKeys& keys;
+  CountingLog& rejects;
+  CountingLog& repairs;
+  Load* load;  ///< Null in a dry run.
+};
+
+struct ClusterRead {
+  Summary summary;
+  KeyRanges merge_ranges;  ///< In a merge, those of the records' keys.
+};
+
+/// Does what `read_into(job, sink)` and `TableKeys::settle` do, but in tasks.
+ClusterRead read_on_cluster(Executors& executors, const ReadJob& job, const ReadTargets& targets);
 
 }  // namespace cleave

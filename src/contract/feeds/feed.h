@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "contract/feeds/file_questions.h"
 #include "contract/spec/contract.h"
 
 namespace cleave {
@@ -54,7 +55,8 @@ struct Destination {
   const Table& table;
   const TableState& state;
   std::function<std::span<const RunRecord>()> recent_runs;
-  Load* load = nullptr;  ///< Null in a dry run.
+  Load* load = nullptr;                ///< Null in a dry run.
+  FileQuestions* questions = nullptr;  ///< It serves the feed until the next batch.
 };
 
 /// The inputs cannot even be listed, as when there are none. No run is recorded for that.
@@ -80,10 +82,12 @@ class Feed {
   /// The records that the table lacks. Throws a refusal if only the user can decide that.
   virtual FeedBatch next_batch(const Destination& destination) = 0;
 
-  /// Runs on another thread while the deliveries are read.
+  /// Runs on another thread while the deliveries are read. On a cluster it runs after the read,
+  /// whose tasks answer the questions that `next_batch` has asked ahead.
   virtual void during_read(FeedBatch& /*batch*/) {}
 
-  /// Completes the record of a delivery that has been read and counted.
+  /// Completes the record of a delivery that has been read and counted. It runs within
+  /// `FileQuestions::for_each`.
   virtual void after_read(Delivery& /*delivery*/, std::vector<std::string>& /*notes*/) {}
 
   [[nodiscard]] virtual NoRecords without_records(const FeedBatch& batch) const = 0;

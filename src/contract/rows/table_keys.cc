@@ -16,28 +16,25 @@ TableKeys::TableKeys(const Contract& contract, const Table& table, const TableSt
                      IsWithdrawn is_replaced)
     : contract_(contract), table_(table), state_(state), is_replaced_(std::move(is_replaced)) {}
 
-bool TableKeys::settle(CheckingSink& sink, const std::function<void(std::size_t)>& gather,
-                       const std::function<bool(std::size_t)>& is_outdated) {
+bool TableKeys::settle(const std::function<KeyFindings(std::size_t)>& find) {
   bool reads_again = false;
-  for (std::size_t set = 0; set < contract_.key_sets.size(); ++set) {
+  while (settled_sets_ < contract_.key_sets.size()) {
+    const std::size_t set = settled_sets_++;
     const KeySet& keys = contract_.key_sets[set];
-    if (sink.repeats(set).is_settled()) continue;
-    gather(set);
-    const std::uint64_t relied_on = keys.scope != KeyScope::kRun ? match_stored(sink, set) : 0;
-    const std::uint64_t stored = sink.repeats(set).settle();
-    if (stored > 0 && !keys.scope) {
-      question_ = ask_for_scope(set, stored);
+    const KeyFindings found = find(set);
+    if (found.stored > 0 && !keys.scope) {
+      question_ = ask_for_scope(set, found.stored);
       return false;
     }
-    if (const std::uint64_t back = sink.repeats(set).returning(); back < relied_on) {
+    if (found.returning < found.leaving) {
       question_ = fmt::format(
           "the correction takes {} out of the table, and `deduplicate` may since have left out "
           "later records with such a key. {}",
-          counted(relied_on - back, "key"), kAdviceOnCorrections);
+          counted(found.leaving - found.returning, "key"), kAdviceOnCorrections);
       return false;
     }
-    has_dropped_rows_ |= stored > 0 && !keys.rule;
-    reads_again |= is_outdated(set);
+    has_dropped_rows_ |= found.stored > 0 && !keys.rule;
+    reads_again |= found.reads_again;
     // The rules see only the rows that are kept, so duplicates are dropped first.
     if (reads_again && !keys.rule) break;
   }
@@ -47,59 +44,77 @@ bool TableKeys::settle(CheckingSink& sink, const std::function<void(std::size_t)
 bool TableKeys::settle(CheckingSink& sink) {
   for (std::size_t set = 0; set < contract_.key_sets.size(); ++set)
     sink.repeats(set).require_same_keys();
-  const auto is_outdated = [&](std::size_t set) {
-    return sink.repeats(set).rows().count() != sink.repeats(set).reported();
-  };
-  return settle(sink, [](std::size_t /*set*/) {}, is_outdated);
+  return settle([&](std::size_t set) {
+    Repeats& repeats = sink.repeats(set);
+    KeyFindings found;
+    if (const auto search = plan_search(sink, set, repeats.seen(), repeats.ranges())) {
+      found.leaving = search->run(contract_, DataFiles(table_, state_.shape),
+                                  files_with_rows(state_), [&](auto staying, auto leaving) {
+                                    repeats.match(staying);
+                                    repeats.match_leaving(leaving);
+                                  });
+    }
+    found.stored = repeats.settle();
+    found.returning = repeats.returning();
+    found.reads_again = repeats.rows().count() != repeats.reported();
+    return found;
+  });
 }
 
-std::uint64_t TableKeys::match_stored(CheckingSink& sink, std::size_t set) {
-  Repeats& repeats = sink.repeats(set);
-  if (repeats.seen() == 0 && !is_replaced_) return 0;
-  const std::vector<std::string> key = contract_.key_sets[set].columns.texts();
-  std::vector<std::string> names = key;
+std::optional<StoredKeySearch> TableKeys::plan_search(const CheckingSink& sink, std::size_t set,
+                                                      std::uint64_t count,
+                                                      const KeyRanges& ranges) {
+  const KeySet& keys = contract_.key_sets[set];
+  if (keys.scope == KeyScope::kRun || (count == 0 && !is_replaced_)) return std::nullopt;
+  std::vector<std::string> names = keys.columns.texts();
   const std::vector<std::string>& partition_by = contract_.plan.options.partition_by;
   if (!sink.partitions.empty()) names.insert(names.end(), partition_by.begin(), partition_by.end());
   const auto columns = select_columns(sink.plan().output(), names);
   for (const auto& field : columns->fields()) {
     const auto stored = std::ranges::find(state_.shape.columns, field->name(), &TableColumn::name);
     // Either no stored row has this key, or the load does not fit the table and will be refused.
-    if (stored == state_.shape.columns.end() || !can_widen(*stored->type, *field->type())) return 0;
+    if (stored == state_.shape.columns.end() || !can_widen(*stored->type, *field->type()))
+      return std::nullopt;
   }
   has_read_rows_ = true;
+  return StoredKeySearch{.columns = columns,
+                         .key = keys.columns.texts(),
+                         .overwritten = {sink.partitions.begin(), sink.partitions.end()},
+                         .ranges = is_replaced_ ? KeyRanges() : ranges,
+                         .is_replaced = is_replaced_,
+                         .last_reliant_run = keys.rule ? 0 : state_.last_reliant_run};
+}
 
-  const std::vector<const DataFile*> files = files_with_rows(state_);
+std::uint64_t StoredKeySearch::run(const Contract& contract, const DataFiles& table,
+                                   std::span<const DataFile* const> files, const Take& take) const {
   std::vector<RowSet> replaced(files.size());
   std::vector<RowSet> relied_on(files.size());
   std::atomic<std::uint64_t> relied_on_count = 0;
   const auto is_relied_on = [&](const RowSpan& span) {
-    return !contract_.key_sets[set].rule && span.run < state_.last_reliant_run && is_replaced_ &&
-           is_replaced_(span);
+    return span.run < last_reliant_run && is_replaced && is_replaced(span);
   };
   const auto stays = [&](std::size_t at, const OpenDataFile& file) {
-    replaced[at] = rows_from(*files[at], file.row_count(), is_replaced_);
+    replaced[at] = rows_from(*files[at], file.row_count(), is_replaced);
     relied_on[at] = rows_from(*files[at], file.row_count(), is_relied_on);
-    if (sink.partitions.empty() || file.row_count() == 0) return true;
+    if (overwritten.empty() || file.row_count() == 0) return true;
     KeyHash partition;
     file.read({0, 1}, [&](const auto& row, std::uint64_t /*first*/) {
-      partition = hash_keys(*row, columns_named(*columns, partition_by), Nulls::kAreValues)[0];
+      partition = hash_keys(*row, columns_named(*columns, contract.plan.options.partition_by),
+                            Nulls::kAreValues)[0];
     });
-    return !sink.partitions.contains(partition);
+    return !std::ranges::binary_search(overwritten, partition);
   };
   const auto match = [&](std::size_t at, const arrow::RecordBatch& rows, std::uint64_t first) {
     std::vector<KeyHash> keys = hash_keys(rows, columns_named(*columns, key));
     std::vector<KeyHash> leaving;
-    for (std::size_t row = 0; is_replaced_ && row < keys.size(); ++row) {
+    for (std::size_t row = 0; is_replaced && row < keys.size(); ++row) {
       if (relied_on[at].has(first + row) && !keys[row].is_null()) leaving.push_back(keys[row]);
       if (replaced[at].has(first + row)) keys[row] = {};
     }
-    repeats.match(keys);
-    repeats.match_leaving(leaving);
+    take(keys, leaving);
     relied_on_count += leaving.size();
   };
-  DataFiles(table_, state_.shape)
-      .scan(files, {columns, contract_.reading.thread_count(),
-                    is_replaced_ ? KeyRanges() : repeats.ranges(), stays, match});
+  table.scan(files, {columns, contract.reading.thread_count(), ranges, stays, match});
   return relied_on_count;
 }
 

@@ -81,7 +81,7 @@ class DeltaFormat final : public Encoding {
     for (const DataFile& file : load.files) {
       const StagedFile& staged = load.sink.files()[file.number];
       entry.adds.at(file.path)["stats"] = statistics_json(
-          staged.is_uploaded ? staged.statistics : statistics_of(load.sink.path_of(file)),
+          staged.statistics.empty() ? statistics_of(load.sink.path_of(file)) : staged.statistics,
           entry.metadata);
     }
   }

@@ -146,9 +146,10 @@ std::shared_ptr<const OpenDataFile> DataFiles::open(const DataFile& file,
 }
 
 std::shared_ptr<const OpenDataFile> DataFiles::open_staged(
-    const StagedSink& sink, const StagedFile& file, std::shared_ptr<arrow::Schema> columns) const {
+    const std::string& folder, const StagedFile& file,
+    std::shared_ptr<arrow::Schema> columns) const {
   auto input = file.is_uploaded ? find_remote(file.written_as)
-                                : find_local_file(sink.folder() + '/' + file.written_as);
+                                : find_local_file(folder + '/' + file.written_as);
   require_whole(input.get(), file.written_as, file.bytes);
   input->set_origin(std::make_shared<Origin>(table_.path(), std::move(columns)));
   return std::make_shared<OpenDataFile>(std::move(input), "parquet", table_.storage().control());

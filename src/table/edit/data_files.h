@@ -70,15 +70,18 @@ class DataFiles {
  public:
   DataFiles(const Table& table, TableShape shape);
 
+  [[nodiscard]] const Table& table() const { return table_; }
+
   /// These give `columns`, cast from the file's own. A column that the file lacks is null.
   [[nodiscard]] std::shared_ptr<Input> input_of(const DataFile& file,
                                                 std::shared_ptr<arrow::Schema> columns) const;
   [[nodiscard]] std::shared_ptr<const OpenDataFile> open(
       const DataFile& file, std::shared_ptr<arrow::Schema> columns) const;
 
-  /// The same for a Parquet file without partitions that `sink` has written.
+  /// The same for a Parquet file without partitions that a `StagedSink` has in `folder`.
   [[nodiscard]] std::shared_ptr<const OpenDataFile> open_staged(
-      const StagedSink& sink, const StagedFile& file, std::shared_ptr<arrow::Schema> columns) const;
+      const std::string& folder, const StagedFile& file,
+      std::shared_ptr<arrow::Schema> columns) const;
 
   void scan(std::span<const DataFile* const> files, const FileScan& scan) const;
 

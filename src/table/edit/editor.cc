@@ -54,11 +54,79 @@ void require_intact(const Table& table, const DataFile& file) {
   }
 }
 
+StagedFile write_copy(const CopyJob& job, const FileCopy& copy, const std::string& stem,
+                      unsigned threads) {
+  Options options = job.options;
+  if (options.to != "orc") options.to = "parquet";
+  options.partition_by.clear();
+  if (options.memory) *options.memory = *options.memory / options.thread_count() * threads;
+  options.threads = threads;
+  const auto columns = columns_in_files(job.shape);
+  const auto sink = partitioned_sink({.folder = job.folder,
+                                      .stem = stem,
+                                      .options = options,
+                                      .control = job.files.table().storage().control()});
+  sink->start(columns);
+
+  std::vector<RowSpan> spans;
+  auto next = copy.originals.begin();
+  const auto open_next = [&]() -> std::optional<RowSource> {
+    if (next == copy.originals.end()) return std::nullopt;
+    const auto& [original, dropped, list, keeps_none] = **next++;
+    if (copy.piece == 0) require_intact(job.files.table(), original);
+    const auto file = job.files.open(original, columns);
+    const std::uint64_t rows = file->row_count();
+    const auto left_out = std::make_shared<RowSet>(rows_from(original, rows, job.is_withdrawn));
+    if (dropped.size() > 0) *left_out |= dropped;
+    const auto start_of = [&](std::uint64_t piece) {
+      return file->good_start(rows * piece / copy.pieces);
+    };
+    RowSource source{file, {start_of(copy.piece), start_of(copy.piece + 1)}, left_out};
+    add_kept_spans(original, source, spans);
+    return source;
+  };
+  copy_rows(open_next, *sink, options);
+  sink->finish();
+
+  const WrittenFile& written = sink->files().front();
+  const DataFile& first = copy.originals.front()->file;
+  return {.path = path_in(parent_of(first.path), written.path),
+          .written_as = written.written_as,
+          .rows = written.rows,
+          .bytes = written.bytes,
+          .spans = std::move(spans),
+          .partition = first.partition};
+}
+
 }  // namespace
+
+std::uint64_t FileCopy::bytes() const {
+  std::uint64_t size = 0;
+  for (const Original* original : originals) size += original->file.size / pieces;
+  return size;
+}
+
+std::vector<StagedFile> write_copies(const CopyJob& job, std::span<const FileCopy> copies) {
+  std::vector<std::uint64_t> sizes;
+  for (const FileCopy& copy : copies) sizes.push_back(copy.bytes());
+  std::vector<StagedFile> written(copies.size());
+  try {
+    parallel_by_size(job.options.thread_count(), sizes, [&](std::size_t at, unsigned threads) {
+      written[at] = write_copy(job, copies[at], fmt::format("copy-{}", at), threads);
+    });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kData || error.place().column.empty()) throw;
+    throw Error(ErrorKind::kRefused,
+                fmt::format("the table cannot change, since '{}' has values of column '{}' that "
+                            "would not stay as they are in the type that the run gives it",
+                            visible(error.place().file), visible(error.place().column)));
+  }
+  return written;
+}
 
 Editor::Editor(Load& load) : load_(load), files_(load.table(), load.state().shape) {}
 
-Editor::Original& Editor::take_out(const DataFile& file) {
+Original& Editor::take_out(const DataFile& file) {
   const auto [found, is_new] = originals_.try_emplace(file.path, file);
   if (is_new) edits.removed.push_back(file.path);
   return found->second;
@@ -67,11 +135,21 @@ Editor::Original& Editor::take_out(const DataFile& file) {
 void Editor::drop_rows(const DataFile& file, RowSet rows) {
   if (rows.count() == 0) return;
   std::ranges::move(spans_with(file, rows), std::back_inserter(touched_));
-  take_out(file).dropped = std::move(rows);
+  Original& original = take_out(file);
+  original.keeps_none = rows.count() == rows.size();
+  original.dropped = std::move(rows);
+}
+
+void Editor::drop_listed_rows(const DataFile& file, std::string list, bool keeps_none,
+                              std::span<const RowSpan> touched) {
+  touched_.insert(touched_.end(), touched.begin(), touched.end());
+  Original& original = take_out(file);
+  original.keeps_none = keeps_none;
+  original.dropped_list = std::move(list);
 }
 
 void Editor::join(std::span<const DataFile* const> files) {
-  Copy& copy = joined_.emplace_back();
+  FileCopy& copy = joined_.emplace_back();
   for (const DataFile* file : files) copy.originals.push_back(&take_out(*file));
 }
 
@@ -113,7 +191,7 @@ void Editor::take_out_for_new_folders() {
   for (const StagedFile& file : load_.sink().files()) {
     if (file.rows > 0) gaining.insert(partition_folder_of(file.path));
   }
-  for (const Copy& copy : plan_copies())
+  for (const FileCopy& copy : plan_copies())
     gaining.insert(partition_folder_of(copy.originals.front()->file.path));
   std::set<std::string, std::less<>> switched;
   for (const std::string& path : edits.removed) {
@@ -124,14 +202,14 @@ void Editor::take_out_for_new_folders() {
   }
 }
 
-std::vector<Editor::Copy> Editor::plan_copies() const {
-  std::vector<Copy> copies = joined_;
+std::vector<FileCopy> Editor::plan_copies() const {
+  std::vector<FileCopy> copies = joined_;
   std::set<const Original*> planned;
-  for (const Copy& copy : copies) planned.insert(copy.originals.begin(), copy.originals.end());
+  for (const FileCopy& copy : copies) planned.insert(copy.originals.begin(), copy.originals.end());
   for (const auto& [path, original] : originals_) {
-    const auto& [file, dropped] = original;
-    const bool keeps_none = (dropped.size() > 0 && dropped.count() == dropped.size()) ||
-                            (is_withdrawn && std::ranges::all_of(file.origins(), is_withdrawn));
+    const DataFile& file = original.file;
+    const bool keeps_none =
+        original.keeps_none || (is_withdrawn && std::ranges::all_of(file.origins(), is_withdrawn));
     if (keeps_none || planned.contains(&original)) continue;
     const std::uint64_t pieces = std::max<std::uint64_t>(file.size / kFileBytes, 1);
     for (std::uint64_t piece = 0; piece < pieces; ++piece)
@@ -140,80 +218,18 @@ std::vector<Editor::Copy> Editor::plan_copies() const {
   return copies;
 }
 
-StagedFile Editor::write_copy(const Copy& copy, const std::string& stem, unsigned threads) const {
-  Options options = load_.plan().options;
-  if (options.to != "orc") options.to = "parquet";
-  options.partition_by.clear();
-  if (options.memory) *options.memory = *options.memory / options.thread_count() * threads;
-  options.threads = threads;
-  const auto columns = columns_in_files(load_.sink().shape());
-  const auto sink = partitioned_sink({.folder = load_.sink().folder(),
-                                      .stem = stem,
-                                      .options = options,
-                                      .control = load_.table().storage().control()});
-  sink->start(columns);
-
-  std::vector<RowSpan> spans;
-  auto next = copy.originals.begin();
-  const auto open_next = [&]() -> std::optional<RowSource> {
-    if (next == copy.originals.end()) return std::nullopt;
-    const auto& [original, dropped] = **next++;
-    if (copy.piece == 0) require_intact(load_.table(), original);
-    const auto file = files_.open(original, columns);
-    const std::uint64_t rows = file->row_count();
-    const auto left_out = std::make_shared<RowSet>(rows_from(original, rows, is_withdrawn));
-    if (dropped.size() > 0) *left_out |= dropped;
-    const auto start_of = [&](std::uint64_t piece) {
-      return file->good_start(rows * piece / copy.pieces);
-    };
-    RowSource source{file, {start_of(copy.piece), start_of(copy.piece + 1)}, left_out};
-    add_kept_spans(original, source, spans);
-    return source;
-  };
-  copy_rows(open_next, *sink, options);
-  sink->finish();
-
-  const WrittenFile& written = sink->files().front();
-  const DataFile& first = copy.originals.front()->file;
-  return {.path = path_in(parent_of(first.path), written.path),
-          .written_as = written.written_as,
-          .rows = written.rows,
-          .bytes = written.bytes,
-          .spans = std::move(spans),
-          .partition = first.partition};
-}
-
-void Editor::write_copies() {
-  const std::vector<Copy> copies = plan_copies();
-  if (copies.empty()) return;
-  std::vector<std::uint64_t> sizes;
-  for (const Copy& copy : copies) {
-    std::uint64_t& size = sizes.emplace_back();
-    for (const Original* original : copy.originals) size += original->file.size / copy.pieces;
-  }
-  std::vector<StagedFile> written(copies.size());
-  try {
-    parallel_by_size(load_.plan().options.thread_count(), sizes,
-                     [&](std::size_t at, unsigned threads) {
-                       written[at] = write_copy(copies[at], fmt::format("copy-{}", at), threads);
-                     });
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData || error.place().column.empty()) throw;
-    throw Error(ErrorKind::kRefused,
-                fmt::format("the table cannot change, since '{}' has values of column '{}' that "
-                            "would not stay as they are in the type that the run gives it",
-                            visible(error.place().file), visible(error.place().column)));
-  }
-  load_.sink().adopt(load_.sink().folder(), written);
-}
-
 void Editor::copy_stored_rows(const RunRecord& record) {
   load_.sink().finish();
   if (!is_withdrawn) is_withdrawn = replaced_rows(load_.state(), record);
   take_out_withdrawn();
   take_out_for_new_columns();
   take_out_for_new_folders();
-  write_copies();
+  if (const std::vector<FileCopy> copies = plan_copies(); !copies.empty()) {
+    StagedSink& sink = load_.sink();
+    const CopyJob job{files_, sink.shape(), load_.plan().options, is_withdrawn, sink.folder()};
+    copy_elsewhere ? copy_elsewhere(copies, is_withdrawn)
+                   : sink.adopt(job.folder, write_copies(job, copies));
+  }
   std::ranges::sort(edits.removed);
   if (touched_.empty()) return;
   for (const std::size_t place : inputs_in(load_.state(), touched_)) {

@@ -10,6 +10,35 @@
 
 namespace cleave {
 
+/// Rows on their way from an old file to a new one.
+struct Original {
+  DataFile file;
+  RowSet dropped;  ///< It has no size if none are, or if they are listed in `dropped_list`.
+  std::string dropped_list;  ///< A file in a `TaskFolder`.
+  bool keeps_none = false;
+};
+
+/// One new file: all rows of several originals, or one of the equal pieces of a large one.
+struct FileCopy {
+  std::vector<const Original*> originals;
+  std::uint64_t piece = 0;
+  std::uint64_t pieces = 1;
+
+  [[nodiscard]] std::uint64_t bytes() const;
+};
+
+/// Where and how stored rows are copied.
+struct CopyJob {
+  const DataFiles& files;
+  const TableShape& shape;  ///< Of the new files.
+  const Options& options;
+  const IsWithdrawn& is_withdrawn;
+  std::string folder;
+};
+
+/// Returns one file for each of `copies`, whose `dropped` rows must be at hand.
+std::vector<StagedFile> write_copies(const CopyJob& job, std::span<const FileCopy> copies);
+
 /// Changes rows that a table already has. A data file never changes, so the rows that stay are
 /// copied to new files, which take the old ones' place in the same commit as the load's own.
 class Editor {
@@ -26,6 +55,11 @@ class Editor {
   /// `file` is one of the load's state.
   void drop_rows(const DataFile& file, RowSet rows);
 
+  /// The same for rows that a task has listed, which lie in the spans `touched`. Requires
+  /// `copy_elsewhere`.
+  void drop_listed_rows(const DataFile& file, std::string list, bool keeps_none,
+                        std::span<const RowSpan> touched);
+
   /// Joins files of one partition, in this order.
   void join(std::span<const DataFile* const> files);
 
@@ -41,34 +75,20 @@ class Editor {
 
   Change edits;
   IsWithdrawn is_withdrawn;  ///< More rows to drop. If it is empty, those that the record replaces.
+  /// If set, it has other processes write the copies, and gives them to the load's sink.
+  std::function<void(std::span<const FileCopy>, const IsWithdrawn&)> copy_elsewhere;
 
  private:
-  /// Rows on their way from an old file to a new one.
-  struct Original {
-    DataFile file;
-    RowSet dropped;  // It has no size if none are.
-  };
-
-  /// One new file: all rows of several originals, or one of the equal pieces of a large one.
-  struct Copy {
-    std::vector<const Original*> originals;
-    std::uint64_t piece = 0;
-    std::uint64_t pieces = 1;
-  };
-
   Original& take_out(const DataFile& file);
   void take_out_withdrawn();
   void take_out_for_new_columns();
   void take_out_for_new_folders();
-  [[nodiscard]] std::vector<Copy> plan_copies() const;
-  void write_copies();
-  [[nodiscard]] StagedFile write_copy(const Copy& copy, const std::string& stem,
-                                      unsigned threads) const;
+  [[nodiscard]] std::vector<FileCopy> plan_copies() const;
 
   Load& load_;
   DataFiles files_;
   std::map<std::string, Original> originals_;  // By path.
-  std::vector<Copy> joined_;
+  std::vector<FileCopy> joined_;
   std::vector<RowSpan> touched_;  // Those that lose rows by `drop_rows`.
 };
 

@@ -69,6 +69,9 @@ class KeyRanges {
   /// Nothing unless `values` are of a type that has a range.
   static std::optional<Range> range_of(const arrow::Array& values);
 
+  /// For core/serialization.h.
+  friend void each_member(auto& visit, KeyRanges& keys) { visit(keys.ranges_); }
+
  private:
   std::vector<std::optional<Range>> ranges_;
 };

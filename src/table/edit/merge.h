@@ -22,4 +22,15 @@ std::unique_ptr<StagedSink> open_spool(const Load& load);
 /// has a later one. Drops the stored rows that those records replace.
 RowChanges merge_rows(StagedSink& spool, Editor& editor, const KeyLimits& limits);
 
+/// What the steps of merge_steps.h have found, over all records and stored rows.
+struct MergeOutcome {
+  RowChanges changes;
+  std::uint64_t dropped_rows = 0;
+  bool has_late_records = false;
+  bool has_tombstones = false;
+};
+
+/// Tells the editor what a commit must know of the merge, and completes the counts.
+RowChanges conclude_merge(const MergeOutcome& outcome, Editor& editor);
+
 }  // namespace cleave

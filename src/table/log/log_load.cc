@@ -33,7 +33,9 @@ class LogLoad final : public Load {
       : Load(writer.work_folder(), table, writer.view().next_run()),
         format_(format),
         writer_(std::move(writer)),
-        state_(writer_.view().planning_state()) {}
+        state_(writer_.view().planning_state()) {
+    writer_.uploaded_files = &uploaded_files_;
+  }
 
   [[nodiscard]] const TableState& state() const override { return state_; }
 

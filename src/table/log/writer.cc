@@ -152,8 +152,13 @@ bool Writer::store_run(const RunEntry& entry, RunRecord& record, const RenderRep
   for (const std::string_view log :
        {kRejectsFile, kRepairsFile, kTombstonesFile, kErasedRowsFile}) {
     const std::string source = fmt::format("{}/{}", work_folder_->path(), log);
-    if (path_exists(source))
-      logs.push_back({staged.emplace_back(source), files_.run_file(entry.run, log)});
+    const std::string path = files_.run_file(entry.run, log);
+    if (uploaded_files != nullptr && uploaded_files->contains(log)) {
+      // The file moves, so a further attempt must take it from its new place.
+      logs.push_back({std::exchange(uploaded_files->find(log)->second, path), path, true});
+    } else if (path_exists(source)) {
+      logs.push_back({staged.emplace_back(source), path});
+    }
   }
   storage_.local_files().sync(staged);
   storage_.put_files(logs);

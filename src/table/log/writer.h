@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -40,6 +41,10 @@ class Writer {
   /// Returns the files that `choose` picks, once no run under way can bring them into the table.
   std::set<std::string> reserve_for_deletion(
       const std::function<std::set<std::string>(const View&)>& choose);
+
+  /// Files of the run that are in the table's storage already, and not in the work folder: their
+  /// paths, by name.
+  std::map<std::string, std::string, std::less<>>* uploaded_files = nullptr;
 
  private:
   /// Calls `attempt` with the newest view and a blank entry until it returns true.

@@ -77,6 +77,14 @@ StagedSink& Load::open_sink(const LoadPlan& plan) {
   return *sink_;
 }
 
+void Load::adopt_run_file(std::string_view name, std::shared_ptr<const TaskFolder> folder,
+                          const std::string& path) {
+  finish_logs();
+  if (storage_.is_local()) return storage_.local_files().rename(path, work_path(name));
+  uploaded_files_.emplace(name, path);
+  uploads_ = std::move(folder);
+}
+
 void Load::commit(RunRecord& record, const RenderReport& render, Change edits) {
   sink_->finish();
   finish_logs();
@@ -98,6 +106,7 @@ void Load::refuse(RunRecord& record, const RenderReport& render) {
   sink_.reset();
   remove_sink_folder();
   storage_.local_files().remove(work_path(kTombstonesFile));
+  uploaded_files_.erase(std::string(kTombstonesFile));
   finish_logs();
   RunRecord kept = record;
   keep_unpublished(kept, render);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -69,6 +70,11 @@ class Load {
   RecordLog& rejects() { return rejects_; }
   RecordLog& repairs() { return repairs_; }
 
+  /// Makes the file at `path` in `folder` the run's file `name`, such as `kRejectsFile`, without
+  /// reading it. The logs take no more records after that.
+  void adopt_run_file(std::string_view name, std::shared_ptr<const TaskFolder> folder,
+                      const std::string& path);
+
   /// Publishes the rows, rejects, repairs, record and report in one step. `record.inputs` enter
   /// the ledger and the rows of `record.replaced` leave the table; see
   /// `TableState::inputs_sharing_files`. Sets the record's status, mode, seconds, and the fields
@@ -103,6 +109,8 @@ class Load {
                         const Storage& storage, const LocateFile& locate) const;
 
   Storage& storage_;
+  /// The run's files that tasks have uploaded, by name, with their paths in `storage_`.
+  std::map<std::string, std::string, std::less<>> uploaded_files_;
 
  private:
   void finish_logs();
@@ -115,6 +123,7 @@ class Load {
   RecordLogFile rejects_;
   RecordLogFile repairs_;
   bool logs_finished_ = false;
+  std::shared_ptr<const TaskFolder> uploads_;
   LoadPlan plan_;
   std::unique_ptr<StagedSink> sink_;
 };

@@ -18,10 +18,14 @@ void add_corrections(std::span<const Correction> corrections, const Listing& lis
   } catch (const Error& error) {
     throw Error(error.kind(), error.what(), place);
   }
-  for (const InputRecord& other : companions) {
-    Fingerprint fingerprint;
-    const std::shared_ptr<Input> input =
-        listing.find_again(other, options, {}, fingerprint, control);
+  Inputs found(companions.size());
+  std::vector<Fingerprint> fingerprints(companions.size());
+  listing.questions.for_each(1, companions.size(), [&](std::size_t at) {
+    found[at] = listing.find_again(companions[at], {}, fingerprints[at], control);
+  });
+  for (std::size_t at = 0; at < companions.size(); ++at) {
+    const InputRecord& other = companions[at];
+    const std::shared_ptr<Input>& input = found[at];
     if (!input) {
       throw Error(ErrorKind::kRefused,
                   fmt::format("the rows to replace, of {}, share data files with those of {}, "
@@ -30,7 +34,7 @@ void add_corrections(std::span<const Correction> corrections, const Listing& lis
                   place);
     }
     Delivery again{input, listing.names.record_of(*input)};
-    note_fingerprint(fingerprint, options, again.record);
+    note_fingerprint(fingerprints[at], options, again.record);
     std::erase_if(batch.deliveries,
                   [&](const Delivery& taken) { return taken.record.name == again.record.name; });
     batch.deliveries.push_back(std::move(again));

@@ -7,11 +7,10 @@
 #include "contract/feeds/files/decision.h"
 #include "contract/feeds/files/freshness.h"
 #include "contract/feeds/files/inbox.h"
+#include "contract/feeds/files/questions.h"
 #include "contract/feeds/files/sidecar_check.h"
 #include "contract/feeds/files/source_tables.h"
-#include "contract/input_bytes.h"
 #include "core/strings.h"
-#include "formats/list.h"
 #include "io/local/local_input.h"
 #include "io/locations.h"
 
@@ -41,6 +40,7 @@ class FileFeed final : public Feed {
   void check_before_first_load(const Table& table) override { list(table); }
 
   FeedBatch next_batch(const Destination& destination) override {
+    questions_ = destination.questions;
     const bool appends = adds_to_table(contract_.plan.mode);
     KnownFiles known = KnownFiles::unpack(appends ? destination.table.known_files() : std::nullopt);
     const Ledger ledger(destination.state, known);
@@ -51,11 +51,11 @@ class FileFeed final : public Feed {
       if (appends) require_grown_tables(whole_files(files), destination.state, names);
       return files;
     };
-    Listing first(ledger, names, listed(), threads, control_);
+    Listing first(ledger, names, listed(), *questions_, threads, control_);
     inspect(first, kLongestWait);
     std::optional<Listing> second;
     if (wait_for_quiet(first.candidates, control_)) {
-      inspect(second.emplace(ledger, names, listed(), threads, control_), {});
+      inspect(second.emplace(ledger, names, listed(), *questions_, threads, control_), {});
     }
     const Listing& listing = second ? *second : first;
 
@@ -79,6 +79,9 @@ class FileFeed final : public Feed {
       refusals.add(error);
     }
     refusals.throw_first();
+    for (const Delivery& delivery : batch.deliveries) {
+      if (delivery.record.hash.empty()) questions_->ask_ahead(*delivery.input, AskFingerprint());
+    }
     if (destination.load == nullptr) return batch;
     bool is_cache_stale = cache_skipped(skipped, ledger, known);
     for (const auto& [key, archive] : listing.opened_archives) {
@@ -89,13 +92,14 @@ class FileFeed final : public Feed {
   }
 
   void during_read(FeedBatch& batch) override {
-    for (Delivery& delivery : batch.deliveries) {
-      if (!delivery.record.hash.empty()) continue;
-      note_fingerprint(take_fingerprint(*delivery.input, contract_.reading, {}, control_),
-                       contract_.reading, delivery.record);
+    questions_->for_each(1, batch.deliveries.size(), [&](std::size_t at) {
+      Delivery& delivery = batch.deliveries[at];
+      if (!delivery.record.hash.empty()) return;
+      note_fingerprint(questions_->ask(*delivery.input, AskFingerprint()), contract_.reading,
+                       delivery.record);
       // The read may have seen other bytes than the hash did.
       is_hash_late_ = is_hash_late_ || may_have_changed(delivery);
-    }
+    });
     hashes_first_ = hashes_first_ || is_hash_late_;
   }
 
@@ -106,15 +110,14 @@ class FileFeed final : public Feed {
     const Options& options = contract_.reading;
     const bool may_wait = delivery.extent.whole_records_only ||
                           (delivery.extent.may_grow && record.ending == Ending::kOpen);
+    const bool waits =
+        may_wait && options.skip_footer.value_or(0) == 0 && !options.limit &&
+        questions_->ask(*delivery.input, AskIsLonger{record.end + delivery.extent.tail_bytes});
     if (delivery.extent.tail_bytes > 0 && adds_to_table(contract_.plan.mode)) {
-      const Fingerprint body =
-          take_body_fingerprint(*delivery.input, options, record.end, control_);
+      const Fingerprint body = questions_->ask(*delivery.input, AskBodyFingerprint{record.end});
       if (!may_have_changed(delivery)) note_fingerprint(body, options, record);
     }
-    if (!may_wait || options.skip_footer > 0 || options.limit) return;
-    const bool is_binary = formats_for(options).back()->is_binary;
-    const std::uint64_t end = record.end + delivery.extent.tail_bytes;
-    if (text_at(*delivery.input, {options.in.encoding, is_binary}, end, 1).empty()) return;
+    if (!waits) return;
     record.ending = Ending::kWaiting;
     notes.push_back(
         fmt::format("the last record of {} waits for its end, or until the file is quiet",
@@ -284,8 +287,7 @@ class FileFeed final : public Feed {
     if (is_hash_late_) throw StartOver();
     const InputRecord& record = delivery.record;
     if (!may_have_changed(delivery)) return;
-    if (take_fingerprint(*delivery.input, contract_.reading, {}, control_).hash == record.hash)
-      return;
+    if (questions_->ask(*delivery.input, AskFingerprint()).hash == record.hash) return;
     throw Error(ErrorKind::kIo,
                 fmt::format("{} changed while it was being read; run again when its writer is done",
                             visible(record.location)),
@@ -297,6 +299,7 @@ class FileFeed final : public Feed {
   const std::vector<std::string> outputs_;
   const Control* control_;
   const InboxFilter filter_;
+  FileQuestions* questions_ = nullptr;
   Freshness freshness_;
   SidecarCheck sidecars_;
   std::map<std::string, std::shared_ptr<Input>> pipes_;

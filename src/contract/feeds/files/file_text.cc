@@ -70,29 +70,29 @@ std::string FileText::record_end() {
 
 // An upload may stall within a character, or right after a line break inside quotes. The load then
 // seemed to end between records, but in fact rejected half of one.
-bool FileText::was_rejected_for_its_cut(const LedgerPart& loaded) {
-  if (!loaded.is_last() || loaded.input->last.records.rejected == 0) return false;
+bool FileText::was_rejected_for_its_cut(const EarlierLoad& loaded) {
+  if (!loaded.may_end_in_reject) return false;
   const auto opened = input_.open({.encoding = options_.in.encoding, .control = control_});
   const std::string encoding = opened->encoding();
   const std::uint64_t unit = encoding.starts_with("UTF-16")   ? 2
                              : encoding.starts_with("UTF-32") ? 4
                                                               : 1;
-  if (loaded.part->size % unit != 0) return true;
+  if (loaded.size % unit != 0) return true;
   if (layout() == nullptr || !layout()->format->is_delimited || layout()->dialect.quote.empty()) {
     return false;
   }
-  const std::uint64_t begin = std::max(layout()->data_start, loaded.part->begin);
-  const std::uint64_t open = before_open_quote(*opened, layout()->dialect, begin, loaded.part->end);
+  const std::uint64_t begin = std::max(layout()->data_start, loaded.begin);
+  const std::uint64_t open = before_open_quote(*opened, layout()->dialect, begin, loaded.end);
   // If the rest of the file does not close the quote either, the record is just malformed.
   constexpr std::size_t kLongestLook = 1 << 20;
-  return open < loaded.part->end &&
-         text(loaded.part->end, kLongestLook).find(layout()->dialect.quote) != std::string::npos;
+  return open < loaded.end &&
+         text(loaded.end, kLongestLook).find(layout()->dialect.quote) != std::string::npos;
 }
 
-Boundary FileText::boundary_after(const LedgerPart& loaded) {
+Boundary FileText::boundary_after(const EarlierLoad& loaded) {
   // A longer Parquet file has another footer, so all of it must be read again.
   if (is_typed()) return Boundary::kInsideRecord;
-  const std::uint64_t end = loaded.part->end;
+  const std::uint64_t end = loaded.end;
   const std::size_t reach = std::min<std::uint64_t>(2 * kMaxSeparatorBytes, end);
   const std::string around = text(end - reach, reach + kMaxSeparatorBytes);
   const std::string_view before = std::string_view(around).substr(0, reach);

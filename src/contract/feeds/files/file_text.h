@@ -13,6 +13,14 @@ namespace cleave {
 /// Whether a file with these last bytes is empty or ends with a record end.
 bool ends_in_record_end(std::string_view last_bytes, const Options& options);
 
+/// How far a run has loaded a file. The first three are those of its `LoadedPart`.
+struct EarlierLoad {
+  std::uint64_t size = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  bool may_end_in_reject = false;
+};
+
 /// Looks into one file, as the contract's options would read it.
 class FileText {
  public:
@@ -29,13 +37,13 @@ class FileText {
   [[nodiscard]] bool has_record(bool whole);
 
   /// Requires: the file starts with `loaded`.
-  [[nodiscard]] Boundary boundary_after(const LedgerPart& loaded);
+  [[nodiscard]] Boundary boundary_after(const EarlierLoad& loaded);
 
  private:
   /// Null if it cannot be sniffed. The read will then report why.
   const Layout* layout();
   [[nodiscard]] std::string text(std::uint64_t offset, std::size_t count) const;
-  [[nodiscard]] bool was_rejected_for_its_cut(const LedgerPart& loaded);
+  [[nodiscard]] bool was_rejected_for_its_cut(const EarlierLoad& loaded);
   [[nodiscard]] std::string record_end();
 
   Input& input_;

@@ -8,23 +8,11 @@
 #include "contract/feeds/files/file_text.h"
 #include "contract/feeds/files/inbox.h"
 #include "contract/feeds/files/listing.h"
-#include "contract/spec/trailer.h"
-#include "core/pipeline.h"
+#include "contract/feeds/files/questions.h"
 #include "core/strings.h"
 
 namespace cleave {
 namespace {
-
-// False for a file that cannot be read to its end, such as half a gzip file.
-bool ends_in_trailer(const Contract& contract, const InboxFile& file, const Control* control) {
-  try {
-    return contract.trailer->match(find_skipped_footer(file.input, contract.reading, control))
-        .has_value();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData) throw;
-    return false;
-  }
-}
 
 class Inspector {
  public:
@@ -34,6 +22,7 @@ class Inspector {
         policy_(contract.inbox),
         listing_(listing),
         ledger_(listing.ledger),
+        questions_(listing.questions),
         control_(control),
         candidates_(listing.candidates) {
     texts_.reserve(candidates_.size());
@@ -41,8 +30,10 @@ class Inspector {
   }
 
   void run(std::chrono::duration<double> wait_left, bool hashes_all) {
-    const bool compares = adds_to_table(contract_.plan.mode) &&
-                          (candidates_.size() > 1 || !ledger_.state().inputs.empty());
+    const bool compares =
+        adds_to_table(contract_.plan.mode) &&
+        (candidates_.size() > 1 || !ledger_.state().inputs.empty()) &&
+        !(questions_.uses_tasks() && are_clearly_new(listing_, options_, control_));
     for_each([&](InboxFile& file) {
       check_marker(file);
       if (file.is_ready()) inspect(file, compares, hashes_all);
@@ -65,7 +56,7 @@ class Inspector {
  private:
   // Calls `work` in parallel for each ready file. One that cannot be read waits or fails.
   void for_each(const std::function<void(InboxFile&)>& work) {
-    parallel_for(options_.thread_count(), candidates_.size(), [&](std::size_t at) {
+    questions_.for_each(options_.thread_count(), candidates_.size(), [&](std::size_t at) {
       InboxFile& file = candidates_[at];
       try {
         if (file.is_ready()) work(file);
@@ -81,6 +72,12 @@ class Inspector {
   }
 
   FileText& text_of(const InboxFile& file) { return texts_[&file - candidates_.data()]; }
+
+  [[nodiscard]] Boundary boundary_after(const InboxFile& file, const LedgerPart& loaded) const {
+    const bool may_end_in_reject = loaded.is_last() && loaded.input->last.records.rejected > 0;
+    return questions_.ask(*file.input, AskBoundary{{loaded.part->size, loaded.part->begin,
+                                                    loaded.part->end, may_end_in_reject}});
+  }
 
   static void take_as_finished(InboxFile& file) {
     file.quiet_in = {};
@@ -99,8 +96,16 @@ class Inspector {
     }
   }
 
+  void take_whole_fingerprint(InboxFile& file) const {
+    if (file.fingerprint) return;
+    AskFingerprint question;
+    if (file.previous != nullptr) question.sizes = {file.previous->last.size};
+    file.fingerprint = questions_.ask(*file.input, question);
+  }
+
   void inspect(InboxFile& file, bool compares, bool hashes_all) {
     if (file.listing_error) throw Error(*file.listing_error);
+    if (compares || hashes_all || !file.input->stored_size()) take_whole_fingerprint(file);
     const bool is_fresh = file.quiet_in.count() > 0;
     std::optional<std::string> last_bytes;
     bool shows_truncation = false;
@@ -116,12 +121,7 @@ class Inspector {
         content->read_at(size - last_bytes->size(), *last_bytes);
       }
     }
-    if (!file.fingerprint &&
-        (compares || hashes_all || !file.input->stored_size() || (is_fresh && !last_bytes))) {
-      std::set<std::uint64_t> own_size;
-      if (file.previous != nullptr) own_size.insert(file.previous->last.size);
-      file.fingerprint = take_fingerprint(*file.input, options_, own_size, control_);
-    }
+    if (is_fresh && !last_bytes) take_whole_fingerprint(file);
     if (file.fingerprint) {
       note_fingerprint(*file.fingerprint, options_, file.record);
       last_bytes = file.fingerprint->last_bytes;
@@ -130,7 +130,7 @@ class Inspector {
     if (!is_fresh || !file.same_as.empty()) return;
     // A truncated compressed file or member would have failed above, so this one is complete.
     if (shows_truncation) return take_as_finished(file);
-    file.is_unfinished = contract_.trailer ? !ends_in_trailer(contract_, file, control_)
+    file.is_unfinished = contract_.trailer ? !questions_.ask(*file.input, AskEndsInTrailer())
                                            : !ends_in_record_end(last_bytes.value_or(""), options_);
   }
 
@@ -148,8 +148,9 @@ class Inspector {
       const bool is_own = loaded.input == file.previous || (are_one_file(name, file.record.name) &&
                                                             ledger_.named(name) == loaded.input);
       if (is_own && loaded.is_last() &&
-          (is_read_to_end(loaded) || text_of(file).boundary_after(loaded) == Boundary::kAtEnd)) {
+          (is_read_to_end(loaded) || boundary_after(file, loaded) == Boundary::kAtEnd)) {
         file.same_as = fingerprint.hash;
+        return;
       }
     }
   }
@@ -173,37 +174,26 @@ class Inspector {
     });
   }
 
-  // None if it has none, or if the read will report a fault.
-  [[nodiscard]] std::optional<std::uint64_t> start_of_tail(const InboxFile& file) const {
-    try {
-      const Tail tail = find_input_tail(file.input, options_, control_, contract_.columns);
-      if (tail.lines > 0 && tail.doubt.empty() && tail.failure.empty()) return tail.begin;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kData) throw;
-    }
-    return std::nullopt;
-  }
-
   void leave_out_tail(InboxFile& file, Fingerprint& whole) {
-    const std::optional<std::uint64_t> begin = start_of_tail(file);
+    const std::optional<std::uint64_t> begin = questions_.ask(*file.input, AskStartOfTail());
     if (!begin) return;
     hash_possible_prefixes(file, whole);
-    Fingerprint body = take_body_fingerprint(*file.input, options_, *begin, control_);
+    Fingerprint body = questions_.ask(*file.input, AskBodyFingerprint{*begin});
     // A load that took the tail for records, as release 0.1.0 did, is known by all that it took.
     for (const auto& [size, hash] : whole.prefixes) {
       if (size > body.size && !ledger_.parts_with(hash).empty()) return;
       if (size <= body.size) body.prefixes.emplace(size, hash);
     }
+    note_if_same(file, body);
     whole = std::move(body);
     note_fingerprint(whole, options_, file.record);
-    note_if_same(file, whole);
   }
 
   void compare(InboxFile& file) {
     if (!file.fingerprint) return;
     hash_possible_prefixes(file, *file.fingerprint);
     if (!file.same_as.empty()) return;
-    find_loaded_prefixes(file, *file.fingerprint, text_of(file));
+    find_loaded_prefixes(file, *file.fingerprint);
     find_longer(file, *file.fingerprint, text_of(file));
   }
 
@@ -225,17 +215,19 @@ class Inspector {
     });
     if (!sizes.empty())
       fingerprint.prefixes.merge(
-          take_fingerprint(*file.input, options_, sizes, control_, *sizes.rbegin()).prefixes);
+          questions_.ask(*file.input, AskFingerprint{{sizes.begin(), sizes.end()}, *sizes.rbegin()})
+              .prefixes);
   }
 
-  void find_loaded_prefixes(InboxFile& file, const Fingerprint& fingerprint, FileText& text) const {
+  void find_loaded_prefixes(InboxFile& file, const Fingerprint& fingerprint) const {
+    file.loaded_prefixes.clear();
     for (const auto& [size, hash] : fingerprint.prefixes) {
       std::map<std::uint64_t, Boundary> boundaries;  // Cached by the offset where a load ended.
       for (const LedgerPart& loaded : ledger_.parts_with(hash)) {
         if (!loaded.part->holds_records()) continue;
         const auto [boundary, is_new] = boundaries.try_emplace(loaded.part->end, Boundary::kAtEnd);
         if (is_new && !(size == fingerprint.size && is_read_to_end(loaded))) {
-          boundary->second = text.boundary_after(loaded);
+          boundary->second = boundary_after(file, loaded);
         }
         file.loaded_prefixes.push_back({loaded, boundary->second});
       }
@@ -305,7 +297,7 @@ class Inspector {
                                                           std::uint64_t size) const {
     try {
       Fingerprint fingerprint;
-      if (listing_.find_again(loaded, options_, {size}, fingerprint, control_))
+      if (listing_.find_again(loaded, {size}, fingerprint, control_))
         return fingerprint.prefixes[size];
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kIo) throw;
@@ -372,6 +364,7 @@ class Inspector {
   const InboxPolicy& policy_;
   const Listing& listing_;
   const Ledger& ledger_;
+  FileQuestions& questions_;
   const Control* control_;
   std::vector<InboxFile>& candidates_;
   std::vector<FileText> texts_;  // One for each candidate.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/pipeline.h"
+#include "contract/feeds/files/questions.h"
 #include "io/locations.h"
 #include "io/origin.h"
 #include "io/url.h"
@@ -35,9 +35,10 @@ std::shared_ptr<const Origin> origin_of(const Input& file, const Inputs& listed)
 }  // namespace
 
 Listing::Listing(const Ledger& loaded, FileNames& file_names, std::vector<LocatedFile> files,
-                 unsigned threads, const Control* control)
+                 FileQuestions& file_questions, unsigned threads, const Control* control)
     : ledger(loaded),
       names(file_names),
+      questions(file_questions),
       files_(std::move(files)),
       inputs_(whole_files(files_)),
       threads_(threads),
@@ -55,9 +56,13 @@ void Listing::select_candidates(const InboxFilter& filter, bool is_append) {
       unknown.push_back({&file, std::move(record)});
     }
   }
-  parallel_for(threads_, unknown.size(), [&](std::size_t at) {
+  constexpr std::size_t kFilesWorthTasks = 256;
+  const bool asks_tasks = questions.uses_tasks() && unknown.size() >= kFilesWorthTasks;
+  questions.for_each(threads_, unknown.size(), [&](std::size_t at) {
     try {
-      unknown[at].members = archives_.members_of(*unknown[at].file);
+      const LocatedFile& file = *unknown[at].file;
+      if (asks_tasks && file.pick.empty() && !questions.ask(*file.input, AskIsArchive())) return;
+      unknown[at].members = archives_.members_of(file);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kIo) throw;
       unknown[at].error = error;
@@ -137,22 +142,25 @@ void Listing::add_members(const Unknown& archive, const InboxFilter& filter, boo
 }
 
 std::shared_ptr<Input> Listing::find_named(const std::string& name, const Control* control) const {
-  if (auto file = names.find(name, inputs_, control)) return file;
-  for (std::size_t cut = name.find('/', 1); cut != std::string::npos;
+  const std::scoped_lock lock(mutex_);
+  const auto find_once = [&](const std::string& wanted) -> std::shared_ptr<Input>& {
+    const auto [found, is_new] = found_by_name_.try_emplace(wanted);
+    if (is_new) found->second = names.find(wanted, inputs_, control);
+    return found->second;
+  };
+  std::shared_ptr<Input>& file = find_once(name);
+  for (std::size_t cut = name.find('/', 1); !file && cut != std::string::npos;
        cut = name.find('/', cut + 1)) {
     const std::string before = name.substr(0, cut);
     if (is_remote(name) && !has_archive_ending(before)) continue;  // Each look is a request.
-    const std::scoped_lock lock(mutex_);
-    const auto [archive, is_new] = archives_by_name_.try_emplace(before);
-    if (is_new) archive->second = names.find(before, inputs_, control);
-    if (archive->second) return archives_.find(archive->second, name.substr(cut + 1));
+    if (const auto& archive = find_once(before))
+      return file = archives_.find(archive, name.substr(cut + 1));
   }
-  return nullptr;
+  return file;
 }
 
-std::shared_ptr<Input> Listing::find_again(const InputRecord& loaded, const Options& options,
-                                           std::set<std::uint64_t> sizes, Fingerprint& fingerprint,
-                                           const Control* control) const {
+std::shared_ptr<Input> Listing::find_again(const InputRecord& loaded, std::set<std::uint64_t> sizes,
+                                           Fingerprint& fingerprint, const Control* control) const {
   Inputs found{find_named(loaded.name, control)};
   for (auto [next, end] = copies.equal_range(loaded.hash); next != end; ++next) {
     found.push_back(next->second);
@@ -171,7 +179,7 @@ std::shared_ptr<Input> Listing::find_again(const InputRecord& loaded, const Opti
   sizes.insert(loaded.size);
   for (const auto& input : found) {
     if (!input) continue;
-    fingerprint = take_fingerprint(*input, options, sizes, control);
+    fingerprint = questions.ask(*input, AskFingerprint{{sizes.begin(), sizes.end()}});
     if (loaded.size > 0 && fingerprint.prefixes[loaded.size] != loaded.hash) continue;
     if (Input& file = outermost(*input); !file.origin()) file.set_origin(origin_of(file, inputs_));
     return input;

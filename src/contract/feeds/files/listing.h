@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "contract/feeds/file_questions.h"
 #include "contract/feeds/files/file_names.h"
 #include "contract/feeds/files/inbox.h"
 #include "contract/feeds/files/inbox_file.h"
@@ -18,7 +19,7 @@ namespace cleave {
 class Listing {
  public:
   Listing(const Ledger& loaded, FileNames& file_names, std::vector<LocatedFile> files,
-          unsigned threads, const Control* control);
+          FileQuestions& file_questions, unsigned threads, const Control* control);
 
   /// Fills `candidates` and `copies`. Unless `is_append`, every input is a candidate. An archive is
   /// replaced by its members, and is opened only if one of them may have something new.
@@ -26,13 +27,14 @@ class Listing {
 
   /// Finds a file that still starts with all that was `loaded`, under the same name or another, or
   /// returns null. Sets `fingerprint`, with the hashes of the prefixes of these `sizes`.
-  [[nodiscard]] std::shared_ptr<Input> find_again(const InputRecord& loaded, const Options& options,
+  [[nodiscard]] std::shared_ptr<Input> find_again(const InputRecord& loaded,
                                                   std::set<std::uint64_t> sizes,
                                                   Fingerprint& fingerprint,
                                                   const Control* control) const;
 
   const Ledger& ledger;
   FileNames& names;
+  FileQuestions& questions;
   std::vector<InboxFile> candidates;  ///< The inputs that have to be opened.
   KnownCopies copies;
   /// The archives that were opened, as `KnownFiles` keeps them.
@@ -51,7 +53,8 @@ class Listing {
   void add_candidate(const std::shared_ptr<Input>& input, InputRecord record);
   void add_members(const Unknown& archive, const InboxFilter& filter, bool is_append);
 
-  /// The file or member that the ledger knows by this name, or null.
+  /// The file or member that the ledger knows by this name, or null. It is the same object each
+  /// time, as `FileQuestions` requires.
   [[nodiscard]] std::shared_ptr<Input> find_named(const std::string& name,
                                                   const Control* control) const;
 
@@ -64,8 +67,14 @@ class Listing {
 
   mutable Archives archives_;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, std::shared_ptr<Input>> archives_by_name_;
+  mutable std::map<std::string, std::shared_ptr<Input>> found_by_name_;
 };
+
+// new_files.cc
+
+/// Whether the first lines of the candidates show that none overlaps another or a loaded file, and
+/// each ends with a record end. Their hashes are then not needed before the read.
+bool are_clearly_new(const Listing& listing, const Options& options, const Control* control);
 
 // inspection.cc
 

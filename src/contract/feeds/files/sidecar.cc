@@ -7,8 +7,8 @@
 #include <array>
 #include <filesystem>
 
+#include "contract/feeds/files/questions.h"
 #include "contract/input_bytes.h"
-#include "core/digest.h"
 #include "core/strings.h"
 #include "io/url.h"
 
@@ -133,15 +133,14 @@ void verify_claims(const Input& input, const std::vector<Claim>& claims, Claim::
   }
 }
 
-void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control* control) {
+void verify_bytes(Input& input, const std::vector<Claim>& claims, FileQuestions& questions) {
   if (const auto size = input.stored_size()) {
     verify_claims(input, claims, Claim::kSize, std::to_string(*size));
   }
   for (const Claim::Kind kind : {Claim::kMd5, Claim::kSha256}) {
     if (std::ranges::count(claims, kind, &Claim::kind) == 0) continue;
-    Digest digest(kind == Claim::kMd5 ? Digest::kMd5 : Digest::kSha256);
-    read_stored(input, control, [&](std::string_view bytes) { digest.add(bytes); });
-    verify_claims(input, claims, kind, digest.hex());
+    const AskChecksum question{kind == Claim::kMd5 ? Digest::kMd5 : Digest::kSha256};
+    verify_claims(input, claims, kind, questions.ask(input, question));
   }
 }
 

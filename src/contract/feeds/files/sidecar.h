@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "contract/feeds/file_questions.h"
 #include "core/control.h"
 #include "core/setting.h"
 #include "io/input.h"
@@ -42,6 +43,6 @@ void verify_claims(const Input& input, const std::vector<Claim>& claims, Claim::
                    const std::string& actual);
 
 /// The same for the size and the checksums.
-void verify_bytes(Input& input, const std::vector<Claim>& claims, const Control* control);
+void verify_bytes(Input& input, const std::vector<Claim>& claims, FileQuestions& questions);
 
 }  // namespace cleave

@@ -4,8 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "core/pipeline.h"
-
 namespace cleave {
 
 std::vector<Error> SidecarCheck::start(const Contract& contract, const Listing& listing,
@@ -19,11 +17,11 @@ std::vector<Error> SidecarCheck::start(const Contract& contract, const Listing& 
     }
   }
   const Sidecars sidecars(contract.settings["sidecar"]);
-  parallel_for(contract.reading.thread_count(), inputs.size(), [&](std::size_t at) {
+  listing.questions.for_each(contract.reading.thread_count(), inputs.size(), [&](std::size_t at) {
     Subject& subject = subjects_.at(inputs[at]);
     try {
-      subject.claims = sidecars.claims_about(*inputs[at], control);
-      verify_bytes(*inputs[at], subject.claims, control);
+      if (subject.claims.empty()) subject.claims = sidecars.claims_about(*inputs[at], control);
+      verify_bytes(*inputs[at], subject.claims, listing.questions);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kRefused) throw;
       subject.error = error;
