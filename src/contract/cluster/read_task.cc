@@ -69,11 +69,19 @@ ReadJob job_of(TaskAttempt& attempt, RecordLog& rejects, RecordLog& repairs) {
   return job;
 }
 
+// A failure's message may quote a record, and private text must not leave the task.
+std::string redacted(SurveyResult survey, const Contract& contract) {
+  for (auto& failure : survey.failure)
+    failure.message = Redactor(contract).message(failure.message);
+  return pack_survey_result(std::move(survey));
+}
+
 }  // namespace
 
 std::string SurveyInputs::run(TaskAttempt& attempt) const {
   UnusedLog unused;
-  return run_survey(job_of(attempt, unused, unused), task);
+  const std::string answer = run_survey(job_of(attempt, unused, unused), task);
+  return redacted(unpack_survey_result(answer), attempt.contract);
 }
 
 ReadSplit::Result ReadSplit::run(TaskAttempt& attempt) const {
@@ -107,8 +115,8 @@ ReadSplit::Result ReadSplit::run(TaskAttempt& attempt) const {
   SharedLog repairs(attempt, LogKind::kRepairs, redactor);
   const ReadJob job = job_of(attempt, rejects.log(), repairs.log());
   if (is_range) {
-    result.survey = run_read(job, split, sink);
-    const SurveyResult survey = unpack_survey_result(result.survey);
+    const SurveyResult survey = unpack_survey_result(run_read(job, split, sink));
+    result.survey = redacted(survey, contract);
     if (!survey.failure.empty() || !survey.begin || survey.stopped_early) return {result.survey};
   } else {
     read_split(job, split, sink);

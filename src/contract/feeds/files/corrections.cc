@@ -8,7 +8,7 @@
 namespace cleave {
 
 void add_corrections(std::span<const Correction> corrections, const Listing& listing,
-                     const Options& options, const Control* control, FeedBatch& batch) {
+                     const Control* control, FeedBatch& batch) {
   if (corrections.empty()) return;
   for (const auto& [file, replaced] : corrections) batch.replaced.push_back(replaced->last.name);
   const Place place{.file = corrections.front().file->record.location};
@@ -34,7 +34,7 @@ void add_corrections(std::span<const Correction> corrections, const Listing& lis
                   place);
     }
     Delivery again{input, listing.names.record_of(*input)};
-    note_fingerprint(fingerprints[at], options, again.record);
+    note_fingerprint(fingerprints[at], again.record);
     std::erase_if(batch.deliveries,
                   [&](const Delivery& taken) { return taken.record.name == again.record.name; });
     batch.deliveries.push_back(std::move(again));

@@ -95,8 +95,7 @@ class FileFeed final : public Feed {
     questions_->for_each(1, batch.deliveries.size(), [&](std::size_t at) {
       Delivery& delivery = batch.deliveries[at];
       if (!delivery.record.hash.empty()) return;
-      note_fingerprint(questions_->ask(*delivery.input, AskFingerprint()), contract_.reading,
-                       delivery.record);
+      note_fingerprint(questions_->ask(*delivery.input, AskFingerprint()), delivery.record);
       // The read may have seen other bytes than the hash did.
       is_hash_late_ = is_hash_late_ || may_have_changed(delivery);
     });
@@ -115,7 +114,7 @@ class FileFeed final : public Feed {
         questions_->ask(*delivery.input, AskIsLonger{record.end + delivery.extent.tail_bytes});
     if (delivery.extent.tail_bytes > 0 && adds_to_table(contract_.plan.mode)) {
       const Fingerprint body = questions_->ask(*delivery.input, AskBodyFingerprint{record.end});
-      if (!may_have_changed(delivery)) note_fingerprint(body, options, record);
+      if (!may_have_changed(delivery)) note_fingerprint(body, record);
     }
     if (!waits) return;
     record.ending = Ending::kWaiting;
@@ -247,7 +246,7 @@ class FileFeed final : public Feed {
     corrections_.clear();
     for (const auto& [file, replaced] : decision.corrections)
       corrections_.insert(file->record.location);
-    add_corrections(decision.corrections, listing, contract_.reading, control_, batch);
+    add_corrections(decision.corrections, listing, control_, batch);
     // In a merge, the later record of a key takes the place of the earlier one anyway.
     if (contract_.plan.mode == LoadMode::kAppend) withdraw_corrected_rejects(ledger.state(), batch);
     batch.open_ended = newest_open_files(batch.deliveries);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "contract/feeds/files/file_text.h"
 #include "contract/input_bytes.h"
 #include "core/dialect.h"
 #include "core/digest.h"
@@ -20,9 +21,8 @@ class Fingerprinter {
   explicit Fingerprinter(const std::set<std::uint64_t>& sizes) : sizes_(sizes) {}
 
   void add(std::string_view bytes) {
-    std::string& last = fingerprint_.last_bytes;
-    last += bytes.substr(bytes.size() - std::min(bytes.size(), kMaxSeparatorBytes));
-    last.erase(0, last.size() - std::min(last.size(), kMaxSeparatorBytes));
+    last_ += bytes.substr(bytes.size() - std::min(bytes.size(), kMaxSeparatorBytes));
+    last_.erase(0, last_.size() - std::min(last_.size(), kMaxSeparatorBytes));
     for (std::size_t at = 0; (at = next_mark_in(bytes)) < bytes.size(); bytes.remove_prefix(at)) {
       hash(bytes.substr(0, at));
       mark();
@@ -30,7 +30,8 @@ class Fingerprinter {
     hash(bytes);
   }
 
-  Fingerprint finish() && {
+  Fingerprint finish(const Options& options) && {
+    fingerprint_.ends_in_record_end = ends_in_record_end(last_, options);
     fingerprint_.hash = digest_.labelled();
     return std::move(fingerprint_);
   }
@@ -72,6 +73,7 @@ class Fingerprinter {
   const std::set<std::uint64_t>& sizes_;
   Digest digest_{Digest::kXxh128};
   Fingerprint fingerprint_;
+  std::string last_;  // The last bytes so far.
   std::uint64_t due_ = 0;
 };
 
@@ -102,7 +104,7 @@ Fingerprint take_fingerprint(Input& input, const Options& options,
   }
   Fingerprinter hasher(sizes);
   read_text(*content, control, [&](std::string_view bytes) { hasher.add(bytes); }, enough);
-  return std::move(hasher).finish();
+  return std::move(hasher).finish(options);
 }
 
 Fingerprint take_body_fingerprint(Input& input, const Options& options, std::uint64_t tail_begin,

@@ -29,7 +29,7 @@ struct Fingerprint {
   std::string hash;
   std::string marks;
   std::uint64_t marked_size = 0;  ///< The bytes that the last mark covers.
-  std::string last_bytes;
+  bool ends_in_record_end = true;
   std::map<std::uint64_t, std::string> prefixes;  ///< The hash of the first N bytes, by N.
 
   /// The next mark of a longer file, if this one ends right before a line break of that file.

@@ -107,7 +107,7 @@ class Inspector {
     if (file.listing_error) throw Error(*file.listing_error);
     if (compares || hashes_all || !file.input->stored_size()) take_whole_fingerprint(file);
     const bool is_fresh = file.quiet_in.count() > 0;
-    std::optional<std::string> last_bytes;
+    std::optional<bool> ends_whole;
     bool shows_truncation = false;
     if (is_fresh) {
       const auto content = file.input->open({.binary = true, .control = control_});
@@ -117,21 +117,22 @@ class Inspector {
                                    without_compression(file.record.name) != file.record.name;
       if (content->seekable()) {
         const std::uint64_t size = content->size().value_or(0);
-        last_bytes.emplace(std::min<std::uint64_t>(size, kMaxSeparatorBytes), '\0');
-        content->read_at(size - last_bytes->size(), *last_bytes);
+        std::string last_bytes(std::min<std::uint64_t>(size, kMaxSeparatorBytes), '\0');
+        content->read_at(size - last_bytes.size(), last_bytes);
+        ends_whole = ends_in_record_end(last_bytes, options_);
       }
     }
-    if (is_fresh && !last_bytes) take_whole_fingerprint(file);
+    if (is_fresh && !ends_whole.has_value()) take_whole_fingerprint(file);
     if (file.fingerprint) {
-      note_fingerprint(*file.fingerprint, options_, file.record);
-      last_bytes = file.fingerprint->last_bytes;
+      note_fingerprint(*file.fingerprint, file.record);
+      ends_whole = file.fingerprint->ends_in_record_end;
       if (compares) note_if_same(file, *file.fingerprint);
     }
     if (!is_fresh || !file.same_as.empty()) return;
     // A truncated compressed file or member would have failed above, so this one is complete.
     if (shows_truncation) return take_as_finished(file);
     file.is_unfinished = contract_.trailer ? !questions_.ask(*file.input, AskEndsInTrailer())
-                                           : !ends_in_record_end(last_bytes.value_or(""), options_);
+                                           : !ends_whole.value_or(true);
   }
 
   // Whether the load of `loaded` took all its records, and left none waiting.
@@ -186,7 +187,7 @@ class Inspector {
     }
     note_if_same(file, body);
     whole = std::move(body);
-    note_fingerprint(whole, options_, file.record);
+    note_fingerprint(whole, file.record);
   }
 
   void compare(InboxFile& file) {
@@ -379,12 +380,11 @@ void inspect_files(Listing& listing, const Contract& contract,
   Inspector(listing, contract, control).run(wait_left, hashes_all);
 }
 
-void note_fingerprint(const Fingerprint& fingerprint, const Options& options, InputRecord& record) {
+void note_fingerprint(const Fingerprint& fingerprint, InputRecord& record) {
   record.size = fingerprint.size;
   record.hash = fingerprint.hash;
   record.marks = fingerprint.marks;
-  record.ending =
-      ends_in_record_end(fingerprint.last_bytes, options) ? Ending::kWhole : Ending::kOpen;
+  record.ending = fingerprint.ends_in_record_end ? Ending::kWhole : Ending::kOpen;
 }
 
 }  // namespace cleave

@@ -86,6 +86,6 @@ void inspect_files(Listing& listing, const Contract& contract,
                    const Control* control);
 
 /// Puts a file's size, hash, marks and ending in its record.
-void note_fingerprint(const Fingerprint& fingerprint, const Options& options, InputRecord& record);
+void note_fingerprint(const Fingerprint& fingerprint, InputRecord& record);
 
 }  // namespace cleave

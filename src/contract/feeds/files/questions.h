@@ -15,8 +15,8 @@
 namespace cleave {
 
 void each_member(auto& visit, Fingerprint& fingerprint) {
-  auto& [size, hash, marks, marked_size, last_bytes, prefixes] = fingerprint;
-  visit(size, hash, marks, marked_size, last_bytes, prefixes);
+  auto& [size, hash, marks, marked_size, ends_in_record_end, prefixes] = fingerprint;
+  visit(size, hash, marks, marked_size, ends_in_record_end, prefixes);
 }
 
 /// `take_fingerprint`
