@@ -34,7 +34,6 @@ target_link_options(cleave PRIVATE LINKER:-Bsymbolic-functions)
 target_include_directories(cleave_api PRIVATE include)
 target_include_directories(cleave_sql PRIVATE include)
 target_include_directories(cleave_incidents PRIVATE include)
-target_include_directories(cleave_io SYSTEM PRIVATE cmake/boost_for_thrift)
 add_subdirectory(src/cli)
 include(cmake/install.cmake)
 

@@ -38,6 +38,16 @@ dependencies:
   - libcurl=8.23.0
   - librdkafka=2.14.1
   - openssl=3.6.5
+  - krb5=1.22.2
+  - cyrus-sasl=2.1.28
+  - libthrift=0.22.0
+  # libthrift's headers need these.
+  - libboost-headers=1.91.0
+  # Arrow is built with these too.
+  - aws-sdk-cpp=1.11.833
+  - aws-crt-cpp=0.40.1
+  - aws-c-sdkutils=0.2.7
+  - aws-c-common=0.14.2
   - mariadb-connector-c=3.4.8
   # This also brings ICU, at the version that it was built with.
   - libduckdb=1.5.1

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "contract/hive/catalog.h"
+#include "core/strings.h"
 #include "report/html.h"
 #include "write/table_folder.h"
 
@@ -45,6 +46,12 @@ Publisher::Publisher(const Contract& contract, const RunJob& job)
 void Publisher::begin() {
   for (const std::string& output : outputs_beside_table(contract_, job_)) {
     refuse_to_write_in_table(output, job_.control);
+  }
+  if (contract_.fixed_columns.empty() && table_->is_adopted()) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("'{}' belongs to a Hive table that cleave did not create; name that "
+                            "with target.database, target.table and target.metastore",
+                            visible(table_->path())));
   }
   check_catalog_name(contract_, *table_, job_.cluster);
   if (job_.dry_run) {

@@ -61,6 +61,8 @@ RunRecord delete_rows(Table& table, const Deletion& deletion, const Options& opt
       "a purge cannot reach the inbox or topic and its archives, backups and other copies of the "
       "table, or rejects, reports and alerts that were written or sent elsewhere. The history "
       "keeps the names of input files and of partitions");
+  if (table.is_adopted())
+    record.notes.emplace_back("nor does it search the folders of partitions that were dropped");
   if (!table.storage().is_local())
     record.notes.emplace_back("the store may keep deleted files, as versions, snapshots or trash");
   return record;

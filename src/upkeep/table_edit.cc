@@ -24,7 +24,8 @@ TableEdit::TableEdit(Table& table, Operation operation, const Options& options)
   plan.options.partition_by = state().shape.partition_by;
   plan.options.provenance = true;  // If the table has those columns, they stay.
   plan.options.compression = state().style.compression;
-  plan.options.old_readers = state().style.old_readers;
+  plan.options.old_readers =
+      state().style.old_readers || (table.is_adopted() && state().version == 0);
   plan.options.keeps_wall_clocks = state().style.keeps_wall_clocks;
   plan.options.threads = options.threads;
   plan.options.memory = options.memory;

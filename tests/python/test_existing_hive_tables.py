@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 from decimal import Decimal
 
 import pyarrow as pa
@@ -109,6 +110,9 @@ def test_an_append_keeps_the_location_the_types_and_the_files(existing, hive, hi
         "1\tNULL",
         "6\tOslo",
     ]
+    existing.run(order(7, 1) + ",Bern", header=f"{HEADER.strip()},City\n")
+    cleave.rollback(existing.path, to=0)
+    assert existing.orders() == [(1, 1), (2, 2), (5, 3)]
     assert all(path.read_bytes() == was for path, was in theirs.items())
 
 
@@ -128,6 +132,19 @@ def test_replaced_files_of_others_can_come_back(tmp_path, hive, metastore, s3, p
         cleave.rollback(existing.path)
     assert existing.orders() == [(1, 1), (2, 2), (4, 1)]
     assert cleave.verify(existing.path)["intact"]
+
+
+def test_a_partition_keeps_a_folder_that_is_spelled_otherwise(existing, hive, hive_spark, tmp_path):
+    shutil.copytree(tmp_path / "orders/day=1", tmp_path / "orders/Day=03")
+    location = f"file:{tmp_path}/orders/Day=03"
+    hive_spark(f"ALTER TABLE {existing.name} ADD PARTITION (day='03') LOCATION '{location}'")
+    existing.run(order(4, 3))
+    assert existing.orders() == [(1, 1), (1, 3), (2, 2), (4, 3)]
+    existing.run(order(5, 3), target={"mode": "overwrite_partitions", "partition_by": ["day"]})
+    assert existing.orders() == [(1, 1), (2, 2), (5, 3)]
+    assert not (tmp_path / "orders/day=3").exists()
+    with pytest.raises(cleave.UsageError, match="did not create"):
+        existing.run(order(6, 1), target={"metastore": None, "path": existing.path})
 
 
 def test_a_dropped_partition_stays_dropped(existing, hive):

@@ -83,12 +83,15 @@ def test_a_new_last_column_leaves_a_catalogs_files_alone(hive_lake):
     assert asked["city"].to_pylist() == [None, None, "Oslo"]
 
 
-def test_a_file_that_hive_inserted_is_not_dropped_by_a_merge(hive_lake, s3):
+def test_a_file_that_hive_inserted_is_not_dropped(hive_lake, s3):
     load(hive_lake, *lines(0, 3))
     (name,) = hive_lake.data_files()
     s3.put(f"table/{os.path.dirname(name)}/000000_0", s3.get(f"table/{name}"))
+    s3.put("table/region=b/000001_0", s3.get(f"table/{name}"))
     with pytest.raises(cleave.RefusedError, match="000000_0"):
         load(hive_lake, *lines(0, seq=2), **MERGE)
+    with pytest.raises(cleave.RefusedError, match="000001_0"):
+        load(hive_lake, *lines(1))
 
 
 def test_a_table_that_lost_all_its_rows_keeps_its_ledger(lake):
@@ -108,7 +111,7 @@ def test_a_vacuum_and_a_purge_reach_the_files_that_lie_aside(lake):
     cleave.rollback(lake.path)
     load(lake, *lines(6, 9))
     assert len(stored()) == 3
-    assert cleave.vacuum(lake.path, keep=0)["files"] == 1
+    assert cleave.vacuum(lake.path, keep=0)["files"] == (0 if lake.has_catalog else 1)
     cleave.delete(lake.path, "id = 6", purge=True)
     assert set(stored()) == {name for name in stored() if not name.startswith("_cleave")}
     assert lake.own("id") == lake.shown("id", folders={*map(os.path.dirname, stored())})
@@ -127,7 +130,7 @@ CHANGES = {
     ("has_catalog", "change"),
     [
         (True, "append"),
-        (False, "merge"),
+        pytest.param(False, "merge", marks=pytest.mark.slow),
         pytest.param(True, "merge", marks=pytest.mark.slow),
         pytest.param(True, "partitions", marks=pytest.mark.slow),
         pytest.param(False, "partitions", marks=pytest.mark.slow),

@@ -2,6 +2,7 @@
 #include "table/delta/values.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/value_parsing.h>
 #include <fmt/format.h>
@@ -81,6 +82,11 @@ std::optional<WrittenTime> written_time(const std::string& text) {
 Text partition_text(const std::string& text, const arrow::DataType& type,
                     const std::optional<TimeZone>& zone) {
   const ColumnKind kind = column_kind(type);
+  if (std::int64_t number = 0;
+      arrow::is_signed_integer(type.id()) &&
+      arrow::internal::ParseValue<arrow::Int64Type>(text.data(), text.size(), &number)) {
+    return fmt::to_string(number);  // Spark keeps `month=01` as it was given.
+  }
   if (kind == ColumnKind::kFloat) return real_text<arrow::FloatType>(text);
   if (kind == ColumnKind::kDouble) return real_text<arrow::DoubleType>(text);
   if (kind == ColumnKind::kTimestamp || kind == ColumnKind::kInstant) {

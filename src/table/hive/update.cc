@@ -153,6 +153,7 @@ void update_hive(Table& table, HiveTable& hive, std::vector<std::string>& notes)
   const Control* control = table.storage().control();
   if (control != nullptr && control->cancelled) control = nullptr;
   const Storage::Uncancellable uncancellable(table.storage());
+  if (hive.table.empty() && !files.storage().size_of(files.at(kScriptSourceFile))) return;
   HiveTable whole = hive;
   const auto show = [&] {
     whole = hive;

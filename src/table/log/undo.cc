@@ -25,6 +25,8 @@ void undo(const Format& format, const RunEntry& done, FileActions& files, Json& 
     if (files.erase(path) == 0)
       refuse(fmt::format("compacted, changed or deleted '{}'", visible(path)));
   }
+  files.insert(done.removes.begin(), done.removes.end());
+  if (format.is_adopted(metadata)) return;  // Others may use its new columns by now, so they stay.
   const bool changed_columns = !format.have_same_columns(done.metadata, done.metadata_before);
   if ((changed_columns || !done.removes.empty()) &&
       format.shape_in(done.metadata) != format.shape_in(metadata)) {
@@ -32,12 +34,13 @@ void undo(const Format& format, const RunEntry& done, FileActions& files, Json& 
   }
   if (changed_columns) {
     // If only cleave writes, the remaining files are older than `done`, and fit the old columns.
-    const auto is_newer = [&](const auto& file) { return !done.kept.contains(file.first); };
+    const auto is_newer = [&](const auto& file) {
+      return !done.kept.contains(file.first) && !done.removes.contains(file.first);
+    };
     if (format.has_other_writers() && std::ranges::any_of(files, is_newer))
       refuse("added rows with its new columns");
     format.restore_columns(done, metadata);
   }
-  files.insert(done.removes.begin(), done.removes.end());
 }
 
 FileActions only_in(FileActions these, const FileActions& others) {

@@ -22,8 +22,11 @@ Writer::Writer(const Log& log)
   }
   unlocked->snapshot().require_writable();
   work_folder_ = storage_.open_work_folder();
-  log.format().before_writing(log);
-  first_ = log.view();
+  // Without a lock, another run may commit meanwhile, and die before it has placed its files.
+  do {
+    log.format().before_writing(log);
+    first_ = log.view();
+  } while (!log.format().is_placed(*first_));
 }
 
 void Writer::create(const Json& metadata) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/strings.h"
+#include "table/delta/values.h"
 #include "table/versioned/adoption.h"
 #include "table/versioned/others_files.h"
 
@@ -45,6 +46,42 @@ void renew_empty_file(NewFiles& load, bool keeps_rows) {
   std::ranges::sort(load.removed);
 }
 
+// Others may spell a partition's folder in another way, such as `Month=01`. A new one gets the
+// metastore's names, which are in lower case.
+void use_existing_folders(NewFiles& load) {
+  const TableShape& shape = load.sink.shape();
+  std::map<PartitionValues, std::string_view> folders;
+  for (const auto& [path, file] : load.state.files) {
+    if (!file.was_rewritten) folders[file.partition] = parent_of(path);
+  }
+  for (DataFile& file : load.files) {
+    if (file.is_copy() || shape.partition_by.empty()) continue;
+    const Json action = {{"partitionValues", delta::partition_json(file.path, shape)}};
+    const auto old = folders.find(delta::partition_of(action, shape));
+    std::string folder;
+    for (const std::string_view part : split(parent_of(file.path), "/")) {
+      const std::size_t equals = part.find('=');
+      folder = path_in(folder, lower_case(part.substr(0, equals)).append(part.substr(equals)));
+    }
+    file.path = path_in(old != folders.end() ? old->second : folder, name_of(file.path));
+  }
+}
+
+// The version folders that the load leaves behind, and those of partitions that are new to cleave.
+// Hive may have inserted rows into either.
+std::set<std::string> folders_left(const NewFiles& load, const KeptFolders& kept) {
+  std::set<std::string> left;
+  for (const std::string& path : load.removed) {
+    if (!kept.contains(partition_folder_of(path))) left.emplace(parent_of(path));
+  }
+  for (const DataFile& file : load.files) {
+    const std::string_view partition = partition_folder_of(file.path);
+    if (adds_to_table(load.plan.mode) && !partition.empty() && !kept.contains(partition))
+      left.emplace(partition);
+  }
+  return left;
+}
+
 void require_listed_partitions(const Storage& storage, const NewFiles& load) {
   const std::set<std::string> unlisted = unlisted_folders(load.metadata);
   for (const DataFile& file : load.files) {
@@ -68,15 +105,13 @@ FolderLayout layout_for(const NewFiles& load) {
 void arrange_load(const Storage& storage, NewFiles& load, const std::string& new_folder) {
   const KeptFolders kept = kept_folders(load);
   const FolderLayout layout = layout_for(load);
-  if (layout == FolderLayout::kVersionFolders) {
-    std::set<std::string> left;
-    for (const std::string& path : load.removed) {
-      if (!kept.contains(partition_folder_of(path))) left.emplace(parent_of(path));
-    }
-    require_only_own_files(storage, left);
-  }
+  if (layout == FolderLayout::kVersionFolders)
+    require_only_own_files(storage, folders_left(load, kept));
   renew_empty_file(load, !kept.empty());
-  if (layout == FolderLayout::kAdopted) require_listed_partitions(storage, load);
+  if (layout == FolderLayout::kAdopted) {
+    use_existing_folders(load);
+    require_listed_partitions(storage, load);
+  }
   if (layout != FolderLayout::kVersionFolders) return;
   for (DataFile& file : load.files) {
     const std::string_view partition = partition_folder_of(file.path);

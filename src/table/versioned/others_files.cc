@@ -95,11 +95,19 @@ void take_listed_files(delta::Snapshot& snapshot, const std::set<std::string>& u
     }
   }
   if (is_placed) return;
+  std::vector<std::string> awaited;
   for (const auto& [path, add] : logged) {
-    const bool may_be_on_its_way_in = has_own_name(path) && !snapshot.files.contains(path) &&
-                                      !unlisted.contains(std::string(parent_of(path)));
-    if (may_be_on_its_way_in && (storage.size_of(aside_path(path)) || storage.size_of(path)))
-      snapshot.files[path] = add;
+    if (has_own_name(path) && !snapshot.files.contains(path) &&
+        !unlisted.contains(std::string(parent_of(path)))) {
+      awaited.push_back(path);
+    }
+  }
+  storage.for_each(awaited.size(), [&](std::size_t at) {
+    if (!storage.size_of(aside_path(awaited[at])) && !storage.size_of(awaited[at]))
+      awaited[at].clear();
+  });
+  for (const std::string& path : awaited) {
+    if (!path.empty()) snapshot.files[path] = logged.at(path);
   }
 }
 
@@ -117,7 +125,8 @@ void require_only_own_files(const Storage& storage, const std::set<std::string>&
   std::vector<std::string> foreign;
   for (std::size_t at = 0; const auto& entries : data_in(storage, all)) {
     for (const FolderEntry& entry : entries) {
-      if (!has_own_name(entry.name)) foreign.push_back(storage.at(path_in(all[at], entry.name)));
+      if (entry.size && !has_own_name(entry.name))
+        foreign.push_back(storage.at(path_in(all[at], entry.name)));
     }
     ++at;
   }

@@ -26,7 +26,7 @@ void take_listed_files(delta::Snapshot& snapshot, const std::set<std::string>& u
 /// Gives the files of others that `entry` removes their names for the log; see `renamed_by`.
 void rename_others_files(commit_log::RunEntry& entry);
 
-/// Throws a refusal if one of these version folders, which a run is about to leave, has a file of
+/// Throws a refusal if one of these folders, which a run is about to leave, has a file of
 /// another program.
 void require_only_own_files(const Storage& storage, const std::set<std::string>& folders);
 

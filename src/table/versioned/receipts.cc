@@ -26,15 +26,18 @@ std::uint64_t last_receipt(const Storage& storage, const View& view) {
   return 0;
 }
 
+std::vector<const RunEntry*> runs_after(const View& view, std::uint64_t run) {
+  std::vector<const RunEntry*> runs;
+  for (const commit_log::CommittedRun& done : std::views::reverse(view.committed())) {
+    if (done.run > run) runs.push_back(&view.entry(done.run));
+  }
+  return runs;
+}
+
 }  // namespace
 
 std::vector<const RunEntry*> unshown_runs(const Storage& storage, const View& view) {
-  const std::uint64_t shown = last_receipt(storage, view);
-  std::vector<const RunEntry*> runs;
-  for (const commit_log::CommittedRun& done : view.committed()) {
-    if (done.run > shown) runs.push_back(&view.entry(done.run));
-  }
-  return runs;
+  return runs_after(view, last_receipt(storage, view));
 }
 
 std::set<std::string> partitions_changed_by(std::span<const RunEntry* const> runs) {
@@ -69,7 +72,10 @@ VersionFolders folders_for_catalog(Storage& storage, const std::shared_ptr<const
       return !folders.replaced.contains(partition.first);
     });
   } else {
-    for (const RunEntry* done : view->committed_entries()) {
+    // A slow run may undo in the catalog what the last few have shown, and then shows those again.
+    constexpr std::uint64_t kRunsThatMayOverlap = 16;
+    const std::uint64_t shown = last_receipt(storage, *view);
+    for (const RunEntry* done : runs_after(*view, shown - std::min(shown, kRunsThatMayOverlap))) {
       if (done->removes.empty() ||
           recorded_shape(done->metadata_before).partition_by != folders.shape.partition_by) {
         continue;

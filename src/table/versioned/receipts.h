@@ -12,7 +12,7 @@
 
 namespace cleave::versioned {
 
-/// The committed runs after the last receipt, oldest first.
+/// The committed runs after the last receipt, newest first.
 std::vector<const commit_log::RunEntry*> unshown_runs(const Storage& storage,
                                                       const commit_log::View& view);
 

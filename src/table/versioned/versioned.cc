@@ -57,8 +57,8 @@ class VersionedFormat final : public delta::Encoding {
                                  const TableShape& next) const override {
     const std::vector<TableColumn> were = old.columns_in_files();
     const std::vector<TableColumn> are = next.columns_in_files();
-    return layout_in(metadata) != FolderLayout::kInPlace &&
-           std::ranges::mismatch(were, are).in1 == were.end();
+    return is_adopted(metadata) ||  // It only ever gains columns, and at its end.
+           (switches_folders(metadata) && std::ranges::mismatch(were, are).in1 == were.end());
   }
 
   [[nodiscard]] bool switches_folders(const Json& metadata) const override {
