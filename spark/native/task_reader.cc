@@ -14,6 +14,7 @@
 #include "core/strings.h"
 #include "io/locations.h"
 #include "io/url.h"
+#include "read/split_format.h"
 #include "write/record_log_file.h"
 
 namespace cleave::spark {
@@ -102,8 +103,9 @@ class TaskLog final : public RecordLog {
 
 Summary run_task(const SourceJob& source, const std::string& split, const std::vector<int>& columns,
                  ReadJob job, Sink& sink) {
-  // Another attempt at the same split replaces the file, and so lists nothing twice.
-  const std::size_t id = std::hash<std::string>()(split);
+  // Another attempt at the same split replaces the file, and so lists nothing twice. The
+  // tokens that come with the split differ from run to run, and are left out.
+  const std::size_t id = std::hash<std::string>()(pack(unpack_split(split)));
   TaskLog rejects(job.options.rejects, fmt::format("rejects-{:016x}.jsonl", id),
                   source.keeps_bad_records ? &sink : nullptr, job.options.in.encoding);
   TaskLog repairs(job.options.repairs, fmt::format("repairs-{:016x}.jsonl", id), nullptr, "");

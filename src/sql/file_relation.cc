@@ -68,9 +68,12 @@ void FileRelation::open(std::size_t number) {
   for (typed_input::FileColumn& column : file.state.columns) column.is_cast = false;
 }
 
-void FileRelation::add_columns_of(const File& file) {
+void FileRelation::add_columns_of(File& file) {
   arrow::FieldVector fields;
-  for (const typed_input::FileColumn& column : file.state.columns) {
+  for (typed_input::FileColumn& column : file.state.columns) {
+    // SQL ignores case, so `ID` in one file is the `id` of another.
+    if (const int known = find_field(schema->fields(), column.field->name()); known >= 0)
+      column.field = column.field->WithName(schema->field(known)->name());
     TypePointer type = column.field->type();
     if (type->id() == arrow::Type::DICTIONARY) {
       type = static_cast<const arrow::DictionaryType&>(*type).value_type();

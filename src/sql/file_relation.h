@@ -36,7 +36,7 @@ class FileRelation final : public Relation {
   };
 
   void open(std::size_t number);
-  void add_columns_of(const File& file);
+  void add_columns_of(File& file);
 
   const typed_input::FileKind& kind_;
   const Find find_;

@@ -118,7 +118,8 @@ bool has_nanoseconds(parquet::ColumnReader& column) {
 /// Follows what Spark and Hive say of their calendar in the footer.
 JulianValues julian_values_in(const parquet::FileMetaData& footer) {
   const auto& pairs = footer.key_value_metadata();
-  if (!pairs) return {};
+  // Our files for old readers have Spark's and Hive's keys, but are always Gregorian.
+  if (!pairs || pairs->Contains("cleave.old_readers")) return {};
   const auto value_of = [&](std::string_view key) { return pairs->Get(key).ValueOr(""); };
   bool has_int96 = false;
   for (int leaf = 0; leaf < footer.num_columns(); ++leaf) has_int96 |= is_int96(footer, leaf);

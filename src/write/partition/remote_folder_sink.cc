@@ -47,7 +47,19 @@ class RemoteFolderSink final : public Sink {
     } else if (old->empty() && !renames_folders_) {
       upload_to(folder_, [&] { mark_as_whole(folder_); });
     } else {
-      upload_to(folder_ + staging, [&] { replace(*old, folder_ + staging); });
+      // To copy a file takes the right to read it, so that is tried while the old ones remain.
+      upload_to(folder_ + staging, [&] {
+        if (!sink_->files().empty())
+          store_->find(folder_ + staging + sink_->files()[0].path, control_);
+      });
+      try {
+        replace(*old, folder_ + staging);
+      } catch (const Error& error) {
+        throw Error(error.kind(),
+                    fmt::format("{}. Old files may be gone, and the new ones that the folder lacks "
+                                "are in its '{}'. Run the command again",
+                                error.what(), staging));
+      }
     }
   }
 

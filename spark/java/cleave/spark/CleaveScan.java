@@ -88,6 +88,7 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
   private final Filter[] filters;
   private final int limit;
   private Work work;
+  private volatile boolean isStream;
 
   private CleaveScan(CleaveTable table, StructType wanted, Filter[] filters, int limit) {
     this.table = table;
@@ -120,6 +121,7 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
 
   @Override
   public MicroBatchStream toMicroBatchStream(String checkpoint) {
+    isStream = true;
     return table.stream(wanted, checkpoint);
   }
 
@@ -149,6 +151,8 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
 
   @Override
   public OptionalLong sizeInBytes() {
+    if (isStream)
+      return OptionalLong.empty();
     return OptionalLong.of(work().files.stream().mapToLong(file -> file.size).sum());
   }
 
@@ -163,7 +167,7 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
     if (!(other instanceof CleaveScan))
       return false;
     CleaveScan scan = (CleaveScan) other;
-    if (scan == this || scan.table != table || !scan.wanted.equals(wanted))
+    if (scan == this || isStream || scan.isStream || scan.table != table || !scan.wanted.equals(wanted))
       return scan == this;
     return scan.work().plan == work().plan && scan.work().files.equals(work().files);
   }

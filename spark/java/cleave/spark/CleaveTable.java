@@ -1,5 +1,7 @@
 package cleave.spark;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -38,6 +40,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadataColumns {
   /** The driver reads the rows of a limit by itself, so a greater one is planned like no limit. */
   private static final int MOST_ROWS_ON_DRIVER = 100_000;
+  private static final Duration LONGEST_PLAN_AGE = Duration.ofHours(6);
 
   private final SparkSession spark = SparkSession.active();
   private final Map<String, String> options;
@@ -50,6 +53,7 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
   private StructType schema;
   private Listing listing;
   private Plan wholePlan;
+  private Instant plannedAt = Instant.MAX;
 
   /** `declared` is null if the job gave no schema. */
   CleaveTable(Map<String, String> properties, StructType declared, Transform[] partitioning) {
@@ -109,6 +113,9 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
       Listing.of(spark, options, new StructType(), false); // Throws if a path matches nothing.
     // The option counts the rows of all files.
     SourceFile[] files = listing.select(options.containsKey("limit") ? new Filter[0] : filters);
+    // A plan carries the driver's delegation tokens, which by default expire after a day.
+    if (Instant.now().minus(LONGEST_PLAN_AGE).isAfter(plannedAt))
+      wholePlan = null;
     Plan plan = wholePlan;
     if (plan == null && limit > 0 && limit <= MOST_ROWS_ON_DRIVER)
       plan = planFirstRows(files, limit);
@@ -227,8 +234,10 @@ final class CleaveTable implements SupportsRead, SupportsWrite, SupportsMetadata
   }
 
   private Plan wholePlan() {
-    if (wholePlan == null)
+    if (wholePlan == null) {
       wholePlan = plan(listing().files, 0);
+      plannedAt = Instant.now();
+    }
     return wholePlan;
   }
 

@@ -82,6 +82,11 @@ final class InboxStream implements MicroBatchStream, SupportsTriggerAvailableNow
 
   InboxStream(SparkSession spark, Map<String, String> options, CleaveTable table, StructType wanted,
       String checkpoint) {
+    // Hadoop would expand the braces once, and so miss every later file.
+    if (options.getOrDefault("path", "").contains("{")) {
+      throw new IllegalArgumentException("a stream's path cannot have {a,b}. Give the folder, and "
+          + "put the pattern in pathGlobFilter");
+    }
     this.table = table;
     // Spark does not tell a stream whether a query uses _metadata, and ignores a surplus column.
     boolean hasMetadata = wanted.getFieldIndex(SourceFile.METADATA.name()).isDefined();
