@@ -47,20 +47,19 @@ SCHEMA = [
 # Kills its process before the given one of the requests that can change a file or the Metastore.
 KILLER = r"""
 #define _GNU_SOURCE
-#include <arpa/inet.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+
+#define HAS(text) memmem(bytes, size, text, sizeof text - 1)
 
 static _Atomic int steps;
 
 ssize_t send(int socket, const void* bytes, size_t size, int flags) {
-  struct sockaddr_in peer = {0};
-  socklen_t room = sizeof peer;
-  getpeername(socket, (struct sockaddr*)&peer, &room);
   int writes = size > 7 && (!memcmp(bytes, "PUT ", 4) || !memcmp(bytes, "DELETE ", 7));
-  int prepares = memmem(bytes, size, "op=MKDIRS", 9) || memmem(bytes, size, "op=CREATE", 9);
-  int is_step = (writes && !prepares) || ntohs(peer.sin_port) == atoi(getenv("METASTORE_PORT"));
+  int is_step = (writes && !HAS("op=MKDIRS") && !HAS("op=CREATE")) || HAS("alter_table") ||
+                HAS("add_partitions") || HAS("alter_partitions");
   if (is_step && steps++ >= atoi(getenv("STEPS"))) raise(SIGKILL);
   return sendto(socket, bytes, size, flags, NULL, 0);
 }
@@ -133,12 +132,11 @@ def test_three_days_with_a_new_column_kills_and_rollbacks(warehouse, ftp, cli, p
 
     library = tmp_path / "killer.so"
     subprocess.run(["clang", "-shared", "-fPIC", "-o", library, put("a.c", KILLER)], check=True)
-    killer = {"LD_PRELOAD": str(library), "METASTORE_PORT": str(warehouse.server.port)}
     third = deliver(3)
     old_columns = {row.rsplit("\t", 1)[0] for row in rows_of(3)}
     outcomes = set()
     for steps in itertools.count():
-        variables = os.environ | env | killer | {"STEPS": str(steps)}
+        variables = os.environ | env | {"LD_PRELOAD": str(library), "STEPS": str(steps)}
         done = subprocess.run(["cleave", "run", third], env=variables, capture_output=True)
         if done.returncode != -signal.SIGKILL:
             break

@@ -50,6 +50,12 @@ def test_parquet_has_plain_encodings_and_int96(tmp_path):
     assert footer.metadata[b"org.apache.spark.version"] == b"3.1.0"
 
 
+def test_cleave_reads_its_own_very_old_times_as_it_wrote_them(tmp_path):
+    times = pa.array([dt.datetime(1, 1, 1), dt.datetime(1500, 3, 1)], pa.timestamp("us", "UTC"))
+    cleave.write(pa.table({"at": times}), tmp_path / "a.parquet", old_readers=True)
+    assert cleave.read(tmp_path / "a.parquet")["at"].to_pylist() == times.to_pylist()
+
+
 def test_the_command_takes_the_option_also_for_folders(cli, put, tmp_path):
     put("a.csv", "id,Name\n" + ROWS)
     cli("convert", "a.csv", "-o", "new.parquet")

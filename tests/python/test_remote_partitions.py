@@ -65,6 +65,8 @@ def test_a_failed_replacement_never_shows_old_and_new_files_together(s3, relay, 
         status = cli(*convert, env=relay.env, status=None).returncode
         ids = {found[0] for name, found in ids_by_file(s3).items() if "/." not in name}
         assert ids <= {1, 2} or ids <= {3, 4}
+        kept = {found[0] for found in ids_by_file(s3).values()}
+        assert kept >= {1, 2} or kept >= {3, 4}
         if "out/_SUCCESS" in s3.files():
             outcomes.add((status, *sorted(ids)))
         if status == 0:
@@ -161,7 +163,7 @@ def test_sql_fetches_only_the_partitions_and_columns_that_it_needs(
 
 def test_sql_joins_the_columns_of_the_files_that_it_reads(s3, query):
     end = datetime.datetime(9999, 12, 31)
-    for day, columns in enumerate([{"id": [1], "old": [[end]]}, {"id": [2.5]}, {"id": [3]}], 1):
+    for day, columns in enumerate([{"id": [1], "old": [[end]]}, {"ID": [2.5]}, {"id": [3]}], 1):
         out = pa.BufferOutputStream()
         pq.write_table(pa.table(columns), out, use_deprecated_int96_timestamps=True)
         s3.put(f"t/day=2024-03-0{day}/a.parquet", out.getvalue())

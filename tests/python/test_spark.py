@@ -456,6 +456,12 @@ def test_a_stream_stops_at_a_file_that_has_changed(stream, put):
     assert stream(onChanged="ignore") == [[(3, "z")]]
 
 
+def test_a_stream_refuses_braces_that_hadoop_would_expand_once(stream, put):
+    put("inbox/a.csv", "id,s\n1,x\n")
+    with fails("pathGlobFilter"):
+        stream("id int, s string", "inbox/*.{csv,txt}")
+
+
 def test_a_stream_remembers_how_values_are_spelled(stream, put):
     put("inbox/a.csv", "price;day\n1,5;25/02/2024\n")
     assert stream("price double, day date") == [[(1.5, date(2024, 2, 25))]]

@@ -46,7 +46,7 @@ void register_table(Cluster& cluster, Table& published, HiveTable table) {
       if (table.versions->is_stale()) return;
       cluster.execute({statement});
     }
-    published.storage().put(table.versions->receipt + "/_SUCCESS", "");
+    published.storage().put_if_absent(table.versions->receipt + "/_SUCCESS", "");
   });
 }
 

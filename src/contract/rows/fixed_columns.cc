@@ -53,12 +53,14 @@ void require_castable(const arrow::DataType& read, const FixedColumn& fixed) {
     return;
   }
   std::string_view advice = "Give it that type in `schema`, or cast it in `derive`";
-  if (holds_timestamps(read) && holds_timestamps(*type)) {
+  if (holds_kind(*type, ColumnKind::kInstant) && (is_text || holds_timestamps(read))) {
     advice =
-        holds_kind(*type, ColumnKind::kInstant)
-            ? "Hive keeps instants in Parquet, so name the times' zone in `format.timezone`"
-            : "Hive keeps times without a zone in ORC, so leave out `format.timezone`, or cast "
-              "the column to TIMESTAMP_NTZ in `derive`";
+        "Hive keeps instants in Parquet. If the times have no zone, name it in `format.timezone`; "
+        "otherwise declare the column in `schema`";
+  } else if (holds_timestamps(read) && holds_timestamps(*type)) {
+    advice =
+        "Hive keeps times without a zone in ORC, so leave out `format.timezone`, or cast the "
+        "column to TIMESTAMP_NTZ in `derive`";
   }
   throw Error(
       ErrorKind::kRefused,

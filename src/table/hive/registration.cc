@@ -67,7 +67,7 @@ class Registration {
                                                 next.parameters != entry->parameters) {
       alter(*entry, next);
     }
-    if (hive_.versions) table_.storage().put(hive_.versions->receipt + "/_SUCCESS", "");
+    if (hive_.versions) table_.storage().put_if_absent(hive_.versions->receipt + "/_SUCCESS", "");
   }
 
  private:
