@@ -89,7 +89,7 @@ std::vector<LocatedFile> locate_path(const std::vector<std::string>& paths, std:
   const bool may_be_empty =
       search.may_be_empty || search.batch || std::filesystem::is_directory(paths[at], ignored);
   std::vector<LocatedFile> files =
-      locate_with_tasks(paths[at], may_be_empty, search.parallelism, search.run);
+      locate_with_tasks(paths[at], may_be_empty, [&] { return search.parallelism; }, search.run);
   if (!settings.stream) return files;
   const InboxFilter filter = filter_for(*settings.stream, paths);
   std::erase_if(files, [&](const LocatedFile& file) {

@@ -117,7 +117,7 @@ class LoadAttempt {
   void stage() {
     std::unique_ptr<RowPlan> plan = plan_ahead();
     const Table& table = publisher_.table();
-    if (!table.exists()) feed_.check_before_first_load(table);
+    if (!table.exists()) feed_.check_before_first_load(table, questions_);
     publisher_.begin();
     const std::string readers_note = choose_readers(contract_, table, state());
     require_readable_ahead(contract_, plan ? *plan->stored_schema() : arrow::Schema({}));

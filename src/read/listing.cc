@@ -127,8 +127,8 @@ std::vector<ListedFile> list_share(const ListingShare& share, const Control* con
 }
 
 std::vector<LocatedFile> locate_with_tasks(const std::string& location, bool may_be_empty,
-                                           unsigned parallelism, const RunSurveys& run,
-                                           const Control* control) {
+                                           const std::function<unsigned()>& parallelism,
+                                           const RunSurveys& run, const Control* control) {
   const auto search_here = [&] { return locate_files({&location, 1}, control, may_be_empty); };
   const bool is_url = is_remote(location);
   if (!run || (is_url ? shown_location(location) != location : !location.starts_with('/'))) {
@@ -148,7 +148,7 @@ std::vector<LocatedFile> locate_with_tasks(const std::string& location, bool may
       const auto [depth, entries] = *left_out.begin();
       next_depth = depth + 1;
       if (entries < (is_url ? kManyRemoteEntries : kManyLocalEntries)) continue;
-      files = join_shares({location, depth, 0, std::max(parallelism, 1U)}, run);
+      files = join_shares({location, depth, 0, std::max(parallelism(), 1U)}, run);
     }
     return files.empty() && !may_be_empty ? search_here() : files;  // That throws the usual error.
   }

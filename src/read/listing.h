@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,8 @@ namespace cleave {
 /// A relative path, and a URL with a user or a query, are searched here, since tasks would find
 /// something else.
 std::vector<LocatedFile> locate_with_tasks(const std::string& location, bool may_be_empty,
-                                           unsigned parallelism, const RunSurveys& run,
-                                           const Control* control = nullptr);
+                                           const std::function<unsigned()>& parallelism,
+                                           const RunSurveys& run, const Control* control = nullptr);
 
 /// One task of that search.
 std::vector<ListedFile> list_share(const ListingShare& share, const Control* control);

@@ -10,6 +10,7 @@
 #include "core/strings.h"
 #include "formats/sample.h"
 #include "io/messages.h"
+#include "io/url.h"
 #include "read/planner.h"
 #include "read/stored_layout.h"
 #include "read/tails.h"
@@ -127,6 +128,18 @@ void find_message_sources(Plan& plan) {
   }
 }
 
+// One plain file on a disk is sniffed from a few samples, sooner than a task could start.
+bool is_quick_to_sniff(const Plan& plan) {
+  const Source& source = plan.sources[0];
+  if (plan.sources.size() > 1 || is_remote(source.input->name()) ||
+      source.input->archive() != nullptr ||
+      (plan.job.extents != nullptr && (*plan.job.extents)[0].begin > 0)) {
+    return false;
+  }
+  const std::unique_ptr<Text> text = plan.open(source);
+  return text->seekable() && !is_sheet(plan.formats, *text, plan.job.options);
+}
+
 }  // namespace
 
 void find_source(Plan& plan, std::size_t number) {
@@ -186,7 +199,8 @@ void find_sources(Plan& plan) {
   if (plan.job.inputs[0]->messages() != nullptr) return find_message_sources(plan);
   plan.has_many_files = count >= kManyFiles;
   for (std::size_t at = 0; at < count; ++at) plan.sources[at].input = plan.job.inputs[at].get();
-  if (plan.surveyor != nullptr) return plan.surveyor->find_sources(plan);
+  if (plan.surveyor != nullptr && !is_quick_to_sniff(plan))
+    return plan.surveyor->find_sources(plan);
   find_source(plan, 0);
   constexpr std::size_t kFilesPerTask = 16;
   const std::size_t step = plan.has_many_files ? kFilesPerTask : 1;

@@ -66,22 +66,30 @@ Inputs data_files_of(const Table& table) {
   return inputs;
 }
 
+std::unique_ptr<Table> table_at(const std::string& location, const Control* control) {
+  if (location == kStandardInput || !may_be_table(location, control)) return nullptr;
+  auto table = open_table(location, control);
+  return table->exists() ? std::move(table) : nullptr;
+}
+
 }  // namespace
 
 std::vector<LocatedFile> locate_files_and_tables(std::span<const std::string> locations,
-                                                 const Control* control) {
+                                                 const Control* control,
+                                                 const SearchLocation& search) {
   std::set<std::string> tables;
   std::vector<std::string> others(locations.begin(), locations.end());
   const auto open = [&](const std::string& location) -> std::optional<Inputs> {
-    const auto table = location != kStandardInput && may_be_table(location, control)
-                           ? open_table(location, control)
-                           : nullptr;
-    if (!table || !table->exists()) return std::nullopt;
+    const auto table = table_at(location, control);
+    if (!table) return std::nullopt;
     std::erase_if(others,
                   [&](const auto& other) { return without_file_scheme(other) == location; });
     return tables.insert(table->path()).second ? data_files_of(*table) : Inputs();
   };
-  std::vector<LocatedFile> files = locate_files(locations, control, /*may_be_empty=*/false, open);
+  std::vector<LocatedFile> files =
+      search && locations.size() == 1 && !table_at(without_file_scheme(locations[0]), control)
+          ? search(locations[0])
+          : locate_files(locations, control, /*may_be_empty=*/false, open);
   const auto origin = std::make_shared<Origin>(shared_root(others));
   for (const LocatedFile& file : files) {
     if (!file.input->origin()) file.input->set_origin(origin);

@@ -70,6 +70,19 @@ def accounts(pick, count, keys, first=0):
     ]
 
 
+def test_tasks_list_a_large_inbox(tmp_path, cluster):  # noqa: F811
+    twins = Twins(tmp_path)
+    for key in range(600):
+        twins.deliver([f"{key},1,U,r,x"])
+    assert twins.run()["records"]["loaded"] == 600
+    twins.deliver(["600,1,U,r,x"])
+    twins.write("001.csv", b"id,seq,op,region,name\n0,1,U,r,x\n601,1,U,r,x\n")
+    assert twins.run()["records"]["loaded"] == 2
+
+    cluster.rounds.clear()
+    assert twins.run()["status"] == "nothing_new" and len(cluster.rounds[0]) == 3
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_keys_are_held_against_the_run_and_the_table(tmp_path, seed):
     pick = random.Random(seed)

@@ -69,7 +69,7 @@ class ReadRounds {
   }
 
   std::vector<SplitRead> run(const ReadJob& job, Summary& summary) && {
-    const RunSurveys survey = std::bind_front(&ReadRounds::run_surveys, this);
+    const RunSurveys survey = std::bind_front(&Executors::run_surveys, &executors_);
     SplitPlan plan = job.options.limit || rows_depend_on_lines(contract_)
                          ? plan_splits(job, executors_.goal(), survey)
                          : read_in_ranges(job, executors_.goal(), survey,
@@ -89,13 +89,6 @@ class ReadRounds {
   }
 
  private:
-  TaskList run_surveys(TaskList tasks) {
-    for (std::string& task : tasks) task = executors_.task(SurveyInputs{std::move(task)});
-    TaskList answers = executors_.run(tasks);
-    for (std::string& answer : answers) answer = unpack<std::string>(answer);
-    return answers;
-  }
-
   TaskList read_ranges(const std::shared_ptr<arrow::Schema>& schema, TaskList tasks) {
     targets_.sink.start(schema);  // It finds what is wrong with the columns, before any task does.
     ReadSplit request = request_;

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "contract/cluster/file_tasks.h"
+#include "contract/cluster/read_task.h"
+#include "read/listing.h"
 
 namespace cleave {
 namespace {
@@ -21,6 +23,18 @@ void unwrap_results(TaskList& outcomes) {
 Executors::Executors(Cluster& cluster, const Contract& contract, FileQuestions& questions)
     : cluster_(cluster), contract_(contract), questions_(questions) {
   questions.use_tasks([this] { run_with_questions({}); });
+  questions.search = [this](const std::string& location) {
+    return locate_with_tasks(
+        location, /*may_be_empty=*/false, [this] { return goal().parallelism; },
+        std::bind_front(&Executors::run_surveys, this));
+  };
+}
+
+TaskList Executors::run_surveys(TaskList tasks) {
+  for (std::string& one : tasks) one = task(SurveyInputs{std::move(one)});
+  TaskList answers = run(tasks);
+  for (std::string& answer : answers) answer = unpack<std::string>(answer);
+  return answers;
 }
 
 const SplitGoal& Executors::goal() {

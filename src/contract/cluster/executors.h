@@ -50,6 +50,9 @@ class Executors {
   void open_folder(StagedSink* sink);
   [[nodiscard]] const std::shared_ptr<const TaskFolder>& folder() const { return folder_; }
 
+  /// A `RunSurveys`.
+  TaskList run_surveys(TaskList tasks);
+
   /// Deletes the folder, unless a sink or a load still needs its uploads.
   void close_folder() { folder_.reset(); }
 

@@ -77,7 +77,8 @@ class Feed {
   virtual ~Feed() = default;
 
   /// Throws for a mistake that can be found before a new table is created.
-  virtual void check_before_first_load(const Table& /*table*/) {}
+  virtual void check_before_first_load(const Table& /*table*/, const FileQuestions& /*questions*/) {
+  }
 
   /// The records that the table lacks. Throws a refusal if only the user can decide that.
   virtual FeedBatch next_batch(const Destination& destination) = 0;

@@ -10,6 +10,7 @@
 
 #include "contract/spec/contract.h"
 #include "core/serialization.h"
+#include "table/inputs.h"
 
 namespace cleave {
 
@@ -56,6 +57,9 @@ class FileQuestions {
   void for_each(unsigned threads, std::size_t count, const std::function<void(std::size_t)>& work);
 
   [[nodiscard]] bool uses_tasks() const { return send_ != nullptr; }
+
+  /// Lists the inbox with the help of tasks. It is empty without a cluster.
+  SearchLocation search;
 
   /// For the cluster. `send` must call `note_answer` for each of `take_open`.
   void use_tasks(std::function<void()> send) { send_ = std::move(send); }

@@ -240,7 +240,8 @@ TEST(Surveys, ListWhatOneSearchFinds) {
   for (const auto& [below, rounds] : {std::pair{"", 1}, std::pair{"/*/h=*/*1.csv", 1},
                                       std::pair{"/**/*.csv", 1}, std::pair{"/dt=1", 0}}) {
     const std::string location = root.string() + below;
-    const auto files = locate_with_tasks(location, false, 5, reading.surveys_for({}));
+    const auto files =
+        locate_with_tasks(location, false, [] { return 5U; }, reading.surveys_for({}));
     EXPECT_EQ(described(files), described(locate_files({&location, 1}))) << below;
     EXPECT_TRUE(std::ranges::is_sorted(files, {}, [](auto& file) { return file.input->name(); }));
     EXPECT_EQ(reading.rounds, rounds) << below;
@@ -249,7 +250,9 @@ TEST(Surveys, ListWhatOneSearchFinds) {
         plan_splits(job, {}, reading.surveys_for({.options = job.options})).summary.counts.loaded,
         files.size());
   }
-  EXPECT_THROW(locate_with_tasks(root / "*/*/none*", false, 5, reading.surveys_for({})), Error);
+  EXPECT_THROW(locate_with_tasks(
+                   root / "*/*/none*", false, [] { return 5U; }, reading.surveys_for({})),
+               Error);
   fs::remove_all(root);
 }
 

@@ -55,7 +55,7 @@ class CorrectedFeed final : public Feed {
         is_dry_run_(options.dry_run),
         records_(read_corrected_file(path, contract.reading.in.encoding, &control_)) {}
 
-  void check_before_first_load(const Table& table) override {
+  void check_before_first_load(const Table& table, const FileQuestions& /*questions*/) override {
     throw Error(ErrorKind::kUsage,
                 fmt::format("there is no table at '{}', and so no rejects to correct",
                             visible(table.path())));

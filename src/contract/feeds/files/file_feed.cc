@@ -37,7 +37,9 @@ class FileFeed final : public Feed {
         filter_(contract.settings, locations_),
         freshness_(contract.inbox.quiet_for) {}
 
-  void check_before_first_load(const Table& table) override { list(table); }
+  void check_before_first_load(const Table& table, const FileQuestions& questions) override {
+    list(table, questions);
+  }
 
   FeedBatch next_batch(const Destination& destination) override {
     questions_ = destination.questions;
@@ -47,7 +49,7 @@ class FileFeed final : public Feed {
     FileNames names(destination, ledger);
     const unsigned threads = contract_.reading.thread_count();
     const auto listed = [&] {
-      std::vector<LocatedFile> files = list(destination.table);
+      std::vector<LocatedFile> files = list(destination.table, *questions_);
       if (appends) require_grown_tables(whole_files(files), destination.state, names);
       return files;
     };
@@ -160,10 +162,10 @@ class FileFeed final : public Feed {
   [[nodiscard]] bool can_repeat() const override { return pipes_.empty(); }
 
  private:
-  std::vector<LocatedFile> list(const Table& table) {
+  std::vector<LocatedFile> list(const Table& table, const FileQuestions& questions) {
     std::vector<LocatedFile> files;
     try {
-      files = list_inbox(filter_, locations_, control_);
+      files = list_inbox(filter_, locations_, control_, questions.search);
     } catch (const Error& error) {
       throw ListingFailed(error);
     }

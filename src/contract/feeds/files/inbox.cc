@@ -78,8 +78,8 @@ bool InboxFilter::is_upload_or_marker(std::string_view name) const {
 
 std::vector<LocatedFile> list_inbox(const InboxFilter& filter,
                                     const std::vector<std::string>& locations,
-                                    const Control* control) {
-  std::vector<LocatedFile> files = locate_files_and_tables(locations, control);
+                                    const Control* control, const SearchLocation& search) {
+  std::vector<LocatedFile> files = locate_files_and_tables(locations, control, search);
   require_distinct_urls(files);
   const std::size_t erased = std::erase_if(files, [&](const LocatedFile& file) {
     return filter.is_upload_or_marker(file.input->name());

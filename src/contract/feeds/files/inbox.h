@@ -9,6 +9,7 @@
 #include "core/setting.h"
 #include "io/input.h"
 #include "io/located_file.h"
+#include "table/inputs.h"
 
 namespace cleave {
 
@@ -32,7 +33,7 @@ class InboxFilter {
 /// The inputs at `locations`, with archives left whole. Throws if a location matches nothing.
 std::vector<LocatedFile> list_inbox(const InboxFilter& filter,
                                     const std::vector<std::string>& locations,
-                                    const Control* control);
+                                    const Control* control, const SearchLocation& search = {});
 
 /// The same with members in place of archives. Throws if that leaves no file.
 Inputs list_finished(const Setting& settings, const std::vector<std::string>& locations,
