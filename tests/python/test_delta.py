@@ -258,7 +258,7 @@ def test_a_lost_ledger_or_commit_stops_the_run(lake):
     assert "loaded twice" in lake.call(status=1).stderr
     (lake.folder / "aside").rename(lake.path / "_cleave")
     (lake.path / f"_delta_log/{1:020}.json").unlink()
-    assert "01.json' of the Delta table" in lake.call(status=1).stderr
+    assert "01.json' of the table" in lake.call(status=1).stderr
 
 
 def test_a_rollback_keeps_what_others_added(lake, cli):

@@ -303,8 +303,8 @@ def test_what_cannot_be_done_is_refused(web, cli, put, tmp_path):
     assert "does not read" in refusal(cli, "head", f"gopher://{web.host}/a.csv")
     assert "AWS_ACCESS_KEY_ID" in refusal(cli, "head", "s3://key:s3cr@bucket/a.csv")
     assert "does not write" in refusal(cli, "convert", "a.csv", "-o", f"http://{web.host}/b.csv")
-    put("feed.yml", "source_id: a\nsource_path: a.csv\ntarget: {path: 's3://bucket/a'}\n")
-    assert "atomic" in refusal(cli, "run", "feed.yml")
+    put("feed.yml", "source_id: a\nsource_path: a.csv\ntarget: {path: 'ftp://127.0.0.1/a'}\n")
+    assert "on S3 or on HDFS" in refusal(cli, "run", "feed.yml")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "feed.yml"]
     assert not web.requests
 
