@@ -167,7 +167,8 @@ final class CleaveScan implements Batch, SupportsReportStatistics, Statistics {
     if (!(other instanceof CleaveScan))
       return false;
     CleaveScan scan = (CleaveScan) other;
-    if (scan == this || isStream || scan.isStream || scan.table != table || !scan.wanted.equals(wanted))
+    if (scan == this || isStream || scan.isStream || scan.table != table
+        || !scan.wanted.equals(wanted))
       return scan == this;
     return scan.work().plan == work().plan && scan.work().files.equals(work().files);
   }
