@@ -62,6 +62,14 @@ FixedColumn fixed_column(const metastore::Table& table, const metastore::Column&
   return fixed;
 }
 
+// A metastore may drop the zero of `month=01`.
+bool is_same_value(const metastore::Column& key, std::string one, std::string other) {
+  if (key.type.ends_with("int")) {
+    for (std::string* number : {&one, &other}) number->erase(0, number->find_first_not_of('0'));
+  }
+  return one == other;
+}
+
 // cleave finds a partition's files, and its values, by the name of its folder.
 std::string folder_of(const metastore::Table& table, const std::string& location,
                       const metastore::Partition& partition) {
@@ -71,7 +79,8 @@ std::string folder_of(const metastore::Table& table, const std::string& location
       named.size() == partition.values.size() && split(folder, "/").size() == named.size();
   for (std::size_t at = 0; is_usual && at < named.size(); ++at) {
     is_usual = equals_ignoring_case(named[at].first, table.partition_keys[at].name) &&
-               percent_decoded(named[at].second) == partition.values[at];
+               is_same_value(table.partition_keys[at], percent_decoded(named[at].second),
+                             partition.values[at]);
   }
   if (!is_usual) {
     refuse_existing(table, fmt::format("its partition {} is at '{}', and not in the folder of "
