@@ -52,7 +52,7 @@ class Existing:
         found = sorted(tuple(map(int, row.split("\t"))) for row in rows)
         own = cleave.read(self.path)
         assert sorted(zip(own[0].to_pylist(), own[-1].to_pylist(), strict=True)) == found
-        asked = cleave.sql(f"SELECT id, day FROM '{self.path}' ORDER BY id")
+        asked = cleave.sql(f"SELECT id, day FROM '{self.path}' ORDER BY id, day")
         assert [tuple(row.values()) for row in asked.to_pylist()] == found
         return found
 
