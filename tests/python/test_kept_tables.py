@@ -13,6 +13,7 @@ import pytest
 from deltalake import DeltaTable, QueryBuilder
 
 import cleave
+from plain_lakes import on_s3
 
 ARCHIVES = Path(__file__).parents[1] / "tables"
 RELEASES = ["0.1.0"]
@@ -157,3 +158,25 @@ def test_its_format_is_raised_only_by_a_change(table):
     assert format_version() == 1
     cleave.compact(table)
     assert format_version() == 2
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_plain_table_at_a_url_takes_what_it_refused(release, s3, tmp_path):
+    with tarfile.open(ARCHIVES / f"{release}-url.tar.xz") as archive:
+        for member in archive:
+            s3.put(f"table/{member.name}", archive.extractfile(member).read())
+    lake = on_s3(tmp_path, "orc", s3, has_catalog=True)
+    lake.columns(id="long", region="string")
+    first = [(2, "y"), (3, "y"), (4, "x")]
+    assert lake.rows() == first and len(cleave.history(lake.path)) == 5
+
+    lake.target(partition_by=["region"])
+    lake.load("5,x", "6,z")
+    assert lake.ids() == [2, 3, 4, 5, 6]
+    lake.target(partition_by=["region"], mode="merge", key="id")
+    lake.load("2,x")
+    assert lake.rows() == [(2, "x"), (3, "y"), (4, "x"), (5, "x"), (6, "z")]
+    cleave.rollback(lake.path, to=4)
+    assert lake.ids() == [4, 98, 99]
+    cleave.rollback(lake.path)
+    assert lake.rows() == first
