@@ -351,7 +351,7 @@ def test_executors_survey_all_but_small_inputs_and_limits(spark, load, setting):
     text = "id,note\n" + "".join(f'{n},"line\n{n}"\n' for n in range(5000))
     assert jobs_during(spark, lambda: load(text)) == 0
     setting("spark.sql.files.maxPartitionBytes", "30000")
-    assert jobs_during(spark, lambda: load(text)) == 2  # One sniffs, and one checks.
+    assert jobs_during(spark, lambda: load(text)) == 1  # The driver sniffs one plain file.
     assert jobs_during(spark, lambda: load(text, "id int, note string").take(3)) == 1
     with fails(".txt, line 10002: "):
         load(text + "1,2,3\n" + text[8:])
