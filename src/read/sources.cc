@@ -199,8 +199,14 @@ void find_sources(Plan& plan) {
   if (plan.job.inputs[0]->messages() != nullptr) return find_message_sources(plan);
   plan.has_many_files = count >= kManyFiles;
   for (std::size_t at = 0; at < count; ++at) plan.sources[at].input = plan.job.inputs[at].get();
-  if (plan.surveyor != nullptr && !is_quick_to_sniff(plan))
+  if (plan.surveyor != nullptr) {
+    try {
+      if (is_quick_to_sniff(plan)) return find_source(plan, 0);
+    } catch (const SamplesNotEnough&) {
+      plan.sources[0] = {.input = plan.job.inputs[0].get()};
+    }
     return plan.surveyor->find_sources(plan);
+  }
   find_source(plan, 0);
   constexpr std::size_t kFilesPerTask = 16;
   const std::size_t step = plan.has_many_files ? kFilesPerTask : 1;

@@ -47,7 +47,8 @@ Tail search_source(const Plan& plan, const Source& source, Text& text, std::uint
                     .reopen = [&] { return open_again(plan, source); },
                     .control = plan.job.control,
                     .read_before = source.begin,
-                    .is_declared_text = find_declared_texts(plan, source.shape->layout)});
+                    .is_declared_text = find_declared_texts(plan, source.shape->layout),
+                    .takes_samples_only = plan.surveyor != nullptr && source.is_seekable});
 }
 
 /// A stream that hands out no text until it knows that the text is not in the tail.

@@ -230,6 +230,8 @@ bool ColumnSums::outweighs_long_table(std::size_t index) {
 bool ColumnSums::add_up_to(std::uint64_t end) {
   const TailSearch& search = lines_.search;
   std::unique_ptr<Text> again;
+  if (search.takes_samples_only && offset_ + kTailSearchBytes < search.end)
+    throw SamplesNotEnough();
   if (!search.text.seekable() && offset_ + kTailSearchBytes < search.end) {
     if (!search.reopen) return false;
     again = search.reopen();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <string>
@@ -49,7 +50,11 @@ struct TailSearch {
   const Control* control = nullptr;
   std::uint64_t read_before = 0;       ///< An earlier read took the text before this for records.
   std::vector<bool> is_declared_text;  ///< By column. It is empty if none is declared.
+  bool takes_samples_only = false;     ///< As on a driver, which leaves longer reads to tasks.
 };
+
+/// A search that `takes_samples_only` would have to add up all of a file.
+struct SamplesNotEnough : std::exception {};
 
 /// Whether the reader looks for a tail by itself.
 /// Databases and Spark write none.

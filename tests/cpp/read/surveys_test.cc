@@ -132,7 +132,7 @@ TEST(Surveys, ReadEachRangeOnceIfTheSampleHolds) {
   SplitReading reading{{.most_bytes = 5000}};
   const std::string text = quoted_breaks(3000);
   reading.compare({text}, Options().set("schema", "id:long,note:string,price:double"));
-  EXPECT_EQ(reading.rounds, 2);  // One sniffs, and one reads.
+  EXPECT_EQ(reading.rounds, 1);  // The driver sniffs one plain file.
   EXPECT_EQ(reading.read_tasks, text.size() / 5000 + 1);
 }
 
@@ -157,7 +157,7 @@ TEST(Surveys, ShareOutAFormatThatCannotGuess) {
       repeated(300, [](std::size_t at) { return fmt::format("{{\"id\":{}}},\n", at); });
   reading.compare({"[" + items + "{\"id\":1.5,\"late\":{\"a\":1}}]"}, {.provenance = true});
   reading.compare({"[" + items + "{\"id\":1}]"}, {.provenance = true});
-  EXPECT_EQ(reading.rounds, 4);  // Sniff, guess, walk and read.
+  EXPECT_EQ(reading.rounds, 3);  // Guess, walk and read.
   EXPECT_GT(reading.read_tasks, 15);
 }
 
